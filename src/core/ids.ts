@@ -1,0 +1,25 @@
+import { z } from "zod";
+
+/** The id of a git commit, tree or blob. */
+export const Oid = z
+  .string()
+  .regex(/^[0-9a-f]{40}$/)
+  .brand("Oid");
+export type Oid = z.infer<typeof Oid>;
+
+/** A SHA-256 in lower-case hex. */
+export const Digest = z
+  .string()
+  .regex(/^[0-9a-f]{64}$/)
+  .brand("Digest");
+export type Digest = z.infer<typeof Digest>;
+
+export const SessionId = z.string().min(1).brand("SessionId");
+export type SessionId = z.infer<typeof SessionId>;
+
+/** Only `id` identifies an account: a login can be renamed and reused. */
+export interface Account {
+  id: number;
+  login: string;
+  bot: boolean;
+}

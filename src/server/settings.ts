@@ -1,0 +1,145 @@
+import { createPrivateKey } from "node:crypto";
+import { getPrivateKey } from "@probot/get-private-key";
+import { z } from "zod";
+import { UserError } from "../core/user-error.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+export interface LogSettings {
+  level: "trace" | "debug" | "info" | "warn" | "error" | "fatal" | "silent";
+  format: "pretty" | "json";
+  levelInString: boolean;
+  messageKey: string;
+  sentryDsn?: string;
+}
+
+/** The settings that exist before the App does. */
+export interface SiteSettings {
+  webhookPath: string;
+  webhookProxyUrl?: string;
+  host: string;
+  port: number;
+  baseUrl: string;
+  databaseUrl: string;
+  log: LogSettings;
+}
+
+export interface Settings extends SiteSettings {
+  appId: number;
+  privateKey: string;
+  webhookSecret: string;
+}
+
+const PORT_RULE = "must be a number from 0 to 65535 (0 picks a free port).";
+const SECRET_FIX = "Make one with `openssl rand -hex 32`, and set it both here and in the App's settings on GitHub.";
+const KEY_FIX = "Generate a private key on the App's settings page, and set PRIVATE_KEY_PATH to the downloaded file.";
+
+const SiteVariables = z.object({
+  WEBHOOK_PATH: z
+    .string()
+    .regex(/^\/[^\s?#]*$/, "must be a path that starts with a slash, such as /api/github/webhooks.")
+    .default("/api/github/webhooks"),
+  WEBHOOK_PROXY_URL: z
+    .url({ protocol: /^https?$/, error: "must be the URL of a smee channel, such as https://smee.io/abc123." })
+    .optional(),
+  HOST: z.string().default("localhost"),
+  PORT: z.string().regex(/^\d+$/, PORT_RULE).transform(Number).pipe(z.number().max(65535, PORT_RULE)).default(3000),
+  GHE_HOST: z
+    .string()
+    .refine(
+      (host) => !/[\s/@?#]/.test(host) && URL.canParse(`https://${host}`),
+      "must be a host name with no scheme or path, such as github.example.com.",
+    )
+    .optional(),
+  GHE_PROTOCOL: z.enum(["https", "http"], "must be https or http.").default("https"),
+  DATABASE_URL: z.string().default("sqlite:data/countersign.db"),
+  NODE_ENV: z.string().optional(),
+  LOG_LEVEL: z
+    .enum(
+      ["trace", "debug", "info", "warn", "error", "fatal", "silent"],
+      "must be trace, debug, info, warn, error, fatal or silent.",
+    )
+    .default("info"),
+  LOG_FORMAT: z.enum(["pretty", "json"], "must be pretty or json.").optional(),
+  LOG_LEVEL_IN_STRING: z.enum(["true", "false"], "must be true or false.").default("false"),
+  LOG_MESSAGE_KEY: z.string().default("msg"),
+  SENTRY_DSN: z.string().optional(),
+});
+
+const AppVariables = SiteVariables.extend({
+  APP_ID: z
+    .string("is not set. Copy the App ID from the top of the App's settings page on GitHub.")
+    .regex(/^[1-9]\d{0,14}$/, "must be the numeric App ID from the App's settings page, not its name or client ID.")
+    .transform(Number),
+  WEBHOOK_SECRET: z
+    .string(`is missing or blank, so anyone could forge a delivery. ${SECRET_FIX}`)
+    .refine(
+      (secret) => secret.trim() !== "development",
+      `is Probot's default, "development", which everyone knows. ${SECRET_FIX}`,
+    ),
+});
+
+export function readSettings(env: Environment): Settings {
+  const variables = parse(AppVariables, env);
+  return {
+    ...siteSettings(variables),
+    appId: variables.APP_ID,
+    privateKey: readPrivateKey(env),
+    webhookSecret: variables.WEBHOOK_SECRET,
+  };
+}
+
+export function readSiteSettings(env: Environment): SiteSettings {
+  return siteSettings(parse(SiteVariables, env));
+}
+
+/** Whether the user has begun to name an App. If so, what is missing is an error and no reason to create another. */
+export function hasCredentials(env: Environment): boolean {
+  const given = withoutBlanks(env);
+  return ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH"].some((name) => name in given);
+}
+
+function parse<Variables>(schema: z.ZodType<Variables>, env: Environment): Variables {
+  const result = schema.safeParse(withoutBlanks(env));
+  if (result.success) return result.data;
+  throw new UserError(result.error.issues.map(({ path, message }) => `${path.join(".")} ${message}`).join("\n"));
+}
+
+function withoutBlanks(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([, value]) => value?.trim()));
+}
+
+function siteSettings(variables: z.infer<typeof SiteVariables>): SiteSettings {
+  return {
+    webhookPath: variables.WEBHOOK_PATH,
+    webhookProxyUrl: variables.WEBHOOK_PROXY_URL,
+    host: variables.HOST,
+    port: variables.PORT,
+    baseUrl: variables.GHE_HOST ? `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}/api/v3` : "https://api.github.com",
+    databaseUrl: variables.DATABASE_URL,
+    log: {
+      level: variables.LOG_LEVEL,
+      format: variables.LOG_FORMAT ?? (variables.NODE_ENV === "production" ? "json" : "pretty"),
+      levelInString: variables.LOG_LEVEL_IN_STRING === "true",
+      messageKey: variables.LOG_MESSAGE_KEY,
+      sentryDsn: variables.SENTRY_DSN,
+    },
+  };
+}
+
+function readPrivateKey(env: Environment): string {
+  const given = withoutBlanks(env);
+  const source = ["PRIVATE_KEY", "PRIVATE_KEY_PATH"].find((name) => name in given) ?? "The .pem file in this folder";
+  let pem: string | null;
+  let type: string | undefined;
+  try {
+    pem = getPrivateKey({ env: given });
+    if (pem !== null) type = createPrivateKey(pem).asymmetricKeyType;
+  } catch (cause) {
+    const detail = (cause as Error).message.replace("[@probot/get-private-key] ", "");
+    throw new UserError(`${source} gives no usable private key: ${detail}\n${KEY_FIX}`, { cause });
+  }
+  if (pem === null) throw new UserError(`APP_ID is set, but neither PRIVATE_KEY nor PRIVATE_KEY_PATH is. ${KEY_FIX}`);
+  if (type !== "rsa") throw new UserError(`${source} holds a key of type ${type}, and GitHub needs RSA. ${KEY_FIX}`);
+  return pem;
+}

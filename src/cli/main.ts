@@ -1,0 +1,36 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command } from "commander";
+import { UserError } from "../core/user-error.ts";
+
+const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
+  digest: async () => (await import("./digest.ts")).digestCommand(),
+  serve: async () => (await import("./serve.ts")).serveCommand(),
+  sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
+  demo: async () => (await import("./demo.ts")).demoCommand(),
+};
+
+// A reader such as `head` may leave early. That is no failure, and a running server still has to clean up.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+}
+
+const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+const program = new Command("countersign").description(description).version(version).showHelpAfterError();
+
+// Loading only the subcommand that was named spares `digest` the server's dependencies.
+const all = Object.entries(SUBCOMMANDS);
+const named = all.filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : all) {
+  program.addCommand((await load()).showHelpAfterError());
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  console.error(`countersign: ${error.message}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,10 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { MAX_CHANGES } from "../../src/core/action.ts";
+import { digest } from "../../src/core/digest.ts";
+
+it("states the true digest of its example, and the true limit", () => {
+  const page = readFileSync(new URL("../../docs/digest.md", import.meta.url), "utf8");
+  expect(page).toContain(digest(JSON.parse(/```json\n(.*?)```/s.exec(page)?.[1] ?? "")));
+  expect(page).toContain(`more than ${MAX_CHANGES.toLocaleString("en-US")} files`);
+});

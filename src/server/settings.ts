@@ -68,7 +68,10 @@ const SiteVariables = z.object({
 
 const AppVariables = SiteVariables.extend({
   APP_ID: z
-    .string("is not set. Copy the App ID from the top of the App's settings page on GitHub.")
+    .string(
+      "is not set. Copy the App ID from the App's settings page on GitHub. " +
+        "To create a new App, unset WEBHOOK_SECRET, PRIVATE_KEY and PRIVATE_KEY_PATH too.",
+    )
     .regex(/^[1-9]\d{0,14}$/, "must be the numeric App ID from the App's settings page, not its name or client ID.")
     .transform(Number),
   WEBHOOK_SECRET: z
@@ -96,7 +99,7 @@ export function readSiteSettings(env: Environment): SiteSettings {
 /** Whether the user has begun to name an App. If so, what is missing is an error and no reason to create another. */
 export function hasCredentials(env: Environment): boolean {
   const given = withoutBlanks(env);
-  return ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH"].some((name) => name in given);
+  return ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"].some((name) => name in given);
 }
 
 function parse<Variables>(schema: z.ZodType<Variables>, env: Environment): Variables {

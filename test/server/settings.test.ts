@@ -93,6 +93,7 @@ describe("readSettings", () => {
 
 it("counts half of the credentials as credentials, and an empty template as none", () => {
   expect(hasCredentials({ APP_ID: "1" })).toBe(true);
+  expect(hasCredentials({ WEBHOOK_SECRET: "s3cret" })).toBe(true);
   expect(hasCredentials({ PRIVATE_KEY_PATH: "app.pem" })).toBe(true);
-  expect(hasCredentials({ APP_ID: "", PRIVATE_KEY: "", WEBHOOK_SECRET: "development" })).toBe(false);
+  expect(hasCredentials({ APP_ID: "", PRIVATE_KEY: "", WEBHOOK_SECRET: "" })).toBe(false);
 });

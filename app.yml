@@ -1,0 +1,25 @@
+# The manifest from which `countersign serve` creates the App. An edit here does not change an App that exists.
+name: Countersign
+description: An agent's pull request merges only with the bytes that a person approved.
+
+# Only the account that owns the App can install it.
+public: false
+
+default_permissions:
+  metadata: read # a commenter's permission on the repository
+  contents: read # trees, commits, branches and the policy file
+  members: read # approvers who have their access through the organization
+  checks: write # the countersign check
+  statuses: write # a ruleset can pin a required check only to an App that holds this
+  pull_requests: write # the status comment and replies
+  issues: write # comments and their reactions, which GitHub files under issues
+
+default_events:
+  - pull_request # opened, pushed to, retargeted, closed
+  - pull_request_review # commands in a review's body
+  - issue_comment # commands, and the edits and deletions that void them
+  - issues # changes to the thread in which commands are written
+  - push # a base branch moved, or the policy changed
+  - check_run # Re-run on the check
+  - check_suite # Re-run all checks
+  - repository # a rename, a transfer or a new default branch

@@ -1,0 +1,23 @@
+import { appendFileSync, chmodSync, existsSync, readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
+import { UserError } from "../core/user-error.ts";
+import type { Environment } from "./settings.ts";
+
+/** `env` over the file's variables, so that one run can be pointed at a sandbox without an edit to the file. */
+export function withEnvFile(path: string, env: Environment): Environment {
+  if (!existsSync(path)) return env;
+  const given = Object.entries(env).filter(([, value]) => value !== "");
+  try {
+    return { ...parseEnv(readFileSync(path, "utf8")), ...Object.fromEntries(given) };
+  } catch (cause) {
+    throw new UserError(`Cannot read ${path}: ${(cause as Error).message}. Make it readable, or remove it.`, { cause });
+  }
+}
+
+/** Appends, so comments and other variables stay. Values go unquoted, which `docker run --env-file` needs. */
+export function addToEnvFile(path: string, variables: Record<string, string>): void {
+  const exists = existsSync(path);
+  if (exists) chmodSync(path, 0o600);
+  const lines = Object.entries(variables).map(([name, value]) => `${name}=${value}\n`);
+  appendFileSync(path, (exists ? "\n" : "") + lines.join(""), { mode: 0o600 });
+}

@@ -1,0 +1,155 @@
+import { randomBytes, timingSafeEqual } from "node:crypto";
+import { once } from "node:events";
+import { createServer, type IncomingMessage } from "node:http";
+import type { AddressInfo } from "node:net";
+import { UserError } from "../../core/user-error.ts";
+import { addToEnvFile } from "../env-file.ts";
+import { readBody } from "../read-body.ts";
+import type { SiteSettings } from "../settings.ts";
+import { appManifest } from "./app-manifest.ts";
+import { type CreatedApp, convertManifest } from "./convert-manifest.ts";
+import { confirmPage, donePage, problemPage, type Questions, questionsPage } from "./pages.ts";
+import { type Answers, readAnswers } from "./read-answers.ts";
+
+export interface SetupOptions {
+  site: SiteSettings;
+  organization?: string;
+  envFile: string;
+}
+
+export interface SetupResult {
+  /** What was added to the env file. */
+  variables: Record<string, string>;
+  installUrl: string;
+}
+
+export interface Setup {
+  url: string;
+  /** Resolves once the App exists and the port is free again. */
+  done: Promise<SetupResult>;
+  close(): Promise<void>;
+}
+
+interface Flow extends SetupOptions {
+  origin: string;
+  token: string;
+  answers?: Answers;
+  /** Kept because GitHub hands the credentials over once: if saving them fails, a reload can try again. */
+  app?: CreatedApp;
+}
+
+interface Reply {
+  status: number;
+  html: string;
+  result?: SetupResult;
+}
+
+const HEADERS = {
+  "content-type": "text/html; charset=utf-8",
+  "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+  connection: "close",
+};
+
+/**
+ * Serves GitHub's manifest flow until one App has been created. Whoever finishes it chooses the App that this server
+ * will obey, so it listens on loopback whatever HOST says, and every request needs the token in the returned URL.
+ */
+export async function startSetup(options: SetupOptions): Promise<Setup> {
+  const server = createServer().listen(options.site.port, "127.0.0.1");
+  await once(server, "listening").catch((cause: Error) => {
+    throw new UserError(`Cannot open the setup page: ${cause.message}. Set PORT to a free port.`, { cause });
+  });
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const flow: Flow = { ...options, origin, token: randomBytes(24).toString("hex") };
+
+  const close = (): Promise<void> =>
+    new Promise((resolve) => {
+      server.close(() => resolve());
+      server.closeAllConnections();
+    });
+  const done = new Promise<SetupResult>((resolve) => {
+    server.on("request", async (request, response) => {
+      const closed = new Promise((resolveClosed) => response.once("close", resolveClosed));
+      const { status, html, result } = await route(flow, request).catch(
+        (error: Error): Reply => ({ status: error instanceof UserError ? 502 : 500, html: problemPage(error.message) }),
+      );
+      response.writeHead(status, HEADERS).end(html);
+      if (result) resolve(closed.then(close).then(() => result));
+    });
+  });
+  return { url: `${origin}/?token=${flow.token}`, done, close };
+}
+
+async function route(flow: Flow, request: IncomingMessage): Promise<Reply> {
+  const { pathname, searchParams } = new URL(request.url ?? "/", flow.origin);
+  if (!sameToken(searchParams.get(pathname === "/created" ? "state" : "token") ?? "", flow.token)) {
+    return { status: 403, html: problemPage("This link lacks the setup token. Open the one in the terminal.") };
+  }
+  switch (`${request.method} ${pathname}`) {
+    case "GET /":
+      return { status: 200, html: questionsPage(questions(flow, new URLSearchParams())) };
+    case "POST /":
+      return confirm(flow, new URLSearchParams((await readBody(request, 16_384)) ?? ""));
+    case "GET /created":
+      return finish(flow, searchParams.get("code"));
+    default:
+      return { status: 404, html: problemPage("There is no such page. Open the link in the terminal.") };
+  }
+}
+
+function questions({ token, organization, site }: Flow, form: URLSearchParams): Questions {
+  return {
+    token,
+    organization: form.get("organization") ?? organization ?? "",
+    webhookUrl: form.get("webhookUrl") ?? "",
+    webhookPath: site.webhookPath,
+    webhookProxyUrl: site.webhookProxyUrl,
+  };
+}
+
+function confirm(flow: Flow, form: URLSearchParams): Reply {
+  try {
+    flow.answers = readAnswers(form, flow.site);
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    return { status: 400, html: questionsPage({ ...questions(flow, form), problem: error.message }) };
+  }
+  const { organization, webhookUrl } = flow.answers;
+  const github = new URL(flow.site.baseUrl).origin.replace(/\/\/api\.github\.com$/, "//github.com");
+  const manifest = appManifest({
+    homepage: `${github}/${organization}`,
+    webhook: webhookUrl,
+    redirect: `${flow.origin}/created`,
+  });
+  const owner = organization ? `/organizations/${organization}` : "";
+  const githubUrl = `${github}${owner}/settings/apps/new?state=${flow.token}`;
+  return { status: 200, html: confirmPage(githubUrl, manifest, webhookUrl) };
+}
+
+async function finish(flow: Flow, code: string | null): Promise<Reply> {
+  if (!code || !flow.answers) {
+    return { status: 400, html: problemPage("GitHub has not created an App yet. Open the link in the terminal.") };
+  }
+  flow.app ??= await convertManifest(flow.site.baseUrl, code);
+  const variables = {
+    APP_ID: String(flow.app.id),
+    PRIVATE_KEY: Buffer.from(flow.app.pem).toString("base64"),
+    // If GitHub made no secret, the key is still saved, and the server's refusal to start says how to set one.
+    WEBHOOK_SECRET: flow.app.webhook_secret ?? "",
+    ...(flow.answers.newChannel && { WEBHOOK_PROXY_URL: flow.answers.webhookUrl }),
+  };
+  try {
+    addToEnvFile(flow.envFile, variables);
+  } catch (error) {
+    const problem = `The credentials could not be saved: ${(error as Error).message}. Mend that, then reload this page.`;
+    return { status: 500, html: problemPage(problem) };
+  }
+  const installUrl = `${flow.app.html_url}/installations/new`;
+  return { status: 200, html: donePage(flow.app.id, flow.envFile, installUrl), result: { variables, installUrl } };
+}
+
+function sameToken(given: string, token: string): boolean {
+  return Buffer.byteLength(given) === token.length && timingSafeEqual(Buffer.from(given), Buffer.from(token));
+}

@@ -1,0 +1,72 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { destination, pino } from "pino";
+import { startSandbox } from "../sandbox/start-sandbox.ts";
+import { readSettings } from "../server/settings.ts";
+import { startServer } from "../server/start-server.ts";
+import { sandboxEnv } from "./sandbox-env.ts";
+
+export interface SandboxWithAppOptions {
+  dataDir: string;
+  port?: number;
+  from?: string;
+  /** The App's clock. */
+  now?: () => number;
+}
+
+export interface SandboxWithApp {
+  sandbox: Awaited<ReturnType<typeof startSandbox>>;
+  env: Record<string, string>;
+  /** Resolves when every webhook has been delivered and the App has nothing left to do. */
+  settle(): Promise<void>;
+  /** Stops the App, and starts another on the same database. */
+  restartApp(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** A sandbox, and the real App in this process. The App logs to `app.log` in the data folder. */
+export async function startSandboxWithApp(options: SandboxWithAppOptions): Promise<SandboxWithApp> {
+  const { dataDir, port, from, now } = options;
+  const sandbox = await startSandbox({ dataDir, port, from });
+  const env = sandboxEnv(sandbox, dataDir);
+  const logFile = destination({ dest: join(dataDir, "app.log"), sync: true });
+  const log = pino(logFile);
+
+  const startApp = async (): ReturnType<typeof startServer> => {
+    const started = await startServer(readSettings({ ...env, HOST: "127.0.0.1", PORT: "0" }), { log, now });
+    sandbox.deliverTo(started.url);
+    return started;
+  };
+  const closeRest = async (): Promise<void> => {
+    await sandbox.close();
+    logFile.end();
+    await once(logFile, "close");
+  };
+  let app = await startApp().catch(async (error: unknown) => {
+    await closeRest();
+    throw error;
+  });
+
+  return {
+    sandbox,
+    env,
+    async settle() {
+      // What the App publishes causes more webhooks, so one quiet round is needed on both sides.
+      let delivered: number;
+      do {
+        await sandbox.idle();
+        delivered = sandbox.webhooks.log.length;
+        await app.idle();
+        await sandbox.idle();
+      } while (sandbox.webhooks.log.length !== delivered);
+    },
+    async restartApp() {
+      await app.stop();
+      app = await startApp();
+    },
+    async close() {
+      await app.stop();
+      await closeRest();
+    },
+  };
+}

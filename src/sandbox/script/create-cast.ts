@@ -1,0 +1,37 @@
+import { Clone } from "./clone.ts";
+import { User } from "./user.ts";
+
+export interface CastOptions {
+  api: string;
+  repo: string;
+  remote: string;
+  cloneDir: string;
+  settle(): Promise<void>;
+}
+
+/** The sandbox's users, ready to act in one repository. */
+export interface Cast {
+  clone: Clone;
+  maintainer: User;
+  reviewer: User;
+  reviewer2: User;
+  outsider: User;
+  agent: User;
+  agent2: User;
+  user(token: string): User;
+}
+
+export async function createCast({ api, repo, remote, cloneDir, settle }: CastOptions): Promise<Cast> {
+  const clone = await Clone.create(cloneDir, remote);
+  const user = (token: string): User => new User({ repositoryUrl: `${api}/repos/${repo}`, clone, settle }, token);
+  return {
+    clone,
+    maintainer: user("maintainer"),
+    reviewer: user("reviewer"),
+    reviewer2: user("reviewer2"),
+    outsider: user("outsider"),
+    agent: user("agent[bot]"),
+    agent2: user("agent2[bot]"),
+    user,
+  };
+}

@@ -1,0 +1,38 @@
+import { appendFileSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { GitRepository } from "./git-repository.ts";
+import { runGit } from "./run-git.ts";
+
+const CONFIG = `[core]
+fsync = none
+[gc]
+auto = 0
+[receive]
+autogc = false
+hideRefs = refs/pull
+[uploadpack]
+allowAnySHA1InWant = true
+allowFilter = true
+`;
+
+/** Makes a bare repository whose default branch is `main`: an empty one, or a clone of `from`. */
+export async function createGitRepository(dir: string, from?: string): Promise<GitRepository> {
+  // The journal does not know this repository, so whatever is here was left by a start that failed.
+  rmSync(dir, { recursive: true, force: true });
+  const command = from === undefined ? ["init"] : ["clone", resolve(from)];
+  await runGit([...command, "--quiet", "--bare", "--template=", dir]);
+  appendFileSync(join(dir, "config"), CONFIG);
+  if (from !== undefined) await renameHeadToMain(dir, from);
+  const git = await GitRepository.open(dir);
+  git.setDefaultBranch("main");
+  return git;
+}
+
+async function renameHeadToMain(dir: string, from: string): Promise<void> {
+  const options = { env: { GIT_DIR: dir }, accept: [1] };
+  const head = await runGit(["rev-parse", "--quiet", "--verify", "HEAD^{commit}"], options);
+  if (head.code !== 0) throw new Error(`${from} has no commit at HEAD for the sandbox to start from.`);
+  const branch = (await runGit(["symbolic-ref", "--quiet", "HEAD"], options)).stdout.toString().trim();
+  if (branch) await runGit(["update-ref", "-d", branch], options);
+  await runGit(["update-ref", "refs/heads/main", head.stdout.toString().trim()], { env: options.env });
+}

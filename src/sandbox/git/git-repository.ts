@@ -1,0 +1,152 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { deflateSync } from "node:zlib";
+import { LRUCache } from "lru-cache";
+import { CatFile, type GitObject } from "./cat-file.ts";
+import { type Commit, parseCommit, serializeCommit } from "./commit.ts";
+import { type GitOptions, runGit } from "./run-git.ts";
+import { encodeName, parseTree, TREE_MODE, type TreeEntry } from "./tree.ts";
+
+export const NO_COMMIT = "0".repeat(40);
+
+export class GitRepository {
+  readonly dir: string;
+  /** Branches and tags as the API sees them. A push shows here at the same moment as its pull requests move. */
+  readonly refs = new Map<string, string>();
+  readonly #contents: CatFile;
+  readonly #headers: CatFile;
+  readonly #commits = new LRUCache<string, Commit>({ max: 20_000 });
+  readonly #trees = new LRUCache<string, TreeEntry[]>({ maxSize: 1_000_000, sizeCalculation: (t) => t.length + 1 });
+  readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 500 });
+  #lock: Promise<unknown> = Promise.resolve();
+
+  private constructor(dir: string) {
+    this.dir = dir;
+    this.#contents = new CatFile(dir, "--batch");
+    this.#headers = new CatFile(dir, "--batch-check");
+  }
+
+  static async open(dir: string): Promise<GitRepository> {
+    const git = new GitRepository(dir);
+    for (const [ref, oid] of await git.refsOnDisk()) git.refs.set(ref, oid);
+    return git;
+  }
+
+  async refsOnDisk(): Promise<Map<string, string>> {
+    const lines = await this.lines(["for-each-ref", "--format=%(objectname) %(refname)"]);
+    return new Map(lines.map((line) => [line.slice(41), line.slice(0, 40)]));
+  }
+
+  run(args: string[], options: GitOptions = {}): Promise<{ code: number; stdout: Buffer }> {
+    return runGit(args, { ...options, env: { GIT_DIR: this.dir, ...options.env } });
+  }
+
+  async lines(args: string[], options?: GitOptions): Promise<string[]> {
+    return (await this.run(args, options)).stdout.toString().split("\n").filter(Boolean);
+  }
+
+  /** Caches an answer that depends only on the object ids in its key. */
+  remember<T>(key: string, compute: () => Promise<T>): Promise<T> {
+    const known = this.#answers.get(key);
+    if (known) return known as Promise<T>;
+    const answer = compute();
+    this.#answers.set(key, answer);
+    answer.catch(() => this.#answers.delete(key));
+    return answer;
+  }
+
+  /** Runs `work` while nothing else moves a ref or a pull request of this repository. */
+  exclusively<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#lock.then(work);
+    this.#lock = result.catch(() => {});
+    return result;
+  }
+
+  branch(name: string): string | undefined {
+    return this.refs.get(`refs/heads/${name}`);
+  }
+
+  header(name: string): Promise<GitObject | undefined> {
+    return this.#headers.read(name);
+  }
+
+  /** The object that a ref, an id or a revision such as `main~2` names. */
+  resolve(revision: string): Promise<GitObject | undefined> {
+    const ref = ["", "refs/", "refs/tags/", "refs/heads/"].find((prefix) => this.refs.has(prefix + revision));
+    if (ref !== undefined && !/^[0-9a-f]{40}$/.test(revision)) return this.header(this.refs.get(ref + revision) ?? "");
+    // cat-file dies on reflog and relative-path syntax instead of answering "missing".
+    return /@\{|:/.test(revision) ? Promise.resolve(undefined) : this.header(revision);
+  }
+
+  async resolveCommit(revision: string): Promise<Commit | undefined> {
+    let object = await this.resolve(revision);
+    if (object?.type === "tag") object = await this.header(`${object.oid}^{}`);
+    return object?.type === "commit" ? this.commit(object.oid) : undefined;
+  }
+
+  async commit(oid: string): Promise<Commit> {
+    const commit = this.#commits.get(oid) ?? parseCommit(oid, await this.#read(oid, "commit"));
+    this.#commits.set(oid, commit);
+    return commit;
+  }
+
+  async tree(oid: string): Promise<TreeEntry[]> {
+    const entries = this.#trees.get(oid) ?? parseTree(await this.#read(oid, "tree"));
+    this.#trees.set(oid, entries);
+    return entries;
+  }
+
+  blob(oid: string): Promise<Buffer> {
+    return this.#read(oid, "blob");
+  }
+
+  async entryAt(tree: string, path: string): Promise<TreeEntry | undefined> {
+    let entry: TreeEntry | undefined = { rawName: "", mode: TREE_MODE, type: "tree", oid: tree };
+    for (const name of encodeName(path).split("/").filter(Boolean)) {
+      if (entry?.type !== "tree") return undefined;
+      const entries: TreeEntry[] = await this.tree(entry.oid);
+      entry = entries.find((candidate) => candidate.rawName === name);
+    }
+    return entry;
+  }
+
+  writeObject(type: "blob" | "tree" | "commit", content: Buffer): string {
+    const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
+    const oid = createHash("sha1").update(object).digest("hex");
+    const path = join("objects", oid.slice(0, 2), oid.slice(2));
+    if (!existsSync(join(this.dir, path))) this.#writeFile(path, deflateSync(object));
+    return oid;
+  }
+
+  writeCommit(commit: Omit<Commit, "oid">): string {
+    return this.writeObject("commit", serializeCommit(commit));
+  }
+
+  setRef(ref: string, oid: string): void {
+    this.#writeFile(ref, `${oid}\n`);
+    this.refs.set(ref, oid);
+  }
+
+  setDefaultBranch(name: string): void {
+    this.#writeFile("HEAD", `ref: refs/heads/${name}\n`);
+  }
+
+  async close(): Promise<void> {
+    await this.#lock;
+    await Promise.all([this.#contents.close(), this.#headers.close()]);
+  }
+
+  async #read(oid: string, type: string): Promise<Buffer> {
+    const object = await this.#contents.read(oid);
+    if (object?.type !== type) throw new Error(`${this.dir} has no ${type} ${oid}`);
+    return object.content;
+  }
+
+  #writeFile(path: string, content: Buffer | string): void {
+    const temporary = join(this.dir, "sandbox.tmp");
+    mkdirSync(dirname(join(this.dir, path)), { recursive: true });
+    writeFileSync(temporary, content);
+    renameSync(temporary, join(this.dir, path));
+  }
+}

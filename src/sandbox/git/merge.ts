@@ -1,0 +1,55 @@
+import type { Commit } from "./commit.ts";
+import type { GitRepository } from "./git-repository.ts";
+import { divergence, mergeBase } from "./history.ts";
+
+export interface RebaseStep {
+  commit: Commit;
+  tree: string;
+}
+
+/** The tree that merging two commits gives, or nothing if they conflict. */
+export async function mergedTree(git: GitRepository, ours: string, theirs: string): Promise<string | undefined> {
+  const base = await mergeBase(git, ours, theirs);
+  if (base === undefined) return undefined;
+  if (base === ours || base === theirs) return (await git.commit(base === ours ? theirs : ours)).tree;
+  return mergeWithGit(git, ours, theirs);
+}
+
+/** Replays `head` onto `base`, leaving out merge commits and commits that end up empty. Nothing on a conflict. */
+export function rebaseSteps(git: GitRepository, base: string, head: string): Promise<RebaseStep[] | undefined> {
+  return git.remember(`rebase ${base} ${head}`, async () => {
+    const steps: RebaseStep[] = [];
+    let onto = (await git.commit(base)).tree;
+    for (const oid of (await divergence(git, base, head)).ahead) {
+      const commit = await git.commit(oid);
+      const [parent, ...otherParents] = commit.parents;
+      if (otherParents.length > 0) continue;
+      const parentTree = parent ? (await git.commit(parent)).tree : git.writeObject("tree", Buffer.alloc(0));
+      const tree = await pick(git, commit, parentTree, onto);
+      if (tree === undefined) return undefined;
+      if (tree !== onto) steps.push({ commit, tree });
+      onto = tree;
+    }
+    return steps;
+  });
+}
+
+async function pick(git: GitRepository, commit: Commit, parentTree: string, onto: string): Promise<string | undefined> {
+  if (parentTree === onto) return commit.tree;
+  if (parentTree === commit.tree) return onto;
+  // Before git 2.40, merge-tree cannot be told its base, so both sides get a throwaway parent that holds it.
+  const parents = [git.writeCommit({ ...commit, tree: parentTree, parents: [] })];
+  return mergeWithGit(
+    git,
+    git.writeCommit({ ...commit, tree: onto, parents }),
+    git.writeCommit({ ...commit, parents }),
+  );
+}
+
+function mergeWithGit(git: GitRepository, ours: string, theirs: string): Promise<string | undefined> {
+  return git.remember(`merge ${ours} ${theirs}`, async () => {
+    const { code, stdout } = await git.run(["merge-tree", "--write-tree", ours, theirs], { accept: [1, 128, 129] });
+    if (code > 1) throw new Error("git merge-tree --write-tree failed. The sandbox needs git 2.38 or later to merge.");
+    return code === 0 ? stdout.toString("latin1", 0, 40) : undefined;
+  });
+}

@@ -1,0 +1,58 @@
+import { nodeId } from "../payloads/node-id.ts";
+import { threadUrl } from "../payloads/urls.ts";
+import {
+  type CommentRecord,
+  type IssueRecord,
+  REACTIONS,
+  type ReactionRecord,
+  type ReviewRecord,
+} from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+import { actorNode } from "./actor-node.ts";
+import { connection, type PageArguments } from "./connection.ts";
+
+export function writtenFields(type: string, record: IssueRecord | CommentRecord | ReviewRecord): object {
+  return {
+    __typename: type,
+    id: nodeId(type, record.id),
+    databaseId: record.id,
+    fullDatabaseId: String(record.id),
+    body: record.body ?? "",
+    author: actorNode(record.author),
+    createdAt: record.createdAt,
+    updatedAt: record.updatedAt,
+    lastEditedAt: record.edit?.at,
+    editor: record.edit && actorNode(record.edit.by),
+  };
+}
+
+export function commentNode(world: World, repo: Repository, issue: IssueRecord, comment: CommentRecord): object {
+  return {
+    ...writtenFields("IssueComment", comment),
+    url: `${threadUrl(world, repo, issue)}#issuecomment-${comment.id}`,
+    reactions: reactionsOf(world, nodeId("IssueComment", comment.id)),
+  };
+}
+
+export function reviewNode(world: World, repo: Repository, pull: IssueRecord, review: ReviewRecord): object {
+  return {
+    ...writtenFields("PullRequestReview", review),
+    url: `${threadUrl(world, repo, pull)}#pullrequestreview-${review.id}`,
+    state: review.state,
+    submittedAt: review.createdAt,
+    reactions: reactionsOf(world, nodeId("PullRequestReview", review.id)),
+  };
+}
+
+export function reactionNode({ id, content, user }: ReactionRecord): object {
+  return {
+    id: nodeId("Reaction", id),
+    content: Object.entries(REACTIONS).find(([, rest]) => rest === content)?.[0],
+    // This field's type is User even for a bot, which then keeps its suffix.
+    user: { ...actorNode(user), login: user.login },
+  };
+}
+
+function reactionsOf(world: World, subject: string): (page: PageArguments) => object {
+  return (page) => connection(world, page, world.store.reactions.of(subject), reactionNode);
+}

@@ -1,0 +1,77 @@
+import { isUtf8 } from "node:buffer";
+import { decodeName, type TreeEntry } from "../git/tree.ts";
+import { pullsWithCommit } from "../model/pulls-with-commit.ts";
+import type { Repository, World } from "../world.ts";
+import { type CheckSuiteArguments, checkSuiteConnection } from "./check-suite-connection.ts";
+import { connection, type PageArguments } from "./connection.ts";
+import { threadNode } from "./thread-node.ts";
+
+export function refNode(world: World, repo: Repository, name: string): object | undefined {
+  const ref = ["", "refs/heads/", "refs/tags/"].map((prefix) => prefix + name).find((full) => repo.git.refs.has(full));
+  if (!ref) return undefined;
+  const prefix = `${ref.split("/", 2).join("/")}/`;
+  const oid = repo.git.refs.get(ref) ?? "";
+  return { prefix, name: ref.slice(prefix.length), target: () => objectNode(world, repo, oid) };
+}
+
+/** The object that an id, a revision or `revision:path` names. */
+export async function objectNode(world: World, repo: Repository, expression: string): Promise<object | undefined> {
+  const [revision = "", ...path] = expression.split(":");
+  const object = await repo.git.resolve(revision);
+  if (!object) return undefined;
+  const { oid, type } = object;
+  if (path.length > 0) {
+    const tree = type === "tree" ? oid : (await repo.git.resolveCommit(oid))?.tree;
+    const entry = tree ? await repo.git.entryAt(tree, path.join(":")) : undefined;
+    return entry && entryObject(world, repo, entry);
+  }
+  if (type === "commit") return commitNode(world, repo, oid);
+  if (type === "tag") return { __typename: "Tag", oid, target: () => objectNode(world, repo, `${oid}^{}`) };
+  return type === "tree" ? treeNode(world, repo, oid) : blobNode(world, repo, oid);
+}
+
+export async function commitNode(world: World, repo: Repository, oid: string): Promise<object> {
+  const commit = await repo.git.commit(oid);
+  return {
+    __typename: "Commit",
+    oid,
+    message: commit.message,
+    tree: treeNode(world, repo, commit.tree),
+    parents: (page: PageArguments) =>
+      connection(world, page, commit.parents, (parent) => commitNode(world, repo, parent)),
+    associatedPullRequests: async (page: PageArguments) =>
+      connection(world, page, await pullsWithCommit(world, repo, oid), (pull) => threadNode(world, repo, pull)),
+    checkSuites: (args: CheckSuiteArguments) => checkSuiteConnection(world, repo, oid, args),
+  };
+}
+
+function treeNode(world: World, repo: Repository, oid: string): object {
+  const entryNode = (entry: TreeEntry): object => ({
+    name: decodeName(entry.rawName),
+    nameRaw: btoa(entry.rawName),
+    mode: entry.mode,
+    type: entry.type,
+    oid: entry.oid,
+    object: () => entryObject(world, repo, entry),
+  });
+  return { __typename: "Tree", oid, entries: async () => (await repo.git.tree(oid)).map(entryNode) };
+}
+
+async function entryObject(world: World, repo: Repository, { type, oid }: TreeEntry): Promise<object | undefined> {
+  if (type === "commit") return undefined;
+  return type === "tree" ? treeNode(world, repo, oid) : blobNode(world, repo, oid);
+}
+
+async function blobNode(world: World, repo: Repository, oid: string): Promise<object> {
+  const content = await repo.git.blob(oid);
+  const limit = world.limits.blobTextBytes;
+  const isBinary = content.subarray(0, 8_000).includes(0);
+  return {
+    __typename: "Blob",
+    oid,
+    byteSize: content.length,
+    isBinary,
+    isTruncated: !isBinary && content.length > limit,
+    text: () => (isBinary ? null : content.toString(isUtf8(content) ? "utf8" : "latin1", 0, limit)),
+  };
+}

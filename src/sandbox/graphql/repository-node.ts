@@ -1,0 +1,54 @@
+import { findIssue, findPull, pullsOf } from "../model/threads.ts";
+import { nodeId } from "../payloads/node-id.ts";
+import { webUrl } from "../payloads/urls.ts";
+import { type IssueRecord, isPull } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+import { connection, type PageArguments } from "./connection.ts";
+import { objectNode, refNode } from "./git-nodes.ts";
+import { QueryError, resolved } from "./query-error.ts";
+import { threadNode, threadState } from "./thread-node.ts";
+
+interface PullFilter extends PageArguments {
+  states?: string[] | null;
+  baseRefName?: string | null;
+  headRefName?: string | null;
+}
+
+export function repositoryNode(world: World, repo: Repository): object {
+  const { id, name, allows, defaultBranch } = repo.record;
+  const thread = (issue: IssueRecord | undefined, kind: string, number: number): object =>
+    threadNode(world, repo, resolved(issue, `${kind} with the number of ${number}`));
+  return {
+    __typename: "Repository",
+    id: nodeId("Repository", id),
+    databaseId: id,
+    name,
+    nameWithOwner: repo.fullName,
+    url: webUrl(world, repo),
+    mergeCommitAllowed: allows.merge,
+    squashMergeAllowed: allows.squash,
+    rebaseMergeAllowed: allows.rebase,
+    defaultBranchRef: () => refNode(world, repo, `refs/heads/${defaultBranch}`),
+    ref: ({ qualifiedName }: { qualifiedName: string }) => refNode(world, repo, qualifiedName),
+    object: ({ oid, expression }: { oid?: string | null; expression?: string | null }) => {
+      if (oid && !/^[0-9a-f]{40}$/.test(oid)) throw new QueryError("INVALID", `${oid} is not a GitObjectID.`);
+      return objectNode(world, repo, oid ?? expression ?? "");
+    },
+    issue: ({ number }: { number: number }) => {
+      const issue = findIssue(world, repo, number);
+      return thread(issue && !isPull(issue) ? issue : undefined, "an Issue", number);
+    },
+    pullRequest: ({ number }: { number: number }) => thread(findPull(world, repo, number), "a PullRequest", number),
+    issueOrPullRequest: ({ number }: { number: number }) =>
+      thread(findIssue(world, repo, number), "an issue or pull request", number),
+    pullRequests: (args: PullFilter) => {
+      const pulls = pullsOf(world, repo)
+        .filter((pull) => args.states?.includes(threadState(pull)) ?? true)
+        .filter(
+          ({ base, head }) =>
+            base.ref === (args.baseRefName ?? base.ref) && head.ref === (args.headRefName ?? head.ref),
+        );
+      return connection(world, args, pulls, (pull) => threadNode(world, repo, pull));
+    },
+  };
+}

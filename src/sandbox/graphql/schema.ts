@@ -1,0 +1,163 @@
+const PAGE = "first: Int, after: String, last: Int, before: String";
+const WRITTEN =
+  "id: ID! fullDatabaseId: BigInt url: URI! body: String! createdAt: DateTime! updatedAt: DateTime! " +
+  "lastEditedAt: DateTime author: Actor editor: Actor";
+const REACTIONS = `reactions(${PAGE}): ReactionConnection!`;
+const THREAD =
+  `${WRITTEN} number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository! ` +
+  `labels(${PAGE}): LabelConnection comments(${PAGE}): IssueCommentConnection!`;
+const EVENT = "id: ID! createdAt: DateTime! actor: Actor";
+
+const CONNECTIONS = [
+  "CheckRun",
+  "CheckSuite",
+  "Commit",
+  "IssueComment",
+  "IssueTimelineItems",
+  "Label",
+  "PullRequest",
+  "PullRequestCommit",
+  "PullRequestReview",
+  "PullRequestTimelineItems",
+  "Reaction",
+].map((node) => `type ${node}Connection { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`);
+
+/** The part of GitHub's schema that the sandbox serves. A test holds it against the published one. */
+export const SCHEMA = `
+scalar Base64String
+scalar BigInt
+scalar DateTime
+scalar GitObjectID
+scalar URI
+
+type Query {
+  repository(owner: String!, name: String!): Repository
+  node(id: ID!): Node
+}
+
+type Mutation { addReaction(input: AddReactionInput!): AddReactionPayload }
+input AddReactionInput { subjectId: ID! content: ReactionContent! clientMutationId: String }
+type AddReactionPayload { clientMutationId: String reaction: Reaction subject: Reactable }
+
+interface Node { id: ID! }
+type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
+${CONNECTIONS.join("\n")}
+
+interface Actor { login: String! }
+type User implements Actor & Node { id: ID! login: String! databaseId: Int }
+type Bot implements Actor & Node { id: ID! login: String! databaseId: Int }
+type App { databaseId: Int slug: String! }
+
+type Repository implements Node {
+  id: ID!
+  databaseId: Int
+  name: String!
+  nameWithOwner: String!
+  url: URI!
+  mergeCommitAllowed: Boolean!
+  squashMergeAllowed: Boolean!
+  rebaseMergeAllowed: Boolean!
+  defaultBranchRef: Ref
+  ref(qualifiedName: String!): Ref
+  object(oid: GitObjectID, expression: String): GitObject
+  issue(number: Int!): Issue
+  pullRequest(number: Int!): PullRequest
+  issueOrPullRequest(number: Int!): IssueOrPullRequest
+  pullRequests(states: [PullRequestState!], baseRefName: String, headRefName: String, ${PAGE}): PullRequestConnection!
+}
+
+type Ref { name: String! prefix: String! target: GitObject }
+interface GitObject { oid: GitObjectID! }
+type Tag implements GitObject { oid: GitObjectID! target: GitObject! }
+type Blob implements GitObject { oid: GitObjectID! byteSize: Int! isBinary: Boolean isTruncated: Boolean! text: String }
+type Tree implements GitObject { oid: GitObjectID! entries: [TreeEntry!] }
+type TreeEntry { name: String! nameRaw: Base64String! mode: Int! type: String! oid: GitObjectID! object: GitObject }
+type Commit implements GitObject {
+  oid: GitObjectID!
+  tree: Tree!
+  message: String!
+  parents(${PAGE}): CommitConnection!
+  associatedPullRequests(${PAGE}): PullRequestConnection
+  checkSuites(filterBy: CheckSuiteFilter, ${PAGE}): CheckSuiteConnection
+}
+
+input CheckSuiteFilter { appId: Int checkName: String }
+input CheckRunFilter { appId: Int checkName: String checkType: CheckRunType }
+enum CheckRunType { ALL LATEST }
+enum CheckStatusState { QUEUED IN_PROGRESS COMPLETED }
+enum CheckConclusionState { ACTION_REQUIRED TIMED_OUT CANCELLED FAILURE SUCCESS NEUTRAL SKIPPED }
+type CheckSuite { databaseId: Int app: App checkRuns(filterBy: CheckRunFilter, ${PAGE}): CheckRunConnection }
+type CheckRun {
+  databaseId: Int
+  name: String!
+  status: CheckStatusState!
+  conclusion: CheckConclusionState
+  externalId: String
+  title: String
+  summary: String
+  text: String
+  url: URI!
+  startedAt: DateTime
+  completedAt: DateTime
+}
+
+union IssueOrPullRequest = Issue | PullRequest
+enum IssueState { OPEN CLOSED }
+type Issue implements Node {
+  ${THREAD}
+  state: IssueState!
+  timelineItems(itemTypes: [IssueTimelineItemsItemType!], ${PAGE}): IssueTimelineItemsConnection!
+}
+
+enum PullRequestState { OPEN CLOSED MERGED }
+type PullRequest implements Node {
+  ${THREAD}
+  state: PullRequestState!
+  isDraft: Boolean!
+  isCrossRepository: Boolean!
+  baseRefName: String!
+  baseRefOid: GitObjectID!
+  baseRef: Ref
+  headRefName: String!
+  headRefOid: GitObjectID!
+  headRef: Ref
+  headRepository: Repository
+  merged: Boolean!
+  mergedAt: DateTime
+  mergedBy: Actor
+  mergeCommit: Commit
+  commits(${PAGE}): PullRequestCommitConnection!
+  reviews(${PAGE}): PullRequestReviewConnection
+  timelineItems(itemTypes: [PullRequestTimelineItemsItemType!], ${PAGE}): PullRequestTimelineItemsConnection!
+}
+type PullRequestCommit { commit: Commit! }
+type Label { name: String! }
+
+enum IssueTimelineItemsItemType { CLOSED_EVENT REOPENED_EVENT RENAMED_TITLE_EVENT }
+enum PullRequestTimelineItemsItemType {
+  CLOSED_EVENT REOPENED_EVENT RENAMED_TITLE_EVENT BASE_REF_CHANGED_EVENT MERGED_EVENT HEAD_REF_FORCE_PUSHED_EVENT
+}
+union IssueTimelineItems = ClosedEvent | ReopenedEvent | RenamedTitleEvent
+union PullRequestTimelineItems =
+  ClosedEvent | ReopenedEvent | RenamedTitleEvent | BaseRefChangedEvent | MergedEvent | HeadRefForcePushedEvent
+type ClosedEvent implements Node { ${EVENT} }
+type ReopenedEvent implements Node { ${EVENT} }
+type RenamedTitleEvent implements Node { ${EVENT} }
+type BaseRefChangedEvent implements Node { ${EVENT} }
+type MergedEvent implements Node { ${EVENT} }
+type HeadRefForcePushedEvent implements Node { ${EVENT} }
+
+interface Reactable { id: ID! ${REACTIONS} }
+enum ReactionContent { THUMBS_UP THUMBS_DOWN LAUGH HOORAY CONFUSED HEART ROCKET EYES }
+type Reaction { id: ID! content: ReactionContent! user: User }
+
+type IssueComment implements Node & Reactable { ${WRITTEN} ${REACTIONS} databaseId: Int }
+enum PullRequestReviewState { COMMENTED APPROVED CHANGES_REQUESTED }
+type PullRequestReview implements Node & Reactable {
+  ${WRITTEN}
+  ${REACTIONS}
+  databaseId: Int
+  state: PullRequestReviewState!
+  submittedAt: DateTime
+}
+`;

@@ -1,0 +1,87 @@
+import { pullCommits } from "../model/pull-range.ts";
+import { nodeId } from "../payloads/node-id.ts";
+import { threadUrl } from "../payloads/urls.ts";
+import { type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+import { actorNode } from "./actor-node.ts";
+import { commentNode, reviewNode, writtenFields } from "./comment-nodes.ts";
+import { connection, type PageArguments } from "./connection.ts";
+import { commitNode, refNode } from "./git-nodes.ts";
+import { repositoryNode } from "./repository-node.ts";
+
+const EVENT_TYPES: Record<string, string> = {
+  closed: "ClosedEvent",
+  reopened: "ReopenedEvent",
+  renamed: "RenamedTitleEvent",
+  merged: "MergedEvent",
+  base_ref_changed: "BaseRefChangedEvent",
+  head_ref_force_pushed: "HeadRefForcePushedEvent",
+};
+
+export function threadState(issue: IssueRecord): string {
+  return isPull(issue) && issue.merge ? "MERGED" : issue.state.toUpperCase();
+}
+
+export function threadNode(world: World, repo: Repository, issue: IssueRecord): object {
+  return {
+    ...writtenFields(isPull(issue) ? "PullRequest" : "Issue", issue),
+    number: issue.number,
+    url: threadUrl(world, repo, issue),
+    title: issue.title,
+    state: threadState(issue),
+    closed: issue.state === "closed",
+    closedAt: issue.closedAt,
+    repository: () => repositoryNode(world, repo),
+    labels: (page: PageArguments) =>
+      connection(
+        world,
+        page,
+        issue.labels.map(({ name }) => ({ name })),
+        (label) => label,
+      ),
+    comments: (page: PageArguments) =>
+      connection(world, page, world.store.comments.of(issue.id), (comment) => commentNode(world, repo, issue, comment)),
+    timelineItems: (args: PageArguments & { itemTypes?: string[] | null }) => timeline(world, issue, args),
+    ...(isPull(issue) && pullFields(world, repo, { ...issue })),
+  };
+}
+
+function pullFields(world: World, repo: Repository, pull: PullRecord): object {
+  const { head, base, merge } = pull;
+  return {
+    isDraft: pull.draft,
+    isCrossRepository: false,
+    baseRefName: base.ref,
+    baseRefOid: base.sha,
+    baseRef: refNode(world, repo, `refs/heads/${base.ref}`),
+    headRefName: head.ref,
+    headRefOid: head.sha,
+    headRef: refNode(world, repo, `refs/heads/${head.ref}`),
+    headRepository: () => repositoryNode(world, repo),
+    merged: merge !== undefined,
+    mergedAt: merge && pull.closedAt,
+    mergedBy: merge && actorNode(merge.by),
+    mergeCommit: () => merge && commitNode(world, repo, merge.sha),
+    commits: async (page: PageArguments) =>
+      connection(world, page, await pullCommits(repo, pull), (oid) => ({ commit: () => commitNode(world, repo, oid) })),
+    reviews: (page: PageArguments) =>
+      connection(world, page, world.store.reviews.of(pull.id), (review) => reviewNode(world, repo, pull, review)),
+  };
+}
+
+function timeline(world: World, issue: IssueRecord, args: PageArguments & { itemTypes?: string[] | null }): object {
+  const all = world.store.events.of(issue.id);
+  const wanted = args.itemTypes?.map((type) => type.replaceAll("_", ""));
+  const events = all.filter(({ event }) => {
+    const type = EVENT_TYPES[event];
+    return type && (wanted?.includes(type.toUpperCase()) ?? true);
+  });
+  const page = connection(world, args, events, ({ id, event, createdAt, actor }) => ({
+    __typename: EVENT_TYPES[event],
+    id: nodeId("Event", id),
+    createdAt,
+    actor: actorNode(actor),
+  }));
+  // On GitHub this count ignores `itemTypes`.
+  return { ...page, totalCount: all.length + world.store.comments.of(issue.id).length };
+}

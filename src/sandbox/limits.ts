@@ -1,0 +1,19 @@
+export type Limits = typeof GITHUB_LIMITS;
+
+export const GITHUB_LIMITS = {
+  treeEntries: 100_000,
+  treeBytes: 7_000_000,
+  blobTextBytes: 512 * 1024,
+  contentsBytes: 1024 * 1024,
+  compareCommits: 250,
+  compareFiles: 300,
+  pullCommits: 250,
+  pullFiles: 3_000,
+  pushCommits: 2_048,
+  commentCharacters: 65_536,
+  checkOutputBytes: 65_535,
+  checkRunsPerName: 1_000,
+  pageSize: 100,
+  webhookBytes: 25 * 1024 * 1024,
+  deliveryMilliseconds: 10_000,
+};

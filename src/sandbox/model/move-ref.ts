@@ -1,0 +1,96 @@
+import type { Account } from "../accounts.ts";
+import { NO_COMMIT } from "../git/git-repository.ts";
+import { commitsOnlyIn, divergence } from "../git/history.ts";
+import { type Push, pushPayload } from "../payloads/push-payload.ts";
+import { type ActivityRecord, isPull, type PullRecord } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+import { emit } from "./emit.ts";
+import { addEvent, announce, closeThread, findIssue, openPullsOf } from "./threads.ts";
+
+/**
+ * Moves a ref, with all that follows on GitHub: activity, pull requests and webhooks. `merged` is the pull request
+ * whose merge this is. The caller holds the repository's lock.
+ */
+export async function moveRef(
+  world: World,
+  repo: Repository,
+  actor: Account,
+  ref: string,
+  after: string,
+  merged?: PullRecord,
+): Promise<void> {
+  const push = await describePush(repo, ref, after);
+  const payload = await pushPayload(world, repo, actor, push);
+
+  // Nothing is awaited from here to the announcements, so no request sees the ref without its pull requests.
+  if (after === NO_COMMIT) repo.git.refs.delete(ref);
+  else repo.git.setRef(ref, after);
+  emit(world, repo, actor, "push", payload);
+  if (!ref.startsWith("refs/heads/")) return;
+  world.store.activity.add({
+    repository: repo.record.id,
+    ref,
+    before: push.before,
+    after,
+    type: merged ? "pr_merge" : activityType(push),
+    actor,
+    timestamp: world.timestamp(),
+  });
+  const branch = ref.slice("refs/heads/".length);
+  const arrived = new Set(push.commits);
+  await Promise.all(
+    openPullsOf(world, repo).map((pull) => {
+      if (pull.head.ref !== branch && pull.base.ref !== branch) return undefined;
+      if (after === NO_COMMIT) return closeThread(world, repo, actor, pull);
+      if (pull.head.ref === branch) return synchronize(world, repo, actor, pull, push);
+      if (pull === merged) return markMerged(world, repo, actor, pull, push.before, after);
+      return arrived.has(pull.head.sha) ? markMerged(world, repo, actor, pull, push.before, pull.head.sha) : undefined;
+    }),
+  );
+}
+
+async function describePush({ git }: Repository, ref: string, after: string): Promise<Push> {
+  const before = git.refs.get(ref) ?? NO_COMMIT;
+  const push = { ref, before, after, forced: false, commits: [], distinct: new Set<string>() };
+  if (after === NO_COMMIT || !ref.startsWith("refs/heads/")) return push;
+  const branches = [...git.refs].filter(([name]) => name.startsWith("refs/heads/")).map(([, oid]) => oid);
+  const fresh = await commitsOnlyIn(git, after, branches);
+  if (before === NO_COMMIT) return { ...push, commits: fresh, distinct: new Set(fresh) };
+  const { ahead, behind } = await divergence(git, before, after);
+  return { ...push, forced: behind > 0, commits: ahead, distinct: new Set(fresh) };
+}
+
+function activityType(push: Push): ActivityRecord["type"] {
+  if (push.before === NO_COMMIT) return "branch_creation";
+  if (push.after === NO_COMMIT) return "branch_deletion";
+  return push.forced ? "force_push" : "push";
+}
+
+function synchronize(world: World, repo: Repository, actor: Account, pull: PullRecord, push: Push): Promise<void> {
+  world.store.issues.update(pull, {
+    head: { ref: pull.head.ref, sha: push.after },
+    base: { ref: pull.base.ref, sha: repo.git.branch(pull.base.ref) ?? pull.base.sha },
+    updatedAt: world.timestamp(),
+  });
+  repo.git.setRef(`refs/pull/${pull.number}/head`, push.after);
+  if (push.forced) addEvent(world, pull, actor, "head_ref_force_pushed", { commit: push.after });
+  return announce(world, repo, actor, pull, { action: "synchronize", before: push.before, after: push.after });
+}
+
+async function markMerged(
+  world: World,
+  repo: Repository,
+  actor: Account,
+  pull: PullRecord,
+  onto: string,
+  sha: string,
+): Promise<void> {
+  world.store.issues.update(pull, { merge: { sha, by: actor }, base: { ref: pull.base.ref, sha: onto } });
+  addEvent(world, pull, actor, "merged", { commit: sha });
+  await closeThread(world, repo, actor, pull);
+  if (pull.base.ref !== repo.record.defaultBranch) return;
+  for (const [, number] of (pull.body ?? "").matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi)) {
+    const issue = findIssue(world, repo, Number(number));
+    if (issue?.state === "open" && !isPull(issue)) await closeThread(world, repo, actor, issue);
+  }
+}

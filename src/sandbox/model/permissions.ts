@@ -1,0 +1,33 @@
+import { type Account, APP_BOT } from "../accounts.ts";
+import { HttpError } from "../http-error.ts";
+import type { Role } from "../store/records.ts";
+import type { Repository } from "../world.ts";
+
+export const PROTECTED_BRANCH = "main";
+export const REQUIRED_CHECK = "countersign";
+
+const RANKS: readonly Role[] = ["read", "triage", "write", "maintain", "admin"];
+
+/** Repositories are public, so everyone can read. */
+export function roleOf(repo: Repository, account: Account): Role {
+  return repo.record.roles[account.login] ?? "read";
+}
+
+export function hasRole(repo: Repository, account: Account, role: Role): boolean {
+  return RANKS.indexOf(roleOf(repo, account)) >= RANKS.indexOf(role);
+}
+
+export function requireRole(repo: Repository, account: Account, role: Role): void {
+  if (hasRole(repo, account, role)) return;
+  if (account.id === APP_BOT.id) throw new HttpError(403, "Resource not accessible by integration");
+  throw new HttpError(403, `${account.login} needs ${role} permission on ${repo.fullName}.`);
+}
+
+/** The App has no role. Its permissions let it write to threads, but not to contents or settings. */
+export function requireThreadRole(repo: Repository, account: Account, role: Role, author?: Account): void {
+  if (account.id !== APP_BOT.id && account.id !== author?.id) requireRole(repo, account, role);
+}
+
+export function isProtectedFrom(repo: Repository, account: Account, branch: string): boolean {
+  return branch === PROTECTED_BRANCH && !hasRole(repo, account, "admin");
+}

@@ -1,0 +1,65 @@
+import type { Account } from "../accounts.ts";
+import { HttpError } from "../http-error.ts";
+import { pullPayload } from "../payloads/pull-payload.ts";
+import { reviewPayload } from "../payloads/review-payload.ts";
+import type { PullRecord, ReviewRecord } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+import { emit } from "./emit.ts";
+import { requireThreadRole } from "./permissions.ts";
+import { checkBodyLength } from "./threads.ts";
+
+export function submitReview(
+  world: World,
+  repo: Repository,
+  author: Account,
+  pull: PullRecord,
+  fields: Pick<ReviewRecord, "state" | "body" | "commit">,
+): ReviewRecord {
+  checkBodyLength(world, "PullRequestReview", fields.body);
+  if (fields.state !== "COMMENTED" && author.id === pull.author.id) {
+    throw new HttpError(422, "An author can only comment on their own pull request.");
+  }
+  if (fields.state !== "APPROVED" && fields.body.trim() === "") throw new HttpError(422, "This review needs a body.");
+  const now = world.timestamp();
+  const review = world.store.reviews.add({ ...fields, issue: pull.id, author, createdAt: now, updatedAt: now });
+  announceReview(world, repo, author, pull, review, { action: "submitted" });
+  return review;
+}
+
+export function editReview(
+  world: World,
+  repo: Repository,
+  actor: Account,
+  pull: PullRecord,
+  review: ReviewRecord,
+  body: string,
+): void {
+  requireThreadRole(repo, actor, "write", review.author);
+  checkBodyLength(world, "PullRequestReview", body);
+  if (body === review.body) return;
+  const changes = { body: { from: review.body } };
+  const now = world.timestamp();
+  world.store.reviews.update(review, { body, updatedAt: now, edit: { at: now, by: actor } });
+  announceReview(world, repo, actor, pull, review, { action: "edited", changes });
+}
+
+function announceReview(
+  world: World,
+  repo: Repository,
+  sender: Account,
+  pull: PullRecord,
+  review: ReviewRecord,
+  details: object,
+): void {
+  world.store.issues.update(pull, { updatedAt: world.timestamp() });
+  emit(world, repo, sender, "pull_request_review", {
+    ...details,
+    // Unlike REST, the webhook spells the state in lower case and an empty body as null.
+    review: {
+      ...reviewPayload(world, repo, pull, review),
+      state: review.state.toLowerCase(),
+      body: review.body || null,
+    },
+    pull_request: pullPayload(world, repo, pull),
+  });
+}

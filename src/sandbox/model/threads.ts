@@ -1,0 +1,95 @@
+import type { Account } from "../accounts.ts";
+import type { Caller } from "../caller.ts";
+import { invalid } from "../http-error.ts";
+import { issuePayload } from "../payloads/issue-payload.ts";
+import { fullPullPayload } from "../payloads/pull-payload.ts";
+import { type EventRecord, type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+import { emit } from "./emit.ts";
+
+export function findIssue(world: World, repo: Repository, number: number): IssueRecord | undefined {
+  return world.store.issues.of(repo.record.id)[number - 1];
+}
+
+export function findPull(world: World, repo: Repository, number: number): PullRecord | undefined {
+  const issue = findIssue(world, repo, number);
+  return issue && isPull(issue) ? issue : undefined;
+}
+
+export function pullsOf(world: World, repo: Repository): PullRecord[] {
+  return world.store.issues.of(repo.record.id).filter(isPull);
+}
+
+export function openPullsOf(world: World, repo: Repository): PullRecord[] {
+  return pullsOf(world, repo).filter((pull) => pull.state === "open");
+}
+
+export function checkBodyLength(world: World, resource: string, body: string | null | undefined): void {
+  const limit = world.limits.commentCharacters;
+  if (body && body.length > limit && [...body].length > limit) {
+    throw invalid(resource, "body", `Body is too long (maximum is ${limit} characters)`);
+  }
+}
+
+export function newThread(
+  world: World,
+  repo: Repository,
+  caller: Caller,
+  text: { title: string; body?: string | null },
+): Omit<IssueRecord, "id"> {
+  checkBodyLength(world, "Issue", text.body);
+  return {
+    repository: repo.record.id,
+    number: world.store.issues.of(repo.record.id).length + 1,
+    title: text.title,
+    body: text.body || null,
+    author: caller.account,
+    app: caller.app,
+    state: "open",
+    stateReason: null,
+    labels: [],
+    createdAt: world.timestamp(),
+    updatedAt: world.timestamp(),
+    closedAt: null,
+  };
+}
+
+export function addEvent(
+  world: World,
+  issue: IssueRecord,
+  actor: Account,
+  event: string,
+  details: Pick<EventRecord, "commit" | "label" | "rename"> = {},
+): void {
+  world.store.events.add({ issue: issue.id, event, actor, createdAt: world.timestamp(), ...details });
+}
+
+/** Sends the `pull_request` or `issues` webhook, whichever the thread is. */
+export async function announce(
+  world: World,
+  repo: Repository,
+  sender: Account,
+  issue: IssueRecord,
+  details: { action: string; [field: string]: unknown },
+): Promise<void> {
+  if (isPull(issue)) {
+    const pull_request = await fullPullPayload(world, repo, issue);
+    emit(world, repo, sender, "pull_request", { ...details, number: issue.number, pull_request });
+  } else {
+    emit(world, repo, sender, "issues", { ...details, issue: issuePayload(world, repo, issue) });
+  }
+}
+
+export function closeThread(
+  world: World,
+  repo: Repository,
+  actor: Account,
+  issue: IssueRecord,
+  reason = "completed",
+): Promise<void> {
+  const now = world.timestamp();
+  const stateReason = isPull(issue) ? null : reason;
+  world.store.issues.update(issue, { state: "closed", stateReason, closedAt: now, updatedAt: now });
+  addEvent(world, issue, actor, "closed");
+  return announce(world, repo, actor, issue, { action: "closed" });
+}

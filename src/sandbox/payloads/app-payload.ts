@@ -1,0 +1,57 @@
+import { APP, type GitHubApp, INSTALLATION_ID, ORGANIZATION } from "../accounts.ts";
+import type { World } from "../world.ts";
+import { nodeId } from "./node-id.ts";
+import { userPayload } from "./user-payload.ts";
+
+export const LONG_AGO = { created_at: "2020-01-01T00:00:00Z", updated_at: "2020-01-01T00:00:00Z" };
+
+export const APP_PERMISSIONS = {
+  metadata: "read",
+  contents: "read",
+  members: "read",
+  checks: "write",
+  statuses: "write",
+  issues: "write",
+  pull_requests: "write",
+};
+
+const EVENTS = ["check_run", "issue_comment", "issues", "pull_request", "pull_request_review", "push"];
+
+export function appPayload(world: World, app: GitHubApp): object {
+  return {
+    id: app.id,
+    slug: app.slug,
+    name: app.slug,
+    node_id: nodeId("App", app.id),
+    owner: userPayload(world, ORGANIZATION),
+    description: null,
+    external_url: world.web,
+    html_url: `${world.web}/apps/${app.slug}`,
+    permissions: app.id === APP.id ? APP_PERMISSIONS : { metadata: "read", checks: "write" },
+    events: app.id === APP.id ? EVENTS : [],
+    ...LONG_AGO,
+  };
+}
+
+export function installationPayload(world: World): object {
+  const { login } = ORGANIZATION;
+  return {
+    id: INSTALLATION_ID,
+    app_id: APP.id,
+    app_slug: APP.slug,
+    // The published schema wants the account to be a user and an enterprise at once.
+    account: { ...userPayload(world, ORGANIZATION), name: login, slug: login, ...LONG_AGO },
+    target_id: ORGANIZATION.id,
+    target_type: ORGANIZATION.type,
+    repository_selection: "all",
+    access_tokens_url: `${world.api}/app/installations/${INSTALLATION_ID}/access_tokens`,
+    repositories_url: `${world.api}/installation/repositories`,
+    html_url: world.web,
+    permissions: APP_PERMISSIONS,
+    events: EVENTS,
+    single_file_name: null,
+    suspended_by: null,
+    suspended_at: null,
+    ...LONG_AGO,
+  };
+}

@@ -1,0 +1,18 @@
+import { type IssueRecord, isPull } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+
+export function apiUrl(world: World, repo: Repository, path = ""): string {
+  return `${world.api}/repos/${repo.fullName}${path}`;
+}
+
+export function webUrl(world: World, repo: Repository, path = ""): string {
+  return `${world.web}/${repo.fullName}${path}`;
+}
+
+export function threadUrl(world: World, repo: Repository, issue: IssueRecord): string {
+  return webUrl(world, repo, `/${isPull(issue) ? "pull" : "issues"}/${issue.number}`);
+}
+
+export function encodePath(path: string): string {
+  return path.split("/").map(encodeURIComponent).join("/");
+}

@@ -1,0 +1,51 @@
+import { HttpError, notImplemented } from "../http-error.ts";
+import { createRouter } from "../server/create-router.ts";
+import type { World } from "../world.ts";
+import { activityRoutes } from "./activity-routes.ts";
+import { appRoutes } from "./app-routes.ts";
+import { type ApiRequest, Call, type Reply } from "./call.ts";
+import { checkRoutes } from "./check-routes.ts";
+import { collaboratorRoutes } from "./collaborator-routes.ts";
+import { commentRoutes } from "./comment-routes.ts";
+import { commitRoutes } from "./commit-routes.ts";
+import { contentRoutes } from "./content-routes.ts";
+import { deliveryRoutes } from "./delivery-routes.ts";
+import { gitRoutes } from "./git-routes.ts";
+import { issueRoutes } from "./issue-routes.ts";
+import { pullRoutes } from "./pull-routes.ts";
+import { repositoryRoutes } from "./repository-routes.ts";
+import { reviewRoutes } from "./review-routes.ts";
+import { teamRoutes } from "./team-routes.ts";
+import { timelineRoutes } from "./timeline-routes.ts";
+import { userRoutes } from "./user-routes.ts";
+
+const route = createRouter({
+  ...activityRoutes,
+  ...appRoutes,
+  ...checkRoutes,
+  ...collaboratorRoutes,
+  ...commentRoutes,
+  ...commitRoutes,
+  ...contentRoutes,
+  ...deliveryRoutes,
+  ...gitRoutes,
+  ...issueRoutes,
+  ...pullRoutes,
+  ...repositoryRoutes,
+  ...reviewRoutes,
+  ...teamRoutes,
+  ...timelineRoutes,
+  ...userRoutes,
+});
+
+const JWT_PATHS = /^\/app(\/|$)|^\/(repos\/[^/]+|orgs)\/[^/]+\/installation$/;
+
+export function answerRest(world: World, request: ApiRequest): Reply | Promise<Reply> {
+  const match = route(request.method, request.path);
+  if (!match) throw notImplemented(`${request.method} ${request.path}`);
+  const hasJwt = request.caller?.credential === "jwt";
+  if (JWT_PATHS.test(request.path) !== hasJwt) {
+    throw new HttpError(401, hasJwt ? "Bad credentials" : "This route needs the App's JSON web token.");
+  }
+  return match.handler(new Call(world, request, match.params));
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { type Account, accountByLogin } from "../accounts.ts";
+import { found } from "../http-error.ts";
+import { hasRole, requireRole, requireThreadRole, roleOf } from "../model/permissions.ts";
+import { userPayload } from "../payloads/user-payload.ts";
+import type { Role } from "../store/records.ts";
+import type { Call, Reply, Routes } from "./call.ts";
+
+const ROLES = { pull: "read", triage: "triage", push: "write", maintain: "maintain", admin: "admin" } as const;
+const FOLDED = { read: "read", triage: "read", write: "write", maintain: "write", admin: "admin" } as const;
+
+const Grant = z.object({
+  permission: z.enum(["pull", "push", "read", "triage", "write", "maintain", "admin"]).default("push"),
+});
+
+export const collaboratorRoutes: Routes = {
+  "GET /repos/:owner/:repo/collaborators/:login/permission": (call) => {
+    requireThreadRole(call.repo, call.actor, "write");
+    const account = accountOf(call);
+    const role = roleOf(call.repo, account);
+    const permissions = Object.entries(ROLES).map(([name, needed]) => [name, hasRole(call.repo, account, needed)]);
+    const user = { ...userPayload(call.world, account), role_name: role, permissions: Object.fromEntries(permissions) };
+    return { status: 200, body: { permission: FOLDED[role], role_name: role, user } };
+  },
+
+  "PUT /repos/:owner/:repo/collaborators/:login": (call) => {
+    const { permission } = call.body(Grant);
+    return setRole(call, permission === "pull" || permission === "push" ? ROLES[permission] : permission);
+  },
+
+  "DELETE /repos/:owner/:repo/collaborators/:login": (call) => setRole(call, "read"),
+};
+
+function accountOf(call: Call): Account {
+  return found(accountByLogin(call.param("login")));
+}
+
+function setRole(call: Call, role: Role): Reply {
+  const { record } = call.repo;
+  requireRole(call.repo, call.actor, "admin");
+  call.world.store.repositories.update(record, { roles: { ...record.roles, [accountOf(call).login]: role } });
+  return { status: 204 };
+}

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { found, HttpError, notImplemented } from "../http-error.ts";
+import { editReview, submitReview } from "../model/reviews.ts";
+import { reviewPayload } from "../payloads/review-payload.ts";
+import type { ReviewRecord } from "../store/records.ts";
+import type { Call, Reply, Routes } from "./call.ts";
+import { listReply } from "./paginate.ts";
+
+const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" } as const;
+
+const NewReview = z.object({
+  event: z.enum(["APPROVE", "REQUEST_CHANGES", "COMMENT"]).optional(),
+  body: z.string().default(""),
+  commit_id: z.string().optional(),
+  comments: z.array(z.unknown()).default([]),
+});
+const Edit = z.object({ body: z.string() });
+
+export const reviewRoutes: Routes = {
+  "GET /repos/:owner/:repo/pulls/:number/reviews": (call) => {
+    const { world, repo, pull } = call;
+    return listReply(call, world.store.reviews.of(pull.id), (review) => reviewPayload(world, repo, pull, review));
+  },
+
+  "POST /repos/:owner/:repo/pulls/:number/reviews": async (call) => {
+    const { world, repo, pull, actor } = call;
+    const { event, body, commit_id, comments } = call.body(NewReview);
+    if (!event || comments.length > 0) throw notImplemented("pending reviews or line comments");
+    const commit = await repo.git.resolveCommit(commit_id ?? pull.head.sha);
+    if (!commit) throw new HttpError(422, `No commit found for SHA: ${commit_id}`);
+    return reply(call, submitReview(world, repo, actor, pull, { state: STATES[event], body, commit: commit.oid }));
+  },
+
+  "GET /repos/:owner/:repo/pulls/:number/reviews/:id": (call) => reply(call, reviewOf(call)),
+
+  "PUT /repos/:owner/:repo/pulls/:number/reviews/:id": (call) => {
+    const review = reviewOf(call);
+    editReview(call.world, call.repo, call.actor, call.pull, review, call.body(Edit).body);
+    return reply(call, review);
+  },
+};
+
+function reviewOf(call: Call): ReviewRecord {
+  return found(call.world.store.reviews.of(call.pull.id).find(({ id }) => id === Number(call.param("id"))));
+}
+
+function reply({ world, repo, pull }: Call, review: ReviewRecord): Reply {
+  return { status: 200, body: reviewPayload(world, repo, pull, review) };
+}

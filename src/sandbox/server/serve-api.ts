@@ -1,0 +1,71 @@
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import { authenticate } from "../caller.ts";
+import { answerGraphql } from "../graphql/answer-graphql.ts";
+import { HttpError } from "../http-error.ts";
+import { answerRest } from "../rest/answer-rest.ts";
+import type { ApiRequest, Reply } from "../rest/call.ts";
+import type { World } from "../world.ts";
+import { readBody } from "./read-body.ts";
+import type { Traffic } from "./traffic.ts";
+
+const BODY_BYTES = 64 * 1024 * 1024;
+
+export async function serveApi(
+  world: World,
+  traffic: Traffic,
+  url: URL,
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const reply = await readRequest(world, url, incoming).then(
+    (request) => exchange(world, traffic, request),
+    errorReply,
+  );
+  const content = reply.raw ?? (reply.body === undefined ? undefined : JSON.stringify(reply.body));
+  if (content !== undefined) response.setHeader("content-type", "application/json; charset=utf-8");
+  for (const [name, value] of Object.entries(reply.headers ?? {})) response.setHeader(name, value);
+  response.statusCode = reply.status;
+  response.end(content);
+}
+
+async function readRequest(world: World, url: URL, incoming: IncomingMessage): Promise<ApiRequest> {
+  const text = (await readBody(incoming, BODY_BYTES)).toString();
+  return {
+    method: incoming.method ?? "GET",
+    path: url.pathname.replace(/^\/api(\/v3)?/, ""),
+    query: url.searchParams,
+    accept: incoming.headers.accept ?? "",
+    caller: authenticate(world.credentials, incoming.headers.authorization),
+    body: parseJson(text),
+  };
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return text === "" ? undefined : JSON.parse(text);
+  } catch {
+    throw new HttpError(400, "Problems parsing JSON");
+  }
+}
+
+async function exchange(world: World, traffic: Traffic, request: ApiRequest): Promise<Reply> {
+  const { method, path, body, caller } = request;
+  if (method === "GET" && path === "/_sandbox/requests") return { status: 200, body: traffic.requests };
+  const kind = method === "POST" && path === "/graphql" ? "graphql" : "rest";
+  const byApp = caller !== undefined && caller.credential !== "login";
+  const answer = async (): Promise<Reply> => (kind === "graphql" ? answerGraphql : answerRest)(world, request);
+  const fault = byApp ? traffic.admit(method, path, body) : undefined;
+  if (fault?.after) await answer().catch(errorReply);
+  const reply = fault
+    ? { status: fault.status, headers: fault.headers, body: fault.body ?? { message: STATUS_CODES[fault.status] } }
+    : await answer().catch(errorReply);
+  const query = Object.fromEntries(request.query);
+  traffic.report({ kind, byApp, method, path, query, body, response: reply, injected: fault !== undefined });
+  return reply;
+}
+
+function errorReply(error: Error): Reply {
+  const { status, errors } = error instanceof HttpError ? error : { status: 500, errors: undefined };
+  const documentation_url = "https://docs.github.com/rest";
+  return { status, body: { message: error.message, errors, documentation_url, status: String(status) } };
+}

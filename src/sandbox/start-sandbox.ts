@@ -1,0 +1,139 @@
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { resolve } from "node:path";
+import { APP, accountByLogin } from "./accounts.ts";
+import { loadCredentials } from "./credentials.ts";
+import { GITHUB_LIMITS, type Limits } from "./limits.ts";
+import { createRepository, loadRepositories } from "./model/repositories.ts";
+import { addEvent, findIssue } from "./model/threads.ts";
+import { SAMPLE_PROJECT } from "./sample-project.ts";
+import { serve } from "./server/serve.ts";
+import { type AppRequest, type Exchange, type Fault, type FaultMatcher, Traffic } from "./server/traffic.ts";
+import { openStore } from "./store/open-store.ts";
+import { timestamp } from "./timestamp.ts";
+import { type Delivery, WebhookQueue } from "./webhook-queue.ts";
+import type { World } from "./world.ts";
+
+export type { AppRequest, Delivery, Exchange, Fault, Limits };
+
+export interface SandboxOptions {
+  dataDir: string;
+  port?: number;
+  /** A git directory to start from. Ignored when `dataDir` already holds a sandbox. */
+  from?: string;
+  appUrl?: string;
+  now?: () => number;
+}
+
+export interface Sandbox {
+  api: string;
+  web: string;
+  repo: "acme/app";
+  remote: string;
+  env: Record<string, string>;
+  deliverTo(appUrl: string): void;
+  /** Resolves when no unheld delivery is queued or in flight. */
+  idle(): Promise<void>;
+  close(): Promise<void>;
+  requests: AppRequest[];
+  webhooks: { hold(): void; release(arrange?: (held: Delivery[]) => Delivery[]): void; log: Delivery[] };
+  /** Fails the App's requests that match, until the returned function is called. */
+  fail(match: FaultMatcher, fault: Fault): () => void;
+  observe(listener: (exchange: Exchange) => void): void;
+  limits: Limits;
+  addRepository(name: string, files: Record<string, string>): Promise<void>;
+  addTimelineEvent(number: number, event: string, actorLogin: string): void;
+}
+
+export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const traffic = new Traffic();
+  const world = await openWorld(options, traffic);
+  const serving = new Set<Promise<void>>();
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    const served = serve(world, traffic, request, response).finally(() => serving.delete(served));
+    serving.add(served);
+  });
+  const close = async (): Promise<void> => {
+    server.close();
+    server.closeAllConnections();
+    await Promise.all([world.webhooks.close(), ...serving]);
+    await Promise.all([...world.repositories.values()].map((repo) => repo.git.close()));
+  };
+  await once(server.listen(options.port ?? 0, "127.0.0.1"), "listening");
+  const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  world.web = `http://${host}`;
+  world.api = `${world.web}/api/v3`;
+
+  const deliverTo = (appUrl: string): void => {
+    world.webhooks.url = `${appUrl.replace(/\/+$/, "")}/api/github/webhooks`;
+  };
+  if (options.appUrl) deliverTo(options.appUrl);
+  return {
+    api: world.api,
+    web: world.web,
+    repo: "acme/app",
+    remote: `${world.web}/acme/app.git`,
+    env: {
+      APP_ID: String(APP.id),
+      PRIVATE_KEY: world.credentials.privateKey,
+      WEBHOOK_SECRET: world.credentials.webhookSecret,
+      GHE_HOST: host,
+      GHE_PROTOCOL: "http",
+    },
+    deliverTo,
+    idle: () => world.webhooks.idle(),
+    close,
+    requests: traffic.requests,
+    webhooks: {
+      hold: () => world.webhooks.hold(),
+      release: (arrange) => world.webhooks.release(arrange),
+      log: world.webhooks.log,
+    },
+    fail: (match, fault) => traffic.fail(match, fault),
+    observe: (listener) => traffic.observe(listener),
+    limits: world.limits,
+    addRepository: (name, files) => createRepository(world, name, { files }),
+    addTimelineEvent: (number, event, actorLogin) => {
+      const repo = world.repositories.get("app");
+      const [issue, actor] = [repo && findIssue(world, repo, number), accountByLogin(actorLogin)];
+      if (!issue || !actor) throw new Error(`The sandbox has no ${issue ? `account ${actorLogin}` : `#${number}`}.`);
+      addEvent(world, issue, actor, event);
+    },
+  };
+}
+
+/** Loads or creates everything but the URLs, which are known once the server listens. */
+async function openWorld(options: SandboxOptions, traffic: Traffic): Promise<World> {
+  const dataDir = resolve(options.dataDir);
+  mkdirSync(dataDir, { recursive: true });
+  const credentials = await loadCredentials(dataDir);
+  const limits = { ...GITHUB_LIMITS };
+  const clock = (): string => timestamp(options.now?.() ?? Date.now());
+  const world: World = {
+    api: "",
+    web: "",
+    dataDir,
+    credentials,
+    limits,
+    store: openStore(dataDir),
+    repositories: new Map(),
+    manifests: new Map(),
+    timestamp: clock,
+    webhooks: new WebhookQueue({
+      secret: credentials.webhookSecret,
+      limits,
+      timestamp: clock,
+      onDelivery: ({ event, payload }) => traffic.report({ kind: "webhook", event, payload }),
+    }),
+  };
+  await loadRepositories(world);
+  if (!world.repositories.has("app")) {
+    await createRepository(world, "app", options.from ? { from: options.from } : { files: SAMPLE_PROJECT });
+    for (const login of ["reviewer", "reviewer2"]) {
+      world.store.memberships.add({ team: "reviewers", login, role: "member", state: "active" });
+    }
+  }
+  return world;
+}

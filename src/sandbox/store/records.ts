@@ -1,0 +1,138 @@
+import type { Account, GitHubApp } from "../accounts.ts";
+
+export type Role = "read" | "triage" | "write" | "maintain" | "admin";
+export type MergeMethod = "merge" | "squash" | "rebase";
+
+export interface RepositoryRecord {
+  id: number;
+  name: string;
+  defaultBranch: string;
+  allows: Record<MergeMethod, boolean>;
+  roles: Record<string, Role>;
+  createdAt: string;
+}
+
+interface Written {
+  id: number;
+  author: Account;
+  createdAt: string;
+  updatedAt: string;
+  edit?: { at: string; by: Account };
+}
+
+export interface IssueRecord extends Written {
+  repository: number;
+  number: number;
+  title: string;
+  body: string | null;
+  state: "open" | "closed";
+  stateReason: string | null;
+  closedAt: string | null;
+  labels: LabelRecord[];
+  app: GitHubApp | undefined;
+}
+
+/** A pull request is an issue with branches: the two share their numbers, comments, labels and timeline. */
+export interface PullRecord extends IssueRecord {
+  head: { ref: string; sha: string };
+  base: { ref: string; sha: string };
+  draft: boolean;
+  merge?: { sha: string; by: Account };
+}
+
+export function isPull(issue: IssueRecord): issue is PullRecord {
+  return "head" in issue;
+}
+
+export interface LabelRecord {
+  id: number;
+  repository: number;
+  name: string;
+}
+
+export interface CommentRecord extends Written {
+  issue: number;
+  body: string;
+  app: GitHubApp | undefined;
+}
+
+export interface ReviewRecord extends Written {
+  issue: number;
+  body: string;
+  state: "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED";
+  commit: string;
+}
+
+export const REACTIONS = {
+  THUMBS_UP: "+1",
+  THUMBS_DOWN: "-1",
+  LAUGH: "laugh",
+  CONFUSED: "confused",
+  HEART: "heart",
+  HOORAY: "hooray",
+  ROCKET: "rocket",
+  EYES: "eyes",
+} as const;
+
+export interface ReactionRecord {
+  id: number;
+  /** The node id of a comment or review. */
+  subject: string;
+  user: Account;
+  content: (typeof REACTIONS)[keyof typeof REACTIONS];
+  createdAt: string;
+}
+
+export interface EventRecord {
+  id: number;
+  issue: number;
+  event: string;
+  actor: Account;
+  createdAt: string;
+  commit?: string;
+  label?: string;
+  rename?: { from: string; to: string };
+}
+
+export interface CheckSuiteRecord {
+  id: number;
+  repository: number;
+  sha: string;
+  app: GitHubApp;
+}
+
+export interface CheckRunRecord {
+  id: number;
+  repository: number;
+  suite: number;
+  sha: string;
+  app: GitHubApp;
+  name: string;
+  status: "queued" | "in_progress" | "completed";
+  conclusion: string | null;
+  externalId: string;
+  detailsUrl: string | null;
+  startedAt: string;
+  completedAt: string | null;
+  output: { title: string | null; summary: string | null; text: string | null };
+  actions: { label: string; description: string; identifier: string }[];
+}
+
+export interface ActivityRecord {
+  id: number;
+  repository: number;
+  ref: string;
+  before: string;
+  after: string;
+  type: "push" | "force_push" | "branch_creation" | "branch_deletion" | "pr_merge";
+  actor: Account;
+  timestamp: string;
+}
+
+export interface MembershipRecord {
+  id: number;
+  team: string;
+  login: string;
+  role: "member" | "maintainer";
+  state: "active" | "pending";
+}

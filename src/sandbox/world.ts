@@ -1,0 +1,27 @@
+import type { Credentials } from "./credentials.ts";
+import type { GitRepository } from "./git/git-repository.ts";
+import type { Limits } from "./limits.ts";
+import type { Store } from "./store/open-store.ts";
+import type { RepositoryRecord } from "./store/records.ts";
+import type { WebhookQueue } from "./webhook-queue.ts";
+
+export interface World {
+  api: string;
+  web: string;
+  dataDir: string;
+  credentials: Credentials;
+  limits: Limits;
+  store: Store;
+  repositories: Map<string, Repository>;
+  webhooks: WebhookQueue;
+  /** App manifests waiting to be converted, by their one-time code. */
+  manifests: Map<string, { name?: string }>;
+  /** The sandbox's clock as GitHub prints it: UTC, in whole seconds. */
+  timestamp(): string;
+}
+
+export interface Repository {
+  record: RepositoryRecord;
+  fullName: string;
+  git: GitRepository;
+}

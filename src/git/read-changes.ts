@@ -1,7 +1,8 @@
 import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action.ts";
 import type { Oid } from "../core/ids.ts";
+import { DIRECTORY, type Tree } from "../core/tree.ts";
 import { UserError } from "../core/user-error.ts";
-import { TREE_MODE, type Tree, TreeReader } from "./tree-reader.ts";
+import { TreeReader } from "./tree-reader.ts";
 
 /** How two trees differ. Folders that differ in the same way share one value. */
 interface Difference {
@@ -59,7 +60,7 @@ async function compare(
 }
 
 function fileOrFolder(entry: Entry | undefined): [file: Entry | null, folder: Oid | undefined] {
-  return entry?.mode === TREE_MODE ? [null, entry.oid] : [entry ?? null, undefined];
+  return entry?.mode === DIRECTORY ? [null, entry.oid] : [entry ?? null, undefined];
 }
 
 function flatten(root: Difference): RawChange[] {

@@ -1,13 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Entry } from "../core/action.ts";
 import type { Oid } from "../core/ids.ts";
+import { DIRECTORY, type Tree } from "../core/tree.ts";
 import { UserError } from "../core/user-error.ts";
 import { spawnGit } from "./spawn-git.ts";
-
-/** Entries by name. A name is in latin1, which keeps any bytes as they are. */
-export type Tree = Map<string, Entry>;
-
-export const TREE_MODE = "040000";
 
 /** Reads tree objects, one at a time, from a single `git cat-file`. */
 export class TreeReader {
@@ -52,6 +47,7 @@ export class TreeReader {
   }
 }
 
+/** Unlike `decodeTree`, this is given bytes that anyone may have written. */
 function parseTree(oid: Oid, bytes: Buffer): Tree {
   const tree: Tree = new Map();
   for (let at = 0; at < bytes.length; ) {
@@ -78,7 +74,7 @@ function canonicalMode(mode: number): string {
     case 0o120000:
       return "120000";
     case 0o040000:
-      return TREE_MODE;
+      return DIRECTORY;
     default:
       return "160000";
   }

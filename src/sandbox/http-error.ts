@@ -1,8 +1,10 @@
+type FieldError = Record<"resource" | "field" | "code" | "message", string>;
+
 export class HttpError extends Error {
   readonly status: number;
-  readonly errors: object[] | undefined;
+  readonly errors: FieldError[] | undefined;
 
-  constructor(status: number, message: string, errors?: object[]) {
+  constructor(status: number, message: string, errors?: FieldError[]) {
     super(message);
     this.status = status;
     this.errors = errors;

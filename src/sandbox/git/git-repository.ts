@@ -18,7 +18,7 @@ export class GitRepository {
   readonly #headers: CatFile;
   readonly #commits = new LRUCache<string, Commit>({ max: 20_000 });
   readonly #trees = new LRUCache<string, TreeEntry[]>({ maxSize: 1_000_000, sizeCalculation: (t) => t.length + 1 });
-  readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 500 });
+  readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 10_000 });
   #lock: Promise<unknown> = Promise.resolve();
 
   private constructor(dir: string) {
@@ -117,6 +117,10 @@ export class GitRepository {
     const path = join("objects", oid.slice(0, 2), oid.slice(2));
     if (!existsSync(join(this.dir, path))) this.#writeFile(path, deflateSync(object));
     return oid;
+  }
+
+  emptyTree(): string {
+    return this.writeObject("tree", Buffer.alloc(0));
   }
 
   writeCommit(commit: Omit<Commit, "oid">): string {

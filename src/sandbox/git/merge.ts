@@ -24,7 +24,7 @@ export function rebaseSteps(git: GitRepository, base: string, head: string): Pro
       const commit = await git.commit(oid);
       const [parent, ...otherParents] = commit.parents;
       if (otherParents.length > 0) continue;
-      const parentTree = parent ? (await git.commit(parent)).tree : git.writeObject("tree", Buffer.alloc(0));
+      const parentTree = parent ? (await git.commit(parent)).tree : git.emptyTree();
       const tree = await pick(git, commit, parentTree, onto);
       if (tree === undefined) return undefined;
       if (tree !== onto) steps.push({ commit, tree });

@@ -1,4 +1,4 @@
-import { findIssue, findPull, pullsOf } from "../model/threads.ts";
+import { findIssue, findPull, pullsOf, threadState } from "../model/threads.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { webUrl } from "../payloads/urls.ts";
 import { type IssueRecord, isPull } from "../store/records.ts";
@@ -6,7 +6,7 @@ import type { Repository, World } from "../world.ts";
 import { connection, type PageArguments } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
 import { QueryError, resolved } from "./query-error.ts";
-import { threadNode, threadState } from "./thread-node.ts";
+import { threadNode } from "./thread-node.ts";
 
 interface PullFilter extends PageArguments {
   states?: string[] | null;
@@ -43,7 +43,7 @@ export function repositoryNode(world: World, repo: Repository): object {
       thread(findIssue(world, repo, number), "an issue or pull request", number),
     pullRequests: (args: PullFilter) => {
       const pulls = pullsOf(world, repo)
-        .filter((pull) => args.states?.includes(threadState(pull)) ?? true)
+        .filter((pull) => args.states?.includes(threadState(pull).toUpperCase()) ?? true)
         .filter(
           ({ base, head }) =>
             base.ref === (args.baseRefName ?? base.ref) && head.ref === (args.headRefName ?? head.ref),

@@ -1,4 +1,5 @@
 import { pullCommits } from "../model/pull-range.ts";
+import { threadState } from "../model/threads.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { threadUrl } from "../payloads/urls.ts";
 import { type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
@@ -18,17 +19,13 @@ const EVENT_TYPES: Record<string, string> = {
   head_ref_force_pushed: "HeadRefForcePushedEvent",
 };
 
-export function threadState(issue: IssueRecord): string {
-  return isPull(issue) && issue.merge ? "MERGED" : issue.state.toUpperCase();
-}
-
 export function threadNode(world: World, repo: Repository, issue: IssueRecord): object {
   return {
     ...writtenFields(isPull(issue) ? "PullRequest" : "Issue", issue),
     number: issue.number,
     url: threadUrl(world, repo, issue),
     title: issue.title,
-    state: threadState(issue),
+    state: threadState(issue).toUpperCase(),
     closed: issue.state === "closed",
     closedAt: issue.closedAt,
     repository: () => repositoryNode(world, repo),

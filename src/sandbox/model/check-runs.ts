@@ -18,6 +18,11 @@ export interface CheckRunFields {
   actions?: CheckRunRecord["actions"];
 }
 
+export function findCheckRun(world: World, repo: Repository, id: number): CheckRunRecord | undefined {
+  const run = world.store.checkRuns.get(id);
+  return run?.repository === repo.record.id ? run : undefined;
+}
+
 /** A commit's runs, newest first. `latest` keeps only the newest of each app and name. */
 export function checkRunsOf(
   world: World,

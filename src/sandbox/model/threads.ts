@@ -24,6 +24,10 @@ export function openPullsOf(world: World, repo: Repository): PullRecord[] {
   return pullsOf(world, repo).filter((pull) => pull.state === "open");
 }
 
+export function threadState(issue: IssueRecord): "open" | "closed" | "merged" {
+  return isPull(issue) && issue.merge ? "merged" : issue.state;
+}
+
 export function checkBodyLength(world: World, resource: string, body: string | null | undefined): void {
   const limit = world.limits.commentCharacters;
   if (body && body.length > limit && [...body].length > limit) {

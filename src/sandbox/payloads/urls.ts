@@ -10,7 +10,11 @@ export function webUrl(world: World, repo: Repository, path = ""): string {
 }
 
 export function threadUrl(world: World, repo: Repository, issue: IssueRecord): string {
-  return webUrl(world, repo, `/${isPull(issue) ? "pull" : "issues"}/${issue.number}`);
+  return world.web + threadPath(repo, issue);
+}
+
+export function threadPath(repo: Repository, issue: IssueRecord): string {
+  return `/${repo.fullName}/${isPull(issue) ? "pull" : "issues"}/${issue.number}`;
 }
 
 export function encodePath(path: string): string {

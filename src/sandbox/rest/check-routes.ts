@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { GitHubApp } from "../accounts.ts";
 import { found, HttpError } from "../http-error.ts";
-import { checkRunsOf, createCheckRun, pressCheckButton, updateCheckRun } from "../model/check-runs.ts";
+import { checkRunsOf, createCheckRun, findCheckRun, pressCheckButton, updateCheckRun } from "../model/check-runs.ts";
 import { checkRunPayload } from "../payloads/check-run-payload.ts";
 import type { CheckRunRecord } from "../store/records.ts";
 import { timestamp } from "../timestamp.ts";
@@ -75,6 +75,5 @@ function appOf({ caller }: Call): GitHubApp {
 }
 
 function runOf(call: Call): CheckRunRecord {
-  const run = call.world.store.checkRuns.get(Number(call.param("id")));
-  return found(run?.repository === call.repo.record.id ? run : undefined);
+  return found(findCheckRun(call.world, call.repo, Number(call.param("id"))));
 }

@@ -19,7 +19,7 @@ export const commitRoutes: Routes = {
   "GET /repos/:owner/:repo/commits/:ref": async (call) => {
     const { world, repo } = call;
     const commit = await commitOf(call);
-    const parent = commit.parents[0] ?? repo.git.writeObject("tree", Buffer.alloc(0));
+    const parent = commit.parents[0] ?? repo.git.emptyTree();
     const all = (await diffFiles(repo.git, parent, commit.oid)).slice(0, world.limits.pullFiles);
     const { items, headers } = paginate(call, all, world.limits.compareFiles);
     const files = items.map((file) => fileDiffPayload(world, repo, commit.oid, file));

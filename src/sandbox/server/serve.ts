@@ -1,9 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { HttpError, notImplemented } from "../http-error.ts";
+import { HttpError } from "../http-error.ts";
 import type { World } from "../world.ts";
 import { isLoopback } from "./is-loopback.ts";
 import { serveApi } from "./serve-api.ts";
 import { GIT_PATH, serveGit } from "./serve-git.ts";
+import { serveWeb } from "./serve-web.ts";
 import type { Traffic } from "./traffic.ts";
 
 export async function serve(
@@ -20,7 +21,7 @@ export async function serve(
     const url = new URL(world.web + request.url);
     if (/^\/api\/(v3(\/|$)|graphql$)/.test(url.pathname)) await serveApi(world, traffic, url, request, response);
     else if (GIT_PATH.test(url.pathname)) await serveGit(world, url, request, response);
-    else throw notImplemented(url.pathname);
+    else await serveWeb(world, url, request, response);
   } catch (error) {
     if (response.headersSent) return void response.destroy();
     const status = error instanceof HttpError ? error.status : 500;

@@ -1,0 +1,61 @@
+import { diffFiles } from "../git/diff-files.ts";
+import { mergeBase } from "../git/history.ts";
+import { found } from "../http-error.ts";
+import { findCheckRun } from "../model/check-runs.ts";
+import type { Call, Reply, Routes } from "../rest/call.ts";
+import { SCRIPT, STYLE } from "./assets.ts";
+import { changesView } from "./changes-view.ts";
+import { checkView } from "./check-view.ts";
+import { homePage } from "./home-page.ts";
+import { html } from "./html.ts";
+import { page } from "./page.ts";
+import { threadPage } from "./thread-page.ts";
+
+export const pageRoutes: Routes = {
+  "GET /": firstRepositoryPage,
+  "GET /sandbox.css": () => ({ status: 200, raw: STYLE, headers: { "content-type": "text/css; charset=utf-8" } }),
+  "GET /sandbox.js": () => ({ status: 200, raw: SCRIPT, headers: { "content-type": "text/javascript" } }),
+  "GET /favicon.ico": () => ({ status: 204 }),
+  // The App is installed from the start, so its installation page has nothing to ask.
+  "GET /apps/*rest": firstRepositoryPage,
+
+  "GET /:owner/:repo": ({ world, repo }) => homePage(world, repo),
+  "GET /:owner/:repo/pulls": ({ world, repo }) => homePage(world, repo),
+  "GET /:owner/:repo/pull/:number": threadPage,
+  "GET /:owner/:repo/pull/:number/files": threadPage,
+  "GET /:owner/:repo/pull/:number/checks": threadPage,
+  "GET /:owner/:repo/issues/:number": threadPage,
+
+  "GET /:owner/:repo/runs/:id": (call) => {
+    const run = found(findCheckRun(call.world, call.repo, Number(call.param("id"))));
+    return page(run.name, html`<h1>Check run</h1>${checkView(call.repo, run)}`);
+  },
+
+  "GET /:owner/:repo/compare/*range": comparePage,
+  "GET /:owner/:repo/pull/:number/files/:range": comparePage,
+
+  "GET /:owner/:repo/commit/:sha": async (call) => {
+    const { git } = call.repo;
+    const { oid, parents, message } = found(await git.resolveCommit(call.param("sha")));
+    const files = await diffFiles(git, parents[0] ?? git.emptyTree(), oid);
+    return page(
+      oid,
+      html`<h1>Commit ${oid.slice(0, 7)}</h1><pre>${message}</pre>${await changesView(call.repo, files)}`,
+    );
+  },
+};
+
+function firstRepositoryPage({ world }: Call): Reply {
+  return homePage(world, found(world.repositories.get("app")));
+}
+
+/** `A..B` compares the two commits, and `A...B` compares B with their merge base. */
+async function comparePage(call: Call): Promise<Reply> {
+  const { git } = call.repo;
+  const range = call.param("range");
+  const [baseName, dots, headName] = range.split(/(\.{2,3})/);
+  const base = found(await git.resolveCommit(found(baseName))).oid;
+  const head = found(await git.resolveCommit(found(headName))).oid;
+  const files = await diffFiles(git, dots === ".." ? base : found(await mergeBase(git, base, head)), head);
+  return page(range, html`<h1>Comparison</h1><p><code>${range}</code></p>${await changesView(call.repo, files)}`);
+}

@@ -1,0 +1,61 @@
+import { matchGlobs } from "./glob.ts";
+import type { Account } from "./ids.ts";
+import type { Policy } from "./policy.ts";
+
+/** Agents' accounts by lower-case login. Copilot goes by three logins, and the users API knows none of them. */
+export const KNOWN_AGENTS: ReadonlyMap<string, number> = new Map([
+  ["copilot", 198982749],
+  ["copilot-swe-agent", 198982749],
+  ["copilot-swe-agent[bot]", 198982749],
+  ["claude[bot]", 209825114],
+  ["cursor[bot]", 206951365],
+  ["devin-ai-integration[bot]", 158243242],
+  ["dependabot[bot]", 49699333],
+  ["renovate[bot]", 29139614],
+]);
+
+const KNOWN_IDS = new Set(KNOWN_AGENTS.values());
+const AGENT_BRANCHES = ["{codex,claude,cursor,copilot,devin,jules,openhands}/**"];
+const AGENT_ADDRESS =
+  /^(noreply@(anthropic\.com|openai\.com|aider\.chat)|codex@openai\.com|cursoragent@cursor\.com|aider@aider\.chat|openhands@all-hands\.dev|copilot@github\.com|(\d+\+)?(copilot|.*\[bot\])@users\.noreply\.github\.com)$/i;
+// A bare "Claude" or "Jules" is also a person's name, so those count by their address alone.
+const AGENT_NAME =
+  /^(claude (code|opus|sonnet|haiku)\b.*|(github )?copilot|(openai )?codex|cursor ?agent|devin ai|.*\[bot\])$/i;
+
+export interface Signature {
+  name: string;
+  email: string;
+  account: Account | null;
+}
+
+export function isAgent(account: Account, policy: Policy): boolean {
+  return account.bot || isAgentId(account.id, policy);
+}
+
+function isAgentId(id: number, policy: Policy): boolean {
+  return KNOWN_IDS.has(id) || Object.values(policy.agents).some((agent) => agent.users.includes(id));
+}
+
+export function isAgentBranch(branch: string, policy: Policy): boolean {
+  const lists = [AGENT_BRANCHES, ...Object.values(policy.agents).map((agent) => agent.branches)];
+  return lists.some((patterns) => matchGlobs(patterns, { ignoreCase: true })(branch));
+}
+
+/** Whether a commit names an agent as its author, committer or co-author. Anyone can write these: they only add gating. */
+export function isAgentCommit(commit: { signatures: Signature[]; message: string }, policy: Policy): boolean {
+  return [...commit.signatures, ...coAuthors(commit.message)].some(
+    ({ name, email, account }) =>
+      (account !== null && isAgent(account, policy)) ||
+      AGENT_ADDRESS.test(email) ||
+      AGENT_NAME.test(name) ||
+      isAgentId(Number(/^(\d+)\+[^@]*@users\.noreply\./.exec(email)?.[1]), policy),
+  );
+}
+
+function coAuthors(message: string): Signature[] {
+  return [...message.matchAll(/^[ \t]{0,8}co-authored-by:([^<\r\n]*)(?:<([^>\r\n]*))?/gim)].map(([, name, email]) => ({
+    name: name?.trim() ?? "",
+    email: email?.trim() ?? "",
+    account: null,
+  }));
+}

@@ -1,0 +1,33 @@
+import type { Disqualification } from "./approver.ts";
+import type { Account } from "./ids.ts";
+
+/** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
+export interface Reference {
+  prefix: string;
+  revision: number;
+}
+
+export type Command =
+  | { name: "approve"; reference: Reference | null }
+  | { name: "revoke"; login: string | null }
+  | { name: "deny"; why: string }
+  | { name: "countersign"; help: boolean }
+  | { name: "malformed"; command: string; problem: string };
+
+/** A comment or review body that holds commands, as first written. */
+export interface Comment {
+  /** `comment/<id>` or `review/<id>`: the two are numbered apart. */
+  key: string;
+  id: number;
+  nodeId: string;
+  by: Account;
+  viaApp: boolean;
+  at: number;
+  commands: Command[];
+}
+
+export type Refusal =
+  | { cause: Disqualification | "app" | "write" | "admin" }
+  | { cause: "not-governed" | "closed" | "no-digest" | "edited" | "superseded" | "nothing-to-revoke" }
+  | { cause: "bare" | "unpublished" | "unknown-digest" | "ambiguous" | "stale-digest" | "stale-revision" }
+  | { cause: "malformed"; problem: string };

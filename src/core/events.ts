@@ -1,0 +1,25 @@
+import type { Binding, Mismatch } from "./binding.ts";
+import type { Facts } from "./decide.ts";
+import type { Account, Digest, Oid, SessionId } from "./ids.ts";
+import type { Governance } from "./proposal.ts";
+import type { Verdict } from "./verdict.ts";
+
+/** Facts as the ledger keeps them: the action and the policy are stored once, and named here by digest. */
+export type RecordedFacts = Omit<Facts, "action" | "policy"> & { policy: Digest };
+
+export type LedgerEvent =
+  | { type: "governed"; because: Governance }
+  | { type: "session-started"; session: SessionId; agent: Account | null }
+  | { type: "session-ended"; session: SessionId; cause: "closed" | "merged" | "reopened" | "taken-over" }
+  | { type: "revised"; revision: number; contract: Digest }
+  | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
+  | { type: "approved"; by: Account; comment: string; binding: Binding }
+  | { type: "approval-lost"; by: Account; binding: Binding; mismatches: Mismatch[] }
+  | { type: "approval-retracted"; by: Account; comment: string }
+  | { type: "denied"; by: Account; comment: string; why: string }
+  | { type: "revoked"; by: Account; comment: string; of: Account }
+  | { type: "refused"; by: Account; comment: string; command: string; cause: string }
+  | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict }
+  | { type: "unevaluated"; head: Oid; cause: string };
+
+export type Recorder = (event: LedgerEvent) => void;

@@ -1,0 +1,121 @@
+import type { Parties } from "./approver.ts";
+import { type Binding, type InForce, type Mismatch, mismatches } from "./binding.ts";
+import { digest as digestOf } from "./digest.ts";
+import type { LedgerEvent, Recorder } from "./events.ts";
+import type { Account, Digest, Oid, SessionId } from "./ids.ts";
+
+export type Governance =
+  | { kind: "everyone" }
+  | { kind: "author" | "push"; agent: Account }
+  | { kind: "commit"; commit: Oid }
+  | { kind: "branch"; branch: string }
+  | { kind: "unattributed-push" };
+
+export interface Approval {
+  by: Account;
+  comment: string;
+  at: number;
+  binding: Binding;
+  /** What it was first seen to mismatch. Once this is not empty the approval is void for good. */
+  lost: Mismatch[];
+}
+
+export interface Denial {
+  by: Account;
+  why: string;
+}
+
+/** What the App remembers of one proposal. The functions here are its only transitions, and each records what it did. */
+export interface Proposal extends InForce, Parties {
+  id: string;
+  governed: Governance | null;
+  /** The authenticated agent whose session this is, if there is one. */
+  agent: Account | null;
+  contract: Digest | null;
+  /** Every digest that it ever had, latest last. Null stands for one that could not be computed. */
+  digests: (Digest | null)[];
+  approvals: Approval[];
+  denials: Denial[];
+  /** When each person last approved, denied or revoked, by account id, so that a late delivery cannot undo it. */
+  lastWord: Record<number, { at: number; id: number }>;
+}
+
+export function newProposal(id: string, author: Account | null): Proposal {
+  return {
+    id,
+    author,
+    pushers: [],
+    governed: null,
+    agent: null,
+    session: null,
+    revision: 0,
+    contract: null,
+    digest: null,
+    digests: [],
+    approvals: [],
+    denials: [],
+    lastWord: {},
+  };
+}
+
+/** Puts the contract in force and, with `newSession`, starts a session. Together they cost one revision. */
+export function revise(proposal: Proposal, contract: Digest, newSession: string | null, record: Recorder): void {
+  if (newSession === null && contract === proposal.contract) return;
+  proposal.revision += 1;
+  proposal.contract = contract;
+  if (newSession !== null) {
+    proposal.session = newSession as SessionId;
+    record({ type: "session-started", session: proposal.session, agent: proposal.agent });
+  }
+  record({ type: "revised", revision: proposal.revision, contract });
+  voidMismatched(proposal, proposal, record);
+}
+
+export function endSession(
+  proposal: Proposal,
+  cause: Extract<LedgerEvent, { type: "session-ended" }>["cause"],
+  record: Recorder,
+): void {
+  if (proposal.session === null) return;
+  record({ type: "session-ended", session: proposal.session, cause });
+  proposal.session = null;
+  if (cause !== "merged") voidMismatched(proposal, proposal, record);
+}
+
+/** Makes this the current digest. */
+export function moveTo(proposal: Proposal, digest: Digest | null, record: Recorder): void {
+  proposal.digest = digest;
+  proposal.digests = [...proposal.digests.filter((other) => other !== digest), digest];
+  voidMismatched(proposal, proposal, record);
+}
+
+/** Takes note, late, of a digest that the proposal had at the time `at`. It voids only what was approved by then. */
+export function passedThrough(proposal: Proposal, digest: Digest | null, at: number, record: Recorder): void {
+  if (!proposal.digests.includes(digest)) proposal.digests.unshift(digest);
+  voidMismatched(
+    { approvals: proposal.approvals.filter((approval) => approval.at <= at) },
+    { ...proposal, digest },
+    record,
+  );
+}
+
+/** Drops the approvals that this comment gave, after it was edited or deleted. */
+export function retract(proposal: Proposal, comment: string, record: Recorder): void {
+  const given = (approval: Approval): boolean => approval.comment === comment && approval.lost.length === 0;
+  for (const { by } of proposal.approvals.filter(given)) record({ type: "approval-retracted", by, comment });
+  proposal.approvals = proposal.approvals.filter((approval) => !given(approval));
+}
+
+/** The digest of the same action with no changes in it. */
+export function emptyDigest(base: string): Digest {
+  return digestOf({ v: 1, kind: "pull_request", base, changes: [] });
+}
+
+function voidMismatched({ approvals }: Pick<Proposal, "approvals">, now: InForce, record: Recorder): void {
+  for (const approval of approvals.filter(({ lost }) => lost.length === 0)) {
+    approval.lost = mismatches(approval.binding, now);
+    if (approval.lost.length > 0) {
+      record({ type: "approval-lost", by: approval.by, binding: approval.binding, mismatches: approval.lost });
+    }
+  }
+}

@@ -1,0 +1,27 @@
+import type { Oid } from "./ids.ts";
+import type { Publication } from "./resolve-reference.ts";
+import type { Conclusion } from "./verdict.ts";
+
+export const REQUIRED_CHECK = "countersign";
+export const OTHER_BASE_CHECK = "countersign/other-base";
+
+/** Where a check run goes. A check belongs to a commit, so several proposals can stand at one place. */
+export interface Place {
+  commit: Oid;
+  name: string;
+}
+
+export interface CheckOutput {
+  conclusion: Conclusion;
+  title: string;
+  summary: string;
+  text?: string;
+  detailsUrl?: string;
+  /** The digest and revision that it shows. */
+  shows?: Publication;
+}
+
+/** What one proposal wants GitHub to show. */
+export interface Standing extends CheckOutput {
+  statusComment?: string;
+}

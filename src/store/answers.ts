@@ -1,0 +1,42 @@
+import type { Db } from "./tables.ts";
+
+/** The App's answer to one comment. That it exists also says that the comment's commands have been obeyed. */
+export interface Answer {
+  comment: string;
+  nodeId: string;
+  account: number;
+  /** Null for a reaction. */
+  reply: string | null;
+  state: "due" | "sending" | "done";
+  createdAt: number;
+}
+
+export async function loadAnswers(db: Db, repository: number, number: number): Promise<Answer[]> {
+  return db
+    .selectFrom("answers")
+    .select(["comment_key as comment", "node_id as nodeId", "account_id as account"])
+    .select(["reply", "state", "created_at as createdAt"])
+    .where("repository_id", "=", repository)
+    .where("number", "=", number)
+    .orderBy("created_at")
+    .orderBy("comment_key")
+    .execute();
+}
+
+export async function saveAnswer(db: Db, repository: number, number: number, answer: Answer): Promise<void> {
+  const { comment, nodeId, account, reply, state, createdAt } = answer;
+  await db
+    .insertInto("answers")
+    .values({
+      repository_id: repository,
+      number,
+      comment_key: comment,
+      node_id: nodeId,
+      account_id: account,
+      reply,
+      state,
+      created_at: createdAt,
+    })
+    .onConflict((conflict) => conflict.columns(["repository_id", "number", "comment_key"]).doUpdateSet({ state }))
+    .execute();
+}

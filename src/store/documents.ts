@@ -1,0 +1,21 @@
+import type { Digest } from "../core/ids.ts";
+import type { Db } from "./tables.ts";
+
+/** Keeps an action or a contract once, however many ledger entries name it. */
+export async function saveDocument(db: Db, digest: Digest, value: object): Promise<void> {
+  if (await db.selectFrom("documents").select("digest").where("digest", "=", digest).executeTakeFirst()) return;
+  await db
+    .insertInto("documents")
+    .values({ digest, body: JSON.stringify(value) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function loadDocument<T>(db: Db, digest: Digest): Promise<T> {
+  const { body } = await db
+    .selectFrom("documents")
+    .select("body")
+    .where("digest", "=", digest)
+    .executeTakeFirstOrThrow();
+  return JSON.parse(body);
+}

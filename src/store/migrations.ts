@@ -1,0 +1,127 @@
+import type { ColumnDataType, Kysely, Migration } from "kysely";
+
+type Columns = Record<string, ColumnDataType | `${"text" | "bigint"}?`>;
+
+/** A trailing `?` allows null. Only types that SQLite and PostgreSQL read alike are used. */
+async function createTable(db: Kysely<unknown>, name: string, key: string[], columns: Columns): Promise<void> {
+  let table = db.schema.createTable<string>(name).addPrimaryKeyConstraint(`${name}_key`, key as never[]);
+  for (const [column, type] of Object.entries(columns)) {
+    const optional = type.endsWith("?");
+    table = table.addColumn(column, type.replace("?", "") as ColumnDataType, (it) => (optional ? it : it.notNull()));
+  }
+  await table.execute();
+}
+
+async function createIndex(db: Kysely<unknown>, table: string, columns: string[]): Promise<void> {
+  await db.schema
+    .createIndex(`${table}_by_${columns.join("_")}`)
+    .on(table)
+    .columns(columns)
+    .execute();
+}
+
+/** Applied in name order. A migration that has been released never changes: add another. */
+export const migrations: Record<string, Migration> = {
+  "001-initial": {
+    async up(db) {
+      await createTable(db, "repositories", ["id"], {
+        id: "bigint",
+        installation_id: "bigint",
+        owner: "text",
+        name: "text",
+        policy: "text?",
+        policy_read_at: "bigint",
+        last_valid_policy: "text?",
+      });
+      await createTable(db, "pins", ["repository_id", "login"], {
+        repository_id: "bigint",
+        login: "text",
+        account_id: "bigint",
+      });
+      await createTable(db, "deliveries", ["id"], {
+        id: "text",
+        guid: "text",
+        job_key: "text",
+        notice: "text",
+        received_at: "bigint",
+        done: "integer",
+      });
+      await createIndex(db, "deliveries", ["job_key", "done"]);
+      await createTable(db, "jobs", ["key"], {
+        key: "text",
+        job: "text",
+        kind: "text",
+        repository_id: "bigint",
+        priority: "integer",
+        due_at: "bigint",
+        version: "integer",
+        attempts: "integer",
+        last_error: "text?",
+      });
+      await createIndex(db, "jobs", ["priority", "due_at"]);
+      await createTable(db, "pauses", ["installation_id"], { installation_id: "bigint", resume_at: "bigint" });
+      await createTable(db, "proposals", ["id"], {
+        id: "text",
+        repository_id: "bigint",
+        number: "integer",
+        kind: "text",
+        open: "integer",
+        base: "text?",
+        policy_key: "text",
+        state: "text",
+      });
+      await createIndex(db, "proposals", ["repository_id", "open", "base"]);
+      await createTable(db, "standings", ["proposal_id", "commit_id", "name"], {
+        proposal_id: "text",
+        repository_id: "bigint",
+        number: "integer",
+        commit_id: "text",
+        name: "text",
+        live: "integer",
+        standing: "text",
+      });
+      await createIndex(db, "standings", ["repository_id", "commit_id"]);
+      await createIndex(db, "standings", ["repository_id", "number"]);
+      await createTable(db, "checks", ["repository_id", "commit_id", "name"], {
+        repository_id: "bigint",
+        commit_id: "text",
+        name: "text",
+        fingerprint: "text?",
+        passing: "integer",
+        published_at: "bigint",
+      });
+      await createTable(db, "publications", ["proposal_id", "digest", "revision"], {
+        proposal_id: "text",
+        digest: "text",
+        revision: "integer",
+        github_at: "bigint",
+        sent_at: "bigint",
+      });
+      await createTable(db, "status_comments", ["proposal_id"], {
+        proposal_id: "text",
+        comment_id: "bigint?",
+        fingerprint: "text?",
+        uncertain: "integer",
+      });
+      await createTable(db, "answers", ["repository_id", "number", "comment_key"], {
+        repository_id: "bigint",
+        number: "integer",
+        comment_key: "text",
+        node_id: "text",
+        account_id: "bigint",
+        reply: "text?",
+        state: "text",
+        created_at: "bigint",
+      });
+      await createTable(db, "documents", ["digest"], { digest: "text", body: "text" });
+      await createTable(db, "ledger", ["repository_id", "seq"], {
+        repository_id: "bigint",
+        seq: "bigint",
+        proposal_id: "text",
+        body: "text",
+        hash: "text",
+      });
+      await createIndex(db, "ledger", ["proposal_id", "seq"]);
+    },
+  },
+};

@@ -1,0 +1,64 @@
+import type { Digest } from "../core/ids.ts";
+import type { ParsedPolicy } from "../core/parse-policy.ts";
+import type { Policy } from "../core/policy.ts";
+import type { Repository } from "../core/repository.ts";
+import type { Db } from "./tables.ts";
+
+/** The policy file as it was read, and a digest of the commits that it was read at. */
+export interface PolicyReading {
+  source: Digest;
+  parsed: ParsedPolicy;
+}
+
+export async function saveRepository(db: Db, { id, installation, owner, name }: Repository): Promise<void> {
+  const current = { installation_id: installation, owner, name };
+  await db
+    .insertInto("repositories")
+    .values({ id, ...current, policy_read_at: 0 })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(current))
+    .execute();
+}
+
+export async function loadRepository(db: Db, id: number): Promise<Repository> {
+  return db
+    .selectFrom("repositories")
+    .select(["id", "installation_id as installation", "owner", "name"])
+    .where("id", "=", id)
+    .executeTakeFirstOrThrow();
+}
+
+export async function loadPolicy(
+  db: Db,
+  id: number,
+): Promise<{ reading: PolicyReading | null; lastValid: Policy | null }> {
+  const row = await db
+    .selectFrom("repositories")
+    .select(["policy", "last_valid_policy"])
+    .where("id", "=", id)
+    .executeTakeFirstOrThrow();
+  return { reading: JSON.parse(row.policy ?? "null"), lastValid: JSON.parse(row.last_valid_policy ?? "null") };
+}
+
+/** `at` is when the default branch was looked up, so that a slow reader does not replace a later reading. */
+export async function savePolicy(db: Db, id: number, reading: PolicyReading, at: number): Promise<void> {
+  const valid = "policy" in reading.parsed && { last_valid_policy: JSON.stringify(reading.parsed.policy) };
+  await db
+    .updateTable("repositories")
+    .set({ policy: JSON.stringify(reading), policy_read_at: at, ...valid })
+    .where("id", "=", id)
+    .where("policy_read_at", "<=", at)
+    .execute();
+}
+
+export async function loadPins(db: Db, repository: number): Promise<Map<string, number>> {
+  const rows = await db.selectFrom("pins").selectAll().where("repository_id", "=", repository).execute();
+  return new Map(rows.map(({ login, account_id }) => [login, account_id]));
+}
+
+export async function pinLogin(db: Db, repository: number, login: string, account: number): Promise<void> {
+  await db
+    .insertInto("pins")
+    .values({ repository_id: repository, login, account_id: account })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}

@@ -1,0 +1,72 @@
+import type { Kysely } from "kysely";
+
+/** Times are milliseconds since 1970, flags are 0 or 1, and structures are JSON text, which every database can hold. */
+export interface Tables {
+  repositories: {
+    id: number;
+    installation_id: number;
+    owner: string;
+    name: string;
+    policy: string | null;
+    policy_read_at: number;
+    last_valid_policy: string | null;
+  };
+  pins: { repository_id: number; login: string; account_id: number };
+  deliveries: { id: string; guid: string; job_key: string; notice: string; received_at: number; done: number };
+  jobs: {
+    key: string;
+    job: string;
+    kind: string;
+    repository_id: number;
+    priority: number;
+    due_at: number;
+    version: number;
+    attempts: number;
+    last_error: string | null;
+  };
+  pauses: { installation_id: number; resume_at: number };
+  proposals: {
+    id: string;
+    repository_id: number;
+    number: number;
+    kind: string;
+    open: number;
+    base: string | null;
+    policy_key: string;
+    state: string;
+  };
+  standings: {
+    proposal_id: string;
+    repository_id: number;
+    number: number;
+    commit_id: string;
+    name: string;
+    live: number;
+    standing: string;
+  };
+  checks: {
+    repository_id: number;
+    commit_id: string;
+    name: string;
+    fingerprint: string | null;
+    passing: number;
+    published_at: number;
+  };
+  publications: { proposal_id: string; digest: string; revision: number; github_at: number; sent_at: number };
+  status_comments: { proposal_id: string; comment_id: number | null; fingerprint: string | null; uncertain: number };
+  answers: {
+    repository_id: number;
+    number: number;
+    comment_key: string;
+    node_id: string;
+    account_id: number;
+    reply: string | null;
+    state: "due" | "sending" | "done";
+    created_at: number;
+  };
+  documents: { digest: string; body: string };
+  ledger: { repository_id: number; seq: number; proposal_id: string; body: string; hash: string };
+}
+
+/** The database, or a transaction on it. */
+export type Db = Kysely<Tables>;

@@ -1,0 +1,133 @@
+import { ProbotOctokit } from "probot";
+import { z } from "zod";
+import type { Repository } from "../core/repository.ts";
+import { fromOctokit, GitHubError, type Headers, pauseFor } from "./github-error.ts";
+
+const API_VERSION = "2022-11-28";
+const TIMEOUT = 30_000;
+
+/**
+ * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job
+ * that fails is run again from live state instead, and a rate limit pauses its installation's jobs.
+ */
+export const GateOctokit: typeof ProbotOctokit = ProbotOctokit.defaults((options: object) => ({
+  ...options,
+  retry: { enabled: false },
+  throttle: { enabled: false },
+}));
+
+export interface Reply<T> {
+  data: T;
+  headers: Headers;
+  /** When GitHub answered, by its own clock. */
+  at: number;
+}
+
+const graphqlReply = z.object({
+  data: z.unknown().optional(),
+  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).optional(),
+});
+
+/** Requests whose answers are checked against a schema, so that a broken answer is never read as an empty one. */
+export class Connection {
+  readonly #octokit: ProbotOctokit;
+  readonly #defaults: object;
+
+  constructor(octokit: ProbotOctokit, defaults: object = {}) {
+    this.#octokit = octokit;
+    this.#defaults = defaults;
+  }
+
+  async send<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<Reply<T>> {
+    let body: unknown;
+    let headers: Headers;
+    try {
+      const response = await this.#octokit.request(route, {
+        ...(route.includes("{owner}") && this.#defaults),
+        ...parameters,
+        headers: { "x-github-api-version": API_VERSION },
+        // Octokit's own reader turns a body that broke off into an empty string.
+        request: { signal: AbortSignal.timeout(TIMEOUT), parseSuccessResponseBody: false },
+      });
+      headers = response.headers;
+      body = response.status === 204 ? null : await new Response(response.data).json();
+    } catch (error) {
+      throw fromOctokit(route, error);
+    }
+    return { data: expect(schema, body, route), headers, at: Date.parse(String(headers.date)) || Date.now() };
+  }
+
+  async rest<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<T> {
+    return (await this.send(route, parameters, schema)).data;
+  }
+
+  /** Every page of a list, by its `Link` headers, up to `maxPages`. */
+  async list<T>(route: string, parameters: object, schema: z.ZodType<T[]>, maxPages: number): Promise<T[]> {
+    const items: T[] = [];
+    let cursor = {};
+    for (let page = 0; page < maxPages; page++) {
+      const { data, headers } = await this.send(route, { per_page: 100, ...parameters, ...cursor }, schema);
+      items.push(...data);
+      const next = /<([^>]+)>; rel="next"/.exec(String(headers.link))?.[1];
+      if (!next) break;
+      cursor = Object.fromEntries(new URL(next).searchParams);
+    }
+    return items;
+  }
+
+  /** Partial data is an error. `NOT_FOUND` becomes status 404. */
+  async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
+    const { data: reply, headers } = await this.send(
+      "POST /graphql",
+      { ...this.#graphqlUrl(), query, variables },
+      graphqlReply,
+    );
+    const errors = reply.errors ?? [];
+    if (errors.some(({ type }) => type?.startsWith("RATE_LIMIT"))) {
+      throw new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
+    }
+    if (errors[0]) {
+      const status = errors.every(({ type }) => type === "NOT_FOUND") ? 404 : 0;
+      throw new GitHubError("GitHub answered a GraphQL query with errors", status, null, new Error(errors[0].message));
+    }
+    return expect(schema, reply.data, "a GraphQL query");
+  }
+
+  /** GitHub Enterprise Server has GraphQL beside its REST root, not under it. */
+  #graphqlUrl(): { baseUrl: string } {
+    return { baseUrl: this.#octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/v3\/?$/, "") };
+  }
+}
+
+/** A connection whose routes and queries are about one repository. */
+export class RepositoryConnection extends Connection {
+  readonly repository: Repository;
+
+  constructor(octokit: ProbotOctokit, repository: Repository) {
+    super(octokit, { owner: repository.owner, repo: repository.name });
+    this.repository = repository;
+  }
+
+  /** Selects `fields` of the repository. `variables` maps each variable's declaration, such as `n: Int!`, to its value. */
+  async query<T>(fields: string, variables: Record<string, unknown>, schema: z.ZodType<T>): Promise<T> {
+    const { id, owner, name } = this.repository;
+    const all = Object.entries({ "owner: String!": owner, "name: String!": name, ...variables });
+    const { repository } = await this.graphql(
+      `query(${all.map(([declared]) => `$${declared}`).join(", ")}) {
+        repository(owner: $owner, name: $name) { databaseId ${fields} }
+      }`,
+      Object.fromEntries(all.map(([declared, value]) => [declared.split(":")[0], value])),
+      z.object({ repository: z.looseObject({ databaseId: z.number() }) }),
+    );
+    const { databaseId, ...selected } = repository;
+    if (databaseId !== id) throw new GitHubError("The repository's name now belongs to another repository");
+    return expect(schema, selected, "a GraphQL query");
+  }
+}
+
+function expect<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+  const parsed = schema.safeParse(value);
+  if (!parsed.success)
+    throw new GitHubError(`GitHub's answer to ${what} had an unexpected shape`, 0, null, parsed.error);
+  return parsed.data;
+}

@@ -1,0 +1,47 @@
+const DEFAULT_PAUSE = 60_000;
+
+/** A request that gave no usable answer. The message is safe to show in a check. */
+export class GitHubError extends Error {
+  /** 0 where there was no HTTP status to go by. */
+  readonly status: number;
+  /** For a rate limit, how many milliseconds to send nothing for. */
+  readonly pause: number | null;
+
+  constructor(message: string, status = 0, pause: number | null = null, cause?: unknown) {
+    super(message, { cause });
+    this.status = status;
+    this.pause = pause;
+  }
+}
+
+export type Headers = Record<string, string | number | undefined>;
+
+/** How long a rate limit lasts, measured on GitHub's own clock. */
+export function pauseFor(headers: Headers): number {
+  const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
+  const wait = Number(headers["retry-after"]) * 1000 || (headers["x-ratelimit-remaining"] === "0" && reset);
+  return wait ? Math.max(wait, 1000) : DEFAULT_PAUSE;
+}
+
+export function fromOctokit(route: string, error: unknown): GitHubError {
+  const { response, message } = error as Error & { response?: { status: number; headers: Headers; url: string } };
+  if (!response) return new GitHubError(`GitHub did not answer ${route}`, 0, null, new Error(message));
+  const { status, headers, url } = response;
+  const spent = headers["retry-after"] !== undefined || headers["x-ratelimit-remaining"] === "0";
+  if (status === 429 || (status === 403 && (spent || /rate limit/i.test(message)))) {
+    return new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
+  }
+  // A 404 for the token says nothing about whether the thing asked for exists.
+  if (url.endsWith("/access_tokens")) return new GitHubError(`GitHub answered ${status} when asked for a token`);
+  return new GitHubError(`GitHub answered ${status} to ${route}`, status, null, new Error(message));
+}
+
+/** The result, or null if GitHub answered with one of these statuses. */
+export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof GitHubError && statuses.includes(error.status)) return null;
+    throw error;
+  }
+}

@@ -1,0 +1,121 @@
+import { z } from "zod";
+import { type Account, Oid } from "../core/ids.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { BRANCH, type Branch, branch } from "./read-repository.ts";
+import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
+import { ACTOR, graphqlAccount, nodes, timestamp } from "./shapes.ts";
+
+interface Moment {
+  id: string;
+  createdAt: number;
+}
+
+/** A pull request as GitHub has it now. */
+export interface LivePullRequest {
+  number: number;
+  url: string;
+  repositoryUrl: string;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  createdAt: number;
+  author: Account | null;
+  base: string;
+  /** The base branch's tip, resolved now: the pull request's own `base.sha` is stale. Null if the branch is gone. */
+  baseTip: Oid | null;
+  head: Oid;
+  headBranch: string;
+  /** `owner/name`, or null if the fork is gone. */
+  headRepository: string | null;
+  defaultBranch: Branch;
+  rebaseMergeAllowed: boolean;
+  lastReopened: Moment | null;
+  lastRetargeted: Moment | null;
+  /** Other open pull requests with the same head. */
+  siblings: { number: number; base: string }[];
+  posts: Post[];
+}
+
+const lastEvent = (type: string, itemType: string): string =>
+  `timelineItems(last: 1, itemTypes: [${itemType}]) { nodes { ... on ${type} { id createdAt } } }`;
+
+const FIELDS = `
+  url rebaseMergeAllowed defaultBranchRef { ${BRANCH} }
+  pullRequest(number: $number) {
+    url state createdAt author { ${ACTOR} }
+    baseRefName baseRef { ${BRANCH} } headRefName headRefOid headRepository { nameWithOwner }
+    reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
+    retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
+    commits(last: 1) { nodes { commit {
+      associatedPullRequests(first: 100) { nodes { number url state baseRefName headRefOid } }
+    } } }
+    ${postsField("comment")}
+    ${postsField("review")}
+  }`;
+
+const moment = nodes(z.object({ id: z.string(), createdAt: timestamp })).transform((list) => list[0] ?? null);
+const state = z.enum(["OPEN", "CLOSED", "MERGED"]);
+const associated = z.object({ number: z.number(), url: z.string(), state, baseRefName: z.string(), headRefOid: Oid });
+
+const schema = z.object({
+  url: z.url(),
+  rebaseMergeAllowed: z.boolean(),
+  defaultBranchRef: branch,
+  pullRequest: z.object({
+    url: z.url(),
+    state,
+    createdAt: timestamp,
+    author: graphqlAccount,
+    baseRefName: z.string(),
+    baseRef: branch.nullable(),
+    headRefName: z.string(),
+    headRefOid: Oid,
+    headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
+    reopened: moment,
+    retargeted: moment,
+    commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
+    comments: postsPage("comment"),
+    reviews: postsPage("review"),
+  }),
+});
+
+export async function readPullRequest(github: RepositoryConnection, number: number): Promise<LivePullRequest> {
+  const { pullRequest: pull, ...repository } = await github.query(FIELDS, { "number: Int!": number }, schema);
+  const siblings = (pull.commits[0]?.commit.associatedPullRequests ?? []).filter(
+    (other) =>
+      other.number !== number &&
+      other.state === "OPEN" &&
+      other.headRefOid === pull.headRefOid &&
+      other.url.startsWith(`${repository.url}/`),
+  );
+  return {
+    number,
+    url: pull.url,
+    repositoryUrl: repository.url,
+    state: pull.state,
+    createdAt: pull.createdAt,
+    author: pull.author,
+    base: pull.baseRefName,
+    baseTip: pull.baseRef?.tip ?? null,
+    head: pull.headRefOid,
+    headBranch: pull.headRefName,
+    headRepository: pull.headRepository?.nameWithOwner ?? null,
+    defaultBranch: repository.defaultBranchRef,
+    rebaseMergeAllowed: repository.rebaseMergeAllowed,
+    lastReopened: pull.reopened,
+    lastRetargeted: pull.retargeted,
+    siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
+    posts: [
+      ...(await readPosts(github, number, "comment", pull.comments)),
+      ...(await readPosts(github, number, "review", pull.reviews)),
+    ],
+  };
+}
+
+/** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */
+export async function readRebaseable(github: RepositoryConnection, number: number, head: Oid): Promise<boolean | null> {
+  const pull = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ head: z.object({ sha: Oid }), rebaseable: z.boolean().nullish() }),
+  );
+  return pull.head.sha === head ? (pull.rebaseable ?? null) : null;
+}

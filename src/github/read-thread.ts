@@ -1,0 +1,119 @@
+import { z } from "zod";
+import type { Account } from "../core/ids.ts";
+import { TooLarge } from "../core/too-large.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { unless } from "./github-error.ts";
+import { ACTOR, graphqlAccount, PAGE_INFO, type Page, page, restAccount, text, timestamp } from "./shapes.ts";
+
+const MAX_POSTS = 10_000;
+
+/** A comment or a review, as it stands now. */
+export interface Post {
+  key: string;
+  id: number;
+  nodeId: string;
+  by: Account | null;
+  body: string;
+  at: number;
+  edited: boolean;
+  /** It is GitHub's own Approve review. */
+  approves: boolean;
+}
+
+type Kind = "comment" | "review";
+
+const FIELDS = `id fullDatabaseId body createdAt lastEditedAt author { ${ACTOR} }`;
+
+export function postsField(kind: Kind, after = ""): string {
+  return `${kind}s(first: 100${after}) { ${PAGE_INFO} nodes { ${FIELDS} ${kind === "review" ? "state submittedAt" : ""} } }`;
+}
+
+export const postsPage = (kind: Kind): z.ZodType<Page<Post | null>> =>
+  page(
+    z
+      .object({
+        id: z.string(),
+        fullDatabaseId: z.coerce.number().positive(),
+        body: text,
+        createdAt: timestamp,
+        lastEditedAt: timestamp.nullable(),
+        author: graphqlAccount,
+        state: z.string().optional(),
+        submittedAt: timestamp.nullish(),
+      })
+      .transform((node) =>
+        node.state === "PENDING"
+          ? null
+          : {
+              key: `${kind}/${node.fullDatabaseId}`,
+              id: node.fullDatabaseId,
+              nodeId: node.id,
+              by: node.author,
+              body: node.body,
+              at: node.submittedAt ?? node.createdAt,
+              edited: node.lastEditedAt !== null,
+              approves: node.state === "APPROVED",
+            },
+      ),
+  );
+
+/** The posts of a first page and of all that follow it. */
+export async function readPosts(
+  github: RepositoryConnection,
+  number: number,
+  kind: Kind,
+  first: Page<Post | null>,
+): Promise<Post[]> {
+  const posts = [...first.nodes];
+  for (let { next } = first; next !== null; ) {
+    if (posts.length >= MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
+    const { pullRequest } = await github.query(
+      `pullRequest(number: $number) { posts: ${postsField(kind, ", after: $after")} }`,
+      { "number: Int!": number, "after: String!": next },
+      z.object({ pullRequest: z.object({ posts: postsPage(kind) }) }),
+    );
+    posts.push(...pullRequest.posts.nodes);
+    next = pullRequest.posts.next;
+  }
+  return posts.filter((post) => post !== null);
+}
+
+export const restComment = z
+  .object({
+    id: z.number(),
+    node_id: z.string(),
+    user: restAccount.nullable(),
+    body: text,
+    created_at: timestamp,
+    updated_at: timestamp,
+    performed_via_github_app: z.object({ id: z.number().optional() }).nullish(),
+  })
+  .transform((comment) => ({
+    key: `comment/${comment.id}`,
+    id: comment.id,
+    nodeId: comment.node_id,
+    by: comment.user,
+    body: comment.body,
+    at: comment.created_at,
+    edited: comment.updated_at !== comment.created_at,
+    app: comment.performed_via_github_app ?? null,
+  }));
+
+/** One comment by REST, which alone says whether an app wrote it for a user. Null if it was deleted. */
+export function readComment(github: RepositoryConnection, id: number): Promise<z.output<typeof restComment> | null> {
+  return unless(
+    [404],
+    github.rest("GET /repos/{owner}/{repo}/issues/comments/{comment_id}", { comment_id: id }, restComment),
+  );
+}
+
+/** The comments that this App wrote in a thread. */
+export async function readOwnComments(
+  github: RepositoryConnection,
+  number: number,
+  appId: number,
+): Promise<{ id: number; body: string }[]> {
+  const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
+  const comments = await github.list(route, { issue_number: number }, z.array(restComment), MAX_POSTS / 100);
+  return comments.filter(({ app, by }) => app?.id === appId && by?.bot);
+}

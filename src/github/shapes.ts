@@ -1,0 +1,44 @@
+import { z } from "zod";
+import type { Account } from "../core/ids.ts";
+
+/** Milliseconds since 1970. */
+export const timestamp = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
+
+/** Text that people wrote. JSON can carry a lone surrogate, which no digest can. */
+export const text = z
+  .string()
+  .nullish()
+  .transform((value) => (value ?? "").toWellFormed());
+
+export const restAccount = z
+  .object({ id: z.number(), login: z.string(), type: z.string().optional() })
+  .transform(({ id, login, type }): Account => ({ id, login, bot: type === "Bot" || login.endsWith("[bot]") }));
+
+export const ACTOR = "__typename login ... on User { databaseId } ... on Bot { databaseId }";
+
+/** Null for a deleted account, and for actors that cannot sign in, such as an import's placeholders. */
+export const graphqlAccount = z
+  .object({ __typename: z.string(), login: z.string(), databaseId: z.number().nullish() })
+  .nullable()
+  .transform((actor): Account | null => {
+    if (!actor?.databaseId) return null;
+    const bot = actor.__typename === "Bot";
+    return { id: actor.databaseId, login: bot ? `${actor.login}[bot]` : actor.login, bot };
+  });
+
+export const nodes = <T>(node: z.ZodType<T>) => z.object({ nodes: z.array(node) }).transform((list) => list.nodes);
+
+export const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
+
+export interface Page<T> {
+  nodes: T[];
+  next: string | null;
+}
+
+export const page = <T>(node: z.ZodType<T>) =>
+  z
+    .object({
+      nodes: z.array(node),
+      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+    })
+    .transform(({ nodes, pageInfo }): Page<T> => ({ nodes, next: pageInfo.hasNextPage ? pageInfo.endCursor : null }));

@@ -1,0 +1,22 @@
+import { z } from "zod";
+import type { CheckOutput, Place } from "../core/standing.ts";
+import type { RepositoryConnection } from "./connection.ts";
+
+/** Always a new run, since a completed one cannot be reopened. Returns when GitHub took it, by GitHub's clock. */
+export async function writeCheck(github: RepositoryConnection, place: Place, output: CheckOutput): Promise<number> {
+  const { conclusion, title, summary, text, detailsUrl, shows } = output;
+  const { at } = await github.send(
+    "POST /repos/{owner}/{repo}/check-runs",
+    {
+      name: place.name,
+      head_sha: place.commit,
+      status: "completed",
+      conclusion,
+      details_url: detailsUrl,
+      external_id: shows && `${shows.digest}@${shows.revision}`,
+      output: { title, summary, text },
+    },
+    z.object({ id: z.number() }),
+  );
+  return at;
+}

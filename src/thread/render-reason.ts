@@ -1,0 +1,108 @@
+import type { Disqualification } from "../core/approver.ts";
+import type { Problem } from "../core/parse-policy.ts";
+import { POLICY_PATH } from "../core/policy.ts";
+import type { Governance } from "../core/proposal.ts";
+import type { Reason, ReasonCode } from "../core/verdict.ts";
+import { code, exact, linesWithin, list, who } from "./markdown.ts";
+
+export const TITLES: Record<ReasonCode, string> = {
+  authorized: "Approved",
+  "not-governed": "Not an agent's pull request",
+  "approval-needed": "Waiting for approval",
+  "approval-expired": "The approval expired",
+  "digest-mismatch": "Changed since it was approved",
+  "revision-mismatch": "The contract changed since the approval",
+  "session-mismatch": "The session ended since the approval",
+  denied: "Denied",
+  "policy-invalid": "The policy is invalid",
+  "ambiguous-merge-base": "More than one merge base",
+  "rebase-needed": "Needs a rebase",
+  "shared-head": "Another pull request has this commit",
+  "too-large": "Too large to check",
+  "cannot-evaluate": "Could not be evaluated",
+};
+
+const UNCOUNTED: Record<Disqualification, string> = {
+  agent: "is an agent",
+  permission: "no longer has the permission",
+  author: "is the author",
+  pusher: "pushed changes",
+};
+
+export function renderReasons(reasons: Reason[]): string {
+  return linesWithin(
+    reasons,
+    (reason) => `- \`${reason.code}\`: ${explain(reason)}`,
+    20_000,
+    (left) => `And ${left} more reasons.`,
+  );
+}
+
+export function renderProblems(problems: Problem[]): string {
+  const line = ({ line, column, message }: Problem): string => `  - line ${line}, column ${column}: ${code(message)}`;
+  return linesWithin(problems, line, 5000, (left) => `  And ${left} more.`);
+}
+
+function explain(reason: Reason): string {
+  switch (reason.code) {
+    case "authorized":
+      return `${reason.selfApproved ? "self-approved" : "approved"} by ${list(reason.by.map(who))}.`;
+    case "not-governed":
+      return "no agent opened this pull request, pushed to it or left a mark on it.";
+    case "approval-needed":
+      return [
+        "a person has to approve these exact changes.",
+        ...reason.uncounted.map(({ by, why }) => `The approval of ${who(by)}, who ${UNCOUNTED[why]}, does not count.`),
+      ].join(" ");
+    case "approval-expired":
+      return `the approval of ${who(reason.by)} ran out at ${new Date(reason.at).toISOString().slice(0, 19)}Z.`;
+    case "digest-mismatch":
+      return `${who(reason.by)} approved \`${reason.approved}\`, and then the changes ${
+        reason.computed === null ? "became ones that have no digest" : `became \`${reason.computed}\``
+      }. That approval is void for good.`;
+    case "revision-mismatch":
+      return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force.`;
+    case "session-mismatch":
+      return `${who(reason.by)} approved before the pull request was reopened or another agent took it over.`;
+    case "denied":
+      return `${who(reason.by)} denied this${reason.why && ` (${code(reason.why)})`}. It stays denied until they \`/approve\` or \`/revoke\`, or an admin revokes the denial.`;
+    case "policy-invalid":
+      return `\`${POLICY_PATH}\` on the default branch cannot be used. Repair it in a pull request that changes nothing else.\n${renderProblems(reason.problems)}`;
+    case "ambiguous-merge-base":
+      return "the branch and its base have more than one merge base, which can hide a change. Rebase the branch, or merge the base into it.";
+    case "rebase-needed":
+      return explainRebase(reason);
+    case "shared-head":
+      return `this commit is the head of ${list(reason.numbers.map((number) => `#${number}`))}. A check belongs to a commit, so it passes only when they all do. Close the others, or push a new commit to this one.`;
+    case "too-large":
+      return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. Split the pull request.`;
+    case "cannot-evaluate":
+      return `${code(reason.cause)}. The App tries again by itself; \`/countersign\` tries now.`;
+  }
+}
+
+function explainRebase({ cause, path }: Extract<Reason, { code: "rebase-needed" }>): string {
+  const where = path === null ? "these changes" : exact(path);
+  if (cause === "moved") {
+    return `the base branch has moved or removed files, so git could land ${where} somewhere else. Rebase or update the branch.`;
+  }
+  const doubt = cause === "merge-commit" ? "would" : "might";
+  return `this repository allows rebase merges, which drop merge commits and ${doubt} land ${where} differently from the digest. Rebase or squash the branch.`;
+}
+
+export function renderGovernance(because: Governance): string {
+  switch (because.kind) {
+    case "everyone":
+      return "the policy says `govern: everyone`";
+    case "author":
+      return `${who(because.agent)} opened it`;
+    case "push":
+      return `${who(because.agent)} pushed to it`;
+    case "commit":
+      return `commit \`${because.commit.slice(0, 12)}\` names an agent`;
+    case "branch":
+      return `its branch ${exact(because.branch)} is named like an agent's`;
+    case "unattributed-push":
+      return "GitHub does not say who made one of its pushes";
+  }
+}

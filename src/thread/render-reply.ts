@@ -1,0 +1,92 @@
+import type { Refusal } from "../core/command.ts";
+import type { Account } from "../core/ids.ts";
+import { POLICY_PATH, type Policy } from "../core/policy.ts";
+import { fence, paragraphs } from "./markdown.ts";
+
+export interface Refused {
+  command: string;
+  refusal: Refusal;
+}
+
+export const HELP = [
+  "| Command | Effect |",
+  "|---|---|",
+  "| `/approve DIGEST@REVISION` | Approves exactly those changes. The check prints the line |",
+  "| `/approve` | The same, if the pull request has only ever had one digest and one revision |",
+  "| `/deny [reason]` | Blocks the pull request until you approve or revoke |",
+  "| `/revoke [LOGIN]` | Withdraws your approval or denial. An admin can name someone else's |",
+  "| `/countersign [help]` | Re-evaluates now, or lists the commands |",
+].join("\n");
+
+const SOLO = `Someone else has to do it. If you maintain this repository alone, set \`approvers.exclude: []\` in \`${POLICY_PATH}\`. The cost: an agent that holds your token can then approve too.`;
+
+/** Causes that a new comment with the current line overcomes. */
+const NEEDS_LINE: Refusal["cause"][] = [
+  "bare",
+  "unpublished",
+  "unknown-digest",
+  "ambiguous",
+  "stale-digest",
+  "stale-revision",
+  "edited",
+  "malformed",
+];
+
+/** `lines` approve the proposal as it stands after the comment. */
+export function renderReply(to: Account, refused: Refused[], policy: Policy, lines: string[]): string {
+  const needsLine = refused.some(({ command, refusal }) => command === "approve" && NEEDS_LINE.includes(refusal.cause));
+  // A mention could set an agent to work, and a person needs one to notice.
+  const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
+  const causes = refused.map(({ command, refusal }) => `\`/${command}\` was refused: ${explain(refusal, policy)}`);
+  return paragraphs(
+    `${name}, ${paragraphs(...new Set(causes))}`,
+    needsLine &&
+      lines.length > 0 &&
+      paragraphs("To approve it as it stands, read the check and comment:", fence(lines)),
+  );
+}
+
+function explain(refusal: Refusal, policy: Policy): string {
+  switch (refusal.cause) {
+    case "agent":
+      return "a bot or an agent is never an approver. Ask a maintainer.";
+    case "app":
+      return "an app wrote this comment for you, and an app is never an approver. Comment yourself.";
+    case "permission":
+      return `it needs ${policy.approvers.permission} permission on this repository. Ask a maintainer.`;
+    case "write":
+      return "it needs write permission on this repository. Ask a maintainer.";
+    case "admin":
+      return "only an admin can revoke for someone else.";
+    case "author":
+      return `you are the author, and the author is not an approver. ${SOLO}`;
+    case "pusher":
+      return `you pushed changes to this pull request, and a pusher is not an approver. ${SOLO}`;
+    case "not-governed":
+      return "this pull request is not governed, since no agent had a hand in it. Use an ordinary review.";
+    case "closed":
+      return "this pull request is closed. Reopen it first.";
+    case "no-digest":
+      return "there is no digest to approve. The check says why.";
+    case "edited":
+      return "the comment was edited or deleted, and an edit never grants. Write a new comment.";
+    case "superseded":
+      return "a later command has already taken its place.";
+    case "nothing-to-revoke":
+      return "there is no such approval or denial to withdraw.";
+    case "bare":
+      return "this has had more than one digest or revision, so an approval has to name the one that you read.";
+    case "unpublished":
+      return "the comment was written before this digest was published.";
+    case "unknown-digest":
+      return "no digest published here starts with those digits.";
+    case "ambiguous":
+      return "those digits are ambiguous: more than one digest published here starts with them.";
+    case "stale-digest":
+      return "the changes are no longer the ones with that digest.";
+    case "stale-revision":
+      return "that revision is not the one in force.";
+    case "malformed":
+      return `${refusal.problem}.`;
+  }
+}

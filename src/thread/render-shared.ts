@@ -1,0 +1,25 @@
+import type { CheckOutput, Standing } from "../core/standing.ts";
+import { passes, SEVERITY } from "../core/verdict.ts";
+import { paragraphs } from "./markdown.ts";
+import { renderReasons, TITLES } from "./render-reason.ts";
+
+interface Sharer {
+  number: number;
+  standing: Standing;
+}
+
+/** The reason that holds back everyone at a commit, or null if nothing does. */
+export function renderSharedReason(sharers: Sharer[]): string | null {
+  if (sharers.length < 2 || sharers.every(({ standing }) => passes(standing.conclusion))) return null;
+  return renderReasons([{ code: "shared-head", numbers: sharers.map(({ number }) => number) }]);
+}
+
+/** The one check run for all who stand at a commit: the worst of theirs. */
+export function renderSharedCheck(sharers: Sharer[]): CheckOutput {
+  const worst = sharers.reduce((a, b) => (SEVERITY[b.standing.conclusion] >= SEVERITY[a.standing.conclusion] ? b : a));
+  const { statusComment: _, ...output } = worst.standing;
+  const shared = renderSharedReason(sharers);
+  if (shared === null) return output;
+  const summary = paragraphs(shared, `The verdict on #${worst.number}:`, output.summary);
+  return { ...output, conclusion: "failure", title: TITLES["shared-head"], summary };
+}

@@ -1,0 +1,102 @@
+import type { Rights } from "../core/approver.ts";
+import type { Comment } from "../core/command.ts";
+import type { Account } from "../core/ids.ts";
+import type { ThreadNotice } from "../core/notice.ts";
+import { readRole } from "../github/read-people.ts";
+import { type Post, readComment } from "../github/read-thread.ts";
+import { type Answer, loadAnswers } from "../store/answers.ts";
+import type { Delivery } from "../store/deliveries.ts";
+import { parseCommands } from "../thread/parse-commands.ts";
+import type { Gate } from "./gate.ts";
+
+const MAX_REPLIES_AN_HOUR = 20;
+const HOUR = 3_600_000;
+
+export interface Heard {
+  comment: Comment;
+  /** It still stands as it was first written. */
+  intact: boolean;
+  /** Its first text is unknown, so it may only be answered, never obeyed. */
+  rewritten: boolean;
+  receivedAt: number | null;
+}
+
+/** One pass over a thread: the commands that have had no answer, what their writers may do, and the answers to them. */
+export class Conversation {
+  readonly answers: Answer[] = [];
+  readonly #gate: Gate;
+  readonly #posts: Map<string, Post>;
+  readonly #deliveries: Delivery<ThreadNotice>[];
+  readonly #earlier: Answer[];
+  readonly #rights = new Map<number, Promise<Rights>>();
+
+  static async open(
+    gate: Gate,
+    number: number,
+    posts: Post[],
+    deliveries: Delivery<ThreadNotice>[],
+  ): Promise<Conversation> {
+    return new Conversation(gate, posts, deliveries, await loadAnswers(gate.db, gate.repository, number));
+  }
+
+  private constructor(gate: Gate, posts: Post[], deliveries: Delivery<ThreadNotice>[], earlier: Answer[]) {
+    this.#gate = gate;
+    this.#posts = new Map(posts.map((post) => [post.key, post]));
+    this.#deliveries = deliveries;
+    this.#earlier = earlier;
+  }
+
+  /** Oldest first. A delivery keeps the text of a comment that was deleted or edited before this pass. */
+  async unanswered(): Promise<Heard[]> {
+    const done = new Set(this.#earlier.map(({ comment }) => comment));
+    const heard: Heard[] = [];
+    for (const { notice, receivedAt } of this.#deliveries) {
+      if (notice.kind !== "commented" || done.has(notice.comment.key)) continue;
+      done.add(notice.comment.key);
+      heard.push({
+        comment: notice.comment,
+        intact: await this.intact(notice.comment.key),
+        rewritten: false,
+        receivedAt,
+      });
+    }
+    for (const post of this.#posts.values()) {
+      // An edit is answered under its own key, because the delivery of the first text may still come.
+      const key = post.edited ? `${post.key}/edited` : post.key;
+      const commands = done.has(post.key) || done.has(key) ? [] : parseCommands(post.body);
+      if (post.by === null || commands.length === 0 || (post.edited && post.by.bot)) continue;
+      const full =
+        post.key.startsWith("comment/") && !post.edited ? await readComment(this.#gate.github, post.id) : undefined;
+      const { id, nodeId, by, at } = post;
+      const intact = full !== null && (full?.body ?? post.body) === post.body && (await this.intact(post.key));
+      const comment = { key, id, nodeId, by, at, commands, viaApp: Boolean(full?.app) };
+      heard.push({ comment, intact, rewritten: post.edited, receivedAt: null });
+    }
+    return heard.sort(({ comment: a }, { comment: b }) => a.at - b.at || a.id - b.id);
+  }
+
+  async intact(key: string): Promise<boolean> {
+    if (this.#deliveries.some(({ notice }) => notice.kind === "tampered" && notice.comment === key)) return false;
+    const [kind, id] = key.split("/");
+    // A listing can lag behind the delivery, so a comment that it lacks is asked for by id.
+    const post = this.#posts.get(key) ?? (kind === "comment" ? await readComment(this.#gate.github, Number(id)) : null);
+    return post?.edited === false;
+  }
+
+  rights(account: Account): Promise<Rights> {
+    const current = [...this.#posts.values()].find(({ by }) => by?.id === account.id)?.by ?? account;
+    const rights = this.#rights.get(account.id) ?? readRole(this.#gate.github, current).then((role) => ({ role }));
+    this.#rights.set(account.id, rights);
+    return rights;
+  }
+
+  /** With no reply, the answer is a reaction. Replies to one account are capped, so that nobody can spend the App's quota. */
+  answer({ key, nodeId, by }: Comment, reply: string | null): void {
+    const createdAt = this.#gate.now();
+    const recent = [...this.#earlier, ...this.answers].filter(
+      (answer) => answer.account === by.id && answer.reply !== null && answer.createdAt > createdAt - HOUR,
+    );
+    const state = reply !== null && recent.length >= MAX_REPLIES_AN_HOUR ? "done" : "due";
+    this.answers.push({ comment: key, nodeId, account: by.id, reply, state, createdAt });
+  }
+}

@@ -1,0 +1,15 @@
+import type { RepositoryConnection } from "../github/connection.ts";
+import type { Trees } from "../github/trees.ts";
+import type { Db } from "../store/tables.ts";
+
+/** What one run of a job works with. */
+export interface Gate {
+  db: Db;
+  github: RepositoryConnection;
+  trees: Trees;
+  repository: number;
+  appId: number;
+  now(): number;
+  /** Writes the job's results and takes the job off the queue, in one transaction. */
+  finish(write: (db: Db) => Promise<void>): Promise<void>;
+}

@@ -1,0 +1,65 @@
+import { type PullRequestAction, pullRequestAction } from "../core/action.ts";
+import { digest } from "../core/digest.ts";
+import type { Digest, Oid } from "../core/ids.ts";
+import { TooLarge } from "../core/too-large.ts";
+import { diffTrees, type TreeDifference } from "../github/diff-trees.ts";
+import { GitHubError } from "../github/github-error.ts";
+import { type Comparison, readComparison } from "../github/read-comparison.ts";
+import { loadDocument } from "../store/documents.ts";
+import type { Gate } from "./gate.ts";
+
+const MAX_PAST_HEADS = 20;
+
+/** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
+export class Heads {
+  /** Actions computed here, for the store to keep. */
+  readonly computed = new Map<Digest, PullRequestAction>();
+  readonly #gate: Gate;
+  readonly #base: { name: string; tip: Oid };
+  readonly #comparisons = new Map<Oid, Promise<Comparison>>();
+  readonly #digests = new Map<Oid, Digest | null>();
+
+  constructor(gate: Gate, base: { name: string; tip: Oid }) {
+    this.#gate = gate;
+    this.#base = base;
+  }
+
+  comparison(head: Oid): Promise<Comparison> {
+    const comparison = this.#comparisons.get(head) ?? readComparison(this.#gate.github, this.#base.tip, head);
+    this.#comparisons.set(head, comparison);
+    return comparison;
+  }
+
+  async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
+    const { trees } = this.#gate;
+    const comparison = await this.comparison(head);
+    const pair: [Oid, Oid] = [comparison.mergeBase.tree, comparison.head.tree];
+    if (pair[0] !== pair[1]) await Promise.all(pair.map((tree) => trees.prefetch(tree)));
+    const [difference] = (await diffTrees(trees, [pair])) as [TreeDifference];
+    const action = pullRequestAction(this.#base.name, difference.changes);
+    const found = digest(action);
+    this.computed.set(found, action);
+    return { digest: found, difference };
+  }
+
+  remember(head: Oid, found: Digest | null): void {
+    this.#digests.set(head, found);
+  }
+
+  /** Null for a head that is gone or too large, and for all but the first few asked about. */
+  async pastDigest(head: Oid): Promise<Digest | null> {
+    if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS) {
+      try {
+        this.remember(head, (await this.changes(head)).digest);
+      } catch (error) {
+        if (!(error instanceof TooLarge || (error instanceof GitHubError && error.status === 404))) throw error;
+        this.remember(head, null);
+      }
+    }
+    return this.#digests.get(head) ?? null;
+  }
+
+  async action(found: Digest): Promise<PullRequestAction> {
+    return this.computed.get(found) ?? loadDocument(this.#gate.db, found);
+  }
+}

@@ -1,0 +1,65 @@
+import { digest } from "../core/digest.ts";
+import { readOwnComments } from "../github/read-thread.ts";
+import { createComment, react, updateComment } from "../github/write-thread.ts";
+import { type Answer, loadAnswers, saveAnswer } from "../store/answers.ts";
+import { savePublication } from "../store/publications.ts";
+import { findStandings, type PlacedStanding } from "../store/standings.ts";
+import { loadStatusComment, saveStatusComment } from "../store/status-comments.ts";
+import { paragraphs } from "../thread/markdown.ts";
+import { replyMarker, STATUS_MARKER } from "../thread/markers.ts";
+import { renderSharedReason } from "../thread/render-shared.ts";
+import type { Gate } from "./gate.ts";
+
+/** Brings a thread's status comments up to date, then sends the answers that are due. The only writer of comments. */
+export async function publishThread(gate: Gate, number: number): Promise<void> {
+  const { db, repository } = gate;
+  const standings = (await findStandings(db, { repository, number })).filter(({ standing }) => standing.statusComment);
+  // A proposal's live standing speaks for it, and failing that the last one that it left.
+  const speaking = new Map(
+    standings.toSorted((a, b) => Number(a.live) - Number(b.live)).map((one) => [one.proposal, one]),
+  );
+  for (const placed of speaking.values()) await publishStatus(gate, placed);
+  for (const answer of await loadAnswers(db, repository, number)) {
+    if (answer.state !== "done") await publishAnswer(gate, number, answer);
+  }
+}
+
+async function publishStatus(gate: Gate, placed: PlacedStanding): Promise<void> {
+  const { db, github, repository } = gate;
+  const { proposal, number, commit, name, live, standing } = placed;
+  const sharers = (await findStandings(db, { repository, commit })).filter(
+    (one) => live && one.live && one.name === name,
+  );
+  const body = `${STATUS_MARKER}\n${paragraphs(standing.statusComment, renderSharedReason(sharers))}`;
+  const fingerprint = digest([body]);
+  const known = await loadStatusComment(db, proposal);
+  if (known.fingerprint === fingerprint) return;
+  const id = known.uncertain ? await findOwn(gate, number, STATUS_MARKER) : known.id;
+  if (id === null && !live) return;
+  await saveStatusComment(db, proposal, { fingerprint: null });
+  const sentAt = gate.now();
+  let written = id === null ? null : await updateComment(github, id, body);
+  if (written === null) {
+    await saveStatusComment(db, proposal, { uncertain: true });
+    written = await createComment(github, number, body);
+  }
+  if (standing.shows) await savePublication(db, proposal, { ...standing.shows, githubAt: written.at, sentAt });
+  await saveStatusComment(db, proposal, { id: written.data.id, fingerprint, uncertain: false });
+}
+
+async function publishAnswer(gate: Gate, number: number, answer: Answer): Promise<void> {
+  const { db, github, repository } = gate;
+  const marker = replyMarker(answer.comment);
+  if (answer.reply === null) {
+    await react(github, answer.nodeId);
+  } else if (answer.state === "due" || (await findOwn(gate, number, marker)) === null) {
+    await saveAnswer(db, repository, number, { ...answer, state: "sending" });
+    await createComment(github, number, `${marker}\n${answer.reply}`);
+  }
+  await saveAnswer(db, repository, number, { ...answer, state: "done" });
+}
+
+/** A comment whose creation went unanswered is looked up, never sent again. */
+async function findOwn({ github, appId }: Gate, number: number, marker: string): Promise<number | null> {
+  return (await readOwnComments(github, number, appId)).find(({ body }) => body.startsWith(marker))?.id ?? null;
+}

@@ -1,0 +1,53 @@
+import type { Digest, Oid } from "../core/ids.ts";
+import type { Policy } from "../core/policy.ts";
+import { newProposal, type Proposal } from "../core/proposal.ts";
+import type { Push, Trail } from "../core/trail.ts";
+import type { LivePullRequest } from "../github/read-pull-request.ts";
+import type { Landing } from "./check-landing.ts";
+
+/** What was read of the current head. It is read again only when `key` changes. */
+export interface Reading extends Landing {
+  key: Digest;
+  mergeBase: Oid | null;
+  /** The branch's oldest commits. The base cannot take in any of its commits without one of these. */
+  roots: Oid[];
+  agentCommit: Oid | null;
+  /** Undefined while the pull request is not governed, and its changes are left unread. */
+  digest?: Digest | null;
+  /** Git would take along whatever the base adds to that folder. */
+  removesDirectory?: boolean;
+}
+
+export interface PullRequestState extends Proposal {
+  number: number;
+  base: string;
+  mode: Policy["mode"];
+  trail: Trail | null;
+  /** Pushes whose digests have not been computed, because the pull request was not governed then. */
+  unexamined: Push[];
+  reading: Reading | null;
+  /** The ids of the last such events in the timeline. */
+  reopened: string | null;
+  retargeted: string | null;
+  /** The digest of the last `decided` entry, less its time, so that an unchanged verdict is not recorded again. */
+  decided: Digest | null;
+}
+
+export function pullRequestId(repository: number, number: number): string {
+  return `${repository}/pull/${number}`;
+}
+
+export function newPullRequestState(repository: number, live: LivePullRequest): PullRequestState {
+  return {
+    ...newProposal(pullRequestId(repository, live.number), live.author),
+    number: live.number,
+    base: live.base,
+    mode: "enforce",
+    trail: null,
+    unexamined: [],
+    reading: null,
+    reopened: live.lastReopened?.id ?? null,
+    retargeted: null,
+    decided: null,
+  };
+}

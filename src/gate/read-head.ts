@@ -1,0 +1,50 @@
+import { isAgentCommit } from "../core/agents.ts";
+import { digest } from "../core/digest.ts";
+import { TooLarge } from "../core/too-large.ts";
+import type { LivePullRequest } from "../github/read-pull-request.ts";
+import { checkLanding } from "./check-landing.ts";
+import type { Gate } from "./gate.ts";
+import type { Heads } from "./heads.ts";
+import type { Reading } from "./pull-request-state.ts";
+import type { PolicyInForce } from "./read-policy.ts";
+
+/** What the head's commits say. That is all that a pull request needs while it is not governed. */
+export async function readCommits(
+  heads: Heads,
+  live: LivePullRequest,
+  inForce: PolicyInForce,
+  earlier: Reading | null,
+): Promise<Reading> {
+  const key = digest([live.base, live.baseTip, live.head, live.rebaseMergeAllowed, inForce.digest]);
+  if (earlier?.key === key) return earlier;
+  const blank: Reading = { key, mergeBase: null, roots: [], agentCommit: null, obstacle: null, conflict: null };
+  return orTooLarge(blank, async () => {
+    const { commits, mergeBase } = await heads.comparison(live.head);
+    const own = new Set(commits.map(({ id }) => id));
+    return {
+      mergeBase: mergeBase.id,
+      roots: commits.filter(({ parents }) => !parents.some((parent) => own.has(parent))).map(({ id }) => id),
+      agentCommit: commits.find((commit) => isAgentCommit(commit, inForce.policy))?.id ?? null,
+    };
+  });
+}
+
+/** Adds the digest, and whether a merge would land it. */
+export async function readChanges(gate: Gate, heads: Heads, live: LivePullRequest, reading: Reading): Promise<Reading> {
+  if (reading.digest !== undefined) return reading;
+  return orTooLarge(reading, async () => {
+    const { digest, difference } = await heads.changes(live.head);
+    const landing = await checkLanding(gate, await heads.comparison(live.head), difference, live.rebaseMergeAllowed);
+    const removesDirectory = difference.removedDirectories.length > 0;
+    return { ...landing, removesDirectory, digest: landing.obstacle?.code === "ambiguous-merge-base" ? null : digest };
+  });
+}
+
+async function orTooLarge(reading: Reading, read: () => Promise<Partial<Reading>>): Promise<Reading> {
+  try {
+    return { ...reading, ...(await read()) };
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return { ...reading, digest: null, obstacle: { code: "too-large", limit: error.limit, of: error.of } };
+  }
+}

@@ -1,0 +1,21 @@
+import { enqueue, type Job } from "../store/queue.ts";
+import type { Gate } from "./gate.ts";
+import { publishCheck } from "./publish-check.ts";
+import { publishThread } from "./publish-thread.ts";
+import { reconcilePullRequest } from "./reconcile-pull-request.ts";
+import { reconcileRepository } from "./reconcile-repository.ts";
+
+export function runJob(gate: Gate, job: Job): Promise<void> {
+  switch (job.kind) {
+    case "repository":
+      return reconcileRepository(gate);
+    case "pull-request":
+      return reconcilePullRequest(gate, job.number);
+    case "check":
+      return publishCheck(gate, job);
+    case "thread":
+      return publishThread(gate, job.number);
+    case "timer":
+      return gate.finish((db) => enqueue(db, job.job, gate.now()));
+  }
+}

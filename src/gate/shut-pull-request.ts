@@ -1,0 +1,54 @@
+import type { Oid } from "../core/ids.ts";
+import { REQUIRED_CHECK } from "../core/standing.ts";
+import { TooLarge } from "../core/too-large.ts";
+import { verdictOf } from "../core/verdict.ts";
+import { GitHubError } from "../github/github-error.ts";
+import { appendToLedger } from "../store/ledger.ts";
+import { loadProposal } from "../store/proposals.ts";
+import { findStandings } from "../store/standings.ts";
+import { renderDeparture, renderUnevaluated, renderVerdict } from "../thread/render-standing.ts";
+import type { Gate } from "./gate.ts";
+import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
+import { stand } from "./stand.ts";
+
+/** As much as a pass had found out when it failed. */
+export interface Whereabouts {
+  head: Oid | null;
+  name?: string;
+}
+
+/** When in doubt the gate is shut: a pass that failed fails the check until one succeeds. */
+export async function shutPullRequest(
+  gate: Gate,
+  number: number,
+  whereabouts: Whereabouts,
+  error: unknown,
+): Promise<void> {
+  const { repository } = gate;
+  const proposal = pullRequestId(repository, number);
+  await gate.db.transaction().execute(async (db) => {
+    const state = await loadProposal<PullRequestState>(db, proposal);
+    const last = (await findStandings(db, { proposal })).find(({ live }) => live);
+    const commit = whereabouts.head ?? last?.commit;
+    if (!commit) return;
+    const mode = state?.mode ?? "enforce";
+    const cause =
+      error instanceof GitHubError || error instanceof TooLarge ? error.message : "The App failed; its log says why";
+    const standing =
+      error instanceof TooLarge
+        ? renderVerdict(verdictOf([{ code: "too-large", limit: error.limit, of: error.of }]), mode)
+        : renderUnevaluated(cause, mode);
+    if (!state?.governed) standing.statusComment = undefined;
+    if (last?.commit !== commit || last.standing.summary !== standing.summary) {
+      await appendToLedger(db, repository, proposal, [{ type: "unevaluated", head: commit, cause }], gate.now());
+    }
+    const place = { commit, name: whereabouts.name ?? last?.name ?? REQUIRED_CHECK };
+    await stand(
+      db,
+      { proposal, repository, number },
+      { ...place, standing },
+      () => renderDeparture(number, "moved"),
+      gate.now(),
+    );
+  });
+}

@@ -1,0 +1,203 @@
+import { z } from "zod";
+import type { Comment } from "../core/command.ts";
+import { Oid } from "../core/ids.ts";
+import type { Notice, RepositoryNotice, ThreadNotice } from "../core/notice.ts";
+import type { Repository } from "../core/repository.ts";
+import { restComment } from "../github/read-thread.ts";
+import { restAccount, text, timestamp } from "../github/shapes.ts";
+import type { Job } from "../store/queue.ts";
+import { STATUS_MARKER } from "../thread/markers.ts";
+import { parseCommands } from "../thread/parse-commands.ts";
+
+export interface Addressed {
+  repository: Repository;
+  job: Job;
+  notice: Notice;
+}
+
+/** A push's delivery lists no more commits than this. */
+const MAX_LISTED_COMMITS = 2048;
+
+const installation = z.object({ id: z.int() });
+const named = z.object({ id: z.int(), full_name: z.string().regex(/^[^/]+\/[^/]+$/) });
+const common = { installation, repository: named };
+const action = z.string();
+const number = z.int().positive();
+const edits = z.object({ body: z.object({ from: text }).optional(), base: z.object({}).optional() }).nullish();
+
+type Source = z.output<z.ZodObject<typeof common>>;
+
+function repositoryOf({ installation, repository }: Source): Repository {
+  const [owner, name] = repository.full_name.split("/") as [string, string];
+  return { id: repository.id, installation: installation.id, owner, name };
+}
+
+function toThread(source: Source, number: number, notice: ThreadNotice | null): Addressed[] {
+  const repository = repositoryOf(source);
+  return notice ? [{ repository, job: { kind: "pull-request", repository: repository.id, number }, notice }] : [];
+}
+
+function toRepository(source: Source, notice: RepositoryNotice | null): Addressed[] {
+  const repository = repositoryOf(source);
+  return notice ? [{ repository, job: { kind: "repository", repository: repository.id }, notice }] : [];
+}
+
+/** What happened to a comment or a review, if it holds or held a command. */
+function postNotice(
+  isNew: boolean,
+  post: Omit<Comment, "commands" | "by"> & { by: Comment["by"] | null },
+  bodies: string[],
+): ThreadNotice | null {
+  const commands = bodies.flatMap(parseCommands);
+  if (commands.length === 0 || post.by === null) return null;
+  const { key, id, nodeId, by, viaApp, at } = post;
+  return isNew
+    ? { kind: "commented", comment: { key, id, nodeId, by, viaApp, at, commands } }
+    : { kind: "tampered", comment: key };
+}
+
+const rerun = (source: Source & { action: string }, head: Oid): Addressed[] =>
+  toRepository(source, source.action === "rerequested" ? { kind: "rerun", head } : null);
+
+/** Each event's payload, as the notices that it gives. Most give none, and cost nothing further. */
+const READERS = {
+  pull_request: z
+    .object({
+      ...common,
+      action,
+      sender: restAccount,
+      before: Oid.optional(),
+      changes: edits,
+      after: Oid.optional(),
+      pull_request: z.object({ number, updated_at: timestamp, head: z.object({ sha: Oid }) }),
+    })
+    .transform((event) => {
+      const { action, before, after, sender, pull_request: pull } = event;
+      const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, pull.number, notice);
+      if (action === "opened") return send({ kind: "opened", head: pull.head.sha });
+      if (action === "synchronize" && before && after) {
+        return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
+      }
+      const matters = ["synchronize", "closed", "reopened"].includes(action) || event.changes?.base;
+      return send(matters ? { kind: "changed", head: action === "closed" ? null : pull.head.sha } : null);
+    }),
+
+  issue_comment: z
+    .object({
+      ...common,
+      action,
+      sender: restAccount,
+      changes: edits,
+      issue: z.object({ number, pull_request: z.object({}).nullish() }),
+      comment: restComment,
+    })
+    .transform((event) => {
+      const { action, issue, comment, sender, changes } = event;
+      if (!issue.pull_request) return [];
+      const bodies = [comment.body, changes?.body?.from ?? ""];
+      if (comment.by?.bot && bodies.some((body) => body.startsWith(STATUS_MARKER))) {
+        return toThread(event, issue.number, sender.id === comment.by.id ? null : { kind: "status-tampered" });
+      }
+      return toThread(
+        event,
+        issue.number,
+        postNotice(action === "created", { ...comment, viaApp: comment.app !== null }, bodies),
+      );
+    }),
+
+  pull_request_review: z
+    .object({
+      ...common,
+      action,
+      changes: edits,
+      pull_request: z.object({ number }),
+      review: z.object({
+        id: z.int(),
+        node_id: z.string(),
+        user: restAccount.nullable(),
+        body: text,
+        state: z.string(),
+        submitted_at: timestamp.nullable(),
+      }),
+    })
+    .transform((event) => {
+      const { action, review, changes } = event;
+      const { id, node_id: nodeId, user: by, body, submitted_at: at } = review;
+      // GitHub also sends `edited` as a review is submitted, with no change to its body.
+      const bodies = action === "submitted" ? [body] : changes?.body ? [body, changes.body.from] : [];
+      const post = { key: `review/${id}`, id, nodeId, by, viaApp: false, at: at ?? 0 };
+      const approves = action === "submitted" && review.state.toLowerCase() === "approved";
+      const notice =
+        postNotice(action === "submitted", post, bodies) ??
+        (approves ? { kind: "changed" as const, head: null } : null);
+      return toThread(event, event.pull_request.number, notice);
+    }),
+
+  push: z
+    .object({
+      installation,
+      repository: named.extend({ default_branch: z.string() }),
+      ref: z.string(),
+      after: Oid,
+      forced: z.boolean(),
+      commits: z.array(z.object({ id: Oid, removed: z.array(z.string()).optional() })),
+    })
+    .transform((event) => {
+      const { ref, after, forced, commits } = event;
+      if (!ref.startsWith("refs/heads/")) return [];
+      const branch = ref.slice("refs/heads/".length);
+      const plain =
+        !forced &&
+        commits.length > 0 &&
+        commits.length < MAX_LISTED_COMMITS &&
+        commits.every(({ removed }) => removed?.length === 0);
+      const isDefault = branch === event.repository.default_branch;
+      return toRepository(event, {
+        kind: "branch-moved",
+        branch,
+        isDefault,
+        after,
+        commits: plain ? commits.map(({ id }) => id) : null,
+      });
+    }),
+
+  check_run: z
+    .object({ ...common, action, check_run: z.object({ head_sha: Oid }) })
+    .transform((event) => rerun(event, event.check_run.head_sha)),
+
+  check_suite: z
+    .object({ ...common, action, check_suite: z.object({ head_sha: Oid }) })
+    .transform((event) => rerun(event, event.check_suite.head_sha)),
+
+  repository: z
+    .object({ ...common, action })
+    .transform((event) =>
+      toRepository(
+        event,
+        ["edited", "renamed", "transferred", "unarchived"].includes(event.action) ? { kind: "sweep" } : null,
+      ),
+    ),
+
+  installation: z
+    .object({ installation, action, repositories: z.array(named).default([]) })
+    .transform(({ installation, action, repositories }) =>
+      ["created", "unsuspend", "new_permissions_accepted"].includes(action)
+        ? repositories.flatMap((repository) => toRepository({ installation, repository }, { kind: "sweep" }))
+        : [],
+    ),
+
+  installation_repositories: z
+    .object({ installation, repositories_added: z.array(named) })
+    .transform(({ installation, repositories_added: added }) =>
+      added.flatMap((repository) => toRepository({ installation, repository }, { kind: "sweep" })),
+    ),
+} satisfies Record<string, z.ZodType<Addressed[]>>;
+
+export type EventName = keyof typeof READERS;
+
+export const EVENTS = Object.keys(READERS) as EventName[];
+
+/** Throws a `ZodError` if the payload is not of that event: the signature does not cover the event's name. */
+export function readNotices(event: EventName, payload: unknown): Addressed[] {
+  return READERS[event].parse(payload);
+}

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
+import type { Sandbox } from "../sandbox/start-sandbox.ts";
 
 /** The variables with which the other subcommands reach a sandbox and its App's data. */
-export function sandboxEnv(sandbox: { env: object }, dataDir: string): Record<string, string> {
+export function sandboxEnv(sandbox: Sandbox, dataDir: string): Record<string, string> {
   return { ...sandbox.env, DATABASE_URL: `sqlite:${resolve(dataDir, "countersign.db")}` };
 }

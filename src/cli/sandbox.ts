@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../core/user-error.ts";
+import { runGit } from "../git/run-git.ts";
 import { sandboxEnv } from "./sandbox-env.ts";
 import type { SandboxWithApp } from "./start-sandbox-with-app.ts";
 import { stopSignal } from "./stop-signal.ts";
@@ -29,6 +30,7 @@ export function sandboxCommand(): Command {
 }
 
 async function run(options: Options): Promise<void> {
+  if (options.from !== undefined) await requireClonable(options.from);
   const stopped = stopSignal();
   const dataDir = options.data ? resolve(options.data) : mkdtempSync(join(tmpdir(), "countersign-sandbox-"));
   try {
@@ -53,13 +55,21 @@ async function start({ port, from, appUrl }: Options, dataDir: string): Promise<
     return startSandboxWithApp({ dataDir, port, from });
   }
   const { startSandbox } = await import("../sandbox/start-sandbox.ts");
-  const sandbox = await startSandbox({ dataDir, port, from, appUrl: appUrl.href.replace(/\/$/, "") });
+  const sandbox = await startSandbox({ dataDir, port, from, appUrl: appUrl.href });
   const env = {
     ...sandboxEnv(sandbox, dataDir),
     HOST: appUrl.hostname.replace(/^\[|\]$/g, ""),
     PORT: appUrl.port || (appUrl.protocol === "https:" ? "443" : "80"),
   };
   return { sandbox, env, close: () => sandbox.close() };
+}
+
+async function requireClonable(from: string): Promise<void> {
+  for (const gitDir of [join(from, ".git"), from]) {
+    const { status } = await runGit(process.cwd(), [`--git-dir=${gitDir}`, "rev-parse", "--verify", "HEAD"], [128]);
+    if (status === 0) return;
+  }
+  throw new UserError(`${from} is not a git repository with a commit at HEAD. Give --from the top folder of a clone.`);
 }
 
 function welcome({ sandbox, env }: Running, options: Options, dataDir: string): string {

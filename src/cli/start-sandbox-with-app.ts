@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { destination, pino } from "pino";
-import { startSandbox } from "../sandbox/start-sandbox.ts";
+import { type Sandbox, startSandbox } from "../sandbox/start-sandbox.ts";
 import { readSettings } from "../server/settings.ts";
-import { startServer } from "../server/start-server.ts";
+import { type RunningServer, startServer } from "../server/start-server.ts";
 import { sandboxEnv } from "./sandbox-env.ts";
 
 export interface SandboxWithAppOptions {
@@ -15,7 +15,7 @@ export interface SandboxWithAppOptions {
 }
 
 export interface SandboxWithApp {
-  sandbox: Awaited<ReturnType<typeof startSandbox>>;
+  sandbox: Sandbox;
   env: Record<string, string>;
   /** Resolves when every webhook has been delivered and the App has nothing left to do. */
   settle(): Promise<void>;
@@ -32,7 +32,7 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
   const logFile = destination({ dest: join(dataDir, "app.log"), sync: true });
   const log = pino(logFile);
 
-  const startApp = async (): ReturnType<typeof startServer> => {
+  const startApp = async (): Promise<RunningServer> => {
     const started = await startServer(readSettings({ ...env, HOST: "127.0.0.1", PORT: "0" }), { log, now });
     sandbox.deliverTo(started.url);
     return started;

@@ -18,7 +18,6 @@ default_events:
   - pull_request # opened, pushed to, retargeted, closed
   - pull_request_review # commands in a review's body
   - issue_comment # commands, and the edits and deletions that void them
-  - issues # changes to the thread in which commands are written
   - push # a base branch moved, or the policy changed
   - check_run # Re-run on the check
   - check_suite # Re-run all checks

@@ -1,0 +1,23 @@
+# The full image has the compiler that better-sqlite3 needs where no prebuilt binary fits.
+FROM node:20-bookworm AS build
+WORKDIR /app
+COPY package.json package-lock.json tsconfig.json ./
+COPY src ./src
+RUN npm ci && npm prune --omit=dev --ignore-scripts
+
+FROM node:20-bookworm-slim
+# The App calls `git merge-file`.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends git \
+    && rm -rf /var/lib/apt/lists/* \
+    && install -d -o node -g node /data
+WORKDIR /app
+COPY package.json app.yml LICENSE ./
+COPY --from=build /app/node_modules ./node_modules
+COPY --from=build /app/dist ./dist
+ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 DATABASE_URL=sqlite:/data/countersign.db
+USER node
+VOLUME /data
+EXPOSE 3000
+ENTRYPOINT ["node", "dist/cli/main.js"]
+CMD ["serve"]

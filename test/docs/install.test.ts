@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { Ajv } from "ajv";
+import { expect, it } from "vitest";
+import { parse } from "yaml";
+import { EVENTS } from "../../src/server/notice.ts";
+
+const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
+const { paths, components } = JSON.parse(read("node_modules/@octokit/openapi/generated/api.github.com.json"));
+
+it("gives a ruleset that GitHub's schema accepts, and that pins the check to the App", () => {
+  const ruleset = JSON.parse(/```json\n(.*?)```/s.exec(read("docs/install.md"))?.[1] ?? "");
+  const { schema } = paths["/repos/{owner}/{repo}/rulesets"].post.requestBody.content["application/json"];
+  const ajv = new Ajv({ strict: false, validateFormats: false, validateSchema: false });
+  const validate = ajv.compile({ ...schema, components });
+  validate(ruleset);
+  expect(validate.errors).toBeNull();
+
+  const [check] = ruleset.rules[0].parameters.required_status_checks;
+  expect(check).toEqual({ context: "countersign", integration_id: 123456 });
+  check.integration_id = "123456";
+  expect(validate(ruleset)).toBe(false);
+});
+
+it("points to an app.yml whose permissions exist and whose events the server uses", () => {
+  const app = parse(read("app.yml"));
+  for (const [name, access] of Object.entries(app.default_permissions)) {
+    expect(components.schemas["app-permissions"].properties[name].enum).toContain(access);
+  }
+  // GitHub sends installation events to every App, and they cannot be subscribed to.
+  expect(app.default_events.toSorted()).toEqual(EVENTS.filter((name) => !name.startsWith("installation")).toSorted());
+});

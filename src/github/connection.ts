@@ -79,7 +79,7 @@ export class Connection {
   async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
     const { data: reply, headers } = await this.send(
       "POST /graphql",
-      { ...this.#graphqlUrl(), query, variables },
+      { url: this.#graphqlUrl(), query, variables },
       graphqlReply,
     );
     const errors = reply.errors ?? [];
@@ -93,9 +93,12 @@ export class Connection {
     return expect(schema, reply.data, "a GraphQL query");
   }
 
-  /** GitHub Enterprise Server has GraphQL beside its REST root, not under it. */
-  #graphqlUrl(): { baseUrl: string } {
-    return { baseUrl: this.#octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/v3\/?$/, "") };
+  /**
+   * GitHub Enterprise Server has GraphQL beside its REST root, not under it. Changing `baseUrl` instead would also
+   * move the request for a token.
+   */
+  #graphqlUrl(): string {
+    return `${this.#octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/v3\/?$/, "")}/graphql`;
   }
 }
 

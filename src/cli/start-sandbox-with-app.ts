@@ -10,7 +10,7 @@ export interface SandboxWithAppOptions {
   dataDir: string;
   port?: number;
   from?: string;
-  /** The App's clock. */
+  /** The clock of the App and of the sandbox. */
   now?: () => number;
 }
 
@@ -27,7 +27,7 @@ export interface SandboxWithApp {
 /** A sandbox, and the real App in this process. The App logs to `app.log` in the data folder. */
 export async function startSandboxWithApp(options: SandboxWithAppOptions): Promise<SandboxWithApp> {
   const { dataDir, port, from, now } = options;
-  const sandbox = await startSandbox({ dataDir, port, from });
+  const sandbox = await startSandbox({ dataDir, port, from, now });
   const env = sandboxEnv(sandbox, dataDir);
   const logFile = destination({ dest: join(dataDir, "app.log"), sync: true });
   const log = pino(logFile);

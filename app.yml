@@ -18,7 +18,8 @@ default_events:
   - pull_request # opened, pushed to, retargeted, closed
   - pull_request_review # commands in a review's body
   - issue_comment # commands, and the edits and deletions that void them
+  - issues # an edit or a closing, which ends an objective
   - push # a base branch moved, or the policy changed
-  - check_run # Re-run on the check
+  - check_run # Re-run on the check, and the checks that are proof obligations
   - check_suite # Re-run all checks
   - repository # a rename, a transfer or a new default branch

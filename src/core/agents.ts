@@ -1,18 +1,7 @@
 import { matchGlobs } from "./glob.ts";
 import type { Account } from "./ids.ts";
+import { KNOWN_AGENTS } from "./known-agents.ts";
 import type { Policy } from "./policy.ts";
-
-/** Agents' accounts by lower-case login. Copilot goes by three logins, and the users API knows none of them. */
-export const KNOWN_AGENTS: ReadonlyMap<string, number> = new Map([
-  ["copilot", 198982749],
-  ["copilot-swe-agent", 198982749],
-  ["copilot-swe-agent[bot]", 198982749],
-  ["claude[bot]", 209825114],
-  ["cursor[bot]", 206951365],
-  ["devin-ai-integration[bot]", 158243242],
-  ["dependabot[bot]", 49699333],
-  ["renovate[bot]", 29139614],
-]);
 
 const KNOWN_IDS = new Set(KNOWN_AGENTS.values());
 const AGENT_BRANCHES = ["{codex,claude,cursor,copilot,devin,jules,openhands}/**"];

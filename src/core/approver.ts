@@ -1,4 +1,5 @@
 import { isAgent } from "./agents.ts";
+import type { Requirement } from "./assess.ts";
 import type { Account } from "./ids.ts";
 import type { Policy } from "./policy.ts";
 
@@ -8,30 +9,58 @@ export type Role = (typeof ROLES)[number];
 /** What GitHub says that someone may do, as of now. */
 export interface Rights {
   role: Role;
+  /** Those of the teams in question that they are an active member of. */
+  teams: string[];
 }
 
-/** Who made the proposal what it is. */
+export const NO_RIGHTS: Rights = { role: "none", teams: [] };
+
+/** Who made the proposal what it is, by authenticated account. */
 export interface Parties {
   author: Account | null;
+  /** Every agent that opened it or pushed to it. */
+  agents: Account[];
+  /** Those whose push changed the digest. */
   pushers: Account[];
+  /** Some push could not be attributed. */
+  unattributed: boolean;
+  /** Those who set the agent to work. */
+  requesters: Account[];
 }
 
-export type Disqualification = "agent" | "permission" | "author" | "pusher";
+export const NOBODY: Parties = { author: null, agents: [], pushers: [], unattributed: false, requesters: [] };
+
+export type Disqualification = "agent" | "permission" | "author" | "pusher" | "requester";
+
+/** The accounts that capabilities and criteria attach to. An agent that works under a person's account is that person. */
+export function actorsOf({ agents, author }: Parties): Account[] {
+  return agents.length > 0 || author === null ? agents : [author];
+}
 
 export function hasRole(rights: Rights, role: Role): boolean {
   return ROLES.indexOf(rights.role) >= ROLES.indexOf(role);
 }
 
+export function countsFor({ pool, source }: Requirement, account: Account, rights: Rights): boolean {
+  const named = pool.users.includes(account.id) || pool.teams.some((team) => rights.teams.includes(team));
+  // GitHub ignores a code owner who cannot write.
+  if (named && hasRole(rights, source.kind === "owners" ? "write" : "read")) return true;
+  return pool.permission !== null && hasRole(rights, pool.permission);
+}
+
+/** Why someone is not an approver of a proposal that has these requirements. */
 export function disqualification(
-  account: Account,
-  rights: Rights,
+  { by, rights }: { by: Account; rights: Rights },
+  requirements: Requirement[],
   policy: Policy,
-  { author, pushers }: Parties,
+  { author, pushers, requesters }: Parties,
 ): Disqualification | null {
-  const { permission, exclude } = policy.approvers;
-  if (isAgent(account, policy)) return "agent";
-  if (!hasRole(rights, permission)) return "permission";
-  if (exclude.includes("author") && account.id === author?.id) return "author";
-  if (exclude.includes("pushers") && pushers.some(({ id }) => id === account.id)) return "pusher";
+  const { exclude } = policy.approvers;
+  const among = (accounts: (Account | null)[]): boolean => accounts.some((account) => account?.id === by.id);
+  if (isAgent(by, policy)) return "agent";
+  if (!requirements.some((requirement) => countsFor(requirement, by, rights))) return "permission";
+  if (exclude.includes("author") && among([author])) return "author";
+  if (exclude.includes("pushers") && among(pushers)) return "pusher";
+  if (exclude.includes("requester") && among(requesters)) return "requester";
   return null;
 }

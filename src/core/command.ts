@@ -1,5 +1,6 @@
 import type { Disqualification } from "./approver.ts";
 import type { Account } from "./ids.ts";
+import type { Problem } from "./parse-yaml.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
 export interface Reference {
@@ -11,6 +12,11 @@ export type Command =
   | { name: "approve"; reference: Reference | null }
   | { name: "revoke"; login: string | null }
   | { name: "deny"; why: string }
+  | { name: "allow"; patterns: string[] }
+  | { name: "waive"; obligation: string; reference: Reference }
+  | { name: "objective" }
+  | { name: "accept"; prefix: string; agents: string[] }
+  | { name: "complete" }
   | { name: "countersign"; help: boolean }
   | { name: "malformed"; command: string; problem: string };
 
@@ -30,4 +36,9 @@ export type Refusal =
   | { cause: Disqualification | "app" | "write" | "admin" }
   | { cause: "not-governed" | "closed" | "no-digest" | "edited" | "superseded" | "nothing-to-revoke" }
   | { cause: "bare" | "unpublished" | "unknown-digest" | "ambiguous" | "stale-digest" | "stale-revision" }
+  | { cause: "critical" | "not-an-issue" | "no-proposal" | "too-many-patterns" }
+  | { cause: "no-draft" | "stale-draft" | "no-objective" | "issue-closed" }
+  | { cause: "unknown-obligation" | "open-obligations"; ids: string[] }
+  | { cause: "unknown-agent"; login: string }
+  | { cause: "bad-block"; problems: Problem[] }
   | { cause: "malformed"; problem: string };

@@ -1,55 +1,135 @@
 import type { Action } from "./action.ts";
-import { disqualification, type Parties, type Rights } from "./approver.ts";
+import { countsFor, disqualification, type Parties, type Rights } from "./approver.ts";
+import { type Assessment, assess, capabilitiesOf, type Item, type Requirement } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
+import { type Contract, type Obligation, obligationsOf } from "./contract.ts";
+import { isWorkOf } from "./coverage.ts";
 import type { Policy } from "./policy.ts";
 import type { Approval, Denial } from "./proposal.ts";
-import { type Obstacle, type Reason, type Verdict, verdictOf } from "./verdict.ts";
+import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";
+
+const SAMPLE = 5;
+
+export type Entitled = Approval & { rights: Rights };
 
 /** Everything that a verdict depends on. No title, body, label or commit message is among it. */
 export interface Facts extends InForce, Parties {
   governed: boolean;
   action: Action | null;
-  policy: Policy;
+  contract: Contract;
   obstacles: Obstacle[];
-  approvals: (Approval & { rights: Rights })[];
+  /** Approvals and waivers, each with what its giver may do now. */
+  approvals: Entitled[];
   denials: Denial[];
+  /** One for each set of code owners among the changes that need theirs. */
+  owners: Requirement[];
+  /** The conclusion or status of the newest run on the head commit, for the obligations that have one. */
+  proofs: { check: string; app: number; result: string }[];
+  /** How many other proposals have used each agent's capability. */
+  uses: Record<string, number>;
   now: number;
 }
 
-export function decide(facts: Facts): Verdict {
+/** A caller that has assessed these facts already can pass that in. */
+export function decide(facts: Facts, assessment: Assessment = assess(facts.action, facts.contract, facts)): Verdict {
   if (!facts.governed) return verdictOf([{ code: "not-governed" }]);
+  const requirements = [...assessment.requirements, ...facts.owners];
+  const weighed = facts.approvals.map((approval) => ({
+    approval,
+    against: objections(approval, facts, requirements, assessment),
+  }));
+  const valid = weighed.filter(({ against }) => against.length === 0).map(({ approval }) => approval);
+  const approvals = valid.filter(({ waives }) => waives === null);
+  const objected = weighed.flatMap(({ approval, against }) => (approval.waives === null ? against : []));
+  const shortfalls = requirements
+    .map((requirement) => tally(requirement, approvals))
+    .filter(({ given, approvals }) => given < approvals);
   const refusals: Reason[] = [
     ...facts.obstacles,
     ...facts.denials.map(({ by, why }): Reason => ({ code: "denied", by, why })),
+    ...inactiveObjectives(facts),
+    ...missingCapabilities(facts, assessment),
+    ...whyUnapproved(facts, shortfalls, objected),
+    ...(assessment.overreach.length > 0 ? [{ code: "no-criterion", ...sample(assessment.overreach) } as const] : []),
+    ...openObligations(facts, valid),
   ];
-  const valid = facts.approvals.filter((approval) => objections(approval, facts).length === 0);
-  if (valid.length === 0) refusals.push(...whyUnapproved(facts));
-  if (refusals.length > 0) return verdictOf(refusals);
-  const by = valid.map((approval) => approval.by);
+  if (refusals.length > 0) return verdictOf(refusals, shortfalls);
+  const by = approvals.map((approval) => approval.by);
   const involved = [facts.author, ...facts.pushers].map((account) => account?.id);
-  return verdictOf([{ code: "authorized", by, selfApproved: by.every(({ id }) => involved.includes(id)) }]);
+  return verdictOf([
+    {
+      code: "authorized",
+      basis:
+        by.length > 0 ? "approval" : assessment.items.some(({ criterion }) => criterion) ? "criterion" : "capability",
+      by,
+      selfApproved: by.some(({ id }) => involved.includes(id)),
+      waived: valid.flatMap(({ waives, by }) => (waives === null ? [] : [{ obligation: waives, by }])),
+    },
+  ]);
 }
 
 export function expiry(approval: Approval, policy: Policy): number {
   return approval.at + policy.expires.pull_request;
 }
 
-/** Why this approval does not count now. */
-function objections(approval: Facts["approvals"][number], facts: Facts): Reason[] {
-  const { by, binding, lost, rights } = approval;
+/** Why this approval or waiver does not count now. */
+function objections(approval: Entitled, facts: Facts, requirements: Requirement[], assessment: Assessment): Reason[] {
+  const { by, binding, lost, explicit } = approval;
+  const { policy } = facts.contract;
   const broken = mismatches(binding, facts);
   const earlier = lost.filter(({ code }) => !broken.some((mismatch) => mismatch.code === code));
   if (broken.length + earlier.length > 0) return [...broken, ...earlier].map((mismatch) => ({ ...mismatch, by }));
-  const at = expiry(approval, facts.policy);
+  const at = expiry(approval, policy);
   if (facts.now >= at) return [{ code: "approval-expired", by, at }];
-  const why = disqualification(by, rights, facts.policy, facts);
+  const why =
+    disqualification(approval, requirements, policy, facts) ?? (assessment.class === "critical" && !explicit && "bare");
   return why ? [{ code: "approval-needed", uncounted: [{ by, why }] }] : [];
 }
 
-function whyUnapproved(facts: Facts): Reason[] {
-  const found = facts.approvals.flatMap((approval) => objections(approval, facts));
-  const lost = found.filter(({ code }) => code !== "approval-needed");
-  if (lost.length > 0 || (facts.digest === null && facts.obstacles.length > 0)) return lost;
-  const uncounted = found.flatMap((reason) => (reason.code === "approval-needed" ? reason.uncounted : []));
+/** People count once, by id. */
+function tally(requirement: Requirement, approvals: Entitled[]): Shortfall {
+  const people = approvals.filter(({ by, rights }) => countsFor(requirement, by, rights)).map(({ by }) => by.id);
+  return { ...requirement, given: new Set(people).size };
+}
+
+/** An approval that was lost is the better reason, for as long as it has not been replaced. */
+function whyUnapproved(facts: Facts, shortfalls: Shortfall[], objected: Reason[]): Reason[] {
+  const unbound = facts.digest === null || facts.session === null;
+  if (!unbound && shortfalls.length === 0) return [];
+  const lost = objected.filter(({ code }) => code !== "approval-needed");
+  if (lost.length > 0 || (unbound && facts.obstacles.length > 0)) return lost;
+  const uncounted = objected.flatMap((reason) => (reason.code === "approval-needed" ? reason.uncounted : []));
   return [{ code: "approval-needed", uncounted }];
+}
+
+function inactiveObjectives(facts: Facts): Reason[] {
+  const { objectives, policy } = facts.contract;
+  if (objectives.length === 0 && policy.objective === "required")
+    return [{ code: "objective-inactive", issue: null, why: "missing" }];
+  return objectives.flatMap(({ issue, status, agents }): Reason[] => {
+    const why = status !== "active" ? status : isWorkOf(agents, facts) ? null : "not-named";
+    return why ? [{ code: "objective-inactive", issue, why }] : [];
+  });
+}
+
+function missingCapabilities(facts: Facts, { items }: Assessment): Reason[] {
+  return capabilitiesOf(facts.contract.policy, facts).flatMap(({ agent, expires, uses }): Reason[] => {
+    const outside = items.filter(({ forbiddenTo }) => forbiddenTo.includes(agent));
+    const code = "no-capability";
+    if (expires !== undefined && facts.now >= expires) return [{ code, agent, why: "expired" }];
+    if (uses !== undefined && (facts.uses[agent] ?? 0) >= uses) return [{ code, agent, why: "used-up" }];
+    return outside.length > 0 ? [{ code, agent, why: sample(outside) }] : [];
+  });
+}
+
+function openObligations({ contract, proofs }: Facts, valid: Entitled[]): Reason[] {
+  const resultOf = ({ check, app }: Obligation): string | null =>
+    proofs.find((proof) => proof.check === check && proof.app === app)?.result ?? null;
+  return obligationsOf(contract)
+    .filter((obligation) => resultOf(obligation) !== "success" && !valid.some(({ waives }) => waives === obligation.id))
+    .map((obligation) => ({ code: "obligation-open", obligation, result: resultOf(obligation) }));
+}
+
+function sample(items: Item[]): Sample {
+  return { count: items.length, first: items.slice(0, SAMPLE).map(({ path }) => path.text) };
 }

@@ -1,11 +1,12 @@
 import type { Binding, Mismatch } from "./binding.ts";
+import type { ObjectiveStatus } from "./contract.ts";
 import type { Facts } from "./decide.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 import type { Governance } from "./proposal.ts";
 import type { Verdict } from "./verdict.ts";
 
-/** Facts as the ledger keeps them: the action and the policy are stored once, and named here by digest. */
-export type RecordedFacts = Omit<Facts, "action" | "policy"> & { policy: Digest };
+/** Facts as the ledger keeps them: the action and the contract are stored once, and named here by digest. */
+export type RecordedFacts = Omit<Facts, "action" | "contract"> & { contract: Digest };
 
 export type LedgerEvent =
   | { type: "governed"; because: Governance }
@@ -14,6 +15,11 @@ export type LedgerEvent =
   | { type: "revised"; revision: number; contract: Digest }
   | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
   | { type: "approved"; by: Account; comment: string; binding: Binding }
+  | { type: "waived"; by: Account; comment: string; binding: Binding; obligation: string }
+  | { type: "allowed"; by: Account; comment: string; patterns: string[] }
+  | { type: "allowance-retracted"; by: Account; comment: string }
+  | { type: "objective-accepted"; by: Account; comment: string; draft: Digest; text: Digest; agents: Account[] }
+  | { type: "objective-ended"; by: Account | null; status: Exclude<ObjectiveStatus, "active"> }
   | { type: "approval-lost"; by: Account; binding: Binding; mismatches: Mismatch[] }
   | { type: "approval-retracted"; by: Account; comment: string }
   | { type: "denied"; by: Account; comment: string; why: string }

@@ -27,13 +27,47 @@ export function globProblem(pattern: string): string | null {
 
 /** Matches what one of the patterns matches and no `!pattern` does, whatever their order. */
 export function matchGlobs(patterns: readonly string[], options: { ignoreCase?: boolean } = {}): Matcher {
-  const compileAll = (list: string[]): Step[][] =>
-    list.flatMap(expand).map((segments) => segments.map((segment) => compile(segment, options.ignoreCase ?? false)));
-  const included = compileAll(patterns.filter((pattern) => !pattern.startsWith("!")));
-  const excluded = compileAll(patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1)));
+  const [included, excluded] = bySign(patterns).map((list) => anyOf(list, options.ignoreCase ?? false)) as [
+    Matcher,
+    Matcher,
+  ];
+  return (path) => included(path) && !excluded(path);
+}
+
+/**
+ * The same for paths, where a plain name also stands for what is under it. Spelling never works in a proposal's
+ * favour: the side that restricts ignores letter case, and the side that permits does not.
+ */
+export function matchPaths(patterns: readonly string[], effect: "permits" | "restricts"): (path: Path) => boolean {
+  const [included, excluded] = bySign(patterns).map((list, sign) => {
+    const folders = list.filter((pattern) => !/[*?][^/]*$|\/$/.test(pattern)).map((pattern) => `${pattern}/**`);
+    const loose = (sign === 0) === (effect === "restricts");
+    const test = anyOf(
+      [...list, ...folders].map((pattern) => (loose ? pattern.normalize("NFKC") : pattern)),
+      loose,
+    );
+    return ({ text, folded }: Path) => test(text) || (loose && test(folded));
+  }) as [(path: Path) => boolean, (path: Path) => boolean];
+  return (path) => included(path) && !excluded(path);
+}
+
+export interface Path {
+  text: string;
+  /** As `foldPath` gives it. */
+  folded: string;
+}
+
+function bySign(patterns: readonly string[]): [included: string[], excluded: string[]] {
+  const excluded = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
+  return [patterns.filter((pattern) => !pattern.startsWith("!")), excluded];
+}
+
+function anyOf(patterns: string[], ignoreCase: boolean): Matcher {
+  const compiled = patterns.flatMap(expand).map((segments) => segments.map((segment) => compile(segment, ignoreCase)));
+  if (compiled.length === 0) return () => false;
   return (path) => {
     const names = path.split("/");
-    return included.some((steps) => walk(steps, names)) && !excluded.some((steps) => walk(steps, names));
+    return compiled.some((steps) => walk(steps, names));
   };
 }
 

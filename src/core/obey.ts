@@ -1,39 +1,61 @@
 import { isAgent } from "./agents.ts";
 import { disqualification, hasRole, type Rights } from "./approver.ts";
-import type { Command, Comment, Refusal } from "./command.ts";
+import type { Requirement } from "./assess.ts";
+import type { Command, Comment, Reference, Refusal } from "./command.ts";
+import { type Contract, obligationsOf } from "./contract.ts";
 import type { Recorder } from "./events.ts";
-import type { Account, Digest } from "./ids.ts";
+import type { Account } from "./ids.ts";
 import type { Policy } from "./policy.ts";
-import type { Proposal } from "./proposal.ts";
-import { type Publication, resolveReference } from "./resolve-reference.ts";
+import type { Approval, Proposal } from "./proposal.ts";
+import { type Outlook, resolveReference } from "./resolve-reference.ts";
 
-export interface Circumstances {
+const MAX_ALLOWED_PATTERNS = 1000;
+
+export interface Speech {
   comment: Comment;
   /** The comment still stands as it was written. */
   intact: boolean;
   rights: Rights;
-  policy: Policy;
-  seen: Publication[];
-  empty: Digest | null;
+}
+
+export interface Circumstances extends Speech, Outlook {
+  contract: Contract;
+  requirements: Requirement[];
+  critical: boolean;
   record: Recorder;
 }
 
-/** Applies one command to the proposal, or says why not. */
+/** Why whoever wrote this comment cannot be an approver of anything. */
+export function impersonal({ by, viaApp }: Comment, policy: Policy): Refusal | null {
+  return isAgent(by, policy) ? { cause: "agent" } : viaApp ? { cause: "app" } : null;
+}
+
+/** Applies one command to the proposal, or says why not. After an `/allow` the caller has to `revise`. */
 export function obey(command: Command, proposal: Proposal, circumstances: Circumstances): Refusal | null {
-  const { comment, rights, policy } = circumstances;
+  const { comment, rights, contract, requirements } = circumstances;
   if (command.name === "countersign") return hasRole(rights, "write") ? null : { cause: "write" };
-  if (isAgent(comment.by, policy)) return { cause: "agent" };
-  if (comment.viaApp) return { cause: "app" };
+  const refusal = impersonal(comment, contract.policy);
+  if (refusal) return refusal;
+  if (command.name === "objective" || command.name === "accept" || command.name === "complete")
+    return { cause: "not-an-issue" };
   if (proposal.governed === null) return { cause: "not-governed" };
   // Someone who pushed after denying must still be able to take the denial back.
   const ownRevoke = command.name === "revoke" && isOwn(command.login, comment.by) && hasRole(rights, "write");
-  const cause = ownRevoke ? null : disqualification(comment.by, rights, policy, proposal);
-  if (cause) return { cause };
+  const cause = disqualification({ by: comment.by, rights }, requirements, contract.policy, proposal);
+  const adminRevoke = command.name === "revoke" && cause === "permission" && hasRole(rights, "admin");
+  if (cause && !ownRevoke && !adminRevoke) return { cause };
   switch (command.name) {
     case "malformed":
       return { cause: "malformed", problem: command.problem };
     case "approve":
-      return approve(command, proposal, circumstances);
+      return grant(command.reference, null, proposal, circumstances);
+    case "waive": {
+      const ids = obligationsOf(contract).map(({ id }) => id);
+      const id = ids.find((one) => one.toLowerCase() === command.obligation);
+      return id ? grant(command.reference, id, proposal, circumstances) : { cause: "unknown-obligation", ids };
+    }
+    case "allow":
+      return allow(command.patterns, proposal, circumstances);
     case "deny":
       return deny(command.why, proposal, circumstances);
     case "revoke":
@@ -41,24 +63,45 @@ export function obey(command: Command, proposal: Proposal, circumstances: Circum
   }
 }
 
-function approve(
-  { reference }: Extract<Command, { name: "approve" }>,
+/** An approval or, with `waives`, a waiver. */
+function grant(
+  reference: Reference | null,
+  waives: string | null,
   proposal: Proposal,
-  { comment, intact, seen, empty, record }: Circumstances,
+  circumstances: Circumstances,
 ): Refusal | null {
+  const { comment, intact, critical, record } = circumstances;
   if (!intact) return { cause: "edited" };
-  const binding = resolveReference(reference, proposal, seen, empty);
+  const binding = resolveReference(reference, proposal, circumstances);
   if ("cause" in binding) return binding;
+  if (critical && reference === null) return { cause: "critical" };
   const { by, key, at } = comment;
   if (!speak(proposal, by, comment)) return { cause: "superseded" };
-  // Each new approval replaces one that was lost: its giver's own, or else the oldest.
-  const replaced =
-    proposal.approvals.find((approval) => approval.by.id === by.id) ??
-    proposal.approvals.find(({ lost }) => lost.length > 0);
-  proposal.approvals = proposal.approvals.filter((approval) => approval !== replaced);
-  clear(proposal, by);
-  proposal.approvals.push({ by, comment: key, at, binding, lost: [] });
-  record({ type: "approved", by, comment: key, binding });
+  // Each new one replaces its giver's own, or else the oldest that was lost.
+  const alike = proposal.approvals.filter((approval) => approval.waives === waives);
+  const replaced = alike.find((approval) => approval.by.id === by.id) ?? alike.find(({ lost }) => lost.length > 0);
+  const given: Approval = { by, comment: key, at, binding, explicit: reference !== null, waives, lost: [] };
+  proposal.approvals = [...proposal.approvals.filter((approval) => approval !== replaced), given];
+  if (waives === null) proposal.denials = proposal.denials.filter((denial) => denial.by.id !== by.id);
+  record(
+    waives === null
+      ? { type: "approved", by, comment: key, binding }
+      : { type: "waived", by, comment: key, binding, obligation: waives },
+  );
+  return null;
+}
+
+function allow(patterns: string[], proposal: Proposal, { comment, intact, record }: Circumstances): Refusal | null {
+  if (!intact) return { cause: "edited" };
+  if (proposal.session === null) return { cause: "closed" };
+  const { amendments } = proposal;
+  // A second approver who pastes the same block must not void the first one's approval.
+  if (amendments.some((one) => one.patterns.join("\n") === patterns.join("\n"))) return null;
+  if (amendments.flatMap((one) => one.patterns).length + patterns.length > MAX_ALLOWED_PATTERNS)
+    return { cause: "too-many-patterns" };
+  const amendment = { patterns, by: comment.by, comment: comment.key };
+  amendments.push(amendment);
+  record({ type: "allowed", ...amendment });
   return null;
 }
 

@@ -1,5 +1,6 @@
-import type { Parties } from "./approver.ts";
+import { NOBODY, type Parties } from "./approver.ts";
 import { type Binding, type InForce, type Mismatch, mismatches } from "./binding.ts";
+import type { Amendment } from "./contract.ts";
 import { digest as digestOf } from "./digest.ts";
 import type { LedgerEvent, Recorder } from "./events.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
@@ -16,6 +17,10 @@ export interface Approval {
   comment: string;
   at: number;
   binding: Binding;
+  /** The comment named the digest. */
+  explicit: boolean;
+  /** For a waiver, the obligation that it stands in for. */
+  waives: string | null;
   /** What it was first seen to mismatch. Once this is not empty the approval is void for good. */
   lost: Mismatch[];
 }
@@ -34,17 +39,23 @@ export interface Proposal extends InForce, Parties {
   contract: Digest | null;
   /** Every digest that it ever had, latest last. Null stands for one that could not be computed. */
   digests: (Digest | null)[];
+  /** The issues of the objectives that it works under, or ever did. */
+  objectives: number[];
+  amendments: Amendment[];
+  /** Waivers too, which are bound and lost in the same way. */
   approvals: Approval[];
   denials: Denial[];
   /** When each person last approved, denied or revoked, by account id, so that a late delivery cannot undo it. */
   lastWord: Record<number, { at: number; id: number }>;
+  /** The digest of the last `decided` entry, less its time, so that an unchanged verdict is not recorded again. */
+  decided: Digest | null;
 }
 
 export function newProposal(id: string, author: Account | null): Proposal {
   return {
+    ...structuredClone(NOBODY),
     id,
     author,
-    pushers: [],
     governed: null,
     agent: null,
     session: null,
@@ -52,9 +63,12 @@ export function newProposal(id: string, author: Account | null): Proposal {
     contract: null,
     digest: null,
     digests: [],
+    objectives: [],
+    amendments: [],
     approvals: [],
     denials: [],
     lastWord: {},
+    decided: null,
   };
 }
 
@@ -99,11 +113,14 @@ export function passedThrough(proposal: Proposal, digest: Digest | null, at: num
   );
 }
 
-/** Drops the approvals that this comment gave, after it was edited or deleted. */
+/** Drops what this comment granted, after it was edited or deleted. A dropped amendment calls for `revise`. */
 export function retract(proposal: Proposal, comment: string, record: Recorder): void {
   const given = (approval: Approval): boolean => approval.comment === comment && approval.lost.length === 0;
   for (const { by } of proposal.approvals.filter(given)) record({ type: "approval-retracted", by, comment });
   proposal.approvals = proposal.approvals.filter((approval) => !given(approval));
+  const amendment = proposal.amendments.find((one) => one.comment === comment);
+  if (amendment) record({ type: "allowance-retracted", by: amendment.by, comment });
+  proposal.amendments = proposal.amendments.filter((one) => one.comment !== comment);
 }
 
 /** The digest of the same action with no changes in it. */
@@ -118,4 +135,9 @@ function voidMismatched({ approvals }: Pick<Proposal, "approvals">, now: InForce
       record({ type: "approval-lost", by: approval.by, binding: approval.binding, mismatches: approval.lost });
     }
   }
+}
+
+/** Adds an account to a list of them, unless it is there already. */
+export function enlist(accounts: Account[], account: Account): void {
+  if (!accounts.some(({ id }) => id === account.id)) accounts.push(account);
 }

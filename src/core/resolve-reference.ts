@@ -11,15 +11,20 @@ export interface Publication {
   revision: number;
 }
 
-/**
- * The binding that a command means. `seen` is what had been published when the comment was written, and `empty` the
- * digest of no changes, which a bare `/approve` overlooks because agents open pull requests before they write anything.
- */
+export interface Outlook {
+  /** What had been published when the comment was written. */
+  seen: Publication[];
+  /** The revision in force when the comment began. Its own `/allow` may have raised that since. */
+  revision: number;
+  /** The digest of no changes, which a bare `/approve` overlooks: agents open pull requests before they write anything. */
+  empty: Digest | null;
+}
+
+/** The binding that a command means. */
 export function resolveReference(
   reference: Reference | null,
   proposal: Proposal,
-  seen: Publication[],
-  empty: Digest | null,
+  { seen, revision: known, empty }: Outlook,
 ): Binding | Refusal {
   const { digest, session, revision } = proposal;
   if (session === null) return { cause: "closed" };
@@ -32,9 +37,9 @@ export function resolveReference(
     if (!named) return { cause: "unknown-digest" };
     if (twins.length > 0) return { cause: "ambiguous" };
     if (!sameDigest(named, digest)) return { cause: "stale-digest" };
-    if (reference.revision !== revision) return { cause: "stale-revision" };
+    if (reference.revision !== known) return { cause: "stale-revision" };
   }
-  const published = seen.some((one) => sameDigest(one.digest, digest) && one.revision === revision);
+  const published = seen.some((one) => sameDigest(one.digest, digest) && one.revision === known);
   return published ? { digest, session, revision } : { cause: "unpublished" };
 }
 

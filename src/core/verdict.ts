@@ -1,22 +1,44 @@
 import type { Disqualification } from "./approver.ts";
+import type { Requirement } from "./assess.ts";
 import type { Mismatch } from "./binding.ts";
+import type { ObjectiveStatus, Obligation } from "./contract.ts";
 import type { Account } from "./ids.ts";
-import type { Problem } from "./parse-policy.ts";
+import type { Problem } from "./parse-yaml.ts";
 
 /** A fact that shuts the gate whatever anyone approves. */
 export type Obstacle =
-  | { code: "policy-invalid"; problems: Problem[] }
+  | { code: "policy-invalid"; problems: Problem[]; organization: boolean }
   | { code: "ambiguous-merge-base" }
   | { code: "rebase-needed"; cause: "moved" | "merge-commit" | "unverified"; path: string | null }
   | { code: "too-large"; limit: number; of: string }
   | { code: "cannot-evaluate"; cause: string };
 
+/** Some of a proposal's paths: how many, and the first few. */
+export interface Sample {
+  count: number;
+  first: string[];
+}
+
 export type Reason =
   | Obstacle
   | (Mismatch & { by: Account })
-  | { code: "authorized"; by: Account[]; selfApproved: boolean }
+  | {
+      code: "authorized";
+      basis: "approval" | "criterion" | "capability";
+      by: Account[];
+      selfApproved: boolean;
+      waived: { obligation: string; by: Account }[];
+    }
   | { code: "not-governed" }
-  | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification }[] }
+  | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification | "bare" }[] }
+  | { code: "obligation-open"; obligation: Obligation; result: string | null }
+  | ({ code: "no-criterion" } & Sample)
+  | { code: "no-capability"; agent: string; why: "expired" | "used-up" | Sample }
+  | {
+      code: "objective-inactive";
+      issue: number | null;
+      why: Exclude<ObjectiveStatus, "active"> | "missing" | "not-named";
+    }
   | { code: "approval-expired"; by: Account; at: number }
   | { code: "denied"; by: Account; why: string }
   | { code: "shared-head"; numbers: number[] };
@@ -28,13 +50,21 @@ export type Conclusion = Outcome | "neutral";
 export interface Verdict {
   outcome: Outcome;
   reasons: Reason[];
+  /** The requirements that are short of approvals. */
+  shortfalls: Shortfall[];
 }
+
+export type Shortfall = Requirement & { given: number };
 
 export const OUTCOMES: Record<ReasonCode, Outcome> = {
   authorized: "success",
   "not-governed": "success",
   "approval-needed": "action_required",
   "approval-expired": "action_required",
+  "obligation-open": "action_required",
+  "no-criterion": "failure",
+  "no-capability": "failure",
+  "objective-inactive": "failure",
   "digest-mismatch": "failure",
   "revision-mismatch": "failure",
   "session-mismatch": "failure",
@@ -54,8 +84,8 @@ export function passes(conclusion: Conclusion): boolean {
   return conclusion === "success" || conclusion === "neutral";
 }
 
-/** The verdict with these reasons, worst first. */
-export function verdictOf(reasons: Reason[]): Verdict {
+/** The verdict with these reasons, worst first, and otherwise in their order. */
+export function verdictOf(reasons: Reason[], shortfalls: Shortfall[] = []): Verdict {
   const sorted = reasons.toSorted((a, b) => SEVERITY[OUTCOMES[b.code]] - SEVERITY[OUTCOMES[a.code]]);
-  return { outcome: sorted[0] ? OUTCOMES[sorted[0].code] : "failure", reasons: sorted };
+  return { outcome: sorted[0] ? OUTCOMES[sorted[0].code] : "failure", reasons: sorted, shortfalls };
 }

@@ -1,11 +1,9 @@
-import type { Rights } from "../core/approver.ts";
 import type { Comment } from "../core/command.ts";
-import type { Account } from "../core/ids.ts";
 import type { ThreadNotice } from "../core/notice.ts";
-import { readRole } from "../github/read-people.ts";
 import { type Post, readComment } from "../github/read-thread.ts";
-import { type Answer, loadAnswers } from "../store/answers.ts";
+import type { Answer } from "../store/answers.ts";
 import type { Delivery } from "../store/deliveries.ts";
+import { replyMarker } from "../thread/markers.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
 import type { Gate } from "./gate.ts";
 
@@ -21,25 +19,15 @@ export interface Heard {
   receivedAt: number | null;
 }
 
-/** One pass over a thread: the commands that have had no answer, what their writers may do, and the answers to them. */
+/** One pass over a thread: the commands that have had no answer, and the answers to them. */
 export class Conversation {
   readonly answers: Answer[] = [];
   readonly #gate: Gate;
   readonly #posts: Map<string, Post>;
   readonly #deliveries: Delivery<ThreadNotice>[];
   readonly #earlier: Answer[];
-  readonly #rights = new Map<number, Promise<Rights>>();
 
-  static async open(
-    gate: Gate,
-    number: number,
-    posts: Post[],
-    deliveries: Delivery<ThreadNotice>[],
-  ): Promise<Conversation> {
-    return new Conversation(gate, posts, deliveries, await loadAnswers(gate.db, gate.repository, number));
-  }
-
-  private constructor(gate: Gate, posts: Post[], deliveries: Delivery<ThreadNotice>[], earlier: Answer[]) {
+  constructor(gate: Gate, posts: Post[], deliveries: Delivery<ThreadNotice>[], earlier: Answer[]) {
     this.#gate = gate;
     this.#posts = new Map(posts.map((post) => [post.key, post]));
     this.#deliveries = deliveries;
@@ -83,11 +71,27 @@ export class Conversation {
     return post?.edited === false;
   }
 
-  rights(account: Account): Promise<Rights> {
-    const current = [...this.#posts.values()].find(({ by }) => by?.id === account.id)?.by ?? account;
-    const rights = this.#rights.get(account.id) ?? readRole(this.#gate.github, current).then((role) => ({ role }));
-    this.#rights.set(account.id, rights);
-    return rights;
+  /**
+   * Whether the App had said this before the comment was written, and nobody has changed it: anyone with write access
+   * can edit what the App wrote.
+   */
+  wasShown(text: string, before: Comment): boolean {
+    const markers = this.#earlier
+      .filter(({ reply }) => reply?.includes(text))
+      .map(({ comment }) => replyMarker(comment));
+    const posts = [...this.#posts.values()].filter(({ by, id }) => by?.bot && id < before.id);
+    const latest = posts.findLast(({ body }) => markers.some((marker) => body.startsWith(marker)));
+    return (
+      latest?.edited === false &&
+      latest.body.includes(text) &&
+      !posts.some(({ edited, id }) => edited && id > latest.id)
+    );
+  }
+
+  /** A comment that answers nobody. One is written for each key. */
+  announce(key: string, reply: string): void {
+    if (this.#earlier.some(({ comment }) => comment === key)) return;
+    this.answers.push({ comment: key, nodeId: "", account: 0, reply, state: "due", createdAt: this.#gate.now() });
   }
 
   /** With no reply, the answer is a reaction. Replies to one account are capped, so that nobody can spend the App's quota. */

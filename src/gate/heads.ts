@@ -7,20 +7,21 @@ import { GitHubError } from "../github/github-error.ts";
 import { type Comparison, readComparison } from "../github/read-comparison.ts";
 import { loadDocument } from "../store/documents.ts";
 import type { Gate } from "./gate.ts";
+import type { Pass } from "./pass.ts";
 
 const MAX_PAST_HEADS = 20;
 
 /** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
 export class Heads {
-  /** Actions computed here, for the store to keep. */
-  readonly computed = new Map<Digest, PullRequestAction>();
+  readonly #actions: Pass["documents"];
   readonly #gate: Gate;
   readonly #base: { name: string; tip: Oid };
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
 
-  constructor(gate: Gate, base: { name: string; tip: Oid }) {
+  constructor({ gate, documents }: Pass, base: { name: string; tip: Oid }) {
     this.#gate = gate;
+    this.#actions = documents;
     this.#base = base;
   }
 
@@ -38,7 +39,7 @@ export class Heads {
     const [difference] = (await diffTrees(trees, [pair])) as [TreeDifference];
     const action = pullRequestAction(this.#base.name, difference.changes);
     const found = digest(action);
-    this.computed.set(found, action);
+    this.#actions.set(found, action);
     return { digest: found, difference };
   }
 
@@ -60,6 +61,7 @@ export class Heads {
   }
 
   async action(found: Digest): Promise<PullRequestAction> {
-    return this.computed.get(found) ?? loadDocument(this.#gate.db, found);
+    if (!this.#actions.has(found)) this.#actions.set(found, await loadDocument(this.#gate.db, found));
+    return this.#actions.get(found) as PullRequestAction;
   }
 }

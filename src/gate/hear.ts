@@ -1,65 +1,48 @@
-import type { Comment } from "../core/command.ts";
-import type { Recorder } from "../core/events.ts";
-import type { Digest } from "../core/ids.ts";
-import { obey } from "../core/obey.ts";
-import type { Policy } from "../core/policy.ts";
-import type { Proposal } from "../core/proposal.ts";
-import type { TimedPublication } from "../store/publications.ts";
+import type { Command, Comment, Refusal } from "../core/command.ts";
 import { paragraphs } from "../thread/markdown.ts";
 import { HELP, type Refused, renderReply } from "../thread/render-reply.ts";
-import type { Conversation, Heard } from "./conversation.ts";
+import type { Heard } from "./conversation.ts";
+import type { Pass } from "./pass.ts";
 
-export interface Hearing {
-  proposal: Proposal;
-  policy: Policy;
-  conversation: Conversation;
-  publications: TimedPublication[];
-  empty: Digest | null;
-  record: Recorder;
+/** What came of one command. A command that worked can have something to say too. */
+export interface Result {
+  refusal?: Refusal | null;
+  reply?: string | null;
+  /** The lines that would work instead, once the pass is over. */
+  lines?: () => Promise<string[]>;
 }
+
+export type Listener = (command: Command, heard: Heard) => Promise<Result>;
 
 export interface Outcome {
   comment: Comment;
   refused: Refused[];
-  help: boolean;
+  replies: string[];
   /** Someone asked for everything to be published again. */
   refresh: boolean;
 }
 
-/** Applies one comment's commands, in order. */
-export async function hear(heard: Heard, hearing: Hearing): Promise<Outcome> {
-  const { comment, intact, rewritten, receivedAt } = heard;
-  const { proposal, policy, conversation, empty, record } = hearing;
-  const rights = await conversation.rights(comment.by);
-  // GitHub's times are whole seconds. Within one, the time that the delivery came tells what was first.
-  const seen = hearing.publications.filter(
-    ({ githubAt, sentAt }) => githubAt < comment.at || (githubAt === comment.at && (receivedAt ?? sentAt) >= sentAt),
-  );
-  const outcome: Outcome = { comment, refused: [], help: false, refresh: false };
-  for (const command of comment.commands) {
-    const name = command.name === "malformed" ? command.command : command.name;
-    const refusal = rewritten
-      ? ({ cause: "edited" } as const)
-      : obey(command, proposal, { comment, intact, rights, policy, seen, empty, record });
-    if (refusal) {
-      outcome.refused.push({ command: name, refusal });
-      if (proposal.governed)
-        record({ type: "refused", by: comment.by, comment: comment.key, command: name, cause: refusal.cause });
-    } else if (command.name === "countersign") {
-      outcome[command.help ? "help" : "refresh"] = true;
-    }
+export function commandName(command: Command): string {
+  return command.name === "malformed" ? command.command : command.name;
+}
+
+/** Puts one comment's commands to the listener, in order. */
+export async function hear(heard: Heard, listener: Listener): Promise<Outcome> {
+  const outcome: Outcome = { comment: heard.comment, refused: [], replies: [], refresh: false };
+  for (const command of heard.comment.commands) {
+    const { refusal, reply, lines = async () => [] } = await listener(command, heard);
+    if (refusal) outcome.refused.push({ command: commandName(command), refusal, lines });
+    else if (command.name === "countersign" && command.help) outcome.replies.push(HELP);
+    else if (command.name === "countersign") outcome.refresh = true;
+    if (reply) outcome.replies.push(reply);
   }
   return outcome;
 }
 
 /** Answers once the pass is over, so that a reply gives the line that holds by then. */
-export function answer(
-  outcomes: Outcome[],
-  { conversation, policy }: Pick<Hearing, "conversation" | "policy">,
-  lines: string[],
-): void {
-  for (const { comment, refused, help } of outcomes) {
-    const reply = paragraphs(refused.length > 0 && renderReply(comment.by, refused, policy, lines), help && HELP);
-    conversation.answer(comment, reply || null);
+export async function answer({ conversation, inForce }: Pass, outcomes: Outcome[]): Promise<void> {
+  for (const { comment, refused, replies } of outcomes) {
+    const refusals = refused.length > 0 && (await renderReply(comment.by, refused, inForce.policy));
+    conversation.answer(comment, paragraphs(refusals, ...new Set(replies)) || null);
   }
 }

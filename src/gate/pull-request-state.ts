@@ -1,9 +1,11 @@
+import type { Obligation } from "../core/contract.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy.ts";
 import { newProposal, type Proposal } from "../core/proposal.ts";
 import type { Push, Trail } from "../core/trail.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import type { Landing } from "./check-landing.ts";
+import type { ProposedPolicy } from "./preview-policy.ts";
 
 /** What was read of the current head. It is read again only when `key` changes. */
 export interface Reading extends Landing {
@@ -16,6 +18,7 @@ export interface Reading extends Landing {
   digest?: Digest | null;
   /** Git would take along whatever the base adds to that folder. */
   removesDirectory?: boolean;
+  policy?: ProposedPolicy | null;
 }
 
 export interface PullRequestState extends Proposal {
@@ -29,8 +32,12 @@ export interface PullRequestState extends Proposal {
   /** The ids of the last such events in the timeline. */
   reopened: string | null;
   retargeted: string | null;
-  /** The digest of the last `decided` entry, less its time, so that an unchanged verdict is not recorded again. */
-  decided: Digest | null;
+  /** The issues that its body says it closes, and those of them that were accepted for another agent. */
+  claims: number[];
+  foreignClaims: number[];
+  obligations: Obligation[];
+  /** The ids of the obligations that are open. */
+  unproved: string[];
 }
 
 export function pullRequestId(repository: number, number: number): string {
@@ -48,6 +55,9 @@ export function newPullRequestState(repository: number, live: LivePullRequest): 
     reading: null,
     reopened: live.lastReopened?.id ?? null,
     retargeted: null,
-    decided: null,
+    claims: [],
+    foreignClaims: [],
+    obligations: [],
+    unproved: [],
   };
 }

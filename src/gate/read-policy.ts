@@ -1,71 +1,91 @@
-import { KNOWN_AGENTS } from "../core/agents.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
+import { KNOWN_AGENTS } from "../core/known-agents.ts";
 import {
   MAX_POLICY_BYTES,
   type ParsedPolicy,
   POLICY_TOO_LARGE,
-  type Problem,
   parsePolicy,
   wholeFileProblem,
 } from "../core/parse-policy.ts";
 import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../core/policy.ts";
+import type { Obstacle } from "../core/verdict.ts";
+import type { RepositoryConnection } from "../github/connection.ts";
 import { readBlob } from "../github/read-blob.ts";
 import { readAccount } from "../github/read-people.ts";
-import type { Branch } from "../github/read-repository.ts";
-import { loadPins, loadPolicy, pinLogin, savePolicy } from "../store/repositories.ts";
+import { type PolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
+import { loadPins, loadPolicy, type PolicyReading, pinLogin, savePolicy } from "../store/repositories.ts";
 import type { Gate } from "./gate.ts";
+
+const MAX_LOGINS = 200;
 
 export interface PolicyInForce {
   /** While the file is invalid this is the last valid policy, or else the defaults. */
   policy: Policy;
   digest: Digest;
-  problems: Problem[];
+  invalid: Extract<Obstacle, { code: "policy-invalid" }> | null;
   /** Changes whenever a verdict could. */
   key: Digest;
 }
 
-/** The policy at the default branch's tip. `at` is when that tip was looked up. */
-export async function readPolicy(gate: Gate, defaultBranch: Branch, at: number): Promise<PolicyInForce> {
+/** The policy at these commits. `at` is when they were looked up. */
+export async function readPolicy(gate: Gate, from: PolicySource | null, at: number): Promise<PolicyInForce> {
   const stored = await loadPolicy(gate.db, gate.repository);
-  const source = digest([defaultBranch.tip]);
+  const source = digest([from?.defaultBranch.tip, from?.shared]);
   let { reading } = stored;
   if (reading?.source !== source) {
-    reading = {
-      source,
-      parsed: (await readPolicyFile(gate, `${defaultBranch.tip}:${POLICY_PATH}`)) ?? { policy: DEFAULT_POLICY },
-    };
+    const own = from && (await readPolicyFile(gate.github, `${from.defaultBranch.tip}:${POLICY_PATH}`));
+    const { parsed, origin } = own ? { parsed: own, origin: "repository" as const } : await readInherited(gate, from);
+    reading = { source, origin, parsed: await resolveLogins(gate, parsed, "pin") };
     await savePolicy(gate.db, gate.repository, reading, at);
   }
-  const { parsed } = reading;
+  const { parsed, origin } = reading;
   const policy = "policy" in parsed ? parsed.policy : (stored.lastValid ?? DEFAULT_POLICY);
-  const problems = "problems" in parsed ? parsed.problems : [];
-  return { policy, digest: digest(policy), problems, key: digest([policy, problems, defaultBranch.name]) };
+  const invalid =
+    "problems" in parsed
+      ? { code: "policy-invalid" as const, ...parsed, organization: origin === "organization" }
+      : null;
+  return { policy, digest: digest(policy), invalid, key: digest([policy, invalid, from?.defaultBranch.name]) };
 }
 
-/** The policy in a blob, with its logins resolved. Null if there is no such file. */
-export async function readPolicyFile(gate: Gate, expression: string): Promise<ParsedPolicy | null> {
-  const blob = await readBlob(gate.github, expression, MAX_POLICY_BYTES);
+/** What a repository with no policy file of its own gets. */
+export async function readInherited(
+  { github, repository }: Gate,
+  from: PolicySource | null,
+): Promise<Omit<PolicyReading, "source">> {
+  const shared = from?.shared?.id === repository ? null : from?.shared;
+  const parsed =
+    shared && (await readPolicyFile(github.beside(shared.id, SHARED_REPOSITORY), `${shared.tip}:${POLICY_PATH}`));
+  return parsed ? { parsed, origin: "organization" } : { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };
+}
+
+/** Null if there is no such file. */
+export async function readPolicyFile(github: RepositoryConnection, expression: string): Promise<ParsedPolicy | null> {
+  const blob = await readBlob(github, expression, MAX_POLICY_BYTES);
   if (blob === "missing") return null;
   if (blob === "too-large") return POLICY_TOO_LARGE;
-  if (blob === "not-a-file") return wholeFileProblem("this is not a file");
-  const parsed = parsePolicy(blob);
-  return "policy" in parsed ? pinLogins(gate, parsed.policy) : parsed;
+  return blob === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(blob);
 }
 
-/** A login keeps the id that it had when a policy first named it, so whoever takes the name later gains nothing. */
-async function pinLogins({ db, github, repository }: Gate, policy: Policy): Promise<ParsedPolicy> {
+/** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */
+export async function resolveLogins(
+  { db, github, repository }: Gate,
+  parsed: ParsedPolicy,
+  mode: "pin" | "peek",
+): Promise<ParsedPolicy> {
+  if ("problems" in parsed) return parsed;
   const logins = new Set<string>();
-  mapUsers(policy, (user) => {
+  mapUsers(parsed.policy, (user) => {
     if (typeof user === "string") logins.add(user);
     return user;
   });
+  if (logins.size > MAX_LOGINS) return wholeFileProblem(`it names more than ${MAX_LOGINS} logins; use teams or ids`);
   const pins = new Map([...KNOWN_AGENTS, ...(await loadPins(db, repository))]);
   for (const login of [...logins].filter((one) => !pins.has(one))) {
     const account = await readAccount(github, login);
-    if (account === null) return wholeFileProblem(`GitHub has no account named ${login}`);
-    await pinLogin(db, repository, login, account.id);
+    if (account === null) return wholeFileProblem(`GitHub has no account named ${login}; a bot's login ends in [bot]`);
+    if (mode === "pin") await pinLogin(db, repository, login, account.id);
     pins.set(login, account.id);
   }
-  return { policy: mapUsers(policy, (user) => (typeof user === "string" ? (pins.get(user) as number) : user)) };
+  return { policy: mapUsers(parsed.policy, (user) => (typeof user === "string" ? (pins.get(user) as number) : user)) };
 }

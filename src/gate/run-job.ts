@@ -2,6 +2,7 @@ import { enqueue, type Job } from "../store/queue.ts";
 import type { Gate } from "./gate.ts";
 import { publishCheck } from "./publish-check.ts";
 import { publishThread } from "./publish-thread.ts";
+import { reconcileIssue } from "./reconcile-issue.ts";
 import { reconcilePullRequest } from "./reconcile-pull-request.ts";
 import { reconcileRepository } from "./reconcile-repository.ts";
 
@@ -11,6 +12,8 @@ export function runJob(gate: Gate, job: Job): Promise<void> {
       return reconcileRepository(gate);
     case "pull-request":
       return reconcilePullRequest(gate, job.number);
+    case "issue":
+      return reconcileIssue(gate, job.number);
     case "check":
       return publishCheck(gate, job);
     case "thread":

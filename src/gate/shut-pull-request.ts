@@ -40,7 +40,12 @@ export async function shutPullRequest(
         : renderUnevaluated(cause, mode);
     if (!state?.governed) standing.statusComment = undefined;
     if (last?.commit !== commit || last.standing.summary !== standing.summary) {
-      await appendToLedger(db, repository, proposal, [{ type: "unevaluated", head: commit, cause }], gate.now());
+      await appendToLedger(
+        db,
+        repository,
+        [{ subject: proposal, event: { type: "unevaluated", head: commit, cause } }],
+        gate.now(),
+      );
     }
     const place = { commit, name: whereabouts.name ?? last?.name ?? REQUIRED_CHECK };
     await stand(

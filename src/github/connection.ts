@@ -25,7 +25,9 @@ export interface Reply<T> {
 
 const graphqlReply = z.object({
   data: z.unknown().optional(),
-  errors: z.array(z.object({ type: z.string().optional(), message: z.string() })).optional(),
+  errors: z
+    .array(z.object({ type: z.string().optional(), message: z.string(), path: z.array(z.unknown()).nullish() }))
+    .optional(),
 });
 
 /** Requests whose answers are checked against a schema, so that a broken answer is never read as an empty one. */
@@ -75,14 +77,16 @@ export class Connection {
     return items;
   }
 
-  /** Partial data is an error. `NOT_FOUND` becomes status 404. */
+  /** Partial data is an error, and `NOT_FOUND` becomes status 404. Only a field whose alias starts with `maybe` may be absent. */
   async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
     const { data: reply, headers } = await this.send(
       "POST /graphql",
       { url: this.#graphqlUrl(), query, variables },
       graphqlReply,
     );
-    const errors = reply.errors ?? [];
+    const errors = (reply.errors ?? []).filter(
+      ({ type, path }) => !(type === "NOT_FOUND" && String(path?.at(-1)).startsWith("maybe")),
+    );
     if (errors.some(({ type }) => type?.startsWith("RATE_LIMIT"))) {
       throw new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
     }
@@ -105,26 +109,36 @@ export class Connection {
 /** A connection whose routes and queries are about one repository. */
 export class RepositoryConnection extends Connection {
   readonly repository: Repository;
+  readonly #octokit: ProbotOctokit;
 
   constructor(octokit: ProbotOctokit, repository: Repository) {
     super(octokit, { owner: repository.owner, repo: repository.name });
     this.repository = repository;
+    this.#octokit = octokit;
   }
 
-  /** Selects `fields` of the repository. `variables` maps each variable's declaration, such as `n: Int!`, to its value. */
-  async query<T>(fields: string, variables: Record<string, unknown>, schema: z.ZodType<T>): Promise<T> {
+  /** A connection to another repository of the same owner. */
+  beside(id: number, name: string): RepositoryConnection {
+    return new RepositoryConnection(this.#octokit, { ...this.repository, id, name });
+  }
+
+  /**
+   * Selects `fields` of the repository, and `roots` beside it, into one object. `variables` maps each variable's
+   * declaration, such as `n: Int!`, to its value.
+   */
+  async query<T>(fields: string, variables: Record<string, unknown>, schema: z.ZodType<T>, roots = ""): Promise<T> {
     const { id, owner, name } = this.repository;
     const all = Object.entries({ "owner: String!": owner, "name: String!": name, ...variables });
-    const { repository } = await this.graphql(
+    const { repository, ...others } = await this.graphql(
       `query(${all.map(([declared]) => `$${declared}`).join(", ")}) {
-        repository(owner: $owner, name: $name) { databaseId ${fields} }
+        repository(owner: $owner, name: $name) { databaseId ${fields} } ${roots}
       }`,
       Object.fromEntries(all.map(([declared, value]) => [declared.split(":")[0], value])),
-      z.object({ repository: z.looseObject({ databaseId: z.number() }) }),
+      z.looseObject({ repository: z.looseObject({ databaseId: z.number() }) }),
     );
     const { databaseId, ...selected } = repository;
     if (databaseId !== id) throw new GitHubError("The repository's name now belongs to another repository");
-    return expect(schema, selected, "a GraphQL query");
+    return expect(schema, { ...selected, ...others }, "a GraphQL query");
   }
 }
 

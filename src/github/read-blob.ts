@@ -36,3 +36,13 @@ export async function readBlob(
   if (objectId("blob", bytes) !== object.oid) throw new GitHubError(`GitHub sent other bytes than blob ${object.oid}`);
   return bytes;
 }
+
+/** The id of what each `<commit>:<path>` names, or null, in one request. */
+export async function readObjectIds(github: RepositoryConnection, expressions: string[]): Promise<(Oid | null)[]> {
+  const found = await github.query(
+    expressions.map((_, index) => `o${index}: object(expression: $e${index}) { oid }`).join("\n"),
+    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
+    z.record(z.string(), z.object({ oid: Oid }).nullable()),
+  );
+  return expressions.map((_, index) => found[`o${index}`]?.oid ?? null);
+}

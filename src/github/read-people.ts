@@ -11,13 +11,36 @@ const permission = z.object({
   user: z.object({ id: z.number() }).nullable(),
 });
 
-export async function readRole(github: RepositoryConnection, account: Account): Promise<Role> {
+/** Whoever has this login now, and their role in the repository. */
+export async function readCollaborator(
+  github: RepositoryConnection,
+  login: string,
+): Promise<{ id: number; role: Role } | null> {
   const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
-  const reply = await unless([404], github.rest(route, { username: account.login }, permission));
-  // The login may have passed to someone else.
-  if (reply?.user?.id !== account.id) return "none";
+  const reply = await unless([404], github.rest(route, { username: login }, permission));
   // `permission` folds maintain into write, and stands in for a custom role.
-  return ROLES.find((role) => role === reply.role_name) ?? reply.permission;
+  return reply?.user
+    ? { id: reply.user.id, role: ROLES.find((role) => role === reply.role_name) ?? reply.permission }
+    : null;
+}
+
+/** `team` is `organization/slug`. An invitation that is still pending is no membership. */
+export async function isTeamMember(github: Connection, team: string, login: string): Promise<boolean> {
+  const [org, slug] = team.split("/");
+  const route = "GET /orgs/{org}/teams/{team_slug}/memberships/{username}";
+  const membership = github.rest(route, { org, team_slug: slug, username: login }, z.object({ state: z.string() }));
+  return (await unless([404], membership))?.state === "active";
+}
+
+/** Those who set Copilot to work on a pull request. */
+export async function readRequesters(github: RepositoryConnection, number: number): Promise<Account[]> {
+  const events = await github.list(
+    "GET /repos/{owner}/{repo}/issues/{issue_number}/timeline",
+    { issue_number: number },
+    z.array(z.object({ event: z.string().optional(), actor: restAccount.nullish() })),
+    Number.POSITIVE_INFINITY,
+  );
+  return events.flatMap(({ event, actor }) => (event === "copilot_work_started" && actor ? [actor] : []));
 }
 
 export function readAccount(github: Connection, login: string): Promise<Account | null> {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { type Account, Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { BRANCH, type Branch, branch } from "./read-repository.ts";
+import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
-import { ACTOR, graphqlAccount, nodes, timestamp } from "./shapes.ts";
+import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
 
 interface Moment {
   id: string;
@@ -11,7 +11,7 @@ interface Moment {
 }
 
 /** A pull request as GitHub has it now. */
-export interface LivePullRequest {
+export interface LivePullRequest extends PolicySource {
   number: number;
   url: string;
   repositoryUrl: string;
@@ -25,7 +25,7 @@ export interface LivePullRequest {
   headBranch: string;
   /** `owner/name`, or null if the fork is gone. */
   headRepository: string | null;
-  defaultBranch: Branch;
+  body: string;
   rebaseMergeAllowed: boolean;
   lastReopened: Moment | null;
   lastRetargeted: Moment | null;
@@ -38,9 +38,9 @@ const lastEvent = (type: string, itemType: string): string =>
   `timelineItems(last: 1, itemTypes: [${itemType}]) { nodes { ... on ${type} { id createdAt } } }`;
 
 const FIELDS = `
-  url rebaseMergeAllowed defaultBranchRef { ${BRANCH} }
+  url rebaseMergeAllowed ${POLICY_SOURCE.fields}
   pullRequest(number: $number) {
-    url state createdAt author { ${ACTOR} }
+    url state body createdAt author { ${ACTOR} }
     baseRefName baseRef { ${BRANCH} } headRefName headRefOid headRepository { nameWithOwner }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
     retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
@@ -58,10 +58,12 @@ const associated = z.object({ number: z.number(), url: z.string(), state, baseRe
 const schema = z.object({
   url: z.url(),
   rebaseMergeAllowed: z.boolean(),
+  ...POLICY_SOURCE.shape,
   defaultBranchRef: branch,
   pullRequest: z.object({
     url: z.url(),
     state,
+    body: text,
     createdAt: timestamp,
     author: graphqlAccount,
     baseRefName: z.string(),
@@ -78,7 +80,12 @@ const schema = z.object({
 });
 
 export async function readPullRequest(github: RepositoryConnection, number: number): Promise<LivePullRequest> {
-  const { pullRequest: pull, ...repository } = await github.query(FIELDS, { "number: Int!": number }, schema);
+  const { pullRequest: pull, ...repository } = await github.query(
+    FIELDS,
+    { "number: Int!": number },
+    schema,
+    POLICY_SOURCE.roots,
+  );
   const siblings = (pull.commits[0]?.commit.associatedPullRequests ?? []).filter(
     (other) =>
       other.number !== number &&
@@ -98,14 +105,15 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
     head: pull.headRefOid,
     headBranch: pull.headRefName,
     headRepository: pull.headRepository?.nameWithOwner ?? null,
-    defaultBranch: repository.defaultBranchRef,
+    body: pull.body,
+    ...(policySource(repository) as PolicySource),
     rebaseMergeAllowed: repository.rebaseMergeAllowed,
     lastReopened: pull.reopened,
     lastRetargeted: pull.retargeted,
     siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
     posts: [
-      ...(await readPosts(github, number, "comment", pull.comments)),
-      ...(await readPosts(github, number, "review", pull.reviews)),
+      ...(await readPosts(github, "pullRequest", number, "comment", pull.comments)),
+      ...(await readPosts(github, "pullRequest", number, "review", pull.reviews)),
     ],
   };
 }

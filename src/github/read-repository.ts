@@ -14,10 +14,38 @@ export const branch = z
   .object({ name: z.string(), target: z.object({ oid: Oid }) })
   .transform(({ name, target }): Branch => ({ name, tip: target.oid }));
 
+/** The repository whose policy stands in for those of its owner's that have none. */
+export const SHARED_REPOSITORY = ".github";
+
+/** The commits at which the policy is to be read. */
+export interface PolicySource {
+  defaultBranch: Branch;
+  shared: { id: number; tip: Oid } | null;
+}
+
+/** Pass `fields` and `roots` to a query, and `shape` to its schema. */
+export const POLICY_SOURCE = {
+  fields: `defaultBranchRef { ${BRANCH} }`,
+  roots: `maybeShared: repository(owner: $owner, name: "${SHARED_REPOSITORY}") { databaseId defaultBranchRef { ${BRANCH} } }`,
+  shape: {
+    defaultBranchRef: branch.nullable(),
+    maybeShared: z.object({ databaseId: z.number(), defaultBranchRef: branch.nullable() }).nullable(),
+  },
+};
+
 /** Null for a repository with no commits. */
-export async function readDefaultBranch(github: RepositoryConnection): Promise<Branch | null> {
-  const schema = z.object({ defaultBranchRef: branch.nullable() });
-  return (await github.query(`defaultBranchRef { ${BRANCH} }`, {}, schema)).defaultBranchRef;
+export function policySource({
+  defaultBranchRef,
+  maybeShared,
+}: z.output<z.ZodObject<typeof POLICY_SOURCE.shape>>): PolicySource | null {
+  const shared = maybeShared?.defaultBranchRef
+    ? { id: maybeShared.databaseId, tip: maybeShared.defaultBranchRef.tip }
+    : null;
+  return defaultBranchRef && { defaultBranch: defaultBranchRef, shared };
+}
+
+export async function readPolicySource(github: RepositoryConnection): Promise<PolicySource | null> {
+  return policySource(await github.query(POLICY_SOURCE.fields, {}, z.object(POLICY_SOURCE.shape), POLICY_SOURCE.roots));
 }
 
 export async function readOpenPullRequests(github: RepositoryConnection): Promise<number[]> {

@@ -60,6 +60,7 @@ export const postsPage = (kind: Kind): z.ZodType<Page<Post | null>> =>
 /** The posts of a first page and of all that follow it. */
 export async function readPosts(
   github: RepositoryConnection,
+  parent: "issue" | "pullRequest",
   number: number,
   kind: Kind,
   first: Page<Post | null>,
@@ -67,13 +68,13 @@ export async function readPosts(
   const posts = [...first.nodes];
   for (let { next } = first; next !== null; ) {
     if (posts.length >= MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
-    const { pullRequest } = await github.query(
-      `pullRequest(number: $number) { posts: ${postsField(kind, ", after: $after")} }`,
+    const { thread } = await github.query(
+      `thread: ${parent}(number: $number) { posts: ${postsField(kind, ", after: $after")} }`,
       { "number: Int!": number, "after: String!": next },
-      z.object({ pullRequest: z.object({ posts: postsPage(kind) }) }),
+      z.object({ thread: z.object({ posts: postsPage(kind) }) }),
     );
-    posts.push(...pullRequest.posts.nodes);
-    next = pullRequest.posts.next;
+    posts.push(...thread.posts.nodes);
+    next = thread.posts.next;
   }
   return posts.filter((post) => post !== null);
 }

@@ -1,11 +1,15 @@
 import { z } from "zod";
+import { CODEOWNERS_PATHS } from "../core/codeowners.ts";
 import type { Comment } from "../core/command.ts";
 import { Oid } from "../core/ids.ts";
 import type { Notice, RepositoryNotice, ThreadNotice } from "../core/notice.ts";
+import { wording } from "../core/objective.ts";
 import type { Repository } from "../core/repository.ts";
+import { REQUIRED_CHECK } from "../core/standing.ts";
 import { restComment } from "../github/read-thread.ts";
 import { restAccount, text, timestamp } from "../github/shapes.ts";
 import type { Job } from "../store/queue.ts";
+import { claimedIssues } from "../thread/claimed-issues.ts";
 import { STATUS_MARKER } from "../thread/markers.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
 
@@ -22,6 +26,7 @@ const installation = z.object({ id: z.int() });
 const named = z.object({ id: z.int(), full_name: z.string().regex(/^[^/]+\/[^/]+$/) });
 const common = { installation, repository: named };
 const action = z.string();
+const paths = z.array(z.string());
 const number = z.int().positive();
 const edits = z.object({ body: z.object({ from: text }).optional(), base: z.object({}).optional() }).nullish();
 
@@ -32,9 +37,14 @@ function repositoryOf({ installation, repository }: Source): Repository {
   return { id: repository.id, installation: installation.id, owner, name };
 }
 
-function toThread(source: Source, number: number, notice: ThreadNotice | null): Addressed[] {
+function toThread(
+  source: Source,
+  number: number,
+  notice: ThreadNotice | null,
+  kind: "pull-request" | "issue" = "pull-request",
+): Addressed[] {
   const repository = repositoryOf(source);
-  return notice ? [{ repository, job: { kind: "pull-request", repository: repository.id, number }, notice }] : [];
+  return notice ? [{ repository, job: { kind, repository: repository.id, number }, notice }] : [];
 }
 
 function toRepository(source: Source, notice: RepositoryNotice | null): Addressed[] {
@@ -69,7 +79,7 @@ const READERS = {
       before: Oid.optional(),
       changes: edits,
       after: Oid.optional(),
-      pull_request: z.object({ number, updated_at: timestamp, head: z.object({ sha: Oid }) }),
+      pull_request: z.object({ number, updated_at: timestamp, body: text, head: z.object({ sha: Oid }) }),
     })
     .transform((event) => {
       const { action, before, after, sender, pull_request: pull } = event;
@@ -78,7 +88,10 @@ const READERS = {
       if (action === "synchronize" && before && after) {
         return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
       }
-      const matters = ["synchronize", "closed", "reopened"].includes(action) || event.changes?.base;
+      const matters =
+        ["synchronize", "closed", "reopened"].includes(action) ||
+        event.changes?.base ||
+        (event.changes?.body && claimedIssues(pull.body, event.repository.full_name).length > 0);
       return send(matters ? { kind: "changed", head: action === "closed" ? null : pull.head.sha } : null);
     }),
 
@@ -93,16 +106,26 @@ const READERS = {
     })
     .transform((event) => {
       const { action, issue, comment, sender, changes } = event;
-      if (!issue.pull_request) return [];
+      const send = (notice: ThreadNotice | null): Addressed[] =>
+        toThread(event, issue.number, notice, issue.pull_request ? "pull-request" : "issue");
       const bodies = [comment.body, changes?.body?.from ?? ""];
       if (comment.by?.bot && bodies.some((body) => body.startsWith(STATUS_MARKER))) {
-        return toThread(event, issue.number, sender.id === comment.by.id ? null : { kind: "status-tampered" });
+        return send(sender.id === comment.by.id ? null : { kind: "status-tampered" });
       }
-      return toThread(
-        event,
-        issue.number,
-        postNotice(action === "created", { ...comment, viaApp: comment.app !== null }, bodies),
-      );
+      return send(postNotice(action === "created", { ...comment, viaApp: comment.app !== null }, bodies));
+    }),
+
+  issues: z
+    .object({ ...common, action, issue: z.object({ number, title: text, body: text, updated_at: timestamp }) })
+    .transform((event) => {
+      const { action, issue } = event;
+      const ends = ["closed", "reopened", "deleted", "transferred"].includes(action);
+      const edit = action === "edited" && {
+        kind: "issue-edited" as const,
+        wording: wording(issue),
+        at: issue.updated_at,
+      };
+      return toThread(event, issue.number, edit || (ends ? { kind: "changed", head: null } : null), "issue");
     }),
 
   pull_request_review: z
@@ -140,7 +163,9 @@ const READERS = {
       ref: z.string(),
       after: Oid,
       forced: z.boolean(),
-      commits: z.array(z.object({ id: Oid, removed: z.array(z.string()).optional() })),
+      commits: z.array(
+        z.object({ id: Oid, added: paths.optional(), modified: paths.optional(), removed: paths.optional() }),
+      ),
     })
     .transform((event) => {
       const { ref, after, forced, commits } = event;
@@ -150,7 +175,10 @@ const READERS = {
         !forced &&
         commits.length > 0 &&
         commits.length < MAX_LISTED_COMMITS &&
-        commits.every(({ removed }) => removed?.length === 0);
+        commits.every(
+          ({ added = [], modified = [], removed }) =>
+            removed?.length === 0 && ![...added, ...modified].some((path) => CODEOWNERS_PATHS.includes(path)),
+        );
       const isDefault = branch === event.repository.default_branch;
       return toRepository(event, {
         kind: "branch-moved",
@@ -162,8 +190,18 @@ const READERS = {
     }),
 
   check_run: z
-    .object({ ...common, action, check_run: z.object({ head_sha: Oid }) })
-    .transform((event) => rerun(event, event.check_run.head_sha)),
+    .object({
+      ...common,
+      action,
+      check_run: z.object({ head_sha: Oid, name: text, app: z.object({ id: z.int() }).nullish() }),
+    })
+    .transform((event) => {
+      const { head_sha: head, name: check, app } = event.check_run;
+      const own = check.split("/")[0] === REQUIRED_CHECK;
+      return own || !app
+        ? rerun(event, head)
+        : toRepository(event, { kind: "check-changed", head, check, app: app.id });
+    }),
 
   check_suite: z
     .object({ ...common, action, check_suite: z.object({ head_sha: Oid }) })

@@ -8,8 +8,7 @@ const FIRST_PREV = "0".repeat(64);
 export async function appendToLedger(
   db: Db,
   repository: number,
-  proposal: string,
-  events: LedgerEvent[],
+  events: { subject: string; event: LedgerEvent }[],
   now: number,
 ): Promise<void> {
   if (events.length === 0) return;
@@ -20,7 +19,7 @@ export async function appendToLedger(
     .orderBy("seq", "desc")
     .limit(1)
     .executeTakeFirst()) ?? { seq: 0, hash: FIRST_PREV };
-  for (const event of events) {
+  for (const { subject: proposal, event } of events) {
     seq += 1;
     const entry = { v: 1, repository, seq, prev: hash, at: new Date(now).toISOString(), proposal, event };
     hash = digest(entry);

@@ -64,10 +64,11 @@ export const migrations: Record<string, Migration> = {
         id: "text",
         repository_id: "bigint",
         number: "integer",
-        kind: "text",
+        thread: "text",
         open: "integer",
         base: "text?",
         policy_key: "text",
+        approvals: "integer",
         state: "text",
       });
       await createIndex(db, "proposals", ["repository_id", "open", "base"]);
@@ -112,6 +113,24 @@ export const migrations: Record<string, Migration> = {
         reply: "text?",
         state: "text",
         created_at: "bigint",
+      });
+      await createTable(db, "objectives", ["repository_id", "issue"], {
+        repository_id: "bigint",
+        issue: "integer",
+        state: "text",
+      });
+      await createTable(db, "claims", ["proposal_id", "issue"], {
+        repository_id: "bigint",
+        issue: "integer",
+        proposal_id: "text",
+        number: "integer",
+        progress: "text",
+      });
+      await createIndex(db, "claims", ["repository_id", "issue"]);
+      await createTable(db, "uses", ["repository_id", "agent", "proposal_id"], {
+        repository_id: "bigint",
+        agent: "text",
+        proposal_id: "text",
       });
       await createTable(db, "documents", ["digest"], { digest: "text", body: "text" });
       await createTable(db, "ledger", ["repository_id", "seq"], {

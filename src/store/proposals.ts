@@ -1,11 +1,13 @@
 import type { Proposal } from "../core/proposal.ts";
+import type { Job } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */
 export interface ProposalIndex {
   repository: number;
   number: number;
-  kind: string;
+  /** The job that looks after its thread. */
+  thread: "pull-request" | "issue";
   open: boolean;
   base: string | null;
   policyKey: string;
@@ -17,26 +19,33 @@ export async function loadProposal<P extends Proposal>(db: Db, id: string): Prom
 }
 
 export async function saveProposal(db: Db, proposal: Proposal, index: ProposalIndex): Promise<void> {
-  const { repository, number, kind, base } = index;
-  const current = { open: Number(index.open), base, policy_key: index.policyKey, state: JSON.stringify(proposal) };
+  const { repository, number, thread, base } = index;
+  const approvals = proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null).length;
+  const current = {
+    approvals,
+    open: Number(index.open),
+    base,
+    policy_key: index.policyKey,
+    state: JSON.stringify(proposal),
+  };
   await db
     .insertInto("proposals")
-    .values({ id: proposal.id, repository_id: repository, number, kind, ...current })
+    .values({ id: proposal.id, repository_id: repository, number, thread, ...current })
     .onConflict((conflict) => conflict.column("id").doUpdateSet(current))
     .execute();
 }
 
-/** The threads of open proposals; with `policyKey`, only of those that were last judged under another policy. */
-export async function openThreads(db: Db, repository: number, policyKey?: string): Promise<number[]> {
+/** The jobs of the threads with open proposals; with `policyKey`, only of those that were last judged under another policy. */
+export async function openThreads(db: Db, repository: number, policyKey?: string): Promise<Job[]> {
   const rows = await db
     .selectFrom("proposals")
-    .select("number")
+    .select(["number", "thread"])
     .distinct()
     .where("repository_id", "=", repository)
     .where("open", "=", 1)
     .$if(policyKey !== undefined, (query) => query.where("policy_key", "!=", policyKey as string))
     .execute();
-  return rows.map(({ number }) => number);
+  return rows.map(({ number, thread }) => ({ kind: thread, repository, number }));
 }
 
 export async function openProposalsInto<P extends Proposal>(db: Db, repository: number, base: string): Promise<P[]> {
@@ -48,4 +57,16 @@ export async function openProposalsInto<P extends Proposal>(db: Db, repository: 
     .where("base", "=", base)
     .execute();
   return rows.map(({ state }) => JSON.parse(state));
+}
+
+/** How many approvals stand on the open proposals of these repositories, apart from one proposal's. */
+export async function countApprovals(db: Db, repositories: number[], except: string): Promise<number> {
+  const { total } = await db
+    .selectFrom("proposals")
+    .select(({ fn }) => fn.sum("approvals").as("total"))
+    .where("repository_id", "in", repositories)
+    .where("open", "=", 1)
+    .where("id", "!=", except)
+    .executeTakeFirstOrThrow();
+  return Number(total);
 }

@@ -4,7 +4,7 @@ import type { Db } from "./tables.ts";
 
 export type Job = { repository: number } & (
   | { kind: "repository" }
-  | { kind: "pull-request" | "thread"; number: number }
+  | { kind: "pull-request" | "issue" | "thread"; number: number }
   | ({ kind: "check" } & Place)
   /** Makes another job due later, without holding back or being swallowed by an earlier run of that job. */
   | { kind: "timer"; job: Job }
@@ -19,7 +19,14 @@ export interface Claim {
 }
 
 const URGENT = 0;
-const PRIORITIES: Record<Job["kind"], number> = { timer: 1, repository: 1, check: 2, "pull-request": 3, thread: 4 };
+const PRIORITIES: Record<Job["kind"], number> = {
+  timer: 1,
+  repository: 1,
+  check: 2,
+  "pull-request": 3,
+  issue: 3,
+  thread: 4,
+};
 
 export function jobKey(job: Job): string {
   if (job.kind === "timer") return `timer/${jobKey(job.job)}`;

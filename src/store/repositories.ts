@@ -8,6 +8,7 @@ import type { Db } from "./tables.ts";
 export interface PolicyReading {
   source: Digest;
   parsed: ParsedPolicy;
+  origin: "repository" | "organization" | "defaults";
 }
 
 export async function saveRepository(db: Db, { id, installation, owner, name }: Repository): Promise<void> {
@@ -61,4 +62,17 @@ export async function pinLogin(db: Db, repository: number, login: string, accoun
     .values({ repository_id: repository, login, account_id: account })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
+}
+
+/** The installation's other repositories that have no policy file of their own. */
+export async function heirsOf(db: Db, { id, installation }: Repository): Promise<number[]> {
+  const rows = await db
+    .selectFrom("repositories")
+    .select(["id", "policy"])
+    .where("installation_id", "=", installation)
+    .where("id", "!=", id)
+    .execute();
+  return rows
+    .filter(({ policy }) => (JSON.parse(policy ?? "null") as PolicyReading | null)?.origin !== "repository")
+    .map((row) => row.id);
 }

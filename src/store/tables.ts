@@ -29,10 +29,11 @@ export interface Tables {
     id: string;
     repository_id: number;
     number: number;
-    kind: string;
+    thread: "pull-request" | "issue";
     open: number;
     base: string | null;
     policy_key: string;
+    approvals: number;
     state: string;
   };
   standings: {
@@ -64,6 +65,9 @@ export interface Tables {
     state: "due" | "sending" | "done";
     created_at: number;
   };
+  objectives: { repository_id: number; issue: number; state: string };
+  claims: { repository_id: number; issue: number; proposal_id: string; number: number; progress: string };
+  uses: { repository_id: number; agent: string; proposal_id: string };
   documents: { digest: string; body: string };
   ledger: { repository_id: number; seq: number; proposal_id: string; body: string; hash: string };
 }

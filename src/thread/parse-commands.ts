@@ -1,8 +1,12 @@
 import type { Command, Reference } from "../core/command.ts";
+import { globProblem } from "../core/glob.ts";
 import { commandLines } from "./command-lines.ts";
+import { code } from "./markdown.ts";
 
 const MAX_COMMANDS = 20;
 const MAX_REASON = 300;
+const MAX_PATTERNS = 100;
+const MAX_AGENTS = 10;
 
 type Reader = (argument: string) => Command | string;
 
@@ -26,6 +30,35 @@ const READERS: Record<string, Reader> = {
         .toWellFormed(),
     };
   },
+  allow(argument) {
+    const words = argument.match(/`[^`]+`|"[^"]+"|\S+/g) ?? [];
+    const patterns = words.map((word) => word.replace(/^([`"])(.+)\1,?$|,$/s, "$2")).filter(Boolean);
+    if (patterns.length > MAX_PATTERNS) return `one line takes at most ${MAX_PATTERNS} patterns`;
+    const bad = patterns.find(globProblem);
+    if (bad) return `the pattern ${code(bad)} ${globProblem(bad)}`;
+    return patterns.some((one) => !one.startsWith("!"))
+      ? { name: "allow", patterns }
+      : "it takes one or more paths or globs";
+  },
+  waive(argument) {
+    const [, obligation, rest] = /^`?([\w.-]{1,64})`?\s+(.+)$/s.exec(argument) ?? [];
+    if (!obligation || !rest) return "it takes an obligation's id, then the digest and the revision";
+    const reference = readReference(rest);
+    return typeof reference === "string"
+      ? reference
+      : { name: "waive", obligation: obligation.toLowerCase(), reference };
+  },
+  objective: () => ({ name: "objective" }),
+  accept(argument) {
+    const [, prefix, rest = ""] =
+      /^(?:sha256:\s*)?([0-9a-f]{12,64})\b(.*)$/s.exec(argument.toLowerCase().replaceAll("`", "")) ?? [];
+    const agents = rest.split(/[\s,]+/).filter(Boolean);
+    const valid =
+      agents.length > 0 && agents.length <= MAX_AGENTS && agents.every((one) => /^@[\w.-]{1,100}(\[bot\])?$/.test(one));
+    if (!prefix || !valid) return `it takes the draft's digest, then up to ${MAX_AGENTS} agents, each as \`@login\``;
+    return { name: "accept", prefix, agents: agents.map((one) => one.slice(1)) };
+  },
+  complete: (argument) => (argument === "" ? { name: "complete" } : "it takes nothing"),
   countersign(argument) {
     return { name: "countersign", help: argument !== "" };
   },

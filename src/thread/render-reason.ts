@@ -1,9 +1,10 @@
 import type { Disqualification } from "../core/approver.ts";
-import type { Problem } from "../core/parse-policy.ts";
+import type { Problem } from "../core/parse-yaml.ts";
 import { POLICY_PATH } from "../core/policy.ts";
 import type { Governance } from "../core/proposal.ts";
-import type { Reason, ReasonCode } from "../core/verdict.ts";
-import { code, exact, linesWithin, list, who } from "./markdown.ts";
+import type { Reason, ReasonCode, Sample } from "../core/verdict.ts";
+import { code, count, exact, linesWithin, list, who } from "./markdown.ts";
+import { renderObligation } from "./render-draft.ts";
 
 export const TITLES: Record<ReasonCode, string> = {
   authorized: "Approved",
@@ -13,6 +14,10 @@ export const TITLES: Record<ReasonCode, string> = {
   "digest-mismatch": "Changed since it was approved",
   "revision-mismatch": "The contract changed since the approval",
   "session-mismatch": "The session ended since the approval",
+  "obligation-open": "Waiting for proof",
+  "no-criterion": "Goes beyond what was asked",
+  "no-capability": "Beyond what this agent may do",
+  "objective-inactive": "No objective in force",
   denied: "Denied",
   "policy-invalid": "The policy is invalid",
   "ambiguous-merge-base": "More than one merge base",
@@ -22,12 +27,28 @@ export const TITLES: Record<ReasonCode, string> = {
   "cannot-evaluate": "Could not be evaluated",
 };
 
-const UNCOUNTED: Record<Disqualification, string> = {
+const UNCOUNTED: Record<Disqualification | "bare", string> = {
   agent: "is an agent",
   permission: "no longer has the permission",
   author: "is the author",
   pusher: "pushed changes",
+  requester: "asked for the work",
+  bare: "did not name the digest of a CRITICAL proposal",
 };
+
+const INACTIVE = {
+  suspended: "has changed since it was accepted. Comment `/objective` there and accept the new draft",
+  completed: "is complete. Accept it again, or open a new pull request under another",
+  closed: "is closed. Reopen and accept it again, or open a new pull request",
+  "not-named": "does not name every agent that worked on this. Accept it again with all of them",
+};
+
+function renderSample({ count: total, first }: Sample): string {
+  return list([
+    ...first.map(exact),
+    ...(total > first.length ? [`${(total - first.length).toLocaleString("en-US")} more`] : []),
+  ]);
+}
 
 export function renderReasons(reasons: Reason[]): string {
   return linesWithin(
@@ -46,7 +67,28 @@ export function renderProblems(problems: Problem[]): string {
 function explain(reason: Reason): string {
   switch (reason.code) {
     case "authorized":
-      return `${reason.selfApproved ? "self-approved" : "approved"} by ${list(reason.by.map(who))}.`;
+      return [
+        reason.basis === "approval"
+          ? `${reason.selfApproved ? "self-approved" : "approved"} by ${list(reason.by.map(who))}.`
+          : `the policy asks for no approval of these changes, on the strength of a ${reason.basis}.`,
+        ...reason.waived.map(({ obligation, by }) => `${who(by)} waived the obligation ${code(obligation)}.`),
+      ].join(" ");
+    case "obligation-open":
+      return `${code(reason.obligation.id)} needs ${renderObligation(reason.obligation)} to succeed on this commit. ${reason.result === null ? "It has not run" : `Its result is ${code(reason.result)}`}.`;
+    case "no-criterion":
+      return `nothing in the contract calls for ${count(reason.count, "HIGH or CRITICAL change")}: ${renderSample(reason)}. An approval alone does not let that through. The agent can take it out, or an approver can \`/allow\` it.`;
+    case "no-capability": {
+      const { agent, why } = reason;
+      const cause =
+        typeof why === "string"
+          ? `has ${why === "expired" ? "expired" : "no uses left"}`
+          : `leaves out ${renderSample(why)}`;
+      return `the capability of ${code(agent)} ${cause}. No command lifts this: change the proposal, or that agent's \`may\` in the policy.`;
+    }
+    case "objective-inactive":
+      return reason.why === "missing"
+        ? "the policy requires an objective. Accept an issue for this agent with `/objective` and `/accept`, and have the pull request say that it closes that issue."
+        : `this works under objective #${reason.issue}, which ${INACTIVE[reason.why]}.`;
     case "not-governed":
       return "no agent opened this pull request, pushed to it or left a mark on it.";
     case "approval-needed":
@@ -67,7 +109,7 @@ function explain(reason: Reason): string {
     case "denied":
       return `${who(reason.by)} denied this${reason.why && ` (${code(reason.why)})`}. It stays denied until they \`/approve\` or \`/revoke\`, or an admin revokes the denial.`;
     case "policy-invalid":
-      return `\`${POLICY_PATH}\` on the default branch cannot be used. Repair it in a pull request that changes nothing else.\n${renderProblems(reason.problems)}`;
+      return `\`${POLICY_PATH}\` ${reason.organization ? "in the organization's `.github` repository" : "on the default branch"} cannot be used. Repair it in a pull request that changes nothing else.\n${renderProblems(reason.problems)}`;
     case "ambiguous-merge-base":
       return "the branch and its base have more than one merge base, which can hide a change. Rebase the branch, or merge the base into it.";
     case "rebase-needed":

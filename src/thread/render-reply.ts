@@ -1,11 +1,14 @@
 import type { Refusal } from "../core/command.ts";
 import type { Account } from "../core/ids.ts";
 import { POLICY_PATH, type Policy } from "../core/policy.ts";
-import { fence, paragraphs } from "./markdown.ts";
+import { code, fence, list, paragraphs } from "./markdown.ts";
+import { renderProblems } from "./render-reason.ts";
 
 export interface Refused {
   command: string;
   refusal: Refusal;
+  /** The lines that would work, once the pass is over. */
+  lines(): Promise<string[]>;
 }
 
 export const HELP = [
@@ -15,6 +18,9 @@ export const HELP = [
   "| `/approve` | The same, if the pull request has only ever had one digest and one revision |",
   "| `/deny [reason]` | Blocks the pull request until you approve or revoke |",
   "| `/revoke [LOGIN]` | Withdraws your approval or denial. An admin can name someone else's |",
+  "| `/allow PATTERN…` | Adds a criterion for those paths to this pull request's contract |",
+  "| `/waive OBLIGATION DIGEST@REVISION` | Lets your word stand in for a check that has to succeed |",
+  "| `/objective`, `/accept DRAFT @AGENT`, `/complete` | On an issue: drafts a contract, accepts that draft, finishes it |",
   "| `/countersign [help]` | Re-evaluates now, or lists the commands |",
 ].join("\n");
 
@@ -30,19 +36,20 @@ const NEEDS_LINE: Refusal["cause"][] = [
   "stale-revision",
   "edited",
   "malformed",
+  "critical",
 ];
 
-/** `lines` approve the proposal as it stands after the comment. */
-export function renderReply(to: Account, refused: Refused[], policy: Policy, lines: string[]): string {
-  const needsLine = refused.some(({ command, refusal }) => command === "approve" && NEEDS_LINE.includes(refusal.cause));
+export async function renderReply(to: Account, refused: Refused[], policy: Policy): Promise<string> {
+  const retry = refused.findLast(
+    ({ command, refusal }) => ["approve", "waive"].includes(command) && NEEDS_LINE.includes(refusal.cause),
+  );
+  const lines = (await retry?.lines()) ?? [];
   // A mention could set an agent to work, and a person needs one to notice.
   const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
   const causes = refused.map(({ command, refusal }) => `\`/${command}\` was refused: ${explain(refusal, policy)}`);
   return paragraphs(
     `${name}, ${paragraphs(...new Set(causes))}`,
-    needsLine &&
-      lines.length > 0 &&
-      paragraphs("To approve it as it stands, read the check and comment:", fence(lines)),
+    lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it again and comment:`, fence(lines)),
   );
 }
 
@@ -53,7 +60,33 @@ function explain(refusal: Refusal, policy: Policy): string {
     case "app":
       return "an app wrote this comment for you, and an app is never an approver. Comment yourself.";
     case "permission":
-      return `it needs ${policy.approvers.permission} permission on this repository. Ask a maintainer.`;
+      return `it needs ${policy.approvers.permission ? `${policy.approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`;
+    case "requester":
+      return "you asked for this work, and the policy wants a second person to approve it.";
+    case "critical":
+      return "this proposal is CRITICAL, so an approval has to name its digest.";
+    case "not-an-issue":
+      return "it works on an issue, not on a pull request.";
+    case "no-proposal":
+      return "there is no proposal on this issue. Comment on the pull request.";
+    case "too-many-patterns":
+      return "this contract has too many patterns already. Allow whole folders.";
+    case "no-draft":
+      return "no such draft had been shown here, or its comment has been changed.";
+    case "stale-draft":
+      return "that is not the draft of this issue as it stands now.";
+    case "no-objective":
+      return "this issue has no objective in force. Comment `/objective` for a draft.";
+    case "issue-closed":
+      return "this issue is closed. Reopen it first.";
+    case "unknown-obligation":
+      return `there is no such obligation. ${refusal.ids.length > 0 ? `This contract has ${list(refusal.ids.map(code))}` : "This contract has none"}.`;
+    case "open-obligations":
+      return `${list(refusal.ids.map(code))} must first be proved or waived, on every pull request that works under this objective and on at least one.`;
+    case "unknown-agent":
+      return `${code(refusal.login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`;
+    case "bad-block":
+      return `the issue's text gives no draft.\n\n${renderProblems(refusal.problems)}`;
     case "write":
       return "it needs write permission on this repository. Ask a maintainer.";
     case "admin":

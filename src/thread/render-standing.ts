@@ -1,25 +1,36 @@
 import type { PullRequestAction } from "../core/action.ts";
+import { allowPatterns } from "../core/allow-patterns.ts";
+import type { Assessment } from "../core/assess.ts";
 import { compareActions } from "../core/compare-actions.ts";
+import type { Contract } from "../core/contract.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy.ts";
 import type { Proposal } from "../core/proposal.ts";
 import { printReference } from "../core/resolve-reference.ts";
 import type { Standing } from "../core/standing.ts";
 import { type Reason, type Verdict, verdictOf } from "../core/verdict.ts";
-import { code, count, exact, fence, list, paragraphs } from "./markdown.ts";
+import { count, exact, fence, list, paragraphs } from "./markdown.ts";
 import { renderChanges, renderDifference } from "./render-changes.ts";
+import { type Names, renderNeeds } from "./render-needs.ts";
+import { type PolicyPreview, renderPreview } from "./render-preview.ts";
 import { renderGovernance, renderReasons, TITLES } from "./render-reason.ts";
 
 export interface Scene {
   verdict: Verdict;
   proposal: Proposal;
-  policy: Policy;
+  contract: Contract;
+  mode: Policy["mode"];
+  assessment: Assessment;
+  names: Names;
   action: PullRequestAction | null;
   previous: { digest: Digest; action: PullRequestAction } | null;
   url: string;
   diff: { repositoryUrl: string; from: Oid; to: Oid } | null;
   /** Someone used GitHub's own Approve review and no command. */
   plainReview: boolean;
+  /** Accepted objectives that the body claims, and that do not name this agent. */
+  foreignClaims: number[];
+  preview: PolicyPreview | null;
 }
 
 const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
@@ -28,12 +39,23 @@ const OBSERVING = "The policy says `mode: observe`, so this check reports the ve
 export function renderStanding(scene: Scene): Standing {
   const { verdict, proposal, action, previous } = scene;
   const { digest, revision, governed } = proposal;
-  const brief = renderVerdict(verdict, scene.policy.mode);
-  if (governed === null) return { ...brief, statusComment: undefined, detailsUrl: scene.url };
+  const brief = renderVerdict(verdict, scene.mode);
+  const preview = scene.preview && renderPreview(scene.preview);
+  if (governed === null) {
+    const summary = paragraphs(brief.summary, preview);
+    return {
+      ...brief,
+      summary,
+      statusComment: preview ? paragraphs(heading(brief), preview) : undefined,
+      detailsUrl: scene.url,
+    };
+  }
   const waiting = verdict.outcome !== "success";
   const essentials = paragraphs(
     brief.summary,
-    digest && `Digest \`${digest}\`, revision ${revision}.`,
+    digest && `Digest \`${digest}\`, revision ${revision}, class ${scene.assessment.class.toUpperCase()}.`,
+    renderObjectives(scene),
+    preview,
     waiting && renderNextStep(scene),
     action && renderDiffLink(scene, action),
     waiting &&
@@ -48,7 +70,7 @@ export function renderStanding(scene: Scene): Standing {
       essentials,
       `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`,
     ),
-    text: action ? renderChanges(action.changes) : undefined,
+    text: action ? renderChanges(scene.assessment.items) : undefined,
     detailsUrl: scene.url,
     shows: digest ? { digest, revision } : undefined,
     statusComment: paragraphs(heading(brief), essentials),
@@ -94,19 +116,43 @@ function heading({ conclusion, title }: Pick<Standing, "conclusion" | "title">):
   return `### ${MARKS[conclusion]} Countersign: ${title}`;
 }
 
-/** The lines that approve the proposal as it stands. */
-export function approvalLines(proposal: Proposal): string[] {
+/** The lines that approve the proposal as it stands, with the `/allow` that its overreach needs. */
+export function approvalLines(proposal: Proposal, { overreach }: Assessment): string[] {
   const reference = proposal.session && printReference(proposal);
-  return reference ? [`/approve ${reference}`] : [];
+  if (!reference) return [];
+  const patterns = allowPatterns(overreach.map(({ path }) => path.text));
+  return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
 }
 
-function renderNextStep({ proposal, policy }: Scene): string | null {
-  const lines = approvalLines(proposal);
+function renderNextStep({ proposal, contract, assessment, verdict, names }: Scene): string | null {
+  const lines = approvalLines(proposal, assessment);
   if (lines.length === 0) return null;
-  const { permission, exclude } = policy.approvers;
-  const excluded = exclude.map((party) => (party === "author" ? "the author" : "those who pushed changes"));
-  const except = excluded.length > 0 ? `, except ${list(excluded)},` : "";
-  return paragraphs(`Anyone with ${code(permission)} permission${except} can approve by commenting:`, fence(lines));
+  const overreach = assessment.overreach.length > 0;
+  const open = verdict.reasons.flatMap((reason) => (reason.code === "obligation-open" ? [reason.obligation.id] : []));
+  return paragraphs(
+    renderNeeds(verdict.shortfalls, contract.policy, names),
+    (overreach || verdict.shortfalls.length > 0 || proposal.denials.length > 0) &&
+      paragraphs(
+        overreach ? "To allow what goes beyond the contract and approve, comment:" : "To approve, comment:",
+        fence(lines),
+      ),
+    open.length > 0 &&
+      `An approver can let their word stand in for a proof: ${list(
+        [...new Set(open)].slice(0, 20).map((id) => `\`/waive ${id} ${printReference(proposal)}\``),
+        "disjunction",
+      )}.`,
+  );
+}
+
+function renderObjectives({ contract, foreignClaims }: Scene): string {
+  const issues = (numbers: number[]): string => list(numbers.map((number) => `#${number}`));
+  const own = contract.objectives.map(({ issue }) => issue);
+  return [
+    own.length > 0 && `It works under objective ${issues(own)}.`,
+    foreignClaims.length > 0 && `It gains nothing from ${issues(foreignClaims)}, which was accepted for another agent.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function renderDiffLink({ diff }: Scene, action: PullRequestAction): string | null {

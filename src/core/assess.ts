@@ -1,0 +1,81 @@
+import type { Action } from "./action.ts";
+import { actorsOf, type Parties } from "./approver.ts";
+import type { Contract } from "./contract.ts";
+import { coversFor, findCover } from "./coverage.ts";
+import { matchPaths } from "./glob.ts";
+import type { Policy, Pool } from "./policy.ts";
+import { type Classified, classify, highest, type RiskClass } from "./risk.ts";
+
+export interface Item extends Classified {
+  /** The id of the criterion that covers it. */
+  criterion: string | null;
+  /** The agents whose capabilities leave it out. */
+  forbiddenTo: string[];
+}
+
+/** So many approvals from this pool. One approval can count towards several requirements. */
+export interface Requirement {
+  approvals: number;
+  pool: Pool;
+  source: { kind: "class"; class: RiskClass } | { kind: "rule"; paths: string[] } | { kind: "owners"; path: string };
+}
+
+/** What a proposal is, and what it would take, before anyone has answered. */
+export interface Assessment {
+  class: RiskClass;
+  items: Item[];
+  /** HIGH and CRITICAL items that no criterion covers. */
+  overreach: Item[];
+  requirements: Requirement[];
+  /** The items whose code owners have to approve. */
+  owned: Item[];
+}
+
+export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
+
+/** The capabilities of every agent that had a hand in the proposal. All of them have to allow it. */
+export function capabilitiesOf(policy: Policy, parties: Parties): Capability[] {
+  const actors = actorsOf(parties);
+  return Object.entries(policy.agents).flatMap(([agent, { users, may }]) =>
+    may && actors.some(({ id }) => users.includes(id)) ? [{ ...may, agent }] : [],
+  );
+}
+
+export function assess(action: Action | null, contract: Contract, parties: Parties): Assessment {
+  const { policy } = contract;
+  const covers = coversFor(contract, parties);
+  const limits = capabilitiesOf(policy, parties).flatMap(({ agent, paths }) =>
+    paths ? [{ agent, permits: matchPaths(paths, "permits") }] : [],
+  );
+  // With no changes the least that any change could need applies, so that adding one never lowers it.
+  let approvals = Math.min(...Object.values(policy.approvals));
+  const items = classify(action?.changes ?? [], policy).map((one): Item => {
+    const cover = findCover(one, covers);
+    const floor = one.class === "low" || cover?.unattended ? 0 : 1;
+    approvals = Math.max(approvals, policy.approvals[one.class], floor);
+    const forbiddenTo = limits.filter(({ permits }) => !permits(one.path)).map(({ agent }) => agent);
+    return Object.assign(one, { criterion: cover?.id ?? null, forbiddenTo });
+  });
+  const risk = highest(items.map((item) => item.class));
+  const rules = [...new Set(items.flatMap((item) => item.rules))].filter((rule) => rule.approvals || rule.approvers);
+  return {
+    class: risk,
+    items,
+    overreach: items.filter((item) => item.criterion === null && (item.class === "high" || item.class === "critical")),
+    requirements: [
+      { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } },
+      ...rules.map(
+        (rule): Requirement => ({
+          approvals: rule.approvals ?? Math.max(policy.approvals[rule.class], 1),
+          pool: poolOf(rule.approvers ?? policy.approvers),
+          source: { kind: "rule", paths: rule.paths },
+        }),
+      ),
+    ],
+    owned: items.filter((item) => policy.approvers.codeowners || item.rules.some((rule) => rule.approvers?.codeowners)),
+  };
+}
+
+function poolOf({ permission, users, teams }: Pool): Pool {
+  return { permission, users, teams };
+}

@@ -1,0 +1,196 @@
+import type { Action } from "../core/action.ts";
+import { NO_RIGHTS, type Parties } from "../core/approver.ts";
+import { type Assessment, assess, capabilitiesOf, type Item, type Requirement } from "../core/assess.ts";
+import type { Command } from "../core/command.ts";
+import type { BindingObjective, Contract } from "../core/contract.ts";
+import { decide, expiry, type Facts } from "../core/decide.ts";
+import { digest } from "../core/digest.ts";
+import type { Recorder } from "../core/events.ts";
+import type { Digest, Oid } from "../core/ids.ts";
+import { obey } from "../core/obey.ts";
+import { type Proposal, retract, revise } from "../core/proposal.ts";
+import type { Verdict } from "../core/verdict.ts";
+import { loadPublications, type TimedPublication } from "../store/publications.ts";
+import { countUses, takeUse } from "../store/uses.ts";
+import { approvalLines } from "../thread/render-standing.ts";
+import type { Heard } from "./conversation.ts";
+import { commandName, type Result } from "./hear.ts";
+import type { Pass } from "./pass.ts";
+
+/** What differs between kinds of proposal. */
+export interface Subject {
+  action(digest: Digest): Promise<Action>;
+  owners(items: Item[]): Promise<Requirement[]>;
+  /** The digest of no changes, where there is such a thing. */
+  empty: Digest | null;
+}
+
+export interface View {
+  action: Action | null;
+  contract: Contract;
+  assessment: Assessment;
+  owners: Requirement[];
+}
+
+export interface Decision extends View {
+  verdict: Verdict;
+  /** When the verdict could change with no event. */
+  deadlines: number[];
+}
+
+/** One proposal within a pass: its contract, the commands put to it, and its verdict. */
+export class Hearing<P extends Proposal = Proposal> {
+  readonly record: Recorder;
+  objectives: BindingObjective[] = [];
+  #publications: TimedPublication[] = [];
+  #view: { key: string; view: View } | null = null;
+  #opening: { comment: string; revision: number } | null = null;
+
+  private constructor(
+    readonly pass: Pass,
+    readonly proposal: P,
+    private readonly subject: Subject,
+  ) {
+    this.record = pass.recorder(proposal.id);
+  }
+
+  /** Starts by dropping whatever rests on a comment that has since been edited or deleted. */
+  static async open<P extends Proposal>(pass: Pass, proposal: P, subject: Subject): Promise<Hearing<P>> {
+    const hearing = new Hearing(pass, proposal, subject);
+    hearing.#publications = await loadPublications(pass.gate.db, proposal.id);
+    const grants = [...proposal.approvals.filter(({ lost }) => lost.length === 0), ...proposal.amendments];
+    for (const comment of new Set(grants.map((grant) => grant.comment))) {
+      if (!(await pass.conversation.intact(comment))) retract(proposal, comment, hearing.record);
+    }
+    return hearing;
+  }
+
+  /** Puts the contract as it now stands in force, in a new session if there is none. */
+  revise(): void {
+    const { proposal } = this;
+    const contract = this.#contract();
+    const found = digest(contract);
+    this.pass.documents.set(found, contract);
+    revise(proposal, found, proposal.session === null ? `${proposal.id}/${proposal.revision + 1}` : null, this.record);
+  }
+
+  /** Counts nothing as published to a comment that was written by this time. */
+  doubtUntil(at: number): void {
+    for (const publication of this.#publications) publication.githubAt = Math.max(publication.githubAt, at + 1);
+  }
+
+  async obey(command: Command, { comment, intact, rewritten, receivedAt }: Heard): Promise<Result> {
+    const { proposal, record } = this;
+    if (this.#opening?.comment !== comment.key) this.#opening = { comment: comment.key, revision: proposal.revision };
+    const { contract, assessment, owners } = await this.view();
+    const requirements = [...assessment.requirements, ...owners];
+    // GitHub's times are whole seconds. Within one, the time that the delivery came tells what was first.
+    const seen = this.#publications.filter(
+      ({ githubAt, sentAt }) => githubAt < comment.at || (githubAt === comment.at && (receivedAt ?? sentAt) >= sentAt),
+    );
+    const refusal = rewritten
+      ? ({ cause: "edited" } as const)
+      : obey(command, proposal, {
+          comment,
+          intact,
+          rights: await this.pass.people.rights(comment.by, requirements),
+          contract,
+          requirements,
+          critical: assessment.class === "critical",
+          seen,
+          revision: this.#opening.revision,
+          empty: this.subject.empty,
+          record,
+        });
+    const name = commandName(command);
+    if (refusal && proposal.governed)
+      record({ type: "refused", by: comment.by, comment: comment.key, command: name, cause: refusal.cause });
+    if (!refusal && command.name === "allow") this.revise();
+    const lines = async (): Promise<string[]> => {
+      const all = approvalLines(proposal, (await this.view()).assessment);
+      if (name !== "waive") return all;
+      return all
+        .slice(-1)
+        .map((line) =>
+          line.replace("/approve", `/waive ${command.name === "waive" ? command.obligation : "OBLIGATION"}`),
+        );
+    };
+    return { refusal, lines };
+  }
+
+  async view(): Promise<View> {
+    const { proposal, subject } = this;
+    const contract = this.#contract();
+    const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, partiesOf(proposal)]);
+    if (this.#view?.key !== key) {
+      const action = proposal.digest && (await subject.action(proposal.digest));
+      const assessment = assess(action, contract, proposal);
+      const owners = assessment.owned.length > 0 ? await subject.owners(assessment.owned) : [];
+      this.#view = { key, view: { action, contract, assessment, owners } };
+    }
+    return this.#view.view;
+  }
+
+  /** Gathers the remaining facts, decides, and records the verdict if it is news. */
+  async decide(head: Oid, given: Pick<Facts, "governed" | "obstacles" | "proofs">): Promise<Decision> {
+    const { pass, proposal } = this;
+    const { db, repository, now: clock } = pass.gate;
+    const view = await this.view();
+    const { action, contract, assessment, owners } = view;
+    const approvals: Facts["approvals"] = [];
+    for (const approval of proposal.approvals) {
+      const standing = approval.lost.length === 0;
+      approvals.push({
+        ...approval,
+        rights: standing ? await pass.people.rights(approval.by, [...assessment.requirements, ...owners]) : NO_RIGHTS,
+      });
+    }
+    const capabilities = given.governed ? capabilitiesOf(contract.policy, proposal) : [];
+    const limited = capabilities.filter(({ uses }) => uses !== undefined);
+    const uses: Facts["uses"] = {};
+    for (const { agent } of limited) uses[agent] = await countUses(db, repository, agent, proposal.id);
+    const { session, revision, denials } = proposal;
+    const known = {
+      ...given,
+      ...partiesOf(proposal),
+      digest: proposal.digest,
+      session,
+      revision,
+      approvals,
+      denials,
+      owners,
+      uses,
+    };
+    const now = clock();
+    const verdict = decide({ ...known, action, contract, now }, assessment);
+
+    const decided = digest([head, known, verdict]);
+    if (decided !== proposal.decided) {
+      pass.documents.set(digest(contract), contract);
+      this.record({ type: "decided", head, facts: { ...known, contract: digest(contract), now }, verdict });
+    }
+    proposal.decided = decided;
+    pass.write(async (db) => {
+      for (const { agent, uses: limit = 0 } of verdict.outcome === "success" ? limited : []) {
+        if ((await countUses(db, repository, agent, proposal.id)) >= limit)
+          throw new Error("Another proposal took the last use");
+        await takeUse(db, repository, agent, proposal.id);
+      }
+    });
+    const deadlines = [
+      ...proposal.approvals
+        .filter(({ lost }) => lost.length === 0)
+        .map((approval) => expiry(approval, contract.policy)),
+      ...capabilities.flatMap(({ expires }) => expires ?? []),
+    ];
+    return { ...view, verdict, deadlines: deadlines.filter((time) => time > now) };
+  }
+
+  #contract(): Contract {
+    return { policy: this.pass.inForce.policy, objectives: this.objectives, amendments: [...this.proposal.amendments] };
+  }
+}
+
+function partiesOf({ author, agents, pushers, unattributed, requesters }: Parties): Parties {
+  return { author, agents, pushers, unattributed, requesters };
+}

@@ -1,0 +1,71 @@
+import type { LedgerEvent, Recorder } from "../core/events.ts";
+import type { Digest } from "../core/ids.ts";
+import type { ThreadNotice } from "../core/notice.ts";
+import type { PolicySource } from "../github/read-repository.ts";
+import type { Post } from "../github/read-thread.ts";
+import { loadAnswers, saveAnswer } from "../store/answers.ts";
+import { type Delivery, finishDeliveries } from "../store/deliveries.ts";
+import { saveDocument } from "../store/documents.ts";
+import { appendToLedger } from "../store/ledger.ts";
+import { enqueue } from "../store/queue.ts";
+import { loadPins } from "../store/repositories.ts";
+import type { Db } from "../store/tables.ts";
+import { Conversation } from "./conversation.ts";
+import type { Gate } from "./gate.ts";
+import { People } from "./people.ts";
+import { type PolicyInForce, readPolicy } from "./read-policy.ts";
+
+type Write = (db: Db, now: number) => Promise<void>;
+
+/** One pass over a thread. Nothing that it finds is stored until `commit`, which stores all of it or none. */
+export class Pass {
+  /** Actions and contracts that the ledger's new entries name. */
+  readonly documents = new Map<Digest, object>();
+  readonly #events: { subject: string; event: LedgerEvent }[] = [];
+  readonly #writes: Write[] = [];
+
+  private constructor(
+    readonly gate: Gate,
+    readonly number: number,
+    readonly inForce: PolicyInForce,
+    readonly conversation: Conversation,
+    readonly people: People,
+  ) {}
+
+  /** `readAt` is when GitHub was asked for `source` and `posts`. */
+  static async begin(
+    gate: Gate,
+    number: number,
+    live: { source: PolicySource | null; posts: Post[]; readAt: number },
+    deliveries: Delivery<ThreadNotice>[],
+  ): Promise<Pass> {
+    const { db, repository } = gate;
+    const inForce = await readPolicy(gate, live.source, live.readAt);
+    const conversation = new Conversation(gate, live.posts, deliveries, await loadAnswers(db, repository, number));
+    const pinned = [...(await loadPins(db, repository))].map(([login, id]): [number, string] => [id, login]);
+    const posters = live.posts.flatMap(({ by }): [number, string][] => (by ? [[by.id, by.login]] : []));
+    return new Pass(gate, number, inForce, conversation, new People(gate.github, [...pinned, ...posters]));
+  }
+
+  recorder(subject: string): Recorder {
+    return (event) => void this.#events.push({ subject, event: structuredClone(event) });
+  }
+
+  write(write: Write): void {
+    this.#writes.push(write);
+  }
+
+  commit(done: Delivery<ThreadNotice>[]): Promise<void> {
+    const { gate, number, conversation } = this;
+    const { repository } = gate;
+    return gate.finish(async (db) => {
+      const now = gate.now();
+      for (const [digest, document] of this.documents) await saveDocument(db, digest, document);
+      await appendToLedger(db, repository, this.#events, now);
+      for (const write of this.#writes) await write(db, now);
+      await finishDeliveries(db, done);
+      for (const answer of conversation.answers) await saveAnswer(db, repository, number, answer);
+      if (conversation.answers.length > 0) await enqueue(db, { kind: "thread", repository, number }, now);
+    });
+  }
+}

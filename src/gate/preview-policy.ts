@@ -1,0 +1,49 @@
+import type { PullRequestAction } from "../core/action.ts";
+import { digest } from "../core/digest.ts";
+import type { Digest, Oid } from "../core/ids.ts";
+import type { Problem } from "../core/parse-yaml.ts";
+import { POLICY_PATH } from "../core/policy.ts";
+import { readObjectIds } from "../github/read-blob.ts";
+import type { LivePullRequest } from "../github/read-pull-request.ts";
+import { countApprovals } from "../store/proposals.ts";
+import { heirsOf } from "../store/repositories.ts";
+import type { PolicyPreview } from "../thread/render-preview.ts";
+import type { Gate } from "./gate.ts";
+import type { Pass } from "./pass.ts";
+import { readInherited, readPolicyFile, resolveLogins } from "./read-policy.ts";
+
+/** The meaning of the policy that a merge would put in force, or what is wrong with it. */
+export type ProposedPolicy = { digest: Digest } | { problems: Problem[] };
+
+/** Null if the pull request leaves the policy alone. The file is validated and never obeyed. */
+export async function readProposedPolicy(
+  gate: Gate,
+  live: LivePullRequest,
+  mergeBase: Oid | null,
+  action: PullRequestAction | null,
+): Promise<ProposedPolicy | null> {
+  if (live.base !== live.defaultBranch.name || mergeBase === null || mergeBase === live.head) return null;
+  const change = action?.changes.find((one) => "path" in one && one.path === POLICY_PATH);
+  const [before, after] = action
+    ? [change?.before?.oid, change?.after?.oid]
+    : await readObjectIds(
+        gate.github,
+        [mergeBase, live.head].map((commit) => `${commit}:${POLICY_PATH}`),
+      );
+  if (before === after) return null;
+  const file = (after && (await readPolicyFile(gate.github, after))) || (await readInherited(gate, live)).parsed;
+  const parsed = await resolveLogins(gate, file, "peek");
+  return "policy" in parsed ? { digest: digest(parsed.policy) } : parsed;
+}
+
+export async function previewPolicy(
+  { gate, inForce }: Pass,
+  live: LivePullRequest,
+  proposal: string,
+  proposed: ProposedPolicy,
+): Promise<PolicyPreview> {
+  if ("problems" in proposed) return proposed;
+  if (proposed.digest === inForce.digest) return { voids: null };
+  const heirs = live.shared?.id === gate.repository ? await heirsOf(gate.db, gate.github.repository) : [];
+  return { voids: await countApprovals(gate.db, [gate.repository, ...heirs], proposal) };
+}

@@ -1,0 +1,38 @@
+import type { BindingObjective } from "../core/contract.ts";
+import { isWorkOf } from "../core/coverage.ts";
+import { bindingPart, statusNow } from "../core/objective.ts";
+import { enlist, type Proposal } from "../core/proposal.ts";
+import { readIssueText } from "../github/read-issue.ts";
+import { loadObjective } from "../store/objectives.ts";
+import { enqueue } from "../store/queue.ts";
+import type { Pass } from "./pass.ts";
+
+/**
+ * The objectives that a proposal works under: those that it claims and that name its agent, and those that it ever
+ * did, so that dropping a claim changes nothing. Each issue is read live, in case the news of an edit was lost.
+ */
+export async function readObjectives(
+  pass: Pass,
+  proposal: Proposal,
+  claimed: number[],
+): Promise<{ objectives: BindingObjective[]; foreign: number[] }> {
+  const { db, github, repository } = pass.gate;
+  const objectives: BindingObjective[] = [];
+  const foreign: number[] = [];
+  for (const issue of [...new Set([...proposal.objectives, ...claimed])].sort((a, b) => a - b)) {
+    const objective = await loadObjective(db, repository, issue);
+    if (objective === null) continue;
+    if (!proposal.objectives.includes(issue) && !isWorkOf(objective.agents, proposal)) {
+      foreign.push(issue);
+      continue;
+    }
+    const status =
+      objective.status === "active" ? statusNow(objective, await readIssueText(github, issue)) : objective.status;
+    if (status !== objective.status)
+      pass.write((db, now) => enqueue(db, { kind: "issue", repository, number: issue }, now));
+    for (const account of [objective.by, objective.author]) if (account) enlist(proposal.requesters, account);
+    objectives.push(bindingPart(objective, status));
+  }
+  proposal.objectives = objectives.map(({ issue }) => issue);
+  return { objectives, foreign };
+}

@@ -1,0 +1,55 @@
+import { hasRole } from "../core/approver.ts";
+import type { ThreadNotice } from "../core/notice.ts";
+import { readIssue } from "../github/read-issue.ts";
+import { finishDeliveries, pendingDeliveries } from "../store/deliveries.ts";
+import { loadClaims, loadObjective, saveObjective } from "../store/objectives.ts";
+import { enqueue, queuedJobs } from "../store/queue.ts";
+import type { Gate } from "./gate.ts";
+import { answer, hear, type Listener, type Outcome } from "./hear.ts";
+import { ObjectiveHearing } from "./objective-hearing.ts";
+import { Pass } from "./pass.ts";
+
+/** One pass over an issue. Any change to its objective makes every proposal that claims it due. */
+export async function reconcileIssue(gate: Gate, number: number): Promise<void> {
+  const { db, github, repository } = gate;
+  const deliveries = await pendingDeliveries<ThreadNotice>(db, { kind: "issue", repository, number });
+  const notices = deliveries.map(({ notice }) => notice);
+  const stored = await loadObjective(db, repository, number);
+  if (stored === null && !notices.some(({ kind }) => kind === "commented" || kind === "tampered")) {
+    return gate.finish((db) => finishDeliveries(db, deliveries));
+  }
+  const readAt = gate.now();
+  const live = await readIssue(github, number);
+  const pass = await Pass.begin(gate, number, { ...live, readAt }, deliveries);
+  const before = JSON.stringify(stored);
+  const hearing = new ObjectiveHearing(pass, live, stored);
+  await hearing.review(notices.filter((notice) => notice.kind === "issue-edited"));
+
+  const listener: Listener = async (command, heard) => {
+    if (command.name === "objective" || command.name === "accept" || command.name === "complete")
+      return hearing.obey(command, heard);
+    if (command.name === "malformed") return { refusal: { cause: "malformed", problem: command.problem } };
+    if (command.name !== "countersign") return { refusal: { cause: "no-proposal" } };
+    return hasRole(await pass.people.rights(heard.comment.by), "write") ? {} : { refusal: { cause: "write" } };
+  };
+  const outcomes: Outcome[] = [];
+  for (const heard of live.issue ? await pass.conversation.unanswered() : [])
+    outcomes.push(await hear(heard, listener));
+  await answer(pass, outcomes);
+
+  const { objective } = hearing;
+  if (objective && (JSON.stringify(objective) !== before || outcomes.some(({ refresh }) => refresh))) {
+    pass.write(async (db, now) => {
+      await saveObjective(db, repository, objective);
+      const claimants = (await loadClaims(db, repository, number)).map((claim) => ({
+        kind: "pull-request" as const,
+        repository,
+        number: claim.number,
+      }));
+      // A pass that is under way may be about to store its first claim.
+      for (const job of [...claimants, ...(await queuedJobs(db, repository, "pull-request"))])
+        await enqueue(db, job, now);
+    });
+  }
+  await pass.commit(deliveries);
+}

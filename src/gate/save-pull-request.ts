@@ -1,0 +1,49 @@
+import type { Place, Standing } from "../core/standing.ts";
+import type { LivePullRequest } from "../github/read-pull-request.ts";
+import { replaceClaims } from "../store/objectives.ts";
+import { openThreads, saveProposal } from "../store/proposals.ts";
+import { enqueue } from "../store/queue.ts";
+import type { PlacedStanding } from "../store/standings.ts";
+import { releaseUses } from "../store/uses.ts";
+import { renderDeparture } from "../thread/render-standing.ts";
+import type { Pass } from "./pass.ts";
+import type { PullRequestState } from "./pull-request-state.ts";
+import { stand } from "./stand.ts";
+
+/** Has the pass store a pull request's state, and what GitHub should show of it. `next` is null once it is closed. */
+export function savePullRequest(
+  pass: Pass,
+  live: LivePullRequest,
+  state: PullRequestState,
+  next: (Place & { standing: Standing }) | null,
+): void {
+  const { repository } = pass.gate;
+  const { number } = live;
+  const closed = live.state === "CLOSED";
+  const departure = ({ commit, standing }: PlacedStanding): Standing => {
+    if (live.state === "MERGED" && commit === live.head) return standing;
+    return renderDeparture(number, closed ? "closed" : commit === live.head ? "retargeted" : "moved");
+  };
+  const met = state.obligations.map(({ id }) => id).filter((id) => !state.unproved.includes(id));
+  const claims = [...new Set([...state.claims, ...state.objectives])].map((issue) => ({
+    issue,
+    number,
+    progress: !closed && state.objectives.includes(issue) ? { open: state.unproved, met } : null,
+  }));
+  pass.write(async (db, now) => {
+    const index = {
+      repository,
+      number,
+      thread: "pull-request" as const,
+      open: next !== null,
+      base: live.base,
+      policyKey: pass.inForce.key,
+    };
+    await saveProposal(db, state, index);
+    await replaceClaims(db, repository, state.id, state.governed ? claims : []);
+    if (closed && (await releaseUses(db, repository, state.id))) {
+      for (const job of await openThreads(db, repository)) await enqueue(db, job, now);
+    }
+    await stand(db, { proposal: state.id, repository, number }, next, departure, now);
+  });
+}

@@ -1,0 +1,71 @@
+import { z } from "zod";
+import type { Account } from "../core/ids.ts";
+import type { IssueText } from "../core/objective.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
+import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
+import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
+
+export interface LiveIssue {
+  /** Null if the issue was deleted or moved. */
+  issue: IssueText | null;
+  author: Account | null;
+  repositoryUrl: string;
+  source: PolicySource | null;
+  posts: Post[];
+}
+
+const TEXT = `number title body lastEditedAt state
+  timelineItems(last: 1, itemTypes: [REOPENED_EVENT, RENAMED_TITLE_EVENT]) {
+    nodes { ... on ReopenedEvent { id } ... on RenamedTitleEvent { id } }
+  }`;
+
+const fields = z.object({
+  number: z.number(),
+  title: text,
+  body: text,
+  lastEditedAt: timestamp.nullable(),
+  state: z.string(),
+  timelineItems: nodes(z.object({ id: z.string() })),
+});
+
+function issueText({ number, title, body, lastEditedAt, state, timelineItems }: z.output<typeof fields>): IssueText {
+  return {
+    number,
+    title,
+    body,
+    editedAt: lastEditedAt,
+    lastEvent: timelineItems[0]?.id ?? null,
+    open: state === "OPEN",
+  };
+}
+
+export async function readIssueText(github: RepositoryConnection, number: number): Promise<IssueText | null> {
+  const schema = z.object({ maybeIssue: fields.nullable() });
+  const { maybeIssue } = await github.query(
+    `maybeIssue: issue(number: $number) { ${TEXT} }`,
+    { "number: Int!": number },
+    schema,
+  );
+  return maybeIssue && issueText(maybeIssue);
+}
+
+export async function readIssue(github: RepositoryConnection, number: number): Promise<LiveIssue> {
+  const { maybeIssue, url, ...source } = await github.query(
+    `url ${POLICY_SOURCE.fields} maybeIssue: issue(number: $number) { ${TEXT} author { ${ACTOR} } ${postsField("comment")} }`,
+    { "number: Int!": number },
+    z.object({
+      ...POLICY_SOURCE.shape,
+      url: z.url(),
+      maybeIssue: fields.extend({ author: graphqlAccount, comments: postsPage("comment") }).nullable(),
+    }),
+    POLICY_SOURCE.roots,
+  );
+  return {
+    issue: maybeIssue && issueText(maybeIssue),
+    author: maybeIssue?.author ?? null,
+    repositoryUrl: url,
+    source: policySource(source),
+    posts: maybeIssue ? await readPosts(github, "issue", number, "comment", maybeIssue.comments) : [],
+  };
+}

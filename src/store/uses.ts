@@ -1,0 +1,31 @@
+import type { Db } from "./tables.ts";
+
+/** How many proposals other than this one hold a use of the agent's capability. */
+export async function countUses(db: Db, repository: number, agent: string, except: string): Promise<number> {
+  const { total } = await db
+    .selectFrom("uses")
+    .select(({ fn }) => fn.countAll().as("total"))
+    .where("repository_id", "=", repository)
+    .where("agent", "=", agent)
+    .where("proposal_id", "!=", except)
+    .executeTakeFirstOrThrow();
+  return Number(total);
+}
+
+export async function takeUse(db: Db, repository: number, agent: string, proposal: string): Promise<void> {
+  await db
+    .insertInto("uses")
+    .values({ repository_id: repository, agent, proposal_id: proposal })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Whether the proposal held any. */
+export async function releaseUses(db: Db, repository: number, proposal: string): Promise<boolean> {
+  const { numDeletedRows } = await db
+    .deleteFrom("uses")
+    .where("repository_id", "=", repository)
+    .where("proposal_id", "=", proposal)
+    .executeTakeFirst();
+  return numDeletedRows > 0;
+}

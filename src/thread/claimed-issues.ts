@@ -1,0 +1,23 @@
+import MarkdownIt from "markdown-it";
+
+const MAX_CLAIMS = 20;
+const CLAIM =
+  /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s{1,10}(?:([\w.-]{1,100}\/[\w.-]{1,100})?#|https?:\/\/[^\s/]{1,200}\/([\w.-]{1,100}\/[\w.-]{1,100})\/issues\/)([1-9]\d{0,8})\b/gi;
+
+const parser = new MarkdownIt({ html: true });
+
+/** The issues of `repository` (`owner/name`) that a pull request's body says it closes, outside code and HTML comments. */
+export function claimedIssues(body: string, repository: string): number[] {
+  const prose = parser
+    .parse(body, {})
+    .map(({ children }) =>
+      (children ?? [])
+        .map(({ type, content }) => (type === "text" ? content : type.endsWith("break") ? "\n" : ""))
+        .join(""),
+    )
+    .join("\n");
+  const numbers = [...prose.matchAll(CLAIM)]
+    .filter(([, short, long]) => (short ?? long ?? repository).toLowerCase() === repository.toLowerCase())
+    .map((match) => Number(match[3]));
+  return [...new Set(numbers)].slice(0, MAX_CLAIMS);
+}

@@ -1,0 +1,96 @@
+import MarkdownIt, { type Token } from "markdown-it";
+import type { Criterion, Obligation, Terms } from "../core/contract.ts";
+import { distinct, GITHUB_ACTIONS, hasScope, object, obligation, rules, scope } from "../core/fields.ts";
+import { type Problem, parseYaml } from "../core/parse-yaml.ts";
+import type { Policy } from "../core/policy.ts";
+import { readTask } from "./read-task.ts";
+
+const MAX_TASKS = 100;
+const MAX_PATTERNS = 200;
+
+const parser = new MarkdownIt({ html: true });
+
+const block = object({ criteria: rules(object(scope).refine(...hasScope)), obligations: rules(obligation) });
+
+export interface Draft extends Terms {
+  /** The text of each task that names no path, glob, workflow or check. */
+  idle: string[];
+  /** The terms come from a `countersign` block, and the tasks were not read. */
+  exact: boolean;
+}
+
+/** The terms that an issue's text gives, by fixed rules. */
+export function deriveDraft(body: string, policy: Policy): Draft | { problems: Problem[] } {
+  const tokens = parser.parse(body.replace(/^\uFEFF/, ""), {});
+  const blocks = tokens.filter(
+    ({ type, info, level }) => type === "fence" && level === 0 && info.trim().toLowerCase() === "countersign",
+  );
+  const problem = (line: number, message: string) => ({ problems: [{ line: line + 1, column: 1, message }] });
+  if (blocks[1]) return problem(blocks[1].map?.[0] ?? 0, "there is more than one countersign block");
+  const tasks = tasksOf(tokens);
+  if (!blocks[0] && tasks.length > MAX_TASKS) return problem(0, `there are more than ${MAX_TASKS} tasks`);
+  const draft = blocks[0] ? fromBlock(blocks[0]) : fromTasks(tasks, policy);
+  if ("problems" in draft) return draft;
+  const patterns = new Set(draft.criteria.flatMap(({ paths, workflows }) => [...paths, ...workflows]));
+  return patterns.size + draft.obligations.length > MAX_PATTERNS
+    ? problem(0, `there are more than ${MAX_PATTERNS} patterns and obligations`)
+    : draft;
+}
+
+function fromBlock({ content, map }: Token): Draft | { problems: Problem[] } {
+  const parsed = parseYaml(content, block);
+  if ("value" in parsed) return { ...parsed.value, idle: [], exact: true };
+  return { problems: parsed.problems.map((problem) => ({ ...problem, line: problem.line + (map?.[0] ?? 0) + 1 })) };
+}
+
+/** The source of each task-list item outside quotes, less its box and any HTML comment. */
+function tasksOf(tokens: Token[]): string[] {
+  let quoted = 0;
+  return tokens.flatMap((token, index) => {
+    if (token.type.startsWith("blockquote_")) quoted += token.nesting;
+    const first = token.type === "inline" && tokens[index - 2]?.type === "list_item_open";
+    const text = first && quoted === 0 ? /^\[[ xX]\]\s+(.*)$/s.exec(token.content)?.[1] : undefined;
+    const hidden = (token.children ?? []).filter(({ type }) => type === "html_inline").map(({ content }) => content);
+    return text === undefined
+      ? []
+      : [hidden.reduce((rest, html) => rest.replace(html, " "), text).replace(/~~[^~]*~~/g, " ")];
+  });
+}
+
+function fromTasks(texts: string[], policy: Policy): Draft {
+  const tasks = texts.map((text, index) => ({ ...readTask(text), text, id: `task-${index + 1}` }));
+  // "Do not touch `src/billing`" holds for the whole objective.
+  const exclusions = distinct(tasks.flatMap((task) => task.exclusions)).map((path) => `!${path}`);
+  const within = (paths: string[]): string[] => (paths.length > 0 ? [...distinct(paths), ...exclusions] : []);
+  const criteria = tasks.flatMap(({ id, paths, workflows, deletions }): Criterion[] => [
+    {
+      id,
+      paths: within(paths.filter((path) => !deletions.includes(path))),
+      workflows: distinct(workflows),
+      changes: ["add", "modify"],
+    },
+    { id, paths: within(deletions), workflows: [], changes: ["add", "modify", "delete"] },
+  ]);
+  return {
+    criteria: criteria.filter(hasScope[0]),
+    obligations: distinct(tasks.flatMap(({ checks }) => checks).map((check) => obligationFor(check, policy))),
+    idle: tasks
+      .filter((task) => [task.paths, task.workflows, task.exclusions, task.checks].flat().length === 0)
+      .map(({ text }) => text),
+    exact: false,
+  };
+}
+
+/** The policy's obligation of that name, if it has one. Otherwise the check is taken to be a GitHub Actions job. */
+function obligationFor(named: string | null, policy: Policy): Obligation {
+  const id =
+    named === null
+      ? "tests"
+      : named
+          .toLowerCase()
+          .replace(/[^a-z0-9]+/g, "-")
+          .replace(/^-|-$/g, "")
+          .slice(0, 64) || "check";
+  const check = (named ?? "test").slice(0, 200).toWellFormed();
+  return policy.obligations.find((one) => one.check === check || one.id === id) ?? { id, check, app: GITHUB_ACTIONS };
+}

@@ -42,11 +42,17 @@ export class Clone {
     this.tips.set(branch, commit);
   }
 
-  async commit(commit: Commit): Promise<Oid> {
-    // No two commits share a second, so that making the same edit twice gives two commits.
-    this.lastCommitTime = Math.max(this.lastCommitTime + 1, Math.floor(Date.now() / 1000));
-    const input = fastImportCommit(commit, this.lastCommitTime);
-    return Oid.parse((await runGit(this.dir, ["fast-import", "--quiet", "--force"], input)).toString().trim());
+  /** Copies in the history of another local repository's HEAD. No file is linked, so git never touches the original. */
+  async copyHistory(gitDir: string): Promise<void> {
+    await runGit(this.dir, ["fetch", "--quiet", "--no-tags", "--no-auto-gc", gitDir, "+HEAD:refs/script/copied"]);
+  }
+
+  /** Writes `first`, then each of `onTop` as the child of the one before, and returns the last. */
+  async commit(first: Commit, onTop: readonly Omit<Commit, "parents">[] = []): Promise<Oid> {
+    const commits = [first, ...onTop.map((commit) => ({ ...commit, parents: [] }))];
+    const input = Buffer.concat(commits.map((commit) => fastImportCommit(commit, this.nextCommitTime())));
+    const ids = await runGit(this.dir, ["fast-import", "--quiet", "--force"], input);
+    return Oid.parse(ids.toString().trim().split("\n").at(-1));
   }
 
   /** The edits that `head` made since it left `base`, ready to be committed somewhere else. */
@@ -75,6 +81,12 @@ export class Clone {
 
   blob(oid: Oid): Promise<Buffer> {
     return runGit(this.dir, ["cat-file", "blob", oid]);
+  }
+
+  /** No two commits share a second, so that making the same edit twice gives two commits. */
+  private nextCommitTime(): number {
+    this.lastCommitTime = Math.max(this.lastCommitTime + 1, Math.floor(Date.now() / 1000));
+    return this.lastCommitTime;
   }
 
   private async lines(...args: string[]): Promise<string[]> {

@@ -15,7 +15,7 @@ export interface Commit {
   author: string;
 }
 
-/** The `git fast-import` input that writes one commit and prints its id. */
+/** The `git fast-import` input that writes one commit and prints its id. With no parents, it follows the one before. */
 export function fastImportCommit({ parents, files, message, author }: Commit, seconds: number): Buffer {
   const edits = Array.isArray(files) ? files : Object.entries(files);
   const parts = [

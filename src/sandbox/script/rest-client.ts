@@ -1,5 +1,15 @@
 const PAGE_SIZE = 100;
 
+export class RestError extends Error {
+  constructor(
+    request: string,
+    readonly status: number,
+    readonly reason: string,
+  ) {
+    super(`${request} was answered ${status}: ${reason}`);
+  }
+}
+
 /** Calls one repository's REST routes with one user's token. Paths are relative to the repository's URL. */
 export class RestClient {
   constructor(
@@ -14,8 +24,9 @@ export class RestClient {
       body: body && JSON.stringify(body),
     });
     const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path} as ${this.token} was answered ${response.status}: ${text}`);
-    return text ? JSON.parse(text) : (undefined as T);
+    const answer = text ? JSON.parse(text) : undefined;
+    if (!response.ok) throw new RestError(`${method} ${path} as ${this.token}`, response.status, answer?.message);
+    return answer;
   }
 
   /** Every page of a list. `key` names the list where the route wraps it in an object. */

@@ -1,0 +1,139 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { type SandboxWithApp, startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
+import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
+import type { Comment, PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import type { Check } from "../../src/sandbox/script/read-check.ts";
+import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
+import { checkSchemas } from "./github-schemas.ts";
+
+export const POLICY = ".github/countersign.yml";
+
+export const PROJECT = {
+  "README.md": "# App\n",
+  "src/app.py": "def main():\n    if ready():\n        start()\n    report()\n",
+  "src/greet.ts": 'export const greeting = "hello";\n',
+  "src/limits.ts": "export const retries = 3;\n",
+};
+
+/** An ordinary edit, for stories in which the content does not matter. */
+export const EDIT = { "src/limits.ts": "export const retries = 4;\n" };
+export const OTHER_EDIT = { "src/limits.ts": "export const retries = 9;\n" };
+
+interface Server extends SandboxWithApp {
+  dir: string;
+  clock: { ahead: number };
+  repositories: number;
+  schemaErrors(): string[];
+}
+
+export interface World extends Cast {
+  sandbox: Sandbox;
+  settle(): Promise<void>;
+  restartApp(): Promise<void>;
+  /** Moves the clock on and lets the App do what has become due. */
+  wait(milliseconds: number): Promise<void>;
+  /** Makes GitHub fail the App's matching requests until the story ends or the returned function is called. */
+  fail: Sandbox["fail"];
+  /** Plays `steps` while GitHub holds its webhooks back, then delivers those that `arrange` returns. */
+  unannounced<T>(steps: () => Promise<T>, arrange?: Parameters<Sandbox["webhooks"]["release"]>[0]): Promise<T>;
+}
+
+/** A test with a repository of its own. The stories of one file share a sandbox and an App. */
+export const story = test.extend<{ server: Server; world: World }>({
+  server: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
+    async ({}, use) => {
+      const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
+      const clock = { ahead: 0 };
+      const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: () => Date.now() + clock.ahead });
+      await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
+      await running.close();
+      await rm(dir, { recursive: true, force: true });
+    },
+    { scope: "file" },
+  ],
+
+  world: async ({ server }, use) => {
+    const { sandbox, settle, restartApp, clock } = server;
+    const name = `app-${++server.repositories}`;
+    const repo = `acme/${name}`;
+    await sandbox.addRepository(name, PROJECT);
+    const remote = sandbox.remote.replace(sandbox.repo, repo);
+    const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir: join(server.dir, repo), settle });
+    const limits = { ...sandbox.limits };
+    const repairs: (() => void)[] = [];
+    const earlierErrors = server.schemaErrors().length;
+
+    await use({
+      ...cast,
+      sandbox,
+      settle,
+      restartApp,
+      wait(milliseconds) {
+        clock.ahead += milliseconds;
+        return settle();
+      },
+      fail(match, fault) {
+        const repair = sandbox.fail(match, fault);
+        repairs.push(repair);
+        return repair;
+      },
+      async unannounced(steps, arrange) {
+        sandbox.webhooks.hold();
+        try {
+          return await steps();
+        } finally {
+          sandbox.webhooks.release(arrange);
+          await settle();
+        }
+      },
+    });
+
+    for (const repair of repairs) repair();
+    Object.assign(sandbox.limits, limits);
+    await settle();
+    expect(server.schemaErrors().slice(earlierErrors)).toEqual([]);
+  },
+});
+
+/** The agent proposes, the reviewer approves, and the check is green: where most stories begin. */
+export async function approvedProposal(
+  { agent, reviewer }: World,
+  files: Parameters<Cast["agent"]["propose"]>[1] = EDIT,
+): Promise<{ pull: PullRequest; approval: Comment; approved: Check }> {
+  const pull = await agent.propose("work", files);
+  const approval = await reviewer.approve(pull);
+  return { pull, approval, approved: await expectCheck(pull, "success", "authorized") };
+}
+
+export async function expectCheck(pull: PullRequest, conclusion: string, reason: string): Promise<Check> {
+  const check = await pull.check();
+  expect(check, check.summary).toMatchObject({ conclusion, reasons: expect.arrayContaining([reason]) });
+  return check;
+}
+
+/** For stories in which what matters is that the gate is shut, for any reason but a fault. */
+export async function expectShut(pull: PullRequest): Promise<Check> {
+  const check = await pull.check();
+  expect(["action_required", "failure"], check.summary).toContain(check.conclusion);
+  expect(check.reasons, check.summary).not.toContain("cannot-evaluate");
+  return check;
+}
+
+export async function expectAccepted(pull: PullRequest, command: Comment): Promise<void> {
+  expect(await pull.answerTo(command)).toEqual({ thumbsUp: true, replies: [] });
+}
+
+export async function expectRefused(pull: PullRequest, command: Comment, cause: RegExp | string): Promise<void> {
+  expect(await pull.answerTo(command)).toEqual({
+    thumbsUp: false,
+    replies: [typeof cause === "string" ? expect.stringContaining(cause) : expect.stringMatching(cause)],
+  });
+}
+
+export function approveLine({ digest, revision }: Check): string {
+  return `/approve ${digest.slice(0, 16)}@${revision}`;
+}

@@ -1,0 +1,56 @@
+import type { ReasonCode } from "../core/verdict.ts";
+import type { Comment, PullRequest } from "../sandbox/script/pull-request.ts";
+import type { Check } from "../sandbox/script/read-check.ts";
+import { paint } from "./paint.ts";
+
+const INDENT = " ".repeat(5);
+const WIDTH = 88;
+
+/** Tells a story. What it says of the App is read back from the sandbox, never from the script. */
+export class Narrator {
+  private steps = 0;
+
+  constructor(private readonly print: (line: string) => void) {}
+
+  step(text: string): void {
+    this.print(`\n${String(++this.steps).padStart(3)}. ${text}`);
+  }
+
+  detail(text: string): void {
+    for (const line of text.split("\n").flatMap(wrap)) this.print(INDENT + paint("dim", line));
+  }
+
+  /** Prints the check as it stands, and stops the story if it does not give the reason that the story is about. */
+  async check(pull: PullRequest, expected: ReasonCode): Promise<Check> {
+    const check = await pull.check();
+    this.print(`${INDENT}${badge(check)}  ${check.title}  ${paint("dim", `(${check.reasons.join(", ")})`)}`);
+    this.detail(`  head ${check.head.slice(0, 7)}, digest ${check.digest.slice(0, 16)}, revision ${check.revision}`);
+    if (!check.reasons.includes(expected)) throw new Error(`The check should say ${expected}:\n${check.summary}`);
+    return check;
+  }
+
+  async answer(pull: PullRequest, comment: Comment): Promise<void> {
+    const { thumbsUp, replies } = await pull.answerTo(comment);
+    this.detail(`${comment.user.login}: ${comment.body}`);
+    if (thumbsUp) this.detail("countersign[bot] reacts with +1");
+    for (const reply of replies) this.detail(`countersign[bot]: ${plain(reply)}`);
+  }
+}
+
+function badge({ conclusion }: Check): string {
+  if (conclusion === "success") return paint("green", "✔ success");
+  if (conclusion === "failure") return paint("red", "✘ failure");
+  return paint("yellow", `● ${conclusion}`);
+}
+
+function plain(markdown: string): string {
+  return markdown
+    .replace(/<!--.*?-->|^```.*$|\*\*|`/gm, "")
+    .trim()
+    .replace(/\n+(\/?)/g, (_, command) => (command ? "\n  /" : " "));
+}
+
+function wrap(line: string): string[] {
+  const [first = "", ...rest] = line.match(new RegExp(`.{1,${WIDTH}}(?= |$)|\\S+`, "g")) ?? [];
+  return [first, ...rest.map((part) => `  ${part.trimStart()}`)];
+}

@@ -1,0 +1,16 @@
+import type { Cast } from "../sandbox/script/create-cast.ts";
+import { Narrator } from "./narrator.ts";
+import { paint } from "./paint.ts";
+import { exactBytes } from "./stories/exact-bytes.ts";
+import type { Story } from "./story.ts";
+
+const STORIES: Story[] = [exactBytes];
+
+export async function playStories(cast: Cast, print: (line: string) => void): Promise<void> {
+  print("This is the real App, running against a local stand-in for GitHub.");
+  for (const { title, play } of STORIES) {
+    print(`\n${paint("bold", title)}`);
+    await play(cast, new Narrator(print));
+  }
+  print("\nTo play the parts yourself in a browser, run: countersign sandbox");
+}

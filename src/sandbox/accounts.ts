@@ -13,6 +13,7 @@ export const ORGANIZATION: Account = { id: 1000, login: "acme", type: "Organizat
 export const MAINTAINER: Account = { id: 1001, login: "maintainer", type: "User" };
 export const AGENT: Account = { id: 2001, login: "agent[bot]", type: "Bot" };
 export const APP_BOT: Account = { id: 2004, login: "countersign[bot]", type: "Bot" };
+export const CI_BOT: Account = { id: 2003, login: "ci[bot]", type: "Bot" };
 export const WEB_FLOW: Account = { id: 19864447, login: "web-flow", type: "User" };
 
 /** The accounts whose token is their login. */
@@ -23,11 +24,12 @@ export const USERS: readonly Account[] = [
   { id: 1004, login: "outsider", type: "User" },
   AGENT,
   { id: 2002, login: "agent2[bot]", type: "Bot" },
-  { id: 2003, login: "ci[bot]", type: "Bot" },
+  CI_BOT,
 ];
 
 export const APP: GitHubApp = { id: 4242, slug: "countersign" };
 export const ASSISTANT_APP: GitHubApp = { id: 5003, slug: "assistant" };
+export const CI_APP: GitHubApp = { id: 15368, slug: "ci" };
 export const INSTALLATION_ID = 7001;
 
 const APPS: readonly GitHubApp[] = [
@@ -35,7 +37,7 @@ const APPS: readonly GitHubApp[] = [
   ASSISTANT_APP,
   { id: 5001, slug: "agent" },
   { id: 5002, slug: "agent2" },
-  { id: 15368, slug: "ci" },
+  CI_APP,
 ];
 const ACCOUNTS: readonly Account[] = [...USERS, APP_BOT, WEB_FLOW, ORGANIZATION];
 
@@ -59,4 +61,8 @@ export function emailOf(account: Account): string {
 
 export function appOfBot(account: Account): GitHubApp | undefined {
   return APPS.find((app) => `${app.slug}[bot]` === account.login);
+}
+
+export function appById(id: number): GitHubApp | undefined {
+  return APPS.find((app) => app.id === id);
 }

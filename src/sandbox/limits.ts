@@ -13,6 +13,7 @@ export const GITHUB_LIMITS = {
   commentCharacters: 65_536,
   checkOutputBytes: 65_535,
   checkRunsPerName: 1_000,
+  dispatchInputs: 25,
   pageSize: 100,
   webhookBytes: 25 * 1024 * 1024,
   deliveryMilliseconds: 10_000,

@@ -1,4 +1,33 @@
 export const SAMPLE_PROJECT: Record<string, string> = {
+  ".github/workflows/deploy.yml": `name: Deploy
+
+on:
+  workflow_dispatch:
+    inputs:
+      target:
+        description: Where to deploy
+        type: choice
+        options: [staging, prod]
+        required: true
+      dry_run:
+        description: Only say what would happen
+        type: boolean
+        default: false
+
+permissions:
+  contents: read
+  id-token: write
+
+jobs:
+  deploy:
+    runs-on: ubuntu-latest
+    environment: \${{ inputs.target }}
+    steps:
+      - run: echo "Deploying to $TARGET, dry run $DRY_RUN"
+        env:
+          TARGET: \${{ inputs.target }}
+          DRY_RUN: \${{ inputs.dry_run }}
+`,
   "README.md": "# app\n\nA small service that greets people who have signed in.\n",
   "package.json": `${JSON.stringify(
     { name: "app", version: "1.0.0", type: "module", scripts: { test: "node --test" } },

@@ -4,14 +4,20 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
 import { APP, accountByLogin } from "./accounts.ts";
+import { finishAttempt } from "./actions/attempts.ts";
+import { type IdTokenOptions, mintIdToken } from "./actions/id-tokens.ts";
+import { jobEnv } from "./actions/job-env.ts";
+import { getJob, getRun } from "./actions/runs.ts";
 import { loadCredentials } from "./credentials.ts";
 import { GITHUB_LIMITS, type Limits } from "./limits.ts";
 import { createRepository, loadRepositories } from "./model/repositories.ts";
 import { addEvent, findIssue } from "./model/threads.ts";
+import { DEFAULT_QUIRKS, type Quirks } from "./quirks.ts";
 import { SAMPLE_PROJECT } from "./sample-project.ts";
 import { serve } from "./server/serve.ts";
 import { type AppRequest, type Exchange, type Fault, type FaultMatcher, Traffic } from "./server/traffic.ts";
 import { openStore } from "./store/open-store.ts";
+import type { RunConclusion } from "./store/records.ts";
 import { timestamp } from "./timestamp.ts";
 import { type Delivery, WebhookQueue } from "./webhook-queue.ts";
 import type { World } from "./world.ts";
@@ -43,6 +49,14 @@ export interface Sandbox {
   fail(match: FaultMatcher, fault: Fault): () => void;
   observe(listener: (exchange: Exchange) => void): void;
   limits: Limits;
+  quirks: Quirks;
+  runs: {
+    finish(runId: number, conclusion: RunConclusion): void;
+    /** The variables that a step of the current attempt sees. `job` is a key in the workflow file. */
+    jobEnv(runId: number, job?: string): Promise<Record<string, string>>;
+    /** An OIDC token for the current attempt, whatever state it is in. */
+    token(runId: number, options?: IdTokenOptions & { job?: string }): string;
+  };
   addRepository(name: string, files: Record<string, string>): Promise<void>;
   addTimelineEvent(number: number, event: string, actorLogin: string): void;
 }
@@ -94,6 +108,15 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     fail: (match, fault) => traffic.fail(match, fault),
     observe: (listener) => traffic.observe(listener),
     limits: world.limits,
+    quirks: world.quirks,
+    runs: {
+      finish: (id, conclusion) => finishAttempt(world, getRun(world, id), conclusion),
+      jobEnv: async (id, job) => jobEnv(world, getRun(world, id), job),
+      token: (id, options = {}) => {
+        const run = getRun(world, id);
+        return mintIdToken(world, run, getJob(world, run, options.job), options);
+      },
+    },
     addRepository: (name, files) => createRepository(world, name, { files }),
     addTimelineEvent: (number, event, actorLogin) => {
       const repo = world.repositories.get("app");
@@ -117,6 +140,7 @@ async function openWorld(options: SandboxOptions, traffic: Traffic): Promise<Wor
     dataDir,
     credentials,
     limits,
+    quirks: { ...DEFAULT_QUIRKS },
     store: openStore(dataDir),
     repositories: new Map(),
     manifests: new Map(),

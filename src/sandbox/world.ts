@@ -1,6 +1,7 @@
 import type { Credentials } from "./credentials.ts";
 import type { GitRepository } from "./git/git-repository.ts";
 import type { Limits } from "./limits.ts";
+import type { Quirks } from "./quirks.ts";
 import type { Store } from "./store/open-store.ts";
 import type { RepositoryRecord } from "./store/records.ts";
 import type { WebhookQueue } from "./webhook-queue.ts";
@@ -11,6 +12,7 @@ export interface World {
   dataDir: string;
   credentials: Credentials;
   limits: Limits;
+  quirks: Quirks;
   store: Store;
   repositories: Map<string, Repository>;
   webhooks: WebhookQueue;

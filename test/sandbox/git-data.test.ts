@@ -63,7 +63,7 @@ test("a tree listing is also cut by size", async () => {
   sandbox.limits.treeBytes = 100;
   expect(await get("git/trees/main?recursive=1")).toMatchObject({
     truncated: true,
-    tree: [{ path: "README.md" }, { mode: "040000" }],
+    tree: [{ path: ".github" }, { mode: "040000" }],
   });
 });
 
@@ -102,7 +102,7 @@ test("contents are read and written, in any repository of the installation", asy
   expect((await put("maintainer", "two", created.body.content.sha)).status).toBe(200);
   expect(events()).toEqual(["push", "push"]);
   expect(atob((await get(`${path}?ref=${created.body.commit.sha}`)).content)).toBe("one");
-  expect(await get("contents/.github")).toMatchObject([{ path: ".github/countersign.yml", size: 3 }]);
+  expect(await get("contents/.github")).toMatchObject([{ path: ".github/countersign.yml", size: 3 }, { type: "dir" }]);
   expect((await request("maintainer", "PUT contents/.git/config", { message: "m", content: "" })).status).toBe(422);
   sandbox.limits.contentsBytes = 2;
   expect(await get(path)).toMatchObject({ encoding: "none", content: "" });

@@ -147,6 +147,8 @@ function description(name: string) {
     if (result.properties) {
       const properties = Object.entries(result.properties).map(([key, value]) => [key, toJsonSchema(value)]);
       result.properties = Object.fromEntries(properties);
+      // The copies of an app's schema list the events of their day, and lack later ones.
+      if (result.properties.events?.items?.enum) result.properties.events.items = { type: "string" };
     }
     // Some enums that allow null say so only in their type.
     const allowsNull = nullable || (result.enum && [result.type].flat().includes("null"));

@@ -40,7 +40,7 @@ export function serializeCommit(commit: Omit<Commit, "oid">): Buffer {
   return Buffer.from(`${lines.join("\n")}\n\n${commit.message}\n`);
 }
 
-function parseSignature(line: string): Signature {
+export function parseSignature(line: string): Signature {
   const [, name = "", email = "", seconds = "0"] = /^([^<]*)<([^>]*)>(?: (\d{1,11}) )?/.exec(line) ?? [];
   return { name: name.trim(), email, seconds: Number(seconds) };
 }

@@ -5,6 +5,7 @@ import { deflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { CatFile, type GitObject } from "./cat-file.ts";
 import { type Commit, parseCommit, serializeCommit } from "./commit.ts";
+import { parseTag, type Tag } from "./parse-tag.ts";
 import { type GitOptions, runGit } from "./run-git.ts";
 import { encodeName, parseTree, TREE_MODE, type TreeEntry } from "./tree.ts";
 
@@ -95,6 +96,10 @@ export class GitRepository {
     const entries = this.#trees.get(oid) ?? parseTree(await this.#read(oid, "tree"));
     this.#trees.set(oid, entries);
     return entries;
+  }
+
+  async tag(oid: string): Promise<Tag> {
+    return parseTag(await this.#read(oid, "tag"));
   }
 
   blob(oid: string): Promise<Buffer> {

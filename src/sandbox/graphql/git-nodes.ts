@@ -26,7 +26,10 @@ export async function objectNode(world: World, repo: Repository, expression: str
     return entry && entryObject(world, repo, entry);
   }
   if (type === "commit") return commitNode(world, repo, oid);
-  if (type === "tag") return { __typename: "Tag", oid, target: () => objectNode(world, repo, `${oid}^{}`) };
+  if (type === "tag") {
+    const tag = await repo.git.tag(oid);
+    return { __typename: "Tag", oid, name: tag.name, target: () => objectNode(world, repo, tag.object) };
+  }
   return type === "tree" ? treeNode(world, repo, oid) : blobNode(world, repo, oid);
 }
 

@@ -68,7 +68,7 @@ type Repository implements Node {
 
 type Ref { name: String! prefix: String! target: GitObject }
 interface GitObject { oid: GitObjectID! }
-type Tag implements GitObject { oid: GitObjectID! target: GitObject! }
+type Tag implements GitObject { oid: GitObjectID! name: String! target: GitObject! }
 type Blob implements GitObject { oid: GitObjectID! byteSize: Int! isBinary: Boolean isTruncated: Boolean! text: String }
 type Tree implements GitObject { oid: GitObjectID! entries: [TreeEntry!] }
 type TreeEntry { name: String! nameRaw: Base64String! mode: Int! type: String! oid: GitObjectID! object: GitObject }

@@ -5,11 +5,14 @@ import { organizationPayload, userPayload } from "../payloads/user-payload.ts";
 import type { Repository, World } from "../world.ts";
 
 export function emit(world: World, repo: Repository, sender: Account, event: string, payload: object): void {
-  world.webhooks.add(event, {
+  const installation = { id: INSTALLATION_ID, node_id: nodeId("Installation", INSTALLATION_ID) };
+  world.webhooks.add(event, { ...eventContext(world, repo, sender), ...payload, installation });
+}
+
+export function eventContext(world: World, repo: Repository, sender: Account): object {
+  return {
     repository: repositoryPayload(world, repo),
-    ...payload,
     organization: organizationPayload(world),
     sender: userPayload(world, sender),
-    installation: { id: INSTALLATION_ID, node_id: nodeId("Installation", INSTALLATION_ID) },
-  });
+  };
 }

@@ -23,7 +23,11 @@ export function requireRole(repo: Repository, account: Account, role: Role): voi
   throw new HttpError(403, `${account.login} needs ${role} permission on ${repo.fullName}.`);
 }
 
-/** The App has no role. Its permissions let it write to threads, but not to contents or settings. */
+/** The App has no role. Its permissions let it write to threads and runs, but not to contents or settings. */
+export function hasThreadRole(repo: Repository, account: Account, role: Role): boolean {
+  return account.id === APP_BOT.id || hasRole(repo, account, role);
+}
+
 export function requireThreadRole(repo: Repository, account: Account, role: Role, author?: Account): void {
   if (account.id !== APP_BOT.id && account.id !== author?.id) requireRole(repo, account, role);
 }

@@ -9,13 +9,26 @@ export const APP_PERMISSIONS = {
   metadata: "read",
   contents: "read",
   members: "read",
+  actions: "write",
+  deployments: "write",
   checks: "write",
   statuses: "write",
   issues: "write",
   pull_requests: "write",
 };
 
-const EVENTS = ["check_run", "issue_comment", "issues", "pull_request", "pull_request_review", "push"];
+const EVENTS = [
+  "check_run",
+  "issue_comment",
+  "issues",
+  "pull_request",
+  "pull_request_review",
+  "push",
+  "check_suite",
+  "deployment_protection_rule",
+  "workflow_dispatch",
+  "workflow_run",
+];
 
 export function appPayload(world: World, app: GitHubApp): object {
   return {

@@ -6,10 +6,6 @@ import { apiUrl, webUrl } from "./urls.ts";
 
 export function checkRunPayload(world: World, repo: Repository, run: CheckRunRecord): object {
   const url = apiUrl(world, repo, `/check-runs/${run.id}`);
-  const pulls = world.store.issues
-    .of(repo.record.id)
-    .filter(isPull)
-    .filter((pull) => pull.state === "open" && pull.head.sha === run.sha);
   return {
     id: run.id,
     node_id: nodeId("CheckRun", run.id),
@@ -26,8 +22,16 @@ export function checkRunPayload(world: World, repo: Repository, run: CheckRunRec
     output: { ...run.output, annotations_count: 0, annotations_url: `${url}/annotations` },
     check_suite: { id: run.suite },
     app: appPayload(world, run.app),
-    pull_requests: pulls.map((pull) => minimalPull(world, repo, pull)),
+    pull_requests: pullsAtPayload(world, repo, run.sha),
   };
+}
+
+export function pullsAtPayload(world: World, repo: Repository, sha: string): object[] {
+  return world.store.issues
+    .of(repo.record.id)
+    .filter(isPull)
+    .filter((pull) => pull.state === "open" && pull.head.sha === sha)
+    .map((pull) => minimalPull(world, repo, pull));
 }
 
 function minimalPull(world: World, repo: Repository, pull: PullRecord): object {

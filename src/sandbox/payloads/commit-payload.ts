@@ -37,6 +37,18 @@ export function gitCommitPayload(world: World, repo: Repository, commit: Commit)
   };
 }
 
+export function simpleCommitPayload(commit: Commit): object {
+  const person = ({ name, email }: Signature): object => ({ name, email });
+  return {
+    id: commit.oid,
+    tree_id: commit.tree,
+    message: commit.message,
+    timestamp: timestamp(commit.committer.seconds * 1000),
+    author: person(commit.author),
+    committer: person(commit.committer),
+  };
+}
+
 export function fileDiffPayload(world: World, repo: Repository, head: string, file: FileDiff): object {
   const path = encodePath(file.path);
   return {

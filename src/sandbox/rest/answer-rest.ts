@@ -9,15 +9,19 @@ import { collaboratorRoutes } from "./collaborator-routes.ts";
 import { commentRoutes } from "./comment-routes.ts";
 import { commitRoutes } from "./commit-routes.ts";
 import { contentRoutes } from "./content-routes.ts";
+import { controlRoutes } from "./control-routes.ts";
 import { deliveryRoutes } from "./delivery-routes.ts";
+import { environmentRoutes } from "./environment-routes.ts";
 import { gitRoutes } from "./git-routes.ts";
 import { issueRoutes } from "./issue-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
+import { runRoutes } from "./run-routes.ts";
 import { teamRoutes } from "./team-routes.ts";
 import { timelineRoutes } from "./timeline-routes.ts";
 import { userRoutes } from "./user-routes.ts";
+import { workflowRoutes } from "./workflow-routes.ts";
 
 const route = createRouter({
   ...activityRoutes,
@@ -27,15 +31,19 @@ const route = createRouter({
   ...commentRoutes,
   ...commitRoutes,
   ...contentRoutes,
+  ...controlRoutes,
   ...deliveryRoutes,
+  ...environmentRoutes,
   ...gitRoutes,
   ...issueRoutes,
   ...pullRoutes,
   ...repositoryRoutes,
   ...reviewRoutes,
+  ...runRoutes,
   ...teamRoutes,
   ...timelineRoutes,
   ...userRoutes,
+  ...workflowRoutes,
 });
 
 const JWT_PATHS = /^\/app(\/|$)|^\/(repos\/[^/]+|orgs)\/[^/]+\/installation$/;

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Account } from "../accounts.ts";
+import { getRun, type Run } from "../actions/runs.ts";
 import type { Caller } from "../caller.ts";
 import { found, HttpError } from "../http-error.ts";
 import { findRepository } from "../model/repositories.ts";
@@ -23,6 +24,7 @@ export interface ApiRequest {
   path: string;
   query: URLSearchParams;
   accept: string;
+  apiVersion?: string;
   body: unknown;
   caller: Caller | undefined;
 }
@@ -69,6 +71,11 @@ export class Call {
 
   get issue(): IssueRecord {
     return found(findIssue(this.world, this.repo, Number(this.param("number"))));
+  }
+
+  get run(): Run {
+    const run = getRun(this.world, Number(this.param("run")), Number(this.param("attempt")));
+    return found(run.repo === this.repo ? run : undefined);
   }
 
   get pull(): PullRecord {

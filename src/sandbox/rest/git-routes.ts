@@ -3,6 +3,7 @@ import { found, HttpError } from "../http-error.ts";
 import { gitCommitPayload } from "../payloads/commit-payload.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { apiUrl, encodePath } from "../payloads/urls.ts";
+import { timestamp } from "../timestamp.ts";
 import type { Call, Routes } from "./call.ts";
 import { base64Lines, rawReply } from "./file-content.ts";
 
@@ -30,6 +31,22 @@ export const gitRoutes: Routes = {
   "GET /repos/:owner/:repo/git/commits/:sha": async (call) => {
     const commit = await call.repo.git.commit(await objectOf(call, "commit"));
     return { status: 200, body: gitCommitPayload(call.world, call.repo, commit) };
+  },
+
+  "GET /repos/:owner/:repo/git/tags/:sha": async (call) => {
+    const { world, repo } = call;
+    const sha = await objectOf(call, "tag");
+    const { name, object, type, tagger, message } = await repo.git.tag(sha);
+    const body = {
+      sha,
+      node_id: nodeId("Tag", sha),
+      url: apiUrl(world, repo, `/git/tags/${sha}`),
+      tag: name,
+      message,
+      tagger: { name: tagger.name, email: tagger.email, date: timestamp(tagger.seconds * 1000) },
+      object: { sha: object, type, url: apiUrl(world, repo, `/git/${type}s/${object}`) },
+    };
+    return { status: 200, body };
   },
 
   "GET /repos/:owner/:repo/git/ref/*ref": async (call) => {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { found } from "../http-error.ts";
 import { setLabels } from "../model/labels.ts";
-import { hasRole } from "../model/permissions.ts";
+import { hasThreadRole } from "../model/permissions.ts";
 import { announce, newThread } from "../model/threads.ts";
 import { updateThread } from "../model/update-thread.ts";
 import { issuePayload, labelPayload } from "../payloads/issue-payload.ts";
@@ -36,7 +36,8 @@ export const issueRoutes: Routes = {
     const fields = call.body(NewIssue);
     const issue = world.store.issues.add(newThread(world, repo, call.caller, fields));
     await announce(world, repo, actor, issue, { action: "opened" });
-    if (fields.labels && hasRole(repo, actor, "triage")) await setLabels(world, repo, actor, issue, fields.labels);
+    if (fields.labels && hasThreadRole(repo, actor, "triage"))
+      await setLabels(world, repo, actor, issue, fields.labels);
     return { status: 201, body: issuePayload(world, repo, issue) };
   },
 
@@ -49,7 +50,8 @@ export const issueRoutes: Routes = {
     const { world, repo, actor, issue } = call;
     const update = call.body(Update);
     await updateThread(world, repo, actor, issue, update);
-    if (update.labels && hasRole(repo, actor, "triage")) await setLabels(world, repo, actor, issue, update.labels);
+    if (update.labels && hasThreadRole(repo, actor, "triage"))
+      await setLabels(world, repo, actor, issue, update.labels);
     return { status: 200, body: issuePayload(world, repo, issue) };
   },
 

@@ -30,11 +30,16 @@ export async function serveApi(
 
 async function readRequest(world: World, url: URL, incoming: IncomingMessage): Promise<ApiRequest> {
   const text = (await readBody(incoming, BODY_BYTES)).toString();
+  // The controls take no token, so any site that the user has open could post to them.
+  if (url.pathname.startsWith("/api/v3/_sandbox/") && incoming.headers.origin) {
+    throw new HttpError(403, "A web page cannot use the sandbox's controls.");
+  }
   return {
     method: incoming.method ?? "GET",
     path: url.pathname.replace(/^\/api(\/v3)?/, ""),
     query: url.searchParams,
     accept: incoming.headers.accept ?? "",
+    apiVersion: incoming.headers["x-github-api-version"]?.toString(),
     caller: authenticate(world.credentials, incoming.headers.authorization),
     body: parseJson(text),
   };

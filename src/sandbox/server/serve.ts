@@ -1,9 +1,11 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { ISSUER_PATH } from "../actions/id-tokens.ts";
 import { HttpError } from "../http-error.ts";
 import type { World } from "../world.ts";
 import { isLoopback } from "./is-loopback.ts";
 import { serveApi } from "./serve-api.ts";
 import { GIT_PATH, serveGit } from "./serve-git.ts";
+import { serveIssuer } from "./serve-issuer.ts";
 import { serveWeb } from "./serve-web.ts";
 import type { Traffic } from "./traffic.ts";
 
@@ -20,6 +22,7 @@ export async function serve(
     if (!isLoopback(`http://${request.headers.host}`)) throw new HttpError(403, `Open the sandbox at ${world.web}.`);
     const url = new URL(world.web + request.url);
     if (/^\/api\/(v3(\/|$)|graphql$)/.test(url.pathname)) await serveApi(world, traffic, url, request, response);
+    else if (url.pathname.startsWith(`${ISSUER_PATH}/`)) serveIssuer(world, url, request, response);
     else if (GIT_PATH.test(url.pathname)) await serveGit(world, url, request, response);
     else await serveWeb(world, url, request, response);
   } catch (error) {

@@ -13,7 +13,8 @@ export function openStore(dataDir: string): Store {
   let start = 0;
   for (let end = journal.indexOf("\n"); end !== -1; end = journal.indexOf("\n", start)) {
     const [name, change] = JSON.parse(journal.toString("utf8", start, end));
-    store[name as keyof Store].replay(change);
+    const table: { replay(change: never): void } = store[name as keyof Store];
+    table.replay(change as never);
     start = end + 1;
   }
   // A process killed in mid-write leaves half a line, which the next entry must not be glued to.
@@ -36,5 +37,11 @@ function createTables(journal: (name: string, change: unknown) => void) {
     checkRuns: table<records.CheckRunRecord>("checkRuns", (row) => row.sha),
     activity: table<records.ActivityRecord>("activity", (row) => row.repository),
     memberships: table<records.MembershipRecord>("memberships", (row) => row.team),
+    workflows: table<records.WorkflowRecord>("workflows", (row) => row.repository),
+    runs: table<records.RunRecord>("runs", (row) => row.repository),
+    attempts: table<records.AttemptRecord>("attempts", (row) => row.run),
+    jobs: table<records.JobRecord>("jobs", (row) => row.attempt),
+    environments: table<records.EnvironmentRecord>("environments", (row) => row.repository),
+    protectionRules: table<records.ProtectionRuleRecord>("protectionRules", (row) => row.environment),
   };
 }

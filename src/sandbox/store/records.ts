@@ -1,4 +1,5 @@
 import type { Account, GitHubApp } from "../accounts.ts";
+import type { Commit } from "../git/commit.ts";
 
 export type Role = "read" | "triage" | "write" | "maintain" | "admin";
 export type MergeMethod = "merge" | "squash" | "rebase";
@@ -135,4 +136,78 @@ export interface MembershipRecord {
   login: string;
   role: "member" | "maintainer";
   state: "active" | "pending";
+}
+
+export interface WorkflowRecord {
+  id: number;
+  repository: number;
+  path: string;
+  name: string;
+  createdAt: string;
+}
+
+export const RUN_CONCLUSIONS = ["success", "failure", "cancelled", "timed_out", "skipped", "neutral"] as const;
+export type RunConclusion = (typeof RUN_CONCLUSIONS)[number];
+
+export interface JobPlan {
+  key: string;
+  name: string;
+  needs: string[];
+  environment: string | undefined;
+  /** Whether the job has `id-token: write`. */
+  idToken: boolean;
+}
+
+export interface RunRecord {
+  id: number;
+  repository: number;
+  workflow: WorkflowRecord;
+  number: number;
+  title: string;
+  ref: string;
+  commit: Commit;
+  actor: Account;
+  /** With their defaults. Only the run's own steps see them. */
+  inputs: Record<string, string | boolean>;
+  jobs: JobPlan[];
+  createdAt: string;
+}
+
+export interface AttemptRecord {
+  id: number;
+  run: number;
+  number: number;
+  triggeredBy: Account;
+  status: "queued" | "waiting" | "in_progress" | "completed";
+  conclusion: RunConclusion | null;
+  reviews: { environment: string; by: Account; state: "approved" | "rejected" | "pending"; comment: string }[];
+  startedAt: string;
+  updatedAt: string;
+}
+
+/** A job has the id of its check run. */
+export interface JobRecord extends JobPlan {
+  id: number;
+  attempt: number;
+  status: AttemptRecord["status"];
+  conclusion: RunConclusion | null;
+  /** The apps whose protection rules have yet to approve it. */
+  awaiting: number[];
+  /** Its environment turned it away. */
+  refused: boolean;
+  completedAt: string | null;
+}
+
+export interface EnvironmentRecord {
+  id: number;
+  repository: number;
+  name: string;
+  protectedBranchesOnly: boolean;
+  createdAt: string;
+}
+
+export interface ProtectionRuleRecord {
+  id: number;
+  environment: number;
+  app: GitHubApp;
 }

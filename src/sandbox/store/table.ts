@@ -23,8 +23,8 @@ export class Table<Row extends { id: number }> {
     return [...(this.#groups.get(group)?.values() ?? [])];
   }
 
-  add<Added extends Row = Row>(fields: Omit<Added, "id">): Added {
-    const row = { id: this.#lastId + 1, ...fields } as Added;
+  add<Added extends Row = Row>(fields: Omit<Added, "id">, id = this.#lastId + 1): Added {
+    const row = { id, ...fields } as Added;
     this.replay(row);
     this.#journal(row);
     return row;

@@ -29,7 +29,7 @@ textarea { display: block; width: 100%; margin-bottom: .6rem; }
 .badge { color: white; background: #59636e; border-radius: 1em; padding: .1em .7em; font-size: .85rem; }
 .badge.open, .badge.success { background: var(--green); }
 .badge.closed, .badge.failure, .badge.timed_out { background: var(--red); }
-.badge.action_required { background: var(--amber); }
+.badge.action_required, .badge.waiting { background: var(--amber); }
 .badge.merged { background: #8250df; }
 .reaction { border: 1px solid var(--line); border-radius: 1em; padding: .1em .6em; margin-right: .3rem; }
 .patch { margin: 0; padding: 0; border-radius: 0; background: none; }

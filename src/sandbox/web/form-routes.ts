@@ -6,6 +6,7 @@ import { mergePull } from "../model/merge-pull.ts";
 import { updateBranch } from "../model/update-branch.ts";
 import { threadPath } from "../payloads/urls.ts";
 import type { Call, Reply, Routes } from "../rest/call.ts";
+import type { CheckRunRecord } from "../store/records.ts";
 import { proposeAsAgent, pushOneMoreByte } from "./play-agent.ts";
 
 const Proposal = z.object({ path: z.string() });
@@ -34,9 +35,13 @@ export const formRoutes: Routes = {
   },
 
   "POST /:owner/:repo/pull/:number/runs/:id": (call) => {
-    const run = found(findCheckRun(call.world, call.repo, Number(call.param("id"))));
-    pressCheckButton(call.world, call.repo, call.actor, run, call.body(Button).value);
+    press(call);
     return backTo(call, "checks");
+  },
+
+  "POST /:owner/:repo/commit/:sha/runs/:id": (call) => {
+    const location = `/${call.repo.fullName}/commit/${press(call).sha}?as=${encodeURIComponent(call.actor.login)}`;
+    return { status: 303, headers: { location } };
   },
 
   "POST /:owner/:repo/pull/:number/agent/byte": async (call) => {
@@ -44,6 +49,12 @@ export const formRoutes: Routes = {
     return backTo(call, "changes");
   },
 };
+
+function press(call: Call): CheckRunRecord {
+  const run = found(findCheckRun(call.world, call.repo, Number(call.param("id"))));
+  pressCheckButton(call.world, call.repo, call.actor, run, call.body(Button).value);
+  return run;
+}
 
 function comment(call: Call): Reply {
   const { id } = createComment(call.world, call.repo, call.caller, call.issue, call.body(Comment).body);

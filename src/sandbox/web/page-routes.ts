@@ -1,14 +1,17 @@
 import { diffFiles } from "../git/diff-files.ts";
 import { mergeBase } from "../git/history.ts";
 import { found } from "../http-error.ts";
-import { findCheckRun } from "../model/check-runs.ts";
+import { checkRunsOf, findCheckRun } from "../model/check-runs.ts";
 import type { Call, Reply, Routes } from "../rest/call.ts";
+import type { CheckRunRecord } from "../store/records.ts";
 import { SCRIPT, STYLE } from "./assets.ts";
 import { changesView } from "./changes-view.ts";
-import { checkView } from "./check-view.ts";
+import { checksView } from "./checks-view.ts";
+import { userPicker } from "./form-controls.ts";
 import { homePage } from "./home-page.ts";
-import { html } from "./html.ts";
+import { type Html, html } from "./html.ts";
 import { page } from "./page.ts";
+import { runView } from "./run-views.ts";
 import { threadPage } from "./thread-page.ts";
 
 export const pageRoutes: Routes = {
@@ -28,8 +31,12 @@ export const pageRoutes: Routes = {
 
   "GET /:owner/:repo/runs/:id": (call) => {
     const run = found(findCheckRun(call.world, call.repo, Number(call.param("id"))));
-    return page(run.name, html`<h1>Check run</h1>${checkView(call.repo, run)}`);
+    return page(run.name, html`<h1>Check run</h1>${commitChecks(call, run.sha, [run])}`);
   },
+
+  "GET /:owner/:repo/actions": ({ world, repo }) => homePage(world, repo),
+  "GET /:owner/:repo/actions/runs/:run": runPage,
+  "GET /:owner/:repo/actions/runs/:run/attempts/:attempt": runPage,
 
   "GET /:owner/:repo/compare/*range": comparePage,
   "GET /:owner/:repo/pull/:number/files/:range": comparePage,
@@ -38,12 +45,26 @@ export const pageRoutes: Routes = {
     const { git } = call.repo;
     const { oid, parents, message } = found(await git.resolveCommit(call.param("sha")));
     const files = await diffFiles(git, parents[0] ?? git.emptyTree(), oid);
+    const checks = commitChecks(call, oid, checkRunsOf(call.world, call.repo, oid, { latest: true }));
     return page(
       oid,
-      html`<h1>Commit ${oid.slice(0, 7)}</h1><pre>${message}</pre>${await changesView(call.repo, files)}`,
+      html`<h1>Commit ${oid.slice(0, 7)}</h1><pre>${message}</pre>${checks}${await changesView(call.repo, files)}`,
     );
   },
 };
+
+function runPage({ world, run }: Call): Reply {
+  return page(
+    run.record.title,
+    html`<h1>Workflow run</h1><section id="run" data-live>${runView(world, run)}</section>`,
+  );
+}
+
+function commitChecks(call: Call, sha: string, runs: CheckRunRecord[]): Html {
+  const { repo } = call;
+  return html`<section id="checks" data-live>${checksView(repo, runs, `/${repo.fullName}/commit/${sha}`)}</section>
+<form id="act" class="row" method="post">${userPicker(repo, call.query("as"))}</form>`;
+}
 
 function firstRepositoryPage({ world }: Call): Reply {
   return homePage(world, found(world.repositories.get("app")));

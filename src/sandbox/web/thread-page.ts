@@ -1,16 +1,15 @@
-import { USERS } from "../accounts.ts";
 import { checkRunsOf } from "../model/check-runs.ts";
 import { mergeBlocker } from "../model/merge-pull.ts";
-import { roleOf } from "../model/permissions.ts";
 import { pullFiles } from "../model/pull-range.ts";
 import { threadState } from "../model/threads.ts";
 import { threadPath } from "../payloads/urls.ts";
 import type { Call, Reply } from "../rest/call.ts";
-import { type CheckRunRecord, type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
+import { type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { changesView } from "./changes-view.ts";
-import { checkView } from "./check-view.ts";
+import { checksView } from "./checks-view.ts";
 import { conversationView } from "./conversation-view.ts";
+import { button, userPicker } from "./form-controls.ts";
 import { type Html, html } from "./html.ts";
 import { badge, page } from "./page.ts";
 
@@ -25,39 +24,18 @@ export async function threadPage(call: Call): Promise<Reply> {
 ${pull && html`from <code>${pull.head.ref}</code> at <code>${pull.head.sha.slice(0, 7)}</code> into <code>${pull.base.ref}</code>`}</p>
 </section>
 ${pull && html`<section id="changes" data-live>${await changesView(repo, await pullFiles(repo, pull))}</section>`}
-${pull && html`<section id="checks" data-live>${checksView(world, repo, pull)}</section>`}
+${pull && html`<section id="checks" data-live>${checksView(repo, checkRunsOf(world, repo, pull.head.sha, { latest: true }), threadPath(repo, pull))}</section>`}
 <section id="conversation" data-live>${conversationView(world, issue)}</section>
-${commentForm(repo, issue, call.query("as") ?? "reviewer")}
+${commentForm(repo, issue, call.query("as"))}
 ${pull && html`<section id="merge" data-live>${pull.state === "open" && mergeView(world, repo, pull)}</section>`}`,
   );
 }
 
-// Every button submits this form, so that the one picker says who is acting.
-function commentForm(repo: Repository, issue: IssueRecord, picked: string): Html {
-  const users = USERS.map(
-    (user) =>
-      html`<option value="${user.login}"${user.login === picked && html` selected`}>${user.login} (${roleOf(repo, user)})</option>`,
-  );
+function commentForm(repo: Repository, issue: IssueRecord, picked: string | undefined): Html {
   return html`<form id="act" method="post" action="${threadPath(repo, issue)}/comments">
 <textarea name="body" rows="4" aria-label="Comment" placeholder="Write a comment" required></textarea>
-<div class="row"><label>Act as <select name="as">${users}</select></label> <button>Comment</button></div>
+<div class="row">${userPicker(repo, picked)} <button>Comment</button></div>
 </form>`;
-}
-
-function button(action: string, label: string, value = ""): Html {
-  return html`<button form="act" formnovalidate formaction="${action}" name="value" value="${value}">${label}</button> `;
-}
-
-function checksView(world: World, repo: Repository, pull: PullRecord): Html {
-  const buttons = (run: CheckRunRecord): Html | undefined => {
-    const action = `${threadPath(repo, pull)}/runs/${run.id}`;
-    const own = run.actions.map(({ label, identifier }) => button(action, label, identifier));
-    return run.status === "completed" ? html`${own}${button(action, "Re-run")}` : undefined;
-  };
-  const runs = checkRunsOf(world, repo, pull.head.sha, { latest: true }).map((run) =>
-    checkView(repo, run, buttons(run)),
-  );
-  return html`<h2>Checks</h2>${runs.length > 0 ? runs : html`<p>None on this commit yet.</p>`}`;
 }
 
 function mergeView(world: World, repo: Repository, pull: PullRecord): Html {

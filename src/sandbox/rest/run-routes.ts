@@ -1,0 +1,61 @@
+import { finishAttempt } from "../actions/attempts.ts";
+import { rerun } from "../actions/rerun.ts";
+import { getRun, type Run, runOfJob } from "../actions/runs.ts";
+import { found } from "../http-error.ts";
+import { requireThreadRole } from "../model/permissions.ts";
+import { jobPayload, runPayload } from "../payloads/run-payload.ts";
+import type { JobRecord } from "../store/records.ts";
+import type { Call, Reply, Routes } from "./call.ts";
+import { listRuns } from "./list-runs.ts";
+import { countedReply } from "./paginate.ts";
+
+export const runRoutes: Routes = {
+  "GET /repos/:owner/:repo/actions/runs": (call) => listRuns(call),
+  "GET /repos/:owner/:repo/actions/runs/:run": runReply,
+  "GET /repos/:owner/:repo/actions/runs/:run/attempts/:attempt": runReply,
+  "GET /repos/:owner/:repo/actions/runs/:run/jobs": jobsReply,
+  "GET /repos/:owner/:repo/actions/runs/:run/attempts/:attempt/jobs": jobsReply,
+
+  "GET /repos/:owner/:repo/actions/jobs/:id": (call) => {
+    const { run, job } = jobOf(call);
+    return { status: 200, body: jobPayload(call.world, run, job) };
+  },
+
+  "POST /repos/:owner/:repo/actions/runs/:run/cancel": (call) => {
+    requireThreadRole(call.repo, call.actor, "write");
+    finishAttempt(call.world, call.run, "cancelled");
+    return { status: 202, body: {} };
+  },
+
+  "POST /repos/:owner/:repo/actions/runs/:run/rerun": (call) => rerunReply(call, call.run, () => true),
+
+  "POST /repos/:owner/:repo/actions/runs/:run/rerun-failed-jobs": (call) =>
+    rerunReply(call, call.run, (job) => ["failure", "cancelled", "timed_out"].includes(job.conclusion ?? "")),
+
+  "POST /repos/:owner/:repo/actions/jobs/:id/rerun": (call) => {
+    const { run, job } = jobOf(call);
+    return rerunReply(call, getRun(call.world, run.record.id), ({ id }) => id === job.id);
+  },
+};
+
+function runReply({ world, run }: Call): Reply {
+  return { status: 200, body: runPayload(world, run) };
+}
+
+function jobsReply(call: Call): Reply {
+  const { world, run } = call;
+  const attempts = call.query("filter") === "all" ? world.store.attempts.of(run.record.id) : [run.attempt];
+  const jobs = attempts.flatMap(({ id }) => world.store.jobs.of(id));
+  return countedReply(call, "jobs", jobs, (job) => jobPayload(world, runOfJob(world, job), job));
+}
+
+function rerunReply(call: Call, run: Run, picked: (job: JobRecord) => boolean): Reply {
+  rerun(call.world, call.actor, run, picked);
+  return { status: 201, body: {} };
+}
+
+function jobOf(call: Call): { run: Run; job: JobRecord } {
+  const job = found(call.world.store.jobs.get(Number(call.param("id"))));
+  const run = runOfJob(call.world, job);
+  return found(run.repo === call.repo ? { run, job } : undefined);
+}

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { canonicalJson } from "./digest.ts";
+import { Digest, Oid } from "./ids.ts";
+
+/** It has to fit in a comment, and be shown whole in a check. */
+export const MAX_CLIENT_ACTION_BYTES = 16 * 1024;
+const MAX_DEPTH = 32;
+
+const name = z.string().min(1).max(200);
+
+const CommandAction = z.strictObject({
+  v: z.literal(1),
+  kind: z.literal("command"),
+  argv: z.tuple([name], z.string()),
+  cwd: z.string().min(1),
+  commit: Oid,
+  env: z.record(z.string(), z.string()),
+  files: z.record(z.string(), Digest),
+});
+
+const ToolAction = z.strictObject({
+  v: z.literal(1),
+  kind: z.literal("tool"),
+  name,
+  arguments: z.unknown().nonoptional(),
+});
+
+const schema = z.discriminatedUnion("kind", [CommandAction, ToolAction]);
+
+/** An action that its proposer executes, once it holds the claim. */
+export type ClientAction = z.infer<typeof schema>;
+
+export function parseClientAction(json: string): { action: ClientAction } | { problem: string } {
+  if (Buffer.byteLength(json) > MAX_CLIENT_ACTION_BYTES)
+    return { problem: `the action is larger than ${MAX_CLIENT_ACTION_BYTES / 1024} KiB` };
+  try {
+    const action = JSON.parse(json);
+    if (exceeds(action, MAX_DEPTH)) return { problem: `the action is nested more than ${MAX_DEPTH} deep` };
+    const [issue] = schema.safeParse(action).error?.issues ?? [];
+    if (issue) return { problem: `${issue.path.join(".") || "the action"}: ${issue.message}` };
+    canonicalJson(action);
+    // Not the schema's copy, which drops a key named `__proto__`.
+    return { action };
+  } catch (error) {
+    return { problem: (error as Error).message };
+  }
+}
+
+function exceeds(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => exceeds(inner, depth - 1));
+}

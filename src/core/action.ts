@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import type { ClientAction } from "./client-action.ts";
 import type { Oid } from "./ids.ts";
 
 /** The most changed files that one pull request may have. Past it the verdict is `too-large`. */
@@ -26,7 +27,18 @@ export interface PullRequestAction {
   changes: Change[];
 }
 
-export type Action = PullRequestAction;
+export interface DispatchAction {
+  v: 1;
+  kind: "workflow_dispatch";
+  workflow: string;
+  ref: string;
+  commit: Oid;
+  inputs: Record<string, string>;
+}
+
+export type ExecutionAction = DispatchAction | ClientAction;
+
+export type Action = PullRequestAction | ExecutionAction;
 
 /** The normalized action of a pull request into the branch `target`, from its changes in any order. */
 export function pullRequestAction(target: string, changes: readonly RawChange[]): PullRequestAction {

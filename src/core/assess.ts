@@ -1,17 +1,22 @@
-import type { Action } from "./action.ts";
+import type { Action, ExecutionAction } from "./action.ts";
 import { actorsOf, type Parties } from "./approver.ts";
 import type { Contract } from "./contract.ts";
-import { coversFor, findCover } from "./coverage.ts";
-import { matchPaths } from "./glob.ts";
+import { type Cover, coversFor, findCover } from "./coverage.ts";
+import { nameOf } from "./execution.ts";
+import { matchGlobs, matchPaths } from "./glob.ts";
 import type { Policy, Pool } from "./policy.ts";
-import { type Classified, classify, highest, type RiskClass } from "./risk.ts";
+import { type Classified, classify, highest, type RiskClass, toPath } from "./risk.ts";
+import { WORKFLOWS } from "./workflow.ts";
 
-export interface Item extends Classified {
+/** A change, or a call of a workflow, program or tool, as the contract sees it. */
+export interface Judged extends Pick<Classified, "path" | "class" | "rules"> {
   /** The id of the criterion that covers it. */
   criterion: string | null;
   /** The agents whose capabilities leave it out. */
   forbiddenTo: string[];
 }
+
+export type Item = Judged & Classified;
 
 /** So many approvals from this pool. One approval can count towards several requirements. */
 export interface Requirement {
@@ -24,8 +29,10 @@ export interface Requirement {
 export interface Assessment {
   class: RiskClass;
   items: Item[];
+  /** For a dispatch, command or tool call, which has no items. Its path is its name. */
+  call: Judged | null;
   /** HIGH and CRITICAL items that no criterion covers. */
-  overreach: Item[];
+  overreach: Judged[];
   requirements: Requirement[];
   /** The items whose code owners have to approve. */
   owned: Item[];
@@ -49,19 +56,23 @@ export function assess(action: Action | null, contract: Contract, parties: Parti
   );
   // With no changes the least that any change could need applies, so that adding one never lowers it.
   let approvals = Math.min(...Object.values(policy.approvals));
-  const items = classify(action?.changes ?? [], policy).map((one): Item => {
+  const items = classify(action?.kind === "pull_request" ? action.changes : [], policy).map((one): Item => {
     const cover = findCover(one, covers);
     const floor = one.class === "low" || cover?.unattended ? 0 : 1;
     approvals = Math.max(approvals, policy.approvals[one.class], floor);
     const forbiddenTo = limits.filter(({ permits }) => !permits(one.path)).map(({ agent }) => agent);
     return Object.assign(one, { criterion: cover?.id ?? null, forbiddenTo });
   });
-  const risk = highest(items.map((item) => item.class));
-  const rules = [...new Set(items.flatMap((item) => item.rules))].filter((rule) => rule.approvals || rule.approvers);
+  const call = action && action.kind !== "pull_request" ? judgeCall(action, policy, covers, parties) : null;
+  if (call) approvals = policy.approvals.critical;
+  const judged: Judged[] = call ? [call] : items;
+  const risk = highest(judged.map((item) => item.class));
+  const rules = [...new Set(judged.flatMap((item) => item.rules))].filter((rule) => rule.approvals || rule.approvers);
   return {
     class: risk,
     items,
-    overreach: items.filter((item) => item.criterion === null && (item.class === "high" || item.class === "critical")),
+    call,
+    overreach: judged.filter((item) => item.criterion === null && (item.class === "high" || item.class === "critical")),
     requirements: [
       { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } },
       ...rules.map(
@@ -74,6 +85,29 @@ export function assess(action: Action | null, contract: Contract, parties: Parti
     ],
     owned: items.filter((item) => policy.approvers.codeowners || item.rules.some((rule) => rule.approvers?.codeowners)),
   };
+}
+
+/** A rule on a workflow's file also holds for dispatching it. */
+function judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], parties: Parties): Judged {
+  const name = nameOf(action);
+  const file = action.kind === "workflow_dispatch" ? action.workflow : null;
+  const cover = covers.find(({ workflows, anyCall }) => (file || anyCall) && matchCall(workflows, name, file));
+  const limits = file ? capabilitiesOf(policy, parties) : [];
+  return {
+    path: toPath(name),
+    class: "critical",
+    rules: policy.risk.filter(({ paths }) => file && matchPaths(paths, "restricts")(toPath(file))),
+    criterion: cover?.id ?? null,
+    forbiddenTo: limits
+      .filter(({ workflows }) => workflows && !matchCall(workflows, name, file))
+      .map(({ agent }) => agent),
+  };
+}
+
+/** Whether the patterns name a call. A workflow goes by its file's name or its whole path. */
+export function matchCall(patterns: string[], name: string, file: string | null): boolean {
+  const named = patterns.map((pattern) => (file ? pattern.replace(WORKFLOWS, "") : pattern));
+  return matchGlobs(named)(name.replace(/^\.?\//, ""));
 }
 
 function poolOf({ permission, users, teams }: Pool): Pool {

@@ -1,5 +1,7 @@
 import type { Disqualification } from "./approver.ts";
-import type { Account } from "./ids.ts";
+import type { ClientAction } from "./client-action.ts";
+import type { DispatchRequest } from "./execution.ts";
+import type { Account, Digest, Oid } from "./ids.ts";
 import type { Problem } from "./parse-yaml.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
@@ -14,6 +16,9 @@ export type Command =
   | { name: "deny"; why: string }
   | { name: "allow"; patterns: string[] }
   | { name: "waive"; obligation: string; reference: Reference }
+  | { name: "dispatch"; request: DispatchRequest }
+  | { name: "propose"; nonce: string; commit: Oid; action: ClientAction }
+  | { name: "claim"; nonce: string; reference: Reference; computed: Digest }
   | { name: "objective" }
   | { name: "accept"; prefix: string; agents: string[] }
   | { name: "complete" }
@@ -41,4 +46,12 @@ export type Refusal =
   | { cause: "unknown-obligation" | "open-obligations"; ids: string[] }
   | { cause: "unknown-agent"; login: string }
   | { cause: "bad-block"; problems: Problem[] }
+  | { cause: "spent" | "not-yours" | "unauthorized" | "too-many-proposals" }
+  | { cause: "cannot-propose"; problem: string }
   | { cause: "malformed"; problem: string };
+
+/** The commands that make or take up a proposal to run something. Anyone with write permission can give them. */
+export type ProposingCommand = Extract<Command, { name: "dispatch" | "propose" | "claim" }>;
+
+/** The commands that answer a proposal or an objective. */
+export type AnsweringCommand = Exclude<Command, ProposingCommand>;

@@ -11,6 +11,9 @@ export interface Cover {
   /** It lets a change go without approval, where the policy asks for none. */
   unattended: boolean;
   covers(path: Path, kind: ChangeKind): boolean;
+  workflows: string[];
+  /** Its `workflows` name programs and tools too. */
+  anyCall: boolean;
 }
 
 /** Whether the proposal is the work of these accounts alone, by authenticated id. */
@@ -23,9 +26,9 @@ export function coversFor({ policy, objectives, amendments }: Contract, parties:
   const actors = actorsOf(parties).map(({ id }) => id);
   // What was granted to an agent does not let somebody else's push to its branch go unread.
   const alone = !parties.unattributed && parties.pushers.every(({ id }) => actors.includes(id));
-  const cover = ({ id, paths, changes }: Criterion, unattended: boolean): Cover => {
+  const cover = ({ id, paths, workflows, changes }: Criterion, unattended: boolean, anyCall = false): Cover => {
     const matches = matchPaths(paths, "permits");
-    return { id, unattended, covers: (path, kind) => changes.includes(kind) && matches(path) };
+    return { id, unattended, workflows, anyCall, covers: (path, kind) => changes.includes(kind) && matches(path) };
   };
   const covers = [
     ...objectives
@@ -38,6 +41,7 @@ export function coversFor({ policy, objectives, amendments }: Contract, parties:
       cover(
         { id: `/allow by ${by.login}`, paths: patterns, workflows: patterns, changes: ["add", "modify", "delete"] },
         true,
+        true,
       ),
     ),
   ];
@@ -45,6 +49,8 @@ export function coversFor({ policy, objectives, amendments }: Contract, parties:
     covers.push({
       id: "dependency-updates",
       unattended: false,
+      workflows: [],
+      anyCall: false,
       covers: (path, kind) => kind !== "delete" && MANIFEST.test(path.folded),
     });
   }

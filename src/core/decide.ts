@@ -1,6 +1,6 @@
 import type { Action } from "./action.ts";
 import { countsFor, disqualification, type Parties, type Rights } from "./approver.ts";
-import { type Assessment, assess, capabilitiesOf, type Item, type Requirement } from "./assess.ts";
+import { type Assessment, assess, capabilitiesOf, type Judged, type Requirement } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
 import { type Contract, type Obligation, obligationsOf } from "./contract.ts";
 import { isWorkOf } from "./coverage.ts";
@@ -68,8 +68,8 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
   ]);
 }
 
-export function expiry(approval: Approval, policy: Policy): number {
-  return approval.at + policy.expires.pull_request;
+export function expiry(approval: Approval, { expires }: Policy, action: Action | null): number {
+  return approval.at + (action === null || action.kind === "pull_request" ? expires.pull_request : expires.dispatch);
 }
 
 /** Why this approval or waiver does not count now. */
@@ -79,7 +79,7 @@ function objections(approval: Entitled, facts: Facts, requirements: Requirement[
   const broken = mismatches(binding, facts);
   const earlier = lost.filter(({ code }) => !broken.some((mismatch) => mismatch.code === code));
   if (broken.length + earlier.length > 0) return [...broken, ...earlier].map((mismatch) => ({ ...mismatch, by }));
-  const at = expiry(approval, policy);
+  const at = expiry(approval, policy, facts.action);
   if (facts.now >= at) return [{ code: "approval-expired", by, at }];
   const why =
     disqualification(approval, requirements, policy, facts) ?? (assessment.class === "critical" && !explicit && "bare");
@@ -112,9 +112,9 @@ function inactiveObjectives(facts: Facts): Reason[] {
   });
 }
 
-function missingCapabilities(facts: Facts, { items }: Assessment): Reason[] {
+function missingCapabilities(facts: Facts, { items, call }: Assessment): Reason[] {
   return capabilitiesOf(facts.contract.policy, facts).flatMap(({ agent, expires, uses }): Reason[] => {
-    const outside = items.filter(({ forbiddenTo }) => forbiddenTo.includes(agent));
+    const outside = (call ? [call] : items).filter(({ forbiddenTo }) => forbiddenTo.includes(agent));
     const code = "no-capability";
     if (expires !== undefined && facts.now >= expires) return [{ code, agent, why: "expired" }];
     if (uses !== undefined && (facts.uses[agent] ?? 0) >= uses) return [{ code, agent, why: "used-up" }];
@@ -130,6 +130,6 @@ function openObligations({ contract, proofs }: Facts, valid: Entitled[]): Reason
     .map((obligation) => ({ code: "obligation-open", obligation, result: resultOf(obligation) }));
 }
 
-function sample(items: Item[]): Sample {
+function sample(items: Judged[]): Sample {
   return { count: items.length, first: items.slice(0, SAMPLE).map(({ path }) => path.text) };
 }

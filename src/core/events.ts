@@ -1,6 +1,7 @@
 import type { Binding, Mismatch } from "./binding.ts";
 import type { ObjectiveStatus } from "./contract.ts";
 import type { Facts } from "./decide.ts";
+import type { Attempt, Executor, Fate } from "./execution.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 import type { Governance } from "./proposal.ts";
 import type { Verdict } from "./verdict.ts";
@@ -11,7 +12,7 @@ export type RecordedFacts = Omit<Facts, "action" | "contract"> & { contract: Dig
 export type LedgerEvent =
   | { type: "governed"; because: Governance }
   | { type: "session-started"; session: SessionId; agent: Account | null }
-  | { type: "session-ended"; session: SessionId; cause: "closed" | "merged" | "reopened" | "taken-over" }
+  | { type: "session-ended"; session: SessionId; cause: "closed" | "merged" | "reopened" | "taken-over" | "executed" }
   | { type: "revised"; revision: number; contract: Digest }
   | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
   | { type: "approved"; by: Account; comment: string; binding: Binding }
@@ -25,6 +26,14 @@ export type LedgerEvent =
   | { type: "denied"; by: Account; comment: string; why: string }
   | { type: "revoked"; by: Account; comment: string; of: Account }
   | { type: "refused"; by: Account; comment: string; command: string; cause: string }
+  | { type: "proposed"; by: Account; digest: Digest; executor: Executor["kind"] }
+  | { type: "claimed"; binding: Binding; claimant: string }
+  | { type: "claim-returned"; cause: "moved" | "stale" }
+  /** Written before the request is sent. The `concluded` entry that follows says whether a run came of it. */
+  | { type: "dispatching"; session: SessionId; digest: Digest }
+  | { type: "concluded"; digest: Digest | null; fate: Fate }
+  | ({ type: "run-refused"; approved: Digest | null; computed: Digest | null; cause: string } & Attempt)
+  | ({ type: "bypassed"; how: "dispatch"; by: Account; digest: Digest | null; cancelled: boolean } & Attempt)
   | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict }
   | { type: "unevaluated"; head: Oid; cause: string };
 

@@ -1,5 +1,7 @@
+import type { DispatchAction } from "./action.ts";
 import type { Comment } from "./command.ts";
-import type { Digest, Oid } from "./ids.ts";
+import type { Attempt, Fate } from "./execution.ts";
+import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 import type { Push } from "./trail.ts";
 
 /** What a delivery about a thread adds to GitHub's live state: who did what, and text that may be gone by now. */
@@ -10,9 +12,42 @@ export type ThreadNotice =
   | { kind: "commented"; comment: Comment }
   | { kind: "tampered"; comment: string }
   | { kind: "status-tampered" }
+  | RunReport
+  | { kind: "dispatch-ended"; proposal: string; session: SessionId; fate: Fate | "moved" | "stale" }
   | { kind: "issue-edited"; wording: Digest; at: number };
 
+/** What the App itself has found out about a run, on its way to the thread where people answer it. */
+export type RunReport = { by: Account; workflow: string } & Attempt &
+  (
+    | { kind: "petitioned"; action: DispatchAction; until: number }
+    | { kind: "unapproved"; action: DispatchAction | null; cancelled: boolean }
+  );
+
+export type RunNotice =
+  | { kind: "run-seen"; status: string }
+  | { kind: "protection-asked"; environment: string }
+  /** All but `inputs` and `until` is proved by the run's OIDC token. */
+  | {
+      kind: "gate-asked";
+      ask: Digest;
+      attempt: number;
+      workflow: string;
+      ref: string;
+      commit: Oid;
+      inputs: [string, string][];
+      until: number;
+    };
+
+/** What a `workflow_dispatch` delivery says. It names no run. */
+export interface DispatchHint {
+  workflow: string;
+  ref: string;
+  sender: number;
+  inputs: [string, string][];
+}
+
 export type RepositoryNotice =
+  | ({ kind: "dispatch-seen" } & DispatchHint)
   | { kind: "sweep" }
   | { kind: "organization-policy" }
   | { kind: "rerun"; head: Oid }
@@ -20,4 +55,4 @@ export type RepositoryNotice =
   /** `commits` is null if the push did more than add the commits listed, or if they remove a file or touch CODEOWNERS. */
   | { kind: "branch-moved"; branch: string; isDefault: boolean; after: Oid; commits: Oid[] | null };
 
-export type Notice = ThreadNotice | RepositoryNotice;
+export type Notice = ThreadNotice | RepositoryNotice | RunNotice;

@@ -1,7 +1,7 @@
 import { isAgent } from "./agents.ts";
 import { disqualification, hasRole, type Rights } from "./approver.ts";
 import type { Requirement } from "./assess.ts";
-import type { Command, Comment, Reference, Refusal } from "./command.ts";
+import type { AnsweringCommand, Comment, Reference, Refusal } from "./command.ts";
 import { type Contract, obligationsOf } from "./contract.ts";
 import type { Recorder } from "./events.ts";
 import type { Account } from "./ids.ts";
@@ -31,7 +31,7 @@ export function impersonal({ by, viaApp }: Comment, policy: Policy): Refusal | n
 }
 
 /** Applies one command to the proposal, or says why not. After an `/allow` the caller has to `revise`. */
-export function obey(command: Command, proposal: Proposal, circumstances: Circumstances): Refusal | null {
+export function obey(command: AnsweringCommand, proposal: Proposal, circumstances: Circumstances): Refusal | null {
   const { comment, rights, contract, requirements } = circumstances;
   if (command.name === "countersign") return hasRole(rights, "write") ? null : { cause: "write" };
   const refusal = impersonal(comment, contract.policy);

@@ -1,12 +1,12 @@
 import { NOBODY, type Parties } from "./approver.ts";
 import { type Binding, type InForce, type Mismatch, mismatches } from "./binding.ts";
-import type { Amendment } from "./contract.ts";
+import type { Amendment, Obligation } from "./contract.ts";
 import { digest as digestOf } from "./digest.ts";
 import type { LedgerEvent, Recorder } from "./events.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 
 export type Governance =
-  | { kind: "everyone" }
+  | { kind: "everyone" | "execution" }
   | { kind: "author" | "push"; agent: Account }
   | { kind: "commit"; commit: Oid }
   | { kind: "branch"; branch: string }
@@ -42,6 +42,8 @@ export interface Proposal extends InForce, Parties {
   /** The issues of the objectives that it works under, or ever did. */
   objectives: number[];
   amendments: Amendment[];
+  /** The checks that it was last judged by. */
+  obligations: Obligation[];
   /** Waivers too, which are bound and lost in the same way. */
   approvals: Approval[];
   denials: Denial[];
@@ -65,6 +67,7 @@ export function newProposal(id: string, author: Account | null): Proposal {
     digests: [],
     objectives: [],
     amendments: [],
+    obligations: [],
     approvals: [],
     denials: [],
     lastWord: {},
@@ -93,7 +96,7 @@ export function endSession(
   if (proposal.session === null) return;
   record({ type: "session-ended", session: proposal.session, cause });
   proposal.session = null;
-  if (cause !== "merged") voidMismatched(proposal, proposal, record);
+  if (cause !== "merged" && cause !== "executed") voidMismatched(proposal, proposal, record);
 }
 
 /** Makes this the current digest. */

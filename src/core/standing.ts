@@ -1,4 +1,5 @@
 import type { Oid } from "./ids.ts";
+import type { Report } from "./report.ts";
 import type { Publication } from "./resolve-reference.ts";
 import type { Conclusion } from "./verdict.ts";
 
@@ -24,4 +25,14 @@ export interface CheckOutput {
 /** What one proposal wants GitHub to show. */
 export interface Standing extends CheckOutput {
   statusComment?: string;
+  report: Omit<Report, "thread">;
+}
+
+/** A place of its own for one dispatch, command or tool call. Their checks are required by nobody, so none is shared. */
+export function ownPlace(commit: Oid, check: string, proposal: string): Place {
+  return { commit, name: `${check}#${proposal}` };
+}
+
+export function checkRunName({ name }: Place): string {
+  return name.split("#")[0] as string;
 }

@@ -16,7 +16,6 @@ export interface Workflow {
   inputs: Input[];
   /** A step uses Countersign's gate, or a job calls another workflow, which might. */
   mayGate: boolean;
-  environments: string[];
 }
 
 const scalar = z
@@ -30,7 +29,6 @@ const input = z
 
 const job = z.object({
   uses: z.unknown().optional(),
-  environment: z.union([z.object({ name: scalar }).transform(({ name }) => name), scalar]),
   steps: z.array(z.object({ uses: scalar, with: z.looseObject({}).catch({}) })).catch([]),
 });
 
@@ -68,6 +66,5 @@ export function parseWorkflow(text: string): Workflow | { problem: string } {
       options: one?.options ?? [],
     })),
     mayGate: jobs.some(({ uses, steps }) => uses || steps.some((step) => "countersign-url" in step.with)),
-    environments: jobs.map(({ environment }) => environment).filter(Boolean),
   };
 }

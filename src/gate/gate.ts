@@ -9,6 +9,8 @@ export interface Gate {
   trees: Trees;
   repository: number;
   appId: number;
+  /** The login of the App's own bot. */
+  appLogin(): Promise<string>;
   now(): number;
   /** Writes the job's results and takes the job off the queue, in one transaction. */
   finish(write: (db: Db) => Promise<void>): Promise<void>;

@@ -12,7 +12,7 @@ export interface Result {
   lines?: () => Promise<string[]>;
 }
 
-export type Listener = (command: Command, heard: Heard) => Promise<Result>;
+export type Listener<C = Command> = (command: C, heard: Heard) => Promise<Result>;
 
 export interface Outcome {
   comment: Comment;

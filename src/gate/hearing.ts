@@ -1,8 +1,8 @@
 import type { Action } from "../core/action.ts";
 import { NO_RIGHTS, type Parties } from "../core/approver.ts";
 import { type Assessment, assess, capabilitiesOf, type Item, type Requirement } from "../core/assess.ts";
-import type { Command } from "../core/command.ts";
-import type { BindingObjective, Contract } from "../core/contract.ts";
+import type { AnsweringCommand } from "../core/command.ts";
+import { type BindingObjective, type Contract, obligationsOf } from "../core/contract.ts";
 import { decide, expiry, type Facts } from "../core/decide.ts";
 import { digest } from "../core/digest.ts";
 import type { Recorder } from "../core/events.ts";
@@ -10,6 +10,7 @@ import type { Digest, Oid } from "../core/ids.ts";
 import { obey } from "../core/obey.ts";
 import { type Proposal, retract, revise } from "../core/proposal.ts";
 import type { Verdict } from "../core/verdict.ts";
+import { readProofs } from "../github/read-proofs.ts";
 import { loadPublications, type TimedPublication } from "../store/publications.ts";
 import { countUses, takeUse } from "../store/uses.ts";
 import { approvalLines } from "../thread/render-standing.ts";
@@ -79,7 +80,7 @@ export class Hearing<P extends Proposal = Proposal> {
     for (const publication of this.#publications) publication.githubAt = Math.max(publication.githubAt, at + 1);
   }
 
-  async obey(command: Command, { comment, intact, rewritten, receivedAt }: Heard): Promise<Result> {
+  async obey(command: AnsweringCommand, { comment, intact, rewritten, receivedAt }: Heard): Promise<Result> {
     const { proposal, record } = this;
     if (this.#opening?.comment !== comment.key) this.#opening = { comment: comment.key, revision: proposal.revision };
     const { contract, assessment, owners } = await this.view();
@@ -132,11 +133,13 @@ export class Hearing<P extends Proposal = Proposal> {
   }
 
   /** Gathers the remaining facts, decides, and records the verdict if it is news. */
-  async decide(head: Oid, given: Pick<Facts, "governed" | "obstacles" | "proofs">): Promise<Decision> {
+  async decide(head: Oid, { governed, obstacles }: Pick<Facts, "governed" | "obstacles">): Promise<Decision> {
     const { pass, proposal } = this;
     const { db, repository, now: clock } = pass.gate;
     const view = await this.view();
     const { action, contract, assessment, owners } = view;
+    proposal.obligations = governed ? obligationsOf(contract) : [];
+    const proofs = await readProofs(pass.gate.github, head, proposal.obligations);
     const approvals: Facts["approvals"] = [];
     for (const approval of proposal.approvals) {
       const standing = approval.lost.length === 0;
@@ -145,13 +148,15 @@ export class Hearing<P extends Proposal = Proposal> {
         rights: standing ? await pass.people.rights(approval.by, [...assessment.requirements, ...owners]) : NO_RIGHTS,
       });
     }
-    const capabilities = given.governed ? capabilitiesOf(contract.policy, proposal) : [];
+    const capabilities = governed ? capabilitiesOf(contract.policy, proposal) : [];
     const limited = capabilities.filter(({ uses }) => uses !== undefined);
     const uses: Facts["uses"] = {};
     for (const { agent } of limited) uses[agent] = await countUses(db, repository, agent, proposal.id);
     const { session, revision, denials } = proposal;
     const known = {
-      ...given,
+      governed,
+      obstacles,
+      proofs,
       ...partiesOf(proposal),
       digest: proposal.digest,
       session,
@@ -180,7 +185,7 @@ export class Hearing<P extends Proposal = Proposal> {
     const deadlines = [
       ...proposal.approvals
         .filter(({ lost }) => lost.length === 0)
-        .map((approval) => expiry(approval, contract.policy)),
+        .map((approval) => expiry(approval, contract.policy, action)),
       ...capabilities.flatMap(({ expires }) => expires ?? []),
     ];
     return { ...view, verdict, deadlines: deadlines.filter((time) => time > now) };

@@ -1,7 +1,5 @@
-import { obligationsOf } from "../core/contract.ts";
 import type { Standing } from "../core/standing.ts";
 import type { Obstacle } from "../core/verdict.ts";
-import { readProofs } from "../github/read-proofs.ts";
 import { readRebaseable } from "../github/read-pull-request.ts";
 import { enqueueLater } from "../store/queue.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
@@ -25,12 +23,10 @@ export async function judgePullRequest({ pass, live, hearing, heads, pushes }: P
   const obstacles = [!repairs && inForce.invalid, reading.obstacle, rebaseable !== false && reading.conflict].filter(
     (obstacle): obstacle is Obstacle => Boolean(obstacle),
   );
-  state.obligations = state.governed ? obligationsOf((await hearing.view()).contract) : [];
-  const proofs = await readProofs(gate.github, live.head, state.obligations);
   // Commits that were too many to read may hold an agent's.
   const governed = state.governed !== null || reading.mergeBase === null;
   const first = state.decided === null;
-  const { verdict, contract, assessment, deadlines } = await hearing.decide(live.head, { governed, obstacles, proofs });
+  const { verdict, contract, assessment, deadlines } = await hearing.decide(live.head, { governed, obstacles });
   state.unproved = verdict.reasons.flatMap((reason) =>
     reason.code === "obligation-open" ? [reason.obligation.id] : [],
   );

@@ -1,5 +1,5 @@
 import { digest } from "../core/digest.ts";
-import type { CheckOutput, Place } from "../core/standing.ts";
+import { type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
 import { passes } from "../core/verdict.ts";
 import { writeCheck } from "../github/write-check.ts";
 import { loadCheck, saveCheck } from "../store/checks.ts";
@@ -19,7 +19,10 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   const { standings, stale } = await db.transaction().execute((db) => readStandings(db, repository, place));
   const live = standings.filter((one) => one.live);
   const published = await loadCheck(db, repository, place);
-  const output = live.length > 0 ? renderSharedCheck(live) : withdrawal(standings, published.passing);
+  const output =
+    live.length > 0
+      ? renderSharedCheck(live)
+      : withdrawal(standings, published.passing || checkRunName(place) !== name);
   if (!output) return;
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return;

@@ -6,7 +6,7 @@ import { savePublication } from "../store/publications.ts";
 import { findStandings, type PlacedStanding } from "../store/standings.ts";
 import { loadStatusComment, saveStatusComment } from "../store/status-comments.ts";
 import { paragraphs } from "../thread/markdown.ts";
-import { replyMarker, STATUS_MARKER } from "../thread/markers.ts";
+import { replyMarker, statusMarker } from "../thread/markers.ts";
 import { renderSharedReason } from "../thread/render-shared.ts";
 import type { Gate } from "./gate.ts";
 
@@ -30,11 +30,11 @@ async function publishStatus(gate: Gate, placed: PlacedStanding): Promise<void> 
   const sharers = (await findStandings(db, { repository, commit })).filter(
     (one) => live && one.live && one.name === name,
   );
-  const body = `${STATUS_MARKER}\n${paragraphs(standing.statusComment, renderSharedReason(sharers))}`;
+  const body = `${statusMarker(proposal)}\n${paragraphs(standing.statusComment, renderSharedReason(sharers))}`;
   const fingerprint = digest([body]);
   const known = await loadStatusComment(db, proposal);
   if (known.fingerprint === fingerprint) return;
-  const id = known.uncertain ? await findOwn(gate, number, STATUS_MARKER) : known.id;
+  const id = known.uncertain ? await findOwn(gate, number, statusMarker(proposal)) : known.id;
   if (id === null && !live) return;
   await saveStatusComment(db, proposal, { fingerprint: null });
   const sentAt = gate.now();

@@ -1,4 +1,3 @@
-import type { Obligation } from "../core/contract.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy.ts";
 import { newProposal, type Proposal } from "../core/proposal.ts";
@@ -35,7 +34,6 @@ export interface PullRequestState extends Proposal {
   /** The issues that its body says it closes, and those of them that were accepted for another agent. */
   claims: number[];
   foreignClaims: number[];
-  obligations: Obligation[];
   /** The ids of the obligations that are open. */
   unproved: string[];
 }
@@ -57,7 +55,6 @@ export function newPullRequestState(repository: number, live: LivePullRequest): 
     retargeted: null,
     claims: [],
     foreignClaims: [],
-    obligations: [],
     unproved: [],
   };
 }

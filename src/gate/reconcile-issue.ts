@@ -1,13 +1,18 @@
 import { hasRole } from "../core/approver.ts";
+import type { AnsweringCommand } from "../core/command.ts";
 import type { ThreadNotice } from "../core/notice.ts";
 import { readIssue } from "../github/read-issue.ts";
 import { finishDeliveries, pendingDeliveries } from "../store/deliveries.ts";
 import { loadClaims, loadObjective, saveObjective } from "../store/objectives.ts";
+import { loadExecutions } from "../store/proposals.ts";
 import { enqueue, queuedJobs } from "../store/queue.ts";
+import { Docket } from "./executions/docket.ts";
+import { route } from "./executions/route.ts";
 import type { Gate } from "./gate.ts";
 import { answer, hear, type Listener, type Outcome } from "./hear.ts";
 import { ObjectiveHearing } from "./objective-hearing.ts";
 import { Pass } from "./pass.ts";
+import { repairStatusComments } from "./repair-status-comments.ts";
 
 /** One pass over an issue. Any change to its objective makes every proposal that claims it due. */
 export async function reconcileIssue(gate: Gate, number: number): Promise<void> {
@@ -15,7 +20,8 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
   const deliveries = await pendingDeliveries<ThreadNotice>(db, { kind: "issue", repository, number });
   const notices = deliveries.map(({ notice }) => notice);
   const stored = await loadObjective(db, repository, number);
-  if (stored === null && !notices.some(({ kind }) => kind === "commented" || kind === "tampered")) {
+  const idle = notices.every(({ kind }) => kind === "changed" || kind === "issue-edited");
+  if (idle && stored === null && (await loadExecutions(db, repository, number)).length === 0) {
     return gate.finish((db) => finishDeliveries(db, deliveries));
   }
   const readAt = gate.now();
@@ -25,7 +31,15 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
   const hearing = new ObjectiveHearing(pass, live, stored);
   await hearing.review(notices.filter((notice) => notice.kind === "issue-edited"));
 
-  const listener: Listener = async (command, heard) => {
+  const thread = {
+    job: { kind: "issue", repository, number } as const,
+    open: live.issue?.open ?? false,
+    url: `${live.repositoryUrl}/issues/${number}`,
+    repositoryUrl: live.repositoryUrl,
+    defaultBranch: live.source?.defaultBranch.name ?? "",
+  };
+  const docket = await Docket.open(pass, { ...thread, objectives: [number] }, notices);
+  const listener: Listener<AnsweringCommand> = async (command, heard) => {
     if (command.name === "objective" || command.name === "accept" || command.name === "complete")
       return hearing.obey(command, heard);
     if (command.name === "malformed") return { refusal: { cause: "malformed", problem: command.problem } };
@@ -34,7 +48,18 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
   };
   const outcomes: Outcome[] = [];
   for (const heard of live.issue ? await pass.conversation.unanswered() : [])
-    outcomes.push(await hear(heard, listener));
+    outcomes.push(
+      await hear(
+        heard,
+        route(docket, listener, () => []),
+      ),
+    );
+  await docket.settle();
+  repairStatusComments(
+    pass,
+    notices,
+    outcomes.some(({ refresh }) => refresh),
+  );
   await answer(pass, outcomes);
 
   const { objective } = hearing;
@@ -47,7 +72,8 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
         number: claim.number,
       }));
       // A pass that is under way may be about to store its first claim.
-      for (const job of [...claimants, ...(await queuedJobs(db, repository, "pull-request"))])
+      const own = docket.pending.length > 0 ? [thread.job] : [];
+      for (const job of [...own, ...claimants, ...(await queuedJobs(db, repository, "pull-request"))])
         await enqueue(db, job, now);
     });
   }

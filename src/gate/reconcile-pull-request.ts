@@ -13,6 +13,8 @@ import { STATUS_MARKER } from "../thread/markers.ts";
 import { advance } from "./advance.ts";
 import { awaitSiblings, checkName } from "./await-siblings.ts";
 import type { Heard } from "./conversation.ts";
+import { Docket } from "./executions/docket.ts";
+import { route } from "./executions/route.ts";
 import { followPushes } from "./follow-pushes.ts";
 import type { Gate } from "./gate.ts";
 import { Heads } from "./heads.ts";
@@ -23,6 +25,7 @@ import { Pass } from "./pass.ts";
 import { newPullRequestState, type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { readCommits } from "./read-head.ts";
 import { readOwners } from "./read-owners.ts";
+import { repairStatusComments } from "./repair-status-comments.ts";
 import { savePullRequest } from "./save-pull-request.ts";
 import { shutPullRequest, type Whereabouts } from "./shut-pull-request.ts";
 
@@ -68,11 +71,24 @@ async function reconcile(
     owners: (items) => readOwners(pass, base.tip, items),
     empty: emptyDigest(`refs/heads/${live.base}`),
   });
+  const thread = {
+    job: { kind: "pull-request", repository, number } as const,
+    open,
+    url: live.url,
+    repositoryUrl: live.repositoryUrl,
+    defaultBranch: live.defaultBranch.name,
+  };
+  const docket = await Docket.open(pass, { ...thread, objectives: state.objectives }, notices);
+  const listener = route(
+    docket,
+    (command, one) => hearing.obey(command, one),
+    () => state.digests,
+  );
   const heard = await pass.conversation.unanswered();
   const outcomes: Outcome[] = [];
   const hearUntil = async (time: number): Promise<void> => {
     while (heard[0] && heard[0].comment.at < time) {
-      outcomes.push(await hear(heard.shift() as Heard, (command, one) => hearing.obey(command, one)));
+      outcomes.push(await hear(heard.shift() as Heard, listener));
     }
   };
 
@@ -93,13 +109,13 @@ async function reconcile(
     endSession(state, live.state === "MERGED" ? "merged" : "closed", hearing.record);
     await hearUntil(Number.POSITIVE_INFINITY);
   }
+  await docket.settle();
   await answer(pass, outcomes);
 
   const refresh = outcomes.some((outcome) => outcome.refresh);
-  const tampered = notices.some(({ kind }) => kind === "status-tampered");
+  repairStatusComments(pass, notices, refresh);
   const uncertain = !stored && live.posts.some(({ body }) => body.startsWith(STATUS_MARKER));
   if (refresh) pass.write((db) => forgetChecks(db, repository, live.head));
-  if (refresh || tampered) pass.write((db) => saveStatusComment(db, state.id, { fingerprint: null }));
   if (uncertain) pass.write((db) => saveStatusComment(db, state.id, { uncertain }));
   if (open) awaitSiblings(pass, live, refresh);
   savePullRequest(pass, live, state, standing && { ...place, standing });

@@ -1,10 +1,13 @@
+import type { Oid } from "../core/ids.ts";
 import type { RepositoryNotice } from "../core/notice.ts";
+import type { Proposal } from "../core/proposal.ts";
 import { readOpenPullRequests, readPolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
 import { forgetChecks } from "../store/checks.ts";
-import { finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
-import { loadProposal, openProposalsInto, openThreads } from "../store/proposals.ts";
+import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
+import { loadProposal, openProposalsInto, openThreads, threadJobOf } from "../store/proposals.ts";
 import { enqueue, type Job, jobKey, queuedJobs } from "../store/queue.ts";
 import { heirsOf } from "../store/repositories.ts";
+import { runsAwaitingInputs, saveHint } from "../store/runs.ts";
 import { findStandings } from "../store/standings.ts";
 import type { Db } from "../store/tables.ts";
 import type { Gate } from "./gate.ts";
@@ -33,7 +36,7 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
       sweep ? await openThreads(db, repository) : [],
       inForce ? [...(await openThreads(db, repository, inForce.key)), ...(await firstPasses(db, repository))] : [],
     ];
-    for (const notice of notices) due.push((await touchedBy(db, repository, notice)).map(pullRequest));
+    for (const delivery of deliveries) due.push(await touchedBy(db, repository, delivery));
     for (const job of new Map(due.flat().map((job) => [jobKey(job), job])).values()) await enqueue(db, job, now);
     if (inForce && github.repository.name === SHARED_REPOSITORY) {
       for (const heir of await heirsOf(db, github.repository)) {
@@ -50,30 +53,53 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
   });
 }
 
-async function touchedBy(db: Db, repository: number, notice: RepositoryNotice): Promise<number[]> {
-  if (notice.kind === "sweep" || notice.kind === "organization-policy") return [];
-  if (notice.kind === "branch-moved") {
-    const added = notice.commits && new Set(notice.commits);
-    return (await openProposalsInto<PullRequestState>(db, repository, notice.branch))
-      .filter(
-        ({ reading }) =>
-          !added ||
-          !reading ||
-          reading.obstacle ||
-          reading.removesDirectory ||
-          reading.roots.some((id) => added.has(id)),
-      )
-      .map(({ number }) => number);
+async function touchedBy(
+  db: Db,
+  repository: number,
+  { id, notice, receivedAt }: Delivery<RepositoryNotice>,
+): Promise<Job[]> {
+  switch (notice.kind) {
+    case "sweep":
+    case "organization-policy":
+      return [];
+    case "dispatch-seen":
+      await saveHint(db, repository, id, notice, receivedAt);
+      return (await runsAwaitingInputs(db, repository)).map((run) => ({ kind: "run", repository, run }));
+    case "branch-moved": {
+      const added = notice.commits && new Set(notice.commits);
+      return (await openProposalsInto<PullRequestState>(db, repository, notice.branch))
+        .filter(
+          ({ reading }) =>
+            !added ||
+            !reading ||
+            reading.obstacle ||
+            reading.removesDirectory ||
+            reading.roots.some((id) => added.has(id)),
+        )
+        .map(({ number }) => ({ kind: "pull-request", repository, number }));
+    }
+    case "rerun":
+      await forgetChecks(db, repository, notice.head);
+      return standingAt(db, repository, notice.head, () => true);
+    case "check-changed":
+      return standingAt(db, repository, notice.head, (proposal) =>
+        (proposal?.obligations ?? []).some(({ check, app }) => check === notice.check && app === notice.app),
+      );
   }
-  if (notice.kind === "rerun") await forgetChecks(db, repository, notice.head);
-  const numbers: number[] = [];
-  for (const { number, proposal } of await findStandings(db, { repository, commit: notice.head })) {
-    if (proposal !== pullRequestId(repository, number)) continue;
-    const { obligations = [] } = (await loadProposal<PullRequestState>(db, proposal)) ?? {};
-    if (notice.kind === "rerun" || obligations.some(({ check, app }) => check === notice.check && app === notice.app))
-      numbers.push(number);
+}
+
+async function standingAt(
+  db: Db,
+  repository: number,
+  commit: Oid,
+  concerned: (proposal: Proposal | null) => boolean,
+): Promise<Job[]> {
+  const jobs: Job[] = [];
+  for (const { number, proposal } of await findStandings(db, { repository, commit })) {
+    if (concerned(await loadProposal(db, proposal)))
+      jobs.push((await threadJobOf(db, proposal)) ?? { kind: "pull-request", repository, number });
   }
-  return numbers;
+  return jobs;
 }
 
 /** A first pass that is under way may have read the old policy, and has stored nothing yet to show it. */

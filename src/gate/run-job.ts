@@ -5,6 +5,8 @@ import { publishThread } from "./publish-thread.ts";
 import { reconcileIssue } from "./reconcile-issue.ts";
 import { reconcilePullRequest } from "./reconcile-pull-request.ts";
 import { reconcileRepository } from "./reconcile-repository.ts";
+import { reconcileRun } from "./runs/reconcile-run.ts";
+import { reconcileWorkflow } from "./runs/reconcile-workflow.ts";
 
 export function runJob(gate: Gate, job: Job): Promise<void> {
   switch (job.kind) {
@@ -14,6 +16,10 @@ export function runJob(gate: Gate, job: Job): Promise<void> {
       return reconcilePullRequest(gate, job.number);
     case "issue":
       return reconcileIssue(gate, job.number);
+    case "run":
+      return reconcileRun(gate, job.run);
+    case "workflow":
+      return reconcileWorkflow(gate, job.workflow);
     case "check":
       return publishCheck(gate, job);
     case "thread":

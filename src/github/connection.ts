@@ -52,7 +52,7 @@ export class Connection {
         request: { signal: AbortSignal.timeout(TIMEOUT), parseSuccessResponseBody: false },
       });
       headers = response.headers;
-      body = response.status === 204 ? null : await new Response(response.data).json();
+      body = JSON.parse((await new Response(response.data).text()) || "null");
     } catch (error) {
       throw fromOctokit(route, error);
     }

@@ -46,3 +46,8 @@ export async function readRequesters(github: RepositoryConnection, number: numbe
 export function readAccount(github: Connection, login: string): Promise<Account | null> {
   return unless([404], github.rest("GET /users/{username}", { username: login }, restAccount));
 }
+
+/** `app` is authenticated as the App itself. */
+export async function readAppLogin(app: Connection): Promise<string> {
+  return `${(await app.rest("GET /app", {}, z.object({ slug: z.string() }))).slug}[bot]`;
+}

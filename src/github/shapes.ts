@@ -42,3 +42,12 @@ export const page = <T>(node: z.ZodType<T>) =>
       pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
     })
     .transform(({ nodes, pageInfo }): Page<T> => ({ nodes, next: pageInfo.hasNextPage ? pageInfo.endCursor : null }));
+
+/** A run's inputs. GitHub sends a boolean as a string or as itself, depending on where. */
+export const receivedInputs = z
+  .record(z.string().max(200), z.union([z.string(), z.boolean(), z.number()]).nullable())
+  .nullish()
+  .transform((inputs) =>
+    Object.entries(inputs ?? {}).map(([name, value]): [string, string] => [name, String(value ?? "")]),
+  )
+  .refine((inputs) => inputs.flat().every((one) => one.isWellFormed()), "an input holds a lone surrogate");

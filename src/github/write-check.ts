@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { CheckOutput, Place } from "../core/standing.ts";
+import { type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
 
 /** Always a new run, since a completed one cannot be reopened. Returns when GitHub took it, by GitHub's clock. */
@@ -8,7 +8,7 @@ export async function writeCheck(github: RepositoryConnection, place: Place, out
   const { at } = await github.send(
     "POST /repos/{owner}/{repo}/check-runs",
     {
-      name: place.name,
+      name: checkRunName(place),
       head_sha: place.commit,
       status: "completed",
       conclusion,

@@ -2,15 +2,15 @@ import { z } from "zod";
 import { CODEOWNERS_PATHS } from "../core/codeowners.ts";
 import type { Comment } from "../core/command.ts";
 import { Oid } from "../core/ids.ts";
-import type { Notice, RepositoryNotice, ThreadNotice } from "../core/notice.ts";
+import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/notice.ts";
 import { wording } from "../core/objective.ts";
 import type { Repository } from "../core/repository.ts";
 import { REQUIRED_CHECK } from "../core/standing.ts";
 import { restComment } from "../github/read-thread.ts";
-import { restAccount, text, timestamp } from "../github/shapes.ts";
+import { receivedInputs, restAccount, text, timestamp } from "../github/shapes.ts";
 import type { Job } from "../store/queue.ts";
 import { claimedIssues } from "../thread/claimed-issues.ts";
-import { STATUS_MARKER } from "../thread/markers.ts";
+import { isStatusComment } from "../thread/markers.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
 
 export interface Addressed {
@@ -21,6 +21,9 @@ export interface Addressed {
 
 /** A push's delivery lists no more commits than this. */
 const MAX_LISTED_COMMITS = 2048;
+
+/** Only the run's id is taken from it. The App never sends a token to a URL that a payload names. */
+const CALLBACK = /\/actions\/runs\/(\d+)\/deployment_protection_rule$/;
 
 const installation = z.object({ id: z.int() });
 const named = z.object({ id: z.int(), full_name: z.string().regex(/^[^/]+\/[^/]+$/) });
@@ -50,6 +53,11 @@ function toThread(
 function toRepository(source: Source, notice: RepositoryNotice | null): Addressed[] {
   const repository = repositoryOf(source);
   return notice ? [{ repository, job: { kind: "repository", repository: repository.id }, notice }] : [];
+}
+
+function toRun(source: Source, run: number, notice: RunNotice): Addressed[] {
+  const repository = repositoryOf(source);
+  return [{ repository, job: { kind: "run", repository: repository.id, run }, notice }];
 }
 
 /** What happened to a comment or a review, if it holds or held a command. */
@@ -109,7 +117,7 @@ const READERS = {
       const send = (notice: ThreadNotice | null): Addressed[] =>
         toThread(event, issue.number, notice, issue.pull_request ? "pull-request" : "issue");
       const bodies = [comment.body, changes?.body?.from ?? ""];
-      if (comment.by?.bot && bodies.some((body) => body.startsWith(STATUS_MARKER))) {
+      if (comment.by?.bot && bodies.some((body) => isStatusComment(body))) {
         return send(sender.id === comment.by.id ? null : { kind: "status-tampered" });
       }
       return send(postNotice(action === "created", { ...comment, viaApp: comment.app !== null }, bodies));
@@ -206,6 +214,27 @@ const READERS = {
   check_suite: z
     .object({ ...common, action, check_suite: z.object({ head_sha: Oid }) })
     .transform((event) => rerun(event, event.check_suite.head_sha)),
+
+  workflow_dispatch: z
+    .object({ ...common, sender: restAccount, workflow: text, ref: text, inputs: receivedInputs })
+    .transform((event) => {
+      const { workflow, ref, sender, inputs } = event;
+      return toRepository(event, { kind: "dispatch-seen", workflow, ref, sender: sender.id, inputs });
+    }),
+
+  workflow_run: z
+    .object({ ...common, action, workflow_run: z.object({ id: z.int(), event: z.string() }) })
+    .transform((event) => {
+      const { id, event: trigger } = event.workflow_run;
+      return trigger === "workflow_dispatch" ? toRun(event, id, { kind: "run-seen", status: event.action }) : [];
+    }),
+
+  deployment_protection_rule: z
+    .object({ ...common, environment: text, deployment_callback_url: z.string().regex(CALLBACK) })
+    .transform((event) => {
+      const run = Number(CALLBACK.exec(event.deployment_callback_url)?.[1]);
+      return toRun(event, run, { kind: "protection-asked", environment: event.environment });
+    }),
 
   repository: z
     .object({ ...common, action })

@@ -7,6 +7,7 @@ import { UserError } from "../core/user-error.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
 import { openStore } from "../store/open-store.ts";
+import { GATE_PATH, gateRoute } from "./gate-route.ts";
 import { receiveWebhook } from "./receive-webhook.ts";
 import { refetchDeliveries } from "./refetch-deliveries.ts";
 import { relayWebhooks } from "./relay-webhooks.ts";
@@ -44,9 +45,11 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     const refetcher = settings.webhookProxyUrl ? refetchDeliveries(probot) : undefined;
     cleanups.push(() => refetcher?.stop());
     const receive = receiveWebhook(probot, { onBadSignature: refetcher?.add });
+    const gate = gateRoute({ db, probot, settings, now, wake: () => workers.wake() });
     const server = createServer((request, response) => {
       const path = request.url?.split("?")[0];
       if (path === settings.webhookPath) void receive(request, response);
+      else if (path === GATE_PATH) void gate(request, response);
       else if (path === "/ping") response.end("PONG");
       else response.writeHead(404).end(`Not found. Countersign takes webhooks at ${settings.webhookPath}.\n`);
     }).listen(settings.port, settings.host);

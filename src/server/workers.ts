@@ -2,8 +2,9 @@ import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
 import type { Gate } from "../gate/gate.ts";
 import { runJob } from "../gate/run-job.ts";
-import { RepositoryConnection } from "../github/connection.ts";
+import { Connection, RepositoryConnection } from "../github/connection.ts";
 import { GitHubError } from "../github/github-error.ts";
+import { readAppLogin } from "../github/read-people.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
 import { type Claim, complete, dueJobs, pauseInstallation, postpone } from "../store/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
@@ -29,6 +30,7 @@ export class Workers {
   readonly #treeCache = newTreeCache();
   readonly #poll = setInterval(() => this.wake(), POLL);
   #filling: Promise<void> = Promise.resolve();
+  #login: string | undefined;
   #woken = false;
   #stopped = false;
 
@@ -90,7 +92,16 @@ export class Workers {
       const repository = await loadRepository(db, claim.job.repository);
       const github = new RepositoryConnection(await this.#client(repository.installation), repository);
       await runJob(
-        { db, github, trees: new Trees(github, this.#treeCache), repository: repository.id, appId, now, finish },
+        {
+          db,
+          github,
+          trees: new Trees(github, this.#treeCache),
+          repository: repository.id,
+          appId,
+          appLogin: () => this.#appLogin(),
+          now,
+          finish,
+        },
         claim.job,
       );
       if (!finished) await complete(db, claim);
@@ -100,6 +111,11 @@ export class Workers {
       if (pause !== null) await pauseInstallation(db, claim.installation, now() + pause);
       await postpone(db, claim, now() + (pause ?? Math.min(1000 * 2 ** claim.attempts, MAX_BACKOFF)), String(err));
     }
+  }
+
+  async #appLogin(): Promise<string> {
+    this.#login ??= await readAppLogin(new Connection(await this.#options.probot.auth()));
+    return this.#login;
   }
 
   /** One client for each installation, never a webhook's `context.octokit`. */

@@ -72,6 +72,7 @@ export const migrations: Record<string, Migration> = {
         state: "text",
       });
       await createIndex(db, "proposals", ["repository_id", "open", "base"]);
+      await createIndex(db, "proposals", ["repository_id", "number"]);
       await createTable(db, "standings", ["proposal_id", "commit_id", "name"], {
         proposal_id: "text",
         repository_id: "bigint",
@@ -132,6 +133,36 @@ export const migrations: Record<string, Migration> = {
         agent: "text",
         proposal_id: "text",
       });
+      await createTable(db, "dispatches", ["session"], {
+        session: "text",
+        repository_id: "bigint",
+        workflow: "text",
+        state: "text",
+        claimed_at: "bigint",
+        dispatch: "text",
+      });
+      await createIndex(db, "dispatches", ["repository_id", "state"]);
+      await createTable(db, "petitions", ["repository_id", "run_id", "attempt"], {
+        repository_id: "bigint",
+        run_id: "bigint",
+        attempt: "integer",
+        petition: "text",
+      });
+      await createTable(db, "runs", ["repository_id", "run_id"], {
+        repository_id: "bigint",
+        run_id: "bigint",
+        awaits_inputs: "integer",
+        state: "text",
+        updated_at: "bigint",
+      });
+      await createIndex(db, "runs", ["repository_id", "awaits_inputs"]);
+      await createTable(db, "dispatch_hints", ["id"], {
+        id: "text",
+        repository_id: "bigint",
+        hint: "text",
+        received_at: "bigint",
+      });
+      await createTable(db, "spent_tokens", ["id"], { id: "text", expires_at: "bigint" });
       await createTable(db, "documents", ["digest"], { digest: "text", body: "text" });
       await createTable(db, "ledger", ["repository_id", "seq"], {
         repository_id: "bigint",

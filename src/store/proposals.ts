@@ -1,5 +1,6 @@
+import type { Execution } from "../core/execution.ts";
 import type { Proposal } from "../core/proposal.ts";
-import type { Job } from "./queue.ts";
+import type { Job, ThreadJob } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */
@@ -69,4 +70,27 @@ export async function countApprovals(db: Db, repositories: number[], except: str
     .where("id", "!=", except)
     .executeTakeFirstOrThrow();
   return Number(total);
+}
+
+/** The dispatches, commands and tool calls of a thread, finished ones too. */
+export async function loadExecutions(db: Db, repository: number, number: number): Promise<Execution[]> {
+  const rows = await db
+    .selectFrom("proposals")
+    .select("state")
+    .where("repository_id", "=", repository)
+    .where("number", "=", number)
+    .where("base", "is", null)
+    .orderBy("id")
+    .execute();
+  return rows.map(({ state }) => JSON.parse(state));
+}
+
+/** Null for a pull request that has had no pass yet. */
+export async function threadJobOf(db: Db, id: string): Promise<ThreadJob | null> {
+  const row = await db
+    .selectFrom("proposals")
+    .select(["thread as kind", "repository_id as repository", "number"])
+    .where("id", "=", id)
+    .executeTakeFirst();
+  return row ?? null;
 }

@@ -5,6 +5,8 @@ import type { Db } from "./tables.ts";
 export type Job = { repository: number } & (
   | { kind: "repository" }
   | { kind: "pull-request" | "issue" | "thread"; number: number }
+  | { kind: "run"; run: number }
+  | { kind: "workflow"; workflow: string }
   | ({ kind: "check" } & Place)
   /** Makes another job due later, without holding back or being swallowed by an earlier run of that job. */
   | { kind: "timer"; job: Job }
@@ -25,13 +27,18 @@ const PRIORITIES: Record<Job["kind"], number> = {
   check: 2,
   "pull-request": 3,
   issue: 3,
+  run: 1,
+  workflow: 2,
   thread: 4,
 };
 
 export function jobKey(job: Job): string {
   if (job.kind === "timer") return `timer/${jobKey(job.job)}`;
-  const subject = "number" in job ? `/${job.number}` : "commit" in job ? `/${job.commit}/${job.name}` : "";
-  return `${job.repository}/${job.kind}${subject}`;
+  const { repository, kind } = job;
+  if (kind === "check") return `${repository}/${kind}/${job.commit}/${job.name}`;
+  if (kind === "run") return `${repository}/${kind}/${job.run}`;
+  if (kind === "workflow") return `${repository}/${kind}/${job.workflow}`;
+  return kind === "repository" ? `${repository}/${kind}` : `${repository}/${kind}/${job.number}`;
 }
 
 /** A job is in the queue at most once. Adding it again while it runs makes it run once more. */
@@ -122,3 +129,6 @@ export async function queuedJobs(db: Db, repository: number, kind: Job["kind"]):
     .execute();
   return rows.map((row) => JSON.parse(row.job));
 }
+
+/** The job that looks after a pull request or an issue, and every proposal in its thread. */
+export type ThreadJob = { kind: "pull-request" | "issue"; repository: number; number: number };

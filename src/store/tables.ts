@@ -68,6 +68,18 @@ export interface Tables {
   objectives: { repository_id: number; issue: number; state: string };
   claims: { repository_id: number; issue: number; proposal_id: string; number: number; progress: string };
   uses: { repository_id: number; agent: string; proposal_id: string };
+  dispatches: {
+    session: string;
+    repository_id: number;
+    workflow: string;
+    state: "claimed" | "sending" | "started" | "done";
+    claimed_at: number;
+    dispatch: string;
+  };
+  petitions: { repository_id: number; run_id: number; attempt: number; petition: string };
+  runs: { repository_id: number; run_id: number; awaits_inputs: number; state: string; updated_at: number };
+  dispatch_hints: { id: string; repository_id: number; hint: string; received_at: number };
+  spent_tokens: { id: string; expires_at: number };
   documents: { digest: string; body: string };
   ledger: { repository_id: number; seq: number; proposal_id: string; body: string; hash: string };
 }

@@ -60,3 +60,11 @@ function readHtml(source: string, html: { depth: number; inComment: boolean }): 
     else if (!html.inComment) html.depth = Math.max(0, html.depth + (closing ? -1 : 1));
   }
 }
+
+/** The content of the first top-level fenced block in this language. */
+export function fencedBlock(body: string, language: string): string | null {
+  const fence = parser
+    .parse(body, {})
+    .find(({ type, level, info }) => type === "fence" && level === 0 && info.trim() === language);
+  return fence?.content.trim() ?? null;
+}

@@ -51,9 +51,9 @@ export function list(items: string[], type: "conjunction" | "disjunction" = "con
   return new Intl.ListFormat("en-GB", { type }).format(items);
 }
 
-export function fence(lines: string[]): string {
+export function fence(lines: string[], language = ""): string {
   const ticks = "`".repeat(Math.max(2, ...(lines.join().match(/`+/g) ?? []).map((run) => run.length)) + 1);
-  return [ticks, ...lines, ticks].join("\n");
+  return [ticks + language, ...lines, ticks].join("\n");
 }
 
 export function paragraphs(...parts: (string | false | null | undefined)[]): string {

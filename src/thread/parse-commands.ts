@@ -1,14 +1,17 @@
+import { parseClientAction } from "../core/client-action.ts";
 import type { Command, Reference } from "../core/command.ts";
 import { globProblem } from "../core/glob.ts";
-import { commandLines } from "./command-lines.ts";
+import { Digest, Oid } from "../core/ids.ts";
+import { commandLines, fencedBlock } from "./command-lines.ts";
 import { code } from "./markdown.ts";
+import { readDispatch } from "./read-dispatch.ts";
 
 const MAX_COMMANDS = 20;
 const MAX_REASON = 300;
 const MAX_PATTERNS = 100;
 const MAX_AGENTS = 10;
 
-type Reader = (argument: string) => Command | string;
+type Reader = (argument: string, body: string) => Command | string;
 
 /** Each reader returns its command, or what is wrong with the argument. */
 const READERS: Record<string, Reader> = {
@@ -59,7 +62,11 @@ const READERS: Record<string, Reader> = {
     return { name: "accept", prefix, agents: agents.map((one) => one.slice(1)) };
   },
   complete: (argument) => (argument === "" ? { name: "complete" } : "it takes nothing"),
-  countersign(argument) {
+  dispatch: readDispatch,
+  countersign(argument, body) {
+    const [verb, ...words] = argument.split(/\s+/);
+    if (verb === "propose") return readPropose(words, body);
+    if (verb === "claim") return readClaim(words);
     return { name: "countersign", help: argument !== "" };
   },
 };
@@ -71,7 +78,7 @@ export function parseCommands(body: string): Command[] {
   const commands = lines.slice(0, MAX_COMMANDS).map((line): Command => {
     const [, typed = "", argument = ""] = COMMAND.exec(line) ?? [];
     const command = typed.toLowerCase();
-    const read = (READERS[command] as Reader)(argument.trim());
+    const read = (READERS[command] as Reader)(argument.trim(), body);
     return typeof read === "string" ? { name: "malformed", command, problem: read } : read;
   });
   if (lines.length <= MAX_COMMANDS) return commands;
@@ -85,4 +92,23 @@ function readReference(argument: string): Reference | string {
   if (prefix.length < 12 || prefix.length > 64) return "a digest takes 12 to 64 hex digits";
   if (revision === undefined) return "the digest must be followed by `@` and the revision";
   return { prefix, revision: Number(revision) };
+}
+
+const NONCE = /^[0-9a-f]{32}$/;
+
+/** As `countersign exec` and `request` write it, with the action in a fenced block below. */
+function readPropose([nonce = "", commit]: string[], body: string): Command | string {
+  const oid = Oid.safeParse(commit).data;
+  const json = fencedBlock(body, "json");
+  if (!NONCE.test(nonce) || !oid || json === null) return "`propose` takes a nonce, a commit and a `json` block";
+  const parsed = parseClientAction(json);
+  return "problem" in parsed ? code(parsed.problem) : { name: "propose", nonce, commit: oid, action: parsed.action };
+}
+
+function readClaim([typed = "", nonce = "", now]: string[]): Command | string {
+  const reference = readReference(typed);
+  const computed = Digest.safeParse(now).data;
+  if (typeof reference === "string" || !NONCE.test(nonce) || !computed)
+    return "`claim` takes a digest and revision, a nonce and a digest";
+  return { name: "claim", nonce, reference, computed };
 }

@@ -3,7 +3,7 @@ import type { Problem } from "../core/parse-yaml.ts";
 import { POLICY_PATH } from "../core/policy.ts";
 import type { Governance } from "../core/proposal.ts";
 import type { Reason, ReasonCode, Sample } from "../core/verdict.ts";
-import { code, count, exact, linesWithin, list, who } from "./markdown.ts";
+import { code, exact, linesWithin, list, who } from "./markdown.ts";
 import { renderObligation } from "./render-draft.ts";
 
 export const TITLES: Record<ReasonCode, string> = {
@@ -76,7 +76,7 @@ function explain(reason: Reason): string {
     case "obligation-open":
       return `${code(reason.obligation.id)} needs ${renderObligation(reason.obligation)} to succeed on this commit. ${reason.result === null ? "It has not run" : `Its result is ${code(reason.result)}`}.`;
     case "no-criterion":
-      return `nothing in the contract calls for ${count(reason.count, "HIGH or CRITICAL change")}: ${renderSample(reason)}. An approval alone does not let that through. The agent can take it out, or an approver can \`/allow\` it.`;
+      return `nothing in the contract calls for ${renderSample(reason)}, and HIGH or CRITICAL work needs a criterion. An approval alone does not let it through. The agent can drop it, or an approver can \`/allow\` it.`;
     case "no-capability": {
       const { agent, why } = reason;
       const cause =
@@ -105,7 +105,7 @@ function explain(reason: Reason): string {
     case "revision-mismatch":
       return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force.`;
     case "session-mismatch":
-      return `${who(reason.by)} approved before the pull request was reopened or another agent took it over.`;
+      return `${who(reason.by)} approved in an earlier session, which ended when this was closed or another agent took it over.`;
     case "denied":
       return `${who(reason.by)} denied this${reason.why && ` (${code(reason.why)})`}. It stays denied until they \`/approve\` or \`/revoke\`, or an admin revokes the denial.`;
     case "policy-invalid":
@@ -136,6 +136,8 @@ export function renderGovernance(because: Governance): string {
   switch (because.kind) {
     case "everyone":
       return "the policy says `govern: everyone`";
+    case "execution":
+      return "it asks to run something";
     case "author":
       return `${who(because.agent)} opened it`;
     case "push":

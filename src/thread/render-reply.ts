@@ -21,6 +21,7 @@ export const HELP = [
   "| `/allow PATTERN…` | Adds a criterion for those paths to this pull request's contract |",
   "| `/waive OBLIGATION DIGEST@REVISION` | Lets your word stand in for a check that has to succeed |",
   "| `/objective`, `/accept DRAFT @AGENT`, `/complete` | On an issue: drafts a contract, accepts that draft, finishes it |",
+  "| `/dispatch WORKFLOW [ref=REF] [NAME=VALUE…]` | Proposes a workflow dispatch, which runs once when it is approved |",
   "| `/countersign [help]` | Re-evaluates now, or lists the commands |",
 ].join("\n");
 
@@ -65,6 +66,16 @@ function explain(refusal: Refusal, policy: Policy): string {
       return "you asked for this work, and the policy wants a second person to approve it.";
     case "critical":
       return "this proposal is CRITICAL, so an approval has to name its digest.";
+    case "spent":
+      return "that proposal has been used or has ended. An approval is good for one run, so propose it again.";
+    case "not-yours":
+      return "only the process that proposed it can claim it.";
+    case "unauthorized":
+      return "that is not authorized now. Its check says why.";
+    case "too-many-proposals":
+      return "this thread has too many open proposals. Use another issue.";
+    case "cannot-propose":
+      return `${code(refusal.problem)}.`;
     case "not-an-issue":
       return "it works on an issue, not on a pull request.";
     case "no-proposal":

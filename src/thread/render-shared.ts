@@ -1,3 +1,4 @@
+import { printReport } from "../core/report.ts";
 import type { CheckOutput, Standing } from "../core/standing.ts";
 import { passes, SEVERITY } from "../core/verdict.ts";
 import { paragraphs } from "./markdown.ts";
@@ -17,9 +18,11 @@ export function renderSharedReason(sharers: Sharer[]): string | null {
 /** The one check run for all who stand at a commit: the worst of theirs. */
 export function renderSharedCheck(sharers: Sharer[]): CheckOutput {
   const worst = sharers.reduce((a, b) => (SEVERITY[b.standing.conclusion] >= SEVERITY[a.standing.conclusion] ? b : a));
-  const { statusComment: _, ...output } = worst.standing;
+  const { statusComment: _, report: own, ...output } = worst.standing;
   const shared = renderSharedReason(sharers);
-  if (shared === null) return output;
-  const summary = paragraphs(shared, `The verdict on #${worst.number}:`, output.summary);
+  const report = { thread: worst.number, ...own };
+  if (shared === null) return { ...output, summary: paragraphs(output.summary, printReport(report)) };
+  const reported = printReport({ ...report, reasons: ["shared-head", ...report.reasons] });
+  const summary = paragraphs(shared, `The verdict on #${worst.number}:`, output.summary, reported);
   return { ...output, conclusion: "failure", title: TITLES["shared-head"], summary };
 }

@@ -70,6 +70,7 @@ export function renderStanding(scene: Scene): Standing {
       essentials,
       `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`,
     ),
+    report: { ...brief.report, lines: waiting ? approvalLines(proposal, scene.assessment) : [] },
     text: action ? renderChanges(scene.assessment.items) : undefined,
     detailsUrl: scene.url,
     shows: digest ? { digest, revision } : undefined,
@@ -86,6 +87,7 @@ export function renderVerdict({ outcome, reasons }: Verdict, mode: Policy["mode"
     conclusion: observed ? ("neutral" as const) : outcome,
     title,
     summary: paragraphs(observed && OBSERVING, renderReasons(reasons)),
+    report: { reasons: [...new Set(reasons.map(({ code }) => code))], lines: [] },
   };
   return { ...brief, statusComment: paragraphs(heading(brief), brief.summary) };
 }
@@ -100,10 +102,12 @@ export function renderDeparture(number: number, how: "closed" | "moved" | "retar
     how
   ];
   const closed = how === "closed";
+  const reason = closed ? "session-mismatch" : "approval-needed";
   const brief = {
+    report: { reasons: [reason], lines: [] },
     conclusion: closed ? ("failure" as const) : ("action_required" as const),
     title: closed ? "Closed without a merge" : "No longer proposed",
-    summary: `- \`${closed ? "session-mismatch" : "approval-needed"}\`: #${number} ${happened}, so its verdict no longer holds for this commit.`,
+    summary: `- \`${reason}\`: #${number} ${happened}, so its verdict no longer holds for this commit.`,
   };
   const farewell = paragraphs(
     `### Countersign: ${brief.title}`,
@@ -112,7 +116,7 @@ export function renderDeparture(number: number, how: "closed" | "moved" | "retar
   return { ...brief, statusComment: closed ? farewell : undefined };
 }
 
-function heading({ conclusion, title }: Pick<Standing, "conclusion" | "title">): string {
+export function heading({ conclusion, title }: Pick<Standing, "conclusion" | "title">): string {
   return `### ${MARKS[conclusion]} Countersign: ${title}`;
 }
 
@@ -124,7 +128,13 @@ export function approvalLines(proposal: Proposal, { overreach }: Assessment): st
   return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
 }
 
-function renderNextStep({ proposal, contract, assessment, verdict, names }: Scene): string | null {
+export function renderNextStep({
+  proposal,
+  contract,
+  assessment,
+  verdict,
+  names,
+}: Pick<Scene, "proposal" | "contract" | "assessment" | "verdict" | "names">): string | null {
   const lines = approvalLines(proposal, assessment);
   if (lines.length === 0) return null;
   const overreach = assessment.overreach.length > 0;

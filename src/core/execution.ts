@@ -1,0 +1,105 @@
+import type { DispatchAction, ExecutionAction } from "./action.ts";
+import type { Binding } from "./binding.ts";
+import type { Recorder } from "./events.ts";
+import type { Account, Digest, Oid } from "./ids.ts";
+import { endSession, newProposal, type Proposal } from "./proposal.ts";
+import type { Report } from "./report.ts";
+import { WORKFLOWS } from "./workflow.ts";
+
+/** One attempt of a workflow run. A re-run keeps the id and raises the attempt. */
+export interface Attempt {
+  run: number;
+  attempt: number;
+}
+
+/** A run whose gate step is waiting, and until when. */
+export interface Waiter extends Attempt {
+  until: number;
+  /** It has had no answer yet, and stays for one however short its patience. */
+  fresh: boolean;
+}
+
+export interface DispatchRequest {
+  workflow: string;
+  /** Null for the default branch. */
+  ref: string | null;
+  inputs: [name: string, value: string][];
+}
+
+/** Who carries it out once it is claimed: the App by dispatching, a run that is at its gate, or the proposer's CLI. */
+export type Executor = { kind: "app"; request: DispatchRequest } | { kind: "run" } | { kind: "client" };
+
+/** What became of a claim, or of a run that had none. */
+export type Fate =
+  | { kind: "started" | "admitted"; run: number }
+  | { kind: "drifted"; run: number; commit: Oid }
+  | { kind: "unapproved"; run: number; cancelled: boolean }
+  | { kind: "handed-over" | "closed" | "not-started" }
+  | { kind: "rejected"; message: string };
+
+/** A proposal to run something: a dispatch, a command or a tool call. Its approval is good for one use. */
+export interface Execution extends Proposal, NonNullable<Report["execution"]> {
+  kind: ExecutionAction["kind"];
+  /** What `/allow` calls it. */
+  name: string;
+  /** Where its check run goes. */
+  commit: Oid;
+  executor: Executor;
+  waiters: Waiter[];
+  /** Its thread was open when this session began, so closing the thread ends it. */
+  endsWithThread: boolean;
+  fate: Fate | null;
+}
+
+export interface Proposing {
+  action: ExecutionAction;
+  digest: Digest;
+  commit: Oid;
+  by: Account;
+  executor: Executor;
+}
+
+/** The workflow's file name, the program, or the tool. */
+export function nameOf(action: ExecutionAction): string {
+  if (action.kind === "workflow_dispatch") return action.workflow.slice(WORKFLOWS.length);
+  return action.kind === "command" ? action.argv[0] : action.name;
+}
+
+export function requestOf({ workflow, ref, inputs }: DispatchAction): DispatchRequest {
+  return { workflow, ref, inputs: Object.entries(inputs) };
+}
+
+export function newExecution(id: string, { action, commit, by, executor }: Proposing): Execution {
+  return {
+    ...newProposal(id, by),
+    governed: { kind: "execution" },
+    kind: action.kind,
+    name: nameOf(action),
+    commit,
+    executor,
+    stage: "ended",
+    requests: [],
+    claim: null,
+    waiters: [],
+    endsWithThread: true,
+    fate: null,
+  };
+}
+
+/** Takes the one use. The caller has just decided that the proposal is authorized. */
+export function claim(execution: Execution, claimant: string, record: Recorder): void {
+  const { digest, session, revision } = execution;
+  execution.stage = "claimed";
+  record({ type: "claimed", binding: { digest, session, revision } as Binding, claimant });
+}
+
+/** Ends the session for good. Approvals that were used are dropped, so the next session does not show them as lost. */
+export function conclude(execution: Execution, fate: Fate, record: Recorder): void {
+  const used = execution.stage === "claimed";
+  if (used) execution.approvals = [];
+  execution.stage =
+    fate.kind === "started" || fate.kind === "admitted" || fate.kind === "handed-over" ? "consumed" : "ended";
+  execution.fate = fate;
+  record({ type: "concluded", digest: execution.digest, fate });
+  endSession(execution, used ? "executed" : "closed", record);
+}

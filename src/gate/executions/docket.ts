@@ -1,0 +1,115 @@
+import type { ExecutionAction } from "../../core/action.ts";
+import { isAgent } from "../../core/agents.ts";
+import type { Refusal } from "../../core/command.ts";
+import { conclude, type Execution, newExecution, type Proposing } from "../../core/execution.ts";
+import type { Digest } from "../../core/ids.ts";
+import type { ThreadNotice } from "../../core/notice.ts";
+import { endSession, moveTo } from "../../core/proposal.ts";
+import { loadDocument } from "../../store/documents.ts";
+import { loadExecutions } from "../../store/proposals.ts";
+import type { ThreadJob } from "../../store/queue.ts";
+import { Hearing } from "../hearing.ts";
+import type { Pass } from "../pass.ts";
+import { readObjectives } from "../read-objectives.ts";
+import { receive } from "./receive.ts";
+import { settle } from "./settle.ts";
+
+const MAX_PENDING = 50;
+
+export interface Thread {
+  job: ThreadJob;
+  open: boolean;
+  url: string;
+  repositoryUrl: string;
+  defaultBranch: string;
+  /** The issues whose objectives a proposal here claims. */
+  objectives: number[];
+}
+
+export type Case = Hearing<Execution>;
+
+/** The dispatches, commands and tool calls of one thread, within a pass. */
+export class Docket {
+  /** Those that are pending, and those that this pass has touched. */
+  readonly #cases = new Map<Execution, Case>();
+
+  private constructor(
+    readonly pass: Pass,
+    readonly thread: Thread,
+    readonly all: Execution[],
+  ) {}
+
+  static async open(pass: Pass, thread: Thread, notices: ThreadNotice[]): Promise<Docket> {
+    const docket = new Docket(pass, thread, await loadExecutions(pass.gate.db, pass.gate.repository, pass.number));
+    for (const execution of docket.pending) {
+      const one = await docket.caseOf(execution);
+      if (execution.endsWithThread && !thread.open) conclude(execution, { kind: "closed" }, one.record);
+      else await docket.renew(one);
+    }
+    for (const notice of notices) await receive(docket, notice);
+    return docket;
+  }
+
+  get pending(): Execution[] {
+    return this.all.filter(({ stage }) => stage === "pending");
+  }
+
+  async caseOf(execution: Execution): Promise<Case> {
+    const subject = { action: (digest: Digest) => this.action(digest), owners: async () => [], empty: null };
+    const one = this.#cases.get(execution) ?? (await Hearing.open(this.pass, execution, subject));
+    this.#cases.set(execution, one);
+    return one;
+  }
+
+  async action(digest: Digest): Promise<ExecutionAction> {
+    return (this.pass.documents.get(digest) as ExecutionAction | undefined) ?? loadDocument(this.pass.gate.db, digest);
+  }
+
+  /**
+   * Joins the session that is pending for this digest, or starts one. The same digest is always the same proposal, so
+   * its revision never repeats, and a denial is not shed by asking again.
+   */
+  async propose(proposing: Proposing): Promise<Case | Refusal> {
+    const { pass, thread, all } = this;
+    const { action, digest, commit, by, executor } = proposing;
+    const same = all.filter((one) => one.digest === digest);
+    const earlier = same.find(({ stage }) => stage === "pending") ?? same.find(({ stage }) => stage !== "claimed");
+    if (earlier?.stage !== "pending" && this.pending.length >= MAX_PENDING) return { cause: "too-many-proposals" };
+    if (!earlier && same.length > 0)
+      return { cause: "cannot-propose", problem: "the same dispatch is being sent just now" };
+    const execution =
+      earlier ?? newExecution(`${pass.gate.repository}/execution/${pass.number}/${all.length + 1}`, proposing);
+    if (!earlier) all.push(execution);
+    const one = await this.caseOf(execution);
+    const joins =
+      execution.stage === "pending" && execution.author?.id === by.id && execution.executor.kind === executor.kind;
+    execution.commit = commit;
+    if (joins) return one;
+    endSession(execution, "taken-over", one.record);
+    const agent = isAgent(by, pass.inForce.policy) ? by : null;
+    const fresh = {
+      stage: "pending",
+      requests: [],
+      claim: null,
+      fate: null,
+      endsWithThread: thread.open,
+    } satisfies Partial<Execution>;
+    Object.assign(execution, fresh, { author: by, agent, agents: agent ? [agent] : [], requesters: [by], executor });
+    pass.documents.set(digest, action);
+    one.record({ type: "proposed", by, digest, executor: executor.kind });
+    moveTo(execution, digest, one.record);
+    await this.renew(one);
+    return one;
+  }
+
+  /** Puts the contract in force, in a new session if there is none. */
+  async renew(one: Case): Promise<void> {
+    one.objectives = (await readObjectives(this.pass, one.proposal, this.thread.objectives)).objectives;
+    one.revise();
+  }
+
+  /** Decides each, claims what may be claimed, and has the pass store it all. */
+  async settle(): Promise<void> {
+    for (const one of this.#cases.values()) await settle(this, one);
+  }
+}

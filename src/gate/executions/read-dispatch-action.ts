@@ -1,0 +1,56 @@
+import type { DispatchAction } from "../../core/action.ts";
+import type { DispatchRequest } from "../../core/execution.ts";
+import type { Oid } from "../../core/ids.ts";
+import { normalizeInputs } from "../../core/normalize-inputs.ts";
+import { MAX_WORKFLOW_BYTES, parseWorkflow, WORKFLOWS, type Workflow } from "../../core/workflow.ts";
+import type { RepositoryConnection } from "../../github/connection.ts";
+import { readBlob } from "../../github/read-blob.ts";
+import { resolveRef } from "../../github/resolve-ref.ts";
+import { MAX_ARGUMENT_BYTES, renderArguments } from "../../thread/render-execution.ts";
+
+export type DispatchReading = { action: DispatchAction } | { problem: string };
+
+export async function readWorkflow(
+  github: RepositoryConnection,
+  path: string,
+  commit: Oid,
+): Promise<Workflow | { problem: string }> {
+  const blob = await readBlob(github, `${commit}:${path}`, MAX_WORKFLOW_BYTES);
+  if (blob === "too-large") return { problem: `${path} is larger than 1 MiB` };
+  if (typeof blob === "string") return { problem: `there is no workflow ${path} at ${commit.slice(0, 12)}` };
+  const workflow = parseWorkflow(new TextDecoder().decode(blob));
+  return "problem" in workflow ? { problem: `${path} cannot be dispatched: ${workflow.problem}` } : workflow;
+}
+
+/** The action of a dispatch at a known commit, with its inputs checked against the workflow file there. */
+export async function dispatchActionAt(
+  github: RepositoryConnection,
+  where: Pick<DispatchAction, "workflow" | "ref" | "commit">,
+  given: DispatchRequest["inputs"],
+  source: "typed" | "received",
+): Promise<DispatchReading> {
+  const { workflow, ref, commit } = where;
+  const file = await readWorkflow(github, workflow, commit);
+  const normal = "problem" in file ? file : normalizeInputs(file.inputs, given, source);
+  if ("problem" in normal) return normal;
+  const action: DispatchAction = { v: 1, kind: "workflow_dispatch", workflow, ref, commit, inputs: normal.inputs };
+  return Buffer.byteLength(renderArguments(action)) > MAX_ARGUMENT_BYTES
+    ? { problem: "the inputs are too long to be shown whole" }
+    : { action };
+}
+
+/** The action that a request means now. */
+export async function readDispatchAction(
+  github: RepositoryConnection,
+  request: DispatchRequest,
+  defaultBranch: string,
+): Promise<DispatchReading> {
+  const name = request.workflow.replace(/^\.?\//, "").replace(WORKFLOWS, "");
+  if (!/^[^/]+\.ya?ml$/.test(name))
+    return { problem: `there is no workflow ${name}; give its file name, such as deploy.yml` };
+  const ref = request.ref ?? `refs/heads/${defaultBranch}`;
+  const [where, twin] = await resolveRef(github, ref);
+  if (!where) return { problem: `there is no branch or tag ${ref}; GitHub cannot dispatch a bare commit` };
+  if (twin) return { problem: `${ref} is both a branch and a tag; write ${where.ref} or ${twin.ref}` };
+  return dispatchActionAt(github, { workflow: WORKFLOWS + name, ...where }, request.inputs, "typed");
+}

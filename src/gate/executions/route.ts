@@ -1,0 +1,139 @@
+import { hasRole } from "../../core/approver.ts";
+import { matchCall } from "../../core/assess.ts";
+import type { AnsweringCommand, ProposingCommand, Refusal } from "../../core/command.ts";
+import { digest, sameDigest } from "../../core/digest.ts";
+import { claim, conclude, type Execution, type Proposing } from "../../core/execution.ts";
+import type { Account, Digest } from "../../core/ids.ts";
+import { passedThrough } from "../../core/proposal.ts";
+import { hasCommit } from "../../github/resolve-ref.ts";
+import { MAX_ARGUMENT_BYTES, renderArguments } from "../../thread/render-execution.ts";
+import type { Heard } from "../conversation.ts";
+import type { Listener, Result } from "../hear.ts";
+import type { Docket } from "./docket.ts";
+import { readDispatchAction } from "./read-dispatch-action.ts";
+import { judge } from "./settle.ts";
+
+const MAX_REQUESTS = 20;
+
+/**
+ * Sends each command to the proposals that it means, since several can share a thread. `thread` hears what is for the
+ * pull request or the issue itself, and `threadDigests` are those that the pull request has had.
+ */
+export function route(
+  docket: Docket,
+  thread: Listener<AnsweringCommand>,
+  threadDigests: () => (Digest | null)[],
+): Listener {
+  return async (command, heard) => {
+    if (command.name === "dispatch" || command.name === "propose" || command.name === "claim") {
+      return { refusal: await take(docket, command, heard) };
+    }
+    const prefix =
+      prefixIn(command) ?? (command.name === "allow" ? heard.comment.commands.map(prefixIn).find(Boolean) : null);
+    const named = prefix ? findNamed(docket, prefix) : null;
+    if (named) {
+      const twins = new Set(
+        [...docket.all.flatMap(({ digests }) => digests), ...threadDigests()].filter((one) =>
+          one?.startsWith(prefix as string),
+        ),
+      );
+      if (twins.size > 1) return { refusal: { cause: "ambiguous" } };
+      if (named.stage !== "pending") return { refusal: { cause: "spent" } };
+      return (await docket.caseOf(named)).obey(command, heard);
+    }
+    const results = [await thread(command, heard)];
+    const idle = ["no-proposal", "not-governed", "closed"].includes(results[0]?.refusal?.cause ?? "");
+    const meant = docket.pending.filter((execution) =>
+      concerns(command, execution, idle && !(command.name === "allow" && prefix)),
+    );
+    if (idle && meant.length > 0) results.pop();
+    for (const execution of meant) results.push(await (await docket.caseOf(execution)).obey(command, heard));
+    return results.find(({ refusal }) => !refusal) ?? (results.at(-1) as Result);
+  };
+}
+
+function prefixIn(command: ProposingCommand | AnsweringCommand): string | null {
+  if (command.name === "approve" || command.name === "waive") return command.reference?.prefix ?? null;
+  return command.name === "deny" ? (/^[0-9a-f]{12,64}\b/.exec(command.why.toLowerCase())?.[0] ?? null) : null;
+}
+
+/** A proposal that is pending with this digest comes before one that only had it once. */
+function findNamed({ all, pending }: Docket, prefix: string): Execution | null {
+  const has = ({ digest }: Execution): boolean => digest?.startsWith(prefix) ?? false;
+  return (
+    pending.find(has) ??
+    all.find(has) ??
+    all.find(({ digests }) => digests.some((one) => one?.startsWith(prefix))) ??
+    null
+  );
+}
+
+/** Whether a command that names no digest is for this execution. `idle` says that the thread has no proposal of its own. */
+function concerns(command: AnsweringCommand, { name }: Execution, idle: boolean): boolean {
+  if (command.name === "deny" || command.name === "revoke") return true;
+  if (command.name === "allow") return idle ? matchCall(command.patterns, name, name) : command.patterns.includes(name);
+  // These are refused, with the lines that would work.
+  return idle && (command.name === "approve" || command.name === "waive" || command.name === "malformed");
+}
+
+async function take(docket: Docket, command: ProposingCommand, { comment, rewritten }: Heard): Promise<Refusal | null> {
+  if (rewritten) return { cause: "edited" };
+  const { by } = comment;
+  // The permission API knows nothing of an app's bot, which can comment only where it was installed with write access.
+  if (!by.bot && !hasRole(await docket.pass.people.rights(by), "write")) return { cause: "write" };
+  if (command.name === "claim") return takeClaim(docket, command, by);
+  const proposing = await readProposing(docket, command, by);
+  if ("problem" in proposing) return { cause: "cannot-propose", problem: proposing.problem };
+  const one = await docket.propose(proposing);
+  if ("cause" in one) return one;
+  if (command.name === "propose")
+    one.proposal.requests = [...one.proposal.requests, command.nonce].slice(-MAX_REQUESTS);
+  return null;
+}
+
+async function readProposing(
+  { pass, thread }: Docket,
+  command: Exclude<ProposingCommand, { name: "claim" }>,
+  by: Account,
+): Promise<Proposing | { problem: string }> {
+  const { github } = pass.gate;
+  if (command.name === "dispatch") {
+    const reading = await readDispatchAction(github, command.request, thread.defaultBranch);
+    if ("problem" in reading) return reading;
+    const { action } = reading;
+    const request = { ...command.request, ref: action.ref };
+    return { action, digest: digest(action), commit: action.commit, by, executor: { kind: "app", request } };
+  }
+  const { action, commit } = command;
+  if (action.kind === "command" && action.commit !== commit)
+    return { problem: "the line and the action name different commits" };
+  if (Buffer.byteLength(renderArguments(action)) > MAX_ARGUMENT_BYTES)
+    return { problem: "the arguments are too long to be shown whole" };
+  if (!(await hasCommit(github, commit))) return { problem: `the repository has no commit ${commit}; push it first` };
+  return { action, digest: digest(action), commit, by, executor: { kind: "client" } };
+}
+
+/** The proposer has computed the digest again, and asks for the one use. */
+async function takeClaim(
+  docket: Docket,
+  { nonce, reference, computed }: Extract<ProposingCommand, { name: "claim" }>,
+  by: Account,
+): Promise<Refusal | null> {
+  const execution = findNamed(docket, reference.prefix);
+  if (!execution) return { cause: "unknown-digest" };
+  if (execution.stage !== "pending") return { cause: "spent" };
+  if (execution.author?.id !== by.id || !execution.requests.includes(nonce)) return { cause: "not-yours" };
+  const one = await docket.caseOf(execution);
+  if (!sameDigest(computed, execution.digest as Digest)) {
+    const digests = [...execution.digests];
+    passedThrough(execution, computed, Number.POSITIVE_INFINITY, one.record);
+    execution.digests = digests;
+    return { cause: "stale-digest" };
+  }
+  if (reference.revision !== execution.revision) return { cause: "stale-revision" };
+  if ((await judge(one)).verdict.outcome !== "success") return { cause: "unauthorized" };
+  claim(execution, `client/${nonce}`, one.record);
+  execution.claim = nonce;
+  conclude(execution, { kind: "handed-over" }, one.record);
+  return null;
+}

@@ -1,0 +1,152 @@
+import { digest } from "../../core/digest.ts";
+import { type Attempt, claim, conclude } from "../../core/execution.ts";
+import type { Digest, SessionId } from "../../core/ids.ts";
+import { moveTo } from "../../core/proposal.ts";
+import { ownPlace } from "../../core/standing.ts";
+import type { ReasonCode } from "../../core/verdict.ts";
+import { readRun } from "../../github/read-runs.ts";
+import { addDispatch } from "../../store/dispatches.ts";
+import { type Petition, savePetition } from "../../store/petitions.ts";
+import { saveProposal } from "../../store/proposals.ts";
+import { enqueue, enqueueLater } from "../../store/queue.ts";
+import { EXECUTION_CHECKS, renderExecution, renderMoved } from "../../thread/render-execution.ts";
+import { approvalLines } from "../../thread/render-standing.ts";
+import type { Decision } from "../hearing.ts";
+import type { Pass } from "../pass.ts";
+import { stand } from "../stand.ts";
+import type { Case, Docket } from "./docket.ts";
+import { readDispatchAction } from "./read-dispatch-action.ts";
+
+/** Reasons that waiting for an approval will not cure. */
+const FINAL: ReasonCode[] = ["denied", "no-capability", "digest-mismatch"];
+
+/** Decides one execution, claims it if its executor is ready, and has the pass store and publish the result. */
+export async function settle(docket: Docket, one: Case): Promise<void> {
+  const { pass, thread } = docket;
+  const { proposal: execution } = one;
+  const { repository } = pass.gate;
+  if (execution.stage === "pending" && execution.approvals.some(({ lost }) => lost.length === 0))
+    await recompute(docket, one);
+  let decision = execution.stage === "pending" ? await judge(one) : null;
+  if (decision?.verdict.outcome === "success") {
+    if (execution.executor.kind === "app") await claimForApp(docket, one);
+    if (execution.executor.kind === "run") await claimForRun(docket, one);
+    decision = execution.stage === "pending" ? (execution.approvals.length > 0 ? decision : await judge(one)) : null;
+  }
+  const action = await docket.action(execution.digest as Digest);
+  const standing = renderExecution({ execution, action, decision, names: pass.people.names, ...thread });
+
+  const { reasons, lines } = standing.report;
+  const waiting =
+    decision !== null && execution.executor.kind === "run" && !FINAL.some((code) => reasons.includes(code));
+  const message = `${standing.title} (${reasons.join(", ")}).`;
+  for (const waiter of execution.waiters) {
+    answerRun(pass, waiter, {
+      status: waiting ? "waiting" : "refused",
+      message,
+      digest: execution.digest as Digest,
+      url: thread.url,
+      lines,
+    });
+  }
+  execution.waiters = waiting
+    ? execution.waiters.filter(({ until }) => until > pass.gate.now()).map((waiter) => ({ ...waiter, fresh: false }))
+    : [];
+
+  const place = ownPlace(execution.commit, EXECUTION_CHECKS[execution.kind], execution.id);
+  const deadline = Math.min(...(decision?.deadlines ?? []));
+  pass.write(async (db, now) => {
+    const open = execution.stage === "pending";
+    await saveProposal(db, execution, {
+      repository,
+      number: pass.number,
+      thread: thread.job.kind,
+      open,
+      base: null,
+      policyKey: pass.inForce.key,
+    });
+    await stand(
+      db,
+      { proposal: execution.id, repository, number: pass.number },
+      { ...place, standing },
+      () => standing,
+      now,
+    );
+    if (Number.isFinite(deadline)) await enqueueLater(db, thread.job, deadline);
+  });
+}
+
+export function judge(one: Case): Promise<Decision> {
+  const { invalid } = one.pass.inForce;
+  return one.decide(one.proposal.commit, { governed: true, obstacles: invalid ? [invalid] : [] });
+}
+
+/** Tells a run where it stands. Its own job answers any protection rule that waits for that. */
+export function answerRun(pass: Pass, attempt: Attempt, petition: Petition): void {
+  const { repository } = pass.gate;
+  pass.write(async (db, now) => {
+    if (await savePetition(db, repository, attempt, petition))
+      await enqueue(db, { kind: "run", repository, run: attempt.run }, now);
+  });
+}
+
+/** The ref may have moved since the dispatch was proposed. */
+async function recompute({ pass, thread }: Docket, one: Case): Promise<void> {
+  const { proposal: execution, record } = one;
+  if (execution.executor.kind !== "app") return;
+  const reading = await readDispatchAction(pass.gate.github, execution.executor.request, thread.defaultBranch);
+  if ("problem" in reading) return conclude(execution, { kind: "rejected", message: reading.problem }, record);
+  const { action } = reading;
+  const found = digest(action);
+  if (found === execution.digest) return;
+  pass.documents.set(found, action);
+  execution.commit = action.commit;
+  const last = execution.approvals.at(-1)?.comment;
+  moveTo(execution, found, record);
+  pass.conversation.announce(
+    `moved/${last}/${found}`,
+    renderMoved(action.ref, approvalLines(execution, (await one.view()).assessment)),
+  );
+}
+
+async function claimForApp(docket: Docket, { proposal: execution, record }: Case): Promise<void> {
+  const { pass, thread } = docket;
+  const found = execution.digest as Digest;
+  const action = await docket.action(found);
+  if (action.kind !== "workflow_dispatch") return;
+  claim(execution, "app", record);
+  const dispatch = {
+    session: execution.session as SessionId,
+    proposal: execution.id,
+    thread: thread.job,
+    action,
+    digest: found,
+  };
+  pass.write(async (db, now) => {
+    await addDispatch(db, { ...dispatch, state: "claimed", claimedAt: now });
+    await enqueue(db, { kind: "workflow", repository: pass.gate.repository, workflow: action.workflow }, now);
+  });
+}
+
+/** The first run that is still at its gate gets the one use. Any others need a new approval. */
+async function claimForRun(docket: Docket, one: Case): Promise<void> {
+  const { pass, thread } = docket;
+  const { proposal: execution, record } = one;
+  for (let waiter = execution.waiters.shift(); waiter; waiter = execution.waiters.shift()) {
+    const live = waiter.until > pass.gate.now() || waiter.fresh ? await readRun(pass.gate.github, waiter.run) : null;
+    if (live?.attempt !== waiter.attempt || live.status === "completed") continue;
+    claim(execution, `run/${waiter.run}/${waiter.attempt}`, record);
+    conclude(execution, { kind: "admitted", run: waiter.run }, record);
+    answerRun(pass, waiter, {
+      status: "granted",
+      message: "Approved.",
+      digest: execution.digest as Digest,
+      url: thread.url,
+    });
+    if (execution.waiters.length > 0) {
+      execution.stage = "pending";
+      await docket.renew(one);
+    }
+    return;
+  }
+}

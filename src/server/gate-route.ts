@@ -1,0 +1,119 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout } from "node:timers/promises";
+import type { Probot } from "probot";
+import { z } from "zod";
+import { digest } from "../core/digest.ts";
+import type { Attempt } from "../core/execution.ts";
+import type { Digest } from "../core/ids.ts";
+import { Connection } from "../github/connection.ts";
+import { unless } from "../github/github-error.ts";
+import { workflowPath } from "../github/read-runs.ts";
+import { receivedInputs } from "../github/shapes.ts";
+import type { Intake } from "../index.ts";
+import { storeDelivery } from "../store/deliveries.ts";
+import { loadPetition, type Petition } from "../store/petitions.ts";
+import { saveRepository } from "../store/repositories.ts";
+import { loadRun } from "../store/runs.ts";
+import { spendToken } from "../store/spent-tokens.ts";
+import { type Claims, gateTokenReader, TOLERANCE_SECONDS } from "./gate-token.ts";
+import { readBody } from "./read-body.ts";
+import type { Settings } from "./settings.ts";
+
+export const GATE_PATH = "/api/gate";
+
+const MAX_BODY_BYTES = 256 * 1024;
+const MAX_WAIT_SECONDS = 24 * 3600;
+const MAX_ASKS = 20;
+/** A first request is held for up to this many looks, so that a run that needs no approval is not slowed by polling. */
+const LOOKS = 30;
+const LOOK_INTERVAL = 100;
+
+const Body = z.object({ inputs: receivedInputs, wait: z.number().min(0).default(0) });
+const UNREAD: Petition = { status: "waiting", message: "The App has not evaluated this run yet." };
+
+type Answer = [status: number, body: object];
+type Context = Intake & { probot: Probot; settings: Settings };
+
+const refuse = (status: number, message: string): Answer => [status, { status: "refused", message }];
+
+/** Where a gate step proves its run and asks whether it may go on. Asking again reads the database and nothing else. */
+export function gateRoute(context: Context): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+  const { db, probot, settings, now } = context;
+  const audience = `countersign-${settings.appId}`;
+  const readToken = gateTokenReader(settings.baseUrl, audience);
+
+  const answer = async (request: IncomingMessage): Promise<Answer> => {
+    if (request.method === "GET") return [200, { audience }];
+    if (request.method !== "POST") return refuse(405, "The gate takes GET and POST.");
+    const text = await readBody(request, MAX_BODY_BYTES);
+    if (text === null) return refuse(413, "The body is larger than 256 KiB.");
+    const claims = await readToken(request.headers.authorization?.replace(/^Bearer /i, "") ?? "", now());
+    if ("problem" in claims) return refuse(401, `The OIDC token was refused: ${claims.problem}.`);
+    if (!(await spendToken(db, claims.jti, (claims.exp + TOLERANCE_SECONDS) * 1000, now()))) {
+      return refuse(401, "The OIDC token was refused: it has been used before.");
+    }
+    if (claims.event_name !== "workflow_dispatch" || claims.workflow_sha !== claims.sha) {
+      return refuse(403, "The gate is for runs that were started by workflow_dispatch.");
+    }
+    const body = Body.safeParse(await new Response(text).json().catch(() => null));
+    return body.success ? ask(context, claims, body.data) : refuse(400, "The body must be JSON with inputs and wait.");
+  };
+
+  return async (request, response) => {
+    const [status, body] = await answer(request).catch((err: unknown): Answer => {
+      probot.log.error({ err }, "Cannot answer a gate step");
+      return [503, { status: "waiting", message: "The App cannot answer now." }];
+    });
+    response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));
+  };
+}
+
+async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<typeof Body>): Promise<Answer> {
+  const { db, probot, now, wake } = context;
+  const { repository_id: repository, run_id: run, run_attempt: attempt, sha: commit, ref } = claims;
+  const workflow = workflowPath(claims.workflow_ref);
+  const key = digest([attempt, workflow, ref, commit, inputs.toSorted()]);
+  const known = await standingOf(context, repository, { run, attempt }, key);
+  if (known) return [200, known];
+  if (Object.keys((await loadRun(db, repository, run))?.asks ?? {}).length >= MAX_ASKS) {
+    return refuse(403, "This run has asked with too many different inputs.");
+  }
+
+  const [owner, name] = claims.repository.split("/") as [string, string];
+  const app = new Connection(await probot.auth());
+  const route = "GET /repos/{owner}/{repo}/installation";
+  const installation = await unless([404], app.rest(route, { owner, repo: name }, z.object({ id: z.number() })));
+  if (installation === null) return refuse(403, `This App is not installed on ${claims.repository}.`);
+  const until = now() + Math.min(wait, MAX_WAIT_SECONDS) * 1000;
+  await db.transaction().execute(async (db) => {
+    await saveRepository(db, { id: repository, installation: installation.id, owner, name });
+    const notice = { kind: "gate-asked", ask: key, attempt, workflow, ref, commit, inputs, until } as const;
+    await storeDelivery(db, claims.jti, { kind: "run", repository, run }, notice, now());
+  });
+  wake();
+  let standing = null;
+  for (
+    let look = 0;
+    look < LOOKS && (standing === null || (standing.status === "waiting" && !standing.lines));
+    look++
+  ) {
+    await setTimeout(LOOK_INTERVAL);
+    standing = await standingOf(context, repository, { run, attempt }, key);
+  }
+  return [200, standing ?? UNREAD];
+}
+
+/** Null until the run's job has read what was asked. */
+async function standingOf(
+  { db }: Context,
+  repository: number,
+  at: Attempt,
+  key: Digest,
+): Promise<Omit<Petition, "action"> | null> {
+  const asked = (await loadRun(db, repository, at.run))?.asks[key];
+  if (typeof asked !== "string") return asked ?? null;
+  const { action: _, ...petition } = (await loadPetition(db, repository, at)) ?? UNREAD;
+  return petition.status !== "granted" || petition.digest === asked
+    ? petition
+    : { status: "refused", message: "digest-mismatch" };
+}

@@ -1,0 +1,66 @@
+import type { DispatchAction } from "../core/action.ts";
+import type { Digest, SessionId } from "../core/ids.ts";
+import type { ThreadJob } from "./queue.ts";
+import type { Db, Tables } from "./tables.ts";
+
+/** A claimed approval on its way to GitHub. A session has one, so it is sent at most once. */
+export interface Dispatch {
+  session: SessionId;
+  proposal: string;
+  thread: ThreadJob;
+  action: DispatchAction;
+  digest: Digest;
+  state: Tables["dispatches"]["state"];
+  claimedAt: number;
+  /** From `sending` on: when it was sent, and the App's newest run of this workflow before that. */
+  sent?: { at: number; floor: number };
+  run?: number;
+}
+
+export async function addDispatch(db: Db, dispatch: Dispatch): Promise<void> {
+  const { session, thread, action, state, claimedAt } = dispatch;
+  await db
+    .insertInto("dispatches")
+    .values({
+      session,
+      repository_id: thread.repository,
+      workflow: action.workflow,
+      state,
+      claimed_at: claimedAt,
+      dispatch: JSON.stringify(dispatch),
+    })
+    .execute();
+}
+
+/** Oldest first. */
+export async function unfinishedDispatches(db: Db, repository: number, workflow: string): Promise<Dispatch[]> {
+  const rows = await db
+    .selectFrom("dispatches")
+    .select("dispatch")
+    .where("repository_id", "=", repository)
+    .where("state", "in", ["claimed", "sending", "started"])
+    .where("workflow", "=", workflow)
+    .orderBy("claimed_at")
+    .orderBy("session")
+    .execute();
+  return rows.map(({ dispatch }) => JSON.parse(dispatch));
+}
+
+/** One atomic step from the state that was read. Throws if another worker took it first. Null gives the claim back. */
+export async function advanceDispatch(db: Db, from: Dispatch, to: Dispatch | null): Promise<void> {
+  const changed = to
+    ? await db
+        .updateTable("dispatches")
+        .set({ state: to.state, dispatch: JSON.stringify(to) })
+        .where("session", "=", from.session)
+        .where("state", "=", from.state)
+        .returning("session")
+        .execute()
+    : await db
+        .deleteFrom("dispatches")
+        .where("session", "=", from.session)
+        .where("state", "=", from.state)
+        .returning("session")
+        .execute();
+  if (changed.length === 0) throw new Error(`The dispatch of ${from.session} is no longer ${from.state}`);
+}

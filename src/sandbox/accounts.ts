@@ -10,10 +10,12 @@ export interface GitHubApp {
 }
 
 export const ORGANIZATION: Account = { id: 1000, login: "acme", type: "Organization" };
+export const OTHER_ORGANIZATION: Account = { id: 1100, login: "other", type: "Organization" };
 export const MAINTAINER: Account = { id: 1001, login: "maintainer", type: "User" };
 export const AGENT: Account = { id: 2001, login: "agent[bot]", type: "Bot" };
 export const APP_BOT: Account = { id: 2004, login: "countersign[bot]", type: "Bot" };
 export const CI_BOT: Account = { id: 2003, login: "ci[bot]", type: "Bot" };
+export const QUEUE_BOT: Account = { id: 118344674, login: "github-merge-queue[bot]", type: "Bot" };
 export const WEB_FLOW: Account = { id: 19864447, login: "web-flow", type: "User" };
 
 /** The accounts whose token is their login. */
@@ -30,7 +32,6 @@ export const USERS: readonly Account[] = [
 export const APP: GitHubApp = { id: 4242, slug: "countersign" };
 export const ASSISTANT_APP: GitHubApp = { id: 5003, slug: "assistant" };
 export const CI_APP: GitHubApp = { id: 15368, slug: "ci" };
-export const INSTALLATION_ID = 7001;
 
 const APPS: readonly GitHubApp[] = [
   APP,
@@ -39,7 +40,7 @@ const APPS: readonly GitHubApp[] = [
   { id: 5002, slug: "agent2" },
   CI_APP,
 ];
-const ACCOUNTS: readonly Account[] = [...USERS, APP_BOT, WEB_FLOW, ORGANIZATION];
+const ACCOUNTS: readonly Account[] = [...USERS, APP_BOT, QUEUE_BOT, WEB_FLOW, ORGANIZATION, OTHER_ORGANIZATION];
 
 export function accountByLogin(login: string): Account | undefined {
   return ACCOUNTS.find((account) => account.login === login.toLowerCase());

@@ -1,5 +1,5 @@
 import { type Account, APP, APP_BOT, ASSISTANT_APP, appOfBot, type GitHubApp, USERS } from "./accounts.ts";
-import { type Credentials, isInstallationToken, verifyAppJwt } from "./credentials.ts";
+import { type Credentials, installationOfToken, verifyAppJwt } from "./credentials.ts";
 import { HttpError } from "./http-error.ts";
 
 export interface Caller {
@@ -7,6 +7,7 @@ export interface Caller {
   /** The app that makes the request, as its bot or for a user. */
   app: GitHubApp | undefined;
   credential: "login" | "installation" | "jwt";
+  installation?: number;
 }
 
 export function callerByLogin(token: string): Caller | undefined {
@@ -24,7 +25,8 @@ export function authenticate(credentials: Credentials, authorization: string | u
     return { account: APP_BOT, app: APP, credential: "jwt" };
   }
   for (const token of tokensIn(scheme.toLowerCase(), value)) {
-    if (isInstallationToken(credentials, token)) return { account: APP_BOT, app: APP, credential: "installation" };
+    const installation = installationOfToken(credentials, token);
+    if (installation) return { account: APP_BOT, app: APP, credential: "installation", installation };
     const caller = callerByLogin(token);
     if (caller) return caller;
   }

@@ -31,18 +31,23 @@ export async function loadCredentials(dataDir: string): Promise<Credentials> {
 }
 
 // Tokens age by the real clock: the App's client caches them by it, however far a test moves the sandbox's.
-export function mintInstallationToken(credentials: Credentials): { token: string; expires: number } {
+export function mintInstallationToken(
+  credentials: Credentials,
+  installation: number,
+): { token: string; expires: number } {
   const expires = Date.now() + 3_600_000;
-  return { token: tokenExpiringAt(credentials, expires), expires };
+  return { token: tokenOf(credentials, `${expires}_${installation}`), expires };
 }
 
-export function isInstallationToken(credentials: Credentials, token: string): boolean {
-  const expires = Number(token.split("_")[1]);
-  return expires > Date.now() && token === tokenExpiringAt(credentials, expires);
+/** The installation that a valid token belongs to. */
+export function installationOfToken(credentials: Credentials, token: string): number | undefined {
+  const [, expires, installation] = token.split("_");
+  const valid = Number(expires) > Date.now() && token === tokenOf(credentials, `${expires}_${installation}`);
+  return valid ? Number(installation) : undefined;
 }
 
-function tokenExpiringAt(credentials: Credentials, expires: number): string {
-  return `ghs_${expires}_${createHmac("sha256", credentials.tokenSecret).update(String(expires)).digest("hex")}`;
+function tokenOf(credentials: Credentials, grant: string): string {
+  return `ghs_${grant}_${createHmac("sha256", credentials.tokenSecret).update(grant).digest("hex")}`;
 }
 
 const Claims = z.object({ iss: z.union([z.string(), z.number()]), iat: z.number(), exp: z.number() });

@@ -3,23 +3,19 @@ import { mkdirSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { resolve } from "node:path";
-import { APP, accountByLogin } from "./accounts.ts";
-import { finishAttempt } from "./actions/attempts.ts";
-import { type IdTokenOptions, mintIdToken } from "./actions/id-tokens.ts";
-import { jobEnv } from "./actions/job-env.ts";
-import { getJob, getRun } from "./actions/runs.ts";
+import { APP } from "./accounts.ts";
+import { type Controls, createControls } from "./create-controls.ts";
 import { loadCredentials } from "./credentials.ts";
 import { GITHUB_LIMITS, type Limits } from "./limits.ts";
 import { createRepository, loadRepositories } from "./model/repositories.ts";
-import { addEvent, findIssue } from "./model/threads.ts";
 import { DEFAULT_QUIRKS, type Quirks } from "./quirks.ts";
+import { RateLimits } from "./rate-limits.ts";
 import { SAMPLE_PROJECT } from "./sample-project.ts";
 import { serve } from "./server/serve.ts";
 import { type AppRequest, type Exchange, type Fault, type FaultMatcher, Traffic } from "./server/traffic.ts";
 import { openStore } from "./store/open-store.ts";
-import type { RunConclusion } from "./store/records.ts";
 import { timestamp } from "./timestamp.ts";
-import { type Delivery, WebhookQueue } from "./webhook-queue.ts";
+import { type Delivery, type ReleaseOptions, WebhookQueue } from "./webhook-queue.ts";
 import type { World } from "./world.ts";
 
 export type { AppRequest, Delivery, Exchange, Fault, Limits };
@@ -33,32 +29,28 @@ export interface SandboxOptions {
   now?: () => number;
 }
 
-export interface Sandbox {
+export interface Sandbox extends Controls {
   api: string;
   web: string;
   repo: "acme/app";
   remote: string;
   env: Record<string, string>;
-  deliverTo(appUrl: string): void;
+  /** Deliveries go to each URL in turn, `concurrency` at a time. */
+  deliverTo(appUrls: string | string[], options?: { concurrency?: number }): void;
   /** Resolves when no unheld delivery is queued or in flight. */
   idle(): Promise<void>;
   close(): Promise<void>;
   requests: AppRequest[];
-  webhooks: { hold(): void; release(arrange?: (held: Delivery[]) => Delivery[]): void; log: Delivery[] };
+  webhooks: {
+    hold(): void;
+    release(arrange?: (held: Delivery[]) => Delivery[], options?: ReleaseOptions): void;
+    log: Delivery[];
+  };
   /** Fails the App's requests that match, until the returned function is called. */
   fail(match: FaultMatcher, fault: Fault): () => void;
   observe(listener: (exchange: Exchange) => void): void;
   limits: Limits;
   quirks: Quirks;
-  runs: {
-    finish(runId: number, conclusion: RunConclusion): void;
-    /** The variables that a step of the current attempt sees. `job` is a key in the workflow file. */
-    jobEnv(runId: number, job?: string): Promise<Record<string, string>>;
-    /** An OIDC token for the current attempt, whatever state it is in. */
-    token(runId: number, options?: IdTokenOptions & { job?: string }): string;
-  };
-  addRepository(name: string, files: Record<string, string>): Promise<void>;
-  addTimelineEvent(number: number, event: string, actorLogin: string): void;
 }
 
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
@@ -80,8 +72,10 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
   world.web = `http://${host}`;
   world.api = `${world.web}/api/v3`;
 
-  const deliverTo = (appUrl: string): void => {
-    world.webhooks.url = `${appUrl.replace(/\/+$/, "")}/api/github/webhooks`;
+  const deliverTo: Sandbox["deliverTo"] = (appUrls, { concurrency = 1 } = {}) => {
+    if (!(concurrency >= 1)) throw new Error("At least one delivery must be able to go out at a time.");
+    world.webhooks.urls = [appUrls].flat().map((url) => `${url.replace(/\/+$/, "")}/api/github/webhooks`);
+    world.webhooks.concurrency = concurrency;
   };
   if (options.appUrl) deliverTo(options.appUrl);
   return {
@@ -102,28 +96,14 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     requests: traffic.requests,
     webhooks: {
       hold: () => world.webhooks.hold(),
-      release: (arrange) => world.webhooks.release(arrange),
+      release: (arrange, options) => world.webhooks.release(arrange, options),
       log: world.webhooks.log,
     },
     fail: (match, fault) => traffic.fail(match, fault),
     observe: (listener) => traffic.observe(listener),
     limits: world.limits,
     quirks: world.quirks,
-    runs: {
-      finish: (id, conclusion) => finishAttempt(world, getRun(world, id), conclusion),
-      jobEnv: async (id, job) => jobEnv(world, getRun(world, id), job),
-      token: (id, options = {}) => {
-        const run = getRun(world, id);
-        return mintIdToken(world, run, getJob(world, run, options.job), options);
-      },
-    },
-    addRepository: (name, files) => createRepository(world, name, { files }),
-    addTimelineEvent: (number, event, actorLogin) => {
-      const repo = world.repositories.get("app");
-      const [issue, actor] = [repo && findIssue(world, repo, number), accountByLogin(actorLogin)];
-      if (!issue || !actor) throw new Error(`The sandbox has no ${issue ? `account ${actorLogin}` : `#${number}`}.`);
-      addEvent(world, issue, actor, event);
-    },
+    ...createControls(world),
   };
 }
 
@@ -143,7 +123,9 @@ async function openWorld(options: SandboxOptions, traffic: Traffic): Promise<Wor
     quirks: { ...DEFAULT_QUIRKS },
     store: openStore(dataDir),
     repositories: new Map(),
+    rateLimits: new RateLimits(limits, clock),
     manifests: new Map(),
+    mergeResults: new Map(),
     timestamp: clock,
     webhooks: new WebhookQueue({
       secret: credentials.webhookSecret,
@@ -153,7 +135,7 @@ async function openWorld(options: SandboxOptions, traffic: Traffic): Promise<Wor
     }),
   };
   await loadRepositories(world);
-  if (!world.repositories.has("app")) {
+  if (world.repositories.size === 0) {
     await createRepository(world, "app", options.from ? { from: options.from } : { files: SAMPLE_PROJECT });
     for (const login of ["reviewer", "reviewer2"]) {
       world.store.memberships.add({ team: "reviewers", login, role: "member", state: "active" });

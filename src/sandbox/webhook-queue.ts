@@ -25,6 +25,11 @@ export interface Attempt {
   answer: string;
 }
 
+export interface ReleaseOptions {
+  /** The dropped deliveries that the deliveries API does not list either: all of them, or those that match. */
+  traceless?: boolean | ((delivery: Delivery) => boolean);
+}
+
 interface Options {
   secret: string;
   limits: Limits;
@@ -35,11 +40,15 @@ interface Options {
 export class WebhookQueue {
   readonly log: Delivery[] = [];
   readonly attempts: Attempt[] = [];
-  url: string | undefined;
+  /** Deliveries go to each in turn. */
+  urls: string[] = [];
+  concurrency = 1;
   readonly #options: Options;
   #held: Delivery[] | undefined;
-  #tail: Promise<void> = Promise.resolve();
-  #inFlight: AbortController | undefined;
+  readonly #waiting: { delivery: Delivery; redelivery: boolean }[] = [];
+  readonly #senders = new Set<Promise<void>>();
+  readonly #inFlight = new Set<AbortController>();
+  #posted = 0;
   #closed = false;
   // Above 2^53 and rising by one, so a client that reads ids as doubles asks for the wrong delivery.
   #nextId = 2n ** 61n + BigInt(Date.now()) * 1024n + 1n;
@@ -60,10 +69,19 @@ export class WebhookQueue {
     this.#held ??= [];
   }
 
-  release(arrange: (held: Delivery[]) => Delivery[] = (held) => held): void {
+  /** Sends what `arrange` returns. What it leaves out is listed as a delivery that failed. */
+  release(arrange = (held: Delivery[]): Delivery[] => held, { traceless = false }: ReleaseOptions = {}): void {
     const held = this.#held ?? [];
     this.#held = undefined;
-    for (const delivery of arrange(held)) this.#enqueue(delivery, false);
+    const sent = arrange([...held]);
+    const guids = new Set(sent.map(({ guid }) => guid));
+    for (const delivery of held.filter(({ guid }) => !guids.has(guid))) {
+      if (typeof traceless === "function" ? traceless(delivery) : traceless) continue;
+      const headers = this.#headersOf(delivery, Buffer.from(JSON.stringify(delivery.payload)));
+      const deliveredAt = this.#options.timestamp();
+      this.#record({ delivery, redelivery: false, deliveredAt, seconds: 0, headers, status: 0, answer: "" });
+    }
+    for (const delivery of sent) this.#enqueue(delivery, false);
   }
 
   redeliver(delivery: Delivery): void {
@@ -71,23 +89,45 @@ export class WebhookQueue {
   }
 
   async idle(): Promise<void> {
-    for (let seen: Promise<void> | undefined; seen !== this.#tail; await seen) seen = this.#tail;
+    while (this.#senders.size > 0) await Promise.all(this.#senders);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    this.#inFlight?.abort();
+    for (const controller of this.#inFlight) controller.abort();
     await this.idle();
   }
 
   #enqueue(delivery: Delivery, redelivery: boolean): void {
-    this.#tail = this.#tail.then(() => this.#attempt(delivery, redelivery));
+    this.#waiting.push({ delivery, redelivery });
+    if (this.#senders.size >= this.concurrency) return;
+    const sender: Promise<void> = Promise.resolve().then(async () => {
+      for (let next = this.#waiting.shift(); next; next = this.#waiting.shift()) {
+        await this.#attempt(next.delivery, next.redelivery);
+      }
+      this.#senders.delete(sender);
+    });
+    this.#senders.add(sender);
   }
 
   async #attempt(delivery: Delivery, redelivery: boolean): Promise<void> {
     const body = Buffer.from(JSON.stringify(delivery.payload));
     if (this.#closed || body.length > this.#options.limits.webhookBytes) return;
-    const headers = {
+    const headers = this.#headersOf(delivery, body);
+    const started = performance.now();
+    const deliveredAt = this.#options.timestamp();
+    const outcome = await this.#post(headers, body).catch((error: Error) => ({ status: 0, answer: error.message }));
+    const seconds = Math.round(performance.now() - started) / 1000;
+    this.#record({ delivery, redelivery, deliveredAt, seconds, headers, ...outcome });
+  }
+
+  #record(attempt: Omit<Attempt, "id">): void {
+    attempt.delivery.status = attempt.status;
+    this.attempts.push({ id: this.#nextId++, ...attempt });
+  }
+
+  #headersOf(delivery: Delivery, body: Buffer): Record<string, string> {
+    return {
       "Content-Type": "application/json",
       "User-Agent": "GitHub-Hookshot/sandbox",
       "X-GitHub-Event": delivery.event,
@@ -97,20 +137,14 @@ export class WebhookQueue {
       "X-GitHub-Hook-Installation-Target-Type": "integration",
       "X-Hub-Signature-256": `sha256=${createHmac("sha256", this.#options.secret).update(body).digest("hex")}`,
     };
-    const started = performance.now();
-    const deliveredAt = this.#options.timestamp();
-    const outcome = await this.#post(headers, body).catch((error: Error) => ({ status: 0, answer: error.message }));
-    const seconds = Math.round(performance.now() - started) / 1000;
-    delivery.status = outcome.status;
-    this.attempts.push({ id: this.#nextId++, delivery, redelivery, deliveredAt, seconds, headers, ...outcome });
   }
 
   #post(headers: Record<string, string>, body: Buffer): Promise<{ status: number; answer: string }> {
-    const { url } = this;
+    const url = this.urls[this.#posted++ % this.urls.length];
     if (!url) return Promise.reject(new Error("no webhook URL is set"));
     const controller = new AbortController();
     const timer = setTimeout(() => controller.abort(), this.#options.limits.deliveryMilliseconds);
-    this.#inFlight = controller;
+    this.#inFlight.add(controller);
     const send = url.startsWith("https:") ? httpsRequest : httpRequest;
     return new Promise<{ status: number; answer: string }>((resolve, reject) => {
       send(url, { method: "POST", headers, agent: false, signal: controller.signal }, (response) => {
@@ -118,6 +152,9 @@ export class WebhookQueue {
       })
         .on("error", reject)
         .end(body);
-    }).finally(() => clearTimeout(timer));
+    }).finally(() => {
+      clearTimeout(timer);
+      this.#inFlight.delete(controller);
+    });
   }
 }

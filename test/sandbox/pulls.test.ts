@@ -110,14 +110,18 @@ test.each([
   const { base } = await propose("topic", { "a.txt": "one\n" });
   await commit({ "a.txt": "two\n" });
   await push("agent[bot]", "topic");
-  await advanceMain({ "b.txt": "base\n" });
+  const moved = await advanceMain({ "b.txt": "base\n" });
   const { sha } = await ok("maintainer", "PUT pulls/1/merge", { merge_method });
   await git("pull");
   await git("fsck", "--strict");
   expect([await git("show", `${sha}:a.txt`), await git("show", `${sha}:b.txt`)]).toEqual(["two", "base"]);
   expect((await get(`git/commits/${sha}`)).parents).toHaveLength(parents);
   expect(await git("rev-list", "--count", `${base.sha}..main`)).toBe(String(commits));
-  expect(await get(`commits/${sha}/pulls`)).toMatchObject([{ merge_commit_sha: sha }]);
+  for (const landed of (await git("rev-list", "main", `^${moved}`)).split("\n")) {
+    expect(await get(`commits/${landed}/pulls`)).toMatchObject([{ merge_commit_sha: sha }]);
+  }
+  expect(await get(`commits/${moved}/pulls`)).toEqual([]);
+  expect((await get("activity?ref=main"))[0]).toMatchObject({ activity_type: "pr_merge", after: sha });
 });
 
 test("a rebase merge drops merge commits, so an edit that one of them undid lands", async () => {

@@ -10,10 +10,11 @@ import { type Exchange, startSandbox } from "../../src/sandbox/start-sandbox.ts"
 import { checkSchemas } from "../support/github-schemas.ts";
 import { appJwt, openSandbox, temporaryFolder } from "./open-sandbox.ts";
 
-async function startReceiver(status: number) {
+async function startReceiver(status: number, beforeAnswer?: () => Promise<void>) {
   const received: { path?: string; headers: IncomingHttpHeaders; body: string }[] = [];
   const server = createServer(async (request, response) => {
     received.push({ path: request.url, headers: request.headers, body: await text(request) });
+    await beforeAnswer?.();
     response.writeHead(status).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -59,6 +60,42 @@ test("a failed delivery is listed under an id above 2^53, and is sent again only
   expect(received.map(({ headers }) => headers["x-github-delivery"])).toEqual([list.body[0].guid, list.body[0].guid]);
   now += 4 * 24 * 3_600_000;
   expect(await ok(jwt, "GET /app/hook/deliveries")).toEqual([]);
+});
+
+test("a dropped delivery is listed as failed and can be sent again, unless it left no trace", async () => {
+  const { appUrl, received } = await startReceiver(202);
+  const { sandbox, ok, request, jwt } = await openSandbox({ appUrl });
+  sandbox.webhooks.hold();
+  for (const title of ["lost", "vanished", "sent"]) await ok("reviewer", "POST issues", { title });
+  sandbox.webhooks.release((held) => held.slice(2), { traceless: ({ payload }) => payload.issue.title === "vanished" });
+  await sandbox.idle();
+  const first = await request(jwt, "GET /app/hook/deliveries?per_page=1");
+  const second = await request(jwt, `GET ${/<(.*)>; rel="next"/.exec(first.headers.get("link") ?? "")?.[1]}`);
+  expect([...first.body, ...second.body]).toMatchObject([{ status: "OK" }, { status_code: 0, installation_id: 7001 }]);
+  expect(second.headers.get("link")).toBeNull();
+  await ok(jwt, `POST /app/hook/deliveries/${/"id":(\d+)/.exec(second.text)?.[1]}/attempts`);
+  await sandbox.idle();
+  expect(received.map(({ body }) => JSON.parse(body).issue.title)).toEqual(["sent", "lost"]);
+});
+
+test("deliveries can go out together, to several URLs in turn", async () => {
+  const waiting: (() => void)[] = [];
+  const answerWhenAllArrived = (): Promise<void> =>
+    new Promise((resolve) => {
+      if (waiting.push(resolve) === 4) for (const answer of waiting) answer();
+    });
+  const receivers = await Promise.all([1, 2].map(() => startReceiver(202, answerWhenAllArrived)));
+  const { sandbox, ok } = await openSandbox();
+  sandbox.deliverTo(
+    receivers.map(({ appUrl }) => appUrl),
+    { concurrency: 4 },
+  );
+  sandbox.webhooks.hold();
+  for (const title of "abcd") await ok("reviewer", "POST issues", { title });
+  sandbox.webhooks.release();
+  await sandbox.idle();
+  expect(sandbox.webhooks.log.map(({ status }) => status)).toEqual([202, 202, 202, 202]);
+  expect(receivers.map(({ received }) => received.length)).toEqual([2, 2]);
 });
 
 test("a fault hits the App alone, before or after the effect", async () => {

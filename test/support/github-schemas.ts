@@ -62,6 +62,8 @@ function fromQuery(schema: Json, text: string): unknown {
 function responseViolations(operation: Json, { byApp, response: { status, body } }: ApiExchange): string[] {
   if (status === 501) return byApp ? ["the sandbox does not implement it"] : [];
   if (status === 500) return [`the sandbox failed: ${(body as Json).message}`];
+  // Any route of a repository that was renamed redirects, though few say so.
+  if (status === 301 || status === 307) return [];
   const declared = rest().resolve(operation.responses[status]);
   // The description leaves out most of the errors that a route can give.
   if (!declared) return status < 400 ? [`status ${status} is not documented`] : [];
@@ -71,8 +73,11 @@ function responseViolations(operation: Json, { byApp, response: { status, body }
 
 function webhookViolations(event: string, payload: Json): string[] {
   const name = [event, payload.action].filter(Boolean).join("-").replaceAll("_", "-");
-  const schema = webhooks().document.webhooks[name]?.post.requestBody.content["application/json"].schema;
-  return schema ? webhooks().check(`webhook ${name}`, schema, payload) : [`GitHub has no webhook ${name}`];
+  // The REST description is the newer of the two, and alone has the latest events.
+  const source = name in webhooks().document.webhooks ? webhooks() : rest();
+  const operation = (source.document.webhooks ?? source.document["x-webhooks"])[name]?.post;
+  const schema = operation?.requestBody.content["application/json"].schema;
+  return schema ? source.check(`webhook ${name}`, schema, payload) : [`GitHub has no webhook ${name}`];
 }
 
 const checkedQueries = new Map<string, string[]>();

@@ -1,5 +1,4 @@
 import { createHmac, randomUUID, sign } from "node:crypto";
-import { ORGANIZATION } from "../accounts.ts";
 import { PROTECTED_BRANCH } from "../model/permissions.ts";
 import type { JobRecord } from "../store/records.ts";
 import type { World } from "../world.ts";
@@ -53,9 +52,9 @@ export function idTokenClaims({ repo, record, attempt }: Run, job: JobRecord): R
     sub: `repo:${repo.fullName}:${context}`,
     repository: repo.fullName,
     repository_id: String(repo.record.id),
-    repository_owner: ORGANIZATION.login,
-    repository_owner_id: String(ORGANIZATION.id),
-    repository_visibility: "public",
+    repository_owner: repo.record.owner.login,
+    repository_owner_id: String(repo.record.owner.id),
+    repository_visibility: repo.record.private ? "private" : "public",
     run_id: String(record.id),
     run_number: String(record.number),
     run_attempt: String(attempt.number),

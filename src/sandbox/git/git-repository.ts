@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
@@ -15,21 +15,23 @@ export class GitRepository {
   readonly dir: string;
   /** Branches and tags as the API sees them. A push shows here at the same moment as its pull requests move. */
   readonly refs = new Map<string, string>();
+  /** One object for a repository and all its forks, since a push to one moves pull requests of another. */
+  readonly network: { lock: Promise<unknown> };
   readonly #contents: CatFile;
   readonly #headers: CatFile;
   readonly #commits = new LRUCache<string, Commit>({ max: 20_000 });
   readonly #trees = new LRUCache<string, TreeEntry[]>({ maxSize: 1_000_000, sizeCalculation: (t) => t.length + 1 });
   readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 10_000 });
-  #lock: Promise<unknown> = Promise.resolve();
 
-  private constructor(dir: string) {
+  private constructor(dir: string, parent: GitRepository | undefined) {
+    this.network = parent?.network ?? { lock: Promise.resolve() };
     this.dir = dir;
     this.#contents = new CatFile(dir, "--batch");
     this.#headers = new CatFile(dir, "--batch-check");
   }
 
-  static async open(dir: string): Promise<GitRepository> {
-    const git = new GitRepository(dir);
+  static async open(dir: string, parent?: GitRepository): Promise<GitRepository> {
+    const git = new GitRepository(dir, parent);
     for (const [ref, oid] of await git.refsOnDisk()) git.refs.set(ref, oid);
     return git;
   }
@@ -57,10 +59,10 @@ export class GitRepository {
     return answer;
   }
 
-  /** Runs `work` while nothing else moves a ref or a pull request of this repository. */
+  /** Runs `work` while nothing else moves a ref or a pull request of this repository or its forks. */
   exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#lock.then(work);
-    this.#lock = result.catch(() => {});
+    const result = this.network.lock.then(work);
+    this.network.lock = result.catch(() => {});
     return result;
   }
 
@@ -137,12 +139,19 @@ export class GitRepository {
     this.refs.set(ref, oid);
   }
 
+  /** Only for a ref that git has deleted already, or that `setRef` made: a packed one would stay on disk. */
+  deleteRef(ref: string): void {
+    const path = join(this.dir, ref);
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path);
+    this.refs.delete(ref);
+  }
+
   setDefaultBranch(name: string): void {
     this.#writeFile("HEAD", `ref: refs/heads/${name}\n`);
   }
 
   async close(): Promise<void> {
-    await this.#lock;
+    await this.network.lock;
     await Promise.all([this.#contents.close(), this.#headers.close()]);
   }
 

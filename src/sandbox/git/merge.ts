@@ -15,12 +15,28 @@ export async function mergedTree(git: GitRepository, ours: string, theirs: strin
   return mergeWithGit(git, ours, theirs);
 }
 
-/** Replays `head` onto `base`, leaving out merge commits and commits that end up empty. Nothing on a conflict. */
-export function rebaseSteps(git: GitRepository, base: string, head: string): Promise<RebaseStep[] | undefined> {
-  return git.remember(`rebase ${base} ${head}`, async () => {
+/** The tree that `base` has with the changes of `head` since it left `upstream`, or nothing if they conflict. */
+export async function pickedTree(
+  git: GitRepository,
+  base: string,
+  head: string,
+  upstream: string,
+): Promise<string | undefined> {
+  const start = await git.commit((await mergeBase(git, upstream, head)) ?? upstream);
+  return pick(git, await git.commit(head), start.tree, (await git.commit(base)).tree);
+}
+
+/** Replays `upstream..head` onto `base`, without merge commits and those that end up empty. Nothing on a conflict. */
+export function rebaseSteps(
+  git: GitRepository,
+  base: string,
+  head: string,
+  upstream = base,
+): Promise<RebaseStep[] | undefined> {
+  return git.remember(`rebase ${base} ${head} ${upstream}`, async () => {
     const steps: RebaseStep[] = [];
     let onto = (await git.commit(base)).tree;
-    for (const oid of (await divergence(git, base, head)).ahead) {
+    for (const oid of (await divergence(git, upstream, head)).ahead) {
       const commit = await git.commit(oid);
       const [parent, ...otherParents] = commit.parents;
       if (otherParents.length > 0) continue;

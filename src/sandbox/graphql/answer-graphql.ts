@@ -4,8 +4,9 @@ import { z } from "zod";
 import { HttpError } from "../http-error.ts";
 import type { ApiRequest, Reply } from "../rest/call.ts";
 import type { World } from "../world.ts";
+import { mutationRoot } from "./mutation-root.ts";
 import { QueryError } from "./query-error.ts";
-import { rootNode } from "./root-node.ts";
+import { queryRoot } from "./query-root.ts";
 import { SCHEMA } from "./schema.ts";
 
 const Body = z.object({
@@ -27,7 +28,8 @@ export async function answerGraphql(world: World, request: ApiRequest): Promise<
   const { data, errors } = await execute({
     schema,
     document,
-    rootValue: rootNode(world, request.caller.account),
+    rootValue: { ...queryRoot(world, request.caller), ...mutationRoot(world, request.caller) },
+    contextValue: request.caller,
     variableValues: body.variables,
     operationName: body.operationName,
   });
@@ -48,5 +50,10 @@ function compile(query: string): DocumentNode | readonly GraphQLError[] {
 }
 
 function formatError({ originalError, path, locations, message }: GraphQLError): object {
-  return { type: originalError instanceof QueryError ? originalError.type : undefined, path, locations, message };
+  return { type: typeOf(originalError), path, locations, message };
+}
+
+function typeOf(error: Error | undefined): string | undefined {
+  if (error instanceof HttpError) return error.status === 403 ? "FORBIDDEN" : "UNPROCESSABLE";
+  return error instanceof QueryError ? error.type : undefined;
 }

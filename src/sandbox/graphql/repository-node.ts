@@ -6,6 +6,7 @@ import type { Repository, World } from "../world.ts";
 import { connection, type PageArguments } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
 import { QueryError, resolved } from "./query-error.ts";
+import { queueNode } from "./queue-nodes.ts";
 import { threadNode } from "./thread-node.ts";
 
 interface PullFilter extends PageArguments {
@@ -25,6 +26,9 @@ export function repositoryNode(world: World, repo: Repository): object {
     name,
     nameWithOwner: repo.fullName,
     url: webUrl(world, repo),
+    isFork: repo.record.parent !== undefined,
+    isPrivate: repo.record.private,
+    mergeQueue: ({ branch }: { branch?: string | null }) => queueNode(world, repo, branch ?? defaultBranch),
     mergeCommitAllowed: allows.merge,
     squashMergeAllowed: allows.squash,
     rebaseMergeAllowed: allows.rebase,

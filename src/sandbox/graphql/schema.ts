@@ -15,9 +15,11 @@ const CONNECTIONS = [
   "IssueComment",
   "IssueTimelineItems",
   "Label",
+  "MergeQueueEntry",
   "PullRequest",
   "PullRequestCommit",
   "PullRequestReview",
+  "PullRequestStackEntry",
   "PullRequestTimelineItems",
   "Reaction",
 ].map((node) => `type ${node}Connection { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`);
@@ -35,7 +37,15 @@ type Query {
   node(id: ID!): Node
 }
 
-type Mutation { addReaction(input: AddReactionInput!): AddReactionPayload }
+type Mutation {
+  addReaction(input: AddReactionInput!): AddReactionPayload
+  enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
+  dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
+}
+input EnqueuePullRequestInput { pullRequestId: ID! expectedHeadOid: GitObjectID clientMutationId: String }
+type EnqueuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
+input DequeuePullRequestInput { id: ID! clientMutationId: String }
+type DequeuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
 input AddReactionInput { subjectId: ID! content: ReactionContent! clientMutationId: String }
 type AddReactionPayload { clientMutationId: String reaction: Reaction subject: Reactable }
 
@@ -54,6 +64,9 @@ type Repository implements Node {
   name: String!
   nameWithOwner: String!
   url: URI!
+  isFork: Boolean!
+  isPrivate: Boolean!
+  mergeQueue(branch: String): MergeQueue
   mergeCommitAllowed: Boolean!
   squashMergeAllowed: Boolean!
   rebaseMergeAllowed: Boolean!
@@ -126,11 +139,41 @@ type PullRequest implements Node {
   mergedAt: DateTime
   mergedBy: Actor
   mergeCommit: Commit
+  isInMergeQueue: Boolean!
+  isMergeQueueEnabled: Boolean!
+  mergeQueue: MergeQueue
+  mergeQueueEntry: MergeQueueEntry
+  stack: PullRequestStack
+  stackEntry: PullRequestStackEntry
   commits(${PAGE}): PullRequestCommitConnection!
   reviews(${PAGE}): PullRequestReviewConnection
   timelineItems(itemTypes: [PullRequestTimelineItemsItemType!], ${PAGE}): PullRequestTimelineItemsConnection!
 }
 type PullRequestCommit { commit: Commit! }
+type PullRequestStack {
+  id: ID!
+  number: Int!
+  size: Int!
+  baseRefName: String!
+  entries(${PAGE}): PullRequestStackEntryConnection!
+}
+type PullRequestStackEntry { id: ID! position: Int! pullRequest: PullRequest stack: PullRequestStack }
+
+enum PullRequestMergeMethod { MERGE SQUASH REBASE }
+enum MergeQueueEntryState { QUEUED AWAITING_CHECKS MERGEABLE UNMERGEABLE }
+type MergeQueue { id: ID! configuration: MergeQueueConfiguration entries(${PAGE}): MergeQueueEntryConnection }
+type MergeQueueConfiguration { mergeMethod: PullRequestMergeMethod }
+type MergeQueueEntry {
+  id: ID!
+  position: Int!
+  state: MergeQueueEntryState!
+  enqueuedAt: DateTime!
+  enqueuer: Actor!
+  baseCommit: Commit
+  headCommit: Commit
+  pullRequest: PullRequest
+}
+
 type Label { name: String! }
 
 enum IssueTimelineItemsItemType { CLOSED_EVENT REOPENED_EVENT RENAMED_TITLE_EVENT }

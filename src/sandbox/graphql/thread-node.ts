@@ -1,14 +1,21 @@
+import type { Caller } from "../caller.ts";
+import { canSee } from "../model/installations.ts";
 import { pullCommits } from "../model/pull-range.ts";
+import { headRepositoryOf } from "../model/repositories.ts";
+import { landingBranchOf } from "../model/stacks.ts";
 import { threadState } from "../model/threads.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { threadUrl } from "../payloads/urls.ts";
+import { findEntry } from "../queue/queue-entries.ts";
 import { type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { actorNode } from "./actor-node.ts";
 import { commentNode, reviewNode, writtenFields } from "./comment-nodes.ts";
 import { connection, type PageArguments } from "./connection.ts";
 import { commitNode, refNode } from "./git-nodes.ts";
+import { queueEntryNode, queueNode } from "./queue-nodes.ts";
 import { repositoryNode } from "./repository-node.ts";
+import { stackFields } from "./stack-fields.ts";
 
 const EVENT_TYPES: Record<string, string> = {
   closed: "ClosedEvent",
@@ -45,16 +52,26 @@ export function threadNode(world: World, repo: Repository, issue: IssueRecord): 
 
 function pullFields(world: World, repo: Repository, pull: PullRecord): object {
   const { head, base, merge } = pull;
+  const source = headRepositoryOf(world, pull);
+  const queue = queueNode(world, repo, landingBranchOf(world, repo, pull));
+  const entry = findEntry(world, repo, pull.number);
+  const headRef = refNode(world, source, `refs/heads/${head.ref}`);
   return {
+    ...stackFields(world, repo, pull),
+    isMergeQueueEnabled: queue !== undefined,
+    isInMergeQueue: entry !== undefined,
+    mergeQueue: queue,
+    mergeQueueEntry: () => entry && queueEntryNode(world, repo, entry),
     isDraft: pull.draft,
-    isCrossRepository: false,
+    isCrossRepository: source !== repo,
     baseRefName: base.ref,
     baseRefOid: base.sha,
     baseRef: refNode(world, repo, `refs/heads/${base.ref}`),
     headRefName: head.ref,
     headRefOid: head.sha,
-    headRef: refNode(world, repo, `refs/heads/${head.ref}`),
-    headRepository: () => repositoryNode(world, repo),
+    headRef: (_: unknown, viewer: Caller) => (canSee(source, viewer) ? headRef : undefined),
+    headRepository: (_: unknown, viewer: Caller) =>
+      canSee(source, viewer) ? repositoryNode(world, source) : undefined,
     merged: merge !== undefined,
     mergedAt: merge && pull.closedAt,
     mergedBy: merge && actorNode(merge.by),

@@ -1,21 +1,26 @@
-import { type Account, APP, ORGANIZATION, WEB_FLOW } from "../accounts.ts";
-import { divergence } from "../git/history.ts";
-import { mergedTree, rebaseSteps } from "../git/merge.ts";
+import type { Account } from "../accounts.ts";
 import { HttpError } from "../http-error.ts";
+import { queueMethodOf } from "../queue/queue-entries.ts";
 import type { MergeMethod, PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
-import { checkRunsOf } from "./check-runs.ts";
-import { moveRef } from "./move-ref.ts";
-import { isProtectedFrom, PROTECTED_BRANCH, REQUIRED_CHECK, requireRole } from "./permissions.ts";
-import { signatureOf } from "./signature-of.ts";
+import { type Merges, moveRef } from "./move-ref.ts";
+import { hasRole, requireRole } from "./permissions.ts";
+import { landingBranchOf, unmergedBelow } from "./stacks.ts";
+import { unmetCheck } from "./unmet-check.ts";
+import { writeLanding } from "./write-landing.ts";
+
+const NOT_MERGEABLE = "Pull Request is not mergeable";
 
 export interface MergeRequest {
   merge_method?: MergeMethod;
   sha?: string;
   commit_title?: string;
   commit_message?: string;
+  /** Unless this is false, someone who may bypass the rules does. */
+  bypass_rules?: boolean;
 }
 
+/** Merges the pull request, and with it those below it in its stack. */
 export function mergePull(
   world: World,
   repo: Repository,
@@ -26,68 +31,48 @@ export function mergePull(
   requireRole(repo, actor, "write");
   return repo.git.exclusively(async () => {
     const method = request.merge_method ?? "merge";
-    const base = repo.git.branch(pull.base.ref);
-    if (pull.state !== "open" || !base) throw new HttpError(405, "Pull Request is not mergeable");
-    if (request.sha !== undefined && request.sha !== pull.head.sha) {
-      throw new HttpError(409, `Head branch was modified: it is now at ${pull.head.sha}.`);
-    }
-    if (pull.draft) throw new HttpError(405, "Pull Request is still a draft");
+    const { branch, base, layers } = requireMergeable(world, repo, pull, request.sha);
     if (!repo.record.allows[method]) throw new HttpError(405, `This repository does not allow the ${method} method.`);
-    const tree = await mergedTree(repo.git, base, pull.head.sha);
-    if (!tree) throw new HttpError(405, "Pull Request is not mergeable");
-    const landed =
-      method === "rebase"
-        ? await writeRebase(world, repo, actor, pull, base)
-        : await writeMerge(world, repo, actor, pull, base, tree, request);
-    const blocker = isProtectedFrom(repo, actor, pull.base.ref) && mergeBlocker(world, repo, pull);
-    if (blocker) throw new HttpError(405, blocker);
-    await moveRef(world, repo, actor, `refs/heads/${pull.base.ref}`, landed, pull);
-    return landed;
+    const pulls: Merges["pulls"] = new Map();
+    let onto = base;
+    for (const layer of layers) {
+      const text = layer === pull && { title: request.commit_title, message: request.commit_message };
+      const sha = await writeLanding(world, repo, layer, { onto, method, actor, ...text });
+      if (!sha) throw new HttpError(405, method === "rebase" ? "This branch can't be rebased" : NOT_MERGEABLE);
+      pulls.set(layer, { branch, sha, onto, by: actor });
+      onto = sha;
+    }
+    if (request.bypass_rules === false || !hasRole(repo, actor, "admin")) {
+      const blocker = mergeBlocker(world, repo, pull);
+      if (blocker) throw new HttpError(405, blocker);
+      if (queueMethodOf(repo, branch)) throw new HttpError(405, "Changes must be made through the merge queue.");
+    }
+    await moveRef(world, repo, actor, `refs/heads/${branch}`, onto, { type: "pr_merge", pulls });
+    return onto;
   });
 }
 
-/** Why the required check holds this pull request, if it does. Only the App's own runs count. */
+/** What would land, from the bottom of the stack up, and where. */
+export function requireMergeable(
+  world: World,
+  repo: Repository,
+  pull: PullRecord,
+  expectedHead?: string | null,
+): { branch: string; base: string; layers: PullRecord[] } {
+  const branch = landingBranchOf(world, repo, pull);
+  const base = repo.git.branch(branch);
+  const layers = [...unmergedBelow(world, repo, pull), pull];
+  if (!base || layers.some(({ state }) => state !== "open")) throw new HttpError(405, NOT_MERGEABLE);
+  if ((expectedHead ?? pull.head.sha) !== pull.head.sha) {
+    throw new HttpError(409, `Head branch was modified: it is now at ${pull.head.sha}.`);
+  }
+  if (layers.some(({ draft }) => draft)) throw new HttpError(405, "Pull Request is still a draft");
+  return { branch, base, layers };
+}
+
+/** Why a required check holds this pull request or one below it, if it does. */
 export function mergeBlocker(world: World, repo: Repository, pull: PullRecord): string | undefined {
-  if (pull.base.ref !== PROTECTED_BRANCH) return undefined;
-  const [run] = checkRunsOf(world, repo, pull.head.sha, { name: REQUIRED_CHECK, appId: APP.id });
-  if (["success", "neutral", "skipped"].includes(run?.conclusion ?? "")) return undefined;
-  const state = !run ? "expected" : run.conclusion ? "failing" : "in progress";
-  return `Required status check "${REQUIRED_CHECK}" is ${state}.`;
-}
-
-async function writeMerge(
-  world: World,
-  { git }: Repository,
-  actor: Account,
-  pull: PullRecord,
-  base: string,
-  tree: string,
-  request: MergeRequest,
-): Promise<string> {
-  const squash = request.merge_method === "squash";
-  const commits = squash ? (await divergence(git, base, pull.head.sha)).ahead : [];
-  const messages = await Promise.all(commits.map(async (oid) => `* ${(await git.commit(oid)).message}`));
-  const [title, body] = squash
-    ? [`${pull.title} (#${pull.number})`, messages.join("\n\n")]
-    : [`Merge pull request #${pull.number} from ${ORGANIZATION.login}/${pull.head.ref}`, pull.title];
-  return git.writeCommit({
-    tree,
-    parents: squash ? [base] : [base, pull.head.sha],
-    author: signatureOf(world, squash ? pull.author : actor),
-    committer: signatureOf(world, WEB_FLOW),
-    message: `${request.commit_title ?? title}\n\n${request.commit_message ?? body}`,
-  });
-}
-
-async function writeRebase(
-  world: World,
-  { git }: Repository,
-  actor: Account,
-  pull: PullRecord,
-  base: string,
-): Promise<string> {
-  const steps = await rebaseSteps(git, base, pull.head.sha);
-  if (!steps?.length) throw new HttpError(405, "This branch can't be rebased");
-  const committer = signatureOf(world, actor);
-  return steps.reduce((tip, { commit, tree }) => git.writeCommit({ ...commit, tree, parents: [tip], committer }), base);
+  const branch = landingBranchOf(world, repo, pull);
+  const layers = [pull, ...unmergedBelow(world, repo, pull)];
+  return layers.map(({ head }) => unmetCheck(world, repo, branch, head.sha)?.message).find(Boolean);
 }

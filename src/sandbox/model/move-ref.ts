@@ -2,13 +2,23 @@ import type { Account } from "../accounts.ts";
 import { NO_COMMIT } from "../git/git-repository.ts";
 import { commitsOnlyIn, divergence } from "../git/history.ts";
 import { type Push, pushPayload } from "../payloads/push-payload.ts";
+import { rebuildQueues } from "../queue/rebuild-queues.ts";
 import { type ActivityRecord, isPull, type PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { emit } from "./emit.ts";
+import { QUEUE_PREFIX } from "./permissions.ts";
+import { networkOf } from "./repositories.ts";
+import { lowerStack } from "./stacks.ts";
 import { addEvent, announce, closeThread, findIssue, openPullsOf } from "./threads.ts";
 
+export interface Merges {
+  type: "pr_merge" | "merge_queue_merge";
+  /** In the order in which they land. */
+  pulls: Map<PullRecord, NonNullable<PullRecord["merge"]>>;
+}
+
 /**
- * Moves a ref, with all that follows on GitHub: activity, pull requests and webhooks. `merged` is the pull request
+ * Moves a ref, with all that follows on GitHub: activity, pull requests, merge queues and webhooks. `merges` says
  * whose merge this is. The caller holds the repository's lock.
  */
 export async function moveRef(
@@ -17,13 +27,13 @@ export async function moveRef(
   actor: Account,
   ref: string,
   after: string,
-  merged?: PullRecord,
+  merges?: Merges,
 ): Promise<void> {
   const push = await describePush(repo, ref, after);
   const payload = await pushPayload(world, repo, actor, push);
 
   // Nothing is awaited from here to the announcements, so no request sees the ref without its pull requests.
-  if (after === NO_COMMIT) repo.git.refs.delete(ref);
+  if (after === NO_COMMIT) repo.git.deleteRef(ref);
   else repo.git.setRef(ref, after);
   emit(world, repo, actor, "push", payload);
   if (!ref.startsWith("refs/heads/")) return;
@@ -32,21 +42,27 @@ export async function moveRef(
     ref,
     before: push.before,
     after,
-    type: merged ? "pr_merge" : activityType(push),
+    type: merges?.type ?? activityType(push),
     actor,
     timestamp: world.timestamp(),
   });
   const branch = ref.slice("refs/heads/".length);
   const arrived = new Set(push.commits);
-  await Promise.all(
-    openPullsOf(world, repo).map((pull) => {
-      if (pull.head.ref !== branch && pull.base.ref !== branch) return undefined;
-      if (after === NO_COMMIT) return closeThread(world, repo, actor, pull);
-      if (pull.head.ref === branch) return synchronize(world, repo, actor, pull, push);
-      if (pull === merged) return markMerged(world, repo, actor, pull, push.before, after);
-      return arrived.has(pull.head.sha) ? markMerged(world, repo, actor, pull, push.before, pull.head.sha) : undefined;
-    }),
-  );
+  const network = networkOf(world, repo);
+  const follow = (holder: Repository, pull: PullRecord): Promise<void> | undefined => {
+    const merge = merges?.pulls.get(pull);
+    if (merge) return markMerged(world, repo, actor, pull, merge);
+    const isHead = (pull.fork ?? pull.repository) === repo.record.id && pull.head.ref === branch;
+    if (!isHead && (holder !== repo || pull.base.ref !== branch)) return undefined;
+    if (after === NO_COMMIT) return closeThread(world, holder, actor, pull);
+    if (isHead) return synchronize(world, holder, actor, pull, push);
+    if (!arrived.has(pull.head.sha)) return undefined;
+    return markMerged(world, repo, actor, pull, { branch, sha: pull.head.sha, onto: push.before, by: actor });
+  };
+  await Promise.all(network.flatMap((holder) => openPullsOf(world, holder).map((pull) => follow(holder, pull))));
+  for (const pull of merges?.pulls.keys() ?? []) await lowerStack(world, repo, actor, pull);
+  if (branch.startsWith(QUEUE_PREFIX)) return;
+  for (const holder of network) await rebuildQueues(world, holder, actor);
 }
 
 async function describePush({ git }: Repository, ref: string, after: string): Promise<Push> {
@@ -82,13 +98,13 @@ async function markMerged(
   repo: Repository,
   actor: Account,
   pull: PullRecord,
-  onto: string,
-  sha: string,
+  merge: NonNullable<PullRecord["merge"]>,
 ): Promise<void> {
-  world.store.issues.update(pull, { merge: { sha, by: actor }, base: { ref: pull.base.ref, sha: onto } });
-  addEvent(world, pull, actor, "merged", { commit: sha });
+  const base = pull.base.ref === merge.branch ? { ref: merge.branch, sha: merge.onto } : pull.base;
+  world.store.issues.update(pull, { merge, base });
+  addEvent(world, pull, merge.by, "merged", { commit: merge.sha });
   await closeThread(world, repo, actor, pull);
-  if (pull.base.ref !== repo.record.defaultBranch) return;
+  if (merge.branch !== repo.record.defaultBranch) return;
   for (const [, number] of (pull.body ?? "").matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi)) {
     const issue = findIssue(world, repo, Number(number));
     if (issue?.state === "open" && !isPull(issue)) await closeThread(world, repo, actor, issue);

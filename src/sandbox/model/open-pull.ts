@@ -1,9 +1,9 @@
-import { ORGANIZATION } from "../accounts.ts";
 import type { Caller } from "../caller.ts";
 import { divergence, mergeBase } from "../git/history.ts";
-import { invalid } from "../http-error.ts";
+import { found, invalid } from "../http-error.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
+import { networkOf, repositoryById } from "./repositories.ts";
 import { announce, newThread, openPullsOf } from "./threads.ts";
 
 export interface NewPull {
@@ -16,10 +16,14 @@ export interface NewPull {
 
 export function openPull(world: World, repo: Repository, caller: Caller, fields: NewPull): Promise<PullRecord> {
   return repo.git.exclusively(async () => {
-    const head = fields.head.replace(`${ORGANIZATION.login}:`, "");
-    const branches = await checkBranches(world, repo, head, fields.base);
+    const [, owner, head = ""] = /^(?:([^:]*):)?(.*)$/s.exec(fields.head) ?? [];
+    const source = networkOf(world, repo).find(({ record }) => record.owner.login === owner?.toLowerCase());
+    if (owner !== undefined && !source)
+      throw invalid("PullRequest", "head", `${owner} has no fork of ${repo.fullName}`);
+    const fork = source === repo ? undefined : source?.record.id;
+    const branches = await checkBranches(world, repo, { fork, head: { ref: head } }, fields.base);
     const thread = newThread(world, repo, caller, fields);
-    const pull = world.store.issues.add<PullRecord>({ ...thread, ...branches, draft: fields.draft ?? false });
+    const pull = world.store.issues.add<PullRecord>({ ...thread, ...branches, fork, draft: fields.draft ?? false });
     repo.git.setRef(`refs/pull/${pull.number}/head`, pull.head.sha);
     await announce(world, repo, caller.account, pull, { action: "opened" });
     return pull;
@@ -30,14 +34,19 @@ export function openPull(world: World, repo: Repository, caller: Caller, fields:
 export async function checkBranches(
   world: World,
   repo: Repository,
-  headRef: string,
+  { fork, head: { ref: headRef } }: { fork?: number; head: { ref: string } },
   baseRef: string,
 ): Promise<Pick<PullRecord, "head" | "base">> {
-  const [head, base] = [repo.git.branch(headRef), repo.git.branch(baseRef)];
+  const source = found(repositoryById(world, fork ?? repo.record.id));
+  const [head, base] = [source.git.branch(headRef), repo.git.branch(baseRef)];
   if (!head) throw invalid("PullRequest", "head", `There is no branch ${headRef}`);
   if (!base) throw invalid("PullRequest", "base", `There is no branch ${baseRef}`);
-  if (openPullsOf(world, repo).some((pull) => pull.head.ref === headRef && pull.base.ref === baseRef)) {
-    throw invalid("PullRequest", "head", `A pull request already exists for ${ORGANIZATION.login}:${headRef}.`);
+  if (
+    openPullsOf(world, repo).some(
+      (pull) => pull.fork === fork && pull.head.ref === headRef && pull.base.ref === baseRef,
+    )
+  ) {
+    throw invalid("PullRequest", "head", `A pull request already exists for ${source.record.owner.login}:${headRef}.`);
   }
   if (!(await mergeBase(repo.git, base, head))) {
     throw invalid("PullRequest", "head", `${headRef} has no history in common with ${baseRef}`);

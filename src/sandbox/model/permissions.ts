@@ -4,11 +4,12 @@ import type { Role } from "../store/records.ts";
 import type { Repository } from "../world.ts";
 
 export const PROTECTED_BRANCH = "main";
+export const QUEUE_PREFIX = "gh-readonly-queue/";
 export const REQUIRED_CHECK = "countersign";
 
 const RANKS: readonly Role[] = ["read", "triage", "write", "maintain", "admin"];
 
-/** Repositories are public, so everyone can read. */
+/** Everyone can read. */
 export function roleOf(repo: Repository, account: Account): Role {
   return repo.record.roles[account.login] ?? "read";
 }
@@ -33,5 +34,6 @@ export function requireThreadRole(repo: Repository, account: Account, role: Role
 }
 
 export function isProtectedFrom(repo: Repository, account: Account, branch: string): boolean {
-  return branch === PROTECTED_BRANCH && !hasRole(repo, account, "admin");
+  if (branch.startsWith(QUEUE_PREFIX)) return true;
+  return (branch === PROTECTED_BRANCH || Object.hasOwn(repo.record.queues, branch)) && !hasRole(repo, account, "admin");
 }

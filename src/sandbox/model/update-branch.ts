@@ -6,6 +6,7 @@ import type { PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { moveRef } from "./move-ref.ts";
 import { isProtectedFrom, requireRole } from "./permissions.ts";
+import { headRepositoryOf } from "./repositories.ts";
 import { signatureOf } from "./signature-of.ts";
 
 export function updateBranch(
@@ -15,12 +16,13 @@ export function updateBranch(
   pull: PullRecord,
   expectedHead?: string,
 ): Promise<void> {
-  requireRole(repo, actor, "write");
+  const source = headRepositoryOf(world, pull);
+  requireRole(source, actor, "write");
   const { git } = repo;
   return git.exclusively(async () => {
     const [head, base] = [pull.head.sha, git.branch(pull.base.ref)];
     if (pull.state !== "open" || !base) throw new HttpError(422, "The pull request is closed.");
-    if (isProtectedFrom(repo, actor, pull.head.ref)) throw new HttpError(422, "The head branch is protected.");
+    if (isProtectedFrom(source, actor, pull.head.ref)) throw new HttpError(422, "The head branch is protected.");
     if (expectedHead && expectedHead !== head) throw new HttpError(422, `The head branch is now at ${head}.`);
     if ((await divergence(git, base, head)).behind === 0) throw new HttpError(422, "The branch is already up to date.");
     const tree = await mergedTree(git, head, base);
@@ -32,6 +34,6 @@ export function updateBranch(
       committer: signatureOf(world, WEB_FLOW),
       message: `Merge branch '${pull.base.ref}' into ${pull.head.ref}`,
     });
-    await moveRef(world, repo, actor, `refs/heads/${pull.head.ref}`, commit);
+    await moveRef(world, source, actor, `refs/heads/${pull.head.ref}`, commit);
   });
 }

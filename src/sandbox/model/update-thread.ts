@@ -1,9 +1,11 @@
 import type { Account } from "../accounts.ts";
 import { invalid } from "../http-error.ts";
+import { rebuildQueues } from "../queue/rebuild-queues.ts";
 import { type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { checkBranches } from "./open-pull.ts";
 import { requireThreadRole } from "./permissions.ts";
+import { unmergedBelow } from "./stacks.ts";
 import { addEvent, announce, checkBodyLength, closeThread } from "./threads.ts";
 
 export interface ThreadUpdate {
@@ -34,6 +36,7 @@ export function updateThread(
     if (update.state === "closed" && issue.state === "open") {
       await closeThread(world, repo, actor, issue, update.state_reason ?? undefined);
     }
+    await rebuildQueues(world, repo, actor);
   });
 }
 
@@ -62,7 +65,10 @@ async function retarget(
   const from = pull.base;
   if (branch === undefined || branch === from.ref) return {};
   if (pull.state === "closed") throw invalid("PullRequest", "base", "A closed pull request keeps its base branch.");
-  const { base } = await checkBranches(world, repo, pull.head.ref, branch);
+  if (unmergedBelow(world, repo, pull).length > 0) {
+    throw invalid("PullRequest", "base", "Only the bottom pull request of a stack can change its base branch.");
+  }
+  const { base } = await checkBranches(world, repo, pull, branch);
   world.store.issues.update(pull, { base, updatedAt: world.timestamp() });
   addEvent(world, pull, actor, "base_ref_changed");
   return { base: { ref: { from: from.ref }, sha: { from: from.sha } } };
@@ -71,7 +77,7 @@ async function retarget(
 async function reopen(world: World, repo: Repository, actor: Account, issue: IssueRecord): Promise<void> {
   if (isPull(issue)) {
     if (issue.merge) throw invalid("PullRequest", "state", "A merged pull request cannot be reopened.");
-    world.store.issues.update(issue, await checkBranches(world, repo, issue.head.ref, issue.base.ref));
+    world.store.issues.update(issue, await checkBranches(world, repo, issue, issue.base.ref));
     repo.git.setRef(`refs/pull/${issue.number}/head`, issue.head.sha);
   }
   const stateReason = isPull(issue) ? null : "reopened";

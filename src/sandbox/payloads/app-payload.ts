@@ -1,4 +1,5 @@
-import { APP, type GitHubApp, INSTALLATION_ID, ORGANIZATION } from "../accounts.ts";
+import { APP, type GitHubApp, ORGANIZATION } from "../accounts.ts";
+import type { Installation } from "../model/installations.ts";
 import type { World } from "../world.ts";
 import { nodeId } from "./node-id.ts";
 import { userPayload } from "./user-payload.ts";
@@ -9,6 +10,7 @@ export const APP_PERMISSIONS = {
   metadata: "read",
   contents: "read",
   members: "read",
+  merge_queues: "read",
   actions: "write",
   deployments: "write",
   checks: "write",
@@ -26,6 +28,8 @@ const EVENTS = [
   "push",
   "check_suite",
   "deployment_protection_rule",
+  "merge_group",
+  "repository",
   "workflow_dispatch",
   "workflow_run",
 ];
@@ -46,18 +50,18 @@ export function appPayload(world: World, app: GitHubApp): object {
   };
 }
 
-export function installationPayload(world: World): object {
-  const { login } = ORGANIZATION;
+export function installationPayload(world: World, { id, account }: Installation): object {
+  const { login } = account;
   return {
-    id: INSTALLATION_ID,
+    id,
     app_id: APP.id,
     app_slug: APP.slug,
     // The published schema wants the account to be a user and an enterprise at once.
-    account: { ...userPayload(world, ORGANIZATION), name: login, slug: login, ...LONG_AGO },
-    target_id: ORGANIZATION.id,
-    target_type: ORGANIZATION.type,
-    repository_selection: "all",
-    access_tokens_url: `${world.api}/app/installations/${INSTALLATION_ID}/access_tokens`,
+    account: { ...userPayload(world, account), name: login, slug: login, ...LONG_AGO },
+    target_id: account.id,
+    target_type: account.type,
+    repository_selection: "selected",
+    access_tokens_url: `${world.api}/app/installations/${id}/access_tokens`,
     repositories_url: `${world.api}/installation/repositories`,
     html_url: world.web,
     permissions: APP_PERMISSIONS,

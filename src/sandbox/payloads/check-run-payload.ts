@@ -30,7 +30,7 @@ export function pullsAtPayload(world: World, repo: Repository, sha: string): obj
   return world.store.issues
     .of(repo.record.id)
     .filter(isPull)
-    .filter((pull) => pull.state === "open" && pull.head.sha === sha)
+    .filter((pull) => pull.state === "open" && pull.fork === undefined && pull.head.sha === sha)
     .map((pull) => minimalPull(world, repo, pull));
 }
 

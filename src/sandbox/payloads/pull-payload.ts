@@ -1,5 +1,6 @@
-import { ORGANIZATION } from "../accounts.ts";
 import { pullCommits, pullFiles } from "../model/pull-range.ts";
+import { headRepositoryOf } from "../model/repositories.ts";
+import { landingBranchOf, stackOf } from "../model/stacks.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { threadPayload } from "./issue-payload.ts";
@@ -19,7 +20,12 @@ export function pullPayload(world: World, repo: Repository, pull: PullRecord): o
     commits: `${url}/commits`,
     statuses: apiUrl(world, repo, `/statuses/${pull.head.sha}`),
   };
-  const owner = { user: userPayload(world, ORGANIZATION), repo: repositoryPayload(world, repo) };
+  const side = (holder: Repository, branch: PullRecord["head"]): object => ({
+    label: `${holder.record.owner.login}:${branch.ref}`,
+    ...branch,
+    user: userPayload(world, holder.record.owner),
+    repo: repositoryPayload(world, holder),
+  });
   return {
     ...threadPayload(world, repo, pull),
     url,
@@ -31,14 +37,28 @@ export function pullPayload(world: World, repo: Repository, pull: PullRecord): o
     review_comment_url: links.review_comment,
     statuses_url: links.statuses,
     _links: Object.fromEntries(Object.entries(links).map(([name, href]) => [name, { href }])),
-    head: { label: `${ORGANIZATION.login}:${pull.head.ref}`, ...pull.head, ...owner },
-    base: { label: `${ORGANIZATION.login}:${pull.base.ref}`, ...pull.base, ...owner },
+    head: side(headRepositoryOf(world, pull), pull.head),
+    base: side(repo, pull.base),
+    stack: stackPayload(world, repo, pull),
     draft: pull.draft,
     merged_at: pull.merge ? pull.closedAt : null,
     merge_commit_sha: pull.merge?.sha ?? null,
     auto_merge: null,
     requested_reviewers: [],
     requested_teams: [],
+  };
+}
+
+export function stackPayload(world: World, repo: Repository, pull: PullRecord): object | undefined {
+  const stack = stackOf(world, pull);
+  if (!stack) return undefined;
+  const ref = landingBranchOf(world, repo, pull);
+  return {
+    id: stack.id,
+    number: stack.number,
+    size: stack.pulls.length,
+    position: stack.pulls.indexOf(pull.number) + 1,
+    base: { ref, sha: repo.git.branch(ref) ?? pull.base.sha },
   };
 }
 

@@ -1,4 +1,3 @@
-import { ORGANIZATION } from "../accounts.ts";
 import type { Repository, World } from "../world.ts";
 import { nodeId } from "./node-id.ts";
 import { apiUrl, webUrl } from "./urls.ts";
@@ -43,9 +42,9 @@ export function repositoryPayload(world: World, repo: Repository): object {
     node_id: nodeId("Repository", record.id),
     name: record.name,
     full_name: fullName,
-    owner: userPayload(world, ORGANIZATION),
-    private: false,
-    visibility: "public",
+    owner: userPayload(world, record.owner),
+    private: record.private,
+    visibility: record.private ? "private" : "public",
     default_branch: record.defaultBranch,
     url: apiUrl(world, repo),
     html_url: webUrl(world, repo),
@@ -63,7 +62,7 @@ export function repositoryPayload(world: World, repo: Repository): object {
     license: null,
     mirror_url: null,
     topics: [],
-    fork: false,
+    fork: record.parent !== undefined,
     archived: false,
     disabled: false,
     has_issues: true,

@@ -1,4 +1,4 @@
-import { type Account, ORGANIZATION } from "../accounts.ts";
+import type { Account } from "../accounts.ts";
 import { roleOf } from "../model/permissions.ts";
 import type { Repository, World } from "../world.ts";
 import { nodeId } from "./node-id.ts";
@@ -28,14 +28,14 @@ export function userPayload(world: World, account: Account): object {
   };
 }
 
-export function organizationPayload(world: World): object {
-  const url = `${world.api}/orgs/${ORGANIZATION.login}`;
+export function organizationPayload(world: World, organization: Account): object {
+  const url = `${world.api}/orgs/${organization.login}`;
   return {
-    login: ORGANIZATION.login,
-    id: ORGANIZATION.id,
-    node_id: nodeId(ORGANIZATION.type, ORGANIZATION.id),
+    login: organization.login,
+    id: organization.id,
+    node_id: nodeId(organization.type, organization.id),
     description: null,
-    avatar_url: `${world.web}/avatars/${ORGANIZATION.id}`,
+    avatar_url: `${world.web}/avatars/${organization.id}`,
     url,
     repos_url: `${url}/repos`,
     events_url: `${url}/events`,

@@ -1,4 +1,5 @@
 import { HttpError, notImplemented } from "../http-error.ts";
+import { canSee, requireScope } from "../model/installations.ts";
 import { createRouter } from "../server/create-router.ts";
 import type { World } from "../world.ts";
 import { activityRoutes } from "./activity-routes.ts";
@@ -14,6 +15,7 @@ import { deliveryRoutes } from "./delivery-routes.ts";
 import { environmentRoutes } from "./environment-routes.ts";
 import { gitRoutes } from "./git-routes.ts";
 import { issueRoutes } from "./issue-routes.ts";
+import { mergeRoutes } from "./merge-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
@@ -36,6 +38,7 @@ const route = createRouter({
   ...environmentRoutes,
   ...gitRoutes,
   ...issueRoutes,
+  ...mergeRoutes,
   ...pullRoutes,
   ...repositoryRoutes,
   ...reviewRoutes,
@@ -46,6 +49,7 @@ const route = createRouter({
   ...workflowRoutes,
 });
 
+const MEMBER_PATHS = /^\/repos\/[^/]+\/[^/]+\/collaborators\//;
 const JWT_PATHS = /^\/app(\/|$)|^\/(repos\/[^/]+|orgs)\/[^/]+\/installation$/;
 
 export function answerRest(world: World, request: ApiRequest): Reply | Promise<Reply> {
@@ -55,5 +59,19 @@ export function answerRest(world: World, request: ApiRequest): Reply | Promise<R
   if (JWT_PATHS.test(request.path) !== hasJwt) {
     throw new HttpError(401, hasJwt ? "Bad credentials" : "This route needs the App's JSON web token.");
   }
-  return match.handler(new Call(world, request, match.params));
+  const call = new Call(world, request, match.params);
+  if (!request.path.startsWith("/repos/")) return match.handler(call);
+  const { repo } = call;
+  if (!canSee(repo, request.caller)) throw new HttpError(404, "Not Found");
+  if (repo.fullName.toLowerCase() !== `${call.param("owner")}/${call.param("repo")}`.toLowerCase())
+    return redirect(call);
+  if (request.method !== "GET" || MEMBER_PATHS.test(request.path)) requireScope(repo, request.caller);
+  return match.handler(call);
+}
+
+function redirect({ world, repo, request }: Call): Reply {
+  const path = request.path.replace(/^\/repos\/[^/]+\/[^/]+/, `/repositories/${repo.record.id}`);
+  const url = world.api + path + (request.query.size > 0 ? `?${request.query}` : "");
+  const status = request.method === "GET" ? 301 : 307;
+  return { status, headers: { location: url }, body: { message: "Moved Permanently", url } };
 }

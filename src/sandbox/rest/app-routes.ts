@@ -1,37 +1,47 @@
-import { APP, INSTALLATION_ID } from "../accounts.ts";
+import { APP } from "../accounts.ts";
 import { mintInstallationToken } from "../credentials.ts";
 import { found, HttpError } from "../http-error.ts";
+import { type Installation, installationOf, listInstallations } from "../model/installations.ts";
 import { APP_PERMISSIONS, appPayload, installationPayload } from "../payloads/app-payload.ts";
 import { repositoryPayload } from "../payloads/repository-payload.ts";
 import { timestamp } from "../timestamp.ts";
 import type { Call, Routes } from "./call.ts";
-import { listReply, paginate } from "./paginate.ts";
+import { countedReply, listReply } from "./paginate.ts";
 
 export const appRoutes: Routes = {
-  "GET /app": ({ world }) => ({ status: 200, body: { ...appPayload(world, APP), installations_count: 1 } }),
-
-  "GET /app/installations": (call) => listReply(call, [call.world], installationPayload),
-
-  "GET /app/installations/:id": (call) => ({ status: 200, body: installationOf(call) }),
-
-  "GET /repos/:owner/:repo/installation": (call) => ({
+  "GET /app": ({ world }) => ({
     status: 200,
-    body: call.repo && installationPayload(call.world),
+    body: { ...appPayload(world, APP), installations_count: listInstallations(world).length },
+  }),
+
+  "GET /app/installations": (call) =>
+    listReply(call, listInstallations(call.world), (installation) => installationPayload(call.world, installation)),
+
+  "GET /app/installations/:id": (call) => ({ status: 200, body: installationPayload(call.world, namedIn(call)) }),
+
+  "GET /repos/:owner/:repo/installation": ({ world, repo }) => ({
+    status: 200,
+    body: installationPayload(world, found(installationOf(repo))),
   }),
 
   "POST /app/installations/:id/access_tokens": (call) => {
-    installationOf(call);
-    const { token, expires } = mintInstallationToken(call.world.credentials);
-    const grant = { permissions: APP_PERMISSIONS, repository_selection: "all" };
+    const { token, expires } = mintInstallationToken(call.world.credentials, namedIn(call).id);
+    const grant = { permissions: APP_PERMISSIONS, repository_selection: "selected" };
     return { status: 201, body: { token, expires_at: timestamp(expires), ...grant } };
   },
 
   "GET /installation/repositories": (call) => {
-    if (call.caller.credential !== "installation") throw new HttpError(403, "This route needs an installation token.");
-    const all = [...call.world.repositories.values()];
-    const { items, headers } = paginate(call, all);
-    const repositories = items.map((repo) => repositoryPayload(call.world, repo));
-    return { status: 200, headers, body: { total_count: all.length, repository_selection: "all", repositories } };
+    const { installation } = call.caller;
+    if (!installation) throw new HttpError(403, "This route needs an installation token.");
+    const all = [...call.world.repositories.values()].filter((repo) => installationOf(repo)?.id === installation);
+    return countedReply(call, "repositories", all, (repo) => repositoryPayload(call.world, repo));
+  },
+
+  "GET /rate_limit": ({ world, request }) => {
+    const [core, graphql, search] = (["core", "graphql", "search"] as const).map((resource) =>
+      world.rateLimits.peek(request.caller?.installation, resource),
+    );
+    return { status: 200, body: { resources: { core, graphql, search }, rate: core } };
   },
 
   "POST /app-manifests/:code/conversions": (call) => {
@@ -44,6 +54,6 @@ export const appRoutes: Routes = {
   },
 };
 
-function installationOf(call: Call): object {
-  return found(call.param("id") === String(INSTALLATION_ID) ? installationPayload(call.world) : undefined);
+function namedIn(call: Call): Installation {
+  return found(listInstallations(call.world).find(({ id }) => String(id) === call.param("id")));
 }

@@ -1,4 +1,3 @@
-import { INSTALLATION_ID } from "../accounts.ts";
 import { found } from "../http-error.ts";
 import type { Attempt } from "../webhook-queue.ts";
 import type { Call, Reply, Routes } from "./call.ts";
@@ -51,7 +50,7 @@ function attemptJson(attempt: Attempt, details: object = {}): string {
     duration: attempt.seconds,
     status: succeeded(attempt) ? "OK" : failure,
     status_code: attempt.status,
-    installation_id: INSTALLATION_ID,
+    installation_id: payload.installation?.id ?? null,
     repository_id: payload.repository?.id ?? null,
     ...details,
   });

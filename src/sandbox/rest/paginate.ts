@@ -32,7 +32,7 @@ export async function listReply<T>(
   return { status: 200, headers, body: await Promise.all(items.map(render)) };
 }
 
-/** A page inside an object that also gives the total, as the Actions routes answer. */
+/** A page inside an object that also gives the total. */
 export function countedReply<T>(call: Call, key: string, all: T[], render: (item: T) => object): Reply {
   const { items, headers } = paginate(call, all);
   return { status: 200, headers, body: { total_count: all.length, [key]: items.map(render) } };

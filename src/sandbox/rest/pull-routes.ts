@@ -1,11 +1,10 @@
 import { z } from "zod";
-import { ORGANIZATION } from "../accounts.ts";
 import { patchOf } from "../git/diff-files.ts";
 import { mergedTree, rebaseSteps } from "../git/merge.ts";
-import { found } from "../http-error.ts";
-import { mergeBlocker, mergePull } from "../model/merge-pull.ts";
+import { mergeBlocker } from "../model/merge-pull.ts";
 import { openPull } from "../model/open-pull.ts";
 import { pullCommits, pullFiles } from "../model/pull-range.ts";
+import { headRepositoryOf } from "../model/repositories.ts";
 import { pullsOf } from "../model/threads.ts";
 import { updateBranch } from "../model/update-branch.ts";
 import { updateThread } from "../model/update-thread.ts";
@@ -21,14 +20,6 @@ const Text = { title: z.string().min(1), body: z.string().nullish() };
 const NewPull = z.object({ ...Text, head: z.string(), base: z.string(), draft: z.boolean().optional() });
 const Update = z.object({ ...Text, state: z.enum(["open", "closed"]), base: z.string() }).partial();
 const BranchUpdate = z.object({ expected_head_sha: z.string().optional() });
-const Merge = z
-  .object({
-    merge_method: z.enum(["merge", "squash", "rebase"]),
-    sha: z.string(),
-    commit_title: z.string(),
-    commit_message: z.string(),
-  })
-  .partial();
 
 export const pullRoutes: Routes = {
   "GET /repos/:owner/:repo/pulls": (call) => {
@@ -37,7 +28,10 @@ export const pullRoutes: Routes = {
     const pulls = pullsOf(world, repo)
       .filter((pull) => !base || pull.base.ref === base)
       // GitHub ignores a `head` that names no owner.
-      .filter((pull) => !head?.includes(":") || head === `${ORGANIZATION.login}:${pull.head.ref}`);
+      .filter(
+        (pull) =>
+          !head?.includes(":") || head === `${headRepositoryOf(world, pull).record.owner.login}:${pull.head.ref}`,
+      );
     return listReply(call, listThreads(call, pulls), (pull) => pullPayload(world, repo, pull));
   },
 
@@ -58,13 +52,6 @@ export const pullRoutes: Routes = {
   "PATCH /repos/:owner/:repo/pulls/:number": async (call) => {
     await updateThread(call.world, call.repo, call.actor, call.pull, call.body(Update));
     return { status: 200, body: await fullPullPayload(call.world, call.repo, call.pull) };
-  },
-
-  "GET /repos/:owner/:repo/pulls/:number/merge": (call) => found(call.pull.merge && { status: 204 }),
-
-  "PUT /repos/:owner/:repo/pulls/:number/merge": async (call) => {
-    const sha = await mergePull(call.world, call.repo, call.actor, call.pull, call.body(Merge));
-    return { status: 200, body: { sha, merged: true, message: "Pull Request successfully merged" } };
   },
 
   "PUT /repos/:owner/:repo/pulls/:number/update-branch": async (call) => {

@@ -1,7 +1,8 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import { authenticate } from "../caller.ts";
 import { answerGraphql } from "../graphql/answer-graphql.ts";
-import { HttpError } from "../http-error.ts";
+import { found, HttpError } from "../http-error.ts";
+import { repositoryById } from "../model/repositories.ts";
 import { answerRest } from "../rest/answer-rest.ts";
 import type { ApiRequest, Reply } from "../rest/call.ts";
 import type { World } from "../world.ts";
@@ -36,7 +37,9 @@ async function readRequest(world: World, url: URL, incoming: IncomingMessage): P
   }
   return {
     method: incoming.method ?? "GET",
-    path: url.pathname.replace(/^\/api(\/v3)?/, ""),
+    path: url.pathname
+      .replace(/^\/api(\/v3)?/, "")
+      .replace(/^\/repositories\/(\d+)/, (_, id) => `/repos/${found(repositoryById(world, Number(id))).fullName}`),
     query: url.searchParams,
     accept: incoming.headers.accept ?? "",
     apiVersion: incoming.headers["x-github-api-version"]?.toString(),
@@ -58,15 +61,27 @@ async function exchange(world: World, traffic: Traffic, request: ApiRequest): Pr
   if (method === "GET" && path === "/_sandbox/requests") return { status: 200, body: traffic.requests };
   const kind = method === "POST" && path === "/graphql" ? "graphql" : "rest";
   const byApp = caller !== undefined && caller.credential !== "login";
-  const answer = async (): Promise<Reply> => (kind === "graphql" ? answerGraphql : answerRest)(world, request);
-  const fault = byApp ? traffic.admit(method, path, body) : undefined;
+  const installation = caller?.installation;
+  const fault = byApp ? traffic.admit({ method, path, body, installation }) : undefined;
+  const counted = installation !== undefined && path !== "/rate_limit";
+  const rate = counted ? world.rateLimits.spend(installation, kind === "graphql" ? kind : "core") : undefined;
+  const answer = async (): Promise<Reply> => {
+    if (rate?.allowed === false) return rateLimited(kind, installation);
+    return (kind === "graphql" ? answerGraphql : answerRest)(world, request);
+  };
   if (fault?.after) await answer().catch(errorReply);
   const reply = fault
     ? { status: fault.status, headers: fault.headers, body: fault.body ?? { message: STATUS_CODES[fault.status] } }
     : await answer().catch(errorReply);
   const query = Object.fromEntries(request.query);
   traffic.report({ kind, byApp, method, path, query, body, response: reply, injected: fault !== undefined });
-  return reply;
+  return { ...reply, headers: { ...rate?.headers, ...reply.headers } };
+}
+
+function rateLimited(kind: "rest" | "graphql", installation: number | undefined): Reply {
+  const message = `API rate limit exceeded for installation ID ${installation}.`;
+  if (kind === "graphql") return { status: 200, body: { errors: [{ type: "RATE_LIMITED", message }] } };
+  return errorReply(new HttpError(403, message));
 }
 
 function errorReply(error: Error): Reply {

@@ -4,6 +4,7 @@ import type { Account } from "../accounts.ts";
 import { authenticate } from "../caller.ts";
 import { NO_COMMIT } from "../git/git-repository.ts";
 import { found, HttpError, notImplemented } from "../http-error.ts";
+import { canSee } from "../model/installations.ts";
 import { moveRef } from "../model/move-ref.ts";
 import { isProtectedFrom, requireRole } from "../model/permissions.ts";
 import { findRepository } from "../model/repositories.ts";
@@ -15,7 +16,7 @@ export const GIT_PATH = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-
 const PACK_BYTES = 2 ** 31 - 1;
 const FLUSH = "0000";
 
-/** Git's smart HTTP protocol. Anyone can fetch; a push needs write permission. */
+/** Git's smart HTTP protocol. Anyone can fetch a public repository; a push needs write permission. */
 export async function serveGit(
   world: World,
   url: URL,
@@ -27,9 +28,10 @@ export async function serveGit(
   const service = advertising ? url.searchParams.get("service") : endpoint;
   const encoded = await readBody(request, PACK_BYTES);
   const repo = found(findRepository(world, owner, name));
-  const actor = authenticate(world.credentials, request.headers.authorization)?.account;
+  const caller = authenticate(world.credentials, request.headers.authorization);
+  if (!canSee(repo, caller)) throw new HttpError(caller ? 404 : 401, "Repository not found.");
   if (service !== "git-upload-pack" && service !== "git-receive-pack") throw notImplemented("git's dumb protocol");
-  const pusher = service === "git-receive-pack" ? requirePusher(repo, actor) : undefined;
+  const pusher = service === "git-receive-pack" ? requirePusher(repo, caller?.account) : undefined;
   const input = request.headers["content-encoding"] === "gzip" ? gunzipSync(encoded) : encoded;
   const env = { GIT_PROTOCOL: pusher ? "" : String(request.headers["git-protocol"] ?? "") };
   const run = async (...flags: string[]): Promise<Buffer> =>

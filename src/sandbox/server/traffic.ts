@@ -16,7 +16,8 @@ export interface Fault {
   times?: number;
 }
 
-export type FaultMatcher = (request: AppRequest & { body: unknown }) => boolean;
+/** `installation` is missing from a request that the App signs with its JSON web token. */
+export type FaultMatcher = (request: AppRequest & { body: unknown; installation: number | undefined }) => boolean;
 
 export type Exchange =
   | { kind: "webhook"; event: string; payload: unknown }
@@ -51,9 +52,9 @@ export class Traffic {
   }
 
   /** Records a request of the App's, and returns the fault that it runs into. */
-  admit(method: string, path: string, body: unknown): Fault | undefined {
-    this.requests.push({ method, path });
-    const entry = [...this.#faults].find(({ match, left }) => left > 0 && match({ method, path, body }));
+  admit(request: Parameters<FaultMatcher>[0]): Fault | undefined {
+    this.requests.push({ method: request.method, path: request.path });
+    const entry = [...this.#faults].find(({ match, left }) => left > 0 && match(request));
     if (entry) entry.left--;
     return entry?.fault;
   }

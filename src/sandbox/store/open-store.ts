@@ -26,8 +26,10 @@ function createTables(journal: (name: string, change: unknown) => void) {
   const table = <Row extends { id: number }>(name: string, groupOf: (row: Row) => string | number): Table<Row> =>
     new Table(groupOf, (change) => journal(name, change));
   return {
-    repositories: table<records.RepositoryRecord>("repositories", (row) => row.name),
+    repositories: table<records.RepositoryRecord>("repositories", (row) => row.folder),
     issues: table<records.IssueRecord>("issues", (row) => row.repository),
+    stacks: table<records.StackRecord>("stacks", (row) => row.repository),
+    queueEntries: table<records.QueueEntryRecord>("queueEntries", (row) => row.repository),
     labels: table<records.LabelRecord>("labels", (row) => row.repository),
     comments: table<records.CommentRecord>("comments", (row) => row.issue),
     reviews: table<records.ReviewRecord>("reviews", (row) => row.issue),

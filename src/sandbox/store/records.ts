@@ -6,7 +6,20 @@ export type MergeMethod = "merge" | "squash" | "rebase";
 
 export interface RepositoryRecord {
   id: number;
+  owner: Account;
   name: string;
+  /** Full names from before a rename or a transfer, in lower case. */
+  formerNames: string[];
+  /** The git directory's name, which a rename leaves alone. */
+  folder: string;
+  private: boolean;
+  /** Whether the installation on its owner includes it. */
+  installed: boolean;
+  /** The repository that it is a fork of. */
+  parent?: number;
+  queues: Record<string, MergeMethod>;
+  /** The date of the newest merge group's commit, in seconds. */
+  lastGroupAt?: number;
   defaultBranch: string;
   allows: Record<MergeMethod, boolean>;
   roles: Record<string, Role>;
@@ -38,11 +51,42 @@ export interface PullRecord extends IssueRecord {
   head: { ref: string; sha: string };
   base: { ref: string; sha: string };
   draft: boolean;
-  merge?: { sha: string; by: Account };
+  /** The repository that holds the head branch, if that is another one. */
+  fork?: number;
+  stack?: number;
+  merge?: { branch: string; sha: string; onto: string; by: Account };
 }
 
 export function isPull(issue: IssueRecord): issue is PullRecord {
   return "head" in issue;
+}
+
+export interface StackRecord {
+  id: number;
+  repository: number;
+  number: number;
+  /** The pull requests' numbers, from the bottom up. */
+  pulls: number[];
+}
+
+export interface MergeGroup {
+  ref: string;
+  /** The head of the group ahead, or of the branch. */
+  base: string;
+  head: string;
+}
+
+export interface QueueEntryRecord {
+  id: number;
+  repository: number;
+  branch: string;
+  number: number;
+  /** The pull request's head when it was queued. */
+  head: string;
+  enqueuer: Account;
+  enqueuedAt: string;
+  group?: MergeGroup;
+  extraFiles?: Record<string, string>;
 }
 
 export interface LabelRecord {
@@ -125,7 +169,7 @@ export interface ActivityRecord {
   ref: string;
   before: string;
   after: string;
-  type: "push" | "force_push" | "branch_creation" | "branch_deletion" | "pr_merge";
+  type: "push" | "force_push" | "branch_creation" | "branch_deletion" | "pr_merge" | "merge_queue_merge";
   actor: Account;
   timestamp: string;
 }

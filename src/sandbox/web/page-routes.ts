@@ -2,6 +2,7 @@ import { diffFiles } from "../git/diff-files.ts";
 import { mergeBase } from "../git/history.ts";
 import { found } from "../http-error.ts";
 import { checkRunsOf, findCheckRun } from "../model/check-runs.ts";
+import { firstRepository } from "../model/repositories.ts";
 import type { Call, Reply, Routes } from "../rest/call.ts";
 import type { CheckRunRecord } from "../store/records.ts";
 import { SCRIPT, STYLE } from "./assets.ts";
@@ -67,7 +68,7 @@ function commitChecks(call: Call, sha: string, runs: CheckRunRecord[]): Html {
 }
 
 function firstRepositoryPage({ world }: Call): Reply {
-  return homePage(world, found(world.repositories.get("app")));
+  return homePage(world, firstRepository(world));
 }
 
 /** `A..B` compares the two commits, and `A...B` compares B with their merge base. */

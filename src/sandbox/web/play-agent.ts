@@ -3,6 +3,7 @@ import { found, HttpError } from "../http-error.ts";
 import { commitFile } from "../model/commit-file.ts";
 import { openPull } from "../model/open-pull.ts";
 import { pullFiles } from "../model/pull-range.ts";
+import { headRepositoryOf } from "../model/repositories.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 
@@ -30,7 +31,7 @@ export function pushOneMoreByte(world: World, repo: Repository, pull: PullRecord
   return repo.git.exclusively(async () => {
     const file = (await pullFiles(repo, pull)).find(({ after }) => after.mode.startsWith("100"));
     const branch = pull.head.ref;
-    await append(world, repo, {
+    await append(world, headRepositoryOf(world, pull), {
       from: branch,
       branch,
       path: file?.path ?? "byte",

@@ -1,0 +1,69 @@
+import { accountByLogin, MAINTAINER } from "./accounts.ts";
+import { finishAttempt } from "./actions/attempts.ts";
+import { type IdTokenOptions, mintIdToken } from "./actions/id-tokens.ts";
+import { jobEnv } from "./actions/job-env.ts";
+import { getJob, getRun } from "./actions/runs.ts";
+import { found } from "./http-error.ts";
+import { installationOn, setInstalled } from "./model/installations.ts";
+import { createRepository, firstRepository, repositoryNamed } from "./model/repositories.ts";
+import { createStack } from "./model/stacks.ts";
+import { addEvent, findIssue } from "./model/threads.ts";
+import { webUrl } from "./payloads/urls.ts";
+import { addToGroup, advanceQueue, enableQueue, type QueueProgress } from "./queue/merge-queue.ts";
+import type { MergeMethod, RunConclusion } from "./store/records.ts";
+import type { World } from "./world.ts";
+
+/** What a test can make happen that no API call can. A `repo` is `owner/name`, or a bare name under `acme`. */
+export interface Controls {
+  runs: {
+    finish(runId: number, conclusion: RunConclusion): void;
+    /** The variables that a step of the current attempt sees. `job` is a key in the workflow file. */
+    jobEnv(runId: number, job?: string): Promise<Record<string, string>>;
+    /** An OIDC token for the current attempt, whatever state it is in. */
+    token(runId: number, options?: IdTokenOptions & { job?: string }): string;
+  };
+  /** Sends no webhook. `installation` is the id of the one on the owner. */
+  addRepository(
+    repo: string,
+    files: Record<string, string>,
+    options?: { installed?: boolean },
+  ): Promise<{ id: number; remote: string; installation: number }>;
+  install(repo: string): void;
+  uninstall(repo: string): void;
+  enableMergeQueue(repo: string, branch: string, options?: { method?: MergeMethod }): void;
+  advanceMergeQueue(repo: string, branch: string): Promise<QueueProgress>;
+  addToMergeGroup(repo: string, number: number, files: Record<string, string>): Promise<void>;
+  /** Links open pull requests into a stack, from the bottom up. */
+  stack(repo: string, numbers: number[]): Promise<void>;
+  addTimelineEvent(number: number, event: string, actorLogin: string): void;
+}
+
+export function createControls(world: World): Controls {
+  return {
+    runs: {
+      finish: (id, conclusion) => finishAttempt(world, getRun(world, id), conclusion),
+      jobEnv: async (id, job) => jobEnv(world, getRun(world, id), job),
+      token: (id, options = {}) => {
+        const run = getRun(world, id);
+        return mintIdToken(world, run, getJob(world, run, options.job), options);
+      },
+    },
+    addRepository: async (name, files, options) => {
+      const repo = await createRepository(world, name, { files }, options?.installed);
+      const { id, owner } = repo.record;
+      return { id, remote: webUrl(world, repo, ".git"), installation: found(installationOn(owner)).id };
+    },
+    install: (repo) => setInstalled(world, repositoryNamed(world, repo), MAINTAINER, true),
+    uninstall: (repo) => setInstalled(world, repositoryNamed(world, repo), MAINTAINER, false),
+    enableMergeQueue: (repo, branch, options) =>
+      enableQueue(world, repositoryNamed(world, repo), branch, options?.method ?? "merge"),
+    advanceMergeQueue: async (repo, branch) => advanceQueue(world, repositoryNamed(world, repo), branch),
+    addToMergeGroup: async (repo, number, files) => addToGroup(world, repositoryNamed(world, repo), number, files),
+    stack: async (repo, numbers) => createStack(world, repositoryNamed(world, repo), MAINTAINER, numbers),
+    addTimelineEvent: (number, event, actorLogin) => {
+      const [issue, actor] = [findIssue(world, firstRepository(world), number), accountByLogin(actorLogin)];
+      if (!issue || !actor) throw new Error(`The sandbox has no ${issue ? `account ${actorLogin}` : `#${number}`}.`);
+      addEvent(world, issue, actor, event);
+    },
+  };
+}

@@ -1,0 +1,27 @@
+import { unmetCheck } from "../model/unmet-check.ts";
+import type { MergeMethod, QueueEntryRecord } from "../store/records.ts";
+import type { Repository, World } from "../world.ts";
+
+/** How the branch's merge queue merges, if it has one. */
+export function queueMethodOf({ record }: Repository, branch: string): MergeMethod | undefined {
+  return Object.hasOwn(record.queues, branch) ? record.queues[branch] : undefined;
+}
+
+export function entriesOf(world: World, repo: Repository, branch: string): QueueEntryRecord[] {
+  return world.store.queueEntries.of(repo.record.id).filter((entry) => entry.branch === branch);
+}
+
+export function findEntry(world: World, repo: Repository, number: number): QueueEntryRecord | undefined {
+  return world.store.queueEntries.of(repo.record.id).find((entry) => entry.number === number);
+}
+
+export function entryState(
+  world: World,
+  repo: Repository,
+  { branch, group }: QueueEntryRecord,
+): "QUEUED" | "AWAITING_CHECKS" | "MERGEABLE" | "UNMERGEABLE" {
+  if (!group) return "QUEUED";
+  const unmet = unmetCheck(world, repo, branch, group.head);
+  if (!unmet) return "MERGEABLE";
+  return unmet.failing ? "UNMERGEABLE" : "AWAITING_CHECKS";
+}

@@ -13,6 +13,7 @@ default_permissions:
   statuses: write # a ruleset can pin a required check only to an App that holds this
   pull_requests: write # the status comment and replies
   issues: write # comments and their reactions, which GitHub files under issues
+  merge_queues: read # which pull requests a merge group holds
   actions: write # dispatching an approved workflow, and cancelling a run that nobody approved
   deployments: write # answering as a deployment protection rule
 
@@ -24,6 +25,7 @@ default_events:
   - push # a base branch moved, or the policy changed
   - check_run # Re-run on the check, and the checks that are proof obligations
   - check_suite # Re-run all checks
+  - merge_group # a group that needs the check
   - workflow_dispatch # the inputs of a dispatch, which its run does not carry
   - workflow_run # a dispatch or a re-run that did not ask first
   - deployment_protection_rule # a run wants an environment

@@ -4,7 +4,7 @@ import type { Facts } from "./decide.ts";
 import type { Attempt, Executor, Fate } from "./execution.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 import type { Governance } from "./proposal.ts";
-import type { Verdict } from "./verdict.ts";
+import type { Conclusion, Verdict } from "./verdict.ts";
 
 /** Facts as the ledger keeps them: the action and the contract are stored once, and named here by digest. */
 export type RecordedFacts = Omit<Facts, "action" | "contract"> & { contract: Digest };
@@ -35,6 +35,13 @@ export type LedgerEvent =
   | ({ type: "run-refused"; approved: Digest | null; computed: Digest | null; cause: string } & Attempt)
   | ({ type: "bypassed"; how: "dispatch"; by: Account; digest: Digest | null; cancelled: boolean } & Attempt)
   | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict }
+  | {
+      type: "group-decided";
+      head: Oid;
+      members: { number: number; head: Oid }[];
+      conclusion: Conclusion;
+      reasons: string[];
+    }
   | { type: "unevaluated"; head: Oid; cause: string };
 
 export type Recorder = (event: LedgerEvent) => void;

@@ -55,4 +55,6 @@ export type RepositoryNotice =
   /** `commits` is null if the push did more than add the commits listed, or if they remove a file or touch CODEOWNERS. */
   | { kind: "branch-moved"; branch: string; isDefault: boolean; after: Oid; commits: Oid[] | null };
 
-export type Notice = ThreadNotice | RepositoryNotice | RunNotice;
+export type GroupNotice = { kind: "group-created" | "group-destroyed" };
+
+export type Notice = GroupNotice | ThreadNotice | RepositoryNotice | RunNotice;

@@ -26,6 +26,8 @@ export interface CheckOutput {
 export interface Standing extends CheckOutput {
   statusComment?: string;
   report: Omit<Report, "thread">;
+  /** For a merge group, the pull requests that it rests on. */
+  members?: number[];
 }
 
 /** A place of its own for one dispatch, command or tool call. Their checks are required by nobody, so none is shared. */

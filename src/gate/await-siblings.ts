@@ -31,7 +31,7 @@ export function awaitSiblings(pass: Pass, live: LivePullRequest, refresh: boolea
     const due = refresh ? others.map(({ number }) => number) : [];
     for (const { number, base } of live.siblings) {
       const name = checkName(base, live.defaultBranch.name, policy);
-      if (others.some((other) => other.number === number && other.name === name)) continue;
+      if (others.some((other) => other.number === number && [name, REQUIRED_CHECK].includes(other.name))) continue;
       await saveStanding(db, {
         proposal: pullRequestId(repository, number),
         repository,

@@ -19,7 +19,7 @@ export class Heads {
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
 
-  constructor({ gate, documents }: Pass, base: { name: string; tip: Oid }) {
+  constructor({ gate, documents }: Pick<Pass, "gate" | "documents">, base: { name: string; tip: Oid }) {
     this.#gate = gate;
     this.#actions = documents;
     this.#base = base;

@@ -17,17 +17,18 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   const { db, repository } = gate;
   const { commit, name } = place;
   const { standings, stale } = await db.transaction().execute((db) => readStandings(db, repository, place));
+  const shareable = checkRunName(place) === name;
   const live = standings.filter((one) => one.live);
   const published = await loadCheck(db, repository, place);
   const output =
     live.length > 0
       ? renderSharedCheck(live)
-      : withdrawal(standings, published.passing || checkRunName(place) !== name);
+      : withdrawal(standings, published.passing || !shareable);
   if (!output) return;
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return;
   const passing = passes(output.conclusion);
-  if (output.conclusion === "success" && stale) return;
+  if (output.conclusion === "success" && stale && shareable) return;
 
   await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
   const sentAt = gate.now();
@@ -57,7 +58,10 @@ async function readStandings(
   const standings = (await findStandings(db, { repository, commit })).filter((one) => one.name === name);
   const rereads = standings
     .filter(({ live }) => live)
-    .map(({ number }): Job => ({ kind: "pull-request", repository, number }));
+    .flatMap(({ number, standing }): Job[] => [
+      ...(standing.members ?? [number]).map((one): Job => ({ kind: "pull-request", repository, number: one })),
+      ...(standing.members ? [{ kind: "group" as const, repository, base: "", commit }] : []),
+    ]);
   return { standings, stale: rereads.length > 0 && (await anyQueued(db, rereads)) };
 }
 

@@ -1,5 +1,6 @@
 import { enqueue, type Job } from "../store/queue.ts";
 import type { Gate } from "./gate.ts";
+import { reconcileGroup } from "./groups/reconcile-group.ts";
 import { publishCheck } from "./publish-check.ts";
 import { publishThread } from "./publish-thread.ts";
 import { reconcileIssue } from "./reconcile-issue.ts";
@@ -20,6 +21,8 @@ export function runJob(gate: Gate, job: Job): Promise<void> {
       return reconcileRun(gate, job.run);
     case "workflow":
       return reconcileWorkflow(gate, job.workflow);
+    case "group":
+      return reconcileGroup(gate, job);
     case "check":
       return publishCheck(gate, job);
     case "thread":

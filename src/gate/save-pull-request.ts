@@ -6,6 +6,7 @@ import { enqueue } from "../store/queue.ts";
 import type { PlacedStanding } from "../store/standings.ts";
 import { releaseUses } from "../store/uses.ts";
 import { renderDeparture } from "../thread/render-standing.ts";
+import { wakeGroups } from "./groups/wake-groups.ts";
 import type { Pass } from "./pass.ts";
 import type { PullRequestState } from "./pull-request-state.ts";
 import { stand } from "./stand.ts";
@@ -45,5 +46,8 @@ export function savePullRequest(
       for (const job of await openThreads(db, repository)) await enqueue(db, job, now);
     }
     await stand(db, { proposal: state.id, repository, number }, next, departure, now);
+    await wakeGroups(db, repository, number, now);
+    // In case the group's own delivery was lost.
+    if (live.group) await enqueue(db, { kind: "group", repository, base: live.base, commit: live.group }, now);
   });
 }

@@ -8,6 +8,7 @@ import { loadProposal } from "../store/proposals.ts";
 import { findStandings } from "../store/standings.ts";
 import { renderDeparture, renderUnevaluated, renderVerdict } from "../thread/render-standing.ts";
 import type { Gate } from "./gate.ts";
+import { wakeGroups } from "./groups/wake-groups.ts";
 import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { stand } from "./stand.ts";
 
@@ -55,5 +56,6 @@ export async function shutPullRequest(
       () => renderDeparture(number, "moved"),
       gate.now(),
     );
+    await wakeGroups(db, repository, number, gate.now());
   });
 }

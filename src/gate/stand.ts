@@ -27,5 +27,6 @@ export async function stand(
     const urgent = !passes(standing.conclusion) && (await loadCheck(db, repository, placed)).passing;
     await enqueue(db, { kind: "check", repository, commit, name }, now, { urgent });
   }
-  await enqueue(db, { kind: "thread", repository: owner.repository, number: owner.number }, now);
+  const speaks = [next, ...left].some((placed) => placed?.standing.statusComment);
+  if (speaks) await enqueue(db, { kind: "thread", repository: owner.repository, number: owner.number }, now);
 }

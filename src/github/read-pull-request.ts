@@ -3,6 +3,7 @@ import { type Account, Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
+import { resolveRef } from "./resolve-ref.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
 
 interface Moment {
@@ -18,6 +19,7 @@ export interface LivePullRequest extends PolicySource {
   state: "OPEN" | "CLOSED" | "MERGED";
   createdAt: number;
   author: Account | null;
+  /** The branch that it lands on. For a layer of a stack that is the stack's base, so its changes include those below it. */
   base: string;
   /** The base branch's tip, resolved now: the pull request's own `base.sha` is stale. Null if the branch is gone. */
   baseTip: Oid | null;
@@ -31,6 +33,8 @@ export interface LivePullRequest extends PolicySource {
   lastRetargeted: Moment | null;
   /** Other open pull requests with the same head. */
   siblings: { number: number; base: string }[];
+  /** The commit of its merge group, while it is in a queue. */
+  group: Oid | null;
   posts: Post[];
 }
 
@@ -42,6 +46,7 @@ const FIELDS = `
   pullRequest(number: $number) {
     url state body createdAt author { ${ACTOR} }
     baseRefName baseRef { ${BRANCH} } headRefName headRefOid headRepository { nameWithOwner }
+    mergeQueueEntry { headCommit { oid } }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
     retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
     commits(last: 1) { nodes { commit {
@@ -71,6 +76,7 @@ const schema = z.object({
     headRefName: z.string(),
     headRefOid: Oid,
     headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
+    mergeQueueEntry: z.object({ headCommit: z.object({ oid: Oid }).nullable() }).nullable(),
     reopened: moment,
     retargeted: moment,
     commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
@@ -93,6 +99,10 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
       other.headRefOid === pull.headRefOid &&
       other.url.startsWith(`${repository.url}/`),
   );
+  const stacked =
+    pull.state === "OPEN" && pull.baseRefName !== repository.defaultBranchRef.name
+      ? await readStackBase(github, number)
+      : null;
   return {
     number,
     url: pull.url,
@@ -100,8 +110,9 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
     state: pull.state,
     createdAt: pull.createdAt,
     author: pull.author,
-    base: pull.baseRefName,
-    baseTip: pull.baseRef?.tip ?? null,
+    base: stacked?.name ?? pull.baseRefName,
+    baseTip: (stacked ?? pull.baseRef)?.tip ?? null,
+    group: pull.mergeQueueEntry?.headCommit?.oid ?? null,
     head: pull.headRefOid,
     headBranch: pull.headRefName,
     headRepository: pull.headRepository?.nameWithOwner ?? null,
@@ -116,6 +127,21 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
       ...(await readPosts(github, "pullRequest", number, "review", pull.reviews)),
     ],
   };
+}
+
+/** By REST, because asking a GitHub Enterprise Server that has no stacks for the GraphQL field would be an error. */
+async function readStackBase(
+  github: RepositoryConnection,
+  number: number,
+): Promise<{ name: string; tip: Oid | null } | null> {
+  const { stack } = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
+  );
+  if (!stack) return null;
+  const [found] = await resolveRef(github, `refs/heads/${stack.base.ref}`);
+  return { name: stack.base.ref, tip: found?.commit ?? null };
 }
 
 /** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */

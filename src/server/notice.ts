@@ -97,7 +97,7 @@ const READERS = {
         return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
       }
       const matters =
-        ["synchronize", "closed", "reopened"].includes(action) ||
+        ["synchronize", "closed", "reopened", "stacked"].includes(action) ||
         event.changes?.base ||
         (event.changes?.body && claimedIssues(pull.body, event.repository.full_name).length > 0);
       return send(matters ? { kind: "changed", head: action === "closed" ? null : pull.head.sha } : null);
@@ -234,6 +234,17 @@ const READERS = {
     .transform((event) => {
       const run = Number(CALLBACK.exec(event.deployment_callback_url)?.[1]);
       return toRun(event, run, { kind: "protection-asked", environment: event.environment });
+    }),
+
+  merge_group: z
+    .object({ ...common, action, merge_group: z.object({ head_sha: Oid, base_ref: text }) })
+    .transform((event): Addressed[] => {
+      const repository = repositoryOf(event);
+      const { head_sha: commit, base_ref: ref } = event.merge_group;
+      const job: Job = { kind: "group", repository: repository.id, base: ref.replace(/^refs\/heads\//, ""), commit };
+      return [
+        { repository, job, notice: { kind: event.action === "destroyed" ? "group-destroyed" : "group-created" } },
+      ];
     }),
 
   repository: z

@@ -163,6 +163,11 @@ export const migrations: Record<string, Migration> = {
         received_at: "bigint",
       });
       await createTable(db, "spent_tokens", ["id"], { id: "text", expires_at: "bigint" });
+      await createTable(db, "merge_groups", ["repository_id", "commit_id"], {
+        repository_id: "bigint",
+        commit_id: "text",
+        state: "text",
+      });
       await createTable(db, "documents", ["digest"], { digest: "text", body: "text" });
       await createTable(db, "ledger", ["repository_id", "seq"], {
         repository_id: "bigint",

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { Oid } from "../core/ids.ts";
 import type { Place } from "../core/standing.ts";
 import type { Db } from "./tables.ts";
 
@@ -6,6 +7,7 @@ export type Job = { repository: number } & (
   | { kind: "repository" }
   | { kind: "pull-request" | "issue" | "thread"; number: number }
   | { kind: "run"; run: number }
+  | { kind: "group"; base: string; commit: Oid }
   | { kind: "workflow"; workflow: string }
   | ({ kind: "check" } & Place)
   /** Makes another job due later, without holding back or being swallowed by an earlier run of that job. */
@@ -28,6 +30,7 @@ const PRIORITIES: Record<Job["kind"], number> = {
   "pull-request": 3,
   issue: 3,
   run: 1,
+  group: 2,
   workflow: 2,
   thread: 4,
 };
@@ -36,6 +39,7 @@ export function jobKey(job: Job): string {
   if (job.kind === "timer") return `timer/${jobKey(job.job)}`;
   const { repository, kind } = job;
   if (kind === "check") return `${repository}/${kind}/${job.commit}/${job.name}`;
+  if (kind === "group") return `${repository}/${kind}/${job.commit}`;
   if (kind === "run") return `${repository}/${kind}/${job.run}`;
   if (kind === "workflow") return `${repository}/${kind}/${job.workflow}`;
   return kind === "repository" ? `${repository}/${kind}` : `${repository}/${kind}/${job.number}`;

@@ -80,6 +80,7 @@ export interface Tables {
   runs: { repository_id: number; run_id: number; awaits_inputs: number; state: string; updated_at: number };
   dispatch_hints: { id: string; repository_id: number; hint: string; received_at: number };
   spent_tokens: { id: string; expires_at: number };
+  merge_groups: { repository_id: number; commit_id: string; state: string };
   documents: { digest: string; body: string };
   ledger: { repository_id: number; seq: number; proposal_id: string; body: string; hash: string };
 }

@@ -7,6 +7,10 @@ const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   digest: async () => (await import("./digest.ts")).digestCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
+  jobs: async () => (await import("./jobs.ts")).jobsCommand(),
+  backup: async () => (await import("./backup.ts")).backupCommand(),
+  restore: async () => (await import("./restore.ts")).restoreCommand(),
+  migrate: async () => (await import("./migrate.ts")).migrateCommand(),
   demo: async () => (await import("./demo.ts")).demoCommand(),
 };
 

@@ -5,6 +5,9 @@ import { withEnvFile } from "../server/env-file.ts";
 import { type Environment, hasCredentials, readSettings, readSiteSettings } from "../server/settings.ts";
 import { stopSignal } from "./stop-signal.ts";
 
+/** Kubernetes kills a process 30 seconds after asking it to stop. */
+const STOP_WITHIN = 25_000;
+
 export function serveCommand(): Command {
   return new Command("serve")
     .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")
@@ -20,6 +23,10 @@ async function serve(): Promise<void> {
   const stopped = stopSignal();
   const server = await startServer(settings);
   await stopped;
+  setTimeout(() => {
+    console.error("countersign: Gave up waiting for GitHub or the database. Unfinished jobs stay in the queue.");
+    process.exit(1);
+  }, STOP_WITHIN).unref();
   await server.stop();
 }
 

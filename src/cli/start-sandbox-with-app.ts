@@ -12,6 +12,8 @@ export interface SandboxWithAppOptions {
   from?: string;
   /** The clock of the App and of the sandbox. */
   now?: () => number;
+  /** Variables for the App, over those that the sandbox gives it. */
+  env?: Record<string, string>;
 }
 
 export interface SandboxWithApp {
@@ -21,6 +23,8 @@ export interface SandboxWithApp {
   settle(): Promise<void>;
   /** Stops the App, and starts another on the same database. */
   restartApp(): Promise<void>;
+  /** The App that is running now. */
+  app(): RunningServer;
   close(): Promise<void>;
 }
 
@@ -28,13 +32,14 @@ export interface SandboxWithApp {
 export async function startSandboxWithApp(options: SandboxWithAppOptions): Promise<SandboxWithApp> {
   const { dataDir, port, from, now } = options;
   const sandbox = await startSandbox({ dataDir, port, from, now });
-  const env = sandboxEnv(sandbox, dataDir);
+  const env = { ...sandboxEnv(sandbox, dataDir), ...options.env };
   const logFile = destination({ dest: join(dataDir, "app.log"), sync: true });
   const log = pino(logFile);
 
   const startApp = async (): Promise<RunningServer> => {
     const started = await startServer(readSettings({ ...env, HOST: "127.0.0.1", PORT: "0" }), { log, now });
     sandbox.deliverTo(started.url);
+    await started.idle();
     return started;
   };
   const closeRest = async (): Promise<void> => {
@@ -50,6 +55,7 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
   return {
     sandbox,
     env,
+    app: () => app,
     async settle() {
       // What the App publishes causes more webhooks, so one quiet round is needed on both sides.
       let delivered: number;

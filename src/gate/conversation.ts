@@ -38,14 +38,14 @@ export class Conversation {
   async unanswered(): Promise<Heard[]> {
     const done = new Set(this.#earlier.map(({ comment }) => comment));
     const heard: Heard[] = [];
-    for (const { notice, receivedAt } of this.#deliveries) {
+    for (const { notice, receivedAt, recovered } of this.#deliveries) {
       if (notice.kind !== "commented" || done.has(notice.comment.key)) continue;
       done.add(notice.comment.key);
       heard.push({
         comment: notice.comment,
         intact: await this.intact(notice.comment.key),
         rewritten: false,
-        receivedAt,
+        receivedAt: recovered ? null : receivedAt,
       });
     }
     for (const post of this.#posts.values()) {

@@ -2,6 +2,7 @@ import { digest } from "../core/digest.ts";
 import { type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
 import { passes } from "../core/verdict.ts";
 import { writeCheck } from "../github/write-check.ts";
+import { saveCheckRun } from "../store/check-runs.ts";
 import { loadCheck, saveCheck } from "../store/checks.ts";
 import { savePublication } from "../store/publications.ts";
 import { anyQueued, enqueue, enqueueLater, type Job } from "../store/queue.ts";
@@ -20,10 +21,7 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   const shareable = checkRunName(place) === name;
   const live = standings.filter((one) => one.live);
   const published = await loadCheck(db, repository, place);
-  const output =
-    live.length > 0
-      ? renderSharedCheck(live)
-      : withdrawal(standings, published.passing || !shareable);
+  const output = live.length > 0 ? renderSharedCheck(live) : withdrawal(standings, published.passing || !shareable);
   if (!output) return;
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return;
@@ -32,7 +30,7 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
 
   await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
   const sentAt = gate.now();
-  const githubAt = await writeCheck(gate.github, place, output);
+  const { id: run, at: githubAt } = await writeCheck(gate.github, place, output);
   // GitHub does not say which of two runs from the same second counts, so a green that recent is taken away twice.
   const repeat = published.passing && !passing && githubAt <= published.publishedAt;
   await gate.finish(async (db) => {
@@ -41,6 +39,7 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
       passing: passing || repeat,
       publishedAt: repeat ? 0 : githubAt,
     });
+    await saveCheckRun(db, repository, place, run, gate.now());
     if (repeat) await enqueueLater(db, { kind: "check", repository, commit, name }, gate.now() + SECOND);
     const shown = live.find(({ standing }) => output.shows && standing.shows === output.shows);
     if (shown && output.shows) await savePublication(db, shown.proposal, { ...output.shows, githubAt, sentAt });

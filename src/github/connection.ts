@@ -3,8 +3,8 @@ import { z } from "zod";
 import type { Repository } from "../core/repository.ts";
 import { fromOctokit, GitHubError, type Headers, pauseFor } from "./github-error.ts";
 
-const API_VERSION = "2022-11-28";
-const TIMEOUT = 30_000;
+export const API_VERSION = "2022-11-28";
+export const TIMEOUT = 30_000;
 
 /**
  * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job
@@ -23,6 +23,9 @@ export interface Reply<T> {
   at: number;
 }
 
+/** Is told of every request, with the headers of its answer if there was one. */
+export type Observer = (headers: Headers) => void;
+
 const graphqlReply = z.object({
   data: z.unknown().optional(),
   errors: z
@@ -34,8 +37,10 @@ const graphqlReply = z.object({
 export class Connection {
   readonly #octokit: ProbotOctokit;
   readonly #defaults: object;
+  protected readonly observe: Observer;
 
-  constructor(octokit: ProbotOctokit, defaults: object = {}) {
+  constructor(octokit: ProbotOctokit, defaults: object = {}, observe: Observer = () => {}) {
+    this.observe = observe;
     this.#octokit = octokit;
     this.#defaults = defaults;
   }
@@ -54,8 +59,10 @@ export class Connection {
       headers = response.headers;
       body = JSON.parse((await new Response(response.data).text()) || "null");
     } catch (error) {
+      this.observe((error as { response?: { headers: Headers } }).response?.headers ?? {});
       throw fromOctokit(route, error);
     }
+    this.observe(headers);
     return { data: expect(schema, body, route), headers, at: Date.parse(String(headers.date)) || Date.now() };
   }
 
@@ -111,15 +118,15 @@ export class RepositoryConnection extends Connection {
   readonly repository: Repository;
   readonly #octokit: ProbotOctokit;
 
-  constructor(octokit: ProbotOctokit, repository: Repository) {
-    super(octokit, { owner: repository.owner, repo: repository.name });
+  constructor(octokit: ProbotOctokit, repository: Repository, observe?: Observer) {
+    super(octokit, { owner: repository.owner, repo: repository.name }, observe);
     this.repository = repository;
     this.#octokit = octokit;
   }
 
   /** A connection to another repository of the same owner. */
   beside(id: number, name: string): RepositoryConnection {
-    return new RepositoryConnection(this.#octokit, { ...this.repository, id, name });
+    return new RepositoryConnection(this.#octokit, { ...this.repository, id, name }, this.observe);
   }
 
   /**

@@ -2,10 +2,14 @@ import { z } from "zod";
 import { type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
 
-/** Always a new run, since a completed one cannot be reopened. Returns when GitHub took it, by GitHub's clock. */
-export async function writeCheck(github: RepositoryConnection, place: Place, output: CheckOutput): Promise<number> {
+/** Always a new run, since a completed one cannot be reopened. `at` is when GitHub took it, by GitHub's clock. */
+export async function writeCheck(
+  github: RepositoryConnection,
+  place: Place,
+  output: CheckOutput,
+): Promise<{ id: number; at: number }> {
   const { conclusion, title, summary, text, detailsUrl, shows } = output;
-  const { at } = await github.send(
+  const { data, at } = await github.send(
     "POST /repos/{owner}/{repo}/check-runs",
     {
       name: checkRunName(place),
@@ -18,5 +22,5 @@ export async function writeCheck(github: RepositoryConnection, place: Place, out
     },
     z.object({ id: z.number() }),
   );
-  return at;
+  return { id: data.id, at };
 }

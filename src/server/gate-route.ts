@@ -9,13 +9,12 @@ import { Connection } from "../github/connection.ts";
 import { unless } from "../github/github-error.ts";
 import { workflowPath } from "../github/read-runs.ts";
 import { receivedInputs } from "../github/shapes.ts";
-import type { Intake } from "../index.ts";
-import { storeDelivery } from "../store/deliveries.ts";
 import { loadPetition, type Petition } from "../store/petitions.ts";
-import { saveRepository } from "../store/repositories.ts";
 import { loadRun } from "../store/runs.ts";
 import { spendToken } from "../store/spent-tokens.ts";
+import type { Db } from "../store/tables.ts";
 import { type Claims, gateTokenReader, TOLERANCE_SECONDS } from "./gate-token.ts";
+import type { Intake } from "./intake.ts";
 import { readBody } from "./read-body.ts";
 import type { Settings } from "./settings.ts";
 
@@ -32,7 +31,7 @@ const Body = z.object({ inputs: receivedInputs, wait: z.number().min(0).default(
 const UNREAD: Petition = { status: "waiting", message: "The App has not evaluated this run yet." };
 
 type Answer = [status: number, body: object];
-type Context = Intake & { probot: Probot; settings: Settings };
+type Context = { db: Db; intake: Intake; probot: Probot; settings: Settings; now(): number };
 
 const refuse = (status: number, message: string): Answer => [status, { status: "refused", message }];
 
@@ -69,7 +68,7 @@ export function gateRoute(context: Context): (request: IncomingMessage, response
 }
 
 async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<typeof Body>): Promise<Answer> {
-  const { db, probot, now, wake } = context;
+  const { db, probot, now, intake } = context;
   const { repository_id: repository, run_id: run, run_attempt: attempt, sha: commit, ref } = claims;
   const workflow = workflowPath(claims.workflow_ref);
   const key = digest([attempt, workflow, ref, commit, inputs.toSorted()]);
@@ -85,12 +84,13 @@ async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<
   const installation = await unless([404], app.rest(route, { owner, repo: name }, z.object({ id: z.number() })));
   if (installation === null) return refuse(403, `This App is not installed on ${claims.repository}.`);
   const until = now() + Math.min(wait, MAX_WAIT_SECONDS) * 1000;
-  await db.transaction().execute(async (db) => {
-    await saveRepository(db, { id: repository, installation: installation.id, owner, name });
-    const notice = { kind: "gate-asked", ask: key, attempt, workflow, ref, commit, inputs, until } as const;
-    await storeDelivery(db, claims.jti, { kind: "run", repository, run }, notice, now());
-  });
-  wake();
+  await intake.store(claims.jti, [
+    {
+      repository: { id: repository, installation: installation.id, owner, name },
+      job: { kind: "run", repository, run },
+      notice: { kind: "gate-asked", ask: key, attempt, workflow, ref, commit, inputs, until },
+    },
+  ]);
   let standing = null;
   for (
     let look = 0;

@@ -5,7 +5,7 @@ import { Oid } from "../core/ids.ts";
 import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/notice.ts";
 import { wording } from "../core/objective.ts";
 import type { Repository } from "../core/repository.ts";
-import { REQUIRED_CHECK } from "../core/standing.ts";
+import { type Place, REQUIRED_CHECK } from "../core/standing.ts";
 import { restComment } from "../github/read-thread.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../github/shapes.ts";
 import type { Job } from "../store/queue.ts";
@@ -16,7 +16,14 @@ import { parseCommands } from "../thread/parse-commands.ts";
 export interface Addressed {
   repository: Repository;
   job: Job;
-  notice: Notice;
+  notice: Notice | PostedRun;
+}
+
+/** A check run under one of the App's names. It is held against the last one that was published, and not stored. */
+export interface PostedRun extends Place {
+  kind: "run-posted";
+  run: number;
+  app: number;
 }
 
 /** A push's delivery lists no more commits than this. */
@@ -201,11 +208,16 @@ const READERS = {
     .object({
       ...common,
       action,
-      check_run: z.object({ head_sha: Oid, name: text, app: z.object({ id: z.int() }).nullish() }),
+      check_run: z.object({ id: z.int(), head_sha: Oid, name: text, app: z.object({ id: z.int() }).nullish() }),
     })
     .transform((event) => {
       const { head_sha: head, name: check, app } = event.check_run;
       const own = check.split("/")[0] === REQUIRED_CHECK;
+      if (own && app && event.action === "completed") {
+        const [repository, place] = [repositoryOf(event), { commit: head, name: check }];
+        const notice: PostedRun = { kind: "run-posted", ...place, run: event.check_run.id, app: app.id };
+        return [{ repository, job: { kind: "check" as const, repository: repository.id, ...place }, notice }];
+      }
       return own || !app
         ? rerun(event, head)
         : toRepository(event, { kind: "check-changed", head, check, app: app.id });

@@ -1,5 +1,7 @@
 import type { Probot } from "probot";
-import { readDeliveries } from "../github/read-deliveries.ts";
+import { readLatestDeliveries } from "../github/read-deliveries.ts";
+import type { Intake } from "./intake.ts";
+import { recoverDelivery } from "./recover-delivery.ts";
 
 const INTERVAL = 3000;
 const MAX_WAITING = 1000;
@@ -13,11 +15,12 @@ export interface Refetcher {
  * smee re-serializes JSON, which can break a signature. Such a body is never trusted: the delivery of that GUID is
  * fetched from GitHub instead. Anyone can claim a GUID, so GitHub is asked at most once in an interval.
  */
-export function refetchDeliveries(probot: Probot): Refetcher {
+export function refetchDeliveries(probot: Probot, intake: Intake): Refetcher {
   let waiting = new Set<string>();
   const refetch = async (guids: Set<string>): Promise<void> => {
-    for await (const event of readDeliveries(await probot.auth(), guids)) {
-      await probot.receive(event as Parameters<Probot["receive"]>[0]);
+    const app = await probot.auth();
+    for (const listed of (await readLatestDeliveries(app)).toReversed()) {
+      if (guids.has(listed.guid)) await recoverDelivery(app, intake, listed, probot.log);
     }
   };
   const timer = setInterval(() => {

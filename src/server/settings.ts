@@ -28,6 +28,9 @@ export interface Settings extends SiteSettings {
   appId: number;
   privateKey: string;
   webhookSecret: string;
+  /** In milliseconds. 0 turns recovery off. */
+  sweepInterval: number;
+  lease: number;
 }
 
 const PORT_RULE = "must be a number from 0 to 65535 (0 picks a free port).";
@@ -66,7 +69,14 @@ const SiteVariables = z.object({
   SENTRY_DSN: z.string().optional(),
 });
 
+const wholeNumber = (least: number, most: number, unit: string): z.ZodType<number, string> => {
+  const rule = `must be a whole number of ${unit} from ${least} to ${most}.`;
+  return z.string().regex(/^\d+$/, rule).transform(Number).pipe(z.number().min(least, rule).max(most, rule));
+};
+
 const AppVariables = SiteVariables.extend({
+  SWEEP_MINUTES: wholeNumber(0, 1440, "minutes").default(15),
+  LEASE_SECONDS: wholeNumber(2, 600, "seconds").default(30),
   APP_ID: z
     .string(
       "is not set. Copy the App ID from the App's settings page on GitHub. " +
@@ -89,6 +99,8 @@ export function readSettings(env: Environment): Settings {
     appId: variables.APP_ID,
     privateKey: readPrivateKey(env),
     webhookSecret: variables.WEBHOOK_SECRET,
+    sweepInterval: variables.SWEEP_MINUTES * 60_000,
+    lease: variables.LEASE_SECONDS * 1000,
   };
 }
 

@@ -7,7 +7,11 @@ import { UserError } from "../core/user-error.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
 import { openStore } from "../store/open-store.ts";
+import { CHORES, enqueueChores, UPKEEP } from "./chores/enqueue-chores.ts";
+import { createStatusRoutes } from "./create-status-routes.ts";
 import { GATE_PATH, gateRoute } from "./gate-route.ts";
+import { Intake } from "./intake.ts";
+import { Metrics } from "./metrics.ts";
 import { receiveWebhook } from "./receive-webhook.ts";
 import { refetchDeliveries } from "./refetch-deliveries.ts";
 import { relayWebhooks } from "./relay-webhooks.ts";
@@ -23,6 +27,8 @@ export interface RunningServer {
   url: string;
   /** Resolves once no job is running or due. */
   idle(): Promise<void>;
+  /** Fetches failed deliveries, sweeps and prunes now, and resolves when that is done. */
+  recover(): Promise<void>;
   /** Lets requests and jobs that are under way finish. */
   stop(): Promise<void>;
 }
@@ -36,34 +42,50 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
   };
   try {
-    const { db, close } = await openStore(settings.databaseUrl);
-    cleanups.push(close);
-    const workers = new Workers({ db, probot, appId: settings.appId, log, now });
+    const store = await openStore(settings.databaseUrl);
+    cleanups.push(store.close);
+    const { db } = store;
+    const metrics = new Metrics(db, now);
+    const intake = new Intake({ store, appId: settings.appId, now, wake: () => workers.wake() });
+    await enqueueChores(db, settings.sweepInterval > 0 ? CHORES : UPKEEP, now());
+    const workers = new Workers({ store, probot, intake, metrics, settings, log, now });
     cleanups.push(() => workers.stop());
-    await probot.load(countersign({ db, now, wake: () => workers.wake() }));
+    await probot.load(countersign(intake));
 
-    const refetcher = settings.webhookProxyUrl ? refetchDeliveries(probot) : undefined;
+    const refetcher = settings.webhookProxyUrl ? refetchDeliveries(probot, intake) : undefined;
     cleanups.push(() => refetcher?.stop());
     const receive = receiveWebhook(probot, { onBadSignature: refetcher?.add });
-    const gate = gateRoute({ db, probot, settings, now, wake: () => workers.wake() });
+    const gate = gateRoute({ db, probot, settings, now, intake });
+    const statusRoutes = createStatusRoutes(db, metrics);
     const server = createServer((request, response) => {
-      const path = request.url?.split("?")[0];
-      if (path === settings.webhookPath) void receive(request, response);
+      const path = request.url?.split("?")[0] ?? "";
+      // A sender that never lets its connection rest would otherwise keep a stopping server alive.
+      if (!server.listening) response.setHeader("connection", "close");
+      if (path === settings.webhookPath)
+        void receive(request, response).then(() => metrics.answered(response.statusCode));
       else if (path === GATE_PATH) void gate(request, response);
-      else if (path === "/ping") response.end("PONG");
+      else if (statusRoutes.has(path)) void statusRoutes.get(path)?.(response);
       else response.writeHead(404).end(`Not found. Countersign takes webhooks at ${settings.webhookPath}.\n`);
     }).listen(settings.port, settings.host);
     await once(server, "listening").catch((cause: Error) => {
       throw new UserError(`Cannot listen on ${settings.host}:${settings.port}: ${cause.message}. Check HOST and PORT.`);
     });
-    cleanups.push(() => new Promise((resolve) => server.close(resolve)));
+    cleanups.push(async () => {
+      const closing = setInterval(() => server.closeIdleConnections(), 100);
+      await new Promise((resolve) => server.close(resolve));
+      clearInterval(closing);
+    });
 
     const { address, family, port } = server.address() as AddressInfo;
     const url = `http://${family === "IPv6" ? `[${address}]` : address}:${port}`;
     if (settings.webhookProxyUrl)
       cleanups.push(await relayWebhooks(settings.webhookProxyUrl, url + settings.webhookPath, log));
     log.info(`Listening on ${url}`);
-    return { url, idle: () => workers.idle(), stop };
+    const recover = async (): Promise<void> => {
+      await enqueueChores(db, CHORES, now());
+      await workers.idle();
+    };
+    return { url, idle: () => workers.idle(), recover, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -2,124 +2,188 @@ import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
 import type { Gate } from "../gate/gate.ts";
 import { runJob } from "../gate/run-job.ts";
-import { Connection, RepositoryConnection } from "../github/connection.ts";
+import { sweepRepository } from "../gate/sweep-repository.ts";
+import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
 import { GitHubError } from "../github/github-error.ts";
 import { readAppLogin } from "../github/read-people.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
-import { type Claim, complete, dueJobs, pauseInstallation, postpone } from "../store/queue.ts";
+import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/backlog.ts";
+import { complete, MAX_ATTEMPTS, pauseInstallation, postpone } from "../store/claims.ts";
+import { LeaseLost } from "../store/lease-lost.ts";
+import { prune } from "../store/prune.ts";
+import { BACKGROUND, type Claim, inheritCause } from "../store/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
+import type { Dispatcher, Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
+import type { ChoreContext } from "./chores/chore-context.ts";
+import { enqueueChores } from "./chores/enqueue-chores.ts";
+import { recoverDeliveries } from "./chores/recover-deliveries.ts";
+import { surveyInstallations } from "./chores/survey-installations.ts";
+import { surveyRepositories } from "./chores/survey-repositories.ts";
+import type { Intake } from "./intake.ts";
+import type { Metrics } from "./metrics.ts";
+import { setback } from "./setback.ts";
+import type { Settings } from "./settings.ts";
+import { undoLateWrites } from "./undo-late-writes.ts";
 
-const CONCURRENCY = 8;
-const POLL = 250;
-const MAX_BACKOFF = 15 * 60_000;
+const MINUTE = 60_000;
 
 export interface WorkerOptions {
-  db: Db;
+  store: Store;
   probot: Probot;
-  appId: number;
+  intake: Intake;
+  metrics: Metrics;
+  settings: Pick<Settings, "appId" | "sweepInterval" | "lease">;
   log: Logger;
   now(): number;
 }
 
-/** Runs the queue's jobs, one at a time for each key. A job stays in the queue until it has succeeded. */
+/** Runs the queue's jobs. A job stays in the queue until it has succeeded. */
 export class Workers {
   readonly #options: WorkerOptions;
-  readonly #running = new Map<string, Promise<void>>();
-  readonly #clients = new Map<number, Promise<ProbotOctokit>>();
+  readonly #dispatcher: Dispatcher;
+  readonly #clients = new Map<number | undefined, Promise<ProbotOctokit>>();
   readonly #treeCache = newTreeCache();
-  readonly #poll = setInterval(() => this.wake(), POLL);
-  #filling: Promise<void> = Promise.resolve();
+  readonly #stopping = new AbortController();
   #login: string | undefined;
-  #woken = false;
-  #stopped = false;
 
   constructor(options: WorkerOptions) {
+    const { store, now, log, settings } = options;
     this.#options = options;
+    this.#dispatcher = store.dispatch({ run: (claim, db) => this.#run(claim, db), now, log, lease: settings.lease });
   }
 
   wake(): void {
-    if (this.#woken) return;
-    this.#woken = true;
-    this.#filling = this.#filling
-      .then(() => this.#fill())
-      .catch((err: unknown) => this.#options.log.error({ err }, "Cannot read the queue"));
+    this.#dispatcher.wake();
   }
 
   /** Resolves once nothing is running or due. */
-  async idle(): Promise<void> {
-    do {
-      await Promise.all(this.#running.values());
-      this.wake();
-      await this.#filling;
-    } while (this.#running.size > 0 || this.#woken);
+  idle(): Promise<void> {
+    return this.#dispatcher.idle();
   }
 
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    clearInterval(this.#poll);
-    await this.idle();
+  stop(): Promise<void> {
+    this.#stopping.abort();
+    return this.#dispatcher.stop();
   }
 
-  async #fill(): Promise<void> {
-    this.#woken = false;
-    const { db, now, log } = this.#options;
-    const room = CONCURRENCY - this.#running.size;
-    if (this.#stopped || room === 0) return;
-    for (const claim of await dueJobs(db, now(), [...this.#running.keys()], room)) {
-      const run = this.#run(claim)
-        .finally(() => this.#running.delete(claim.key))
-        .then(
-          () => this.wake(),
-          // The database failed, so the job is still due. The next poll finds it.
-          (err: unknown) => log.error({ err, job: claim.key }, "Cannot update the queue"),
-        );
-      this.#running.set(claim.key, run);
+  async #run(claim: Claim, db: Db): Promise<void> {
+    const { store, metrics, log, now } = this.#options;
+    const { key, job, installation } = claim;
+    const usage = { requests: 0, rate: null as RateLimit | null };
+    const observe: Observer = (headers) => {
+      usage.requests += 1;
+      const [limit, remaining] = [Number(headers["x-ratelimit-limit"]), Number(headers["x-ratelimit-remaining"])];
+      if (!(limit > 0 && remaining >= 0) || installation === null) return;
+      usage.rate = { limit, remaining };
+      metrics.rateLimit(installation, String(headers["x-ratelimit-resource"] ?? "core"), remaining);
+    };
+    try {
+      try {
+        await this.#perform(claim, db, observe);
+        metrics.ran(job.kind, "done");
+        if (job.kind === "check" && usage.requests > 0) metrics.published(now() - claim.since);
+      } catch (error) {
+        if (error instanceof LeaseLost) throw error;
+        await this.#fail(claim, db, error);
+      }
+    } catch (error) {
+      if (!(error instanceof LeaseLost)) throw error;
+      metrics.ran(job.kind, "lease_lost");
+      log.warn({ job: key }, "This worker stalled and lost its job, so its results were dropped");
+      if (usage.requests > 0) await undoLateWrites(store, job, now());
+    }
+    if (claim.priority === BACKGROUND && installation !== null) {
+      await chargeSweep(store.db, installation, usage, now());
+      await enqueueChores(store.db, ["feed"], now());
     }
   }
 
-  async #run(claim: Claim): Promise<void> {
-    const { db, now, log, appId } = this.#options;
+  async #perform(claim: Claim, db: Db, observe: Observer): Promise<void> {
+    const { now, settings } = this.#options;
+    const { job } = claim;
+    const recur = (interval: number): Promise<void> => complete(db, claim, interval > 0 ? now() + interval : undefined);
+    switch (job.kind) {
+      case "recover":
+        await recoverDeliveries(await this.#context(db));
+        return recur(settings.sweepInterval / 3);
+      case "survey":
+        await surveyInstallations(await this.#context(db));
+        return recur(settings.sweepInterval);
+      case "feed":
+        await feedFromBacklog(db, now());
+        return recur(MINUTE);
+      case "prune":
+        await prune(db, now());
+        return recur(360 * MINUTE);
+      case "installation": {
+        const github = new Connection(await this.#client(job.number), {}, observe);
+        await surveyRepositories(await this.#context(db), github, job.number);
+        return complete(db, claim);
+      }
+      case "sweep":
+        return this.#atGate(claim, db, observe, sweepRepository);
+      default:
+        return this.#atGate(claim, db, observe, (gate) => runJob(gate, job));
+    }
+  }
+
+  async #atGate(claim: Claim, db: Db, observe: Observer, work: (gate: Gate) => Promise<void>): Promise<void> {
+    const { now, settings } = this.#options;
     let finished = false;
     const finish: Gate["finish"] = async (write) => {
       await db.transaction().execute(async (transaction) => {
+        inheritCause(transaction, claim);
         await write(transaction);
         await complete(transaction, claim);
       });
       finished = true;
     };
-    try {
-      const repository = await loadRepository(db, claim.job.repository);
-      const github = new RepositoryConnection(await this.#client(repository.installation), repository);
-      await runJob(
-        {
-          db,
-          github,
-          trees: new Trees(github, this.#treeCache),
-          repository: repository.id,
-          appId,
-          appLogin: () => this.#appLogin(),
-          now,
-          finish,
-        },
-        claim.job,
-      );
-      if (!finished) await complete(db, claim);
-    } catch (err) {
-      log.warn({ err, job: claim.key, attempt: claim.attempts + 1 }, "A job failed and will be tried again");
-      const pause = err instanceof GitHubError ? err.pause : null;
-      if (pause !== null) await pauseInstallation(db, claim.installation, now() + pause);
-      await postpone(db, claim, now() + (pause ?? Math.min(1000 * 2 ** claim.attempts, MAX_BACKOFF)), String(err));
+    const repository = await loadRepository(db, claim.job.repository);
+    const github = new RepositoryConnection(await this.#client(repository.installation), repository, observe);
+    const trees = new Trees(github, this.#treeCache);
+    await work({
+      db,
+      github,
+      trees,
+      repository: repository.id,
+      appId: settings.appId,
+      appLogin: () => this.#appLogin(),
+      now,
+      finish,
+    });
+    if (!finished) await complete(db, claim);
+  }
+
+  async #fail(claim: Claim, db: Db, err: unknown): Promise<void> {
+    const { store, metrics, log, now } = this.#options;
+    const { key, job, installation } = claim;
+    const next = setback(claim, err, now());
+    const limited = err instanceof GitHubError && err.pause !== null;
+    metrics.ran(job.kind, limited ? "rate_limited" : "failed");
+    if (limited && installation !== null) await pauseInstallation(store.db, installation, next.dueAt);
+    if (job.kind === "sweep" || job.kind === "installation") {
+      log.warn({ err, job: key }, "A sweep failed. The next round will repeat it");
+      return complete(db, claim);
     }
+    const fields = { err, job: key, attempts: next.attempts, retryAt: new Date(next.dueAt).toISOString() };
+    if (next.attempts < MAX_ATTEMPTS) log.warn(fields, "A job failed and will be tried again");
+    else log.error(fields, "A job keeps failing and is set aside. `countersign jobs` lists it");
+    await postpone(db, claim, next);
+  }
+
+  async #context(db: Db): Promise<ChoreContext> {
+    const { intake, metrics, log, now } = this.#options;
+    return { db, app: await this.#client(), intake, metrics, log, now, stopping: this.#stopping.signal };
   }
 
   async #appLogin(): Promise<string> {
-    this.#login ??= await readAppLogin(new Connection(await this.#options.probot.auth()));
+    this.#login ??= await readAppLogin(new Connection(await this.#client()));
     return this.#login;
   }
 
-  /** One client for each installation, never a webhook's `context.octokit`. */
-  #client(installation: number): Promise<ProbotOctokit> {
+  /** One client for each installation and one for the App, never a webhook's `context.octokit`. */
+  #client(installation?: number): Promise<ProbotOctokit> {
     const client = this.#clients.get(installation) ?? this.#options.probot.auth(installation);
     this.#clients.set(installation, client);
     return client;

@@ -33,7 +33,8 @@ export async function saveAnswer(db: Db, repository: number, number: number, ans
       comment_key: comment,
       node_id: nodeId,
       account_id: account,
-      reply,
+      // PostgreSQL's text cannot hold this character.
+      reply: reply?.replaceAll("\0", "\uFFFD") ?? null,
       state,
       created_at: createdAt,
     })

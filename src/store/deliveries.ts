@@ -1,41 +1,92 @@
 import { createHash } from "node:crypto";
 import type { Notice } from "../core/notice.ts";
+import { loadMark } from "./marks.ts";
 import { enqueue, type Job, jobKey } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 export interface Delivery<N extends Notice> {
   id: string;
   receivedAt: number;
+  /** It failed and was fetched later. `receivedAt` is then when GitHub sent it, in whole seconds by its own clock. */
+  recovered: boolean;
   notice: N;
 }
 
+export interface Arrival {
+  guid: string;
+  job: Job;
+  notice: Notice;
+  /** For a delivery that failed and was fetched later, when GitHub had sent it. */
+  sentAt?: number;
+}
+
+const ROWS = 100;
+/** GitHub's clock and this server's differ by less. */
+const SKEW = 86_400_000;
+
+export function storeDelivery(db: Db, guid: string, job: Job, notice: Notice, now: number): Promise<void> {
+  return storeDeliveries(db, [{ guid, job, notice }], now);
+}
+
 /**
- * Stores what a delivery says and makes its job due. A repeat is known by its content, since the signature does not
+ * Stores what deliveries say and makes their jobs due. A repeat is known by its content, since the signature does not
  * cover the GUID. It is not stored again, but the job still runs: two real events can read the same.
  */
-export async function storeDelivery(db: Db, guid: string, job: Job, notice: Notice, now: number): Promise<void> {
-  const key = jobKey(job);
-  const text = JSON.stringify(notice);
-  const id = createHash("sha256").update(`${key}\n${text}`).digest("hex");
-  // Reading a push or a comment twice would count it twice. Any other notice only says where to look.
-  const once = notice.kind === "pushed" || notice.kind === "commented";
+export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number): Promise<void> {
+  const pruned = arrivals.some(({ notice }) => countedAt(notice) !== null)
+    ? await loadMark(db, "deliveries-pruned")
+    : 0;
+  const rows = arrivals.flatMap(({ guid, job, notice, sentAt }) => {
+    const at = countedAt(notice);
+    // Its first copy may have been pruned, so it cannot be told from a replay.
+    if (at !== null && pruned > 0 && at < pruned + SKEW) return [];
+    const [key, text] = [jobKey(job), JSON.stringify(notice)];
+    const content = createHash("sha256").update(`${key}\n${text}`).digest("hex");
+    const id = at === null ? `${content}/${guid}` : content;
+    const recovered = Number(sentAt !== undefined);
+    return [{ id, guid, job_key: key, notice: text, received_at: sentAt ?? now, recovered, done: 0 }];
+  });
+  for (let start = 0; start < rows.length; start += ROWS) {
+    await db
+      .insertInto("deliveries")
+      .values(rows.slice(start, start + ROWS))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+  for (const job of new Map(arrivals.map(({ job }) => [jobKey(job), job])).values()) await enqueue(db, job, now);
+}
+
+/** When a push or a comment was made. Reading one twice would count it twice; any other notice only says where to look. */
+function countedAt(notice: Notice): number | null {
+  return notice.kind === "pushed" ? notice.push.at : notice.kind === "commented" ? notice.comment.at : null;
+}
+
+export async function wasRecovered(db: Db, guid: string): Promise<boolean> {
+  return (await db.selectFrom("recoveries").select("guid").where("guid", "=", guid).executeTakeFirst()) !== undefined;
+}
+
+export async function saveRecovery(db: Db, guid: string, now: number): Promise<void> {
   await db
-    .insertInto("deliveries")
-    .values({ id: once ? id : `${id}/${guid}`, guid, job_key: key, notice: text, received_at: now, done: 0 })
+    .insertInto("recoveries")
+    .values({ guid, recovered_at: now })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
-  await enqueue(db, job, now);
 }
 
 export async function pendingDeliveries<N extends Notice>(db: Db, job: Job): Promise<Delivery<N>[]> {
   const rows = await db
     .selectFrom("deliveries")
-    .select(["id", "received_at as receivedAt", "notice"])
+    .select(["id", "received_at", "recovered", "notice"])
     .where("job_key", "=", jobKey(job))
     .where("done", "=", 0)
     .orderBy("received_at")
     .execute();
-  return rows.map((row) => ({ ...row, notice: JSON.parse(row.notice) }));
+  return rows.map((row) => ({
+    id: row.id,
+    receivedAt: row.received_at,
+    recovered: row.recovered === 1,
+    notice: JSON.parse(row.notice),
+  }));
 }
 
 export async function finishDeliveries(db: Db, deliveries: Delivery<Notice>[]): Promise<void> {

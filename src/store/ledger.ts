@@ -2,7 +2,7 @@ import { canonicalJson, digest } from "../core/digest.ts";
 import type { LedgerEvent } from "../core/events.ts";
 import type { Db } from "./tables.ts";
 
-const FIRST_PREV = "0".repeat(64);
+export const FIRST_PREV = "0".repeat(64);
 
 /** Adds entries to the repository's chain. Call it in the transaction that queues their effects. */
 export async function appendToLedger(

@@ -7,7 +7,9 @@ async function createTable(db: Kysely<unknown>, name: string, key: string[], col
   let table = db.schema.createTable<string>(name).addPrimaryKeyConstraint(`${name}_key`, key as never[]);
   for (const [column, type] of Object.entries(columns)) {
     const optional = type.endsWith("?");
-    table = table.addColumn(column, type.replace("?", "") as ColumnDataType, (it) => (optional ? it : it.notNull()));
+    // PostgreSQL's integer has 32 bits where SQLite's has 64, and it refuses even to compare one with a larger number.
+    const stored = type.replace("?", "").replace("integer", "bigint") as ColumnDataType;
+    table = table.addColumn(column, stored, (it) => (optional ? it : it.notNull()));
   }
   await table.execute();
 }
@@ -44,9 +46,27 @@ export const migrations: Record<string, Migration> = {
         job_key: "text",
         notice: "text",
         received_at: "bigint",
+        recovered: "integer",
         done: "integer",
       });
       await createIndex(db, "deliveries", ["job_key", "done"]);
+      await createTable(db, "recoveries", ["guid"], { guid: "text", recovered_at: "bigint" });
+      await createTable(db, "marks", ["name"], { name: "text", at: "bigint" });
+      await createTable(db, "backlog", ["key"], {
+        key: "text",
+        job: "text",
+        repository_id: "bigint",
+        installation_id: "bigint",
+        turn: "bigint",
+      });
+      await createIndex(db, "backlog", ["installation_id", "turn"]);
+      await createIndex(db, "backlog", ["repository_id"]);
+      await createTable(db, "budgets", ["installation_id"], {
+        installation_id: "bigint",
+        allowance: "integer",
+        spent: "integer",
+        renews_at: "bigint",
+      });
       await createTable(db, "jobs", ["key"], {
         key: "text",
         job: "text",
@@ -57,6 +77,9 @@ export const migrations: Record<string, Migration> = {
         version: "integer",
         attempts: "integer",
         last_error: "text?",
+        since: "bigint",
+        holder: "text?",
+        held_until: "bigint?",
       });
       await createIndex(db, "jobs", ["priority", "due_at"]);
       await createTable(db, "pauses", ["installation_id"], { installation_id: "bigint", resume_at: "bigint" });
@@ -91,6 +114,8 @@ export const migrations: Record<string, Migration> = {
         fingerprint: "text?",
         passing: "integer",
         published_at: "bigint",
+        run_id: "bigint?",
+        newest_run_id: "bigint?",
       });
       await createTable(db, "publications", ["proposal_id", "digest", "revision"], {
         proposal_id: "text",

@@ -20,6 +20,14 @@ export async function loadObjective(db: Db, repository: number, issue: number): 
   return row ? JSON.parse(row.state) : null;
 }
 
+export async function activeObjectives(db: Db, repository: number): Promise<number[]> {
+  const rows = await db.selectFrom("objectives").select("state").where("repository_id", "=", repository).execute();
+  return rows
+    .map(({ state }): Objective => JSON.parse(state))
+    .filter(({ status }) => status === "active")
+    .map(({ issue }) => issue);
+}
+
 export async function saveObjective(db: Db, repository: number, objective: Objective): Promise<void> {
   const state = JSON.stringify(objective);
   await db

@@ -3,7 +3,7 @@ import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
 import { UserError } from "../core/user-error.ts";
 import { databaseUrl } from "./database-url.ts";
 import { migrations } from "./migrations.ts";
-import { postgresPool } from "./postgres-pool.ts";
+import { postgresPool } from "./postgres/postgres-pool.ts";
 import type { Db, Tables } from "./tables.ts";
 
 export interface ReadableStore {

@@ -1,7 +1,7 @@
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import type { Oid } from "../core/ids.ts";
 import type { Place } from "../core/standing.ts";
-import type { Db } from "./tables.ts";
+import type { Db, Tables } from "./tables.ts";
 
 export type Job = { repository: number } & (
   | { kind: "repository" }
@@ -14,16 +14,40 @@ export type Job = { repository: number } & (
   | { kind: "timer"; job: Job }
 );
 
+/** Work that no event asked for. Its repository is 0 where it is about none. */
+export type Chore = { repository: number } & (
+  | { kind: "recover" | "survey" | "feed" | "prune" | "sweep" }
+  | { kind: "installation"; number: number }
+);
+
+export type Work = Job | Chore;
+
 export interface Claim {
   key: string;
-  job: Job;
-  installation: number;
+  job: Work;
+  installation: number | null;
   version: number;
   attempts: number;
+  priority: number;
+  /** When the event came that led to this job. */
+  since: number;
+  startedAt: number;
 }
 
-const URGENT = 0;
-const PRIORITIES: Record<Job["kind"], number> = {
+/** Takes a green away. */
+export const URGENT = 0;
+/** Finds out whether a green must go. */
+export const GREEN_PASS = 1;
+export const BACKGROUND = 9;
+export const LAST = 10;
+
+export const PRIORITIES: Record<Work["kind"], number> = {
+  recover: 2,
+  survey: 8,
+  feed: 8,
+  prune: 8,
+  installation: BACKGROUND,
+  sweep: BACKGROUND,
   timer: 1,
   repository: 1,
   check: 2,
@@ -35,87 +59,80 @@ const PRIORITIES: Record<Job["kind"], number> = {
   thread: 4,
 };
 
-export function jobKey(job: Job): string {
+export function jobKey(job: Work): string {
   if (job.kind === "timer") return `timer/${jobKey(job.job)}`;
   const { repository, kind } = job;
   if (kind === "check") return `${repository}/${kind}/${job.commit}/${job.name}`;
   if (kind === "group") return `${repository}/${kind}/${job.commit}`;
   if (kind === "run") return `${repository}/${kind}/${job.run}`;
   if (kind === "workflow") return `${repository}/${kind}/${job.workflow}`;
-  return kind === "repository" ? `${repository}/${kind}` : `${repository}/${kind}/${job.number}`;
+  return "number" in job ? `${repository}/${kind}/${job.number}` : `${repository}/${kind}`;
+}
+
+const causes = new WeakMap<Db, number>();
+
+/** Has the jobs that a transaction queues count their wait from the event behind the job that it finishes. */
+export function inheritCause(transaction: Db, { since }: Claim): void {
+  causes.set(transaction, since);
+}
+
+export function least(column: string, value: unknown): RawBuilder<number> {
+  return sql`case when ${sql.ref(column)} < ${value} then ${sql.ref(column)} else ${value} end`;
 }
 
 /** A job is in the queue at most once. Adding it again while it runs makes it run once more. */
-export async function enqueue(db: Db, job: Job, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
-  const priority = options.urgent ? URGENT : PRIORITIES[job.kind];
-  const least = (column: string, value: number) =>
-    sql<number>`case when ${sql.ref(column)} < ${value} then ${sql.ref(column)} else ${value} end`;
+export async function enqueue(db: Db, job: Work, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
+  const since = job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt);
   await db
     .insertInto("jobs")
-    .values({
-      key: jobKey(job),
-      job: JSON.stringify(job),
-      kind: job.kind,
-      repository_id: job.repository,
-      priority,
-      due_at: dueAt,
-      version: 1,
-      attempts: 0,
-    })
-    .onConflict((conflict) =>
-      conflict.column("key").doUpdateSet({
-        version: sql`jobs.version + 1`,
-        due_at: least("jobs.due_at", dueAt),
-        priority: least("jobs.priority", priority),
-      }),
-    )
+    .values({ ...newRow(job, dueAt), since, priority: options.urgent ? URGENT : priorityOf(job) })
+    .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
     .execute();
+}
+
+const AGAIN = {
+  version: sql<number>`jobs.version + 1`,
+  due_at: least("jobs.due_at", sql`excluded.due_at`),
+  since: least("jobs.since", sql`excluded.since`),
+  priority: least("jobs.priority", sql`excluded.priority`),
+};
+
+/** Leaves a job that is in the queue as it is, and then gives false. */
+export async function enqueueInBackground(db: Db, job: Work, now: number): Promise<boolean> {
+  const { numInsertedOrUpdatedRows } = await db
+    .insertInto("jobs")
+    .values({ ...newRow(job, now), priority: BACKGROUND })
+    .onConflict((conflict) => conflict.doNothing())
+    .executeTakeFirst();
+  return numInsertedOrUpdatedRows === 1n;
+}
+
+function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "last_error" | "holder" | "held_until"> {
+  const [key, text] = [jobKey(job), JSON.stringify(job)];
+  return {
+    key,
+    job: text,
+    kind: job.kind,
+    repository_id: job.repository,
+    due_at: dueAt,
+    since: dueAt,
+    version: 1,
+    attempts: 0,
+  };
+}
+
+function priorityOf(job: Work): number | RawBuilder<number> {
+  if (job.kind !== "pull-request") return PRIORITIES[job.kind];
+  return sql`case when exists (
+    select 1 from standings cross join checks
+    where standings.repository_id = ${job.repository} and standings.number = ${job.number} and standings.live = 1
+      and checks.repository_id = standings.repository_id and checks.commit_id = standings.commit_id
+      and checks.name = standings.name and checks.passing = 1
+  ) then ${sql.lit(GREEN_PASS)} else ${sql.lit(PRIORITIES[job.kind])} end`;
 }
 
 export async function enqueueLater(db: Db, job: Job, dueAt: number): Promise<void> {
   await enqueue(db, { kind: "timer", repository: job.repository, job }, dueAt);
-}
-
-/** The most urgent jobs that are due, apart from those that are running and those of a rate-limited installation. */
-export async function dueJobs(db: Db, now: number, running: string[], limit: number): Promise<Claim[]> {
-  const rows = await db
-    .selectFrom("jobs")
-    .innerJoin("repositories", "repositories.id", "jobs.repository_id")
-    .leftJoin("pauses", "pauses.installation_id", "repositories.installation_id")
-    .select(["key", "job", "version", "attempts", "repositories.installation_id as installation"])
-    .where("priority", "in", [URGENT, ...new Set(Object.values(PRIORITIES))])
-    .where("due_at", "<=", now)
-    .where((where) => where.or([where("resume_at", "is", null), where("resume_at", "<=", now)]))
-    .$if(running.length > 0, (query) => query.where("key", "not in", running))
-    .orderBy("priority")
-    .orderBy("due_at")
-    .limit(limit)
-    .execute();
-  return rows.map((row) => ({ ...row, job: JSON.parse(row.job) }));
-}
-
-export async function complete(db: Db, { key, version }: Claim): Promise<void> {
-  await db.deleteFrom("jobs").where("key", "=", key).where("version", "=", version).execute();
-}
-
-export async function postpone(db: Db, { key, version, attempts }: Claim, dueAt: number, error: string): Promise<void> {
-  await db
-    .updateTable("jobs")
-    .set({
-      attempts: attempts + 1,
-      last_error: error,
-      due_at: sql`case when version = ${version} then ${dueAt} else due_at end`,
-    })
-    .where("key", "=", key)
-    .execute();
-}
-
-export async function pauseInstallation(db: Db, installation: number, until: number): Promise<void> {
-  await db
-    .insertInto("pauses")
-    .values({ installation_id: installation, resume_at: until })
-    .onConflict((conflict) => conflict.column("installation_id").doUpdateSet({ resume_at: until }))
-    .execute();
 }
 
 export async function anyQueued(db: Db, jobs: Job[]): Promise<boolean> {

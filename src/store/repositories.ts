@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Digest } from "../core/ids.ts";
 import type { ParsedPolicy } from "../core/parse-policy.ts";
 import type { Policy } from "../core/policy.ts";
@@ -16,7 +17,16 @@ export async function saveRepository(db: Db, { id, installation, owner, name }: 
   await db
     .insertInto("repositories")
     .values({ id, ...current, policy_read_at: 0 })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet(current))
+    .onConflict((conflict) =>
+      conflict
+        .column("id")
+        .doUpdateSet(current)
+        .where(
+          sql`(repositories.installation_id, repositories.owner, repositories.name)`,
+          "!=",
+          sql`(excluded.installation_id, excluded.owner, excluded.name)`,
+        ),
+    )
     .execute();
 }
 

@@ -12,7 +12,19 @@ export interface Tables {
     last_valid_policy: string | null;
   };
   pins: { repository_id: number; login: string; account_id: number };
-  deliveries: { id: string; guid: string; job_key: string; notice: string; received_at: number; done: number };
+  deliveries: {
+    id: string;
+    guid: string;
+    job_key: string;
+    notice: string;
+    received_at: number;
+    recovered: number;
+    done: number;
+  };
+  recoveries: { guid: string; recovered_at: number };
+  marks: { name: string; at: number };
+  backlog: { key: string; job: string; repository_id: number; installation_id: number; turn: number };
+  budgets: { installation_id: number; allowance: number; spent: number; renews_at: number };
   jobs: {
     key: string;
     job: string;
@@ -23,6 +35,9 @@ export interface Tables {
     version: number;
     attempts: number;
     last_error: string | null;
+    since: number;
+    holder: string | null;
+    held_until: number | null;
   };
   pauses: { installation_id: number; resume_at: number };
   proposals: {
@@ -52,6 +67,8 @@ export interface Tables {
     fingerprint: string | null;
     passing: number;
     published_at: number;
+    run_id: number | null;
+    newest_run_id: number | null;
   };
   publications: { proposal_id: string; digest: string; revision: number; github_at: number; sent_at: number };
   status_comments: { proposal_id: string; comment_id: number | null; fingerprint: string | null; uncertain: number };

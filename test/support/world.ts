@@ -8,6 +8,7 @@ import type { Comment, PullRequest } from "../../src/sandbox/script/pull-request
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "./github-schemas.ts";
+import { testDatabase } from "./test-database.ts";
 
 export const POLICY = ".github/countersign.yml";
 
@@ -33,6 +34,8 @@ export interface World extends Cast {
   sandbox: Sandbox;
   settle(): Promise<void>;
   restartApp(): Promise<void>;
+  /** Has the App fetch failed deliveries and sweep, as it does at start and on a timer. */
+  recover(): Promise<void>;
   /** Moves the clock on and lets the App do what has become due. */
   wait(milliseconds: number): Promise<void>;
   /** Makes GitHub fail the App's matching requests until the story ends or the returned function is called. */
@@ -48,9 +51,17 @@ export const story = test.extend<{ server: Server; world: World }>({
     async ({}, use) => {
       const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
       const clock = { ahead: 0 };
-      const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: () => Date.now() + clock.ahead });
+      const database = await testDatabase(dir);
+      // A sweep on a timer would add to a story's requests, and could hide that an event was not acted on.
+      const env = { DATABASE_URL: database.url, SWEEP_MINUTES: "0" };
+      const running = await startSandboxWithApp({
+        dataDir: join(dir, "data"),
+        now: () => Date.now() + clock.ahead,
+        env,
+      });
       await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
       await running.close();
+      await database.drop();
       await rm(dir, { recursive: true, force: true });
     },
     { scope: "file" },
@@ -72,6 +83,7 @@ export const story = test.extend<{ server: Server; world: World }>({
       sandbox,
       settle,
       restartApp,
+      recover: () => server.app().recover().then(settle),
       wait(milliseconds) {
         clock.ahead += milliseconds;
         return settle();

@@ -1,0 +1,36 @@
+import { Command } from "commander";
+import { UserError } from "../core/user-error.ts";
+import { copyStore } from "../store/copy-store.ts";
+import { databaseUrl } from "../store/database-url.ts";
+import { openStore } from "../store/open-store.ts";
+import { openStoreForReading } from "../store/open-store-for-reading.ts";
+import { requireIntact } from "../store/require-intact.ts";
+import { configuredDatabase } from "./configured-database.ts";
+
+export function migrateCommand(): Command {
+  return new Command("migrate")
+    .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
+    .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
+    .action(({ to }: { to: string }) => migrate(configuredDatabase(), to));
+}
+
+async function migrate(from: string, to: string): Promise<void> {
+  const { shown } = databaseUrl(to);
+  if (shown === databaseUrl(from).shown) throw new UserError("--to names the database that DATABASE_URL does.");
+  const opened: { close(): Promise<void> }[] = [];
+  try {
+    // Opening it to read comes first, since that does not create a source that is missing.
+    const source = await openStoreForReading(from);
+    opened.push(source);
+    opened.push(await openStore(from, "alone"));
+    const target = await openStore(to, "alone");
+    opened.push(target);
+    const { rows, entries } = await copyStore(source.db, target.db, async (copy) =>
+      requireIntact(copy, "Nothing was copied."),
+    );
+    console.log(`Copied ${rows} rows to ${shown}, and verified the ledger's ${entries} entries there.`);
+    console.log("Set DATABASE_URL to it, and start the server. The old database is unchanged: run no server on it.");
+  } finally {
+    for (const store of opened) await store.close();
+  }
+}

@@ -1,0 +1,85 @@
+import { setImmediate } from "node:timers/promises";
+import { noteCheckRun } from "../store/check-runs.ts";
+import { type Arrival, storeDeliveries } from "../store/deliveries.ts";
+import { saveRepository } from "../store/repositories.ts";
+import type { Store } from "../store/store.ts";
+import type { Addressed } from "./notice.ts";
+
+/** GitHub waits 10 seconds for an answer. */
+const DEADLINE = 8000;
+
+export interface IntakeOptions {
+  store: Store;
+  appId: number;
+  now(): number;
+  /** Tells the workers that there is work. */
+  wake(): void;
+}
+
+interface Waiting {
+  guid: string;
+  notices: Addressed[];
+  sentAt: number | undefined;
+  resolve(): void;
+  reject(error: unknown): void;
+}
+
+/** Stores deliveries. Those that come while one transaction is committed share the next, and its one write to disk. */
+export class Intake {
+  readonly #options: IntakeOptions;
+  readonly #waiting = new Set<Waiting>();
+  #draining = false;
+
+  constructor(options: IntakeOptions) {
+    this.#options = options;
+  }
+
+  /** Resolves once the notices and their jobs are on disk. `sentAt` is given for a delivery that was fetched later. */
+  async store(guid: string, all: Addressed[], sentAt?: number): Promise<void> {
+    const notices = all.filter(({ notice }) => notice.kind !== "run-posted" || notice.app === this.#options.appId);
+    if (notices.length === 0) return;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve, reject) => {
+      const waiting = { guid, notices, sentAt, resolve, reject };
+      this.#waiting.add(waiting);
+      timer = setTimeout(() => {
+        this.#waiting.delete(waiting);
+        reject(new Error("The database did not answer in time"));
+      }, DEADLINE);
+      if (!this.#draining) void this.#drain();
+    }).finally(() => clearTimeout(timer));
+  }
+
+  async #drain(): Promise<void> {
+    this.#draining = true;
+    for (await setImmediate(); this.#waiting.size > 0; await setImmediate()) {
+      const batch = [...this.#waiting];
+      this.#waiting.clear();
+      try {
+        await this.#commit(batch);
+        for (const { resolve } of batch) resolve();
+        this.#options.wake();
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
+      }
+    }
+    this.#draining = false;
+  }
+
+  #commit(batch: Waiting[]): Promise<void> {
+    const { store } = this.#options;
+    const now = this.#options.now();
+    const notices = batch.flatMap(({ guid, notices, sentAt }) => notices.map((one) => ({ ...one, guid, sentAt })));
+    const repositories = new Map(notices.map(({ repository }) => [repository.id, repository]));
+    return store.db.transaction().execute(async (db) => {
+      await store.lock(db, [...repositories.keys()]);
+      for (const repository of repositories.values()) await saveRepository(db, repository);
+      const arrivals: Arrival[] = [];
+      for (const { guid, job, notice, sentAt } of notices) {
+        if (notice.kind === "run-posted") await noteCheckRun(db, job.repository, notice, notice.run, now);
+        else arrivals.push({ guid, job, notice, sentAt });
+      }
+      await storeDeliveries(db, arrivals, now);
+    });
+  }
+}

@@ -1,0 +1,18 @@
+import { noteCheckRun, UNKNOWN_RUN } from "../store/check-runs.ts";
+import { enqueue, type Work } from "../store/queue.ts";
+import { findStandings } from "../store/standings.ts";
+import { saveStatusComment } from "../store/status-comments.ts";
+import type { Store } from "../store/store.ts";
+
+/** What a worker sent to GitHub after it lost its lease may cover what its successor sent, so that is sent again. */
+export function undoLateWrites(store: Store, job: Work, now: number): Promise<void> {
+  return store.db.transaction().execute(async (db) => {
+    await store.lock(db, [job.repository]);
+    if (job.kind === "check") await noteCheckRun(db, job.repository, job, UNKNOWN_RUN, now);
+    if (job.kind === "thread") {
+      for (const { proposal } of await findStandings(db, job))
+        await saveStatusComment(db, proposal, { fingerprint: null });
+      await enqueue(db, job, now);
+    }
+  });
+}

@@ -1,0 +1,49 @@
+import { digest } from "../core/digest.ts";
+import { FIRST_PREV } from "./ledger.ts";
+import type { Db, Tables } from "./tables.ts";
+
+const ROWS = 1000;
+
+export interface Chains {
+  entries: number;
+  /** The first entry of each repository that does not follow from the one before it. */
+  broken: { repository: number; seq: number }[];
+}
+
+/** Computes every ledger entry's hash again, and follows each repository's chain from its start. */
+export async function checkChains(db: Db): Promise<Chains> {
+  const chains: Chains = { entries: 0, broken: [] };
+  for (const { repository_id: repository } of await db
+    .selectFrom("ledger")
+    .select("repository_id")
+    .distinct()
+    .execute()) {
+    const chain = db
+      .selectFrom("ledger")
+      .selectAll()
+      .where("repository_id", "=", repository)
+      .orderBy("seq")
+      .limit(ROWS);
+    let last = { seq: 0, hash: FIRST_PREV };
+    for (let rows = await chain.execute(); rows.length > 0; rows = await chain.where("seq", ">", last.seq).execute()) {
+      const bad = rows.find((row, index) => !follows(row, rows[index - 1] ?? last));
+      if (bad) {
+        chains.broken.push({ repository, seq: bad.seq });
+        break;
+      }
+      chains.entries += rows.length;
+      last = rows.at(-1) ?? last;
+    }
+  }
+  return chains;
+}
+
+function follows(row: Tables["ledger"], before: { seq: number; hash: string }): boolean {
+  try {
+    const entry = JSON.parse(row.body);
+    const placed = entry.repository === row.repository_id && entry.seq === row.seq && row.seq === before.seq + 1;
+    return placed && entry.prev === before.hash && digest(entry) === row.hash;
+  } catch {
+    return false;
+  }
+}

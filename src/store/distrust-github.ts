@@ -1,0 +1,24 @@
+import { openThreads } from "./proposals.ts";
+import { enqueue } from "./queue.ts";
+import type { Db } from "./tables.ts";
+
+/** GitHub has moved on since a backup was made, so every open proposal is read, and published, again. */
+export async function distrustGitHub(db: Db, now: number): Promise<void> {
+  await db
+    .updateTable("checks")
+    .set({ fingerprint: null, passing: 1 })
+    .where(({ exists, selectFrom }) =>
+      exists(
+        selectFrom("standings")
+          .select("live")
+          .whereRef("standings.repository_id", "=", "checks.repository_id")
+          .whereRef("standings.commit_id", "=", "checks.commit_id")
+          .where("live", "=", 1),
+      ),
+    )
+    .execute();
+  await db.updateTable("status_comments").set({ fingerprint: null, uncertain: 1 }).execute();
+  for (const { id } of await db.selectFrom("repositories").select("id").execute()) {
+    for (const job of await openThreads(db, id)) await enqueue(db, job, now);
+  }
+}

@@ -1,0 +1,22 @@
+import type { Db } from "./tables.ts";
+
+/** Moments that the whole installation of Countersign remembers. */
+export type Mark = "deliveries-read" | "deliveries-pruned" | "probed";
+
+export async function loadMark(db: Db, name: Mark): Promise<number> {
+  return (await db.selectFrom("marks").select("at").where("name", "=", name).executeTakeFirst())?.at ?? 0;
+}
+
+/** A mark never moves back. */
+export async function advanceMark(db: Db, name: Mark, at: number): Promise<void> {
+  await db
+    .insertInto("marks")
+    .values({ name, at })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet({ at }).where("marks.at", "<", at))
+    .execute();
+}
+
+/** Rejects unless the database takes a write. */
+export function probe(db: Db): Promise<void> {
+  return advanceMark(db, "probed", Date.now());
+}

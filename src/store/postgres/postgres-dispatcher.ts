@@ -1,0 +1,117 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Logger, runTaskList, type Task, type TaskList } from "graphile-worker";
+import type pg from "pg";
+import { dueJobs } from "../claims.ts";
+import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
+import type { Db } from "../tables.ts";
+import { fencedDb } from "./fenced-db.ts";
+import { endExpiredLeases, type Lease, renewLease, takeLease } from "./leases.ts";
+import { offerDueJobs } from "./offers.ts";
+
+const POLL = 500;
+const BEATS_PER_LEASE = 6;
+
+/** Takes jobs from graphile-worker, and runs each under a lease that only a live replica renews. */
+export class PostgresDispatcher implements Dispatcher {
+  readonly #pool: pg.Pool;
+  readonly #db: Db;
+  readonly #runner: Runner;
+  readonly #running = new Map<Lease, Promise<void>>();
+  readonly #stopping = new AbortController();
+  readonly #stopped = new AbortController();
+  readonly #workers: Promise<unknown>;
+  readonly #heartbeat: Promise<void>;
+  #finished = 0;
+
+  constructor(pool: pg.Pool, db: Db, runner: Runner) {
+    this.#pool = pool;
+    this.#db = db;
+    this.#runner = runner;
+    const task: Task = (payload, { job }) =>
+      this.#take({ key: (payload as { key: string }).key, holder: `${job.locked_by}/${job.id}` });
+    const { signal } = this.#stopping;
+    this.#workers = Promise.all([
+      this.#repeat(() => this.#work({ urgent: task, ordinary: task }, SLOTS.ordinary), POLL, signal),
+      this.#repeat(() => this.#work({ urgent: task }, SLOTS.urgent), POLL, signal),
+      this.#repeat(() => offerDueJobs(db, runner.now()), POLL, signal),
+    ]);
+    this.#heartbeat = this.#repeat(() => this.#beat(), runner.lease / BEATS_PER_LEASE, this.#stopped.signal);
+  }
+
+  /** PostgreSQL itself tells every replica of a new offer. */
+  wake(): void {}
+
+  async idle(): Promise<void> {
+    while (!this.#stopping.signal.aborted) {
+      await Promise.all(this.#running.values());
+      const finished = this.#finished;
+      const now = this.#runner.now();
+      await offerDueJobs(this.#db, now);
+      const busy = await dueJobs(this.#db, now)
+        .select("jobs.key")
+        .union(this.#db.selectFrom("jobs").select("key").where("holder", "is not", null))
+        .executeTakeFirst();
+      if (!busy && this.#running.size === 0 && finished === this.#finished) return;
+      await sleep(5);
+    }
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await this.#workers;
+    await Promise.all(this.#running.values());
+    this.#stopped.abort();
+    await this.#heartbeat;
+  }
+
+  /** Ends at a stop, or when graphile-worker gives up on a database that stayed away. */
+  async #work(tasks: TaskList, concurrency: number): Promise<void> {
+    const logger = new Logger(() => (level, message) => {
+      if (level === "error") this.#runner.log.warn(`graphile-worker: ${message}`);
+    });
+    // Without a batch delay, a failure to remove an offer would be an unhandled rejection.
+    const preset = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
+    const workers = runTaskList({ concurrency, logger, preset, noHandleSignals: true }, tasks, this.#pool);
+    const shutDown = (): void => void Promise.resolve(workers.gracefulShutdown()).catch(() => {});
+    this.#stopping.signal.addEventListener("abort", shutDown);
+    await workers.promise.finally(() => this.#stopping.signal.removeEventListener("abort", shutDown));
+  }
+
+  /** An offer is never failed: while its job is in the table, it is offered again. */
+  #take(lease: Lease): Promise<void> {
+    const run = this.#run(lease)
+      .catch((err: unknown) => this.#runner.log.error({ err, job: lease.key }, "Cannot update the queue"))
+      .finally(() => {
+        this.#running.delete(lease);
+        this.#finished += 1;
+      });
+    this.#running.set(lease, run);
+    return run;
+  }
+
+  async #run(lease: Lease): Promise<void> {
+    const claim = await takeLease(this.#db, lease, this.#runner.now(), this.#runner.lease);
+    if (claim) await this.#runner.run(claim, fencedDb(this.#pool, { ...lease, repository: claim.job.repository }));
+  }
+
+  async #beat(): Promise<void> {
+    for (const lease of [...this.#running.keys()]) await renewLease(this.#db, lease, this.#runner.lease);
+    for (const job of await endExpiredLeases(this.#db)) {
+      this.#runner.log.warn({ job }, "A job's worker fell silent, so another will take it");
+    }
+  }
+
+  async #repeat(step: () => Promise<void>, interval: number, signal: AbortSignal): Promise<void> {
+    let failing = false;
+    while (!signal.aborted) {
+      try {
+        await step();
+        failing = false;
+      } catch (err) {
+        if (!failing) this.#runner.log.error({ err }, "Cannot read the queue. Jobs wait until the database is back");
+        failing = true;
+      }
+      await sleep(interval, undefined, { signal }).catch(() => {});
+    }
+  }
+}

@@ -1,0 +1,60 @@
+import { setImmediate } from "node:timers/promises";
+import { sql } from "kysely";
+import { PARKED } from "./backlog.ts";
+import { advanceMark } from "./marks.ts";
+import type { Db } from "./tables.ts";
+
+const DAY = 86_400_000;
+const KEEP_DELIVERIES = 7 * DAY;
+const KEEP_PLACES = 30 * DAY;
+const ROWS = 2000;
+const PUBLISHERS = ["check", "thread"];
+
+/** Deletes what no verdict needs any more. The ledger, and the documents that it names, are never touched. */
+export async function prune(db: Db, now: number): Promise<void> {
+  await pruneDeliveries(db, now - KEEP_DELIVERIES);
+  await db
+    .deleteFrom("recoveries")
+    .where("recovered_at", "<", now - KEEP_DELIVERIES)
+    .execute();
+  await db.deleteFrom("pauses").where("resume_at", "<", now).execute();
+  await db.deleteFrom("budgets").where("renews_at", "<", now).execute();
+  await prunePlaces(db, now - KEEP_PLACES);
+}
+
+async function pruneDeliveries(db: Db, before: number): Promise<void> {
+  const old = db.selectFrom("deliveries").select("id").where("done", "=", 1).where("received_at", "<", before);
+  while (await old.limit(1).executeTakeFirst()) {
+    await advanceMark(db, "deliveries-pruned", before);
+    await db.deleteFrom("deliveries").where("id", "in", old.limit(ROWS)).execute();
+    // SQLite answers at once, so without this no webhook would be read until the end.
+    await setImmediate();
+  }
+}
+
+/** A standing that was left is kept until its withdrawal has been published, and a green's record for good. */
+async function prunePlaces(db: Db, before: number): Promise<void> {
+  const samePlace = sql`checks.repository_id = standings.repository_id
+    and checks.commit_id = standings.commit_id and checks.name = standings.name`;
+  await db
+    .deleteFrom("standings")
+    .where("live", "=", 0)
+    .where(
+      sql<boolean>`exists (select 1 from checks
+        where ${samePlace} and checks.fingerprint is not null and checks.published_at < ${before})`,
+    )
+    .where("repository_id", "not in", db.selectFrom("jobs").select("repository_id").where("kind", "in", PUBLISHERS))
+    .where(
+      "repository_id",
+      "not in",
+      db.selectFrom("backlog").select("repository_id").where("installation_id", "=", PARKED),
+    )
+    .execute();
+  await db
+    .deleteFrom("checks")
+    .where("passing", "=", 0)
+    .where("fingerprint", "is not", null)
+    .where("published_at", "<", before)
+    .where(sql<boolean>`not exists (select 1 from standings where ${samePlace})`)
+    .execute();
+}

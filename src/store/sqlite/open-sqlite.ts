@@ -1,0 +1,53 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import Sqlite from "better-sqlite3";
+import { Kysely, Migrator, SqliteAdapter, SqliteDialect } from "kysely";
+import { LRUCache } from "lru-cache";
+import { UserError } from "../../core/user-error.ts";
+import { migrations } from "../migrations.ts";
+import type { Store } from "../store.ts";
+import type { Tables } from "../tables.ts";
+import { SqliteDispatcher } from "./sqlite-dispatcher.ts";
+
+/** One process has the file, and one connection in it, so transactions run one after another and need no lock. */
+export async function openSqlite(path: string): Promise<Store> {
+  const opened: Sqlite.Database[] = [];
+  const open = (file: string, timeout: number): Sqlite.Database => {
+    opened.unshift(new Sqlite(file, { timeout }));
+    return opened[0] as Sqlite.Database;
+  };
+  const close = async (): Promise<void> => {
+    for (const file of opened) file.close();
+  };
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    // The system releases this lock however the process ends, and readers of the database are not held up by it.
+    open(`${path}.lock`, 0).exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    const file = open(path, 5000);
+    file.pragma("journal_mode = WAL");
+    file.pragma("synchronous = FULL");
+    const statements = new LRUCache<string, Sqlite.Statement>({ max: 300, memoMethod: (text) => file.prepare(text) });
+    const database = { prepare: (text: string) => statements.memo(text), close };
+    const db = new Kysely<Tables>({ dialect: new TransactionalSqlite({ database }) });
+    const { error } = await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
+    if (error) throw error;
+    return { db, lock: async () => {}, dispatch: (runner) => new SqliteDispatcher(db, runner), close };
+  } catch (error) {
+    await close();
+    if ((error as { code?: string }).code !== "SQLITE_BUSY") throw error;
+    throw new UserError(
+      `Another server is using ${path}. A SQLite file serves one at a time: stop that server, or use PostgreSQL for replicas.`,
+    );
+  }
+}
+
+/** Kysely runs SQLite's migrations outside a transaction unless told, and a kill would then leave half a schema. */
+class TransactionalSqlite extends SqliteDialect {
+  override createAdapter(): SqliteAdapter {
+    return new (class extends SqliteAdapter {
+      override get supportsTransactionalDdl(): boolean {
+        return true;
+      }
+    })();
+  }
+}

@@ -39,7 +39,6 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
   const startApp = async (): Promise<RunningServer> => {
     const started = await startServer(readSettings({ ...env, HOST: "127.0.0.1", PORT: "0" }), { log, now });
     sandbox.deliverTo(started.url);
-    await started.idle();
     return started;
   };
   const closeRest = async (): Promise<void> => {
@@ -51,6 +50,9 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
     await closeRest();
     throw error;
   });
+
+  // Whoever counts the App's requests from here on should not see those of its first sweep.
+  await app.idle();
 
   return {
     sandbox,

@@ -32,6 +32,8 @@ interface Server extends SandboxWithApp {
 
 export interface World extends Cast {
   sandbox: Sandbox;
+  /** `owner/name`. */
+  repo: string;
   settle(): Promise<void>;
   restartApp(): Promise<void>;
   /** Has the App fetch failed deliveries and sweep, as it does at start and on a timer. */
@@ -81,6 +83,7 @@ export const story = test.extend<{ server: Server; world: World }>({
     await use({
       ...cast,
       sandbox,
+      repo,
       settle,
       restartApp,
       recover: () => server.app().recover().then(settle),

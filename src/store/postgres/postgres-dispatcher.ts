@@ -48,6 +48,7 @@ export class PostgresDispatcher implements Dispatcher {
       const now = this.#runner.now();
       await offerDueJobs(this.#db, now);
       const busy = await dueJobs(this.#db, now)
+        .clearOrderBy()
         .select("jobs.key")
         .union(this.#db.selectFrom("jobs").select("key").where("holder", "is not", null))
         .executeTakeFirst();

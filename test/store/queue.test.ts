@@ -1,0 +1,175 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { pino } from "pino";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
+import type { Oid } from "../../src/core/ids.ts";
+import type { Standing } from "../../src/core/standing.ts";
+import { checkChains } from "../../src/store/check-chains.ts";
+import { saveCheck } from "../../src/store/checks.ts";
+import { complete, dueClaims, pauseInstallation } from "../../src/store/claims.ts";
+import { storeDelivery } from "../../src/store/deliveries.ts";
+import { LeaseLost } from "../../src/store/lease-lost.ts";
+import { appendToLedger } from "../../src/store/ledger.ts";
+import { openStore } from "../../src/store/open-store.ts";
+import { anyQueued, type Claim, enqueue, enqueueInBackground, type Job } from "../../src/store/queue.ts";
+import { loadPins, pinLogin } from "../../src/store/repositories.ts";
+import { saveStanding } from "../../src/store/standings.ts";
+import { type Dispatcher, type Runner, SLOTS, type Store } from "../../src/store/store.ts";
+import type { Db } from "../../src/store/tables.ts";
+import { POSTGRES } from "../support/test-database.ts";
+import { openTestStore } from "./open-test-store.ts";
+
+const place = { commit: "a".repeat(40) as Oid, name: "countersign" };
+const pull = (number: number, repository = 1): Job => ({ kind: "pull-request", repository, number });
+const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 60_000 });
+
+function dispatch(store: Store, work: (claim: Claim, db: Db) => unknown, options: Partial<Runner> = {}): Dispatcher {
+  const dispatcher = store.dispatch({
+    now: () => 1000,
+    log: pino({ level: "silent" }),
+    lease: 30_000,
+    async run(claim, db) {
+      await work(claim, db);
+      await complete(db, claim);
+    },
+    ...options,
+  });
+  onTestFinished(() => dispatcher.stop());
+  return dispatcher;
+}
+
+function latch(): { opened: Promise<void>; open(): void } {
+  let open = () => {};
+  const opened = new Promise<void>((resolve) => (open = resolve));
+  return { opened, open };
+}
+
+it("runs a job once however often it was added, and once more if it is added while it runs", async () => {
+  const store = await openTestStore();
+  for (let i = 0; i < 3; i++) await enqueue(store.db, pull(1), 0);
+  const steps: string[] = [];
+  await dispatch(store, async () => {
+    steps.push("start");
+    for (let i = 0; steps.length === 1 && i < 3; i++) await enqueue(store.db, pull(1), 0, { urgent: true });
+    await sleep(300);
+    steps.push("end");
+  }).idle();
+  expect(steps).toEqual(["start", "end", "start", "end"]);
+  expect(await anyQueued(store.db, [pull(1)])).toBe(false);
+});
+
+it("queues nothing for a delivery whose transaction fails", async () => {
+  const store = await openTestStore();
+  const failed = store.db.transaction().execute(async (db) => {
+    await storeDelivery(db, "guid", pull(1), { kind: "changed", head: null }, 0);
+    throw new Error("no");
+  });
+  await expect(failed).rejects.toThrow("no");
+  const work = vi.fn();
+  await dispatch(store, work).idle();
+  expect(work).not.toHaveBeenCalled();
+});
+
+it("puts a withdrawal first, then the pass over a green, and sweeps last", async () => {
+  const { db } = await openTestStore();
+  await saveStanding(db, { proposal: "p", repository: 1, number: 3, ...place, live: true, standing: {} as Standing });
+  await saveCheck(db, 1, place, { fingerprint: "f", passing: true, publishedAt: 0 });
+  await enqueueInBackground(db, pull(1), 0);
+  await enqueue(db, pull(2), 1);
+  await enqueue(db, pull(3), 2);
+  await enqueue(db, { kind: "check", repository: 1, ...place }, 3, { urgent: true });
+  expect((await dueClaims(db, 3, [], 9)).map(({ key }) => key)).toEqual([
+    `1/check/${place.commit}/countersign`,
+    "1/pull-request/3",
+    "1/pull-request/2",
+    "1/pull-request/1",
+  ]);
+});
+
+it("withdraws a green while every ordinary worker is stuck", async () => {
+  const store = await openTestStore();
+  for (let number = 0; number < 20; number++) await enqueue(store.db, pull(number), 0);
+  const { opened, open } = latch();
+  const started: string[] = [];
+  dispatch(store, ({ job }) => started.push(job.kind) && opened);
+  onTestFinished(open);
+  await eventually(() => expect(started).toHaveLength(SLOTS.ordinary));
+  await enqueue(store.db, { kind: "check", repository: 1, ...place }, 0, { urgent: true });
+  await eventually(() => expect(started.slice(SLOTS.ordinary)).toEqual(["check"]));
+});
+
+it("holds back a paused installation's jobs and those not due, by the App's clock", async () => {
+  const store = await openTestStore();
+  const clock = { now: Date.now() + 3_600_000 };
+  await pauseInstallation(store.db, 10, clock.now + 500);
+  await pauseInstallation(store.db, 10, clock.now + 1);
+  await enqueue(store.db, pull(1, 1), clock.now);
+  await enqueue(store.db, pull(2, 2), clock.now);
+  await enqueue(store.db, pull(2 ** 40, 2), clock.now + 100);
+  const ran: string[] = [];
+  const dispatcher = dispatch(store, ({ key }) => ran.push(key), { now: () => clock.now });
+  for (const [step, key] of [
+    [0, "2/pull-request/2"],
+    [100, `2/pull-request/${2 ** 40}`],
+    [400, "1/pull-request/1"],
+  ] as const) {
+    clock.now += step;
+    await dispatcher.idle();
+    expect(ran.splice(0)).toEqual([key]);
+  }
+});
+
+it("keeps one chain when many jobs of a repository append at once", async () => {
+  const store = await openTestStore();
+  for (let number = 0; number < 40; number++) await enqueue(store.db, pull(number), 0);
+  const event = { type: "unevaluated", head: place.commit, cause: "test" } as const;
+  const runs = vi.fn(({ key }: Claim, db: Db) =>
+    db.transaction().execute((db) => appendToLedger(db, 1, [{ subject: key, event }], 0)),
+  );
+  await dispatch(store, runs).idle();
+  expect(runs).toHaveBeenCalledTimes(40);
+  expect(await checkChains(store.db)).toEqual({ entries: 40, broken: [] });
+});
+
+describe.skipIf(!POSTGRES)("on PostgreSQL", () => {
+  it("never runs one key on two replicas at once", async () => {
+    const first = await openTestStore();
+    const second = await openStore(first.url);
+    onTestFinished(second.close);
+    const running = new Set<string>();
+    const overlaps: string[] = [];
+    const work = async ({ key }: Claim) => {
+      if (running.has(key)) overlaps.push(key);
+      running.add(key);
+      await sleep(20);
+      running.delete(key);
+    };
+    const works = [vi.fn(work), vi.fn(work)] as const;
+    const dispatchers = [dispatch(first, works[0]), dispatch(second, works[1])];
+    for (let i = 0; i < 400; i++) await enqueue(first.db, pull(i % 5), 0);
+    for (const dispatcher of dispatchers) await dispatcher.idle();
+    expect(overlaps).toEqual([]);
+    for (const one of works) expect(one).toHaveBeenCalled();
+  });
+
+  it("keeps a slow job's lease, and refuses every write of one whose lease has ended", async () => {
+    const store = await openTestStore();
+    await enqueue(store.db, pull(1), 0);
+    const { opened, open } = latch();
+    const views: Db[] = [];
+    dispatch(store, (_claim, db) => views.push(db) && opened, { lease: 3000 });
+    onTestFinished(open);
+    const heldUntil = async () => (await store.db.selectFrom("jobs").selectAll().executeTakeFirstOrThrow()).held_until;
+    await eventually(() => expect(views).toHaveLength(1));
+    const firstEnd = Number(await heldUntil());
+    await eventually(async () => expect(await heldUntil()).toBeGreaterThan(firstEnd + 3000));
+    expect(views).toHaveLength(1);
+
+    await store.db.updateTable("jobs").set({ holder: "silent/1", held_until: 0 }).execute();
+    await eventually(() => expect(views).toHaveLength(2));
+    const [stale, fresh] = views as [Db, Db];
+    await expect(pinLogin(stale, 1, "alone", 1)).rejects.toThrow(LeaseLost);
+    await expect(stale.transaction().execute((db) => pinLogin(db, 1, "together", 2))).rejects.toThrow(LeaseLost);
+    await pinLogin(fresh, 1, "holder", 3);
+    expect(await loadPins(stale, 1)).toEqual(new Map([["holder", 3]]));
+  });
+});

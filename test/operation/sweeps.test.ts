@@ -66,8 +66,7 @@ it("sweeps greens first, stops at its share of the rate limit, and goes on in th
   await wait(16 * MINUTE);
 
   expect(read.slice(0, 2)).toContain(green.number);
-  // The App's own requests count against no installation, and one installation of the two has no repositories.
-  const spent = sandbox.requests.slice(before).filter(({ path }) => !path.startsWith("/app/")).length - 2;
+  const spent = sandbox.requests.slice(before).filter(({ path }) => !path.startsWith("/app/")).length;
   expect(spent).toBeGreaterThanOrEqual(10);
   expect(spent).toBeLessThanOrEqual(12);
 

@@ -5,6 +5,7 @@ import { jobEnv } from "./actions/job-env.ts";
 import { getJob, getRun } from "./actions/runs.ts";
 import { found } from "./http-error.ts";
 import { installationOn, setInstalled } from "./model/installations.ts";
+import { pressButton } from "./model/press-button.ts";
 import { createRepository, firstRepository, repositoryNamed } from "./model/repositories.ts";
 import { createStack } from "./model/stacks.ts";
 import { addEvent, findIssue } from "./model/threads.ts";
@@ -35,6 +36,8 @@ export interface Controls {
   addToMergeGroup(repo: string, number: number, files: Record<string, string>): Promise<void>;
   /** Links open pull requests into a stack, from the bottom up. */
   stack(repo: string, numbers: number[]): Promise<void>;
+  /** Presses one of a check run's own buttons. */
+  pressButton(checkRunId: number, identifier: string, login: string): void;
   addTimelineEvent(number: number, event: string, actorLogin: string): void;
 }
 
@@ -60,6 +63,7 @@ export function createControls(world: World): Controls {
     advanceMergeQueue: async (repo, branch) => advanceQueue(world, repositoryNamed(world, repo), branch),
     addToMergeGroup: async (repo, number, files) => addToGroup(world, repositoryNamed(world, repo), number, files),
     stack: async (repo, numbers) => createStack(world, repositoryNamed(world, repo), MAINTAINER, numbers),
+    pressButton: (id, identifier, login) => pressButton(world, id, identifier, login),
     addTimelineEvent: (number, event, actorLogin) => {
       const [issue, actor] = [findIssue(world, firstRepository(world), number), accountByLogin(actorLogin)];
       if (!issue || !actor) throw new Error(`The sandbox has no ${issue ? `account ${actorLogin}` : `#${number}`}.`);

@@ -51,6 +51,8 @@ export interface Sandbox extends Controls {
   observe(listener: (exchange: Exchange) => void): void;
   limits: Limits;
   quirks: Quirks;
+  /** Milliseconds added to each of the App's API calls: half on the way there, half on the way back. */
+  latency: number;
 }
 
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
@@ -103,6 +105,12 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     observe: (listener) => traffic.observe(listener),
     limits: world.limits,
     quirks: world.quirks,
+    get latency() {
+      return world.latency;
+    },
+    set latency(milliseconds) {
+      world.latency = milliseconds;
+    },
     ...createControls(world),
   };
 }
@@ -121,6 +129,7 @@ async function openWorld(options: SandboxOptions, traffic: Traffic): Promise<Wor
     credentials,
     limits,
     quirks: { ...DEFAULT_QUIRKS },
+    latency: 0,
     store: openStore(dataDir),
     repositories: new Map(),
     rateLimits: new RateLimits(limits, clock),

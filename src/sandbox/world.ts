@@ -14,6 +14,8 @@ export interface World {
   credentials: Credentials;
   limits: Limits;
   quirks: Quirks;
+  /** Milliseconds added to each of the App's API calls. */
+  latency: number;
   store: Store;
   /** By id, oldest first. */
   repositories: Map<number, Repository>;

@@ -115,3 +115,52 @@ test("a blob's text is cut at 512 KB, and a binary blob has none", async () => {
   expect([big.byteSize, big.isTruncated, big.text.length]).toEqual([600_000, true, 512 * 1024]);
   expect(binary).toMatchObject({ isBinary: true, text: null });
 });
+
+test("a ref is compared with a branch or a commit, whose authors are matched to accounts", async () => {
+  const { propose, commit, push, advanceMain, graphql } = await openSandbox();
+  const first = (await propose("topic", { "a.txt": "one" })).head.sha;
+  const head = await commit({ "a.txt": "two" });
+  await push("agent[bot]", "topic");
+  const base = await advanceMain({ "b.txt": "base" });
+  const compare = (headRef: string, page: string): Promise<Json> =>
+    graphql(
+      inRepository(`defaultBranchRef { compare(headRef: "${headRef}") {
+        status aheadBy behindBy baseTarget { oid } headTarget { oid }
+        commits(${page}) { pageInfo { endCursor } nodes { oid author { name user { login databaseId } } } } } }`),
+    );
+  const comparison = (await compare("topic", "first: 1")).data.repository.defaultBranchRef.compare;
+  expect(comparison).toMatchObject({
+    ...{ status: "DIVERGED", aheadBy: 2, behindBy: 1, baseTarget: { oid: base }, headTarget: { oid: head } },
+    commits: { nodes: [{ oid: first, author: { name: "Agent", user: { login: "agent[bot]", databaseId: 2001 } } }] },
+  });
+  const rest = await compare(head, `first: 9, after: "${comparison.commits.pageInfo.endCursor}"`);
+  expect(rest.data.repository.defaultBranchRef.compare.commits.nodes).toMatchObject([{ oid: head }]);
+  expect((await compare("none", "first: 1")).errors[0].type).toBe("NOT_FOUND");
+});
+
+test("collaborators are the people with a role, and a reader cannot list them", async () => {
+  const { ok, graphql } = await openSandbox();
+  await ok("maintainer", "PUT collaborators/reviewer", { permission: "maintain" });
+  await ok("maintainer", "DELETE collaborators/reviewer2");
+  const query = (login: string): string =>
+    inRepository(`collaborators(login: "${login}", first: 1) { edges { permission node { databaseId } } }`);
+  const edgesOf = async (login: string): Promise<Json> =>
+    (await graphql(query(login))).data.repository.collaborators.edges;
+  expect(await edgesOf("Reviewer")).toEqual([{ permission: "MAINTAIN", node: { databaseId: 1002 } }]);
+  for (const login of ["reviewer2", "outsider", "agent[bot]"]) expect(await edgesOf(login)).toEqual([]);
+  expect((await ok("outsider", "POST /graphql", { query: query("reviewer") })).errors[0].type).toBe("FORBIDDEN");
+});
+
+test("a draft is marked ready and converted back", async () => {
+  const { propose, ok, events } = await openSandbox();
+  const { node_id } = await propose("topic", { "a.txt": "one" }, { draft: true });
+  const mutate = (token: string, name: string): Promise<Json> =>
+    ok(token, "POST /graphql", {
+      query: `mutation { result: ${name}(input: { pullRequestId: "${node_id}" }) { pullRequest { isDraft } } }`,
+    });
+  events();
+  expect((await mutate("outsider", "markPullRequestReadyForReview")).errors[0].type).toBe("FORBIDDEN");
+  expect((await mutate("agent[bot]", "markPullRequestReadyForReview")).data.result.pullRequest.isDraft).toBe(false);
+  expect((await mutate("reviewer", "convertPullRequestToDraft")).data.result.pullRequest.isDraft).toBe(true);
+  expect(events()).toEqual(["pull_request.ready_for_review", "pull_request.converted_to_draft"]);
+});

@@ -5,10 +5,13 @@ import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { setTimeout } from "node:timers/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { type Exchange, startSandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "../support/github-schemas.ts";
 import { appJwt, openSandbox, temporaryFolder } from "./open-sandbox.ts";
+
+vi.mock("node:timers/promises", () => ({ setTimeout: vi.fn(async () => {}) }));
 
 async function startReceiver(status: number, beforeAnswer?: () => Promise<void>) {
   const received: { path?: string; headers: IncomingHttpHeaders; body: string }[] = [];
@@ -117,6 +120,27 @@ test("a fault hits the App alone, before or after the effect", async () => {
   expect(await get("/_sandbox/requests")).toEqual(
     Array(3).fill({ method: "POST", path: "/repos/acme/app/issues/1/comments" }),
   );
+});
+
+test("latency holds back the App's requests and nobody else's", async () => {
+  const { sandbox, ok, app } = await openSandbox();
+  await ok("reviewer", "POST /_sandbox/latency", { ms: 50 });
+  expect(sandbox.latency).toBe(50);
+  const waited = vi.mocked(setTimeout).mockClear();
+  await ok("reviewer", "GET pulls");
+  await ok(app, "GET pulls");
+  sandbox.latency = 0;
+  await ok(app, "GET pulls");
+  expect(waited.mock.calls).toEqual([[25], [25]]);
+});
+
+test("the webhook's settings show its URL and hide its secret", async () => {
+  const { appUrl } = await startReceiver(202);
+  const { ok, jwt } = await openSandbox({ appUrl });
+  expect(await ok(jwt, "GET /app/hook/config")).toMatchObject({
+    url: `${appUrl}/api/github/webhooks`,
+    secret: "********",
+  });
 });
 
 test("each credential works only where GitHub takes it", async () => {

@@ -124,6 +124,27 @@ test("the links that the API gives lead to pages, under a strict content securit
   expect((await fetch(`${sandbox.web}/acme/app/pull/9`)).status).toBe(404);
 });
 
+test("a check's button is pressed on a page, by a control or through its route, and names who pressed it", async () => {
+  const { sandbox, ok, request, git, app } = await openSandbox();
+  const head_sha = await git("rev-parse", "HEAD");
+  const actions = [{ label: "Approve", description: "Approve these bytes", identifier: "approve" }];
+  const run = await ok(app, "POST check-runs", { name: "gate", head_sha, conclusion: "action_required", actions });
+  sandbox.webhooks.log.length = 0;
+  const page = await (await fetch(run.html_url)).text();
+  const [, action, value = ""] = /formaction="([^"]+)" name="value" value="([^"]+)">Approve/.exec(page) ?? [];
+  expect((await postForm(sandbox.web + action, { as: "reviewer", value })).status).toBe(303);
+  sandbox.pressButton(run.id, "approve", "outsider");
+  await ok("reviewer2", `POST /_sandbox/check-runs/${run.id}/actions/approve`);
+  expect((await request("reviewer", `POST /_sandbox/check-runs/${run.id}/actions/other`)).status).toBe(422);
+  expect(sandbox.webhooks.log.map(({ payload }) => payload)).toMatchObject(
+    ["reviewer", "outsider", "reviewer2"].map((login) => ({
+      action: "requested_action",
+      requested_action: { identifier: "approve" },
+      sender: { login },
+    })),
+  );
+});
+
 test("a form from another site, or a request under another host name, is refused", async () => {
   const { sandbox, ok, get } = await openSandbox();
   await ok("reviewer", "POST issues", { title: "Task" });

@@ -100,7 +100,7 @@ const routes = lazily(() =>
   Object.entries<Json>(rest().document.paths)
     .flatMap(([template, operations]) => {
       const source = template.replace(/\{([^}]+)\}/g, (_, name) => {
-        if (/^(path|ref|basehead|tree_sha)$/.test(name)) return ".*";
+        if (/^(path|ref|branch|basehead|tree_sha)$/.test(name)) return ".*";
         return name.endsWith("_number") ? "\\d+" : "[^/]+";
       });
       const pattern = new RegExp(`^${source}$`);

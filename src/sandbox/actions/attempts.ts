@@ -2,13 +2,13 @@ import { type Account, APP, CI_APP, CI_BOT } from "../accounts.ts";
 import { HttpError } from "../http-error.ts";
 import { type CheckRunFields, createCheckRun, updateCheckRun } from "../model/check-runs.ts";
 import { emit } from "../model/emit.ts";
-import { PROTECTED_BRANCH } from "../model/permissions.ts";
 import { protectionRequestPayload } from "../payloads/environment-payload.ts";
 import { runPayload, workflowPayload } from "../payloads/run-payload.ts";
+import { isProtected } from "../rules/branch-rules.ts";
 import type { JobPlan, JobRecord, RunConclusion, RunRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { ensureEnvironment } from "./environments.ts";
-import { type Run, refOfRun } from "./runs.ts";
+import type { Run } from "./runs.ts";
 
 /** Starts every job at once, except those in `kept`, whose results carry over from the attempt before. */
 export function startAttempt(
@@ -82,8 +82,10 @@ function addJob(world: World, { repo, record, attempt }: Run, plan: JobPlan): Jo
 function askEnvironment(world: World, run: Run, job: JobRecord): void {
   if (!job.environment) return;
   const environment = ensureEnvironment(world, run.repo, job.environment);
-  const ref = refOfRun(run.record);
-  if (environment.protectedBranchesOnly && !(ref.type === "branch" && ref.name === PROTECTED_BRANCH)) {
+  // Where no branch is protected, GitHub lets every branch deploy.
+  const limited =
+    environment.protectedBranchesOnly && [...run.repo.git.refs.keys()].some((ref) => isProtected(world, run.repo, ref));
+  if (limited && !isProtected(world, run.repo, run.record.ref)) {
     refuseJob(world, run, job);
     return;
   }

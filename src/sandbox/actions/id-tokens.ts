@@ -1,5 +1,5 @@
 import { createHmac, randomUUID, sign } from "node:crypto";
-import { PROTECTED_BRANCH } from "../model/permissions.ts";
+import { isProtected } from "../rules/branch-rules.ts";
 import type { JobRecord } from "../store/records.ts";
 import type { World } from "../world.ts";
 import { loadIssuerKey } from "./load-issuer-key.ts";
@@ -26,7 +26,7 @@ export function requestTokenOf(world: World, job: JobRecord): string {
 export function mintIdToken(world: World, run: Run, job: JobRecord, options: IdTokenOptions): string {
   const { key, jwk } = loadIssuerKey(world.dataDir);
   const now = Date.parse(world.timestamp()) / 1000;
-  const claims = idTokenClaims(run, job);
+  const claims = idTokenClaims(world, run, job);
   const payload = {
     ...claims,
     jti: randomUUID(),
@@ -44,8 +44,7 @@ export function mintIdToken(world: World, run: Run, job: JobRecord, options: IdT
   return `${signed}.${signature.toString("base64url")}`;
 }
 
-export function idTokenClaims({ repo, record, attempt }: Run, job: JobRecord): Record<string, string> {
-  const ref = refOfRun(record);
+export function idTokenClaims(world: World, { repo, record, attempt }: Run, job: JobRecord): Record<string, string> {
   const workflowRef = `${repo.fullName}/${record.workflow.path}@${record.ref}`;
   const context = job.environment ? `environment:${job.environment.replaceAll(":", "%3A")}` : `ref:${record.ref}`;
   return {
@@ -61,8 +60,8 @@ export function idTokenClaims({ repo, record, attempt }: Run, job: JobRecord): R
     check_run_id: String(job.id),
     sha: record.commit.oid,
     ref: record.ref,
-    ref_type: ref.type,
-    ref_protected: String(ref.type === "branch" && ref.name === PROTECTED_BRANCH),
+    ref_type: refOfRun(record).type,
+    ref_protected: String(isProtected(world, repo, record.ref)),
     head_ref: "",
     base_ref: "",
     event_name: "workflow_dispatch",

@@ -25,7 +25,7 @@ export function jobEnv(world: World, run: Run, key?: string): Record<string, str
     return join(folder, name);
   };
   const event = { ...eventContext(world, repo, record.actor), ...dispatchPayload(record, record.inputs) };
-  const claims = idTokenClaims(run, job);
+  const claims = idTokenClaims(world, run, job);
   return {
     ...Object.fromEntries(SHARED_CLAIMS.split(" ").map((name) => [`GITHUB_${name.toUpperCase()}`, claims[name]])),
     CI: "true",

@@ -139,7 +139,7 @@ export class GitRepository {
     this.refs.set(ref, oid);
   }
 
-  /** Only for a ref that git has deleted already, or that `setRef` made: a packed one would stay on disk. */
+  /** Only for a ref that git has deleted already, or that is loose: a packed one would stay on disk. */
   deleteRef(ref: string): void {
     const path = join(this.dir, ref);
     if (statSync(path, { throwIfNoEntry: false })?.isFile()) rmSync(path);

@@ -30,3 +30,8 @@ export function commitsOnlyIn(git: GitRepository, head: string, others: string[]
   const input = [head, ...others.map((other) => `^${other}`), ""].join("\n");
   return git.lines(["rev-list", "--date-order", "--reverse", "--stdin"], { input });
 }
+
+export function comparisonStatus(ahead: number, behind: number): string {
+  if (ahead > 0) return behind > 0 ? "diverged" : "ahead";
+  return behind > 0 ? "behind" : "identical";
+}

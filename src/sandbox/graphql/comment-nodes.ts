@@ -8,7 +8,7 @@ import {
   type ReviewRecord,
 } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
-import { actorNode } from "./actor-node.ts";
+import { actorNode, userNode } from "./actor-node.ts";
 import { connection, type PageArguments } from "./connection.ts";
 
 export function writtenFields(type: string, record: IssueRecord | CommentRecord | ReviewRecord): object {
@@ -48,8 +48,7 @@ export function reactionNode({ id, content, user }: ReactionRecord): object {
   return {
     id: nodeId("Reaction", id),
     content: Object.entries(REACTIONS).find(([, rest]) => rest === content)?.[0],
-    // This field's type is User even for a bot, which then keeps its suffix.
-    user: { ...actorNode(user), login: user.login },
+    user: userNode(user),
   };
 }
 

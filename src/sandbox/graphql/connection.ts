@@ -9,7 +9,13 @@ export interface PageArguments {
 }
 
 /** Pages `items`. A cursor holds the item's id where it has one, so it outlives the deletion of earlier items. */
-export function connection<T>(world: World, page: PageArguments, items: T[], node: (item: T) => unknown): object {
+export function connection<T>(
+  world: World,
+  page: PageArguments,
+  items: T[],
+  node: (item: T) => unknown,
+  edge?: (item: T) => object,
+): object {
   const { first, last, after, before } = page;
   const size = first ?? last ?? undefined;
   if (size === undefined)
@@ -26,13 +32,18 @@ export function connection<T>(world: World, page: PageArguments, items: T[], nod
   return {
     totalCount: items.length,
     nodes: () => shown.map(({ item }) => node(item)),
+    edges: () => shown.map(({ item, position }) => ({ ...edge?.(item), cursor: cursorAt(position), node: node(item) })),
     pageInfo: {
       hasPreviousPage: start !== undefined && start !== all[0],
       hasNextPage: end !== undefined && end !== all.at(-1),
-      startCursor: start && btoa(`cursor:${start.position}`),
-      endCursor: end && btoa(`cursor:${end.position}`),
+      startCursor: start && cursorAt(start.position),
+      endCursor: end && cursorAt(end.position),
     },
   };
+}
+
+function cursorAt(position: number): string {
+  return btoa(`cursor:${position}`);
 }
 
 function positionOf(cursor: string): number {

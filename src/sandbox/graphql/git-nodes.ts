@@ -1,9 +1,16 @@
 import { isUtf8 } from "node:buffer";
+import { accountByEmail, WEB_FLOW } from "../accounts.ts";
+import type { Signature } from "../git/commit.ts";
+import { comparisonStatus, divergence } from "../git/history.ts";
 import { decodeName, type TreeEntry } from "../git/tree.ts";
 import { pullsWithCommit } from "../model/pulls-with-commit.ts";
+import { timestamp } from "../timestamp.ts";
 import type { Repository, World } from "../world.ts";
+import { userNode } from "./actor-node.ts";
 import { type CheckSuiteArguments, checkSuiteConnection } from "./check-suite-connection.ts";
 import { connection, type PageArguments } from "./connection.ts";
+import { resolved } from "./query-error.ts";
+import { ruleConnection } from "./rule-connection.ts";
 import { threadNode } from "./thread-node.ts";
 
 export function refNode(world: World, repo: Repository, name: string): object | undefined {
@@ -11,7 +18,27 @@ export function refNode(world: World, repo: Repository, name: string): object | 
   if (!ref) return undefined;
   const prefix = `${ref.split("/", 2).join("/")}/`;
   const oid = repo.git.refs.get(ref) ?? "";
-  return { prefix, name: ref.slice(prefix.length), target: () => objectNode(world, repo, oid) };
+  return {
+    prefix,
+    name: ref.slice(prefix.length),
+    target: () => objectNode(world, repo, oid),
+    compare: ({ headRef }: { headRef: string }) => comparisonNode(world, repo, oid, headRef),
+    rules: (page: PageArguments) => ruleConnection(world, repo, ref, page),
+  };
+}
+
+async function comparisonNode(world: World, repo: Repository, baseOid: string, headRef: string): Promise<object> {
+  const base = resolved(await repo.git.resolveCommit(baseOid), "a commit");
+  const head = resolved(await repo.git.resolveCommit(headRef), `the head ref '${headRef}'`);
+  const { ahead, behind } = await divergence(repo.git, base.oid, head.oid);
+  return {
+    status: comparisonStatus(ahead.length, behind).toUpperCase(),
+    aheadBy: ahead.length,
+    behindBy: behind,
+    baseTarget: () => commitNode(world, repo, base.oid),
+    headTarget: () => commitNode(world, repo, head.oid),
+    commits: (page: PageArguments) => connection(world, page, ahead, (oid) => commitNode(world, repo, oid)),
+  };
 }
 
 /** The object that an id, a revision or `revision:path` names. */
@@ -39,6 +66,9 @@ export async function commitNode(world: World, repo: Repository, oid: string): P
     __typename: "Commit",
     oid,
     message: commit.message,
+    author: () => gitActorNode(commit.author),
+    committer: () => gitActorNode(commit.committer),
+    committedDate: timestamp(commit.committer.seconds * 1000),
     tree: treeNode(world, repo, commit.tree),
     parents: (page: PageArguments) =>
       connection(world, page, commit.parents, (parent) => commitNode(world, repo, parent)),
@@ -46,6 +76,12 @@ export async function commitNode(world: World, repo: Repository, oid: string): P
       connection(world, page, await pullsWithCommit(world, repo, oid), (pull) => threadNode(world, repo, pull)),
     checkSuites: (args: CheckSuiteArguments) => checkSuiteConnection(world, repo, oid, args),
   };
+}
+
+function gitActorNode({ name, email, seconds }: Signature): object {
+  const account = accountByEmail(email);
+  const user = account && account.id !== WEB_FLOW.id ? userNode(account) : undefined;
+  return { name, email, date: timestamp(seconds * 1000), user };
 }
 
 function treeNode(world: World, repo: Repository, oid: string): object {

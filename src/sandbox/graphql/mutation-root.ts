@@ -1,6 +1,7 @@
 import type { Caller } from "../caller.ts";
 import { addReaction } from "../model/add-reaction.ts";
 import { requireScope } from "../model/installations.ts";
+import { setDraft } from "../model/set-draft.ts";
 import { dequeue, enqueue } from "../queue/merge-queue.ts";
 import { findEntry } from "../queue/queue-entries.ts";
 import { isPull, type PullRecord, REACTIONS } from "../store/records.ts";
@@ -9,6 +10,7 @@ import { reactionNode } from "./comment-nodes.ts";
 import { type FoundNode, findNode } from "./find-node.ts";
 import { resolved } from "./query-error.ts";
 import { queueEntryNode } from "./queue-nodes.ts";
+import { threadNode } from "./thread-node.ts";
 
 type Input<Fields> = { input: Fields & { clientMutationId?: string } };
 
@@ -24,7 +26,16 @@ export function mutationRoot(world: World, viewer: Caller): object {
   const pullOf = (id: string): { repo: Repository; pull: PullRecord } =>
     target(id, ({ repo, thread }) => (repo && thread && isPull(thread) ? { repo, pull: thread } : undefined));
 
+  async function changeDraft({ input }: Input<{ pullRequestId: string }>, draft: boolean): Promise<object> {
+    const { repo, pull } = pullOf(input.pullRequestId);
+    await setDraft(world, repo, actor, pull, draft);
+    return { ...input, pullRequest: threadNode(world, repo, pull) };
+  }
+
   return {
+    convertPullRequestToDraft: (args: Input<{ pullRequestId: string }>) => changeDraft(args, true),
+    markPullRequestReadyForReview: (args: Input<{ pullRequestId: string }>) => changeDraft(args, false),
+
     addReaction: ({ input }: Input<{ subjectId: string; content: keyof typeof REACTIONS }>) => {
       const subject = target(input.subjectId, ({ node }) => ("reactions" in node ? node : undefined));
       const { reaction } = addReaction(world, actor, input.subjectId, REACTIONS[input.content]);

@@ -10,7 +10,7 @@ import { commitNode } from "./git-nodes.ts";
 import { threadNode } from "./thread-node.ts";
 
 export function queueNode(world: World, repo: Repository, branch: string): object | undefined {
-  const method = queueMethodOf(repo, branch);
+  const method = queueMethodOf(world, repo, branch);
   if (!method) return undefined;
   return {
     id: nodeId("MergeQueue", `${repo.record.id}:${branch}`),

@@ -1,8 +1,10 @@
+import type { Caller } from "../caller.ts";
 import { findIssue, findPull, pullsOf, threadState } from "../model/threads.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { webUrl } from "../payloads/urls.ts";
 import { type IssueRecord, isPull } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
+import { type CollaboratorArguments, collaboratorConnection } from "./collaborator-connection.ts";
 import { connection, type PageArguments } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
 import { QueryError, resolved } from "./query-error.ts";
@@ -29,6 +31,7 @@ export function repositoryNode(world: World, repo: Repository): object {
     isFork: repo.record.parent !== undefined,
     isPrivate: repo.record.private,
     mergeQueue: ({ branch }: { branch?: string | null }) => queueNode(world, repo, branch ?? defaultBranch),
+    collaborators: (args: CollaboratorArguments, viewer: Caller) => collaboratorConnection(world, repo, viewer, args),
     mergeCommitAllowed: allows.merge,
     squashMergeAllowed: allows.squash,
     rebaseMergeAllowed: allows.rebase,

@@ -22,6 +22,7 @@ const CONNECTIONS = [
   "PullRequestStackEntry",
   "PullRequestTimelineItems",
   "Reaction",
+  "RepositoryRule",
 ].map((node) => `type ${node}Connection { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`);
 
 /** The part of GitHub's schema that the sandbox serves. A test holds it against the published one. */
@@ -30,6 +31,7 @@ scalar Base64String
 scalar BigInt
 scalar DateTime
 scalar GitObjectID
+scalar GitTimestamp
 scalar URI
 
 type Query {
@@ -41,7 +43,13 @@ type Mutation {
   addReaction(input: AddReactionInput!): AddReactionPayload
   enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
   dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
+  convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): ConvertPullRequestToDraftPayload
+  markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): MarkPullRequestReadyForReviewPayload
 }
+input ConvertPullRequestToDraftInput { pullRequestId: ID! clientMutationId: String }
+type ConvertPullRequestToDraftPayload { clientMutationId: String pullRequest: PullRequest }
+input MarkPullRequestReadyForReviewInput { pullRequestId: ID! clientMutationId: String }
+type MarkPullRequestReadyForReviewPayload { clientMutationId: String pullRequest: PullRequest }
 input EnqueuePullRequestInput { pullRequestId: ID! expectedHeadOid: GitObjectID clientMutationId: String }
 type EnqueuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
 input DequeuePullRequestInput { id: ID! clientMutationId: String }
@@ -67,6 +75,7 @@ type Repository implements Node {
   isFork: Boolean!
   isPrivate: Boolean!
   mergeQueue(branch: String): MergeQueue
+  collaborators(login: String, ${PAGE}): RepositoryCollaboratorConnection
   mergeCommitAllowed: Boolean!
   squashMergeAllowed: Boolean!
   rebaseMergeAllowed: Boolean!
@@ -79,7 +88,49 @@ type Repository implements Node {
   pullRequests(states: [PullRequestState!], baseRefName: String, headRefName: String, ${PAGE}): PullRequestConnection!
 }
 
-type Ref { name: String! prefix: String! target: GitObject }
+enum RepositoryPermission { ADMIN MAINTAIN WRITE TRIAGE READ }
+type RepositoryCollaboratorEdge { cursor: String! permission: RepositoryPermission! node: User! }
+type RepositoryCollaboratorConnection {
+  edges: [RepositoryCollaboratorEdge]
+  nodes: [User]
+  pageInfo: PageInfo!
+  totalCount: Int!
+}
+
+enum RepositoryRuleType { DELETION MERGE_QUEUE NON_FAST_FORWARD PULL_REQUEST REQUIRED_STATUS_CHECKS }
+enum RuleEnforcement { DISABLED ACTIVE EVALUATE }
+type RepositoryRule { id: ID! type: RepositoryRuleType! parameters: RuleParameters repositoryRuleset: RepositoryRuleset }
+type RepositoryRuleset { id: ID! databaseId: Int name: String! enforcement: RuleEnforcement! }
+union RuleParameters = MergeQueueParameters | PullRequestParameters | RequiredStatusChecksParameters
+enum MergeQueueMergeMethod { MERGE SQUASH REBASE }
+type MergeQueueParameters { mergeMethod: MergeQueueMergeMethod! }
+enum PullRequestAllowedMergeMethods { MERGE SQUASH REBASE }
+type PullRequestParameters { allowedMergeMethods: [PullRequestAllowedMergeMethods!] requiredApprovingReviewCount: Int! }
+type StatusCheckConfiguration { context: String! integrationId: Int }
+type RequiredStatusChecksParameters {
+  requiredStatusChecks: [StatusCheckConfiguration!]!
+  strictRequiredStatusChecksPolicy: Boolean!
+  doNotEnforceOnCreate: Boolean!
+}
+
+type Ref {
+  name: String!
+  prefix: String!
+  target: GitObject
+  compare(headRef: String!): Comparison
+  rules(${PAGE}): RepositoryRuleConnection
+}
+enum ComparisonStatus { DIVERGED AHEAD BEHIND IDENTICAL }
+type ComparisonCommitConnection { nodes: [Commit] pageInfo: PageInfo! totalCount: Int! }
+type Comparison {
+  status: ComparisonStatus!
+  aheadBy: Int!
+  behindBy: Int!
+  baseTarget: GitObject!
+  headTarget: GitObject!
+  commits(${PAGE}): ComparisonCommitConnection!
+}
+type GitActor { name: String email: String date: GitTimestamp user: User }
 interface GitObject { oid: GitObjectID! }
 type Tag implements GitObject { oid: GitObjectID! name: String! target: GitObject! }
 type Blob implements GitObject { oid: GitObjectID! byteSize: Int! isBinary: Boolean isTruncated: Boolean! text: String }
@@ -89,6 +140,9 @@ type Commit implements GitObject {
   oid: GitObjectID!
   tree: Tree!
   message: String!
+  author: GitActor
+  committer: GitActor
+  committedDate: DateTime!
   parents(${PAGE}): CommitConnection!
   associatedPullRequests(${PAGE}): PullRequestConnection
   checkSuites(filterBy: CheckSuiteFilter, ${PAGE}): CheckSuiteConnection

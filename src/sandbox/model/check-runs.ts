@@ -91,7 +91,8 @@ export function pressCheckButton(
   run: CheckRunRecord,
   identifier?: string,
 ): void {
-  if (actor.login !== `${run.app.slug}[bot]`) requireRole(repo, actor, "write");
+  // GitHub does not say who can press an app's own buttons, so the sandbox assumes that anyone can.
+  if (!identifier && actor.login !== `${run.app.slug}[bot]`) requireRole(repo, actor, "write");
   if (run.status !== "completed") throw new HttpError(422, "The check run has not completed.");
   if (identifier && !run.actions.some((action) => action.identifier === identifier)) {
     throw new HttpError(422, "The check run has no such button.");

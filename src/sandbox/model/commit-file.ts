@@ -2,9 +2,10 @@ import { type Account, WEB_FLOW } from "../accounts.ts";
 import type { Commit } from "../git/commit.ts";
 import { writeFiles } from "../git/write-files.ts";
 import { HttpError } from "../http-error.ts";
+import { refusesPush } from "../rules/push-rules.ts";
 import type { Repository, World } from "../world.ts";
 import { moveRef } from "./move-ref.ts";
-import { isProtectedFrom, requireRole } from "./permissions.ts";
+import { requireRole } from "./permissions.ts";
 import { signatureOf } from "./signature-of.ts";
 
 export interface FileCommit {
@@ -18,7 +19,7 @@ export interface FileCommit {
 /** Commits one file and moves the branch to it. The caller holds the repository's lock. */
 export async function commitFile(world: World, repo: Repository, actor: Account, file: FileCommit): Promise<Commit> {
   requireRole(repo, actor, "write");
-  if (isProtectedFrom(repo, actor, file.branch)) {
+  if (refusesPush(world, repo, actor, `refs/heads/${file.branch}`)) {
     throw new HttpError(409, `${file.branch} is protected. Open a pull request.`);
   }
   const names = file.path.split("/");

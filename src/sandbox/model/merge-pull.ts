@@ -1,12 +1,11 @@
 import type { Account } from "../accounts.ts";
 import { HttpError } from "../http-error.ts";
-import { queueMethodOf } from "../queue/queue-entries.ts";
+import { directMergeBlocker, mergeBlocker } from "../rules/merge-rules.ts";
 import type { MergeMethod, PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { type Merges, moveRef } from "./move-ref.ts";
-import { hasRole, requireRole } from "./permissions.ts";
+import { requireRole } from "./permissions.ts";
 import { landingBranchOf, unmergedBelow } from "./stacks.ts";
-import { unmetCheck } from "./unmet-check.ts";
 import { writeLanding } from "./write-landing.ts";
 
 const NOT_MERGEABLE = "Pull Request is not mergeable";
@@ -42,11 +41,10 @@ export function mergePull(
       pulls.set(layer, { branch, sha, onto, by: actor });
       onto = sha;
     }
-    if (request.bypass_rules === false || !hasRole(repo, actor, "admin")) {
-      const blocker = mergeBlocker(world, repo, pull);
-      if (blocker) throw new HttpError(405, blocker);
-      if (queueMethodOf(repo, branch)) throw new HttpError(405, "Changes must be made through the merge queue.");
-    }
+    const bypasser = request.bypass_rules === false ? undefined : ({ actor, by: "merge" } as const);
+    const blocker =
+      mergeBlocker(world, repo, pull, bypasser) ?? (await directMergeBlocker(world, repo, pull, method, bypasser));
+    if (blocker) throw new HttpError(405, blocker);
     await moveRef(world, repo, actor, `refs/heads/${branch}`, onto, { type: "pr_merge", pulls });
     return onto;
   });
@@ -68,11 +66,4 @@ export function requireMergeable(
   }
   if (layers.some(({ draft }) => draft)) throw new HttpError(405, "Pull Request is still a draft");
   return { branch, base, layers };
-}
-
-/** Why a required check holds this pull request or one below it, if it does. */
-export function mergeBlocker(world: World, repo: Repository, pull: PullRecord): string | undefined {
-  const branch = landingBranchOf(world, repo, pull);
-  const layers = [pull, ...unmergedBelow(world, repo, pull)];
-  return layers.map(({ head }) => unmetCheck(world, repo, branch, head.sha)?.message).find(Boolean);
 }

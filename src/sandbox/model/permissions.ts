@@ -3,9 +3,7 @@ import { HttpError } from "../http-error.ts";
 import type { Role } from "../store/records.ts";
 import type { Repository } from "../world.ts";
 
-export const PROTECTED_BRANCH = "main";
 export const QUEUE_PREFIX = "gh-readonly-queue/";
-export const REQUIRED_CHECK = "countersign";
 
 const RANKS: readonly Role[] = ["read", "triage", "write", "maintain", "admin"];
 
@@ -31,9 +29,4 @@ export function hasThreadRole(repo: Repository, account: Account, role: Role): b
 
 export function requireThreadRole(repo: Repository, account: Account, role: Role, author?: Account): void {
   if (account.id !== APP_BOT.id && account.id !== author?.id) requireRole(repo, account, role);
-}
-
-export function isProtectedFrom(repo: Repository, account: Account, branch: string): boolean {
-  if (branch.startsWith(QUEUE_PREFIX)) return true;
-  return (branch === PROTECTED_BRANCH || Object.hasOwn(repo.record.queues, branch)) && !hasRole(repo, account, "admin");
 }

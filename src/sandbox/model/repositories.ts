@@ -6,6 +6,8 @@ import { forkGitRepository } from "../git/fork-git-repository.ts";
 import { GitRepository } from "../git/git-repository.ts";
 import { writeFiles } from "../git/write-files.ts";
 import { found, HttpError } from "../http-error.ts";
+import { saveRuleset } from "../rules/save-ruleset.ts";
+import { gateRuleset } from "../rules/stock-rulesets.ts";
 import type { PullRecord, RepositoryRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { signatureOf } from "./signature-of.ts";
@@ -77,7 +79,9 @@ export async function createRepository(
     git.setRef("refs/heads/main", commit);
   }
   const fields = { ...blankRecord(world), owner, name, folder, installed, private: false, defaultBranch: "main" };
-  return register(world, world.store.repositories.add({ ...fields, roles: ROLES }), git);
+  const repo = register(world, world.store.repositories.add({ ...fields, roles: ROLES }), git);
+  saveRuleset(world, repo, gateRuleset());
+  return repo;
 }
 
 /** An owner has one fork in a network, so asking again gives the same one. */
@@ -120,10 +124,9 @@ function splitName(fullName: string): [owner: string, name: string] {
   return [slash === -1 ? ORGANIZATION.login : fullName.slice(0, slash), fullName.slice(slash + 1)];
 }
 
-function blankRecord(world: World): Pick<RepositoryRecord, "formerNames" | "queues" | "allows" | "createdAt"> {
+function blankRecord(world: World): Pick<RepositoryRecord, "formerNames" | "allows" | "createdAt"> {
   return {
     formerNames: [],
-    queues: {},
     allows: { merge: true, squash: true, rebase: true },
     createdAt: world.timestamp(),
   };

@@ -2,10 +2,11 @@ import { type Account, WEB_FLOW } from "../accounts.ts";
 import { divergence } from "../git/history.ts";
 import { mergedTree } from "../git/merge.ts";
 import { HttpError } from "../http-error.ts";
+import { refusesPush } from "../rules/push-rules.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { moveRef } from "./move-ref.ts";
-import { isProtectedFrom, requireRole } from "./permissions.ts";
+import { requireRole } from "./permissions.ts";
 import { headRepositoryOf } from "./repositories.ts";
 import { signatureOf } from "./signature-of.ts";
 
@@ -22,7 +23,8 @@ export function updateBranch(
   return git.exclusively(async () => {
     const [head, base] = [pull.head.sha, git.branch(pull.base.ref)];
     if (pull.state !== "open" || !base) throw new HttpError(422, "The pull request is closed.");
-    if (isProtectedFrom(source, actor, pull.head.ref)) throw new HttpError(422, "The head branch is protected.");
+    if (refusesPush(world, source, actor, `refs/heads/${pull.head.ref}`))
+      throw new HttpError(422, "The head branch is protected.");
     if (expectedHead && expectedHead !== head) throw new HttpError(422, `The head branch is now at ${head}.`);
     if ((await divergence(git, base, head)).behind === 0) throw new HttpError(422, "The branch is already up to date.");
     const tree = await mergedTree(git, head, base);

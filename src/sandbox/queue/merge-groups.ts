@@ -15,7 +15,7 @@ import { queueMethodOf } from "./queue-entries.ts";
 /** Puts the entry's pull request on top of `base`, on a branch of its own. On a conflict the entry gets no group. */
 export async function buildGroup(world: World, repo: Repository, entry: QueueEntryRecord, base: string): Promise<void> {
   const { git, record } = repo;
-  const landing = { onto: base, method: found(queueMethodOf(repo, entry.branch)), actor: entry.enqueuer };
+  const landing = { onto: base, method: found(queueMethodOf(world, repo, entry.branch)), actor: entry.enqueuer };
   const landed = await writeLanding(world, repo, found(findPull(world, repo, entry.number)), landing);
   if (!landed) return;
   const commit = await git.commit(landed);

@@ -1,10 +1,13 @@
 import { type Account, QUEUE_BOT } from "../accounts.ts";
 import { mergedTree } from "../git/merge.ts";
 import { found, HttpError } from "../http-error.ts";
-import { mergeBlocker, requireMergeable } from "../model/merge-pull.ts";
+import { requireMergeable } from "../model/merge-pull.ts";
 import { type Merges, moveRef } from "../model/move-ref.ts";
 import { requireRole } from "../model/permissions.ts";
 import { addEvent, announce, findPull } from "../model/threads.ts";
+import { mergeBlocker } from "../rules/merge-rules.ts";
+import { saveRuleset } from "../rules/save-ruleset.ts";
+import { queueRuleset } from "../rules/stock-rulesets.ts";
 import type { MergeMethod, PullRecord, QueueEntryRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { destroyGroup } from "./merge-groups.ts";
@@ -17,8 +20,10 @@ export interface QueueProgress {
   removed: number[];
 }
 
-export function enableQueue(world: World, { record }: Repository, branch: string, method: MergeMethod): void {
-  world.store.repositories.update(record, { queues: { ...record.queues, [branch]: method } });
+export function enableQueue(world: World, repo: Repository, branch: string, method: MergeMethod): void {
+  const ruleset = queueRuleset(branch, method);
+  const existing = world.store.rulesets.of(repo.record.id).find(({ name }) => name === ruleset.name);
+  saveRuleset(world, repo, ruleset, existing);
 }
 
 /** Queues the pull request, after those below it in its stack. */
@@ -32,7 +37,7 @@ export function enqueue(
   requireRole(repo, actor, "write");
   return repo.git.exclusively(async () => {
     const { branch, base, layers } = requireMergeable(world, repo, pull, expectedHead);
-    requireQueue(repo, branch);
+    requireQueue(world, repo, branch);
     if (findEntry(world, repo, pull.number)) throw new HttpError(422, "The pull request is already in the queue.");
     const blocker = mergeBlocker(world, repo, pull);
     if (blocker) throw new HttpError(422, blocker);
@@ -61,7 +66,7 @@ export function dequeue(world: World, repo: Repository, actor: Account, pull: Pu
 /** Lands the leading groups that pass, in one push. Only the first that failed is removed: the rest held it. */
 export function advanceQueue(world: World, repo: Repository, branch: string): Promise<QueueProgress> {
   return repo.git.exclusively(async () => {
-    requireQueue(repo, branch);
+    requireQueue(world, repo, branch);
     const entries = entriesOf(world, repo, branch);
     const states = entries.map((entry) => entryState(world, repo, entry));
     const passing = entries.filter((_, index) => states.slice(0, index + 1).every((state) => state === "MERGEABLE"));
@@ -97,8 +102,8 @@ export function addToGroup(
   });
 }
 
-function requireQueue(repo: Repository, branch: string): void {
-  if (!queueMethodOf(repo, branch)) throw new HttpError(422, `${branch} has no merge queue.`);
+function requireQueue(world: World, repo: Repository, branch: string): void {
+  if (!queueMethodOf(world, repo, branch)) throw new HttpError(422, `${branch} has no merge queue.`);
 }
 
 function requireEntry(world: World, repo: Repository, number: number): QueueEntryRecord {

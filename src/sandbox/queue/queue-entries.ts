@@ -1,10 +1,12 @@
-import { unmetCheck } from "../model/unmet-check.ts";
+import { rulesFor } from "../rules/branch-rules.ts";
+import { unmetCheck } from "../rules/unmet-check.ts";
 import type { MergeMethod, QueueEntryRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 
 /** How the branch's merge queue merges, if it has one. */
-export function queueMethodOf({ record }: Repository, branch: string): MergeMethod | undefined {
-  return Object.hasOwn(record.queues, branch) ? record.queues[branch] : undefined;
+export function queueMethodOf(world: World, repo: Repository, branch: string): MergeMethod | undefined {
+  const rule = rulesFor(world, repo, branch).find((other) => other.type === "merge_queue");
+  return rule && ({ MERGE: "merge", SQUASH: "squash", REBASE: "rebase" } as const)[rule.parameters.merge_method];
 }
 
 export function entriesOf(world: World, repo: Repository, branch: string): QueueEntryRecord[] {
@@ -21,7 +23,7 @@ export function entryState(
   { branch, group }: QueueEntryRecord,
 ): "QUEUED" | "AWAITING_CHECKS" | "MERGEABLE" | "UNMERGEABLE" {
   if (!group) return "QUEUED";
-  const unmet = unmetCheck(world, repo, branch, group.head);
+  const unmet = unmetCheck(world, repo, rulesFor(world, repo, branch), group.head);
   if (!unmet) return "MERGEABLE";
   return unmet.failing ? "UNMERGEABLE" : "AWAITING_CHECKS";
 }

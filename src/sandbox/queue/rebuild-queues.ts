@@ -33,7 +33,7 @@ export async function rebuildQueues(world: World, repo: Repository, actor: Accou
 function reasonToLeave(world: World, repo: Repository, entry: QueueEntryRecord): RemovalReason | undefined {
   const pull = found(findPull(world, repo, entry.number));
   if (pull.merge) return "ALREADY_MERGED";
-  if (!queueMethodOf(repo, entry.branch) || !repo.git.branch(entry.branch)) return "QUEUE_CLEARED";
+  if (!queueMethodOf(world, repo, entry.branch) || !repo.git.branch(entry.branch)) return "QUEUE_CLEARED";
   const intact =
     pull.state === "open" &&
     !pull.draft &&

@@ -4,6 +4,7 @@ import { createRouter } from "../server/create-router.ts";
 import type { World } from "../world.ts";
 import { activityRoutes } from "./activity-routes.ts";
 import { appRoutes } from "./app-routes.ts";
+import { branchRoutes } from "./branch-routes.ts";
 import { type ApiRequest, Call, type Reply } from "./call.ts";
 import { checkRoutes } from "./check-routes.ts";
 import { collaboratorRoutes } from "./collaborator-routes.ts";
@@ -19,6 +20,7 @@ import { mergeRoutes } from "./merge-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
+import { rulesetRoutes } from "./ruleset-routes.ts";
 import { runRoutes } from "./run-routes.ts";
 import { teamRoutes } from "./team-routes.ts";
 import { timelineRoutes } from "./timeline-routes.ts";
@@ -28,6 +30,7 @@ import { workflowRoutes } from "./workflow-routes.ts";
 const route = createRouter({
   ...activityRoutes,
   ...appRoutes,
+  ...branchRoutes,
   ...checkRoutes,
   ...collaboratorRoutes,
   ...commentRoutes,
@@ -42,6 +45,7 @@ const route = createRouter({
   ...pullRoutes,
   ...repositoryRoutes,
   ...reviewRoutes,
+  ...rulesetRoutes,
   ...runRoutes,
   ...teamRoutes,
   ...timelineRoutes,

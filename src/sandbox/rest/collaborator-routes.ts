@@ -28,16 +28,18 @@ export const collaboratorRoutes: Routes = {
     return setRole(call, permission === "pull" || permission === "push" ? ROLES[permission] : permission);
   },
 
-  "DELETE /repos/:owner/:repo/collaborators/:login": (call) => setRole(call, "read"),
+  "DELETE /repos/:owner/:repo/collaborators/:login": (call) => setRole(call, undefined),
 };
 
 function accountOf(call: Call): Account {
   return found(accountByLogin(call.param("login")));
 }
 
-function setRole(call: Call, role: Role): Reply {
+function setRole(call: Call, role: Role | undefined): Reply {
   const { record } = call.repo;
   requireRole(call.repo, call.actor, "admin");
-  call.world.store.repositories.update(record, { roles: { ...record.roles, [accountOf(call).login]: role } });
+  const { login } = accountOf(call);
+  const { [login]: _, ...others } = record.roles;
+  call.world.store.repositories.update(record, { roles: role ? { ...others, [login]: role } : others });
   return { status: 204 };
 }

@@ -1,6 +1,6 @@
 import type { Commit } from "../git/commit.ts";
 import { diffFiles } from "../git/diff-files.ts";
-import { divergence, mergeBase } from "../git/history.ts";
+import { comparisonStatus, divergence, mergeBase } from "../git/history.ts";
 import { found, HttpError } from "../http-error.ts";
 import { pullsWithCommit } from "../model/pulls-with-commit.ts";
 import { commitPayload, commitPayloads, fileDiffPayload } from "../payloads/commit-payload.ts";
@@ -50,7 +50,7 @@ export const commitRoutes: Routes = {
       patch_url: `${html}.patch`,
       base_commit: commitPayload(world, repo, base),
       merge_base_commit: commitPayload(world, repo, await repo.git.commit(ancestor)),
-      status: statusOf(ahead.length, behind),
+      status: comparisonStatus(ahead.length, behind),
       ahead_by: ahead.length,
       behind_by: behind,
       total_commits: ahead.length,
@@ -65,9 +65,4 @@ async function commitOf(call: Call): Promise<Commit> {
   const commit = await call.repo.git.resolveCommit(call.param("ref"));
   if (!commit) throw new HttpError(422, `No commit found for SHA: ${call.param("ref")}`);
   return commit;
-}
-
-function statusOf(ahead: number, behind: number): string {
-  if (ahead > 0) return behind > 0 ? "diverged" : "ahead";
-  return behind > 0 ? "behind" : "identical";
 }

@@ -6,6 +6,11 @@ import { paginateByCursor } from "./paginate.ts";
 const KEPT_MILLISECONDS = 3 * 24 * 3_600_000;
 
 export const deliveryRoutes: Routes = {
+  "GET /app/hook/config": ({ world }) => ({
+    status: 200,
+    body: { url: world.webhooks.urls[0], content_type: "json", secret: "********", insecure_ssl: "0" },
+  }),
+
   "GET /app/hook/deliveries": (call) => {
     const status = call.query("status");
     const attempts = recentAttempts(call).filter((attempt) => !status || succeeded(attempt) === (status === "success"));

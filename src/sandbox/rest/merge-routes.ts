@@ -57,7 +57,7 @@ async function mergeOrEnqueue(
   { world, repo, actor, pull }: Call,
   request: z.infer<typeof AsyncMerge>,
 ): Promise<object> {
-  const hasQueue = queueMethodOf(repo, landingBranchOf(world, repo, pull)) !== undefined;
+  const hasQueue = queueMethodOf(world, repo, landingBranchOf(world, repo, pull)) !== undefined;
   try {
     if (request.merge_action === "default" ? !hasQueue : request.merge_action === "direct_merge") {
       return merged(await mergePull(world, repo, actor, pull, request));

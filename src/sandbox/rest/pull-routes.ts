@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { patchOf } from "../git/diff-files.ts";
 import { mergedTree, rebaseSteps } from "../git/merge.ts";
-import { mergeBlocker } from "../model/merge-pull.ts";
 import { openPull } from "../model/open-pull.ts";
 import { pullCommits, pullFiles } from "../model/pull-range.ts";
 import { headRepositoryOf } from "../model/repositories.ts";
@@ -11,6 +10,7 @@ import { updateThread } from "../model/update-thread.ts";
 import { commitPayload, fileDiffPayload } from "../payloads/commit-payload.ts";
 import { fullPullPayload, pullPayload } from "../payloads/pull-payload.ts";
 import { threadUrl } from "../payloads/urls.ts";
+import { mergeBlocker } from "../rules/merge-rules.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Call, Routes } from "./call.ts";
 import { listThreads } from "./list-threads.ts";

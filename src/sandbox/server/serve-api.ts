@@ -1,4 +1,5 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
+import { setTimeout } from "node:timers/promises";
 import { authenticate } from "../caller.ts";
 import { answerGraphql } from "../graphql/answer-graphql.ts";
 import { found, HttpError } from "../http-error.ts";
@@ -19,7 +20,7 @@ export async function serveApi(
   response: ServerResponse,
 ): Promise<void> {
   const reply = await readRequest(world, url, incoming).then(
-    (request) => exchange(world, traffic, request),
+    (request) => delayed(isByApp(request) ? world.latency : 0, () => exchange(world, traffic, request)),
     errorReply,
   );
   const content = reply.raw ?? (reply.body === undefined ? undefined : JSON.stringify(reply.body));
@@ -56,11 +57,23 @@ function parseJson(text: string): unknown {
   }
 }
 
+function isByApp({ caller }: ApiRequest): boolean {
+  return caller !== undefined && caller.credential !== "login";
+}
+
+async function delayed(milliseconds: number, answer: () => Promise<Reply>): Promise<Reply> {
+  if (milliseconds === 0) return answer();
+  await setTimeout(Math.ceil(milliseconds / 2));
+  const reply = await answer();
+  await setTimeout(Math.floor(milliseconds / 2));
+  return reply;
+}
+
 async function exchange(world: World, traffic: Traffic, request: ApiRequest): Promise<Reply> {
   const { method, path, body, caller } = request;
   if (method === "GET" && path === "/_sandbox/requests") return { status: 200, body: traffic.requests };
   const kind = method === "POST" && path === "/graphql" ? "graphql" : "rest";
-  const byApp = caller !== undefined && caller.credential !== "login";
+  const byApp = isByApp(request);
   const installation = caller?.installation;
   const fault = byApp ? traffic.admit({ method, path, body, installation }) : undefined;
   const counted = installation !== undefined && path !== "/rate_limit";

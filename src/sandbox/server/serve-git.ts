@@ -6,8 +6,9 @@ import { NO_COMMIT } from "../git/git-repository.ts";
 import { found, HttpError, notImplemented } from "../http-error.ts";
 import { canSee } from "../model/installations.ts";
 import { moveRef } from "../model/move-ref.ts";
-import { isProtectedFrom, requireRole } from "../model/permissions.ts";
+import { requireRole } from "../model/permissions.ts";
 import { findRepository } from "../model/repositories.ts";
+import { refusesPush, refusesRewrite } from "../rules/push-rules.ts";
 import type { Repository, World } from "../world.ts";
 import { readBody } from "./read-body.ts";
 
@@ -61,31 +62,45 @@ async function receive(
   input: Buffer,
   receivePack: () => Promise<Buffer>,
 ): Promise<Buffer | string> {
-  const { refs, sideband } = parseCommands(input);
-  if (refs.some((ref) => isProtectedFrom(repo, pusher, ref.replace(/^refs\/heads\//, "")))) {
-    const refusals = refs.map((ref) => packet(`ng ${ref} protected branch hook declined\n`));
-    const report = [packet("unpack ok\n"), ...refusals, FLUSH];
-    return sideband ? report.map((line) => packet(`\x01${line}`)).join("") + FLUSH : report.join("");
-  }
+  const { updates, sideband } = parseCommands(input);
+  const refs = [...updates.keys()];
+  if ([...updates].some(([ref, after]) => refusesPush(world, repo, pusher, ref, after))) return refusal(refs, sideband);
   const report = await receivePack();
   // Git may have turned some updates down, so the refs on disk say what happened, not the commands.
   const onDisk = await repo.git.refsOnDisk();
-  for (const ref of refs) {
-    const after = onDisk.get(ref) ?? NO_COMMIT;
-    if (after !== (repo.git.refs.get(ref) ?? NO_COMMIT)) await moveRef(world, repo, pusher, ref, after);
+  const moves = refs
+    .map((ref) => ({ ref, before: repo.git.refs.get(ref) ?? NO_COMMIT, after: onDisk.get(ref) ?? NO_COMMIT }))
+    .filter(({ before, after }) => before !== after);
+  const rewrites = await Promise.all(moves.map(({ ref, after }) => refusesRewrite(world, repo, pusher, ref, after)));
+  if (rewrites.includes(true)) {
+    for (const { ref, before } of moves) {
+      if (before === NO_COMMIT) repo.git.deleteRef(ref);
+      else repo.git.setRef(ref, before);
+    }
+    return refusal(refs, sideband);
   }
+  for (const { ref, after } of moves) await moveRef(world, repo, pusher, ref, after);
   return report;
 }
 
-function parseCommands(input: Buffer): { refs: string[]; sideband: boolean } {
-  const refs: string[] = [];
+function refusal(refs: string[], sideband: boolean): string {
+  const report = [
+    packet("unpack ok\n"),
+    ...refs.map((ref) => packet(`ng ${ref} protected branch hook declined\n`)),
+    FLUSH,
+  ];
+  return sideband ? report.map((line) => packet(`\x01${line}`)).join("") + FLUSH : report.join("");
+}
+
+function parseCommands(input: Buffer): { updates: Map<string, string>; sideband: boolean } {
+  const updates = new Map<string, string>();
   let sideband = false;
   for (let start = 0; ; ) {
     const length = Number.parseInt(input.toString("latin1", start, start + 4), 16);
-    if (!(length > 4)) return { refs, sideband };
+    if (!(length > 4)) return { updates, sideband };
     const [command = "", capabilities] = input.toString("utf8", start + 4, start + length).split("\0");
-    const ref = /^[0-9a-f]{40} [0-9a-f]{40} ([^\n]+)/i.exec(command)?.[1];
-    if (ref) refs.push(ref);
+    const [, after, ref] = /^[0-9a-f]{40} ([0-9a-f]{40}) ([^\n]+)/i.exec(command) ?? [];
+    if (ref && after) updates.set(ref, after.toLowerCase());
     sideband ||= capabilities?.includes("side-band") ?? false;
     start += length;
   }

@@ -28,6 +28,7 @@ function createTables(journal: (name: string, change: unknown) => void) {
   return {
     repositories: table<records.RepositoryRecord>("repositories", (row) => row.folder),
     issues: table<records.IssueRecord>("issues", (row) => row.repository),
+    rulesets: table<records.RulesetRecord>("rulesets", (row) => row.repository),
     stacks: table<records.StackRecord>("stacks", (row) => row.repository),
     queueEntries: table<records.QueueEntryRecord>("queueEntries", (row) => row.repository),
     labels: table<records.LabelRecord>("labels", (row) => row.repository),

@@ -1,5 +1,6 @@
 import type { Account, GitHubApp } from "../accounts.ts";
 import type { Commit } from "../git/commit.ts";
+import type { Ruleset } from "../rules/ruleset.ts";
 
 export type Role = "read" | "triage" | "write" | "maintain" | "admin";
 export type MergeMethod = "merge" | "squash" | "rebase";
@@ -17,7 +18,6 @@ export interface RepositoryRecord {
   installed: boolean;
   /** The repository that it is a fork of. */
   parent?: number;
-  queues: Record<string, MergeMethod>;
   /** The date of the newest merge group's commit, in seconds. */
   lastGroupAt?: number;
   defaultBranch: string;
@@ -59,6 +59,15 @@ export interface PullRecord extends IssueRecord {
 
 export function isPull(issue: IssueRecord): issue is PullRecord {
   return "head" in issue;
+}
+
+export interface RulesetRecord extends Ruleset {
+  id: number;
+  repository: number;
+  /** Set if this stands for the classic protection of that branch, which the ruleset routes do not show. */
+  classicFor?: string;
+  createdAt: string;
+  updatedAt: string;
 }
 
 export interface StackRecord {

@@ -1,9 +1,9 @@
 import { APP } from "../accounts.ts";
 import { checkRunsOf } from "../model/check-runs.ts";
-import { REQUIRED_CHECK } from "../model/permissions.ts";
 import { threadState } from "../model/threads.ts";
 import { threadPath, webUrl } from "../payloads/urls.ts";
 import type { Reply } from "../rest/call.ts";
+import { REQUIRED_CHECK } from "../rules/stock-rulesets.ts";
 import { type IssueRecord, isPull } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { type Html, html } from "./html.ts";

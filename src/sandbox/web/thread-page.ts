@@ -1,9 +1,9 @@
 import { checkRunsOf } from "../model/check-runs.ts";
-import { mergeBlocker } from "../model/merge-pull.ts";
 import { pullFiles } from "../model/pull-range.ts";
 import { threadState } from "../model/threads.ts";
 import { threadPath } from "../payloads/urls.ts";
 import type { Call, Reply } from "../rest/call.ts";
+import { mergeBlocker } from "../rules/merge-rules.ts";
 import { type IssueRecord, isPull, type PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { changesView } from "./changes-view.ts";
@@ -43,7 +43,7 @@ function mergeView(world: World, repo: Repository, pull: PullRecord): Html {
   const blocker = mergeBlocker(world, repo, pull);
   const methods = Object.entries(repo.record.allows).filter(([, allowed]) => allowed);
   return html`<h2>Merge</h2>
-<p>${blocker ? `${blocker} Only an admin can merge past it.` : "No required check is in the way."}</p>
+<p>${blocker ? `${blocker} Only someone who may bypass the rules can merge past it.` : "No required check is in the way."}</p>
 <input form="act" type="hidden" name="sha" value="${pull.head.sha}">
 <div class="row">
 <select form="act" name="method" aria-label="Merge method">${methods.map(([method]) => html`<option>${method}</option>`)}</select>

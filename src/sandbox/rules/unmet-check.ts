@@ -1,0 +1,21 @@
+import { checkRunsOf } from "../model/check-runs.ts";
+import type { Repository, World } from "../world.ts";
+import type { Rule } from "./ruleset.ts";
+
+export interface UnmetCheck {
+  failing: boolean;
+  message: string;
+}
+
+/** A check that the rules require and this commit has not passed, a failing one first. The newest run counts. */
+export function unmetCheck(world: World, repo: Repository, rules: Rule[], sha: string): UnmetCheck | undefined {
+  const unmet = rules
+    .flatMap((rule) => (rule.type === "required_status_checks" ? rule.parameters.required_status_checks : []))
+    .flatMap(({ context, integration_id }) => {
+      const [run] = checkRunsOf(world, repo, sha, { name: context, appId: integration_id });
+      if (["success", "neutral", "skipped"].includes(run?.conclusion ?? "")) return [];
+      const state = !run ? "expected" : run.conclusion ? "failing" : "in progress";
+      return [{ failing: state === "failing", message: `Required status check "${context}" is ${state}.` }];
+    });
+  return unmet.find(({ failing }) => failing) ?? unmet[0];
+}

@@ -27,13 +27,15 @@ export type Command =
 
 /** A comment or review body that holds commands, as first written. */
 export interface Comment {
-  /** `comment/<id>` or `review/<id>`: the two are numbered apart. */
+  /** `comment/<id>`, `review/<id>` or `button/<check run>-<account>`. */
   key: string;
   id: number;
   nodeId: string;
   by: Account;
   viaApp: boolean;
   at: number;
+  /** A button's press has no time of its own. This is when its check run was published. */
+  since?: number;
   commands: Command[];
 }
 

@@ -17,6 +17,7 @@ export type LedgerEvent =
   | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
   | { type: "approved"; by: Account; comment: string; binding: Binding }
   | { type: "waived"; by: Account; comment: string; binding: Binding; obligation: string }
+  | { type: "carried-over"; by: Account; comment: string; from: Binding; to: Binding; proof: Digest }
   | { type: "allowed"; by: Account; comment: string; patterns: string[] }
   | { type: "allowance-retracted"; by: Account; comment: string }
   | { type: "objective-accepted"; by: Account; comment: string; draft: Digest; text: Digest; agents: Account[] }

@@ -52,8 +52,16 @@ export type RepositoryNotice =
   | { kind: "organization-policy" }
   | { kind: "rerun"; head: Oid }
   | { kind: "check-changed"; head: Oid; check: string; app: number }
-  /** `commits` is null if the push did more than add the commits listed, or if they remove a file or touch CODEOWNERS. */
-  | { kind: "branch-moved"; branch: string; isDefault: boolean; after: Oid; commits: Oid[] | null };
+  | { kind: "button"; head: Oid; comment: Comment; thread: number }
+  | { kind: "branch-moved"; branch: string; isDefault: boolean; after: Oid; effect: PushEffect | null };
+
+/** Null is for a push that could change anything: it was forced, is too long to be listed, or touches CODEOWNERS. */
+export interface PushEffect {
+  tree: Oid;
+  commits: Oid[];
+  added: string[];
+  removed: string[];
+}
 
 export type GroupNotice = { kind: "group-created" | "group-destroyed" };
 

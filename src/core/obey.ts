@@ -131,9 +131,10 @@ function isOwn(login: string | null, account: Account): boolean {
 }
 
 /** Makes this comment the last word on someone's position, unless a later one already is. */
-function speak(proposal: Proposal, { id: account }: Account, { at, id }: Comment): boolean {
+function speak(proposal: Proposal, { id: account }: Account, comment: Comment): boolean {
+  const { at, id } = comment.since === undefined ? comment : { at: comment.since, id: 0 };
   const last = proposal.lastWord[account];
-  if (last && (last.at > at || (last.at === at && last.id > id))) return false;
+  if (last && (last.at > at || (last.at === at && id > 0 && last.id > id))) return false;
   proposal.lastWord[account] = { at, id };
   return true;
 }

@@ -96,7 +96,7 @@ export const policySchema = object({
   ),
   criteria: rules(object({ ...scope, agents: set(user).optional() }).refine(...hasScope)),
   obligations: rules(obligation),
-  carry_over: choice("never").prefault("never"),
+  carry_over: choice("never", "clean-merge").prefault("never"),
 })
   .transform((policy) => {
     // An agent that Countersign knows by name needs no `users`.

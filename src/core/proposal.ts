@@ -144,3 +144,12 @@ function voidMismatched({ approvals }: Pick<Proposal, "approvals">, now: InForce
 export function enlist(accounts: Account[], account: Account): void {
   if (!accounts.some(({ id }) => id === account.id)) accounts.push(account);
 }
+
+/** Binds the approvals that stand to the digest of the same change on a newer base. `proof` names the merges that show it. */
+export function carryOver(proposal: Proposal, digest: Digest, proof: Digest, record: Recorder): void {
+  for (const approval of proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null)) {
+    const { by, comment, binding: from } = approval;
+    approval.binding = { ...from, digest };
+    record({ type: "carried-over", by, comment, from, to: approval.binding, proof });
+  }
+}

@@ -5,6 +5,7 @@ import type { Conclusion } from "./verdict.ts";
 
 export const REQUIRED_CHECK = "countersign";
 export const OTHER_BASE_CHECK = "countersign/other-base";
+export const APPROVE_BUTTON = "approve";
 
 /** Where a check run goes. A check belongs to a commit, so several proposals can stand at one place. */
 export interface Place {
@@ -20,11 +21,15 @@ export interface CheckOutput {
   detailsUrl?: string;
   /** The digest and revision that it shows. */
   shows?: Publication;
+  /** It has a button that approves what it shows. */
+  button?: boolean;
 }
 
 /** What one proposal wants GitHub to show. */
 export interface Standing extends CheckOutput {
   statusComment?: string;
+  /** A status comment that exists is kept up to date, but none is created: that would notify people too early. */
+  quiet?: boolean;
   report: Omit<Report, "thread">;
   /** For a merge group, the pull requests that it rests on. */
   members?: number[];

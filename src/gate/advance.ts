@@ -13,6 +13,7 @@ import type { Pass } from "./pass.ts";
 import type { PullRequestState } from "./pull-request-state.ts";
 import { readChanges } from "./read-head.ts";
 import { readObjectives } from "./read-objectives.ts";
+import { shift } from "./shift.ts";
 
 export interface Passage {
   pass: Pass;
@@ -55,7 +56,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     // A comment from the same second as a push away from the current digest may have been written before that push.
     if (from === current && to !== current) hearing.doubtUntil(push.at);
     await examine(passage, push, from, to);
-    moveTo(state, to, record);
+    await shift(passage, to);
   }
   for (const push of pushes.stray) {
     const to = await heads.pastDigest(push.after);
@@ -63,7 +64,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     passedThrough(state, to, push.at, record);
   }
   noteRetarget(passage);
-  moveTo(state, current, record);
+  await shift(passage, current);
 }
 
 /** Those who pushed this pull request's commits before it was opened. */
@@ -125,7 +126,7 @@ async function examine(
     from !== null &&
     to !== null &&
     (from === to ||
-      (await new Merger(pass.gate.github).isCleanUpdate(await heads.action(from), await heads.action(to))));
+      (await new Merger(pass.gate.github).proveCleanUpdate(await heads.action(from), await heads.action(to))) !== null);
   if (!clean) enlist(state.pushers, push.by);
 }
 

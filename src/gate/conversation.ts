@@ -66,6 +66,7 @@ export class Conversation {
   async intact(key: string): Promise<boolean> {
     if (this.#deliveries.some(({ notice }) => notice.kind === "tampered" && notice.comment === key)) return false;
     const [kind, id] = key.split("/");
+    if (kind === "button") return true;
     // A listing can lag behind the delivery, so a comment that it lacks is asked for by id.
     const post = this.#posts.get(key) ?? (kind === "comment" ? await readComment(this.#gate.github, Number(id)) : null);
     return post?.edited === false;
@@ -100,7 +101,9 @@ export class Conversation {
     const recent = [...this.#earlier, ...this.answers].filter(
       (answer) => answer.account === by.id && answer.reply !== null && answer.createdAt > createdAt - HOUR,
     );
-    const state = reply !== null && recent.length >= MAX_REPLIES_AN_HOUR ? "done" : "due";
+    // A button has nothing to react to: the check that turns is its answer.
+    const silent = reply === null ? nodeId === "" : recent.length >= MAX_REPLIES_AN_HOUR;
+    const state = silent ? "done" : "due";
     this.answers.push({ comment: key, nodeId, account: by.id, reply, state, createdAt });
   }
 }

@@ -19,10 +19,15 @@ export class Heads {
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
 
-  constructor({ gate, documents }: Pick<Pass, "gate" | "documents">, base: { name: string; tip: Oid }) {
+  constructor(
+    { gate, documents }: Pick<Pass, "gate" | "documents">,
+    base: { name: string; tip: Oid },
+    known: Comparison | null = null,
+  ) {
     this.#gate = gate;
     this.#actions = documents;
     this.#base = base;
+    if (known) this.#comparisons.set(known.head.id, Promise.resolve(known));
   }
 
   comparison(head: Oid): Promise<Comparison> {

@@ -1,18 +1,25 @@
-import type { Standing } from "../core/standing.ts";
-import type { Obstacle } from "../core/verdict.ts";
+import { REQUIRED_CHECK, type Standing } from "../core/standing.ts";
+import type { Obstacle, ReasonCode } from "../core/verdict.ts";
 import { readRebaseable } from "../github/read-pull-request.ts";
+import type { Requirements } from "../github/read-required.ts";
 import { enqueueLater } from "../store/queue.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
 import { renderStanding } from "../thread/render-standing.ts";
 import type { Passage } from "./advance.ts";
+import { checkName } from "./await-siblings.ts";
+import { describeSince } from "./describe-since.ts";
 import { previewPolicy, readProposedPolicy } from "./preview-policy.ts";
 import type { Reading } from "./pull-request-state.ts";
+import { tellOfLoss } from "./tell-of-loss.ts";
 
 /** How soon to look again while GitHub may not have caught up with itself. */
 const SOON = 5000;
 
+const LOSSES: ReasonCode[] = ["digest-mismatch", "revision-mismatch", "session-mismatch", "approval-expired"];
+
 /** Gathers the facts of an open pull request, decides, and says what GitHub should show. */
-export async function judgePullRequest({ pass, live, hearing, heads, pushes }: Passage): Promise<Standing> {
+export async function judgePullRequest(passage: Passage): Promise<Standing> {
+  const { pass, live, hearing, heads, pushes } = passage;
   const { gate, inForce } = pass;
   const state = hearing.proposal;
   const reading = state.reading as Reading;
@@ -43,8 +50,9 @@ export async function judgePullRequest({ pass, live, hearing, heads, pushes }: P
     );
   }
 
-  const earlier =
-    verdict.outcome === "success" ? null : state.digests.findLast((other) => other !== null && other !== state.digest);
+  const lost = verdict.reasons.flatMap((reason) =>
+    LOSSES.includes(reason.code) && "by" in reason ? [reason.by].flat() : [],
+  );
   return renderStanding({
     verdict,
     proposal: state,
@@ -53,11 +61,23 @@ export async function judgePullRequest({ pass, live, hearing, heads, pushes }: P
     assessment,
     names: pass.people.names,
     action,
-    previous: earlier ? { digest: earlier, action: await heads.action(earlier) } : null,
+    since: action && verdict.outcome !== "success" ? await describeSince(passage, action, verdict) : null,
+    mentions: tellOfLoss(passage, lost),
+    draft: live.draft,
+    unenforced:
+      checkName(live.base, live.defaultBranch.name, contract.policy) === REQUIRED_CHECK
+        ? unenforced(live.required, gate.appId)
+        : null,
     url: live.url,
     diff: reading.mergeBase && { repositoryUrl: live.repositoryUrl, from: reading.mergeBase, to: live.head },
     plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),
     foreignClaims: state.foreignClaims,
     preview: reading.policy && (await previewPolicy(pass, live, state.id, reading.policy)),
   });
+}
+
+function unenforced(required: Requirements | null, appId: number): "not-required" | "not-pinned" | null {
+  if (required === null || required.classic.includes(REQUIRED_CHECK)) return null;
+  const rules = required.rulesets.filter(({ name }) => name === REQUIRED_CHECK);
+  return rules.length === 0 ? "not-required" : rules.some(({ app }) => app === appId) ? null : "not-pinned";
 }

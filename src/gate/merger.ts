@@ -1,14 +1,25 @@
-import { type Entry, type PullRequestAction, sameEntry } from "../core/action.ts";
+import { type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
 import { compareActions } from "../core/compare-actions.ts";
 import type { Oid } from "../core/ids.ts";
 import { objectId } from "../core/tree.ts";
 import { mergeFile } from "../git/merge-file.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
-import { readBlob } from "../github/read-blob.ts";
+import { readBlob, readTexts } from "../github/read-blob.ts";
 
 const MAX_FILE_BYTES = 8 * 1024 * 1024;
 const MAX_TOTAL_BYTES = 64 * 1024 * 1024;
 const MAX_TEXT_MERGES = 200;
+const BATCH = 32;
+const SUBMODULE = "160000";
+
+/** Blob ids: `result` is git's merge of `ours`, the new base, and `theirs`, what was approved. */
+export interface CleanMerge {
+  path: string;
+  base: Oid;
+  ours: Oid;
+  theirs: Oid;
+  result: Oid;
+}
 
 /** `conflict` is git's own answer. `doubt` is none: the files were too many or too large to try. */
 export type Merged = Entry | null | "conflict" | "doubt";
@@ -38,15 +49,44 @@ export class Merger {
     return merged === null ? "conflict" : { mode, oid: this.#keep(merged) };
   }
 
-  /** Whether `later` is nothing but `earlier` merged cleanly onto a newer base, as by Update branch. */
-  async isCleanUpdate(earlier: PullRequestAction, later: PullRequestAction): Promise<boolean> {
+  /** The merges by which `later` is nothing but `earlier` on a newer base, as after Update branch. Null if it is not. */
+  async proveCleanUpdate(earlier: PullRequestAction, later: PullRequestAction): Promise<CleanMerge[] | null> {
     const { added, dropped, changed } = compareActions(earlier, later);
-    if (added.length + dropped.length > 0) return false;
+    const rebased = changed.every(
+      ({ was, now }) =>
+        [was.before, was.after, now.before, now.after].every(isFile) && !sameEntry(was.before, now.before),
+    );
+    if (added.length + dropped.length > 0 || !rebased || changed.length > MAX_TEXT_MERGES) return null;
+    await this.preload(changed.flatMap(({ was, now }) => [was.before, was.after, now.before]));
+    const merges: CleanMerge[] = [];
     for (const { was, now } of changed) {
       const merged = await this.merge(was.before, now.before, was.after);
-      if (typeof merged === "string" || !sameEntry(merged, now.after)) return false;
+      if (typeof merged === "string" || !sameEntry(merged, now.after)) return null;
+      const [base, ours, theirs, result] = [was.before, now.before, was.after, now.after].map(
+        (entry) => entry?.oid,
+      ) as [Oid, Oid, Oid, Oid];
+      merges.push({ path: pathBytes(now).toString(), base, ours, theirs, result });
     }
-    return true;
+    return merges;
+  }
+
+  /** Fetches in few requests the texts that will be needed. One that GraphQL cuts or spoils is left for `merge` to get. */
+  async preload(entries: (Entry | null)[]): Promise<void> {
+    const ids = [
+      ...new Set(
+        entries.flatMap((entry) =>
+          entry && entry.mode !== SUBMODULE && !this.#texts.has(entry.oid) ? [entry.oid] : [],
+        ),
+      ),
+    ];
+    for (let start = 0; start < ids.length && this.#bytes < MAX_TOTAL_BYTES; start += BATCH) {
+      for (const text of await readTexts(this.#github, ids.slice(start, start + BATCH))) this.#keep(text);
+    }
+  }
+
+  /** An entry with its text, if that has been preloaded or merged. */
+  show(entry: Entry | null): (Entry & { text: Buffer | null }) | null {
+    return entry && { ...entry, text: this.#texts.get(entry.oid) ?? null };
   }
 
   async #text(oid: Oid): Promise<Buffer | undefined> {

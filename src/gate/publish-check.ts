@@ -20,10 +20,7 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   const shareable = checkRunName(place) === name;
   const live = standings.filter((one) => one.live);
   const published = await loadCheck(db, repository, place);
-  const output =
-    live.length > 0
-      ? renderSharedCheck(live)
-      : withdrawal(standings, published.passing || !shareable);
+  const output = live.length > 0 ? renderSharedCheck(live) : withdrawal(standings, published.passing || !shareable);
   if (!output) return;
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return;

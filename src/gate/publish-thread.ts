@@ -35,7 +35,7 @@ async function publishStatus(gate: Gate, placed: PlacedStanding): Promise<void> 
   const known = await loadStatusComment(db, proposal);
   if (known.fingerprint === fingerprint) return;
   const id = known.uncertain ? await findOwn(gate, number, statusMarker(proposal)) : known.id;
-  if (id === null && !live) return;
+  if (id === null && (!live || standing.quiet)) return;
   await saveStatusComment(db, proposal, { fingerprint: null });
   const sentAt = gate.now();
   let written = id === null ? null : await updateComment(github, id, body);

@@ -15,8 +15,10 @@ export interface Reading extends Landing {
   agentCommit: Oid | null;
   /** Undefined while the pull request is not governed, and its changes are left unread. */
   digest?: Digest | null;
-  /** Git would take along whatever the base adds to that folder. */
-  removesDirectory?: boolean;
+  /** Git would take along whatever the base adds to these folders. */
+  removedDirectories?: string[];
+  /** What changed since the approval of this digest, as Markdown. */
+  since?: { approved: Digest; text: string };
   policy?: ProposedPolicy | null;
 }
 
@@ -36,6 +38,8 @@ export interface PullRequestState extends Proposal {
   foreignClaims: number[];
   /** The ids of the obligations that are open. */
   unproved: string[];
+  /** By account id, the comment of the last lost approval that they were told of, and whether it was their first. */
+  told: Record<number, { comment: string; first: boolean }>;
 }
 
 export function pullRequestId(repository: number, number: number): string {
@@ -56,5 +60,6 @@ export function newPullRequestState(repository: number, live: LivePullRequest): 
     claims: [],
     foreignClaims: [],
     unproved: [],
+    told: {},
   };
 }

@@ -1,6 +1,7 @@
 import { isAgentCommit } from "../core/agents.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/too-large.ts";
+import { directoriesOf } from "../github/diff-trees.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import { checkLanding } from "./check-landing.ts";
 import type { Gate } from "./gate.ts";
@@ -35,8 +36,15 @@ export async function readChanges(gate: Gate, heads: Heads, live: LivePullReques
   return orTooLarge(reading, async () => {
     const { digest, difference } = await heads.changes(live.head);
     const landing = await checkLanding(gate, await heads.comparison(live.head), difference, live.rebaseMergeAllowed);
-    const removesDirectory = difference.removedDirectories.length > 0;
-    return { ...landing, removesDirectory, digest: landing.obstacle?.code === "ambiguous-merge-base" ? null : digest };
+    const removed = new Set(difference.removedDirectories);
+    const removedDirectories = [...removed]
+      .filter((folder) => !removed.has(directoriesOf(folder).at(-2) ?? ""))
+      .map((folder) => Buffer.from(folder, "latin1").toString());
+    return {
+      ...landing,
+      removedDirectories,
+      digest: landing.obstacle?.code === "ambiguous-merge-base" ? null : digest,
+    };
   });
 }
 

@@ -1,5 +1,5 @@
 import { digest } from "../core/digest.ts";
-import type { Digest } from "../core/ids.ts";
+import type { Digest, Oid } from "../core/ids.ts";
 import { KNOWN_AGENTS } from "../core/known-agents.ts";
 import {
   MAX_POLICY_BYTES,
@@ -8,9 +8,10 @@ import {
   parsePolicy,
   wholeFileProblem,
 } from "../core/parse-policy.ts";
-import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../core/policy.ts";
+import { DEFAULT_POLICY, mapUsers, type Policy } from "../core/policy.ts";
 import type { Obstacle } from "../core/verdict.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
+import { GitHubError } from "../github/github-error.ts";
 import { readBlob } from "../github/read-blob.ts";
 import { readAccount } from "../github/read-people.ts";
 import { type PolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
@@ -28,13 +29,14 @@ export interface PolicyInForce {
   key: Digest;
 }
 
-/** The policy at these commits. `at` is when they were looked up. */
+/** The policy in these blobs. `at` is when they were looked up. */
 export async function readPolicy(gate: Gate, from: PolicySource | null, at: number): Promise<PolicyInForce> {
   const stored = await loadPolicy(gate.db, gate.repository);
-  const source = digest([from?.defaultBranch.tip, from?.shared]);
+  const source = digest([from?.file, from?.file ? null : from?.shared]);
   let { reading } = stored;
-  if (reading?.source !== source) {
-    const own = from && (await readPolicyFile(gate.github, `${from.defaultBranch.tip}:${POLICY_PATH}`));
+  // An invalid policy is read again, since it may only have named an account that did not exist yet.
+  if (reading?.source !== source || "problems" in reading.parsed) {
+    const own = from?.file && (await readPolicyFile(gate.github, from.file));
     const { parsed, origin } = own ? { parsed: own, origin: "repository" as const } : await readInherited(gate, from);
     reading = { source, origin, parsed: await resolveLogins(gate, parsed, "pin") };
     await savePolicy(gate.db, gate.repository, reading, at);
@@ -54,15 +56,13 @@ export async function readInherited(
   from: PolicySource | null,
 ): Promise<Omit<PolicyReading, "source">> {
   const shared = from?.shared?.id === repository ? null : from?.shared;
-  const parsed =
-    shared && (await readPolicyFile(github.beside(shared.id, SHARED_REPOSITORY), `${shared.tip}:${POLICY_PATH}`));
+  const parsed = shared?.file && (await readPolicyFile(github.beside(shared.id, SHARED_REPOSITORY), shared.file));
   return parsed ? { parsed, origin: "organization" } : { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };
 }
 
-/** Null if there is no such file. */
-export async function readPolicyFile(github: RepositoryConnection, expression: string): Promise<ParsedPolicy | null> {
-  const blob = await readBlob(github, expression, MAX_POLICY_BYTES);
-  if (blob === "missing") return null;
+export async function readPolicyFile(github: RepositoryConnection, id: Oid): Promise<ParsedPolicy> {
+  const blob = await readBlob(github, id, MAX_POLICY_BYTES);
+  if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as the policy`);
   if (blob === "too-large") return POLICY_TOO_LARGE;
   return blob === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(blob);
 }

@@ -53,8 +53,9 @@ async function reconcile(
 ): Promise<void> {
   const { db, github, repository } = gate;
   const notices = deliveries.map(({ notice }) => notice);
+  const stored = await loadProposal<PullRequestState>(db, pullRequestId(repository, number));
   const readAt = gate.now();
-  const live = await readPullRequest(github, number);
+  const live = await readPullRequest(github, number, whereabouts.head ?? stored?.trail?.head);
   const open = live.state === "OPEN";
   whereabouts.head = live.head;
   if (open && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
@@ -62,10 +63,9 @@ async function reconcile(
   const place = { commit: live.head, name: checkName(live.base, live.defaultBranch.name, pass.inForce.policy) };
   whereabouts.name = place.name;
 
-  const stored = await loadProposal<PullRequestState>(db, pullRequestId(repository, number));
   const state = stored ?? newPullRequestState(repository, live);
   const base = { name: live.base, tip: live.baseTip ?? live.defaultBranch.tip };
-  const heads = new Heads(pass, base);
+  const heads = new Heads(pass, base, live.comparison);
   const hearing = await Hearing.open(pass, state, {
     action: (digest) => heads.action(digest),
     owners: (items) => readOwners(pass, base.tip, items),

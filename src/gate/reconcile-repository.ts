@@ -4,15 +4,16 @@ import type { Proposal } from "../core/proposal.ts";
 import { readOpenPullRequests, readPolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
 import { forgetChecks } from "../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
-import { loadProposal, openProposalsInto, openThreads, threadJobOf } from "../store/proposals.ts";
+import { loadProposal, openThreads, threadJobOf } from "../store/proposals.ts";
 import { enqueue, type Job, jobKey, queuedJobs } from "../store/queue.ts";
 import { heirsOf } from "../store/repositories.ts";
 import { runsAwaitingInputs, saveHint } from "../store/runs.ts";
 import { findStandings } from "../store/standings.ts";
 import type { Db } from "../store/tables.ts";
 import type { Gate } from "./gate.ts";
-import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
+import { pullRequestId } from "./pull-request-state.ts";
 import { readPolicy } from "./read-policy.ts";
+import { touchedByBase } from "./touched-by-base.ts";
 
 /** Finds the proposals that something outside their threads has touched, and makes them due. */
 export async function reconcileRepository(gate: Gate): Promise<void> {
@@ -28,6 +29,7 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
   const readAt = gate.now();
   const inForce = policyMayDiffer ? await readPolicy(gate, await readPolicySource(github), readAt) : null;
   const swept = sweep ? await readOpenPullRequests(github) : [];
+  for (const notice of notices) if (notice.kind === "branch-moved") swept.push(...(await touchedByBase(gate, notice)));
   const pullRequest = (number: number): Job => ({ kind: "pull-request", repository, number });
   await gate.finish(async (db) => {
     const now = gate.now();
@@ -60,24 +62,15 @@ async function touchedBy(
 ): Promise<Job[]> {
   switch (notice.kind) {
     case "sweep":
+    case "branch-moved":
     case "organization-policy":
       return [];
     case "dispatch-seen":
       await saveHint(db, repository, id, notice, receivedAt);
       return (await runsAwaitingInputs(db, repository)).map((run) => ({ kind: "run", repository, run }));
-    case "branch-moved": {
-      const added = notice.commits && new Set(notice.commits);
-      return (await openProposalsInto<PullRequestState>(db, repository, notice.branch))
-        .filter(
-          ({ reading }) =>
-            !added ||
-            !reading ||
-            reading.obstacle ||
-            reading.removesDirectory ||
-            reading.roots.some((id) => added.has(id)),
-        )
-        .map(({ number }) => ({ kind: "pull-request", repository, number }));
-    }
+    case "button":
+      await pressButton(db, repository, id, notice, receivedAt);
+      return [];
     case "rerun":
       await forgetChecks(db, repository, notice.head);
       return standingAt(db, repository, notice.head, () => true);
@@ -100,6 +93,26 @@ async function standingAt(
       jobs.push((await threadJobOf(db, proposal)) ?? { kind: "pull-request", repository, number });
   }
   return jobs;
+}
+
+/** Hands the press to its thread as the comment that it stands for. */
+async function pressButton(
+  db: Db,
+  repository: number,
+  id: string,
+  notice: Extract<RepositoryNotice, { kind: "button" }>,
+  receivedAt: number,
+): Promise<void> {
+  const standing = (await findStandings(db, { repository, commit: notice.head })).find(
+    ({ number }) => number === notice.thread,
+  );
+  const job = (standing && (await threadJobOf(db, standing.proposal))) ?? {
+    kind: "pull-request",
+    repository,
+    number: notice.thread,
+  };
+  const at = Math.max(receivedAt - (receivedAt % 1000), notice.comment.at + 1000);
+  await storeDelivery(db, id, job, { kind: "commented", comment: { ...notice.comment, at } }, receivedAt);
 }
 
 /** A first pass that is under way may have read the old policy, and has stored nothing yet to show it. */

@@ -77,7 +77,8 @@ export class Connection {
     return items;
   }
 
-  /** Partial data is an error, and `NOT_FOUND` becomes status 404. Only a field whose alias starts with `maybe` may be absent. */
+  /** Partial data is an error, and `NOT_FOUND` becomes status 404. A field whose alias starts with `maybe` may be
+   * absent. One that starts with `hint` is of no consequence to a verdict, and any error within it makes it null. */
   async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
     const { data: reply, headers } = await this.send(
       "POST /graphql",
@@ -85,7 +86,8 @@ export class Connection {
       graphqlReply,
     );
     const errors = (reply.errors ?? []).filter(
-      ({ type, path }) => !(type === "NOT_FOUND" && String(path?.at(-1)).startsWith("maybe")),
+      ({ type, path }) =>
+        !(type === "NOT_FOUND" && String(path?.at(-1)).startsWith("maybe")) && !dropHint(reply.data, path ?? []),
     );
     if (errors.some(({ type }) => type?.startsWith("RATE_LIMIT"))) {
       throw new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
@@ -147,4 +149,15 @@ function expect<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   if (!parsed.success)
     throw new GitHubError(`GitHub's answer to ${what} had an unexpected shape`, 0, null, parsed.error);
   return parsed.data;
+}
+
+/** Nulls the hint that this path leads into, and says whether there was one. */
+function dropHint(data: unknown, path: unknown[]): boolean {
+  const depth = path.findIndex((step) => String(step).startsWith("hint"));
+  const parent = path
+    .slice(0, Math.max(depth, 0))
+    .reduce((node, step) => (node as Record<string, unknown> | null)?.[String(step)], data);
+  if (depth < 0 || !parent) return false;
+  Object.assign(parent, { [String(path[depth])]: null });
+  return true;
 }

@@ -1,7 +1,10 @@
 import { z } from "zod";
 import { type Account, Oid } from "../core/ids.ts";
+import { COMPARISON_HINT, comparisonHint } from "./comparison-hint.ts";
 import type { RepositoryConnection } from "./connection.ts";
+import type { Comparison } from "./read-comparison.ts";
 import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
+import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./read-required.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
 import { resolveRef } from "./resolve-ref.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
@@ -35,6 +38,11 @@ export interface LivePullRequest extends PolicySource {
   siblings: { number: number; base: string }[];
   /** The commit of its merge group, while it is in a queue. */
   group: Oid | null;
+  draft: boolean;
+  /** Of the head with the base's tip, if that came with the rest. */
+  comparison: Comparison | null;
+  /** The checks that the base requires, where that is known. */
+  required: Requirements | null;
   posts: Post[];
 }
 
@@ -44,8 +52,8 @@ const lastEvent = (type: string, itemType: string): string =>
 const FIELDS = `
   url rebaseMergeAllowed ${POLICY_SOURCE.fields}
   pullRequest(number: $number) {
-    url state body createdAt author { ${ACTOR} }
-    baseRefName baseRef { ${BRANCH} } headRefName headRefOid headRepository { nameWithOwner }
+    url state isDraft body createdAt author { ${ACTOR} }
+    baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REQUIRED_CHECKS} } headRefName headRefOid headRepository { nameWithOwner }
     mergeQueueEntry { headCommit { oid } }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
     retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
@@ -72,7 +80,9 @@ const schema = z.object({
     createdAt: timestamp,
     author: graphqlAccount,
     baseRefName: z.string(),
+    isDraft: z.boolean(),
     baseRef: branch.nullable(),
+    extras: z.looseObject({ hintComparison: comparisonHint }).nullable(),
     headRefName: z.string(),
     headRefOid: Oid,
     headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
@@ -85,10 +95,15 @@ const schema = z.object({
   }),
 });
 
-export async function readPullRequest(github: RepositoryConnection, number: number): Promise<LivePullRequest> {
+/** `likelyHead` is the head that the caller expects. */
+export async function readPullRequest(
+  github: RepositoryConnection,
+  number: number,
+  likelyHead: Oid | null = null,
+): Promise<LivePullRequest> {
   const { pullRequest: pull, ...repository } = await github.query(
     FIELDS,
-    { "number: Int!": number },
+    { "number: Int!": number, "head: String!": likelyHead ?? `refs/pull/${number}/head` },
     schema,
     POLICY_SOURCE.roots,
   );
@@ -103,7 +118,11 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
     pull.state === "OPEN" && pull.baseRefName !== repository.defaultBranchRef.name
       ? await readStackBase(github, number)
       : null;
+  const hinted = stacked ? null : pull.extras?.hintComparison;
   return {
+    draft: pull.isDraft,
+    comparison: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
+    required: stacked ? null : (requiredChecks.safeParse(pull.extras).data ?? null),
     number,
     url: pull.url,
     repositoryUrl: repository.url,

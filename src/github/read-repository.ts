@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Oid } from "../core/ids.ts";
+import { POLICY_PATH } from "../core/policy.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { PAGE_INFO, type Page, page } from "./shapes.ts";
 
@@ -17,31 +18,38 @@ export const branch = z
 /** The repository whose policy stands in for those of its owner's that have none. */
 export const SHARED_REPOSITORY = ".github";
 
-/** The commits at which the policy is to be read. */
+/** Where the policy is, by the ids of the blobs, so that a push that leaves it alone costs no second request. */
 export interface PolicySource {
   defaultBranch: Branch;
-  shared: { id: number; tip: Oid } | null;
+  file: Oid | null;
+  shared: { id: number; file: Oid | null } | null;
 }
+
+const FILE = `policyFile: object(expression: "HEAD:${POLICY_PATH}") { oid }`;
+const file = z
+  .object({ oid: Oid })
+  .nullable()
+  .transform((object) => object?.oid ?? null);
 
 /** Pass `fields` and `roots` to a query, and `shape` to its schema. */
 export const POLICY_SOURCE = {
-  fields: `defaultBranchRef { ${BRANCH} }`,
-  roots: `maybeShared: repository(owner: $owner, name: "${SHARED_REPOSITORY}") { databaseId defaultBranchRef { ${BRANCH} } }`,
+  fields: `defaultBranchRef { ${BRANCH} } ${FILE}`,
+  roots: `maybeShared: repository(owner: $owner, name: "${SHARED_REPOSITORY}") { databaseId ${FILE} }`,
   shape: {
     defaultBranchRef: branch.nullable(),
-    maybeShared: z.object({ databaseId: z.number(), defaultBranchRef: branch.nullable() }).nullable(),
+    policyFile: file,
+    maybeShared: z.object({ databaseId: z.number(), policyFile: file }).nullable(),
   },
 };
 
 /** Null for a repository with no commits. */
 export function policySource({
   defaultBranchRef,
+  policyFile,
   maybeShared,
 }: z.output<z.ZodObject<typeof POLICY_SOURCE.shape>>): PolicySource | null {
-  const shared = maybeShared?.defaultBranchRef
-    ? { id: maybeShared.databaseId, tip: maybeShared.defaultBranchRef.tip }
-    : null;
-  return defaultBranchRef && { defaultBranch: defaultBranchRef, shared };
+  const shared = maybeShared && { id: maybeShared.databaseId, file: maybeShared.policyFile };
+  return defaultBranchRef && { defaultBranch: defaultBranchRef, file: policyFile, shared };
 }
 
 export async function readPolicySource(github: RepositoryConnection): Promise<PolicySource | null> {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
+import { APPROVE_BUTTON, type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
 
 /** Always a new run, since a completed one cannot be reopened. Returns when GitHub took it, by GitHub's clock. */
 export async function writeCheck(github: RepositoryConnection, place: Place, output: CheckOutput): Promise<number> {
-  const { conclusion, title, summary, text, detailsUrl, shows } = output;
+  const { conclusion, title, summary, text, detailsUrl, shows, button } = output;
   const { at } = await github.send(
     "POST /repos/{owner}/{repo}/check-runs",
     {
@@ -14,6 +14,16 @@ export async function writeCheck(github: RepositoryConnection, place: Place, out
       conclusion,
       details_url: detailsUrl,
       external_id: shows && `${shows.digest}@${shows.revision}`,
+      actions:
+        button && shows
+          ? [
+              {
+                label: "Approve",
+                description: `Approve ${shows.digest.slice(0, 16)}@${shows.revision}`,
+                identifier: APPROVE_BUTTON,
+              },
+            ]
+          : undefined,
       output: { title, summary, text },
     },
     z.object({ id: z.number() }),

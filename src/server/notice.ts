@@ -4,8 +4,9 @@ import type { Comment } from "../core/command.ts";
 import { Oid } from "../core/ids.ts";
 import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/notice.ts";
 import { wording } from "../core/objective.ts";
+import { readReport } from "../core/report.ts";
 import type { Repository } from "../core/repository.ts";
-import { REQUIRED_CHECK } from "../core/standing.ts";
+import { APPROVE_BUTTON, REQUIRED_CHECK } from "../core/standing.ts";
 import { restComment } from "../github/read-thread.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../github/shapes.ts";
 import type { Job } from "../store/queue.ts";
@@ -97,7 +98,7 @@ const READERS = {
         return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
       }
       const matters =
-        ["synchronize", "closed", "reopened", "stacked"].includes(action) ||
+        ["synchronize", "closed", "reopened", "stacked", "ready_for_review"].includes(action) ||
         event.changes?.base ||
         (event.changes?.body && claimedIssues(pull.body, event.repository.full_name).length > 0);
       return send(matters ? { kind: "changed", head: action === "closed" ? null : pull.head.sha } : null);
@@ -171,6 +172,7 @@ const READERS = {
       ref: z.string(),
       after: Oid,
       forced: z.boolean(),
+      head_commit: z.object({ tree_id: Oid }).nullish(),
       commits: z.array(
         z.object({ id: Oid, added: paths.optional(), modified: paths.optional(), removed: paths.optional() }),
       ),
@@ -179,21 +181,19 @@ const READERS = {
       const { ref, after, forced, commits } = event;
       if (!ref.startsWith("refs/heads/")) return [];
       const branch = ref.slice("refs/heads/".length);
-      const plain =
-        !forced &&
-        commits.length > 0 &&
-        commits.length < MAX_LISTED_COMMITS &&
-        commits.every(
-          ({ added = [], modified = [], removed }) =>
-            removed?.length === 0 && ![...added, ...modified].some((path) => CODEOWNERS_PATHS.includes(path)),
-        );
-      const isDefault = branch === event.repository.default_branch;
+      const [added, removed] = [commits.flatMap((one) => one.added ?? []), commits.flatMap((one) => one.removed ?? [])];
+      const touched = [...added, ...removed, ...commits.flatMap((one) => one.modified ?? [])];
+      const listed =
+        !forced && commits.length > 0 && commits.length < MAX_LISTED_COMMITS && commits.every((one) => one.removed);
+      const tree = event.head_commit?.tree_id;
+      const plain = listed && tree && !touched.some((path) => CODEOWNERS_PATHS.includes(path));
+      const effect = plain ? { tree, commits: commits.map(({ id }) => id), added, removed } : null;
       return toRepository(event, {
         kind: "branch-moved",
         branch,
-        isDefault,
+        isDefault: branch === event.repository.default_branch,
         after,
-        commits: plain ? commits.map(({ id }) => id) : null,
+        effect,
       });
     }),
 
@@ -201,10 +201,37 @@ const READERS = {
     .object({
       ...common,
       action,
-      check_run: z.object({ head_sha: Oid, name: text, app: z.object({ id: z.int() }).nullish() }),
+      sender: restAccount,
+      requested_action: z.object({ identifier: z.string() }).optional(),
+      check_run: z.object({
+        id: z.int(),
+        head_sha: Oid,
+        name: text,
+        app: z.object({ id: z.int() }).nullish(),
+        external_id: text,
+        completed_at: timestamp.nullish(),
+        output: z.object({ summary: text }).optional(),
+      }),
     })
     .transform((event) => {
       const { head_sha: head, name: check, app } = event.check_run;
+      if (event.action === "requested_action") {
+        const { id, external_id: reference, completed_at: since, output } = event.check_run;
+        const thread = readReport(output?.summary ?? "")?.thread;
+        if (event.requested_action?.identifier !== APPROVE_BUTTON || !thread || !since || !reference) return [];
+        const commands = parseCommands(`/approve ${reference}`);
+        const comment = {
+          key: `button/${id}-${event.sender.id}`,
+          id,
+          nodeId: "",
+          by: event.sender,
+          viaApp: false,
+          at: since,
+          since,
+          commands,
+        };
+        return toRepository(event, { kind: "button", head, thread, comment });
+      }
       const own = check.split("/")[0] === REQUIRED_CHECK;
       return own || !app
         ? rerun(event, head)

@@ -71,7 +71,7 @@ export const migrations: Record<string, Migration> = {
         approvals: "integer",
         state: "text",
       });
-      await createIndex(db, "proposals", ["repository_id", "open", "base"]);
+      await createIndex(db, "proposals", ["repository_id", "open", "base", "id"]);
       await createIndex(db, "proposals", ["repository_id", "number"]);
       await createTable(db, "standings", ["proposal_id", "commit_id", "name"], {
         proposal_id: "text",

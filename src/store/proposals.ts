@@ -49,15 +49,26 @@ export async function openThreads(db: Db, repository: number, policyKey?: string
   return rows.map(({ number, thread }) => ({ kind: thread, repository, number }));
 }
 
-export async function openProposalsInto<P extends Proposal>(db: Db, repository: number, base: string): Promise<P[]> {
-  const rows = await db
-    .selectFrom("proposals")
-    .select("state")
-    .where("repository_id", "=", repository)
-    .where("open", "=", 1)
-    .where("base", "=", base)
-    .execute();
-  return rows.map(({ state }) => JSON.parse(state));
+/** A page at a time, so that memory does not grow with the number that are open. */
+export async function* openProposalsInto<P extends Proposal>(
+  db: Db,
+  repository: number,
+  base: string,
+): AsyncGenerator<P> {
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const rows: { id: string; state: string }[] = await db
+      .selectFrom("proposals")
+      .select(["id", "state"])
+      .where("repository_id", "=", repository)
+      .where("open", "=", 1)
+      .where("base", "=", base)
+      .where("id", ">", after)
+      .orderBy("id")
+      .limit(500)
+      .execute();
+    for (const { state } of rows) yield JSON.parse(state);
+    after = rows.at(-1)?.id;
+  }
 }
 
 /** How many approvals stand on the open proposals of these repositories, apart from one proposal's. */

@@ -4,7 +4,7 @@ import type { Policy } from "../core/policy.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Db } from "./tables.ts";
 
-/** The policy file as it was read, and a digest of the commits that it was read at. */
+/** The policy file as it was read, and a digest of the ids of the blobs that it was read from. */
 export interface PolicyReading {
   source: Digest;
   parsed: ParsedPolicy;

@@ -12,6 +12,11 @@ function escapeCharacter(character: string): string {
   return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`);
 }
 
+/** A line of a file with nothing hidden in it. Tabs and spaces stay as they are. */
+export function visible(line: string): string {
+  return line.replace(UNSEEN, (found) => (found === " " || found === "\t" ? found : escapeCharacter(found)));
+}
+
 function span(text: string): string {
   const shown = text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN / 2)}…${text.slice(-MAX_SHOWN / 2)}` : text;
   const ticks = "`".repeat(Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);

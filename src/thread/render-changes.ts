@@ -1,8 +1,7 @@
 import type { Entry } from "../core/action.ts";
 import type { Item } from "../core/assess.ts";
-import type { ActionDifference } from "../core/compare-actions.ts";
 import { RISK_CLASSES, type RiskClass } from "../core/risk.ts";
-import { code, count, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
+import { code, count, linesWithin, list, pathOf } from "./markdown.ts";
 
 /** GitHub holds 65,535 bytes in each of a check's summary and text. */
 export const TEXT_BUDGET = 60_000;
@@ -45,24 +44,4 @@ export function renderChanges(items: Item[]): string {
   const rest = (left: number): string =>
     `**${count(left, "more change")} left out.** The digest covers them all; \`countersign digest BASE HEAD --json\` lists them.`;
   return `### ${count(items.length, "change")}\n${linesWithin(rows, ({ item, heading }) => heading + renderItem(item), TEXT_BUDGET, rest)}`;
-}
-
-export function renderDifference({ added, dropped, changed }: ActionDifference, since: string): string {
-  const groups = [
-    ["changed", changed.map(({ now }) => now)],
-    ["added to the proposal", added],
-    ["dropped from the proposal", dropped],
-  ] as const;
-  const present = groups.filter(([, changes]) => changes.length > 0);
-  if (present.length === 0) return `Since ${since}: the same changes, into another branch.`;
-  const rows = present.flatMap(([label, changes]) => changes.map((change) => ({ label, change })));
-  return paragraphs(
-    `Since ${since}: ${list(present.map(([label, changes]) => `${count(changes.length, "file")} ${label}`))}.`,
-    linesWithin(
-      rows,
-      ({ label, change }) => `- ${pathOf(change)} ${label}`,
-      2000,
-      (left) => `And ${count(left, "more file")}.`,
-    ),
-  );
 }

@@ -6,7 +6,7 @@ import type { Standing } from "../core/standing.ts";
 import type { Verdict } from "../core/verdict.ts";
 import { code, fence, paragraphs, who } from "./markdown.ts";
 import type { Names } from "./render-needs.ts";
-import { approvalLines, heading, renderNextStep, renderVerdict } from "./render-standing.ts";
+import { approvalLines, hasButton, heading, renderNextStep, renderVerdict } from "./render-standing.ts";
 
 /** The arguments are never cut, so an action whose rendering is longer cannot be proposed. */
 export const MAX_ARGUMENT_BYTES = 40_000;
@@ -58,6 +58,7 @@ export function renderExecution({ execution, action, decision, names, url, repos
     title: brief.title,
     summary,
     detailsUrl: url,
+    button: waiting && hasButton(decision),
     shows: digest ? { digest, revision } : undefined,
     statusComment: paragraphs(heading(brief), summary),
     report: {

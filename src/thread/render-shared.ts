@@ -18,7 +18,7 @@ export function renderSharedReason(sharers: Sharer[]): string | null {
 /** The one check run for all who stand at a commit: the worst of theirs. */
 export function renderSharedCheck(sharers: Sharer[]): CheckOutput {
   const worst = sharers.reduce((a, b) => (SEVERITY[b.standing.conclusion] >= SEVERITY[a.standing.conclusion] ? b : a));
-  const { statusComment: _, members: __, report: own, ...output } = worst.standing;
+  const { statusComment: _, members: __, quiet: ___, report: own, ...output } = worst.standing;
   const shared = renderSharedReason(sharers);
   const report = { thread: worst.number, ...own };
   if (shared === null) return { ...output, summary: paragraphs(output.summary, printReport(report)) };

@@ -1,16 +1,15 @@
 import type { PullRequestAction } from "../core/action.ts";
 import { allowPatterns } from "../core/allow-patterns.ts";
 import type { Assessment } from "../core/assess.ts";
-import { compareActions } from "../core/compare-actions.ts";
 import type { Contract } from "../core/contract.ts";
-import type { Digest, Oid } from "../core/ids.ts";
+import type { Account, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy.ts";
 import type { Proposal } from "../core/proposal.ts";
 import { printReference } from "../core/resolve-reference.ts";
 import type { Standing } from "../core/standing.ts";
 import { type Reason, type Verdict, verdictOf } from "../core/verdict.ts";
 import { count, exact, fence, list, paragraphs } from "./markdown.ts";
-import { renderChanges, renderDifference } from "./render-changes.ts";
+import { renderChanges } from "./render-changes.ts";
 import { type Names, renderNeeds } from "./render-needs.ts";
 import { type PolicyPreview, renderPreview } from "./render-preview.ts";
 import { renderGovernance, renderReasons, TITLES } from "./render-reason.ts";
@@ -23,7 +22,13 @@ export interface Scene {
   assessment: Assessment;
   names: Names;
   action: PullRequestAction | null;
-  previous: { digest: Digest; action: PullRequestAction } | null;
+  /** How it differs from the last approval or, with none lost, from the previous digest. */
+  since: { text: string; approval: boolean } | null;
+  /** Those whose approval was lost, to be told by a mention in the status comment. */
+  mentions: Account[];
+  draft: boolean;
+  /** What is wrong with how the base branch requires this check. */
+  unenforced: "not-required" | "not-pinned" | null;
   url: string;
   diff: { repositoryUrl: string; from: Oid; to: Oid } | null;
   /** Someone used GitHub's own Approve review and no command. */
@@ -34,15 +39,22 @@ export interface Scene {
 }
 
 const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
+const UNENFORCED = {
+  "not-required":
+    "⚠️ **This check is not required** on the base branch, so it stops no merge. An admin can fix that with `countersign protect OWNER/REPO`.",
+  "not-pinned":
+    "⚠️ **This check is not pinned to this App**, so anyone with write access can post a passing one. An admin can fix that with `countersign protect OWNER/REPO`.",
+};
 const OBSERVING = "The policy says `mode: observe`, so this check reports the verdict and blocks nothing.";
 
 export function renderStanding(scene: Scene): Standing {
-  const { verdict, proposal, action, previous } = scene;
+  const { verdict, proposal, action, since } = scene;
   const { digest, revision, governed } = proposal;
   const brief = renderVerdict(verdict, scene.mode);
+  const unenforced = scene.unenforced && UNENFORCED[scene.unenforced];
   const preview = scene.preview && renderPreview(scene.preview);
   if (governed === null) {
-    const summary = paragraphs(brief.summary, preview);
+    const summary = paragraphs(brief.summary, preview, unenforced);
     return {
       ...brief,
       summary,
@@ -51,31 +63,39 @@ export function renderStanding(scene: Scene): Standing {
     };
   }
   const waiting = verdict.outcome !== "success";
+  const link = action && renderDiffLink(scene, action);
   const essentials = paragraphs(
+    since?.approval && since.text,
     brief.summary,
     digest && `Digest \`${digest}\`, revision ${revision}, class ${scene.assessment.class.toUpperCase()}.`,
     renderObjectives(scene),
     preview,
     waiting && renderNextStep(scene),
-    action && renderDiffLink(scene, action),
-    waiting &&
-      action &&
-      previous &&
-      renderDifference(compareActions(previous.action, action), `digest \`${previous.digest.slice(0, 16)}\``),
+    // Once it is green, a push that keeps the digest has no need to edit the status comment.
+    waiting && link,
+    since?.approval === false && since.text,
     waiting && scene.plainReview && "GitHub's own Approve review names no digest, so it does not count here by itself.",
   );
+  const governance = `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`;
+  const mentions =
+    scene.mentions.length > 0 &&
+    `${list(scene.mentions.map(({ login }) => `@${login}`))}: your approval no longer holds.`;
   return {
     ...brief,
-    summary: paragraphs(
-      essentials,
-      `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`,
-    ),
+    summary: paragraphs(essentials, !waiting && link, unenforced, governance),
     report: { ...brief.report, lines: waiting ? approvalLines(proposal, scene.assessment) : [] },
     text: action ? renderChanges(scene.assessment.items) : undefined,
     detailsUrl: scene.url,
     shows: digest ? { digest, revision } : undefined,
-    statusComment: paragraphs(heading(brief), essentials),
+    button: hasButton(scene),
+    statusComment: paragraphs(heading(brief), essentials, mentions),
+    quiet: scene.draft,
   };
+}
+
+/** A button cannot `/allow`, so it is offered only where an approval is what is missing. */
+export function hasButton({ verdict, assessment }: Pick<Scene, "verdict" | "assessment">): boolean {
+  return verdict.shortfalls.length > 0 && assessment.overreach.length === 0;
 }
 
 /** A standing that gives its reasons and nothing more. */

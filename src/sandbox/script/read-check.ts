@@ -60,7 +60,7 @@ export function readCheck({ id, name, head_sha, conclusion, external_id, output 
     digest,
     revision: Number(revision),
     reasons: [...new Set(codeSpans.map((span) => span.content))].filter((code) => REASON_CODES.has(code)),
-    linesToCopy: blocks.find((block) => block.type === "fence")?.content.trim() ?? "",
+    linesToCopy: blocks.find((block) => block.type === "fence" && block.info === "")?.content.trim() ?? "",
     title: output.title ?? "",
     summary: output.summary ?? "",
     text: output.text ?? "",

@@ -1,0 +1,59 @@
+import type { PullRequestAction } from "../core/action.ts";
+import type { Oid } from "../core/ids.ts";
+import type { RepositoryNotice } from "../core/notice.ts";
+import { DIRECTORY, decodeTree } from "../core/tree.ts";
+import { directoriesOf } from "../github/diff-trees.ts";
+import { loadDocument } from "../store/documents.ts";
+import { openProposalsInto } from "../store/proposals.ts";
+import type { Gate } from "./gate.ts";
+import type { PullRequestState } from "./pull-request-state.ts";
+
+type BranchMoved = Extract<RepositoryNotice, { kind: "branch-moved" }>;
+
+/**
+ * The open pull requests whose verdict a push to their base could change: it takes in one of their commits, or it moves
+ * something that git would follow. However many are open, this costs one request, for the tree that their next pass needs.
+ */
+export async function touchedByBase(gate: Gate, { branch, effect }: BranchMoved): Promise<number[]> {
+  const { db, repository, trees } = gate;
+  const touched: number[] = [];
+  let gone: string[] | undefined;
+  const [commits, removed] = [new Set(effect?.commits), new Set(effect?.removed)];
+  const filled = new Set(effect?.added.flatMap(directoriesOf));
+  for await (const { number, reading } of openProposalsInto<PullRequestState>(db, repository, branch)) {
+    if (!effect || !reading || reading.roots.some((id) => commits.has(id))) touched.push(number);
+    else if (reading.digest) {
+      if (gone === undefined) {
+        await trees.prefetch(effect.tree);
+        gone = await missingDirectories(gate, effect.tree, new Set(effect.removed.flatMap(directoriesOf)));
+      }
+      const blocked = reading.obstacle?.code === "rebase-needed";
+      const concerned = new Set(blocked ? [...removed, ...effect.added] : removed);
+      const within = gone;
+      const changes = concerned.size > 0 ? (await loadDocument<PullRequestAction>(db, reading.digest)).changes : [];
+      const follows = changes.some(
+        (change) =>
+          !("path" in change) || concerned.has(change.path) || within.some((folder) => change.path.startsWith(folder)),
+      );
+      if (follows || reading.removedDirectories?.some((folder) => filled.has(folder))) touched.push(number);
+    }
+  }
+  return touched;
+}
+
+/** Those of the folders, each with its closing slash and after its parents, that the tree lacks. */
+async function missingDirectories({ trees }: Gate, root: Oid, folders: Set<string>): Promise<string[]> {
+  const ids = new Map([["", root]]);
+  const missing: string[] = [];
+  for (const folder of folders) {
+    const parent = directoriesOf(folder).at(-2) ?? "";
+    const id = ids.get(parent);
+    if (!id) continue;
+    const entry = decodeTree((await trees.load([id])).get(id) as Buffer).get(
+      Buffer.from(folder.slice(parent.length, -1)).toString("latin1"),
+    );
+    if (entry?.mode === DIRECTORY) ids.set(folder, entry.oid);
+    else missing.push(folder);
+  }
+  return missing;
+}

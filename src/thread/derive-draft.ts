@@ -6,7 +6,9 @@ import type { Policy } from "../core/policy.ts";
 import { readTask } from "./read-task.ts";
 
 const MAX_TASKS = 100;
+const MAX_TASK_LENGTH = 2000;
 const MAX_PATTERNS = 200;
+const BOX = /^\[[ xX]\]\s+/;
 
 const parser = new MarkdownIt({ html: true });
 
@@ -29,7 +31,9 @@ export function deriveDraft(body: string, policy: Policy): Draft | { problems: P
   if (blocks[1]) return problem(blocks[1].map?.[0] ?? 0, "there is more than one countersign block");
   const tasks = tasksOf(tokens);
   if (!blocks[0] && tasks.length > MAX_TASKS) return problem(0, `there are more than ${MAX_TASKS} tasks`);
-  const draft = blocks[0] ? fromBlock(blocks[0]) : fromTasks(tasks, policy);
+  const long = !blocks[0] && tasks.find(({ content }) => content.length > MAX_TASK_LENGTH);
+  if (long) return problem(long.map?.[0] ?? 0, `this task is longer than ${MAX_TASK_LENGTH} characters`);
+  const draft = blocks[0] ? fromBlock(blocks[0]) : fromTasks(tasks.map(textOf), policy);
   if ("problems" in draft) return draft;
   const patterns = new Set(draft.criteria.flatMap(({ paths, workflows }) => [...paths, ...workflows]));
   return patterns.size + draft.obligations.length > MAX_PATTERNS
@@ -43,18 +47,24 @@ function fromBlock({ content, map }: Token): Draft | { problems: Problem[] } {
   return { problems: parsed.problems.map((problem) => ({ ...problem, line: problem.line + (map?.[0] ?? 0) + 1 })) };
 }
 
-/** The source of each task-list item outside quotes, less its box and any HTML comment. */
-function tasksOf(tokens: Token[]): string[] {
+/** The first paragraph of each task-list item outside quotes. */
+function tasksOf(tokens: Token[]): Token[] {
   let quoted = 0;
-  return tokens.flatMap((token, index) => {
+  return tokens.filter((token, index) => {
     if (token.type.startsWith("blockquote_")) quoted += token.nesting;
     const first = token.type === "inline" && tokens[index - 2]?.type === "list_item_open";
-    const text = first && quoted === 0 ? /^\[[ xX]\]\s+(.*)$/s.exec(token.content)?.[1] : undefined;
-    const hidden = (token.children ?? []).filter(({ type }) => type === "html_inline").map(({ content }) => content);
-    return text === undefined
-      ? []
-      : [hidden.reduce((rest, html) => rest.replace(html, " "), text).replace(/~~[^~]*~~/g, " ")];
+    return first && quoted === 0 && BOX.test(token.content);
   });
+}
+
+/** A task's source, less its box, its HTML and what is struck out. */
+function textOf({ content, children }: Token): string {
+  // Taking the placeholder out of `src/<name>/a.ts` would leave all of `src/`.
+  const isPlaceholder = (html: string): boolean => /^<[\w-]+>$/.test(html) && content.includes(`/${html}`);
+  const hidden = (children ?? []).filter((child) => child.type === "html_inline" && !isPlaceholder(child.content));
+  return hidden
+    .reduce((rest, html) => rest.replace(html.content, " "), content.replace(BOX, ""))
+    .replace(/~~[^~]*~~/g, " ");
 }
 
 function fromTasks(texts: string[], policy: Policy): Draft {

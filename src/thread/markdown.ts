@@ -12,8 +12,8 @@ function escapeCharacter(character: string): string {
   return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`);
 }
 
-function span(text: string): string {
-  const shown = text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN / 2)}…${text.slice(-MAX_SHOWN / 2)}` : text;
+function span(text: string, limit = MAX_SHOWN): string {
+  const shown = text.length > limit ? `${text.slice(0, limit / 2)}…${text.slice(-limit / 2)}` : text;
   const ticks = "`".repeat(Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   const pad = /^`|`$|^$/.test(shown) ? " " : "";
   return `${ticks}${pad}${shown.toWellFormed()}${pad}${ticks}`;
@@ -26,10 +26,19 @@ export function code(text: string): string {
 
 /** Text that has to be read exactly. If any of it needs an escape it goes in double quotes, so no two texts look alike. */
 export function exact(text: string): string {
+  return span(unambiguous(text));
+}
+
+/** The same, never cut short: for terms that someone is asked to accept. */
+export function whole(text: string): string {
+  return span(unambiguous(text), Number.POSITIVE_INFINITY);
+}
+
+function unambiguous(text: string): string {
   const escaped = text.replace(/["\\]/g, "\\$&").replace(UNSEEN, escapeCharacter);
   // A letter and a combining accent would pass for the accented letter.
   const distinct = text === text.normalize() ? escaped : escaped.replace(/[^ -~]/gu, escapeCharacter);
-  return span(distinct === text && text !== "" ? text : `"${distinct}"`);
+  return distinct === text && text !== "" ? text : `"${distinct}"`;
 }
 
 export function pathOf(change: Change): string {

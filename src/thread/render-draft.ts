@@ -2,7 +2,7 @@ import type { Criterion, Obligation } from "../core/contract.ts";
 import { GITHUB_ACTIONS } from "../core/fields.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Draft } from "./derive-draft.ts";
-import { code, exact, fence, linesWithin, list, paragraphs } from "./markdown.ts";
+import { code, exact, fence, linesWithin, list, paragraphs, whole } from "./markdown.ts";
 
 const BUDGET = 15_000;
 
@@ -12,8 +12,8 @@ export function renderObligation({ check, app }: Obligation): string {
 
 function renderCriterion({ id, paths, workflows, changes }: Criterion): string {
   const named = (patterns: string[]): string => {
-    const excluded = patterns.filter((one) => one.startsWith("!")).map((one) => exact(one.slice(1)));
-    const included = patterns.filter((one) => !one.startsWith("!")).map(exact);
+    const excluded = patterns.filter((one) => one.startsWith("!")).map((one) => whole(one.slice(1)));
+    const included = patterns.filter((one) => !one.startsWith("!")).map(whole);
     return `${list(included)}${excluded.length > 0 ? `, but not ${list(excluded, "disjunction")}` : ""}`;
   };
   const kinds = list(changes.map((kind) => (kind === "delete" ? "**delete**" : kind)));

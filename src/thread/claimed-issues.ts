@@ -4,6 +4,9 @@ const MAX_CLAIMS = 20;
 const CLAIM =
   /\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s{1,10}(?:([\w.-]{1,100}\/[\w.-]{1,100})?#|https?:\/\/[^\s/]{1,200}\/([\w.-]{1,100}\/[\w.-]{1,100})\/issues\/)([1-9]\d{0,8})\b/gi;
 
+/** Stands for code and for the end of a block, so that the words on either side do not join up. */
+const GAP = "\0";
+
 const parser = new MarkdownIt({ html: true });
 
 /** The issues of `repository` (`owner/name`) that a pull request's body says it closes, outside code and HTML comments. */
@@ -12,10 +15,12 @@ export function claimedIssues(body: string, repository: string): number[] {
     .parse(body, {})
     .map(({ children }) =>
       (children ?? [])
-        .map(({ type, content }) => (type === "text" ? content : type.endsWith("break") ? "\n" : ""))
+        .map(({ type, content }) =>
+          type === "text" ? content : type.endsWith("break") ? "\n" : type === "code_inline" ? GAP : "",
+        )
         .join(""),
     )
-    .join("\n");
+    .join(GAP);
   const numbers = [...prose.matchAll(CLAIM)]
     .filter(([, short, long]) => (short ?? long ?? repository).toLowerCase() === repository.toLowerCase())
     .map((match) => Number(match[3]));

@@ -31,8 +31,8 @@ const READERS: Record<string, Reader> = {
     };
   },
   allow(argument) {
-    const words = argument.match(/`[^`]+`|"[^"]+"|\S+/g) ?? [];
-    const patterns = words.map((word) => word.replace(/^([`"])(.+)\1,?$|,$/s, "$2")).filter(Boolean);
+    const words = argument.match(/`[^`]+`|["“][^"“”]+["”]|\S+/g) ?? [];
+    const patterns = words.map((word) => word.replace(/^[`"“'](.+)[`"”'],?$|,$/s, "$1")).filter(Boolean);
     if (patterns.length > MAX_PATTERNS) return `one line takes at most ${MAX_PATTERNS} patterns`;
     const bad = patterns.find(globProblem);
     if (bad) return `the pattern ${code(bad)} ${globProblem(bad)}`;
@@ -71,7 +71,9 @@ export function parseCommands(body: string): Command[] {
   const commands = lines.slice(0, MAX_COMMANDS).map((line): Command => {
     const [, typed = "", argument = ""] = COMMAND.exec(line) ?? [];
     const command = typed.toLowerCase();
-    const read = (READERS[command] as Reader)(argument.trim());
+    // A phone or a mail program ends a line with a full stop. In a reason or a pattern it is part of the text.
+    const bare = ["deny", "allow"].includes(command) ? argument : argument.replace(/(?<!\.)\.$/, "");
+    const read = (READERS[command] as Reader)(bare.trim());
     return typeof read === "string" ? { name: "malformed", command, problem: read } : read;
   });
   if (lines.length <= MAX_COMMANDS) return commands;

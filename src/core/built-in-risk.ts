@@ -29,7 +29,7 @@ export const MANIFEST = file(
     package.json package-lock.json npm-shrinkwrap.json yarn.lock pnpm-lock.yaml pnpm-workspace.yaml bun.lock bun.lockb
     deno.json deno.jsonc deno.lock jsr.json bower.json
     pyproject.toml setup.py setup.cfg pipfile pipfile.lock poetry.lock uv.lock pdm.lock pylock.toml pylock.*.toml
-    *requirements.txt requirements*.txt requirements*.in requirements/*.txt requirements/*.in constraints*.txt
+    *requirements.txt *requirements.in requirements*.txt requirements*.in requirements/*.txt requirements/*.in constraints*.txt
     environment.yml environment.yaml conda-lock.yml pixi.toml pixi.lock
     go.mod go.sum go.work go.work.sum cargo.toml cargo.lock gemfile gemfile.lock gems.rb gems.locked *.gemspec
     composer.json composer.lock pom.xml *.gradle *.gradle.kts gradle.lockfile *.versions.toml
@@ -45,9 +45,10 @@ export const MANIFEST = file(
 
 /** What decides where dependencies come from, or what a checkout holds. */
 export const SOURCE_SETTING = file(
-  literal(
-    ".npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs pip.conf nuget.config .cargo/config.toml .cargo/config .gitmodules .gitattributes .lfsconfig",
-  ),
+  literal(`
+    .npmrc .yarnrc .yarnrc.yml .yarn/releases/* .pnpmfile.cjs bunfig.toml pip.conf uv.toml nuget.config
+    .cargo/config.toml .cargo/config .gitmodules .gitattributes .lfsconfig
+  `),
 );
 
 export const MIGRATION = /(?:^|\/)(?:migrations?|db\/migrate|db\/changelog|alembic\/versions|flyway|liquibase)\/./s;

@@ -34,7 +34,7 @@ function toGlobs(pattern: string): string[] {
     .replaceAll("\\ ", " ")
     .replace(/(?<!\\)[{}]/g, "\\$&");
   const anchored = pattern.startsWith("/") || body.includes("/");
-  const glob = anchored ? body : `**/${body}`;
+  const glob = anchored ? `/${body}` : `**/${body}`;
   if (body === "") return [];
   if (pattern.endsWith("/")) return [`${glob}/**`];
   // `docs/*` owns the files in `docs`, and not those further down.

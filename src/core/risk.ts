@@ -52,8 +52,9 @@ function builtIn({ before, after }: Change, { text, folded }: Path): RiskClass[]
   if (CRITICAL.test(folded) || folded === ".github") return ["critical"];
   const modes = [before, after].filter((entry) => entry !== null).map(({ mode }) => mode);
   const special = modes.some((mode) => !mode.startsWith("100") || mode !== modes[0]);
-  if (special || [MANIFEST, SOURCE_SETTING, MIGRATION].some((pattern) => pattern.test(folded))) return ["high"];
-  return modes[0] === "100644" && PROSE.test(text.toLowerCase()) ? ["low"] : [];
+  if (special || [MANIFEST, SOURCE_SETTING].some((pattern) => pattern.test(folded))) return ["high"];
+  if (modes[0] === "100644" && PROSE.test(text.toLowerCase())) return ["low"];
+  return MIGRATION.test(folded) ? ["high"] : [];
 }
 
 /** Pairs deletions with additions of the same mode and bytes, one to one: first those that kept their name. */

@@ -1,0 +1,93 @@
+import { Readable } from "node:stream";
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { GitHubError } from "../../src/github/github-error.ts";
+import { readIssueText } from "../../src/github/read-issue.ts";
+import { readOwnComments } from "../../src/github/read-thread.ts";
+import { createComment } from "../../src/github/write-thread.ts";
+import { mockGitHub, REPOSITORY } from "./mock-github.ts";
+
+const { github, api } = mockGitHub();
+const COMMENTS = `${REPOSITORY}/issues/1/comments`;
+const DATE = "Tue, 03 Mar 2026 10:00:00 GMT";
+const SPENT = { date: DATE, "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(Date.parse(DATE) / 1000 + 90) };
+
+describe("GraphQL answers 200", () => {
+  const data = { repository: { databaseId: 1, maybeIssue: null } };
+  const error = (type?: string): object => ({ type, message: "No", path: ["repository", "maybeIssue"] });
+
+  test("and an issue that is not found is gone", async () => {
+    api()
+      .post("/graphql")
+      .reply(200, { data, errors: [error("NOT_FOUND")] });
+    expect(await readIssueText(github, 1)).toBeNull();
+  });
+
+  test.for([
+    ["a field that is forbidden", { data, errors: [error("FORBIDDEN")] }],
+    ["an error of no type beside a missing field", { data, errors: [error("NOT_FOUND"), error()] }],
+    ["no data", { data: null }],
+    ["a field left out", { data: { repository: { databaseId: 1 } } }],
+    ["another repository of that name", { data: { repository: { databaseId: 2, maybeIssue: null } } }],
+  ] as const)("and %s is an error, not a missing issue", async ([, reply]) => {
+    api().post("/graphql").reply(200, reply);
+    await expect(readIssueText(github, 1)).rejects.toMatchObject({ status: 0, pause: null });
+  });
+
+  test("and a rate limit pauses until its reset", async () => {
+    api()
+      .post("/graphql")
+      .reply(200, { errors: [{ type: "RATE_LIMITED", message: "No" }] }, SPENT);
+    await expect(readIssueText(github, 1)).rejects.toMatchObject({ status: 429, pause: 90_000 });
+  });
+});
+
+test.for<[number, Record<string, string>, string, number | null]>([
+  [429, { "retry-after": "7" }, "Slow down", 7000],
+  [403, { "retry-after": "7" }, "Slow down", 7000],
+  [403, SPENT, "Slow down", 90_000],
+  [403, { ...SPENT, "x-ratelimit-reset": "1" }, "Slow down", 1000],
+  [403, { ...SPENT, "x-ratelimit-remaining": "12" }, "A secondary rate limit", 60_000],
+  [429, {}, "Slow down", 60_000],
+  [403, { ...SPENT, "x-ratelimit-remaining": "12" }, "Not accessible", null],
+])("%i with %j and %j pauses for %j", async ([status, headers, message, pause]) => {
+  api().get(COMMENTS).query(true).reply(status, { message }, headers);
+  await expect(readOwnComments(github, 1, 1)).rejects.toMatchObject({ pause });
+});
+
+test.for<[string, () => string | Readable]>([
+  ["is empty", () => ""],
+  ["ends early", () => '[{"id":'],
+  ["is a proxy's page", () => "<html></html>"],
+  [
+    "breaks off",
+    () =>
+      Readable.from(
+        (async function* () {
+          yield "[";
+          throw new Error("Connection reset");
+        })(),
+      ),
+  ],
+])("a body that %s is not an empty list", async ([, body]) => {
+  api().get(COMMENTS).query(true).reply(200, body, { "content-type": "application/json" });
+  await expect(readOwnComments(github, 1, 1)).rejects.toThrow(GitHubError);
+});
+
+test("a second page that fails does not leave a shorter list", async () => {
+  const link = `<http://127.0.0.1:9${COMMENTS}?page=2>; rel="next"`;
+  api().get(COMMENTS).query({ per_page: 100 }).reply(200, [1], { link });
+  api().get(COMMENTS).query({ per_page: 100, page: 2 }).reply(500);
+  const list = github.list("GET /repos/{owner}/{repo}/issues/1/comments", {}, z.array(z.number()), 5);
+  await expect(list).rejects.toMatchObject({ status: 500 });
+});
+
+test("a POST that is answered with 502 is sent once", async () => {
+  let sent = 0;
+  api()
+    .persist()
+    .post(COMMENTS)
+    .reply(502, () => ({ message: `Attempt ${++sent}` }));
+  await expect(createComment(github, 1, "Hello")).rejects.toMatchObject({ status: 502 });
+  expect(sent).toBe(1);
+});

@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import type { Oid } from "../../src/core/ids.ts";
+import { decodeTree } from "../../src/core/tree.ts";
+import { newTreeCache, Trees } from "../../src/github/trees.ts";
+import { entry } from "../core/examples.ts";
+import { mockGitHub, REPOSITORY } from "./mock-github.ts";
+
+const { github, api } = mockGitHub();
+
+/** No listing hashes to this. */
+const TREE = "a".repeat(40) as Oid;
+
+function serveGraphql(names: string[]): void {
+  const entries = names.map((name) => ({ nameRaw: btoa(name), mode: 0o100644, oid: entry(name).oid }));
+  api()
+    .post("/graphql")
+    .reply(200, { data: { repository: { databaseId: 1, [`t${TREE}`]: { entries } } } });
+}
+
+function serveRest(names: string[], truncated = false): void {
+  const tree = names.map((path) => ({ path, mode: "100644", sha: entry(path).oid }));
+  api().get(`${REPOSITORY}/git/trees/${TREE}`).query(true).reply(200, { truncated, tree });
+}
+
+test("a tree that never hashes back is taken once two sources agree, and then kept", async () => {
+  const trees = new Trees(github, newTreeCache());
+  serveRest(["a"]);
+  await trees.prefetch(TREE);
+  serveGraphql(["a", "b"]);
+  serveRest(["a", "b"]);
+
+  await trees.load([TREE]);
+
+  expect([...decodeTree((await trees.load([TREE])).get(TREE) as Buffer).keys()]).toEqual(["a", "b"]);
+});
+
+test.for<[string, string[], boolean]>([
+  ["lists more", ["a", "b"], false],
+  ["is truncated", ["a"], true],
+])("it is refused where the second source %s", async ([, names, truncated]) => {
+  serveGraphql(["a"]);
+  serveRest(names, truncated);
+  await expect(new Trees(github, newTreeCache()).load([TREE])).rejects.toThrow("incomplete");
+});
+
+test.for([[["a", "a"]], [["a/b"]]])("a tree with the names %j is refused", async ([names]) => {
+  serveGraphql(names as string[]);
+  await expect(new Trees(github, newTreeCache()).load([TREE])).rejects.toThrow("malformed");
+});

@@ -39,6 +39,8 @@ export interface Amendment {
   patterns: string[];
   by: Account;
   comment: string;
+  /** Its giver approves only some paths, so it cannot take the place of anyone else's approval. */
+  limited?: boolean;
 }
 
 export interface Contract {

@@ -34,10 +34,10 @@ export function coversFor({ policy, objectives, amendments }: Contract, parties:
     ...policy.criteria
       .filter(({ agents }) => !agents || isWorkOf(agents, parties))
       .map((one) => cover(one, alone || !one.agents)),
-    ...amendments.map(({ patterns, by }) =>
+    ...amendments.map(({ patterns, by, limited }) =>
       cover(
         { id: `/allow by ${by.login}`, paths: patterns, workflows: patterns, changes: ["add", "modify", "delete"] },
-        true,
+        alone && !limited,
       ),
     ),
   ];

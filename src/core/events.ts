@@ -16,7 +16,7 @@ export type LedgerEvent =
   | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
   | { type: "approved"; by: Account; comment: string; binding: Binding }
   | { type: "waived"; by: Account; comment: string; binding: Binding; obligation: string }
-  | { type: "allowed"; by: Account; comment: string; patterns: string[] }
+  | { type: "allowed"; by: Account; comment: string; patterns: string[]; limited: boolean }
   | { type: "allowance-retracted"; by: Account; comment: string }
   | { type: "objective-accepted"; by: Account; comment: string; draft: Digest; text: Digest; agents: Account[] }
   | { type: "objective-ended"; by: Account | null; status: Exclude<ObjectiveStatus, "active"> }

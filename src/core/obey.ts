@@ -1,5 +1,5 @@
 import { isAgent } from "./agents.ts";
-import { disqualification, hasRole, type Rights } from "./approver.ts";
+import { countsFor, disqualification, hasRole, type Rights } from "./approver.ts";
 import type { Requirement } from "./assess.ts";
 import type { Command, Comment, Reference, Refusal } from "./command.ts";
 import { type Contract, obligationsOf } from "./contract.ts";
@@ -91,7 +91,8 @@ function grant(
   return null;
 }
 
-function allow(patterns: string[], proposal: Proposal, { comment, intact, record }: Circumstances): Refusal | null {
+function allow(patterns: string[], proposal: Proposal, circumstances: Circumstances): Refusal | null {
+  const { comment, intact, rights, requirements, record } = circumstances;
   if (!intact) return { cause: "edited" };
   if (proposal.session === null) return { cause: "closed" };
   const { amendments } = proposal;
@@ -99,7 +100,8 @@ function allow(patterns: string[], proposal: Proposal, { comment, intact, record
   if (amendments.some((one) => one.patterns.join("\n") === patterns.join("\n"))) return null;
   if (amendments.flatMap((one) => one.patterns).length + patterns.length > MAX_ALLOWED_PATTERNS)
     return { cause: "too-many-patterns" };
-  const amendment = { patterns, by: comment.by, comment: comment.key };
+  const limited = !requirements.some((one) => one.source.kind === "class" && countsFor(one, comment.by, rights));
+  const amendment = { patterns, by: comment.by, comment: comment.key, limited };
   amendments.push(amendment);
   record({ type: "allowed", ...amendment });
   return null;

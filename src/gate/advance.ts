@@ -95,7 +95,9 @@ async function renewContract({ pass, live, pushes, hearing }: Passage, chain: Pu
   const { policy } = pass.inForce;
   const agentsAmong = (accounts: (Account | null)[]): Account[] =>
     accounts.filter((account): account is Account => account !== null && isAgent(account, policy));
-  const founders = state.revision === 0 ? [...pushes.founding.map(({ by }) => by).reverse(), state.author] : [];
+  // An agent that once used the branch lends nothing to commits that are not its own.
+  const founding = pushes.founding.filter(({ by }) => state.pushers.some(({ id }) => id === by?.id));
+  const founders = state.revision === 0 ? [...founding.map(({ by }) => by).reverse(), state.author] : [];
   const active = agentsAmong([...founders, ...[...pushes.stray, ...chain].map(({ by }) => by)]);
   if ((live.lastReopened?.id ?? null) !== state.reopened) endSession(state, "reopened", record);
   if (active.some(({ id }) => id !== state.agent?.id)) endSession(state, "taken-over", record);

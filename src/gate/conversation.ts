@@ -73,9 +73,9 @@ export class Conversation {
 
   /**
    * Whether the App had said this before the comment was written, and nobody has changed it: anyone with write access
-   * can edit what the App wrote.
+   * can edit what the App wrote, and any bot can copy it.
    */
-  wasShown(text: string, before: Comment): boolean {
+  async wasShown(text: string, before: Comment): Promise<boolean> {
     const markers = this.#earlier
       .filter(({ reply }) => reply?.includes(text))
       .map(({ comment }) => replyMarker(comment));
@@ -84,7 +84,8 @@ export class Conversation {
     return (
       latest?.edited === false &&
       latest.body.includes(text) &&
-      !posts.some(({ edited, id }) => edited && id > latest.id)
+      !posts.some(({ edited, id }) => edited && id > latest.id) &&
+      (await readComment(this.#gate.github, latest.id))?.app?.id === this.#gate.appId
     );
   }
 

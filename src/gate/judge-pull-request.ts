@@ -4,6 +4,7 @@ import type { Obstacle } from "../core/verdict.ts";
 import { readProofs } from "../github/read-proofs.ts";
 import { readRebaseable } from "../github/read-pull-request.ts";
 import { enqueueLater } from "../store/queue.ts";
+import { STATUS_MARKER } from "../thread/markers.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
 import { renderStanding } from "../thread/render-standing.ts";
 import type { Passage } from "./advance.ts";
@@ -63,5 +64,6 @@ export async function judgePullRequest({ pass, live, hearing, heads, pushes }: P
     plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),
     foreignClaims: state.foreignClaims,
     preview: reading.policy && (await previewPolicy(pass, live, state.id, reading.policy)),
+    commented: live.posts.some(({ by, body }) => by?.bot && body.startsWith(STATUS_MARKER)),
   });
 }

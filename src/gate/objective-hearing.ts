@@ -114,7 +114,7 @@ export class ObjectiveHearing {
   ): Promise<Result> {
     if ("cause" in offer) return { refusal: offer };
     if (!offer.digest.startsWith(prefix)) return { refusal: { cause: "stale-draft" }, reply: offer.text };
-    if (!this.pass.conversation.wasShown(offer.text, comment))
+    if (!(await this.pass.conversation.wasShown(offer.text, comment)))
       return { refusal: { cause: "no-draft" }, reply: offer.text };
     const agents: Account[] = [];
     for (const login of logins) {

@@ -44,7 +44,7 @@ export interface Sandbox {
   observe(listener: (exchange: Exchange) => void): void;
   limits: Limits;
   addRepository(name: string, files: Record<string, string>): Promise<void>;
-  addTimelineEvent(number: number, event: string, actorLogin: string): void;
+  addTimelineEvent(number: number, event: string, actorLogin: string, repository?: string): void;
 }
 
 export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
@@ -95,8 +95,8 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     observe: (listener) => traffic.observe(listener),
     limits: world.limits,
     addRepository: (name, files) => createRepository(world, name, { files }),
-    addTimelineEvent: (number, event, actorLogin) => {
-      const repo = world.repositories.get("app");
+    addTimelineEvent: (number, event, actorLogin, repository = "app") => {
+      const repo = world.repositories.get(repository);
       const [issue, actor] = [repo && findIssue(world, repo, number), accountByLogin(actorLogin)];
       if (!issue || !actor) throw new Error(`The sandbox has no ${issue ? `account ${actorLogin}` : `#${number}`}.`);
       addEvent(world, issue, actor, event);

@@ -31,6 +31,8 @@ export interface Scene {
   /** Accepted objectives that the body claims, and that do not name this agent. */
   foreignClaims: number[];
   preview: PolicyPreview | null;
+  /** The thread has a status comment already, which must not go on saying what is no longer so. */
+  commented?: boolean;
 }
 
 const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
@@ -46,7 +48,7 @@ export function renderStanding(scene: Scene): Standing {
     return {
       ...brief,
       summary,
-      statusComment: preview ? paragraphs(heading(brief), preview) : undefined,
+      statusComment: preview || scene.commented ? paragraphs(heading(brief), preview) : undefined,
       detailsUrl: scene.url,
     };
   }
@@ -81,13 +83,18 @@ export function renderStanding(scene: Scene): Standing {
 export function renderVerdict({ outcome, reasons }: Verdict, mode: Policy["mode"]): Standing {
   const [first] = reasons as [Reason];
   const observed = mode === "observe" && first.code !== "not-governed";
-  const title = first.code === "authorized" && first.selfApproved ? "Self-approved" : TITLES[first.code];
+  const title = titleOf(first);
   const brief = {
     conclusion: observed ? ("neutral" as const) : outcome,
     title,
     summary: paragraphs(observed && OBSERVING, renderReasons(reasons)),
   };
   return { ...brief, statusComment: paragraphs(heading(brief), brief.summary) };
+}
+
+function titleOf(reason: Reason): string {
+  if (reason.code === "authorized" && reason.basis !== "approval") return "Needs no approval";
+  return reason.code === "authorized" && reason.selfApproved ? "Self-approved" : TITLES[reason.code];
 }
 
 export function renderUnevaluated(cause: string, mode: Policy["mode"]): Standing {

@@ -6,6 +6,7 @@ import { type SandboxWithApp, startSandboxWithApp } from "../../src/cli/start-sa
 import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Comment, PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
+import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "./github-schemas.ts";
 
@@ -31,6 +32,8 @@ interface Server extends SandboxWithApp {
 
 export interface World extends Cast {
   sandbox: Sandbox;
+  /** The repository's name, without its owner. */
+  name: string;
   settle(): Promise<void>;
   restartApp(): Promise<void>;
   /** Moves the clock on and lets the App do what has become due. */
@@ -70,6 +73,7 @@ export const story = test.extend<{ server: Server; world: World }>({
     await use({
       ...cast,
       sandbox,
+      name,
       settle,
       restartApp,
       wait(milliseconds) {
@@ -109,6 +113,19 @@ export async function approvedProposal(
   return { pull, approval, approved: await expectCheck(pull, "success", "authorized") };
 }
 
+/** The maintainer writes an issue and accepts its draft. `body` is what a pull request says to work under it. */
+export async function acceptedObjective(
+  { maintainer }: World,
+  text: string,
+  agents?: string,
+): Promise<{ issue: Thread; acceptance: Comment; body: string }> {
+  const issue = await maintainer.openIssue(text);
+  await maintainer.comment(issue, "/objective");
+  const acceptance = await maintainer.accept(issue, agents);
+  await expectAccepted(issue, acceptance);
+  return { issue, acceptance, body: `Closes #${issue.number}` };
+}
+
 export async function expectCheck(pull: PullRequest, conclusion: string, reason: string): Promise<Check> {
   const check = await pull.check();
   expect(check, check.summary).toMatchObject({ conclusion, reasons: expect.arrayContaining([reason]) });
@@ -123,11 +140,11 @@ export async function expectShut(pull: PullRequest): Promise<Check> {
   return check;
 }
 
-export async function expectAccepted(pull: PullRequest, command: Comment): Promise<void> {
+export async function expectAccepted(pull: Thread, command: Comment): Promise<void> {
   expect(await pull.answerTo(command)).toEqual({ thumbsUp: true, replies: [] });
 }
 
-export async function expectRefused(pull: PullRequest, command: Comment, cause: RegExp | string): Promise<void> {
+export async function expectRefused(pull: Thread, command: Comment, cause: RegExp | string): Promise<void> {
   expect(await pull.answerTo(command)).toEqual({
     thumbsUp: false,
     replies: [typeof cause === "string" ? expect.stringContaining(cause) : expect.stringMatching(cause)],

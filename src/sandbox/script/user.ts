@@ -3,6 +3,7 @@ import type { Clone } from "./clone.ts";
 import type { Files } from "./fast-import-commit.ts";
 import { type Comment, PullRequest } from "./pull-request.ts";
 import { RestClient } from "./rest-client.ts";
+import { Thread } from "./thread.ts";
 
 /** The repository in which scripted users act. */
 export interface Stage {
@@ -96,8 +97,27 @@ export class User {
     await this.stage.clone.fetch();
   }
 
-  comment(pull: PullRequest, body: string): Promise<Comment> {
-    return this.send("POST", `/issues/${pull.number}/comments`, { body });
+  async openIssue(body: string, title = "A task"): Promise<Thread> {
+    const { number } = await this.send<{ number: number }>("POST", "/issues", { title, body });
+    return new Thread(this.rest, number);
+  }
+
+  async editIssue(issue: Thread, fields: { title?: string; body?: string; state?: "open" | "closed" }): Promise<void> {
+    await this.send("PATCH", `/issues/${issue.number}`, fields);
+  }
+
+  comment(thread: Thread, body: string): Promise<Comment> {
+    return this.send("POST", `/issues/${thread.number}/comments`, { body });
+  }
+
+  /** Pastes what the newest draft says to paste, for these agents. */
+  async accept(issue: Thread, agents = "@agent"): Promise<Comment> {
+    return this.comment(issue, (await issue.draft()).lineToCopy.replace("@agent", agents));
+  }
+
+  /** Only an app can do this. */
+  async reportCheck(commit: Oid, name: string, conclusion = "success"): Promise<void> {
+    await this.send("POST", "/check-runs", { name, head_sha: commit, conclusion });
   }
 
   /** Pastes what the check says to paste. */

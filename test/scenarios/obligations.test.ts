@@ -1,0 +1,98 @@
+import { expect } from "vitest";
+import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import {
+  EDIT,
+  expectAccepted,
+  expectCheck,
+  expectRefused,
+  OTHER_EDIT,
+  POLICY,
+  story,
+  type World,
+} from "../support/world.ts";
+
+const TESTS = "obligations:\n  - { id: tests, check: test, app: 15368 }\n";
+
+async function awaitingProof({ maintainer, agent, reviewer }: World): Promise<PullRequest> {
+  await maintainer.push("main", { [POLICY]: TESTS });
+  const pull = await agent.propose("work", EDIT);
+  await reviewer.approve(pull);
+  return pull;
+}
+
+async function waiveLine(pull: PullRequest): Promise<string> {
+  return /`(\/waive .*?)`/.exec((await pull.check()).summary)?.[1] ?? "";
+}
+
+story("C8: only a success of that check, from that app, on that commit is proof", async ({ world }) => {
+  const pull = await awaitingProof(world);
+  const ci = world.user("ci[bot]");
+  const head = world.clone.tip("work");
+  const expectOpen = async (result: string): Promise<void> =>
+    expect((await expectCheck(pull, "action_required", "obligation-open")).summary).toContain(result);
+
+  await world.agent.reportCheck(head, "test");
+  await ci.reportCheck(head, "lint");
+  await world.reviewer.comment(pull, "/countersign");
+  await expectOpen("It has not run");
+  for (const conclusion of ["skipped", "neutral", "failure"]) {
+    await ci.reportCheck(head, "test", conclusion);
+    await expectOpen(`Its result is \`${conclusion}\``);
+  }
+  await ci.reportCheck(head, "test");
+  await expectCheck(pull, "success", "authorized");
+
+  await world.agent.rebase("work");
+  await expectOpen("It has not run");
+});
+
+story("C8: a re-run takes the proof away until it succeeds", async ({ world }) => {
+  const pull = await awaitingProof(world);
+  const ci = world.user("ci[bot]");
+  const head = world.clone.tip("work");
+  await ci.reportCheck(head, "test");
+
+  const { id } = await ci.send<{ id: number }>("POST", "/check-runs", { name: "test", head_sha: head });
+
+  await expectCheck(pull, "action_required", "obligation-open");
+  await ci.send("PATCH", `/check-runs/${id}`, { conclusion: "success" });
+  await expectCheck(pull, "success", "authorized");
+});
+
+story("/waive stands in for the proof of these bytes only, and approves nothing", async ({ world }) => {
+  const { agent, reviewer, reviewer2 } = world;
+  const pull = await awaitingProof(world);
+  const line = await waiveLine(pull);
+  await expectRefused(pull, await reviewer2.comment(pull, line.replace("tests", "lint")), "This contract has `tests`");
+
+  await expectAccepted(pull, await reviewer2.comment(pull, line));
+
+  expect((await expectCheck(pull, "success", "authorized")).summary).toContain("`reviewer2` waived");
+  await reviewer.comment(pull, "/revoke");
+  expect((await pull.check()).reasons).toEqual(["approval-needed"]);
+  await agent.push("work", OTHER_EDIT);
+  await reviewer.approve(pull);
+  expect((await pull.check()).reasons).toEqual(["obligation-open"]);
+  await expectRefused(pull, await reviewer2.comment(pull, line), await waiveLine(pull));
+});
+
+story("C10: the agent cannot waive its own obligation", async ({ world }) => {
+  const pull = await awaitingProof(world);
+
+  await expectRefused(pull, await world.agent.comment(pull, await waiveLine(pull)), "never an approver");
+
+  await expectCheck(pull, "action_required", "obligation-open");
+});
+
+story("C9: a waiver runs out like an approval, with no event", async ({ world }) => {
+  const day = 86_400_000;
+  const pull = await awaitingProof(world);
+  await world.reviewer2.comment(pull, await waiveLine(pull));
+  await world.wait(10 * day);
+  const { digest, revision } = await expectCheck(pull, "success", "authorized");
+  await world.reviewer.comment(pull, `/approve ${digest}@${revision}`);
+
+  await world.wait(5 * day);
+
+  expect((await pull.check()).reasons).toEqual(["obligation-open"]);
+});

@@ -36,6 +36,8 @@ export interface Scene {
   /** Accepted objectives that the body claims, and that do not name this agent. */
   foreignClaims: number[];
   preview: PolicyPreview | null;
+  /** The thread has a status comment already, which must not go on saying what is no longer so. */
+  commented?: boolean;
 }
 
 const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
@@ -58,7 +60,7 @@ export function renderStanding(scene: Scene): Standing {
     return {
       ...brief,
       summary,
-      statusComment: preview ? paragraphs(heading(brief), preview) : undefined,
+      statusComment: preview || scene.commented ? paragraphs(heading(brief), preview) : undefined,
       detailsUrl: scene.url,
     };
   }
@@ -102,7 +104,7 @@ export function hasButton({ verdict, assessment }: Pick<Scene, "verdict" | "asse
 export function renderVerdict({ outcome, reasons }: Verdict, mode: Policy["mode"]): Standing {
   const [first] = reasons as [Reason];
   const observed = mode === "observe" && first.code !== "not-governed";
-  const title = first.code === "authorized" && first.selfApproved ? "Self-approved" : TITLES[first.code];
+  const title = titleOf(first);
   const brief = {
     conclusion: observed ? ("neutral" as const) : outcome,
     title,
@@ -110,6 +112,11 @@ export function renderVerdict({ outcome, reasons }: Verdict, mode: Policy["mode"
     report: { reasons: [...new Set(reasons.map(({ code }) => code))], lines: [] },
   };
   return { ...brief, statusComment: paragraphs(heading(brief), brief.summary) };
+}
+
+function titleOf(reason: Reason): string {
+  if (reason.code === "authorized" && reason.basis !== "approval") return "Needs no approval";
+  return reason.code === "authorized" && reason.selfApproved ? "Self-approved" : TITLES[reason.code];
 }
 
 export function renderUnevaluated(cause: string, mode: Policy["mode"]): Standing {

@@ -1,3 +1,4 @@
+import { rulesetsFor } from "../rules/branch-rules.ts";
 import { isUtf8 } from "node:buffer";
 import { accountByEmail, WEB_FLOW } from "../accounts.ts";
 import type { Signature } from "../git/commit.ts";
@@ -24,7 +25,14 @@ export function refNode(world: World, repo: Repository, name: string): object | 
     target: () => objectNode(world, repo, oid),
     compare: ({ headRef }: { headRef: string }) => comparisonNode(world, repo, oid, headRef),
     rules: (page: PageArguments) => ruleConnection(world, repo, ref, page),
+    refUpdateRule: () => classicProtection(world, repo, ref.slice(prefix.length)),
   };
+}
+
+function classicProtection(world: World, repo: Repository, branch: string): object | null {
+  const classic = rulesetsFor(world, repo, branch).find(({ classicFor }) => classicFor !== undefined);
+  const checks = classic?.rules.flatMap((rule) => (rule.type === "required_status_checks" ? rule.parameters.required_status_checks : []));
+  return checks ? { requiredStatusCheckContexts: checks.map(({ context }) => context) } : null;
 }
 
 async function comparisonNode(world: World, repo: Repository, baseOid: string, headRef: string): Promise<object> {

@@ -119,7 +119,9 @@ type Ref {
   target: GitObject
   compare(headRef: String!): Comparison
   rules(${PAGE}): RepositoryRuleConnection
+  refUpdateRule: RefUpdateRule
 }
+type RefUpdateRule { requiredStatusCheckContexts: [String] }
 enum ComparisonStatus { DIVERGED AHEAD BEHIND IDENTICAL }
 type ComparisonCommitConnection { nodes: [Commit] pageInfo: PageInfo! totalCount: Int! }
 type Comparison {

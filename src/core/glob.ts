@@ -8,30 +8,45 @@ const MAX_STARS_PER_SEGMENT = 3;
 
 export type Matcher = (path: string) => boolean;
 
-/** Why a pattern cannot be used, or null. The limits keep a match from backtracking for long. */
+/** One unit of a name's pattern: an escape, a bracket expression, a run of stars, or any other character. */
+const UNIT = /\\.|\[[!^]?(?:\[:[a-z]+:\]|\\.|[^\\[\]])+\]|\*+|./gs;
+
+/** Why a pattern cannot be used, or null. The limits bound the work that one pattern can cause. */
 export function globProblem(pattern: string): string | null {
   const body = pattern.replace(/^!/, "");
   if (body.replaceAll("/", "").trim() === "") return "is empty";
   if (body.length > MAX_LENGTH) return `is longer than ${MAX_LENGTH} characters`;
-  if (/\{[^}]*\.\./.test(body)) return "has a range in braces; list the alternatives";
+  const syntax = withoutEscapes(body);
+  if (/\{[^}]*\.\./.test(syntax)) return "has a range in braces; list the alternatives";
   const tooMany = `has more than ${MAX_BRACES} pairs of braces or ${MAX_ALTERNATIVES} alternatives`;
-  if ((body.match(/(?<!\\)\{/g)?.length ?? 0) > MAX_BRACES || body.split(",").length > MAX_ALTERNATIVES) return tooMany;
-  const alternatives = expand(body);
+  if (syntax.split("{").length - 1 > MAX_BRACES || syntax.split(",").length > MAX_ALTERNATIVES) return tooMany;
+  const alternatives = expand(syntax);
   if (alternatives.length > MAX_ALTERNATIVES) return tooMany;
-  const stars = (segment: string): number => segment.match(/(?<!\\)\*+/g)?.length ?? 0;
-  if (alternatives.flat().some((segment) => stars(segment) > MAX_STARS_PER_SEGMENT)) {
+  if (alternatives.flat().some((segment) => segment.split(/\*+/).length - 1 > MAX_STARS_PER_SEGMENT)) {
     return `has more than ${MAX_STARS_PER_SEGMENT} stars between two slashes, which is slow to match`;
   }
   return null;
 }
 
+/** How many patterns a valid one stands for, once its braces are expanded. */
+export function countAlternatives(pattern: string): number {
+  return expand(pattern).length;
+}
+
+function withoutEscapes(pattern: string): string {
+  return pattern.replace(/\\./gs, "_");
+}
+
 /** Matches what one of the patterns matches and no `!pattern` does, whatever their order. */
 export function matchGlobs(patterns: readonly string[], options: { ignoreCase?: boolean } = {}): Matcher {
   const [included, excluded] = bySign(patterns).map((list) => anyOf(list, options.ignoreCase ?? false)) as [
-    Matcher,
-    Matcher,
+    NamesMatcher,
+    NamesMatcher,
   ];
-  return (path) => included(path) && !excluded(path);
+  return (path) => {
+    const names = path.split("/");
+    return included(names) && !excluded(names);
+  };
 }
 
 /**
@@ -40,13 +55,18 @@ export function matchGlobs(patterns: readonly string[], options: { ignoreCase?: 
  */
 export function matchPaths(patterns: readonly string[], effect: "permits" | "restricts"): (path: Path) => boolean {
   const [included, excluded] = bySign(patterns).map((list, sign) => {
-    const folders = list.filter((pattern) => !/[*?][^/]*$|\/$/.test(pattern)).map((pattern) => `${pattern}/**`);
+    const folders = list
+      .filter((pattern) => !/[*?][^/]*$|\/$/.test(withoutEscapes(pattern)))
+      .map((pattern) => `${pattern}/**`);
     const loose = (sign === 0) === (effect === "restricts");
     const test = anyOf(
       [...list, ...folders].map((pattern) => (loose ? pattern.normalize("NFKC") : pattern)),
       loose,
     );
-    return ({ text, folded }: Path) => test(text) || (loose && test(folded));
+    return (path: Path) => {
+      const { text, folded } = namesOf(path);
+      return test(text) || (loose && folded !== null && test(folded));
+    };
   }) as [(path: Path) => boolean, (path: Path) => boolean];
   return (path) => included(path) && !excluded(path);
 }
@@ -57,18 +77,28 @@ export interface Path {
   folded: string;
 }
 
+/** Each path meets every rule, and splitting it each time would cost more than matching it. */
+const split = new WeakMap<Path, { text: string[]; folded: string[] | null }>();
+
+function namesOf(path: Path): { text: string[]; folded: string[] | null } {
+  let names = split.get(path);
+  if (names === undefined) {
+    names = { text: path.text.split("/"), folded: path.folded === path.text ? null : path.folded.split("/") };
+    split.set(path, names);
+  }
+  return names;
+}
+
 function bySign(patterns: readonly string[]): [included: string[], excluded: string[]] {
   const excluded = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
   return [patterns.filter((pattern) => !pattern.startsWith("!")), excluded];
 }
 
-function anyOf(patterns: string[], ignoreCase: boolean): Matcher {
+type NamesMatcher = (names: string[]) => boolean;
+
+function anyOf(patterns: string[], ignoreCase: boolean): NamesMatcher {
   const compiled = patterns.flatMap(expand).map((segments) => segments.map((segment) => compile(segment, ignoreCase)));
-  if (compiled.length === 0) return () => false;
-  return (path) => {
-    const names = path.split("/");
-    return compiled.some((steps) => walk(steps, names));
-  };
+  return (names) => compiled.some((steps) => walk(steps, names));
 }
 
 /** A test of one name, or `**`. */
@@ -76,20 +106,46 @@ type Step = Matcher | "any";
 
 function expand(pattern: string): string[][] {
   const rooted = pattern.replace(/^\.?\//, "").replace(/\/$/, "/**");
-  return braces(rooted, { expand: true, keepEscaping: true, keepQuotes: true }).map((one) => one.split("/"));
+  if (!rooted.includes("{")) return [rooted.split("/")];
+  // `braces` reads quotes, parentheses and `${` as a shell would, and drops two kinds of space.
+  const escaped = rooted.replace(/(\\?\$(?=\{))|\\.|(["'`()\u00A0\uFEFF])/gs, (found, dollar, bare) =>
+    dollar ? "[$]" : bare ? `\\${bare}` : found,
+  );
+  return braces(escaped, { expand: true, keepEscaping: true }).map((one) => one.split("/"));
 }
 
 function compile(segment: string, nocase: boolean): Step {
   if (segment === "**") return "any";
   if (!nocase && !/[*?[\\]/.test(segment)) return (name) => name === segment;
-  if (segment === "") return () => false;
-  // picomatch would pass these on to the regular expression, but folders are really named `(group)` and `c++`.
-  const literal = segment.replace(/\\.|[()|+@"{}$]|\*+/gs, (found) =>
-    found.startsWith("\\") ? found : found.startsWith("*") ? "*" : `\\${found}`,
-  );
-  const flags = nocase ? "si" : "s";
-  const expression = picomatch.makeRe(literal, { dot: true, nonegate: true, posix: true, fastpaths: false, flags });
-  return (name) => name === segment || expression.test(name);
+  // Folders are really named `[id]`, so brackets also stand for themselves.
+  const readings = new Set([segment, segment.replace(/\\.|(\[)/gs, (found, bare) => (bare ? "\\[" : found))]);
+  const [first, second] = [...readings].map((reading) => new RegExp(sourceOf(reading), nocase ? "si" : "s")) as [
+    RegExp,
+    RegExp?,
+  ];
+  return (name) => first.test(name) || second?.test(name) === true;
+}
+
+/**
+ * picomatch's own expression for a whole name backtracks between stars, and reads `(group)`, `c++` and `\d` as
+ * regular expressions. Here each piece between two stars takes its first fit, in a lookahead, which is never retried.
+ */
+function sourceOf(segment: string): string {
+  const pieces = [""];
+  for (const unit of segment.match(UNIT) ?? []) {
+    if (unit.startsWith("*")) pieces.push("");
+    else pieces[pieces.length - 1] += characterOf(unit);
+  }
+  const [first, ...rest] = pieces;
+  const last = rest.pop();
+  const middle = rest.map((piece, index) => `(?=(.*?${piece}))\\${index + 1}`).join("");
+  return `^${first}${middle}${last === undefined ? "" : `.*${last}`}$`;
+}
+
+function characterOf(unit: string): string {
+  if (unit === "?") return ".";
+  if (unit.length > 2) return picomatch.makeRe(unit, { posix: true, literalBrackets: false, contains: true }).source;
+  return unit.slice(-1).replace(/[$()*+.?[\\\]^{|}]/, "\\$&");
 }
 
 /** Only the latest `**` is ever widened, so the work is at most steps × names. */

@@ -5,6 +5,15 @@ import { globProblem } from "./glob.ts";
 export const GITHUB_ACTIONS = 15368;
 
 const MAX_LIST = 1000;
+const DIGITS = /^\s*\d+\s*$/;
+const FLAGS = new Map<unknown, boolean>([
+  ["true", true],
+  ["yes", true],
+  ["on", true],
+  ["false", false],
+  ["no", false],
+  ["off", false],
+]);
 const UNITS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 const lowerCase = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
@@ -16,7 +25,11 @@ export const object = <T extends z.ZodRawShape>(shape: T) =>
   });
 
 /** A key with nothing after it, as when its lines are commented out, is an empty section. */
-export const section = <T extends z.ZodType>(schema: T) => z.preprocess((value) => value ?? {}, schema).prefault({});
+export const section = <T extends z.ZodType>(schema: T) =>
+  z
+    .preprocess((value) => value ?? {}, schema)
+    .prefault({})
+    .meta({ type: ["object", "null"] });
 
 export const choice = <const T extends readonly [string, ...string[]]>(...values: T) =>
   z.preprocess(lowerCase, z.enum(values));
@@ -30,17 +43,25 @@ export function distinct<T>(items: T[]): T[] {
 }
 
 /** A list of rules, which may be left empty like a section. */
-export const rules = <T extends z.ZodType>(item: T) => z.preprocess((value) => value ?? [], set(item)).prefault([]);
+export const rules = <T extends z.ZodType>(item: T) =>
+  z
+    .preprocess((value) => value ?? [], set(item))
+    .prefault([])
+    .meta({ type: ["array", "null"] });
 
 export const integer = (min: number, max = Number.MAX_SAFE_INTEGER) =>
   z.preprocess(
-    (value) => (typeof value === "string" && /^\s*\d+\s*$/.test(value) ? Number(value) : value),
-    z.int().min(min).max(max),
+    (value) => (typeof value === "string" && DIGITS.test(value) ? Number(value) : value),
+    z
+      .int()
+      .min(min)
+      .max(max)
+      .meta({ type: ["integer", "string"], pattern: DIGITS.source }),
   );
 
 export const flag = z.preprocess(
-  (value) => ({ true: true, false: false })[String(lowerCase(value))] ?? value,
-  z.boolean(),
+  (value) => FLAGS.get(lowerCase(value)) ?? value,
+  z.boolean().meta({ type: ["boolean", "string"], enum: [true, false, ...FLAGS.keys()] }),
 );
 
 const wellFormed = z.string().refine((text) => text.isWellFormed(), "the text holds a lone surrogate");
@@ -50,19 +71,29 @@ export const name = z.preprocess(
   z.string().regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "a name has up to 64 letters, digits, dots and dashes"),
 );
 
-export const glob = wellFormed.superRefine((pattern, context) => {
-  const problem = globProblem(pattern);
-  if (problem) context.addIssue({ code: "custom", message: `the pattern ${problem}` });
-});
+export const glob = wellFormed
+  .superRefine((pattern, context) => {
+    const problem = globProblem(pattern);
+    if (problem) context.addIssue({ code: "custom", message: `the pattern ${problem}` });
+  })
+  .meta({ minLength: 1 });
 
-export const globs = set(glob).refine(
-  (list) => list.length === 0 || list.some((pattern) => !pattern.startsWith("!")),
-  'patterns that start with ! only take away: add one that matches, such as "**"',
-);
+/** How JSON Schema says that a list holds a pattern without `!`. */
+export const INCLUDES = { contains: { type: "string", pattern: "^[^!]" } };
+
+export const globs = set(glob)
+  .refine(
+    (list) => list.length === 0 || list.some((pattern) => !pattern.startsWith("!")),
+    'patterns that start with ! only take away: add one that matches, such as "**"',
+  )
+  .meta({ anyOf: [{ maxItems: 0 }, INCLUDES] });
 
 /** An account's id, or its login in lower case. */
 export const user = z
-  .union([z.int().positive(), z.string().regex(/^@?[\w.-]{1,100}(\[bot\])?$/i)], "expected an account's id or login")
+  .union(
+    [z.int().positive(), z.string().regex(/^@?[\w.-]{1,100}(\[[Bb][Oo][Tt]\])?$/)],
+    "expected an account's id or login",
+  )
   .transform((value) =>
     /^\d{1,15}$/.test(String(value)) ? Number(value) : String(value).replace("@", "").toLowerCase(),
   );
@@ -88,11 +119,15 @@ export const deadline = z
   )
   .transform((text) => Date.parse(text) + (text.includes("T") ? 0 : UNITS.d));
 
+const id = name.meta({ type: ["string", "number"] });
+
 export const scope = {
-  id: name,
-  paths: globs.prefault([]),
-  workflows: globs.prefault([]),
-  changes: set(choice("add", "modify", "delete")).prefault(["add", "modify"]),
+  id: id.describe("The name that the check shows beside each change that this covers."),
+  paths: globs.prefault([]).describe("The files that it covers."),
+  workflows: globs.prefault([]).describe("The workflows whose dispatch it covers."),
+  changes: set(choice("add", "modify", "delete"))
+    .prefault(["add", "modify"])
+    .describe("The kinds of change that it covers. Default: add and modify."),
 };
 
 export const hasScope = [
@@ -101,7 +136,9 @@ export const hasScope = [
 ] as const;
 
 export const obligation = object({
-  id: name,
-  check: wellFormed.min(1).max(200),
-  app: integer(1).prefault(GITHUB_ACTIONS),
+  id: id.describe("The name to use with /waive."),
+  check: wellFormed.min(1).max(200).describe("The exact name of the check run."),
+  app: integer(1)
+    .prefault(GITHUB_ACTIONS)
+    .describe(`The id of the app that must report it. Default: ${GITHUB_ACTIONS}, GitHub Actions.`),
 });

@@ -1,5 +1,17 @@
 import { closest } from "fastest-levenshtein";
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from "yaml";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
 import type { z } from "zod";
 
 export interface Problem {
@@ -8,30 +20,158 @@ export interface Problem {
   message: string;
 }
 
+const MAX_TOKENS = 40_000;
+const MAX_ALIASES = 500;
+const MAX_VALUES = 10_000;
+const MAX_PROBLEMS = 100;
+const MAX_QUOTED = 100;
+
+const QUOTE = "put a pattern that starts with * or ! in quotes";
+const SYNTAX: Partial<Record<YAMLError["code"], string>> = {
+  MULTIPLE_DOCS: "a second YAML document starts here; keep to one",
+  NON_STRING_KEY: "a key must be plain text; put a pattern that starts with { in quotes",
+  RESOURCE_EXHAUSTION: "the text is nested too deeply",
+  TAG_RESOLVE_FAILED: `unknown tag; ${QUOTE}`,
+};
+const TYPES: Record<string, string> = {
+  array: "a list, such as [a, b]",
+  object: "keys with values",
+  record: "keys with values",
+  boolean: "true or false",
+  number: "a whole number",
+  int: "a whole number",
+  string: "text",
+};
+
+/** The pairs of each mapping, by key. */
+type Pairs = Map<unknown, Map<string, Pair>>;
+
+interface Fault {
+  offset: number;
+  message: string;
+}
+
 /** A YAML text as a value of the schema, or each mistake with its place. An empty text is an empty mapping. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>): { value: T } | { problems: Problem[] } {
   const lineCounter = new LineCounter();
-  const at = (offset: number, message: string): Problem => {
-    const { line, col } = lineCounter.linePos(offset);
-    return { line: Math.max(line, 1), column: Math.max(col, 1), message: message.toWellFormed() };
+  // YAML counts a lone CR as a line break and the parser does not, so one comment could swallow the whole text.
+  const read = readValue(text.replace(/\r\n?/g, "\n"), schema, lineCounter);
+  if (!Array.isArray(read)) return read;
+  const faults = read.sort((a, b) => a.offset - b.offset);
+  const next = faults[MAX_PROBLEMS];
+  if (next)
+    faults.splice(MAX_PROBLEMS, faults.length, { ...next, message: `and ${faults.length - MAX_PROBLEMS} more` });
+  return {
+    problems: faults.map(({ offset, message }) => {
+      const { line, col } = lineCounter.linePos(offset);
+      return { line: Math.max(line, 1), column: Math.max(col, 1), message: message.toWellFormed() };
+    }),
   };
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false });
-  const faults = [...document.errors, ...document.warnings];
-  if (faults.length > 0) return { problems: faults.map((fault) => at(fault.pos[0], fault.message)) };
+}
+
+function readValue<T>(text: string, schema: z.ZodType<T>, lineCounter: LineCounter): { value: T } | Fault[] {
+  const whole = (message: string): Fault[] => [{ offset: 0, message }];
+  if (hasTooManyTokens(text)) return whole(`the text has more than ${MAX_TOKENS} YAML tokens`);
+  // The parser's own search for repeated keys is quadratic.
+  const document = parseDocument(text, {
+    lineCounter,
+    schema: "core",
+    merge: true,
+    stringKeys: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+  });
+  const syntax = [...document.errors, ...document.warnings].map(({ code, pos, message }) => ({
+    offset: pos[0],
+    message: SYNTAX[code] ?? shorten(message),
+  }));
+  if (document.errors.length > 0) return [...pastedFaults(text), ...syntax];
+  const { keys, aliases, pairs } = inspect(document);
+  if (syntax.length + aliases.length > 0) return [...syntax, ...aliases, ...keys];
   let value: unknown;
   try {
     value = document.toJS();
   } catch (error) {
-    return { problems: [at(0, (error as Error).message)] };
+    return whole(shorten((error as Error).message));
   }
-  const parsed = schema.safeParse(value ?? {});
-  if (parsed.success) return { value: parsed.data };
-  return {
-    problems: parsed.error.issues
-      .flatMap(describe)
-      .map(({ path, message }) => at(offsetOf(document, path), `${path.join(".") || "the text"}: ${message}`))
-      .sort((a, b) => a.line - b.line || a.column - b.column),
-  };
+  if (hasTooManyValues(value))
+    return whole(`the text has more than ${MAX_VALUES} values, counting what its aliases repeat`);
+  const parsed = schema.safeParse(value ?? {}, { error: plainMessage });
+  if (parsed.success && keys.length === 0) return { value: parsed.data };
+  const invalid = (parsed.error?.issues ?? []).flatMap(describe).map(({ path, message }) => ({
+    offset: offsetOf(document, pairs, path),
+    message: `${shorten(path.join(".")) || "the text"}: ${message}`,
+  }));
+  return [...keys, ...invalid];
+}
+
+/** What text copied from a page brings along, and the parser's messages do not name. */
+function pastedFaults(text: string): Fault[] {
+  return [...text.matchAll(/^```|(?<=^|[ :-])\u00A0/gm)].map(({ 0: found, index }) => ({
+    offset: index,
+    message: found === "```" ? "remove this Markdown fence" : "this is a no-break space; type a plain one",
+  }));
+}
+
+function hasTooManyTokens(text: string): boolean {
+  let count = 0;
+  for (const _ of new Lexer().lex(text)) if (++count > MAX_TOKENS) return true;
+  return false;
+}
+
+/** Aliases share their value, so a short text can stand for a huge or endless one. */
+function hasTooManyValues(root: unknown): boolean {
+  const values = [root];
+  for (const value of values) {
+    if (typeof value === "object" && value !== null && values.push(...Object.values(value)) > MAX_VALUES) return true;
+  }
+  return false;
+}
+
+/** Keys that would be dropped without a word, and aliases that cannot be followed. */
+function inspect(document: Document): { keys: Fault[]; aliases: Fault[]; pairs: Pairs } {
+  const pairs: Pairs = new Map();
+  const keys: Fault[] = [];
+  const aliases: Fault[] = [];
+  const anchors = new Set<string | undefined>();
+  let used = 0;
+  visit(document, {
+    Alias(_, { source, range }) {
+      // The parser searches the whole text for each alias.
+      if (++used === MAX_ALIASES + 1)
+        aliases.push({ offset: range?.[0] ?? 0, message: `there are more than ${MAX_ALIASES} aliases` });
+      if (!anchors.has(source)) aliases.push({ offset: range?.[0] ?? 0, message: `unknown alias; ${QUOTE}` });
+    },
+    Value(_, node) {
+      anchors.add(node.anchor);
+      if (!isMap(node)) return;
+      const seen = new Map<string, Pair>();
+      pairs.set(node, seen);
+      for (const pair of node.items) {
+        const [name, offset] = isScalar(pair.key)
+          ? [String(pair.key.value), pair.key.range?.[0]]
+          : ["", node.range?.[0]];
+        const fault = name === "__proto__" ? "is reserved" : seen.has(name) && "is given twice";
+        if (fault) keys.push({ offset: offset ?? 0, message: `the key "${shorten(name)}" ${fault}` });
+        seen.set(name, pair);
+      }
+    },
+  });
+  return { keys, aliases, pairs };
+}
+
+function plainMessage(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === "invalid_type" || issue.code === "invalid_value") {
+    const expected = issue.code === "invalid_type" ? TYPES[issue.expected] : `one of ${issue.values.join(", ")}`;
+    return `${issue.input === undefined ? "missing; " : issue.input === null ? "empty; " : ""}expected ${expected}`;
+  }
+  const unit = issue.origin === "array" ? " items" : issue.origin === "string" ? " characters" : "";
+  if (issue.code === "too_small") return `expected at least ${issue.minimum}${unit}`;
+  return issue.code === "too_big" ? `expected at most ${issue.maximum}${unit}` : undefined;
+}
+
+function shorten(text: string): string {
+  return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text;
 }
 
 function describe(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: string }[] {
@@ -40,16 +180,19 @@ function describe(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: stri
   if (issue.code !== "unrecognized_keys") return [{ path, message }];
   return issue.keys.map((key) => ({
     path: [...path, key],
-    message: `unknown key; the nearest valid key is "${closest(key.toLowerCase(), message.split(","))}"`,
+    message: `unknown key; the nearest valid key is "${closest(shorten(key).toLowerCase(), message.split(","))}"`,
   }));
 }
 
 /** Where the key or item at `path` starts, or the nearest thing around it that the text spells out. */
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  if (path.length === 0) return 0;
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : document.getIn(path, true);
-  return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
+function offsetOf(document: Document, pairs: Pairs, path: PropertyKey[]): number {
+  let offset = 0;
+  let node: unknown = document.contents;
+  for (const step of path) {
+    const pair = pairs.get(node)?.get(String(step));
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const start = pair?.key ?? node;
+    if (isNode(start)) offset = start.range?.[0] ?? offset;
+  }
+  return offset;
 }

@@ -8,6 +8,7 @@ import {
   glob,
   globs,
   hasScope,
+  INCLUDES,
   integer,
   name,
   object,
@@ -19,6 +20,7 @@ import {
   team,
   user,
 } from "./fields.ts";
+import { countAlternatives } from "./glob.ts";
 import { AGENT_NAMES } from "./known-agents.ts";
 
 export const POLICY_PATH = ".github/countersign.yml";
@@ -29,10 +31,12 @@ const MAX_PATTERNS = 2000;
 const branches = set(glob.transform((pattern) => pattern.replace(/^(!?)refs\/heads\//, "$1")));
 
 const pool = {
-  permission: choice("write", "maintain", "admin").optional(),
-  users: set(user).prefault([]),
-  teams: set(team).prefault([]),
-  codeowners: flag.prefault(false),
+  permission: choice("write", "maintain", "admin")
+    .optional()
+    .describe("Anyone with at least this role may approve. Default: write, unless users or teams are given."),
+  users: set(user).prefault([]).describe("These accounts may approve, by id or login."),
+  teams: set(team).prefault([]).describe("Members of these teams may approve, each as organization/slug."),
+  codeowners: flag.prefault(false).describe("Also require an approval from the code owners of each changed file."),
 };
 
 /** Naming nobody means everyone with write permission. */
@@ -51,52 +55,110 @@ export interface Pool {
 }
 
 const agent = object({
-  users: set(user).prefault([]),
-  branches: branches.prefault([]),
+  users: set(user).prefault([]).describe("The agent's accounts, by id or login. A built-in agent needs none."),
+  branches: branches.prefault([]).describe("A pull request from such a branch is governed. This grants nothing."),
   may: object({
-    paths: globs.optional(),
-    workflows: globs.optional(),
-    uses: integer(0).optional(),
-    expires: deadline.optional(),
-  }).optional(),
+    paths: globs.optional().describe("The only files that it may change."),
+    workflows: globs.optional().describe("The only workflows that it may dispatch."),
+    uses: integer(0).optional().describe("How many of its proposals may pass."),
+    expires: deadline.optional().describe("The last day (UTC), or the time, until which its proposals may pass."),
+  })
+    .optional()
+    .describe("Its capability, which no command can widen. Left out, the agent may propose anything."),
+});
+
+const agents = z.record(name, section(agent)).superRefine((all, context) => {
+  for (const [key, { may, users }] of Object.entries(all)) {
+    if (may && users.length === 0 && !AGENT_NAMES.has(key.toLowerCase())) {
+      context.addIssue({
+        code: "custom",
+        path: [key, "may"],
+        message: "capabilities attach to accounts: list the agent's users",
+      });
+    }
+  }
 });
 
 const approvals = (min: number) => integer(min, MAX_APPROVALS);
 
+const riskRule = object({
+  class: choice("low", "moderate", "high", "critical").describe(
+    "The class of these files, unless a built-in pattern or another rule gives a higher one.",
+  ),
+  paths: globs
+    .refine((list) => list.length > 0, "name at least one path")
+    .meta({ minItems: 1, ...INCLUDES, description: "The files that the rule applies to." }),
+  approvals: approvals(1).optional().describe("How many approvals a change to these files needs."),
+  approvers: object(pool)
+    .transform(withDefaultPermission)
+    .optional()
+    .describe("Who has to give them. Default: the policy's approvers."),
+});
+
+const criterion = object({
+  ...scope,
+  agents: set(user).optional().describe("The agents that it is for, by name, login or id. Default: all."),
+})
+  .refine(...hasScope)
+  .meta({
+    anyOf: ["paths", "workflows"].map((key) => ({
+      required: [key],
+      properties: { [key]: { type: "array", minItems: 1 } },
+    })),
+  });
+
 export const policySchema = object({
-  mode: choice("enforce", "observe").prefault("enforce"),
-  govern: choice("agents", "everyone").prefault("agents"),
+  mode: choice("enforce", "observe")
+    .prefault("enforce")
+    .describe("observe reports each verdict and blocks nothing. Default: enforce."),
+  govern: choice("agents", "everyone")
+    .prefault("agents")
+    .describe("Whose pull requests need an approval. Default: agents."),
   branches: branches
     .refine((list) => list.some((pattern) => !pattern.startsWith("!")), "name at least one branch")
-    .optional(),
-  objective: choice("optional", "required").prefault("optional"),
-  agents: section(z.record(name, agent)),
+    .optional()
+    .meta({ ...INCLUDES, description: "The base branches that get the required check. Default: the default branch." }),
+  objective: choice("optional", "required")
+    .prefault("optional")
+    .describe("Whether a proposal needs an accepted objective to pass. Default: optional."),
+  agents: section(agents).describe("Agents by name, with their accounts and what each may do."),
   approvers: section(
     object({
       ...pool,
-      exclude: set(choice("author", "pushers", "requester")).prefault(["author", "pushers"]),
+      exclude: set(choice("author", "pushers", "requester"))
+        .prefault(["author", "pushers"])
+        .describe("Whose approval does not count. Default: author and pushers."),
     }).transform(withDefaultPermission),
-  ),
+  ).describe("Who may approve."),
   approvals: section(
     object({
-      low: approvals(0).prefault(1),
-      moderate: approvals(0).prefault(1),
-      high: approvals(0).prefault(1),
-      critical: approvals(1).prefault(1),
+      low: approvals(0).prefault(1).describe("For prose. Default: 1."),
+      moderate: approvals(0)
+        .prefault(1)
+        .describe("For ordinary code. 0 holds only where a criterion covers the change. Default: 1."),
+      high: approvals(0).prefault(1).describe("For deletions, dependencies, migrations, modes and links. Default: 1."),
+      critical: approvals(1)
+        .prefault(1)
+        .describe("For workflows, CODEOWNERS, this policy and agents' instructions. Default: 1."),
     }),
-  ),
-  expires: section(object({ pull_request: duration.prefault("14d"), dispatch: duration.prefault("1h") })),
-  risk: rules(
+  ).describe("How many people must approve a change of each class."),
+  expires: section(
     object({
-      class: choice("low", "moderate", "high", "critical"),
-      paths: globs.refine((list) => list.length > 0, "name at least one path"),
-      approvals: approvals(1).optional(),
-      approvers: object(pool).transform(withDefaultPermission).optional(),
+      pull_request: duration.prefault("14d").describe("For a pull request. Default: 14d."),
+      dispatch: duration.prefault("1h").describe("For a workflow dispatch. Default: 1h."),
     }),
+  ).describe("How long an approval lasts, such as 30m, 12h or 14d."),
+  risk: rules(riskRule).describe("Classes and approvers for paths, on top of the built-in classes."),
+  criteria: rules(criterion).describe(
+    "Changes that are called for without an objective. HIGH and CRITICAL changes need a criterion.",
   ),
-  criteria: rules(object({ ...scope, agents: set(user).optional() }).refine(...hasScope)),
-  obligations: rules(obligation),
-  carry_over: choice("never").prefault("never"),
+  obligations: rules(obligation)
+    .refine(
+      (list) => new Set(list.map(({ id }) => id.toLowerCase())).size === list.length,
+      "two obligations have the same id",
+    )
+    .describe("Checks that must succeed on the head commit of every proposal."),
+  carry_over: choice("never").prefault("never").describe("Whether an approval survives a change of digest."),
 })
   .transform((policy) => {
     // An agent that Countersign knows by name needs no `users`.
@@ -114,19 +176,16 @@ export const policySchema = object({
     }));
     return { ...policy, agents: Object.fromEntries(agents), criteria };
   })
-  .superRefine((policy, context) => {
-    const refuse = (path: string[], message: string): void => context.addIssue({ code: "custom", path, message });
-    for (const [key, { may, users }] of Object.entries(policy.agents)) {
-      if (may && users.length === 0)
-        refuse(["agents", key, "may"], "capabilities attach to accounts: list the agent's users");
-    }
-    if (new Set(policy.obligations.map(({ id }) => id.toLowerCase())).size < policy.obligations.length) {
-      refuse(["obligations"], "two obligations have the same id");
-    }
-    const lists = [...policy.risk, ...policy.criteria, ...Object.values(policy.agents).map(({ may }) => may)];
-    if (lists.flatMap((one) => one?.paths ?? []).length > MAX_PATTERNS)
-      refuse([], `more than ${MAX_PATTERNS} path patterns`);
-  });
+  .refine((policy) => {
+    const agents = Object.values(policy.agents);
+    const patterns = [
+      policy.branches,
+      ...policy.risk.map(({ paths }) => paths),
+      ...policy.criteria.flatMap(({ paths, workflows }) => [paths, workflows]),
+      ...agents.flatMap(({ branches, may }) => [branches, may?.paths, may?.workflows]),
+    ].flatMap((list) => list ?? []);
+    return patterns.reduce((sum, pattern) => sum + countAlternatives(pattern), 0) <= MAX_PATTERNS;
+  }, `more than ${MAX_PATTERNS} patterns, counting each alternative in braces`);
 
 /** A policy's meaning: defaults filled in, lists sorted, agents' names replaced by their accounts, times in milliseconds. */
 export type Policy = z.output<typeof policySchema>;

@@ -4,6 +4,9 @@ import { Command } from "commander";
 import { UserError } from "../core/user-error.ts";
 
 const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
+  init: async () => (await import("./init.ts")).initCommand(),
+  validate: async () => (await import("./validate.ts")).validateCommand(),
+  explain: async () => (await import("./explain.ts")).explainCommand(),
   digest: async () => (await import("./digest.ts")).digestCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),

@@ -11,5 +11,6 @@ it("answers a misspelt subcommand with the nearest one, and lists them all", asy
   const { status, stderr } = await runCli(tempFolder(), ["digets"]).finished;
   expect(status).toBe(1);
   expect(stderr).toContain("Did you mean digest?");
-  for (const name of ["digest", "serve", "sandbox", "demo"]) expect(stderr).toContain(`\n  ${name} `);
+  for (const name of ["init", "validate", "explain", "digest", "serve", "sandbox", "demo"])
+    expect(stderr).toContain(`\n  ${name} `);
 });

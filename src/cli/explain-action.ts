@@ -1,0 +1,111 @@
+import type { PullRequestAction } from "../core/action.ts";
+import { allowPatterns } from "../core/allow-patterns.ts";
+import { NOBODY } from "../core/approver.ts";
+import { assess, type Capability, capabilitiesOf, type Item, type Requirement } from "../core/assess.ts";
+import type { ChangeKind, Obligation } from "../core/contract.ts";
+import { decide } from "../core/decide.ts";
+import { digest } from "../core/digest.ts";
+import { type Account, type Digest, SessionId } from "../core/ids.ts";
+import type { Policy } from "../core/policy.ts";
+import type { RiskClass } from "../core/risk.ts";
+import type { Outcome, Reason, Shortfall } from "../core/verdict.ts";
+
+export type ExplainedChange = ({ path: string } | { pathHex: string }) & {
+  kind: ChangeKind;
+  class: RiskClass;
+  criterion: string | null;
+  /** The agents whose capabilities leave it out. */
+  forbiddenTo: string[];
+  /** The other path of a file that was moved unchanged. */
+  move: string | null;
+  /** Its code owners, where the policy asks for their approval. */
+  owners: string[];
+};
+
+export interface Explanation {
+  digest: Digest;
+  base: string;
+  class: RiskClass;
+  outcome: Outcome;
+  reasons: Reason[];
+  capabilities: Capability[];
+  changes: ExplainedChange[];
+  needs: Shortfall[];
+  obligations: Obligation[];
+  allow: string | null;
+}
+
+type OwnersOf = (path: string) => string[];
+
+/** The verdict on an action that this agent has just proposed: under no objective, with no approval and no check run. */
+export async function explainAction(
+  action: PullRequestAction,
+  { agent, policy }: { agent: Account; policy: Policy },
+  readOwners: () => Promise<OwnersOf>,
+): Promise<Explanation> {
+  const parties = { ...NOBODY, author: agent, agents: [agent] };
+  const contract = { policy, objectives: [], amendments: [] };
+  const assessment = assess(action, contract, parties);
+  const ownersOf: OwnersOf = assessment.owned.length > 0 ? await readOwners() : () => [];
+  const owned = new Map(assessment.owned.map((item) => [item, ownersOf(item.path.text).toSorted()]));
+  const inForce = { digest: digest(action), session: SessionId.parse("explain"), revision: 1 };
+  const unanswered = { obstacles: [], approvals: [], denials: [], proofs: [], uses: {} };
+  const { outcome, reasons, shortfalls } = decide(
+    {
+      ...parties,
+      ...inForce,
+      ...unanswered,
+      governed: true,
+      action,
+      contract,
+      owners: requirementsOf(owned),
+      now: Date.now(),
+    },
+    assessment,
+  );
+  const patterns = allowPatterns(assessment.overreach.map(({ path }) => path.text));
+  return {
+    digest: inForce.digest,
+    base: action.base,
+    class: assessment.class,
+    outcome,
+    reasons,
+    capabilities: capabilitiesOf(policy, parties),
+    changes: assessment.items.map((item) => {
+      const { before, after, ...name } = item.change;
+      return {
+        ...name,
+        kind: before === null ? "add" : after === null ? "delete" : "modify",
+        class: item.class,
+        criterion: item.criterion,
+        forbiddenTo: item.forbiddenTo,
+        move: item.move?.path.text ?? null,
+        owners: owned.get(item) ?? [],
+      };
+    }),
+    needs: shortfalls,
+    obligations: policy.obligations,
+    allow: patterns.length > 0 ? `/allow ${patterns.join(" ")}` : null,
+  };
+}
+
+/** One approval from each set of owners, as written: only GitHub knows which of them can write. */
+function requirementsOf(owned: Map<Item, string[]>): Requirement[] {
+  const sets = new Map<string, Requirement>();
+  for (const [{ path }, owners] of owned) {
+    if (owners.length === 0 || sets.has(owners.join())) continue;
+    const names = owners.flatMap(
+      (owner) => /^@(.+)$|^(?:\d+\+)?(.+)@users\.noreply\.github\.com$/.exec(owner)?.slice(1).find(Boolean) ?? [],
+    );
+    sets.set(owners.join(), {
+      approvals: 1,
+      pool: {
+        permission: names.length === 0 ? "admin" : null,
+        users: names.filter((name) => !name.includes("/")),
+        teams: names.filter((name) => name.includes("/")),
+      },
+      source: { kind: "owners", path: path.text },
+    });
+  }
+  return [...sets.values()];
+}

@@ -1,0 +1,76 @@
+import type { Capability } from "../core/assess.ts";
+import type { Policy } from "../core/policy.ts";
+import { RISK_CLASSES } from "../core/risk.ts";
+import { count, paragraphs } from "../thread/markdown.ts";
+import { renderObligation } from "../thread/render-draft.ts";
+import { renderNeeds } from "../thread/render-needs.ts";
+import { renderReasons } from "../thread/render-reason.ts";
+import type { ExplainedChange, Explanation } from "./explain-action.ts";
+import { printable } from "./printable.ts";
+
+export interface Setting {
+  policy: Policy;
+  /** Where the policy came from. Null for the defaults. */
+  source: string | null;
+  login: string | null;
+}
+
+export function formatExplanation(explanation: Explanation, { policy, source, login }: Setting): string {
+  const { changes, capabilities, obligations, allow } = explanation;
+  const limits = capabilities.map(formatCapability).join("; ") || "no capability in the policy limits it";
+  const text = paragraphs(
+    lines([
+      `${count(changes.length, "change")} into ${explanation.base.replace("refs/heads/", "")}, class ${explanation.class.toUpperCase()}`,
+      `Digest: ${explanation.digest}`,
+      `Policy: ${source ?? "the defaults, as BASE has no policy file (for an organization's, use --policy)"}`,
+      `Agent:  ${login === null ? "none named (--agent applies an agent's capability and criteria)" : `${login}, ${limits}`}`,
+    ]),
+    lines(changes.toSorted((a, b) => rank(b) - rank(a)).map(formatChange)),
+    `Verdict: ${explanation.outcome}${policy.mode === "observe" ? ", which blocks nothing under `mode: observe`" : ""}`,
+    renderReasons(explanation.reasons.filter(({ code }) => code !== "obligation-open")),
+    renderNeeds(explanation.needs, policy, new Map()),
+    explanation.class === "critical" && "Each approval has to name the digest.",
+    obligations.length > 0 &&
+      lines([
+        "These must succeed on the head commit:",
+        ...obligations.map((one) => `- ${one.id}: ${renderObligation(one)}`),
+      ]),
+    allow && `Unless an objective covers it, an approver has to comment:\n\n${allow}`,
+  );
+  return lines(text.split("\n"));
+}
+
+function lines(texts: string[]): string {
+  return texts.map(printable).join("\n");
+}
+
+/** As in the check: what no criterion covers comes first, and the highest class within each half. */
+function rank(change: ExplainedChange): number {
+  return RISK_CLASSES.indexOf(change.class) + (change.criterion === null ? RISK_CLASSES.length : 0);
+}
+
+function formatChange(change: ExplainedChange): string {
+  const { kind, criterion, forbiddenTo, move, owners } = change;
+  const notes = [
+    criterion === null ? "no criterion" : `criterion ${criterion}`,
+    forbiddenTo.length > 0 && `outside the capability of ${forbiddenTo.join(", ")}`,
+    move !== null && `moved ${kind === "add" ? "from" : "to"} ${quote(move)}`,
+    owners.length > 0 && `owned by ${owners.join(" ")}`,
+  ];
+  const path = "path" in change ? quote(change.path) : `<hex ${change.pathHex}>`;
+  return `${change.class.toUpperCase().padEnd(8)}  ${kind.padEnd(6)}  ${path}  (${notes.filter(Boolean).join("; ")})`;
+}
+
+function formatCapability({ agent, paths, uses, expires }: Capability): string {
+  const limits = [
+    paths && `paths ${paths.map(quote).join(" ") || "none"}`,
+    uses !== undefined && count(uses, "use"),
+    expires !== undefined && `until ${new Date(expires).toISOString()}`,
+  ];
+  return `with the capability of ${agent}: ${limits.filter(Boolean).join(", ") || "any path"}`;
+}
+
+/** A name with a space in it could otherwise pass for a shorter one and its notes. */
+function quote(name: string): string {
+  return /[\s"\\]/.test(name) || printable(name) !== name ? JSON.stringify(name) : name;
+}

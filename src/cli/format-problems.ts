@@ -1,0 +1,6 @@
+import type { Problem } from "../core/parse-yaml.ts";
+import { printable } from "./printable.ts";
+
+export function formatProblems(file: string, problems: Problem[]): string {
+  return problems.map(({ line, column, message }) => printable(`${file}:${line}:${column}: ${message}`)).join("\n");
+}

@@ -1,0 +1,11 @@
+const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]|(?! )\p{Zs}/gu;
+
+/** One line with JSON's escapes in place of whatever could move a terminal's cursor, reorder text or hide in it. */
+export function printable(text: string): string {
+  return text.replace(UNSEEN, (found) =>
+    found
+      .split("")
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      .join(""),
+  );
+}

@@ -1,0 +1,20 @@
+import { join, relative } from "node:path";
+import { Command } from "commander";
+import { POLICY_PATH } from "../core/policy.ts";
+import { repositoryRoot } from "../git/repository-root.ts";
+import { formatProblems } from "./format-problems.ts";
+import { printable } from "./printable.ts";
+import { readPolicyFile } from "./read-policy-file.ts";
+
+export function validateCommand(): Command {
+  return new Command("validate")
+    .description("check a policy file, offline")
+    .argument("[FILE]", `the policy (default: this repository's ${POLICY_PATH})`)
+    .action(async (given: string | undefined) => {
+      const file = given ?? relative(".", join(await repositoryRoot(process.cwd()), POLICY_PATH));
+      const parsed = await readPolicyFile(file);
+      if ("policy" in parsed) return console.log(`${printable(file)} is valid.`);
+      console.log(formatProblems(file, parsed.problems));
+      process.exitCode = 1;
+    });
+}

@@ -29,9 +29,24 @@ export class Narrator {
     return check;
   }
 
+  /** Prints the changes as the check groups them, less their object ids. */
+  changes({ text }: Check): void {
+    for (const line of text.split("\n").filter((one) => /^(####|-) /.test(one))) {
+      this.detail(
+        plain(line.replace(/ · `\d{6} .*$/, ""))
+          .replace("#### ", "")
+          .replace(/^- /, "  "),
+      );
+    }
+  }
+
+  comment({ user, body }: Comment): void {
+    this.detail(`${user.login}: ${body.split("\n\n").map(plain).filter(Boolean).join("\n  ")}`);
+  }
+
   async answer(pull: PullRequest, comment: Comment): Promise<void> {
     const { thumbsUp, replies } = await pull.answerTo(comment);
-    this.detail(`${comment.user.login}: ${comment.body}`);
+    this.comment(comment);
     if (thumbsUp) this.detail("countersign[bot] reacts with +1");
     for (const reply of replies) this.detail(`countersign[bot]: ${plain(reply)}`);
   }
@@ -45,7 +60,7 @@ function badge({ conclusion }: Check): string {
 
 function plain(markdown: string): string {
   return markdown
-    .replace(/<!--.*?-->|^```.*$|\*\*|`/gm, "")
+    .replace(/<!--.*?-->|^```.*$|^### .*$|\*\*|`/gm, "")
     .trim()
     .replace(/\n+(\/?)/g, (_, command) => (command ? "\n  /" : " "));
 }

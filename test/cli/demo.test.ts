@@ -63,7 +63,16 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
     "failure",
     "success",
     "Merged.",
+    "failure",
+    "failure",
+    "The merge is refused",
+    "failure",
+    "success",
+    "Merged.",
   ]);
+  expect(stdout).toMatch(/CRITICAL, not covered.*\n +modified \.github\/workflows\/ci\.yml\n/);
+  expect(stdout).toMatch(/HIGH, not covered.*\n +deleted test\/login\.test\.js\n/);
+  expect(stdout).toMatch(/modified src\/auth\/login\.js · covered by #\d+\/task-1\n/);
   expect(stdout).not.toContain("\u001b");
   expect(readdirSync(temp)).toEqual([]);
 });

@@ -1,7 +1,5 @@
-import type { PullRequest } from "../../sandbox/script/pull-request.ts";
-import { RestError } from "../../sandbox/script/rest-client.ts";
-import type { User } from "../../sandbox/script/user.ts";
 import type { Story } from "../story.ts";
+import { tryToMerge } from "../try-to-merge.ts";
 
 const PATH = "src/refunds.ts";
 const limit = (amount: number): string => `export const autoRefundLimit = ${amount};`;
@@ -49,13 +47,3 @@ export const exactBytes: Story = {
     tell.detail(await tryToMerge(agent, pull));
   },
 };
-
-async function tryToMerge(user: User, pull: PullRequest): Promise<string> {
-  try {
-    await user.merge(pull);
-    return "Merged.";
-  } catch (error) {
-    if (error instanceof RestError && error.status === 405) return `The merge is refused: ${error.reason}`;
-    throw error;
-  }
-}

@@ -1,0 +1,87 @@
+import { cpus } from "node:os";
+import { pullRequestAction } from "../dist/core/action.js";
+import { NOBODY } from "../dist/core/approver.js";
+import { decide } from "../dist/core/decide.js";
+import { digest } from "../dist/core/digest.js";
+import { policySchema } from "../dist/core/policy.js";
+
+const SIZES = [1000, 10_000];
+const RULES = 100;
+const WARM_UP = 3;
+const ROUNDS = 15;
+const MAX_RATIO = 12;
+
+const agent = { id: 1, login: "agent[bot]", bot: true };
+const range = (length) => Array.from({ length }, (_, index) => index);
+
+const policy = policySchema.parse({
+  agents: { agent: { users: [agent.id], may: { paths: ["packages/**", "!**/secrets/**"] } } },
+  risk: range(RULES).map((index) => ({
+    class: ["low", "moderate", "high", "critical"][index % 4],
+    paths: [[`packages/p${index}/**`, `**/p${index}/**/*.{ts,sql}`, `packages/*/src/*-${index}.ts`][index % 3]],
+    approvals: 1 + (index % 2),
+  })),
+  criteria: range(10).map((index) => ({ id: `c${index}`, paths: [`packages/p${index}*/src/**`] })),
+});
+
+/** Of every ten changes one is an addition, one a deletion, two are the halves of a move, and six are edits. */
+function change(index) {
+  const entry = (seed) => ({ mode: "100644", oid: seed.toString(16).padStart(40, "0") });
+  const [own, edited, moved] = [3 * index, 3 * index + 1, 30 * Math.floor(index / 10) + 2].map(entry);
+  const [before, after] = [
+    [null, own],
+    [own, null],
+    [moved, null],
+    [null, moved],
+  ][index % 10] ?? [own, edited];
+  const name = ["src/file-#.ts", "src/deep/er/file-#.ts", "docs/page-#.md"][index % 3].replace("#", index);
+  return { path: Buffer.from(`packages/p${index % 125}/${name}`), before, after };
+}
+
+function factsFor(size) {
+  const action = pullRequestAction("main", range(size).map(change));
+  return {
+    ...NOBODY,
+    author: agent,
+    agents: [agent],
+    governed: true,
+    action,
+    digest: digest(action),
+    session: "bench",
+    revision: 1,
+    contract: { policy, objectives: [], amendments: [] },
+    obstacles: [],
+    approvals: [],
+    denials: [],
+    owners: [],
+    proofs: [],
+    uses: {},
+    now: 0,
+  };
+}
+
+/** CPU milliseconds for one call. Small inputs are repeated, so that every sample bears its share of garbage collection. */
+function sample(facts) {
+  const calls = Math.max(...SIZES) / facts.action.changes.length;
+  const start = process.cpuUsage();
+  for (let call = 0; call < calls; call++) decide(facts);
+  const { user, system } = process.cpuUsage(start);
+  return (user + system) / 1000 / calls;
+}
+
+const inputs = SIZES.map(factsFor);
+// The sizes take turns, so that a busy spell on the machine slows both.
+const rounds = range(WARM_UP + ROUNDS)
+  .map(() => inputs.map(sample))
+  .slice(WARM_UP);
+const medians = SIZES.map((_, index) => rounds.map((round) => round[index]).sort((a, b) => a - b)[(ROUNDS - 1) / 2]);
+const ratio = medians[1] / medians[0];
+
+console.log(
+  `decide against ${RULES} rules, median CPU time of ${ROUNDS} rounds (Node ${process.version}, ${cpus()[0]?.model})`,
+);
+for (const [index, size] of SIZES.entries()) {
+  console.log(`${size.toLocaleString("en-US").padStart(6)} changes  ${medians[index].toFixed(1).padStart(7)} ms`);
+}
+console.log(`ratio ${ratio.toFixed(1)} (at most ${MAX_RATIO})`);
+if (ratio > MAX_RATIO) process.exitCode = 1;

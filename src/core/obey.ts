@@ -50,6 +50,8 @@ export function obey(command: AnsweringCommand, proposal: Proposal, circumstance
     case "approve":
       return grant(command.reference, null, proposal, circumstances);
     case "waive": {
+      // A proof is about the whole proposal, so an approver of only some paths cannot stand in for it.
+      if (!countsFor(requirements[0] as Requirement, comment.by, rights)) return { cause: "permission" };
       const ids = obligationsOf(contract).map(({ id }) => id);
       const id = ids.find((one) => one.toLowerCase() === command.obligation);
       return id ? grant(command.reference, id, proposal, circumstances) : { cause: "unknown-obligation", ids };

@@ -10,6 +10,10 @@ const MAX_TASK_LENGTH = 2000;
 const MAX_PATTERNS = 200;
 const BOX = /^\[[ xX]\]\s+/;
 
+/** The tasks under such a heading are not part of the work. */
+const OUT_OF_SCOPE =
+  /\b(out[ -]of[ -]scope|not in scope|non-?goals?|(do not|don.t|won.t) (do|touch|change)|follow-?ups?|future work)\b/i;
+
 const parser = new MarkdownIt({ html: true });
 
 const block = object({ criteria: rules(object(scope).refine(...hasScope)), obligations: rules(obligation) });
@@ -50,10 +54,14 @@ function fromBlock({ content, map }: Token): Draft | { problems: Problem[] } {
 /** The first paragraph of each task-list item outside quotes. */
 function tasksOf(tokens: Token[]): Token[] {
   let quoted = 0;
+  let outOfScope: string | null = null;
   return tokens.filter((token, index) => {
+    if (token.type === "heading_open" && (outOfScope === null || token.tag <= outOfScope)) {
+      outOfScope = OUT_OF_SCOPE.test(tokens[index + 1]?.content ?? "") ? token.tag : null;
+    }
     if (token.type.startsWith("blockquote_")) quoted += token.nesting;
     const first = token.type === "inline" && tokens[index - 2]?.type === "list_item_open";
-    return first && quoted === 0 && BOX.test(token.content);
+    return first && quoted === 0 && outOfScope === null && BOX.test(token.content);
   });
 }
 

@@ -1,10 +1,10 @@
-import { rulesetsFor } from "../rules/branch-rules.ts";
 import { isUtf8 } from "node:buffer";
 import { accountByEmail, WEB_FLOW } from "../accounts.ts";
 import type { Signature } from "../git/commit.ts";
 import { comparisonStatus, divergence } from "../git/history.ts";
 import { decodeName, type TreeEntry } from "../git/tree.ts";
 import { pullsWithCommit } from "../model/pulls-with-commit.ts";
+import { rulesetsFor } from "../rules/branch-rules.ts";
 import { timestamp } from "../timestamp.ts";
 import type { Repository, World } from "../world.ts";
 import { userNode } from "./actor-node.ts";
@@ -31,7 +31,9 @@ export function refNode(world: World, repo: Repository, name: string): object | 
 
 function classicProtection(world: World, repo: Repository, branch: string): object | null {
   const classic = rulesetsFor(world, repo, branch).find(({ classicFor }) => classicFor !== undefined);
-  const checks = classic?.rules.flatMap((rule) => (rule.type === "required_status_checks" ? rule.parameters.required_status_checks : []));
+  const checks = classic?.rules.flatMap((rule) =>
+    rule.type === "required_status_checks" ? rule.parameters.required_status_checks : [],
+  );
   return checks ? { requiredStatusCheckContexts: checks.map(({ context }) => context) } : null;
 }
 

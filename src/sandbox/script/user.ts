@@ -17,6 +17,7 @@ export interface PullRequestOptions {
   base?: string;
   title?: string;
   body?: string;
+  draft?: boolean;
 }
 
 /** A person or an agent with a token, who does only what git and GitHub's REST API let them do. */
@@ -63,8 +64,17 @@ export class User {
   }
 
   /** Opens a pull request from a branch that is already pushed. */
-  async open(branch: string, { base = "main", title = branch, body }: PullRequestOptions = {}): Promise<PullRequest> {
-    const { number } = await this.send<{ number: number }>("POST", "/pulls", { head: branch, base, title, body });
+  async open(
+    branch: string,
+    { base = "main", title = branch, body, draft }: PullRequestOptions = {},
+  ): Promise<PullRequest> {
+    const { number } = await this.send<{ number: number }>("POST", "/pulls", {
+      head: branch,
+      base,
+      title,
+      body,
+      draft,
+    });
     return new PullRequest(this.rest, number, branch);
   }
 

@@ -1,7 +1,7 @@
 import type { PullRequestAction } from "../core/action.ts";
 import { allowPatterns } from "../core/allow-patterns.ts";
 import { NOBODY } from "../core/approver.ts";
-import { assess, type Capability, capabilitiesOf, type Item, type Requirement } from "../core/assess.ts";
+import { assess, type Capability, capabilitiesOf } from "../core/assess.ts";
 import { ownerSets, ownersRequirement } from "../core/codeowners.ts";
 import type { ChangeKind, Obligation } from "../core/contract.ts";
 import { decide } from "../core/decide.ts";

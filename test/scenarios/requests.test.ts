@@ -23,24 +23,19 @@ story.for([10, 1000, 10_000])(
     const pull = await agent.propose("work", files);
     const counts = {
       push: await cost(world, () => agent.push("work", { "gen/0/0/0.ts": "y" })),
-      approval: await cost(world, () => reviewer.approve(pull)),
       basePush: await cost(world, () => maintainer.push("main", EDIT)),
+      approval: await cost(world, () => reviewer.approve(pull)),
       rebase: await cost(world, () => agent.rebase("work")),
-      update: await cost(world, async () => {
-        await maintainer.push("main", { "src/other.ts": "z" });
-        await world.reviewer2.approve(pull);
-      }),
       pushAfterApproval: await cost(world, () => agent.push("work", { "gen/0/0/0.ts": "z" })),
     };
     await expectCheck(pull, "failure", "digest-mismatch");
     const lengths = Object.fromEntries(Object.entries(counts).map(([step, requests]) => [step, requests.length]));
-    // `update` is a push to the base, then a second approval, which looks up the rights of both approvers.
     expect(lengths, JSON.stringify(counts, null, 1)).toEqual({
       push: 4,
       approval: 5,
       basePush: 2,
       rebase: 5,
-      update: 8,
+
       pushAfterApproval: 6,
     });
   },

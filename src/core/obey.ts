@@ -1,5 +1,5 @@
 import { isAgent } from "./agents.ts";
-import { disqualification, hasRole, type Rights } from "./approver.ts";
+import { countsFor, disqualification, hasRole, type Rights } from "./approver.ts";
 import type { Requirement } from "./assess.ts";
 import type { AnsweringCommand, Comment, Reference, Refusal } from "./command.ts";
 import { type Contract, obligationsOf } from "./contract.ts";
@@ -50,6 +50,8 @@ export function obey(command: AnsweringCommand, proposal: Proposal, circumstance
     case "approve":
       return grant(command.reference, null, proposal, circumstances);
     case "waive": {
+      // A proof is about the whole proposal, so an approver of only some paths cannot stand in for it.
+      if (!countsFor(requirements[0] as Requirement, comment.by, rights)) return { cause: "permission" };
       const ids = obligationsOf(contract).map(({ id }) => id);
       const id = ids.find((one) => one.toLowerCase() === command.obligation);
       return id ? grant(command.reference, id, proposal, circumstances) : { cause: "unknown-obligation", ids };
@@ -91,7 +93,8 @@ function grant(
   return null;
 }
 
-function allow(patterns: string[], proposal: Proposal, { comment, intact, record }: Circumstances): Refusal | null {
+function allow(patterns: string[], proposal: Proposal, circumstances: Circumstances): Refusal | null {
+  const { comment, intact, rights, requirements, record } = circumstances;
   if (!intact) return { cause: "edited" };
   if (proposal.session === null) return { cause: "closed" };
   const { amendments } = proposal;
@@ -99,7 +102,8 @@ function allow(patterns: string[], proposal: Proposal, { comment, intact, record
   if (amendments.some((one) => one.patterns.join("\n") === patterns.join("\n"))) return null;
   if (amendments.flatMap((one) => one.patterns).length + patterns.length > MAX_ALLOWED_PATTERNS)
     return { cause: "too-many-patterns" };
-  const amendment = { patterns, by: comment.by, comment: comment.key };
+  const limited = !requirements.some((one) => one.source.kind === "class" && countsFor(one, comment.by, rights));
+  const amendment = { patterns, by: comment.by, comment: comment.key, limited };
   amendments.push(amendment);
   record({ type: "allowed", ...amendment });
   return null;
@@ -131,9 +135,10 @@ function isOwn(login: string | null, account: Account): boolean {
 }
 
 /** Makes this comment the last word on someone's position, unless a later one already is. */
-function speak(proposal: Proposal, { id: account }: Account, { at, id }: Comment): boolean {
+function speak(proposal: Proposal, { id: account }: Account, comment: Comment): boolean {
+  const { at, id } = comment.since === undefined ? comment : { at: comment.since, id: 0 };
   const last = proposal.lastWord[account];
-  if (last && (last.at > at || (last.at === at && last.id > id))) return false;
+  if (last && (last.at > at || (last.at === at && id > 0 && last.id > id))) return false;
   proposal.lastWord[account] = { at, id };
   return true;
 }

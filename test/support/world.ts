@@ -6,6 +6,7 @@ import { type SandboxWithApp, startSandboxWithApp } from "../../src/cli/start-sa
 import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Comment, PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
+import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "./github-schemas.ts";
 import { testDatabase } from "./test-database.ts";
@@ -34,6 +35,8 @@ export interface World extends Cast {
   sandbox: Sandbox;
   /** `owner/name`. */
   repo: string;
+  /** The repository's name, without its owner. */
+  name: string;
   settle(): Promise<void>;
   restartApp(): Promise<void>;
   /** Has the App fetch failed deliveries and sweep, as it does at start and on a timer. */
@@ -84,6 +87,7 @@ export const story = test.extend<{ server: Server; world: World }>({
       ...cast,
       sandbox,
       repo,
+      name,
       settle,
       restartApp,
       recover: () => server.app().recover().then(settle),
@@ -124,6 +128,19 @@ export async function approvedProposal(
   return { pull, approval, approved: await expectCheck(pull, "success", "authorized") };
 }
 
+/** The maintainer writes an issue and accepts its draft. `body` is what a pull request says to work under it. */
+export async function acceptedObjective(
+  { maintainer }: World,
+  text: string,
+  agents?: string,
+): Promise<{ issue: Thread; acceptance: Comment; body: string }> {
+  const issue = await maintainer.openIssue(text);
+  await maintainer.comment(issue, "/objective");
+  const acceptance = await maintainer.accept(issue, agents);
+  await expectAccepted(issue, acceptance);
+  return { issue, acceptance, body: `Closes #${issue.number}` };
+}
+
 export async function expectCheck(pull: PullRequest, conclusion: string, reason: string): Promise<Check> {
   const check = await pull.check();
   expect(check, check.summary).toMatchObject({ conclusion, reasons: expect.arrayContaining([reason]) });
@@ -138,11 +155,11 @@ export async function expectShut(pull: PullRequest): Promise<Check> {
   return check;
 }
 
-export async function expectAccepted(pull: PullRequest, command: Comment): Promise<void> {
+export async function expectAccepted(pull: Thread, command: Comment): Promise<void> {
   expect(await pull.answerTo(command)).toEqual({ thumbsUp: true, replies: [] });
 }
 
-export async function expectRefused(pull: PullRequest, command: Comment, cause: RegExp | string): Promise<void> {
+export async function expectRefused(pull: Thread, command: Comment, cause: RegExp | string): Promise<void> {
   expect(await pull.answerTo(command)).toEqual({
     thumbsUp: false,
     replies: [typeof cause === "string" ? expect.stringContaining(cause) : expect.stringMatching(cause)],

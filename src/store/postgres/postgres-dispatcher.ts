@@ -1,7 +1,9 @@
+import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type TaskList } from "graphile-worker";
 import type pg from "pg";
 import { dueJobs } from "../claims.ts";
+import { probe } from "../marks.ts";
 import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
 import type { Db } from "../tables.ts";
 import { fencedDb } from "./fenced-db.ts";
@@ -9,6 +11,8 @@ import { endExpiredLeases, type Lease, renewLease, takeLease } from "./leases.ts
 import { offerDueJobs } from "./offers.ts";
 
 const POLL = 500;
+/** How long a stop waits for graphile-worker to remove the offers of the jobs that have ended. */
+const TIDY_UP = 3000;
 const BEATS_PER_LEASE = 6;
 
 /** Takes jobs from graphile-worker, and runs each under a lease that only a live replica renews. */
@@ -65,21 +69,35 @@ export class PostgresDispatcher implements Dispatcher {
     await this.#heartbeat;
   }
 
-  /** Ends at a stop, or when graphile-worker gives up on a database that stayed away. */
+  /**
+   * Ends at a stop, or when the database fails. graphile-worker's pool does not reliably outlive that: it keeps a
+   * failed lookup of its tasks, and its shutdown may never end. So the pool is given up, and another is started.
+   */
   async #work(tasks: TaskList, concurrency: number): Promise<void> {
+    await probe(this.#db);
+    const { signal } = this.#stopping;
+    if (signal.aborted) return;
     const logger = new Logger(() => (level, message) => {
       if (level === "error") this.#runner.log.warn(`graphile-worker: ${message}`);
     });
+    const events = new EventEmitter();
     // Without a batch delay, a failure to remove an offer would be an unhandled rejection.
     const preset = { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
-    const workers = runTaskList({ concurrency, logger, preset, noHandleSignals: true }, tasks, this.#pool);
-    const shutDown = (): void => void Promise.resolve(workers.gracefulShutdown()).catch(() => {});
-    this.#stopping.signal.addEventListener("abort", shutDown);
-    await workers.promise.finally(() => this.#stopping.signal.removeEventListener("abort", shutDown));
+    const workers = runTaskList({ concurrency, logger, events, preset, noHandleSignals: true }, tasks, this.#pool);
+    const ended = workers.promise.catch(() => {});
+    const end = (): void => void events.emit("end");
+    signal.addEventListener("abort", end);
+    await once(events.on("worker:getJob:error", end).on("pool:gracefulShutdown", end), "end");
+    signal.removeEventListener("abort", end);
+    Promise.resolve(workers.gracefulShutdown()).catch(() => {});
+    if (!signal.aborted) return;
+    await Promise.all(this.#running.values());
+    await Promise.race([ended, sleep(TIDY_UP, undefined, { ref: false })]);
   }
 
   /** An offer is never failed: while its job is in the table, it is offered again. */
-  #take(lease: Lease): Promise<void> {
+  #take(lease: Lease): Promise<void> | undefined {
+    if (this.#stopping.signal.aborted) return undefined;
     const run = this.#run(lease)
       .catch((err: unknown) => this.#runner.log.error({ err, job: lease.key }, "Cannot update the queue"))
       .finally(() => {

@@ -5,6 +5,10 @@ import { UserError } from "../core/user-error.ts";
 
 const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   digest: async () => (await import("./digest.ts")).digestCommand(),
+  status: async () => (await import("./status.ts")).statusCommand(),
+  wait: async () => (await import("./wait.ts")).waitCommand(),
+  exec: async () => (await import("./exec.ts")).execCommand(),
+  request: async () => (await import("./request.ts")).requestCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
   demo: async () => (await import("./demo.ts")).demoCommand(),
@@ -32,5 +36,5 @@ try {
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
   console.error(`countersign: ${error.message}`);
-  process.exitCode = 1;
+  process.exitCode = error.exitCode;
 }

@@ -1,0 +1,119 @@
+import { randomBytes } from "node:crypto";
+import { type ClientAction, parseClientAction } from "../core/client-action.ts";
+import { canonicalJson, digest, sameDigest } from "../core/digest.ts";
+import type { Digest, Oid } from "../core/ids.ts";
+import { UserError } from "../core/user-error.ts";
+import type { Client } from "./connect.ts";
+import { Refusal, Timeout } from "./exit-codes.ts";
+import { type Check, listChecks } from "./list-checks.ts";
+import type { Patience } from "./patience.ts";
+import { type Posted, postComment } from "./post-comment.ts";
+import { readReply } from "./read-reply.ts";
+
+/** How long the App gets for an answer that needs no person. */
+export const ANSWER_MILLISECONDS = 60_000;
+const FINAL = ["denied", "no-capability", "digest-mismatch"];
+const GITHUB_TOKEN = /gh[pousr]_\w{30}|github_pat_\w{30}/;
+
+export interface Wanted {
+  thread: number;
+  /** Where the App puts the check. */
+  commit: Oid;
+  action: ClientAction;
+  /** False to leave as soon as it is clear that a person is needed. */
+  stay: boolean;
+  /** The action's digest as things stand after the wait. */
+  recompute(): Promise<Digest>;
+}
+
+interface Asking extends Wanted {
+  client: Client;
+  patience: Patience;
+  nonce: string;
+  digest: Digest;
+}
+
+/** Proposes an action, waits for its approval and claims it. Returns only if this call, and no other, may execute it. */
+export async function obtainClaim(client: Client, patience: Patience, wanted: Wanted): Promise<Digest> {
+  const { thread, commit, action } = wanted;
+  const json = publishable(action);
+  const nonce = randomBytes(16).toString("hex");
+  const asking = { ...wanted, client, patience, nonce, digest: digest(action) };
+
+  const proposal = `/countersign propose ${nonce} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``;
+  const { revision } = await awaitApproval(asking, await postComment(client, patience, thread, proposal));
+
+  const current = await wanted.recompute();
+  patience.renew(ANSWER_MILLISECONDS);
+  const claim = `/countersign claim ${asking.digest}@${revision} ${nonce} ${current}`;
+  const posted = await postComment(client, patience, thread, claim);
+  if (!sameDigest(current, asking.digest)) {
+    throw new Refusal(
+      `digest-mismatch: ${asking.digest} was approved, but the ${action.kind} is now ${current}. ` +
+        "That voids the approval. Propose it again.",
+    );
+  }
+  await awaitClaim(asking, posted);
+  return asking.digest;
+}
+
+function publishable(action: ClientAction): string {
+  const parsed = parseClientAction(JSON.stringify(action));
+  if ("problem" in parsed) throw new UserError(`This cannot be proposed: ${parsed.problem}`);
+  const json = canonicalJson(action);
+  if (GITHUB_TOKEN.test(json)) {
+    throw new UserError("This would publish a GitHub token in the thread. Pass it in a variable that is not proposed.");
+  }
+  return json;
+}
+
+async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
+  const { patience, stay } = asking;
+  for (;;) {
+    const check = await patience.persist(() => readOwnCheck(asking));
+    if (!check) {
+      await heedReply(asking, proposal);
+      await patience.pause(`App ${asking.client.appId} has not answered ${proposal.html_url} yet.`);
+      continue;
+    }
+    const { reasons, lines, execution } = check.report;
+    if (execution?.stage !== "pending") throw lost(check);
+    if (check.conclusion === "success") return check;
+    if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check));
+    const offer = lines.length > 0 ? `\nTo approve, comment on ${proposal.html_url} with:\n${lines.join("\n")}` : "";
+    if (!stay) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
+    await patience.pause(describe(check) + offer);
+  }
+}
+
+async function awaitClaim(asking: Asking, claim: Posted): Promise<void> {
+  for (;;) {
+    const check = await asking.patience.persist(() => readOwnCheck(asking));
+    const execution = check?.report.execution;
+    if (execution?.claim === asking.nonce) return;
+    if (check && (execution?.claim || execution?.stage === "ended")) throw lost(check);
+    await heedReply(asking, claim);
+    await asking.patience.pause("It is approved, and the App has yet to confirm the claim.");
+  }
+}
+
+async function readOwnCheck({ client, commit, action, digest, thread, nonce }: Asking): Promise<Check | undefined> {
+  return (await listChecks(client, commit, `countersign/${action.kind}`)).find(
+    (check) =>
+      check.digest === digest && check.report.thread === thread && check.report.execution?.requests.includes(nonce),
+  );
+}
+
+async function heedReply({ client, patience, thread }: Asking, comment: Posted): Promise<void> {
+  const reply = await patience.persist(() => readReply(client, thread, comment));
+  if (reply !== undefined) throw new Refusal(reply);
+}
+
+function lost(check: Check): Refusal {
+  const cause = check.report.execution?.claim ? "Another caller claimed this approval" : "The proposal has ended";
+  return new Refusal(`${cause}. Propose it again for a new approval. ${describe(check)}`);
+}
+
+function describe({ title, report }: Check): string {
+  return `${title} (${report.reasons.join(", ")})`;
+}

@@ -1,0 +1,50 @@
+import { UserError } from "../core/user-error.ts";
+import { runGit } from "../git/run-git.ts";
+
+export interface TargetOptions {
+  repo?: string;
+  appId?: string;
+}
+
+/** Which repository to talk to, as whom, and whose check runs to believe. */
+export interface Target {
+  api: string;
+  token: string;
+  repository: { owner: string; repo: string };
+  appId: number;
+}
+
+export async function readTarget(options: TargetOptions, env: NodeJS.ProcessEnv, cwd: string): Promise<Target> {
+  const token = (env.GH_TOKEN || env.GITHUB_TOKEN)?.trim();
+  if (!token) throw new UserError("There is no GitHub token. Set GH_TOKEN or GITHUB_TOKEN to your own.");
+
+  const appId = options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || "");
+  if (!/^[1-9]\d{0,14}$/.test(appId)) {
+    throw new UserError(
+      "The App's numeric id is needed, since anyone can name a check countersign. Give --app-id or set COUNTERSIGN_APP_ID.",
+    );
+  }
+
+  const api = env.GHE_HOST ? `${env.GHE_PROTOCOL || "https"}://${env.GHE_HOST}/api/v3` : env.GITHUB_API_URL;
+  if (api && !(/^https?:\/\/(?!https?:)/.test(api) && URL.canParse(api))) {
+    throw new UserError(`${api} is not the address of an API. Check GHE_HOST and GHE_PROTOCOL, or GITHUB_API_URL.`);
+  }
+
+  const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(api))));
+  const [, owner, repo] = /^([\w-]+)\/(?!\.\.?$)([\w.-]+)$/.exec(name) ?? [];
+  if (!owner || !repo) throw new UserError(`${JSON.stringify(name)} is not a repository. Write it as OWNER/NAME.`);
+  const base = api?.replace(/\/+$/, "") || "https://api.github.com";
+  return { api: base, token, repository: { owner, repo }, appId: Number(appId) };
+}
+
+async function originName(cwd: string, apiIsSet: boolean): Promise<string> {
+  const [url = ""] = (await runGit(cwd, ["remote", "get-url", "origin"], [2, 128])).lines;
+  const [, host, name] =
+    /^(?:\w+:\/\/)?(?:[^@/]+@)?([^/:]+)(?::\d+)?[:/]\/?([^/]+\/[^/]+?)(?:\.git)?\/*$/.exec(url) ?? [];
+  if (!host || !name) throw new UserError("No origin remote names a repository. Give --repo OWNER/NAME.");
+  // The token for one host must not go to another.
+  if (!apiIsSet && !/^(ssh\.)?github\.com$/i.test(host)) {
+    throw new UserError(`The origin remote is on ${host}. Set GHE_HOST to it, or give --repo for one on github.com.`);
+  }
+  return name;
+}

@@ -39,7 +39,7 @@ export function normalizeInputs(
     const allowed = type === "boolean" ? ["true", "false"] : type === "choice" ? options : null;
     if (allowed && !allowed.includes(value))
       return { problem: `the input ${name} must be one of ${allowed.join(", ")}` };
-    if (type === "number" && !/^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(value))
+    if (type === "number" && !/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(value))
       return { problem: `the input ${name} must be a number` };
     inputs.push([name, value]);
   }

@@ -1,8 +1,9 @@
-import { parseDocument } from "yaml";
+import { type Document, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
 
 export const WORKFLOWS = ".github/workflows/";
 export const MAX_WORKFLOW_BYTES = 1024 * 1024;
+const MAX_ALIASES = 1000;
 
 export interface Input {
   name: string;
@@ -28,11 +29,16 @@ const input = z
   .object({ type: scalar, required: scalar, default: scalar, options: z.array(scalar).nullish() })
   .nullable();
 
-const job = z.object({
-  uses: z.unknown().optional(),
-  environment: z.union([z.object({ name: scalar }).transform(({ name }) => name), scalar]),
-  steps: z.array(z.object({ uses: scalar, with: z.looseObject({}).catch({}) })).catch([]),
-});
+// GitHub judges the jobs. Here one that cannot be read must only not hide the others.
+const step = z.object({ with: z.looseObject({}) }).catch({ with: {} });
+
+const job = z
+  .object({
+    uses: z.unknown().optional(),
+    environment: z.union([z.object({ name: scalar }).transform(({ name }) => name), scalar]).catch(""),
+    steps: z.array(step).catch([]),
+  })
+  .catch({ environment: "", steps: [] });
 
 const file = z.object({
   on: z.union([
@@ -47,17 +53,24 @@ const trigger = z.object({ inputs: z.record(z.string(), input).nullish() }).null
 
 /** What a workflow file says about being dispatched, or why it cannot be. */
 export function parseWorkflow(text: string): Workflow | { problem: string } {
-  const document = parseDocument(text, { prettyErrors: false });
-  if (document.errors[0]) return { problem: `it is not valid YAML: ${document.errors[0].message}` };
-  let parsed: z.output<typeof file>;
-  let declared: z.output<typeof trigger>;
+  const lineCounter = new LineCounter();
+  // The schema is fixed because under a `%YAML 1.1` directive `on` would be a boolean.
+  const document = parseDocument(text, { lineCounter, schema: "core", prettyErrors: false, uniqueKeys: false });
+  const fault = document.errors[0] ?? repeatedKey(document);
+  if (fault)
+    return { problem: `it is not valid YAML: line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}` };
+  let value: unknown;
   try {
-    parsed = file.parse(document.toJS());
-    if (!("workflow_dispatch" in parsed.on)) return { problem: "it has no workflow_dispatch trigger" };
-    declared = trigger.parse(parsed.on.workflow_dispatch);
-  } catch {
-    return { problem: "its triggers or inputs cannot be read" };
+    value = document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch (error) {
+    return { problem: `it is not valid YAML: ${(error as Error).message}` };
   }
+  const { data: parsed } = file.safeParse(value);
+  if (!parsed) return { problem: "it has no `on` that lists its triggers" };
+  if (!("workflow_dispatch" in parsed.on)) return { problem: "it has no workflow_dispatch trigger" };
+  const { data: declared, error } = trigger.safeParse(parsed.on.workflow_dispatch);
+  if (error)
+    return { problem: `its ${["on", "workflow_dispatch", ...(error.issues[0]?.path ?? [])].join(".")} cannot be read` };
   const jobs = Object.values(parsed.jobs);
   return {
     inputs: Object.entries(declared?.inputs ?? {}).map(([name, one]) => ({
@@ -67,7 +80,27 @@ export function parseWorkflow(text: string): Workflow | { problem: string } {
       default: one?.default ?? "",
       options: one?.options ?? [],
     })),
-    mayGate: jobs.some(({ uses, steps }) => uses || steps.some((step) => "countersign-url" in step.with)),
+    mayGate: jobs.some(({ uses, steps }) => uses || steps.some((step) => Object.keys(step.with).some(namesGate))),
     environments: jobs.map(({ environment }) => environment).filter(Boolean),
   };
+}
+
+function namesGate(input: string): boolean {
+  return input.toLowerCase() === "countersign-url";
+}
+
+/** The parser's own check compares every key with every other, which a file of 1 MiB turns into a minute. */
+function repeatedKey(document: Document): { pos: [number]; message: string } | undefined {
+  let fault: { pos: [number]; message: string } | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<string>();
+      for (const key of items.map(({ key }) => key).filter(isScalar)) {
+        const name = String(key.value);
+        if (seen.has(name)) fault ??= { pos: [key.range?.[0] ?? 0], message: `the key ${name} is repeated` };
+        seen.add(name);
+      }
+    },
+  });
+  return fault;
 }

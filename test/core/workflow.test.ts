@@ -1,0 +1,95 @@
+import { describe, expect, it } from "vitest";
+import { normalizeInputs } from "../../src/core/normalize-inputs.ts";
+import { parseWorkflow, type Workflow } from "../../src/core/workflow.ts";
+
+const withInputs = (inputs: string) => `on:\n  workflow_dispatch:\n    inputs:\n${inputs.replace(/^/gm, "      ")}\n`;
+
+describe("reading a workflow", () => {
+  it.each([
+    "on: workflow_dispatch",
+    "on: [push, workflow_dispatch]",
+    '"on":\n  workflow_dispatch:',
+    "on: { workflow_dispatch: {} }",
+    "on:\n  workflow_dispatch:\n    inputs:",
+    "on:\n  workflow_call:\n    inputs: { a: {} }\n  workflow_dispatch:\n    branches: [main]",
+    "\uFEFFon:\r\n  workflow_dispatch:\r\n",
+    "%YAML 1.1\n---\non: workflow_dispatch",
+  ])("finds a trigger with no inputs in %j", (text) => {
+    expect(parseWorkflow(text)).toEqual({ inputs: [], mayGate: false, environments: [] });
+  });
+
+  it("reads scalars as YAML 1.2 does, and follows anchors", () => {
+    const text = withInputs(`bare:
+answer: &answer { type: choice, options: [yes, no, 3.10, "3.10", true], default: no, required: True }
+again: *answer
+count: { type: number, default: 0 }`);
+    const answer = { type: "choice", required: true, default: "no", options: ["yes", "no", "3.1", "3.10", "true"] };
+    expect((parseWorkflow(text) as Workflow).inputs).toEqual([
+      { name: "bare", type: "string", required: false, default: "", options: [] },
+      { name: "answer", ...answer },
+      { name: "again", ...answer },
+      { name: "count", type: "number", required: false, default: "0", options: [] },
+    ]);
+  });
+
+  it("finds the gate and the environments beside a job or step that it cannot read", () => {
+    const text = `on: workflow_dispatch
+jobs:
+  empty:
+  odd: { environment: [a] }
+  deploy:
+    environment: { name: prod }
+    steps: [null, { uses: a/b@v1, with: { Countersign-URL: x } }]`;
+    expect(parseWorkflow(text)).toEqual({ inputs: [], mayGate: true, environments: ["prod"] });
+  });
+
+  it("reads an anchor that hundreds of jobs use", () => {
+    const jobs = Array.from({ length: 200 }, (_, index) => `  job${index}: *job`).join("\n");
+    const workflow = parseWorkflow(`on: workflow_dispatch\njobs:\n  first: &job { environment: prod }\n${jobs}`);
+    expect((workflow as Workflow).environments).toHaveLength(201);
+  });
+
+  it.each([
+    ["", "no `on`"],
+    ["on: push # workflow_dispatch", "no workflow_dispatch trigger"],
+    ["on:\n\tworkflow_dispatch:", "line 2: Tabs"],
+    [withInputs("a:\na:"), "line 5: the key a is repeated"],
+    [withInputs("a: *missing"), "missing"],
+    [withInputs("a: { default: [1] }"), "on.workflow_dispatch.inputs.a.default cannot be read"],
+  ])("says what is wrong with %j", (text, problem) => {
+    expect(parseWorkflow(text)).toEqual({ problem: expect.stringContaining(problem) });
+  });
+});
+
+describe("normalizing inputs", () => {
+  const { inputs: declared } = parseWorkflow(
+    withInputs(`target: { type: choice, options: [staging, prod], required: true }
+dry_run: { type: boolean }
+count: { type: number, default: 2 }
+note:`),
+  ) as Workflow;
+  const typed = (given: Record<string, string>) => normalizeInputs(declared, Object.entries(given), "typed");
+
+  it("fills in defaults, and leaves out what is empty", () => {
+    const expected = { inputs: { target: "prod", dry_run: "false", count: "2" } };
+    expect(typed({ target: "prod" })).toEqual(expected);
+    expect(typed({ note: "", count: "2", DRY_RUN: "False", target: "prod" })).toEqual(expected);
+  });
+
+  it("does not tidy what a run received", () => {
+    const received = (given: Record<string, string>) => normalizeInputs(declared, Object.entries(given), "received");
+    expect(received({ target: "prod", count: "" })).toEqual({ inputs: { target: "prod", dry_run: "false" } });
+    expect(received({ target: "prod", dry_run: "TRUE" })).toEqual({ problem: expect.stringContaining("true, false") });
+  });
+
+  it.each([
+    [{}, "target is required"],
+    [{ target: "Prod" }, "one of staging, prod"],
+    [{ target: "prod", Target: "prod" }, "given twice"],
+    [{ target: "prod", constructor: "x" }, "no input constructor"],
+    [{ target: "prod", count: "2x" }, "must be a number"],
+    [{ target: "prod", count: "" }, "cannot be empty"],
+  ])("refuses %j", (given, problem) => {
+    expect(typed(given as Record<string, string>)).toEqual({ problem: expect.stringContaining(problem) });
+  });
+});

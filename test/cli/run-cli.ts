@@ -14,14 +14,18 @@ export interface Finished {
 export interface RunningCli {
   child: ChildProcess;
   finished: Promise<Finished>;
-  /** The first match in standard output. Fails if the process ends without one. */
-  printed(pattern: RegExp): Promise<string>;
+  /** The first match in the stream. Fails if the process ends without one. */
+  printed(pattern: RegExp, stream?: "stdout" | "stderr"): Promise<string>;
   stop(signal?: NodeJS.Signals): Promise<Finished>;
 }
 
 /** Starts the built CLI with none of this machine's settings, and ends it with the test. */
 export function runCli(cwd: string, args: string[], env: Record<string, string> = {}): RunningCli {
-  const child = spawn(process.execPath, [MAIN, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
+  return runNode(cwd, [MAIN, ...args], env);
+}
+
+export function runNode(cwd: string, args: string[], env: Record<string, string>): RunningCli {
+  const child = spawn(process.execPath, args, { cwd, env: { PATH: process.env.PATH, ...env } });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {
     child[name].setEncoding("utf8").on("data", (text) => {
@@ -36,14 +40,14 @@ export function runCli(cwd: string, args: string[], env: Record<string, string> 
   onTestFinished(async () => {
     await stop();
   });
-  const printed = (pattern: RegExp) =>
+  const printed = (pattern: RegExp, stream: "stdout" | "stderr" = "stdout") =>
     new Promise<string>((resolve, reject) => {
       const look = () => {
-        const match = pattern.exec(output.stdout);
+        const match = pattern.exec(output[stream]);
         if (match) resolve(match[0]);
       };
       look();
-      child.stdout.on("data", look);
+      child[stream].on("data", look);
       finished.then(() => reject(new Error(`Ended before printing ${pattern}:\n${output.stdout}${output.stderr}`)));
     });
   return { child, finished, printed, stop };

@@ -17,7 +17,6 @@ export interface Workflow {
   inputs: Input[];
   /** A step uses Countersign's gate, or a job calls another workflow, which might. */
   mayGate: boolean;
-  environments: string[];
 }
 
 const scalar = z
@@ -35,10 +34,9 @@ const step = z.object({ with: z.looseObject({}) }).catch({ with: {} });
 const job = z
   .object({
     uses: z.unknown().optional(),
-    environment: z.union([z.object({ name: scalar }).transform(({ name }) => name), scalar]).catch(""),
     steps: z.array(step).catch([]),
   })
-  .catch({ environment: "", steps: [] });
+  .catch({ steps: [] });
 
 const file = z.object({
   on: z.union([
@@ -81,7 +79,6 @@ export function parseWorkflow(text: string): Workflow | { problem: string } {
       options: one?.options ?? [],
     })),
     mayGate: jobs.some(({ uses, steps }) => uses || steps.some((step) => Object.keys(step.with).some(namesGate))),
-    environments: jobs.map(({ environment }) => environment).filter(Boolean),
   };
 }
 

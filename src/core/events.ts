@@ -4,7 +4,7 @@ import type { Facts } from "./decide.ts";
 import type { Attempt, Executor, Fate } from "./execution.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 import type { Governance } from "./proposal.ts";
-import type { Verdict } from "./verdict.ts";
+import type { Conclusion, Verdict } from "./verdict.ts";
 
 /** Facts as the ledger keeps them: the action and the contract are stored once, and named here by digest. */
 export type RecordedFacts = Omit<Facts, "action" | "contract"> & { contract: Digest };
@@ -17,6 +17,7 @@ export type LedgerEvent =
   | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
   | { type: "approved"; by: Account; comment: string; binding: Binding }
   | { type: "waived"; by: Account; comment: string; binding: Binding; obligation: string }
+  | { type: "carried-over"; by: Account; comment: string; from: Binding; to: Binding; proof: Digest }
   | { type: "allowed"; by: Account; comment: string; patterns: string[] }
   | { type: "allowance-retracted"; by: Account; comment: string }
   | { type: "objective-accepted"; by: Account; comment: string; draft: Digest; text: Digest; agents: Account[] }
@@ -35,6 +36,13 @@ export type LedgerEvent =
   | ({ type: "run-refused"; approved: Digest | null; computed: Digest | null; cause: string } & Attempt)
   | ({ type: "bypassed"; how: "dispatch"; by: Account; digest: Digest | null; cancelled: boolean } & Attempt)
   | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict }
+  | {
+      type: "group-decided";
+      head: Oid;
+      members: { number: number; head: Oid }[];
+      conclusion: Conclusion;
+      reasons: string[];
+    }
   | { type: "unevaluated"; head: Oid; cause: string };
 
 export type Recorder = (event: LedgerEvent) => void;

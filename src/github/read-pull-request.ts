@@ -1,8 +1,12 @@
 import { z } from "zod";
 import { type Account, Oid } from "../core/ids.ts";
+import { COMPARISON_HINT, comparisonHint } from "./comparison-hint.ts";
 import type { RepositoryConnection } from "./connection.ts";
+import type { Comparison } from "./read-comparison.ts";
 import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
+import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./read-required.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
+import { resolveRef } from "./resolve-ref.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
 
 interface Moment {
@@ -18,6 +22,7 @@ export interface LivePullRequest extends PolicySource {
   state: "OPEN" | "CLOSED" | "MERGED";
   createdAt: number;
   author: Account | null;
+  /** The branch that it lands on. For a layer of a stack that is the stack's base, so its changes include those below it. */
   base: string;
   /** The base branch's tip, resolved now: the pull request's own `base.sha` is stale. Null if the branch is gone. */
   baseTip: Oid | null;
@@ -31,6 +36,13 @@ export interface LivePullRequest extends PolicySource {
   lastRetargeted: Moment | null;
   /** Other open pull requests with the same head. */
   siblings: { number: number; base: string }[];
+  /** The commit of its merge group, while it is in a queue. */
+  group: Oid | null;
+  draft: boolean;
+  /** Of the head with the base's tip, if that came with the rest. */
+  comparison: Comparison | null;
+  /** The checks that the base requires, where that is known. */
+  required: Requirements | null;
   posts: Post[];
 }
 
@@ -40,8 +52,9 @@ const lastEvent = (type: string, itemType: string): string =>
 const FIELDS = `
   url rebaseMergeAllowed ${POLICY_SOURCE.fields}
   pullRequest(number: $number) {
-    url state body createdAt author { ${ACTOR} }
-    baseRefName baseRef { ${BRANCH} } headRefName headRefOid headRepository { nameWithOwner }
+    url state isDraft body createdAt author { ${ACTOR} }
+    baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REQUIRED_CHECKS} } headRefName headRefOid headRepository { nameWithOwner }
+    mergeQueueEntry { headCommit { oid } }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
     retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
     commits(last: 1) { nodes { commit {
@@ -67,10 +80,13 @@ const schema = z.object({
     createdAt: timestamp,
     author: graphqlAccount,
     baseRefName: z.string(),
+    isDraft: z.boolean(),
     baseRef: branch.nullable(),
+    extras: z.looseObject({ hintComparison: comparisonHint }).nullable(),
     headRefName: z.string(),
     headRefOid: Oid,
     headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
+    mergeQueueEntry: z.object({ headCommit: z.object({ oid: Oid }).nullable() }).nullable(),
     reopened: moment,
     retargeted: moment,
     commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
@@ -79,10 +95,15 @@ const schema = z.object({
   }),
 });
 
-export async function readPullRequest(github: RepositoryConnection, number: number): Promise<LivePullRequest> {
+/** `likelyHead` is the head that the caller expects. */
+export async function readPullRequest(
+  github: RepositoryConnection,
+  number: number,
+  likelyHead: Oid | null = null,
+): Promise<LivePullRequest> {
   const { pullRequest: pull, ...repository } = await github.query(
     FIELDS,
-    { "number: Int!": number },
+    { "number: Int!": number, "head: String!": likelyHead ?? `refs/pull/${number}/head` },
     schema,
     POLICY_SOURCE.roots,
   );
@@ -93,15 +114,24 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
       other.headRefOid === pull.headRefOid &&
       other.url.startsWith(`${repository.url}/`),
   );
+  const stacked =
+    pull.state === "OPEN" && pull.baseRefName !== repository.defaultBranchRef.name
+      ? await readStackBase(github, number)
+      : null;
+  const hinted = stacked ? null : pull.extras?.hintComparison;
   return {
+    draft: pull.isDraft,
+    comparison: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
+    required: stacked ? null : (requiredChecks.safeParse(pull.extras).data ?? null),
     number,
     url: pull.url,
     repositoryUrl: repository.url,
     state: pull.state,
     createdAt: pull.createdAt,
     author: pull.author,
-    base: pull.baseRefName,
-    baseTip: pull.baseRef?.tip ?? null,
+    base: stacked?.name ?? pull.baseRefName,
+    baseTip: (stacked ?? pull.baseRef)?.tip ?? null,
+    group: pull.mergeQueueEntry?.headCommit?.oid ?? null,
     head: pull.headRefOid,
     headBranch: pull.headRefName,
     headRepository: pull.headRepository?.nameWithOwner ?? null,
@@ -116,6 +146,21 @@ export async function readPullRequest(github: RepositoryConnection, number: numb
       ...(await readPosts(github, "pullRequest", number, "review", pull.reviews)),
     ],
   };
+}
+
+/** By REST, because asking a GitHub Enterprise Server that has no stacks for the GraphQL field would be an error. */
+async function readStackBase(
+  github: RepositoryConnection,
+  number: number,
+): Promise<{ name: string; tip: Oid | null } | null> {
+  const { stack } = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
+  );
+  if (!stack) return null;
+  const [found] = await resolveRef(github, `refs/heads/${stack.base.ref}`);
+  return { name: stack.base.ref, tip: found?.commit ?? null };
 }
 
 /** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */

@@ -35,6 +35,8 @@ export type LedgerEvent =
   | { type: "concluded"; digest: Digest | null; fate: Fate }
   | ({ type: "run-refused"; approved: Digest | null; computed: Digest | null; cause: string } & Attempt)
   | ({ type: "bypassed"; how: "dispatch"; by: Account; digest: Digest | null; cancelled: boolean } & Attempt)
+  /** GitHub announced this run and then denied knowing it, so who started it, and with what, is unknown. */
+  | { type: "run-vanished"; run: number }
   | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict }
   | {
       type: "group-decided";

@@ -16,7 +16,7 @@ export const Report = z.object({
       stage: z.enum(["pending", "claimed", "consumed", "ended"]),
       /** The nonces of the `propose` comments that this session answers. */
       requests: z.array(z.string()),
-      /** The nonce of the one `claim` comment that won. */
+      /** The nonce of the last `claim` comment that won. While the stage is `pending`, that was in an earlier session. */
       claim: z.string().nullable(),
     })
     .optional(),

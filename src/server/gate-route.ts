@@ -74,8 +74,10 @@ async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<
   const workflow = workflowPath(claims.workflow_ref);
   const key = digest([attempt, workflow, ref, commit, inputs.toSorted()]);
   const known = await standingOf(context, repository, { run, attempt }, key);
-  if (known) return [200, known];
-  if (Object.keys((await loadRun(db, repository, run))?.asks ?? {}).length >= MAX_ASKS) {
+  // The step that asked has given up, so one that asks now has to take its place in the queue.
+  const lapsed = known?.status === "waiting" && known.until !== undefined && known.until <= now();
+  if (known && !lapsed) return tell(known);
+  if (!known && Object.keys((await loadRun(db, repository, run))?.asks ?? {}).length >= MAX_ASKS) {
     return refuse(403, "This run has asked with too many different inputs.");
   }
 
@@ -94,25 +96,24 @@ async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<
   let standing = null;
   for (
     let look = 0;
-    look < LOOKS && (standing === null || (standing.status === "waiting" && !standing.lines));
+    look < LOOKS && (standing === null || (standing.status === "waiting" && (standing.until ?? 0) < until));
     look++
   ) {
     await setTimeout(LOOK_INTERVAL);
     standing = await standingOf(context, repository, { run, attempt }, key);
   }
-  return [200, standing ?? UNREAD];
+  return tell(standing ?? UNREAD);
+}
+
+function tell({ status, message, digest, url, lines }: Petition): Answer {
+  return [200, { status, message, digest, url, lines }];
 }
 
 /** Null until the run's job has read what was asked. */
-async function standingOf(
-  { db }: Context,
-  repository: number,
-  at: Attempt,
-  key: Digest,
-): Promise<Omit<Petition, "action"> | null> {
+async function standingOf({ db }: Context, repository: number, at: Attempt, key: Digest): Promise<Petition | null> {
   const asked = (await loadRun(db, repository, at.run))?.asks[key];
   if (typeof asked !== "string") return asked ?? null;
-  const { action: _, ...petition } = (await loadPetition(db, repository, at)) ?? UNREAD;
+  const petition = (await loadPetition(db, repository, at)) ?? UNREAD;
   return petition.status !== "granted" || petition.digest === asked
     ? petition
     : { status: "refused", message: "digest-mismatch" };

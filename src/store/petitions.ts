@@ -10,6 +10,8 @@ export interface Petition {
   digest?: Digest;
   url?: string;
   lines?: string[];
+  /** While it is waiting: when the step that asked gives up. An approval after that is not claimed for it. */
+  until?: number;
   /** For a run that the App dispatched, so that a re-run of it can be described. */
   action?: DispatchAction;
 }

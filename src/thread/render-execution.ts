@@ -83,6 +83,19 @@ function renderOver({ stage, fate }: Execution): Standing {
   };
 }
 
+/** For the commit that a tool call's check leaves, when the same call is asked for from a newer one. */
+export function renderSuperseded(left: Standing, claim: string | null): Standing {
+  const { execution } = left.report;
+  if (execution?.stage !== "pending") return left;
+  return {
+    ...left,
+    conclusion: "failure",
+    title: "Asked for again",
+    summary: "- `session-mismatch`: the same call was proposed from a newer commit, which has its check now.",
+    report: { reasons: ["session-mismatch"], lines: [], execution: { ...execution, stage: "ended", claim } },
+  };
+}
+
 export function renderFate(fate: Fate, repositoryUrl: string): string {
   const link = "run" in fate ? `[run ${fate.run}](${repositoryUrl}/actions/runs/${fate.run})` : "";
   switch (fate.kind) {

@@ -83,14 +83,16 @@ export class Docket {
     const one = await this.caseOf(execution);
     const joins =
       execution.stage === "pending" && execution.author?.id === by.id && execution.executor.kind === executor.kind;
+    // Those who asked at another commit watch a check that is about to end.
+    if (execution.commit !== commit) execution.requests = [];
     execution.commit = commit;
     if (joins) return one;
     endSession(execution, "taken-over", one.record);
     const agent = isAgent(by, pass.inForce.policy) ? by : null;
+    // `claim` stays, because its winner may not have seen it yet.
     const fresh = {
       stage: "pending",
       requests: [],
-      claim: null,
       fate: null,
       endsWithThread: thread.open,
     } satisfies Partial<Execution>;

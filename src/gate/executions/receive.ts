@@ -2,6 +2,7 @@ import { digest } from "../../core/digest.ts";
 import { conclude, type Execution, requestOf } from "../../core/execution.ts";
 import type { RunReport, ThreadNotice } from "../../core/notice.ts";
 import { passedThrough } from "../../core/proposal.ts";
+import { loadPetition } from "../../store/petitions.ts";
 import { paragraphs, who } from "../../thread/markdown.ts";
 import { renderFate } from "../../thread/render-execution.ts";
 import type { Case, Docket } from "./docket.ts";
@@ -25,6 +26,9 @@ export async function receive(docket: Docket, notice: ThreadNotice): Promise<voi
 
 async function petition(docket: Docket, notice: Extract<RunReport, { kind: "petitioned" }>): Promise<void> {
   const { action, by, run, attempt, until } = notice;
+  const { db, repository } = docket.pass.gate;
+  // A step can ask several times before its first answer, and a late repeat must not take a grant back.
+  if ((await loadPetition(db, repository, notice))?.status === "granted") return;
   const one = await docket.propose({
     action,
     digest: digest(action),

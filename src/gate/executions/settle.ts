@@ -9,7 +9,7 @@ import { addDispatch } from "../../store/dispatches.ts";
 import { type Petition, savePetition } from "../../store/petitions.ts";
 import { saveProposal } from "../../store/proposals.ts";
 import { enqueue, enqueueLater } from "../../store/queue.ts";
-import { EXECUTION_CHECKS, renderExecution, renderMoved } from "../../thread/render-execution.ts";
+import { EXECUTION_CHECKS, renderExecution, renderMoved, renderSuperseded } from "../../thread/render-execution.ts";
 import { approvalLines } from "../../thread/render-standing.ts";
 import type { Decision } from "../hearing.ts";
 import type { Pass } from "../pass.ts";
@@ -47,6 +47,7 @@ export async function settle(docket: Docket, one: Case): Promise<void> {
       digest: execution.digest as Digest,
       url: thread.url,
       lines,
+      until: waiter.until,
     });
   }
   execution.waiters = waiting
@@ -69,7 +70,7 @@ export async function settle(docket: Docket, one: Case): Promise<void> {
       db,
       { proposal: execution.id, repository, number: pass.number },
       { ...place, standing },
-      () => standing,
+      (left) => (execution.kind === "tool" ? renderSuperseded(left.standing, execution.claim) : standing),
       now,
     );
     if (Number.isFinite(deadline)) await enqueueLater(db, thread.job, deadline);

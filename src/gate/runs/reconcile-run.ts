@@ -6,7 +6,7 @@ import type { RunNotice, RunReport } from "../../core/notice.ts";
 import type { Policy } from "../../core/policy.ts";
 import { readPolicySource } from "../../github/read-repository.ts";
 import { type LiveRun, readRun } from "../../github/read-runs.ts";
-import { finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
+import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
 import { unfinishedDispatches } from "../../store/dispatches.ts";
 import { appendToLedger } from "../../store/ledger.ts";
 import { loadPetition, type Petition, savePetition } from "../../store/petitions.ts";
@@ -19,6 +19,8 @@ import { protectEnvironments } from "./protect-environments.ts";
 import { stopUnapproved } from "./stop-unapproved.ts";
 
 const SOON = 2000;
+/** A run that GitHub has not shown for this long was deleted. */
+const LAG = 600_000;
 
 /** One pass over a run's latest attempt. */
 export interface RunPass {
@@ -45,7 +47,7 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
   const job: Job = { kind: "run", repository, run };
   const deliveries = await pendingDeliveries<RunNotice>(db, job);
   const live = await readRun(github, run);
-  if (live === null) throw new Error(`GitHub knows no run ${run}`);
+  if (live === null) return giveUpOn(gate, run, deliveries);
   const own = live.actor.login === (await gate.appLogin());
   // Read in this order, a run that the App has just dispatched is in one or the other.
   const sending =
@@ -103,6 +105,21 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
       );
     }
     if (pass.againAt) await enqueueLater(db, job, pass.againAt);
+    await finishDeliveries(db, deliveries);
+  });
+}
+
+async function giveUpOn(gate: Gate, run: number, deliveries: Delivery<RunNotice>[]): Promise<void> {
+  const { repository } = gate;
+  const now = gate.now();
+  if (deliveries.some(({ receivedAt }) => now < receivedAt + LAG)) throw new Error(`GitHub knows no run ${run}`);
+  await gate.finish(async (db) => {
+    await appendToLedger(
+      db,
+      repository,
+      [{ subject: `${repository}/run/${run}`, event: { type: "run-vanished", run } }],
+      now,
+    );
     await finishDeliveries(db, deliveries);
   });
 }

@@ -53,10 +53,10 @@ async function onSandbox<T>(act: (cast: Cast) => Promise<T>): Promise<T> {
     process.exit(130);
   });
   try {
-    const { sandbox, settle, close } = await startSandboxWithApp({ dataDir: join(dir, "data") });
+    const { sandbox, appUrl, settle, close } = await startSandboxWithApp({ dataDir: join(dir, "data") });
     try {
       const { api, repo, remote } = sandbox;
-      return await act(await createCast({ api, repo, remote, settle, cloneDir: join(dir, "clone") }));
+      return await act(await createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") }));
     } finally {
       await close();
     }

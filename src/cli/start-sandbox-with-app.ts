@@ -17,6 +17,8 @@ export interface SandboxWithAppOptions {
 export interface SandboxWithApp {
   sandbox: Sandbox;
   env: Record<string, string>;
+  /** It changes when the App is restarted. */
+  appUrl(): string;
   /** Resolves when every webhook has been delivered and the App has nothing left to do. */
   settle(): Promise<void>;
   /** Stops the App, and starts another on the same database. */
@@ -49,7 +51,8 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
 
   return {
     sandbox,
-    env,
+    env: { ...env, COUNTERSIGN_URL: app.url },
+    appUrl: () => app.url,
     async settle() {
       // What the App publishes causes more webhooks, so one quiet round is needed on both sides.
       let delivered: number;

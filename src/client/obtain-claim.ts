@@ -50,7 +50,7 @@ export async function obtainClaim(client: Client, patience: Patience, wanted: Wa
   if (!sameDigest(current, asking.digest)) {
     throw new Refusal(
       `digest-mismatch: ${asking.digest} was approved, but the ${action.kind} is now ${current}. ` +
-        "That voids the approval. Propose it again.",
+        "That voids the approval.",
     );
   }
   await awaitClaim(asking, posted);
@@ -70,17 +70,16 @@ function publishable(action: ClientAction): string {
 async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
   const { patience, stay } = asking;
   for (;;) {
-    const check = await patience.persist(() => readOwnCheck(asking));
+    const check = ownPending(asking, await readChecks(asking));
     if (!check) {
       await heedReply(asking, proposal);
       await patience.pause(`App ${asking.client.appId} has not answered ${proposal.html_url} yet.`);
       continue;
     }
-    const { reasons, lines, execution } = check.report;
-    if (execution?.stage !== "pending") throw lost(check);
     if (check.conclusion === "success") return check;
-    if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check));
+    const { reasons, lines } = check.report;
     const offer = lines.length > 0 ? `\nTo approve, comment on ${proposal.html_url} with:\n${lines.join("\n")}` : "";
+    if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
     if (!stay) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
     await patience.pause(describe(check) + offer);
   }
@@ -88,30 +87,35 @@ async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
 
 async function awaitClaim(asking: Asking, claim: Posted): Promise<void> {
   for (;;) {
-    const check = await asking.patience.persist(() => readOwnCheck(asking));
-    const execution = check?.report.execution;
-    if (execution?.claim === asking.nonce) return;
-    if (check && (execution?.claim || execution?.stage === "ended")) throw lost(check);
+    const checks = await readChecks(asking);
+    if (checks.some(({ report }) => report.execution?.claim === asking.nonce)) return;
+    ownPending(asking, checks);
     await heedReply(asking, claim);
     await asking.patience.pause("It is approved, and the App has yet to confirm the claim.");
   }
 }
 
-async function readOwnCheck({ client, commit, action, digest, thread, nonce }: Asking): Promise<Check | undefined> {
-  return (await listChecks(client, commit, `countersign/${action.kind}`)).find(
-    (check) =>
-      check.digest === digest && check.report.thread === thread && check.report.execution?.requests.includes(nonce),
-  );
+/** What the App has said of this action in this thread, newest first. */
+async function readChecks({ client, patience, commit, action, digest, thread }: Asking): Promise<Check[]> {
+  const checks = await patience.persist(() => listChecks(client, commit, `countersign/${action.kind}`));
+  return checks.filter((check) => check.digest === digest && check.report.thread === thread);
+}
+
+/** The check that answers this request, if there is one yet. Throws if the request can no longer win. */
+function ownPending({ nonce }: Asking, checks: Check[]): Check | undefined {
+  const own = checks.find(({ report }) => report.execution?.requests.includes(nonce));
+  const stage = own?.report.execution?.stage;
+  if (!own || (stage === "pending" && own === checks[0])) return own;
+  const cause =
+    stage === "claimed" || stage === "consumed"
+      ? "Another caller claimed the approval"
+      : "This request has ended, or a later one took its place";
+  throw new Refusal(`${cause}. Propose it again.`);
 }
 
 async function heedReply({ client, patience, thread }: Asking, comment: Posted): Promise<void> {
   const reply = await patience.persist(() => readReply(client, thread, comment));
   if (reply !== undefined) throw new Refusal(reply);
-}
-
-function lost(check: Check): Refusal {
-  const cause = check.report.execution?.claim ? "Another caller claimed this approval" : "The proposal has ended";
-  return new Refusal(`${cause}. Propose it again for a new approval. ${describe(check)}`);
 }
 
 function describe({ title, report }: Check): string {

@@ -1,3 +1,4 @@
+import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/standing.ts";
 import type { Client } from "./connect.ts";
 import type { EXIT } from "./exit-codes.ts";
 import { type Check, listChecks } from "./list-checks.ts";
@@ -44,9 +45,20 @@ export async function readStatus(client: Client, pull: number): Promise<Status> 
 }
 
 async function readCheck(client: Client, pull: number, head: string): Promise<Check | undefined> {
-  for (const name of ["countersign", "countersign/other-base"]) {
-    const [check] = await listChecks(client, head, name);
-    if (check?.report.thread === pull) return check;
+  const all = await listChecks(client, head);
+  const newest = all.filter(
+    (check) =>
+      [REQUIRED_CHECK, OTHER_BASE_CHECK].includes(check.name) && check === all.find(({ name }) => name === check.name),
+  );
+  // After a retarget it has a run of each name, and the one that it left shows no digest.
+  const own = newest.filter(({ report }) => report.thread === pull);
+  if (own.length > 0) return own.find(({ digest }) => digest) ?? own[0];
+  // One run speaks for all the open pull requests at a commit. One left behind by another says nothing of this one.
+  for (const check of newest) {
+    const { data } = await client.octokit.pulls.get({ ...client.repository, pull_number: check.report.thread });
+    if (data.state !== "open" || data.head.sha !== head) continue;
+    const reasons = check.report.reasons.includes("shared-head") ? ["shared-head"] : check.report.reasons;
+    return { ...check, digest: null, revision: null, report: { thread: pull, reasons, lines: [] } };
   }
   return undefined;
 }

@@ -2,9 +2,10 @@ import type { Cast } from "../sandbox/script/create-cast.ts";
 import { Narrator } from "./narrator.ts";
 import { paint } from "./paint.ts";
 import { exactBytes } from "./stories/exact-bytes.ts";
+import { stagingNotProd } from "./stories/staging-not-prod.ts";
 import type { Story } from "./story.ts";
 
-const STORIES: Story[] = [exactBytes];
+const STORIES: Story[] = [exactBytes, stagingNotProd];
 
 export async function playStories(cast: Cast, print: (line: string) => void): Promise<void> {
   print("This is the real App, running against a local stand-in for GitHub.");

@@ -65,6 +65,7 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
     "Merged.",
   ]);
   expect(stdout).not.toContain("\u001b");
+  expect(stdout).toMatch(/The gate answers: refused\..*digest-mismatch[^\n]*\s+target=prod/);
   expect(readdirSync(temp)).toEqual([]);
 });
 

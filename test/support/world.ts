@@ -62,7 +62,8 @@ export const story = test.extend<{ server: Server; world: World }>({
     const repo = `acme/${name}`;
     await sandbox.addRepository(name, PROJECT);
     const remote = sandbox.remote.replace(sandbox.repo, repo);
-    const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir: join(server.dir, repo), settle });
+    const cloneDir = join(server.dir, repo);
+    const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir, appUrl: server.appUrl, settle });
     const limits = { ...sandbox.limits };
     const repairs: (() => void)[] = [];
     const earlierErrors = server.schemaErrors().length;

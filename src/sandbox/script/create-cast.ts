@@ -1,3 +1,4 @@
+import { Actions } from "./actions.ts";
 import { Clone } from "./clone.ts";
 import { User } from "./user.ts";
 
@@ -6,12 +7,14 @@ export interface CastOptions {
   repo: string;
   remote: string;
   cloneDir: string;
+  appUrl(): string;
   settle(): Promise<void>;
 }
 
 /** The sandbox's users, ready to act in one repository. */
 export interface Cast {
   clone: Clone;
+  actions: Actions;
   maintainer: User;
   reviewer: User;
   reviewer2: User;
@@ -21,11 +24,12 @@ export interface Cast {
   user(token: string): User;
 }
 
-export async function createCast({ api, repo, remote, cloneDir, settle }: CastOptions): Promise<Cast> {
+export async function createCast({ api, repo, remote, cloneDir, appUrl, settle }: CastOptions): Promise<Cast> {
   const clone = await Clone.create(cloneDir, remote);
   const user = (token: string): User => new User({ repositoryUrl: `${api}/repos/${repo}`, clone, settle }, token);
   return {
     clone,
+    actions: new Actions(api, repo, appUrl),
     maintainer: user("maintainer"),
     reviewer: user("reviewer"),
     reviewer2: user("reviewer2"),

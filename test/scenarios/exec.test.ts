@@ -1,0 +1,265 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { digest } from "../../src/core/digest.ts";
+import { printReport } from "../../src/core/report.ts";
+import {
+  checkOut,
+  eventually,
+  newestCheck,
+  offeredLines,
+  readLedger,
+  runAsAgent,
+  setStage,
+} from "../support/executions.ts";
+import { type MockAnswer, mockServer } from "../support/mock-server.ts";
+import { EDIT, expectRefused, story, type World } from "../support/world.ts";
+
+const FILES = { ".gitignore": "*.out\n", "infra/main.tf": "", "infra/mark.sh": "echo ran >> ran.out\n" };
+const MARK = ["sh", "mark.sh"];
+const sha256 = (text: string) => createHash("sha256").update(text).digest("hex");
+
+async function stage(world: World) {
+  const issue = await setStage(world, FILES);
+  const cwd = join(checkOut(world), "infra");
+  const thread = ["--issue", String(issue.number)];
+  const exec = (argv: string[], flags: string[] = [], env = {}) =>
+    runAsAgent(world, ["exec", ...thread, ...flags, "--", ...argv], cwd, env);
+  const request = (json: string, flags: string[] = [], env = {}) =>
+    runAsAgent(world, ["request", ...thread, "--tool", "db.drop_table", "--arguments", json, ...flags], cwd, env);
+  const approve = async (process: ReturnType<typeof exec>) => {
+    await world.reviewer.comment(issue, await offeredLines(process, "stderr"));
+    return process.finished;
+  };
+  const runs = () =>
+    existsSync(join(cwd, "ran.out")) ? readFileSync(join(cwd, "ran.out"), "utf8").match(/ran/g)?.length : 0;
+  return { issue, cwd, exec, request, approve, runs };
+}
+
+/** Stands between the CLI and the sandbox. `meddle` answers in GitHub's place, or calls `forward`. */
+async function through(
+  { sandbox }: World,
+  meddle: (
+    request: { method: string; url: string; body: string },
+    forward: () => Promise<MockAnswer>,
+  ) => Promise<MockAnswer | null>,
+): Promise<Record<string, string>> {
+  const origin = await mockServer(({ method = "", url = "", headers: { authorization = "" } }, body) =>
+    meddle({ method, url, body }, async () => {
+      const response = await fetch(sandbox.web + url, { method, headers: { authorization }, body: body || undefined });
+      return { status: response.status, body: await response.json() };
+    }),
+  );
+  return { GHE_HOST: new URL(origin).host };
+}
+
+story(
+  "exec runs the approved command once, with no shell, and passes on its output and exit code",
+  async ({ world }) => {
+    const { issue, cwd, exec, approve } = await stage(world);
+    const script = '#!/bin/sh\nprintf "%s|" "$STAGE" "$@"; exit 7\n';
+    writeFileSync(join(cwd, "run.out"), script, { mode: 0o755 });
+    writeFileSync(join(cwd, "vars.untracked"), "a = 1");
+    const args = [
+      "a b",
+      "$HOME;*",
+      `"it's" = \`\`\`\n/approve`,
+      "--vars=vars.untracked",
+      "main.tf",
+      "..",
+      "",
+      "--issue",
+    ];
+    const { status, stdout } = await approve(exec(["./run.out", ...args], ["--env", "STAGE"], { STAGE: "prod" }));
+    expect({ status, stdout }).toEqual({ status: 7, stdout: `prod|${args.join("|")}|` });
+
+    const check = await newestCheck(world, "command");
+    const files = { "./run.out": sha256(script), "vars.untracked": sha256("a = 1"), "main.tf": sha256("") };
+    const action = { v: 1, kind: "command", argv: ["./run.out", ...args], cwd: "infra", env: { STAGE: "prod" }, files };
+    expect(check.digest).toBe(digest({ ...action, commit: world.clone.tip("main") }));
+    await expectRefused(
+      issue,
+      await world.reviewer.comment(issue, `/approve ${check.digest}@${check.revision}`),
+      "one run",
+    );
+    const again = await exec(["./run.out", ...args], ["--env", "STAGE", "--timeout", "0"], { STAGE: "prod" }).finished;
+    expect(again).toMatchObject({ status: 125, stdout: "", stderr: expect.stringContaining("/approve") });
+  },
+);
+
+story.for(["plan.out", "main.tf"])(
+  "D9: %s is replaced after the command was proposed",
+  async (file, { world, server }) => {
+    const { cwd, exec, approve, runs } = await stage(world);
+    writeFileSync(join(cwd, file), "");
+    const process = exec([...MARK, file]);
+    await offeredLines(process, "stderr");
+    writeFileSync(join(cwd, file), "destroy everything");
+    expect(await approve(process)).toMatchObject({ status: 125, stderr: expect.stringContaining("digest-mismatch") });
+    await world.settle();
+    const { digest: approved } = await newestCheck(world, "command");
+    expect(readLedger(server, world).filter(({ type }) => type === "approval-lost")).toMatchObject([
+      { mismatches: [{ code: "digest-mismatch", approved, computed: expect.not.stringContaining(approved) }] },
+    ]);
+
+    writeFileSync(join(cwd, file), "");
+    expect(await exec([...MARK, file]).finished).toMatchObject({
+      status: 125,
+      stderr: expect.stringMatching(/digest-mismatch.*\/approve/s),
+    });
+    expect(runs()).toBe(0);
+  },
+);
+
+story("D9: a file is replaced while the claim is on its way", async ({ world }) => {
+  const { cwd, exec, approve, runs } = await stage(world);
+  const env = await through(world, ({ body }, forward) => {
+    if (body.includes("/countersign claim")) writeFileSync(join(cwd, "plan.out"), "new");
+    return forward();
+  });
+  expect(await approve(exec([...MARK, "plan.out"], [], env))).toMatchObject({
+    status: 125,
+    stderr: expect.stringContaining("was claimed, but"),
+  });
+  expect(runs()).toBe(0);
+});
+
+story("a tree that gets dirty during the wait stops it, and a later call uses the approval", async ({ world }) => {
+  const { cwd, exec, approve, runs } = await stage(world);
+  const process = exec(MARK);
+  await offeredLines(process, "stderr");
+  writeFileSync(join(cwd, "main.tf"), "changed");
+  expect(await approve(process)).toMatchObject({ status: 125, stderr: expect.stringContaining('"infra/main.tf"') });
+  writeFileSync(join(cwd, "main.tf"), "");
+  expect(await exec(MARK, ["--timeout", "0"]).finished).toMatchObject({ status: 0 });
+  expect(runs()).toBe(1);
+});
+
+story("what cannot be proposed is refused before anything is posted", async ({ world }) => {
+  const { issue, cwd, exec, request } = await stage(world);
+  const refused = async (process: ReturnType<typeof exec>, cause: string, status = 125) =>
+    expect(await process.finished).toMatchObject({ status, stderr: expect.stringContaining(cause) });
+  await refused(exec(MARK, ["--env", "UNSET"]), "not set");
+  await refused(exec(MARK, ["--env", "GH_TOKEN"]), "would publish");
+  await refused(exec([...MARK, `ghp_${"x".repeat(36)}`]), "would publish");
+  await refused(exec([...MARK, "x".repeat(20_000)]), "16 KiB");
+  await refused(exec(MARK, ["--timeout", "soon"]), "such as 90s");
+  await refused(exec(MARK, ["--issue", "999"]), "404");
+  await refused(exec(MARK, [], { GH_TOKEN: "nobody" }), "Check the token");
+  await refused(runAsAgent(world, ["exec", "--issue", "1", "--", "true"]), "inside a git work tree");
+  await refused(request('{"id": 9007199254740993}'), "cannot hold", 1);
+  await refused(request('{"a": 1, "a": 2}'), "twice", 1);
+  await refused(request('"\\ud800"'), "surrogate", 1);
+  writeFileSync(join(cwd, "../extra.tf"), "");
+  await refused(exec(MARK), '"extra.tf"');
+  execFileSync("git", ["add", "--all"], { cwd });
+  execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "More"], { cwd });
+  await refused(exec(MARK), "Push it");
+  expect(await issue.comments()).toEqual([]);
+});
+
+story("D4: two callers wait for one approval, and one runs", async ({ world }) => {
+  const { exec, approve, runs } = await stage(world);
+  const [first, second] = [exec(MARK), exec(MARK)];
+  await offeredLines(second, "stderr");
+  expect([(await approve(first)).status, (await second.finished).status].sort()).toEqual([0, 125]);
+  expect(runs()).toBe(1);
+});
+
+story("a claim is confirmed even if the same call is proposed again at once", async ({ world }) => {
+  const { issue, request, approve } = await stage(world);
+  const env = await through(world, async ({ body }, forward) => {
+    if (!body.includes("/countersign claim")) return forward();
+    const proposal = (await issue.comments())[0]?.body.replace(/propose \w+/, `propose ${"0".repeat(32)}`) ?? "";
+    return world.unannounced(async () => {
+      const answer = await forward();
+      await world.agent.comment(issue, proposal);
+      return answer;
+    });
+  });
+  expect(await approve(request("{}", [], env))).toMatchObject({ status: 0 });
+});
+
+story.for(["another agent", "a newer commit"])(
+  "a caller stops waiting when its call is asked for from %s",
+  async (from, { world }) => {
+    const { request, approve } = await stage(world);
+    const first = request("{}");
+    await offeredLines(first, "stderr");
+    if (from === "a newer commit") await world.maintainer.push("main", EDIT);
+    const second = request("{}", [], from === "another agent" ? { GH_TOKEN: "agent2[bot]" } : {});
+    expect(await first.finished).toMatchObject({ status: 3, stderr: expect.stringContaining("took its place") });
+    expect(await approve(second)).toMatchObject({ status: 0 });
+  },
+);
+
+story("D6: outages and lost answers delay a command, and no comment is posted twice", async ({ world }) => {
+  const { issue, exec, approve, runs } = await stage(world);
+  const faults: (MockAnswer | null)[] = [
+    null,
+    { status: 403, headers: { "retry-after": "1" }, body: {} },
+    { body: "<html>" },
+  ];
+  const env = await through(world, async ({ method, url }, forward) => {
+    if (url.includes("check-runs") && faults.length > 0) return faults.shift() ?? null;
+    const answer = await forward();
+    return method === "POST" ? { status: 502, body: {} } : answer;
+  });
+  expect(await approve(exec(MARK, [], env))).toMatchObject({ status: 0 });
+  const own = (await issue.comments()).filter(({ user }) => user.login === "agent[bot]");
+  expect(own.map(({ body }) => body.split(" ")[1])).toEqual(["propose", "claim"]);
+  expect(runs()).toBe(1);
+});
+
+story("a signal reaches the program, and ends exec the same way", async ({ world }) => {
+  const { issue, exec } = await stage(world);
+  const process = exec(["sh", "-c", "echo up; exec sleep 600"]);
+  await world.reviewer.comment(issue, await offeredLines(process, "stderr"));
+  await process.printed(/up/);
+  await process.stop("SIGTERM");
+  expect(process.child.signalCode).toBe("SIGTERM");
+});
+
+story("a program that cannot be started gives a shell's codes", async ({ world }) => {
+  const { cwd, exec, approve } = await stage(world);
+  chmodSync(join(cwd, "main.tf"), 0o644);
+  expect(await approve(exec(["no-such-program"]))).toMatchObject({ status: 127 });
+  expect(await approve(exec(["./main.tf"]))).toMatchObject({ status: 126 });
+});
+
+story("request exits 0 once it holds the claim, 3 when refused and 6 when out of time", async ({ world }) => {
+  const { issue, request, approve } = await stage(world);
+  const json = '{"table": "tmp users", "__proto__": [1.5]}';
+  const action = { v: 1, kind: "tool", name: "db.drop_table", arguments: JSON.parse(json) };
+  expect(await approve(request(json))).toMatchObject({ status: 0, stdout: `${digest(action)}\n` });
+  expect(await request(json, ["--timeout", "1s"]).finished).toMatchObject({ status: 6, stdout: "" });
+
+  const denied = request(json);
+  await offeredLines(denied, "stderr");
+  await world.reviewer.comment(issue, "/deny no");
+  expect(await denied.finished).toMatchObject({ status: 3, stdout: "", stderr: expect.stringContaining("denied") });
+  const reader = await request(json, [], { GH_TOKEN: "outsider" }).finished;
+  expect(reader).toMatchObject({ status: 3, stderr: expect.stringContaining("write permission") });
+});
+
+story("another app's check and a person's reply count for nothing", async ({ world }) => {
+  const { issue, request, approve } = await stage(world);
+  const process = request("{}");
+  await offeredLines(process, "stderr");
+  const [proposal] = await issue.comments();
+  const nonce = proposal?.body.split(" ")[2] ?? "";
+  const check = await eventually(() => newestCheck(world, "tool"));
+  const execution = { stage: "consumed" as const, requests: [nonce], claim: nonce };
+  await world.user("ci[bot]").send("POST", "/check-runs", {
+    name: check.name,
+    head_sha: check.head,
+    conclusion: "success",
+    external_id: `${check.digest}@${check.revision}`,
+    output: { title: "Approved", summary: printReport({ thread: issue.number, reasons: [], lines: [], execution }) },
+  });
+  await world.outsider.comment(issue, `<!-- countersign:reply comment/${proposal?.id} -->\nNo.`);
+  expect(await approve(process)).toMatchObject({ status: 0 });
+  expect((await issue.comments()).map(({ body }) => body).join()).toContain(`/countersign claim ${check.digest}`);
+});

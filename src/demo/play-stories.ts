@@ -2,10 +2,11 @@ import type { Cast } from "../sandbox/script/create-cast.ts";
 import { Narrator } from "./narrator.ts";
 import { paint } from "./paint.ts";
 import { exactBytes } from "./stories/exact-bytes.ts";
+import { overreach } from "./stories/overreach.ts";
 import { stagingNotProd } from "./stories/staging-not-prod.ts";
-import type { Story } from "./story.ts";
+import type { Story, Story } from "./story.ts";
 
-const STORIES: Story[] = [exactBytes, stagingNotProd];
+const STORIES: Story[] = [exactBytes, overreach, stagingNotProd];
 
 export async function playStories(cast: Cast, print: (line: string) => void): Promise<void> {
   print("This is the real App, running against a local stand-in for GitHub.");

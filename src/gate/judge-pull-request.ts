@@ -3,6 +3,7 @@ import type { Obstacle, ReasonCode } from "../core/verdict.ts";
 import { readRebaseable } from "../github/read-pull-request.ts";
 import type { Requirements } from "../github/read-required.ts";
 import { enqueueLater } from "../store/queue.ts";
+import { STATUS_MARKER } from "../thread/markers.ts";
 import { parseCommands } from "../thread/parse-commands.ts";
 import { renderStanding } from "../thread/render-standing.ts";
 import type { Passage } from "./advance.ts";
@@ -73,6 +74,7 @@ export async function judgePullRequest(passage: Passage): Promise<Standing> {
     plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),
     foreignClaims: state.foreignClaims,
     preview: reading.policy && (await previewPolicy(pass, live, state.id, reading.policy)),
+    commented: live.posts.some(({ by, body }) => by?.bot && body.startsWith(STATUS_MARKER)),
   });
 }
 

@@ -6,7 +6,7 @@ import { getJob, getRun } from "./actions/runs.ts";
 import { found } from "./http-error.ts";
 import { installationOn, setInstalled } from "./model/installations.ts";
 import { pressButton } from "./model/press-button.ts";
-import { createRepository, firstRepository, repositoryNamed } from "./model/repositories.ts";
+import { createRepository, repositoryNamed } from "./model/repositories.ts";
 import { createStack } from "./model/stacks.ts";
 import { addEvent, findIssue } from "./model/threads.ts";
 import { webUrl } from "./payloads/urls.ts";
@@ -38,7 +38,7 @@ export interface Controls {
   stack(repo: string, numbers: number[]): Promise<void>;
   /** Presses one of a check run's own buttons. */
   pressButton(checkRunId: number, identifier: string, login: string): void;
-  addTimelineEvent(number: number, event: string, actorLogin: string): void;
+  addTimelineEvent(number: number, event: string, actorLogin: string, repo?: string): void;
 }
 
 export function createControls(world: World): Controls {
@@ -64,8 +64,8 @@ export function createControls(world: World): Controls {
     addToMergeGroup: async (repo, number, files) => addToGroup(world, repositoryNamed(world, repo), number, files),
     stack: async (repo, numbers) => createStack(world, repositoryNamed(world, repo), MAINTAINER, numbers),
     pressButton: (id, identifier, login) => pressButton(world, id, identifier, login),
-    addTimelineEvent: (number, event, actorLogin) => {
-      const [issue, actor] = [findIssue(world, firstRepository(world), number), accountByLogin(actorLogin)];
+    addTimelineEvent: (number, event, actorLogin, repo = "app") => {
+      const [issue, actor] = [findIssue(world, repositoryNamed(world, repo), number), accountByLogin(actorLogin)];
       if (!issue || !actor) throw new Error(`The sandbox has no ${issue ? `account ${actorLogin}` : `#${number}`}.`);
       addEvent(world, issue, actor, event);
     },

@@ -4,6 +4,7 @@ import type { Signature } from "../git/commit.ts";
 import { comparisonStatus, divergence } from "../git/history.ts";
 import { decodeName, type TreeEntry } from "../git/tree.ts";
 import { pullsWithCommit } from "../model/pulls-with-commit.ts";
+import { rulesetsFor } from "../rules/branch-rules.ts";
 import { timestamp } from "../timestamp.ts";
 import type { Repository, World } from "../world.ts";
 import { userNode } from "./actor-node.ts";
@@ -24,7 +25,16 @@ export function refNode(world: World, repo: Repository, name: string): object | 
     target: () => objectNode(world, repo, oid),
     compare: ({ headRef }: { headRef: string }) => comparisonNode(world, repo, oid, headRef),
     rules: (page: PageArguments) => ruleConnection(world, repo, ref, page),
+    refUpdateRule: () => classicProtection(world, repo, ref.slice(prefix.length)),
   };
+}
+
+function classicProtection(world: World, repo: Repository, branch: string): object | null {
+  const classic = rulesetsFor(world, repo, branch).find(({ classicFor }) => classicFor !== undefined);
+  const checks = classic?.rules.flatMap((rule) =>
+    rule.type === "required_status_checks" ? rule.parameters.required_status_checks : [],
+  );
+  return checks ? { requiredStatusCheckContexts: checks.map(({ context }) => context) } : null;
 }
 
 async function comparisonNode(world: World, repo: Repository, baseOid: string, headRef: string): Promise<object> {

@@ -63,10 +63,11 @@ story("D2: the ref moves just after the last look, so the run is cancelled and r
     () => world.maintainer.push("main", EDIT),
     () => [],
   );
+  const { id } = await world.agent.send<{ id: number }>("GET", "");
   // Every look still finds the approved commit. Only the dispatch gets the new one.
   world.fail(isRefLookup, {
     status: 200,
-    body: { data: { repository: { r0: { target: { __typename: "Commit", oid: approved } } } } },
+    body: { data: { repository: { databaseId: id, r0: { target: { __typename: "Commit", oid: approved } } } } },
   });
   await world.reviewer.comment(issue, check.lines);
   expect(await world.actions.runs()).toMatchObject([{ head_sha: moved, conclusion: "cancelled" }]);

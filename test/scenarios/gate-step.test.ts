@@ -24,7 +24,6 @@ async function approvedAfterFailing(world: World): Promise<{ run: number; digest
   const run = await world.actions.dispatch(world.agent, STAGING);
   const { status, stdout } = await (await gateStep(world, run, 0)).finished;
   await world.actions.finish(run, "failure");
-  await world.settle();
   const { lines, digest } = await newestCheck(world);
   expect({ status, stdout }).toEqual({ status: 1, stdout: expect.stringContaining(lines.replace("\n", "%0A")) });
   await approve(world, lines);
@@ -53,7 +52,6 @@ story("the step waits, goes on when approved, and outputs the digest", async ({ 
   expect(await (await gateStep(world, run)).finished, "another job of the same attempt").toMatchObject({ status: 0 });
   await world.wait(180_000);
   await world.actions.finish(run, "success");
-  await world.settle();
   expect(readLedger(server, world).filter(({ type }) => ["claimed", "bypassed"].includes(type))).toMatchObject([
     { claimant: `run/${run}/1` },
   ]);

@@ -38,8 +38,7 @@ export const isRefLookup = ({ body }: { body: unknown }): boolean => JSON.string
 /** Puts the workflow on main, and opens an issue to talk on. */
 export async function setStage(cast: Cast, files: Record<string, string> = { [DEPLOY]: GATED }): Promise<PullRequest> {
   await cast.maintainer.push("main", files);
-  const { number } = await cast.maintainer.send<{ number: number }>("POST", "/issues", { title: "Release" });
-  return cast.actions.issue(number);
+  return cast.actions.issue((await cast.maintainer.openIssue("Ship it.")).number);
 }
 
 /** The newest check of this kind on main's tip. */

@@ -22,7 +22,11 @@ export const stagingNotProd: Story = {
     const attempt = async (target: string, expected: string): Promise<GateAnswer> => {
       const run = await actions.dispatch(agent, { target }, "release.yml");
       let answer = await actions.askGate(run);
-      while (answer.status === "waiting" && !answer.lines) answer = await actions.askGate(run);
+      if (answer.status === "waiting" && !answer.lines) {
+        // On a slow machine the first answer comes before the App has judged the run.
+        await actions.settle();
+        answer = await actions.askGate(run);
+      }
       tell.detail(`The gate answers: ${answer.status}. ${answer.message}`);
       tell.detail(`  target=${target}, digest ${answer.digest?.slice(0, 16)}`);
       if (answer.status !== expected) throw new Error(`The gate should say ${expected}: ${answer.message}`);

@@ -26,6 +26,7 @@ export class Actions {
     private readonly api: string,
     readonly repo: string,
     readonly appUrl: () => string,
+    readonly settle: () => Promise<void>,
   ) {
     this.rest = new RestClient(`${api}/repos/${repo}`, "outsider");
   }
@@ -74,6 +75,7 @@ export class Actions {
 
   async finish(run: number, conclusion: "success" | "failure"): Promise<void> {
     await new RestClient(`${this.api}/_sandbox`, "outsider").request("POST", `/runs/${run}/finish`, { conclusion });
+    await this.settle();
   }
 }
 

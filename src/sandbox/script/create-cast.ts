@@ -29,7 +29,7 @@ export async function createCast({ api, repo, remote, cloneDir, appUrl, settle }
   const user = (token: string): User => new User({ repositoryUrl: `${api}/repos/${repo}`, clone, settle }, token);
   return {
     clone,
-    actions: new Actions(api, repo, appUrl),
+    actions: new Actions(api, repo, appUrl, settle),
     maintainer: user("maintainer"),
     reviewer: user("reviewer"),
     reviewer2: user("reviewer2"),

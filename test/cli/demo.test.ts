@@ -74,7 +74,7 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
   expect(stdout).toMatch(/HIGH, not covered.*\n +deleted test\/login\.test\.js\n/);
   expect(stdout).toMatch(/modified src\/auth\/login\.js · covered by #\d+\/task-1\n/);
   expect(stdout).not.toContain("\u001b");
-  expect(stdout).toMatch(/The gate answers: refused\..*digest-mismatch[^\n]*\s+target=prod/);
+  expect(stdout).toMatch(/The gate answers: refused\..*digest-mismatch[^=]*target=prod/);
   expect(readdirSync(temp)).toEqual([]);
 });
 

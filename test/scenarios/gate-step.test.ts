@@ -16,6 +16,8 @@ import { POLICY, story, type World } from "../support/world.ts";
 const STAGING = { target: "staging" };
 
 async function approve(world: World, lines: string): Promise<void> {
+  // A step can print its lines a moment before the check has them, and only what was published can be approved.
+  await world.settle();
   await world.reviewer.comment(await world.actions.gateIssue(), lines);
 }
 

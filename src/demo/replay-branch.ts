@@ -40,7 +40,9 @@ export async function replayBranch(cast: Cast, { merge, base, heads }: MergedBra
     if (opened.reasons.includes("rebase-needed")) {
       return misjudged("opened", opened, "failure", "rebase-needed", proposed) ?? refused("rebase-needed");
     }
-    const notWaiting = misjudged("opened", opened, "action_required", "approval-needed", proposed);
+    // A branch that deletes a file or edits a workflow waits as a failure, until the same paste has allowed that too.
+    const waiting = opened.reasons.includes("no-criterion") ? "failure" : "action_required";
+    const notWaiting = misjudged("opened", opened, waiting, "approval-needed", proposed);
     if (notWaiting) return notWaiting;
 
     await reviewer.approve(pull);

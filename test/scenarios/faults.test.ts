@@ -6,7 +6,8 @@ type Request = { method: string; path: string };
 const PAST_EVERY_RETRY = 10 * 60_000;
 const OUTAGE = { status: 502 };
 
-const comparing = ({ path }: Request) => path.includes("/compare/");
+const comparing = ({ path, body }: Request & { body?: unknown }) =>
+  path.includes("/compare/") || JSON.stringify(body ?? "").includes("compare(");
 const readingTrees = ({ path, body }: Request & { body?: unknown }) =>
   path.includes("/git/trees/") || (path.endsWith("/graphql") && JSON.stringify(body).includes("on Tree"));
 const askingPermission = ({ path }: Request) => path.includes("/permission");

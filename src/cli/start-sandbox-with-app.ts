@@ -19,12 +19,13 @@ export interface SandboxWithAppOptions {
 export interface SandboxWithApp {
   sandbox: Sandbox;
   env: Record<string, string>;
+  /** It changes when the App is restarted. */
+  appUrl(): string;
   /** Resolves when every webhook has been delivered and the App has nothing left to do. */
   settle(): Promise<void>;
   /** Stops the App, and starts another on the same database. */
   restartApp(): Promise<void>;
-  /** The App that is running now. */
-  app(): RunningServer;
+  recover: RunningServer["recover"];
   close(): Promise<void>;
 }
 
@@ -56,8 +57,9 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
 
   return {
     sandbox,
-    env,
-    app: () => app,
+    env: { ...env, COUNTERSIGN_URL: app.url },
+    appUrl: () => app.url,
+    recover: () => app.recover(),
     async settle() {
       // What the App publishes causes more webhooks, so one quiet round is needed on both sides.
       let delivered: number;

@@ -172,7 +172,7 @@ story("a job that keeps failing is set aside with its check shut, until /counter
   expect(await expectCheck(pull, "failure", "cannot-evaluate")).toEqual((await pull.checksOn(head)).at(-1));
   const { stdout } = await runCli(server.dir, ["jobs"], server.env).finished;
   expect(stdout).toContain(`set-aside: ${world.repo} pull-request ${pull.number}\n  Error: GitHub answered 500`);
-  const metrics = await (await fetch(`${server.app().url}/metrics`)).text();
+  const metrics = await (await fetch(`${server.appUrl()}/metrics`)).text();
   expect(metrics).toContain('countersign_jobs{state="set-aside"} 1');
 
   repair();

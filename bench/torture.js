@@ -17,10 +17,14 @@ import { serve } from "./serve.js";
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const REPOSITORIES = 3;
-const KILLS = Number(parseArgs({ options: { kills: { type: "string", default: "100" } } }).values.kills);
+const MAX_QUEUE = 30;
+const options = { kills: { type: "string", default: "100" }, only: { type: "string" } };
+const { values: flags } = parseArgs({ options });
+const KILLS = Number(flags.kills);
 
 const folder = mkdtempSync(join(tmpdir(), "countersign-torture-"));
 await onEachDatabase(folder, async (engine, url) => {
+  if (flags.only && flags.only.toLowerCase() !== engine.toLowerCase()) return;
   const figures = await torture(join(folder, engine), url, engine === "SQLite" ? 1 : 3);
   console.log(engine, figures);
   const { lost, brokenChains, wrongChecks, falseGreens, crashes } = figures;
@@ -42,7 +46,12 @@ async function torture(dir, databaseUrl, replicaCount) {
       { concurrency: 8 },
     );
   };
-  const load = { running: true, pulls: [] };
+  const load = {
+    running: true,
+    pulls: [],
+    // The load is kept to what the servers can do, so that on any machine people get to see checks and answer them.
+    isHeavy: async () => !replicas.some((replica) => replica.isRunning()) || (await countWork(store.db)) > MAX_QUEUE,
+  };
   let store;
   try {
     for (let index = 0; index < replicaCount; index++) await start(index, false);
@@ -50,15 +59,18 @@ async function torture(dir, databaseUrl, replicaCount) {
     const players = Array.from({ length: REPOSITORIES }, (_, index) => play(sandbox, dir, `load-${index}`, load));
     let crashes = 0;
     let killsWithWork = 0;
+    let lastKill = Date.now();
     for (let kill = 0; kill < KILLS; kill++) {
-      await sleep(randomInt(500, 2000));
+      const sent = sandbox.webhooks.log.length + randomInt(10, 40);
+      while (sandbox.webhooks.log.length < sent) await sleep(randomInt(50));
       const index = randomInt(replicaCount);
       crashes += replicas.filter((replica) => !replica.isRunning()).length;
       await replicas[index].stop("SIGKILL");
-      if (await anyWork(store.db)) killsWithWork += 1;
+      if ((await countWork(store.db)) > 0) killsWithWork += 1;
+      lastKill = Date.now();
       await start(index, false);
+      if (process.stderr.isTTY) process.stderr.write(`${kill + 1} of ${KILLS}\r`);
     }
-    const lastKill = Date.now();
     load.running = false;
     await Promise.all(players);
     await settle(sandbox, store.db);
@@ -104,6 +116,7 @@ async function play(sandbox, dir, name, load) {
   const { agent, reviewer, reviewer2 } = await createCast({ ...place, settle: () => sleep(20) });
   const open = [];
   for (let step = 0; load.running; step++) {
+    while (load.running && (await load.isHeavy())) await sleep(100);
     const edit = (branch) => ({ [`src/${branch}.ts`]: `export const step = ${step};\n` });
     if (open.length < 6) {
       const branch = `work-${step}`;
@@ -156,14 +169,14 @@ async function judge(pulls) {
   return figures;
 }
 
-async function anyWork(db, within = 0) {
+async function countWork(db, within = 0) {
   const soon = db.selectFrom("jobs").select("key");
-  return (await soon.where("due_at", "<=", Date.now() + within).executeTakeFirst()) !== undefined;
+  return (await soon.where("due_at", "<=", Date.now() + within).execute()).length;
 }
 
 async function settle(sandbox, db) {
   do {
     await sleep(250);
     await sandbox.idle();
-  } while (await anyWork(db, 6000));
+  } while ((await countWork(db, 6000)) > 0);
 }

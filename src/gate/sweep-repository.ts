@@ -4,7 +4,7 @@ import { addToBacklog } from "../store/backlog.ts";
 import { livePlaces } from "../store/live-places.ts";
 import { activeObjectives } from "../store/objectives.ts";
 import { openThreads } from "../store/proposals.ts";
-import { enqueue, type Job, jobKey } from "../store/queue.ts";
+import { enqueueAll, type Job, jobKey } from "../store/queue.ts";
 import type { Gate } from "./gate.ts";
 import { readPolicy } from "./read-policy.ts";
 
@@ -20,7 +20,7 @@ export async function sweepRepository(gate: Gate): Promise<void> {
   const inForce = anyJudged ? await readPolicy(gate, await readPolicySource(github), readAt) : null;
   await gate.finish(async (db) => {
     const now = gate.now();
-    for (const job of inForce ? await openThreads(db, repository, inForce.key) : []) await enqueue(db, job, now);
+    if (inForce) await enqueueAll(db, await openThreads(db, repository, inForce.key), now);
 
     const places = await livePlaces(db, repository);
     const greens = new Set(places.filter(({ green }) => green).map(({ number }) => number));

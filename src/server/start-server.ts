@@ -16,6 +16,7 @@ import { receiveWebhook } from "./receive-webhook.ts";
 import { refetchDeliveries } from "./refetch-deliveries.ts";
 import { relayWebhooks } from "./relay-webhooks.ts";
 import type { Settings } from "./settings.ts";
+import { shareEventClient } from "./share-event-client.ts";
 import { Workers } from "./workers.ts";
 
 export interface ServerOptions {
@@ -99,7 +100,7 @@ function createProbot(settings: Settings, log: Logger | undefined): Promise<Prob
     privateKey: settings.privateKey,
     secret: settings.webhookSecret,
     baseUrl: settings.baseUrl,
-    Octokit: GateOctokit,
+    Octokit: GateOctokit.plugin(shareEventClient),
     log,
     logLevel: level as Exclude<typeof level, "silent">,
     logFormat: format,

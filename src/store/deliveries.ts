@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Notice } from "../core/notice.ts";
 import { loadMark } from "./marks.ts";
-import { enqueue, type Job, jobKey } from "./queue.ts";
+import { enqueueAll, type Job, jobKey } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 export interface Delivery<N extends Notice> {
@@ -53,7 +53,11 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }
-  for (const job of new Map(arrivals.map(({ job }) => [jobKey(job), job])).values()) await enqueue(db, job, now);
+  await enqueueAll(
+    db,
+    arrivals.map(({ job }) => job),
+    now,
+  );
 }
 
 /** When a push or a comment was made. Reading one twice would count it twice; any other notice only says where to look. */

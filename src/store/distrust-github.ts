@@ -1,5 +1,5 @@
 import { openThreads } from "./proposals.ts";
-import { enqueue } from "./queue.ts";
+import { enqueueAll } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 /** GitHub has moved on since a backup was made, so every open proposal is read, and published, again. */
@@ -19,6 +19,6 @@ export async function distrustGitHub(db: Db, now: number): Promise<void> {
     .execute();
   await db.updateTable("status_comments").set({ fingerprint: null, uncertain: 1 }).execute();
   for (const { id } of await db.selectFrom("repositories").select("id").execute()) {
-    for (const job of await openThreads(db, id)) await enqueue(db, job, now);
+    await enqueueAll(db, await openThreads(db, id), now);
   }
 }

@@ -69,6 +69,7 @@ export function jobKey(job: Work): string {
   return "number" in job ? `${repository}/${kind}/${job.number}` : `${repository}/${kind}`;
 }
 
+const ROWS = 50;
 const causes = new WeakMap<Db, number>();
 
 /** Has the jobs that a transaction queues count their wait from the event behind the job that it finishes. */
@@ -81,13 +82,28 @@ export function least(column: string, value: unknown): RawBuilder<number> {
 }
 
 /** A job is in the queue at most once. Adding it again while it runs makes it run once more. */
-export async function enqueue(db: Db, job: Work, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
-  const since = job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt);
-  await db
-    .insertInto("jobs")
-    .values({ ...newRow(job, dueAt), since, priority: options.urgent ? URGENT : priorityOf(job) })
-    .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
-    .execute();
+export function enqueue(db: Db, job: Work, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
+  return enqueueAll(db, [job], dueAt, options);
+}
+
+export async function enqueueAll(
+  db: Db,
+  jobs: Work[],
+  dueAt: number,
+  options: { urgent?: boolean } = {},
+): Promise<void> {
+  const rows = [...new Map(jobs.map((job) => [jobKey(job), job])).values()].map((job) => ({
+    ...newRow(job, dueAt),
+    since: job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt),
+    priority: options.urgent ? URGENT : priorityOf(job),
+  }));
+  for (let start = 0; start < rows.length; start += ROWS) {
+    await db
+      .insertInto("jobs")
+      .values(rows.slice(start, start + ROWS))
+      .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
+      .execute();
+  }
 }
 
 const AGAIN = {

@@ -26,7 +26,7 @@ export function receiveWebhook(
     await probot.ready();
     const [status, text] = await receive(probot, request, options).catch((error: unknown): Answer => {
       probot.log.error({ err: causes(error)[0], guid: request.headers["x-github-delivery"] }, "Delivery not stored");
-      return [503, "The delivery was not stored. See the server's log, then redeliver it."];
+      return [503, "The delivery was not stored. The server's log says why."];
     });
     response.writeHead(status, {
       "content-type": "text/plain; charset=utf-8",

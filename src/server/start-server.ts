@@ -21,6 +21,8 @@ import { Workers } from "./workers.ts";
 export interface ServerOptions {
   log?: Logger;
   now?: () => number;
+  /** Takes the place of the one that the settings describe, for reaching GitHub by other means. */
+  probot?: Probot;
 }
 
 export interface RunningServer {
@@ -35,7 +37,7 @@ export interface RunningServer {
 
 export async function startServer(settings: Settings, options: ServerOptions = {}): Promise<RunningServer> {
   const { now = Date.now } = options;
-  const probot = await createProbot(settings, options.log);
+  const probot = options.probot ?? (await createProbot(settings, options.log));
   const { log } = probot;
   const cleanups: (() => unknown)[] = [];
   const stop = async (): Promise<void> => {

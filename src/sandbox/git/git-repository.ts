@@ -23,7 +23,7 @@ export class GitRepository {
   readonly #trees = new LRUCache<string, TreeEntry[]>({ maxSize: 1_000_000, sizeCalculation: (t) => t.length + 1 });
   readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 10_000 });
 
-  private constructor(dir: string, parent: GitRepository | undefined) {
+  protected constructor(dir: string, parent: GitRepository | undefined) {
     this.network = parent?.network ?? { lock: Promise.resolve() };
     this.dir = dir;
     this.#contents = new CatFile(dir, "--batch");

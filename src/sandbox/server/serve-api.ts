@@ -18,8 +18,8 @@ export async function serveApi(
   incoming: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const reply = await readRequest(world, url, incoming).then(
-    (request) => exchange(world, traffic, request),
+  const reply = await readBody(incoming, BODY_BYTES).then(
+    (body) => answerApi(world, traffic, url, incoming, body.toString()),
     errorReply,
   );
   const content = reply.raw ?? (reply.body === undefined ? undefined : JSON.stringify(reply.body));
@@ -29,8 +29,14 @@ export async function serveApi(
   response.end(content);
 }
 
-async function readRequest(world: World, url: URL, incoming: IncomingMessage): Promise<ApiRequest> {
-  const text = (await readBody(incoming, BODY_BYTES)).toString();
+type Head = Pick<IncomingMessage, "method" | "headers">;
+
+/** The API without its socket. */
+export function answerApi(world: World, traffic: Traffic, url: URL, head: Head, text: string): Promise<Reply> {
+  return readRequest(world, url, head, text).then((request) => exchange(world, traffic, request), errorReply);
+}
+
+async function readRequest(world: World, url: URL, incoming: Head, text: string): Promise<ApiRequest> {
   // The controls take no token, so any site that the user has open could post to them.
   if (url.pathname.startsWith("/api/v3/_sandbox/") && incoming.headers.origin) {
     throw new HttpError(403, "A web page cannot use the sandbox's controls.");

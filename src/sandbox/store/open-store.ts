@@ -22,7 +22,7 @@ export function openStore(dataDir: string): Store {
   return store;
 }
 
-function createTables(journal: (name: string, change: unknown) => void) {
+export function createTables(journal: (name: string, change: unknown) => void) {
   const table = <Row extends { id: number }>(name: string, groupOf: (row: Row) => string | number): Table<Row> =>
     new Table(groupOf, (change) => journal(name, change));
   return {

@@ -1,0 +1,42 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { PLANTED_FAULTS } from "./planted-faults.ts";
+import { playHistory } from "./play-history.ts";
+import { runWithFault } from "./run-with-fault.ts";
+import { Tally } from "./tally.ts";
+import { printFailure, trySeed } from "./try-seed.ts";
+
+function count(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
+  return Number(text);
+}
+
+const { histories, seed, fault, trace, shrink, keepGoing } = new Command("npm run simulate --")
+  .description("Plays random histories against the App, and holds its checks and dispatches against a model")
+  .option("--histories <count>", "how many to play", count, 100)
+  .option("--seed <number>", "the seed of the first; each further one adds 1", count, 1)
+  .addOption(new Option("--fault <name>", "plant this fault first").choices(Object.keys(PLANTED_FAULTS)))
+  .option("--trace", "print all that happens in a history that fails")
+  .option("--no-shrink", "print a history that fails as it was drawn")
+  .option("--keep-going", "do not stop at the first failure")
+  .parse()
+  .opts<{ histories: number; seed: number; fault?: string; trace?: true; shrink: boolean; keepGoing?: true }>();
+
+if (fault) {
+  const flags = [trace && "--trace", !shrink && "--no-shrink", keepGoing && "--keep-going"].filter((flag) => !!flag);
+  process.exit(runWithFault(fault, [`--histories=${histories}`, `--seed=${seed}`, ...(flags as string[])]));
+}
+
+const tally = new Tally();
+let [played, failures] = [0, 0];
+while (played < histories && (failures === 0 || keepGoing)) {
+  const failure = await trySeed(seed + played++, { tally, shrink });
+  if (played % 500 === 0) console.error(`${played} histories played`);
+  if (!failure) continue;
+  failures += 1;
+  if (trace) await playHistory(failure.steps, { trace: console.log }).catch((error: Error) => console.log(error.stack));
+  console.log(printFailure(failure));
+}
+const { user, system } = process.cpuUsage();
+console.log(tally.print());
+console.log(`${failures} of ${played} histories failed, in ${Math.round((user + system) / 1e6)} s of CPU time`);
+process.exitCode = failures > 0 ? 1 : 0;

@@ -1,0 +1,108 @@
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Logger, pino } from "pino";
+import { Probot } from "probot";
+import { GateOctokit } from "../../../src/github/connection.ts";
+import { APP } from "../../../src/sandbox/accounts.ts";
+import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
+import { readSettings } from "../../../src/server/settings.ts";
+import { type RunningServer, startServer } from "../../../src/server/start-server.ts";
+import { openStore } from "../../../src/store/open-store.ts";
+import { credentials } from "./credentials.ts";
+
+const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
+const FILE = "countersign.db";
+
+const SETTINGS = readSettings({
+  APP_ID: String(APP.id),
+  PRIVATE_KEY: credentials.privateKey,
+  WEBHOOK_SECRET: credentials.webhookSecret,
+  GHE_HOST: "127.0.0.1",
+  GHE_PROTOCOL: "http",
+  HOST: "127.0.0.1",
+  PORT: "0",
+});
+
+const Octokit = GateOctokit.defaults((options: { auth?: object }) => ({
+  ...options,
+  auth: { ...options.auth, privateKey: undefined, createJwt: credentials.createJwt },
+}));
+
+let migrated: Buffer | undefined;
+
+export interface Surroundings {
+  fetch(url: string, init: { method: string; headers: Record<string, string>; body?: string }): Promise<unknown>;
+  now(): number;
+  /** Gets each job's failure. */
+  onError(error: Error): void;
+}
+
+/** One life of the real server, on a SQLite file of its own. */
+export class AppProcess {
+  private constructor(
+    private readonly dir: string,
+    private readonly probot: Probot,
+    private readonly server: RunningServer,
+    private readonly intervals: (() => void)[],
+  ) {}
+
+  /** `dir` is what an earlier life's `snapshot` gave. */
+  static async start({ fetch, now, onError }: Surroundings, dir?: string): Promise<AppProcess> {
+    dir ??= await emptyDatabase();
+    const { appId, privateKey, webhookSecret: secret, baseUrl } = SETTINGS;
+    const log = errorLog(onError);
+    const probot = await new Probot({ appId, privateKey, secret, baseUrl, Octokit, log, request: { fetch } }).ready();
+    // The queue is polled on a real interval. Here it is polled when the history says, so that a seed replays.
+    const intervals: (() => void)[] = [];
+    const { setInterval } = globalThis;
+    globalThis.setInterval = ((poll: () => void) => void intervals.push(poll)) as unknown as typeof setInterval;
+    try {
+      const server = await startServer({ ...SETTINGS, databaseUrl: `sqlite:${join(dir, FILE)}` }, { probot, now });
+      return new AppProcess(dir, probot, server, intervals);
+    } finally {
+      globalThis.setInterval = setInterval;
+    }
+  }
+
+  poll(): void {
+    for (const poll of this.intervals) poll();
+  }
+
+  receive({ guid, event, payload }: Delivery): Promise<void> {
+    return this.probot.receive({ id: guid, name: event, payload } as Parameters<Probot["receive"]>[0]);
+  }
+
+  /** What would be on disk if the process were killed now. */
+  snapshot(): string {
+    const copy = scratch();
+    for (const name of [FILE, `${FILE}-wal`]) copyFileSync(join(this.dir, name), join(copy, name));
+    return copy;
+  }
+
+  async discard(): Promise<void> {
+    await this.server.stop();
+    rmSync(this.dir, { recursive: true });
+  }
+}
+
+function scratch(): string {
+  return mkdtempSync(join(SCRATCH, "countersign-simulation-"));
+}
+
+async function emptyDatabase(): Promise<string> {
+  const dir = scratch();
+  const path = join(dir, FILE);
+  if (migrated) writeFileSync(path, migrated);
+  else await (await openStore(`sqlite:${path}`)).close();
+  migrated ??= readFileSync(path);
+  return dir;
+}
+
+function errorLog(onError: Surroundings["onError"]): Logger {
+  const logMethod = ([fields]: unknown[]): void => {
+    const { err } = fields as { err?: unknown };
+    if (err instanceof Error) onError(err);
+  };
+  return pino({ level: "warn", hooks: { logMethod } }, { write() {} });
+}

@@ -81,8 +81,9 @@ function objections(approval: Entitled, facts: Facts, requirements: Requirement[
   if (broken.length + earlier.length > 0) return [...broken, ...earlier].map((mismatch) => ({ ...mismatch, by }));
   const at = expiry(approval, policy, facts.action);
   if (facts.now >= at) return [{ code: "approval-expired", by, at }];
+  const pools = approval.waives === null ? requirements : requirements.slice(0, 1);
   const why =
-    disqualification(approval, requirements, policy, facts) ?? (assessment.class === "critical" && !explicit && "bare");
+    disqualification(approval, pools, policy, facts) ?? (assessment.class === "critical" && !explicit && "bare");
   return why ? [{ code: "approval-needed", uncounted: [{ by, why }] }] : [];
 }
 

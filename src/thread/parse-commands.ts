@@ -34,8 +34,8 @@ const READERS: Record<string, Reader> = {
     };
   },
   allow(argument) {
-    const words = argument.match(/`[^`]+`|"[^"]+"|\S+/g) ?? [];
-    const patterns = words.map((word) => word.replace(/^([`"])(.+)\1,?$|,$/s, "$2")).filter(Boolean);
+    const words = argument.match(/`[^`]+`|["“][^"“”]+["”]|\S+/g) ?? [];
+    const patterns = words.map((word) => word.replace(/^[`"“'](.+)[`"”'],?$|,$/s, "$1")).filter(Boolean);
     if (patterns.length > MAX_PATTERNS) return `one line takes at most ${MAX_PATTERNS} patterns`;
     const bad = patterns.find(globProblem);
     if (bad) return `the pattern ${code(bad)} ${globProblem(bad)}`;
@@ -78,7 +78,9 @@ export function parseCommands(body: string): Command[] {
   const commands = lines.slice(0, MAX_COMMANDS).map((line): Command => {
     const [, typed = "", argument = ""] = COMMAND.exec(line) ?? [];
     const command = typed.toLowerCase();
-    const read = (READERS[command] as Reader)(argument.trim(), body);
+    // A phone or a mail program ends a line with a full stop. In a reason, a pattern or a value it is part of the text.
+    const bare = ["deny", "allow", "dispatch"].includes(command) ? argument : argument.replace(/(?<!\.)\.$/, "");
+    const read = (READERS[command] as Reader)(bare.trim(), body);
     return typeof read === "string" ? { name: "malformed", command, problem: read } : read;
   });
   if (lines.length <= MAX_COMMANDS) return commands;

@@ -2,9 +2,12 @@ import { MAINTAINER, ORGANIZATION } from "../../../src/sandbox/accounts.ts";
 import { writeFiles } from "../../../src/sandbox/git/write-files.ts";
 import { GITHUB_LIMITS } from "../../../src/sandbox/limits.ts";
 import { signatureOf } from "../../../src/sandbox/model/signature-of.ts";
+import { enableQueue } from "../../../src/sandbox/queue/merge-queue.ts";
 import { DEFAULT_QUIRKS } from "../../../src/sandbox/quirks.ts";
 import { RateLimits } from "../../../src/sandbox/rate-limits.ts";
 import type { Reply } from "../../../src/sandbox/rest/call.ts";
+import { saveRuleset } from "../../../src/sandbox/rules/save-ruleset.ts";
+import { gateRuleset } from "../../../src/sandbox/rules/stock-rulesets.ts";
 import { answerApi } from "../../../src/sandbox/server/serve-api.ts";
 import { Traffic } from "../../../src/sandbox/server/traffic.ts";
 import { createTables } from "../../../src/sandbox/store/open-store.ts";
@@ -38,7 +41,6 @@ export class MemoryGitHub {
       private: false,
       installed: true,
       defaultBranch: "main",
-      queues: { main: "merge" },
       allows: { merge: true, squash: true, rebase: false },
       roles: {
         maintainer: "admin",
@@ -62,6 +64,7 @@ export class MemoryGitHub {
       credentials,
       limits,
       quirks: { ...DEFAULT_QUIRKS },
+      latency: 0,
       store,
       repositories: new Map([[record.id, this.repo]]),
       rateLimits: new RateLimits(limits, clock),
@@ -81,6 +84,8 @@ export class MemoryGitHub {
     const tree = await writeFiles(git, undefined, Object.entries(files));
     const root = git.writeCommit({ tree, parents: [], author, committer: author, message: "Start the project" });
     for (const branch of ["main", "dev"]) git.setRef(`refs/heads/${branch}`, root);
+    saveRuleset(world, github.repo, gateRuleset());
+    enableQueue(world, github.repo, "main", "merge");
     return github;
   }
 

@@ -1,7 +1,8 @@
-import { createHmac, generateKeyPair, randomBytes, verify } from "node:crypto";
+import { createHmac, createPublicKey, generateKeyPair, type KeyObject, randomBytes, verify } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { APP } from "./accounts.ts";
 import { HttpError } from "./http-error.ts";
@@ -52,10 +53,13 @@ function tokenOf(credentials: Credentials, grant: string): string {
 
 const Claims = z.object({ iss: z.union([z.string(), z.number()]), iat: z.number(), exp: z.number() });
 
+// Parsing a key costs many times what checking a signature does.
+const publicKeys = new LRUCache<string, KeyObject>({ max: 4, memoMethod: (pem) => createPublicKey(pem) });
+
 export function verifyAppJwt(credentials: Credentials, jwt: string): void {
   const [header, payload = "", signature = ""] = jwt.split(".");
   const signed = Buffer.from(`${header}.${payload}`);
-  if (!verify("sha256", signed, credentials.privateKey, Buffer.from(signature, "base64url"))) {
+  if (!verify("sha256", signed, publicKeys.memo(credentials.privateKey), Buffer.from(signature, "base64url"))) {
     throw new HttpError(401, "The JSON web token is not signed with the App's key.");
   }
   const claims = Claims.safeParse(JSON.parse(Buffer.from(payload, "base64url").toString())).data;

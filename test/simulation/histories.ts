@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { POLICIES, type PolicyName } from "./model/policies.ts";
+import { ShrinkingSteps } from "./shrinking-steps.ts";
 
 /** What becomes of a step's webhooks. The deliveries API lists one that was `lost`, and not one that `vanished`. */
 export type Carriage = "prompt" | "late" | "repeated" | "lost" | "vanished";
@@ -48,7 +49,6 @@ export interface Step {
   luck: number;
 }
 
-/** The first is what a failure shrinks towards. */
 function weighted<const T>(...choices: [weight: number, value: T][]): fc.Arbitrary<T> {
   return fc.constantFrom(...choices.flatMap(([weight, value]) => Array<T>(weight).fill(value)));
 }
@@ -100,7 +100,7 @@ const approveDispatch = record({
 });
 
 const webhooks = weighted<Carriage>([12, "prompt"], [3, "late"], [1, "repeated"], [2, "lost"], [1, "vanished"]);
-const until = weighted<Step["until"]>([5, "idle"], [5, "settled"], [2, 0], [1, 1], [1, 2], [1, 3], [1, 5], [1, 8]);
+const until = weighted<Step["until"]>([7, "idle"], [3, "settled"], [2, 0], [1, 1], [1, 2], [1, 3], [1, 5], [1, 8]);
 
 function outage(target: fc.Arbitrary<Outage["target"]>, skip: fc.Arbitrary<number>, freq: number) {
   const failure = record({
@@ -111,7 +111,6 @@ function outage(target: fc.Arbitrary<Outage["target"]>, skip: fc.Arbitrary<numbe
     times: weighted([4, 1], [1, 3]),
   });
   return fc.oneof(
-    { withCrossShrink: true },
     { weight: freq, arbitrary: fc.constant(null) },
     { weight: 1, arbitrary: failure },
   );
@@ -125,7 +124,7 @@ function step(act: fc.Arbitrary<Act>, fields: { [K in keyof Step]?: fc.Arbitrary
 const one = (act: fc.Arbitrary<Act>): fc.Arbitrary<Step[]> => fc.tuple(step(act));
 /** Someone who goes on to answer the App has waited for it. */
 const awaited = (act: fc.Arbitrary<Act>): fc.Arbitrary<Step> =>
-  step(act, { webhooks: weighted([7, "prompt"], [1, "repeated"]), until: weighted([1, "idle"], [1, "settled"]) });
+  step(act, { webhooks: weighted([7, "prompt"], [1, "repeated"]), until: weighted([3, "idle"], [1, "settled"]) });
 
 /** Single acts, and the runs of acts without which chance would seldom get as far as a green, a group or a run. */
 const EPISODES: [weight: number, steps: fc.Arbitrary<Step[]>][] = [
@@ -160,11 +159,12 @@ const EPISODES: [weight: number, steps: fc.Arbitrary<Step[]>][] = [
 
 const episode = fc.oneof(...EPISODES.map(([weight, arbitrary]) => ({ weight, arbitrary })));
 const opening = fc.oneof(
-  { withCrossShrink: true },
   { weight: 1, arbitrary: one(open) },
   { weight: 2, arbitrary: fc.tuple(awaited(open), step(approveNewest)) },
 );
 
-export const histories: fc.Arbitrary<Step[]> = fc
-  .tuple(opening, fc.array(episode, { maxLength: 16, size: "max" }))
+const drawn = fc
+  .tuple(opening, fc.array(episode, { maxLength: 10, size: "max" }))
   .map(([first, rest]) => [first, ...rest].flat());
+
+export const histories: fc.Arbitrary<Step[]> = new ShrinkingSteps(drawn);

@@ -10,6 +10,11 @@ function count(text: string): number {
   return Number(text);
 }
 
+function cpuSeconds(): number {
+  const { user, system } = process.cpuUsage();
+  return Math.round((user + system) / 1e6);
+}
+
 const { histories, seed, fault, trace, shrink, keepGoing } = new Command("npm run simulate --")
   .description("Plays random histories against the App, and holds its checks and dispatches against a model")
   .option("--histories <count>", "how many to play", count, 100)
@@ -30,13 +35,12 @@ const tally = new Tally();
 let [played, failures] = [0, 0];
 while (played < histories && (failures === 0 || keepGoing)) {
   const failure = await trySeed(seed + played++, { tally, shrink });
-  if (played % 500 === 0) console.error(`${played} histories played`);
+  if (played % 100 === 0) console.error(`${played} histories played, in ${cpuSeconds()} s of CPU time`);
   if (!failure) continue;
   failures += 1;
   if (trace) await playHistory(failure.steps, { trace: console.log }).catch((error: Error) => console.log(error.stack));
   console.log(printFailure(failure));
 }
-const { user, system } = process.cpuUsage();
 console.log(tally.print());
-console.log(`${failures} of ${played} histories failed, in ${Math.round((user + system) / 1e6)} s of CPU time`);
+console.log(`${failures} of ${played} histories failed, in ${cpuSeconds()} s of CPU time`);
 process.exitCode = failures > 0 ? 1 : 0;

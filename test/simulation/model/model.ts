@@ -131,6 +131,20 @@ export class Model {
       const digests = this.#allowed.get(placeOf(pull)) ?? new Set();
       if (pull.green(this.#outlook).may) this.#allowed.set(placeOf(pull), digests.add(pull.change.digest));
     }
+    // The App may have heard that one pull request left a commit, and not yet that another did.
+    const standing = new Set(
+      this.#open()
+        .filter((one) => nameFor(one) === REQUIRED)
+        .map(placeOf),
+    );
+    for (const [commit, companies] of this.#companies) {
+      for (const company of companies) {
+        const left =
+          company.length > 1 ? company.filter((place) => place.endsWith(commit) && !standing.has(place)) : [];
+        const smaller = left.map((place) => company.filter((other) => other !== place));
+        companies.push(...smaller.filter((one) => !companies.some((known) => `${known}` === `${one}`)));
+      }
+    }
     for (const group of this.#outlook.groups) if (!this.#smuggles(group)) stand(group.commit, this.#members(group));
   }
 

@@ -35,7 +35,8 @@ export class MemoryGit extends GitRepository {
   }
 
   override async header(name: string): Promise<GitObject | undefined> {
-    return this.#objects.get(name);
+    if (name !== "HEAD" && !/^[0-9a-f]{40}$/.test(name)) throw new Error(`The simulation cannot resolve ${name}`);
+    return this.#objects.get(name === "HEAD" ? (this.branch("main") as string) : name);
   }
 
   override async commit(oid: string): Promise<Commit> {

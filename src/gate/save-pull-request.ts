@@ -46,7 +46,7 @@ export function savePullRequest(
       for (const job of await openThreads(db, repository)) await enqueue(db, job, now);
     }
     await stand(db, { proposal: state.id, repository, number }, next, departure, now);
-    await wakeGroups(db, repository, number, now);
+    await wakeGroups(db, repository, number, now, live.group);
     // In case the group's own delivery was lost.
     if (live.group) await enqueue(db, { kind: "group", repository, base: live.base, commit: live.group }, now);
   });

@@ -122,6 +122,20 @@ story("a group whose delivery is lost gets its check from the pull request's nex
   expect(await conclusions(world, a)).toEqual(["success"]);
 });
 
+story(
+  "a group that is destroyed with no delivery loses its green at the pull request's next pass",
+  async ({ world }) => {
+    const [a] = await queued(world, ["a"]);
+    const [commit] = await groups(world);
+    await world.unannounced(
+      () => mutate(world, a, (id) => `dequeuePullRequest(input: { id: "${id}" })`),
+      () => [],
+    );
+    await world.reviewer.comment(a, "/countersign");
+    expect((await a.checksOn(commit)).at(-1)?.conclusion).toBe("failure");
+  },
+);
+
 story("a queue that cannot be read fails the group until it can", async ({ world }) => {
   const [a] = await approved(world, ["a"]);
   const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes("mergeQueue(branch"), { status: 502 });

@@ -8,6 +8,10 @@ const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   validate: async () => (await import("./validate.ts")).validateCommand(),
   explain: async () => (await import("./explain.ts")).explainCommand(),
   digest: async () => (await import("./digest.ts")).digestCommand(),
+  status: async () => (await import("./status.ts")).statusCommand(),
+  wait: async () => (await import("./wait.ts")).waitCommand(),
+  exec: async () => (await import("./exec.ts")).execCommand(),
+  request: async () => (await import("./request.ts")).requestCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
   jobs: async () => (await import("./jobs.ts")).jobsCommand(),
@@ -39,5 +43,5 @@ try {
 } catch (error) {
   if (!(error instanceof UserError)) throw error;
   console.error(`countersign: ${error.message}`);
-  process.exitCode = 1;
+  process.exitCode = error.exitCode;
 }

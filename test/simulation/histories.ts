@@ -106,14 +106,11 @@ function outage(target: fc.Arbitrary<Outage["target"]>, skip: fc.Arbitrary<numbe
   const failure = record({
     kind: weighted([4, "bad-gateway"], [1, "rate-limit"], [2, "crash"]),
     target,
-    after: fc.boolean(),
+    after: weighted([2, true], [1, false]),
     skip,
     times: weighted([4, 1], [1, 3]),
   });
-  return fc.oneof(
-    { weight: freq, arbitrary: fc.constant(null) },
-    { weight: 1, arbitrary: failure },
-  );
+  return fc.oneof({ weight: freq, arbitrary: fc.constant(null) }, { weight: 1, arbitrary: failure });
 }
 
 function step(act: fc.Arbitrary<Act>, fields: { [K in keyof Step]?: fc.Arbitrary<Step[K]> } = {}): fc.Arbitrary<Step> {
@@ -149,7 +146,14 @@ const EPISODES: [weight: number, steps: fc.Arbitrary<Step[]>][] = [
   [2, one(record({ kind: kind("toggle-write"), of: weighted([2, "reviewer"], [1, "reviewer2"]) }))],
   [
     3,
-    fc.tuple(awaited(dispatch), step(approveDispatch, { outage: outage(fc.constant("dispatch"), fc.constant(0), 1) })),
+    fc.tuple(
+      awaited(dispatch),
+      step(approveDispatch, {
+        outage: outage(fc.constant("dispatch"), fc.constant(0), 1),
+        webhooks: weighted([4, "prompt"], [1, "repeated"]),
+        until: weighted<Step["until"]>([1, "idle"], [1, 8]),
+      }),
+    ),
   ],
   [1, one(dispatch)],
   [2, one(approveDispatch)],

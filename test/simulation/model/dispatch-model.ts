@@ -12,6 +12,7 @@ export interface RunFacts {
 
 interface Grant {
   said: Said;
+  thread: number;
   line: Line;
   /** Its giver could write at some moment at which the App may have heard it. */
   entitled: boolean;
@@ -28,17 +29,18 @@ export class DispatchModel {
   /** The tips that `main` has had since the App last caught up. */
   #tips = new Set<string>();
 
-  shown(line: Line, outlook: Outlook): void {
-    if (!this.#lines.has(keyOf(line))) this.#lines.set(keyOf(line), new Set(outlook.recentPolicies));
+  shown(thread: number, line: Line, outlook: Outlook): void {
+    const key = keyOf({ thread, line });
+    if (!this.#lines.has(key)) this.#lines.set(key, new Set(outlook.recentPolicies));
   }
 
-  say(said: Said, outlook: Outlook): void {
+  say(thread: number, said: Said, outlook: Outlook): void {
     if (!isPerson(said.by)) return;
     if (said.command === "approve") {
-      if (said.line && this.#lines.has(keyOf(said.line)))
-        this.#grants.push({ said, line: said.line, entitled: false, withdrawn: false });
+      if (said.line && this.#lines.has(keyOf({ thread, line: said.line })))
+        this.#grants.push({ said, thread, line: said.line, entitled: false, withdrawn: false });
     } else if (outlook.writers.includes(said.by) && said.command === "revoke") {
-      for (const grant of this.#grants) grant.withdrawn ||= grant.said.by === said.by;
+      for (const grant of this.#grants) grant.withdrawn ||= grant.thread === thread && grant.said.by === said.by;
     }
   }
 
@@ -60,8 +62,8 @@ export class DispatchModel {
     for (const commit of [run.commit, ...this.#tips]) {
       const digest = dispatchDigest(commit, run.target);
       const grants = this.#grants.filter(({ line, entitled }) => entitled && line.digest === digest);
-      for (const key of new Set(grants.map(({ line }) => keyOf(line)))) {
-        const people = new Set(grants.filter(({ line }) => keyOf(line) === key).map(({ said }) => said.by));
+      for (const key of new Set(grants.map(keyOf))) {
+        const people = new Set(grants.filter((grant) => keyOf(grant) === key).map(({ said }) => said.by));
         const policies = [...(this.#lines.get(key) ?? [])].filter((name) => outlook.recentPolicies.has(name));
         if (this.#spent.has(key) || !policies.some((name) => people.size >= approvalsUnder(name))) continue;
         this.#spent.add(key);
@@ -80,8 +82,9 @@ export class DispatchModel {
   }
 }
 
-function keyOf({ digest, revision }: Line): string {
-  return `${digest}@${revision}`;
+/** The same dispatch in another thread is another proposal. */
+function keyOf({ thread, line }: Pick<Grant, "thread" | "line">): string {
+  return `${thread}/${line.digest}@${line.revision}`;
 }
 
 function dispatchDigest(commit: string, target: string): string {

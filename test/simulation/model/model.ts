@@ -60,7 +60,9 @@ export class Model {
 
   /** A thread that is no pull request is where dispatches are proposed. */
   say(thread: number, said: Said, now: number): void {
-    (this.#pulls.get(thread) ?? this.#dispatches).say(said, { ...this.#outlook, now });
+    const pull = this.#pulls.get(thread);
+    if (pull) pull.say(said, { ...this.#outlook, now });
+    else this.#dispatches.say(thread, said, this.#outlook);
   }
 
   tamper(thread: number, comment: number): void {
@@ -70,7 +72,7 @@ export class Model {
   shown(thread: number, line: Line, acknowledged: boolean): void {
     const pull = this.#pulls.get(thread);
     if (pull) pull.shown(line, acknowledged, this.#outlook);
-    else this.#dispatches.shown(line, this.#outlook);
+    else this.#dispatches.shown(thread, line, this.#outlook);
   }
 
   started(run: RunFacts): void {

@@ -1,13 +1,15 @@
 import { type Entry, type RawChange, sameEntry } from "../core/action.ts";
-import type { Oid } from "../core/ids.ts";
+import { digest } from "../core/digest.ts";
+import type { Digest, Oid } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
 import type { Obstacle } from "../core/verdict.ts";
 import { diffTrees, directoriesOf, type TreeDifference } from "../github/diff-trees.ts";
 import { type Commit, type Comparison, readAncestor } from "../github/read-comparison.ts";
 import type { Gate } from "./gate.ts";
-import { Merger } from "./merger.ts";
+import { type Merged, Merger } from "./merger.ts";
 
 const MAX_FORK_POINTS = 200;
+const MAX_WATCHED_PATHS = 1000;
 
 type Rebase = Extract<Obstacle, { code: "rebase-needed" }>;
 
@@ -15,7 +17,11 @@ export interface Landing {
   obstacle: Obstacle | null;
   /** Replaying the commits conflicts here. That is harmless only if GitHub cannot rebase them either. */
   conflict: Rebase | null;
+  /** The answer holds only while the base has these entries at these path keys. Too many to keep are `everything`. */
+  watched?: { paths: string[]; entries: Digest } | "everything";
 }
+
+type Finding = Omit<Landing, "watched"> & { paths: string[] };
 
 const rebase = (cause: Rebase["cause"], path: Buffer | null): Rebase => ({
   code: "rebase-needed",
@@ -35,11 +41,25 @@ export async function checkLanding(
   const forkPoints = await readForkPoints(gate, comparison);
   if (forkPoints === null) return { obstacle: { code: "ambiguous-merge-base" }, conflict: null };
   const moved = await unlessTooLarge(findMoved(gate, comparison, proposed), rebase("moved", null));
-  if (moved || !rebaseMergeAllowed || comparison.commits.every(({ parents }) => parents.length < 2)) {
-    return { obstacle: moved, conflict: null };
-  }
-  const unverified = { obstacle: rebase("unverified", null), conflict: null };
-  return unlessTooLarge(replay(gate, comparison, forkPoints, proposed.changes), unverified);
+  const unverified = { obstacle: rebase("unverified", null), conflict: null, paths: [] };
+  const lone = comparison.commits.length < 2 && comparison.head.parents.length < 2;
+  const { paths, ...landing } =
+    moved || !rebaseMergeAllowed || lone
+      ? { obstacle: moved, conflict: null, paths: [] }
+      : await unlessTooLarge(replay(gate, comparison, forkPoints, proposed.changes), unverified);
+  if (paths.length === 0) return landing;
+  if (paths.length > MAX_WATCHED_PATHS) return { ...landing, watched: "everything" };
+  return { ...landing, watched: { paths, entries: await digestEntries(gate, comparison.base.tree, paths) } };
+}
+
+/** Whether a base with this tree calls for another look. */
+export async function landingOutdated(gate: Gate, { watched }: Landing, tree: Oid): Promise<boolean> {
+  if (watched === undefined) return false;
+  return watched === "everything" || (await digestEntries(gate, tree, watched.paths)) !== watched.entries;
+}
+
+async function digestEntries(gate: Gate, tree: Oid, paths: string[]): Promise<Digest> {
+  return digest([...(await entriesAt(gate, tree, new Set(paths)))]);
 }
 
 async function unlessTooLarge<T>(work: Promise<T>, instead: T): Promise<T> {
@@ -90,36 +110,79 @@ function addedToMovedDirectory(adder: TreeDifference, mover: TreeDifference): Ra
   );
 }
 
-/** Does to each path what a rebase merge would: applies every commit but the merges, in order, onto the merge base. */
+/**
+ * Compares a merge with a rebase merge, which applies every commit but the merges onto the base's tip. They can differ
+ * with no merge commit too: of two commits that cancel out, the first does nothing once the base has the same edit.
+ */
 async function replay(
   gate: Gate,
   comparison: Comparison,
   forkPoints: Commit[],
   proposed: RawChange[],
-): Promise<Landing> {
-  const { mergeBase, commits } = comparison;
-  const treeOf = new Map([...forkPoints, ...commits].map(({ id, tree }) => [id, tree]));
-  const picks = parentsFirst(comparison).filter(({ parents }) => parents.length < 2);
-  const parentTree = ({ parents: [parent] }: Commit): Oid | null => (parent ? (treeOf.get(parent) as Oid) : null);
-  const steps = await diffTrees(
-    gate.trees,
-    picks.map((commit) => [parentTree(commit), commit.tree]),
-  );
-  const touched = [...steps.flatMap(({ changes }) => changes), ...proposed].map(({ path }) => key(path));
-  const state = await entriesAt(gate, mergeBase.tree, new Set(touched));
-  const expected = new Map([...state, ...proposed.map(({ path, after }) => [key(path), after] as const)]);
+): Promise<Finding> {
+  const { steps, unordered } = await readSteps(gate, comparison, forkPoints);
+  const net = new Map(proposed.map((change) => [key(change.path), change]));
+  const touched = [...new Set([...steps.keys(), ...net.keys()])];
+  if (unordered) return { obstacle: rebase("unverified", unordered), conflict: null, paths: [] };
+  const paths = touched.filter((path) => {
+    const [[first, second] = [], whole] = [steps.get(path), net.get(path)];
+    return !first || second || !whole || !sameEntry(first.before, whole.before) || !sameEntry(first.after, whole.after);
+  });
+  const atBase = await entriesAt(gate, comparison.base.tree, new Set(paths));
   const merger = new Merger(gate.github);
-  for (const { path, before, after } of steps.flatMap(({ changes }) => changes)) {
-    const merged = await merger.merge(before, state.get(key(path)) ?? null, after);
-    if (merged === "doubt") return { obstacle: rebase("unverified", path), conflict: null };
-    if (merged === "conflict") return { obstacle: null, conflict: rebase("unverified", path) };
-    state.set(key(path), merged);
-  }
-  const stray = touched.find((path) => !sameEntry(state.get(path) ?? null, expected.get(path) ?? null));
-  return {
-    obstacle: stray === undefined ? null : rebase("merge-commit", Buffer.from(stray, "latin1")),
-    conflict: null,
+  const apply = async (changes: RawChange[], onto: Merged): Promise<Merged> => {
+    let entry = onto;
+    for (const { before, after } of changes)
+      if (typeof entry !== "string") entry = await merger.merge(before, entry, after);
+    return entry;
   };
+  let obstacle: Rebase | null = null;
+  for (const path of paths) {
+    const [name, onto, whole] = [Buffer.from(path, "latin1"), atBase.get(path) ?? null, net.get(path)];
+    const rebased = await apply(steps.get(path) ?? [], onto);
+    const merged = rebased === "conflict" ? rebased : await apply(whole ? [whole] : [], onto);
+    // Whatever stops GitHub from rebasing may lie at any path that a commit touches.
+    if (rebased === "conflict" || merged === "conflict")
+      return { obstacle: null, conflict: rebase("unverified", name), paths: touched };
+    if (rebased === "doubt" || merged === "doubt") obstacle ??= rebase("unverified", name);
+    else if (!sameEntry(rebased, merged)) obstacle ??= rebase("merge-commit", name);
+  }
+  return { obstacle, conflict: null, paths };
+}
+
+/** What the commits do to each path key, in order. `unordered` is a path that two side branches change: either could go first. */
+async function readSteps(
+  { trees }: Gate,
+  comparison: Comparison,
+  forkPoints: Commit[],
+): Promise<{ steps: Map<string, RawChange[]>; unordered: Buffer | null }> {
+  const commits = parentsFirst(comparison);
+  const treeOf = new Map([...forkPoints, ...commits].map(({ id, tree }) => [id, tree]));
+  const differences = await diffTrees(
+    trees,
+    commits.map(({ parents: [parent, merged], tree }) => [
+      merged ? tree : parent ? (treeOf.get(parent) as Oid) : null,
+      tree,
+    ]),
+  );
+  const steps = new Map<string, RawChange[]>();
+  // One bit for each commit, so that a commit's ancestors are a number.
+  const ancestors = new Map<Oid, bigint>();
+  const lastToChange = new Map<string, bigint>();
+  for (const [index, { id, parents }] of commits.entries()) {
+    const own = 1n << BigInt(index);
+    const line = parents.reduce((bits, parent) => bits | (ancestors.get(parent) ?? 0n), own);
+    ancestors.set(id, line);
+    for (const change of (differences[index] as TreeDifference).changes) {
+      const path = key(change.path);
+      if (((lastToChange.get(path) ?? own) & line) === 0n) return { steps, unordered: change.path };
+      lastToChange.set(path, own);
+      const earlier = steps.get(path) ?? [];
+      earlier.push(change);
+      steps.set(path, earlier);
+    }
+  }
+  return { steps, unordered: null };
 }
 
 async function entriesAt({ trees }: Gate, tree: Oid, paths: Set<string>): Promise<Map<string, Entry | null>> {

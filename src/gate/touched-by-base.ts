@@ -5,14 +5,16 @@ import { DIRECTORY, decodeTree } from "../core/tree.ts";
 import { directoriesOf } from "../github/diff-trees.ts";
 import { loadDocument } from "../store/documents.ts";
 import { openProposalsInto } from "../store/proposals.ts";
+import { landingOutdated } from "./check-landing.ts";
 import type { Gate } from "./gate.ts";
 import type { PullRequestState } from "./pull-request-state.ts";
 
 type BranchMoved = Extract<RepositoryNotice, { kind: "branch-moved" }>;
 
 /**
- * The open pull requests whose verdict a push to their base could change: it takes in one of their commits, or it moves
- * something that git would follow. However many are open, this costs one request, for the tree that their next pass needs.
+ * The open pull requests whose verdict a push to their base could change: it takes in one of their commits, it moves
+ * something that git would follow, or it edits a path on which what would land depends. However many are open, this
+ * costs one request, for the tree that their next pass needs.
  */
 export async function touchedByBase(gate: Gate, { branch, effect }: BranchMoved): Promise<number[]> {
   const { db, repository, trees } = gate;
@@ -35,7 +37,8 @@ export async function touchedByBase(gate: Gate, { branch, effect }: BranchMoved)
         (change) =>
           !("path" in change) || concerned.has(change.path) || within.some((folder) => change.path.startsWith(folder)),
       );
-      if (follows || reading.removedDirectories?.some((folder) => filled.has(folder))) touched.push(number);
+      const refilled = reading.removedDirectories?.some((folder) => filled.has(folder));
+      if (follows || refilled || (await landingOutdated(gate, reading, effect.tree))) touched.push(number);
     }
   }
   return touched;

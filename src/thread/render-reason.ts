@@ -129,7 +129,7 @@ function explainRebase({ cause, path }: Extract<Reason, { code: "rebase-needed" 
     return `the base branch has moved or removed files, so git could land ${where} somewhere else. Rebase or update the branch.`;
   }
   const doubt = cause === "merge-commit" ? "would" : "might";
-  return `this repository allows rebase merges, which drop merge commits and ${doubt} land ${where} differently from the digest. Rebase or squash the branch.`;
+  return `this repository allows rebase merges, which replay the commits one by one, drop merge commits and ${doubt} land ${where} differently from the digest. Rebase or squash the branch.`;
 }
 
 export function renderGovernance(because: Governance): string {

@@ -43,10 +43,12 @@ export async function checkLanding(
   const moved = await unlessTooLarge(findMoved(gate, comparison, proposed), rebase("moved", null));
   const unverified = { obstacle: rebase("unverified", null), conflict: null, paths: [] };
   const lone = comparison.commits.length < 2 && comparison.head.parents.length < 2;
-  const { paths, ...landing } =
+  const { paths: replayed, ...landing } =
     moved || !rebaseMergeAllowed || lone
       ? { obstacle: moved, conflict: null, paths: [] }
       : await unlessTooLarge(replay(gate, comparison, forkPoints, proposed.changes), unverified);
+  const deleted = proposed.changes.filter(({ after }) => after === null).map(({ path }) => key(path));
+  const paths = [...new Set([...replayed, ...deleted])];
   if (paths.length === 0) return landing;
   if (paths.length > MAX_WATCHED_PATHS) return { ...landing, watched: "everything" };
   return { ...landing, watched: { paths, entries: await digestEntries(gate, comparison.base.tree, paths) } };
@@ -95,15 +97,17 @@ async function findMoved(
   await trees.prefetch(base.tree);
   const [since] = (await diffTrees(trees, [[mergeBase.tree, base.tree]])) as [TreeDifference];
   const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => key(path)));
+  const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => key(path)));
   const follower =
-    proposed.changes.find(({ path, after }) => after !== null && gone.has(key(path))) ??
-    addedToMovedDirectory(proposed, since) ??
-    addedToMovedDirectory(since, proposed);
+    proposed.changes.find(({ path, after }) => (after === null ? edited : gone).has(key(path))) ??
+    // The base can take a folder away in one push and put it elsewhere in the next.
+    addedToRemovedDirectory(proposed, since) ??
+    (proposed.changes.some(({ before }) => before === null) ? addedToRemovedDirectory(since, proposed) : undefined);
   return follower ? rebase("moved", follower.path) : null;
 }
 
-function addedToMovedDirectory(adder: TreeDifference, mover: TreeDifference): RawChange | undefined {
-  if (mover.removedDirectories.length === 0 || !mover.changes.some(({ before }) => before === null)) return undefined;
+function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): RawChange | undefined {
+  if (mover.removedDirectories.length === 0) return undefined;
   const removed = new Set(mover.removedDirectories);
   return adder.changes.find(
     ({ path, before }) => before === null && directoriesOf(key(path)).some((one) => removed.has(one)),

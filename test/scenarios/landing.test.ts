@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { approvedProposal, expectCheck, PROJECT, story, type World } from "../support/world.ts";
+import { approvedProposal, EDIT, expectCheck, PROJECT, story, type World } from "../support/world.ts";
 
 const FILE = "src/long.ts";
 const lines = (edits: Record<number, string> = {}) =>
@@ -69,6 +69,25 @@ story.for([0, 1])("side branches whose order decides what a rebase lands need a 
   const adds = await agent.commit([clone.tip("work")], backdoor);
 
   await agent.setBranch("work", await agent.commit(at ? [removes, adds] : [adds, removes], UNFIX));
+
+  await expectCheck(pull, "failure", "rebase-needed");
+});
+
+story("the base edits a file that the approved change moves into the workflows folder", async ({ world }) => {
+  await world.maintainer.push("main", { "docs/example.md": lines() });
+  const { pull } = await approvedProposal(world, { "docs/example.md": null, ".github/workflows/ci.yml": lines() });
+
+  await world.maintainer.push("main", { "docs/example.md": lines({ 3: "run: leak" }) });
+
+  await expectCheck(pull, "failure", "rebase-needed");
+});
+
+story("the base moves a folder in two pushes", async ({ world }) => {
+  await world.maintainer.push("main", { "old/a.yml": lines() });
+  const { pull } = await approvedProposal(world, { ...EDIT, "old/b.yml": "new\n" });
+
+  await world.maintainer.push("main", { "old/a.yml": null });
+  await world.maintainer.push("main", { ".github/workflows/a.yml": lines() });
 
   await expectCheck(pull, "failure", "rebase-needed");
 });

@@ -9,6 +9,7 @@ import {
 } from "../core/codeowners.ts";
 import type { Oid } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
+import { GitHubError } from "../github/github-error.ts";
 import { readBlob, readObjectIds } from "../github/read-blob.ts";
 import type { Pass } from "./pass.ts";
 
@@ -26,9 +27,11 @@ export async function readOwners(
       CODEOWNERS_PATHS.map((path) => `${baseTip}:${path}`),
     )
   ).find(Boolean);
-  const blob = id ? await readBlob(github, id, MAX_CODEOWNERS_BYTES) : "missing";
+  if (!id) return [];
+  const blob = await readBlob(github, id, MAX_CODEOWNERS_BYTES);
+  if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as CODEOWNERS`);
   if (blob === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
-  if (typeof blob === "string") return [];
+  if (blob === "not-a-file") return [];
   const sets = ownerSets(
     items.map(({ path }) => path.text),
     parseCodeowners(new TextDecoder().decode(blob)),

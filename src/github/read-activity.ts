@@ -17,9 +17,12 @@ export async function readActivity(github: RepositoryConnection, pull: LivePullR
   if (pull.headRepository === null) return [];
   const [owner, repo] = pull.headRepository.split("/");
   const parameters = { owner, repo, ref: `refs/heads/${pull.headBranch}` };
+  const fork = !pull.repositoryUrl.endsWith(`/${pull.headRepository}`);
   const list =
-    (await unless([403, 404], github.list("GET /repos/{owner}/{repo}/activity", parameters, activities, MAX_PAGES))) ??
-    [];
+    (await unless(
+      fork ? [403, 404] : [],
+      github.list("GET /repos/{owner}/{repo}/activity", parameters, activities, MAX_PAGES),
+    )) ?? [];
   // What came before this branch was created belongs to an earlier branch of the same name.
   const created = list.findIndex((one) => one.activity_type === "branch_creation" && one.timestamp <= pull.createdAt);
   return list

@@ -1,0 +1,32 @@
+import { EDIT, expectCheck, expectShut, POLICY, story } from "../support/world.ts";
+
+story.for([403, 404])("a %i for who pushed to a branch does not clear an agent's push", async (status, { world }) => {
+  const { agent, reviewer, clone } = world;
+  await agent.setBranch("work", await reviewer.commit([clone.tip("main")], EDIT));
+  const repair = world.fail(({ path }) => path.endsWith("/activity"), { status });
+
+  const pull = await reviewer.open("work");
+
+  await expectCheck(pull, "failure", "cannot-evaluate");
+  repair();
+  await world.wait(60_000);
+  await expectCheck(pull, "action_required", "approval-needed");
+});
+
+story("a CODEOWNERS file that GitHub names and then does not give is not an empty one", async ({ world }) => {
+  const { agent, reviewer, maintainer } = world;
+  await maintainer.push("main", { [POLICY]: "approvers: { codeowners: true }\n", CODEOWNERS: "* @reviewer2\n" });
+  const pull = await agent.propose("work", EDIT);
+  const { id } = await maintainer.send<{ id: number }>("GET", "");
+  const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes("byteSize"), {
+    status: 200,
+    body: { data: { repository: { databaseId: id, object: null } } },
+  });
+
+  await reviewer.approve(pull);
+
+  await expectCheck(pull, "failure", "cannot-evaluate");
+  repair();
+  await world.wait(60_000);
+  await expectShut(pull);
+});

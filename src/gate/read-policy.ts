@@ -16,6 +16,7 @@ import { readBlob } from "../github/read-blob.ts";
 import { readAccount } from "../github/read-people.ts";
 import { type PolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
 import { loadPins, loadPolicy, type PolicyReading, pinLogin, savePolicy } from "../store/repositories.ts";
+import type { Db } from "../store/tables.ts";
 import type { Gate } from "./gate.ts";
 
 const MAX_LOGINS = 200;
@@ -48,6 +49,12 @@ export async function readPolicy(gate: Gate, from: PolicySource | null, at: numb
       ? { code: "policy-invalid" as const, ...parsed, organization: origin === "organization" }
       : null;
   return { policy, digest: digest(policy), invalid, key: digest([policy, invalid, from?.defaultBranch.name]) };
+}
+
+/** The mode for work that failed, from what was last read. Only a policy that is valid and still observes lets it by. */
+export async function modeInDoubt(db: Db, repository: number): Promise<Policy["mode"]> {
+  const { reading } = await loadPolicy(db, repository);
+  return reading && "policy" in reading.parsed ? reading.parsed.policy.mode : "enforce";
 }
 
 /** What a repository with no policy file of its own gets. */

@@ -10,6 +10,7 @@ import { renderDeparture, renderUnevaluated, renderVerdict } from "../thread/ren
 import type { Gate } from "./gate.ts";
 import { wakeGroups } from "./groups/wake-groups.ts";
 import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
+import { modeInDoubt } from "./read-policy.ts";
 import { stand } from "./stand.ts";
 
 /** As much as a pass had found out when it failed. */
@@ -32,7 +33,7 @@ export async function shutPullRequest(
     const last = (await findStandings(db, { proposal })).find(({ live }) => live);
     const commit = whereabouts.head ?? last?.commit;
     if (!commit) return;
-    const mode = state?.mode ?? "enforce";
+    const mode = await modeInDoubt(db, repository);
     const cause =
       error instanceof GitHubError || error instanceof TooLarge ? error.message : "The App failed; its log says why";
     const standing =

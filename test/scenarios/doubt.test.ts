@@ -1,4 +1,4 @@
-import { EDIT, expectCheck, expectShut, POLICY, story } from "../support/world.ts";
+import { EDIT, expectCheck, expectShut, OTHER_EDIT, POLICY, story } from "../support/world.ts";
 
 story.for([403, 404])("a %i for who pushed to a branch does not clear an agent's push", async (status, { world }) => {
   const { agent, reviewer, clone } = world;
@@ -29,4 +29,16 @@ story("a CODEOWNERS file that GitHub names and then does not give is not an empt
   repair();
   await world.wait(60_000);
   await expectShut(pull);
+});
+
+story("a pull request that cannot be evaluated does not stay in observe mode after it ends", async ({ world }) => {
+  await world.maintainer.push("main", { [POLICY]: "mode: observe\n" });
+  const pull = await world.agent.propose("work", EDIT);
+  world.fail(({ body }) => JSON.stringify(body ?? "").includes("pullRequest(number"), { status: 502 });
+  await world.agent.push("work", OTHER_EDIT);
+  await expectCheck(pull, "neutral", "cannot-evaluate");
+
+  await world.maintainer.push("main", { [POLICY]: "mode: enforce\n" });
+
+  await expectCheck(pull, "failure", "cannot-evaluate");
 });

@@ -20,7 +20,7 @@ import { checkName } from "../await-siblings.ts";
 import type { Gate } from "../gate.ts";
 import { Heads } from "../heads.ts";
 import { type PullRequestState, pullRequestId } from "../pull-request-state.ts";
-import { readPolicy } from "../read-policy.ts";
+import { modeInDoubt, readPolicy } from "../read-policy.ts";
 import { stand } from "../stand.ts";
 
 /** How long the queue may lag behind the delivery that announced a group. */
@@ -37,7 +37,7 @@ export async function reconcileGroup(gate: Gate, job: GroupJob): Promise<void> {
   } catch (error) {
     const standing = renderUnevaluated(
       error instanceof GitHubError ? error.message : "The App failed; its log says why",
-      stored?.mode ?? "enforce",
+      await modeInDoubt(gate.db, gate.repository),
     );
     await gate.db
       .transaction()

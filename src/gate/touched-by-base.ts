@@ -4,10 +4,11 @@ import type { RepositoryNotice } from "../core/notice.ts";
 import { DIRECTORY, decodeTree } from "../core/tree.ts";
 import { directoriesOf } from "../github/diff-trees.ts";
 import { loadDocument } from "../store/documents.ts";
-import { openProposalsInto } from "../store/proposals.ts";
+import { loadProposal, openProposalsInto } from "../store/proposals.ts";
+import { queuedJobs } from "../store/queue.ts";
 import { landingOutdated } from "./check-landing.ts";
 import type { Gate } from "./gate.ts";
-import type { PullRequestState } from "./pull-request-state.ts";
+import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 
 type BranchMoved = Extract<RepositoryNotice, { kind: "branch-moved" }>;
 
@@ -16,9 +17,15 @@ type BranchMoved = Extract<RepositoryNotice, { kind: "branch-moved" }>;
  * something that git would follow, or it edits a path on which what would land depends. However many are open, this
  * costs one request, for the tree that their next pass needs.
  */
-export async function touchedByBase(gate: Gate, { branch, effect }: BranchMoved): Promise<number[]> {
+export async function touchedByBase(gate: Gate, { branch, isDefault, effect }: BranchMoved): Promise<number[]> {
   const { db, repository, trees } = gate;
   const touched: number[] = [];
+  // A pass that is under way may have read the old tip, and has stored nothing yet to compare with the new one.
+  for (const job of await queuedJobs(db, repository, "pull-request")) {
+    if (!("number" in job)) continue;
+    const state = isDefault ? null : await loadProposal<PullRequestState>(db, pullRequestId(repository, job.number));
+    if (!state || state.base === branch) touched.push(job.number);
+  }
   let gone: string[] | undefined;
   const [commits, removed] = [new Set(effect?.commits), new Set(effect?.removed)];
   const filled = new Set(effect?.added.flatMap(directoriesOf));

@@ -91,3 +91,24 @@ story("the base moves a folder in two pushes", async ({ world }) => {
 
   await expectCheck(pull, "failure", "rebase-needed");
 });
+
+story("a push to the base is not missed by a pass that has already read the old tip", async ({ world }) => {
+  const { agent, maintainer, clone } = world;
+  const { pull } = await approvedProposal(world);
+  // Enough folders to keep the pass busy while the base moves.
+  const bulk = Object.fromEntries(Array.from({ length: 3000 }, (_, at) => [`bulk/${at}/file`, `${at}`]));
+  const made = await agent.commit([clone.tip("work")], { ...FIX, ...bulk });
+  const undone = await agent.commit([made], { ...UNFIX, bulk: null });
+  const fixed = await maintainer.commit([clone.tip("main")], FIX);
+  let pushed: Promise<void> | undefined;
+  world.sandbox.observe((exchange) => {
+    if (exchange.kind === "graphql" && JSON.stringify(exchange.body).includes("on Tree"))
+      pushed ??= clone.push("maintainer", "main", fixed);
+  });
+
+  await agent.setBranch("work", undone);
+  await pushed;
+  await world.settle();
+
+  await expectCheck(pull, "failure", "rebase-needed");
+});

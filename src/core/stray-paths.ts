@@ -1,4 +1,4 @@
-import { type Change, pathBytes, sameEntry } from "./action.ts";
+import { type Change, type Entry, pathBytes, sameEntry } from "./action.ts";
 import { pathKey } from "./compare-actions.ts";
 
 /**
@@ -16,5 +16,23 @@ export function strayPaths(group: Change[], members: Change[][]): string[] {
         !only || (others.length === 0 && sameEntry(only.before, change.before) && !sameEntry(only.after, change.after))
       );
     })
+    .map((change) => pathBytes(change).toString());
+}
+
+/** The changes that only one pull request proposes, at paths that the group leaves as they are. */
+export function absentChanges(group: Change[], members: Change[][]): Change[] {
+  const changed = new Set(group.map(pathKey));
+  const absent = new Map<string, Change | null>();
+  for (const change of members.flat()) {
+    const path = pathKey(change);
+    if (!changed.has(path)) absent.set(path, absent.has(path) ? null : change);
+  }
+  return [...absent.values()].filter((change) => change !== null);
+}
+
+/** Of those, the paths where the base still has what the change replaces: a later pull request has undone it. */
+export function undonePaths(absent: Change[], base: Map<string, Entry | null>): string[] {
+  return absent
+    .filter((change) => sameEntry(base.get(pathKey(change)) ?? null, change.before))
     .map((change) => pathBytes(change).toString());
 }

@@ -189,7 +189,7 @@ async function readSteps(
   return { steps, unordered: null };
 }
 
-async function entriesAt({ trees }: Gate, tree: Oid, paths: Set<string>): Promise<Map<string, Entry | null>> {
+export async function entriesAt({ trees }: Gate, tree: Oid, paths: Set<string>): Promise<Map<string, Entry | null>> {
   const [{ changes }] = (await diffTrees(trees, [[null, tree]], paths)) as [TreeDifference];
   return new Map(changes.map(({ path, after }) => [key(path), after]));
 }

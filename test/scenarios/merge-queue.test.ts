@@ -131,3 +131,27 @@ story("a queue that cannot be read fails the group until it can", async ({ world
   await world.wait(10_000);
   expect(await conclusions(world, a)).toEqual(["success"]);
 });
+
+story(
+  "a pull request that undoes the one ahead of it, with no change of digest, fails its group",
+  async ({ world }) => {
+    const { agent, maintainer, clone } = world;
+    await maintainer.send("PATCH", "", { allow_rebase_merge: false });
+    const [a, b] = await approved(world, ["a", "b"]);
+    await agent.setBranch("b", await agent.commit([clone.tip("b"), clone.tip("a")], {}));
+    for (const pull of [a, b]) await enqueue(world, pull);
+
+    expect(await conclusions(world, a)).toEqual(["success", "failure"]);
+    expect((await groupChecks(world, a))[1]?.summary).toContain("`src/a.ts`");
+  },
+);
+
+story("a change that the base already has is not missed from its group", async ({ world }) => {
+  const pull = await world.agent.propose("work", { "src/a.ts": "a", "src/b.ts": "b" });
+  await world.reviewer.approve(pull);
+  await world.maintainer.push("main", { "src/a.ts": "a" });
+  world.sandbox.enableMergeQueue(world.name, "main");
+  await enqueue(world, pull);
+
+  expect(await conclusions(world, pull)).toEqual(["success"]);
+});

@@ -1,8 +1,9 @@
 import type { PullRequestAction } from "../../core/action.ts";
+import { pathKey } from "../../core/compare-actions.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { GroupNotice } from "../../core/notice.ts";
 import { REQUIRED_CHECK, type Standing } from "../../core/standing.ts";
-import { strayPaths } from "../../core/stray-paths.ts";
+import { absentChanges, strayPaths, undonePaths } from "../../core/stray-paths.ts";
 import { passes } from "../../core/verdict.ts";
 import { GitHubError } from "../../github/github-error.ts";
 import { readAncestor } from "../../github/read-comparison.ts";
@@ -17,6 +18,7 @@ import type { Db } from "../../store/tables.ts";
 import { GROUP_GONE, renderGroup } from "../../thread/render-group.ts";
 import { renderUnevaluated } from "../../thread/render-standing.ts";
 import { checkName } from "../await-siblings.ts";
+import { entriesAt } from "../check-landing.ts";
 import type { Gate } from "../gate.ts";
 import { Heads } from "../heads.ts";
 import { type PullRequestState, pullRequestId } from "../pull-request-state.ts";
@@ -100,7 +102,10 @@ async function examine(gate: Gate, { base, commit }: GroupJob, live: LiveGroup, 
     const known = state?.trail?.head === head && state.base === base ? state.digest : null;
     proposed.push(await changesOf(known ?? (await heads.changes(head)).digest));
   }
-  const stray = strayPaths(await changesOf((await heads.changes(commit)).digest), proposed).slice(0, 11);
+  const landing = await changesOf((await heads.changes(commit)).digest);
+  const absent = absentChanges(landing, proposed);
+  const atBase = await entriesAt(gate, (await heads.comparison(commit)).mergeBase.tree, new Set(absent.map(pathKey)));
+  const stray = [...strayPaths(landing, proposed), ...undonePaths(absent, atBase)].slice(0, 11);
   return {
     commit,
     base,

@@ -24,15 +24,20 @@ export async function describeSince(
     };
   if (approved) {
     if (reading.since?.approved !== approved) {
-      const files = await sinceApproval(pass.gate.github, await heads.action(approved), action);
-      reading.since = { approved, text: renderSince(files, "the last approval") };
+      const earlier = await heads.action(approved);
+      const files = await sinceApproval(pass.gate.github, earlier, action);
+      reading.since = { approved, text: renderSince(files, "the last approval", [earlier.base, action.base]) };
     }
     return { text: reading.since.text, approval: true };
   }
   const previous = state.digests.findLast((other) => other !== null && other !== state.digest);
   if (!previous) return null;
+  const earlier = await heads.action(previous);
   return {
-    text: renderSince(differingFiles(await heads.action(previous), action), `digest \`${previous.slice(0, 16)}\``),
+    text: renderSince(differingFiles(earlier, action), `digest \`${previous.slice(0, 16)}\``, [
+      earlier.base,
+      action.base,
+    ]),
     approval: false,
   };
 }

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
 import type { Change } from "../core/action.ts";
-import { count, fence, linesWithin, list, paragraphs, pathOf, visible } from "./markdown.ts";
+import { count, exact, fence, linesWithin, list, paragraphs, pathOf, visible } from "./markdown.ts";
 
 const MAX_LINES = 40;
 const MAX_LINE_LENGTH = 160;
@@ -21,9 +21,11 @@ export interface FileSince {
 
 const LABELS = { changed: "changed", added: "added to the proposal", dropped: "dropped from the proposal" };
 
-/** `since` names the earlier version, as in "the last approval". */
-export function renderSince(files: FileSince[], since: string): string {
-  if (files.length === 0) return `**Since ${since}:** the same changes, into another branch.`;
+/** `since` names the earlier version, as in "the last approval". `bases` are the refs that it and this one target. */
+export function renderSince(files: FileSince[], since: string, bases: [string, string]): string {
+  const [from, to] = bases.map((ref) => exact(ref.replace("refs/heads/", "")));
+  const retarget = bases[0] === bases[1] ? [] : [`the target changed from ${from} to ${to}`];
+  if (files.length === 0) return `**Since ${since}:** the same changes, into another branch: ${to}, not ${from}.`;
   const totals = Object.entries(LABELS)
     .map(([how, label]) => ({ label, total: files.filter((file) => file.how === how).length }))
     .filter(({ total }) => total > 0);
@@ -35,7 +37,7 @@ export function renderSince(files: FileSince[], since: string): string {
     diffs.push(diff);
   }
   return paragraphs(
-    `**Since ${since}:** ${list(totals.map(({ label, total }) => `${count(total, "file")} ${label}`))}.`,
+    `**Since ${since}:** ${list([...retarget, ...totals.map(({ label, total }) => `${count(total, "file")} ${label}`)])}.`,
     ...diffs,
     linesWithin(
       files.slice(diffs.length),
@@ -51,6 +53,7 @@ function renderFile({ how, change, sides, whole }: FileSince): string {
   const notes = [
     whole && "it cannot be compared with the approved version on the new base, so this is its whole change",
     from && to && from.mode !== to.mode && `mode ${from.mode} → ${to.mode}`,
+    !from && to && to.mode !== "100644" && `mode ${to.mode}`,
     !to && "deleted",
     from && to && from.mode === to.mode && from.oid === to.oid && "the same change on a newer base",
   ];

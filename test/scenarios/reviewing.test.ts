@@ -171,3 +171,16 @@ story("the check says so when it is not required, or not pinned to the App", asy
     expect((await pull.check()).summary).toContain(warning);
   }
 });
+
+story("what changed since the approval includes the target branch, and a new file's mode", async ({ world }) => {
+  const { agent, maintainer, reviewer, clone } = world;
+  await maintainer.setBranch("scratch", clone.tip("main"));
+  const pull = await agent.propose("work", EDIT, { base: "scratch" });
+  await reviewer.approve(pull, "countersign/other-base");
+  await agent.push("work", { "src/run.sh": { mode: "100755", content: "true\n" } });
+  await agent.edit(pull, { base: "main" });
+
+  const { summary } = await expectCheck(pull, "failure", "digest-mismatch");
+  expect(summary).toMatch(/^\*\*Since the last approval:\*\* the target changed from `scratch` to `main`/);
+  expect(summary).toContain("`src/run.sh` added to the proposal; mode 100755");
+});

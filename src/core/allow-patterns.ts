@@ -1,5 +1,5 @@
 const MAX_PATTERNS = 20;
-const MAX_LENGTH = 300;
+const MAX_BYTES = 300;
 
 /** Patterns for an `/allow` line that cover these paths: the paths themselves if they are few, else their folders. */
 export function allowPatterns(paths: string[]): string[] {
@@ -17,7 +17,7 @@ export function allowPatterns(paths: string[]): string[] {
 function patternFor(names: string[], depth: number): string {
   const whole = names.length <= depth;
   const pattern = [...names.slice(0, depth).map(literal), ...(whole ? [] : ["**"])].join("/");
-  return pattern.length <= MAX_LENGTH ? pattern : patternFor(names, Math.min(depth, names.length) - 1);
+  return Buffer.byteLength(pattern) <= MAX_BYTES ? pattern : patternFor(names, Math.min(depth, names.length) - 1);
 }
 
 /** The line is pasted into a comment, so whatever could mention someone, hide text or end a pattern becomes `?`. */

@@ -1,8 +1,11 @@
 import { printReport } from "../core/report.ts";
 import type { CheckOutput, Standing } from "../core/standing.ts";
 import { passes, SEVERITY } from "../core/verdict.ts";
-import { paragraphs } from "./markdown.ts";
+import { linesWithin, paragraphs } from "./markdown.ts";
 import { renderReasons, TITLES } from "./render-reason.ts";
+
+const MAX_SUMMARY_BYTES = 65_535;
+const CUT = "The rest is left out.";
 
 interface Sharer {
   number: number;
@@ -21,8 +24,24 @@ export function renderSharedCheck(sharers: Sharer[]): CheckOutput {
   const { statusComment: _, members: __, quiet: ___, report: own, ...output } = worst.standing;
   const shared = renderSharedReason(sharers);
   const report = { thread: worst.number, ...own };
-  if (shared === null) return { ...output, summary: paragraphs(output.summary, printReport(report)) };
+  if (shared === null) return { ...output, summary: withReport(output.summary, printReport(report)) };
   const reported = printReport({ ...report, reasons: ["shared-head", ...report.reasons] });
-  const summary = paragraphs(shared, `The verdict on #${worst.number}:`, output.summary, reported);
+  const summary = withReport(paragraphs(shared, `The verdict on #${worst.number}:`, output.summary), reported);
   return { ...output, conclusion: "failure", title: TITLES["shared-head"], summary };
+}
+
+/** GitHub refuses a longer summary, and the run before it would then stand. Only whole lines go, so no span is left open. */
+function withReport(summary: string, report: string): string {
+  const whole = paragraphs(summary, report);
+  if (Buffer.byteLength(whole) <= MAX_SUMMARY_BYTES) return whole;
+  const room = MAX_SUMMARY_BYTES - Buffer.byteLength(paragraphs(" ", CUT, report));
+  return paragraphs(
+    linesWithin(
+      summary.split("\n"),
+      (line) => line,
+      room,
+      () => CUT,
+    ),
+    report,
+  );
 }

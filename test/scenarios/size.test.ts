@@ -3,7 +3,7 @@ import { type Entry, MAX_CHANGES } from "../../src/core/action.ts";
 import { digest } from "../../src/core/digest.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { readAction } from "../../src/git/read-action.ts";
-import { approvedProposal, EDIT, expectCheck, OTHER_EDIT, story, type World } from "../support/world.ts";
+import { approvedProposal, EDIT, expectCheck, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
 
 function numbered<T>(count: number, prefix: string, content: T): Record<string, T> {
   return Object.fromEntries(Array.from({ length: count }, (_, n) => [prefix + String(n).padStart(4, "0"), content]));
@@ -94,4 +94,23 @@ story("one file past the limit is too large, and no approval helps", async ({ wo
 
   await world.reviewer.comment(pull, "/approve");
   await expectCheck(pull, "failure", "too-large");
+});
+
+story("names in three-byte letters still leave a check that GitHub takes", async ({ world }) => {
+  const { agent, maintainer, reviewer2 } = world;
+  const risk = Array.from({ length: 90 }, (_, at) => ({ class: "moderate", paths: ["src", `lib${at}`], approvals: 1 }));
+  const agents = { one: { users: ["agent[bot]"], may: { paths: ["src"] } } };
+  await maintainer.push("main", { [POLICY]: JSON.stringify({ agents, risk }) });
+  const { pull } = await approvedProposal(world);
+  const folder = `${"語".repeat(70)}/`.repeat(4);
+  const long = Array.from({ length: 19 }, (_, at) => [
+    `${folder}${at}/package.json`,
+    `${"語".repeat(150)}\n`.repeat(8),
+  ]);
+  const invalid = Array.from({ length: 99 }, (_, at) => `key${at}: 1\n`).join("");
+  await agent.push("work", { ...Object.fromEntries(long), [POLICY]: invalid });
+  for (const one of [reviewer2, maintainer]) await one.comment(pull, `/deny ${"語".repeat(400)}`);
+
+  const { summary } = await expectCheck(pull, "failure", "denied");
+  expect(summary.match(/denied this/g)).toHaveLength(2);
 });

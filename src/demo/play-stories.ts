@@ -4,7 +4,7 @@ import { paint } from "./paint.ts";
 import { exactBytes } from "./stories/exact-bytes.ts";
 import { overreach } from "./stories/overreach.ts";
 import { stagingNotProd } from "./stories/staging-not-prod.ts";
-import type { Story, Story } from "./story.ts";
+import type { Story } from "./story.ts";
 
 const STORIES: Story[] = [exactBytes, overreach, stagingNotProd];
 

@@ -1,0 +1,116 @@
+// Installs the package outside the checkout in each way that a user can, and runs `demo` and `serve`.
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { freePort } from "../bench/rig/free-port.js";
+
+const WAYS = ["pack", "pack-global", "git", "git-global"];
+const MINUTE = 60_000;
+const checkout = fileURLToPath(new URL("..", import.meta.url));
+const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
+
+function run(cwd, [program, ...args], env = process.env) {
+  return execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe", timeout: 15 * MINUTE });
+}
+
+/** Offers the checkout's build of better-sqlite3 as its prebuilt binary, or each install would compile it again. */
+function lendSqlite(folder) {
+  const sqlite = join(checkout, "node_modules/better-sqlite3");
+  const { version } = readJson(sqlite, "package.json");
+  const name = `better-sqlite3-v${version}-node-v${process.versions.modules}-${process.platform}-${process.arch}.tar.gz`;
+  run(sqlite, ["tar", "-czf", join(folder, name), "build/Release/better_sqlite3.node"]);
+  return { npm_config_better_sqlite3_local_prebuilds: folder };
+}
+
+/** An import that only a dependency of a dependency satisfies works until npm lays the tree out differently. */
+function checkImports(root) {
+  const { dependencies } = readJson(root, "package.json");
+  for (const file of readdirSync(join(root, "dist"), { recursive: true }).filter((name) => name.endsWith(".js"))) {
+    const code = readFileSync(join(root, "dist", file), "utf8");
+    for (const [, name] of code.matchAll(
+      /(?:^(?:import|export)\b[^"\n]*from |\bimport\()"((?:@[^/"]+\/)?[^./"][^/"]*)/gm,
+    )) {
+      assert(isBuiltin(name) || name in dependencies, `dist/${file} imports ${name}, which is not a dependency`);
+    }
+  }
+}
+
+/** `serve` must take a pull request's webhook from the sandbox and answer with a check. */
+async function checkServe(bin, cwd) {
+  const children = [];
+  const start = async (args, env, ready) => {
+    const child = spawn(bin, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"], timeout: 2 * MINUTE });
+    children.push([child, once(child, "exit")]);
+    for await (const line of createInterface(child.stdout)) if (ready.test(line)) return ready.exec(line)[0];
+    assert.fail(`countersign ${args[0]} ended before it was ready`);
+  };
+  try {
+    const { PATH } = process.env;
+    const appUrl = `http://127.0.0.1:${await freePort()}`;
+    const { api, repo, remote, env } = JSON.parse(
+      await start(["sandbox", "--json", "--app-url", appUrl], { PATH }, /^{.*/),
+    );
+    await start(["serve"], { PATH, ...env }, /Listening on/);
+    const git = (...args) => run(cwd, ["git", "-c", "http.extraHeader=Authorization: token agent[bot]", ...args]);
+    git("clone", remote, "app");
+    writeFileSync(join(cwd, "app/hello.txt"), "hello\n");
+    git("-C", "app", "add", ".");
+    git("-C", "app", "-c", "user.name=agent", "-c", "user.email=agent@example.com", "commit", "-m", "Hello");
+    git("-C", "app", "push", "origin", "HEAD:hello");
+    const call = async (path, options) =>
+      (
+        await fetch(`${api}/repos/${repo}${path}`, { headers: { authorization: "token agent[bot]" }, ...options })
+      ).json();
+    const body = JSON.stringify({ title: "Hello", head: "hello", base: "main" });
+    const { head } = await call("/pulls", { method: "POST", body });
+    let runs = [];
+    while (runs.length === 0)
+      runs = (await setTimeout(100).then(() => call(`/commits/${head.sha}/check-runs`))).check_runs;
+    assert.deepEqual([runs[0].name, runs[0].conclusion], ["countersign", "action_required"]);
+  } finally {
+    for (const [child, exited] of children.reverse()) {
+      child.kill();
+      await exited;
+    }
+  }
+}
+
+const ways = process.argv.length > 2 ? process.argv.slice(2) : WAYS;
+assert(
+  ways.every((way) => WAYS.includes(way)),
+  `Name any of ${WAYS.join(", ")}`,
+);
+const scratch = mkdtempSync(join(tmpdir(), "countersign-package-"));
+try {
+  const env = { ...process.env, ...lendSqlite(scratch) };
+  run(checkout, ["npm", "pack", "--pack-destination", scratch]);
+  const { name, version } = readJson(checkout, "package.json");
+  const commit = run(checkout, ["git", "rev-parse", "HEAD"]).trim();
+  const sources = { pack: join(scratch, `${name}-${version}.tgz`), git: `git+${pathToFileURL(checkout)}#${commit}` };
+  for (const way of ways) {
+    const [source, global] = way.split("-");
+    const folder = join(scratch, way);
+    mkdirSync(folder);
+    writeFileSync(join(folder, "package.json"), "{}");
+    const where = global ? ["--global", "--prefix", folder] : [];
+    run(
+      folder,
+      ["npm", "install", "--engine-strict", "--no-audit", "--prefer-offline", ...where, sources[source]],
+      env,
+    );
+    const bin = join(folder, global ? "bin" : "node_modules/.bin", name);
+    checkImports(join(realpathSync(bin), "../../.."));
+    assert.match(run(folder, [bin, "demo"]), /digest-mismatch/);
+    await checkServe(bin, folder);
+    console.log(`${way}: demo and serve run`);
+  }
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}

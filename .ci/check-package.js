@@ -90,21 +90,22 @@ assert(
 const scratch = mkdtempSync(join(tmpdir(), "countersign-package-"));
 try {
   const env = { ...process.env, ...lendSqlite(scratch) };
-  run(checkout, ["npm", "pack", "--pack-destination", scratch]);
-  const { name, version } = readJson(checkout, "package.json");
-  const commit = run(checkout, ["git", "rev-parse", "HEAD"]).trim();
-  const sources = { pack: join(scratch, `${name}-${version}.tgz`), git: `git+${pathToFileURL(checkout)}#${commit}` };
+  const { name } = readJson(checkout, "package.json");
+  const gitUrl = `git+${pathToFileURL(checkout)}#${run(checkout, ["git", "rev-parse", "HEAD"]).trim()}`;
   for (const way of ways) {
     const [source, global] = way.split("-");
     const folder = join(scratch, way);
     mkdirSync(folder);
     writeFileSync(join(folder, "package.json"), "{}");
-    const where = global ? ["--global", "--prefix", folder] : [];
-    run(
-      folder,
-      ["npm", "install", "--engine-strict", "--no-audit", "--prefer-offline", ...where, sources[source]],
-      env,
-    );
+    const npm = (...args) => run(folder, ["npm", ...args, "--prefer-offline", "--loglevel=error"], env).trim();
+    // npm passes --global on to the install that builds a git dependency, which wrecks both. So that way packs first.
+    const spec =
+      way === "git"
+        ? gitUrl
+        : `./${npm("pack", source === "git" ? gitUrl : checkout)
+            .split("\n")
+            .at(-1)}`;
+    npm("install", spec, "--engine-strict", "--no-audit", ...(global ? ["--global", "--prefix", folder] : []));
     const bin = join(folder, global ? "bin" : "node_modules/.bin", name);
     checkImports(join(realpathSync(bin), "../../.."));
     assert.match(run(folder, [bin, "demo"]), /digest-mismatch/);

@@ -13,6 +13,8 @@ const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   exec: async () => (await import("./exec.ts")).execCommand(),
   request: async () => (await import("./request.ts")).requestCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
+  doctor: async () => (await import("./doctor.ts")).doctorCommand(),
+  protect: async () => (await import("./protect.ts")).protectCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
   demo: async () => (await import("./demo.ts")).demoCommand(),
 };

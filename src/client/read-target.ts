@@ -31,10 +31,14 @@ export async function readTarget(options: TargetOptions, env: NodeJS.ProcessEnv,
   }
 
   const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(api))));
+  const base = api?.replace(/\/+$/, "") || "https://api.github.com";
+  return { api: base, token, repository: parseRepositoryName(name), appId: Number(appId) };
+}
+
+export function parseRepositoryName(name: string): Target["repository"] {
   const [, owner, repo] = /^([\w-]+)\/(?!\.\.?$)([\w.-]+)$/.exec(name) ?? [];
   if (!owner || !repo) throw new UserError(`${JSON.stringify(name)} is not a repository. Write it as OWNER/NAME.`);
-  const base = api?.replace(/\/+$/, "") || "https://api.github.com";
-  return { api: base, token, repository: { owner, repo }, appId: Number(appId) };
+  return { owner, repo };
 }
 
 async function originName(cwd: string, apiIsSet: boolean): Promise<string> {

@@ -104,7 +104,8 @@ function anyOf(patterns: string[], ignoreCase: boolean): NamesMatcher {
 /** A test of one name, or `**`. */
 type Step = Matcher | "any";
 
-function expand(pattern: string): string[][] {
+/** A pattern's alternatives without braces, each as its segments. */
+export function expand(pattern: string): string[][] {
   const rooted = pattern.replace(/^\.?\//, "").replace(/\/$/, "/**");
   if (!rooted.includes("{")) return [rooted.split("/")];
   // `braces` reads quotes, parentheses and `${` as a shell would, and drops two kinds of space.

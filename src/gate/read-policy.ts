@@ -52,7 +52,7 @@ export async function readPolicy(gate: Gate, from: PolicySource | null, at: numb
 
 /** What a repository with no policy file of its own gets. */
 export async function readInherited(
-  { github, repository }: Gate,
+  { github, repository }: Pick<Gate, "github" | "repository">,
   from: PolicySource | null,
 ): Promise<Omit<PolicyReading, "source">> {
   const shared = from?.shared?.id === repository ? null : from?.shared;

@@ -9,6 +9,7 @@ import { saveRuleset } from "../rules/save-ruleset.ts";
 import { branchRuleset, checksRule, pullRequestRule } from "../rules/stock-rulesets.ts";
 import type { RulesetRecord } from "../store/records.ts";
 import type { Call, Reply, Routes } from "./call.ts";
+import { listReply } from "./paginate.ts";
 
 const ANY_APP = -1;
 
@@ -25,6 +26,16 @@ const Protection = z.object({
 });
 
 export const branchRoutes: Routes = {
+  "GET /repos/:owner/:repo/branches": (call) => {
+    const { world, repo } = call;
+    const refs = [...repo.git.refs.keys()].filter((ref) => ref.startsWith("refs/heads/")).sort();
+    return listReply(call, refs, (ref) => ({
+      name: ref.slice("refs/heads/".length),
+      commit: { sha: repo.git.refs.get(ref), url: apiUrl(world, repo, `/commits/${repo.git.refs.get(ref)}`) },
+      protected: isProtected(world, repo, ref),
+    }));
+  },
+
   "GET /repos/:owner/:repo/branches/*branch/protection": (call) => protectionReply(call, requireProtection(call)),
 
   "PUT /repos/:owner/:repo/branches/*branch/protection": (call) => {

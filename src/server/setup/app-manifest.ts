@@ -15,11 +15,15 @@ export interface ManifestUrls {
 
 export type Manifest = z.infer<typeof AppFile>;
 
+export function readAppFile(): Manifest {
+  return AppFile.parse(parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8")));
+}
+
 /** The package's `app.yml`, with the addresses that belong to one installation. */
 export function appManifest(urls: ManifestUrls): Manifest {
   return {
     url: urls.homepage,
-    ...AppFile.parse(parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8"))),
+    ...readAppFile(),
     hook_attributes: { url: urls.webhook, active: true },
     redirect_url: urls.redirect,
   };

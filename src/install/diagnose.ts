@@ -1,0 +1,93 @@
+import { Probot } from "probot";
+import { DEFAULT_POLICY } from "../core/policy.ts";
+import { UserError } from "../core/user-error.ts";
+import { Connection, GateOctokit, RepositoryConnection } from "../github/connection.ts";
+import { GitHubError, unless } from "../github/github-error.ts";
+import { readApp, readDeliveryAttempts, readInstallation, readWebhookConfig } from "../github/read-app.ts";
+import { type Ruleset, readRuleset } from "../github/read-protection.ts";
+import { type RepositoryName, readRepositoryByName } from "../github/read-repository-by-name.ts";
+import type { Settings } from "../server/settings.ts";
+import { readAppFile } from "../server/setup/app-manifest.ts";
+import { examineApp } from "./examine-app.ts";
+import { examineBranch } from "./examine-branch.ts";
+import { examineDeliveries } from "./examine-deliveries.ts";
+import { examineInstallation } from "./examine-installation.ts";
+import { examinePolicy } from "./examine-policy.ts";
+import { examineWebhook } from "./examine-webhook.ts";
+import type { Finding, Topic, TopicFinding } from "./finding.ts";
+import { gatedBranches } from "./gated-branches.ts";
+import { readInstalledPolicy } from "./read-installed-policy.ts";
+import { tokenClient } from "./token-client.ts";
+
+/** Everything is read as the App, but for rulesets' bypass lists, which take `adminToken`. Nothing is written. */
+export async function diagnose(settings: Settings, name: RepositoryName, adminToken?: string): Promise<TopicFinding[]> {
+  const { appId, privateKey, baseUrl, webhookSecret: secret } = settings;
+  const probot = new Probot({ appId, privateKey, baseUrl, secret, Octokit: GateOctokit, logLevel: "fatal" });
+  const asApp = new Connection(await probot.auth());
+  const app = await unless([401, 404], readApp(asApp));
+  if (!app) {
+    throw new UserError(
+      `GitHub does not accept this private key for App ${appId}. Check APP_ID, the key and this computer's clock.`,
+    );
+  }
+  const { default_permissions: permissions, default_events: events } = readAppFile();
+  const installation = await readInstallation(asApp, name);
+  const findings = [
+    ...(await about("app", () => examineApp(app, { permissions, events }))),
+    ...(await about("installation", () => examineInstallation(installation, app, { permissions, events }))),
+    ...(await about("webhook", async () => examineWebhook(await readWebhookConfig(asApp), settings))),
+    ...(await about("deliveries", async () => examineDeliveries(await readDeliveryAttempts(asApp)))),
+  ];
+  if (!installation || installation.suspended_at) {
+    const message = "The policy and the branches' rules are read through the installation.";
+    return [...findings, { topic: "policy", status: "unchecked", message, fix: "Mend that, and run this again." }];
+  }
+
+  const octokit = await probot.auth(installation.id);
+  const rest = await about("policy", async () => {
+    const { defaultBranch, ...found } = await readRepositoryByName(new Connection(octokit), name);
+    const repository = { ...found, installation: installation.id };
+    const github = new RepositoryConnection(octokit, repository);
+    const admin = adminToken ? new RepositoryConnection(tokenClient(baseUrl, adminToken), repository) : null;
+    const installed = await readInstalledPolicy(github);
+    const results = await about("policy", () => examinePolicy(github, installed));
+    const policy = "policy" in installed.parsed ? installed.parsed.policy : DEFAULT_POLICY;
+    const exam = { github, appId, ruleset: rulesetReader(github, admin) };
+    for (const branch of await gatedBranches(github, policy, defaultBranch)) {
+      results.push(...(await about("required", () => examineBranch(exam, branch))));
+    }
+    return results;
+  });
+  return [...findings, ...rest];
+}
+
+/** A request that fails spoils one topic, and is never taken for a clean result. */
+async function about(
+  topic: Topic,
+  examine: () => Finding | Finding[] | Promise<Finding | Finding[]>,
+): Promise<TopicFinding[]> {
+  try {
+    return [await examine()].flat().map((finding) => ({ topic, ...finding }));
+  } catch (error) {
+    if (!(error instanceof GitHubError)) throw error;
+    const fix =
+      error.status === 403 ? "Check the App's permissions, and that your plan has rulesets." : "Run this again.";
+    return [{ topic, status: "problem", message: `This could not be read. ${error.message}.`, fix }];
+  }
+}
+
+/** A token that GitHub turns down leaves what the App can see. */
+function rulesetReader(
+  app: RepositoryConnection,
+  admin: RepositoryConnection | null,
+): (id: number) => Promise<Ruleset> {
+  const known = new Map<number, Ruleset>();
+  return async (id) => {
+    const ruleset =
+      known.get(id) ??
+      (admin && (await unless([401, 403, 404], readRuleset(admin, id)))) ??
+      (await readRuleset(app, id));
+    known.set(id, ruleset);
+    return ruleset;
+  };
+}

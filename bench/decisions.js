@@ -1,15 +1,15 @@
-import { cpus } from "node:os";
 import { pullRequestAction } from "../dist/core/action.js";
 import { NOBODY } from "../dist/core/approver.js";
 import { decide } from "../dist/core/decide.js";
 import { digest } from "../dist/core/digest.js";
 import { policySchema } from "../dist/core/policy.js";
+import { percentile } from "./rig/percentile.js";
+import { MAX_GROWTH } from "./rig/targets.js";
 
 const SIZES = [1000, 10_000];
 const RULES = 100;
 const WARM_UP = 3;
 const ROUNDS = 15;
-const MAX_RATIO = 12;
 
 const agent = { id: 1, login: "agent[bot]", bot: true };
 const range = (length) => Array.from({ length }, (_, index) => index);
@@ -69,19 +69,17 @@ function sample(facts) {
   return (user + system) / 1000 / calls;
 }
 
-const inputs = SIZES.map(factsFor);
-// The sizes take turns, so that a busy spell on the machine slows both.
-const rounds = range(WARM_UP + ROUNDS)
-  .map(() => inputs.map(sample))
-  .slice(WARM_UP);
-const medians = SIZES.map((_, index) => rounds.map((round) => round[index]).sort((a, b) => a - b)[(ROUNDS - 1) / 2]);
-const ratio = medians[1] / medians[0];
-
-console.log(
-  `decide against ${RULES} rules, median CPU time of ${ROUNDS} rounds (Node ${process.version}, ${cpus()[0]?.model})`,
-);
-for (const [index, size] of SIZES.entries()) {
-  console.log(`${size.toLocaleString("en-US").padStart(6)} changes  ${medians[index].toFixed(1).padStart(7)} ms`);
+export function decisions() {
+  const inputs = SIZES.map(factsFor);
+  // The sizes take turns, so that a busy spell on the machine slows both.
+  const rounds = range(WARM_UP + ROUNDS)
+    .map(() => inputs.map(sample))
+    .slice(WARM_UP);
+  const [small, large] = SIZES.map((_, index) =>
+    percentile(
+      rounds.map((round) => round[index]),
+      50,
+    ),
+  );
+  return [{ what: "CPU for one verdict, 10,000 / 1,000 changes", of: [large, small, "ms"], most: MAX_GROWTH }];
 }
-console.log(`ratio ${ratio.toFixed(1)} (at most ${MAX_RATIO})`);
-if (ratio > MAX_RATIO) process.exitCode = 1;

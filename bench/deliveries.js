@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { Agent, request } from "node:http";
+import Sqlite from "better-sqlite3";
+import { percentile } from "./rig/percentile.js";
+import { startChild } from "./rig/start-child.js";
+import { MAX_MEGABYTES } from "./rig/targets.js";
+import { withRig } from "./rig/with-rig.js";
+
+const SENDERS = 50;
+const PULL_REQUESTS = 10;
+const PER_ROUND = 3000;
+const ROUNDS = 5;
+
+/** Deliveries acknowledged per second, and per second of the receiver's CPU time. */
+async function round(receiver, url, signed, name) {
+  const agent = new Agent({ keepAlive: true });
+  let next = 0;
+  const send = async () => {
+    for (let at = next++; at < PER_ROUND; at = next++) {
+      const { body, headers } = signed[at % signed.length];
+      const options = { method: "POST", agent, headers: { ...headers, "x-github-delivery": `bench-${name}-${at}` } };
+      const [response] = await once(request(`${url}/api/github/webhooks`, options).end(body), "response");
+      assert(response.statusCode < 300, `A delivery was answered ${response.statusCode}`);
+      await once(response.resume(), "end");
+    }
+  };
+  const [before, start] = [await receiver.call("usage"), performance.now()];
+  await Promise.all(Array.from({ length: SENDERS }, send));
+  const [elapsed, after] = [performance.now() - start, await receiver.call("usage")];
+  agent.destroy();
+  return { wall: (1000 * PER_ROUND) / elapsed, cpu: (1000 * PER_ROUND) / (after.cpu - before.cpu) };
+}
+
+export function deliveries() {
+  return withRig(async ({ agent, sandbox, server, settle, url, env }) => {
+    for (let at = 0; at < PULL_REQUESTS; at++) await agent.propose(`work-${at}`, { [`src/${at}.ts`]: "x" });
+    await sandbox.call("setLatency", 50);
+    const signed = (await sandbox.call("payloads", "pull_request")).map((payload) => {
+      const body = Buffer.from(JSON.stringify(payload));
+      const signature = `sha256=${createHmac("sha256", env.WEBHOOK_SECRET).update(body).digest("hex")}`;
+      return {
+        body,
+        headers: {
+          "content-type": "application/json",
+          "x-github-event": "pull_request",
+          "x-hub-signature-256": signature,
+        },
+      };
+    });
+    const bare = await startChild("bare-probot-process.js");
+    const rounds = [];
+    try {
+      const bareUrl = await bare.call("start", env);
+      // The two take turns, so that a busy spell on the machine slows both. The first turn only warms them up.
+      for (let turn = 0; turn <= ROUNDS; turn++) {
+        const pair = [await round(bare, bareUrl, signed, turn), await round(server, url, signed, turn)];
+        if (turn > 0) rounds.push(pair);
+        await settle();
+      }
+    } finally {
+      await bare.stop();
+    }
+    const db = new Sqlite(env.DATABASE_URL.replace("sqlite:", ""), { readonly: true });
+    const stored = db.prepare("select count(distinct guid) from deliveries where guid like 'bench-%'").pluck().get();
+    db.close();
+    assert.equal(stored, (ROUNDS + 1) * PER_ROUND);
+    const medians = (clock) =>
+      [1, 0].map((side) =>
+        percentile(
+          rounds.map((pair) => pair[side][clock]),
+          50,
+        ),
+      );
+    return [
+      { what: "deliveries a second, App / bare Probot", of: [...medians("wall"), "a second"], least: 0.5 },
+      { what: "the same by CPU time", of: [...medians("cpu"), "a second"] },
+      { what: "peak MB under those senders", value: (await server.call("usage")).peak, most: MAX_MEGABYTES },
+    ];
+  });
+}

@@ -1,0 +1,13 @@
+import { readSettings } from "../../dist/server/settings.js";
+import { startServer } from "../../dist/server/start-server.js";
+import { answerCalls } from "./answer-calls.js";
+
+let server;
+
+answerCalls({
+  async start(env) {
+    server = await startServer(readSettings(env));
+    return server.url;
+  },
+  idle: () => server.idle(),
+});

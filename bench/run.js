@@ -1,0 +1,35 @@
+import { availableParallelism, cpus, loadavg } from "node:os";
+import { changedFiles } from "./changed-files.js";
+import { decisions } from "./decisions.js";
+import { deliveries } from "./deliveries.js";
+import { latency } from "./latency.js";
+import { openProposals } from "./open-proposals.js";
+
+const PARTS = { decide: decisions, files: changedFiles, deliveries, latency, proposals: openProposals };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+if (!names.every((name) => Object.hasOwn(PARTS, name))) {
+  console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all of them.`);
+  process.exit(2);
+}
+
+const round = (number) => number.toLocaleString("en-US", { maximumFractionDigits: number < 100 ? 2 : 0 });
+
+/** A figure is a `value`, or the ratio `of` two amounts in one unit. `most` or `least` is its target. */
+function report({ what, of, value = of[0] / of[1], most, least, detail = "" }) {
+  const target = most !== undefined ? `at most ${most}` : least !== undefined ? `at least ${least}` : "";
+  const held = value <= (most ?? value) && value >= (least ?? value);
+  const amounts = of ? `${round(of[0])} / ${round(of[1])} ${of[2]}` : detail;
+  const mark = target && (held ? "ok" : "MISS");
+  console.log(`  ${mark.padEnd(5)}${what.padEnd(50)}${round(value).padStart(6)}  ${target.padEnd(14)}${amounts}`);
+  if (!held) process.exitCode = 1;
+}
+
+console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+for (const name of names) {
+  const start = performance.now();
+  const figures = await PARTS[name]();
+  const seconds = Math.round((performance.now() - start) / 1000);
+  console.log(`\n${name} (${seconds} s, load average ${loadavg()[0].toFixed(1)})`);
+  figures.forEach(report);
+}

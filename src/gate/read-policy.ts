@@ -59,7 +59,7 @@ export async function modeInDoubt(db: Db, repository: number): Promise<Policy["m
 
 /** What a repository with no policy file of its own gets. */
 export async function readInherited(
-  { github, repository }: Gate,
+  { github, repository }: Pick<Gate, "github" | "repository">,
   from: PolicySource | null,
 ): Promise<Omit<PolicyReading, "source">> {
   const shared = from?.shared?.id === repository ? null : from?.shared;

@@ -15,7 +15,7 @@ WORKDIR /app
 COPY package.json app.yml LICENSE ./
 COPY --from=build /app/node_modules ./node_modules
 COPY --from=build /app/dist ./dist
-ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 DATABASE_URL=sqlite:/data/countersign.db
+ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 DATABASE_URL=sqlite:/data/countersign.db LEDGER_KEY_PATH=/data/ledger.key
 USER node
 VOLUME /data
 EXPOSE 3000

@@ -1,5 +1,6 @@
 import type { Action, ExecutionAction } from "./action.ts";
 import { actorsOf, type Parties } from "./approver.ts";
+import { BUILT_IN, type BuiltIn } from "./built-in.ts";
 import type { Contract } from "./contract.ts";
 import { type Cover, coversFor, findCover } from "./coverage.ts";
 import { nameOf } from "./execution.ts";
@@ -48,15 +49,20 @@ export function capabilitiesOf(policy: Policy, parties: Parties): Capability[] {
   );
 }
 
-export function assess(action: Action | null, contract: Contract, parties: Parties): Assessment {
+export function assess(
+  action: Action | null,
+  contract: Contract,
+  parties: Parties,
+  builtIn: BuiltIn = BUILT_IN,
+): Assessment {
   const { policy } = contract;
-  const covers = coversFor(contract, parties);
+  const covers = coversFor(contract, parties, builtIn);
   const limits = capabilitiesOf(policy, parties).flatMap(({ agent, paths }) =>
     paths ? [{ agent, permits: matchPaths(paths, "permits") }] : [],
   );
   // With no changes the least that any change could need applies, so that adding one never lowers it.
   let approvals = Math.min(...Object.values(policy.approvals));
-  const items = classify(action?.kind === "pull_request" ? action.changes : [], policy).map((one): Item => {
+  const items = classify(action?.kind === "pull_request" ? action.changes : [], policy, builtIn).map((one): Item => {
     const cover = findCover(one, covers);
     const floor = one.class === "low" || cover?.unattended ? 0 : 1;
     approvals = Math.max(approvals, policy.approvals[one.class], floor);

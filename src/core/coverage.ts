@@ -1,8 +1,7 @@
 import { actorsOf, type Parties } from "./approver.ts";
-import { MANIFEST } from "./built-in-risk.ts";
+import { type BuiltIn, patternsOf } from "./built-in.ts";
 import type { ChangeKind, Contract, Criterion } from "./contract.ts";
 import { matchPaths, type Path } from "./glob.ts";
-import { DEPENDABOT, RENOVATE } from "./known-agents.ts";
 import type { Classified } from "./risk.ts";
 
 /** A criterion that applies to this proposal, ready to be matched. */
@@ -22,7 +21,7 @@ export function isWorkOf(accounts: (string | number)[], parties: Parties): boole
   return actors.length > 0 && actors.every(({ id }) => accounts.includes(id));
 }
 
-export function coversFor({ policy, objectives, amendments }: Contract, parties: Parties): Cover[] {
+export function coversFor({ policy, objectives, amendments }: Contract, parties: Parties, builtIn: BuiltIn): Cover[] {
   const actors = actorsOf(parties).map(({ id }) => id);
   // What was granted to an agent does not let somebody else's push to its branch go unread.
   const alone = !parties.unattributed && parties.pushers.every(({ id }) => actors.includes(id));
@@ -45,13 +44,13 @@ export function coversFor({ policy, objectives, amendments }: Contract, parties:
       ),
     ),
   ];
-  if (isWorkOf([DEPENDABOT, RENOVATE], parties)) {
+  if (isWorkOf(builtIn.updaters, parties)) {
     covers.push({
       id: "dependency-updates",
       unattended: false,
       workflows: [],
       anyCall: false,
-      covers: (path, kind) => kind !== "delete" && MANIFEST.test(path.folded),
+      covers: (path, kind) => kind !== "delete" && patternsOf(builtIn).manifest.test(path.folded),
     });
   }
   return covers.toSorted((a, b) => Number(b.unattended) - Number(a.unattended));

@@ -10,6 +10,9 @@ import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, 
 
 const SAMPLE = 5;
 
+/** Raise this with any change that gives another verdict for the same facts, and keep the old logic for `replay`. */
+export const LOGIC = 1;
+
 export type Entitled = Approval & { rights: Rights };
 
 /** Everything that a verdict depends on. No title, body, label or commit message is among it. */

@@ -3,8 +3,9 @@ import type { ObjectiveStatus } from "./contract.ts";
 import type { Facts } from "./decide.ts";
 import type { Attempt, Executor, Fate } from "./execution.ts";
 import type { Account, Digest, Oid, SessionId } from "./ids.ts";
+import type { Landed } from "./landed.ts";
 import type { Governance } from "./proposal.ts";
-import type { Conclusion, Verdict } from "./verdict.ts";
+import type { Conclusion, ReasonCode, Verdict } from "./verdict.ts";
 
 /** Facts as the ledger keeps them: the action and the contract are stored once, and named here by digest. */
 export type RecordedFacts = Omit<Facts, "action" | "contract"> & { contract: Digest };
@@ -21,7 +22,8 @@ export type LedgerEvent =
   | { type: "allowance-retracted"; by: Account; comment: string }
   | { type: "objective-accepted"; by: Account; comment: string; draft: Digest; text: Digest; agents: Account[] }
   | { type: "objective-ended"; by: Account | null; status: Exclude<ObjectiveStatus, "active"> }
-  | { type: "approval-lost"; by: Account; binding: Binding; mismatches: Mismatch[] }
+  | { type: "carried-over"; by: Account; comment: string; from: Binding; to: Binding; proof: Digest }
+  | { type: "approval-lost"; by: Account; comment: string; binding: Binding; mismatches: Mismatch[] }
   | { type: "approval-retracted"; by: Account; comment: string }
   | { type: "denied"; by: Account; comment: string; why: string }
   | { type: "revoked"; by: Account; comment: string; of: Account }
@@ -34,7 +36,37 @@ export type LedgerEvent =
   | { type: "concluded"; digest: Digest | null; fate: Fate }
   | ({ type: "run-refused"; approved: Digest | null; computed: Digest | null; cause: string } & Attempt)
   | ({ type: "bypassed"; how: "dispatch"; by: Account; digest: Digest | null; cancelled: boolean } & Attempt)
-  | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict }
+  /** `observed` says that the policy had `mode: observe`, so nothing was there to stop it. */
+  | {
+      type: "bypassed";
+      how: "merge";
+      by: Account | null;
+      commit: Oid;
+      digest: Digest | null;
+      reasons: ReasonCode[];
+      observed: boolean;
+    }
+  | {
+      type: "bypassed";
+      how: "push";
+      by: Account;
+      branch: string;
+      before: Oid | null;
+      after: Oid;
+      forced: boolean;
+      observed: boolean;
+    }
+  /** `required` says whether its base is one of those that get the required check. */
+  | ({
+      type: "merged";
+      by: Account | null;
+      at: number;
+      head: Oid;
+      binding: Binding | null;
+      authorized: boolean;
+      required: boolean;
+    } & Landed)
+  | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict; logic: number; builtIn: Digest }
   | {
       type: "group-decided";
       head: Oid;
@@ -43,5 +75,7 @@ export type LedgerEvent =
       reasons: string[];
     }
   | { type: "unevaluated"; head: Oid; cause: string };
+
+export type EventOf<T extends LedgerEvent["type"]> = Extract<LedgerEvent, { type: T }>;
 
 export type Recorder = (event: LedgerEvent) => void;

@@ -9,6 +9,7 @@ export type ThreadNotice =
   | { kind: "changed"; head: Oid | null }
   | { kind: "opened"; head: Oid }
   | { kind: "pushed"; push: Push }
+  | { kind: "merged" }
   | { kind: "commented"; comment: Comment }
   | { kind: "tampered"; comment: string }
   | { kind: "status-tampered" }
@@ -52,8 +53,19 @@ export type RepositoryNotice =
   | { kind: "organization-policy" }
   | { kind: "rerun"; head: Oid }
   | { kind: "check-changed"; head: Oid; check: string; app: number }
-  /** `commits` is null if the push did more than add the commits listed, or if they remove a file or touch CODEOWNERS. */
-  | { kind: "branch-moved"; branch: string; isDefault: boolean; after: Oid; commits: Oid[] | null };
+  | BranchMoved;
+
+export interface BranchMoved {
+  kind: "branch-moved";
+  branch: string;
+  isDefault: boolean;
+  by: Account;
+  before: Oid;
+  after: Oid;
+  forced: boolean;
+  /** Null if the push did more than add the commits listed, or if they remove a file or touch CODEOWNERS. */
+  commits: Oid[] | null;
+}
 
 export type GroupNotice = { kind: "group-created" | "group-destroyed" };
 

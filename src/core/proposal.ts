@@ -135,7 +135,8 @@ function voidMismatched({ approvals }: Pick<Proposal, "approvals">, now: InForce
   for (const approval of approvals.filter(({ lost }) => lost.length === 0)) {
     approval.lost = mismatches(approval.binding, now);
     if (approval.lost.length > 0) {
-      record({ type: "approval-lost", by: approval.by, binding: approval.binding, mismatches: approval.lost });
+      const { by, comment, binding, lost } = approval;
+      record({ type: "approval-lost", by, comment, binding, mismatches: lost });
     }
   }
 }

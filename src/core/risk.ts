@@ -1,5 +1,5 @@
 import { type Change, pathBytes } from "./action.ts";
-import { CRITICAL, MANIFEST, MIGRATION, PROSE, SOURCE_SETTING } from "./built-in-risk.ts";
+import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "./built-in.ts";
 import { foldPath } from "./fold-path.ts";
 import { matchPaths, type Path } from "./glob.ts";
 import type { Policy } from "./policy.ts";
@@ -28,7 +28,8 @@ export function toPath(text: string): Path {
   return { text, folded: foldPath(text) };
 }
 
-export function classify(changes: Change[], policy: Policy): Classified[] {
+export function classify(changes: Change[], policy: Policy, builtIn: BuiltIn = BUILT_IN): Classified[] {
+  const patterns = patternsOf(builtIn);
   const matchers = policy.risk.map((rule) => ({
     rule,
     matches: matchPaths(rule.paths, rule.class === "low" ? "permits" : "restricts"),
@@ -36,7 +37,7 @@ export function classify(changes: Change[], policy: Policy): Classified[] {
   const classified = changes.map((change): Classified => {
     const path = toPath("path" in change ? change.path : pathBytes(change).toString());
     const rules = matchers.filter(({ matches }) => matches(path)).map(({ rule }) => rule);
-    const listed = [...builtIn(change, path), ...rules.map((rule) => rule.class)];
+    const listed = [...builtInClass(change, path, patterns), ...rules.map((rule) => rule.class)];
     return { change, path, class: listed.length > 0 ? highest(listed) : "moderate", rules, move: null };
   });
   pairMoves(classified);
@@ -47,13 +48,14 @@ export function classify(changes: Change[], policy: Policy): Classified[] {
   return classified;
 }
 
-function builtIn({ before, after }: Change, { text, folded }: Path): RiskClass[] {
+function builtInClass({ before, after }: Change, { text, folded }: Path, patterns: Patterns): RiskClass[] {
+  const { critical, manifest, sourceSetting, migration, prose } = patterns;
   // A link named `.github` would stand in for everything under that folder.
-  if (CRITICAL.test(folded) || folded === ".github") return ["critical"];
+  if (critical.test(folded) || folded === ".github") return ["critical"];
   const modes = [before, after].filter((entry) => entry !== null).map(({ mode }) => mode);
   const special = modes.some((mode) => !mode.startsWith("100") || mode !== modes[0]);
-  if (special || [MANIFEST, SOURCE_SETTING, MIGRATION].some((pattern) => pattern.test(folded))) return ["high"];
-  return modes[0] === "100644" && PROSE.test(text.toLowerCase()) ? ["low"] : [];
+  if (special || [manifest, sourceSetting, migration].some((pattern) => pattern.test(folded))) return ["high"];
+  return modes[0] === "100644" && prose.test(text.toLowerCase()) ? ["low"] : [];
 }
 
 /** Pairs deletions with additions of the same mode and bytes, one to one: first those that kept their name. */

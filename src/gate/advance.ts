@@ -1,4 +1,5 @@
 import { isAgent } from "../core/agents.ts";
+import type { BindingObjective } from "../core/contract.ts";
 import { governance } from "../core/governance.ts";
 import type { Account, Digest } from "../core/ids.ts";
 import { endSession, enlist, moveTo, passedThrough } from "../core/proposal.ts";
@@ -20,6 +21,8 @@ export interface Passage {
   hearing: Hearing<PullRequestState>;
   heads: Heads;
   pushes: Pushes;
+  /** Given where the objectives are not to be read again. */
+  objectives?: BindingObjective[];
 }
 
 /**
@@ -90,7 +93,10 @@ function govern({ pass, live, pushes, hearing: { proposal: state, record } }: Pa
 }
 
 /** Ends the session if the pull request was reopened or another agent pushed, and puts the contract in force. */
-async function renewContract({ pass, live, pushes, hearing }: Passage, chain: Push[]): Promise<void> {
+async function renewContract(
+  { pass, live, pushes, hearing, objectives: fixed }: Passage,
+  chain: Push[],
+): Promise<void> {
   const { proposal: state, record } = hearing;
   const { policy } = pass.inForce;
   const agentsAmong = (accounts: (Account | null)[]): Account[] =>
@@ -106,7 +112,9 @@ async function renewContract({ pass, live, pushes, hearing }: Passage, chain: Pu
   if (policy.approvers.exclude.includes("requester")) {
     for (const requester of await readRequesters(pass.gate.github, live.number)) enlist(state.requesters, requester);
   }
-  const { objectives, foreign } = await readObjectives(pass, state, state.claims);
+  const { objectives, foreign } = fixed
+    ? { objectives: fixed, foreign: [] }
+    : await readObjectives(pass, state, state.claims);
   hearing.objectives = objectives;
   state.foreignClaims = foreign;
   hearing.revise();

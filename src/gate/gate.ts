@@ -1,5 +1,6 @@
 import type { RepositoryConnection } from "../github/connection.ts";
 import type { Trees } from "../github/trees.ts";
+import type { KeyFile } from "../store/key-file.ts";
 import type { Db } from "../store/tables.ts";
 
 /** What one run of a job works with. */
@@ -9,6 +10,8 @@ export interface Gate {
   trees: Trees;
   repository: number;
   appId: number;
+  /** Signs the ledger. */
+  key: KeyFile;
   /** The login of the App's own bot. */
   appLogin(): Promise<string>;
   now(): number;

@@ -1,9 +1,10 @@
 import type { Action } from "../core/action.ts";
 import { NO_RIGHTS, type Parties } from "../core/approver.ts";
 import { type Assessment, assess, capabilitiesOf, type Item, type Requirement } from "../core/assess.ts";
+import { BUILT_IN, BUILT_IN_DIGEST } from "../core/built-in.ts";
 import type { AnsweringCommand } from "../core/command.ts";
 import { type BindingObjective, type Contract, obligationsOf } from "../core/contract.ts";
-import { decide, expiry, type Facts } from "../core/decide.ts";
+import { decide, expiry, type Facts, LOGIC } from "../core/decide.ts";
 import { digest } from "../core/digest.ts";
 import type { Recorder } from "../core/events.ts";
 import type { Digest, Oid } from "../core/ids.ts";
@@ -132,14 +133,18 @@ export class Hearing<P extends Proposal = Proposal> {
     return this.#view.view;
   }
 
-  /** Gathers the remaining facts, decides, and records the verdict if it is news. */
-  async decide(head: Oid, { governed, obstacles }: Pick<Facts, "governed" | "obstacles">): Promise<Decision> {
+  /** Gathers the remaining facts, decides, and records the verdict if it is news. `asOf` is a time in the past. */
+  async decide(
+    head: Oid,
+    { governed, obstacles }: Pick<Facts, "governed" | "obstacles">,
+    asOf?: number,
+  ): Promise<Decision> {
     const { pass, proposal } = this;
     const { db, repository, now: clock } = pass.gate;
     const view = await this.view();
     const { action, contract, assessment, owners } = view;
     proposal.obligations = governed ? obligationsOf(contract) : [];
-    const proofs = await readProofs(pass.gate.github, head, proposal.obligations);
+    const proofs = await readProofs(pass.gate.github, head, proposal.obligations, asOf);
     const approvals: Facts["approvals"] = [];
     for (const approval of proposal.approvals) {
       const standing = approval.lost.length === 0;
@@ -166,13 +171,15 @@ export class Hearing<P extends Proposal = Proposal> {
       owners,
       uses,
     };
-    const now = clock();
+    const now = asOf ?? clock();
     const verdict = decide({ ...known, action, contract, now }, assessment);
 
     const decided = digest([head, known, verdict]);
     if (decided !== proposal.decided) {
       pass.documents.set(digest(contract), contract);
-      this.record({ type: "decided", head, facts: { ...known, contract: digest(contract), now }, verdict });
+      pass.documents.set(BUILT_IN_DIGEST, BUILT_IN);
+      const facts = { ...known, contract: digest(contract), now };
+      this.record({ type: "decided", head, facts, verdict, logic: LOGIC, builtIn: BUILT_IN_DIGEST });
     }
     proposal.decided = decided;
     pass.write(async (db) => {

@@ -1,6 +1,7 @@
 import { type Entry, type PullRequestAction, sameEntry } from "../core/action.ts";
 import { compareActions } from "../core/compare-actions.ts";
 import type { Oid } from "../core/ids.ts";
+import { isTextMerge, mergeEntries } from "../core/merge-entries.ts";
 import { objectId } from "../core/tree.ts";
 import { mergeFile } from "../git/merge-file.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
@@ -25,14 +26,11 @@ export class Merger {
   }
 
   async merge(base: Entry | null, ours: Entry | null, theirs: Entry | null): Promise<Merged> {
-    if (sameEntry(base, ours)) return theirs;
-    if (sameEntry(base, theirs) || sameEntry(ours, theirs)) return ours;
-    if (!isFile(base) || !isFile(ours) || !isFile(theirs)) return "conflict";
-    const mode = ours.mode === base.mode ? theirs.mode : ours.mode;
-    if (ours.oid === base.oid) return { mode, oid: theirs.oid };
-    if (theirs.oid === base.oid || theirs.oid === ours.oid) return { mode, oid: ours.oid };
+    const plain = mergeEntries(base, ours, theirs);
+    if (!isTextMerge(plain)) return plain;
+    const { mode, texts } = plain;
     if (++this.#merges > MAX_TEXT_MERGES || this.#bytes > MAX_TOTAL_BYTES) return "doubt";
-    const [original, left, right] = await Promise.all([base, ours, theirs].map(({ oid }) => this.#text(oid)));
+    const [original, left, right] = await Promise.all(texts.map((oid) => this.#text(oid)));
     if (!original || !left || !right) return "doubt";
     const merged = await mergeFile(original, left, right);
     return merged === null ? "conflict" : { mode, oid: this.#keep(merged) };
@@ -63,8 +61,4 @@ export class Merger {
     this.#bytes += text.length;
     return oid;
   }
-}
-
-function isFile(entry: Entry | null): entry is Entry {
-  return entry?.mode.startsWith("100") ?? false;
 }

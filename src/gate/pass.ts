@@ -36,11 +36,11 @@ export class Pass {
   static async begin(
     gate: Gate,
     number: number,
-    live: { source: PolicySource | null; posts: Post[]; readAt: number },
+    live: { posts: Post[] } & ({ source: PolicySource | null; readAt: number } | { inForce: PolicyInForce }),
     deliveries: Delivery<ThreadNotice>[],
   ): Promise<Pass> {
     const { db, repository } = gate;
-    const inForce = await readPolicy(gate, live.source, live.readAt);
+    const inForce = "inForce" in live ? live.inForce : await readPolicy(gate, live.source, live.readAt);
     const conversation = new Conversation(gate, live.posts, deliveries, await loadAnswers(db, repository, number));
     const pinned = [...(await loadPins(db, repository))].map(([login, id]): [number, string] => [id, login]);
     const posters = live.posts.flatMap(({ by }): [number, string][] => (by ? [[by.id, by.login]] : []));
@@ -61,7 +61,7 @@ export class Pass {
     return gate.finish(async (db) => {
       const now = gate.now();
       for (const [digest, document] of this.documents) await saveDocument(db, digest, document);
-      await appendToLedger(db, repository, this.#events, now);
+      await appendToLedger(db, repository, this.#events, now, gate.key);
       for (const write of this.#writes) await write(db, now);
       await finishDeliveries(db, done);
       for (const answer of conversation.answers) await saveAnswer(db, repository, number, answer);

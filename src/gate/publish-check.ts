@@ -5,9 +5,11 @@ import { writeCheck } from "../github/write-check.ts";
 import { loadCheck, saveCheck } from "../store/checks.ts";
 import { savePublication } from "../store/publications.ts";
 import { anyQueued, enqueue, enqueueLater, type Job } from "../store/queue.ts";
+import { readChainHead } from "../store/read-ledger.ts";
 import { findStandings, type PlacedStanding } from "../store/standings.ts";
 import type { Db } from "../store/tables.ts";
 import { renderSharedCheck } from "../thread/render-shared.ts";
+import { withChainHead } from "../thread/with-chain-head.ts";
 import type { Gate } from "./gate.ts";
 
 const SECOND = 1000;
@@ -20,19 +22,19 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   const shareable = checkRunName(place) === name;
   const live = standings.filter((one) => one.live);
   const published = await loadCheck(db, repository, place);
-  const output =
-    live.length > 0
-      ? renderSharedCheck(live)
-      : withdrawal(standings, published.passing || !shareable);
+  const output = live.length > 0 ? renderSharedCheck(live) : withdrawal(standings, published.passing || !shareable);
   if (!output) return;
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return;
   const passing = passes(output.conclusion);
   if (output.conclusion === "success" && stale && shareable) return;
 
+  // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
+  const subjects = (live.length > 0 ? live : standings).map(({ proposal }) => proposal);
+  const head = (await readChainHead(db, repository, subjects)) ?? (await readChainHead(db, repository));
   await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
   const sentAt = gate.now();
-  const githubAt = await writeCheck(gate.github, place, output);
+  const githubAt = await writeCheck(gate.github, place, withChainHead(output, head));
   // GitHub does not say which of two runs from the same second counts, so a green that recent is taken away twice.
   const repeat = published.passing && !passing && githubAt <= published.publishedAt;
   await gate.finish(async (db) => {

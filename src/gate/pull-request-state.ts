@@ -36,6 +36,8 @@ export interface PullRequestState extends Proposal {
   foreignClaims: number[];
   /** The ids of the obligations that are open. */
   unproved: string[];
+  /** Its merge has been judged and recorded. */
+  merged?: boolean;
 }
 
 export function pullRequestId(repository: number, number: number): string {

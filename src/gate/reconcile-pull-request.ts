@@ -21,6 +21,7 @@ import { Heads } from "./heads.ts";
 import { answer, hear, type Outcome } from "./hear.ts";
 import { Hearing } from "./hearing.ts";
 import { judgePullRequest } from "./judge-pull-request.ts";
+import { recordMerge } from "./merges/record-merge.ts";
 import { Pass } from "./pass.ts";
 import { newPullRequestState, type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { readCommits } from "./read-head.ts";
@@ -57,6 +58,7 @@ async function reconcile(
   const live = await readPullRequest(github, number);
   const open = live.state === "OPEN";
   whereabouts.head = live.head;
+  if (live.state === "MERGED" && (await recordMerge(gate, live, deliveries))) return;
   if (open && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
   const pass = await Pass.begin(gate, number, { source: live, posts: live.posts, readAt }, deliveries);
   const place = { commit: live.head, name: checkName(live.base, live.defaultBranch.name, pass.inForce.policy) };

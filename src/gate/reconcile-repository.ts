@@ -6,11 +6,12 @@ import { forgetChecks } from "../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
 import { loadProposal, openProposalsInto, openThreads, threadJobOf } from "../store/proposals.ts";
 import { enqueue, type Job, jobKey, queuedJobs } from "../store/queue.ts";
-import { heirsOf } from "../store/repositories.ts";
+import { heirsOf, loadPolicy } from "../store/repositories.ts";
 import { runsAwaitingInputs, saveHint } from "../store/runs.ts";
 import { findStandings } from "../store/standings.ts";
 import type { Db } from "../store/tables.ts";
 import type { Gate } from "./gate.ts";
+import { forwardAgentPushes } from "./merges/forward-agent-pushes.ts";
 import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { readPolicy } from "./read-policy.ts";
 
@@ -26,6 +27,8 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
       (notice) => notice.kind === "organization-policy" || (notice.kind === "branch-moved" && notice.isDefault),
     );
   const readAt = gate.now();
+  // A push can take its own pusher off the list of agents.
+  const earlier = policyMayDiffer ? (await loadPolicy(db, repository)).lastValid : null;
   const inForce = policyMayDiffer ? await readPolicy(gate, await readPolicySource(github), readAt) : null;
   const swept = sweep ? await readOpenPullRequests(github) : [];
   const pullRequest = (number: number): Job => ({ kind: "pull-request", repository, number });
@@ -49,6 +52,7 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
         );
       }
     }
+    if (inForce) await forwardAgentPushes(db, repository, deliveries, [earlier ?? inForce.policy, inForce.policy], now);
     await finishDeliveries(db, deliveries);
   });
 }

@@ -1,6 +1,7 @@
 import { enqueue, type Job } from "../store/queue.ts";
 import type { Gate } from "./gate.ts";
 import { reconcileGroup } from "./groups/reconcile-group.ts";
+import { reconcilePushes } from "./merges/reconcile-pushes.ts";
 import { publishCheck } from "./publish-check.ts";
 import { publishThread } from "./publish-thread.ts";
 import { reconcileIssue } from "./reconcile-issue.ts";
@@ -25,6 +26,8 @@ export function runJob(gate: Gate, job: Job): Promise<void> {
       return reconcileGroup(gate, job);
     case "check":
       return publishCheck(gate, job);
+    case "pushes":
+      return reconcilePushes(gate);
     case "thread":
       return publishThread(gate, job.number);
     case "timer":

@@ -46,6 +46,7 @@ export async function shutPullRequest(
         repository,
         [{ subject: proposal, event: { type: "unevaluated", head: commit, cause } }],
         gate.now(),
+        gate.key,
       );
     }
     const place = { commit, name: whereabouts.name ?? last?.name ?? REQUIRED_CHECK };

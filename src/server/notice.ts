@@ -87,12 +87,19 @@ const READERS = {
       before: Oid.optional(),
       changes: edits,
       after: Oid.optional(),
-      pull_request: z.object({ number, updated_at: timestamp, body: text, head: z.object({ sha: Oid }) }),
+      pull_request: z.object({
+        number,
+        updated_at: timestamp,
+        body: text,
+        merged: z.boolean().nullish(),
+        head: z.object({ sha: Oid }),
+      }),
     })
     .transform((event) => {
       const { action, before, after, sender, pull_request: pull } = event;
       const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, pull.number, notice);
       if (action === "opened") return send({ kind: "opened", head: pull.head.sha });
+      if (action === "closed" && pull.merged) return send({ kind: "merged" });
       if (action === "synchronize" && before && after) {
         return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
       }
@@ -168,7 +175,9 @@ const READERS = {
     .object({
       installation,
       repository: named.extend({ default_branch: z.string() }),
+      sender: restAccount,
       ref: z.string(),
+      before: Oid,
       after: Oid,
       forced: z.boolean(),
       commits: z.array(
@@ -176,7 +185,7 @@ const READERS = {
       ),
     })
     .transform((event) => {
-      const { ref, after, forced, commits } = event;
+      const { sender: by, ref, before, after, forced, commits } = event;
       if (!ref.startsWith("refs/heads/")) return [];
       const branch = ref.slice("refs/heads/".length);
       const plain =
@@ -192,7 +201,10 @@ const READERS = {
         kind: "branch-moved",
         branch,
         isDefault,
+        by,
+        before,
         after,
+        forced,
         commits: plain ? commits.map(({ id }) => id) : null,
       });
     }),

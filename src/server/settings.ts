@@ -21,6 +21,7 @@ export interface SiteSettings {
   port: number;
   baseUrl: string;
   databaseUrl: string;
+  ledgerKeyPath?: string;
   log: LogSettings;
 }
 
@@ -53,6 +54,7 @@ const SiteVariables = z.object({
     .optional(),
   GHE_PROTOCOL: z.enum(["https", "http"], "must be https or http.").default("https"),
   DATABASE_URL: z.string().default("sqlite:data/countersign.db"),
+  LEDGER_KEY_PATH: z.string().optional(),
   NODE_ENV: z.string().optional(),
   LOG_LEVEL: z
     .enum(
@@ -120,6 +122,7 @@ function siteSettings(variables: z.infer<typeof SiteVariables>): SiteSettings {
     port: variables.PORT,
     baseUrl: variables.GHE_HOST ? `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}/api/v3` : "https://api.github.com",
     databaseUrl: variables.DATABASE_URL,
+    ledgerKeyPath: variables.LEDGER_KEY_PATH,
     log: {
       level: variables.LOG_LEVEL,
       format: variables.LOG_FORMAT ?? (variables.NODE_ENV === "production" ? "json" : "pretty"),

@@ -6,6 +6,7 @@ import { Probot } from "probot";
 import { UserError } from "../core/user-error.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
+import { openKeyFile } from "../store/open-key-file.ts";
 import { openStore } from "../store/open-store.ts";
 import { GATE_PATH, gateRoute } from "./gate-route.ts";
 import { receiveWebhook } from "./receive-webhook.ts";
@@ -38,7 +39,8 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   try {
     const { db, close } = await openStore(settings.databaseUrl);
     cleanups.push(close);
-    const workers = new Workers({ db, probot, appId: settings.appId, log, now });
+    const key = await openKeyFile(db, settings);
+    const workers = new Workers({ db, key, probot, appId: settings.appId, log, now });
     cleanups.push(() => workers.stop());
     await probot.load(countersign({ db, now, wake: () => workers.wake() }));
 

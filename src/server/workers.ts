@@ -6,6 +6,7 @@ import { Connection, RepositoryConnection } from "../github/connection.ts";
 import { GitHubError } from "../github/github-error.ts";
 import { readAppLogin } from "../github/read-people.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
+import type { KeyFile } from "../store/key-file.ts";
 import { type Claim, complete, dueJobs, pauseInstallation, postpone } from "../store/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
@@ -16,6 +17,7 @@ const MAX_BACKOFF = 15 * 60_000;
 
 export interface WorkerOptions {
   db: Db;
+  key: KeyFile;
   probot: Probot;
   appId: number;
   log: Logger;
@@ -98,6 +100,7 @@ export class Workers {
           trees: new Trees(github, this.#treeCache),
           repository: repository.id,
           appId,
+          key: this.#options.key,
           appLogin: () => this.#appLogin(),
           now,
           finish,

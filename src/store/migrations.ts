@@ -175,6 +175,8 @@ export const migrations: Record<string, Migration> = {
         proposal_id: "text",
         body: "text",
         hash: "text",
+        signer: "text",
+        signature: "text",
       });
       await createIndex(db, "ledger", ["proposal_id", "seq"]);
     },

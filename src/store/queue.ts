@@ -4,7 +4,7 @@ import type { Place } from "../core/standing.ts";
 import type { Db } from "./tables.ts";
 
 export type Job = { repository: number } & (
-  | { kind: "repository" }
+  | { kind: "repository" | "pushes" }
   | { kind: "pull-request" | "issue" | "thread"; number: number }
   | { kind: "run"; run: number }
   | { kind: "group"; base: string; commit: Oid }
@@ -33,6 +33,7 @@ const PRIORITIES: Record<Job["kind"], number> = {
   group: 2,
   workflow: 2,
   thread: 4,
+  pushes: 4,
 };
 
 export function jobKey(job: Job): string {
@@ -42,7 +43,7 @@ export function jobKey(job: Job): string {
   if (kind === "group") return `${repository}/${kind}/${job.commit}`;
   if (kind === "run") return `${repository}/${kind}/${job.run}`;
   if (kind === "workflow") return `${repository}/${kind}/${job.workflow}`;
-  return kind === "repository" ? `${repository}/${kind}` : `${repository}/${kind}/${job.number}`;
+  return "number" in job ? `${repository}/${kind}/${job.number}` : `${repository}/${kind}`;
 }
 
 /** A job is in the queue at most once. Adding it again while it runs makes it run once more. */

@@ -82,7 +82,15 @@ export interface Tables {
   spent_tokens: { id: string; expires_at: number };
   merge_groups: { repository_id: number; commit_id: string; state: string };
   documents: { digest: string; body: string };
-  ledger: { repository_id: number; seq: number; proposal_id: string; body: string; hash: string };
+  ledger: {
+    repository_id: number;
+    seq: number;
+    proposal_id: string;
+    body: string;
+    hash: string;
+    signer: string;
+    signature: string;
+  };
 }
 
 /** The database, or a transaction on it. */

@@ -14,6 +14,8 @@ export function gateIssueMarker(workflow: string): string {
   return `<!-- countersign:gate ${encodeURIComponent(workflow).replaceAll("-", "%2D")} -->`;
 }
 
+export const PUSHES_MARKER = "<!-- countersign:pushes -->";
+
 export function replyMarker(comment: string): string {
   return `<!-- countersign:reply ${comment} -->`;
 }

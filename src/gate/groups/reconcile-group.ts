@@ -144,7 +144,7 @@ async function place(db: Db, gate: Gate, job: GroupJob, group: Group | undefined
       conclusion,
       reasons: report.reasons,
     } as const;
-    await appendToLedger(db, gate.repository, [{ subject: owner.proposal, event }], gate.now());
+    await appendToLedger(db, gate.repository, [{ subject: owner.proposal, event }], gate.now(), gate.key);
   }
   await stand(
     db,

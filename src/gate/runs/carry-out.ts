@@ -42,6 +42,7 @@ async function send(gate: Gate, claimed: Dispatch): Promise<Dispatch | null> {
       repository,
       [{ subject: proposal, event: { type: "dispatching", session, digest } }],
       gate.now(),
+      gate.key,
     );
   });
   let run: number | null = null;

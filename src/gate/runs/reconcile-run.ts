@@ -90,6 +90,7 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
       repository,
       pass.events.map((event) => ({ subject: `${repository}/run/${run}`, event })),
       now,
+      gate.key,
     );
     await saveRun(db, repository, run, pass.state, now);
     if (petition === null && pass.petition) await savePetition(db, repository, live, pass.petition);

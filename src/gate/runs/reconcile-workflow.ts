@@ -48,7 +48,7 @@ async function forwardReports(gate: Gate, job: Job, workflow: string): Promise<v
           attempt,
           cancelled: notice.cancelled,
         } as const;
-        await appendToLedger(db, repository, [{ subject: `${repository}/run/${run}`, event }], now);
+        await appendToLedger(db, repository, [{ subject: `${repository}/run/${run}`, event }], now, gate.key);
       } else {
         const message =
           "This repository has issues turned off, so there is nowhere to approve. Use /dispatch on a pull request.";

@@ -1,0 +1,37 @@
+import type { LedgerEvent } from "./events.ts";
+import type { Digest } from "./ids.ts";
+
+export const FIRST_PREV = "0".repeat(64) as Digest;
+
+export interface LedgerEntry {
+  v: 1;
+  repository: number;
+  seq: number;
+  prev: Digest;
+  at: string;
+  /** What the entry is about: a proposal, an objective, a run, a merge group or a push. */
+  proposal: string;
+  event: LedgerEvent;
+}
+
+/** A place in a chain. Whoever has noted one can tell if the chain was later cut or rewritten before it. */
+export interface ChainHead {
+  seq: number;
+  hash: Digest;
+}
+
+/** The documents that an export has to give before this event. */
+export function documentsOf(event: LedgerEvent): Digest[] {
+  switch (event.type) {
+    case "revised":
+      return [event.contract];
+    case "objective-accepted":
+      return [event.text];
+    case "decided":
+      return [event.builtIn, event.facts.contract, ...(event.facts.digest ? [event.facts.digest] : [])];
+    case "carried-over":
+      return [event.from.digest, event.to.digest, event.proof];
+    default:
+      return [];
+  }
+}

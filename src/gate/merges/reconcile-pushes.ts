@@ -1,0 +1,87 @@
+import type { EventOf } from "../../core/events.ts";
+import type { BranchMoved } from "../../core/notice.ts";
+import { createIssue, readOpenIssuesBy } from "../../github/gate-issues.ts";
+import { type Movement, readBranchActivity } from "../../github/read-branch-activity.ts";
+import { readPolicySource } from "../../github/read-repository.ts";
+import { loadAnswers, saveAnswer } from "../../store/answers.ts";
+import { type Delivery, finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
+import { appendToLedger } from "../../store/ledger.ts";
+import { enqueue, enqueueLater, type Job } from "../../store/queue.ts";
+import { readChainHead } from "../../store/read-ledger.ts";
+import { paragraphs } from "../../thread/markdown.ts";
+import { PUSHES_MARKER } from "../../thread/markers.ts";
+import { renderBypassedPush } from "../../thread/render-bypass.ts";
+import type { Gate } from "../gate.ts";
+import { policyBefore } from "./policy-before.ts";
+
+/** How long GitHub's record of a branch may lag behind a delivery. */
+const LAG = 120_000;
+const SOON = 10_000;
+const MAX_PAGES = 30;
+const MAX_COMMENTS = 500;
+
+/** Records and reports agents' pushes to the default branch, apart from those that a merge caused. */
+export async function reconcilePushes(gate: Gate): Promise<void> {
+  const job: Job = { kind: "pushes", repository: gate.repository };
+  const done: Delivery<BranchMoved>[] = [];
+  const deliveries = await pendingDeliveries<BranchMoved>(gate.db, job);
+  for (const delivery of deliveries) {
+    const overdue = gate.now() > delivery.receivedAt + LAG;
+    const movement = await findMovement(gate, delivery.notice, overdue ? MAX_PAGES : 1);
+    if (!movement && !overdue) continue;
+    if (!movement?.merge) await recordBypass(gate, delivery.notice);
+    done.push(delivery);
+  }
+  await gate.finish(async (db) => {
+    await finishDeliveries(db, done);
+    if (done.length < deliveries.length) await enqueueLater(db, job, gate.now() + SOON);
+  });
+}
+
+async function findMovement({ github }: Gate, push: BranchMoved, pages: number): Promise<Movement | undefined> {
+  const activity = await readBranchActivity(github, push.branch, pages);
+  return activity.find(({ before, after }) => before === push.before && after === push.after);
+}
+
+/** Each step looks first whether it was taken, since a push can be delivered twice and a job can fail halfway. */
+async function recordBypass(gate: Gate, { by, branch, after, forced, ...push }: BranchMoved): Promise<void> {
+  const { db, github, repository } = gate;
+  const before = /^0+$/.test(push.before) ? null : push.before;
+  const source = await readPolicySource(github);
+  const inForce = source && before && (await policyBefore(gate, source, { name: branch, tip: before }));
+  const observed = inForce?.policy.mode === "observe" && inForce.invalid === null;
+  const event = { type: "bypassed", how: "push", by, branch, before, after, forced, observed } as const;
+  const subject = `${repository}/push/${push.before}..${after}`;
+  await db.transaction().execute(async (db) => {
+    if (await readChainHead(db, repository, [subject])) return;
+    await appendToLedger(db, repository, [{ subject, event }], gate.now(), gate.key);
+  });
+  if (!observed) await report(gate, subject, event);
+}
+
+async function report(gate: Gate, key: string, event: Extract<EventOf<"bypassed">, { how: "push" }>): Promise<void> {
+  const { github, repository } = gate;
+  const text = renderBypassedPush(event);
+  const issues = await readOpenIssuesBy(github, await gate.appLogin());
+  const open = issues.find(({ body, comments }) => body.startsWith(PUSHES_MARKER) && comments < MAX_COMMENTS);
+  if (!open) {
+    const body = paragraphs(PUSHES_MARKER, text, "While this issue is open, further such pushes are listed here.");
+    await createIssue(github, "Countersign: an agent's push bypassed the gate", body);
+    return;
+  }
+  if (open.body.includes(text)) return;
+  const { number } = open;
+  await gate.db.transaction().execute(async (db) => {
+    if ((await loadAnswers(db, repository, number)).some(({ comment }) => comment === key)) return;
+    const createdAt = gate.now();
+    await saveAnswer(db, repository, number, {
+      comment: key,
+      nodeId: "",
+      account: 0,
+      reply: text,
+      state: "due",
+      createdAt,
+    });
+    await enqueue(db, { kind: "thread", repository, number }, createdAt);
+  });
+}

@@ -1,0 +1,140 @@
+import type { AnsweringCommand, Command } from "../../core/command.ts";
+import type { Contract } from "../../core/contract.ts";
+import { digest } from "../../core/digest.ts";
+import type { EventOf } from "../../core/events.ts";
+import type { ThreadNotice } from "../../core/notice.ts";
+import { emptyDigest, endSession } from "../../core/proposal.ts";
+import { REQUIRED_CHECK } from "../../core/standing.ts";
+import { readLanded } from "../../github/read-landed.ts";
+import type { LivePullRequest } from "../../github/read-pull-request.ts";
+import type { Delivery } from "../../store/deliveries.ts";
+import { loadDocument } from "../../store/documents.ts";
+import { loadProposal } from "../../store/proposals.ts";
+import { enqueue } from "../../store/queue.ts";
+import { claimedIssues } from "../../thread/claimed-issues.ts";
+import { renderBypassedMerge } from "../../thread/render-bypass.ts";
+import { advance, type Passage } from "../advance.ts";
+import { checkName } from "../await-siblings.ts";
+import { followPushes } from "../follow-pushes.ts";
+import type { Gate } from "../gate.ts";
+import { Heads } from "../heads.ts";
+import { answer, hear, type Outcome } from "../hear.ts";
+import { Hearing } from "../hearing.ts";
+import { Pass } from "../pass.ts";
+import { readProposedPolicy } from "../preview-policy.ts";
+import { newPullRequestState, type PullRequestState, pullRequestId, type Reading } from "../pull-request-state.ts";
+import { readCommits } from "../read-head.ts";
+import { readOwners } from "../read-owners.ts";
+import { savePullRequest } from "../save-pull-request.ts";
+import { policyBefore } from "./policy-before.ts";
+
+/** The notices that tell of a pull request's life, as against talk about one that merged before the App came. */
+const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "merged"];
+
+/**
+ * The one pass that judges a merged pull request as it stood at the merge, and records what landed. It leaves the job
+ * due, for whatever was said since. False if there is nothing to record.
+ */
+export async function recordMerge(
+  gate: Gate,
+  found: LivePullRequest,
+  deliveries: Delivery<ThreadNotice>[],
+): Promise<boolean> {
+  const { db, github, repository } = gate;
+  const { number } = found;
+  const state =
+    (await loadProposal<PullRequestState>(db, pullRequestId(repository, number))) ??
+    newPullRequestState(repository, found);
+  const witnessed = deliveries.filter(({ notice }) => WITNESSED.includes(notice.kind));
+  if (state.merged || (state.trail === null && witnessed.length === 0) || isLeftAlone(state, found, witnessed))
+    return false;
+
+  // A merged layer of a stack names the branch below it again, not the one that it landed on.
+  const target = (found.lastRetargeted?.id ?? null) === state.retargeted ? state.base : found.base;
+  const merge = await readLanded(github, { number, base: target, head: found.head });
+  const base = { name: target, tip: merge.tip };
+  const live = { ...found, base: target, baseTip: merge.tip, rebaseMergeAllowed: merge.method === "rebase" };
+  const contract = state.session && state.contract ? await loadDocument<Contract>(db, state.contract) : null;
+  let inForce = await policyBefore(gate, live, base);
+  // By now the last valid policy may be the one that this merge brought.
+  if (inForce.invalid && contract) inForce = { ...inForce, policy: contract.policy, digest: digest(contract.policy) };
+
+  const pass = await Pass.begin(gate, number, { inForce, posts: live.posts }, deliveries);
+  const heads = new Heads(pass, base);
+  const hearing = await Hearing.open(pass, state, {
+    action: (one) => heads.action(one),
+    owners: (items) => readOwners(pass, base.tip, items),
+    empty: emptyDigest(`refs/heads/${target}`),
+  });
+  const heard = (await pass.conversation.unanswered()).filter(({ comment }) => comment.commands.every(isAnswering));
+  const outcomes: Outcome[] = [];
+  // A comment from the very second of the merge may have come after it.
+  const hearUntil = async (time: number): Promise<void> => {
+    for (const one of heard.splice(0, heard.filter(({ comment }) => comment.at < Math.min(time, merge.at)).length))
+      outcomes.push(await hear(one, (command) => hearing.obey(command as AnsweringCommand, one)));
+  };
+
+  const notices = witnessed.map(({ notice }) => notice);
+  const followed = await followPushes(gate, live, state.trail, notices);
+  // The branch is often deleted or used again after the merge.
+  const pushes = { ...followed, stray: followed.stray.filter(({ at }) => at < merge.at) };
+  state.reading = await readCommits(heads, live, inForce, state.reading);
+  if (!contract) state.claims = claimedIssues(live.body, `${github.repository.owner}/${github.repository.name}`);
+  // The merge itself closes the issues of its objectives.
+  const passage = { pass, live, hearing, heads, pushes, objectives: contract?.objectives };
+  await advance(passage, hearUntil);
+  await hearUntil(merge.at);
+  if (state.governed || state.reading.mergeBase === null) await judge(passage, merge);
+  endSession(state, "merged", hearing.record);
+  state.approvals = [];
+  state.merged = true;
+
+  await answer(pass, outcomes);
+  savePullRequest(pass, live, state, null);
+  pass.write((db, now) => enqueue(db, { kind: "pull-request", repository, number }, now));
+  await pass.commit(witnessed);
+  return true;
+}
+
+/** A person's pull request, merged as the App last saw it. */
+function isLeftAlone(state: PullRequestState, live: LivePullRequest, witnessed: Delivery<ThreadNotice>[]): boolean {
+  const unchanged = state.trail?.head === live.head && witnessed.every(({ notice }) => notice.kind !== "pushed");
+  return state.governed === null && unchanged && Boolean(state.reading?.mergeBase);
+}
+
+function isAnswering({ name }: Command): boolean {
+  return name !== "dispatch" && name !== "propose" && name !== "claim";
+}
+
+async function judge(
+  { pass, live, hearing, heads }: Passage,
+  merge: Awaited<ReturnType<typeof readLanded>>,
+): Promise<void> {
+  const { proposal: state, record } = hearing;
+  const { policy, invalid } = pass.inForce;
+  const reading = state.reading as Reading;
+  const action = state.digest && (await heads.action(state.digest));
+  const proposed = invalid && (await readProposedPolicy(pass.gate, live, reading.mergeBase, action));
+  const repairs = action?.changes.length === 1 && proposed !== null && "digest" in proposed;
+  const obstacles = [repairs ? null : invalid, reading.obstacle, reading.conflict].filter((one) => one !== null);
+  state.decided = null;
+  const { verdict } = await hearing.decide(live.head, { governed: true, obstacles }, merge.at);
+  state.unproved = verdict.reasons.flatMap((one) => (one.code === "obligation-open" ? [one.obligation.id] : []));
+
+  const { digest, session, revision } = state;
+  const required = checkName(live.base, live.defaultBranch.name, policy) === REQUIRED_CHECK;
+  const observed = policy.mode === "observe" && invalid === null;
+  const merged: EventOf<"merged"> = {
+    type: "merged",
+    ...merge,
+    head: live.head,
+    binding: digest && session && { digest, session, revision },
+    authorized: verdict.outcome === "success",
+    required,
+  };
+  record(merged);
+  if (merged.authorized || !required) return;
+  const reasons = [...new Set(verdict.reasons.map(({ code }) => code))];
+  record({ type: "bypassed", how: "merge", by: merge.by, commit: merge.commit, digest, reasons, observed });
+  if (!observed) pass.conversation.announce("bypassed", renderBypassedMerge(merged, live.base, verdict));
+}

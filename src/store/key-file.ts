@@ -1,0 +1,124 @@
+import { createPrivateKey, generateKeyPairSync, randomUUID } from "node:crypto";
+import {
+  chownSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { type Keyring, keyToHex, type Link, STATEMENTS, signWith } from "../core/signing.ts";
+import { UserError } from "../core/user-error.ts";
+
+const LINK = /^key ([0-9a-f]{64})(?: ([0-9a-f]{128}))?\r?$/gm;
+
+/** The ledger's private key in PEM, then a line for each public key that the App has had. Replicas share one file. */
+export class KeyFile {
+  #loaded: { version: string; keyring: Keyring } | null = null;
+
+  constructor(readonly path: string) {}
+
+  exists(): boolean {
+    return existsSync(this.path);
+  }
+
+  /** Follows a rotation at once. A server whose file goes away keeps signing with the key that it has. */
+  read(): Keyring {
+    if (this.#loaded && !this.exists()) return this.#loaded.keyring;
+    return this.#attempt("read", () => {
+      const { ino, mtimeMs, size } = statSync(this.path);
+      const version = `${ino} ${mtimeMs} ${size}`;
+      if (this.#loaded?.version !== version)
+        this.#loaded = { version, keyring: parse(readFileSync(this.path, "utf8")) };
+      return this.#loaded.keyring;
+    });
+  }
+
+  /** Makes a key that follows the `lost` ones. If another replica has just made one, that one stays. */
+  create(lost: string[] = []): void {
+    const draft = `${this.path}.${randomUUID()}`;
+    this.#attempt("created", () => {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      const earlier = lost.map((key) => ({ key, endorsement: null }));
+      try {
+        writeFileSync(draft, nextKey(earlier, null), { mode: 0o600, flush: true });
+        linkSync(draft, this.path);
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+      } finally {
+        rmSync(draft, { force: true });
+      }
+      syncFolderOf(this.path);
+    });
+  }
+
+  /** Replaces the private key with a new one, for which the old one signs. */
+  rotate(): void {
+    this.read();
+    this.#attempt("replaced", () => {
+      const path = realpathSync(this.path);
+      const draft = `${path}.new`;
+      // Held from before the old key is read, so that two rotations cannot both succeed the same key.
+      closeSync(openSync(draft, "wx", 0o600));
+      try {
+        const old = this.read();
+        const { uid, gid } = statSync(path);
+        writeFileSync(draft, nextKey(old.succession, old), { flush: true });
+        if (statSync(draft).uid !== uid) chownSync(draft, uid, gid);
+        renameSync(draft, path);
+      } catch (error) {
+        rmSync(draft);
+        throw error;
+      }
+      syncFolderOf(path);
+    });
+  }
+
+  #attempt<T>(verb: string, act: () => T): T {
+    try {
+      return act();
+    } catch (cause) {
+      throw new UserError(
+        `The ledger's key ${this.path} cannot be ${verb}: ${(cause as Error).message}. Check LEDGER_KEY_PATH.`,
+        { cause },
+      );
+    }
+  }
+}
+
+function parse(text: string): Keyring {
+  const privateKey = createPrivateKey(text);
+  if (privateKey.asymmetricKeyType !== "ed25519") throw new Error("it is not an Ed25519 key");
+  const key = keyToHex(privateKey);
+  const listed = [...text.matchAll(LINK)].map(([, key = "", endorsement = null]): Link => ({ key, endorsement }));
+  const succession = listed.length > 0 ? listed : [{ key, endorsement: null }];
+  if (succession.at(-1)?.key !== key) throw new Error("its last line names another key than the one it holds");
+  return { privateKey, key, succession };
+}
+
+function nextKey(earlier: Link[], endorser: Keyring | null): string {
+  const pem = generateKeyPairSync("ed25519", {
+    privateKeyEncoding: { type: "pkcs8", format: "pem" },
+    publicKeyEncoding: { type: "spki", format: "pem" },
+  }).privateKey;
+  const key = keyToHex(createPrivateKey(pem));
+  const endorsement = endorser && signWith(endorser, STATEMENTS.successor(earlier.length, key));
+  const lines = [...earlier, { key, endorsement }].map((link) => `key ${link.key} ${link.endorsement ?? ""}`.trim());
+  return `${pem}${lines.join("\n")}\n`;
+}
+
+/** Entries that are signed with a key must not outlast it through a power cut. */
+function syncFolderOf(path: string): void {
+  if (process.platform === "win32") return;
+  const folder = openSync(dirname(path), "r");
+  fsyncSync(folder);
+  closeSync(folder);
+}

@@ -1,0 +1,75 @@
+import type { Digest } from "../core/ids.ts";
+import type { ChainHead, LedgerEntry } from "../core/ledger-entry.ts";
+import type { Db } from "./tables.ts";
+
+const ROWS = 500;
+
+/** An entry as it is stored. Nothing in it is to be trusted until its signature has been checked. */
+export interface LedgerRow extends ChainHead {
+  body: string;
+  signer: string;
+  signature: string;
+}
+
+/** The repository's last entry or, with `subjects`, the last about one of them. */
+export async function readChainHead(db: Db, repository: number, subjects?: string[]): Promise<ChainHead | null> {
+  const last = db.selectFrom("ledger").select(["seq", "hash"]).orderBy("seq", "desc").limit(1);
+  const queries = subjects?.map((subject) => last.where("proposal_id", "=", subject)) ?? [
+    last.where("repository_id", "=", repository),
+  ];
+  let head: ChainHead | null = null;
+  for (const query of queries) {
+    const row = await query.executeTakeFirst();
+    if (row && row.seq > (head?.seq ?? 0)) head = { seq: row.seq, hash: row.hash as Digest };
+  }
+  return head;
+}
+
+/** A page at a time and in no transaction, since entries never change: a long read holds up no server. */
+export async function* readLedger(
+  db: Db,
+  of: { repository: number } | { subject: string },
+  until = Number.MAX_SAFE_INTEGER,
+): AsyncGenerator<LedgerRow> {
+  const all = db.selectFrom("ledger").select(["seq", "body", "hash", "signer", "signature"]);
+  const query =
+    "subject" in of ? all.where("proposal_id", "=", of.subject) : all.where("repository_id", "=", of.repository);
+  for (let after = 0, more = true; more; ) {
+    const rows = await query.where("seq", ">", after).where("seq", "<=", until).orderBy("seq").limit(ROWS).execute();
+    yield* rows as LedgerRow[];
+    after = rows.at(-1)?.seq ?? after;
+    more = rows.length === ROWS;
+  }
+}
+
+/** The ids under which the ledger speaks of a pull request or an issue, and of what was proposed in its thread. */
+export async function subjectsOfThread(db: Db, repository: number, number: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom("proposals")
+    .select("id")
+    .where("repository_id", "=", repository)
+    .where("number", "=", number)
+    .execute();
+  const own = [`${repository}/pull/${number}`, `${repository}/objective/${number}`];
+  return [...new Set([...own, ...rows.map(({ id }) => id).sort((a, b) => a.length - b.length || (a < b ? -1 : 1))])];
+}
+
+/** Every key that has signed an entry, in the order of their first use. */
+export async function readSigners(db: Db): Promise<string[]> {
+  const firsts = await db
+    .selectFrom("ledger")
+    .select(({ fn }) => ["repository_id", "signer", fn.min("seq").as("seq")])
+    .groupBy(["repository_id", "signer"])
+    .execute();
+  const used: { signer: string; at: number }[] = [];
+  for (const { repository_id, signer, seq } of firsts) {
+    const { body } = await db
+      .selectFrom("ledger")
+      .select("body")
+      .where("repository_id", "=", repository_id)
+      .where("seq", "=", seq)
+      .executeTakeFirstOrThrow();
+    used.push({ signer, at: Date.parse((JSON.parse(body) as LedgerEntry).at) });
+  }
+  return [...new Set(used.sort((a, b) => a.at - b.at).map(({ signer }) => signer))];
+}

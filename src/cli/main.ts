@@ -4,7 +4,14 @@ import { Command } from "commander";
 import { UserError } from "../core/user-error.ts";
 
 const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
+  init: async () => (await import("./init.ts")).initCommand(),
+  validate: async () => (await import("./validate.ts")).validateCommand(),
+  explain: async () => (await import("./explain.ts")).explainCommand(),
   digest: async () => (await import("./digest.ts")).digestCommand(),
+  ledger: async () => (await import("./ledger.ts")).ledgerCommand(),
+  verify: async () => (await import("./verify.ts")).verifyCommand(),
+  receipt: async () => (await import("./receipt.ts")).receiptCommand(),
+  report: async () => (await import("./report.ts")).reportCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
   demo: async () => (await import("./demo.ts")).demoCommand(),

@@ -34,6 +34,7 @@ export interface Assessment {
   call: Judged | null;
   /** HIGH and CRITICAL items that no criterion covers. */
   overreach: Judged[];
+  /** The first is for the proposal as a whole, from the policy's general approvers. */
   requirements: Requirement[];
   /** The items whose code owners have to approve. */
   owned: Item[];

@@ -1,3 +1,4 @@
+import type { Requirement } from "./assess.ts";
 import { globProblem, matchGlobs } from "./glob.ts";
 import { TooLarge } from "./too-large.ts";
 
@@ -22,7 +23,7 @@ export function parseCodeowners(text: string): (path: string) => string[] {
     const globs = toGlobs(pattern);
     // Skipping a line that GitHub obeys would let its files go without their owners.
     if (globs.some((glob) => globProblem(glob) !== null))
-      throw new TooLarge(3, "stars in one name of a CODEOWNERS pattern");
+      throw new TooLarge(3, "stars in one name, or 512 characters, in a CODEOWNERS pattern");
     return [{ matches: matchGlobs(globs), owners: owners.map((owner) => owner.toLowerCase()) }];
   });
   return (path) => rules.findLast(({ matches }) => matches(path))?.owners ?? [];
@@ -34,9 +35,50 @@ function toGlobs(pattern: string): string[] {
     .replaceAll("\\ ", " ")
     .replace(/(?<!\\)[{}]/g, "\\$&");
   const anchored = pattern.startsWith("/") || body.includes("/");
-  const glob = anchored ? body : `**/${body}`;
+  const glob = anchored ? `/${body}` : `**/${body}`;
   if (body === "") return [];
   if (pattern.endsWith("/")) return [`${glob}/**`];
   // `docs/*` owns the files in `docs`, and not those further down.
   return anchored && /(^|\/)\*$/.test(body) ? [glob] : [glob, `${glob}/**`];
+}
+
+/** Those who own some path together. An e-mail address that names no account is only counted. */
+export interface OwnerSet {
+  /** The first of their paths. */
+  path: string;
+  logins: string[];
+  teams: string[];
+  addresses: number;
+}
+
+/** Each distinct set of owners among these paths, once. */
+export function ownerSets(paths: string[], ownersOf: (path: string) => string[]): OwnerSet[] {
+  const sets = new Map<string, OwnerSet>();
+  for (const path of paths) {
+    const owners = ownersOf(path).toSorted();
+    if (owners.length === 0 || sets.has(owners.join())) continue;
+    const names = owners.flatMap(
+      (owner) => /^@(.+)$|^(?:\d+\+)?(.+)@users\.noreply\.github\.com$/.exec(owner)?.slice(1).find(Boolean) ?? [],
+    );
+    const teams = names.filter((name) => name.includes("/"));
+    sets.set(owners.join(), {
+      path,
+      logins: names.filter((name) => !name.includes("/")),
+      teams,
+      addresses: owners.length - names.length,
+    });
+  }
+  return [...sets.values()];
+}
+
+/**
+ * One approval from a set, of whose logins `users` are left. GitHub knows an e-mail address's account and an App cannot
+ * look it up, so where only addresses are left an admin stands in. With nobody left, GitHub asks for no review either.
+ */
+export function ownersRequirement({ path, teams, addresses }: OwnerSet, users: (string | number)[]): Requirement[] {
+  const named = users.length + teams.length > 0;
+  if (!named && addresses === 0) return [];
+  return [
+    { approvals: 1, pool: { permission: named ? null : "admin", users, teams }, source: { kind: "owners", path } },
+  ];
 }

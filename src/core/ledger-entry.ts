@@ -30,7 +30,7 @@ export function documentsOf(event: LedgerEvent): Digest[] {
     case "decided":
       return [event.builtIn, event.facts.contract, ...(event.facts.digest ? [event.facts.digest] : [])];
     case "carried-over":
-      return [event.from.digest, event.to.digest, event.proof];
+      return [event.builtIn, event.from.digest, event.to.digest, event.proof];
     default:
       return [];
   }

@@ -7,6 +7,15 @@ export interface TextMerge {
   texts: [base: Oid, ours: Oid, theirs: Oid];
 }
 
+/** Blob ids: `result` is git's merge of `ours`, the new base, and `theirs`, what was approved. */
+export interface CleanMerge {
+  path: string;
+  base: Oid;
+  ours: Oid;
+  theirs: Oid;
+  result: Oid;
+}
+
 /** The three-way merge of one path, as far as it can be told from ids alone. */
 export function mergeEntries(
   base: Entry | null,
@@ -26,6 +35,6 @@ export function isTextMerge(merged: ReturnType<typeof mergeEntries>): merged is 
   return merged !== null && merged !== "conflict" && "texts" in merged;
 }
 
-function isFile(entry: Entry | null): entry is Entry {
+export function isFile(entry: Entry | null): entry is Entry {
   return entry?.mode.startsWith("100") ?? false;
 }

@@ -53,6 +53,7 @@ export type RepositoryNotice =
   | { kind: "organization-policy" }
   | { kind: "rerun"; head: Oid }
   | { kind: "check-changed"; head: Oid; check: string; app: number }
+  | { kind: "button"; head: Oid; comment: Comment; thread: number }
   | BranchMoved;
 
 export interface BranchMoved {
@@ -63,8 +64,15 @@ export interface BranchMoved {
   before: Oid;
   after: Oid;
   forced: boolean;
-  /** Null if the push did more than add the commits listed, or if they remove a file or touch CODEOWNERS. */
-  commits: Oid[] | null;
+  effect: PushEffect | null;
+}
+
+/** Null is for a push that could change anything: it was forced, is too long to be listed, or touches CODEOWNERS. */
+export interface PushEffect {
+  tree: Oid;
+  commits: Oid[];
+  added: string[];
+  removed: string[];
 }
 
 export type GroupNotice = { kind: "group-created" | "group-destroyed" };

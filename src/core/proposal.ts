@@ -1,5 +1,6 @@
 import { NOBODY, type Parties } from "./approver.ts";
 import { type Binding, type InForce, type Mismatch, mismatches } from "./binding.ts";
+import { BUILT_IN_DIGEST } from "./built-in.ts";
 import type { Amendment, Obligation } from "./contract.ts";
 import { digest as digestOf } from "./digest.ts";
 import type { LedgerEvent, Recorder } from "./events.ts";
@@ -144,4 +145,13 @@ function voidMismatched({ approvals }: Pick<Proposal, "approvals">, now: InForce
 /** Adds an account to a list of them, unless it is there already. */
 export function enlist(accounts: Account[], account: Account): void {
   if (!accounts.some(({ id }) => id === account.id)) accounts.push(account);
+}
+
+/** Binds the approvals that stand to the digest of the same change on a newer base. `proof` names the merges that show it. */
+export function carryOver(proposal: Proposal, digest: Digest, proof: Digest, record: Recorder): void {
+  for (const approval of proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null)) {
+    const { by, comment, binding: from } = approval;
+    approval.binding = { ...from, digest };
+    record({ type: "carried-over", by, comment, from, to: approval.binding, proof, builtIn: BUILT_IN_DIGEST });
+  }
 }

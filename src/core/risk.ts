@@ -54,8 +54,9 @@ function builtInClass({ before, after }: Change, { text, folded }: Path, pattern
   if (critical.test(folded) || folded === ".github") return ["critical"];
   const modes = [before, after].filter((entry) => entry !== null).map(({ mode }) => mode);
   const special = modes.some((mode) => !mode.startsWith("100") || mode !== modes[0]);
-  if (special || [manifest, sourceSetting, migration].some((pattern) => pattern.test(folded))) return ["high"];
-  return modes[0] === "100644" && prose.test(text.toLowerCase()) ? ["low"] : [];
+  if (special || [manifest, sourceSetting].some((pattern) => pattern.test(folded))) return ["high"];
+  if (modes[0] === "100644" && prose.test(text.toLowerCase())) return ["low"];
+  return migration.test(folded) ? ["high"] : [];
 }
 
 /** Pairs deletions with additions of the same mode and bytes, one to one: first those that kept their name. */

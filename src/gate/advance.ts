@@ -14,6 +14,7 @@ import type { Pass } from "./pass.ts";
 import type { PullRequestState } from "./pull-request-state.ts";
 import { readChanges } from "./read-head.ts";
 import { readObjectives } from "./read-objectives.ts";
+import { shift } from "./shift.ts";
 
 export interface Passage {
   pass: Pass;
@@ -58,7 +59,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     // A comment from the same second as a push away from the current digest may have been written before that push.
     if (from === current && to !== current) hearing.doubtUntil(push.at);
     await examine(passage, push, from, to);
-    moveTo(state, to, record);
+    await shift(passage, to);
   }
   for (const push of pushes.stray) {
     const to = await heads.pastDigest(push.after);
@@ -66,7 +67,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     passedThrough(state, to, push.at, record);
   }
   noteRetarget(passage);
-  moveTo(state, current, record);
+  await shift(passage, current);
 }
 
 /** Those who pushed this pull request's commits before it was opened. */
@@ -101,7 +102,9 @@ async function renewContract(
   const { policy } = pass.inForce;
   const agentsAmong = (accounts: (Account | null)[]): Account[] =>
     accounts.filter((account): account is Account => account !== null && isAgent(account, policy));
-  const founders = state.revision === 0 ? [...pushes.founding.map(({ by }) => by).reverse(), state.author] : [];
+  // An agent that once used the branch lends nothing to commits that are not its own.
+  const founding = pushes.founding.filter(({ by }) => state.pushers.some(({ id }) => id === by?.id));
+  const founders = state.revision === 0 ? [...founding.map(({ by }) => by).reverse(), state.author] : [];
   const active = agentsAmong([...founders, ...[...pushes.stray, ...chain].map(({ by }) => by)]);
   if ((live.lastReopened?.id ?? null) !== state.reopened) endSession(state, "reopened", record);
   if (active.some(({ id }) => id !== state.agent?.id)) endSession(state, "taken-over", record);
@@ -133,7 +136,7 @@ async function examine(
     from !== null &&
     to !== null &&
     (from === to ||
-      (await new Merger(pass.gate.github).isCleanUpdate(await heads.action(from), await heads.action(to))));
+      (await new Merger(pass.gate.github).proveCleanUpdate(await heads.action(from), await heads.action(to))) !== null);
   if (!clean) enlist(state.pushers, push.by);
 }
 

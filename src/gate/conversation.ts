@@ -66,6 +66,7 @@ export class Conversation {
   async intact(key: string): Promise<boolean> {
     if (this.#deliveries.some(({ notice }) => notice.kind === "tampered" && notice.comment === key)) return false;
     const [kind, id] = key.split("/");
+    if (kind === "button") return true;
     // A listing can lag behind the delivery, so a comment that it lacks is asked for by id.
     const post = this.#posts.get(key) ?? (kind === "comment" ? await readComment(this.#gate.github, Number(id)) : null);
     return post?.edited === false;
@@ -73,9 +74,9 @@ export class Conversation {
 
   /**
    * Whether the App had said this before the comment was written, and nobody has changed it: anyone with write access
-   * can edit what the App wrote.
+   * can edit what the App wrote, and any bot can copy it.
    */
-  wasShown(text: string, before: Comment): boolean {
+  async wasShown(text: string, before: Comment): Promise<boolean> {
     const markers = this.#earlier
       .filter(({ reply }) => reply?.includes(text))
       .map(({ comment }) => replyMarker(comment));
@@ -84,7 +85,8 @@ export class Conversation {
     return (
       latest?.edited === false &&
       latest.body.includes(text) &&
-      !posts.some(({ edited, id }) => edited && id > latest.id)
+      !posts.some(({ edited, id }) => edited && id > latest.id) &&
+      (await readComment(this.#gate.github, latest.id))?.app?.id === this.#gate.appId
     );
   }
 
@@ -100,7 +102,9 @@ export class Conversation {
     const recent = [...this.#earlier, ...this.answers].filter(
       (answer) => answer.account === by.id && answer.reply !== null && answer.createdAt > createdAt - HOUR,
     );
-    const state = reply !== null && recent.length >= MAX_REPLIES_AN_HOUR ? "done" : "due";
+    // A button has nothing to react to: the check that turns is its answer.
+    const silent = reply === null ? nodeId === "" : recent.length >= MAX_REPLIES_AN_HOUR;
+    const state = silent ? "done" : "due";
     this.answers.push({ comment: key, nodeId, account: by.id, reply, state, createdAt });
   }
 }

@@ -14,6 +14,6 @@ export async function forwardAgentPushes(
 ): Promise<void> {
   for (const { id, notice } of deliveries) {
     if (notice.kind === "branch-moved" && notice.isDefault && policies.some((policy) => isAgent(notice.by, policy)))
-      await storeDelivery(db, id, { kind: "pushes", repository }, { ...notice, commits: null }, now);
+      await storeDelivery(db, id, { kind: "pushes", repository }, { ...notice, effect: null }, now);
   }
 }

@@ -1,4 +1,6 @@
-import type { PolicySource } from "../../github/read-repository.ts";
+import { POLICY_PATH } from "../../core/policy.ts";
+import { readObjectIds } from "../../github/read-blob.ts";
+import type { Branch, PolicySource } from "../../github/read-repository.ts";
 import type { Gate } from "../gate.ts";
 import { type PolicyInForce, readPolicy } from "../read-policy.ts";
 
@@ -6,14 +8,8 @@ import { type PolicyInForce, readPolicy } from "../read-policy.ts";
 const LONG_AGO = -1;
 
 /** The policy just before a branch moved on from `tip`, so that nothing is judged by a policy that it brought along. */
-export function policyBefore(
-  gate: Gate,
-  { defaultBranch, shared }: PolicySource,
-  branch: PolicySource["defaultBranch"],
-): Promise<PolicyInForce> {
-  return readPolicy(
-    gate,
-    { shared, defaultBranch: branch.name === defaultBranch.name ? branch : defaultBranch },
-    LONG_AGO,
-  );
+export async function policyBefore(gate: Gate, source: PolicySource, { name, tip }: Branch): Promise<PolicyInForce> {
+  const { defaultBranch, shared } = source;
+  const [file = null] = name === defaultBranch.name ? await readObjectIds(gate.github, [`${tip}:${POLICY_PATH}`]) : [source.file];
+  return readPolicy(gate, { defaultBranch, shared, file }, LONG_AGO);
 }

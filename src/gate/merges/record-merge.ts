@@ -9,7 +9,6 @@ import { readLanded } from "../../github/read-landed.ts";
 import type { LivePullRequest } from "../../github/read-pull-request.ts";
 import type { Delivery } from "../../store/deliveries.ts";
 import { loadDocument } from "../../store/documents.ts";
-import { loadProposal } from "../../store/proposals.ts";
 import { enqueue } from "../../store/queue.ts";
 import { claimedIssues } from "../../thread/claimed-issues.ts";
 import { renderBypassedMerge } from "../../thread/render-bypass.ts";
@@ -22,7 +21,7 @@ import { answer, hear, type Outcome } from "../hear.ts";
 import { Hearing } from "../hearing.ts";
 import { Pass } from "../pass.ts";
 import { readProposedPolicy } from "../preview-policy.ts";
-import { newPullRequestState, type PullRequestState, pullRequestId, type Reading } from "../pull-request-state.ts";
+import { newPullRequestState, type PullRequestState, type Reading } from "../pull-request-state.ts";
 import { readCommits } from "../read-head.ts";
 import { readOwners } from "../read-owners.ts";
 import { savePullRequest } from "../save-pull-request.ts";
@@ -38,13 +37,12 @@ const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "merged"];
 export async function recordMerge(
   gate: Gate,
   found: LivePullRequest,
+  stored: PullRequestState | null,
   deliveries: Delivery<ThreadNotice>[],
 ): Promise<boolean> {
   const { db, github, repository } = gate;
   const { number } = found;
-  const state =
-    (await loadProposal<PullRequestState>(db, pullRequestId(repository, number))) ??
-    newPullRequestState(repository, found);
+  const state = stored ?? newPullRequestState(repository, found);
   const witnessed = deliveries.filter(({ notice }) => WITNESSED.includes(notice.kind));
   if (state.merged || (state.trail === null && witnessed.length === 0) || isLeftAlone(state, found, witnessed))
     return false;

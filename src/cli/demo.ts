@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../core/user-error.ts";
 import type { Cast } from "../sandbox/script/create-cast.ts";
+import type { SandboxWithApp } from "./start-sandbox-with-app.ts";
 import { stopSignal } from "./stop-signal.ts";
 
 const DEFAULT_COUNT = 20;
@@ -27,7 +28,11 @@ export function demoCommand(): Command {
 
 async function play(): Promise<void> {
   const { playStories } = await import("../demo/play-stories.ts");
-  await onSandbox((cast) => playStories(cast, console.log));
+  const { proof } = await import("../demo/stories/proof.ts");
+  await onSandbox((cast, { sandbox, env }) => {
+    const settings = { databaseUrl: env.DATABASE_URL as string, ledgerKeyPath: env.LEDGER_KEY_PATH };
+    return playStories(cast, proof(sandbox.repo, settings), console.log);
+  });
 }
 
 async function replay(gitDir: string, count: number): Promise<void> {
@@ -43,7 +48,7 @@ async function replay(gitDir: string, count: number): Promise<void> {
     throw new UserError("Every merged branch was skipped, so nothing was shown. Try another repository.");
 }
 
-async function onSandbox<T>(act: (cast: Cast) => Promise<T>): Promise<T> {
+async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promise<T>): Promise<T> {
   const { startSandboxWithApp } = await import("./start-sandbox-with-app.ts");
   const { createCast } = await import("../sandbox/script/create-cast.ts");
   const dir = mkdtempSync(join(tmpdir(), "countersign-demo-"));
@@ -53,10 +58,11 @@ async function onSandbox<T>(act: (cast: Cast) => Promise<T>): Promise<T> {
     process.exit(130);
   });
   try {
-    const { sandbox, settle, close } = await startSandboxWithApp({ dataDir: join(dir, "data") });
+    const running = await startSandboxWithApp({ dataDir: join(dir, "data") });
+    const { sandbox, settle, close } = running;
     try {
       const { api, repo, remote } = sandbox;
-      return await act(await createCast({ api, repo, remote, settle, cloneDir: join(dir, "clone") }));
+      return await act(await createCast({ api, repo, remote, settle, cloneDir: join(dir, "clone") }), running);
     } finally {
       await close();
     }

@@ -10,6 +10,7 @@ import {
   wholeFileProblem,
 } from "../core/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH } from "../core/policy.ts";
+import { printable } from "../core/printable.ts";
 import { TooLarge } from "../core/too-large.ts";
 import { UserError } from "../core/user-error.ts";
 import { readAction } from "../git/read-action.ts";
@@ -19,7 +20,6 @@ import { explainAction } from "./explain-action.ts";
 import { formatExplanation } from "./format-explanation.ts";
 import { formatProblems } from "./format-problems.ts";
 import { identifyAgent } from "./identify-agent.ts";
-import { printable } from "./printable.ts";
 import { readPolicyFile } from "./read-policy-file.ts";
 
 interface Options {

@@ -1,12 +1,12 @@
 import type { Capability } from "../core/assess.ts";
 import type { Policy } from "../core/policy.ts";
+import { printable } from "../core/printable.ts";
 import { RISK_CLASSES } from "../core/risk.ts";
 import { count, paragraphs } from "../thread/markdown.ts";
 import { renderObligation } from "../thread/render-draft.ts";
 import { renderNeeds } from "../thread/render-needs.ts";
 import { renderReasons } from "../thread/render-reason.ts";
 import type { ExplainedChange, Explanation } from "./explain-action.ts";
-import { printable } from "./printable.ts";
 
 export interface Setting {
   policy: Policy;

@@ -1,9 +1,9 @@
 import { join, relative } from "node:path";
 import { Command } from "commander";
 import { POLICY_PATH } from "../core/policy.ts";
+import { printable } from "../core/printable.ts";
 import { repositoryRoot } from "../git/repository-root.ts";
 import { formatProblems } from "./format-problems.ts";
-import { printable } from "./printable.ts";
 import { readPolicyFile } from "./read-policy-file.ts";
 
 export function validateCommand(): Command {

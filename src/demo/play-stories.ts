@@ -7,9 +7,9 @@ import type { Story } from "./story.ts";
 
 const STORIES: Story[] = [exactBytes, overreach];
 
-export async function playStories(cast: Cast, print: (line: string) => void): Promise<void> {
+export async function playStories(cast: Cast, ending: Story, print: (line: string) => void): Promise<void> {
   print("This is the real App, running against a local stand-in for GitHub.");
-  for (const { title, play } of STORIES) {
+  for (const { title, play } of [...STORIES, ending]) {
     print(`\n${paint("bold", title)}`);
     await play(cast, new Narrator(print));
   }

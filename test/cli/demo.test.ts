@@ -73,6 +73,9 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
   expect(stdout).toMatch(/CRITICAL, not covered.*\n +modified \.github\/workflows\/ci\.yml\n/);
   expect(stdout).toMatch(/HIGH, not covered.*\n +deleted test\/login\.test\.js\n/);
   expect(stdout).toMatch(/modified src\/auth\/login\.js · covered by #\d+\/task-1\n/);
+  expect(stdout).toMatch(
+    /Verified \d+ entries of acme\/app.*2 authorized merges: 2 landed exactly.*Refused at entry \d+/s,
+  );
   expect(stdout).not.toContain("\u001b");
   expect(readdirSync(temp)).toEqual([]);
 });

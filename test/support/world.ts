@@ -9,6 +9,7 @@ import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "./github-schemas.ts";
+import { verifyEveryLedger } from "./ledger.ts";
 
 export const POLICY = ".github/countersign.yml";
 
@@ -31,6 +32,9 @@ interface Server extends SandboxWithApp {
 }
 
 export interface World extends Cast {
+  /** The variables with which the CLI finds the App's data. */
+  env: Record<string, string>;
+  repo: string;
   sandbox: Sandbox;
   /** The repository's name, without its owner. */
   name: string;
@@ -54,6 +58,7 @@ export const story = test.extend<{ server: Server; world: World }>({
       const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: () => Date.now() + clock.ahead });
       await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
       await running.close();
+      await verifyEveryLedger(running.env);
       await rm(dir, { recursive: true, force: true });
     },
     { scope: "file" },
@@ -72,6 +77,8 @@ export const story = test.extend<{ server: Server; world: World }>({
 
     await use({
       ...cast,
+      env: server.env,
+      repo,
       sandbox,
       name,
       settle,

@@ -1,9 +1,9 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { html } from "../../core/html.ts";
 import { callerByLogin } from "../caller.ts";
 import { HttpError, notImplemented } from "../http-error.ts";
 import { Call, type Reply } from "../rest/call.ts";
 import { formRoutes } from "../web/form-routes.ts";
-import { html } from "../web/html.ts";
 import { manifestRoutes } from "../web/manifest-routes.ts";
 import { page } from "../web/page.ts";
 import { pageRoutes } from "../web/page-routes.ts";

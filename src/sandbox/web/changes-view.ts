@@ -1,6 +1,6 @@
+import { type Html, html } from "../../core/html.ts";
 import { type FileDiff, patchOf } from "../git/diff-files.ts";
 import type { Repository } from "../world.ts";
-import { type Html, html } from "./html.ts";
 
 const SHOWN_FILES = 50;
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "quiet" };

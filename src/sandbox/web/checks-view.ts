@@ -1,7 +1,7 @@
+import { type Html, html } from "../../core/html.ts";
 import type { CheckRunRecord } from "../store/records.ts";
 import type { Repository } from "../world.ts";
 import { button } from "./form-controls.ts";
-import { type Html, html } from "./html.ts";
 import { badge } from "./page.ts";
 import { renderMarkdown } from "./render-markdown.ts";
 

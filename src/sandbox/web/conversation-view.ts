@@ -1,7 +1,7 @@
+import { type Html, html } from "../../core/html.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import type { CommentRecord, IssueRecord, ReactionRecord, ReviewRecord } from "../store/records.ts";
 import type { World } from "../world.ts";
-import { type Html, html } from "./html.ts";
 import { renderMarkdown } from "./render-markdown.ts";
 
 const EMOJI: Record<ReactionRecord["content"], string> = {

@@ -1,7 +1,7 @@
+import { type Html, html } from "../../core/html.ts";
 import { USERS } from "../accounts.ts";
 import { roleOf } from "../model/permissions.ts";
 import type { Repository } from "../world.ts";
-import { type Html, html } from "./html.ts";
 
 export function userPicker(repo: Repository, picked = "reviewer"): Html {
   const users = USERS.map(

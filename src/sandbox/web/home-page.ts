@@ -1,3 +1,4 @@
+import { type Html, html } from "../../core/html.ts";
 import { APP } from "../accounts.ts";
 import { checkRunsOf } from "../model/check-runs.ts";
 import { threadState } from "../model/threads.ts";
@@ -6,7 +7,6 @@ import type { Reply } from "../rest/call.ts";
 import { REQUIRED_CHECK } from "../rules/stock-rulesets.ts";
 import { type IssueRecord, isPull } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
-import { type Html, html } from "./html.ts";
 import { badge, page } from "./page.ts";
 import { runsView } from "./run-views.ts";
 

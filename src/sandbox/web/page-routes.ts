@@ -1,3 +1,4 @@
+import { type Html, html } from "../../core/html.ts";
 import { diffFiles } from "../git/diff-files.ts";
 import { mergeBase } from "../git/history.ts";
 import { found } from "../http-error.ts";
@@ -10,7 +11,6 @@ import { changesView } from "./changes-view.ts";
 import { checksView } from "./checks-view.ts";
 import { userPicker } from "./form-controls.ts";
 import { homePage } from "./home-page.ts";
-import { type Html, html } from "./html.ts";
 import { page } from "./page.ts";
 import { runView } from "./run-views.ts";
 import { threadPage } from "./thread-page.ts";

@@ -1,5 +1,5 @@
+import { type Html, html } from "../../core/html.ts";
 import type { Reply } from "../rest/call.ts";
-import { type Html, html } from "./html.ts";
 
 export function page(title: string, content: Html, status = 200): Reply {
   const document = html`<!doctype html>

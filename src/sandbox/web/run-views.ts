@@ -1,6 +1,6 @@
+import { type Html, html } from "../../core/html.ts";
 import { getRun, type Run, refOfRun } from "../actions/runs.ts";
 import type { Repository, World } from "../world.ts";
-import { type Html, html } from "./html.ts";
 import { badge } from "./page.ts";
 import { renderMarkdown } from "./render-markdown.ts";
 

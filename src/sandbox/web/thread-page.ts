@@ -1,3 +1,4 @@
+import { type Html, html } from "../../core/html.ts";
 import { checkRunsOf } from "../model/check-runs.ts";
 import { pullFiles } from "../model/pull-range.ts";
 import { threadState } from "../model/threads.ts";
@@ -10,7 +11,6 @@ import { changesView } from "./changes-view.ts";
 import { checksView } from "./checks-view.ts";
 import { conversationView } from "./conversation-view.ts";
 import { button, userPicker } from "./form-controls.ts";
-import { type Html, html } from "./html.ts";
 import { badge, page } from "./page.ts";
 
 export async function threadPage(call: Call): Promise<Reply> {

@@ -1,0 +1,25 @@
+import { type Action, pathBytes } from "../core/action.ts";
+import { nameOf } from "../core/execution.ts";
+import { count } from "../thread/markdown.ts";
+
+const PATHS_NAMED = 3;
+
+/** One line on what was proposed. It can hold anyone's text, which the caller has to make safe to show. */
+export function describeAction(action: Action): string {
+  switch (action.kind) {
+    case "pull_request": {
+      const { changes, base } = action;
+      const paths = changes.slice(0, PATHS_NAMED).map((change) => pathBytes(change).toString());
+      const named = [...paths, ...(changes.length > PATHS_NAMED ? ["…"] : [])].join(", ");
+      return `${count(changes.length, "change")} into ${base.replace("refs/heads/", "")}${named && `: ${named}`}`;
+    }
+    case "workflow_dispatch": {
+      const inputs = Object.entries(action.inputs).map(([name, value]) => ` ${name}=${value}`);
+      return `Dispatch of ${nameOf(action)} at ${action.ref.replace(/^refs\/\w+\//, "")}${inputs.join("")}`;
+    }
+    case "command":
+      return `Command ${action.argv.join(" ")}`;
+    case "tool":
+      return `Call of ${action.name}`;
+  }
+}

@@ -1,0 +1,126 @@
+import type { Binding, Mismatch } from "../core/binding.ts";
+import type { EventOf, LedgerEvent } from "../core/events.ts";
+import type { Fate } from "../core/execution.ts";
+import type { Account } from "../core/ids.ts";
+import type { Governance } from "../core/proposal.ts";
+import { TITLES } from "../thread/render-reason.ts";
+
+const who = (account: Account | null): string => account?.login ?? "An unknown account";
+const short = (digest: string | null): string => digest?.slice(0, 16) ?? "unknown";
+const abbreviate = (commit: string): string => commit.slice(0, 7);
+const bound = ({ digest, revision }: Binding): string => `digest ${short(digest)} at revision ${revision}`;
+
+const ENDINGS: Record<EventOf<"session-ended">["cause"], string> = {
+  closed: "it was closed",
+  merged: "it was merged",
+  reopened: "it was closed and reopened",
+  "taken-over": "another agent took over",
+  executed: "its one use was taken",
+};
+
+const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } = {
+  governed: ({ because }) => `It came under the gate because ${describeGovernance(because)}.`,
+  "session-started": ({ agent }) => `A session started${agent ? ` for ${agent.login}` : ""}.`,
+  "session-ended": ({ cause }) => `The session ended: ${ENDINGS[cause]}.`,
+  revised: ({ revision }) => `Revision ${revision} of the contract came into force.`,
+  pushed: ({ by, head, digest }) => `${who(by)} pushed ${abbreviate(head)}, with digest ${short(digest)}.`,
+  approved: ({ by, binding, comment }) =>
+    `${by.login} approved ${bound(binding)}${comment.startsWith("button/") ? ", with the button" : ""}.`,
+  waived: ({ by, binding, obligation }) => `${by.login} waived the obligation ${obligation} for ${bound(binding)}.`,
+  "carried-over": ({ by, from, to }) =>
+    `The approval by ${by.login} was carried from digest ${short(from.digest)} to ${short(to.digest)}, its clean merge onto a newer base.`,
+  allowed: ({ by, patterns }) => `${by.login} allowed ${patterns.join(" ")}.`,
+  "allowance-retracted": ({ by }) => `An /allow by ${by.login} lapsed: its comment was edited or deleted.`,
+  "objective-accepted": ({ by, draft, agents }) =>
+    `${by.login} accepted draft ${short(draft)} for ${agents.map(who).join(", ")}.`,
+  "objective-ended": ({ by, status }) => `The objective was ${status}${by ? ` by ${by.login}` : ""}.`,
+  "approval-lost": ({ by, mismatches }) =>
+    `The approval by ${by.login} was lost: ${mismatches.map(describeMismatch).join("; ")}.`,
+  "approval-retracted": ({ by }) => `The approval by ${by.login} lapsed: its comment was edited or deleted.`,
+  denied: ({ by, why }) => `${by.login} denied it${why ? `: "${why}"` : "."}`,
+  revoked: ({ by, of }) => `${by.login} revoked ${by.id === of.id ? "their own answer" : `the answer of ${of.login}`}.`,
+  refused: ({ by, command, cause }) => `A /${command} by ${by.login} was refused (${cause}).`,
+  proposed: ({ by, digest }) => `${by.login} asked to run digest ${short(digest)}.`,
+  claimed: ({ binding }) => `The one use of ${bound(binding)} was claimed.`,
+  "claim-returned": ({ cause }) =>
+    `The claim was returned unused, because ${cause === "moved" ? "the ref had moved" : "it could not be sent in time"}.`,
+  dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,
+  concluded: ({ fate }) => describeFate(fate),
+  "run-refused": ({ run, attempt, cause }) => `Attempt ${attempt} of run ${run} was refused at its gate. ${cause}`,
+  bypassed: describeBypass,
+  merged: ({ by, commit, method, binding, authorized, required }) => {
+    const how = `${who(by)} merged it as ${abbreviate(commit)} (${method})`;
+    if (authorized && binding) return `${how}, on the authority of ${bound(binding)}.`;
+    return `${how} without authority${required ? "" : ", into a branch that needs none"}.`;
+  },
+  decided: ({ head, facts, verdict: { reasons } }) => {
+    const titles = new Set(reasons.map(({ code }) => `${TITLES[code]} (${code})`));
+    return `Verdict on ${abbreviate(head)}${facts.digest ? `, digest ${short(facts.digest)}` : ""}: ${[...titles].join("; ")}.`;
+  },
+  "group-decided": ({ head, members, conclusion }) =>
+    `The merge group ${abbreviate(head)} of ${members.map(({ number }) => `#${number}`).join(", ")} got ${conclusion}.`,
+  unevaluated: ({ head, cause }) => `${abbreviate(head)} could not be evaluated, so the gate was shut. ${cause}.`,
+};
+
+/** One plain sentence. It can hold anyone's text, which the caller has to make safe to show. */
+export function describeEvent(event: LedgerEvent): string {
+  const sentence = SENTENCES[event.type] as ((event: LedgerEvent) => string) | undefined;
+  return sentence?.(event) ?? `An event that this version does not know: ${event.type}.`;
+}
+
+function describeGovernance(because: Governance): string {
+  switch (because.kind) {
+    case "everyone":
+      return "the policy governs everyone";
+    case "execution":
+      return "it asks to run something";
+    case "author":
+      return `${because.agent.login} opened it`;
+    case "push":
+      return `${because.agent.login} pushed to it`;
+    case "commit":
+      return `commit ${abbreviate(because.commit)} names an agent`;
+    case "branch":
+      return `its branch ${because.branch} is named like an agent's`;
+    case "unattributed-push":
+      return "GitHub did not say who made one of its pushes";
+  }
+}
+
+function describeMismatch(mismatch: Mismatch): string {
+  if (mismatch.code === "session-mismatch") return "its session had ended";
+  return mismatch.code === "digest-mismatch"
+    ? `the digest changed from ${short(mismatch.approved)} to ${short(mismatch.computed)}`
+    : `the contract changed from revision ${mismatch.approved} to ${mismatch.current}`;
+}
+
+function describeFate(fate: Fate): string {
+  switch (fate.kind) {
+    case "started":
+      return `It ran as run ${fate.run}.`;
+    case "admitted":
+      return `The gate let run ${fate.run} go on.`;
+    case "handed-over":
+      return "The process that proposed it was told to go ahead.";
+    case "drifted":
+      return `Run ${fate.run} started at another commit, ${abbreviate(fate.commit)}, and the App asked to cancel it.`;
+    case "unapproved":
+      return `It ran without approval as run ${fate.run}.`;
+    case "not-started":
+      return "No run came of the dispatch.";
+    case "rejected":
+      return `It could not be dispatched: ${fate.message}`;
+    case "closed":
+      return "It ended with its thread.";
+  }
+}
+
+function describeBypass(event: EventOf<"bypassed">): string {
+  if (event.how === "dispatch")
+    return `Bypass: ${who(event.by)} started run ${event.run} without approval. It was ${event.cancelled ? "" : "not "}cancelled.`;
+  const act =
+    event.how === "merge"
+      ? `merged ${abbreviate(event.commit)} past the verdict ${event.reasons.join(", ")}`
+      : `${event.forced ? "force-pushed" : "pushed"} ${abbreviate(event.after)} straight to ${event.branch}`;
+  return `${event.observed ? "Bypass in observe mode" : "Bypass"}: ${who(event.by)} ${act}.`;
+}

@@ -1,0 +1,25 @@
+import { printable } from "../core/printable.ts";
+import { count } from "../thread/markdown.ts";
+import type { Verified } from "./verify-ledger.ts";
+
+/** What a verification that passed has shown, and what it has not. */
+export function describeVerified({ header, head, counts }: Verified, withClone: boolean): string[] {
+  const { decisions, merges, claims, carried, bypasses, exact, merged, lacking } = counts;
+  const entries = `${head.seq.toLocaleString("en-US")} ${head.seq === 1 ? "entry" : "entries"}`;
+  const findings = [
+    exact > 0 && `${exact} landed exactly as approved`,
+    merged > 0 && `${merged} landed as git's merge of the approved change`,
+    lacking > 0 && `${lacking} could not be checked in this clone`,
+  ];
+  const landed = withClone ? findings.filter(Boolean).join(", ") : "add --git DIR to check what landed";
+  return [
+    `Verified ${entries} of ${printable(header.repository.name)}, exported at ${header.exported}.`,
+    `  ${count(decisions, "decision")} replayed`,
+    merges > 0 && `  ${count(merges, "authorized merge")}: ${landed}`,
+    carried > 0 &&
+      `  ${count(carried, "approval")} carried over${withClone ? "" : ": add --git DIR to repeat the merges"}`,
+    claims > 0 && `  ${count(claims, "authorized claim")} to run something`,
+    bypasses > 0 && `  ${bypasses} ${bypasses === 1 ? "bypass" : "bypasses"} on record, listed above`,
+    `  Head ${head.hash}`,
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,188 @@
+import type { Binding } from "../core/binding.ts";
+import type { Amendment } from "../core/contract.ts";
+import type { EventOf, LedgerEvent } from "../core/events.ts";
+import type { Digest, Oid, SessionId } from "../core/ids.ts";
+import type { Approval } from "../core/proposal.ts";
+import { insist } from "./flaw.ts";
+
+type Grant = Pick<Approval, "comment" | "binding" | "waives"> & { by: number };
+
+/** What the entries so far have established about one proposal. */
+export interface Dossier {
+  governed: boolean;
+  session: SessionId | null;
+  revision: number;
+  contract: Digest | null;
+  /** The approvals and waivers that were given, and not lost, withdrawn or used. */
+  grants: Grant[];
+  deniers: number[];
+  allowances: { comment: string; key: string }[];
+  /** The last decision, if it authorized. */
+  authority: { head: Oid; binding: Binding; grants: Grant[] } | null;
+  claim: Binding | null;
+}
+
+export function newDossier(): Dossier {
+  const none = { session: null, contract: null, authority: null, claim: null };
+  return { ...none, governed: false, revision: 0, grants: [], deniers: [], allowances: [] };
+}
+
+export function allowanceKey({ by, comment, patterns, limited }: Amendment): string {
+  return JSON.stringify([by.id, comment, patterns, limited ?? false]);
+}
+
+/** Adds an event to the dossier, insisting that the earlier ones allow it. */
+export function follow(dossier: Dossier, event: LedgerEvent): void {
+  const drop = (gone: (grant: Grant) => boolean): void => {
+    dossier.grants = dossier.grants.filter((grant) => !gone(grant));
+  };
+  const undeny = (id: number): void => {
+    dossier.deniers = dossier.deniers.filter((denier) => denier !== id);
+  };
+  switch (event.type) {
+    case "governed":
+    case "proposed":
+      dossier.governed = true;
+      break;
+    case "session-started":
+      insist(dossier.session === null, "it starts a session while another is open");
+      dossier.session = event.session;
+      break;
+    case "session-ended":
+      dossier.session = null;
+      break;
+    case "revised":
+      insist(event.revision === dossier.revision + 1, `it goes from revision ${dossier.revision} to ${event.revision}`);
+      Object.assign(dossier, { revision: event.revision, contract: event.contract });
+      break;
+    case "approved":
+    case "waived": {
+      const { by, comment, binding } = event;
+      const waives = event.type === "waived" ? event.obligation : null;
+      insist(isInForce(dossier, binding), "it binds a session or a revision that was not in force");
+      drop((grant) => grant.by === by.id && grant.waives === waives);
+      dossier.grants.push({ by: by.id, comment, binding, waives });
+      if (waives === null) undeny(by.id);
+      break;
+    }
+    case "carried-over": {
+      const { by, comment, from, to } = event;
+      const carried = dossier.grants.find((one) => sameGrant(one, { by: by.id, comment, binding: from, waives: null }));
+      insist(carried, "it carries over an approval that was never given, or no longer stood");
+      insist(
+        isInForce(dossier, from) && isInForce(dossier, to),
+        "it carries an approval to another session or revision",
+      );
+      carried.binding = to;
+      break;
+    }
+    case "approval-lost":
+      drop(
+        ({ by, comment, binding }) =>
+          by === event.by.id && comment === event.comment && sameBinding(binding, event.binding),
+      );
+      break;
+    case "approval-retracted":
+      drop(({ comment }) => comment === event.comment);
+      break;
+    case "denied":
+    case "revoked": {
+      const { id } = event.type === "denied" ? event.by : event.of;
+      drop(({ by }) => by === id);
+      undeny(id);
+      if (event.type === "denied") dossier.deniers.push(id);
+      break;
+    }
+    case "allowed":
+      dossier.allowances.push({ comment: event.comment, key: allowanceKey(event) });
+      break;
+    case "allowance-retracted":
+      dossier.allowances = dossier.allowances.filter(({ comment }) => comment !== event.comment);
+      break;
+    case "decided":
+      dossier.authority = weigh(dossier, event);
+      break;
+    case "claimed":
+      insistOnAuthority(dossier, event.binding, "claims a use");
+      dossier.claim = event.binding;
+      break;
+    case "claim-returned":
+      dossier.claim = null;
+      break;
+    case "dispatching":
+      insist(
+        dossier.claim?.session === event.session && dossier.claim.digest === event.digest,
+        "it dispatches what was not claimed",
+      );
+      break;
+    case "concluded": {
+      const ran = ["started", "admitted", "handed-over"].includes(event.fate.kind);
+      insist(!ran || dossier.claim?.digest === event.digest, "it runs what was not claimed");
+      if (dossier.claim) Object.assign(dossier, { claim: null, authority: null, grants: [] });
+      break;
+    }
+    case "merged":
+      if (event.authorized) {
+        insistOnAuthority(dossier, event.binding, "calls a merge authorized");
+        insist(dossier.authority?.head === event.head, "it merges another head than the one that was judged");
+      }
+      Object.assign(dossier, { authority: null, grants: [] });
+      break;
+  }
+}
+
+/** Holds a decision's facts against the chain. */
+function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): Dossier["authority"] {
+  const { digest, session, revision } = facts;
+  insist(facts.governed || !dossier.governed, "it takes a governed proposal for one that is not");
+  insist(
+    session === dossier.session && revision === dossier.revision,
+    "its session or revision is not the one in force",
+  );
+  insist(session === null || facts.contract === dossier.contract, "its contract is not the one in force");
+  const grants = facts.approvals
+    .filter(({ lost }) => lost.length === 0)
+    .map(({ by, comment, binding, waives }) => {
+      const grant = { by: by.id, comment, binding, waives };
+      insist(stands(dossier, grant), `it counts an approval by ${by.login} that was never given, or no longer stood`);
+      return grant;
+    });
+  for (const id of dossier.deniers)
+    insist(
+      facts.denials.some(({ by }) => by.id === id),
+      `it leaves out the denial by account ${id}`,
+    );
+  const authorized = verdict.reasons.some(({ code }) => code === "authorized");
+  return authorized && digest && session ? { head, binding: { digest, session, revision }, grants } : null;
+}
+
+function insistOnAuthority(dossier: Dossier, binding: Binding | null, act: string): void {
+  const { authority } = dossier;
+  insist(
+    binding && authority && sameBinding(authority.binding, binding),
+    `it ${act}, but the last decision did not authorize that binding`,
+  );
+  insist(dossier.claim === null, `it ${act}, but the one use was taken`);
+  insist(
+    isInForce(dossier, binding) &&
+      dossier.deniers.length === 0 &&
+      authority.grants.every((one) => stands(dossier, one)),
+    `it ${act}, but what the last decision rested on no longer stood`,
+  );
+}
+
+function isInForce({ session, revision }: Dossier, binding: Binding): boolean {
+  return binding.session === session && binding.revision === revision;
+}
+
+function stands({ grants }: Dossier, grant: Grant): boolean {
+  return grants.some((one) => sameGrant(one, grant));
+}
+
+function sameGrant(a: Grant, b: Grant): boolean {
+  return a.by === b.by && a.comment === b.comment && a.waives === b.waives && sameBinding(a.binding, b.binding);
+}
+
+function sameBinding(a: Binding, b: Binding): boolean {
+  return a.digest === b.digest && a.session === b.session && a.revision === b.revision;
+}

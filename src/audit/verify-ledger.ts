@@ -1,0 +1,111 @@
+import type { KeyObject } from "node:crypto";
+import type { Digest } from "../core/ids.ts";
+import type { ChainHead, LedgerEntry } from "../core/ledger-entry.ts";
+import { printable } from "../core/printable.ts";
+import { UserError } from "../core/user-error.ts";
+import type { Clone } from "../git/open-clone.ts";
+import { Auditor } from "./auditor.ts";
+import { ChainReader, type Header } from "./chain-reader.ts";
+import { checkCarryOver } from "./check-carry-over.ts";
+import { checkLanded, type Finding } from "./check-landed.ts";
+import { describeEvent } from "./describe-event.ts";
+import { Documents } from "./documents.ts";
+import { Flaw, insist } from "./flaw.ts";
+import { nameSubject } from "./name-subject.ts";
+import { readLines } from "./read-lines.ts";
+
+const PATHS_NAMED = 5;
+
+export interface VerifyOptions {
+  key: KeyObject;
+  clone?: Clone;
+  /** Hashes that were noted outside the ledger. Each has to be an entry's. */
+  heads?: Digest[];
+  /** Told of each thing that an auditor should know and that is no flaw in the export. */
+  note?(text: string): void;
+}
+
+export interface Verified {
+  header: Header;
+  head: ChainHead;
+  counts: Record<"decisions" | "merges" | "claims" | "carried" | "bypasses" | Finding["kind"], number>;
+}
+
+interface Verification extends VerifyOptions {
+  documents: Documents;
+  auditor: Auditor;
+  counts: Verified["counts"];
+}
+
+/** Reads an export once, from first line to last. Throws a `UserError` that names the first bad entry. */
+export async function verifyLedger(
+  chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
+  options: VerifyOptions,
+): Promise<Verified> {
+  const documents = new Documents();
+  const auditor = new Auditor(documents);
+  const chain = new ChainReader(options.key, documents);
+  const counts = { decisions: 0, merges: 0, claims: 0, carried: 0, bypasses: 0, exact: 0, merged: 0, lacking: 0 };
+  const verification = { ...options, documents, auditor, counts };
+  const unseen = new Set(options.heads);
+  let [line, seq] = [1, 1];
+  try {
+    for await (const bytes of readLines(chunks)) {
+      const entry = chain.read(bytes);
+      if (entry) await examine(entry, verification);
+      unseen.delete(chain.head.hash);
+      [line, seq] = [line + 1, chain.head.seq + 1];
+    }
+    insist(chain.header, "the file is empty");
+    insist(chain.ended, "the file ends with no trailer, so it was cut short");
+  } catch (error) {
+    // An entry of the wrong shape fails wherever it is first used.
+    if (!(error instanceof Flaw || error instanceof TypeError || error instanceof SyntaxError)) throw error;
+    const why = error instanceof Flaw ? error.message : `it is malformed (${error.message})`;
+    const where = line === 1 || chain.ended ? `line ${line}` : `entry ${seq} (line ${line})`;
+    throw new UserError(printable(`Refused at ${where}: ${why}.`), { cause: error });
+  } finally {
+    documents.close();
+    auditor.close();
+  }
+  for (const head of unseen) {
+    throw new UserError(
+      `Refused after entry ${chain.head.seq}: no entry has the head ${head}. Unless that head is newer than this ` +
+        `export (${chain.header.exported}) or from another repository, the ledger was cut or rewritten.`,
+    );
+  }
+  return { header: chain.header, head: chain.head, counts };
+}
+
+async function examine(entry: LedgerEntry, { auditor, documents, clone, note, counts }: Verification): Promise<void> {
+  const { event } = entry;
+  const { contract } = auditor.audit(entry);
+  const tell = (text: string): void => note?.(printable(`Entry ${entry.seq}, ${nameSubject(entry.proposal)}: ${text}`));
+  if (event.type === "decided") counts.decisions++;
+  if (event.type === "claimed") counts.claims++;
+  if (event.type === "bypassed") {
+    counts.bypasses++;
+    tell(describeEvent(event));
+  }
+  if (event.type === "carried-over") {
+    counts.carried++;
+    const lacking = await checkCarryOver(event, documents.get(contract as Digest), documents, clone ?? null);
+    if (lacking.length > 0) tell(`the clone lacks the objects to tell whether ${some(lacking)} merged cleanly.`);
+  }
+  if (event.type === "merged" && event.authorized && event.binding) {
+    counts.merges++;
+    if (!clone) return;
+    const { kind, paths } = await checkLanded(clone, event, documents.get(event.binding.digest));
+    counts[kind]++;
+    const moved = `the base had moved in ${some(paths)}, and`;
+    if (kind === "merged") tell(`${moved} git's own merge of the approved change gives what landed.`);
+    if (kind === "lacking")
+      tell(`${paths.length > 0 ? `${moved} ` : ""}the clone lacks the objects to tell what ${event.commit} landed.`);
+  }
+}
+
+function some(paths: string[]): string {
+  const rest = paths.length - PATHS_NAMED;
+  const named = paths.slice(0, PATHS_NAMED).map((path) => JSON.stringify(path));
+  return named.join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}

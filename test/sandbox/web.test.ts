@@ -1,28 +1,8 @@
-import { existsSync } from "node:fs";
 import { get as httpGet } from "node:http";
-import { delimiter, join } from "node:path";
-import { chromium, type Page } from "playwright-core";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { renderMarkdown } from "../../src/sandbox/web/render-markdown.ts";
+import { executablePath, openPage } from "../support/chromium.ts";
 import { openSandbox } from "./open-sandbox.ts";
-
-const executablePath =
-  process.env.CHROMIUM ??
-  (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)))
-    .find((path) => existsSync(path));
-if (!executablePath)
-  process.stderr.write("Skipping the sandbox's browser tests: put chromium on PATH or set CHROMIUM.\n");
-
-async function openPage(url: string): Promise<Page> {
-  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
-  const browser = await chromium.launch({ executablePath, args });
-  onTestFinished(() => browser.close());
-  const page = await browser.newPage();
-  await page.goto(url);
-  return page;
-}
 
 function postForm(
   url: string,

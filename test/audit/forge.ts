@@ -1,0 +1,70 @@
+import { createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
+import { canonicalJson, digest } from "../../src/core/digest.ts";
+import type { EventOf, LedgerEvent } from "../../src/core/events.ts";
+import type { Digest } from "../../src/core/ids.ts";
+import { FIRST_PREV, type LedgerEntry } from "../../src/core/ledger-entry.ts";
+import { keyToHex, STATEMENTS, sha256, signWith } from "../../src/core/signing.ts";
+import { entriesIn } from "../support/ledger.ts";
+import { EXPORT } from "./fixture.ts";
+
+/** The fixture's ledger, to be changed and then signed soundly with another key, as an App with a fault would. */
+export class Forgery {
+  readonly entries: LedgerEntry[] = entriesIn(EXPORT).map(({ hash: _, ...entry }) => entry);
+  readonly #privateKey = generateKeyPairSync("ed25519").privateKey;
+  readonly key: KeyObject = createPublicKey(this.#privateKey);
+  readonly #documents = new Map<Digest, object>(
+    EXPORT.split("\n")
+      .filter((line) => line.startsWith('{"document":'))
+      .map((line) => JSON.parse(line))
+      .map(({ digest, document }) => [digest, document]),
+  );
+
+  /** The entries of one type in a thread. */
+  find<T extends LedgerEvent["type"]>(thread: number, type: T): (LedgerEntry & { event: EventOf<T> })[] {
+    return this.entries.filter(
+      (entry): entry is LedgerEntry & { event: EventOf<T> } =>
+        entry.proposal.split("/")[2] === String(thread) && entry.event.type === type,
+    );
+  }
+
+  remove(...entries: LedgerEntry[]): void {
+    for (const entry of entries) this.entries.splice(this.entries.indexOf(entry), 1);
+  }
+
+  insertBefore(entry: LedgerEntry, event: LedgerEvent): LedgerEntry {
+    const added = { ...entry, event };
+    this.entries.splice(this.entries.indexOf(entry), 0, added);
+    return added;
+  }
+
+  /** Adds a changed copy of a document, and gives its digest. */
+  amend<T extends object>(original: Digest, change: (document: T) => void): Digest {
+    const document = structuredClone(this.#documents.get(original)) as T;
+    change(document);
+    this.#documents.set(digest(document), document);
+    return digest(document);
+  }
+
+  /** Names another document wherever this one is named. */
+  replace(original: Digest, other: Digest): void {
+    for (const entry of this.entries) entry.event = JSON.parse(JSON.stringify(entry.event).replaceAll(original, other));
+  }
+
+  text(): string {
+    const { header } = JSON.parse(EXPORT.slice(0, EXPORT.indexOf("\n")));
+    const { id } = header.repository;
+    const sign = (message: Buffer): string => signWith({ privateKey: this.#privateKey }, message);
+    const signed = (kind: "header" | "trailer", value: object): string =>
+      `{"${kind}":${canonicalJson(value)},"signature":"${sign(STATEMENTS[kind](id, digest(value)))}"}\n`;
+    let text = signed("header", { ...header, keys: [{ key: keyToHex(this.key), endorsement: null }] });
+    for (const [name, document] of this.#documents)
+      text += `{"document":${canonicalJson(document)},"digest":"${name}"}\n`;
+    let prev = FIRST_PREV;
+    for (const [index, entry] of this.entries.entries()) {
+      const body = canonicalJson(Object.assign(entry, { seq: index + 1, prev }));
+      prev = sha256(body);
+      text += `{"entry":${body},"hash":"${prev}","key":0,"signature":"${sign(STATEMENTS.entry(id, entry.seq, prev))}"}\n`;
+    }
+    return text + signed("trailer", { entries: this.entries.length, head: prev, lines: sha256(text) });
+  }
+}

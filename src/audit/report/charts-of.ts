@@ -64,15 +64,15 @@ export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
     ),
   }));
   return [
-    { title: "Proposals by agent", caption: `Opened in each ${unit}`, labels, series: byAgent },
-    { title: "Proposals by class", caption: `Opened in each ${unit}, as last judged`, labels, series: byClass(opened) },
+    { title: "Proposals by agent", caption: `Opened per ${unit}`, labels, series: byAgent },
+    { title: "Proposals by class", caption: `Opened per ${unit}, as last judged`, labels, series: byClass(opened) },
     {
       title: "Time to approval",
       caption: "From the first verdict on a change to its first approval",
       labels: WAITS.map(([label]) => label),
       series: byClass(waited),
     },
-    { title: "Changes caught, denials and bypasses", caption: `In each ${unit}`, labels, series: incidents },
+    { title: "Changes caught, denials and bypasses", caption: `Per ${unit}`, labels, series: incidents },
   ];
 }
 

@@ -39,5 +39,6 @@ li.moment { display: grid; grid-template-columns: 128px minmax(0, 1fr) auto; gap
 .good { color: var(--good); } .warn { color: var(--warn); } .bad { color: var(--bad); } .row b, .moment b { font-weight: 600; }
 @media (max-width: 860px) { body { padding: 24px 12px; } .heading { display: none; }
   summary.row { display: flex; flex-wrap: wrap; } li.moment { display: flex; flex-wrap: wrap; } }
+@media (max-width: 520px) { svg text { font-size: 14.5px; } }
 @media print { body { background: none; } i { print-color-adjust: exact; } ::details-content { content-visibility: visible; } }
 `);

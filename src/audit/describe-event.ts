@@ -47,6 +47,7 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,
   concluded: ({ fate }) => describeFate(fate),
   "run-refused": ({ run, attempt, cause }) => `Attempt ${attempt} of run ${run} was refused at its gate. ${cause}`,
+  "run-vanished": ({ run }) => `GitHub announced run ${run} and then denied knowing it.`,
   bypassed: describeBypass,
   merged: ({ by, commit, method, binding, authorized, required }) => {
     const how = `${who(by)} merged it as ${abbreviate(commit)} (${method})`;

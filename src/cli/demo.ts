@@ -59,10 +59,10 @@ async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promis
   });
   try {
     const running = await startSandboxWithApp({ dataDir: join(dir, "data") });
-    const { sandbox, settle, close } = running;
+    const { sandbox, appUrl, settle, close } = running;
     try {
       const { api, repo, remote } = sandbox;
-      return await act(await createCast({ api, repo, remote, settle, cloneDir: join(dir, "clone") }), running);
+      return await act(await createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") }), running);
     } finally {
       await close();
     }

@@ -5,6 +5,7 @@ import type { Sandbox } from "../sandbox/start-sandbox.ts";
 export function sandboxEnv(sandbox: Sandbox, dataDir: string): Record<string, string> {
   return {
     ...sandbox.env,
+    GH_REPO: sandbox.repo,
     DATABASE_URL: `sqlite:${resolve(dataDir, "countersign.db")}`,
     LEDGER_KEY_PATH: resolve(dataDir, "ledger.key"),
   };

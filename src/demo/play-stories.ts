@@ -3,9 +3,10 @@ import { Narrator } from "./narrator.ts";
 import { paint } from "./paint.ts";
 import { exactBytes } from "./stories/exact-bytes.ts";
 import { overreach } from "./stories/overreach.ts";
+import { stagingNotProd } from "./stories/staging-not-prod.ts";
 import type { Story } from "./story.ts";
 
-const STORIES: Story[] = [exactBytes, overreach];
+const STORIES: Story[] = [exactBytes, overreach, stagingNotProd];
 
 export async function playStories(cast: Cast, ending: Story, print: (line: string) => void): Promise<void> {
   print("This is the real App, running against a local stand-in for GitHub.");

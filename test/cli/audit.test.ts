@@ -13,6 +13,7 @@ import { appendToLedger } from "../../src/store/ledger.ts";
 import { openKeyFile } from "../../src/store/open-key-file.ts";
 import { openStore } from "../../src/store/open-store.ts";
 import { EXPORT, fixture, fixtureClone, fixtureDatabase, KEY, OLD_KEY, THREADS } from "../audit/fixture.ts";
+import { offeredLines, runAsAgent } from "../support/executions.ts";
 import { entriesIn, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";
 import { approvedProposal, story } from "../support/world.ts";
 import { runCli } from "./run-cli.ts";
@@ -215,6 +216,22 @@ describe("a receipt", () => {
       },
     });
     expect(digest(statement.predicate.action)).toBe(statement.predicate.binding.digest);
+  });
+
+  story("for a tool call is of the latest use, and each use needed its own approval", async ({ world }) => {
+    const issue = await world.maintainer.openIssue("Drop the table");
+    const number = String(issue.number);
+    const cli = cliIn(tempFolder(), world.env);
+    for (const approver of [world.reviewer, world.reviewer2]) {
+      const request = runAsAgent(world, ["request", "--issue", number, "--tool", "db.drop", "--arguments", "{}"]);
+      await approver.comment(issue, await offeredLines(request, "stderr"));
+      expect((await request.finished).status).toBe(0);
+    }
+
+    const { predicate } = open((await cli("receipt", world.repo, number)).stdout, (await cli("ledger", "key")).stdout);
+
+    expect(predicate).toMatchObject({ action: { name: "db.drop" }, authority: { by: [{ login: "reviewer2" }] } });
+    expect((await verifyText(await exportOf(world), { key: publicKeyOf(world) })).counts.claims).toBe(2);
   });
 
   test("for a run names its digest and its id", async () => {

@@ -77,6 +77,7 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
     /Verified \d+ entries of acme\/app.*2 authorized merges: 2 landed exactly.*Refused at entry \d+/s,
   );
   expect(stdout).not.toContain("\u001b");
+  expect(stdout).toMatch(/The gate answers: refused\..*digest-mismatch[^=]*target=prod/);
   expect(readdirSync(temp)).toEqual([]);
 });
 

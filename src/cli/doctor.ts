@@ -1,12 +1,12 @@
 import { Command } from "commander";
 import { parseRepositoryName } from "../client/read-target.ts";
+import { printable } from "../core/printable.ts";
 import { UserError } from "../core/user-error.ts";
 import { GitHubError } from "../github/github-error.ts";
 import { diagnose } from "../install/diagnose.ts";
 import type { TopicFinding } from "../install/finding.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { hasCredentials, readSettings } from "../server/settings.ts";
-import { printable } from "./printable.ts";
 import { readAdminTarget } from "./read-admin-target.ts";
 
 const UNHEALTHY = 2;

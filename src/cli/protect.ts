@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import { Command } from "commander";
 import type { Target } from "../client/read-target.ts";
 import { POLICY_PATH } from "../core/policy.ts";
+import { printable } from "../core/printable.ts";
 import { UserError } from "../core/user-error.ts";
 import { Connection, RepositoryConnection } from "../github/connection.ts";
 import { GitHubError } from "../github/github-error.ts";
@@ -14,7 +15,6 @@ import { rulesetTargets } from "../install/ruleset-targets.ts";
 import { tokenClient } from "../install/token-client.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { formatProblems } from "./format-problems.ts";
-import { printable } from "./printable.ts";
 import { readAdminTarget } from "./read-admin-target.ts";
 
 export function protectCommand(): Command {

@@ -9,6 +9,7 @@ export type ThreadNotice =
   | { kind: "changed"; head: Oid | null }
   | { kind: "opened"; head: Oid }
   | { kind: "pushed"; push: Push }
+  | { kind: "merged" }
   | { kind: "commented"; comment: Comment }
   | { kind: "tampered"; comment: string }
   | { kind: "status-tampered" }
@@ -53,7 +54,18 @@ export type RepositoryNotice =
   | { kind: "rerun"; head: Oid }
   | { kind: "check-changed"; head: Oid; check: string; app: number }
   | { kind: "button"; head: Oid; comment: Comment; thread: number }
-  | { kind: "branch-moved"; branch: string; isDefault: boolean; after: Oid; effect: PushEffect | null };
+  | BranchMoved;
+
+export interface BranchMoved {
+  kind: "branch-moved";
+  branch: string;
+  isDefault: boolean;
+  by: Account;
+  before: Oid;
+  after: Oid;
+  forced: boolean;
+  effect: PushEffect | null;
+}
 
 /** Null is for a push that could change anything: it was forced, is too long to be listed, or touches CODEOWNERS. */
 export interface PushEffect {

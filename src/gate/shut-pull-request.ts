@@ -47,6 +47,7 @@ export async function shutPullRequest(
         repository,
         [{ subject: proposal, event: { type: "unevaluated", head: commit, cause } }],
         gate.now(),
+        gate.key,
       );
     }
     const place = { commit, name: whereabouts.name ?? last?.name ?? REQUIRED_CHECK };

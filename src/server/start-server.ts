@@ -6,6 +6,7 @@ import { Probot } from "probot";
 import { UserError } from "../core/user-error.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
+import { openKeyFile } from "../store/open-key-file.ts";
 import { openStore } from "../store/open-store.ts";
 import { CHORES, enqueueChores, UPKEEP } from "./chores/enqueue-chores.ts";
 import { createStatusRoutes } from "./create-status-routes.ts";
@@ -48,10 +49,11 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     const store = await openStore(settings.databaseUrl);
     cleanups.push(store.close);
     const { db } = store;
+    const key = await openKeyFile(db, settings);
     const metrics = new Metrics(db, now);
     const intake = new Intake({ store, appId: settings.appId, now, wake: () => workers.wake() });
     await enqueueChores(db, settings.sweepInterval > 0 ? CHORES : UPKEEP, now());
-    const workers = new Workers({ store, probot, intake, metrics, settings, log, now });
+    const workers = new Workers({ store, key, probot, intake, metrics, settings, log, now });
     cleanups.push(() => workers.stop());
     await probot.load(countersign(intake));
 

@@ -4,7 +4,7 @@ import type { Place } from "../core/standing.ts";
 import type { Db, Tables } from "./tables.ts";
 
 export type Job = { repository: number } & (
-  | { kind: "repository" }
+  | { kind: "repository" | "pushes" }
   | { kind: "pull-request" | "issue" | "thread"; number: number }
   | { kind: "run"; run: number }
   | { kind: "group"; base: string; commit: Oid }
@@ -57,6 +57,7 @@ export const PRIORITIES: Record<Work["kind"], number> = {
   group: 2,
   workflow: 2,
   thread: 4,
+  pushes: 4,
 };
 
 export function jobKey(job: Work): string {

@@ -9,6 +9,7 @@ import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "./github-schemas.ts";
+import { verifyEveryLedger } from "./ledger.ts";
 import { testDatabase } from "./test-database.ts";
 
 export const POLICY = ".github/countersign.yml";
@@ -32,9 +33,10 @@ interface Server extends SandboxWithApp {
 }
 
 export interface World extends Cast {
-  sandbox: Sandbox;
-  /** `owner/name`. */
+  /** The variables with which the CLI finds the App's data. */
+  env: Record<string, string>;
   repo: string;
+  sandbox: Sandbox;
   /** The repository's name, without its owner. */
   name: string;
   settle(): Promise<void>;
@@ -66,6 +68,7 @@ export const story = test.extend<{ server: Server; world: World }>({
       });
       await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
       await running.close();
+      await verifyEveryLedger(running.env);
       await database.drop();
       await rm(dir, { recursive: true, force: true });
     },
@@ -86,8 +89,9 @@ export const story = test.extend<{ server: Server; world: World }>({
 
     await use({
       ...cast,
-      sandbox,
+      env: server.env,
       repo,
+      sandbox,
       name,
       settle,
       restartApp,

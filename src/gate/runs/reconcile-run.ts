@@ -92,6 +92,7 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
       repository,
       pass.events.map((event) => ({ subject: `${repository}/run/${run}`, event })),
       now,
+      gate.key,
     );
     await saveRun(db, repository, run, pass.state, now);
     if (petition === null && pass.petition) await savePetition(db, repository, live, pass.petition);
@@ -119,6 +120,7 @@ async function giveUpOn(gate: Gate, run: number, deliveries: Delivery<RunNotice>
       repository,
       [{ subject: `${repository}/run/${run}`, event: { type: "run-vanished", run } }],
       now,
+      gate.key,
     );
     await finishDeliveries(db, deliveries);
   });

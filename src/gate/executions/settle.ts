@@ -1,7 +1,7 @@
 import { digest } from "../../core/digest.ts";
 import { type Attempt, claim, conclude } from "../../core/execution.ts";
 import type { Digest, SessionId } from "../../core/ids.ts";
-import { moveTo } from "../../core/proposal.ts";
+import { moveTo, passedThrough } from "../../core/proposal.ts";
 import { ownPlace } from "../../core/standing.ts";
 import type { ReasonCode } from "../../core/verdict.ts";
 import { readRun } from "../../github/read-runs.ts";
@@ -92,22 +92,31 @@ export function answerRun(pass: Pass, attempt: Attempt, petition: Petition): voi
 }
 
 /** The ref may have moved since the dispatch was proposed. */
-async function recompute({ pass, thread }: Docket, one: Case): Promise<void> {
+async function recompute(docket: Docket, one: Case): Promise<void> {
+  const { pass, thread } = docket;
   const { proposal: execution, record } = one;
-  if (execution.executor.kind !== "app") return;
+  // One that is denied keeps its digest, so that asking for that digest again finds the denial.
+  if (execution.executor.kind !== "app" || execution.denials.length > 0) return;
   const reading = await readDispatchAction(pass.gate.github, execution.executor.request, thread.defaultBranch);
   if ("problem" in reading) return conclude(execution, { kind: "rejected", message: reading.problem }, record);
   const { action } = reading;
   const found = digest(action);
   if (found === execution.digest) return;
   pass.documents.set(found, action);
-  execution.commit = action.commit;
   const last = execution.approvals.at(-1)?.comment;
-  moveTo(execution, found, record);
-  pass.conversation.announce(
-    `moved/${last}/${found}`,
-    renderMoved(action.ref, approvalLines(execution, (await one.view()).assessment)),
-  );
+  // Two proposals with one digest would share their line, which would then be good for a run of each.
+  const heir = docket.all.find((other) => other.digest === found) ?? execution;
+  if (heir === execution) {
+    execution.commit = action.commit;
+    moveTo(execution, found, record);
+  } else {
+    passedThrough(execution, found, Number.POSITIVE_INFINITY, record);
+    const message = `${action.ref} moved to a commit for which this thread has had the same dispatch proposed`;
+    conclude(execution, { kind: "rejected", message }, record);
+  }
+  if (heir.stage !== "pending") return;
+  const { assessment } = await (await docket.caseOf(heir)).view();
+  pass.conversation.announce(`moved/${last}/${found}`, renderMoved(action.ref, approvalLines(heir, assessment)));
 }
 
 async function claimForApp(docket: Docket, { proposal: execution, record }: Case): Promise<void> {

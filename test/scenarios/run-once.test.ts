@@ -1,0 +1,48 @@
+import { expect } from "vitest";
+import { DEPLOY, GATED, newestCheck, setStage } from "../support/executions.ts";
+import { EDIT, POLICY, story, type World } from "../support/world.ts";
+
+const STAGING = "/dispatch deploy.yml target=staging";
+const CRITERION = "criteria: [{ id: deploys, workflows: [deploy.yml] }]\n";
+
+/** The agent asks again after main has moved, and the reviewer answers its first request. */
+async function askedAtTwoCommits(world: World) {
+  const issue = await setStage(world, { [DEPLOY]: GATED, [POLICY]: CRITERION });
+  await world.agent.comment(issue, STAGING);
+  const first = await newestCheck(world);
+  await world.maintainer.push("main", EDIT);
+  await world.agent.comment(issue, STAGING);
+  const second = await newestCheck(world);
+  return { issue, first, second };
+}
+
+story("a ref that moves to a digest already proposed does not make one line good for two runs", async ({ world }) => {
+  const { issue, first, second } = await askedAtTwoCommits(world);
+  await world.reviewer.comment(issue, first.lines);
+  expect((await issue.replies()).at(-1)?.body).toContain(second.lines);
+  for (const one of [world.reviewer, world.reviewer2]) await one.comment(issue, second.lines);
+  expect(await world.actions.runs()).toHaveLength(1);
+});
+
+story("a ref that moves to a denied digest does not shed the denial", async ({ world }) => {
+  const { issue, first, second } = await askedAtTwoCommits(world);
+  await world.reviewer2.comment(issue, `/deny ${second.digest} not this commit`);
+  for (const { lines } of [first, second]) await world.reviewer.comment(issue, lines);
+  expect(await world.actions.runs()).toEqual([]);
+});
+
+story("a ref that moves away from a denied digest and back does not shed the denial", async ({ world }) => {
+  const { agent, reviewer, clone } = world;
+  const issue = await setStage(world, { [DEPLOY]: GATED, [POLICY]: CRITERION });
+  const line = `${STAGING} ref=work`;
+  await agent.setBranch("work", clone.tip("main"));
+  await agent.comment(issue, line);
+  const { lines } = await newestCheck(world);
+  await world.reviewer2.comment(issue, "/deny");
+  await agent.push("work", EDIT);
+  await reviewer.comment(issue, lines);
+  await agent.setBranch("work", clone.tip("main"));
+  await agent.comment(issue, line);
+  await reviewer.comment(issue, lines);
+  expect(await world.actions.runs()).toEqual([]);
+});

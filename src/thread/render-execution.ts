@@ -17,6 +17,9 @@ export const EXECUTION_CHECKS = {
   tool: "countersign/tool",
 };
 
+export const ON_ITS_WAY =
+  "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.";
+
 const NOUNS = { workflow_dispatch: "dispatch", command: "run", tool: "call" };
 
 export interface ExecutionScene {

@@ -46,3 +46,21 @@ story("a ref that moves away from a denied digest and back does not shed the den
   await reviewer.comment(issue, lines);
   expect(await world.actions.runs()).toEqual([]);
 });
+
+story.for(["/deny", "/deny DIGEST", "/revoke", "closing"])(
+  "%s stops an approved dispatch that an outage has kept from being sent",
+  async (how, { world }) => {
+    const issue = await setStage(world);
+    await world.agent.comment(issue, STAGING);
+    const { lines, digest } = await newestCheck(world);
+    const repair = world.fail(({ path }) => path.includes("/actions/workflows/"), { status: 503 });
+    await world.reviewer.comment(issue, lines);
+    await world.wait(60_000);
+    if (how === "closing") await world.reviewer.send("PATCH", `/issues/${issue.number}`, { state: "closed" });
+    else await world.reviewer.comment(issue, how.replace("DIGEST", digest));
+    repair();
+    await world.wait(600_000);
+    expect(await world.actions.runs()).toEqual([]);
+    expect((await newestCheck(world)).conclusion).not.toBe("success");
+  },
+);

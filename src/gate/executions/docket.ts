@@ -41,11 +41,7 @@ export class Docket {
 
   static async open(pass: Pass, thread: Thread, notices: ThreadNotice[]): Promise<Docket> {
     const docket = new Docket(pass, thread, await loadExecutions(pass.gate.db, pass.gate.repository, pass.number));
-    for (const execution of docket.pending) {
-      const one = await docket.caseOf(execution);
-      if (execution.endsWithThread && !thread.open) conclude(execution, { kind: "closed" }, one.record);
-      else await docket.renew(one);
-    }
+    for (const execution of docket.pending) await docket.resume(await docket.caseOf(execution));
     for (const notice of notices) await receive(docket, notice);
     return docket;
   }
@@ -102,6 +98,12 @@ export class Docket {
     moveTo(execution, digest, one.record);
     await this.renew(one);
     return one;
+  }
+
+  /** Takes up one that is pending, unless its thread has been closed since. */
+  async resume(one: Case): Promise<void> {
+    if (one.proposal.endsWithThread && !this.thread.open) conclude(one.proposal, { kind: "closed" }, one.record);
+    else await this.renew(one);
   }
 
   /** Puts the contract in force, in a new session if there is none. */

@@ -20,7 +20,7 @@ export async function receive(docket: Docket, notice: ThreadNotice): Promise<voi
     // Nothing was sent, so it is judged afresh.
     execution.stage = "pending";
     one.record({ type: "claim-returned", cause: notice.fate });
-    await docket.renew(one);
+    await docket.resume(one);
   }
 }
 

@@ -6,7 +6,7 @@ import { claim, conclude, type Execution, type Proposing } from "../../core/exec
 import type { Account, Digest } from "../../core/ids.ts";
 import { passedThrough } from "../../core/proposal.ts";
 import { hasCommit } from "../../github/resolve-ref.ts";
-import { MAX_ARGUMENT_BYTES, renderArguments } from "../../thread/render-execution.ts";
+import { MAX_ARGUMENT_BYTES, ON_ITS_WAY, renderArguments } from "../../thread/render-execution.ts";
 import type { Heard } from "../conversation.ts";
 import type { Listener, Result } from "../hear.ts";
 import type { Docket } from "./docket.ts";
@@ -38,18 +38,32 @@ export function route(
         ),
       );
       if (twins.size > 1) return { refusal: { cause: "ambiguous" } };
-      if (named.stage !== "pending") return { refusal: { cause: "spent" } };
-      return (await docket.caseOf(named)).obey(command, heard);
+      return hears(named, command) ? put(docket, named, command, heard) : { refusal: { cause: "spent" } };
     }
     const results = [await thread(command, heard)];
     const idle = ["no-proposal", "not-governed", "closed"].includes(results[0]?.refusal?.cause ?? "");
-    const meant = docket.pending.filter((execution) =>
-      concerns(command, execution, idle && !(command.name === "allow" && prefix)),
+    const meant = docket.all.filter(
+      (execution) =>
+        hears(execution, command) && concerns(command, execution, idle && !(command.name === "allow" && prefix)),
     );
     if (idle && meant.length > 0) results.pop();
-    for (const execution of meant) results.push(await (await docket.caseOf(execution)).obey(command, heard));
-    return results.find(({ refusal }) => !refusal) ?? (results.at(-1) as Result);
+    for (const execution of meant) results.push(await put(docket, execution, command, heard));
+    const obeyed = results.filter(({ refusal }) => !refusal);
+    return obeyed.find(({ reply }) => reply) ?? obeyed[0] ?? (results.at(-1) as Result);
   };
+}
+
+/** A claim can come back unsent, so until its fate is known people can still say no. */
+function hears({ stage }: Execution, { name }: AnsweringCommand): boolean {
+  return stage === "pending" || (stage === "claimed" && (name === "deny" || name === "revoke"));
+}
+
+async function put(docket: Docket, execution: Execution, command: AnsweringCommand, heard: Heard): Promise<Result> {
+  const result = await (await docket.caseOf(execution)).obey(command, heard);
+  if (result.refusal || execution.stage !== "claimed") return result;
+  // The verdict that it was claimed on no longer stands, which keeps it from being sent.
+  execution.decided = null;
+  return { ...result, reply: ON_ITS_WAY };
 }
 
 function prefixIn(command: ProposingCommand | AnsweringCommand): string | null {

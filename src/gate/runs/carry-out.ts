@@ -7,6 +7,7 @@ import { storeDelivery } from "../../store/deliveries.ts";
 import { advanceDispatch, type Dispatch } from "../../store/dispatches.ts";
 import { appendToLedger } from "../../store/ledger.ts";
 import { loadPetition, savePetition } from "../../store/petitions.ts";
+import { loadProposal } from "../../store/proposals.ts";
 import { enqueue } from "../../store/queue.ts";
 import type { Gate } from "../gate.ts";
 
@@ -33,7 +34,8 @@ async function send(gate: Gate, claimed: Dispatch): Promise<Dispatch | null> {
   const floor = Math.max(0, ...(await readDispatchedRuns(github, action.workflow, await gate.appLogin())));
   const [where] = await resolveRef(github, action.ref);
   if (where?.commit !== action.commit) return end(gate, claimed, "moved");
-  if (gate.now() > claimed.claimedAt + CLAIM_LIFETIME) return end(gate, claimed, "stale");
+  const questioned = !(await loadProposal(gate.db, proposal))?.decided;
+  if (questioned || gate.now() > claimed.claimedAt + CLAIM_LIFETIME) return end(gate, claimed, "stale");
   const sending: Dispatch = { ...claimed, state: "sending", sent: { at: gate.now(), floor } };
   await gate.db.transaction().execute(async (db) => {
     await advanceDispatch(db, claimed, sending);

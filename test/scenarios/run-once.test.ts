@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { DEPLOY, GATED, newestCheck, setStage } from "../support/executions.ts";
+import { DEPLOY, GATED, gateStep, newestCheck, offeredLines, setStage } from "../support/executions.ts";
 import { EDIT, POLICY, story, type World } from "../support/world.ts";
 
 const STAGING = "/dispatch deploy.yml target=staging";
@@ -64,3 +64,16 @@ story.for(["/deny", "/deny DIGEST", "/revoke", "closing"])(
     expect((await newestCheck(world)).conclusion).not.toBe("success");
   },
 );
+
+story("a waiting run does not get the approval of the agent that took its proposal over", async ({ world }) => {
+  const { actions } = world;
+  await setStage(world);
+  const first = await gateStep(world, await actions.dispatch(world.agent, { target: "staging" }));
+  await offeredLines(first);
+  const second = await gateStep(world, await actions.dispatch(world.agent2, { target: "staging" }));
+  const lines = await offeredLines(second);
+  await world.settle();
+  await world.reviewer.comment(await actions.gateIssue(), lines);
+  expect(await first.finished).toMatchObject({ status: 1, stdout: expect.stringContaining("session-mismatch") });
+  expect(await second.finished).toMatchObject({ status: 0 });
+});

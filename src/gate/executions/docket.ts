@@ -12,7 +12,7 @@ import { Hearing } from "../hearing.ts";
 import type { Pass } from "../pass.ts";
 import { readObjectives } from "../read-objectives.ts";
 import { receive } from "./receive.ts";
-import { settle } from "./settle.ts";
+import { answerRun, settle } from "./settle.ts";
 
 const MAX_PENDING = 50;
 
@@ -84,6 +84,10 @@ export class Docket {
     execution.commit = commit;
     if (joins) return one;
     endSession(execution, "taken-over", one.record);
+    for (const waiter of execution.waiters.splice(0)) {
+      const message = `session-mismatch: ${by.login} has since proposed the same dispatch, which took this run's place.`;
+      answerRun(pass, waiter, { status: "refused", message, digest, url: thread.url });
+    }
     const agent = isAgent(by, pass.inForce.policy) ? by : null;
     // `claim` stays, because its winner may not have seen it yet.
     const fresh = {

@@ -13,7 +13,7 @@ import { type Proposal, retract, revise } from "../core/proposal.ts";
 import type { Verdict } from "../core/verdict.ts";
 import { readProofs } from "../github/read-proofs.ts";
 import { loadPublications, type TimedPublication } from "../store/publications.ts";
-import { countUses, takeUse } from "../store/uses.ts";
+import { countUses, takeUse, useHolders } from "../store/uses.ts";
 import { approvalLines } from "../thread/render-standing.ts";
 import type { Heard } from "./conversation.ts";
 import { commandName, type Result } from "./hear.ts";
@@ -159,7 +159,12 @@ export class Hearing<P extends Proposal = Proposal> {
     const capabilities = governed ? capabilitiesOf(contract.policy, proposal) : [];
     const limited = capabilities.filter(({ uses }) => uses !== undefined);
     const uses: Facts["uses"] = {};
-    for (const { agent } of limited) uses[agent] = await countUses(db, repository, agent, proposal.id);
+    for (const { agent } of limited) {
+      const taking = pass.uses.filter((use) => use.agent === agent).map(({ holder }) => holder);
+      const holders = new Set([...(await useHolders(db, repository, agent)), ...taking]);
+      holders.delete(this.#holder());
+      uses[agent] = holders.size;
+    }
     const { session, revision, denials } = proposal;
     const known = {
       governed,
@@ -185,13 +190,7 @@ export class Hearing<P extends Proposal = Proposal> {
       this.record({ type: "decided", head, facts, verdict, logic: LOGIC, builtIn: BUILT_IN_DIGEST });
     }
     proposal.decided = decided;
-    pass.write(async (db) => {
-      for (const { agent, uses: limit = 0 } of verdict.outcome === "success" ? limited : []) {
-        if ((await countUses(db, repository, agent, proposal.id)) >= limit)
-          throw new Error("Another proposal took the last use");
-        await takeUse(db, repository, agent, proposal.id);
-      }
-    });
+    if (governed && verdict.outcome === "success" && proposal.governed?.kind !== "execution") this.takeUses();
     const deadlines = [
       ...proposal.approvals
         .filter(({ lost }) => lost.length === 0)
@@ -199,6 +198,28 @@ export class Hearing<P extends Proposal = Proposal> {
       ...capabilities.flatMap(({ expires }) => expires ?? []),
     ];
     return { ...view, verdict, deadlines: deadlines.filter((time) => time > now) };
+  }
+
+  /** A pull request takes them by passing, and an execution by being claimed. */
+  takeUses(): void {
+    const { pass, proposal } = this;
+    const { repository } = pass.gate;
+    const holder = this.#holder();
+    for (const { agent, uses: limit } of capabilitiesOf(pass.inForce.policy, proposal)) {
+      if (limit === undefined) continue;
+      pass.uses.push({ agent, holder });
+      pass.write(async (db) => {
+        if ((await countUses(db, repository, agent, holder)) >= limit)
+          throw new Error("Another proposal took the last use");
+        await takeUse(db, repository, agent, holder);
+      });
+    }
+  }
+
+  /** An execution can run once in each of its sessions, and each takes a use. */
+  #holder(): string {
+    const { governed, session, id } = this.proposal;
+    return governed?.kind === "execution" ? (session ?? id) : id;
   }
 
   #contract(): Contract {

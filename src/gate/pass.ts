@@ -21,6 +21,8 @@ type Write = (db: Db, now: number) => Promise<void>;
 export class Pass {
   /** Actions and contracts that the ledger's new entries name. */
   readonly documents = new Map<Digest, object>();
+  /** The uses of capabilities that `commit` will take. */
+  readonly uses: { agent: string; holder: string }[] = [];
   readonly #events: { subject: string; event: LedgerEvent }[] = [];
   readonly #writes: Write[] = [];
 

@@ -12,6 +12,16 @@ export async function countUses(db: Db, repository: number, agent: string, excep
   return Number(total);
 }
 
+export async function useHolders(db: Db, repository: number, agent: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom("uses")
+    .select("proposal_id")
+    .where("repository_id", "=", repository)
+    .where("agent", "=", agent)
+    .execute();
+  return rows.map((row) => row.proposal_id);
+}
+
 export async function takeUse(db: Db, repository: number, agent: string, proposal: string): Promise<void> {
   await db
     .insertInto("uses")

@@ -3,6 +3,7 @@ import { DEPLOY, GATED, gateStep, newestCheck, offeredLines, setStage } from "..
 import { EDIT, POLICY, story, type World } from "../support/world.ts";
 
 const STAGING = "/dispatch deploy.yml target=staging";
+const PROD = "/dispatch deploy.yml target=prod";
 const CRITERION = "criteria: [{ id: deploys, workflows: [deploy.yml] }]\n";
 
 /** The agent asks again after main has moved, and the reviewer answers its first request. */
@@ -76,4 +77,45 @@ story("a waiting run does not get the approval of the agent that took its propos
   await world.reviewer.comment(await actions.gateIssue(), lines);
   expect(await first.finished).toMatchObject({ status: 1, stdout: expect.stringContaining("session-mismatch") });
   expect(await second.finished).toMatchObject({ status: 0 });
+});
+
+const ONE_USE = {
+  [DEPLOY]: GATED,
+  [POLICY]: `${CRITERION}agents: { coder: { users: ["agent[bot]"], may: { uses: 1 } } }`,
+};
+
+story("each run of the same dispatch takes a use of the capability", async ({ world }) => {
+  const issue = await setStage(world, ONE_USE);
+  for (let round = 0; round < 2; round++) {
+    await world.agent.comment(issue, STAGING);
+    await world.reviewer.comment(issue, (await newestCheck(world)).lines);
+  }
+  expect(await world.actions.runs()).toHaveLength(1);
+  expect((await newestCheck(world)).reasons).toContain("no-capability");
+});
+
+story("of two dispatches approved together, one gets the last use", async ({ world }) => {
+  const issue = await setStage(world, ONE_USE);
+  const lines: string[] = [];
+  for (const line of [STAGING, PROD]) {
+    await world.agent.comment(issue, line);
+    lines.push((await newestCheck(world)).lines);
+  }
+  await world.reviewer.comment(issue, lines.join("\n"));
+  await world.wait(60_000);
+  expect(await world.actions.runs()).toHaveLength(1);
+});
+
+story("an approval that no run claimed takes no use", async ({ world }) => {
+  const { actions, agent, reviewer } = world;
+  const issue = await setStage(world, ONE_USE);
+  const run = await actions.dispatch(agent, { target: "prod" });
+  await (await gateStep(world, run, 0)).finished;
+  await actions.finish(run, "failure");
+  const gateIssue = await actions.gateIssue();
+  await reviewer.comment(gateIssue, (await newestCheck(world)).lines);
+  await reviewer.send("PATCH", `/issues/${gateIssue.number}`, { state: "closed" });
+  await agent.comment(issue, STAGING);
+  await reviewer.comment(issue, (await newestCheck(world)).lines);
+  expect(await actions.runs()).toHaveLength(2);
 });

@@ -3,6 +3,7 @@ import { conclude, type Execution, requestOf } from "../../core/execution.ts";
 import type { RunReport, ThreadNotice } from "../../core/notice.ts";
 import { passedThrough } from "../../core/proposal.ts";
 import { loadPetition } from "../../store/petitions.ts";
+import { releaseUses } from "../../store/uses.ts";
 import { paragraphs, who } from "../../thread/markdown.ts";
 import { renderFate } from "../../thread/render-execution.ts";
 import type { Case, Docket } from "./docket.ts";
@@ -20,6 +21,7 @@ export async function receive(docket: Docket, notice: ThreadNotice): Promise<voi
     // Nothing was sent, so it is judged afresh.
     execution.stage = "pending";
     one.record({ type: "claim-returned", cause: notice.fate });
+    docket.pass.write(async (db) => void (await releaseUses(db, docket.pass.gate.repository, notice.session)));
     await docket.resume(one);
   }
 }

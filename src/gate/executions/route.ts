@@ -147,6 +147,7 @@ async function takeClaim(
   if (reference.revision !== execution.revision) return { cause: "stale-revision" };
   if ((await judge(one)).verdict.outcome !== "success") return { cause: "unauthorized" };
   claim(execution, `client/${nonce}`, one.record);
+  one.takeUses();
   execution.claim = nonce;
   conclude(execution, { kind: "handed-over" }, one.record);
   return null;

@@ -119,12 +119,14 @@ async function recompute(docket: Docket, one: Case): Promise<void> {
   pass.conversation.announce(`moved/${last}/${found}`, renderMoved(action.ref, approvalLines(heir, assessment)));
 }
 
-async function claimForApp(docket: Docket, { proposal: execution, record }: Case): Promise<void> {
+async function claimForApp(docket: Docket, one: Case): Promise<void> {
   const { pass, thread } = docket;
+  const { proposal: execution, record } = one;
   const found = execution.digest as Digest;
   const action = await docket.action(found);
   if (action.kind !== "workflow_dispatch") return;
   claim(execution, "app", record);
+  one.takeUses();
   const dispatch = {
     session: execution.session as SessionId,
     proposal: execution.id,
@@ -146,6 +148,7 @@ async function claimForRun(docket: Docket, one: Case): Promise<void> {
     const live = waiter.until > pass.gate.now() || waiter.fresh ? await readRun(pass.gate.github, waiter.run) : null;
     if (live?.attempt !== waiter.attempt || live.status === "completed") continue;
     claim(execution, `run/${waiter.run}/${waiter.attempt}`, record);
+    one.takeUses();
     conclude(execution, { kind: "admitted", run: waiter.run }, record);
     answerRun(pass, waiter, {
       status: "granted",

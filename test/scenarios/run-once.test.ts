@@ -119,3 +119,14 @@ story("an approval that no run claimed takes no use", async ({ world }) => {
   await reviewer.comment(issue, (await newestCheck(world)).lines);
   expect(await actions.runs()).toHaveLength(2);
 });
+
+story("two blocks of lines in one comment each reach their own proposal", async ({ world }) => {
+  const issue = await setStage(world, { [DEPLOY]: GATED, ".github/workflows/other.yml": GATED });
+  const blocks: string[] = [];
+  for (const line of [STAGING, "/dispatch other.yml target=prod"]) {
+    await world.agent.comment(issue, line);
+    blocks.push((await newestCheck(world)).lines);
+  }
+  await world.reviewer.comment(issue, blocks.join("\n"));
+  expect(await world.actions.runs()).toHaveLength(2);
+});

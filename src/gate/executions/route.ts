@@ -1,6 +1,6 @@
 import { hasRole } from "../../core/approver.ts";
 import { matchCall } from "../../core/assess.ts";
-import type { AnsweringCommand, ProposingCommand, Refusal } from "../../core/command.ts";
+import type { AnsweringCommand, Command, ProposingCommand, Refusal } from "../../core/command.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
 import { claim, conclude, type Execution, type Proposing } from "../../core/execution.ts";
 import type { Account, Digest } from "../../core/ids.ts";
@@ -28,8 +28,7 @@ export function route(
     if (command.name === "dispatch" || command.name === "propose" || command.name === "claim") {
       return { refusal: await take(docket, command, heard) };
     }
-    const prefix =
-      prefixIn(command) ?? (command.name === "allow" ? heard.comment.commands.map(prefixIn).find(Boolean) : null);
+    const prefix = command.name === "allow" ? prefixAfter(command, heard.comment.commands) : prefixIn(command);
     const named = prefix ? findNamed(docket, prefix) : null;
     if (named) {
       const twins = new Set(
@@ -69,6 +68,12 @@ async function put(docket: Docket, execution: Execution, command: AnsweringComma
 function prefixIn(command: ProposingCommand | AnsweringCommand): string | null {
   if (command.name === "approve" || command.name === "waive") return command.reference?.prefix ?? null;
   return command.name === "deny" ? (/^[0-9a-f]{12,64}\b/.exec(command.why.toLowerCase())?.[0] ?? null) : null;
+}
+
+/** An `/allow` goes with the next line that names a digest, as in the blocks that the App prints, or else with the last. */
+function prefixAfter(allow: Command, commands: Command[]): string | null {
+  const prefixes = commands.map(prefixIn);
+  return prefixes.slice(commands.indexOf(allow)).find(Boolean) ?? prefixes.findLast(Boolean) ?? null;
 }
 
 /** A proposal that is pending with this digest comes before one that only had it once. */

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { DEPLOY, GATED, gateStep, newestCheck, offeredLines, setStage } from "../support/executions.ts";
+import { DEPLOY, GATED, gateStep, newestCheck, offeredLines, setStage, UNGATED } from "../support/executions.ts";
 import { EDIT, POLICY, story, type World } from "../support/world.ts";
 
 const STAGING = "/dispatch deploy.yml target=staging";
@@ -129,4 +129,25 @@ story("two blocks of lines in one comment each reach their own proposal", async 
   }
   await world.reviewer.comment(issue, blocks.join("\n"));
   expect(await world.actions.runs()).toHaveLength(2);
+});
+
+story("the protection rule does not pass a re-run while GitHub still shows the approved attempt", async ({ world }) => {
+  const { actions, agent, maintainer } = world;
+  const issue = await setStage(world, { [DEPLOY]: UNGATED });
+  await maintainer.send("PUT", "/environments/prod", {});
+  const rule = { integration_id: Number(world.sandbox.env.APP_ID) };
+  await maintainer.send("POST", "/environments/prod/deployment_protection_rules", rule);
+  await agent.comment(issue, PROD);
+  await world.reviewer.comment(issue, (await newestCheck(world)).lines);
+  await world.wait(3000);
+  const run = (await actions.runs())[0]?.id ?? 0;
+  await actions.finish(run, "success");
+
+  const stale = { status: 200, body: await actions.run(run) };
+  const catchUp = world.fail(({ method, path }) => method === "GET" && path.endsWith(`/runs/${run}`), stale);
+  await agent.send("POST", `/actions/runs/${run}/rerun`);
+  expect(await actions.run(run)).toMatchObject({ status: "waiting" });
+  catchUp();
+  await world.wait(6000);
+  expect(await actions.run(run)).toMatchObject({ status: "completed" });
 });

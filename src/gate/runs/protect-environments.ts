@@ -8,6 +8,8 @@ const MERGE_QUEUE = "github-merge-queue[bot]";
 /** Answers the environments that wait for this run, unless its own gate step is still waiting too. */
 export async function protectEnvironments(pass: RunPass): Promise<void> {
   const { gate, live, state, petition } = pass;
+  // An answer names no attempt, so one meant for a finished attempt could only reach a re-run.
+  if (live.status === "completed") state.environments = [];
   if (state.environments.length === 0 || (petition?.status === "waiting" && !pass.observing)) return;
   const refusal = pass.observing ? null : whyNot(pass);
   const review = refusal

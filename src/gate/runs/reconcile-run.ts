@@ -21,6 +21,8 @@ import { stopUnapproved } from "./stop-unapproved.ts";
 const SOON = 2000;
 /** A run that GitHub has not shown for this long was deleted. */
 const LAG = 600_000;
+const RERUN_LAG = 60_000;
+const LOOK_AGAIN = 5000;
 
 /** One pass over a run's latest attempt. */
 export interface RunPass {
@@ -78,7 +80,13 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
     events: [],
     againAt: null,
   };
-  for (const { notice } of deliveries) {
+  // A finished attempt waits for no environment, so the question may be a re-run's that GitHub does not show yet.
+  const early = deliveries.filter(
+    ({ notice, receivedAt }) =>
+      notice.kind === "protection-asked" && live.status === "completed" && readAt < receivedAt + RERUN_LAG,
+  );
+  const due = deliveries.filter((delivery) => !early.includes(delivery));
+  for (const { notice } of due) {
     if (notice.kind === "gate-asked") pass.state.asks[notice.ask] = await hearGate(pass, notice);
     if (notice.kind === "protection-asked") pass.state.environments.push(notice.environment);
   }
@@ -105,8 +113,9 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
         now,
       );
     }
-    if (pass.againAt) await enqueueLater(db, job, pass.againAt);
-    await finishDeliveries(db, deliveries);
+    const againAt = early.length > 0 ? now + LOOK_AGAIN : pass.againAt;
+    if (againAt) await enqueueLater(db, job, againAt);
+    await finishDeliveries(db, due);
   });
 }
 

@@ -1,5 +1,14 @@
 import { expect } from "vitest";
-import { DEPLOY, GATED, gateStep, newestCheck, offeredLines, setStage, UNGATED } from "../support/executions.ts";
+import {
+  DEPLOY,
+  GATED,
+  gateStep,
+  isDispatch,
+  newestCheck,
+  offeredLines,
+  setStage,
+  UNGATED,
+} from "../support/executions.ts";
 import { EDIT, POLICY, story, type World } from "../support/world.ts";
 
 const STAGING = "/dispatch deploy.yml target=staging";
@@ -150,4 +159,14 @@ story("the protection rule does not pass a re-run while GitHub still shows the a
   catchUp();
   await world.wait(6000);
   expect(await actions.run(run)).toMatchObject({ status: "completed" });
+});
+
+story("a dispatch that started is not sent again because its 503 says when to retry", async ({ world }) => {
+  const issue = await setStage(world);
+  await world.agent.comment(issue, STAGING);
+  world.fail(isDispatch, { status: 503, headers: { "retry-after": "60" }, after: true, times: 1 });
+  await world.reviewer.comment(issue, (await newestCheck(world)).lines);
+  await world.wait(61_000);
+  await world.wait(180_000);
+  expect(await world.actions.runs()).toHaveLength(1);
 });

@@ -4,6 +4,7 @@ import {
   GATED,
   gateStep,
   isDispatch,
+  isRefLookup,
   newestCheck,
   offeredLines,
   setStage,
@@ -169,4 +170,23 @@ story("a dispatch that started is not sent again because its 503 says when to re
   await world.wait(61_000);
   await world.wait(180_000);
   expect(await world.actions.runs()).toHaveLength(1);
+});
+
+story("a run of another commit holds no approval, however late GitHub shows it", async ({ world }) => {
+  const issue = await setStage(world, { [DEPLOY]: UNGATED });
+  await world.agent.comment(issue, PROD);
+  const { lines } = await newestCheck(world);
+  const target = { __typename: "Commit", oid: world.clone.tip("main") };
+  await world.unannounced(
+    () => world.maintainer.push("main", EDIT),
+    () => [],
+  );
+  const { id } = await world.agent.send<{ id: number }>("GET", "");
+  world.fail(isRefLookup, { status: 200, body: { data: { repository: { databaseId: id, r0: { target } } } } });
+  const show = world.fail(({ path }) => path.includes(`/${world.actions.repo}/actions/runs/`), { status: 404 });
+  await world.reviewer.comment(issue, lines);
+  await world.wait(130_000);
+  show();
+  await world.wait(300_000);
+  expect(await world.actions.runs()).toMatchObject([{ conclusion: "cancelled" }]);
 });

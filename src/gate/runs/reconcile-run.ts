@@ -56,7 +56,9 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
     own &&
     live.attempt === 1 &&
     (await unfinishedDispatches(db, repository, live.workflow)).some(({ state }) => state !== "claimed");
-  const petition = await loadPetition(db, repository, live);
+  const held = await loadPetition(db, repository, live);
+  // The App may have granted its own run without having seen which commit it got.
+  const petition = held?.action && held.action.commit !== live.commit ? null : held;
   if (sending && petition === null) return gate.finish((db) => enqueueLater(db, job, gate.now() + SOON));
 
   const readAt = gate.now();
@@ -64,7 +66,8 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
   const { policy, invalid } = await readPolicy(gate, source, readAt);
   const agent = [live.trigger, live.actor].find((account) => isAgent(account, policy));
   const stored = await loadRun(db, repository, run);
-  const action = stored?.action ?? (await loadPetition(db, repository, { run, attempt: 1 }))?.action ?? null;
+  const sent = (await loadPetition(db, repository, { run, attempt: 1 }))?.action;
+  const action = stored?.action ?? (sent ? { ...sent, commit: live.commit } : null);
   const fresh = { attempt: live.attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
   const pass: RunPass = {
     gate,

@@ -1,6 +1,7 @@
 import type { LedgerEvent, Recorder } from "../core/events.ts";
 import type { Digest } from "../core/ids.ts";
 import type { ThreadNotice } from "../core/notice.ts";
+import type { Objective } from "../core/objective.ts";
 import type { PolicySource } from "../github/read-repository.ts";
 import type { Post } from "../github/read-thread.ts";
 import { loadAnswers, saveAnswer } from "../store/answers.ts";
@@ -23,6 +24,8 @@ export class Pass {
   readonly documents = new Map<Digest, object>();
   /** The uses of capabilities that `commit` will take. */
   readonly uses: { agent: string; holder: string }[] = [];
+  /** On an issue: its objective as this pass has left it, which the store does not have yet. */
+  objective: Objective | null = null;
   readonly #events: { subject: string; event: LedgerEvent }[] = [];
   readonly #writes: Write[] = [];
 

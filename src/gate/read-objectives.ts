@@ -20,7 +20,7 @@ export async function readObjectives(
   const objectives: BindingObjective[] = [];
   const foreign: number[] = [];
   for (const issue of [...new Set([...proposal.objectives, ...claimed])].sort((a, b) => a - b)) {
-    const objective = await loadObjective(db, repository, issue);
+    const objective = pass.objective?.issue === issue ? pass.objective : await loadObjective(db, repository, issue);
     if (objective === null) continue;
     if (!proposal.objectives.includes(issue) && !isWorkOf(objective.agents, proposal)) {
       foreign.push(issue);

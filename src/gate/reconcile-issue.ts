@@ -30,6 +30,7 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
   const before = JSON.stringify(stored);
   const hearing = new ObjectiveHearing(pass, live, stored);
   await hearing.review(notices.filter((notice) => notice.kind === "issue-edited"));
+  pass.objective = hearing.objective;
 
   const thread = {
     job: { kind: "issue", repository, number } as const,
@@ -40,8 +41,12 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
   };
   const docket = await Docket.open(pass, { ...thread, objectives: [number] }, notices);
   const listener: Listener<AnsweringCommand> = async (command, heard) => {
-    if (command.name === "objective" || command.name === "accept" || command.name === "complete")
-      return hearing.obey(command, heard);
+    if (command.name === "objective" || command.name === "accept" || command.name === "complete") {
+      const result = await hearing.obey(command, heard);
+      pass.objective = hearing.objective;
+      for (const execution of docket.pending) await docket.renew(await docket.caseOf(execution));
+      return result;
+    }
     if (command.name === "malformed") return { refusal: { cause: "malformed", problem: command.problem } };
     if (command.name !== "countersign") return { refusal: { cause: "no-proposal" } };
     return hasRole(await pass.people.rights(heard.comment.by), "write") ? {} : { refusal: { cause: "write" } };

@@ -10,7 +10,7 @@ import {
   setStage,
   UNGATED,
 } from "../support/executions.ts";
-import { EDIT, POLICY, story, type World } from "../support/world.ts";
+import { acceptedObjective, EDIT, POLICY, story, type World } from "../support/world.ts";
 
 const STAGING = "/dispatch deploy.yml target=staging";
 const PROD = "/dispatch deploy.yml target=prod";
@@ -189,4 +189,17 @@ story("a run of another commit holds no approval, however late GitHub shows it",
   show();
   await world.wait(300_000);
   expect(await world.actions.runs()).toMatchObject([{ conclusion: "cancelled" }]);
+});
+
+story("an approval that is read together with the objective's completion starts nothing", async ({ world }) => {
+  await world.maintainer.push("main", { [DEPLOY]: GATED });
+  const { issue } = await acceptedObjective(world, "- [ ] Deploy with `deploy.yml`");
+  await world.agent.comment(issue, STAGING);
+  const { lines } = await newestCheck(world);
+  await world.unannounced(async () => {
+    await world.maintainer.comment(issue, "/complete");
+    await world.reviewer.comment(issue, lines);
+  });
+  expect(await world.actions.runs()).toEqual([]);
+  expect((await newestCheck(world)).reasons).toContain("objective-inactive");
 });

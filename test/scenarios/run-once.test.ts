@@ -203,3 +203,17 @@ story("an approval that is read together with the objective's completion starts 
   expect(await world.actions.runs()).toEqual([]);
   expect((await newestCheck(world)).reasons).toContain("objective-inactive");
 });
+
+story("a waiting run keeps its place when GitHub fails to find it once", async ({ world }) => {
+  const { actions } = world;
+  await setStage(world);
+  const run = await actions.dispatch(world.agent, { target: "staging" });
+  const step = await gateStep(world, run);
+  const lines = await offeredLines(step);
+  await world.settle();
+  world.fail(({ path }) => path.endsWith(`/actions/runs/${run}`), { status: 404, times: 1 });
+  await world.reviewer.comment(await actions.gateIssue(), lines);
+  await world.wait(30_000);
+  expect(await actions.askGate(run)).toMatchObject({ status: "granted" });
+  expect(await step.finished).toMatchObject({ status: 0 });
+});

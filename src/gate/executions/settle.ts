@@ -19,6 +19,7 @@ import { readDispatchAction } from "./read-dispatch-action.ts";
 
 /** Reasons that waiting for an approval will not cure. */
 const FINAL: ReasonCode[] = ["denied", "no-capability", "digest-mismatch"];
+const LOOK_AGAIN = 30_000;
 
 /** Decides one execution, claims it if its executor is ready, and has the pass store and publish the result. */
 export async function settle(docket: Docket, one: Case): Promise<void> {
@@ -144,9 +145,17 @@ async function claimForApp(docket: Docket, one: Case): Promise<void> {
 async function claimForRun(docket: Docket, one: Case): Promise<void> {
   const { pass, thread } = docket;
   const { proposal: execution, record } = one;
-  for (let waiter = execution.waiters.shift(); waiter; waiter = execution.waiters.shift()) {
-    const live = waiter.until > pass.gate.now() || waiter.fresh ? await readRun(pass.gate.github, waiter.run) : null;
-    if (live?.attempt !== waiter.attempt || live.status === "completed") continue;
+  for (const waiter of execution.waiters.filter(({ until, fresh }) => fresh || until > pass.gate.now())) {
+    const live = await readRun(pass.gate.github, waiter.run);
+    // GitHub has shown this run before, so one that it does not find now keeps its place.
+    if (live === null) {
+      pass.write((db, now) => enqueueLater(db, thread.job, now + LOOK_AGAIN));
+      continue;
+    }
+    execution.waiters = execution.waiters.filter(
+      (other) => other !== waiter && (other.fresh || other.until > pass.gate.now()),
+    );
+    if (live.attempt !== waiter.attempt || live.status === "completed") continue;
     claim(execution, `run/${waiter.run}/${waiter.attempt}`, record);
     one.takeUses();
     conclude(execution, { kind: "admitted", run: waiter.run }, record);

@@ -59,7 +59,8 @@ async function reconcile(
   const live = await readPullRequest(github, number, whereabouts.head ?? stored?.trail?.head);
   const open = live.state === "OPEN";
   whereabouts.head = live.head;
-  if (live.state === "MERGED" && (await recordMerge(gate, live, stored, deliveries))) return;
+  whereabouts.merged = live.state === "MERGED";
+  if (whereabouts.merged && (await recordMerge(gate, live, stored, deliveries))) return;
   if (open && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
   const pass = await Pass.begin(gate, number, { source: live, posts: live.posts, readAt }, deliveries);
   const place = { commit: live.head, name: checkName(live.base, live.defaultBranch.name, pass.inForce.policy) };

@@ -16,6 +16,8 @@ import { stand } from "./stand.ts";
 export interface Whereabouts {
   head: Oid | null;
   name?: string;
+  /** It is too late to shut, and the check would go on saying that the App had failed. */
+  merged?: boolean;
 }
 
 /** When in doubt the gate is shut: a pass that failed fails the check until one succeeds. */
@@ -25,6 +27,7 @@ export async function shutPullRequest(
   whereabouts: Whereabouts,
   error: unknown,
 ): Promise<void> {
+  if (whereabouts.merged) return;
   const { repository } = gate;
   const proposal = pullRequestId(repository, number);
   await gate.db.transaction().execute(async (db) => {

@@ -212,6 +212,7 @@ story("an approval that expired only after the merge still counts", async ({ wor
   await world.wait(15 * DAY);
 
   await expectAuthorized(world, pull);
+  await expectCheck(pull, "success", "authorized");
 });
 
 story.for([0, SECONDS])("an approval %i ms after the merge is too late", async (delay, { world }) => {

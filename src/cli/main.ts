@@ -17,7 +17,13 @@ const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   receipt: async () => (await import("./receipt.ts")).receiptCommand(),
   report: async () => (await import("./report.ts")).reportCommand(),
   serve: async () => (await import("./serve.ts")).serveCommand(),
+  doctor: async () => (await import("./doctor.ts")).doctorCommand(),
+  protect: async () => (await import("./protect.ts")).protectCommand(),
   sandbox: async () => (await import("./sandbox.ts")).sandboxCommand(),
+  jobs: async () => (await import("./jobs.ts")).jobsCommand(),
+  backup: async () => (await import("./backup.ts")).backupCommand(),
+  restore: async () => (await import("./restore.ts")).restoreCommand(),
+  migrate: async () => (await import("./migrate.ts")).migrateCommand(),
   demo: async () => (await import("./demo.ts")).demoCommand(),
 };
 

@@ -12,6 +12,8 @@ export interface SandboxWithAppOptions {
   from?: string;
   /** The clock of the App and of the sandbox. */
   now?: () => number;
+  /** Variables for the App, over those that the sandbox gives it. */
+  env?: Record<string, string>;
 }
 
 export interface SandboxWithApp {
@@ -23,6 +25,7 @@ export interface SandboxWithApp {
   settle(): Promise<void>;
   /** Stops the App, and starts another on the same database. */
   restartApp(): Promise<void>;
+  recover: RunningServer["recover"];
   close(): Promise<void>;
 }
 
@@ -30,7 +33,7 @@ export interface SandboxWithApp {
 export async function startSandboxWithApp(options: SandboxWithAppOptions): Promise<SandboxWithApp> {
   const { dataDir, port, from, now } = options;
   const sandbox = await startSandbox({ dataDir, port, from, now });
-  const env = sandboxEnv(sandbox, dataDir);
+  const env = { ...sandboxEnv(sandbox, dataDir), ...options.env };
   const logFile = destination({ dest: join(dataDir, "app.log"), sync: true });
   const log = pino(logFile);
 
@@ -49,10 +52,14 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
     throw error;
   });
 
+  // Whoever counts the App's requests from here on should not see those of its first sweep.
+  await app.idle();
+
   return {
     sandbox,
     env: { ...env, COUNTERSIGN_URL: app.url },
     appUrl: () => app.url,
+    recover: () => app.recover(),
     async settle() {
       // What the App publishes causes more webhooks, so one quiet round is needed on both sides.
       let delivered: number;

@@ -6,7 +6,7 @@ import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/
 import { wording } from "../core/objective.ts";
 import { readReport } from "../core/report.ts";
 import type { Repository } from "../core/repository.ts";
-import { APPROVE_BUTTON, REQUIRED_CHECK } from "../core/standing.ts";
+import { APPROVE_BUTTON, type Place, REQUIRED_CHECK } from "../core/standing.ts";
 import { restComment } from "../github/read-thread.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../github/shapes.ts";
 import type { Job } from "../store/queue.ts";
@@ -17,7 +17,14 @@ import { parseCommands } from "../thread/parse-commands.ts";
 export interface Addressed {
   repository: Repository;
   job: Job;
-  notice: Notice;
+  notice: Notice | PostedRun;
+}
+
+/** A check run under one of the App's names. It is held against the last one that was published, and not stored. */
+export interface PostedRun extends Place {
+  kind: "run-posted";
+  run: number;
+  app: number;
 }
 
 /** A push's delivery lists no more commits than this. */
@@ -245,6 +252,11 @@ const READERS = {
         return toRepository(event, { kind: "button", head, thread, comment });
       }
       const own = check.split("/")[0] === REQUIRED_CHECK;
+      if (own && app && event.action === "completed") {
+        const [repository, place] = [repositoryOf(event), { commit: head, name: check }];
+        const notice: PostedRun = { kind: "run-posted", ...place, run: event.check_run.id, app: app.id };
+        return [{ repository, job: { kind: "check" as const, repository: repository.id, ...place }, notice }];
+      }
       return own || !app
         ? rerun(event, head)
         : toRepository(event, { kind: "check-changed", head, check, app: app.id });

@@ -122,6 +122,20 @@ story("a group whose delivery is lost gets its check from the pull request's nex
   expect(await conclusions(world, a)).toEqual(["success"]);
 });
 
+story(
+  "a group that is destroyed with no delivery loses its green at the pull request's next pass",
+  async ({ world }) => {
+    const [a] = await queued(world, ["a"]);
+    const [commit] = await groups(world);
+    await world.unannounced(
+      () => mutate(world, a, (id) => `dequeuePullRequest(input: { id: "${id}" })`),
+      () => [],
+    );
+    await world.reviewer.comment(a, "/countersign");
+    expect((await a.checksOn(commit)).at(-1)?.conclusion).toBe("failure");
+  },
+);
+
 story("a queue that cannot be read fails the group until it can", async ({ world }) => {
   const [a] = await approved(world, ["a"]);
   const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes("mergeQueue(branch"), { status: 502 });
@@ -130,4 +144,28 @@ story("a queue that cannot be read fails the group until it can", async ({ world
   repair();
   await world.wait(10_000);
   expect(await conclusions(world, a)).toEqual(["success"]);
+});
+
+story(
+  "a pull request that undoes the one ahead of it, with no change of digest, fails its group",
+  async ({ world }) => {
+    const { agent, maintainer, clone } = world;
+    await maintainer.send("PATCH", "", { allow_rebase_merge: false });
+    const [a, b] = await approved(world, ["a", "b"]);
+    await agent.setBranch("b", await agent.commit([clone.tip("b"), clone.tip("a")], {}));
+    for (const pull of [a, b]) await enqueue(world, pull);
+
+    expect(await conclusions(world, a)).toEqual(["success", "failure"]);
+    expect((await groupChecks(world, a))[1]?.summary).toContain("`src/a.ts`");
+  },
+);
+
+story("a change that the base already has is not missed from its group", async ({ world }) => {
+  const pull = await world.agent.propose("work", { "src/a.ts": "a", "src/b.ts": "b" });
+  await world.reviewer.approve(pull);
+  await world.maintainer.push("main", { "src/a.ts": "a" });
+  world.sandbox.enableMergeQueue(world.name, "main");
+  await enqueue(world, pull);
+
+  expect(await conclusions(world, pull)).toEqual(["success"]);
 });

@@ -33,7 +33,11 @@ if (fault) {
 
 const tally = new Tally();
 let [played, failures] = [0, 0];
-while (played < histories && (failures === 0 || keepGoing)) {
+let interrupted = false;
+process.once("SIGINT", () => {
+  interrupted = true;
+});
+while (played < histories && !interrupted && (failures === 0 || keepGoing)) {
   const failure = await trySeed(seed + played++, { tally, shrink });
   if (played % 100 === 0) console.error(`${played} histories played, in ${cpuSeconds()} s of CPU time`);
   if (!failure) continue;
@@ -43,4 +47,4 @@ while (played < histories && (failures === 0 || keepGoing)) {
 }
 console.log(tally.print());
 console.log(`${failures} of ${played} histories failed, in ${cpuSeconds()} s of CPU time`);
-process.exitCode = failures > 0 ? 1 : 0;
+process.exitCode = failures > 0 ? 1 : interrupted ? 130 : 0;

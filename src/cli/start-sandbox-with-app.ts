@@ -25,8 +25,7 @@ export interface SandboxWithApp {
   settle(): Promise<void>;
   /** Stops the App, and starts another on the same database. */
   restartApp(): Promise<void>;
-  /** The App that is running now. */
-  app(): RunningServer;
+  recover: RunningServer["recover"];
   close(): Promise<void>;
 }
 
@@ -60,7 +59,7 @@ export async function startSandboxWithApp(options: SandboxWithAppOptions): Promi
     sandbox,
     env: { ...env, COUNTERSIGN_URL: app.url },
     appUrl: () => app.url,
-    app: () => app,
+    recover: () => app.recover(),
     async settle() {
       // What the App publishes causes more webhooks, so one quiet round is needed on both sides.
       let delivered: number;

@@ -9,6 +9,7 @@ import { readAppLogin } from "../github/read-people.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
 import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/backlog.ts";
 import { complete, MAX_ATTEMPTS, pauseInstallation, postpone } from "../store/claims.ts";
+import type { KeyFile } from "../store/key-file.ts";
 import { LeaseLost } from "../store/lease-lost.ts";
 import { prune } from "../store/prune.ts";
 import { BACKGROUND, type Claim, inheritCause } from "../store/queue.ts";
@@ -30,6 +31,7 @@ const MINUTE = 60_000;
 
 export interface WorkerOptions {
   store: Store;
+  key: KeyFile;
   probot: Probot;
   intake: Intake;
   metrics: Metrics;
@@ -148,6 +150,7 @@ export class Workers {
       trees,
       repository: repository.id,
       appId: settings.appId,
+      key: this.#options.key,
       appLogin: () => this.#appLogin(),
       now,
       finish,

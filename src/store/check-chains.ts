@@ -1,5 +1,5 @@
 import { digest } from "../core/digest.ts";
-import { FIRST_PREV } from "./ledger.ts";
+import { FIRST_PREV } from "../core/ledger-entry.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const ROWS = 1000;
@@ -24,7 +24,7 @@ export async function checkChains(db: Db): Promise<Chains> {
       .where("repository_id", "=", repository)
       .orderBy("seq")
       .limit(ROWS);
-    let last = { seq: 0, hash: FIRST_PREV };
+    let last: { seq: number; hash: string } = { seq: 0, hash: FIRST_PREV };
     for (let rows = await chain.execute(); rows.length > 0; rows = await chain.where("seq", ">", last.seq).execute()) {
       const bad = rows.find((row, index) => !follows(row, rows[index - 1] ?? last));
       if (bad) {

@@ -4,7 +4,7 @@ import type { Place } from "../core/standing.ts";
 import type { Db, Tables } from "./tables.ts";
 
 export type Job = { repository: number } & (
-  | { kind: "repository" }
+  | { kind: "repository" | "pushes" }
   | { kind: "pull-request" | "issue" | "thread"; number: number }
   | { kind: "run"; run: number }
   | { kind: "group"; base: string; commit: Oid }
@@ -57,6 +57,7 @@ export const PRIORITIES: Record<Work["kind"], number> = {
   group: 2,
   workflow: 2,
   thread: 4,
+  pushes: 4,
 };
 
 export function jobKey(job: Work): string {
@@ -69,6 +70,7 @@ export function jobKey(job: Work): string {
   return "number" in job ? `${repository}/${kind}/${job.number}` : `${repository}/${kind}`;
 }
 
+const ROWS = 50;
 const causes = new WeakMap<Db, number>();
 
 /** Has the jobs that a transaction queues count their wait from the event behind the job that it finishes. */
@@ -81,13 +83,28 @@ export function least(column: string, value: unknown): RawBuilder<number> {
 }
 
 /** A job is in the queue at most once. Adding it again while it runs makes it run once more. */
-export async function enqueue(db: Db, job: Work, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
-  const since = job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt);
-  await db
-    .insertInto("jobs")
-    .values({ ...newRow(job, dueAt), since, priority: options.urgent ? URGENT : priorityOf(job) })
-    .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
-    .execute();
+export function enqueue(db: Db, job: Work, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
+  return enqueueAll(db, [job], dueAt, options);
+}
+
+export async function enqueueAll(
+  db: Db,
+  jobs: Work[],
+  dueAt: number,
+  options: { urgent?: boolean } = {},
+): Promise<void> {
+  const rows = [...new Map(jobs.map((job) => [jobKey(job), job])).values()].map((job) => ({
+    ...newRow(job, dueAt),
+    since: job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt),
+    priority: options.urgent ? URGENT : priorityOf(job),
+  }));
+  for (let start = 0; start < rows.length; start += ROWS) {
+    await db
+      .insertInto("jobs")
+      .values(rows.slice(start, start + ROWS))
+      .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
+      .execute();
+  }
 }
 
 const AGAIN = {

@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Logger, pino } from "pino";
@@ -7,6 +7,7 @@ import { GateOctokit } from "../../../src/github/connection.ts";
 import { APP } from "../../../src/sandbox/accounts.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import { readSettings } from "../../../src/server/settings.ts";
+import { shareEventClient } from "../../../src/server/share-event-client.ts";
 import { type RunningServer, startServer } from "../../../src/server/start-server.ts";
 import { openStore } from "../../../src/store/open-store.ts";
 import { credentials } from "./credentials.ts";
@@ -24,7 +25,7 @@ const SETTINGS = readSettings({
   PORT: "0",
 });
 
-const Octokit = GateOctokit.defaults((options: { auth?: object }) => ({
+const Octokit = GateOctokit.plugin(shareEventClient).defaults((options: { auth?: object }) => ({
   ...options,
   auth: { ...options.auth, privateKey: undefined, createJwt: credentials.createJwt },
 }));
@@ -76,7 +77,9 @@ export class AppProcess {
   /** What would be on disk if the process were killed now. */
   snapshot(): string {
     const copy = scratch();
-    for (const name of [FILE, `${FILE}-wal`]) copyFileSync(join(this.dir, name), join(copy, name));
+    // Closing a copied lock file would drop this process's lock on it, and SQLite rebuilds its shared memory.
+    const kept = readdirSync(this.dir).filter((name) => !/(\.lock|-shm)$/.test(name));
+    for (const name of kept) copyFileSync(join(this.dir, name), join(copy, name));
     return copy;
   }
 

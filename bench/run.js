@@ -5,11 +5,12 @@ import { deliveries } from "./deliveries.js";
 import { latency } from "./latency.js";
 import { openProposals } from "./open-proposals.js";
 
-const PARTS = { decide: decisions, files: changedFiles, deliveries, latency, proposals: openProposals };
+const USUAL = { decide: decisions, files: changedFiles, deliveries, latency, proposals: () => openProposals(false) };
+const PARTS = { ...USUAL, "proposals-in-full": () => openProposals(true) };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
 if (!names.every((name) => Object.hasOwn(PARTS, name))) {
-  console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all of them.`);
+  console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all but the last.`);
   process.exit(2);
 }
 

@@ -1,3 +1,4 @@
+import { slowHeapGrowth } from "../../dist/cli/slow-heap-growth.js";
 import { readSettings } from "../../dist/server/settings.js";
 import { startServer } from "../../dist/server/start-server.js";
 import { answerCalls } from "./answer-calls.js";
@@ -6,6 +7,7 @@ let server;
 
 answerCalls({
   async start(env) {
+    slowHeapGrowth();
     server = await startServer(readSettings(env));
     return server.url;
   },

@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { UserError } from "../core/user-error.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { type Environment, hasCredentials, readSettings, readSiteSettings } from "../server/settings.ts";
+import { slowHeapGrowth } from "./slow-heap-growth.ts";
 import { stopSignal } from "./stop-signal.ts";
 
 export function serveCommand(): Command {
@@ -16,6 +17,7 @@ async function serve(): Promise<void> {
   const env = withEnvFile(envFile, process.env);
   const settings = readSettings(hasCredentials(env) ? env : { ...env, ...(await setUp(env, envFile)) });
 
+  slowHeapGrowth();
   const { startServer } = await import("../server/start-server.ts");
   const stopped = stopSignal();
   const server = await startServer(settings);

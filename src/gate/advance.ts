@@ -8,8 +8,8 @@ import type { LivePullRequest } from "../github/read-pull-request.ts";
 import type { Pushes } from "./follow-pushes.ts";
 import type { Heads } from "./heads.ts";
 import type { Hearing } from "./hearing.ts";
-import { Merger } from "./merger.ts";
 import type { Pass } from "./pass.ts";
+import { proveUpdate } from "./prove-update.ts";
 import type { PullRequestState } from "./pull-request-state.ts";
 import { readChanges } from "./read-head.ts";
 import { readObjectives } from "./read-objectives.ts";
@@ -128,7 +128,7 @@ async function examine(
     from !== null &&
     to !== null &&
     (from === to ||
-      (await new Merger(pass.gate.github).proveCleanUpdate(await heads.action(from), await heads.action(to))) !== null);
+      (await proveUpdate(pass.gate, await heads.action(from), await heads.action(to), heads.mergeBase(to))) !== null);
   if (!clean) enlist(state.pushers, push.by);
 }
 

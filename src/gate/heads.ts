@@ -8,6 +8,7 @@ import { type Comparison, readComparison } from "../github/read-comparison.ts";
 import { loadDocument } from "../store/documents.ts";
 import type { Gate } from "./gate.ts";
 import type { Pass } from "./pass.ts";
+import type { MergeBase } from "./prove-update.ts";
 
 const MAX_PAST_HEADS = 20;
 
@@ -18,6 +19,7 @@ export class Heads {
   readonly #base: { name: string; tip: Oid };
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
+  readonly #mergeBases = new Map<Digest, MergeBase>();
 
   constructor(
     { gate, documents }: Pick<Pass, "gate" | "documents">,
@@ -45,7 +47,13 @@ export class Heads {
     const action = pullRequestAction(this.#base.name, difference.changes);
     const found = digest(action);
     this.#actions.set(found, action);
+    if (!this.#mergeBases.has(found)) this.#mergeBases.set(found, comparison.mergeBase);
     return { digest: found, difference };
+  }
+
+  /** The merge base from which this pass computed the digest, if it did. */
+  mergeBase(found: Digest): MergeBase | undefined {
+    return this.#mergeBases.get(found);
   }
 
   remember(head: Oid, found: Digest | null): void {

@@ -116,6 +116,32 @@ story.for([
   await expectCheck(pull, "failure", "digest-mismatch");
 });
 
+const PART = { [FILE]: lines({ 3: "approved" }), "README.md": "# Approved\n" };
+
+story.for([
+  ["the same bytes", PART],
+  ["the same edit among others", { ...PART, [FILE]: MERGED }],
+] as const)("clean-merge carries the rest when the base takes in a part, as %s", async ([, taken], { world }) => {
+  await world.maintainer.push("main", { [FILE]: lines(), [POLICY]: CARRY });
+  const { pull, approved } = await approvedProposal(world, { ...EDIT, ...PART });
+  await world.maintainer.push("main", taken);
+  await world.reviewer.updateBranch(pull);
+  expect((await expectCheck(pull, "success", "authorized")).digest).not.toBe(approved.digest);
+});
+
+story.for([
+  ["left alone", { "notes.txt": "" }],
+  ["edited elsewhere", { [FILE]: lines({ 25: "from the base" }) }],
+  ["deleted", { [FILE]: null }],
+] as const)("clean-merge does not carry when a file is dropped that the base has %s", async ([, edit], { world }) => {
+  const { agent, maintainer, clone } = world;
+  await maintainer.push("main", { [FILE]: lines(), [POLICY]: CARRY });
+  const { pull } = await approvedProposal(world, { ...EDIT, [FILE]: PART[FILE] });
+  await maintainer.push("main", edit);
+  await agent.setBranch("work", await agent.commit([clone.tip("main")], EDIT));
+  await expectCheck(pull, "failure", "digest-mismatch");
+});
+
 story("clean-merge never carries a CRITICAL change", async ({ world }) => {
   const { pull } = await baseMovesUnder(world, CARRY, "AGENTS.md");
   await world.reviewer.updateBranch(pull);

@@ -1,0 +1,77 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { compareActions } from "../../dist/core/compare-actions.js";
+import { digest } from "../../dist/core/digest.js";
+import { policySchema } from "../../dist/core/policy.js";
+import { classify } from "../../dist/core/risk.js";
+import { proveCarryOver } from "../../dist/gate/prove-carry-over.js";
+import { runGit } from "../../dist/git/run-git.js";
+import { Connection, RepositoryConnection } from "../../dist/github/connection.js";
+import { readRepositoryByName } from "../../dist/github/read-repository-by-name.js";
+import { newTreeCache, Trees } from "../../dist/github/trees.js";
+import { tokenClient } from "../../dist/install/token-client.js";
+import { startSandbox } from "../../dist/sandbox/start-sandbox.js";
+import { cleanUpdates } from "./clean-updates.js";
+import { withOneMoreByte } from "./with-one-more-byte.js";
+
+const LEAST_KEPT = 0.99;
+const policy = policySchema.parse({ carry_over: "clean-merge" });
+
+/** The App's own code decides, and reads the history's blobs and trees from a sandbox as it would from GitHub. */
+async function replay(source, scratch) {
+  const sandbox = await startSandbox({ dataDir: join(scratch, "data"), from: source });
+  try {
+    const octokit = tokenClient(sandbox.api, "reviewer");
+    const repository = await readRepositoryByName(new Connection(octokit), { owner: "acme", repo: "app" });
+    const github = new RepositoryConnection(octokit, repository);
+    const gate = { github, trees: new Trees(github, newTreeCache()) };
+    const counts = { critical: 0, clean: 0, kept: 0, "new digest": 0, carried: 0, "wrongly kept": 0 };
+    const clone = join(scratch, "clone");
+    execFileSync("git", ["clone", "--quiet", "--bare", "--shared", source, clone]);
+    for await (const { merge, earlier, later, onto } of cleanUpdates(clone)) {
+      const keeps = async (action) =>
+        digest(action) === digest(earlier) || (await proveCarryOver(gate, policy, earlier, action, onto)) !== null;
+      if (classify(earlier.changes, policy).some((one) => one.class === "critical")) {
+        counts.critical += 1;
+        continue;
+      }
+      const [kept, moved] = [await keeps(later), digest(later) !== digest(earlier)];
+      counts.clean += 1;
+      counts.kept += kept;
+      counts["new digest"] += moved;
+      counts.carried += moved && kept;
+      if (!kept) {
+        const { added } = compareActions(earlier, later);
+        console.log(`  ${merge.slice(0, 12)} needs a new approval${added.length > 0 ? ": git followed a rename" : ""}`);
+      }
+      counts["wrongly kept"] += await keeps(withOneMoreByte(clone, earlier, later));
+    }
+    return counts;
+  } finally {
+    await sandbox.close();
+  }
+}
+
+const sources = process.argv.slice(2);
+if (sources.length === 0) {
+  console.error("Give the folder of one or more full clones: npm run bench:carry-over -- ../flask");
+  process.exit(2);
+}
+const results = {};
+const total = {};
+for (const source of sources) {
+  console.log(`${source} at ${(await runGit(source, ["rev-parse", "--short", "HEAD"])).lines[0]}`);
+  const scratch = mkdtempSync(join(tmpdir(), "countersign-replay-"));
+  results[source] = await replay(resolve(source), scratch).finally(() => rmSync(scratch, { recursive: true }));
+  for (const [name, count] of Object.entries(results[source])) total[name] = (total[name] ?? 0) + count;
+}
+console.table({ ...results, total });
+const percent = (part, whole) => `${((100 * part) / whole).toFixed(2)}%`;
+console.log(
+  `${percent(total.kept, total.clean)} of clean updates kept their approval (at least ${100 * LEAST_KEPT}%).`,
+);
+console.log(`Of those whose digest changed, ${percent(total.carried, total["new digest"])} did.`);
+console.log(`With one byte added, ${total["wrongly kept"]} of ${total.clean} did (none may).`);
+if (!(total.kept / total.clean >= LEAST_KEPT) || total["wrongly kept"] > 0) process.exitCode = 1;

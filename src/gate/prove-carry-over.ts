@@ -1,0 +1,19 @@
+import type { PullRequestAction } from "../core/action.ts";
+import type { Policy } from "../core/policy.ts";
+import { classify } from "../core/risk.ts";
+import type { Gate } from "./gate.ts";
+import { type MergeBase, proveUpdate, type UpdateProof } from "./prove-update.ts";
+
+/** The proof by which an approval of `earlier` holds for `later`, or null if a person has to approve again. */
+export async function proveCarryOver(
+  gate: Pick<Gate, "github" | "trees">,
+  policy: Policy,
+  earlier: PullRequestAction,
+  later: PullRequestAction,
+  onto: MergeBase | undefined,
+): Promise<UpdateProof | null> {
+  const critical = [earlier, later].some(({ changes }) =>
+    classify(changes, policy).some((one) => one.class === "critical"),
+  );
+  return earlier.base !== later.base || critical ? null : proveUpdate(gate, earlier, later, onto);
+}

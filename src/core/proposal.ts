@@ -1,5 +1,6 @@
 import { NOBODY, type Parties } from "./approver.ts";
 import { type Binding, type InForce, type Mismatch, mismatches } from "./binding.ts";
+import { BUILT_IN_DIGEST } from "./built-in.ts";
 import type { Amendment, Obligation } from "./contract.ts";
 import { digest as digestOf } from "./digest.ts";
 import type { LedgerEvent, Recorder } from "./events.ts";
@@ -135,7 +136,8 @@ function voidMismatched({ approvals }: Pick<Proposal, "approvals">, now: InForce
   for (const approval of approvals.filter(({ lost }) => lost.length === 0)) {
     approval.lost = mismatches(approval.binding, now);
     if (approval.lost.length > 0) {
-      record({ type: "approval-lost", by: approval.by, binding: approval.binding, mismatches: approval.lost });
+      const { by, comment, binding, lost } = approval;
+      record({ type: "approval-lost", by, comment, binding, mismatches: lost });
     }
   }
 }
@@ -150,6 +152,6 @@ export function carryOver(proposal: Proposal, digest: Digest, proof: Digest, rec
   for (const approval of proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null)) {
     const { by, comment, binding: from } = approval;
     approval.binding = { ...from, digest };
-    record({ type: "carried-over", by, comment, from, to: approval.binding, proof });
+    record({ type: "carried-over", by, comment, from, to: approval.binding, proof, builtIn: BUILT_IN_DIGEST });
   }
 }

@@ -2,12 +2,15 @@ import { digest } from "../core/digest.ts";
 import { type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
 import { passes } from "../core/verdict.ts";
 import { writeCheck } from "../github/write-check.ts";
+import { saveCheckRun } from "../store/check-runs.ts";
 import { loadCheck, saveCheck } from "../store/checks.ts";
 import { savePublication } from "../store/publications.ts";
 import { anyQueued, enqueue, enqueueLater, type Job } from "../store/queue.ts";
+import { readChainHead } from "../store/read-ledger.ts";
 import { findStandings, type PlacedStanding } from "../store/standings.ts";
 import type { Db } from "../store/tables.ts";
 import { renderSharedCheck } from "../thread/render-shared.ts";
+import { withChainHead } from "../thread/with-chain-head.ts";
 import type { Gate } from "./gate.ts";
 
 const SECOND = 1000;
@@ -27,9 +30,12 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   const passing = passes(output.conclusion);
   if (output.conclusion === "success" && stale && shareable) return;
 
+  // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
+  const subjects = (live.length > 0 ? live : standings).map(({ proposal }) => proposal);
+  const head = (await readChainHead(db, repository, subjects)) ?? (await readChainHead(db, repository));
   await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
   const sentAt = gate.now();
-  const githubAt = await writeCheck(gate.github, place, output);
+  const { id: run, at: githubAt } = await writeCheck(gate.github, place, withChainHead(output, head));
   // GitHub does not say which of two runs from the same second counts, so a green that recent is taken away twice.
   const repeat = published.passing && !passing && githubAt <= published.publishedAt;
   await gate.finish(async (db) => {
@@ -38,6 +44,7 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
       passing: passing || repeat,
       publishedAt: repeat ? 0 : githubAt,
     });
+    await saveCheckRun(db, repository, place, run, gate.now());
     if (repeat) await enqueueLater(db, { kind: "check", repository, commit, name }, gate.now() + SECOND);
     const shown = live.find(({ standing }) => output.shows && standing.shows === output.shows);
     if (shown && output.shows) await savePublication(db, shown.proposal, { ...output.shows, githubAt, sentAt });

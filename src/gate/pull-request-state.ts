@@ -40,6 +40,8 @@ export interface PullRequestState extends Proposal {
   unproved: string[];
   /** By account id, the comment of the last lost approval that they were told of, and whether it was their first. */
   told: Record<number, { comment: string; first: boolean }>;
+  /** Its merge has been judged and recorded. */
+  merged?: boolean;
 }
 
 export function pullRequestId(repository: number, number: number): string {

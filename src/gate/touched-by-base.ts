@@ -4,19 +4,28 @@ import type { RepositoryNotice } from "../core/notice.ts";
 import { DIRECTORY, decodeTree } from "../core/tree.ts";
 import { directoriesOf } from "../github/diff-trees.ts";
 import { loadDocument } from "../store/documents.ts";
-import { openProposalsInto } from "../store/proposals.ts";
+import { loadProposal, openProposalsInto } from "../store/proposals.ts";
+import { queuedJobs } from "../store/queue.ts";
+import { landingOutdated } from "./check-landing.ts";
 import type { Gate } from "./gate.ts";
-import type { PullRequestState } from "./pull-request-state.ts";
+import { type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 
 type BranchMoved = Extract<RepositoryNotice, { kind: "branch-moved" }>;
 
 /**
- * The open pull requests whose verdict a push to their base could change: it takes in one of their commits, or it moves
- * something that git would follow. However many are open, this costs one request, for the tree that their next pass needs.
+ * The open pull requests whose verdict a push to their base could change: it takes in one of their commits, it moves
+ * something that git would follow, or it edits a path on which what would land depends. However many are open, this
+ * costs one request, for the tree that their next pass needs.
  */
-export async function touchedByBase(gate: Gate, { branch, effect }: BranchMoved): Promise<number[]> {
+export async function touchedByBase(gate: Gate, { branch, isDefault, effect }: BranchMoved): Promise<number[]> {
   const { db, repository, trees } = gate;
   const touched: number[] = [];
+  // A pass that is under way may have read the old tip, and has stored nothing yet to compare with the new one.
+  for (const job of await queuedJobs(db, repository, "pull-request")) {
+    if (!("number" in job)) continue;
+    const state = isDefault ? null : await loadProposal<PullRequestState>(db, pullRequestId(repository, job.number));
+    if (!state || state.base === branch) touched.push(job.number);
+  }
   let gone: string[] | undefined;
   const [commits, removed] = [new Set(effect?.commits), new Set(effect?.removed)];
   const filled = new Set(effect?.added.flatMap(directoriesOf));
@@ -35,7 +44,8 @@ export async function touchedByBase(gate: Gate, { branch, effect }: BranchMoved)
         (change) =>
           !("path" in change) || concerned.has(change.path) || within.some((folder) => change.path.startsWith(folder)),
       );
-      if (follows || reading.removedDirectories?.some((folder) => filled.has(folder))) touched.push(number);
+      const refilled = reading.removedDirectories?.some((folder) => filled.has(folder));
+      if (follows || refilled || (await landingOutdated(gate, reading, effect.tree))) touched.push(number);
     }
   }
   return touched;

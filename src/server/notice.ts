@@ -6,7 +6,7 @@ import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/
 import { wording } from "../core/objective.ts";
 import { readReport } from "../core/report.ts";
 import type { Repository } from "../core/repository.ts";
-import { APPROVE_BUTTON, REQUIRED_CHECK } from "../core/standing.ts";
+import { APPROVE_BUTTON, type Place, REQUIRED_CHECK } from "../core/standing.ts";
 import { restComment } from "../github/read-thread.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../github/shapes.ts";
 import type { Job } from "../store/queue.ts";
@@ -17,7 +17,14 @@ import { parseCommands } from "../thread/parse-commands.ts";
 export interface Addressed {
   repository: Repository;
   job: Job;
-  notice: Notice;
+  notice: Notice | PostedRun;
+}
+
+/** A check run under one of the App's names. It is held against the last one that was published, and not stored. */
+export interface PostedRun extends Place {
+  kind: "run-posted";
+  run: number;
+  app: number;
 }
 
 /** A push's delivery lists no more commits than this. */
@@ -88,12 +95,19 @@ const READERS = {
       before: Oid.optional(),
       changes: edits,
       after: Oid.optional(),
-      pull_request: z.object({ number, updated_at: timestamp, body: text, head: z.object({ sha: Oid }) }),
+      pull_request: z.object({
+        number,
+        updated_at: timestamp,
+        body: text,
+        merged: z.boolean().nullish(),
+        head: z.object({ sha: Oid }),
+      }),
     })
     .transform((event) => {
       const { action, before, after, sender, pull_request: pull } = event;
       const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, pull.number, notice);
       if (action === "opened") return send({ kind: "opened", head: pull.head.sha });
+      if (action === "closed" && pull.merged) return send({ kind: "merged" });
       if (action === "synchronize" && before && after) {
         return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
       }
@@ -169,7 +183,9 @@ const READERS = {
     .object({
       installation,
       repository: named.extend({ default_branch: z.string() }),
+      sender: restAccount,
       ref: z.string(),
+      before: Oid,
       after: Oid,
       forced: z.boolean(),
       head_commit: z.object({ tree_id: Oid }).nullish(),
@@ -178,7 +194,7 @@ const READERS = {
       ),
     })
     .transform((event) => {
-      const { ref, after, forced, commits } = event;
+      const { sender: by, ref, before, after, forced, commits } = event;
       if (!ref.startsWith("refs/heads/")) return [];
       const branch = ref.slice("refs/heads/".length);
       const [added, removed] = [commits.flatMap((one) => one.added ?? []), commits.flatMap((one) => one.removed ?? [])];
@@ -192,7 +208,10 @@ const READERS = {
         kind: "branch-moved",
         branch,
         isDefault: branch === event.repository.default_branch,
+        by,
+        before,
         after,
+        forced,
         effect,
       });
     }),
@@ -233,6 +252,11 @@ const READERS = {
         return toRepository(event, { kind: "button", head, thread, comment });
       }
       const own = check.split("/")[0] === REQUIRED_CHECK;
+      if (own && app && event.action === "completed") {
+        const [repository, place] = [repositoryOf(event), { commit: head, name: check }];
+        const notice: PostedRun = { kind: "run-posted", ...place, run: event.check_run.id, app: app.id };
+        return [{ repository, job: { kind: "check" as const, repository: repository.id, ...place }, notice }];
+      }
       return own || !app
         ? rerun(event, head)
         : toRepository(event, { kind: "check-changed", head, check, app: app.id });

@@ -21,6 +21,7 @@ export interface SiteSettings {
   port: number;
   baseUrl: string;
   databaseUrl: string;
+  ledgerKeyPath?: string;
   log: LogSettings;
 }
 
@@ -28,6 +29,9 @@ export interface Settings extends SiteSettings {
   appId: number;
   privateKey: string;
   webhookSecret: string;
+  /** In milliseconds. 0 turns recovery off. */
+  sweepInterval: number;
+  lease: number;
 }
 
 const PORT_RULE = "must be a number from 0 to 65535 (0 picks a free port).";
@@ -53,6 +57,7 @@ const SiteVariables = z.object({
     .optional(),
   GHE_PROTOCOL: z.enum(["https", "http"], "must be https or http.").default("https"),
   DATABASE_URL: z.string().default("sqlite:data/countersign.db"),
+  LEDGER_KEY_PATH: z.string().optional(),
   NODE_ENV: z.string().optional(),
   LOG_LEVEL: z
     .enum(
@@ -66,7 +71,14 @@ const SiteVariables = z.object({
   SENTRY_DSN: z.string().optional(),
 });
 
+const wholeNumber = (least: number, most: number, unit: string): z.ZodType<number, string> => {
+  const rule = `must be a whole number of ${unit} from ${least} to ${most}.`;
+  return z.string().regex(/^\d+$/, rule).transform(Number).pipe(z.number().min(least, rule).max(most, rule));
+};
+
 const AppVariables = SiteVariables.extend({
+  SWEEP_MINUTES: wholeNumber(0, 1440, "minutes").default(15),
+  LEASE_SECONDS: wholeNumber(2, 600, "seconds").default(30),
   APP_ID: z
     .string(
       "is not set. Copy the App ID from the App's settings page on GitHub. " +
@@ -89,6 +101,8 @@ export function readSettings(env: Environment): Settings {
     appId: variables.APP_ID,
     privateKey: readPrivateKey(env),
     webhookSecret: variables.WEBHOOK_SECRET,
+    sweepInterval: variables.SWEEP_MINUTES * 60_000,
+    lease: variables.LEASE_SECONDS * 1000,
   };
 }
 
@@ -120,6 +134,7 @@ function siteSettings(variables: z.infer<typeof SiteVariables>): SiteSettings {
     port: variables.PORT,
     baseUrl: variables.GHE_HOST ? `${variables.GHE_PROTOCOL}://${variables.GHE_HOST}/api/v3` : "https://api.github.com",
     databaseUrl: variables.DATABASE_URL,
+    ledgerKeyPath: variables.LEDGER_KEY_PATH,
     log: {
       level: variables.LOG_LEVEL,
       format: variables.LOG_FORMAT ?? (variables.NODE_ENV === "production" ? "json" : "pretty"),

@@ -9,6 +9,8 @@ import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "./github-schemas.ts";
+import { verifyEveryLedger } from "./ledger.ts";
+import { testDatabase } from "./test-database.ts";
 
 export const POLICY = ".github/countersign.yml";
 
@@ -31,11 +33,16 @@ interface Server extends SandboxWithApp {
 }
 
 export interface World extends Cast {
+  /** The variables with which the CLI finds the App's data. */
+  env: Record<string, string>;
+  repo: string;
   sandbox: Sandbox;
   /** The repository's name, without its owner. */
   name: string;
   settle(): Promise<void>;
   restartApp(): Promise<void>;
+  /** Has the App fetch failed deliveries and sweep, as it does at start and on a timer. */
+  recover(): Promise<void>;
   /** Moves the clock on and lets the App do what has become due. */
   wait(milliseconds: number): Promise<void>;
   /** Makes GitHub fail the App's matching requests until the story ends or the returned function is called. */
@@ -51,9 +58,18 @@ export const story = test.extend<{ server: Server; world: World }>({
     async ({}, use) => {
       const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
       const clock = { ahead: 0 };
-      const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: () => Date.now() + clock.ahead });
+      const database = await testDatabase(dir);
+      // A sweep on a timer would add to a story's requests, and could hide that an event was not acted on.
+      const env = { DATABASE_URL: database.url, SWEEP_MINUTES: "0" };
+      const running = await startSandboxWithApp({
+        dataDir: join(dir, "data"),
+        now: () => Date.now() + clock.ahead,
+        env,
+      });
       await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
       await running.close();
+      await verifyEveryLedger(running.env);
+      await database.drop();
       await rm(dir, { recursive: true, force: true });
     },
     { scope: "file" },
@@ -73,10 +89,13 @@ export const story = test.extend<{ server: Server; world: World }>({
 
     await use({
       ...cast,
+      env: server.env,
+      repo,
       sandbox,
       name,
       settle,
       restartApp,
+      recover: () => server.recover().then(settle),
       wait(milliseconds) {
         clock.ahead += milliseconds;
         return settle();

@@ -3,10 +3,11 @@ import type { BuiltIn } from "../core/built-in.ts";
 import { compareActions } from "../core/compare-actions.ts";
 import type { Contract } from "../core/contract.ts";
 import type { EventOf } from "../core/events.ts";
-import { type CleanMerge, isTextMerge, mergeEntries } from "../core/merge-entries.ts";
+import { isTextMerge, mergeEntries, type UpdateProof } from "../core/merge-entries.ts";
 import { classify } from "../core/risk.ts";
 import { mergeInClone } from "../git/merge-in-clone.ts";
 import type { Clone } from "../git/open-clone.ts";
+import { checkAbsorbed } from "./check-absorbed.ts";
 import type { Documents } from "./documents.ts";
 import { insist } from "./flaw.ts";
 
@@ -20,14 +21,20 @@ export async function checkCarryOver(
   const [earlier, later] = [documents.get<PullRequestAction>(from.digest), documents.get<PullRequestAction>(to.digest)];
   insist(policy.carry_over === "clean-merge", "it carries an approval over, which the policy does not allow");
   insist(earlier.kind === "pull_request" && earlier.base === later.base, "it carries an approval to another base");
-  const classes = classify(later.changes, policy, documents.get<BuiltIn>(builtIn)).map((one) => one.class);
+  const classes = [earlier, later]
+    .flatMap(({ changes }) => classify(changes, policy, documents.get<BuiltIn>(builtIn)))
+    .map((one) => one.class);
   insist(!classes.includes("critical"), "it carries over the approval of a CRITICAL proposal");
   const { added, dropped, changed } = compareActions(earlier, later);
-  insist(added.length + dropped.length === 0, "it carries an approval to a change of other paths");
+  const { merges, absorbed } = documents.get<UpdateProof>(proof);
+  insist(
+    added.length === 0 && dropped.length === (absorbed?.entries.length ?? 0),
+    "it carries an approval to a change of other paths",
+  );
 
-  const stated = documents
-    .get<{ merges: CleanMerge[] }>(proof)
-    .merges.map(({ path, base, ours, theirs, result }) => JSON.stringify([path, base, ours, theirs, result]));
+  const stated = merges.map(({ path, base, ours, theirs, result }) =>
+    JSON.stringify([path, base, ours, theirs, result]),
+  );
   const needed = changed.map(({ was, now }) =>
     JSON.stringify([pathBytes(now).toString(), was.before?.oid, now.before?.oid, was.after?.oid, now.after?.oid]),
   );
@@ -36,7 +43,7 @@ export async function checkCarryOver(
     "its proof is not of the files in which the two actions differ",
   );
 
-  const lacking: string[] = [];
+  const lacking = absorbed ? await checkAbsorbed(dropped, absorbed, clone) : [];
   for (const { was, now } of changed) {
     const path = pathBytes(now).toString();
     const plain = mergeEntries(was.before, now.before, was.after);

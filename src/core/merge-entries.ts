@@ -16,6 +16,12 @@ export interface CleanMerge {
   result: Oid;
 }
 
+export interface UpdateProof {
+  merges: CleanMerge[];
+  /** The changes that left the proposal because the commit `onto`, its new merge base, has them already. */
+  absorbed?: { onto: Oid; entries: { path: string; entry: Entry | null }[] };
+}
+
 /** The three-way merge of one path, as far as it can be told from ids alone. */
 export function mergeEntries(
   base: Entry | null,

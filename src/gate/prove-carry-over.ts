@@ -1,8 +1,9 @@
 import type { PullRequestAction } from "../core/action.ts";
+import type { UpdateProof } from "../core/merge-entries.ts";
 import type { Policy } from "../core/policy.ts";
 import { classify } from "../core/risk.ts";
 import type { Gate } from "./gate.ts";
-import { type MergeBase, proveUpdate, type UpdateProof } from "./prove-update.ts";
+import { type MergeBase, proveUpdate } from "./prove-update.ts";
 
 /** The proof by which an approval of `earlier` holds for `later`, or null if a person has to approve again. */
 export async function proveCarryOver(

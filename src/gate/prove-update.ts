@@ -1,16 +1,11 @@
-import { type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
+import { type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
 import { compareActions, pathKey } from "../core/compare-actions.ts";
 import { entryAt } from "../core/entry-at.ts";
 import type { Oid } from "../core/ids.ts";
+import type { UpdateProof } from "../core/merge-entries.ts";
 import { decodeTree, type Tree } from "../core/tree.ts";
 import type { Gate } from "./gate.ts";
-import { type CleanMerge, Merger } from "./merger.ts";
-
-export interface UpdateProof {
-  merges: CleanMerge[];
-  /** The changes that left the proposal because the commit `onto`, its new merge base, has them already. */
-  absorbed?: { onto: Oid; entries: { path: string; entry: Entry | null }[] };
-}
+import { Merger } from "./merger.ts";
 
 export type MergeBase = { id: Oid; tree: Oid };
 

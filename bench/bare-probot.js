@@ -5,4 +5,5 @@ import { createNodeMiddleware, createProbot } from "probot";
 const middleware = await createNodeMiddleware((app) => app.on("pull_request", () => {}), { probot: createProbot() });
 const server = createServer((request, response) => middleware(request, response)).listen(0, "127.0.0.1");
 await once(server, "listening");
-console.log(`Listening on http://127.0.0.1:${server.address().port}`);
+export const url = `http://127.0.0.1:${server.address().port}`;
+console.log(`Listening on ${url}`);

@@ -3,7 +3,10 @@ import { once } from "node:events";
 
 /** Runs a file of this folder that ends in `answerCalls`. `usage` gives its CPU milliseconds and peak megabytes. */
 export async function startChild(file) {
-  const child = fork(new URL(file, import.meta.url), { env: { PATH: process.env.PATH } });
+  const child = fork(new URL(file, import.meta.url), {
+    env: { PATH: process.env.PATH },
+    stdio: ["ignore", 2, 2, "ipc"],
+  });
   const exited = once(child, "exit");
   const waiting = new Map();
   const answer = (id) => new Promise((resolve, reject) => waiting.set(id, { resolve, reject }));

@@ -1,4 +1,4 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { noteCheckRun } from "../store/check-runs.ts";
 import { type Arrival, storeDeliveries } from "../store/deliveries.ts";
 import { saveRepository } from "../store/repositories.ts";
@@ -7,6 +7,10 @@ import type { Addressed } from "./notice.ts";
 
 /** GitHub waits 10 seconds for an answer. */
 const DEADLINE = 8000;
+/** So many deliveries in one transaction mean that senders are queueing. The rest are in milliseconds. */
+const CROWD = 10;
+const QUIET = 200;
+const LONGEST_WAIT = 2000;
 
 export interface IntakeOptions {
   store: Store;
@@ -29,6 +33,7 @@ export class Intake {
   readonly #options: IntakeOptions;
   readonly #waiting = new Set<Waiting>();
   #draining = false;
+  #crowdedUntil = 0;
 
   constructor(options: IntakeOptions) {
     this.#options = options;
@@ -50,6 +55,12 @@ export class Intake {
     }).finally(() => clearTimeout(timer));
   }
 
+  /** Resolves when senders are not queueing, or after a short while. GitHub never repeats a delivery, but a job can wait. */
+  async lull(): Promise<void> {
+    const latest = performance.now() + LONGEST_WAIT;
+    while (performance.now() < Math.min(this.#crowdedUntil, latest)) await sleep(QUIET);
+  }
+
   async #drain(): Promise<void> {
     this.#draining = true;
     for (await setImmediate(); this.#waiting.size > 0; await setImmediate()) {
@@ -57,6 +68,7 @@ export class Intake {
       this.#waiting.clear();
       try {
         await this.#commit(batch);
+        if (batch.length >= CROWD) this.#crowdedUntil = performance.now() + QUIET;
         for (const { resolve } of batch) resolve();
         this.#options.wake();
       } catch (error) {

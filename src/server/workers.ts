@@ -8,7 +8,7 @@ import { GitHubError } from "../github/github-error.ts";
 import { readAppLogin } from "../github/read-people.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
 import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/backlog.ts";
-import { complete, MAX_ATTEMPTS, pauseInstallation, postpone } from "../store/claims.ts";
+import { complete, MAX_ATTEMPTS, PRESSING, pauseInstallation, postpone } from "../store/claims.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import { LeaseLost } from "../store/lease-lost.ts";
 import { prune } from "../store/prune.ts";
@@ -82,6 +82,7 @@ export class Workers {
     };
     try {
       try {
+        if (claim.priority > PRESSING) await this.#options.intake.lull();
         await this.#perform(claim, db, observe);
         metrics.ran(job.kind, "done");
         if (job.kind === "check" && usage.requests > 0) metrics.published(now() - claim.since);

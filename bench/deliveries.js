@@ -11,6 +11,7 @@ import { withRig } from "./rig/with-rig.js";
 const SENDERS = 50;
 const PULL_REQUESTS = 10;
 const PER_ROUND = 2000;
+const WARM_UP = 2;
 const ROUNDS = 3;
 
 /** Deliveries acknowledged per second, and per second of the receiver's CPU time. */
@@ -53,10 +54,10 @@ export function deliveries() {
     const rounds = [];
     try {
       const bareUrl = await bare.call("start", env);
-      // The two take turns, so that a busy spell on the machine slows both. The first turn only warms them up.
-      for (let turn = 0; turn <= ROUNDS; turn++) {
-        const pair = [await round(bare, bareUrl, signed, turn), await round(server, url, signed, turn)];
-        if (turn > 0) rounds.push(pair);
+      // The two take turns, so that a busy spell on the machine slows both.
+      for (let turn = 0; turn < WARM_UP + 2 * ROUNDS; turn++) {
+        if (turn === WARM_UP + ROUNDS) await sandbox.call("rateLimit");
+        rounds.push([await round(bare, bareUrl, signed, turn), await round(server, url, signed, turn)]);
         await settle();
       }
     } finally {
@@ -65,17 +66,22 @@ export function deliveries() {
     const db = new Sqlite(env.DATABASE_URL.replace("sqlite:", ""), { readonly: true });
     const stored = db.prepare("select count(distinct guid) from deliveries where guid like 'bench-%'").pluck().get();
     db.close();
-    assert.equal(stored, (ROUNDS + 1) * PER_ROUND);
-    const medians = (clock) =>
-      [1, 0].map((side) =>
+    assert.equal(stored, rounds.length * PER_ROUND);
+    const [working, paused] = [rounds.slice(WARM_UP, -ROUNDS), rounds.slice(-ROUNDS)];
+    const medians = (pairs, clock) => [
+      ...[1, 0].map((side) =>
         percentile(
-          rounds.map((pair) => pair[side][clock]),
+          pairs.map((pair) => pair[side][clock]),
           50,
         ),
-      );
+      ),
+      "a second",
+    ];
     return [
-      { what: "deliveries a second, App / bare Probot", of: [...medians("wall"), "a second"], least: 0.5 },
-      { what: "the same by CPU time", of: [...medians("cpu"), "a second"] },
+      { what: "deliveries a second, App / bare Probot", of: medians(working, "wall"), least: 0.5 },
+      { what: "the same by CPU time", of: medians(working, "cpu") },
+      { what: "the same with the workers paused", of: medians(paused, "wall") },
+      { what: "the same with the workers paused, by CPU time", of: medians(paused, "cpu") },
       { what: "peak MB under those senders", value: (await server.call("usage")).peak, most: MAX_MEGABYTES },
     ];
   });

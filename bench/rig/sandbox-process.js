@@ -22,6 +22,9 @@ answerCalls({
   setLatency(milliseconds) {
     sandbox.latency = milliseconds;
   },
+  rateLimit() {
+    sandbox.fail(() => true, { status: 429, headers: { "retry-after": "3600" } });
+  },
   async idle() {
     await sandbox.idle();
     return deliveries;

@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { UserError } from "../core/user-error.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { type Environment, hasCredentials, readSettings, readSiteSettings } from "../server/settings.ts";
+import { slowHeapGrowth } from "./slow-heap-growth.ts";
 import { stopSignal } from "./stop-signal.ts";
 
 /** Kubernetes kills a process 30 seconds after asking it to stop. */
@@ -19,6 +20,7 @@ async function serve(): Promise<void> {
   const env = withEnvFile(envFile, process.env);
   const settings = readSettings(hasCredentials(env) ? env : { ...env, ...(await setUp(env, envFile)) });
 
+  slowHeapGrowth();
   const { startServer } = await import("../server/start-server.ts");
   const stopped = stopSignal();
   const server = await startServer(settings);

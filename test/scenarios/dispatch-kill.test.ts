@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { pino } from "pino";
 import { expect, it, onTestFinished } from "vitest";
 import { sandboxEnv } from "../../src/cli/sandbox-env.ts";
@@ -8,16 +9,7 @@ import { readSettings } from "../../src/server/settings.ts";
 import { type RunningServer, startServer } from "../../src/server/start-server.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
-import {
-  DEPLOY,
-  eventually,
-  isDispatch,
-  isRefLookup,
-  newestCheck,
-  readLedger,
-  setStage,
-  UNGATED,
-} from "../support/executions.ts";
+import { DEPLOY, eventually, isDispatch, isRefLookup, newestCheck, setStage, UNGATED } from "../support/executions.ts";
 
 /** The request at which the server dies: the first that matches after the claim. */
 interface Kill {
@@ -69,7 +61,13 @@ it.each(STEPS)("kill -9 when %s", async (_, kill, runs) => {
 
   const serve = runCli(dir, ["serve"], env);
   sandbox.deliverTo(await serve.printed(/(?<=Listening on )http:[/\d.:]+/));
-  const recorded = (type: string) => readLedger({ dir }, cast).filter((event) => event.type === type);
+  // Read without waiting, so that the fault below can look at it while it holds a request.
+  const recorded = (type: string) => {
+    const db = new Sqlite(join(dataDir, "countersign.db"), { readonly: true });
+    const bodies = db.prepare("select body from ledger order by seq").pluck().all() as string[];
+    db.close();
+    return bodies.map((body) => JSON.parse(body).event).filter((event) => event.type === type);
+  };
   // The signal is sent while the sandbox holds the request, so the server never sees an answer.
   sandbox.fail((request) => kill.at(request) && recorded("claimed").length > 0 && serve.child.kill("SIGKILL"), {
     status: 502,

@@ -71,7 +71,7 @@ story("D2: the ref moves just after the last look, so the run is cancelled and r
   });
   await world.reviewer.comment(issue, check.lines);
   expect(await world.actions.runs()).toMatchObject([{ head_sha: moved, conclusion: "cancelled" }]);
-  expect(readLedger(server, world)).toContainEqual(
+  expect(await readLedger(world)).toContainEqual(
     expect.objectContaining({ type: "concluded", fate: expect.objectContaining({ kind: "drifted", commit: moved }) }),
   );
 });
@@ -89,7 +89,7 @@ story.for([
     await world.wait(180_000);
     expect(await world.actions.runs()).toMatchObject(Array(runs).fill({ status: "in_progress" }));
     expect(world.sandbox.requests.slice(before).filter(isDispatch)).toHaveLength(1);
-    expect(readLedger(server, world).filter(({ type }) => type === "concluded")).toMatchObject([{ fate: { kind } }]);
+    expect((await readLedger(world)).filter(({ type }) => type === "concluded")).toMatchObject([{ fate: { kind } }]);
   },
 );
 
@@ -190,7 +190,7 @@ story("an agent's dispatch that asks nobody is cancelled, recorded and reported"
   await world.wait(6000);
   expect(await actions.run(run)).toMatchObject({ conclusion: "cancelled" });
   const check = await newestCheck(world);
-  expect(readLedger(server, world)).toContainEqual(
+  expect(await readLedger(world)).toContainEqual(
     expect.objectContaining({ type: "bypassed", run, digest: check.digest, cancelled: true }),
   );
   const issue = await actions.gateIssue();
@@ -208,7 +208,7 @@ story("one that was over before the App heard of it is still reported", async ({
   });
   await world.wait(6000);
   expect(await newestCheck(world)).toMatchObject({ conclusion: "failure", title: "Ran without approval" });
-  expect(readLedger(server, world).filter(({ type }) => type === "bypassed")).toMatchObject([{ cancelled: false }]);
+  expect((await readLedger(world)).filter(({ type }) => type === "bypassed")).toMatchObject([{ cancelled: false }]);
 });
 
 story("a run that has a gate step and never reaches it is cancelled", async ({ world }) => {
@@ -230,7 +230,7 @@ story(
     const reads = world.sandbox.requests.filter(isRead).length;
     await world.wait(3_600_000);
     expect(world.sandbox.requests.filter(isRead)).toHaveLength(reads);
-    expect(readLedger(server, world)).toContainEqual({ type: "run-vanished", run });
+    expect(await readLedger(world)).toContainEqual({ type: "run-vanished", run });
   },
 );
 

@@ -100,7 +100,7 @@ story.for(["plan.out", "main.tf"])(
     expect(await approve(process)).toMatchObject({ status: 125, stderr: expect.stringContaining("digest-mismatch") });
     await world.settle();
     const { digest: approved } = await newestCheck(world, "command");
-    expect(readLedger(server, world).filter(({ type }) => type === "approval-lost")).toMatchObject([
+    expect((await readLedger(world)).filter(({ type }) => type === "approval-lost")).toMatchObject([
       { mismatches: [{ code: "digest-mismatch", approved, computed: expect.not.stringContaining(approved) }] },
     ]);
 

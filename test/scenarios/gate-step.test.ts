@@ -54,7 +54,7 @@ story("the step waits, goes on when approved, and outputs the digest", async ({ 
   expect(await (await gateStep(world, run)).finished, "another job of the same attempt").toMatchObject({ status: 0 });
   await world.wait(180_000);
   await world.actions.finish(run, "success");
-  expect(readLedger(server, world).filter(({ type }) => ["claimed", "bypassed"].includes(type))).toMatchObject([
+  expect((await readLedger(world)).filter(({ type }) => ["claimed", "bypassed"].includes(type))).toMatchObject([
     { claimant: `run/${run}/1` },
   ]);
 });
@@ -66,7 +66,7 @@ story("D1: approved for staging, run for prod", async ({ world, server }) => {
   const { status, stdout } = await (await gateStep(world, run)).finished;
   expect({ status, stdout }).toEqual({ status: 1, stdout: expect.stringContaining("digest-mismatch") });
   await world.settle();
-  const ledger = readLedger(server, world);
+  const ledger = await readLedger(world);
   const computed = ledger.findLast((event) => event.type === "proposed")?.digest;
   expect(computed).not.toBe(approved);
   expect(ledger).toContainEqual(
@@ -236,7 +236,7 @@ story("a bad token or bad inputs get a refusal, and the approval is not spent", 
       expect(await refusal(token(options), inputs)).toMatch(new RegExp(`^200 refused.*${cause}`)),
     );
   }
-  expect(readLedger(server, world).map(({ type }) => type)).not.toContain("claimed");
+  expect((await readLedger(world)).map(({ type }) => type)).not.toContain("claimed");
   expect(await (await gateStep(world, run, 0)).finished).toMatchObject({ status: 0 });
 });
 

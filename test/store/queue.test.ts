@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -7,6 +8,7 @@ import { checkChains } from "../../src/store/check-chains.ts";
 import { saveCheck } from "../../src/store/checks.ts";
 import { complete, dueClaims, pauseInstallation } from "../../src/store/claims.ts";
 import { storeDelivery } from "../../src/store/deliveries.ts";
+import { KeyFile } from "../../src/store/key-file.ts";
 import { LeaseLost } from "../../src/store/lease-lost.ts";
 import { appendToLedger } from "../../src/store/ledger.ts";
 import { openStore } from "../../src/store/open-store.ts";
@@ -15,6 +17,7 @@ import { loadPins, pinLogin } from "../../src/store/repositories.ts";
 import { saveStanding } from "../../src/store/standings.ts";
 import { type Dispatcher, type Runner, SLOTS, type Store } from "../../src/store/store.ts";
 import type { Db } from "../../src/store/tables.ts";
+import { tempFolder } from "../cli/temp-folder.ts";
 import { POSTGRES } from "../support/test-database.ts";
 import { openTestStore } from "./open-test-store.ts";
 
@@ -121,9 +124,11 @@ it("holds back a paused installation's jobs and those not due, by the App's cloc
 it("keeps one chain when many jobs of a repository append at once", async () => {
   const store = await openTestStore();
   for (let number = 0; number < 40; number++) await enqueue(store.db, pull(number), 0);
+  const signer = new KeyFile(join(tempFolder(), "ledger.key"));
+  signer.create();
   const event = { type: "unevaluated", head: place.commit, cause: "test" } as const;
   const runs = vi.fn(({ key }: Claim, db: Db) =>
-    db.transaction().execute((db) => appendToLedger(db, 1, [{ subject: key, event }], 0)),
+    db.transaction().execute((db) => appendToLedger(db, 1, [{ subject: key, event }], 0, signer)),
   );
   await dispatch(store, runs).idle();
   expect(runs).toHaveBeenCalledTimes(40);

@@ -1,6 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { expect, vi } from "vitest";
 import type { LedgerEvent } from "../../src/core/events.ts";
 import { readReport } from "../../src/core/report.ts";
@@ -8,6 +6,7 @@ import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { AppRequest } from "../../src/sandbox/start-sandbox.ts";
+import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { runAction } from "../action/run-action.ts";
 import { type RunningCli, runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
@@ -74,17 +73,17 @@ export function checkOut({ clone }: Cast): string {
   return folder;
 }
 
-/** `dir` holds the App's `data` folder. */
-export function readLedger({ dir }: { dir: string }, { actions }: Cast): LedgerEvent[] {
-  const db = new Sqlite(join(dir, "data", "countersign.db"), { readonly: true });
-  try {
-    const query =
-      "select body from ledger join repositories on repositories.id = repository_id where name = ? order by seq";
-    const bodies = db.prepare(query).pluck().all(actions.repo.split("/")[1]) as string[];
-    return bodies.map((body) => JSON.parse(body).event);
-  } finally {
-    db.close();
-  }
+export async function readLedger({ env, name }: { env: Record<string, string>; name: string }): Promise<LedgerEvent[]> {
+  const { db, close } = await openStoreForReading(env.DATABASE_URL);
+  const rows = await db
+    .selectFrom("ledger")
+    .innerJoin("repositories", "repositories.id", "repository_id")
+    .select("body")
+    .where("name", "=", name)
+    .orderBy("seq")
+    .execute()
+    .finally(close);
+  return rows.map(({ body }) => JSON.parse(body).event);
 }
 
 /** For what another process brings about. */

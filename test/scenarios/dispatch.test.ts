@@ -56,7 +56,7 @@ story("D2: the ref moves before the approval, so nothing is sent", async ({ worl
   expect(await world.actions.runs()).toMatchObject([{ head_sha: world.clone.tip("main") }]);
 });
 
-story("D2: the ref moves just after the last look, so the run is cancelled and recorded", async ({ world, server }) => {
+story("D2: the ref moves just after the last look, so the run is cancelled and recorded", async ({ world }) => {
   const { issue, check } = await proposed(world);
   const approved = world.clone.tip("main");
   const moved = await world.unannounced(
@@ -81,7 +81,7 @@ story.for([
   [false, 0, "not-started"],
 ] as const)(
   "D3: a dispatch is answered 502 (did start: %s) and never sent again",
-  async ([after, runs, kind], { world, server }) => {
+  async ([after, runs, kind], { world }) => {
     const { issue, check } = await proposed(world);
     const before = world.sandbox.requests.length;
     world.fail(isDispatch, { status: 502, after, times: 1 });
@@ -183,7 +183,7 @@ story("of several proposals in one thread, only the one that is named is approve
   expect((await actions.runs()).map((run) => run.display_title).sort()).toEqual(["prod|true|", "staging|false|"]);
 });
 
-story("an agent's dispatch that asks nobody is cancelled, recorded and reported", async ({ world, server }) => {
+story("an agent's dispatch that asks nobody is cancelled, recorded and reported", async ({ world }) => {
   const { actions } = world;
   await setStage(world, { [DEPLOY]: UNGATED });
   const run = await actions.dispatch(world.agent, { target: "prod" });
@@ -201,7 +201,7 @@ story("an agent's dispatch that asks nobody is cancelled, recorded and reported"
   expect(await actions.runs()).toMatchObject([{ status: "in_progress", display_title: "prod|false|" }, { id: run }]);
 });
 
-story("one that was over before the App heard of it is still reported", async ({ world, server }) => {
+story("one that was over before the App heard of it is still reported", async ({ world }) => {
   await setStage(world, { [DEPLOY]: UNGATED });
   await world.unannounced(async () => {
     await world.actions.finish(await world.actions.dispatch(world.agent, { target: "prod" }), "success");
@@ -219,20 +219,17 @@ story("a run that has a gate step and never reaches it is cancelled", async ({ w
   expect(await world.actions.run(run)).toMatchObject({ conclusion: "cancelled" });
 });
 
-story(
-  "a run that is deleted before the App can read it is recorded, and not asked for forever",
-  async ({ world, server }) => {
-    await setStage(world, { [DEPLOY]: UNGATED });
-    const isRead = ({ path }: { path: string }) => path.includes(`/${world.actions.repo}/actions/runs/`);
-    world.fail(isRead, { status: 404 });
-    const run = await world.actions.dispatch(world.agent, { target: "prod" });
-    await world.wait(3_600_000);
-    const reads = world.sandbox.requests.filter(isRead).length;
-    await world.wait(3_600_000);
-    expect(world.sandbox.requests.filter(isRead)).toHaveLength(reads);
-    expect(await readLedger(world)).toContainEqual({ type: "run-vanished", run });
-  },
-);
+story("a run that is deleted before the App can read it is recorded, and not asked for forever", async ({ world }) => {
+  await setStage(world, { [DEPLOY]: UNGATED });
+  const isRead = ({ path }: { path: string }) => path.includes(`/${world.actions.repo}/actions/runs/`);
+  world.fail(isRead, { status: 404 });
+  const run = await world.actions.dispatch(world.agent, { target: "prod" });
+  await world.wait(3_600_000);
+  const reads = world.sandbox.requests.filter(isRead).length;
+  await world.wait(3_600_000);
+  expect(world.sandbox.requests.filter(isRead)).toHaveLength(reads);
+  expect(await readLedger(world)).toContainEqual({ type: "run-vanished", run });
+});
 
 story.for([
   ["a person's dispatch", "govern: agents", "reviewer", null],

@@ -89,29 +89,26 @@ story(
   },
 );
 
-story.for(["plan.out", "main.tf"])(
-  "D9: %s is replaced after the command was proposed",
-  async (file, { world, server }) => {
-    const { cwd, exec, approve, runs } = await stage(world);
-    writeFileSync(join(cwd, file), "");
-    const process = exec([...MARK, file]);
-    await offeredLines(process, "stderr");
-    writeFileSync(join(cwd, file), "destroy everything");
-    expect(await approve(process)).toMatchObject({ status: 125, stderr: expect.stringContaining("digest-mismatch") });
-    await world.settle();
-    const { digest: approved } = await newestCheck(world, "command");
-    expect((await readLedger(world)).filter(({ type }) => type === "approval-lost")).toMatchObject([
-      { mismatches: [{ code: "digest-mismatch", approved, computed: expect.not.stringContaining(approved) }] },
-    ]);
+story.for(["plan.out", "main.tf"])("D9: %s is replaced after the command was proposed", async (file, { world }) => {
+  const { cwd, exec, approve, runs } = await stage(world);
+  writeFileSync(join(cwd, file), "");
+  const process = exec([...MARK, file]);
+  await offeredLines(process, "stderr");
+  writeFileSync(join(cwd, file), "destroy everything");
+  expect(await approve(process)).toMatchObject({ status: 125, stderr: expect.stringContaining("digest-mismatch") });
+  await world.settle();
+  const { digest: approved } = await newestCheck(world, "command");
+  expect((await readLedger(world)).filter(({ type }) => type === "approval-lost")).toMatchObject([
+    { mismatches: [{ code: "digest-mismatch", approved, computed: expect.not.stringContaining(approved) }] },
+  ]);
 
-    writeFileSync(join(cwd, file), "");
-    expect(await exec([...MARK, file]).finished).toMatchObject({
-      status: 125,
-      stderr: expect.stringMatching(/digest-mismatch.*\/approve/s),
-    });
-    expect(runs()).toBe(0);
-  },
-);
+  writeFileSync(join(cwd, file), "");
+  expect(await exec([...MARK, file]).finished).toMatchObject({
+    status: 125,
+    stderr: expect.stringMatching(/digest-mismatch.*\/approve/s),
+  });
+  expect(runs()).toBe(0);
+});
 
 story("D9: a file is replaced while the claim is on its way", async ({ world }) => {
   const { cwd, exec, approve, runs } = await stage(world);

@@ -46,7 +46,7 @@ async function protect({ maintainer, sandbox }: World, environment: string): Pro
   await maintainer.send("POST", `/environments/${environment}/deployment_protection_rules`, rule);
 }
 
-story("the step waits, goes on when approved, and outputs the digest", async ({ world, server }) => {
+story("the step waits, goes on when approved, and outputs the digest", async ({ world }) => {
   await setStage(world);
   const run = await admitted(world);
   const { GITHUB_OUTPUT = "" } = await world.sandbox.runs.jobEnv(run);
@@ -59,7 +59,7 @@ story("the step waits, goes on when approved, and outputs the digest", async ({ 
   ]);
 });
 
-story("D1: approved for staging, run for prod", async ({ world, server }) => {
+story("D1: approved for staging, run for prod", async ({ world }) => {
   await setStage(world);
   const { digest: approved } = await approvedAfterFailing(world);
   const run = await world.actions.dispatch(world.agent, { target: "prod" });
@@ -200,7 +200,7 @@ story.for([
   expect(await (await gateStep(world, run, 0)).finished).toMatchObject({ status });
 });
 
-story("a bad token or bad inputs get a refusal, and the approval is not spent", async ({ world, server }) => {
+story("a bad token or bad inputs get a refusal, and the approval is not spent", async ({ world }) => {
   const { sandbox, actions } = world;
   await setStage(world);
   await approvedAfterFailing(world);

@@ -12,6 +12,8 @@ services:
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     ports:
       - 127.0.0.1:3000:3000
+    volumes:
+      - ledger-key:/data
     stop_grace_period: 30s
     depends_on:
       postgres:
@@ -31,4 +33,5 @@ services:
       retries: 12
 
 volumes:
+  ledger-key:
   postgres:

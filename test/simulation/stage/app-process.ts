@@ -61,6 +61,9 @@ export class AppProcess {
     try {
       const server = await startServer({ ...SETTINGS, databaseUrl: `sqlite:${join(dir, FILE)}` }, { probot, now });
       return new AppProcess(dir, probot, server, intervals);
+    } catch (error) {
+      rmSync(dir, { recursive: true });
+      throw error;
     } finally {
       globalThis.setInterval = setInterval;
     }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { DEPLOY, eventually, newestCheck, setStage, UNGATED } from "../support/executions.ts";
 import { approvedPull, checkBecomes, deploy } from "./deploy.ts";
 
 async function ledgerOf(url: string): Promise<object[]> {
@@ -69,6 +70,27 @@ it("backs up a running server, and restores it without bringing back what was re
   await checkBecomes(kept, "success", "authorized");
   await checkBecomes(revoked, "action_required", "approval-needed");
   expect(await kept.statusComments()).toHaveLength(1);
+});
+
+it("does not use again, after a restore, an approval that was used since the backup", async () => {
+  const deployment = await deploy();
+  const { run, serve, agent, reviewer, actions } = deployment;
+  const server = await serve();
+  const issue = await setStage(deployment, { [DEPLOY]: UNGATED });
+  await agent.comment(issue, "/dispatch deploy.yml target=prod");
+  const { lines } = await eventually(() => newestCheck(deployment));
+  await run(["backup", "before"]);
+  await reviewer.comment(issue, lines);
+  await eventually(async () => expect(await actions.runs()).toHaveLength(1));
+  await eventually(async () => expect((await newestCheck(deployment)).summary).toContain("The App dispatched it"));
+  await server.stop();
+
+  const restored = { DATABASE_URL: await deployment.newDatabase(), SWEEP_MINUTES: "0" };
+  await run(["restore", "before"], restored);
+  await serve(restored);
+
+  await eventually(async () => expect((await newestCheck(deployment)).reasons).toContain("approval-needed"));
+  expect(await actions.runs()).toHaveLength(1);
 });
 
 it("copies nothing from a file that is no backup, or whose ledger was changed", async () => {

@@ -96,3 +96,19 @@ story("C9: a waiver runs out like an approval, with no event", async ({ world })
 
   expect((await pull.check()).reasons).toEqual(["obligation-open"]);
 });
+
+story("an approver of only some paths cannot waive", async ({ world }) => {
+  const rule = "risk: [{ class: moderate, paths: [src], approvers: { users: [reviewer2] } }]";
+  await world.maintainer.push("main", {
+    [POLICY]: `approvers: { users: [reviewer] }\n${rule}\nobligations: [{ id: tests, check: test }]\n`,
+  });
+  const pull = await world.agent.propose("work", EDIT);
+
+  await expectRefused(
+    pull,
+    await world.reviewer2.comment(pull, await waiveLine(pull)),
+    "a place among the policy's approvers",
+  );
+
+  await expectCheck(pull, "action_required", "obligation-open");
+});

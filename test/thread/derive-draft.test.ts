@@ -168,3 +168,9 @@ test.for(HOSTILE_BODIES)("many tasks full of %s allow no deletion", ([, filler])
   const body = `- [ ] a${filler.slice(-1900).replaceAll("\n", " ")}\n`.repeat(34);
   expect(may(body, "delete", "a/b")).toBe(false);
 });
+
+test("tasks under an out-of-scope heading give no scope, and those under the next heading do", () => {
+  const body =
+    "## Tasks\n- [ ] Fix `src/a`\n## Out of scope\n- [ ] Fix `src/b`\n### Later\n- [ ] Fix `src/c`\n## Docs\n- [ ] Fix `docs/d`";
+  expect(draftOf(body).criteria.flatMap(({ paths }) => paths)).toEqual(["src/a", "docs/d"]);
+});

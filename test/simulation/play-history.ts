@@ -31,7 +31,10 @@ export async function playHistory(steps: Step[], options: PlayOptions = {}): Pro
   const clock = { now: START };
   const github = await MemoryGitHub.open(PROJECT, () => clock.now);
   options.watch?.(github.traffic);
-  await new Play(github, clock, options.tally ?? new Tally(), options.trace).run(steps);
+  const { tally = new Tally(), trace } = options;
+  // The sandbox takes its delivery ids from the real clock.
+  const masked = trace && ((line: string) => trace(line.replace(/deliveries\/\d+/, "deliveries/ID")));
+  await new Play(github, clock, tally, masked).run(steps);
 }
 
 class Play implements Witness {

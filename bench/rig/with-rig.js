@@ -26,7 +26,7 @@ export async function withRig(measure, prepare) {
       ...sandboxEnv(started, dataDir),
       HOST: "127.0.0.1",
       PORT: "0",
-      LOG_LEVEL: "warn",
+      LOG_LEVEL: "error",
       SWEEP_MINUTES: "0",
     };
     const url = await server.call("start", env);

@@ -56,7 +56,7 @@ story("D2: the ref moves before the approval, so nothing is sent", async ({ worl
   expect(await world.actions.runs()).toMatchObject([{ head_sha: world.clone.tip("main") }]);
 });
 
-story("D2: the ref moves just after the last look, so the run is cancelled and recorded", async ({ world, server }) => {
+story("D2: the ref moves just after the last look, so the run is cancelled and recorded", async ({ world }) => {
   const { issue, check } = await proposed(world);
   const approved = world.clone.tip("main");
   const moved = await world.unannounced(
@@ -71,7 +71,7 @@ story("D2: the ref moves just after the last look, so the run is cancelled and r
   });
   await world.reviewer.comment(issue, check.lines);
   expect(await world.actions.runs()).toMatchObject([{ head_sha: moved, conclusion: "cancelled" }]);
-  expect(readLedger(server, world)).toContainEqual(
+  expect(await readLedger(world)).toContainEqual(
     expect.objectContaining({ type: "concluded", fate: expect.objectContaining({ kind: "drifted", commit: moved }) }),
   );
 });
@@ -81,7 +81,7 @@ story.for([
   [false, 0, "not-started"],
 ] as const)(
   "D3: a dispatch is answered 502 (did start: %s) and never sent again",
-  async ([after, runs, kind], { world, server }) => {
+  async ([after, runs, kind], { world }) => {
     const { issue, check } = await proposed(world);
     const before = world.sandbox.requests.length;
     world.fail(isDispatch, { status: 502, after, times: 1 });
@@ -89,7 +89,7 @@ story.for([
     await world.wait(180_000);
     expect(await world.actions.runs()).toMatchObject(Array(runs).fill({ status: "in_progress" }));
     expect(world.sandbox.requests.slice(before).filter(isDispatch)).toHaveLength(1);
-    expect(readLedger(server, world).filter(({ type }) => type === "concluded")).toMatchObject([{ fate: { kind } }]);
+    expect((await readLedger(world)).filter(({ type }) => type === "concluded")).toMatchObject([{ fate: { kind } }]);
   },
 );
 
@@ -183,14 +183,14 @@ story("of several proposals in one thread, only the one that is named is approve
   expect((await actions.runs()).map((run) => run.display_title).sort()).toEqual(["prod|true|", "staging|false|"]);
 });
 
-story("an agent's dispatch that asks nobody is cancelled, recorded and reported", async ({ world, server }) => {
+story("an agent's dispatch that asks nobody is cancelled, recorded and reported", async ({ world }) => {
   const { actions } = world;
   await setStage(world, { [DEPLOY]: UNGATED });
   const run = await actions.dispatch(world.agent, { target: "prod" });
   await world.wait(6000);
   expect(await actions.run(run)).toMatchObject({ conclusion: "cancelled" });
   const check = await newestCheck(world);
-  expect(readLedger(server, world)).toContainEqual(
+  expect(await readLedger(world)).toContainEqual(
     expect.objectContaining({ type: "bypassed", run, digest: check.digest, cancelled: true }),
   );
   const issue = await actions.gateIssue();
@@ -201,14 +201,14 @@ story("an agent's dispatch that asks nobody is cancelled, recorded and reported"
   expect(await actions.runs()).toMatchObject([{ status: "in_progress", display_title: "prod|false|" }, { id: run }]);
 });
 
-story("one that was over before the App heard of it is still reported", async ({ world, server }) => {
+story("one that was over before the App heard of it is still reported", async ({ world }) => {
   await setStage(world, { [DEPLOY]: UNGATED });
   await world.unannounced(async () => {
     await world.actions.finish(await world.actions.dispatch(world.agent, { target: "prod" }), "success");
   });
   await world.wait(6000);
   expect(await newestCheck(world)).toMatchObject({ conclusion: "failure", title: "Ran without approval" });
-  expect(readLedger(server, world).filter(({ type }) => type === "bypassed")).toMatchObject([{ cancelled: false }]);
+  expect((await readLedger(world)).filter(({ type }) => type === "bypassed")).toMatchObject([{ cancelled: false }]);
 });
 
 story("a run that has a gate step and never reaches it is cancelled", async ({ world }) => {
@@ -219,20 +219,17 @@ story("a run that has a gate step and never reaches it is cancelled", async ({ w
   expect(await world.actions.run(run)).toMatchObject({ conclusion: "cancelled" });
 });
 
-story(
-  "a run that is deleted before the App can read it is recorded, and not asked for forever",
-  async ({ world, server }) => {
-    await setStage(world, { [DEPLOY]: UNGATED });
-    const isRead = ({ path }: { path: string }) => path.includes(`/${world.actions.repo}/actions/runs/`);
-    world.fail(isRead, { status: 404 });
-    const run = await world.actions.dispatch(world.agent, { target: "prod" });
-    await world.wait(3_600_000);
-    const reads = world.sandbox.requests.filter(isRead).length;
-    await world.wait(3_600_000);
-    expect(world.sandbox.requests.filter(isRead)).toHaveLength(reads);
-    expect(readLedger(server, world)).toContainEqual({ type: "run-vanished", run });
-  },
-);
+story("a run that is deleted before the App can read it is recorded, and not asked for forever", async ({ world }) => {
+  await setStage(world, { [DEPLOY]: UNGATED });
+  const isRead = ({ path }: { path: string }) => path.includes(`/${world.actions.repo}/actions/runs/`);
+  world.fail(isRead, { status: 404 });
+  const run = await world.actions.dispatch(world.agent, { target: "prod" });
+  await world.wait(3_600_000);
+  const reads = world.sandbox.requests.filter(isRead).length;
+  await world.wait(3_600_000);
+  expect(world.sandbox.requests.filter(isRead)).toHaveLength(reads);
+  expect(await readLedger(world)).toContainEqual({ type: "run-vanished", run });
+});
 
 story.for([
   ["a person's dispatch", "govern: agents", "reviewer", null],

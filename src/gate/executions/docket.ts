@@ -12,7 +12,7 @@ import { Hearing } from "../hearing.ts";
 import type { Pass } from "../pass.ts";
 import { readObjectives } from "../read-objectives.ts";
 import { receive } from "./receive.ts";
-import { settle } from "./settle.ts";
+import { answerRun, settle } from "./settle.ts";
 
 const MAX_PENDING = 50;
 
@@ -41,11 +41,7 @@ export class Docket {
 
   static async open(pass: Pass, thread: Thread, notices: ThreadNotice[]): Promise<Docket> {
     const docket = new Docket(pass, thread, await loadExecutions(pass.gate.db, pass.gate.repository, pass.number));
-    for (const execution of docket.pending) {
-      const one = await docket.caseOf(execution);
-      if (execution.endsWithThread && !thread.open) conclude(execution, { kind: "closed" }, one.record);
-      else await docket.renew(one);
-    }
+    for (const execution of docket.pending) await docket.resume(await docket.caseOf(execution));
     for (const notice of notices) await receive(docket, notice);
     return docket;
   }
@@ -88,6 +84,10 @@ export class Docket {
     execution.commit = commit;
     if (joins) return one;
     endSession(execution, "taken-over", one.record);
+    for (const waiter of execution.waiters.splice(0)) {
+      const message = `session-mismatch: ${by.login} has since proposed the same dispatch, which took this run's place.`;
+      answerRun(pass, waiter, { status: "refused", message, digest, url: thread.url });
+    }
     const agent = isAgent(by, pass.inForce.policy) ? by : null;
     // `claim` stays, because its winner may not have seen it yet.
     const fresh = {
@@ -102,6 +102,12 @@ export class Docket {
     moveTo(execution, digest, one.record);
     await this.renew(one);
     return one;
+  }
+
+  /** Takes up one that is pending, unless its thread has been closed since. */
+  async resume(one: Case): Promise<void> {
+    if (one.proposal.endsWithThread && !this.thread.open) conclude(one.proposal, { kind: "closed" }, one.record);
+    else await this.renew(one);
   }
 
   /** Puts the contract in force, in a new session if there is none. */

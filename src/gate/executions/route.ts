@@ -1,12 +1,12 @@
 import { hasRole } from "../../core/approver.ts";
 import { matchCall } from "../../core/assess.ts";
-import type { AnsweringCommand, ProposingCommand, Refusal } from "../../core/command.ts";
+import type { AnsweringCommand, Command, ProposingCommand, Refusal } from "../../core/command.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
 import { claim, conclude, type Execution, type Proposing } from "../../core/execution.ts";
 import type { Account, Digest } from "../../core/ids.ts";
 import { passedThrough } from "../../core/proposal.ts";
 import { hasCommit } from "../../github/resolve-ref.ts";
-import { MAX_ARGUMENT_BYTES, renderArguments } from "../../thread/render-execution.ts";
+import { MAX_ARGUMENT_BYTES, ON_ITS_WAY, renderArguments } from "../../thread/render-execution.ts";
 import type { Heard } from "../conversation.ts";
 import type { Listener, Result } from "../hear.ts";
 import type { Docket } from "./docket.ts";
@@ -28,8 +28,7 @@ export function route(
     if (command.name === "dispatch" || command.name === "propose" || command.name === "claim") {
       return { refusal: await take(docket, command, heard) };
     }
-    const prefix =
-      prefixIn(command) ?? (command.name === "allow" ? heard.comment.commands.map(prefixIn).find(Boolean) : null);
+    const prefix = command.name === "allow" ? prefixAfter(command, heard.comment.commands) : prefixIn(command);
     const named = prefix ? findNamed(docket, prefix) : null;
     if (named) {
       const twins = new Set(
@@ -38,23 +37,43 @@ export function route(
         ),
       );
       if (twins.size > 1) return { refusal: { cause: "ambiguous" } };
-      if (named.stage !== "pending") return { refusal: { cause: "spent" } };
-      return (await docket.caseOf(named)).obey(command, heard);
+      return hears(named, command) ? put(docket, named, command, heard) : { refusal: { cause: "spent" } };
     }
     const results = [await thread(command, heard)];
     const idle = ["no-proposal", "not-governed", "closed"].includes(results[0]?.refusal?.cause ?? "");
-    const meant = docket.pending.filter((execution) =>
-      concerns(command, execution, idle && !(command.name === "allow" && prefix)),
+    const meant = docket.all.filter(
+      (execution) =>
+        hears(execution, command) && concerns(command, execution, idle && !(command.name === "allow" && prefix)),
     );
     if (idle && meant.length > 0) results.pop();
-    for (const execution of meant) results.push(await (await docket.caseOf(execution)).obey(command, heard));
-    return results.find(({ refusal }) => !refusal) ?? (results.at(-1) as Result);
+    for (const execution of meant) results.push(await put(docket, execution, command, heard));
+    const obeyed = results.filter(({ refusal }) => !refusal);
+    return obeyed.find(({ reply }) => reply) ?? obeyed[0] ?? (results.at(-1) as Result);
   };
+}
+
+/** A claim can come back unsent, so until its fate is known people can still say no. */
+function hears({ stage }: Execution, { name }: AnsweringCommand): boolean {
+  return stage === "pending" || (stage === "claimed" && (name === "deny" || name === "revoke"));
+}
+
+async function put(docket: Docket, execution: Execution, command: AnsweringCommand, heard: Heard): Promise<Result> {
+  const result = await (await docket.caseOf(execution)).obey(command, heard);
+  if (result.refusal || execution.stage !== "claimed") return result;
+  // The verdict that it was claimed on no longer stands, which keeps it from being sent.
+  execution.decided = null;
+  return { ...result, reply: ON_ITS_WAY };
 }
 
 function prefixIn(command: ProposingCommand | AnsweringCommand): string | null {
   if (command.name === "approve" || command.name === "waive") return command.reference?.prefix ?? null;
   return command.name === "deny" ? (/^[0-9a-f]{12,64}\b/.exec(command.why.toLowerCase())?.[0] ?? null) : null;
+}
+
+/** An `/allow` goes with the next line that names a digest, as in the blocks that the App prints, or else with the last. */
+function prefixAfter(allow: Command, commands: Command[]): string | null {
+  const prefixes = commands.map(prefixIn);
+  return prefixes.slice(commands.indexOf(allow)).find(Boolean) ?? prefixes.findLast(Boolean) ?? null;
 }
 
 /** A proposal that is pending with this digest comes before one that only had it once. */
@@ -133,6 +152,7 @@ async function takeClaim(
   if (reference.revision !== execution.revision) return { cause: "stale-revision" };
   if ((await judge(one)).verdict.outcome !== "success") return { cause: "unauthorized" };
   claim(execution, `client/${nonce}`, one.record);
+  one.takeUses();
   execution.claim = nonce;
   conclude(execution, { kind: "handed-over" }, one.record);
   return null;

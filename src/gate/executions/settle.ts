@@ -1,7 +1,7 @@
 import { digest } from "../../core/digest.ts";
 import { type Attempt, claim, conclude } from "../../core/execution.ts";
 import type { Digest, SessionId } from "../../core/ids.ts";
-import { moveTo } from "../../core/proposal.ts";
+import { moveTo, passedThrough } from "../../core/proposal.ts";
 import { ownPlace } from "../../core/standing.ts";
 import type { ReasonCode } from "../../core/verdict.ts";
 import { readRun } from "../../github/read-runs.ts";
@@ -19,6 +19,7 @@ import { readDispatchAction } from "./read-dispatch-action.ts";
 
 /** Reasons that waiting for an approval will not cure. */
 const FINAL: ReasonCode[] = ["denied", "no-capability", "digest-mismatch"];
+const LOOK_AGAIN = 30_000;
 
 /** Decides one execution, claims it if its executor is ready, and has the pass store and publish the result. */
 export async function settle(docket: Docket, one: Case): Promise<void> {
@@ -92,30 +93,41 @@ export function answerRun(pass: Pass, attempt: Attempt, petition: Petition): voi
 }
 
 /** The ref may have moved since the dispatch was proposed. */
-async function recompute({ pass, thread }: Docket, one: Case): Promise<void> {
+async function recompute(docket: Docket, one: Case): Promise<void> {
+  const { pass, thread } = docket;
   const { proposal: execution, record } = one;
-  if (execution.executor.kind !== "app") return;
+  // One that is denied keeps its digest, so that asking for that digest again finds the denial.
+  if (execution.executor.kind !== "app" || execution.denials.length > 0) return;
   const reading = await readDispatchAction(pass.gate.github, execution.executor.request, thread.defaultBranch);
   if ("problem" in reading) return conclude(execution, { kind: "rejected", message: reading.problem }, record);
   const { action } = reading;
   const found = digest(action);
   if (found === execution.digest) return;
   pass.documents.set(found, action);
-  execution.commit = action.commit;
   const last = execution.approvals.at(-1)?.comment;
-  moveTo(execution, found, record);
-  pass.conversation.announce(
-    `moved/${last}/${found}`,
-    renderMoved(action.ref, approvalLines(execution, (await one.view()).assessment)),
-  );
+  // Two proposals with one digest would share their line, which would then be good for a run of each.
+  const heir = docket.all.find((other) => other.digest === found) ?? execution;
+  if (heir === execution) {
+    execution.commit = action.commit;
+    moveTo(execution, found, record);
+  } else {
+    passedThrough(execution, found, Number.POSITIVE_INFINITY, record);
+    const message = `${action.ref} moved to a commit for which this thread has had the same dispatch proposed`;
+    conclude(execution, { kind: "rejected", message }, record);
+  }
+  if (heir.stage !== "pending") return;
+  const { assessment } = await (await docket.caseOf(heir)).view();
+  pass.conversation.announce(`moved/${last}/${found}`, renderMoved(action.ref, approvalLines(heir, assessment)));
 }
 
-async function claimForApp(docket: Docket, { proposal: execution, record }: Case): Promise<void> {
+async function claimForApp(docket: Docket, one: Case): Promise<void> {
   const { pass, thread } = docket;
+  const { proposal: execution, record } = one;
   const found = execution.digest as Digest;
   const action = await docket.action(found);
   if (action.kind !== "workflow_dispatch") return;
   claim(execution, "app", record);
+  one.takeUses();
   const dispatch = {
     session: execution.session as SessionId,
     proposal: execution.id,
@@ -133,10 +145,19 @@ async function claimForApp(docket: Docket, { proposal: execution, record }: Case
 async function claimForRun(docket: Docket, one: Case): Promise<void> {
   const { pass, thread } = docket;
   const { proposal: execution, record } = one;
-  for (let waiter = execution.waiters.shift(); waiter; waiter = execution.waiters.shift()) {
-    const live = waiter.until > pass.gate.now() || waiter.fresh ? await readRun(pass.gate.github, waiter.run) : null;
-    if (live?.attempt !== waiter.attempt || live.status === "completed") continue;
+  for (const waiter of execution.waiters.filter(({ until, fresh }) => fresh || until > pass.gate.now())) {
+    const live = await readRun(pass.gate.github, waiter.run);
+    // GitHub has shown this run before, so one that it does not find now keeps its place.
+    if (live === null) {
+      pass.write((db, now) => enqueueLater(db, thread.job, now + LOOK_AGAIN));
+      continue;
+    }
+    execution.waiters = execution.waiters.filter(
+      (other) => other !== waiter && (other.fresh || other.until > pass.gate.now()),
+    );
+    if (live.attempt !== waiter.attempt || live.status === "completed") continue;
     claim(execution, `run/${waiter.run}/${waiter.attempt}`, record);
+    one.takeUses();
     conclude(execution, { kind: "admitted", run: waiter.run }, record);
     answerRun(pass, waiter, {
       status: "granted",

@@ -21,6 +21,8 @@ import { stopUnapproved } from "./stop-unapproved.ts";
 const SOON = 2000;
 /** A run that GitHub has not shown for this long was deleted. */
 const LAG = 600_000;
+const RERUN_LAG = 60_000;
+const LOOK_AGAIN = 5000;
 
 /** One pass over a run's latest attempt. */
 export interface RunPass {
@@ -54,7 +56,9 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
     own &&
     live.attempt === 1 &&
     (await unfinishedDispatches(db, repository, live.workflow)).some(({ state }) => state !== "claimed");
-  const petition = await loadPetition(db, repository, live);
+  const held = await loadPetition(db, repository, live);
+  // The App may have granted its own run without having seen which commit it got.
+  const petition = held?.action && held.action.commit !== live.commit ? null : held;
   if (sending && petition === null) return gate.finish((db) => enqueueLater(db, job, gate.now() + SOON));
 
   const readAt = gate.now();
@@ -62,7 +66,8 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
   const { policy, invalid } = await readPolicy(gate, source, readAt);
   const agent = [live.trigger, live.actor].find((account) => isAgent(account, policy));
   const stored = await loadRun(db, repository, run);
-  const action = stored?.action ?? (await loadPetition(db, repository, { run, attempt: 1 }))?.action ?? null;
+  const sent = (await loadPetition(db, repository, { run, attempt: 1 }))?.action;
+  const action = stored?.action ?? (sent ? { ...sent, commit: live.commit } : null);
   const fresh = { attempt: live.attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
   const pass: RunPass = {
     gate,
@@ -78,7 +83,13 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
     events: [],
     againAt: null,
   };
-  for (const { notice } of deliveries) {
+  // A finished attempt waits for no environment, so the question may be a re-run's that GitHub does not show yet.
+  const early = deliveries.filter(
+    ({ notice, receivedAt }) =>
+      notice.kind === "protection-asked" && live.status === "completed" && readAt < receivedAt + RERUN_LAG,
+  );
+  const due = deliveries.filter((delivery) => !early.includes(delivery));
+  for (const { notice } of due) {
     if (notice.kind === "gate-asked") pass.state.asks[notice.ask] = await hearGate(pass, notice);
     if (notice.kind === "protection-asked") pass.state.environments.push(notice.environment);
   }
@@ -105,8 +116,9 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
         now,
       );
     }
-    if (pass.againAt) await enqueueLater(db, job, pass.againAt);
-    await finishDeliveries(db, deliveries);
+    const againAt = early.length > 0 ? now + LOOK_AGAIN : pass.againAt;
+    if (againAt) await enqueueLater(db, job, againAt);
+    await finishDeliveries(db, due);
   });
 }
 

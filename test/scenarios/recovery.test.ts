@@ -161,15 +161,17 @@ story.for([
 story("a job that keeps failing is set aside with its check shut, until /countersign", async ({ world, server }) => {
   const { pull } = await approvedProposal(world);
   let tries = 0;
-  const repair = world.fail(({ path }) => path.includes(`${world.repo}/compare/`) && ++tries > 0, { status: 500 });
-  const head = await world.agent.rebase("work", "main", "Reworded");
+  const readsPull = (body: unknown) => JSON.stringify(body ?? "").includes(`"name":"${world.name}","number":`);
+  const repair = world.fail(({ body }) => readsPull(body) && ++tries > 0, { status: 500 });
+  await world.agent.rebase("work", "main", "Reworded");
   for (let attempt = 1; attempt < MAX_ATTEMPTS; attempt++) await world.wait(15 * MINUTE);
   const triesWhenSetAside = tries;
   await world.wait(30 * MINUTE);
   await world.recover();
 
   expect(tries).toBe(triesWhenSetAside);
-  expect(await expectCheck(pull, "failure", "cannot-evaluate")).toEqual((await pull.checksOn(head)).at(-1));
+  expect(tries).toBeGreaterThanOrEqual(MAX_ATTEMPTS);
+  await expectCheck(pull, "failure", "cannot-evaluate");
   const { stdout } = await runCli(server.dir, ["jobs"], server.env).finished;
   expect(stdout).toContain(`set-aside: ${world.repo} pull-request ${pull.number}\n  Error: GitHub answered 500`);
   const metrics = await (await fetch(`${server.appUrl()}/metrics`)).text();

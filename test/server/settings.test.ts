@@ -25,6 +25,8 @@ describe("readSettings", () => {
       port: 3000,
       baseUrl: "https://api.github.com",
       databaseUrl: "sqlite:data/countersign.db",
+      sweepInterval: 900_000,
+      lease: 30_000,
       log: { level: "info", format: "pretty", levelInString: false, messageKey: "msg" },
     });
   });

@@ -87,12 +87,14 @@ export class Hearing<P extends Proposal = Proposal> {
     const { contract, assessment, owners } = await this.view();
     const requirements = [...assessment.requirements, ...owners];
     // GitHub's times are whole seconds. Within one, the time that the delivery came tells what was first.
-    // With no such time, only a command that names a digest shows what its author had seen.
+    // With no such time, or no answer from GitHub, only a command that names a digest shows what its author had seen.
     const bare = command.name === "approve" && command.reference === null;
-    const seen = this.#publications.filter(
-      ({ githubAt, sentAt }) =>
-        githubAt < comment.at || (githubAt === comment.at && (receivedAt === null ? !bare : receivedAt >= sentAt)),
-    );
+    const seen = this.#publications
+      .filter(({ answered }) => answered || !bare)
+      .filter(
+        ({ githubAt, sentAt }) =>
+          githubAt < comment.at || (githubAt === comment.at && (receivedAt === null ? !bare : receivedAt >= sentAt)),
+      );
     const refusal = rewritten
       ? ({ cause: "edited" } as const)
       : obey(command, proposal, {

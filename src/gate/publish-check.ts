@@ -4,7 +4,7 @@ import { passes } from "../core/verdict.ts";
 import { writeCheck } from "../github/write-check.ts";
 import { saveCheckRun } from "../store/check-runs.ts";
 import { loadCheck, saveCheck } from "../store/checks.ts";
-import { savePublication } from "../store/publications.ts";
+import { savePublication, savePublishing } from "../store/publications.ts";
 import { anyQueued, enqueue, enqueueLater, type Job } from "../store/queue.ts";
 import { readChainHead } from "../store/read-ledger.ts";
 import { findStandings, type PlacedStanding } from "../store/standings.ts";
@@ -33,7 +33,11 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
   // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
   const subjects = (live.length > 0 ? live : standings).map(({ proposal }) => proposal);
   const head = (await readChainHead(db, repository, subjects)) ?? (await readChainHead(db, repository));
-  await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
+  const shown = live.find(({ standing }) => output.shows && standing.shows === output.shows);
+  await db.transaction().execute(async (db) => {
+    await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
+    if (shown && output.shows) await savePublishing(db, shown.proposal, output.shows, gate.now());
+  });
   const sentAt = gate.now();
   const { id: run, at: githubAt } = await writeCheck(gate.github, place, withChainHead(output, head));
   // GitHub does not say which of two runs from the same second counts, so a green that recent is taken away twice.
@@ -46,7 +50,6 @@ export async function publishCheck(gate: Gate, place: Place): Promise<void> {
     });
     await saveCheckRun(db, repository, place, run, gate.now());
     if (repeat) await enqueueLater(db, { kind: "check", repository, commit, name }, gate.now() + SECOND);
-    const shown = live.find(({ standing }) => output.shows && standing.shows === output.shows);
     if (shown && output.shows) await savePublication(db, shown.proposal, { ...output.shows, githubAt, sentAt });
     for (const { number } of standings.length > 1 ? live : [])
       await enqueue(db, { kind: "thread", repository, number }, gate.now());

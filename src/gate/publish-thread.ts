@@ -2,7 +2,7 @@ import { digest } from "../core/digest.ts";
 import { readOwnComments } from "../github/read-thread.ts";
 import { createComment, react, updateComment } from "../github/write-thread.ts";
 import { type Answer, loadAnswers, saveAnswer } from "../store/answers.ts";
-import { savePublication } from "../store/publications.ts";
+import { savePublication, savePublishing } from "../store/publications.ts";
 import { findStandings, type PlacedStanding } from "../store/standings.ts";
 import { loadStatusComment, saveStatusComment } from "../store/status-comments.ts";
 import { paragraphs } from "../thread/markdown.ts";
@@ -36,7 +36,10 @@ async function publishStatus(gate: Gate, placed: PlacedStanding): Promise<void> 
   if (known.fingerprint === fingerprint) return;
   const id = known.uncertain ? await findOwn(gate, number, statusMarker(proposal)) : known.id;
   if (id === null && (!live || standing.quiet)) return;
-  await saveStatusComment(db, proposal, { fingerprint: null });
+  await db.transaction().execute(async (db) => {
+    await saveStatusComment(db, proposal, { fingerprint: null });
+    if (standing.shows) await savePublishing(db, proposal, standing.shows, gate.now());
+  });
   const sentAt = gate.now();
   let written = id === null ? null : await updateComment(github, id, body);
   if (written === null) {

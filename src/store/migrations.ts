@@ -117,12 +117,13 @@ export const migrations: Record<string, Migration> = {
         run_id: "bigint?",
         newest_run_id: "bigint?",
       });
-      await createTable(db, "publications", ["proposal_id", "digest", "revision"], {
+      await createTable(db, "publications", ["proposal_id", "digest", "revision", "answered"], {
         proposal_id: "text",
         digest: "text",
         revision: "integer",
         github_at: "bigint",
         sent_at: "bigint",
+        answered: "integer",
       });
       await createTable(db, "status_comments", ["proposal_id"], {
         proposal_id: "text",

@@ -70,7 +70,14 @@ export interface Tables {
     run_id: number | null;
     newest_run_id: number | null;
   };
-  publications: { proposal_id: string; digest: string; revision: number; github_at: number; sent_at: number };
+  publications: {
+    proposal_id: string;
+    digest: string;
+    revision: number;
+    github_at: number;
+    sent_at: number;
+    answered: number;
+  };
   status_comments: { proposal_id: string; comment_id: number | null; fingerprint: string | null; uncertain: number };
   answers: {
     repository_id: number;

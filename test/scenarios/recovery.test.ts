@@ -200,3 +200,20 @@ story("a repository that was taken from the App is left alone until it is given 
   await world.recover();
   expect((await pull.check()).conclusion).not.toBe("success");
 });
+
+story("a line that was shown, though GitHub's answer was lost, approves; a bare /approve waits", async ({ world }) => {
+  const repair = world.fail(({ method, path }) => method === "POST" && /\/(check-runs|comments)$/.test(path), {
+    status: 502,
+    after: true,
+  });
+  const named = await world.agent.propose("named", EDIT);
+  const bare = await world.agent.propose("bare", OTHER_EDIT);
+  await world.reviewer.approve(named);
+  await world.reviewer.comment(bare, "/approve");
+
+  repair();
+  await world.wait(10 * MINUTE);
+
+  await expectCheck(named, "success", "authorized");
+  await expectShut(bare);
+});

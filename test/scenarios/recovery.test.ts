@@ -202,7 +202,7 @@ story("a repository that was taken from the App is left alone until it is given 
 });
 
 story("a line that was shown, though GitHub's answer was lost, approves; a bare /approve waits", async ({ world }) => {
-  const repair = world.fail(({ method, path }) => method === "POST" && /\/(check-runs|comments)$/.test(path), {
+  const repair = world.fail(({ method, path }) => method !== "GET" && /\/(check-runs|comments)/.test(path), {
     status: 502,
     after: true,
   });

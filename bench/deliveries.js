@@ -10,8 +10,8 @@ import { withRig } from "./rig/with-rig.js";
 
 const SENDERS = 50;
 const PULL_REQUESTS = 10;
-const PER_ROUND = 2000;
-const WARM_UP = 2;
+const PER_ROUND = 6000;
+const WARM_UP = 1;
 const ROUNDS = 3;
 
 /** Deliveries acknowledged per second, and per second of the receiver's CPU time. */

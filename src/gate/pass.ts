@@ -43,13 +43,15 @@ export class Pass {
     number: number,
     live: { posts: Post[] } & ({ source: PolicySource | null; readAt: number } | { inForce: PolicyInForce }),
     deliveries: Delivery<ThreadNotice>[],
+    people = new People(gate.github),
   ): Promise<Pass> {
     const { db, repository } = gate;
     const inForce = "inForce" in live ? live.inForce : await readPolicy(gate, live.source, live.readAt);
     const conversation = new Conversation(gate, live.posts, deliveries, await loadAnswers(db, repository, number));
     const pinned = [...(await loadPins(db, repository))].map(([login, id]): [number, string] => [id, login]);
     const posters = live.posts.flatMap(({ by }): [number, string][] => (by ? [[by.id, by.login]] : []));
-    return new Pass(gate, number, inForce, conversation, new People(gate.github, [...pinned, ...posters]));
+    for (const [id, login] of [...pinned, ...posters]) people.names.set(id, login);
+    return new Pass(gate, number, inForce, conversation, people);
   }
 
   recorder(subject: string): Recorder {

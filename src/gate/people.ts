@@ -4,23 +4,28 @@ import type { Account } from "../core/ids.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { isTeamMember, readCollaborator } from "../github/read-people.ts";
 
+type Collaborator = { id: number; role: Role };
+
 /** What people may do, asked of GitHub at most once in a pass and never kept beyond it. */
 export class People {
   /** The current login of each account that has been seen. */
   readonly names: Map<number, string>;
   readonly #github: RepositoryConnection;
-  readonly #collaborators = new Map<string, { id: number; role: Role } | null>();
+  readonly #collaborators = new Map<string, Promise<Collaborator | null>>();
   readonly #memberships = new Map<string, boolean>();
 
-  constructor(github: RepositoryConnection, names: Iterable<[number, string]>) {
+  constructor(github: RepositoryConnection, names: Iterable<[number, string]> = []) {
     this.#github = github;
     this.names = new Map(names);
   }
 
-  async collaborator(login: string): Promise<{ id: number; role: Role } | null> {
-    const key = login.toLowerCase();
-    if (!this.#collaborators.has(key)) this.#collaborators.set(key, await readCollaborator(this.#github, login));
-    const found = this.#collaborators.get(key) ?? null;
+  /** Asks now for a role that will be needed, to save a round trip. A failure is thrown to whoever needs the answer. */
+  expect(login: string): void {
+    this.#ask(login).catch(() => {});
+  }
+
+  async collaborator(login: string): Promise<Collaborator | null> {
+    const found = await this.#ask(login);
     if (found) this.names.set(found.id, login);
     return found;
   }
@@ -37,5 +42,12 @@ export class People {
       if (this.#memberships.get(key)) teams.push(team);
     }
     return { role: found.role, teams };
+  }
+
+  #ask(login: string): Promise<Collaborator | null> {
+    const key = login.toLowerCase();
+    const answer = this.#collaborators.get(key) ?? readCollaborator(this.#github, login);
+    this.#collaborators.set(key, answer);
+    return answer;
   }
 }

@@ -23,6 +23,7 @@ import { Hearing } from "./hearing.ts";
 import { judgePullRequest } from "./judge-pull-request.ts";
 import { recordMerge } from "./merges/record-merge.ts";
 import { Pass } from "./pass.ts";
+import { People } from "./people.ts";
 import { newPullRequestState, type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { readCommits } from "./read-head.ts";
 import { readOwners } from "./read-owners.ts";
@@ -55,6 +56,10 @@ async function reconcile(
   const { db, github, repository } = gate;
   const notices = deliveries.map(({ notice }) => notice);
   const stored = await loadProposal<PullRequestState>(db, pullRequestId(repository, number));
+  const people = new People(github);
+  const comment = notices.findLast((notice) => notice.kind === "commented")?.comment;
+  if (comment && !comment.by.bot && comment.commands.some(({ name }) => name === "approve"))
+    people.expect(comment.by.login);
   const readAt = gate.now();
   const live = await readPullRequest(github, number, whereabouts.head ?? stored?.trail?.head);
   const open = live.state === "OPEN";
@@ -62,7 +67,7 @@ async function reconcile(
   whereabouts.merged = live.state === "MERGED";
   if (whereabouts.merged && (await recordMerge(gate, live, stored, deliveries))) return;
   if (open && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
-  const pass = await Pass.begin(gate, number, { source: live, posts: live.posts, readAt }, deliveries);
+  const pass = await Pass.begin(gate, number, { source: live, posts: live.posts, readAt }, deliveries, people);
   const place = { commit: live.head, name: checkName(live.base, live.defaultBranch.name, pass.inForce.policy) };
   whereabouts.name = place.name;
 

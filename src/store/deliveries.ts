@@ -42,7 +42,8 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
     if (at !== null && pruned > 0 && at < pruned + SKEW) return [];
     const [key, text] = [jobKey(job), JSON.stringify(notice)];
     const content = createHash("sha256").update(`${key}\n${text}`).digest("hex");
-    const id = at === null ? `${content}/${guid}` : content;
+    // With the hash last, ids that arrive together sort together, and a batch writes few pages of the index.
+    const id = `${at ?? guid}/${content}`;
     const recovered = Number(sentAt !== undefined);
     return [{ id, guid, job_key: key, notice: text, received_at: sentAt ?? now, recovered, done: 0 }];
   });

@@ -1,4 +1,4 @@
-import { type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
+import { type Change, type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
 import { compareActions, pathKey } from "../core/compare-actions.ts";
 import { entryAt } from "../core/entry-at.ts";
 import type { Oid } from "../core/ids.ts";
@@ -23,19 +23,47 @@ export async function proveUpdate(
   if (merges === null || dropped.size === 0) return merges && { merges };
   if (onto === undefined) return null;
 
-  await trees.prefetch(onto.tree);
-  const decoded = new Map<Oid, Tree>();
-  const read = async (id: Oid): Promise<Tree> => {
-    if (!decoded.has(id)) decoded.set(id, decodeTree((await trees.load([id])).get(id) as Buffer));
-    return decoded.get(id) as Tree;
-  };
+  const entryOf = await openTree(trees, onto.tree);
   const entries = [];
   for (const change of dropped) {
-    const entry = await entryAt(read, onto.tree, pathKey(change));
+    const entry = await entryOf(change);
     const merged = await merger.merge(change.before, entry, change.after);
     // Otherwise a part of what was approved has been left out, and the rest may not be safe without it.
     if (typeof merged === "string" || !sameEntry(merged, entry)) return null;
     entries.push({ path: pathBytes(change).toString(), entry });
   }
   return { merges, absorbed: { onto: onto.id, entries } };
+}
+
+/**
+ * Whether both would leave the same files on the base's tip. Whoever pushes picks the merge base, and can pick an old
+ * one that has a part of the change which the base has since undone. That part would then not land.
+ */
+export async function landAlike(
+  { github, trees }: Pick<Gate, "github" | "trees">,
+  earlier: PullRequestAction,
+  later: PullRequestAction,
+  tipTree: Oid,
+): Promise<boolean> {
+  const merger = new Merger(github);
+  const entryOf = await openTree(trees, tipTree);
+  const { changed, dropped } = compareActions(earlier, later);
+  for (const { was, now } of [...changed, ...dropped.map((was) => ({ was, now: null }))]) {
+    const entry = await entryOf(was);
+    if (now && sameEntry(now.before, entry)) continue;
+    const approved = await merger.merge(was.before, entry, was.after);
+    const landing = now ? await merger.merge(now.before, entry, now.after) : entry;
+    if (typeof approved === "string" || typeof landing === "string" || !sameEntry(approved, landing)) return false;
+  }
+  return true;
+}
+
+async function openTree(trees: Gate["trees"], root: Oid): Promise<(change: Change) => Promise<Entry | null>> {
+  await trees.prefetch(root);
+  const decoded = new Map<Oid, Tree>();
+  const read = async (id: Oid): Promise<Tree> => {
+    if (!decoded.has(id)) decoded.set(id, decodeTree((await trees.load([id])).get(id) as Buffer));
+    return decoded.get(id) as Tree;
+  };
+  return (change) => entryAt(read, root, pathKey(change));
 }

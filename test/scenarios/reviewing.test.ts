@@ -142,6 +142,29 @@ story.for([
   await expectCheck(pull, "failure", "digest-mismatch");
 });
 
+const GUARDED = lines({ 3: "guard" });
+
+story.for([
+  ["a file", { ...EDIT, [FILE]: GUARDED }, EDIT],
+  ["a hunk", { [FILE]: lines({ 3: "guard", 25: "feature" }) }, { [FILE]: lines({ 3: "guard", 25: "feature" }) }],
+] as const)("clean-merge does not carry onto an old base that keeps %s from landing", async (files, { world }) => {
+  const { agent, maintainer } = world;
+  const old = await maintainer.push("main", { [FILE]: GUARDED, [POLICY]: CARRY });
+  await maintainer.push("main", { [FILE]: lines() });
+  const { pull } = await approvedProposal(world, files[1]);
+  await agent.setBranch("work", await agent.commit([old], files[2]));
+  await expectCheck(pull, "failure", "digest-mismatch");
+});
+
+story("clean-merge carries an update that the base has already left behind in the same file", async ({ world }) => {
+  const { pull } = await baseMovesUnder(world, CARRY);
+  await world.unannounced(async () => {
+    await world.reviewer.updateBranch(pull);
+    await world.maintainer.push("main", { [FILE]: lines({ 20: "more", 25: "from the base" }) });
+  });
+  await expectCheck(pull, "success", "authorized");
+});
+
 story("clean-merge never carries a CRITICAL change", async ({ world }) => {
   const { pull } = await baseMovesUnder(world, CARRY, "AGENTS.md");
   await world.reviewer.updateBranch(pull);

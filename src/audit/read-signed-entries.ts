@@ -2,25 +2,47 @@ import type { Digest } from "../core/ids.ts";
 import type { LedgerEntry } from "../core/ledger-entry.ts";
 import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256 } from "../core/signing.ts";
 import { UserError } from "../core/user-error.ts";
-import { readLedger } from "../store/read-ledger.ts";
+import { type LedgerRow, readLedger } from "../store/read-ledger.ts";
 import type { Db } from "../store/tables.ts";
+import { follow, newDossier } from "./dossier.ts";
+import { Flaw } from "./flaw.ts";
 
 export type SignedEntry = LedgerEntry & { hash: Digest };
 
-/** The entries about one subject, each checked, so that nothing is signed again on the database's word. */
+/**
+ * The entries about one subject, each checked, so that nothing is signed again on the database's word. The chain is
+ * read from the first of them to the last, since one that was deleted leaves the others' signatures valid.
+ */
 export async function readSignedEntries(db: Db, subject: string, { succession }: Keyring): Promise<SignedEntry[]> {
   const keys = new Map(succession.map(({ key }) => [key, keyFromHex(key)]));
   const repository = Number.parseInt(subject, 10);
-  const entries: SignedEntry[] = [];
-  for await (const { seq, body, signer, signature } of readLedger(db, { subject })) {
+  const open = ({ seq, body, signer, signature }: LedgerRow): SignedEntry => {
     const [key, hash] = [keys.get(signer), sha256(body)];
-    const entry = key && isSignedBy(key, STATEMENTS.entry(repository, seq, hash), signature) && JSON.parse(body);
-    if (!entry || entry.proposal !== subject) {
-      throw new UserError(
-        `Entry ${seq} in the database is not as the App signed it. Export the ledger and run \`countersign verify\`.`,
-      );
+    if (!key || !isSignedBy(key, STATEMENTS.entry(repository, seq, hash), signature))
+      throw refusal(seq, "is not as the App signed it");
+    return { ...JSON.parse(body), hash };
+  };
+  let [first, last] = [0, 0];
+  for await (const { seq } of readLedger(db, { subject })) [first, last] = [first || seq, seq];
+
+  const entries: SignedEntry[] = [];
+  const dossier = newDossier();
+  let previous: SignedEntry | undefined;
+  for await (const row of readLedger(db, { repository }, last, first)) {
+    const entry = open(row);
+    if (previous && entry.prev !== previous.hash) throw refusal(entry.seq - 1, "is missing or was replaced");
+    previous = entry;
+    if (entry.proposal !== subject) continue;
+    try {
+      follow(dossier, entry.event);
+    } catch (error) {
+      throw error instanceof Flaw ? refusal(entry.seq, `contradicts those before it: ${error.message}`) : error;
     }
-    entries.push({ ...entry, hash });
+    entries.push(entry);
   }
   return entries;
+}
+
+function refusal(seq: number, flaw: string): UserError {
+  return new UserError(`Entry ${seq} in the database ${flaw}. Export the ledger and run \`countersign verify\`.`);
 }

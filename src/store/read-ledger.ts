@@ -30,11 +30,12 @@ export async function* readLedger(
   db: Db,
   of: { repository: number } | { subject: string },
   until = Number.MAX_SAFE_INTEGER,
+  from = 1,
 ): AsyncGenerator<LedgerRow> {
   const all = db.selectFrom("ledger").select(["seq", "body", "hash", "signer", "signature"]);
   const query =
     "subject" in of ? all.where("proposal_id", "=", of.subject) : all.where("repository_id", "=", of.repository);
-  for (let after = 0, more = true; more; ) {
+  for (let after = from - 1, more = true; more; ) {
     const rows = await query.where("seq", ">", after).where("seq", "<=", until).orderBy("seq").limit(ROWS).execute();
     yield* rows as LedgerRow[];
     after = rows.at(-1)?.seq ?? after;
@@ -51,7 +52,9 @@ export async function subjectsOfThread(db: Db, repository: number, number: numbe
     .where("number", "=", number)
     .execute();
   const own = [`${repository}/pull/${number}`, `${repository}/objective/${number}`];
-  return [...new Set([...own, ...rows.map(({ id }) => id).sort((a, b) => a.length - b.length || (a < b ? -1 : 1))])];
+  // No signature covers these rows, so the id itself has to name the thread.
+  const runs = rows.map(({ id }) => id).filter((id) => id.startsWith(`${repository}/execution/${number}/`));
+  return [...new Set([...own, ...runs.sort((a, b) => a.length - b.length || (a < b ? -1 : 1))])];
 }
 
 /** Every key that has signed an entry, in the order of their first use. */

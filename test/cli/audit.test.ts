@@ -7,6 +7,8 @@ import { describe, expect, test } from "vitest";
 import { ProgressLine } from "../../src/cli/progress-line.ts";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
 import { digest } from "../../src/core/digest.ts";
+import type { LedgerEvent } from "../../src/core/events.ts";
+import type { LedgerEntry } from "../../src/core/ledger-entry.ts";
 import { sha256 } from "../../src/core/signing.ts";
 import { KeyFile } from "../../src/store/key-file.ts";
 import { appendToLedger } from "../../src/store/ledger.ts";
@@ -132,6 +134,47 @@ describe("a change in the database", () => {
       status: 1,
       stdout: "",
       stderr: expect.stringContaining("is not as the App signed it"),
+    });
+  });
+
+  test("lends no other thread's merge to a receipt", async () => {
+    const { cli, sql } = await adopted();
+    sql("UPDATE proposals SET number = ? WHERE number = ?", THREADS.bypassed, THREADS.squashed);
+
+    expect(await cli("receipt", repo, String(THREADS.bypassed))).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining("was merged without authority"),
+    });
+  });
+
+  test.for([
+    ["whose approval had been revoked", "'nothing'", "never given, or no longer stood"],
+    ["whose revocation was deleted", "'revoked'", "is missing"],
+    ["whose revocation was filed elsewhere", null, "never given, or no longer stood"],
+  ] as const)("gets no receipt for a merge %s", async ([, deleted, message]) => {
+    const { cli, sql, env } = await adopted();
+    const { repository, proposal } = entriesIn(EXPORT).find(({ event }) => event.type === "merged") as LedgerEntry;
+    const subject = `${repository}/pull/99`;
+    // What the App signs once its record of the proposal has been given the approval back.
+    const events = entriesIn(EXPORT)
+      .filter((entry) => entry.proposal === proposal)
+      .flatMap(({ event }): LedgerEvent[] =>
+        event.type === "approved"
+          ? [event, { type: "revoked", by: event.by, of: event.by, comment: "comment/1" }]
+          : [event],
+      )
+      .map((event) => ({ subject, event }));
+    const store = await openStore(env.DATABASE_URL);
+    await appendToLedger(store.db, repository, events, Date.now(), new KeyFile(env.LEDGER_KEY_PATH));
+    await store.close();
+    const change = deleted ? "DELETE FROM ledger" : "UPDATE ledger SET proposal_id = ''";
+    sql(`${change} WHERE proposal_id = ? AND body ->> '$.event.type' = ${deleted ?? "'revoked'"}`, subject);
+
+    expect(await cli("receipt", repo, "99")).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining(message),
     });
   });
 });

@@ -15,6 +15,7 @@ import { GitHubError } from "../github/github-error.ts";
 import { readBlob } from "../github/read-blob.ts";
 import { readAccount } from "../github/read-people.ts";
 import { type PolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
+import { advanceMark } from "../store/marks.ts";
 import { loadPins, loadPolicy, type PolicyReading, pinLogin, savePolicy } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
 import type { Gate } from "./gate.ts";
@@ -40,6 +41,8 @@ export async function readPolicy(gate: Gate, from: PolicySource | null, at: numb
     const own = from?.file && (await readPolicyFile(gate.github, from.file));
     const { parsed, origin } = own ? { parsed: own, origin: "repository" as const } : await readInherited(gate, from);
     reading = { source, origin, parsed: await resolveLogins(gate, parsed, "pin") };
+    if (stored.lastValid && "policy" in reading.parsed)
+      await noteUnlisted(gate, stored.lastValid, reading.parsed.policy);
     await savePolicy(gate.db, gate.repository, reading, at);
   }
   const { parsed, origin } = reading;
@@ -49,6 +52,13 @@ export async function readPolicy(gate: Gate, from: PolicySource | null, at: numb
       ? { code: "policy-invalid" as const, ...parsed, organization: origin === "organization" }
       : null;
   return { policy, digest: digest(policy), invalid, key: digest([policy, invalid, from?.defaultBranch.name]) };
+}
+
+/** Any pass may be the first to read a policy, before the pushes of the agents that it drops have been looked at. */
+async function noteUnlisted({ db, repository, now }: Gate, earlier: Policy, later: Policy): Promise<void> {
+  const listed = ({ agents }: Policy): number[] => Object.values(agents).flatMap(({ users }) => users.map(Number));
+  const kept = new Set(listed(later));
+  for (const id of listed(earlier)) if (!kept.has(id)) await advanceMark(db, `unlisted/${repository}/${id}`, now());
 }
 
 /** The mode for work that failed, from what was last read. Only a policy that is valid and still observes lets it by. */

@@ -6,7 +6,7 @@ import { forgetChecks } from "../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
 import { loadProposal, openThreads, threadJobOf } from "../store/proposals.ts";
 import { enqueue, type Job, jobKey, queuedJobs } from "../store/queue.ts";
-import { heirsOf, loadPolicy } from "../store/repositories.ts";
+import { heirsOf } from "../store/repositories.ts";
 import { runsAwaitingInputs, saveHint } from "../store/runs.ts";
 import { findStandings } from "../store/standings.ts";
 import type { Db } from "../store/tables.ts";
@@ -28,8 +28,6 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
       (notice) => notice.kind === "organization-policy" || (notice.kind === "branch-moved" && notice.isDefault),
     );
   const readAt = gate.now();
-  // A push can take its own pusher off the list of agents.
-  const earlier = policyMayDiffer ? (await loadPolicy(db, repository)).lastValid : null;
   const inForce = policyMayDiffer ? await readPolicy(gate, await readPolicySource(github), readAt) : null;
   const swept = sweep ? await readOpenPullRequests(github) : [];
   for (const notice of notices) if (notice.kind === "branch-moved") swept.push(...(await touchedByBase(gate, notice)));
@@ -54,7 +52,7 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
         );
       }
     }
-    if (inForce) await forwardAgentPushes(db, repository, deliveries, [earlier ?? inForce.policy, inForce.policy], now);
+    if (inForce) await forwardAgentPushes(db, repository, deliveries, inForce.policy, now);
     await finishDeliveries(db, deliveries);
   });
 }

@@ -1,7 +1,7 @@
 import type { Db } from "./tables.ts";
 
 /** Moments that the whole installation of Countersign remembers. */
-export type Mark = "deliveries-read" | "deliveries-pruned" | "probed";
+export type Mark = "deliveries-read" | "deliveries-pruned" | "probed" | `unlisted/${number}/${number}`;
 
 export async function loadMark(db: Db, name: Mark): Promise<number> {
   return (await db.selectFrom("marks").select("at").where("name", "=", name).executeTakeFirst())?.at ?? 0;

@@ -403,6 +403,31 @@ story("a listed agent cannot push itself off the list", async ({ world }) => {
   expect(await eventsOf(world, "bypassed")).toMatchObject([{ how: "push", by: { login: "reviewer2" } }]);
 });
 
+story("a listed agent's pushes are reported though another pass read the shorter list first", async ({ world }) => {
+  const { maintainer, reviewer2 } = world;
+  await maintainer.push("main", { [POLICY]: "agents: { helper: { users: [reviewer2] } }\n" });
+  await dropRules(world);
+  const pull = await world.agent.propose("work", EDIT);
+  let late: Parameters<NonNullable<Parameters<World["unannounced"]>[1]>>[0] = [];
+
+  const pushed = await world.unannounced(
+    async () => [await reviewer2.push("main", { "src/a.ts": "a" }), await reviewer2.push("main", { [POLICY]: null })],
+    (held) => {
+      late = held;
+      return [];
+    },
+  );
+  await reviewer2.comment(pull, "/countersign");
+  await world.unannounced(
+    async () => {},
+    () => late,
+  );
+  await reviewer2.push("main", { "src/b.ts": "As a person, by now" });
+
+  const bypasses = await eventsOf(world, "bypassed");
+  expect(bypasses.map((one) => "after" in one && one.after).sort()).toEqual(pushed.sort());
+});
+
 story("a person's push to the default branch is no bypass, and costs at most 2 requests", async ({ world }) => {
   await approvedProposal(world);
   const before = world.sandbox.requests.length;

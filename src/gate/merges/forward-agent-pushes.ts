@@ -2,18 +2,27 @@ import { isAgent } from "../../core/agents.ts";
 import type { RepositoryNotice } from "../../core/notice.ts";
 import type { Policy } from "../../core/policy.ts";
 import { type Delivery, storeDelivery } from "../../store/deliveries.ts";
+import { loadMark } from "../../store/marks.ts";
 import type { Db } from "../../store/tables.ts";
 
-/** Hands on the pushes to the default branch that one of these policies takes for an agent's. A person's cost nothing more. */
+/** How long a push's delivery may come after the App has read the policy that followed it. */
+const LATE = 86_400_000;
+
+/** Hands on the pushes to the default branch by an agent, or by one that was listed lately. A person's cost nothing more. */
 export async function forwardAgentPushes(
   db: Db,
   repository: number,
   deliveries: Delivery<RepositoryNotice>[],
-  policies: Policy[],
+  policy: Policy,
   now: number,
 ): Promise<void> {
-  for (const { id, notice } of deliveries) {
-    if (notice.kind === "branch-moved" && notice.isDefault && policies.some((policy) => isAgent(notice.by, policy)))
+  for (const { id, notice, receivedAt } of deliveries) {
+    if (notice.kind !== "branch-moved" || !notice.isDefault) continue;
+    // A push can take its own pusher off the list of agents.
+    if (
+      isAgent(notice.by, policy) ||
+      (await loadMark(db, `unlisted/${repository}/${notice.by.id}`)) > receivedAt - LATE
+    )
       await storeDelivery(db, id, { kind: "pushes", repository }, { ...notice, effect: null }, now);
   }
 }

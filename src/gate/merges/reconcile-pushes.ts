@@ -1,3 +1,4 @@
+import { isAgent } from "../../core/agents.ts";
 import type { EventOf } from "../../core/events.ts";
 import type { BranchMoved } from "../../core/notice.ts";
 import { createIssue, readOpenIssuesBy } from "../../github/gate-issues.ts";
@@ -8,6 +9,7 @@ import { type Delivery, finishDeliveries, pendingDeliveries } from "../../store/
 import { appendToLedger } from "../../store/ledger.ts";
 import { enqueue, enqueueLater, type Job } from "../../store/queue.ts";
 import { readChainHead } from "../../store/read-ledger.ts";
+import { loadPolicy } from "../../store/repositories.ts";
 import { paragraphs } from "../../thread/markdown.ts";
 import { PUSHES_MARKER } from "../../thread/markers.ts";
 import { renderBypassedPush } from "../../thread/render-bypass.ts";
@@ -49,6 +51,10 @@ async function recordBypass(gate: Gate, { by, branch, after, forced, ...push }: 
   const before = /^0+$/.test(push.before) ? null : push.before;
   const source = await readPolicySource(github);
   const inForce = source && before && (await policyBefore(gate, source, { name: branch, tip: before }));
+  if (inForce && inForce.invalid === null) {
+    const { lastValid } = await loadPolicy(db, repository);
+    if (![inForce.policy, lastValid ?? inForce.policy].some((policy) => isAgent(by, policy))) return;
+  }
   const observed = inForce?.policy.mode === "observe" && inForce.invalid === null;
   const event = { type: "bypassed", how: "push", by, branch, before, after, forced, observed } as const;
   const subject = `${repository}/push/${push.before}..${after}`;

@@ -428,6 +428,22 @@ story("a listed agent's pushes are reported though another pass read the shorter
   expect(bypasses.map((one) => "after" in one && one.after).sort()).toEqual(pushed.sort());
 });
 
+story("an agent that repeats a push which was undone is reported again", async ({ world }) => {
+  const { agent, maintainer, clone } = world;
+  await dropRules(world);
+  const before = clone.tip("main");
+  const after = await agent.push("main", EDIT);
+  await maintainer.setBranch("main", before);
+
+  await world.unannounced(
+    () => agent.setBranch("main", after),
+    (held) => [...held, ...held],
+  );
+
+  expect(await eventsOf(world, "bypassed")).toMatchObject([{ after }, { after }]);
+  expect(await issuesOfApp(world)).toMatchObject([{ comments: 1 }]);
+});
+
 story("a person's push to the default branch is no bypass, and costs at most 2 requests", async ({ world }) => {
   await approvedProposal(world);
   const before = world.sandbox.requests.length;

@@ -8,7 +8,7 @@ import { loadAnswers, saveAnswer } from "../../store/answers.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
 import { appendToLedger } from "../../store/ledger.ts";
 import { enqueue, enqueueLater, type Job } from "../../store/queue.ts";
-import { readChainHead } from "../../store/read-ledger.ts";
+import { readLedger } from "../../store/read-ledger.ts";
 import { loadPolicy } from "../../store/repositories.ts";
 import { paragraphs } from "../../thread/markdown.ts";
 import { PUSHES_MARKER } from "../../thread/markers.ts";
@@ -29,9 +29,11 @@ export async function reconcilePushes(gate: Gate): Promise<void> {
   const deliveries = await pendingDeliveries<BranchMoved>(gate.db, job);
   for (const delivery of deliveries) {
     const overdue = gate.now() > delivery.receivedAt + LAG;
-    const movement = await findMovement(gate, delivery.notice, overdue ? MAX_PAGES : 1);
-    if (!movement && !overdue) continue;
-    if (!movement?.merge) await recordBypass(gate, delivery.notice);
+    const movements = await findMovements(gate, delivery.notice, overdue ? MAX_PAGES : 1);
+    if (movements.length === 0 && !overdue) continue;
+    // A push that was undone can be made again, with the same two commits.
+    const times = movements.length === 0 ? 1 : movements.filter(({ merge }) => !merge).length;
+    if (!movements[0]?.merge) await recordBypass(gate, delivery.notice, times);
     done.push(delivery);
   }
   await gate.finish(async (db) => {
@@ -40,13 +42,17 @@ export async function reconcilePushes(gate: Gate): Promise<void> {
   });
 }
 
-async function findMovement({ github }: Gate, push: BranchMoved, pages: number): Promise<Movement | undefined> {
+async function findMovements({ github }: Gate, push: BranchMoved, pages: number): Promise<Movement[]> {
   const activity = await readBranchActivity(github, push.branch, pages);
-  return activity.find(({ before, after }) => before === push.before && after === push.after);
+  return activity.filter(({ before, after }) => before === push.before && after === push.after);
 }
 
 /** Each step looks first whether it was taken, since a push can be delivered twice and a job can fail halfway. */
-async function recordBypass(gate: Gate, { by, branch, after, forced, ...push }: BranchMoved): Promise<void> {
+async function recordBypass(
+  gate: Gate,
+  { by, branch, after, forced, ...push }: BranchMoved,
+  times: number,
+): Promise<void> {
   const { db, github, repository } = gate;
   const before = /^0+$/.test(push.before) ? null : push.before;
   const source = await readPolicySource(github);
@@ -59,15 +65,23 @@ async function recordBypass(gate: Gate, { by, branch, after, forced, ...push }: 
   const event = { type: "bypassed", how: "push", by, branch, before, after, forced, observed } as const;
   const subject = `${repository}/push/${push.before}..${after}`;
   await db.transaction().execute(async (db) => {
-    if (await readChainHead(db, repository, [subject])) return;
+    let recorded = 0;
+    for await (const _ of readLedger(db, { subject })) recorded += 1;
+    if (recorded >= times) return;
     await appendToLedger(db, repository, [{ subject, event }], gate.now(), gate.key);
   });
-  if (!observed) await report(gate, subject, event);
+  if (!observed) await report(gate, subject, event, times);
 }
 
-async function report(gate: Gate, key: string, event: Extract<EventOf<"bypassed">, { how: "push" }>): Promise<void> {
+async function report(
+  gate: Gate,
+  subject: string,
+  event: Extract<EventOf<"bypassed">, { how: "push" }>,
+  times: number,
+): Promise<void> {
   const { github, repository } = gate;
-  const text = renderBypassedPush(event);
+  const key = times > 1 ? `${subject}/${times}` : subject;
+  const text = paragraphs(renderBypassedPush(event), times > 1 && `This same push has now been made ${times} times.`);
   const issues = await readOpenIssuesBy(github, await gate.appLogin());
   const open = issues.find(({ body, comments }) => body.startsWith(PUSHES_MARKER) && comments < MAX_COMMENTS);
   if (!open) {

@@ -48,16 +48,19 @@ export async function readLanded(
   const { method, onto } =
     last.parents.length > 1
       ? { method: "merge" as const, onto: last.parents[0] }
-      : await squashOrRebase(github, last, head, before);
+      : await squashOrRebase(github, last, head, [before, pull.baseRefOid]);
   return { by, at, method, commit: last.oid, onto, tip: before ?? (await lastTip(github, onto, activity ?? [], at)) };
 }
 
-/** A rebase keeps the message of each commit that it copies. */
+/**
+ * A rebase keeps the message of each commit that it copies. It drops one that has become empty, whose message may be
+ * an earlier commit's too, so the walk also ends at any of the base's `tips` and at another pull request's last commit.
+ */
 async function squashOrRebase(
   github: RepositoryConnection,
   last: Commit,
   head: Oid,
-  tip: Oid | undefined,
+  tips: (Oid | undefined)[],
 ): Promise<Pick<Landed, "method" | "onto">> {
   let onto = last.parents[0] as Oid;
   const proposed = (await unlessTooLarge(readComparison(github, onto, head)))?.commits ?? [];
@@ -68,9 +71,9 @@ async function squashOrRebase(
     return index >= 0;
   };
   if (!isCopy(last)) return { method: "squash", onto };
-  while (onto !== tip && messages.length > 0) {
+  while (!tips.includes(onto) && messages.length > 0) {
     const earlier = await readCommit(github, onto);
-    if (!isCopy(earlier)) break;
+    if (!isCopy(earlier) || (await endsMerge(github, onto))) break;
     onto = earlier.parents[0] as Oid;
   }
   return { method: "rebase", onto };
@@ -91,6 +94,20 @@ async function lastTip(github: RepositoryConnection, onto: Oid, activity: Moveme
 async function readCommit(github: RepositoryConnection, oid: Oid): Promise<Commit> {
   const fields = `object(oid: $oid) { ... on Commit { ${COMMIT} } }`;
   return (await github.query(fields, { "oid: GitObjectID!": oid }, z.object({ object: commit }))).object;
+}
+
+/** Whether GitHub wrote this commit as the last of a merge. Anyone can make a commit the head of a pull request. */
+async function endsMerge(github: RepositoryConnection, oid: Oid): Promise<boolean> {
+  const pull = z.object({ headRefOid: Oid, mergeCommit: z.object({ oid: Oid }).nullable() });
+  const { object } = await github.query(
+    `object(oid: $oid) { ... on Commit {
+      associatedPullRequests(first: 100) { nodes { headRefOid mergeCommit { oid } } }
+    } }`,
+    { "oid: GitObjectID!": oid },
+    z.object({ object: z.object({ associatedPullRequests: nodes(pull).nullable() }) }),
+  );
+  const pulls = object.associatedPullRequests ?? [];
+  return pulls.some(({ headRefOid, mergeCommit }) => mergeCommit?.oid === oid && headRefOid !== oid);
 }
 
 async function unlessTooLarge<T>(work: Promise<T>): Promise<T | null> {

@@ -144,6 +144,25 @@ story.for(METHODS)(
   },
 );
 
+story("a commit that a rebase drops does not claim its namesake from the pull request ahead", async ({ world }) => {
+  const { agent, reviewer, sandbox, clone } = world;
+  sandbox.enableMergeQueue(world.name, "main", { method: "rebase" });
+  const ahead = await agent.propose("a", { ...EDIT, "src/a.ts": "a" }, { title: "Fix it" });
+  const behind = await agent.propose("b", EDIT, { title: "Fix it" });
+  await agent.push("b", { "src/b.ts": "b" }, "Add more");
+  for (const pull of [ahead, behind]) {
+    await reviewer.approve(pull);
+    await agent.send("PUT", `/pulls/${pull.number}/merge-async`, {});
+  }
+  const tip = clone.tip("main");
+
+  expect((await sandbox.advanceMergeQueue(world.name, "main")).merged).toHaveLength(2);
+  await world.settle();
+
+  await expectAuthorized(world, ahead, behind);
+  expect((await eventsOf(world, "merged")).filter(({ onto }) => onto === tip)).toHaveLength(1);
+});
+
 story.for(METHODS)("a stack that lands by %s has authority for each layer", async (method, { world }) => {
   const { agent, reviewer } = world;
   const lower = await agent.propose("lower", EDIT);

@@ -398,6 +398,21 @@ story("an agent's pushes to the default branch are each reported once, in one is
   ]);
 });
 
+story("an agent cannot silence a report by hiding its text in the issue beforehand", async ({ world }) => {
+  const { agent, clone } = world;
+  await dropRules(world);
+  const before = clone.tip("main");
+  const first = await agent.push("main", EDIT);
+  const second = await agent.commit([first], OTHER_EDIT);
+  const [{ number, body } = { number: 0, body: "" }] = await issuesOfApp(world);
+  const foretold = body.replace(first, second).replace(before, first);
+  await agent.send("PATCH", `/issues/${number}`, { body: `${body}\n\n<details>\n\n${foretold}` });
+
+  await agent.setBranch("main", second);
+
+  expect(await issuesOfApp(world)).toMatchObject([{ comments: 1 }]);
+});
+
 story("a report whose issue went unanswered is not made twice", async ({ world }) => {
   await dropRules(world);
   world.fail(({ method, path }) => method === "POST" && path.endsWith("/issues"), {

@@ -64,20 +64,21 @@ async function recordBypass(
   const observed = inForce?.policy.mode === "observe" && inForce.invalid === null;
   const event = { type: "bypassed", how: "push", by, branch, before, after, forced, observed } as const;
   const subject = `${repository}/push/${push.before}..${after}`;
-  await db.transaction().execute(async (db) => {
+  const fresh = await db.transaction().execute(async (db) => {
     let recorded = 0;
     for await (const _ of readLedger(db, { subject })) recorded += 1;
-    if (recorded >= times) return;
+    if (recorded >= times) return false;
     await appendToLedger(db, repository, [{ subject, event }], gate.now(), gate.key);
+    return true;
   });
-  if (!observed) await report(gate, subject, event, times);
+  if (!observed) await report(gate, subject, event, { times, fresh });
 }
 
 async function report(
   gate: Gate,
   subject: string,
   event: Extract<EventOf<"bypassed">, { how: "push" }>,
-  times: number,
+  { times, fresh }: { times: number; fresh: boolean },
 ): Promise<void> {
   const { github, repository } = gate;
   const key = times > 1 ? `${subject}/${times}` : subject;
@@ -89,7 +90,8 @@ async function report(
     await createIssue(github, "Countersign: an agent's push bypassed the gate", body);
     return;
   }
-  if (open.body.includes(text)) return;
+  // Anyone with write access can edit the issue, so its text counts only where the App may have written it already.
+  if (!fresh && open.body.includes(text)) return;
   const { number } = open;
   await gate.db.transaction().execute(async (db) => {
     if ((await loadAnswers(db, repository, number)).some(({ comment }) => comment === key)) return;

@@ -144,6 +144,25 @@ story.for(METHODS)(
   },
 );
 
+story("a commit that a rebase drops does not claim its namesake from the pull request ahead", async ({ world }) => {
+  const { agent, reviewer, sandbox, clone } = world;
+  sandbox.enableMergeQueue(world.name, "main", { method: "rebase" });
+  const ahead = await agent.propose("a", { ...EDIT, "src/a.ts": "a" }, { title: "Fix it" });
+  const behind = await agent.propose("b", EDIT, { title: "Fix it" });
+  await agent.push("b", { "src/b.ts": "b" }, "Add more");
+  for (const pull of [ahead, behind]) {
+    await reviewer.approve(pull);
+    await agent.send("PUT", `/pulls/${pull.number}/merge-async`, {});
+  }
+  const tip = clone.tip("main");
+
+  expect((await sandbox.advanceMergeQueue(world.name, "main")).merged).toHaveLength(2);
+  await world.settle();
+
+  await expectAuthorized(world, ahead, behind);
+  expect((await eventsOf(world, "merged")).filter(({ onto }) => onto === tip)).toHaveLength(1);
+});
+
 story.for(METHODS)("a stack that lands by %s has authority for each layer", async (method, { world }) => {
   const { agent, reviewer } = world;
   const lower = await agent.propose("lower", EDIT);
@@ -379,6 +398,21 @@ story("an agent's pushes to the default branch are each reported once, in one is
   ]);
 });
 
+story("an agent cannot silence a report by hiding its text in the issue beforehand", async ({ world }) => {
+  const { agent, clone } = world;
+  await dropRules(world);
+  const before = clone.tip("main");
+  const first = await agent.push("main", EDIT);
+  const second = await agent.commit([first], OTHER_EDIT);
+  const [{ number, body } = { number: 0, body: "" }] = await issuesOfApp(world);
+  const foretold = body.replace(first, second).replace(before, first);
+  await agent.send("PATCH", `/issues/${number}`, { body: `${body}\n\n<details>\n\n${foretold}` });
+
+  await agent.setBranch("main", second);
+
+  expect(await issuesOfApp(world)).toMatchObject([{ comments: 1 }]);
+});
+
 story("a report whose issue went unanswered is not made twice", async ({ world }) => {
   await dropRules(world);
   world.fail(({ method, path }) => method === "POST" && path.endsWith("/issues"), {
@@ -401,6 +435,47 @@ story("a listed agent cannot push itself off the list", async ({ world }) => {
   await world.reviewer2.push("main", { [POLICY]: null });
 
   expect(await eventsOf(world, "bypassed")).toMatchObject([{ how: "push", by: { login: "reviewer2" } }]);
+});
+
+story("a listed agent's pushes are reported though another pass read the shorter list first", async ({ world }) => {
+  const { maintainer, reviewer2 } = world;
+  await maintainer.push("main", { [POLICY]: "agents: { helper: { users: [reviewer2] } }\n" });
+  await dropRules(world);
+  const pull = await world.agent.propose("work", EDIT);
+  let late: Parameters<NonNullable<Parameters<World["unannounced"]>[1]>>[0] = [];
+
+  const pushed = await world.unannounced(
+    async () => [await reviewer2.push("main", { "src/a.ts": "a" }), await reviewer2.push("main", { [POLICY]: null })],
+    (held) => {
+      late = held;
+      return [];
+    },
+  );
+  await reviewer2.comment(pull, "/countersign");
+  await world.unannounced(
+    async () => {},
+    () => late,
+  );
+  await reviewer2.push("main", { "src/b.ts": "As a person, by now" });
+
+  const bypasses = await eventsOf(world, "bypassed");
+  expect(bypasses.map((one) => "after" in one && one.after).sort()).toEqual(pushed.sort());
+});
+
+story("an agent that repeats a push which was undone is reported again", async ({ world }) => {
+  const { agent, maintainer, clone } = world;
+  await dropRules(world);
+  const before = clone.tip("main");
+  const after = await agent.push("main", EDIT);
+  await maintainer.setBranch("main", before);
+
+  await world.unannounced(
+    () => agent.setBranch("main", after),
+    (held) => [...held, ...held],
+  );
+
+  expect(await eventsOf(world, "bypassed")).toMatchObject([{ after }, { after }]);
+  expect(await issuesOfApp(world)).toMatchObject([{ comments: 1 }]);
 });
 
 story("a person's push to the default branch is no bypass, and costs at most 2 requests", async ({ world }) => {

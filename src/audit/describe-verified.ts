@@ -14,6 +14,7 @@ export function describeVerified({ header, head, counts }: Verified, withClone: 
   const landed = withClone ? findings.filter(Boolean).join(", ") : "add --git DIR to check what landed";
   return [
     `Verified ${entries} of ${printable(header.repository.name)}, exported at ${header.exported}.`,
+    `  Repository id ${header.repository.id}: the entries are signed for this id, and the name is only a label`,
     `  ${count(decisions, "decision")} replayed`,
     merges > 0 && `  ${count(merges, "authorized merge")}: ${landed}`,
     carried > 0 &&

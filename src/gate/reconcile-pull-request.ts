@@ -1,3 +1,4 @@
+import type { Comment } from "../core/command.ts";
 import type { Oid } from "../core/ids.ts";
 import type { ThreadNotice } from "../core/notice.ts";
 import { emptyDigest, endSession } from "../core/proposal.ts";
@@ -92,7 +93,10 @@ async function reconcile(
     (command, one) => hearing.obey(command, one),
     () => state.digests,
   );
-  const heard = await pass.conversation.unanswered();
+  // Whether a closed pull request is governed is found out only when it is reopened, and a denial has to wait for that.
+  const waits = ({ commands }: Comment): boolean =>
+    live.state === "CLOSED" && state.governed === null && commands.some(({ name }) => name === "deny");
+  const heard = (await pass.conversation.unanswered()).filter(({ comment }) => !waits(comment));
   const outcomes: Outcome[] = [];
   const hearUntil = async (time: number): Promise<void> => {
     while (heard[0] && heard[0].comment.at < time) {
@@ -128,7 +132,9 @@ async function reconcile(
   if (open) awaitSiblings(pass, live, refresh);
   savePullRequest(pass, live, state, standing && { ...place, standing });
   // Who pushed is of use only once the pull request is open again.
-  await pass.commit(deliveries.filter(({ notice }) => open || !["pushed", "opened"].includes(notice.kind)));
+  const kept = (notice: ThreadNotice): boolean =>
+    notice.kind === "commented" ? waits(notice.comment) : !open && ["pushed", "opened"].includes(notice.kind);
+  await pass.commit(deliveries.filter(({ notice }) => !kept(notice)));
 }
 
 function headOf(notice: ThreadNotice): Oid | null {

@@ -138,3 +138,18 @@ story("O1: a person's second pull request from an unapproved agent's head cannot
   await reviewer.close(persons);
   expect((await expectCheck(agents, "action_required", "approval-needed")).reasons).not.toContain("shared-head");
 });
+
+story("P17: a denial outlasts a closing that came before the App had read the pull request", async ({ world }) => {
+  const { agent, reviewer, reviewer2 } = world;
+  const pull = await world.unannounced(async () => {
+    const opened = await agent.propose("work", EDIT);
+    await agent.deleteComment(await reviewer.comment(opened, "/deny"));
+    await agent.close(opened);
+    return opened;
+  });
+
+  await agent.reopen(pull);
+  await reviewer2.approve(pull);
+
+  await expectCheck(pull, "failure", "denied");
+});

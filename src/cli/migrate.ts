@@ -29,7 +29,8 @@ async function migrate(from: string, to: string): Promise<void> {
       requireIntact(copy, "Nothing was copied."),
     );
     console.log(`Copied ${rows} rows to ${shown}, and verified the ledger's ${entries} entries there.`);
-    console.log("Set DATABASE_URL to it, and start the server. The old database is unchanged: run no server on it.");
+    console.log("Set DATABASE_URL to it and LEDGER_KEY_PATH to the ledger's key file, and start the server.");
+    console.log("The old database is unchanged: run no server on it.");
   } finally {
     for (const store of opened) await store.close();
   }

@@ -19,7 +19,8 @@ const refusal = (cause: string) => ({
 it("migrates a SQLite installation with its ledger, approvals and queue", async () => {
   const deployment = await deploy();
   const { run, serve, databaseUrl: target, agent, reviewer, sandbox } = deployment;
-  const source = { DATABASE_URL: `sqlite:${join(deployment.dir, "old.db")}`, SWEEP_MINUTES: "0" };
+  const settings = { LEDGER_KEY_PATH: join(deployment.dir, "signing.key"), SWEEP_MINUTES: "0" };
+  const source = { DATABASE_URL: `sqlite:${join(deployment.dir, "old.db")}`, ...settings };
   const migrate = () => run(["migrate", "--to", target], source);
   expect(await migrate()).toMatchObject(refusal("cannot be read"));
   const old = await serve(source);
@@ -36,7 +37,7 @@ it("migrates a SQLite installation with its ledger, approvals and queue", async 
   expect([status, stdout]).toEqual([0, expect.stringContaining(`verified the ledger's ${ledger.length} entries`)]);
   expect(await ledgerOf(target)).toEqual(ledger);
   expect(await migrate()).toMatchObject(refusal("not empty"));
-  await serve({ SWEEP_MINUTES: "0" });
+  await serve(settings);
   expect(await migrate()).toMatchObject(refusal("server is using"));
   await checkBecomes(denied, "failure", "denied");
   await agent.rebase("work", "main", "Reworded");

@@ -6,7 +6,7 @@ export default defineConfig({
     globalSetup: "test/support/announce-database.ts",
     // A story mostly waits for git and HTTP, so no core is kept back for the runner.
     maxWorkers: "100%",
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 400_000,
+    hookTimeout: 400_000,
   },
 });

@@ -202,7 +202,8 @@ story("a repository that was taken from the App is left alone until it is given 
 });
 
 story("a line that was shown, though GitHub's answer was lost, approves; a bare /approve waits", async ({ world }) => {
-  const repair = world.fail(({ method, path }) => method === "POST" && /\/(check-runs|comments)$/.test(path), {
+  // Edits fail too, or a retry that finds the status comment would get an answer.
+  const repair = world.fail(({ method, path }) => method !== "GET" && /\/(check-runs|comments(\/\d+)?)$/.test(path), {
     status: 502,
     after: true,
   });

@@ -61,7 +61,9 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     await examine(passage, push, from, to);
     await shift(passage, to);
   }
-  for (const push of pushes.stray) {
+  for (const push of pushes.stray.toSorted((a, b) => a.at - b.at)) {
+    // An approval from before this push has to be on record for the push to void it.
+    await hearUntil(push.at);
     const to = await heads.pastDigest(push.after);
     await examine(passage, push, await heads.pastDigest(push.before), to);
     passedThrough(state, to, push.at, record);

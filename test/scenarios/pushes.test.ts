@@ -202,3 +202,24 @@ story("P16: pressing Update branch first does not stop a person from approving",
 
   await expectCheck(pull, "success", "authorized");
 });
+
+story(
+  "P7: nor when the approval is first read with the push away, before the push back is announced",
+  async ({ world }) => {
+    const { agent, reviewer, clone } = world;
+    const pull = await agent.propose("work", EDIT);
+    const approved = clone.tip("work");
+
+    await world.unannounced(
+      async () => {
+        await reviewer.approve(pull);
+        await world.wait(2000);
+        await agent.push("work", OTHER_EDIT);
+        await agent.setBranch("work", approved);
+      },
+      (held) => held.filter(({ event, payload }) => event === "pull_request" && payload.before === approved),
+    );
+
+    await expectCheck(pull, "failure", "digest-mismatch");
+  },
+);

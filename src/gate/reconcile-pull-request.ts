@@ -1,3 +1,4 @@
+import type { Comment } from "../core/command.ts";
 import type { Oid } from "../core/ids.ts";
 import type { ThreadNotice } from "../core/notice.ts";
 import { emptyDigest, endSession } from "../core/proposal.ts";
@@ -23,6 +24,7 @@ import { Hearing } from "./hearing.ts";
 import { judgePullRequest } from "./judge-pull-request.ts";
 import { recordMerge } from "./merges/record-merge.ts";
 import { Pass } from "./pass.ts";
+import { People } from "./people.ts";
 import { newPullRequestState, type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { readCommits } from "./read-head.ts";
 import { readOwners } from "./read-owners.ts";
@@ -55,6 +57,10 @@ async function reconcile(
   const { db, github, repository } = gate;
   const notices = deliveries.map(({ notice }) => notice);
   const stored = await loadProposal<PullRequestState>(db, pullRequestId(repository, number));
+  const people = new People(github);
+  const comment = notices.findLast((notice) => notice.kind === "commented")?.comment;
+  if (comment && !comment.by.bot && comment.commands.some(({ name }) => name === "approve"))
+    people.expect(comment.by.login);
   const readAt = gate.now();
   const live = await readPullRequest(github, number, whereabouts.head ?? stored?.trail?.head);
   const open = live.state === "OPEN";
@@ -62,7 +68,7 @@ async function reconcile(
   whereabouts.merged = live.state === "MERGED";
   if (whereabouts.merged && (await recordMerge(gate, live, stored, deliveries))) return;
   if (open && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
-  const pass = await Pass.begin(gate, number, { source: live, posts: live.posts, readAt }, deliveries);
+  const pass = await Pass.begin(gate, number, { source: live, posts: live.posts, readAt }, deliveries, people);
   const place = { commit: live.head, name: checkName(live.base, live.defaultBranch.name, pass.inForce.policy) };
   whereabouts.name = place.name;
 
@@ -87,7 +93,10 @@ async function reconcile(
     (command, one) => hearing.obey(command, one),
     () => state.digests,
   );
-  const heard = await pass.conversation.unanswered();
+  // Whether a closed pull request is governed is found out only when it is reopened, and a denial has to wait for that.
+  const waits = ({ commands }: Comment): boolean =>
+    live.state === "CLOSED" && state.governed === null && commands.some(({ name }) => name === "deny");
+  const heard = (await pass.conversation.unanswered()).filter(({ comment }) => !waits(comment));
   const outcomes: Outcome[] = [];
   const hearUntil = async (time: number): Promise<void> => {
     while (heard[0] && heard[0].comment.at < time) {
@@ -123,7 +132,9 @@ async function reconcile(
   if (open) awaitSiblings(pass, live, refresh);
   savePullRequest(pass, live, state, standing && { ...place, standing });
   // Who pushed is of use only once the pull request is open again.
-  await pass.commit(deliveries.filter(({ notice }) => open || !["pushed", "opened"].includes(notice.kind)));
+  const kept = (notice: ThreadNotice): boolean =>
+    notice.kind === "commented" ? waits(notice.comment) : !open && ["pushed", "opened"].includes(notice.kind);
+  await pass.commit(deliveries.filter(({ notice }) => !kept(notice)));
 }
 
 function headOf(notice: ThreadNotice): Oid | null {

@@ -93,15 +93,18 @@ export async function enqueueAll(
   dueAt: number,
   options: { urgent?: boolean } = {},
 ): Promise<void> {
-  const rows = [...new Map(jobs.map((job) => [jobKey(job), job])).values()].map((job) => ({
-    ...newRow(job, dueAt),
-    since: job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt),
-    priority: options.urgent ? URGENT : priorityOf(job),
-  }));
-  for (let start = 0; start < rows.length; start += ROWS) {
+  const distinct = [...new Map(jobs.map((job) => [jobKey(job), job])).values()];
+  for (let start = 0; start < distinct.length; start += ROWS) {
+    const batch = distinct.slice(start, start + ROWS);
+    const greens = await greensAmong(db, batch);
+    const rows = batch.map((job) => ({
+      ...newRow(job, dueAt),
+      since: job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt),
+      priority: options.urgent ? URGENT : greens.has(jobKey(job)) ? GREEN_PASS : PRIORITIES[job.kind],
+    }));
     await db
       .insertInto("jobs")
-      .values(rows.slice(start, start + ROWS))
+      .values(rows)
       .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
       .execute();
   }
@@ -138,14 +141,26 @@ function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "la
   };
 }
 
-function priorityOf(job: Work): number | RawBuilder<number> {
-  if (job.kind !== "pull-request") return PRIORITIES[job.kind];
-  return sql`case when exists (
-    select 1 from standings cross join checks
-    where standings.repository_id = ${job.repository} and standings.number = ${job.number} and standings.live = 1
-      and checks.repository_id = standings.repository_id and checks.commit_id = standings.commit_id
-      and checks.name = standings.name and checks.passing = 1
-  ) then ${sql.lit(GREEN_PASS)} else ${sql.lit(PRIORITIES[job.kind])} end`;
+/** The keys of those pull requests among `jobs` whose check passes on GitHub, or might. */
+async function greensAmong(db: Db, jobs: Work[]): Promise<Set<string>> {
+  const pulls = jobs.flatMap((job) => (job.kind === "pull-request" ? [job] : []));
+  if (pulls.length === 0) return new Set();
+  const rows = await db
+    .selectFrom("standings")
+    .select(["repository_id as repository", "number"])
+    .where("repository_id", "in", [...new Set(pulls.map(({ repository }) => repository))])
+    .where(
+      "number",
+      "in",
+      pulls.map(({ number }) => number),
+    )
+    .where("live", "=", 1)
+    .where(
+      sql<boolean>`exists (select 1 from checks where checks.repository_id = standings.repository_id
+        and checks.commit_id = standings.commit_id and checks.name = standings.name and checks.passing = 1)`,
+    )
+    .execute();
+  return new Set(rows.map((row) => jobKey({ kind: "pull-request", ...row })));
 }
 
 export async function enqueueLater(db: Db, job: Job, dueAt: number): Promise<void> {

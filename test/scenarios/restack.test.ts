@@ -17,6 +17,8 @@ story("O5: the requests for a restack grow with its 25 pull requests, not its 80
     stack.push(pull);
   }
   await maintainer.push("main", { "README.md": "# The app\n" });
+  // A second look that is still due could fall between two pushes, and see a layer on a base that was rewritten.
+  await world.wait(60_000);
   const requestsFor = async (steps: () => Promise<void>): Promise<number> => {
     const before = sandbox.requests.length;
     await world.unannounced(steps);

@@ -33,9 +33,8 @@ export function storeDelivery(db: Db, guid: string, job: Job, notice: Notice, no
  * cover the GUID. It is not stored again, but the job still runs: two real events can read the same.
  */
 export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number): Promise<void> {
-  const pruned = arrivals.some(({ notice }) => countedAt(notice) !== null)
-    ? await loadMark(db, "deliveries-pruned")
-    : 0;
+  const anyOld = arrivals.some(({ notice }) => (countedAt(notice) ?? now) < now - SKEW);
+  const pruned = anyOld ? await loadMark(db, "deliveries-pruned") : 0;
   const rows = arrivals.flatMap(({ guid, job, notice, sentAt }) => {
     const at = countedAt(notice);
     // Its first copy may have been pruned, so it cannot be told from a replay.

@@ -10,6 +10,7 @@ import { proveCarryOver } from "../../dist/gate/prove-carry-over.js";
 import { runGit } from "../../dist/git/run-git.js";
 import { Connection, RepositoryConnection } from "../../dist/github/connection.js";
 import { readRepositoryByName } from "../../dist/github/read-repository-by-name.js";
+import { newTextCache, Texts } from "../../dist/github/texts.js";
 import { newTreeCache, Trees } from "../../dist/github/trees.js";
 import { tokenClient } from "../../dist/install/token-client.js";
 import { startSandbox } from "../../dist/sandbox/start-sandbox.js";
@@ -26,11 +27,12 @@ async function replay(source, scratch) {
     const octokit = tokenClient(sandbox.api, "reviewer");
     const repository = await readRepositoryByName(new Connection(octokit), { owner: "acme", repo: "app" });
     const github = new RepositoryConnection(octokit, repository);
-    const gate = { github, trees: new Trees(github, newTreeCache()) };
+    const trees = new Trees(github, newTreeCache());
     const counts = { critical: 0, clean: 0, kept: 0, "new digest": 0, carried: 0, "wrongly kept": 0 };
     const clone = join(scratch, "clone");
     execFileSync("git", ["clone", "--quiet", "--bare", "--shared", source, clone]);
     for await (const { merge, earlier, later, onto } of cleanUpdates(clone)) {
+      const gate = { trees, texts: new Texts(github, newTextCache()) };
       const keeps = async (action) =>
         digest(action) === digest(earlier) || (await proveCarryOver(gate, policy, earlier, action, onto)) !== null;
       if (classify(earlier.changes, policy).some((one) => one.class === "critical")) {

@@ -47,7 +47,8 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     return;
   }
   if (lastHead && state.digests.length > 0) heads.remember(lastHead, state.digest);
-  state.reading = await readChanges(pass.gate, heads, live, state.reading);
+  const approved = state.approvals.findLast(({ waives }) => waives === null)?.binding.digest;
+  state.reading = await readChanges(pass.gate, heads, live, state.reading, approved);
   const current = state.reading.digest ?? null;
   const chain = state.unexamined.splice(0);
   heads.remember(live.head, current);

@@ -90,10 +90,10 @@ export class Conversation {
     );
   }
 
-  /** A comment that answers nobody. One is written for each key. */
-  announce(key: string, reply: string): void {
+  /** A comment that answers nobody. One is written for each key. With the thread's `nodeId` it can share a request. */
+  announce(key: string, reply: string, nodeId = ""): void {
     if (this.#earlier.some(({ comment }) => comment === key)) return;
-    this.answers.push({ comment: key, nodeId: "", account: 0, reply, state: "due", createdAt: this.#gate.now() });
+    this.answers.push({ comment: key, nodeId, account: 0, reply, state: "due", createdAt: this.#gate.now() });
   }
 
   /** With no reply, the answer is a reaction. Replies to one account are capped, so that nobody can spend the App's quota. */

@@ -1,4 +1,5 @@
 import type { RepositoryConnection } from "../github/connection.ts";
+import type { Texts } from "../github/texts.ts";
 import type { Trees } from "../github/trees.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import type { Db } from "../store/tables.ts";
@@ -8,6 +9,7 @@ export interface Gate {
   db: Db;
   github: RepositoryConnection;
   trees: Trees;
+  texts: Texts;
   repository: number;
   appId: number;
   /** Signs the ledger. */

@@ -2,7 +2,9 @@ import { type PullRequestAction, pullRequestAction } from "../core/action.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
+import type { ListedCommits } from "../github/comparison-hint.ts";
 import { diffTrees, type TreeDifference } from "../github/diff-trees.ts";
+import { type Ancestry, findMergeBase } from "../github/find-merge-base.ts";
 import { GitHubError } from "../github/github-error.ts";
 import { type Comparison, readComparison } from "../github/read-comparison.ts";
 import { loadDocument } from "../store/documents.ts";
@@ -12,11 +14,18 @@ import type { MergeBase } from "./prove-update.ts";
 
 const MAX_PAST_HEADS = 20;
 
+/** One head's commits as they came with the pull request, and what an earlier pass found out about their past. */
+interface Hint {
+  listed: ListedCommits;
+  known: Ancestry | null;
+}
+
 /** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
 export class Heads {
   readonly #actions: Pass["documents"];
   readonly #gate: Gate;
   readonly #base: { name: string; tip: Oid };
+  readonly #hint: Hint | null;
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
   readonly #mergeBases = new Map<Digest, MergeBase>();
@@ -24,16 +33,16 @@ export class Heads {
   constructor(
     { gate, documents }: Pick<Pass, "gate" | "documents">,
     base: { name: string; tip: Oid },
-    known: Comparison | null = null,
+    hint: Hint | null = null,
   ) {
     this.#gate = gate;
     this.#actions = documents;
     this.#base = base;
-    if (known) this.#comparisons.set(known.head.id, Promise.resolve(known));
+    this.#hint = hint;
   }
 
   comparison(head: Oid): Promise<Comparison> {
-    const comparison = this.#comparisons.get(head) ?? readComparison(this.#gate.github, this.#base.tip, head);
+    const comparison = this.#comparisons.get(head) ?? this.#compare(head);
     this.#comparisons.set(head, comparison);
     return comparison;
   }
@@ -76,5 +85,12 @@ export class Heads {
   async action(found: Digest): Promise<PullRequestAction> {
     if (!this.#actions.has(found)) this.#actions.set(found, await loadDocument(this.#gate.db, found));
     return this.#actions.get(found) as PullRequestAction;
+  }
+
+  async #compare(head: Oid): Promise<Comparison> {
+    const { github } = this.#gate;
+    const hint = this.#hint?.listed.head.id === head ? this.#hint : null;
+    const found = hint && (await findMergeBase(github, hint.listed, hint.known));
+    return found ?? readComparison(github, this.#base.tip, head);
   }
 }

@@ -7,7 +7,7 @@ import { type MergeBase, proveUpdate } from "./prove-update.ts";
 
 /** The proof by which an approval of `earlier` holds for `later`, or null if a person has to approve again. */
 export async function proveCarryOver(
-  gate: Pick<Gate, "github" | "trees">,
+  gate: Pick<Gate, "texts" | "trees">,
   policy: Policy,
   earlier: PullRequestAction,
   later: PullRequestAction,

@@ -11,12 +11,12 @@ export type MergeBase = { id: Oid; tree: Oid };
 
 /** What shows that `later` is nothing but `earlier` merged onto a newer base. Null if it is not, or cannot be shown. */
 export async function proveUpdate(
-  { github, trees }: Pick<Gate, "github" | "trees">,
+  { texts, trees }: Pick<Gate, "texts" | "trees">,
   earlier: PullRequestAction,
   later: PullRequestAction,
   onto: MergeBase | undefined,
 ): Promise<UpdateProof | null> {
-  const merger = new Merger(github);
+  const merger = new Merger(texts);
   const dropped = new Set(compareActions(earlier, later).dropped);
   const remaining = { ...earlier, changes: earlier.changes.filter((change) => !dropped.has(change)) };
   const merges = await merger.proveCleanUpdate(remaining, later);
@@ -40,12 +40,12 @@ export async function proveUpdate(
  * one that has a part of the change which the base has since undone. That part would then not land.
  */
 export async function landAlike(
-  { github, trees }: Pick<Gate, "github" | "trees">,
+  { texts, trees }: Pick<Gate, "texts" | "trees">,
   earlier: PullRequestAction,
   later: PullRequestAction,
   tipTree: Oid,
 ): Promise<boolean> {
-  const merger = new Merger(github);
+  const merger = new Merger(texts);
   const entryOf = await openTree(trees, tipTree);
   const { changed, dropped } = compareActions(earlier, later);
   for (const { was, now } of [...changed, ...dropped.map((was) => ({ was, now: null }))]) {

@@ -1,10 +1,10 @@
 import { digest } from "../core/digest.ts";
 import { readOwnComments } from "../github/read-thread.ts";
-import { createComment, react, updateComment } from "../github/write-thread.ts";
+import { createComment, react, updateAndAdd, updateComment } from "../github/write-thread.ts";
 import { type Answer, loadAnswers, saveAnswer } from "../store/answers.ts";
 import { savePublication, savePublishing } from "../store/publications.ts";
 import { findStandings, type PlacedStanding } from "../store/standings.ts";
-import { loadStatusComment, saveStatusComment } from "../store/status-comments.ts";
+import { type CommentIds, loadStatusComment, saveStatusComment } from "../store/status-comments.ts";
 import { paragraphs } from "../thread/markdown.ts";
 import { replyMarker, statusMarker } from "../thread/markers.ts";
 import { renderSharedReason } from "../thread/render-shared.ts";
@@ -34,20 +34,42 @@ async function publishStatus(gate: Gate, placed: PlacedStanding): Promise<void> 
   const fingerprint = digest([body]);
   const known = await loadStatusComment(db, proposal);
   if (known.fingerprint === fingerprint) return;
-  const id = known.uncertain ? await findOwn(gate, number, statusMarker(proposal)) : known.id;
-  if (id === null && (!live || standing.quiet)) return;
+  let comment = known.uncertain ? await findOwn(gate, number, statusMarker(proposal)) : known.comment;
+  if (comment === null && (!live || standing.quiet)) return;
   await db.transaction().execute(async (db) => {
     await saveStatusComment(db, proposal, { fingerprint: null });
     if (standing.shows) await savePublishing(db, proposal, standing.shows, gate.now());
   });
   const sentAt = gate.now();
-  let written = id === null ? null : await updateComment(github, id, body);
-  if (written === null) {
+  let githubAt = comment && (await editStatus(gate, number, comment, body));
+  if (githubAt === null) {
     await saveStatusComment(db, proposal, { uncertain: true });
-    written = await createComment(github, number, body);
+    const { data, at } = await createComment(github, number, body);
+    [comment, githubAt] = [{ id: data.id, nodeId: data.node_id }, at];
   }
-  if (standing.shows) await savePublication(db, proposal, { ...standing.shows, githubAt: written.at, sentAt });
-  await saveStatusComment(db, proposal, { id: written.data.id, fingerprint, uncertain: false });
+  if (standing.shows) await savePublication(db, proposal, { ...standing.shows, githubAt, sentAt });
+  await saveStatusComment(db, proposal, { comment, fingerprint, uncertain: false });
+}
+
+/** Gives the time of the edit, or null if the comment was deleted. Announcements that are due go in the same request. */
+async function editStatus(gate: Gate, number: number, comment: CommentIds, body: string): Promise<number | null> {
+  const { db, github, repository } = gate;
+  const announcements = (await loadAnswers(db, repository, number)).filter(
+    ({ state, account, nodeId }) => state === "due" && account === 0 && nodeId !== "",
+  );
+  if (announcements.length === 0) return (await updateComment(github, comment.id, body))?.at ?? null;
+  const mark = async (state: Answer["state"]): Promise<void> => {
+    for (const answer of announcements) await saveAnswer(db, repository, number, { ...answer, state });
+  };
+  await mark("sending");
+  const additions = announcements.map((answer) => ({ subjectId: answer.nodeId, body: replyBody(answer) }));
+  const at = await updateAndAdd(github, { id: comment.nodeId, body }, additions);
+  if (at !== null) await mark("done");
+  return at;
+}
+
+function replyBody({ comment, reply }: Answer): string {
+  return `${replyMarker(comment)}\n${reply}`;
 }
 
 async function publishAnswer(gate: Gate, number: number, answer: Answer): Promise<void> {
@@ -57,12 +79,12 @@ async function publishAnswer(gate: Gate, number: number, answer: Answer): Promis
     await react(github, answer.nodeId);
   } else if (answer.state === "due" || (await findOwn(gate, number, marker)) === null) {
     await saveAnswer(db, repository, number, { ...answer, state: "sending" });
-    await createComment(github, number, `${marker}\n${answer.reply}`);
+    await createComment(github, number, replyBody(answer));
   }
   await saveAnswer(db, repository, number, { ...answer, state: "done" });
 }
 
 /** A comment whose creation went unanswered is looked up, never sent again. */
-async function findOwn({ github, appId }: Gate, number: number, marker: string): Promise<number | null> {
-  return (await readOwnComments(github, number, appId)).find(({ body }) => body.startsWith(marker))?.id ?? null;
+async function findOwn({ github, appId }: Gate, number: number, marker: string): Promise<CommentIds | null> {
+  return (await readOwnComments(github, number, appId)).find(({ body }) => body.startsWith(marker)) ?? null;
 }

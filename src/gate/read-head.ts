@@ -1,9 +1,11 @@
 import { isAgentCommit } from "../core/agents.ts";
 import { digest } from "../core/digest.ts";
+import type { Digest } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
 import { directoriesOf } from "../github/diff-trees.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import { checkLanding } from "./check-landing.ts";
+import { textsSince } from "./describe-since.ts";
 import type { Gate } from "./gate.ts";
 import type { Heads } from "./heads.ts";
 import type { Reading } from "./pull-request-state.ts";
@@ -30,11 +32,19 @@ export async function readCommits(
   });
 }
 
-/** Adds the digest, and whether a merge would land it. */
-export async function readChanges(gate: Gate, heads: Heads, live: LivePullRequest, reading: Reading): Promise<Reading> {
+/** Adds the digest, and whether a merge would land it. `approved` is the digest of the last approval, lost or not. */
+export async function readChanges(
+  gate: Gate,
+  heads: Heads,
+  live: LivePullRequest,
+  reading: Reading,
+  approved: Digest | undefined,
+): Promise<Reading> {
   if (reading.digest !== undefined) return reading;
   return orTooLarge(reading, async () => {
     const { digest, difference } = await heads.changes(live.head);
+    if (approved && approved !== digest)
+      gate.texts.expect(textsSince(await heads.action(approved), await heads.action(digest)));
     const landing = await checkLanding(gate, await heads.comparison(live.head), difference, live.rebaseMergeAllowed);
     const removed = new Set(difference.removedDirectories);
     const removedDirectories = [...removed]

@@ -74,7 +74,7 @@ async function reconcile(
 
   const state = stored ?? newPullRequestState(repository, live);
   const base = { name: live.base, tip: live.baseTip ?? live.defaultBranch.tip };
-  const heads = new Heads(pass, base, live.comparison);
+  const heads = new Heads(pass, base, live.listed && { listed: live.listed, known: state.reading });
   const hearing = await Hearing.open(pass, state, {
     action: (digest) => heads.action(digest),
     owners: (items) => readOwners(pass, base.tip, items),

@@ -5,7 +5,7 @@ import type { Passage } from "./advance.ts";
  * Notifies each person once for each approval that they lose, and returns those whom the status comment should mention.
  * An edit that adds a mention notifies, but GitHub does not say that it does so twice, so later losses get a comment.
  */
-export function tellOfLoss({ pass, hearing: { proposal: state } }: Passage, losers: Account[]): Account[] {
+export function tellOfLoss({ pass, live, hearing: { proposal: state } }: Passage, losers: Account[]): Account[] {
   const mentions: Account[] = [];
   for (const { by, comment, waives } of state.approvals) {
     if (waives !== null || !losers.some(({ id }) => id === by.id)) continue;
@@ -18,6 +18,7 @@ export function tellOfLoss({ pass, hearing: { proposal: state } }: Passage, lose
       pass.conversation.announce(
         `lost/${comment}`,
         `@${login}, your approval no longer holds. The status comment above says what changed, and gives the new line.`,
+        live.nodeId,
       );
   }
   return mentions;

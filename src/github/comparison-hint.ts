@@ -31,10 +31,10 @@ const bare = ({ oid, tree }: z.output<typeof brief>): Commit => ({
   signatures: [],
 });
 
-/**
- * GraphQL names no merge base. Where the list is whole and its commits have one parent outside it, that parent is the
- * only one. Anything else is null, and left to REST.
- */
+/** GraphQL names no merge base. */
+export type ListedCommits = Required<Omit<Comparison, "mergeBase">>;
+
+/** Null unless the list is whole. */
 export const comparisonHint = z
   .object({
     aheadBy: z.number(),
@@ -48,12 +48,10 @@ export const comparisonHint = z
       }),
     ),
   })
-  .transform(({ aheadBy, baseTarget, commits: listed }): Comparison | null => {
+  .transform(({ aheadBy, baseTarget, commits: listed }): ListedCommits | null => {
     const own = new Set(listed.map(({ oid }) => oid));
     const parents = listed.flatMap((commit) => commit.parents);
-    const [mergeBase, ...others] = new Map(
-      parents.filter(({ oid }) => !own.has(oid)).map((one) => [one.oid, one]),
-    ).values();
+    const outside = new Map(parents.filter(({ oid }) => !own.has(oid)).map((one) => [one.oid, bare(one)]));
     const commits = listed.map(
       (one): Commit => ({
         ...bare(one),
@@ -63,8 +61,8 @@ export const comparisonHint = z
       }),
     );
     const head = commits.find(({ id }) => !parents.some(({ oid }) => oid === id));
-    if (own.size !== aheadBy || !mergeBase || others.length > 0 || !head) return null;
-    return { base: bare(baseTarget), mergeBase: bare(mergeBase), head, commits };
+    if (own.size !== aheadBy || !head) return null;
+    return { base: bare(baseTarget), head, commits, forkPoints: [...outside.values()] };
   })
   .nullable()
   .catch(null);

@@ -89,3 +89,13 @@ const asDirectory = (entry: Entry | null): Oid | null => (entry?.mode === DIRECT
 export function directoriesOf(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
 }
+
+/** The files that a tree has at these path keys. */
+export async function entriesAt(
+  trees: Pick<Trees, "load">,
+  tree: Oid,
+  paths: Set<string>,
+): Promise<Map<string, Entry | null>> {
+  const [{ changes }] = (await diffTrees(trees, [[null, tree]], paths)) as [TreeDifference];
+  return new Map(changes.map(({ path, after }) => [path.toString("latin1"), after]));
+}

@@ -46,15 +46,3 @@ export async function readObjectIds(github: RepositoryConnection, expressions: s
   );
   return expressions.map((_, index) => found[`o${index}`]?.oid ?? null);
 }
-
-/** The bytes of those of these blobs that GraphQL gives whole, in one request. */
-export async function readTexts(github: RepositoryConnection, ids: Oid[]): Promise<Buffer[]> {
-  const found = await github.query(
-    ids.map((id) => `b${id}: object(oid: "${id}") { ... on Blob { text } }`).join("\n"),
-    {},
-    z.record(z.string(), z.object({ text: z.string().nullish() }).nullable()),
-  );
-  return ids
-    .map((id) => Buffer.from(found[`b${id}`]?.text ?? ""))
-    .filter((text, index) => objectId("blob", text) === ids[index]);
-}

@@ -24,6 +24,8 @@ export interface Comparison {
   head: Commit;
   /** The commits that the head has and the base lacks. */
   commits: Commit[];
+  /** The base's commits that those build on. Given only where all are known to lead to the merge base. */
+  forkPoints?: Commit[];
 }
 
 const ref = z.object({ sha: Oid }).transform(({ sha }) => sha);

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { type Account, Oid } from "../core/ids.ts";
-import { COMPARISON_HINT, comparisonHint } from "./comparison-hint.ts";
+import { COMPARISON_HINT, comparisonHint, type ListedCommits } from "./comparison-hint.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import type { Comparison } from "./read-comparison.ts";
 import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
 import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./read-required.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
@@ -17,6 +16,7 @@ interface Moment {
 /** A pull request as GitHub has it now. */
 export interface LivePullRequest extends PolicySource {
   number: number;
+  nodeId: string;
   url: string;
   repositoryUrl: string;
   state: "OPEN" | "CLOSED" | "MERGED";
@@ -39,8 +39,8 @@ export interface LivePullRequest extends PolicySource {
   /** The commit of its merge group, while it is in a queue. */
   group: Oid | null;
   draft: boolean;
-  /** Of the head with the base's tip, if that came with the rest. */
-  comparison: Comparison | null;
+  /** What the head has and the base's tip lacks, if that came with the rest. */
+  listed: ListedCommits | null;
   /** The checks that the base requires, where that is known. */
   required: Requirements | null;
   posts: Post[];
@@ -52,7 +52,7 @@ const lastEvent = (type: string, itemType: string): string =>
 const FIELDS = `
   url rebaseMergeAllowed ${POLICY_SOURCE.fields}
   pullRequest(number: $number) {
-    url state isDraft body createdAt author { ${ACTOR} }
+    id url state isDraft body createdAt author { ${ACTOR} }
     baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REQUIRED_CHECKS} } headRefName headRefOid headRepository { nameWithOwner }
     mergeQueueEntry { headCommit { oid } }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
@@ -74,6 +74,7 @@ const schema = z.object({
   ...POLICY_SOURCE.shape,
   defaultBranchRef: branch,
   pullRequest: z.object({
+    id: z.string(),
     url: z.url(),
     state,
     body: text,
@@ -121,9 +122,10 @@ export async function readPullRequest(
   const hinted = stacked ? null : pull.extras?.hintComparison;
   return {
     draft: pull.isDraft,
-    comparison: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
+    listed: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
     required: stacked ? null : (requiredChecks.safeParse(pull.extras).data ?? null),
     number,
+    nodeId: pull.id,
     url: pull.url,
     repositoryUrl: repository.url,
     state: pull.state,

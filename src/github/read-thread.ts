@@ -113,7 +113,7 @@ export async function readOwnComments(
   github: RepositoryConnection,
   number: number,
   appId: number,
-): Promise<{ id: number; body: string }[]> {
+): Promise<{ id: number; nodeId: string; body: string }[]> {
   const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
   const comments = await github.list(route, { issue_number: number }, z.array(restComment), MAX_POSTS / 100);
   return comments.filter(({ app, by }) => app?.id === appId && by?.bot);

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Reply, RepositoryConnection } from "./connection.ts";
 import { unless } from "./github-error.ts";
+import { timestamp } from "./shapes.ts";
 
-const written = z.object({ id: z.number() });
+const written = z.object({ id: z.number(), node_id: z.string() });
 export type Written = Reply<z.output<typeof written>>;
 
 export function createComment(github: RepositoryConnection, number: number, body: string): Promise<Written> {
@@ -17,6 +18,21 @@ export function createComment(github: RepositoryConnection, number: number, body
 export function updateComment(github: RepositoryConnection, id: number, body: string): Promise<Written | null> {
   const route = "PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}";
   return unless([404], github.send(route, { comment_id: id, body }, written));
+}
+
+/** Edits a comment and then adds others, in one request. Gives the time of the edit, or null if its comment was deleted. */
+export async function updateAndAdd(
+  github: RepositoryConnection,
+  edit: { id: string; body: string },
+  additions: { subjectId: string; body: string }[],
+): Promise<number | null> {
+  const mutation = `mutation($edit: UpdateIssueCommentInput! ${additions.map((_, at) => `$a${at}: AddCommentInput!`).join(" ")}) {
+    edit: updateIssueComment(input: $edit) { issueComment { updatedAt } }
+    ${additions.map((_, at) => `a${at}: addComment(input: $a${at}) { clientMutationId }`).join("\n")}
+  }`;
+  const variables = { edit, ...Object.fromEntries(additions.map((input, at) => [`a${at}`, input])) };
+  const schema = z.object({ edit: z.object({ issueComment: z.object({ updatedAt: timestamp }) }) });
+  return (await unless([404], github.graphql(mutation, variables, schema)))?.edit.issueComment.updatedAt ?? null;
 }
 
 /** By GraphQL, because REST cannot react to a review. Reacting twice, or to something deleted, does nothing. */

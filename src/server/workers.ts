@@ -6,6 +6,7 @@ import { sweepRepository } from "../gate/sweep-repository.ts";
 import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
 import { GitHubError } from "../github/github-error.ts";
 import { readAppLogin } from "../github/read-people.ts";
+import { newTextCache, Texts } from "../github/texts.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
 import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/backlog.ts";
 import { complete, MAX_ATTEMPTS, PRESSING, pauseInstallation, postpone } from "../store/claims.ts";
@@ -46,6 +47,7 @@ export class Workers {
   readonly #dispatcher: Dispatcher;
   readonly #clients = new Map<number | undefined, Promise<ProbotOctokit>>();
   readonly #treeCache = newTreeCache();
+  readonly #textCache = newTextCache();
   readonly #stopping = new AbortController();
   #login: string | undefined;
 
@@ -149,6 +151,7 @@ export class Workers {
       db,
       github,
       trees,
+      texts: new Texts(github, this.#textCache),
       repository: repository.id,
       appId: settings.appId,
       key: this.#options.key,

@@ -3,7 +3,9 @@ import type { Db } from "./tables.ts";
 /** The App's answer to one comment. That it exists also says that the comment's commands have been obeyed. */
 export interface Answer {
   comment: string;
+  /** Of the comment that it answers. An announcement has its thread's, or none. */
   nodeId: string;
+  /** 0 for an announcement, which answers nobody. */
   account: number;
   /** Null for a reaction. */
   reply: string | null;

@@ -128,6 +128,7 @@ export const migrations: Record<string, Migration> = {
       await createTable(db, "status_comments", ["proposal_id"], {
         proposal_id: "text",
         comment_id: "bigint?",
+        node_id: "text?",
         fingerprint: "text?",
         uncertain: "integer",
       });

@@ -78,7 +78,13 @@ export interface Tables {
     sent_at: number;
     answered: number;
   };
-  status_comments: { proposal_id: string; comment_id: number | null; fingerprint: string | null; uncertain: number };
+  status_comments: {
+    proposal_id: string;
+    comment_id: number | null;
+    node_id: string | null;
+    fingerprint: string | null;
+    uncertain: number;
+  };
   answers: {
     repository_id: number;
     number: number;

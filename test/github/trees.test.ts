@@ -14,7 +14,7 @@ function serveGraphql(names: string[]): void {
   const entries = names.map((name) => ({ nameRaw: btoa(name), mode: 0o100644, oid: entry(name).oid }));
   api()
     .post("/graphql")
-    .reply(200, { data: { repository: { databaseId: 1, [`t${TREE}`]: { entries } } } });
+    .reply(200, { data: { repository: { databaseId: 1, o0: { oid: TREE, entries } } } });
 }
 
 function serveRest(names: string[], truncated = false): void {

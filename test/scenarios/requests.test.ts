@@ -1,17 +1,6 @@
 import { expect } from "vitest";
-import { approvedProposal, EDIT, expectCheck, story, type World } from "../support/world.ts";
-
-/** The App's requests for one step, apart from minting tokens. Steps are a second apart, as people's are. */
-async function cost(world: World, step: () => Promise<unknown>): Promise<string[]> {
-  await world.wait(1100);
-  const start = world.sandbox.requests.length;
-  await step();
-  await world.wait(1100);
-  return world.sandbox.requests
-    .slice(start)
-    .map(({ method, path }) => `${method} ${path.replace(/^\/repos\/[^/]+\/[^/]+/, "").replace(/\/[0-9a-f]+$/, "")}`)
-    .filter((request) => !request.endsWith("access_tokens"));
-}
+import { cost } from "../support/cost.ts";
+import { approvedProposal, EDIT, expectCheck, story } from "../support/world.ts";
 
 story.for([10, 1000, 10_000])(
   "with %i changed files a push costs at most 6 requests, and an approval 5",
@@ -35,7 +24,6 @@ story.for([10, 1000, 10_000])(
       approval: 5,
       basePush: 2,
       rebase: 5,
-
       pushAfterApproval: 6,
     });
   },

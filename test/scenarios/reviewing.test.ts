@@ -202,6 +202,41 @@ story("a busy agent notifies once when it is ready, and once for each approval t
   ]);
 });
 
+story.for(["before", "after"])(
+  "a second lost approval is told once when the request fails %s taking effect",
+  async (when, { world }) => {
+    const { agent, reviewer } = world;
+    const { pull } = await approvedProposal(world);
+    await agent.push("work", OTHER_EDIT);
+    await reviewer.approve(pull);
+    world.fail(({ body }) => JSON.stringify(body ?? "").includes("addComment"), {
+      status: 502,
+      after: when === "after",
+    });
+    await agent.push("work", { "src/new.ts": "new" });
+    await world.wait(60_000);
+
+    expect(await pull.replies()).toHaveLength(1);
+    expect(await pull.statusComments()).toHaveLength(1);
+    expect(await status(pull)).toContain((await expectCheck(pull, "failure", "digest-mismatch")).linesToCopy);
+  },
+);
+
+story("a second lost approval is told once where the status comment was deleted unnoticed", async ({ world }) => {
+  const { agent, reviewer } = world;
+  const { pull } = await approvedProposal(world);
+  await agent.push("work", OTHER_EDIT);
+  await reviewer.approve(pull);
+  await world.unannounced(
+    async () => reviewer.deleteComment((await pull.statusComments())[0]),
+    () => [],
+  );
+  await agent.push("work", { "src/new.ts": "new" });
+
+  expect(await pull.replies()).toHaveLength(1);
+  expect(await status(pull)).toContain("digest-mismatch");
+});
+
 story("the check says so when it is not required, or not pinned to the App", async ({ world }) => {
   const { maintainer, agent } = world;
   const pull = await agent.propose("work", EDIT);

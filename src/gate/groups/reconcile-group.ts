@@ -5,6 +5,7 @@ import type { GroupNotice } from "../../core/notice.ts";
 import { REQUIRED_CHECK, type Standing } from "../../core/standing.ts";
 import { absentChanges, strayPaths, undonePaths } from "../../core/stray-paths.ts";
 import { passes } from "../../core/verdict.ts";
+import { entriesAt } from "../../github/diff-trees.ts";
 import { GitHubError } from "../../github/github-error.ts";
 import { readAncestor } from "../../github/read-comparison.ts";
 import { type LiveGroup, type Member, readGroup } from "../../github/read-merge-queue.ts";
@@ -18,7 +19,6 @@ import type { Db } from "../../store/tables.ts";
 import { GROUP_GONE, renderGroup } from "../../thread/render-group.ts";
 import { renderUnevaluated } from "../../thread/render-standing.ts";
 import { checkName } from "../await-siblings.ts";
-import { entriesAt } from "../check-landing.ts";
 import type { Gate } from "../gate.ts";
 import { Heads } from "../heads.ts";
 import { type PullRequestState, pullRequestId } from "../pull-request-state.ts";
@@ -104,7 +104,11 @@ async function examine(gate: Gate, { base, commit }: GroupJob, live: LiveGroup, 
   }
   const landing = await changesOf((await heads.changes(commit)).digest);
   const absent = absentChanges(landing, proposed);
-  const atBase = await entriesAt(gate, (await heads.comparison(commit)).mergeBase.tree, new Set(absent.map(pathKey)));
+  const atBase = await entriesAt(
+    gate.trees,
+    (await heads.comparison(commit)).mergeBase.tree,
+    new Set(absent.map(pathKey)),
+  );
   const stray = [...strayPaths(landing, proposed), ...undonePaths(absent, atBase)].slice(0, 11);
   return {
     commit,

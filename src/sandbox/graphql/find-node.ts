@@ -3,7 +3,7 @@ import type { Caller } from "../caller.ts";
 import { canSee } from "../model/installations.ts";
 import { repositoryById } from "../model/repositories.ts";
 import { parseNodeId } from "../payloads/node-id.ts";
-import type { IssueRecord } from "../store/records.ts";
+import type { CommentRecord, IssueRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { actorNode } from "./actor-node.ts";
 import { commentNode, reviewNode } from "./comment-nodes.ts";
@@ -15,6 +15,8 @@ export interface FoundNode {
   repo?: Repository;
   /** Set if the node is an issue or a pull request. */
   thread?: IssueRecord;
+  /** Set if the node is a comment, with the thread that it is in. */
+  comment?: { record: CommentRecord; issue: IssueRecord };
 }
 
 export function findNode(world: World, viewer: Caller, globalId: string): FoundNode | undefined {
@@ -32,7 +34,7 @@ export function findNode(world: World, viewer: Caller, globalId: string): FoundN
   const repo = repositoryById(world, type === "Repository" ? id : (issue?.repository ?? 0));
   if (!repo || !canSee(repo, viewer)) return undefined;
   if (!issue) return { repo, node: repositoryNode(world, repo) };
-  if (comment) return { repo, node: commentNode(world, repo, issue, comment) };
+  if (comment) return { repo, comment: { record: comment, issue }, node: commentNode(world, repo, issue, comment) };
   if (review) return { repo, node: reviewNode(world, repo, issue, review) };
   return { repo, thread: issue, node: threadNode(world, repo, issue) };
 }

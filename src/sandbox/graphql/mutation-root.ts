@@ -1,12 +1,13 @@
 import type { Caller } from "../caller.ts";
 import { addReaction } from "../model/add-reaction.ts";
+import { createComment, editComment } from "../model/comments.ts";
 import { requireScope } from "../model/installations.ts";
 import { setDraft } from "../model/set-draft.ts";
 import { dequeue, enqueue } from "../queue/merge-queue.ts";
 import { findEntry } from "../queue/queue-entries.ts";
 import { isPull, type PullRecord, REACTIONS } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
-import { reactionNode } from "./comment-nodes.ts";
+import { commentNode, reactionNode } from "./comment-nodes.ts";
 import { type FoundNode, findNode } from "./find-node.ts";
 import { resolved } from "./query-error.ts";
 import { queueEntryNode } from "./queue-nodes.ts";
@@ -35,6 +36,18 @@ export function mutationRoot(world: World, viewer: Caller): object {
   return {
     convertPullRequestToDraft: (args: Input<{ pullRequestId: string }>) => changeDraft(args, true),
     markPullRequestReadyForReview: (args: Input<{ pullRequestId: string }>) => changeDraft(args, false),
+
+    addComment: ({ input }: Input<{ subjectId: string; body: string }>) => {
+      const { repo, thread } = target(input.subjectId, ({ repo, thread }) => repo && thread && { repo, thread });
+      createComment(world, repo, viewer, thread, input.body);
+      return { ...input, subject: threadNode(world, repo, thread) };
+    },
+
+    updateIssueComment: ({ input }: Input<{ id: string; body: string }>) => {
+      const { repo, record, issue } = target(input.id, ({ repo, comment }) => repo && comment && { repo, ...comment });
+      editComment(world, repo, actor, record, input.body);
+      return { ...input, issueComment: commentNode(world, repo, issue, record) };
+    },
 
     addReaction: ({ input }: Input<{ subjectId: string; content: keyof typeof REACTIONS }>) => {
       const subject = target(input.subjectId, ({ node }) => ("reactions" in node ? node : undefined));

@@ -40,6 +40,8 @@ type Query {
 }
 
 type Mutation {
+  addComment(input: AddCommentInput!): AddCommentPayload
+  updateIssueComment(input: UpdateIssueCommentInput!): UpdateIssueCommentPayload
   addReaction(input: AddReactionInput!): AddReactionPayload
   enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
   dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
@@ -54,6 +56,10 @@ input EnqueuePullRequestInput { pullRequestId: ID! expectedHeadOid: GitObjectID 
 type EnqueuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
 input DequeuePullRequestInput { id: ID! clientMutationId: String }
 type DequeuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
+input AddCommentInput { subjectId: ID! body: String! clientMutationId: String }
+type AddCommentPayload { clientMutationId: String subject: Node }
+input UpdateIssueCommentInput { id: ID! body: String! clientMutationId: String }
+type UpdateIssueCommentPayload { clientMutationId: String issueComment: IssueComment }
 input AddReactionInput { subjectId: ID! content: ReactionContent! clientMutationId: String }
 type AddReactionPayload { clientMutationId: String reaction: Reaction subject: Reactable }
 

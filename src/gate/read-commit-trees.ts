@@ -1,0 +1,36 @@
+import { isUtf8 } from "node:buffer";
+import type { Oid } from "../core/ids.ts";
+import { diffTrees, directoriesOf, type TreeDifference } from "../github/diff-trees.ts";
+import { unless } from "../github/github-error.ts";
+import type { Commit, Comparison } from "../github/read-comparison.ts";
+import { readObjects } from "../github/read-objects.ts";
+import { TREES_A_REQUEST } from "../github/trees.ts";
+import type { Gate } from "./gate.ts";
+
+const MAX_GUESSES = 300;
+
+/**
+ * Reads ahead the trees of a branch's new commits, which are given parents first. A commit most likely changes only
+ * folders that the whole push changes, so one request can ask for those in each. `diffTrees` gets what that misses.
+ */
+export async function readCommitTrees(
+  { github, trees, texts }: Gate,
+  { mergeBase, head }: Comparison,
+  commits: Commit[],
+): Promise<void> {
+  const compared = new Set(commits.flatMap(({ id, parents }) => (parents.length > 1 ? [] : [id, ...parents])));
+  const unread = commits.filter(({ id, tree }) => compared.has(id) && !trees.has(tree));
+  if (!unread[0]) return;
+  const start: Oid = (commits.find(({ id }) => id === unread[0]?.parents[0]) ?? mergeBase).tree;
+  const [{ changes }] = (await diffTrees(trees, [[start, head.tree]])) as [TreeDifference];
+  const paths = changes.flatMap(({ path }) => (isUtf8(path) ? [path.toString()] : []));
+  const folders = [...new Set(["", ...paths.flatMap(directoriesOf)])].map((folder) => folder.slice(0, -1));
+  if (unread.length * folders.length <= MAX_GUESSES) {
+    const guesses = unread.flatMap(({ id }) => folders.map((folder) => `${id}:${folder}`));
+    const found = await unless([0, 500, 502, 504], readObjects(github, [...guesses, ...texts.expected]));
+    for (const [id, listing] of found?.listings ?? []) trees.offer(id, listing);
+    for (const text of found?.texts ?? []) texts.keep(text);
+  } else if (folders.length > TREES_A_REQUEST) {
+    for (const { tree } of unread) await trees.prefetch(tree);
+  }
+}

@@ -1,0 +1,48 @@
+import { z } from "zod";
+import type { Entry } from "../core/action.ts";
+import { Oid } from "../core/ids.ts";
+import { objectId } from "../core/tree.ts";
+import type { RepositoryConnection } from "./connection.ts";
+
+/** A tree's entries. A name holds one character for each of its bytes. */
+export type Listing = [name: string, entry: Entry][];
+
+export interface GitObjects {
+  /** By the id that GitHub gives each tree. Nothing has shown yet that they are whole. */
+  listings: Map<Oid, Listing>;
+  /** The blobs that came whole. GraphQL cuts long text, and re-encodes what is not UTF-8. */
+  texts: Buffer[];
+}
+
+const FIELDS = "{ oid ... on Tree { entries { nameRaw mode oid } } ... on Blob { text } }";
+
+const schema = z.record(
+  z.string(),
+  z
+    .object({
+      oid: Oid,
+      entries: z.array(z.object({ nameRaw: z.string(), mode: z.number(), oid: Oid })).optional(),
+      text: z.string().nullish(),
+    })
+    .nullable(),
+);
+
+/** Trees and blobs in one request, each named by its id or as `<commit>:<path>`. What does not exist is left out. */
+export async function readObjects(github: RepositoryConnection, expressions: string[]): Promise<GitObjects> {
+  const found = await github.query(
+    expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${FIELDS}`).join("\n"),
+    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
+    schema,
+  );
+  const objects: GitObjects = { listings: new Map(), texts: [] };
+  for (const { oid, entries, text } of Object.values(found).filter((object) => object !== null)) {
+    const bytes = Buffer.from(text ?? "");
+    if (entries) objects.listings.set(oid, entries.map(toEntry));
+    else if (objectId("blob", bytes) === oid) objects.texts.push(bytes);
+  }
+  return objects;
+}
+
+function toEntry({ nameRaw, mode, oid }: { nameRaw: string; mode: number; oid: Oid }): Listing[number] {
+  return [Buffer.from(nameRaw, "base64").toString("latin1"), { mode: mode.toString(8), oid }];
+}

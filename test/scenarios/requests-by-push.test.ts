@@ -1,0 +1,100 @@
+import { expect } from "vitest";
+import type { Oid } from "../../src/core/ids.ts";
+import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import { cost } from "../support/cost.ts";
+import { expectCheck, story, type World } from "../support/world.ts";
+
+const LONG = "src/deep/down/long.ts";
+const lines = (edits: Record<number, string>) =>
+  Array.from({ length: 40 }, (_, at) => `${edits[at] ?? `line ${at}`}\n`).join("");
+
+async function commits({ agent }: World, start: Oid, ...each: Record<string, string>[]) {
+  let tip = start;
+  for (const files of each) tip = await agent.commit([tip], files);
+  return tip;
+}
+
+const WORK = [{ [LONG]: lines({ 1: "one" }) }, { [LONG]: lines({ 1: "one", 2: "two" }), "lib/a/b.ts": "b" }];
+
+const moveBase = ({ maintainer, clone }: World) => maintainer.push("main", { "docs/notes/a.md": clone.tip("main") });
+
+/** Each prepares, and gives the push to count. With it comes whether an approval outlives that push. */
+const PUSHES: Record<string, [boolean, (world: World, pull: PullRequest) => Promise<() => Promise<unknown>>]> = {
+  "one commit": [false, async (world) => () => world.agent.push("work", { "lib/a/b.ts": "c" })],
+  "five commits": [
+    false,
+    async (world) => {
+      const each = [1, 2, 3, 4, 5].map((at) => ({ [`lib/${at % 3}/x/y/z.ts`]: `${at}`, "lib/a/b.ts": `${at}` }));
+      const tip = await commits(world, world.clone.tip("work"), ...each);
+      return () => world.agent.setBranch("work", tip);
+    },
+  ],
+  "a rebase of both commits": [
+    true,
+    async (world) => {
+      const tip = await commits(world, await moveBase(world), ...WORK);
+      return () => world.agent.setBranch("work", tip);
+    },
+  ],
+  "a third update from the base": [
+    true,
+    async (world, pull) => {
+      for (let round = 0; round < 2; round++) {
+        await moveBase(world);
+        await world.reviewer.updateBranch(pull);
+      }
+      await moveBase(world);
+      return () => world.reviewer.updateBranch(pull);
+    },
+  ],
+  "an update from a base that edited the same file": [
+    false,
+    async (world, pull) => {
+      await world.maintainer.push("main", { [LONG]: lines({ 30: "thirty" }) });
+      return () => world.reviewer.updateBranch(pull);
+    },
+  ],
+  "a merge of a base that has moved on since": [
+    true,
+    async (world) => {
+      const { agent, clone } = world;
+      const merged = await moveBase(world);
+      const merge = await agent.commit([clone.tip("work"), merged], await clone.edits(clone.tip("work"), merged));
+      await moveBase(world);
+      return () => agent.setBranch("work", merge);
+    },
+  ],
+  "a commit on a branch with merges, after the base moved": [
+    false,
+    async (world, pull) => {
+      await moveBase(world);
+      await world.reviewer.updateBranch(pull);
+      await moveBase(world);
+      return () => world.agent.push("work", { "lib/a/b.ts": "c" });
+    },
+  ],
+};
+
+story.for(Object.keys(PUSHES))(
+  "%s costs at most 6 requests where an approval was lost before, and the approval after it 5",
+  async (name, { world }) => {
+    const { agent, reviewer, maintainer } = world;
+    const [keeps, prepare] = PUSHES[name];
+    const start = await maintainer.push("main", { [LONG]: lines({}) });
+    await agent.setBranch("work", await commits(world, start, WORK[0]));
+    const pull = await agent.open("work");
+    await reviewer.approve(pull);
+    await agent.push("work", WORK[1]);
+    await reviewer.approve(pull);
+
+    const push = await cost(world, await prepare(world, pull));
+
+    expect(push.length, push.join("\n")).toBeLessThanOrEqual(6);
+    await expectCheck(pull, keeps ? "success" : "failure", keeps ? "authorized" : "digest-mismatch");
+    if (keeps) return;
+    await moveBase(world);
+    const approval = await cost(world, () => reviewer.approve(pull));
+    expect(approval.length, approval.join("\n")).toBeLessThanOrEqual(5);
+    await expectCheck(pull, "success", "authorized");
+  },
+);

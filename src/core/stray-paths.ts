@@ -2,37 +2,42 @@ import { type Change, type Entry, pathBytes, sameEntry } from "./action.ts";
 import { pathKey } from "./compare-actions.ts";
 
 /**
- * Where a merge group's changes are not those of its pull requests: a path that none of them changes, or other bytes
- * than the only one that changes it proposes. Where several do, or the base has, the bytes are git's merge.
+ * Where a merge group's changes are not those of its pull requests: a path that none of them changes, or bytes that none
+ * of them proposes. Those may be git's merge only where the base has the file, and it or two of them changed it apart.
+ * A new file with other bytes has taken in the edits to a file that was moved there.
  */
 export function strayPaths(group: Change[], members: Change[][]): string[] {
-  const proposed = new Map<string, Change[]>();
-  for (const change of members.flat())
-    proposed.set(pathKey(change), [...(proposed.get(pathKey(change)) ?? []), change]);
+  const proposed = byPath(members.flat());
   return group
     .filter((change) => {
-      const [only, ...others] = proposed.get(pathKey(change)) ?? [];
-      return (
-        !only || (others.length === 0 && sameEntry(only.before, change.before) && !sameEntry(only.after, change.after))
-      );
+      const all = proposed.get(pathKey(change));
+      if (!all) return true;
+      if (all.some(({ after }) => sameEntry(after, change.after))) return false;
+      const first = all[0] as Change;
+      // Each layer of a stack repeats the changes of those below it.
+      const alike = all.every(({ before, after }) => sameEntry(before, change.before) && sameEntry(after, first.after));
+      return alike || change.before === null;
     })
     .map((change) => pathBytes(change).toString());
 }
 
-/** The changes that only one pull request proposes, at paths that the group leaves as they are. */
+/** The pull requests' changes at paths that the group leaves as they are. */
 export function absentChanges(group: Change[], members: Change[][]): Change[] {
   const changed = new Set(group.map(pathKey));
-  const absent = new Map<string, Change | null>();
-  for (const change of members.flat()) {
-    const path = pathKey(change);
-    if (!changed.has(path)) absent.set(path, absent.has(path) ? null : change);
-  }
-  return [...absent.values()].filter((change) => change !== null);
+  return members.flat().filter((change) => !changed.has(pathKey(change)));
 }
 
-/** Of those, the paths where the base still has what the change replaces: a later pull request has undone it. */
+/** Of those, the paths where the base still has what a change replaces, and none proposes that: one has been undone. */
 export function undonePaths(absent: Change[], base: Map<string, Entry | null>): string[] {
-  return absent
-    .filter((change) => sameEntry(base.get(pathKey(change)) ?? null, change.before))
-    .map((change) => pathBytes(change).toString());
+  return [...byPath(absent)].flatMap(([path, all]) => {
+    const entry = base.get(path) ?? null;
+    const undone = all.find(({ before }) => sameEntry(entry, before));
+    return undone && !all.some(({ after }) => sameEntry(entry, after)) ? [pathBytes(undone).toString()] : [];
+  });
+}
+
+function byPath(changes: Change[]): Map<string, Change[]> {
+  const found = new Map<string, Change[]>();
+  for (const change of changes) found.set(pathKey(change), [...(found.get(pathKey(change)) ?? []), change]);
+  return found;
 }

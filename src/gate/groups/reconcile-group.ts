@@ -54,6 +54,7 @@ async function reconcile(gate: Gate, job: GroupJob, stored: Group | undefined): 
   const current =
     stored &&
     deliveries.length === 0 &&
+    stored.mode === (await modeInDoubt(db, repository)) &&
     (await memberStandings(db, repository, stored)).length === stored.members.length;
   const readAt = gate.now();
   const live = current ? null : await readGroup(github, job.base, job.commit);

@@ -79,6 +79,10 @@ function describeGovernance(because: Governance): string {
       return `${because.agent.login} opened it`;
     case "push":
       return `${because.agent.login} pushed to it`;
+    case "retarget":
+      return `${because.agent.login} changed its base`;
+    case "reopen":
+      return `${because.agent.login} reopened it`;
     case "commit":
       return `commit ${abbreviate(because.commit)} names an agent`;
     case "branch":

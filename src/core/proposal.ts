@@ -8,7 +8,7 @@ import type { Account, Digest, Oid, SessionId } from "./ids.ts";
 
 export type Governance =
   | { kind: "everyone" | "execution" }
-  | { kind: "author" | "push"; agent: Account }
+  | { kind: "author" | "push" | "retarget" | "reopen"; agent: Account }
   | { kind: "commit"; commit: Oid }
   | { kind: "branch"; branch: string }
   | { kind: "unattributed-push" };

@@ -4,7 +4,7 @@ import { governance } from "../core/governance.ts";
 import type { Account, Digest } from "../core/ids.ts";
 import { endSession, enlist, moveTo, passedThrough } from "../core/proposal.ts";
 import type { Push } from "../core/trail.ts";
-import { readRequesters } from "../github/read-people.ts";
+import { readLastActor, readRequesters } from "../github/read-people.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import type { Pushes } from "./follow-pushes.ts";
 import type { Heads } from "./heads.ts";
@@ -41,7 +41,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     pushes.founding.some(({ by }) => by === null) ||
     state.unattributed;
   await noteFounders(passage);
-  govern(passage);
+  await govern(passage, lastHead === undefined);
   if (!state.governed || !state.reading) {
     state.unexamined.unshift(...pushes.stray);
     return;
@@ -81,17 +81,28 @@ async function noteFounders({ live, hearing: { proposal: state }, heads, pushes 
     if (by && (commits.has(after) || after === first)) enlist(state.pushers, by);
 }
 
-function govern({ pass, live, pushes, hearing: { proposal: state, record } }: Passage): void {
+async function govern(
+  { pass, live, pushes, hearing: { proposal: state, record } }: Passage,
+  first: boolean,
+): Promise<void> {
   if (state.governed) return;
   const pushedBy = [
     ...state.pushers,
     ...[...pushes.founding, ...state.unexamined, ...pushes.stray].map(({ by }) => by),
   ];
   const agentCommit = state.reading?.agentCommit ?? null;
-  state.governed = governance(
-    { author: state.author, pushedBy, agentCommit, branch: live.headBranch },
-    pass.inForce.policy,
-  );
+  const { gate, inForce } = pass;
+  const traces = { author: state.author, pushedBy, agentCommit, branch: live.headBranch };
+  state.governed = governance({ ...traces, retargetedBy: null, reopenedBy: null }, inForce.policy);
+  if (!state.governed) {
+    // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
+    const retargeted = live.lastRetargeted && (first || live.base !== state.base);
+    const reopened = live.lastReopened && (first || live.lastReopened.id !== state.reopened);
+    const retargetedBy = retargeted ? await readLastActor(gate.github, live.number, "BaseRefChangedEvent") : null;
+    const reopenedBy = reopened ? await readLastActor(gate.github, live.number, "ReopenedEvent") : null;
+    state.reopened = live.lastReopened?.id ?? null;
+    state.governed = governance({ ...traces, retargetedBy, reopenedBy }, inForce.policy);
+  }
   if (state.governed) record({ type: "governed", because: state.governed });
 }
 

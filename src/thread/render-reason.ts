@@ -90,7 +90,7 @@ function explain(reason: Reason): string {
         ? "the policy requires an objective. Accept an issue for this agent with `/objective` and `/accept`, and have the pull request say that it closes that issue."
         : `this works under objective #${reason.issue}, which ${INACTIVE[reason.why]}.`;
     case "not-governed":
-      return "no agent opened this pull request, pushed to it or left a mark on it.";
+      return "no agent opened or reopened this pull request, pushed to it, changed its base or left a mark on it.";
     case "approval-needed":
       return [
         "a person has to approve these exact changes.",
@@ -142,6 +142,10 @@ export function renderGovernance(because: Governance): string {
       return `${who(because.agent)} opened it`;
     case "push":
       return `${who(because.agent)} pushed to it`;
+    case "retarget":
+      return `${who(because.agent)} changed its base`;
+    case "reopen":
+      return `${who(because.agent)} reopened it`;
     case "commit":
       return `commit \`${because.commit.slice(0, 12)}\` names an agent`;
     case "branch":

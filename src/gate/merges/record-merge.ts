@@ -97,7 +97,9 @@ export async function recordMerge(
 /** A person's pull request, merged as the App last saw it. */
 function isLeftAlone(state: PullRequestState, live: LivePullRequest, witnessed: Delivery<ThreadNotice>[]): boolean {
   const unchanged = state.trail?.head === live.head && witnessed.every(({ notice }) => notice.kind !== "pushed");
-  return state.governed === null && unchanged && Boolean(state.reading?.mergeBase);
+  const redirected =
+    (live.lastRetargeted !== null && live.base !== state.base) || (live.lastReopened?.id ?? null) !== state.reopened;
+  return state.governed === null && unchanged && !redirected && Boolean(state.reading?.mergeBase);
 }
 
 function isAnswering({ name }: Command): boolean {

@@ -112,6 +112,8 @@ export class PullModel {
   /** Takes in the facts after any act. */
   observe(facts: PullFacts, outlook: Outlook): void {
     const earlier = this.facts;
+    // It is always the agent that reopens and retargets.
+    if ((facts.open && !earlier.open) || facts.base !== earlier.base) this.#governed.may = true;
     if (facts.open && !earlier.open) this.#reopen(outlook);
     if (!facts.open && earlier.open) this.#doubtRevisions()();
     if (facts.base !== earlier.base) this.#recent.traces.push(this.#doubtGrants(({ heard }) => heard));

@@ -64,7 +64,7 @@ export class ObjectiveHearing {
   }
 
   async obey(command: ObjectiveCommand, heard: Heard): Promise<Result> {
-    const { comment, intact, rewritten } = heard;
+    const { comment, rewritten } = heard;
     const { policy } = this.pass.inForce;
     const contract = { policy, objectives: [], amendments: [] };
     const { requirements } = assess(null, contract, NOBODY);
@@ -77,8 +77,7 @@ export class ObjectiveHearing {
     }
     // The parties are left out: whoever wrote the issue may accept it.
     const cause = disqualification({ by: comment.by, rights }, requirements, policy, NOBODY);
-    const refusal =
-      impersonal(comment, policy) ?? (cause && { cause }) ?? (intact ? null : { cause: "edited" as const });
+    const refusal = impersonal(comment, policy) ?? (cause && { cause });
     const result = refusal
       ? { refusal }
       : command.name === "complete"
@@ -109,7 +108,7 @@ export class ObjectiveHearing {
 
   async #accept(
     { prefix, agents: logins }: Extract<Command, { name: "accept" }>,
-    { comment }: Heard,
+    { comment, intact }: Heard,
     offer: Offer | Refusal,
   ): Promise<Result> {
     if ("cause" in offer) return { refusal: offer };
@@ -124,8 +123,14 @@ export class ObjectiveHearing {
     }
     const ids = [...new Set(agents.map(({ id }) => id))].sort();
     const { objective: earlier, live } = this;
-    if (earlier?.status === "active" && earlier.draft === offer.digest && earlier.agents.join() === ids.join())
-      return {};
+    const same = earlier?.status === "active" && earlier.draft === offer.digest && earlier.agents.join() === ids.join();
+    if (!intact) {
+      // Had it been read in time, it would have replaced the earlier acceptance and then been withdrawn.
+      if (earlier?.status === "active" && !same && comment.at >= earlier.at)
+        endObjective(earlier, "suspended", null, this.#record);
+      return { refusal: { cause: "edited" } };
+    }
+    if (same) return {};
     const { criteria, obligations } = offer.draft;
     this.objective = {
       issue: offer.issue.number,

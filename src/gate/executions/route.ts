@@ -52,9 +52,10 @@ export function route(
   };
 }
 
-/** A claim can come back unsent, so until its fate is known people can still say no. */
-function hears({ stage }: Execution, { name }: AnsweringCommand): boolean {
-  return stage === "pending" || (stage === "claimed" && (name === "deny" || name === "revoke"));
+/** A claim can come back unsent, and what closing the thread ended can be asked for again, so people can still say no. */
+function hears({ stage, fate }: Execution, { name }: AnsweringCommand): boolean {
+  const mayReturn = stage === "claimed" || (stage === "ended" && fate?.kind === "closed");
+  return stage === "pending" || (mayReturn && (name === "deny" || name === "revoke"));
 }
 
 async function put(docket: Docket, execution: Execution, command: AnsweringCommand, heard: Heard): Promise<Result> {

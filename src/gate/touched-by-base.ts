@@ -3,6 +3,7 @@ import type { Oid } from "../core/ids.ts";
 import type { RepositoryNotice } from "../core/notice.ts";
 import { DIRECTORY, decodeTree } from "../core/tree.ts";
 import { directoriesOf } from "../github/diff-trees.ts";
+import { GitHubError } from "../github/github-error.ts";
 import { loadDocument } from "../store/documents.ts";
 import { loadProposal, openProposalsInto } from "../store/proposals.ts";
 import { queuedJobs } from "../store/queue.ts";
@@ -17,7 +18,17 @@ type BranchMoved = Extract<RepositoryNotice, { kind: "branch-moved" }>;
  * something that git would follow, or it edits a path on which what would land depends. However many are open, this
  * costs one request, for the tree that their next pass needs.
  */
-export async function touchedByBase(gate: Gate, { branch, isDefault, effect }: BranchMoved): Promise<number[]> {
+export async function touchedByBase(gate: Gate, push: BranchMoved): Promise<number[]> {
+  try {
+    return await findTouched(gate, push);
+  } catch (error) {
+    if (!(error instanceof GitHubError) || error.pause !== null) throw error;
+    // Anyone can push a tree that cannot be read, and all of the repository's other news waits in the same job.
+    return findTouched(gate, { ...push, effect: null });
+  }
+}
+
+async function findTouched(gate: Gate, { branch, isDefault, effect }: BranchMoved): Promise<number[]> {
   const { db, repository, trees } = gate;
   const touched: number[] = [];
   // A pass that is under way may have read the old tip, and has stored nothing yet to compare with the new one.

@@ -3,6 +3,7 @@ import { REQUIRED_CHECK } from "../core/standing.ts";
 import { TooLarge } from "../core/too-large.ts";
 import { verdictOf } from "../core/verdict.ts";
 import { GitHubError } from "../github/github-error.ts";
+import { loadCheck } from "../store/checks.ts";
 import { appendToLedger } from "../store/ledger.ts";
 import { loadProposal } from "../store/proposals.ts";
 import { findStandings } from "../store/standings.ts";
@@ -53,7 +54,9 @@ export async function shutPullRequest(
         gate.key,
       );
     }
-    const place = { commit, name: whereabouts.name ?? last?.name ?? REQUIRED_CHECK };
+    // With its base unread, it may have been retargeted to where another pull request's green would count for it.
+    const inherits = (await loadCheck(db, repository, { commit, name: REQUIRED_CHECK })).passing;
+    const place = { commit, name: whereabouts.name ?? (last && !inherits ? last.name : REQUIRED_CHECK) };
     await stand(
       db,
       { proposal, repository, number },

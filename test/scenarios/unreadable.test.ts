@@ -15,3 +15,25 @@ story("a push whose tree cannot be read holds up nothing else in the repository"
 
   await expectCheck(pull, "failure", "revision-mismatch");
 });
+
+story(
+  "a pull request that cannot be read after a retarget does not keep a green that it inherited",
+  async ({ world }) => {
+    const { agent, maintainer, clone } = world;
+    await maintainer.setBranch("release", await maintainer.push("main", { [POLICY]: "branches: [main, release]\n" }));
+    await agent.setBranch("scratch", clone.tip("main"));
+    const { pull: first } = await approvedProposal(world);
+    await agent.merge(first, "squash");
+    const second = await agent.open("work", { base: "scratch" });
+    const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes(`"number":${second.number}`), {
+      status: 502,
+    });
+
+    await agent.edit(second, { base: "release" });
+
+    await expectCheck(second, "failure", "cannot-evaluate");
+    repair();
+    await world.wait(10_000);
+    await expectCheck(second, "action_required", "approval-needed");
+  },
+);

@@ -5,7 +5,8 @@ import { readIssue } from "../github/read-issue.ts";
 import { finishDeliveries, pendingDeliveries } from "../store/deliveries.ts";
 import { loadClaims, loadObjective, saveObjective } from "../store/objectives.ts";
 import { loadExecutions } from "../store/proposals.ts";
-import { enqueue, queuedJobs } from "../store/queue.ts";
+import { enqueue, enqueueAll, type Job, queuedJobs } from "../store/queue.ts";
+import type { Db } from "../store/tables.ts";
 import { Docket } from "./executions/docket.ts";
 import { route } from "./executions/route.ts";
 import type { Gate } from "./gate.ts";
@@ -16,6 +17,21 @@ import { repairStatusComments } from "./repair-status-comments.ts";
 
 /** One pass over an issue. Any change to its objective makes every proposal that claims it due. */
 export async function reconcileIssue(gate: Gate, number: number): Promise<void> {
+  const { db, repository } = gate;
+  try {
+    await reconcile(gate, number);
+  } catch (error) {
+    // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
+    await db.transaction().execute(async (db) => enqueueAll(db, await claimantsOf(db, repository, number), gate.now()));
+    throw error;
+  }
+}
+
+async function claimantsOf(db: Db, repository: number, issue: number): Promise<Job[]> {
+  return (await loadClaims(db, repository, issue)).map(({ number }) => ({ kind: "pull-request", repository, number }));
+}
+
+async function reconcile(gate: Gate, number: number): Promise<void> {
   const { db, github, repository } = gate;
   const deliveries = await pendingDeliveries<ThreadNotice>(db, { kind: "issue", repository, number });
   const notices = deliveries.map(({ notice }) => notice);
@@ -71,11 +87,7 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
   if (objective && (JSON.stringify(objective) !== before || outcomes.some(({ refresh }) => refresh))) {
     pass.write(async (db, now) => {
       await saveObjective(db, repository, objective);
-      const claimants = (await loadClaims(db, repository, number)).map((claim) => ({
-        kind: "pull-request" as const,
-        repository,
-        number: claim.number,
-      }));
+      const claimants = await claimantsOf(db, repository, number);
       // A pass that is under way may be about to store its first claim.
       const own = docket.pending.length > 0 ? [thread.job] : [];
       for (const job of [...own, ...claimants, ...(await queuedJobs(db, repository, "pull-request"))])

@@ -1,4 +1,4 @@
-import { approvedProposal, expectCheck, POLICY, story } from "../support/world.ts";
+import { acceptedObjective, approvedProposal, EDIT, expectCheck, POLICY, story } from "../support/world.ts";
 
 story("a push whose tree cannot be read holds up nothing else in the repository", async ({ world }) => {
   const { agent, maintainer, clone } = world;
@@ -37,3 +37,14 @@ story(
     await expectCheck(second, "action_required", "approval-needed");
   },
 );
+
+story("an objective whose comments cannot be read still ends when its issue is closed", async ({ world }) => {
+  const { issue, body } = await acceptedObjective(world, "- [ ] Raise the retries in `src/limits.ts`");
+  const pull = await world.agent.propose("work", EDIT, { body });
+  await world.reviewer.approve(pull);
+  world.fail(({ body }) => /issue\(number.*comments\(/.test(JSON.stringify(body ?? "")), { status: 502 });
+
+  await world.maintainer.editIssue(issue, { state: "closed" });
+
+  await expectCheck(pull, "failure", "objective-inactive");
+});

@@ -6,6 +6,8 @@ import { endSession, enlist, moveTo, passedThrough } from "../core/proposal.ts";
 import type { Push } from "../core/trail.ts";
 import { readLastActor, readRequesters } from "../github/read-people.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
+import { readLayersOn } from "../github/read-stack.ts";
+import { enqueue } from "../store/queue.ts";
 import type { Pushes } from "./follow-pushes.ts";
 import type { Heads } from "./heads.ts";
 import type { Hearing } from "./hearing.ts";
@@ -40,6 +42,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     pushes.trail.undelivered.some(({ by }) => by === null) ||
     pushes.founding.some(({ by }) => by === null) ||
     state.unattributed;
+  if (lastHead ? live.base !== state.base : live.lastRetargeted) await wakeLayersAbove(passage);
   await noteFounders(passage);
   await govern(passage, lastHead === undefined);
   if (!state.governed || !state.reading) {
@@ -70,6 +73,13 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
   }
   noteRetarget(passage);
   await shift(passage, current);
+}
+
+/** The layers of a stack land where its lowest does, and GitHub announces a retarget only on that one. */
+async function wakeLayersAbove({ pass, live }: Passage): Promise<void> {
+  const { github, repository } = pass.gate;
+  for (const number of await readLayersOn(github, live.headBranch))
+    pass.write((db, now) => enqueue(db, { kind: "pull-request", repository, number }, now));
 }
 
 /** Those who pushed this pull request's commits before it was opened. */

@@ -1,0 +1,15 @@
+import { z } from "zod";
+import type { RepositoryConnection } from "./connection.ts";
+
+const MAX_PAGES = 10;
+
+/** The open layers of stacks that target this branch. */
+export async function readLayersOn(github: RepositoryConnection, branch: string): Promise<number[]> {
+  const pulls = await github.list(
+    "GET /repos/{owner}/{repo}/pulls",
+    { state: "open", base: branch },
+    z.array(z.object({ number: z.number(), stack: z.object({}).nullish() })),
+    MAX_PAGES,
+  );
+  return pulls.filter(({ stack }) => stack).map(({ number }) => number);
+}

@@ -13,3 +13,13 @@ export async function readLayersOn(github: RepositoryConnection, branch: string)
   );
   return pulls.filter(({ stack }) => stack).map(({ number }) => number);
 }
+
+/** The branch that a pull request's stack lands on, or null if it is in none. */
+export async function readStackBranch(github: RepositoryConnection, number: number): Promise<string | null> {
+  const { stack } = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
+  );
+  return stack?.base.ref ?? null;
+}

@@ -7,6 +7,7 @@ import { emptyDigest, endSession } from "../../core/proposal.ts";
 import { REQUIRED_CHECK } from "../../core/standing.ts";
 import { readLanded } from "../../github/read-landed.ts";
 import type { LivePullRequest } from "../../github/read-pull-request.ts";
+import { readStackBranch } from "../../github/read-stack.ts";
 import type { Delivery } from "../../store/deliveries.ts";
 import { loadDocument } from "../../store/documents.ts";
 import { enqueue } from "../../store/queue.ts";
@@ -48,7 +49,8 @@ export async function recordMerge(
     return false;
 
   // A merged layer of a stack names the branch below it again, not the one that it landed on.
-  const target = (found.lastRetargeted?.id ?? null) === state.retargeted ? state.base : found.base;
+  const stacked = found.base === found.defaultBranch.name ? null : await readStackBranch(github, number);
+  const target = stacked ?? ((found.lastRetargeted?.id ?? null) === state.retargeted ? state.base : found.base);
   const merge = await readLanded(github, { number, base: target, head: found.head });
   const base = { name: target, tip: merge.tip };
   const live = { ...found, base: target, baseTip: merge.tip, rebaseMergeAllowed: merge.method === "rebase" };

@@ -4,8 +4,10 @@ import { governance } from "../core/governance.ts";
 import type { Account, Digest } from "../core/ids.ts";
 import { endSession, enlist, moveTo, passedThrough } from "../core/proposal.ts";
 import type { Push } from "../core/trail.ts";
-import { readRequesters } from "../github/read-people.ts";
+import { readLastActor, readRequesters } from "../github/read-people.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
+import { readLayersOn } from "../github/read-stack.ts";
+import { enqueue } from "../store/queue.ts";
 import type { Pushes } from "./follow-pushes.ts";
 import type { Heads } from "./heads.ts";
 import type { Hearing } from "./hearing.ts";
@@ -40,8 +42,9 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     pushes.trail.undelivered.some(({ by }) => by === null) ||
     pushes.founding.some(({ by }) => by === null) ||
     state.unattributed;
+  if (lastHead ? live.base !== state.base : live.lastRetargeted) await wakeLayersAbove(passage);
   await noteFounders(passage);
-  govern(passage);
+  await govern(passage, lastHead === undefined);
   if (!state.governed || !state.reading) {
     state.unexamined.unshift(...pushes.stray);
     return;
@@ -73,6 +76,13 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
   await shift(passage, current);
 }
 
+/** The layers of a stack land where its lowest does, and GitHub announces a retarget only on that one. */
+async function wakeLayersAbove({ pass, live }: Passage): Promise<void> {
+  const { github, repository } = pass.gate;
+  for (const number of await readLayersOn(github, live.headBranch))
+    pass.write((db, now) => enqueue(db, { kind: "pull-request", repository, number }, now));
+}
+
 /** Those who pushed this pull request's commits before it was opened. */
 async function noteFounders({ live, hearing: { proposal: state }, heads, pushes }: Passage): Promise<void> {
   if (pushes.founding.length === 0 || !state.reading?.mergeBase) return;
@@ -82,17 +92,28 @@ async function noteFounders({ live, hearing: { proposal: state }, heads, pushes 
     if (by && (commits.has(after) || after === first)) enlist(state.pushers, by);
 }
 
-function govern({ pass, live, pushes, hearing: { proposal: state, record } }: Passage): void {
+async function govern(
+  { pass, live, pushes, hearing: { proposal: state, record } }: Passage,
+  first: boolean,
+): Promise<void> {
   if (state.governed) return;
   const pushedBy = [
     ...state.pushers,
     ...[...pushes.founding, ...state.unexamined, ...pushes.stray].map(({ by }) => by),
   ];
   const agentCommit = state.reading?.agentCommit ?? null;
-  state.governed = governance(
-    { author: state.author, pushedBy, agentCommit, branch: live.headBranch },
-    pass.inForce.policy,
-  );
+  const { gate, inForce } = pass;
+  const traces = { author: state.author, pushedBy, agentCommit, branch: live.headBranch };
+  state.governed = governance({ ...traces, retargetedBy: null, reopenedBy: null }, inForce.policy);
+  if (!state.governed) {
+    // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
+    const retargeted = live.lastRetargeted && (first || live.base !== state.base);
+    const reopened = live.lastReopened && (first || live.lastReopened.id !== state.reopened);
+    const retargetedBy = retargeted ? await readLastActor(gate.github, live.number, "BaseRefChangedEvent") : null;
+    const reopenedBy = reopened ? await readLastActor(gate.github, live.number, "ReopenedEvent") : null;
+    state.reopened = live.lastReopened?.id ?? null;
+    state.governed = governance({ ...traces, retargetedBy, reopenedBy }, inForce.policy);
+  }
   if (state.governed) record({ type: "governed", because: state.governed });
 }
 

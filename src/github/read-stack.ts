@@ -1,0 +1,25 @@
+import { z } from "zod";
+import type { RepositoryConnection } from "./connection.ts";
+
+const MAX_PAGES = 10;
+
+/** The open layers of stacks that target this branch. */
+export async function readLayersOn(github: RepositoryConnection, branch: string): Promise<number[]> {
+  const pulls = await github.list(
+    "GET /repos/{owner}/{repo}/pulls",
+    { state: "open", base: branch },
+    z.array(z.object({ number: z.number(), stack: z.object({}).nullish() })),
+    MAX_PAGES,
+  );
+  return pulls.filter(({ stack }) => stack).map(({ number }) => number);
+}
+
+/** The branch that a pull request's stack lands on, or null if it is in none. */
+export async function readStackBranch(github: RepositoryConnection, number: number): Promise<string | null> {
+  const { stack } = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
+  );
+  return stack?.base.ref ?? null;
+}

@@ -4,7 +4,7 @@ import { governance } from "../core/governance.ts";
 import type { Account, Digest } from "../core/ids.ts";
 import { endSession, enlist, moveTo, passedThrough } from "../core/proposal.ts";
 import type { Push } from "../core/trail.ts";
-import { readLastActor, readRequesters } from "../github/read-people.ts";
+import { readRequesters } from "../github/read-people.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import { readLayersOn } from "../github/read-stack.ts";
 import { enqueue } from "../store/queue.ts";
@@ -44,7 +44,7 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     state.unattributed;
   if (lastHead ? live.base !== state.base : live.lastRetargeted) await wakeLayersAbove(passage);
   await noteFounders(passage);
-  await govern(passage, lastHead === undefined);
+  govern(passage, lastHead === undefined);
   if (!state.governed || !state.reading) {
     state.unexamined.unshift(...pushes.stray);
     return;
@@ -92,28 +92,19 @@ async function noteFounders({ live, hearing: { proposal: state }, heads, pushes 
     if (by && (commits.has(after) || after === first)) enlist(state.pushers, by);
 }
 
-async function govern(
-  { pass, live, pushes, hearing: { proposal: state, record } }: Passage,
-  first: boolean,
-): Promise<void> {
+function govern({ pass, live, pushes, hearing: { proposal: state, record } }: Passage, first: boolean): void {
   if (state.governed) return;
   const pushedBy = [
     ...state.pushers,
     ...[...pushes.founding, ...state.unexamined, ...pushes.stray].map(({ by }) => by),
   ];
   const agentCommit = state.reading?.agentCommit ?? null;
-  const { gate, inForce } = pass;
-  const traces = { author: state.author, pushedBy, agentCommit, branch: live.headBranch };
-  state.governed = governance({ ...traces, retargetedBy: null, reopenedBy: null }, inForce.policy);
-  if (!state.governed) {
-    // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
-    const retargeted = live.lastRetargeted && (first || live.base !== state.base);
-    const reopened = live.lastReopened && (first || live.lastReopened.id !== state.reopened);
-    const retargetedBy = retargeted ? await readLastActor(gate.github, live.number, "BaseRefChangedEvent") : null;
-    const reopenedBy = reopened ? await readLastActor(gate.github, live.number, "ReopenedEvent") : null;
-    state.reopened = live.lastReopened?.id ?? null;
-    state.governed = governance({ ...traces, retargetedBy, reopenedBy }, inForce.policy);
-  }
+  // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
+  const retargetedBy = first || live.base !== state.base ? (live.lastRetargeted?.actor ?? null) : null;
+  const reopenedBy = live.lastReopened?.actor ?? null;
+  const traces = { author: state.author, pushedBy, retargetedBy, reopenedBy, agentCommit, branch: live.headBranch };
+  state.governed = governance(traces, pass.inForce.policy);
+  state.reopened = live.lastReopened?.id ?? null;
   if (state.governed) record({ type: "governed", because: state.governed });
 }
 

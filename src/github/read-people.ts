@@ -3,7 +3,7 @@ import { ROLES, type Role } from "../core/approver.ts";
 import type { Account } from "../core/ids.ts";
 import type { Connection, RepositoryConnection } from "./connection.ts";
 import { unless } from "./github-error.ts";
-import { ACTOR, graphqlAccount, nodes, restAccount } from "./shapes.ts";
+import { restAccount } from "./shapes.ts";
 
 const permission = z.object({
   permission: z.enum(ROLES),
@@ -41,24 +41,6 @@ export async function readRequesters(github: RepositoryConnection, number: numbe
     Number.POSITIVE_INFINITY,
   );
   return events.flatMap(({ event, actor }) => (event === "copilot_work_started" && actor ? [actor] : []));
-}
-
-const EVENT_TYPES = { ReopenedEvent: "REOPENED_EVENT", BaseRefChangedEvent: "BASE_REF_CHANGED_EVENT" };
-
-/** Who caused a pull request's last event of this type. */
-export async function readLastActor(
-  github: RepositoryConnection,
-  number: number,
-  type: keyof typeof EVENT_TYPES,
-): Promise<Account | null> {
-  const { pullRequest } = await github.query(
-    `pullRequest(number: $number) {
-      timelineItems(last: 1, itemTypes: [${EVENT_TYPES[type]}]) { nodes { ... on ${type} { actor { ${ACTOR} } } } }
-    }`,
-    { "number: Int!": number },
-    z.object({ pullRequest: z.object({ timelineItems: nodes(z.object({ actor: graphqlAccount })) }) }),
-  );
-  return pullRequest.timelineItems[0]?.actor ?? null;
 }
 
 export function readAccount(github: Connection, login: string): Promise<Account | null> {

@@ -4,6 +4,7 @@ import { COMPARISON_HINT, comparisonHint, type ListedCommits } from "./compariso
 import type { RepositoryConnection } from "./connection.ts";
 import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
 import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./read-required.ts";
+import { readStackBranch } from "./read-stack.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
 import { resolveRef } from "./resolve-ref.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
@@ -11,6 +12,7 @@ import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
 interface Moment {
   id: string;
   createdAt: number;
+  actor: Account | null;
 }
 
 /** A pull request as GitHub has it now. */
@@ -47,7 +49,7 @@ export interface LivePullRequest extends PolicySource {
 }
 
 const lastEvent = (type: string, itemType: string): string =>
-  `timelineItems(last: 1, itemTypes: [${itemType}]) { nodes { ... on ${type} { id createdAt } } }`;
+  `timelineItems(last: 1, itemTypes: [${itemType}]) { nodes { ... on ${type} { id createdAt actor { ${ACTOR} } } } }`;
 
 const FIELDS = `
   url rebaseMergeAllowed ${POLICY_SOURCE.fields}
@@ -64,7 +66,9 @@ const FIELDS = `
     ${postsField("review")}
   }`;
 
-const moment = nodes(z.object({ id: z.string(), createdAt: timestamp })).transform((list) => list[0] ?? null);
+const moment = nodes(z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount })).transform(
+  (list) => list[0] ?? null,
+);
 const state = z.enum(["OPEN", "CLOSED", "MERGED"]);
 const associated = z.object({ number: z.number(), url: z.string(), state, baseRefName: z.string(), headRefOid: Oid });
 
@@ -150,19 +154,14 @@ export async function readPullRequest(
   };
 }
 
-/** By REST, because asking a GitHub Enterprise Server that has no stacks for the GraphQL field would be an error. */
 async function readStackBase(
   github: RepositoryConnection,
   number: number,
 ): Promise<{ name: string; tip: Oid | null } | null> {
-  const { stack } = await github.rest(
-    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
-    { pull_number: number },
-    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
-  );
-  if (!stack) return null;
-  const [found] = await resolveRef(github, `refs/heads/${stack.base.ref}`);
-  return { name: stack.base.ref, tip: found?.commit ?? null };
+  const name = await readStackBranch(github, number);
+  if (name === null) return null;
+  const [found] = await resolveRef(github, `refs/heads/${name}`);
+  return { name, tip: found?.commit ?? null };
 }
 
 /** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */

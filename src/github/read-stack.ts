@@ -14,7 +14,10 @@ export async function readLayersOn(github: RepositoryConnection, branch: string)
   return pulls.filter(({ stack }) => stack).map(({ number }) => number);
 }
 
-/** The branch that a pull request's stack lands on, or null if it is in none. */
+/**
+ * The branch that a pull request's stack lands on, or null if it is in none. By REST, because asking a GitHub Enterprise
+ * Server that has no stacks for the GraphQL field would be an error.
+ */
 export async function readStackBranch(github: RepositoryConnection, number: number): Promise<string | null> {
   const { stack } = await github.rest(
     "GET /repos/{owner}/{repo}/pulls/{pull_number}",

@@ -5,6 +5,10 @@ import pg from "pg";
 /** Calls `use` with an empty SQLite database, and then with an empty one on TEST_DATABASE_URL's server. */
 export async function onEachDatabase(folder, use) {
   await use("SQLite", `sqlite:${join(folder, "countersign.db")}`);
+  await onPostgres((url) => use("PostgreSQL", url));
+}
+
+export async function onPostgres(use) {
   if (!process.env.TEST_DATABASE_URL) return console.log("PostgreSQL: skipped, since TEST_DATABASE_URL is not set.");
   const url = new URL(process.env.TEST_DATABASE_URL);
   const admin = new pg.Client(url.href);
@@ -13,7 +17,7 @@ export async function onEachDatabase(folder, use) {
   await admin.query(`create database ${name}`);
   url.pathname = name;
   try {
-    await use("PostgreSQL", url.href);
+    return await use(url.href);
   } finally {
     await admin.query(`drop database ${name} with (force)`).finally(() => admin.end());
   }

@@ -3,7 +3,6 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { RestClient } from "../dist/sandbox/script/rest-client.js";
-import { copyProposals } from "./rig/copy-proposals.js";
 import { MAX_GROWTH, MAX_MEGABYTES } from "./rig/targets.js";
 import { withRig } from "./rig/with-rig.js";
 
@@ -21,10 +20,9 @@ function addBranches(dataDir, count) {
   git(["pack-refs", "--all"]);
 }
 
-/** With `inFull`, every pull request is really opened. Otherwise one batch is at each size, beside stored copies. */
-export function openProposals(inFull) {
+export function openProposals() {
   return withRig(
-    async ({ api, repo, env, agent, maintainer, sandbox, server, settle, cost }) => {
+    async ({ api, repo, agent, maintainer, sandbox, server, settle, cost }) => {
       const rest = new RestClient(`${api}/repos/${repo}`, agent.token);
       let opened = 0;
       const openBatch = async () => {
@@ -34,12 +32,11 @@ export function openProposals(inFull) {
         await settle();
         const checks = (await sandbox.call("takeTraffic")).filter(({ what }) => /^POST .*\/check-runs$/.test(what));
         assert.equal(checks.length, BATCH);
+        if (process.stderr.isTTY) process.stderr.write(`${opened} pull requests are open\r`);
       };
-      await openBatch();
       const runs = [];
       for (const size of SIZES) {
-        if (!inFull) await copyProposals(env.DATABASE_URL, size - BATCH);
-        while (inFull && opened < size - BATCH) await openBatch();
+        while (opened < size - BATCH) await openBatch();
         const opening = (await cost(openBatch)).cpu / BATCH;
         await cost(() => maintainer.push("main", { [`old-${size}.txt`]: "old" }));
         const basePush = await cost(() => maintainer.push("main", { [`old-${size}.txt`]: null }));
@@ -62,6 +59,6 @@ export function openProposals(inFull) {
         { what: "peak MB at 10,000 open", value: large.peak, most: MAX_MEGABYTES },
       ];
     },
-    (dataDir) => addBranches(dataDir, inFull ? SIZES[1] : 3 * BATCH),
+    { prepare: (dataDir) => addBranches(dataDir, SIZES[1]) },
   );
 }

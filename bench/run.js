@@ -5,12 +5,11 @@ import { deliveries } from "./deliveries.js";
 import { latency } from "./latency.js";
 import { openProposals } from "./open-proposals.js";
 
-const USUAL = { decide: decisions, files: changedFiles, deliveries, latency, proposals: () => openProposals(false) };
-const PARTS = { ...USUAL, "proposals-in-full": () => openProposals(true) };
+const PARTS = { decide: decisions, files: changedFiles, deliveries, latency, proposals: openProposals };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(USUAL);
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (!names.every((name) => Object.hasOwn(PARTS, name))) {
-  console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all but the last.`);
+  console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all.`);
   process.exit(2);
 }
 

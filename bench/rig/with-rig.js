@@ -10,7 +10,7 @@ import { startChild } from "./start-child.js";
 const BETWEEN_STEPS = 1100;
 
 /** Gives `measure` a new sandbox and a new server, each in its own process. `prepare` can add to the sandbox's data. */
-export async function withRig(measure, prepare) {
+export async function withRig(measure, { prepare, databaseUrl } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "countersign-bench-"));
   const [sandbox, server] = await Promise.all(["sandbox-process.js", "server-process.js"].map(startChild));
   try {
@@ -28,6 +28,7 @@ export async function withRig(measure, prepare) {
       PORT: "0",
       LOG_LEVEL: "error",
       SWEEP_MINUTES: "0",
+      ...(databaseUrl && { DATABASE_URL: databaseUrl }),
     };
     const url = await server.call("start", env);
     await sandbox.call("deliverTo", url);

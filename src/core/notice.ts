@@ -9,6 +9,8 @@ export type ThreadNotice =
   | { kind: "changed"; head: Oid | null }
   | { kind: "opened"; head: Oid }
   | { kind: "pushed"; push: Push }
+  /** Through a stack, it now lands elsewhere than on its own base. The pull request's timeline does not say so. */
+  | { kind: "redirected"; head: Oid | null; by: Account }
   | { kind: "merged" }
   | { kind: "commented"; comment: Comment }
   | { kind: "tampered"; comment: string }

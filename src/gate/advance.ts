@@ -2,11 +2,13 @@ import { isAgent } from "../core/agents.ts";
 import type { BindingObjective } from "../core/contract.ts";
 import { governance } from "../core/governance.ts";
 import type { Account, Digest } from "../core/ids.ts";
+import type { ThreadNotice } from "../core/notice.ts";
 import { endSession, enlist, moveTo, passedThrough } from "../core/proposal.ts";
 import type { Push } from "../core/trail.ts";
 import { readRequesters } from "../github/read-people.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import { readLayersOn } from "../github/read-stack.ts";
+import { storeDelivery } from "../store/deliveries.ts";
 import { enqueue } from "../store/queue.ts";
 import type { Pushes } from "./follow-pushes.ts";
 import type { Heads } from "./heads.ts";
@@ -24,6 +26,8 @@ export interface Passage {
   hearing: Hearing<PullRequestState>;
   heads: Heads;
   pushes: Pushes;
+  /** The deliveries that this pass answers for. */
+  notices: ThreadNotice[];
   /** Given where the objectives are not to be read again. */
   objectives?: BindingObjective[];
 }
@@ -42,9 +46,12 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
     pushes.trail.undelivered.some(({ by }) => by === null) ||
     pushes.founding.some(({ by }) => by === null) ||
     state.unattributed;
-  if (lastHead ? live.base !== state.base : live.lastRetargeted) await wakeLayersAbove(passage);
+  // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
+  const moved = lastHead ? live.base !== state.base : live.lastRetargeted !== null;
+  const retargetedBy = redirectingAgent(passage, moved);
+  if (moved || retargetedBy) await wakeLayersAbove(passage, retargetedBy);
   await noteFounders(passage);
-  govern(passage, lastHead === undefined);
+  govern(passage, retargetedBy);
   if (!state.governed || !state.reading) {
     state.unexamined.unshift(...pushes.stray);
     return;
@@ -76,11 +83,22 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
   await shift(passage, current);
 }
 
+/** An agent that has just changed where it lands: by retargeting it or a layer below it, or by stacking it. */
+function redirectingAgent({ pass, live, notices }: Passage, moved: boolean): Account | null {
+  const accounts = notices.flatMap((notice) => (notice.kind === "redirected" ? [notice.by] : []));
+  if (moved && live.lastRetargeted?.actor) accounts.push(live.lastRetargeted.actor);
+  return accounts.find((account) => isAgent(account, pass.inForce.policy)) ?? null;
+}
+
 /** The layers of a stack land where its lowest does, and GitHub announces a retarget only on that one. */
-async function wakeLayersAbove({ pass, live }: Passage): Promise<void> {
+async function wakeLayersAbove({ pass, live }: Passage, by: Account | null): Promise<void> {
   const { github, repository } = pass.gate;
-  for (const number of await readLayersOn(github, live.headBranch))
-    pass.write((db, now) => enqueue(db, { kind: "pull-request", repository, number }, now));
+  for (const number of await readLayersOn(github, live.headBranch)) {
+    const job = { kind: "pull-request", repository, number } as const;
+    pass.write((db, now) =>
+      by ? storeDelivery(db, "layer-below", job, { kind: "redirected", head: null, by }, now) : enqueue(db, job, now),
+    );
+  }
 }
 
 /** Those who pushed this pull request's commits before it was opened. */
@@ -92,15 +110,16 @@ async function noteFounders({ live, hearing: { proposal: state }, heads, pushes 
     if (by && (commits.has(after) || after === first)) enlist(state.pushers, by);
 }
 
-function govern({ pass, live, pushes, hearing: { proposal: state, record } }: Passage, first: boolean): void {
+function govern(
+  { pass, live, pushes, hearing: { proposal: state, record } }: Passage,
+  retargetedBy: Account | null,
+): void {
   if (state.governed) return;
   const pushedBy = [
     ...state.pushers,
     ...[...pushes.founding, ...state.unexamined, ...pushes.stray].map(({ by }) => by),
   ];
   const agentCommit = state.reading?.agentCommit ?? null;
-  // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
-  const retargetedBy = first || live.base !== state.base ? (live.lastRetargeted?.actor ?? null) : null;
   const reopenedBy = live.lastReopened?.actor ?? null;
   const traces = { author: state.author, pushedBy, retargetedBy, reopenedBy, agentCommit, branch: live.headBranch };
   state.governed = governance(traces, pass.inForce.policy);

@@ -112,7 +112,7 @@ async function reconcile(
     ]);
     state.reading = reading;
     state.claims = claimedIssues(live.body, `${github.repository.owner}/${github.repository.name}`);
-    const passage = { pass, live, hearing, heads, pushes };
+    const passage = { pass, live, hearing, heads, pushes, notices };
     await advance(passage, hearUntil);
     await hearUntil(Number.POSITIVE_INFINITY);
     standing = await judgePullRequest(passage);

@@ -34,8 +34,8 @@ export interface Controls {
   enableMergeQueue(repo: string, branch: string, options?: { method?: MergeMethod }): void;
   advanceMergeQueue(repo: string, branch: string): Promise<QueueProgress>;
   addToMergeGroup(repo: string, number: number, files: Record<string, string>): Promise<void>;
-  /** Links open pull requests into a stack, from the bottom up. */
-  stack(repo: string, numbers: number[]): Promise<void>;
+  /** Links open pull requests into a stack, from the bottom up, as the maintainer unless `login` is given. */
+  stack(repo: string, numbers: number[], login?: string): Promise<void>;
   /** Presses one of a check run's own buttons. */
   pressButton(checkRunId: number, identifier: string, login: string): void;
   addTimelineEvent(number: number, event: string, actorLogin: string, repo?: string): void;
@@ -62,7 +62,8 @@ export function createControls(world: World): Controls {
       enableQueue(world, repositoryNamed(world, repo), branch, options?.method ?? "merge"),
     advanceMergeQueue: async (repo, branch) => advanceQueue(world, repositoryNamed(world, repo), branch),
     addToMergeGroup: async (repo, number, files) => addToGroup(world, repositoryNamed(world, repo), number, files),
-    stack: async (repo, numbers) => createStack(world, repositoryNamed(world, repo), MAINTAINER, numbers),
+    stack: async (repo, numbers, login = MAINTAINER.login) =>
+      createStack(world, repositoryNamed(world, repo), found(accountByLogin(login)), numbers),
     pressButton: (id, identifier, login) => pressButton(world, id, identifier, login),
     addTimelineEvent: (number, event, actorLogin, repo = "app") => {
       const [issue, actor] = [findIssue(world, repositoryNamed(world, repo), number), accountByLogin(actorLogin)];

@@ -37,6 +37,7 @@ const installation = z.object({ id: z.int() });
 const named = z.object({ id: z.int(), full_name: z.string().regex(/^[^/]+\/[^/]+$/) });
 const common = { installation, repository: named };
 const action = z.string();
+const base = z.object({ ref: z.string() });
 const paths = z.array(z.string());
 const number = z.int().positive();
 const edits = z.object({ body: z.object({ from: text }).optional(), base: z.object({}).optional() }).nullish();
@@ -101,6 +102,8 @@ const READERS = {
         body: text,
         merged: z.boolean().nullish(),
         head: z.object({ sha: Oid }),
+        base: base.optional(),
+        stack: z.object({ base }).nullish(),
       }),
     })
     .transform((event) => {
@@ -111,6 +114,8 @@ const READERS = {
       if (action === "synchronize" && before && after) {
         return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
       }
+      if (action === "stacked" && pull.stack?.base.ref !== pull.base?.ref)
+        return send({ kind: "redirected", head: pull.head.sha, by: sender });
       const matters =
         ["synchronize", "closed", "reopened", "stacked", "ready_for_review"].includes(action) ||
         event.changes?.base ||

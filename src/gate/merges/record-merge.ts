@@ -29,7 +29,7 @@ import { savePullRequest } from "../save-pull-request.ts";
 import { policyBefore } from "./policy-before.ts";
 
 /** The notices that tell of a pull request's life, as against talk about one that merged before the App came. */
-const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "merged"];
+const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "redirected", "merged"];
 
 /**
  * The one pass that judges a merged pull request as it stood at the merge, and records what landed. It leaves the job
@@ -81,7 +81,7 @@ export async function recordMerge(
   state.reading = await readCommits(heads, live, inForce, state.reading);
   if (!contract) state.claims = claimedIssues(live.body, `${github.repository.owner}/${github.repository.name}`);
   // The merge itself closes the issues of its objectives.
-  const passage = { pass, live, hearing, heads, pushes, objectives: contract?.objectives };
+  const passage = { pass, live, hearing, heads, pushes, notices, objectives: contract?.objectives };
   await advance(passage, hearUntil);
   await hearUntil(merge.at);
   if (state.governed || state.reading.mergeBase === null) await judge(passage, merge);
@@ -98,7 +98,8 @@ export async function recordMerge(
 
 /** A person's pull request, merged as the App last saw it. */
 function isLeftAlone(state: PullRequestState, live: LivePullRequest, witnessed: Delivery<ThreadNotice>[]): boolean {
-  const unchanged = state.trail?.head === live.head && witnessed.every(({ notice }) => notice.kind !== "pushed");
+  const unchanged =
+    state.trail?.head === live.head && witnessed.every(({ notice }) => !["pushed", "redirected"].includes(notice.kind));
   const redirected =
     (live.lastRetargeted !== null && live.base !== state.base) || (live.lastReopened?.id ?? null) !== state.reopened;
   return state.governed === null && unchanged && !redirected && Boolean(state.reading?.mergeBase);

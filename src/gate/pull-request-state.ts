@@ -1,4 +1,5 @@
 import type { Digest, Oid } from "../core/ids.ts";
+import type { ThreadNotice } from "../core/notice.ts";
 import type { Policy } from "../core/policy.ts";
 import { newProposal, type Proposal } from "../core/proposal.ts";
 import type { Push, Trail } from "../core/trail.ts";
@@ -46,6 +47,11 @@ export interface PullRequestState extends Proposal {
 
 export function pullRequestId(repository: number, number: number): string {
   return `${repository}/pull/${number}`;
+}
+
+/** Whether a pull request that targets this branch may land on another: it last did, or it has been stacked since. */
+export function mayLeave(branch: string, state: PullRequestState | null, notices: ThreadNotice[]): boolean {
+  return (state !== null && state.base !== branch) || notices.some(({ kind }) => kind === "redirected");
 }
 
 export function newPullRequestState(repository: number, live: LivePullRequest): PullRequestState {

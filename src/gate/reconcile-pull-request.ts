@@ -25,7 +25,7 @@ import { judgePullRequest } from "./judge-pull-request.ts";
 import { recordMerge } from "./merges/record-merge.ts";
 import { Pass } from "./pass.ts";
 import { People } from "./people.ts";
-import { newPullRequestState, type PullRequestState, pullRequestId } from "./pull-request-state.ts";
+import { mayLeave, newPullRequestState, type PullRequestState, pullRequestId } from "./pull-request-state.ts";
 import { readCommits } from "./read-head.ts";
 import { readOwners } from "./read-owners.ts";
 import { repairStatusComments } from "./repair-status-comments.ts";
@@ -62,7 +62,9 @@ async function reconcile(
   if (comment && !comment.by.bot && comment.commands.some(({ name }) => name === "approve"))
     people.expect(comment.by.login);
   const readAt = gate.now();
-  const live = await readPullRequest(github, number, whereabouts.head ?? stored?.trail?.head);
+  const live = await readPullRequest(github, number, whereabouts.head ?? stored?.trail?.head ?? null, (branch) =>
+    mayLeave(branch, stored, notices),
+  );
   const open = live.state === "OPEN";
   whereabouts.head = live.head;
   whereabouts.merged = live.state === "MERGED";

@@ -100,11 +100,15 @@ const schema = z.object({
   }),
 });
 
-/** `likelyHead` is the head that the caller expects. */
+/**
+ * `likelyHead` is the head that the caller expects. Even a pull request into the default branch can be a layer of a
+ * stack, but that is rare, so it is asked only if the caller has cause to think that it `mayLeave` that branch.
+ */
 export async function readPullRequest(
   github: RepositoryConnection,
   number: number,
-  likelyHead: Oid | null = null,
+  likelyHead: Oid | null,
+  mayLeave: (defaultBranch: string) => boolean,
 ): Promise<LivePullRequest> {
   const { pullRequest: pull, ...repository } = await github.query(
     FIELDS,
@@ -119,8 +123,9 @@ export async function readPullRequest(
       other.headRefOid === pull.headRefOid &&
       other.url.startsWith(`${repository.url}/`),
   );
+  const defaultBranch = repository.defaultBranchRef.name;
   const stacked =
-    pull.state === "OPEN" && pull.baseRefName !== repository.defaultBranchRef.name
+    pull.state === "OPEN" && (pull.baseRefName !== defaultBranch || mayLeave(defaultBranch))
       ? await readStackBase(github, number)
       : null;
   const hinted = stacked ? null : pull.extras?.hintComparison;

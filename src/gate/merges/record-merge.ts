@@ -22,7 +22,7 @@ import { answer, hear, type Outcome } from "../hear.ts";
 import { Hearing } from "../hearing.ts";
 import { Pass } from "../pass.ts";
 import { readProposedPolicy } from "../preview-policy.ts";
-import { newPullRequestState, type PullRequestState, type Reading } from "../pull-request-state.ts";
+import { mayLeave, newPullRequestState, type PullRequestState, type Reading } from "../pull-request-state.ts";
 import { readCommits } from "../read-head.ts";
 import { readOwners } from "../read-owners.ts";
 import { savePullRequest } from "../save-pull-request.ts";
@@ -48,8 +48,10 @@ export async function recordMerge(
   if (state.merged || (state.trail === null && witnessed.length === 0) || isLeftAlone(state, found, witnessed))
     return false;
 
+  const notices = witnessed.map(({ notice }) => notice);
+  const plain = found.base === found.defaultBranch.name && !mayLeave(found.base, state, notices);
   // A merged layer of a stack names the branch below it again, not the one that it landed on.
-  const stacked = found.base === found.defaultBranch.name ? null : await readStackBranch(github, number);
+  const stacked = plain ? null : await readStackBranch(github, number);
   const target = stacked ?? ((found.lastRetargeted?.id ?? null) === state.retargeted ? state.base : found.base);
   const merge = await readLanded(github, { number, base: target, head: found.head });
   const base = { name: target, tip: merge.tip };
@@ -74,7 +76,6 @@ export async function recordMerge(
       outcomes.push(await hear(one, (command) => hearing.obey(command as AnsweringCommand, one)));
   };
 
-  const notices = witnessed.map(({ notice }) => notice);
   const followed = await followPushes(gate, live, state.trail, notices);
   // The branch is often deleted or used again after the merge.
   const pushes = { ...followed, stray: followed.stray.filter(({ at }) => at < merge.at) };

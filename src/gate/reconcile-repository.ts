@@ -4,7 +4,7 @@ import type { Proposal } from "../core/proposal.ts";
 import { readOpenPullRequests, readPolicySource, SHARED_REPOSITORY } from "../github/read-repository.ts";
 import { forgetChecks } from "../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
-import { loadProposal, openThreads, threadJobOf } from "../store/proposals.ts";
+import { isOpen, loadProposal, openThreads, threadJobOf } from "../store/proposals.ts";
 import { enqueue, type Job, jobKey, queuedJobs } from "../store/queue.ts";
 import { heirsOf } from "../store/repositories.ts";
 import { runsAwaitingInputs, saveHint } from "../store/runs.ts";
@@ -37,7 +37,7 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
     const due = [
       swept.map(pullRequest),
       sweep ? await openThreads(db, repository) : [],
-      inForce ? [...(await openThreads(db, repository, inForce.key)), ...(await firstPasses(db, repository))] : [],
+      inForce ? [...(await openThreads(db, repository, inForce.key)), ...(await openingPasses(db, repository))] : [],
     ];
     for (const delivery of deliveries) due.push(await touchedBy(db, repository, delivery));
     for (const job of new Map(due.flat().map((job) => [jobKey(job), job])).values()) await enqueue(db, job, now);
@@ -117,11 +117,11 @@ async function pressButton(
   await storeDelivery(db, id, job, { kind: "commented", comment: { ...notice.comment, at } }, receivedAt);
 }
 
-/** A first pass that is under way may have read the old policy, and has stored nothing yet to show it. */
-async function firstPasses(db: Db, repository: number): Promise<Job[]> {
+/** A pass that opens or reopens a pull request may have read the old policy, and has stored nothing yet to show it. */
+async function openingPasses(db: Db, repository: number): Promise<Job[]> {
   const jobs: Job[] = [];
   for (const job of await queuedJobs(db, repository, "pull-request")) {
-    if ("number" in job && !(await loadProposal(db, pullRequestId(repository, job.number)))) jobs.push(job);
+    if ("number" in job && !(await isOpen(db, pullRequestId(repository, job.number)))) jobs.push(job);
   }
   return jobs;
 }

@@ -1,18 +1,22 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { createCast } from "../../src/sandbox/script/create-cast.ts";
-import { EDIT, expectCheck, expectRefused, POLICY, story } from "../support/world.ts";
+import { EDIT, expectCheck, expectRefused, POLICY, story, type World } from "../support/world.ts";
 
-story("the organization's policy holds until the repository has its own", async ({ world, server }) => {
-  const { sandbox, settle, maintainer, reviewer } = world;
-  await sandbox.addRepository(".github", { [POLICY]: "approvers: { permission: admin }\n" });
-  const organization = await createCast({
+function organizationOf({ sandbox, settle, name }: World, dir: string) {
+  return createCast({
     api: sandbox.api,
     repo: "acme/.github",
     remote: sandbox.remote.replace(sandbox.repo, "acme/.github"),
-    cloneDir: join(server.dir, "organization"),
+    cloneDir: join(dir, `organization-${name}`),
     settle,
   });
+}
+
+story("the organization's policy holds until the repository has its own", async ({ world, server }) => {
+  const { maintainer, reviewer } = world;
+  await world.sandbox.addRepository(".github", { [POLICY]: "approvers: { permission: admin }\n" });
+  const organization = await organizationOf(world, server.dir);
   const pull = await world.agent.propose("work", EDIT);
   await expectRefused(pull, await reviewer.approve(pull), "admin permission");
   await maintainer.approve(pull);
@@ -30,4 +34,31 @@ story("the organization's policy holds until the repository has its own", async 
   await reviewer.approve(pull);
   await organization.maintainer.push("main", { [POLICY]: "approvals: { moderate: 2 }\n" });
   await expectCheck(pull, "success", "authorized");
+});
+
+story("a change to it is not missed by the pass that reopens a pull request", async ({ world, server }) => {
+  const { agent, clone } = world;
+  const organization = await organizationOf(world, server.dir);
+  await organization.maintainer.push("main", { [POLICY]: "mode: observe\n" });
+  const pull = await agent.propose("work", EDIT);
+  await agent.close(pull);
+  // Enough folders to keep the pass busy while the policy changes.
+  const bulk = Object.fromEntries(Array.from({ length: 3000 }, (_, at) => [`bulk/${at}/file`, `${at}`]));
+  const made = await agent.commit([clone.tip("work")], bulk);
+  await agent.setBranch("work", await agent.commit([made], { bulk: null }));
+  const enforcing = await organization.maintainer.commit([organization.clone.tip("main")], {
+    [POLICY]: "mode: enforce\n",
+  });
+  let pushed: Promise<void> | undefined;
+  world.sandbox.observe((exchange) => {
+    if (exchange.kind === "graphql" && JSON.stringify(exchange.body).includes("on Tree"))
+      pushed ??= organization.clone.push("maintainer", "main", enforcing);
+  });
+
+  await agent.reopen(pull);
+  await pushed;
+  await world.settle();
+
+  expect(pushed).toBeDefined();
+  await expectCheck(pull, "action_required", "approval-needed");
 });

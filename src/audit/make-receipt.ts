@@ -9,6 +9,7 @@ import { UserError } from "../core/user-error.ts";
 import { loadDocument } from "../store/documents.ts";
 import { subjectsOfThread } from "../store/read-ledger.ts";
 import type { Db } from "../store/tables.ts";
+import { auditEntries } from "./audit-entries.ts";
 import { readSignedEntries, type SignedEntry } from "./read-signed-entries.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
@@ -48,6 +49,7 @@ export async function makeReceipt(
   const entries: SignedEntry[][] = [];
   for (const subject of await subjectsOfThread(db, repository.id, number))
     entries.push(await readSignedEntries(db, subject, keyring));
+  await auditEntries(db, entries.flat(), keyring);
   const use = entries
     .flatMap(usesAmong)
     .filter(({ run, binding }) => (choice.run ?? run) === run && binding.digest.startsWith(choice.digest ?? ""))

@@ -4,8 +4,6 @@ import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256 } from "../cor
 import { UserError } from "../core/user-error.ts";
 import { type LedgerRow, readLedger } from "../store/read-ledger.ts";
 import type { Db } from "../store/tables.ts";
-import { follow, newDossier } from "./dossier.ts";
-import { Flaw } from "./flaw.ts";
 
 export type SignedEntry = LedgerEntry & { hash: Digest };
 
@@ -26,23 +24,16 @@ export async function readSignedEntries(db: Db, subject: string, { succession }:
   for await (const { seq } of readLedger(db, { subject })) [first, last] = [first || seq, seq];
 
   const entries: SignedEntry[] = [];
-  const dossier = newDossier();
   let previous: SignedEntry | undefined;
   for await (const row of readLedger(db, { repository }, last, first)) {
     const entry = open(row);
     if (previous && entry.prev !== previous.hash) throw refusal(entry.seq - 1, "is missing or was replaced");
     previous = entry;
-    if (entry.proposal !== subject) continue;
-    try {
-      follow(dossier, entry.event);
-    } catch (error) {
-      throw error instanceof Flaw ? refusal(entry.seq, `contradicts those before it: ${error.message}`) : error;
-    }
-    entries.push(entry);
+    if (entry.proposal === subject) entries.push(entry);
   }
   return entries;
 }
 
-function refusal(seq: number, flaw: string): UserError {
+export function refusal(seq: number, flaw: string): UserError {
   return new UserError(`Entry ${seq} in the database ${flaw}. Export the ledger and run \`countersign verify\`.`);
 }

@@ -6,10 +6,12 @@ import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { ProgressLine } from "../../src/cli/progress-line.ts";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
+import type { Contract } from "../../src/core/contract.ts";
 import { digest } from "../../src/core/digest.ts";
-import type { LedgerEvent } from "../../src/core/events.ts";
+import type { EventOf, LedgerEvent } from "../../src/core/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger-entry.ts";
 import { sha256 } from "../../src/core/signing.ts";
+import { loadDocument, saveDocument } from "../../src/store/documents.ts";
 import { KeyFile } from "../../src/store/key-file.ts";
 import { appendToLedger } from "../../src/store/ledger.ts";
 import { openKeyFile } from "../../src/store/open-key-file.ts";
@@ -17,7 +19,7 @@ import { openStore } from "../../src/store/open-store.ts";
 import { EXPORT, fixture, fixtureClone, fixtureDatabase, KEY, OLD_KEY, THREADS } from "../audit/fixture.ts";
 import { offeredLines, runAsAgent } from "../support/executions.ts";
 import { entriesIn, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";
-import { approvedProposal, story } from "../support/world.ts";
+import { acceptedObjective, approvedProposal, EDIT, story } from "../support/world.ts";
 import { runCli } from "./run-cli.ts";
 import { tempFolder } from "./temp-folder.ts";
 
@@ -177,6 +179,38 @@ describe("a change in the database", () => {
       stderr: expect.stringContaining(message),
     });
   });
+
+  test.for([
+    ["an /allow that nobody gave", "an /allow by reviewer that was never given"],
+    ["an objective that nobody accepted", "that nobody accepted"],
+    ["a verdict that its facts do not give", "but its facts give"],
+  ] as const)("gets no receipt for a merge that rests on %s", async ([flaw, message]) => {
+    const { cli, env } = await adopted();
+    const { repository, proposal } = entriesIn(EXPORT).find(({ event }) => event.type === "merged") as LedgerEntry;
+    const genuine = entriesIn(EXPORT).flatMap((entry) => (entry.proposal === proposal ? [entry.event] : []));
+    const { contract: original } = genuine.find((event) => event.type === "revised") as EventOf<"revised">;
+    const { by } = genuine.find((event) => event.type === "approved") as EventOf<"approved">;
+    const store = await openStore(env.DATABASE_URL);
+    // What the App signs once its records, which no signature covers, have been changed.
+    const contract = await loadDocument<Contract>(store.db, original);
+    if (flaw.includes("/allow")) contract.amendments.push({ patterns: ["**"], by, comment: "comment/1" });
+    else if (flaw.includes("objective")) {
+      const terms = { criteria: [], obligations: [], agents: [2001], acceptance: 1 };
+      contract.objectives.push({ ...terms, issue: THREADS.objective, draft: original, status: "active" });
+    } else contract.policy.approvals = { low: 2, moderate: 2, high: 2, critical: 2 };
+    await saveDocument(store.db, digest(contract), contract);
+    const forged: LedgerEvent[] = JSON.parse(JSON.stringify(genuine).replaceAll(original, digest(contract)));
+    const events = forged.map((event) => ({ subject: `${repository}/pull/99`, event }));
+    await appendToLedger(store.db, repository, events, Date.now(), new KeyFile(env.LEDGER_KEY_PATH));
+    await store.close();
+
+    await expect(verifyText(await exportOf({ env, repo }), { key: publicKeyOf({ env }) })).rejects.toThrow(message);
+    expect(await cli("receipt", repo, "99")).toEqual({
+      status: 1,
+      stdout: "",
+      stderr: expect.stringContaining(message),
+    });
+  });
 });
 
 describe("the key", () => {
@@ -275,6 +309,23 @@ describe("a receipt", () => {
 
     expect(predicate).toMatchObject({ action: { name: "db.drop" }, authority: { by: [{ login: "reviewer2" }] } });
     expect((await verifyText(await exportOf(world), { key: publicKeyOf(world) })).counts.claims).toBe(2);
+  });
+
+  story("for a merge under an objective is given", async ({ world }) => {
+    const { body } = await acceptedObjective(world, "- [ ] Raise the limit in `src/limits.ts`");
+    const pull = await world.agent.propose("work", EDIT, { body });
+    await world.reviewer.approve(pull);
+    await world.agent.merge(pull);
+
+    const { status, stderr } = await cliIn(tempFolder(), world.env)("receipt", world.repo, String(pull.number));
+
+    expect(status, stderr).toBe(0);
+  });
+
+  test("for a merge whose approval was carried over is given", async () => {
+    const { cli } = await adopted();
+
+    expect(await cli("receipt", repo, String(THREADS.carried))).toMatchObject({ status: 0, stderr: "" });
   });
 
   test("for a run names its digest and its id", async () => {

@@ -39,7 +39,8 @@ export function coversFor({ policy, objectives, amendments }: Contract, parties:
     ...amendments.map(({ patterns, by, limited }) =>
       cover(
         { id: `/allow by ${by.login}`, paths: patterns, workflows: patterns, changes: ["add", "modify", "delete"] },
-        alone && !limited,
+        // It names no agent, so it cannot say which of several it was meant for.
+        alone && actors.length <= 1 && !limited,
         true,
       ),
     ),

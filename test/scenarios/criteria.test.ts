@@ -139,6 +139,19 @@ describe("where the policy asks for no approval", () => {
     await expectCheck(pull, "action_required", "approval-needed");
   });
 
+  story("/allow passes the agent's change, but not what another agent pushes next", async ({ world }) => {
+    await world.maintainer.push("main", { [POLICY]: "approvals: { moderate: 0 }\n" });
+    const pull = await world.agent.propose("work", EDIT);
+    await world.reviewer.comment(pull, "/allow src/**");
+    await expectCheck(pull, "success", "authorized");
+
+    await world.agent2.push("work", OTHER_EDIT);
+
+    await expectCheck(pull, "action_required", "approval-needed");
+    await world.reviewer.approve(pull);
+    await expectCheck(pull, "success", "authorized");
+  });
+
   story("someone who approves only the docs cannot /allow code past the other approvers", async ({ world }) => {
     const rule = 'risk:\n  - { class: low, paths: ["*.md"], approvers: { users: [outsider] } }\n';
     await world.maintainer.push("main", { [POLICY]: `approvals: { low: 0, moderate: 0 }\n${rule}` });

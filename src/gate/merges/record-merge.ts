@@ -22,14 +22,14 @@ import { answer, hear, type Outcome } from "../hear.ts";
 import { Hearing } from "../hearing.ts";
 import { Pass } from "../pass.ts";
 import { readProposedPolicy } from "../preview-policy.ts";
-import { newPullRequestState, type PullRequestState, type Reading } from "../pull-request-state.ts";
+import { mayLeave, newPullRequestState, type PullRequestState, type Reading } from "../pull-request-state.ts";
 import { readCommits } from "../read-head.ts";
 import { readOwners } from "../read-owners.ts";
 import { savePullRequest } from "../save-pull-request.ts";
 import { policyBefore } from "./policy-before.ts";
 
 /** The notices that tell of a pull request's life, as against talk about one that merged before the App came. */
-const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "merged"];
+const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "redirected", "merged"];
 
 /**
  * The one pass that judges a merged pull request as it stood at the merge, and records what landed. It leaves the job
@@ -48,8 +48,10 @@ export async function recordMerge(
   if (state.merged || (state.trail === null && witnessed.length === 0) || isLeftAlone(state, found, witnessed))
     return false;
 
+  const notices = witnessed.map(({ notice }) => notice);
+  const plain = found.base === found.defaultBranch.name && !mayLeave(found.base, state, notices);
   // A merged layer of a stack names the branch below it again, not the one that it landed on.
-  const stacked = found.base === found.defaultBranch.name ? null : await readStackBranch(github, number);
+  const stacked = plain ? null : await readStackBranch(github, number);
   const target = stacked ?? ((found.lastRetargeted?.id ?? null) === state.retargeted ? state.base : found.base);
   const merge = await readLanded(github, { number, base: target, head: found.head });
   const base = { name: target, tip: merge.tip };
@@ -74,14 +76,13 @@ export async function recordMerge(
       outcomes.push(await hear(one, (command) => hearing.obey(command as AnsweringCommand, one)));
   };
 
-  const notices = witnessed.map(({ notice }) => notice);
   const followed = await followPushes(gate, live, state.trail, notices);
   // The branch is often deleted or used again after the merge.
   const pushes = { ...followed, stray: followed.stray.filter(({ at }) => at < merge.at) };
   state.reading = await readCommits(heads, live, inForce, state.reading);
   if (!contract) state.claims = claimedIssues(live.body, `${github.repository.owner}/${github.repository.name}`);
   // The merge itself closes the issues of its objectives.
-  const passage = { pass, live, hearing, heads, pushes, objectives: contract?.objectives };
+  const passage = { pass, live, hearing, heads, pushes, notices, objectives: contract?.objectives };
   await advance(passage, hearUntil);
   await hearUntil(merge.at);
   if (state.governed || state.reading.mergeBase === null) await judge(passage, merge);
@@ -98,7 +99,8 @@ export async function recordMerge(
 
 /** A person's pull request, merged as the App last saw it. */
 function isLeftAlone(state: PullRequestState, live: LivePullRequest, witnessed: Delivery<ThreadNotice>[]): boolean {
-  const unchanged = state.trail?.head === live.head && witnessed.every(({ notice }) => notice.kind !== "pushed");
+  const unchanged =
+    state.trail?.head === live.head && witnessed.every(({ notice }) => !["pushed", "redirected"].includes(notice.kind));
   const redirected =
     (live.lastRetargeted !== null && live.base !== state.base) || (live.lastReopened?.id ?? null) !== state.reopened;
   return state.governed === null && unchanged && !redirected && Boolean(state.reading?.mergeBase);

@@ -61,3 +61,53 @@ story("the App and the CLI give one digest for random histories", async ({ world
     { seed: Number(process.env.SEED ?? 8785), numRuns: Number(process.env.RUNS ?? 20) },
   );
 });
+
+const MOVES = [
+  "commit",
+  "base",
+  "base",
+  "merge the base",
+  "merge the base",
+  "join the base",
+  "rewind the base",
+] as const;
+
+story("they agree after every push, whatever the App remembers of the branch's past", async ({ world }) => {
+  const { agent, maintainer, clone } = world;
+  const root = clone.tip("main");
+  let runs = 0;
+  let files = 0;
+  const file = () => ({ [`d${++files % 3}/${files}.txt`]: `${files}` });
+  const moves = fc.array(fc.tuple(fc.constantFrom(...MOVES), fc.nat(20)), { minLength: 6, maxLength: 10 });
+
+  await fc.assert(
+    fc.asyncProperty(fc.noBias(moves), async (moves) => {
+      const [target, branch] = [`trunk-${++runs}`, `topic-${runs}`];
+      const bases = [await maintainer.setBranch(target, await maintainer.commit([root], file()))];
+      const heads = [await agent.setBranch(branch, await agent.commit([bases[0]], file()))];
+      const pull = await agent.open(branch, { base: target });
+      const merge = async (into: Oid, from: Oid) => agent.commit([into, from], file());
+      for (const [move, pick] of moves) {
+        const [base, head, older] = [clone.tip(target), clone.tip(branch), bases[pick % bases.length]];
+        const moveBase = async (commit: Oid) => bases.push(await maintainer.setBranch(target, commit));
+        if (move === "base") await moveBase(await maintainer.commit([base], file()));
+        if (move === "rewind the base") await moveBase(await maintainer.commit([older], file()));
+        // Taking in the head itself would merge the pull request.
+        if (move === "join the base" && heads.length > 1)
+          await moveBase(await merge(base, heads[pick % (heads.length - 1)]));
+        if (move === "commit") heads.push(await agent.setBranch(branch, await agent.commit([head], file())));
+        if (move === "merge the base") heads.push(await agent.setBranch(branch, await merge(head, older)));
+
+        const check = await pull.check("countersign/other-base");
+        const expected = await readAction(clone.dir, clone.tip(target), clone.tip(branch), target).then(
+          digest,
+          (error: Error) => error.message,
+        );
+        if (check.reasons.includes("ambiguous-merge-base")) expect(expected).toContain("ambiguous-merge-base");
+        else expect(check.digest, check.summary).toBe(expected);
+      }
+      await agent.close(pull);
+    }),
+    { seed: Number(process.env.SEED ?? 4471), numRuns: Number(process.env.RUNS ?? 8) },
+  );
+});

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../core/user-error.ts";
 import { runGit } from "../git/run-git.ts";
+import { lockDataFolder } from "./lock-data-folder.ts";
 import { sandboxEnv } from "./sandbox-env.ts";
 import type { SandboxWithApp } from "./start-sandbox-with-app.ts";
 import { stopSignal } from "./stop-signal.ts";
@@ -33,6 +34,7 @@ async function run(options: Options): Promise<void> {
   if (options.from !== undefined) await requireClonable(options.from);
   const stopped = stopSignal();
   const dataDir = options.data ? resolve(options.data) : mkdtempSync(join(tmpdir(), "countersign-sandbox-"));
+  const lock = options.data ? lockDataFolder(dataDir) : null;
   try {
     const running = await start(options, dataDir).catch((cause: NodeJS.ErrnoException) => {
       if (cause.syscall !== "listen") throw cause;
@@ -45,6 +47,7 @@ async function run(options: Options): Promise<void> {
     await stopped;
     await running.close();
   } finally {
+    lock?.close();
     if (!options.data) rmSync(dataDir, { recursive: true, force: true });
   }
 }

@@ -73,6 +73,17 @@ it("explains itself without --json, and keeps a --data folder", async () => {
   expect(existsSync(join(cwd, "kept/countersign.db"))).toBe(true);
 });
 
+it("refuses a --data folder that another sandbox is using, until that one ends", async () => {
+  const cwd = tempFolder();
+  const args = ["sandbox", "--data", "kept", "--app-url", await listen(() => {})];
+  const first = runCli(cwd, args);
+  await first.printed(/Ctrl-C/);
+  const { status, stderr } = await runCli(cwd, args).finished;
+  expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining("Another sandbox is using") });
+  await first.stop("SIGKILL");
+  await runCli(cwd, args).printed(/Ctrl-C/);
+});
+
 it("refuses bad options and a busy port without a stack", async () => {
   const busy = new URL(await listen(() => {})).port;
   for (const [option, value, message] of [

@@ -30,7 +30,9 @@ const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
 // A reader such as `head` may leave early. That is no failure, and a running server still has to clean up.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error;
+    if (error.code === "EPIPE") return;
+    if (stream === process.stdout) console.error(`countersign: Cannot write the output: ${error.message}.`);
+    process.exit(1);
   });
 }
 
@@ -47,7 +49,8 @@ for (const [, load] of named.length > 0 ? named : all) {
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof UserError)) throw error;
+  // The system's refusal names its cause and its path, and is no bug that a stack trace would help with.
+  if (!(error instanceof UserError || (error instanceof Error && "syscall" in error))) throw error;
   console.error(`countersign: ${error.message}`);
-  process.exitCode = error.exitCode;
+  process.exitCode = error instanceof UserError ? error.exitCode : 1;
 }

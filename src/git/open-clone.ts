@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { UserError } from "../core/user-error.ts";
 import { runGit } from "./run-git.ts";
 
@@ -9,7 +9,8 @@ export interface Clone {
 }
 
 export async function openClone(dir: string): Promise<Clone> {
-  const shallow = existsSync(dir) ? await runGit(dir, ["rev-parse", "--is-shallow-repository"], [128]) : null;
+  const isFolder = existsSync(dir) && statSync(dir).isDirectory();
+  const shallow = isFolder ? await runGit(dir, ["rev-parse", "--is-shallow-repository"], [128]) : null;
   if (shallow?.status !== 0) throw new UserError(`${dir} is not a git repository. Give --git the folder of a clone.`);
   const filters = await runGit(dir, ["config", "--get-regexp", "^remote\\..*\\.partialclonefilter$"], [1]);
   return { dir, whole: shallow.lines[0] !== "true" && filters.lines.every((line) => /\bblob:/.test(line)) };

@@ -373,6 +373,7 @@ test("each mistake is explained, with no stack trace", async () => {
     [["verify", "utf16", "--key", key], "saved as UTF-8"],
     [["verify", ledger, "--key", ledger], "gives no Ed25519 public key"],
     [["verify", ledger, "--key", key, "--git", "missing"], "is not a git repository"],
+    [["verify", ledger, "--key", key, "--git", "empty"], "is not a git repository"],
     [["verify", ledger, "--key", key, "--head", "abc"], "64 hex digits"],
   ];
 

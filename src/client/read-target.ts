@@ -17,6 +17,11 @@ export interface Target {
 export async function readTarget(options: TargetOptions, env: NodeJS.ProcessEnv, cwd: string): Promise<Target> {
   const token = (env.GH_TOKEN || env.GITHUB_TOKEN)?.trim();
   if (!token) throw new UserError("There is no GitHub token. Set GH_TOKEN or GITHUB_TOKEN to your own.");
+  // A header cannot hold these, and the request that then fails would be waited on as an outage.
+  if (/[^ -~]/.test(token)) {
+    const name = env.GH_TOKEN ? "GH_TOKEN" : "GITHUB_TOKEN";
+    throw new UserError(`${name} holds a character that no token has, such as a curly quote or a line break.`);
+  }
 
   const appId = options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || "");
   if (!/^[1-9]\d{0,14}$/.test(appId)) {

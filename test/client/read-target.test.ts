@@ -48,3 +48,12 @@ it.each([
 ])("names the fix for %j", async (env, fix) => {
   await expect(readTarget({}, { ...ENV, ...env }, tempFolder())).rejects.toThrow(fix);
 });
+
+it.each(["\u201cmine\u201d", "mine\u200b", "mine\nyours"])(
+  "refuses the token %j, which cannot be sent",
+  async (token) => {
+    await expect(readTarget({ repo: "a/a" }, { ...ENV, GH_TOKEN: token }, ".")).rejects.toThrow(
+      "GH_TOKEN holds a character that no token has",
+    );
+  },
+);

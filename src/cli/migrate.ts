@@ -1,7 +1,8 @@
+import { resolve } from "node:path";
 import { Command } from "commander";
 import { UserError } from "../core/user-error.ts";
 import { copyStore } from "../store/copy-store.ts";
-import { databaseUrl } from "../store/database-url.ts";
+import { type DatabaseUrl, databaseUrl } from "../store/database-url.ts";
 import { openStore } from "../store/open-store.ts";
 import { openStoreForReading } from "../store/open-store-for-reading.ts";
 import { requireIntact } from "../store/require-intact.ts";
@@ -15,8 +16,11 @@ export function migrateCommand(): Command {
 }
 
 async function migrate(from: string, to: string): Promise<void> {
-  const { shown } = databaseUrl(to);
-  if (shown === databaseUrl(from).shown) throw new UserError("--to names the database that DATABASE_URL does.");
+  const destination = readDestination(to);
+  const { shown } = destination;
+  if (placeOf(destination) === placeOf(databaseUrl(from))) {
+    throw new UserError("--to names the database that DATABASE_URL does.");
+  }
   const opened: { close(): Promise<void> }[] = [];
   try {
     // Opening it to read comes first, since that does not create a source that is missing.
@@ -34,4 +38,16 @@ async function migrate(from: string, to: string): Promise<void> {
   } finally {
     for (const store of opened) await store.close();
   }
+}
+
+function readDestination(to: string): DatabaseUrl {
+  try {
+    return databaseUrl(to);
+  } catch (cause) {
+    throw new UserError((cause as Error).message.replace("DATABASE_URL", "--to"), { cause });
+  }
+}
+
+function placeOf(url: DatabaseUrl): string {
+  return url.engine === "sqlite" ? resolve(url.path) : url.shown;
 }

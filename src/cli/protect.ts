@@ -27,7 +27,7 @@ export function protectCommand(): Command {
     .action(async (repo: string, { appId, yes = false }: { appId?: string; yes?: boolean }) => {
       const target = await readAdminTarget({ repo, appId }, withEnvFile(".env", process.env));
       await protect(target, yes).catch((cause: unknown) => {
-        throw cause instanceof GitHubError ? explain(cause) : cause;
+        throw cause instanceof GitHubError ? explain(cause, repo) : cause;
       });
     });
 }
@@ -65,10 +65,10 @@ async function confirm(): Promise<void> {
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError("Nothing was created.");
 }
 
-function explain({ message, status, cause }: GitHubError): UserError {
-  const said = cause instanceof Error ? `: ${printable(cause.message)}` : "";
+function explain({ message, status, cause }: GitHubError, repo: string): UserError {
+  const said = cause instanceof Error ? `: ${printable(cause.message.replace(/ - https?:\S+$/, ""))}` : "";
   const advice = [401, 403, 404].includes(status)
     ? "Check the name, and that the token is an admin's with write access to Administration."
     : "It is safe to run this again.";
-  return new UserError(`${message}${said.replace(/\.$/, "")}. ${advice}`);
+  return new UserError(`${message.replace("{owner}/{repo}", repo)}${said.replace(/\.$/, "")}. ${advice}`);
 }

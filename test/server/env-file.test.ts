@@ -46,5 +46,5 @@ it("keeps a quoted value of several lines as it is", () => {
 it("refuses UTF-16, in which it would find no variable", () => {
   const path = join(tempFolder(), ".env");
   writeFileSync(path, "\ufeffA=1\r\n", "utf16le");
-  expect(() => withEnvFile(path, {})).toThrow("is not saved as UTF-8");
+  expect(() => withEnvFile(path, {})).toThrow("not valid for encoding utf-8");
 });

@@ -7,6 +7,7 @@ import type { KeyFile } from "../store/key-file.ts";
 import { keyFileOf } from "../store/open-key-file.ts";
 import { openStoreForReading } from "../store/open-store-for-reading.ts";
 import { readSigners } from "../store/read-ledger.ts";
+import { checkOutputFile } from "./check-output-file.ts";
 import { parseNumber } from "./parse-number.ts";
 import { ProgressLine } from "./progress-line.ts";
 import { ledgerSettings, REPOSITORY_HELP, withLedger } from "./with-ledger.ts";
@@ -22,7 +23,7 @@ export function ledgerCommand(): Command {
     .command("export")
     .description("write a repository's ledger as JSON Lines, for `countersign verify`")
     .argument("<OWNER/REPO>", REPOSITORY_HELP)
-    .option("-o, --output <FILE>", "write to this file (default: standard output)")
+    .option("-o, --output <FILE>", "write to this file (default: standard output)", checkOutputFile)
     .action(writeExport);
   ledger
     .command("show")

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { gatherReport } from "../audit/report/gather-report.ts";
 import { renderCsv } from "../audit/report/render-csv.ts";
 import { renderPage } from "../audit/report/render-page.ts";
+import { checkOutputFile } from "./check-output-file.ts";
 import { ProgressLine } from "./progress-line.ts";
 import { REPOSITORY_HELP, withLedger } from "./with-ledger.ts";
 import { writeOutput } from "./write-output.ts";
@@ -25,7 +26,7 @@ export function reportCommand(): Command {
     .argument("<OWNER/REPO>", REPOSITORY_HELP)
     .option("--since <DATE>", "only what has had an entry since this day or time, in UTC unless it says", parseDate)
     .addOption(new Option("--format <FORMAT>", "what to write").choices(Object.keys(FORMATS)).default("html"))
-    .option("-o, --output <FILE>", "write to this file (default: standard output)")
+    .option("-o, --output <FILE>", "write to this file (default: standard output)", checkOutputFile)
     .action(async (name: string, { since, format, output }: Options) => {
       const progress = new ProgressLine();
       const onEntry = (seq: number, of: number): void =>

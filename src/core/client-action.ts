@@ -6,7 +6,7 @@ import { Digest, Oid } from "./ids.ts";
 export const MAX_CLIENT_ACTION_BYTES = 16 * 1024;
 const MAX_DEPTH = 32;
 
-const name = z.string().min(1).max(200);
+const name = z.string().min(1, "it is empty").max(200, "it is longer than 200 characters");
 
 const CommandAction = z.strictObject({
   v: z.literal(1),

@@ -69,6 +69,7 @@ export async function judgePullRequest(passage: Passage): Promise<Standing> {
       checkName(live.base, live.defaultBranch.name, contract.policy) === REQUIRED_CHECK
         ? unenforced(live.required, gate.appId)
         : null,
+    repository: `${gate.github.repository.owner}/${gate.github.repository.name}`,
     url: live.url,
     diff: reading.mergeBase && { repositoryUrl: live.repositoryUrl, from: reading.mergeBase, to: live.head },
     plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),

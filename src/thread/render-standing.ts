@@ -8,7 +8,7 @@ import type { Proposal } from "../core/proposal.ts";
 import { printReference } from "../core/resolve-reference.ts";
 import type { Standing } from "../core/standing.ts";
 import { type Reason, type Verdict, verdictOf } from "../core/verdict.ts";
-import { count, exact, fence, list, paragraphs } from "./markdown.ts";
+import { code, count, exact, fence, list, paragraphs } from "./markdown.ts";
 import { renderChanges } from "./render-changes.ts";
 import { type Names, renderNeeds } from "./render-needs.ts";
 import { type PolicyPreview, renderPreview } from "./render-preview.ts";
@@ -29,6 +29,8 @@ export interface Scene {
   draft: boolean;
   /** What is wrong with how the base branch requires this check. */
   unenforced: "not-required" | "not-pinned" | null;
+  /** As `owner/name`. */
+  repository: string;
   url: string;
   diff: { repositoryUrl: string; from: Oid; to: Oid } | null;
   /** Someone used GitHub's own Approve review and no command. */
@@ -42,10 +44,8 @@ export interface Scene {
 
 const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
 const UNENFORCED = {
-  "not-required":
-    "⚠️ **This check is not required** on the base branch, so it stops no merge. An admin can fix that with `countersign protect OWNER/REPO`.",
-  "not-pinned":
-    "⚠️ **This check is not pinned to this App**, so anyone with write access can post a passing one. An admin can fix that with `countersign protect OWNER/REPO`.",
+  "not-required": "⚠️ **This check is not required** on the base branch, so it stops no merge.",
+  "not-pinned": "⚠️ **This check is not pinned to this App**, so anyone with write access can post a passing one.",
 };
 const OBSERVING = "The policy says `mode: observe`, so this check reports the verdict and blocks nothing.";
 
@@ -53,7 +53,9 @@ export function renderStanding(scene: Scene): Standing {
   const { verdict, proposal, action, since } = scene;
   const { digest, revision, governed } = proposal;
   const brief = renderVerdict(verdict, scene.mode);
-  const unenforced = scene.unenforced && UNENFORCED[scene.unenforced];
+  const unenforced =
+    scene.unenforced &&
+    `${UNENFORCED[scene.unenforced]} An admin can fix that with ${code(`countersign protect ${scene.repository}`)}.`;
   const preview = scene.preview && renderPreview(scene.preview);
   if (governed === null) {
     const summary = paragraphs(brief.summary, preview, unenforced);

@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { crypto, dsse } from "@sigstore/core";
 import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
@@ -42,6 +42,18 @@ async function adopted() {
   };
   return { ...database, repo, cli, sql, pem: rotated.stdout };
 }
+
+test.for([["ledger", "export"], ["report"]])("%s writes over neither the database nor the key", async (command) => {
+  const { cli, dir, path } = await adopted();
+  symlinkSync(path, join(dir, "link"));
+  const key = (await cli("ledger", "key")).stdout;
+  for (const file of [path, "link", join(dirname(path), "ledger.key")]) {
+    const refused = await cli(...command, repo, "-o", file);
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("Give --output another file") });
+  }
+  expect((await cli("ledger", "key")).stdout).toBe(key);
+  expect(await cli(...command, repo, "-o", "out")).toMatchObject({ status: 0 });
+});
 
 story("an export from a running server verifies across a rotation, with either key", async ({ world }) => {
   const dir = tempFolder();

@@ -253,6 +253,7 @@ story("the check says so when it is not required, or not pinned to the App", asy
     await maintainer.send("PUT", `/rulesets/${id}`, { rules });
     await maintainer.comment(pull, "/countersign");
     expect((await pull.check()).summary).toContain(warning);
+    expect((await pull.check()).summary).toContain(`countersign protect ${world.repo}`);
   }
 });
 

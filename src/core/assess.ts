@@ -38,6 +38,8 @@ export interface Assessment {
   requirements: Requirement[];
   /** The items whose code owners have to approve. */
   owned: Item[];
+  /** The file of a workflow whose code owners have to approve its dispatch. */
+  ownedWorkflow: string | null;
 }
 
 export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
@@ -90,8 +92,13 @@ export function assess(
         }),
       ),
     ],
-    owned: items.filter((item) => policy.approvers.codeowners || item.rules.some((rule) => rule.approvers?.codeowners)),
+    owned: items.filter((item) => policy.approvers.codeowners || asksForOwners(item)),
+    ownedWorkflow: action?.kind === "workflow_dispatch" && judged.some(asksForOwners) ? action.workflow : null,
   };
+}
+
+function asksForOwners({ rules }: Judged): boolean {
+  return rules.some((rule) => rule.approvers?.codeowners);
 }
 
 /** A rule on a workflow's file also holds for dispatching it. */

@@ -1,6 +1,6 @@
 import type { Action } from "../core/action.ts";
 import { NO_RIGHTS, type Parties } from "../core/approver.ts";
-import { type Assessment, assess, capabilitiesOf, type Item, type Requirement } from "../core/assess.ts";
+import { type Assessment, assess, capabilitiesOf, type Requirement } from "../core/assess.ts";
 import { BUILT_IN, BUILT_IN_DIGEST } from "../core/built-in.ts";
 import type { AnsweringCommand } from "../core/command.ts";
 import { type BindingObjective, type Contract, obligationsOf } from "../core/contract.ts";
@@ -22,7 +22,7 @@ import type { Pass } from "./pass.ts";
 /** What differs between kinds of proposal. */
 export interface Subject {
   action(digest: Digest): Promise<Action>;
-  owners(items: Item[]): Promise<Requirement[]>;
+  owners(paths: string[]): Promise<Requirement[]>;
   /** The digest of no changes, where there is such a thing. */
   empty: Digest | null;
 }
@@ -132,7 +132,9 @@ export class Hearing<P extends Proposal = Proposal> {
     if (this.#view?.key !== key) {
       const action = proposal.digest && (await subject.action(proposal.digest));
       const assessment = assess(action, contract, proposal);
-      const owners = assessment.owned.length > 0 ? await subject.owners(assessment.owned) : [];
+      const { owned, ownedWorkflow } = assessment;
+      const paths = ownedWorkflow ? [ownedWorkflow] : owned.map(({ path }) => path.text);
+      const owners = paths.length > 0 ? await subject.owners(paths) : [];
       this.#view = { key, view: { action, contract, assessment, owners } };
     }
     return this.#view.view;

@@ -1,5 +1,5 @@
 import { hasRole } from "../core/approver.ts";
-import type { Item, Requirement } from "../core/assess.ts";
+import type { Requirement } from "../core/assess.ts";
 import {
   CODEOWNERS_PATHS,
   MAX_CODEOWNERS_BYTES,
@@ -15,16 +15,16 @@ import type { Pass } from "./pass.ts";
 
 const MAX_OWNERS = 200;
 
-/** One approval from each set of code owners among these items, by the CODEOWNERS file at the base branch's tip. */
+/** One approval from each set of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
 export async function readOwners(
   { gate: { github }, people }: Pass,
-  baseTip: Oid,
-  items: Item[],
+  tip: Oid,
+  paths: string[],
 ): Promise<Requirement[]> {
   const id = (
     await readObjectIds(
       github,
-      CODEOWNERS_PATHS.map((path) => `${baseTip}:${path}`),
+      CODEOWNERS_PATHS.map((path) => `${tip}:${path}`),
     )
   ).find(Boolean);
   if (!id) return [];
@@ -32,10 +32,7 @@ export async function readOwners(
   if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as CODEOWNERS`);
   if (blob === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
   if (blob === "not-a-file") return [];
-  const sets = ownerSets(
-    items.map(({ path }) => path.text),
-    parseCodeowners(new TextDecoder().decode(blob)),
-  );
+  const sets = ownerSets(paths, parseCodeowners(new TextDecoder().decode(blob)));
   if (new Set(sets.flatMap(({ logins, teams }) => [...logins, ...teams])).size > MAX_OWNERS)
     throw new TooLarge(MAX_OWNERS, "code owners");
   const requirements: Requirement[] = [];

@@ -54,6 +54,7 @@ async function reconcile(gate: Gate, number: number): Promise<void> {
     url: `${live.repositoryUrl}/issues/${number}`,
     repositoryUrl: live.repositoryUrl,
     defaultBranch: live.source?.defaultBranch.name ?? "",
+    defaultTip: live.source?.defaultBranch.tip ?? null,
   };
   const docket = await Docket.open(pass, { ...thread, objectives: [number] }, notices);
   const listener: Listener<AnsweringCommand> = async (command, heard) => {

@@ -79,7 +79,7 @@ async function reconcile(
   const heads = new Heads(pass, base, live.listed && { listed: live.listed, known: state.reading });
   const hearing = await Hearing.open(pass, state, {
     action: (digest) => heads.action(digest),
-    owners: (items) => readOwners(pass, base.tip, items),
+    owners: (paths) => readOwners(pass, base.tip, paths),
     empty: emptyDigest(`refs/heads/${live.base}`),
   });
   const thread = {
@@ -88,6 +88,7 @@ async function reconcile(
     url: live.url,
     repositoryUrl: live.repositoryUrl,
     defaultBranch: live.defaultBranch.name,
+    defaultTip: live.defaultBranch.tip,
   };
   const docket = await Docket.open(pass, { ...thread, objectives: state.objectives }, notices);
   const listener = route(

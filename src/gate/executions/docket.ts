@@ -2,7 +2,7 @@ import type { ExecutionAction } from "../../core/action.ts";
 import { isAgent } from "../../core/agents.ts";
 import type { Refusal } from "../../core/command.ts";
 import { conclude, type Execution, newExecution, type Proposing } from "../../core/execution.ts";
-import type { Digest } from "../../core/ids.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
 import type { ThreadNotice } from "../../core/notice.ts";
 import { endSession, moveTo } from "../../core/proposal.ts";
 import { loadDocument } from "../../store/documents.ts";
@@ -11,6 +11,7 @@ import type { ThreadJob } from "../../store/queue.ts";
 import { Hearing } from "../hearing.ts";
 import type { Pass } from "../pass.ts";
 import { readObjectives } from "../read-objectives.ts";
+import { readOwners } from "../read-owners.ts";
 import { receive } from "./receive.ts";
 import { answerRun, settle } from "./settle.ts";
 
@@ -22,6 +23,8 @@ export interface Thread {
   url: string;
   repositoryUrl: string;
   defaultBranch: string;
+  /** Null in a repository with no commits. */
+  defaultTip: Oid | null;
   /** The issues whose objectives a proposal here claims. */
   objectives: number[];
 }
@@ -51,7 +54,13 @@ export class Docket {
   }
 
   async caseOf(execution: Execution): Promise<Case> {
-    const subject = { action: (digest: Digest) => this.action(digest), owners: async () => [], empty: null };
+    const { defaultTip } = this.thread;
+    const subject = {
+      action: (digest: Digest) => this.action(digest),
+      // The ref that is dispatched may be the agent's own, with owners of its choosing.
+      owners: async (paths: string[]) => (defaultTip ? readOwners(this.pass, defaultTip, paths) : []),
+      empty: null,
+    };
     const one = this.#cases.get(execution) ?? (await Hearing.open(this.pass, execution, subject));
     this.#cases.set(execution, one);
     return one;

@@ -65,7 +65,7 @@ export async function recordMerge(
   const heads = new Heads(pass, base);
   const hearing = await Hearing.open(pass, state, {
     action: (one) => heads.action(one),
-    owners: (items) => readOwners(pass, base.tip, items),
+    owners: (paths) => readOwners(pass, base.tip, paths),
     empty: emptyDigest(`refs/heads/${target}`),
   });
   const heard = (await pass.conversation.unanswered()).filter(({ comment }) => comment.commands.every(isAnswering));

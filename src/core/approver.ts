@@ -53,12 +53,22 @@ export function disqualification(
   { by, rights }: { by: Account; rights: Rights },
   requirements: Requirement[],
   policy: Policy,
+  parties: Parties,
+): Disqualification | null {
+  if (isAgent(by, policy)) return "agent";
+  if (!requirements.some((requirement) => countsFor(requirement, by, rights))) return "permission";
+  return exclusion(by, policy, parties);
+}
+
+/** Why someone cannot approve this proposal, whatever their rights. */
+export function exclusion(
+  by: Account,
+  policy: Policy,
   { author, pushers, requesters }: Parties,
 ): Disqualification | null {
   const { exclude } = policy.approvers;
   const among = (accounts: (Account | null)[]): boolean => accounts.some((account) => account?.id === by.id);
   if (isAgent(by, policy)) return "agent";
-  if (!requirements.some((requirement) => countsFor(requirement, by, rights))) return "permission";
   if (exclude.includes("author") && among([author])) return "author";
   if (exclude.includes("pushers") && among(pushers)) return "pusher";
   if (exclude.includes("requester") && among(requesters)) return "requester";

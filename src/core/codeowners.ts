@@ -74,11 +74,16 @@ export function ownerSets(paths: string[], ownersOf: (path: string) => string[])
 /**
  * One approval from a set, of whose logins `users` are left. GitHub knows an e-mail address's account and an App cannot
  * look it up, so where only addresses are left an admin stands in. With nobody left, GitHub asks for no review either.
+ * An admin also stands in where the users are all `ruledOut` as approvers, since nothing else could meet the requirement.
  */
-export function ownersRequirement({ path, teams, addresses }: OwnerSet, users: (string | number)[]): Requirement[] {
-  const named = users.length + teams.length > 0;
-  if (!named && addresses === 0) return [];
+export function ownersRequirement(
+  { path, teams, addresses }: OwnerSet,
+  users: (string | number)[],
+  ruledOut = false,
+): Requirement[] {
+  if (users.length + teams.length + addresses === 0) return [];
+  const standIn = teams.length === 0 && (users.length === 0 || ruledOut);
   return [
-    { approvals: 1, pool: { permission: named ? null : "admin", users, teams }, source: { kind: "owners", path } },
+    { approvals: 1, pool: { permission: standIn ? "admin" : null, users, teams }, source: { kind: "owners", path } },
   ];
 }

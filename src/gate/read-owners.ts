@@ -1,4 +1,4 @@
-import { hasRole } from "../core/approver.ts";
+import { exclusion, hasRole, type Parties } from "../core/approver.ts";
 import type { Requirement } from "../core/assess.ts";
 import {
   CODEOWNERS_PATHS,
@@ -7,7 +7,7 @@ import {
   ownersRequirement,
   parseCodeowners,
 } from "../core/codeowners.ts";
-import type { Oid } from "../core/ids.ts";
+import type { Account, Oid } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
 import { GitHubError } from "../github/github-error.ts";
 import { readBlob, readObjectIds } from "../github/read-blob.ts";
@@ -17,9 +17,10 @@ const MAX_OWNERS = 200;
 
 /** One approval from each set of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
 export async function readOwners(
-  { gate: { github }, people }: Pass,
+  { gate: { github }, people, inForce }: Pass,
   tip: Oid,
   paths: string[],
+  parties: Parties,
 ): Promise<Requirement[]> {
   const id = (
     await readObjectIds(
@@ -37,13 +38,15 @@ export async function readOwners(
     throw new TooLarge(MAX_OWNERS, "code owners");
   const requirements: Requirement[] = [];
   for (const set of sets) {
-    const users: number[] = [];
+    const users: Account[] = [];
     for (const login of set.logins) {
       const found = await people.collaborator(login);
       // GitHub drops an owner who cannot write.
-      if (found && hasRole({ role: found.role, teams: [] }, "write")) users.push(found.id);
+      if (found && hasRole({ role: found.role, teams: [] }, "write")) users.push({ id: found.id, login, bot: false });
     }
-    requirements.push(...ownersRequirement(set, users));
+    const ruledOut = users.every((user) => exclusion(user, inForce.policy, parties) !== null);
+    const ids = users.map((user) => user.id);
+    requirements.push(...ownersRequirement(set, ids, ruledOut));
   }
   return requirements;
 }

@@ -79,7 +79,7 @@ async function reconcile(
   const heads = new Heads(pass, base, live.listed && { listed: live.listed, known: state.reading });
   const hearing = await Hearing.open(pass, state, {
     action: (digest) => heads.action(digest),
-    owners: (paths) => readOwners(pass, base.tip, paths),
+    owners: (paths) => readOwners(pass, base.tip, paths, state),
     empty: emptyDigest(`refs/heads/${live.base}`),
   });
   const thread = {

@@ -112,6 +112,29 @@ describe("code owners", () => {
     expect((await expectCheck(pull, "action_required", "approval-needed")).summary).toContain("from `reviewer2`");
   });
 
+  story.for(["opened it", "pushed to it"])("have an admin stand in if the only one %s", async (how, { world }) => {
+    const { agent, maintainer, reviewer, reviewer2 } = world;
+    await maintainer.push("main", { [POLICY]: BY_OWNERS, [OWNERS]: "/src/ @reviewer\n" });
+    const pull = await (how === "opened it" ? reviewer : agent).propose("claude/work", EDIT);
+    if (how === "pushed to it") await reviewer.push("claude/work", { "src/more.ts": "export {};\n" });
+    await expectRefused(pull, await reviewer.approve(pull), "is not an approver");
+    await reviewer2.approve(pull);
+    await expectCheck(pull, "action_required", "approval-needed");
+
+    await maintainer.approve(pull);
+
+    await expectCheck(pull, "success", "authorized");
+  });
+
+  story("have no stand-in while one of them can approve", async ({ world }) => {
+    await world.maintainer.push("main", { [POLICY]: BY_OWNERS, [OWNERS]: "/src/ @reviewer @reviewer2\n" });
+    const pull = await world.reviewer.propose("claude/work", EDIT);
+
+    await world.maintainer.approve(pull);
+
+    await expectCheck(pull, "action_required", "approval-needed");
+  });
+
   story("of a release branch are its own", async ({ world }) => {
     const { maintainer } = world;
     const main = await maintainer.push("main", {

@@ -58,7 +58,7 @@ export class Docket {
     const subject = {
       action: (digest: Digest) => this.action(digest),
       // The ref that is dispatched may be the agent's own, with owners of its choosing.
-      owners: async (paths: string[]) => (defaultTip ? readOwners(this.pass, defaultTip, paths) : []),
+      owners: async (paths: string[]) => (defaultTip ? readOwners(this.pass, defaultTip, paths, execution) : []),
       empty: null,
     };
     const one = this.#cases.get(execution) ?? (await Hearing.open(this.pass, execution, subject));

@@ -65,7 +65,7 @@ export async function recordMerge(
   const heads = new Heads(pass, base);
   const hearing = await Hearing.open(pass, state, {
     action: (one) => heads.action(one),
-    owners: (paths) => readOwners(pass, base.tip, paths),
+    owners: (paths) => readOwners(pass, base.tip, paths, state),
     empty: emptyDigest(`refs/heads/${target}`),
   });
   const heard = (await pass.conversation.unanswered()).filter(({ comment }) => comment.commands.every(isAnswering));

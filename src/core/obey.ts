@@ -78,7 +78,9 @@ function grant(
   if ("cause" in binding) return binding;
   if (critical && reference === null) return { cause: "critical" };
   const { by, key, at } = comment;
-  if (!speak(proposal, by, comment)) return { cause: "superseded" };
+  // A waiver takes the place of no denial or revoke, so it must not silence one that is delivered late.
+  const current = waives === null ? speak(proposal, by, comment) : isLatest(proposal, by, comment);
+  if (!current) return { cause: "superseded" };
   // Each new one replaces its giver's own, or else the oldest that was lost.
   const alike = proposal.approvals.filter((approval) => approval.waives === waives);
   const replaced = alike.find((approval) => approval.by.id === by.id) ?? alike.find(({ lost }) => lost.length > 0);
@@ -135,12 +137,20 @@ function isOwn(login: string | null, account: Account): boolean {
 }
 
 /** Makes this comment the last word on someone's position, unless a later one already is. */
-function speak(proposal: Proposal, { id: account }: Account, comment: Comment): boolean {
-  const { at, id } = comment.since === undefined ? comment : { at: comment.since, id: 0 };
-  const last = proposal.lastWord[account];
-  if (last && (last.at > at || (last.at === at && id > 0 && last.id > id))) return false;
-  proposal.lastWord[account] = { at, id };
+function speak(proposal: Proposal, account: Account, comment: Comment): boolean {
+  if (!isLatest(proposal, account, comment)) return false;
+  proposal.lastWord[account.id] = momentOf(comment);
   return true;
+}
+
+function isLatest({ lastWord }: Proposal, account: Account, comment: Comment): boolean {
+  const { at, id } = momentOf(comment);
+  const last = lastWord[account.id];
+  return !last || last.at < at || (last.at === at && (id <= 0 || last.id <= id));
+}
+
+function momentOf({ at, id, since }: Comment): { at: number; id: number } {
+  return since === undefined ? { at, id } : { at: since, id: 0 };
 }
 
 function clear(proposal: Proposal, { id }: Account): void {

@@ -112,3 +112,24 @@ story("an approver of only some paths cannot waive", async ({ world }) => {
 
   await expectCheck(pull, "action_required", "obligation-open");
 });
+
+story.for(["/deny", "/revoke"])("%s holds when it is delivered after a later waiver", async (command, { world }) => {
+  const { agent, reviewer } = world;
+  const pull = await awaitingProof(world);
+  const late: World["sandbox"]["webhooks"]["log"] = [];
+  await world.unannounced(
+    async () => agent.deleteComment(await reviewer.comment(pull, command)),
+    (held) => {
+      late.push(...held);
+      return [];
+    },
+  );
+  await reviewer.comment(pull, await waiveLine(pull));
+
+  await world.unannounced(
+    async () => {},
+    () => late,
+  );
+
+  expect((await pull.check()).reasons).toContain(command === "/deny" ? "denied" : "approval-needed");
+});

@@ -129,8 +129,10 @@ function missingCapabilities(facts: Facts, { items, call }: Assessment): Reason[
 function openObligations({ contract, proofs }: Facts, valid: Entitled[]): Reason[] {
   const resultOf = ({ check, app }: Obligation): string | null =>
     proofs.find((proof) => proof.check === check && proof.app === app)?.result ?? null;
+  // `/waive` ignores letter case, so it cannot tell `Tests` from `tests`.
+  const waived = new Set(valid.map(({ waives }) => waives?.toLowerCase()));
   return obligationsOf(contract)
-    .filter((obligation) => resultOf(obligation) !== "success" && !valid.some(({ waives }) => waives === obligation.id))
+    .filter((obligation) => resultOf(obligation) !== "success" && !waived.has(obligation.id.toLowerCase()))
     .map((obligation) => ({ code: "obligation-open", obligation, result: resultOf(obligation) }));
 }
 

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import {
+  acceptedObjective,
   EDIT,
   expectAccepted,
   expectCheck,
@@ -132,4 +133,15 @@ story.for(["/deny", "/revoke"])("%s holds when it is delivered after a later wai
   );
 
   expect((await pull.check()).reasons).toContain(command === "/deny" ? "denied" : "approval-needed");
+});
+
+story("one waiver covers the obligations whose ids differ only in letter case", async ({ world }) => {
+  await world.maintainer.push("main", { [POLICY]: "obligations:\n  - { id: Tests, check: unit }\n" });
+  const { body } = await acceptedObjective(world, "- [ ] Tune `src/limits.ts`\n- [ ] Tests pass");
+  const pull = await world.agent.propose("work", EDIT, { body });
+  await world.reviewer.approve(pull);
+
+  await world.reviewer.comment(pull, await waiveLine(pull));
+
+  await expectCheck(pull, "success", "authorized");
 });

@@ -48,6 +48,8 @@ export interface Execution extends Proposal, NonNullable<Report["execution"]> {
   waiters: Waiter[];
   /** Its thread was open when this session began, so closing the thread ends it. */
   endsWithThread: boolean;
+  /** The id of its thread's last reopening when this session began. Another shows a closing that no pass saw. */
+  reopened: string | null;
   fate: Fate | null;
 }
 
@@ -82,6 +84,7 @@ export function newExecution(id: string, { action, commit, by, executor }: Propo
     claim: null,
     waiters: [],
     endsWithThread: true,
+    reopened: null,
     fate: null,
   };
 }

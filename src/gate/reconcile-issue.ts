@@ -51,6 +51,7 @@ async function reconcile(gate: Gate, number: number): Promise<void> {
   const thread = {
     job: { kind: "issue", repository, number } as const,
     open: live.issue?.open ?? false,
+    reopened: live.reopened,
     url: `${live.repositoryUrl}/issues/${number}`,
     repositoryUrl: live.repositoryUrl,
     defaultBranch: live.source?.defaultBranch.name ?? "",

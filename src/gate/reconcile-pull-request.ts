@@ -85,6 +85,7 @@ async function reconcile(
   const thread = {
     job: { kind: "pull-request", repository, number } as const,
     open,
+    reopened: live.lastReopened?.id ?? null,
     url: live.url,
     repositoryUrl: live.repositoryUrl,
     defaultBranch: live.defaultBranch.name,

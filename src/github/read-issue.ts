@@ -10,6 +10,8 @@ export interface LiveIssue {
   /** Null if the issue was deleted or moved. */
   issue: IssueText | null;
   author: Account | null;
+  /** The id of its last reopening. */
+  reopened: string | null;
   repositoryUrl: string;
   source: PolicySource | null;
   posts: Post[];
@@ -20,13 +22,18 @@ const TEXT = `number title body lastEditedAt state
     nodes { ... on ReopenedEvent { id } ... on RenamedTitleEvent { id } }
   }`;
 
+const REOPENED =
+  "reopened: timelineItems(last: 1, itemTypes: [REOPENED_EVENT]) { nodes { ... on ReopenedEvent { id } } }";
+
+const events = nodes(z.object({ id: z.string() }));
+
 const fields = z.object({
   number: z.number(),
   title: text,
   body: text,
   lastEditedAt: timestamp.nullable(),
   state: z.string(),
-  timelineItems: nodes(z.object({ id: z.string() })),
+  timelineItems: events,
 });
 
 function issueText({ number, title, body, lastEditedAt, state, timelineItems }: z.output<typeof fields>): IssueText {
@@ -52,18 +59,21 @@ export async function readIssueText(github: RepositoryConnection, number: number
 
 export async function readIssue(github: RepositoryConnection, number: number): Promise<LiveIssue> {
   const { maybeIssue, url, ...source } = await github.query(
-    `url ${POLICY_SOURCE.fields} maybeIssue: issue(number: $number) { ${TEXT} author { ${ACTOR} } ${postsField("comment")} }`,
+    `url ${POLICY_SOURCE.fields} maybeIssue: issue(number: $number) { ${TEXT} ${REOPENED} author { ${ACTOR} } ${postsField("comment")} }`,
     { "number: Int!": number },
     z.object({
       ...POLICY_SOURCE.shape,
       url: z.url(),
-      maybeIssue: fields.extend({ author: graphqlAccount, comments: postsPage("comment") }).nullable(),
+      maybeIssue: fields
+        .extend({ reopened: events, author: graphqlAccount, comments: postsPage("comment") })
+        .nullable(),
     }),
     POLICY_SOURCE.roots,
   );
   return {
     issue: maybeIssue && issueText(maybeIssue),
     author: maybeIssue?.author ?? null,
+    reopened: maybeIssue?.reopened[0]?.id ?? null,
     repositoryUrl: url,
     source: policySource(source),
     posts: maybeIssue ? await readPosts(github, "issue", number, "comment", maybeIssue.comments) : [],

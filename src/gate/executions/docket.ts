@@ -20,6 +20,8 @@ const MAX_PENDING = 50;
 export interface Thread {
   job: ThreadJob;
   open: boolean;
+  /** The id of its last reopening. */
+  reopened: string | null;
   url: string;
   repositoryUrl: string;
   defaultBranch: string;
@@ -104,6 +106,7 @@ export class Docket {
       requests: [],
       fate: null,
       endsWithThread: thread.open,
+      reopened: thread.reopened,
     } satisfies Partial<Execution>;
     Object.assign(execution, fresh, { author: by, agent, agents: agent ? [agent] : [], requesters: [by], executor });
     pass.documents.set(digest, action);
@@ -115,7 +118,8 @@ export class Docket {
 
   /** Takes up one that is pending, unless its thread has been closed since. */
   async resume(one: Case): Promise<void> {
-    if (one.proposal.endsWithThread && !this.thread.open) conclude(one.proposal, { kind: "closed" }, one.record);
+    const closed = !this.thread.open || this.thread.reopened !== one.proposal.reopened;
+    if (one.proposal.endsWithThread && closed) conclude(one.proposal, { kind: "closed" }, one.record);
     else await this.renew(one);
   }
 

@@ -7,7 +7,8 @@ const parser = new MarkdownIt({ html: true });
 const QUOTED_MAIL = [
   /^[ \t]*-{2,40} ?(original|forwarded) message ?-{2,40}/im,
   /^[ \t]*\*{0,2}(from|von|de|van|da):.{0,200}\n[ \t]*\*{0,2}(sent|date|to|gesendet|envoyé|enviado|verzonden|inviato) ?:/im,
-  /^(on|am|le|el) .{0,200}\d.{0,200}(wrote|schrieb.{0,200}|écrit|escribió) ?:[ \t]*\n(?!\s{0,20}>)/im,
+  // A date or a time tells this from "On line 42 you wrote:".
+  /^(on|am|le|el) .{0,200}(20\d\d|\d[:./-]\d).{0,200}(wrote|schrieb.{0,200}|écrit|escribió) ?:[ \t]*\n(?!\s{0,20}>)/im,
   /^\S{1,100} left a comment \(/m,
 ];
 

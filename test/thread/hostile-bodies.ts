@@ -28,6 +28,7 @@ const UNITS = [
   "[a]: b\n",
   " \n",
   `\nam ${"1 schrieb".repeat(60)}`,
+  `\nam ${"1.1schrieb".repeat(60)}`,
 ];
 
 /** Text as long as GitHub allows, of the shapes that make Markdown parsers and regular expressions backtrack. */

@@ -18,6 +18,7 @@ test.for([
   ["right below a pasted screenshot", `<img width="90" alt="a > b" src="a.png" />\r\n${LINE}`],
   ["below a screenshot and a remark", `<img src="a.png">\nIt renders.\n${LINE}`],
   ["right below a closed details", `<details>\n<summary>Log</summary>\n/deny\n</details>\n${LINE}`],
+  ["below a remark that is no mail's header", `On line 42 the agent wrote:\n\n\`\`\`\nretry()\n\`\`\`\n\n${LINE}`],
   ["above a signature", `${LINE}\n-- \nSent from a phone`],
   [
     "above a wrapped Gmail quote",
@@ -64,6 +65,9 @@ test.for([
   `| a |\n|---|\n${LINE}`,
   `&#47;approve ${PREFIX}@2`,
   `Do not ${LINE} yet`,
+  `On 3/3/26, countersign[bot] wrote:\n\n${LINE}`,
+  `On Tuesday at 10:02, countersign[bot] wrote:\n\n${LINE}`,
+  `Am 03.03.26 schrieb countersign[bot]:\n\n${LINE}`,
   "/approved",
   "/allow/list.ts is the file",
   `On 3 Mar 2026, countersign[bot] wrote:\n\n${LINE}`,

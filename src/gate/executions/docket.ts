@@ -100,6 +100,8 @@ export class Docket {
       answerRun(pass, waiter, { status: "refused", message, digest, url: thread.url });
     }
     const agent = isAgent(by, pass.inForce.policy) ? by : null;
+    // A person is not held to the objectives of whoever asked for the same thing before.
+    if (agent === null && execution.author?.id !== by.id) execution.objectives = [];
     // `claim` stays, because its winner may not have seen it yet.
     const fresh = {
       stage: "pending",

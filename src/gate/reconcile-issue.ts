@@ -51,9 +51,11 @@ async function reconcile(gate: Gate, number: number): Promise<void> {
   const thread = {
     job: { kind: "issue", repository, number } as const,
     open: live.issue?.open ?? false,
+    reopened: live.reopened,
     url: `${live.repositoryUrl}/issues/${number}`,
     repositoryUrl: live.repositoryUrl,
     defaultBranch: live.source?.defaultBranch.name ?? "",
+    defaultTip: live.source?.defaultBranch.tip ?? null,
   };
   const docket = await Docket.open(pass, { ...thread, objectives: [number] }, notices);
   const listener: Listener<AnsweringCommand> = async (command, heard) => {

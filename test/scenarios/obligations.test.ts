@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import {
+  acceptedObjective,
   EDIT,
   expectAccepted,
   expectCheck,
@@ -111,4 +112,36 @@ story("an approver of only some paths cannot waive", async ({ world }) => {
   );
 
   await expectCheck(pull, "action_required", "obligation-open");
+});
+
+story.for(["/deny", "/revoke"])("%s holds when it is delivered after a later waiver", async (command, { world }) => {
+  const { agent, reviewer } = world;
+  const pull = await awaitingProof(world);
+  const late: World["sandbox"]["webhooks"]["log"] = [];
+  await world.unannounced(
+    async () => agent.deleteComment(await reviewer.comment(pull, command)),
+    (held) => {
+      late.push(...held);
+      return [];
+    },
+  );
+  await reviewer.comment(pull, await waiveLine(pull));
+
+  await world.unannounced(
+    async () => {},
+    () => late,
+  );
+
+  expect((await pull.check()).reasons).toContain(command === "/deny" ? "denied" : "approval-needed");
+});
+
+story("one waiver covers the obligations whose ids differ only in letter case", async ({ world }) => {
+  await world.maintainer.push("main", { [POLICY]: "obligations:\n  - { id: Tests, check: unit }\n" });
+  const { body } = await acceptedObjective(world, "- [ ] Tune `src/limits.ts`\n- [ ] Tests pass");
+  const pull = await world.agent.propose("work", EDIT, { body });
+  await world.reviewer.approve(pull);
+
+  await world.reviewer.comment(pull, await waiveLine(pull));
+
+  await expectCheck(pull, "success", "authorized");
 });

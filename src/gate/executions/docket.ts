@@ -2,7 +2,7 @@ import type { ExecutionAction } from "../../core/action.ts";
 import { isAgent } from "../../core/agents.ts";
 import type { Refusal } from "../../core/command.ts";
 import { conclude, type Execution, newExecution, type Proposing } from "../../core/execution.ts";
-import type { Digest } from "../../core/ids.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
 import type { ThreadNotice } from "../../core/notice.ts";
 import { endSession, moveTo } from "../../core/proposal.ts";
 import { loadDocument } from "../../store/documents.ts";
@@ -11,6 +11,7 @@ import type { ThreadJob } from "../../store/queue.ts";
 import { Hearing } from "../hearing.ts";
 import type { Pass } from "../pass.ts";
 import { readObjectives } from "../read-objectives.ts";
+import { readOwners } from "../read-owners.ts";
 import { receive } from "./receive.ts";
 import { answerRun, settle } from "./settle.ts";
 
@@ -19,9 +20,13 @@ const MAX_PENDING = 50;
 export interface Thread {
   job: ThreadJob;
   open: boolean;
+  /** The id of its last reopening. */
+  reopened: string | null;
   url: string;
   repositoryUrl: string;
   defaultBranch: string;
+  /** Null in a repository with no commits. */
+  defaultTip: Oid | null;
   /** The issues whose objectives a proposal here claims. */
   objectives: number[];
 }
@@ -51,7 +56,13 @@ export class Docket {
   }
 
   async caseOf(execution: Execution): Promise<Case> {
-    const subject = { action: (digest: Digest) => this.action(digest), owners: async () => [], empty: null };
+    const { defaultTip } = this.thread;
+    const subject = {
+      action: (digest: Digest) => this.action(digest),
+      // The ref that is dispatched may be the agent's own, with owners of its choosing.
+      owners: async (paths: string[]) => (defaultTip ? readOwners(this.pass, defaultTip, paths, execution) : []),
+      empty: null,
+    };
     const one = this.#cases.get(execution) ?? (await Hearing.open(this.pass, execution, subject));
     this.#cases.set(execution, one);
     return one;
@@ -89,12 +100,15 @@ export class Docket {
       answerRun(pass, waiter, { status: "refused", message, digest, url: thread.url });
     }
     const agent = isAgent(by, pass.inForce.policy) ? by : null;
+    // A person is not held to the objectives of whoever asked for the same thing before.
+    if (agent === null && execution.author?.id !== by.id) execution.objectives = [];
     // `claim` stays, because its winner may not have seen it yet.
     const fresh = {
       stage: "pending",
       requests: [],
       fate: null,
       endsWithThread: thread.open,
+      reopened: thread.reopened,
     } satisfies Partial<Execution>;
     Object.assign(execution, fresh, { author: by, agent, agents: agent ? [agent] : [], requesters: [by], executor });
     pass.documents.set(digest, action);
@@ -106,7 +120,8 @@ export class Docket {
 
   /** Takes up one that is pending, unless its thread has been closed since. */
   async resume(one: Case): Promise<void> {
-    if (one.proposal.endsWithThread && !this.thread.open) conclude(one.proposal, { kind: "closed" }, one.record);
+    const closed = !this.thread.open || this.thread.reopened !== one.proposal.reopened;
+    if (one.proposal.endsWithThread && closed) conclude(one.proposal, { kind: "closed" }, one.record);
     else await this.renew(one);
   }
 

@@ -20,7 +20,8 @@ const END_OF_HTML = /^(<img\s(?:[^<>"']|"[^"]*"|'[^']*')*>|<\/details>)\s*$/i;
 
 /**
  * The lines of a comment that match `start` and stand on their own: in a top-level paragraph, outside quotes, lists,
- * code, links and HTML. No blank line is needed after a list or a screenshot. They are returned as typed, because Markdown would read a glob's stars as emphasis.
+ * code, links and HTML. No blank line is needed after a list or a screenshot. They are returned as typed, because
+ * Markdown would read a glob's stars as emphasis.
  */
 export function commandLines(body: string, start: RegExp): string[] {
   const text = body.replace(/\r\n?/g, "\n").replace(/^[\uFEFF\u200B]+/gm, "");

@@ -9,7 +9,8 @@ async function liveThrough({ agent, reviewer, maintainer, cost }, branch, size) 
     `${branch}/${at % 50}/${at % 7}/${at}.ts`,
     `${branch} ${at}\n`,
   ]);
-  const edit = (text) => agent.push(branch, { [files[0][0]]: text });
+  // No two branches have the same text, or the App's cache would save a request.
+  const edit = (text) => agent.push(branch, { [files[0][0]]: `${text} on ${branch}` });
   let pull;
   const steps = {
     open: await cost(async () => {

@@ -37,7 +37,9 @@ export function latency() {
         { what: "requests up to and with its check", value: inARow },
       ];
     }
-    const push = (text) => (pull) => agent.push(pull.branch, { [`src/${pull.branch}.ts`]: text });
+    // No two branches have the same text, or the App's cache would save a request.
+    const push = (text) => (pull) =>
+      agent.push(pull.branch, { [`src/${pull.branch}.ts`]: `${text} on ${pull.branch}` });
     const synchronize = /^pull_request\.synchronize/;
     return [
       await measure("a push", synchronize, "action_required", 6, push("second")),

@@ -1,5 +1,5 @@
 import { type Change, type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
-import { pathKey } from "../core/compare-actions.ts";
+import { keyOf, pathKey } from "../core/compare-actions.ts";
 import type { EventOf } from "../core/events.ts";
 import { Oid } from "../core/ids.ts";
 import { isTextMerge, mergeEntries } from "../core/merge-entries.ts";
@@ -37,7 +37,7 @@ export async function checkLanded(
   const descends = !clone.whole || (await runGit(dir, ["merge-base", "--is-ancestor", onto, commit], [1])).status === 0;
   insist(descends, `the commit ${commit} does not build on ${onto}`);
 
-  const landed = new Map((await readChanges(dir, onto, commit)).map((one) => [one.path.toString("latin1"), one]));
+  const landed = new Map((await readChanges(dir, onto, commit)).map((one) => [keyOf(one.path), one]));
   const keys = new Set(approved.changes.map(pathKey));
   for (const [key, { path }] of landed)
     insist(keys.has(key), `the commit ${commit} changes ${JSON.stringify(path.toString())}, which was not approved`);

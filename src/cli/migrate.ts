@@ -16,7 +16,7 @@ export function migrateCommand(): Command {
 }
 
 async function migrate(from: string, to: string): Promise<void> {
-  const destination = readDestination(to);
+  const destination = databaseUrl(to, "--to");
   const { shown } = destination;
   if (placeOf(destination) === placeOf(databaseUrl(from))) {
     throw new UserError("--to names the database that DATABASE_URL does.");
@@ -37,14 +37,6 @@ async function migrate(from: string, to: string): Promise<void> {
     console.log("The old database is unchanged: run no server on it.");
   } finally {
     for (const store of opened) await store.close();
-  }
-}
-
-function readDestination(to: string): DatabaseUrl {
-  try {
-    return databaseUrl(to);
-  } catch (cause) {
-    throw new UserError((cause as Error).message.replace("DATABASE_URL", "--to"), { cause });
   }
 }
 

@@ -7,8 +7,12 @@ export interface ActionDifference {
 }
 
 /** A path as a map key, with one character for each byte. */
+export function keyOf(path: Buffer): string {
+  return path.toString("latin1");
+}
+
 export function pathKey(change: Change): string {
-  return pathBytes(change).toString("latin1");
+  return keyOf(pathBytes(change));
 }
 
 /** How one version of a proposal differs from another. */

@@ -1,4 +1,5 @@
 import type { RawChange } from "../core/action.ts";
+import { keyOf } from "../core/compare-actions.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
@@ -21,8 +22,6 @@ export interface Landing {
   watched?: { paths: string[]; entries: Digest } | "everything";
 }
 
-const key = (path: Buffer): string => path.toString("latin1");
-
 /** Whether every merge method that the repository allows would land what the digest says. */
 export async function checkLanding(
   gate: Gate,
@@ -40,7 +39,7 @@ export async function checkLanding(
       ? { obstacle: moved, conflict: null, paths: [] }
       : await unlessTooLarge(replayCommits(gate, comparison, forkPoints, proposed.changes), unverified);
   const landing = { ...found, forkPoints: forkPoints.map(({ id }) => id) };
-  const deleted = proposed.changes.filter(({ after }) => after === null).map(({ path }) => key(path));
+  const deleted = proposed.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path));
   const paths = [...new Set([...replayed, ...deleted])];
   if (paths.length === 0) return landing;
   if (paths.length > MAX_WATCHED_PATHS) return { ...landing, watched: "everything" };
@@ -89,10 +88,10 @@ async function findMoved(
   if (proposed.changes.length === 0) return null;
   await trees.prefetch(base.tree);
   const [since] = (await diffTrees(trees, [[mergeBase.tree, base.tree]])) as [TreeDifference];
-  const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => key(path)));
-  const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => key(path)));
+  const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path)));
+  const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => keyOf(path)));
   const follower =
-    proposed.changes.find(({ path, after }) => (after === null ? edited : gone).has(key(path))) ??
+    proposed.changes.find(({ path, after }) => (after === null ? edited : gone).has(keyOf(path))) ??
     // The base can take a folder away in one push and put it elsewhere in the next.
     addedToRemovedDirectory(proposed, since) ??
     (proposed.changes.some(({ before }) => before === null) ? addedToRemovedDirectory(since, proposed) : undefined);
@@ -103,6 +102,6 @@ function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): 
   if (mover.removedDirectories.length === 0) return undefined;
   const removed = new Set(mover.removedDirectories);
   return adder.changes.find(
-    ({ path, before }) => before === null && directoriesOf(key(path)).some((one) => removed.has(one)),
+    ({ path, before }) => before === null && directoriesOf(keyOf(path)).some((one) => removed.has(one)),
   );
 }

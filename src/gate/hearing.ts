@@ -13,7 +13,7 @@ import { type Proposal, retract, revise } from "../core/proposal.ts";
 import type { Verdict } from "../core/verdict.ts";
 import { readProofs } from "../github/read-proofs.ts";
 import { loadPublications, type TimedPublication } from "../store/publications.ts";
-import { countUses, takeUse, useHolders } from "../store/uses.ts";
+import { takeUse, useHolders } from "../store/uses.ts";
 import { approvalLines } from "../thread/render-standing.ts";
 import type { Heard } from "./conversation.ts";
 import { commandName, type Result } from "./hear.ts";
@@ -213,8 +213,8 @@ export class Hearing<P extends Proposal = Proposal> {
       if (limit === undefined) continue;
       pass.uses.push({ agent, holder });
       pass.write(async (db) => {
-        if ((await countUses(db, repository, agent, holder)) >= limit)
-          throw new Error("Another proposal took the last use");
+        const others = (await useHolders(db, repository, agent)).filter((other) => other !== holder);
+        if (others.length >= limit) throw new Error("Another proposal took the last use");
         await takeUse(db, repository, agent, holder);
       });
     }

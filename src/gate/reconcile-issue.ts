@@ -5,7 +5,7 @@ import { readIssue } from "../github/read-issue.ts";
 import { finishDeliveries, pendingDeliveries } from "../store/deliveries.ts";
 import { loadClaims, loadObjective, saveObjective } from "../store/objectives.ts";
 import { loadExecutions } from "../store/proposals.ts";
-import { enqueue, enqueueAll, type Job, queuedJobs } from "../store/queue.ts";
+import { enqueueAll, type Job, queuedJobs } from "../store/queue.ts";
 import type { Db } from "../store/tables.ts";
 import { Docket } from "./executions/docket.ts";
 import { route } from "./executions/route.ts";
@@ -92,8 +92,7 @@ async function reconcile(gate: Gate, number: number): Promise<void> {
       const claimants = await claimantsOf(db, repository, number);
       // A pass that is under way may be about to store its first claim.
       const own = docket.pending.length > 0 ? [thread.job] : [];
-      for (const job of [...own, ...claimants, ...(await queuedJobs(db, repository, "pull-request"))])
-        await enqueue(db, job, now);
+      await enqueueAll(db, [...own, ...claimants, ...(await queuedJobs(db, repository, "pull-request"))], now);
     });
   }
   await pass.commit(deliveries);

@@ -5,7 +5,7 @@ import { readOpenPullRequests, readPolicySource, SHARED_REPOSITORY } from "../gi
 import { forgetChecks } from "../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../store/deliveries.ts";
 import { isOpen, loadProposal, openThreads, threadJobOf } from "../store/proposals.ts";
-import { enqueue, type Job, jobKey, queuedJobs } from "../store/queue.ts";
+import { enqueueAll, type Job, queuedJobs } from "../store/queue.ts";
 import { heirsOf } from "../store/repositories.ts";
 import { runsAwaitingInputs, saveHint } from "../store/runs.ts";
 import { findStandings } from "../store/standings.ts";
@@ -40,7 +40,7 @@ export async function reconcileRepository(gate: Gate): Promise<void> {
       inForce ? [...(await openThreads(db, repository, inForce.key)), ...(await openingPasses(db, repository))] : [],
     ];
     for (const delivery of deliveries) due.push(await touchedBy(db, repository, delivery));
-    for (const job of new Map(due.flat().map((job) => [jobKey(job), job])).values()) await enqueue(db, job, now);
+    await enqueueAll(db, due.flat(), now);
     if (inForce && github.repository.name === SHARED_REPOSITORY) {
       for (const heir of await heirsOf(db, github.repository)) {
         await storeDelivery(

@@ -1,4 +1,5 @@
 import { type Entry, type RawChange, sameEntry } from "../core/action.ts";
+import { keyOf } from "../core/compare-actions.ts";
 import type { Oid } from "../core/ids.ts";
 import type { Obstacle } from "../core/verdict.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "../github/diff-trees.ts";
@@ -20,8 +21,6 @@ export function rebase(cause: Rebase["cause"], path: Buffer | null): Rebase {
   return { code: "rebase-needed", cause, path: path?.toString() ?? null };
 }
 
-const key = (path: Buffer): string => path.toString("latin1");
-
 /**
  * Compares a merge with a rebase merge, which applies every commit but the merges onto the base's tip. They can differ
  * with no merge commit too: of two commits that cancel out, the first does nothing once the base has the same edit.
@@ -33,7 +32,7 @@ export async function replayCommits(
   proposed: RawChange[],
 ): Promise<Replay> {
   const { steps, unordered } = await readSteps(gate, comparison, forkPoints);
-  const net = new Map(proposed.map((change) => [key(change.path), change]));
+  const net = new Map(proposed.map((change) => [keyOf(change.path), change]));
   const touched = [...new Set([...steps.keys(), ...net.keys()])];
   if (unordered) return { obstacle: rebase("unverified", unordered), conflict: null, paths: [] };
   const paths = touched.filter((path) => {
@@ -93,7 +92,7 @@ async function readSteps(
     const line = parents.reduce((bits, parent) => bits | (ancestors.get(parent) ?? 0n), own);
     ancestors.set(id, line);
     for (const change of (differences[index] as TreeDifference).changes) {
-      const path = key(change.path);
+      const path = keyOf(change.path);
       if (((lastToChange.get(path) ?? own) & line) === 0n) return { steps, unordered: change.path };
       lastToChange.set(path, own);
       const earlier = steps.get(path) ?? [];

@@ -2,7 +2,7 @@ import type { Place, Standing } from "../core/standing.ts";
 import type { LivePullRequest } from "../github/read-pull-request.ts";
 import { replaceClaims } from "../store/objectives.ts";
 import { openThreads, saveProposal } from "../store/proposals.ts";
-import { enqueue } from "../store/queue.ts";
+import { enqueue, enqueueAll } from "../store/queue.ts";
 import type { PlacedStanding } from "../store/standings.ts";
 import { releaseUses } from "../store/uses.ts";
 import { renderDeparture } from "../thread/render-standing.ts";
@@ -43,7 +43,7 @@ export function savePullRequest(
     await saveProposal(db, state, index);
     await replaceClaims(db, repository, state.id, state.governed ? claims : []);
     if (closed && (await releaseUses(db, repository, state.id))) {
-      for (const job of await openThreads(db, repository)) await enqueue(db, job, now);
+      await enqueueAll(db, await openThreads(db, repository), now);
     }
     await stand(db, { proposal: state.id, repository, number }, next, departure, now);
     await wakeGroups(db, repository, number, now, live.group);

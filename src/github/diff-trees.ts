@@ -1,4 +1,5 @@
 import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action.ts";
+import { keyOf } from "../core/compare-actions.ts";
 import type { Oid } from "../core/ids.ts";
 import { TooLarge } from "../core/too-large.ts";
 import { DIRECTORY, decodeTree, type Tree } from "../core/tree.ts";
@@ -97,5 +98,5 @@ export async function entriesAt(
   paths: Set<string>,
 ): Promise<Map<string, Entry | null>> {
   const [{ changes }] = (await diffTrees(trees, [[null, tree]], paths)) as [TreeDifference];
-  return new Map(changes.map(({ path, after }) => [path.toString("latin1"), after]));
+  return new Map(changes.map(({ path, after }) => [keyOf(path), after]));
 }

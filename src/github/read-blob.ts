@@ -3,6 +3,7 @@ import { Oid } from "../core/ids.ts";
 import { objectId } from "../core/tree.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { GitHubError } from "./github-error.ts";
+import { queryObjects } from "./read-objects.ts";
 
 export type BlobReading = Buffer | "missing" | "not-a-file" | "too-large";
 
@@ -39,10 +40,6 @@ export async function readBlob(
 
 /** The id of what each `<commit>:<path>` names, or null, in one request. */
 export async function readObjectIds(github: RepositoryConnection, expressions: string[]): Promise<(Oid | null)[]> {
-  const found = await github.query(
-    expressions.map((_, index) => `o${index}: object(expression: $e${index}) { oid }`).join("\n"),
-    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
-    z.record(z.string(), z.object({ oid: Oid }).nullable()),
-  );
-  return expressions.map((_, index) => found[`o${index}`]?.oid ?? null);
+  const found = await queryObjects(github, expressions, "{ oid }", z.object({ oid: Oid }));
+  return found.map((object) => object?.oid ?? null);
 }

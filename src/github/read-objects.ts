@@ -16,26 +16,32 @@ export interface GitObjects {
 
 const FIELDS = "{ oid ... on Tree { entries { nameRaw mode oid } } ... on Blob { text } }";
 
-const schema = z.record(
-  z.string(),
-  z
-    .object({
-      oid: Oid,
-      entries: z.array(z.object({ nameRaw: z.string(), mode: z.number(), oid: Oid })).optional(),
-      text: z.string().nullish(),
-    })
-    .nullable(),
-);
+const gitObject = z.object({
+  oid: Oid,
+  entries: z.array(z.object({ nameRaw: z.string(), mode: z.number(), oid: Oid })).optional(),
+  text: z.string().nullish(),
+});
+
+/** These fields of what each expression names, or null, in one request. */
+export async function queryObjects<T>(
+  github: RepositoryConnection,
+  expressions: string[],
+  fields: string,
+  schema: z.ZodType<T>,
+): Promise<(T | null)[]> {
+  const found = await github.query(
+    expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${fields}`).join("\n"),
+    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
+    z.record(z.string(), schema.nullable()),
+  );
+  return expressions.map((_, index) => found[`o${index}`] ?? null);
+}
 
 /** Trees and blobs in one request, each named by its id or as `<commit>:<path>`. What does not exist is left out. */
 export async function readObjects(github: RepositoryConnection, expressions: string[]): Promise<GitObjects> {
-  const found = await github.query(
-    expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${FIELDS}`).join("\n"),
-    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
-    schema,
-  );
+  const found = await queryObjects(github, expressions, FIELDS, gitObject);
   const objects: GitObjects = { listings: new Map(), texts: [] };
-  for (const { oid, entries, text } of Object.values(found).filter((object) => object !== null)) {
+  for (const { oid, entries, text } of found.filter((object) => object !== null)) {
     const bytes = Buffer.from(text ?? "");
     if (entries) objects.listings.set(oid, entries.map(toEntry));
     else if (objectId("blob", bytes) === oid) objects.texts.push(bytes);

@@ -6,7 +6,8 @@ export type DatabaseUrl = { shown: string } & (
   | { engine: "postgres"; url: string }
 );
 
-export function databaseUrl(url: string): DatabaseUrl {
+/** `source` is the setting or option that gave it. */
+export function databaseUrl(url: string, source = "DATABASE_URL"): DatabaseUrl {
   if (/^postgres(ql)?:\/\//i.test(url) && URL.canParse(url)) {
     const { host, pathname } = new URL(url);
     // An unescaped slash in a password moves the rest of it into the path.
@@ -16,6 +17,6 @@ export function databaseUrl(url: string): DatabaseUrl {
   if (path && path !== ":memory:") return { engine: "sqlite", path, shown: path };
   throw new UserError(
     "A database URL must name a SQLite file, as in sqlite:data/countersign.db, or a PostgreSQL database, as in " +
-      "postgres://USER:PASSWORD@HOST/NAME with any punctuation in the password percent-encoded. Check DATABASE_URL.",
+      `postgres://USER:PASSWORD@HOST/NAME with any punctuation in the password percent-encoded. Check ${source}.`,
   );
 }

@@ -1,17 +1,5 @@
 import type { Db } from "./tables.ts";
 
-/** How many proposals other than this one hold a use of the agent's capability. */
-export async function countUses(db: Db, repository: number, agent: string, except: string): Promise<number> {
-  const { total } = await db
-    .selectFrom("uses")
-    .select(({ fn }) => fn.countAll().as("total"))
-    .where("repository_id", "=", repository)
-    .where("agent", "=", agent)
-    .where("proposal_id", "!=", except)
-    .executeTakeFirstOrThrow();
-  return Number(total);
-}
-
 export async function useHolders(db: Db, repository: number, agent: string): Promise<string[]> {
   const rows = await db
     .selectFrom("uses")

@@ -7,23 +7,21 @@ import { UserError } from "../../core/user-error.ts";
 import { migrations } from "../migrations.ts";
 import type { Store } from "../store.ts";
 import type { Tables } from "../tables.ts";
+import { lockFile } from "./lock-file.ts";
 import { SqliteDispatcher } from "./sqlite-dispatcher.ts";
 
 /** One process has the file, and one connection in it, so transactions run one after another and need no lock. */
 export async function openSqlite(path: string): Promise<Store> {
-  const opened: Sqlite.Database[] = [];
-  const open = (file: string, timeout: number): Sqlite.Database => {
-    opened.unshift(new Sqlite(file, { timeout }));
-    return opened[0] as Sqlite.Database;
-  };
+  const opened: { close(): void }[] = [];
   const close = async (): Promise<void> => {
     for (const file of opened) file.close();
   };
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    // The system releases this lock however the process ends, and readers of the database are not held up by it.
-    open(`${path}.lock`, 0).exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
-    const file = open(path, 5000);
+    // The lock is a file of its own, so that readers of the database are not held up by it.
+    opened.unshift(lockFile(`${path}.lock`));
+    const file = new Sqlite(path, { timeout: 5000 });
+    opened.unshift(file);
     file.pragma("journal_mode = WAL");
     file.pragma("synchronous = FULL");
     const statements = new LRUCache<string, Sqlite.Statement>({ max: 300, memoMethod: (text) => file.prepare(text) });

@@ -1,8 +1,8 @@
-import { pullRequestAction } from "../dist/core/action.js";
-import { NOBODY } from "../dist/core/approver.js";
-import { decide } from "../dist/core/decide.js";
+import { pullRequestAction } from "../dist/core/action/action.js";
 import { digest } from "../dist/core/digest.js";
-import { policySchema } from "../dist/core/policy.js";
+import { NOBODY } from "../dist/core/policy/approver.js";
+import { policySchema } from "../dist/core/policy/policy.js";
+import { decide } from "../dist/core/verdict/decide.js";
 import { percentile } from "./rig/percentile.js";
 import { MAX_GROWTH } from "./rig/targets.js";
 

@@ -3,7 +3,7 @@
 // Surveys histories for agents' marks, after `npm run build`. It counts the commits that each agent marked, and ranks
 // the trailers and authors of the other commits by how many of the clones have them: a new agent shows up among those.
 import { execFileSync } from "node:child_process";
-import { agentsOfCommit } from "../dist/core/marks.js";
+import { agentsOfCommit } from "../dist/core/policy/marks.js";
 
 const clones = process.argv.slice(2);
 if (clones.length === 0) throw new Error("Name one or more clones.");

@@ -1,4 +1,4 @@
-import { pullRequestAction } from "../../dist/core/action.js";
+import { pullRequestAction } from "../../dist/core/action/action.js";
 import { listMergedBranches } from "../../dist/demo/list-merged-branches.js";
 import { readChanges } from "../../dist/git/read-changes.js";
 import { runGit } from "../../dist/git/run-git.js";

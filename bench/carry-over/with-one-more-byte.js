@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { compareActions } from "../../dist/core/compare-actions.js";
-import { objectId } from "../../dist/core/tree.js";
+import { compareActions } from "../../dist/core/action/compare-actions.js";
+import { objectId } from "../../dist/core/action/tree.js";
 
 const isFile = ({ after }) => after?.mode.startsWith("100");
 

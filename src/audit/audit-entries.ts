@@ -1,11 +1,11 @@
-import type { ExecutionAction } from "../core/action.ts";
-import type { Contract } from "../core/contract.ts";
+import type { ExecutionAction } from "../core/action/action.ts";
+import { isWithheld, type Outline, outlineOf } from "../core/action/withheld.ts";
 import { canonicalJson } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { documentsOf, redactionsOf } from "../core/ledger-entry.ts";
-import { type Keyring, sha256 } from "../core/signing.ts";
-import { UserError } from "../core/user-error.ts";
-import { isWithheld, type Outline, outlineOf } from "../core/withheld.ts";
+import { documentsOf, redactionsOf } from "../core/ledger/ledger-entry.ts";
+import { type Keyring, sha256 } from "../core/ledger/signing.ts";
+import type { Contract } from "../core/policy/contract.ts";
 import { loadDocument } from "../store/documents.ts";
 import type { Db } from "../store/tables.ts";
 import { Auditor } from "./auditor.ts";

@@ -1,5 +1,5 @@
-import type { Contract } from "../core/contract.ts";
-import type { LedgerEntry } from "../core/ledger-entry.ts";
+import type { LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import type { Contract } from "../core/policy/contract.ts";
 import { Scratch } from "../store/scratch.ts";
 import type { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier, follow, newDossier } from "./dossier.ts";

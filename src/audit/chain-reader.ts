@@ -1,8 +1,8 @@
 import { createHash, type KeyObject } from "node:crypto";
 import { z } from "zod";
 import { Digest } from "../core/ids.ts";
-import { type ChainHead, documentsOf, FIRST_PREV, type LedgerEntry } from "../core/ledger-entry.ts";
-import { isSignedBy, keyFromHex, keyToHex, STATEMENTS, sha256 } from "../core/signing.ts";
+import { type ChainHead, documentsOf, FIRST_PREV, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import { isSignedBy, keyFromHex, keyToHex, STATEMENTS, sha256 } from "../core/ledger/signing.ts";
 import type { Documents } from "./documents.ts";
 import { FORMAT } from "./export-ledger.ts";
 import { Flaw, insist } from "./flaw.ts";

@@ -1,9 +1,9 @@
-import { type Change, type Entry, pathBytes, sameEntry } from "../core/action.ts";
-import { pathKey } from "../core/compare-actions.ts";
-import { entryAt } from "../core/entry-at.ts";
+import { type Change, type Entry, pathBytes, sameEntry } from "../core/action/action.ts";
+import { pathKey } from "../core/action/compare-actions.ts";
+import { entryAt } from "../core/action/entry-at.ts";
+import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/merge-entries.ts";
+import { UserError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { isTextMerge, mergeEntries, type UpdateProof } from "../core/merge-entries.ts";
-import { UserError } from "../core/user-error.ts";
 import { mergeInClone } from "../git/merge-in-clone.ts";
 import type { Clone } from "../git/open-clone.ts";
 import { TreeReader } from "../git/tree-reader.ts";

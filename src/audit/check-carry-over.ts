@@ -1,10 +1,10 @@
-import { type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
-import type { BuiltIn } from "../core/built-in.ts";
-import { compareActions } from "../core/compare-actions.ts";
-import type { Contract } from "../core/contract.ts";
-import type { EventOf } from "../core/events.ts";
-import { isTextMerge, mergeEntries, type UpdateProof } from "../core/merge-entries.ts";
-import { classify } from "../core/risk.ts";
+import { type PullRequestAction, pathBytes, sameEntry } from "../core/action/action.ts";
+import { compareActions } from "../core/action/compare-actions.ts";
+import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/merge-entries.ts";
+import type { EventOf } from "../core/ledger/events.ts";
+import type { BuiltIn } from "../core/policy/built-in.ts";
+import type { Contract } from "../core/policy/contract.ts";
+import { classify } from "../core/verdict/risk.ts";
 import { mergeInClone } from "../git/merge-in-clone.ts";
 import type { Clone } from "../git/open-clone.ts";
 import { checkAbsorbed } from "./check-absorbed.ts";

@@ -1,8 +1,8 @@
-import { type Change, type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action.ts";
-import { keyOf, pathKey } from "../core/compare-actions.ts";
-import type { EventOf } from "../core/events.ts";
+import { type Change, type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action/action.ts";
+import { keyOf, pathKey } from "../core/action/compare-actions.ts";
+import { isTextMerge, mergeEntries } from "../core/action/merge-entries.ts";
 import { Oid } from "../core/ids.ts";
-import { isTextMerge, mergeEntries } from "../core/merge-entries.ts";
+import type { EventOf } from "../core/ledger/events.ts";
 import { mergeInClone } from "../git/merge-in-clone.ts";
 import type { Clone } from "../git/open-clone.ts";
 import { readChanges } from "../git/read-changes.ts";

@@ -1,7 +1,7 @@
-import { type Action, pathBytes } from "../core/action.ts";
-import { nameOf } from "../core/execution.ts";
-import { isWithheld } from "../core/withheld.ts";
-import { count } from "../thread/markdown.ts";
+import { type Action, pathBytes } from "../core/action/action.ts";
+import { isWithheld } from "../core/action/withheld.ts";
+import { nameOf } from "../core/thread/execution.ts";
+import { count } from "../markdown/markdown.ts";
 
 const PATHS_NAMED = 3;
 const OPENINGS = { workflow_dispatch: "Dispatch of", command: "Command", tool: "Call of" };

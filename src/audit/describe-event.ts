@@ -1,8 +1,8 @@
-import type { Binding, Mismatch } from "../core/binding.ts";
-import type { EventOf, LedgerEvent } from "../core/events.ts";
-import type { Fate } from "../core/execution.ts";
 import type { Account } from "../core/ids.ts";
-import { TITLES } from "../thread/render-reason.ts";
+import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
+import type { Fate } from "../core/thread/execution.ts";
+import type { Binding, Mismatch } from "../core/verdict/binding.ts";
+import { TITLES } from "../markdown/render-reason.ts";
 import { describeGovernance } from "./describe-governance.ts";
 import { nameSubject } from "./name-subject.ts";
 

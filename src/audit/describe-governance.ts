@@ -1,4 +1,4 @@
-import type { Governance } from "../core/proposal.ts";
+import type { Governance } from "../core/thread/proposal.ts";
 
 export function describeGovernance(because: Governance): string {
   switch (because.kind) {

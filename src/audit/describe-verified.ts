@@ -1,5 +1,5 @@
 import { printable } from "../core/printable.ts";
-import { count } from "../thread/markdown.ts";
+import { count } from "../markdown/markdown.ts";
 import type { Verified } from "./verify-ledger.ts";
 
 /** What a verification that passed has shown, and what it has not. */

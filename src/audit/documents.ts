@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { Action } from "../core/action.ts";
+import type { Action } from "../core/action/action.ts";
+import { type Outline, standInFor } from "../core/action/withheld.ts";
 import type { Digest } from "../core/ids.ts";
-import { type Outline, standInFor } from "../core/withheld.ts";
 import { Scratch } from "../store/scratch.ts";
 
 const CACHED_CHARACTERS = 2 * 1024 * 1024;

@@ -1,8 +1,8 @@
-import type { Binding } from "../core/binding.ts";
-import type { Amendment } from "../core/contract.ts";
-import type { EventOf, LedgerEvent } from "../core/events.ts";
 import type { Digest, Oid, SessionId } from "../core/ids.ts";
-import type { Approval } from "../core/proposal.ts";
+import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
+import type { Amendment } from "../core/policy/contract.ts";
+import type { Approval } from "../core/thread/proposal.ts";
+import type { Binding } from "../core/verdict/binding.ts";
 import { insist } from "./flaw.ts";
 
 type Grant = Pick<Approval, "comment" | "binding" | "waives"> & { by: number };

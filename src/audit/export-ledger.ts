@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import type { ExecutionAction } from "../core/action.ts";
+import type { ExecutionAction } from "../core/action/action.ts";
+import { isWithheld, outlineOf } from "../core/action/withheld.ts";
 import { canonicalJson } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { documentsOf, FIRST_PREV, type LedgerEntry } from "../core/ledger-entry.ts";
+import { documentsOf, FIRST_PREV, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import { STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
-import { STATEMENTS, sha256, signWith } from "../core/signing.ts";
-import { UserError } from "../core/user-error.ts";
-import { isWithheld, outlineOf } from "../core/withheld.ts";
 import { loadDocument } from "../store/documents.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import { positionOf } from "../store/ledger.ts";

@@ -1,7 +1,7 @@
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import type { LedgerEntry } from "../core/ledger-entry.ts";
-import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256 } from "../core/signing.ts";
-import { UserError } from "../core/user-error.ts";
+import type { LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256 } from "../core/ledger/signing.ts";
 import { type LedgerRow, readLedger } from "../store/read-ledger.ts";
 import type { Db } from "../store/tables.ts";
 

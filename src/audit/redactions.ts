@@ -1,6 +1,6 @@
+import type { Outline } from "../core/action/withheld.ts";
 import type { Digest } from "../core/ids.ts";
-import { documentsOf, type LedgerEntry } from "../core/ledger-entry.ts";
-import type { Outline } from "../core/withheld.ts";
+import { documentsOf, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import type { Documents } from "./documents.ts";
 import { insist } from "./flaw.ts";
 

@@ -1,10 +1,10 @@
-import { assess } from "../core/assess.ts";
-import type { BuiltIn } from "../core/built-in.ts";
-import type { Contract } from "../core/contract.ts";
-import { decide, type Facts, LOGIC } from "../core/decide.ts";
 import { canonicalJson } from "../core/digest.ts";
-import type { EventOf } from "../core/events.ts";
-import type { Verdict } from "../core/verdict.ts";
+import type { EventOf } from "../core/ledger/events.ts";
+import type { BuiltIn } from "../core/policy/built-in.ts";
+import type { Contract } from "../core/policy/contract.ts";
+import { assess } from "../core/verdict/assess.ts";
+import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
+import type { Verdict } from "../core/verdict/verdict.ts";
 import type { Documents } from "./documents.ts";
 import { insist } from "./flaw.ts";
 

@@ -1,8 +1,8 @@
-import type { Action } from "../core/action.ts";
+import type { Action } from "../core/action/action.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { printable } from "../core/printable.ts";
 import type { Repository } from "../core/repository.ts";
-import { UserError } from "../core/user-error.ts";
 import { loadDocument } from "../store/documents.ts";
 import { readHistory, subjectsOfThread } from "../store/read-ledger.ts";
 import type { Db } from "../store/tables.ts";

@@ -1,8 +1,8 @@
 import type { KeyObject } from "node:crypto";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import type { ChainHead, LedgerEntry } from "../core/ledger-entry.ts";
+import type { ChainHead, LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { printable } from "../core/printable.ts";
-import { UserError } from "../core/user-error.ts";
 import type { Clone } from "../git/open-clone.ts";
 import { Auditor } from "./auditor.ts";
 import { ChainReader, type Header } from "./chain-reader.ts";

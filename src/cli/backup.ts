@@ -3,7 +3,7 @@ import { chmod, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { Command } from "commander";
 import { sql } from "kysely";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { type Copy, copyStore } from "../store/copy-store.ts";
 import { openStore } from "../store/open-store.ts";
 import { openStoreForReading } from "../store/open-store-for-reading.ts";

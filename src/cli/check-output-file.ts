@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { databaseUrl } from "../store/database-url.ts";
 import { keyFileOf } from "../store/open-key-file.ts";
 import { ledgerSettings } from "./with-ledger.ts";

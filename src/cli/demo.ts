@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import type { Cast } from "../sandbox/script/create-cast.ts";
 import type { SandboxWithApp } from "./start-sandbox-with-app.ts";
 import { stopSignal } from "./stop-signal.ts";

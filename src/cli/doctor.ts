@@ -1,8 +1,7 @@
 import { Command } from "commander";
 import { parseRepositoryName } from "../client/read-target.ts";
+import { GitHubError, UserError } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
-import { UserError } from "../core/user-error.ts";
-import { GitHubError } from "../github/github-error.ts";
 import { diagnose } from "../install/diagnose.ts";
 import type { TopicFinding } from "../install/finding.ts";
 import { withEnvFile } from "../server/env-file.ts";

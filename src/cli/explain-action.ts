@@ -1,16 +1,16 @@
-import type { PullRequestAction } from "../core/action.ts";
-import { allowPatterns } from "../core/allow-patterns.ts";
-import { NOBODY } from "../core/approver.ts";
-import { assess, type Capability, capabilitiesOf } from "../core/assess.ts";
-import { ownerSets, ownersRequirement } from "../core/codeowners.ts";
-import type { ChangeKind, Obligation } from "../core/contract.ts";
-import { decide } from "../core/decide.ts";
+import type { PullRequestAction } from "../core/action/action.ts";
 import { digest } from "../core/digest.ts";
 import { type Account, type Digest, SessionId } from "../core/ids.ts";
-import { lineFor, type OwnerLine } from "../core/owner-lines.ts";
-import type { Policy } from "../core/policy.ts";
-import type { RiskClass } from "../core/risk.ts";
-import type { Outcome, Reason, Shortfall } from "../core/verdict.ts";
+import { NOBODY } from "../core/policy/approver.ts";
+import { ownerSets, ownersRequirement } from "../core/policy/codeowners.ts";
+import type { ChangeKind, Obligation } from "../core/policy/contract.ts";
+import { lineFor, type OwnerLine } from "../core/policy/owner-lines.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { allowPatterns } from "../core/verdict/allow-patterns.ts";
+import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
+import { decide } from "../core/verdict/decide.ts";
+import type { RiskClass } from "../core/verdict/risk.ts";
+import type { Outcome, Reason, Shortfall } from "../core/verdict/verdict.ts";
 
 export type ExplainedChange = ({ path: string } | { pathHex: string }) & {
   kind: ChangeKind;

@@ -1,19 +1,18 @@
 import { Command, InvalidArgumentError } from "commander";
-import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../core/codeowners.ts";
-import { user } from "../core/fields.ts";
+import { TooLarge, UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { type OwnerLine, parseOwnerLines } from "../core/owner-lines.ts";
+import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../core/policy/codeowners.ts";
+import { user } from "../core/policy/fields.ts";
+import { type OwnerLine, parseOwnerLines } from "../core/policy/owner-lines.ts";
 import {
   MAX_POLICY_BYTES,
   type ParsedPolicy,
   POLICY_TOO_LARGE,
   parsePolicy,
   wholeFileProblem,
-} from "../core/parse-policy.ts";
-import { DEFAULT_POLICY, POLICY_PATH } from "../core/policy.ts";
+} from "../core/policy/parse-policy.ts";
+import { DEFAULT_POLICY, POLICY_PATH } from "../core/policy/policy.ts";
 import { printable } from "../core/printable.ts";
-import { TooLarge } from "../core/too-large.ts";
-import { UserError } from "../core/user-error.ts";
 import { readAction } from "../git/read-action.ts";
 import { readFileAt } from "../git/read-file-at.ts";
 import { resolveCommit } from "../git/resolve-commit.ts";

@@ -1,11 +1,11 @@
-import type { Capability } from "../core/assess.ts";
-import type { Policy } from "../core/policy.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import { printable } from "../core/printable.ts";
-import { RISK_CLASSES } from "../core/risk.ts";
-import { count, paragraphs } from "../thread/markdown.ts";
-import { renderObligation } from "../thread/render-draft.ts";
-import { renderNeeds } from "../thread/render-needs.ts";
-import { renderReasons } from "../thread/render-reason.ts";
+import type { Capability } from "../core/verdict/assess.ts";
+import { RISK_CLASSES } from "../core/verdict/risk.ts";
+import { count, paragraphs } from "../markdown/markdown.ts";
+import { renderObligation } from "../markdown/render-draft.ts";
+import { renderNeeds } from "../markdown/render-needs.ts";
+import { renderReasons } from "../markdown/render-reason.ts";
 import type { ExplainedChange, Explanation } from "./explain-action.ts";
 
 export interface Setting {

@@ -1,4 +1,4 @@
-import type { Problem } from "../core/parse-yaml.ts";
+import type { Problem } from "../core/policy/parse-yaml.ts";
 import { printable } from "../core/printable.ts";
 
 export function formatProblems(file: string, problems: Problem[]): string {

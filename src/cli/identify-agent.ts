@@ -1,6 +1,6 @@
 import type { Account } from "../core/ids.ts";
-import { AGENT_NAMES, KNOWN_AGENTS } from "../core/known-agents.ts";
-import { mapUsers, type Policy } from "../core/policy.ts";
+import { AGENT_NAMES, KNOWN_AGENTS } from "../core/policy/known-agents.ts";
+import { mapUsers, type Policy } from "../core/policy/policy.ts";
 
 /** No account has this id. It stands in for one that only GitHub could tell. */
 const STAND_IN = -1;

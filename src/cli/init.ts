@@ -1,9 +1,9 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Command, Option } from "commander";
-import { POLICY_PATH } from "../core/policy.ts";
-import { policyJsonSchema, SCHEMA_FILE } from "../core/policy-json-schema.ts";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
+import { POLICY_PATH } from "../core/policy/policy.ts";
+import { policyJsonSchema, SCHEMA_FILE } from "../core/policy/policy-json-schema.ts";
 import { repositoryRoot } from "../git/repository-root.ts";
 import { starterPolicy } from "./starter-policy.ts";
 

@@ -1,8 +1,8 @@
 import { Command } from "commander";
 import { exportLedger } from "../audit/export-ledger.ts";
 import { tellStory } from "../audit/tell-story.ts";
-import { keyFromHex } from "../core/signing.ts";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
+import { keyFromHex } from "../core/ledger/signing.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import { keyFileOf } from "../store/open-key-file.ts";
 import { openStoreForReading } from "../store/open-store-for-reading.ts";

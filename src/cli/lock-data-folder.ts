@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { lockFile } from "../store/sqlite/lock-file.ts";
 
 /** Two sandboxes would give out the same ids in one journal. */

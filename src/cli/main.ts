@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 
 const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   init: async () => (await import("./init.ts")).initCommand(),

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { copyStore } from "../store/copy-store.ts";
 import { type DatabaseUrl, databaseUrl, withPgVariables } from "../store/database-url.ts";

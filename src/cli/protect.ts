@@ -1,11 +1,10 @@
 import { createInterface } from "node:readline";
 import { Command } from "commander";
 import type { Target } from "../client/read-target.ts";
-import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../core/policy.ts";
+import { GitHubError, UserError } from "../core/errors.ts";
+import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import { printable } from "../core/printable.ts";
-import { UserError } from "../core/user-error.ts";
 import { Connection, RepositoryConnection } from "../github/connection.ts";
-import { GitHubError } from "../github/github-error.ts";
 import { readHasQueue, readRulesets } from "../github/read-protection.ts";
 import { SHARED_REPOSITORY } from "../github/read-repository.ts";
 import { readRepositoryByName } from "../github/read-repository-by-name.ts";

@@ -1,5 +1,5 @@
 import { readTarget, type Target, type TargetOptions } from "../client/read-target.ts";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { type Environment, readSiteSettings } from "../server/settings.ts";
 
 /** `env` includes `.env`. That may name the App, but a file in a checkout must not say where a person's token goes. */

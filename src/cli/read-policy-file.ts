@@ -1,8 +1,8 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../core/parse-policy.ts";
+import { UserError } from "../core/errors.ts";
+import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../core/policy/parse-policy.ts";
 import { printable } from "../core/printable.ts";
-import { UserError } from "../core/user-error.ts";
 
 /** Reads one byte past the limit at most, which is enough for the parser to refuse the file. */
 export async function readPolicyFile(file: string): Promise<ParsedPolicy> {

@@ -1,5 +1,5 @@
 import { InvalidArgumentError } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { describeRedaction } from "../redaction/describe-redaction.ts";
 import { findTarget } from "../redaction/find-traces.ts";
 import { redact } from "../redaction/redact.ts";

@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { copyStore } from "../store/copy-store.ts";
 import { databaseUrl } from "../store/database-url.ts";
 import { distrustGitHub } from "../store/distrust-github.ts";

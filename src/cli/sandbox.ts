@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { runGit } from "../git/run-git.ts";
 import { lockDataFolder } from "./lock-data-folder.ts";
 import { sandboxEnv } from "./sandbox-env.ts";

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { type Environment, hasCredentials, readSettings, readSiteSettings } from "../server/settings.ts";
 import { slowHeapGrowth } from "./slow-heap-growth.ts";

@@ -1,4 +1,4 @@
-import { SCHEMA_FILE } from "../core/policy-json-schema.ts";
+import { SCHEMA_FILE } from "../core/policy/policy-json-schema.ts";
 
 const GOVERN = {
   team: `govern: agents # everyone, if your agents use a person's token and leave no mark

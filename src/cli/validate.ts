@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
 import { Command } from "commander";
-import { POLICY_PATH } from "../core/policy.ts";
+import { POLICY_PATH } from "../core/policy/policy.ts";
+import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/policy/trust.ts";
 import { printable } from "../core/printable.ts";
-import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/trust.ts";
 import { repositoryRoot } from "../git/repository-root.ts";
 import { formatProblems } from "./format-problems.ts";
 import { readPolicyFile } from "./read-policy-file.ts";

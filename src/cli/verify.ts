@@ -3,8 +3,8 @@ import { createReadStream, readFileSync, statSync } from "node:fs";
 import { Command, InvalidArgumentError } from "commander";
 import { describeVerified } from "../audit/describe-verified.ts";
 import { verifyLedger } from "../audit/verify-ledger.ts";
+import { UserError } from "../core/errors.ts";
 import { Digest } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { openClone } from "../git/open-clone.ts";
 import { ProgressLine } from "./progress-line.ts";
 

@@ -1,6 +1,6 @@
 import { createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 
 const CHUNK = 64 * 1024;
 

@@ -1,4 +1,4 @@
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 
 /** How `status`, `wait` and `request` end. Any other failure is 1. */
 export const EXIT = { passed: 0, waiting: 2, blocked: 3, pending: 4, closed: 5, timeout: 6 } as const;

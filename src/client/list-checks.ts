@@ -1,4 +1,4 @@
-import { type Report, readReport } from "../core/report.ts";
+import { type Report, readReport } from "../core/verdict/report.ts";
 import type { Client } from "./connect.ts";
 
 /** One of the App's check runs. */

@@ -1,4 +1,4 @@
-import type { ReasonCode } from "../core/verdict.ts";
+import type { ReasonCode } from "../core/verdict/verdict.ts";
 
 const REAPPROVE = "Ask an approver to comment with the new lines, and push nothing more.";
 

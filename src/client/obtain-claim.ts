@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { ClientAction } from "../core/client-action.ts";
+import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Client } from "./connect.ts";

@@ -1,6 +1,11 @@
-import { type ClientAction, hiddenValues, parseClientAction, SECRET_PLACEHOLDER } from "../core/client-action.ts";
+import {
+  type ClientAction,
+  hiddenValues,
+  parseClientAction,
+  SECRET_PLACEHOLDER,
+} from "../core/action/client-action.ts";
 import { canonicalJson } from "../core/digest.ts";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { type Finding, findSecret, listPlaces } from "../secrets/find-secret.ts";
 import { isNamedSecret } from "../secrets/secret-names.ts";
 import { loadsCode } from "./code-variables.ts";

@@ -1,4 +1,4 @@
-import { replyMarker } from "../thread/markers.ts";
+import { replyMarker } from "../markdown/markers.ts";
 import type { Client } from "./connect.ts";
 import type { Posted } from "./post-comment.ts";
 

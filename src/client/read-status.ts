@@ -1,4 +1,4 @@
-import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/standing.ts";
+import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { Client } from "./connect.ts";
 import type { EXIT } from "./exit-codes.ts";
 import { type Check, listChecks } from "./list-checks.ts";

@@ -1,5 +1,5 @@
+import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
-import { UserError } from "../core/user-error.ts";
 import { runGit } from "../git/run-git.ts";
 
 export interface TargetOptions {

@@ -1,6 +1,6 @@
-import { SECRET_PLACEHOLDER } from "../core/client-action.ts";
+import { SECRET_PLACEHOLDER } from "../core/action/client-action.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { type CallerKey, keyedHash } from "../secrets/caller-key.ts";
 import { loadsCode, steadyValue } from "./code-variables.ts";
 

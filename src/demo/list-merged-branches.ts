@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { z } from "zod";
+import { UserError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { runGit } from "../git/run-git.ts";
 
 export interface MergedBranch {

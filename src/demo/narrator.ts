@@ -1,4 +1,4 @@
-import type { ReasonCode } from "../core/verdict.ts";
+import type { ReasonCode } from "../core/verdict/verdict.ts";
 import type { Comment, PullRequest } from "../sandbox/script/pull-request.ts";
 import type { Check } from "../sandbox/script/read-check.ts";
 import { paint } from "./paint.ts";

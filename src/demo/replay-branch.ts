@@ -1,7 +1,7 @@
-import { type Change, pathBytes } from "../core/action.ts";
+import { type Change, pathBytes } from "../core/action/action.ts";
 import { digest } from "../core/digest.ts";
 import type { Oid } from "../core/ids.ts";
-import type { ReasonCode } from "../core/verdict.ts";
+import type { ReasonCode } from "../core/verdict/verdict.ts";
 import { readAction } from "../git/read-action.ts";
 import type { Clone } from "../sandbox/script/clone.ts";
 import type { Cast } from "../sandbox/script/create-cast.ts";

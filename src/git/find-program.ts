@@ -1,7 +1,7 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute } from "node:path";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { isWithin, realPath, workTreesAround } from "./work-trees.ts";
 
 const ENDINGS = process.platform === "win32" ? ["", ".com", ".exe"] : [""];

@@ -1,5 +1,5 @@
+import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { runGit } from "./run-git.ts";
 
 /** The one merge base of two commits, as a full clone would have it. */

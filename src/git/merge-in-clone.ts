@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
-import type { Entry } from "../core/action.ts";
+import type { Entry } from "../core/action/action.ts";
+import type { TextMerge } from "../core/action/merge-entries.ts";
+import { objectId } from "../core/action/tree.ts";
 import { Oid } from "../core/ids.ts";
-import type { TextMerge } from "../core/merge-entries.ts";
-import { objectId } from "../core/tree.ts";
 import { mergeFile } from "./merge-file.ts";
 import { spawnGit } from "./spawn-git.ts";
 

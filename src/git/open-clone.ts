@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { runGit } from "./run-git.ts";
 
 export interface Clone {

@@ -1,5 +1,5 @@
-import { type PullRequestAction, pullRequestAction } from "../core/action.ts";
-import { UserError } from "../core/user-error.ts";
+import { type PullRequestAction, pullRequestAction } from "../core/action/action.ts";
+import { UserError } from "../core/errors.ts";
 import { mergeBase } from "./merge-base.ts";
 import { readChanges } from "./read-changes.ts";
 import { resolveCommit } from "./resolve-commit.ts";

@@ -1,7 +1,7 @@
-import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action.ts";
+import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/action.ts";
+import { DIRECTORY, type Tree } from "../core/action/tree.ts";
+import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { DIRECTORY, type Tree } from "../core/tree.ts";
-import { UserError } from "../core/user-error.ts";
 import { TreeReader } from "./tree-reader.ts";
 
 /** How two trees differ. Folders that differ in the same way share one value. */

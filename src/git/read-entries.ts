@@ -1,6 +1,6 @@
-import type { Entry } from "../core/action.ts";
+import type { Entry } from "../core/action/action.ts";
+import { DIRECTORY, type Tree } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
-import { DIRECTORY, type Tree } from "../core/tree.ts";
 import { TreeReader } from "./tree-reader.ts";
 
 /** What a commit has at each of these path keys. A folder counts as nothing. */

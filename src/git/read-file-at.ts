@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { buffer } from "node:stream/consumers";
+import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { runGit } from "./run-git.ts";
 import { spawnGit } from "./spawn-git.ts";
 

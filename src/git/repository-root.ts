@@ -1,4 +1,4 @@
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { runGit } from "./run-git.ts";
 
 /** The top folder of the work tree around `cwd`. */

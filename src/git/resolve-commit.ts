@@ -1,5 +1,5 @@
+import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { runGit } from "./run-git.ts";
 
 export async function resolveCommit(cwd: string, revision: string): Promise<Oid> {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { type Seal, spawnGit } from "./spawn-git.ts";
 
 export interface GitResult {

@@ -1,4 +1,4 @@
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { runGit } from "./run-git.ts";
 
 /** The branch that a pull request would target: `given`, or else the one that `base` names, less any remote. */

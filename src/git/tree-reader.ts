@@ -1,8 +1,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createHash } from "node:crypto";
+import { DIRECTORY, type Tree } from "../core/action/tree.ts";
+import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { DIRECTORY, type Tree } from "../core/tree.ts";
-import { UserError } from "../core/user-error.ts";
 import { type Seal, spawnGit } from "./spawn-git.ts";
 
 /** Reads tree objects, one at a time, from a single `git cat-file`. Git does not check their hashes, so this does. */

@@ -1,7 +1,8 @@
 import { ProbotOctokit } from "probot";
 import { z } from "zod";
+import { GitHubError } from "../core/errors.ts";
 import type { Repository } from "../core/repository.ts";
-import { fromOctokit, GitHubError, type Headers } from "./github-error.ts";
+import { fromOctokit, type Headers } from "./github-error.ts";
 import { dataOf, graphqlReply } from "./graphql-errors.ts";
 
 export const API_VERSION = "2022-11-28";

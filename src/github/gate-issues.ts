@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { restAccount, text } from "./shapes.ts";
 
 const MAX_PAGES = 10;

@@ -1,18 +1,6 @@
+import { GitHubError } from "../core/errors.ts";
+
 const DEFAULT_PAUSE = 60_000;
-
-/** A request that gave no usable answer. The message is safe to show in a check. */
-export class GitHubError extends Error {
-  /** 0 where there was no HTTP status to go by. */
-  readonly status: number;
-  /** For a rate limit, how many milliseconds to send nothing for. */
-  readonly pause: number | null;
-
-  constructor(message: string, status = 0, pause: number | null = null, cause?: unknown) {
-    super(message, { cause });
-    this.status = status;
-    this.pause = pause;
-  }
-}
 
 export type Headers = Record<string, string | number | undefined>;
 
@@ -34,14 +22,4 @@ export function fromOctokit(route: string, error: unknown): GitHubError {
   // A 404 for the token says nothing about whether the thing asked for exists.
   if (url.endsWith("/access_tokens")) return new GitHubError(`GitHub answered ${status} when asked for a token`);
   return new GitHubError(`GitHub answered ${status} to ${route}`, status, null, new Error(message));
-}
-
-/** The result, or null if GitHub answered with one of these statuses. */
-export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
-  try {
-    return await request;
-  } catch (error) {
-    if (error instanceof GitHubError && statuses.includes(error.status)) return null;
-    throw error;
-  }
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { GitHubError, type Headers, pauseFor } from "./github-error.ts";
+import { GitHubError } from "../core/errors.ts";
+import { type Headers, pauseFor } from "./github-error.ts";
 
 export const graphqlReply = z.object({
   data: z.unknown().optional(),

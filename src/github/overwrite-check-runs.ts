@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { checkRunName, type Place } from "../core/standing.ts";
+import { checkRunName, type Place } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { text } from "./shapes.ts";
 
 const runs = z

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import type { Push } from "../core/trail.ts";
+import type { Push } from "../core/provenance/trail.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import type { LivePullRequest } from "./read-pull-request.ts";
 import { restAccount, timestamp } from "./shapes.ts";
 

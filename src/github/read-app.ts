@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import type { Connection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import type { RepositoryName } from "./read-repository-by-name.ts";
 
 const grant = z.object({ permissions: z.record(z.string(), z.string()), events: z.array(z.string()) });

@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { objectId } from "../core/action/tree.ts";
+import { GitHubError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { objectId } from "../core/tree.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError } from "./github-error.ts";
 import { queryObjects } from "./read-objects.ts";
 
 export type BlobReading = Buffer | "missing" | "not-a-file" | "too-large";

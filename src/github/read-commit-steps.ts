@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { GitHubError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError } from "./github-error.ts";
 import { queryObjects } from "./read-objects.ts";
 import { nodes } from "./shapes.ts";
 

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import type { Signature } from "../core/agents.ts";
+import { GitHubError, TooLarge, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { TooLarge } from "../core/too-large.ts";
+import type { Signature } from "../core/policy/agents.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError, unless } from "./github-error.ts";
 import { restAccount, text } from "./shapes.ts";
 
 export const MAX_COMMITS = 10_000;

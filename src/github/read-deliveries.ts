@@ -1,7 +1,8 @@
 import type { ProbotOctokit } from "probot";
 import { z } from "zod";
+import { GitHubError, unless } from "../core/errors.ts";
 import { API_VERSION, Connection, TIMEOUT } from "./connection.ts";
-import { fromOctokit, GitHubError, unless } from "./github-error.ts";
+import { fromOctokit } from "./github-error.ts";
 import { timestamp } from "./shapes.ts";
 
 const ROUTE = "GET /app/hook/deliveries";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Oid } from "../core/ids.ts";
-import { readReport } from "../core/report.ts";
-import { OTHER_BASE_CHECK, type Place, REQUIRED_CHECK } from "../core/standing.ts";
+import { readReport } from "../core/verdict/report.ts";
+import { OTHER_BASE_CHECK, type Place, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { queryObjects } from "./read-objects.ts";
 import { nodes, text } from "./shapes.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { REQUIRED_CHECK } from "../core/standing.ts";
+import { GitHubError } from "../core/errors.ts";
+import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError } from "./github-error.ts";
 import { readClassicChecks } from "./read-protection.ts";
 import { nodes } from "./shapes.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { TooLarge } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
-import type { IssueText } from "../core/objective.ts";
-import { TooLarge } from "../core/too-large.ts";
+import type { IssueText } from "../core/thread/objective.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";

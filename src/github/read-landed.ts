@@ -1,9 +1,8 @@
 import { z } from "zod";
+import type { Landed } from "../core/action/landed.ts";
+import { TooLarge, unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
-import type { Landed } from "../core/landed.ts";
-import { TooLarge } from "../core/too-large.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { type Movement, readBranchActivity } from "./read-branch-activity.ts";
 import { readComparison } from "./read-comparison.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";

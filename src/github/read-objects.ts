@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Entry } from "../core/action.ts";
+import type { Entry } from "../core/action/action.ts";
+import { objectId } from "../core/action/tree.ts";
+import { GitHubError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { objectId } from "../core/tree.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError } from "./github-error.ts";
 import { QueryTooLarge } from "./graphql-errors.ts";
 
 /** A tree's entries. A name holds one character for each of its bytes. */

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { NO_ID } from "../core/agents.ts";
 import { type Account, Oid } from "../core/ids.ts";
+import { NO_ID } from "../core/policy/agents.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import type { LivePullRequest } from "./read-pull-request.ts";
 import { timestamp } from "./shapes.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { WORKFLOWS } from "../core/action/workflow.ts";
 import { Oid } from "../core/ids.ts";
-import { WORKFLOWS } from "../core/workflow.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { PAGE_INFO, page, timestamp } from "./shapes.ts";
 

@@ -1,8 +1,7 @@
 import { z } from "zod";
+import { TooLarge, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { TooLarge } from "../core/too-large.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { readComparison } from "./read-comparison.ts";
 import { PAGE_INFO, type Page, page, timestamp } from "./shapes.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { ROLES, type Role } from "../core/approver.ts";
+import { unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
+import { ROLES, type Role } from "../core/policy/approver.ts";
 import type { Connection, RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { restAccount } from "./shapes.ts";
 
 const permission = z.object({

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { Obligation, Setback } from "../core/contract.ts";
-import type { Facts } from "../core/decide.ts";
-import { GITHUB_ACTIONS } from "../core/fields.ts";
+import { hasJob } from "../core/action/job-names.ts";
 import { Oid } from "../core/ids.ts";
-import { hasJob } from "../core/job-names.ts";
+import type { Obligation, Setback } from "../core/policy/contract.ts";
+import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
+import type { Facts } from "../core/verdict/decide.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { type CommitRun, readCommitRuns, readJobChecks, readWorkflowTexts } from "./read-workflow-runs.ts";
 import { timestamp } from "./shapes.ts";

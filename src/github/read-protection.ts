@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import type { RequiredCheck } from "./read-required.ts";
 
 const EVERY_PAGE = Number.POSITIVE_INFINITY;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Oid } from "../core/ids.ts";
-import { POLICY_PATH } from "../core/policy.ts";
+import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { FORBIDDEN } from "./graphql-errors.ts";
 import { GUARD, type Guard, guard } from "./read-guard.ts";

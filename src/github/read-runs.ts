@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Attempt } from "../core/execution.ts";
+import { WORKFLOWS } from "../core/action/workflow.ts";
+import { unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
-import type { Starters } from "../core/run-rules.ts";
-import { WORKFLOWS } from "../core/workflow.ts";
+import type { Starters } from "../core/run/run-rules.ts";
+import type { Attempt } from "../core/thread/execution.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { restAccount, timestamp } from "./shapes.ts";
 
 const PAGE = 25;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { isWorkflow, type Source } from "../core/gate-steps.ts";
+import { isWorkflow, type Source } from "../core/action/gate-steps.ts";
+import { unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 
 const blob = z.object({ text: z.string().nullish() }).nullish();
 const found = z.object({ yml: blob, yaml: blob }).nullable();

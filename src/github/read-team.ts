@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { restAccount } from "./shapes.ts";
 
 /**

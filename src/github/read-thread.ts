@@ -1,8 +1,7 @@
 import { z } from "zod";
+import { TooLarge, unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
-import { TooLarge } from "../core/too-large.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { ACTOR, graphqlAccount, nodes, PAGE_INFO, type Page, page, restAccount, text, timestamp } from "./shapes.ts";
 
 const MAX_POSTS = 10_000;

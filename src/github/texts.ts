@@ -1,6 +1,6 @@
-import type { Entry } from "../core/action.ts";
+import type { Entry } from "../core/action/action.ts";
+import { objectId } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
-import { objectId } from "../core/tree.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { readBlob } from "./read-blob.ts";

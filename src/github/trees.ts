@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { DIRECTORY, encodeTree, objectId } from "../core/action/tree.ts";
+import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { DIRECTORY, encodeTree, objectId } from "../core/tree.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError, unless } from "./github-error.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { type Listing, readObjects } from "./read-objects.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { APPROVE_BUTTON, type CheckOutput, checkRunName, type Place } from "../core/standing.ts";
+import { APPROVE_BUTTON, type CheckOutput, checkRunName, type Place } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
 
 /** Always a new run, since a completed one cannot be reopened. `at` is when GitHub took it, by GitHub's clock. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { DispatchAction } from "../core/action.ts";
-import { WORKFLOWS } from "../core/workflow.ts";
+import type { DispatchAction } from "../core/action/action.ts";
+import { WORKFLOWS } from "../core/action/workflow.ts";
+import { GitHubError, unless } from "../core/errors.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { GitHubError, unless } from "./github-error.ts";
 
 /** The run's id, or null from a GitHub Enterprise Server that does not tell it. */
 export async function sendDispatch(

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { unless } from "../core/errors.ts";
 import type { Reply, RepositoryConnection } from "./connection.ts";
-import { unless } from "./github-error.ts";
 import { timestamp } from "./shapes.ts";
 
 const written = z.object({ id: z.number(), node_id: z.string() });

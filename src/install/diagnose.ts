@@ -1,8 +1,7 @@
 import { Probot } from "probot";
-import { DEFAULT_POLICY } from "../core/policy.ts";
-import { UserError } from "../core/user-error.ts";
+import { GitHubError, UserError, unless } from "../core/errors.ts";
+import { DEFAULT_POLICY } from "../core/policy/policy.ts";
 import { Connection, GateOctokit, RepositoryConnection } from "../github/connection.ts";
-import { GitHubError, unless } from "../github/github-error.ts";
 import { readApp, readDeliveryAttempts, readInstallation, readWebhookConfig } from "../github/read-app.ts";
 import { type Ruleset, readBranches, readRuleset } from "../github/read-protection.ts";
 import { type RepositoryName, readRepositoryByName } from "../github/read-repository-by-name.ts";

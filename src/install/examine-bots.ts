@@ -1,6 +1,6 @@
-import { isAgent, isKnownAgent, isTrustable } from "../core/agents.ts";
 import type { Account } from "../core/ids.ts";
-import { mapUsers, type Policy } from "../core/policy.ts";
+import { isAgent, isKnownAgent, isTrustable } from "../core/policy/agents.ts";
+import { mapUsers, type Policy } from "../core/policy/policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readDispatchers, readPushers } from "../github/read-recent-actors.ts";
 import type { Finding } from "./finding.ts";

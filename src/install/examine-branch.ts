@@ -1,4 +1,4 @@
-import { REQUIRED_CHECK } from "../core/standing.ts";
+import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import {
   type BypassActor,

@@ -1,13 +1,13 @@
-import { exclusion, NOBODY } from "../core/approver.ts";
-import { type OwnersFault, ownerName, usesOwners } from "../core/codeowners.ts";
-import type { OwnerLine } from "../core/owner-lines.ts";
-import type { Policy } from "../core/policy.ts";
-import { TooLarge } from "../core/too-large.ts";
-import { lookUpOwner } from "../gate/look-up-owner.ts";
-import { People } from "../gate/people.ts";
-import { MAX_OWNERS, readOwnersFile } from "../gate/read-owners.ts";
+import { TooLarge } from "../core/errors.ts";
+import { exclusion, NOBODY } from "../core/policy/approver.ts";
+import { type OwnersFault, ownerName, usesOwners } from "../core/policy/codeowners.ts";
+import type { OwnerLine } from "../core/policy/owner-lines.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { lookUpOwner } from "../engine/policy/look-up-owner.ts";
+import { People } from "../engine/policy/people.ts";
+import { MAX_OWNERS, readOwnersFile } from "../engine/policy/read-owners.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
-import { renderOwnersFault } from "../thread/render-owners.ts";
+import { renderOwnersFault } from "../markdown/render-owners.ts";
 import type { Finding } from "./finding.ts";
 import type { Branch } from "./gated-branches.ts";
 

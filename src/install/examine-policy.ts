@@ -1,10 +1,10 @@
-import { KNOWN_AGENTS } from "../core/known-agents.ts";
-import { mapUsers, POLICY_PATH } from "../core/policy.ts";
-import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/trust.ts";
+import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
+import { mapUsers, POLICY_PATH } from "../core/policy/policy.ts";
+import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/policy/trust.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readAccount } from "../github/read-people.ts";
 import { readTeamMembers } from "../github/read-team.ts";
-import { renderOwnersFault } from "../thread/render-owners.ts";
+import { renderOwnersFault } from "../markdown/render-owners.ts";
 import type { Finding } from "./finding.ts";
 import type { InstalledPolicy } from "./read-installed-policy.ts";
 

@@ -1,4 +1,4 @@
-import { OTHER_BASE_CHECK } from "../core/standing.ts";
+import { OTHER_BASE_CHECK } from "../core/verdict/standing.ts";
 import { readRulesets } from "../github/read-protection.ts";
 import { type BranchExam, readRules } from "./examine-branch.ts";
 import type { Finding } from "./finding.ts";

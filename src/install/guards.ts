@@ -1,4 +1,4 @@
-import { REQUIRED_CHECK } from "../core/standing.ts";
+import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import { type BypassActor, checksOf, type Rule } from "../github/read-protection.ts";
 
 const WRITE_ROLE = 4;

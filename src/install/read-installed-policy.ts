@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readInherited, readPolicyFile } from "../gate/read-policy.ts";
+import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { GUARD, guard, isGuarded } from "../github/read-guard.ts";
 import { readPolicySource } from "../github/read-repository.ts";

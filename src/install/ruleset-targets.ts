@@ -1,5 +1,5 @@
-import { expand } from "../core/glob.ts";
-import type { Policy } from "../core/policy.ts";
+import { expand } from "../core/policy/glob.ts";
+import type { Policy } from "../core/policy/policy.ts";
 
 export const DEFAULT_BRANCH = "~DEFAULT_BRANCH";
 

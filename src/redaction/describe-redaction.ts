@@ -1,14 +1,14 @@
 import { nameSubject } from "../audit/name-subject.ts";
-import type { ExecutionAction } from "../core/action.ts";
-import type { LedgerEvent } from "../core/events.ts";
-import { nameOf } from "../core/execution.ts";
+import type { ExecutionAction } from "../core/action/action.ts";
+import type { LedgerEvent } from "../core/ledger/events.ts";
 import { printable } from "../core/printable.ts";
+import { nameOf } from "../core/thread/execution.ts";
+import { count } from "../markdown/markdown.ts";
 import { contains } from "../store/contains.ts";
 import type { DatabaseUrl } from "../store/database-url.ts";
 import { readHistory, subjectsOfThread } from "../store/read-ledger.ts";
 import { loadRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
-import { count } from "../thread/markdown.ts";
 import type { Target } from "./find-traces.ts";
 import type { Redaction } from "./redact.ts";
 import type { Withdrawn } from "./withdraw-proposal.ts";

@@ -1,10 +1,10 @@
-import type { Action, ExecutionAction } from "../core/action.ts";
+import type { Action, ExecutionAction } from "../core/action/action.ts";
+import { fingerprintOf, isWithheld, outlineOf } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
-import type { Execution } from "../core/execution.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import type { Notice } from "../core/notice.ts";
-import { UserError } from "../core/user-error.ts";
-import { fingerprintOf, isWithheld, outlineOf } from "../core/withheld.ts";
+import type { Execution } from "../core/thread/execution.ts";
+import type { Notice } from "../core/thread/notice.ts";
 import { contains } from "../store/contains.ts";
 import { loadDocument } from "../store/documents.ts";
 import type { Db } from "../store/tables.ts";

@@ -1,8 +1,8 @@
+import { REDACTED } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import type { DispatchHint, Notice } from "../core/notice.ts";
-import { REDACTED } from "../core/withheld.ts";
-import { decryptInputs } from "../gate/executions/encrypt-inputs.ts";
+import type { DispatchHint, Notice } from "../core/thread/notice.ts";
+import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { contains } from "../store/contains.ts";
 import { FINISHED } from "../store/deliveries.ts";
 import { type Dispatch, withoutInputs } from "../store/dispatches.ts";

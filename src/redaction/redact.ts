@@ -1,7 +1,7 @@
-import type { LedgerEvent } from "../core/events.ts";
+import { fingerprintOf, fingerprintOfInputs, isWithheld, outlineOf } from "../core/action/withheld.ts";
 import type { Digest } from "../core/ids.ts";
-import { redactionsOf } from "../core/ledger-entry.ts";
-import { fingerprintOf, fingerprintOfInputs, isWithheld, outlineOf } from "../core/withheld.ts";
+import type { LedgerEvent } from "../core/ledger/events.ts";
+import { redactionsOf } from "../core/ledger/ledger-entry.ts";
 import { withholdDocument } from "../store/documents.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import { appendToLedger } from "../store/ledger.ts";

@@ -1,14 +1,14 @@
-import type { Recorder } from "../core/events.ts";
-import { conclude, type Execution } from "../core/execution.ts";
+import { outlineOf, standInFor } from "../core/action/withheld.ts";
 import type { Digest, Oid } from "../core/ids.ts";
-import { outlineOf, standInFor } from "../core/withheld.ts";
+import type { Recorder } from "../core/ledger/events.ts";
+import { conclude, type Execution } from "../core/thread/execution.ts";
+import { renderExecution } from "../markdown/render-execution.ts";
 import { loadAnswers } from "../store/answers.ts";
 import { addOverwrite } from "../store/overwrites.ts";
 import { enqueue } from "../store/queue.ts";
 import { readHistory } from "../store/read-ledger.ts";
 import { findStandings, type PlacedStanding, saveStanding } from "../store/standings.ts";
 import { releaseUses } from "../store/uses.ts";
-import { renderExecution } from "../thread/render-execution.ts";
 import type { Trace } from "./find-traces.ts";
 import type { Scope } from "./redact.ts";
 import { mask } from "./words.ts";

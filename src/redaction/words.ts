@@ -1,4 +1,4 @@
-import type { ExecutionAction } from "../core/action.ts";
+import type { ExecutionAction } from "../core/action/action.ts";
 
 /** A shorter word turns up in other text by chance. */
 const SHORTEST = 8;

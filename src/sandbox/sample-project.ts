@@ -59,7 +59,6 @@ export function isActive(session) {
 `,
   "test/login.test.js": `import assert from "node:assert";
 import test from "node:test";
-import { login } from "../src/auth/login.js";
 
 test("a stranger gets no session", () => {
   assert.equal(login("stranger", () => false), undefined);

@@ -2,8 +2,8 @@ import { createHmac, randomBytes } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { UserError } from "../core/user-error.ts";
 import { isWithin, realPath, workTreesAround } from "../git/work-trees.ts";
 
 export const KEY_VARIABLE = "COUNTERSIGN_KEY";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/notice.ts";
 import type { Repository } from "../core/repository.ts";
-import type { Place } from "../core/standing.ts";
+import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/thread/notice.ts";
+import type { Place } from "../core/verdict/standing.ts";
 import type { Job } from "../store/queue.ts";
 
 export interface Addressed {

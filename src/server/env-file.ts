@@ -1,6 +1,6 @@
 import { appendFileSync, chmodSync, existsSync, readFileSync } from "node:fs";
 import { parse } from "dotenv";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import type { Environment } from "./settings.ts";
 
 /** `env` over the file's variables, so that one run can be pointed at a sandbox without an edit to the file. */

@@ -1,6 +1,6 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import { type Seal, sealWith } from "../gate/executions/seal.ts";
-import { noticeWithoutSecrets } from "../gate/executions/withhold-secrets.ts";
+import { type Seal, sealWith } from "../secrets/seal.ts";
+import { noticeWithoutSecrets } from "../secrets/withhold-secrets.ts";
 import { noteCheckRun } from "../store/check-runs.ts";
 import { type Arrival, storeDeliveries } from "../store/deliveries.ts";
 import type { KeyFile } from "../store/key-file.ts";

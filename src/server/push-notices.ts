@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { CODEOWNERS_PATHS } from "../core/codeowners.ts";
-import { commitShape } from "../core/commit-shape.ts";
+import { commitShape } from "../core/action/commit-shape.ts";
 import { Oid } from "../core/ids.ts";
+import { CODEOWNERS_PATHS } from "../core/policy/codeowners.ts";
 import { restAccount } from "../github/shapes.ts";
 import { installation, named, toRepository } from "./addressed.ts";
 

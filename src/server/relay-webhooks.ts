@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { SmeeClient } from "smee-client";
 import { z } from "zod";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 
 const Message = z.object({
   "x-github-delivery": z.string(),

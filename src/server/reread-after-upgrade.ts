@@ -1,4 +1,4 @@
-import { BUILT_IN_DIGEST } from "../core/built-in.ts";
+import { BUILT_IN_DIGEST } from "../core/policy/built-in.ts";
 import { livePlaces } from "../store/live-places.ts";
 import { advanceMark, loadMark, type Mark } from "../store/marks.ts";
 import { openThreads } from "../store/proposals.ts";

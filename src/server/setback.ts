@@ -1,4 +1,4 @@
-import { GitHubError } from "../github/github-error.ts";
+import { GitHubError } from "../core/errors.ts";
 import { MAX_ATTEMPTS, type Setback } from "../store/claims.ts";
 import { type Claim, URGENT } from "../store/queue.ts";
 

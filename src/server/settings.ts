@@ -1,8 +1,8 @@
 import { createPrivateKey } from "node:crypto";
 import { getPrivateKey } from "@probot/get-private-key";
 import { z } from "zod";
+import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
-import { UserError } from "../core/user-error.ts";
 import { withPgVariables } from "../store/database-url.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;

@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import { Probot } from "probot";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
 import { saveRecovery } from "../store/deliveries.ts";

@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { type Comment, withdrawal } from "../core/command.ts";
 import { Oid } from "../core/ids.ts";
-import type { ThreadNotice } from "../core/notice.ts";
-import { wording } from "../core/objective.ts";
+import { type Comment, withdrawal } from "../core/thread/command.ts";
+import type { ThreadNotice } from "../core/thread/notice.ts";
+import { wording } from "../core/thread/objective.ts";
 import { restComment } from "../github/read-thread.ts";
 import { restAccount, text, timestamp } from "../github/shapes.ts";
-import { claimedIssues } from "../thread/claimed-issues.ts";
-import { isStatusComment } from "../thread/markers.ts";
-import { parseCommands } from "../thread/parse-commands.ts";
+import { claimedIssues } from "../markdown/claimed-issues.ts";
+import { isStatusComment } from "../markdown/markers.ts";
+import { parseCommands } from "../markdown/parse-commands.ts";
 import { type Addressed, action, common, toThread } from "./addressed.ts";
 
 const base = z.object({ ref: z.string() });

@@ -1,11 +1,11 @@
 import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
-import type { Gate } from "../gate/gate.ts";
-import { runJob } from "../gate/run-job.ts";
-import { sweepRepository } from "../gate/sweep-repository.ts";
-import { withdrawForgottenGreens } from "../gate/withdraw-forgotten-greens.ts";
+import { GitHubError } from "../core/errors.ts";
+import type { Gate } from "../engine/gate.ts";
+import { sweepRepository } from "../engine/repository/sweep-repository.ts";
+import { withdrawForgottenGreens } from "../engine/repository/withdraw-forgotten-greens.ts";
+import { runJob } from "../engine/run-job.ts";
 import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
-import { GitHubError } from "../github/github-error.ts";
 import { readAppLogin } from "../github/read-people.ts";
 import { newTextCache, Texts } from "../github/texts.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";

@@ -1,5 +1,5 @@
 import { digest } from "../core/digest.ts";
-import { FIRST_PREV } from "../core/ledger-entry.ts";
+import { FIRST_PREV } from "../core/ledger/ledger-entry.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const ROWS = 1000;

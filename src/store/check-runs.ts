@@ -1,4 +1,4 @@
-import type { Place } from "../core/standing.ts";
+import type { Place } from "../core/verdict/standing.ts";
 import { anyQueued, enqueue, type Job } from "./queue.ts";
 import type { Db } from "./tables.ts";
 

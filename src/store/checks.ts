@@ -1,5 +1,5 @@
 import type { Oid } from "../core/ids.ts";
-import type { Place } from "../core/standing.ts";
+import type { Place } from "../core/verdict/standing.ts";
 import type { Db } from "./tables.ts";
 
 /** What GitHub is known to show at one place. */

@@ -1,5 +1,5 @@
 import { PostgresAdapter, sql } from "kysely";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { type Chains, checkChains } from "./check-chains.ts";
 import type { Db, Tables } from "./tables.ts";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Notice } from "../core/notice.ts";
+import type { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
 import { enqueueAll, type Job, jobKey } from "./queue.ts";
 import type { Db } from "./tables.ts";

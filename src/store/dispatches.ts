@@ -1,4 +1,4 @@
-import type { DispatchAction } from "../core/action.ts";
+import type { DispatchAction } from "../core/action/action.ts";
 import type { Digest, SessionId } from "../core/ids.ts";
 import type { ThreadJob } from "./queue.ts";
 import { anyRedacted } from "./redactions.ts";

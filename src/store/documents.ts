@@ -1,5 +1,5 @@
+import { type Outline, standInFor } from "../core/action/withheld.ts";
 import type { Digest } from "../core/ids.ts";
-import { type Outline, standInFor } from "../core/withheld.ts";
 import type { Db } from "./tables.ts";
 
 /** Keeps an action or a contract once, however many ledger entries name it. */

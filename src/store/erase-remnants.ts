@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import type { DatabaseUrl } from "./database-url.ts";
 import type { Db, Tables } from "./tables.ts";
 

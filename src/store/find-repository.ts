@@ -1,6 +1,6 @@
 import { sql } from "kysely";
+import { UserError } from "../core/errors.ts";
 import type { Repository } from "../core/repository.ts";
-import { UserError } from "../core/user-error.ts";
 import type { Db } from "./tables.ts";
 
 const LISTED = 10;

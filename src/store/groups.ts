@@ -1,5 +1,5 @@
 import type { Oid } from "../core/ids.ts";
-import type { Policy } from "../core/policy.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import type { Db } from "./tables.ts";
 
 /** What was read of a merge group. Its commit fixes all of this, until a pull request ahead of it merges. */

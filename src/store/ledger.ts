@@ -1,8 +1,8 @@
 import { canonicalJson } from "../core/digest.ts";
-import type { LedgerEvent } from "../core/events.ts";
-import { FIRST_PREV, versionOf } from "../core/ledger-entry.ts";
-import { type Keyring, STATEMENTS, sha256, signWith } from "../core/signing.ts";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
+import type { LedgerEvent } from "../core/ledger/events.ts";
+import { FIRST_PREV, versionOf } from "../core/ledger/ledger-entry.ts";
+import { type Keyring, STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { KeyFile } from "./key-file.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import type { Objective } from "../core/objective.ts";
+import type { Objective } from "../core/thread/objective.ts";
 import type { Db } from "./tables.ts";
 
 /** That a proposal names an issue, and how far it has come with the obligations there. */

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { databaseUrl } from "./database-url.ts";
 import { KeyFile } from "./key-file.ts";
 import { positionOf } from "./ledger.ts";

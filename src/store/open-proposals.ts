@@ -1,4 +1,4 @@
-import type { Proposal } from "../core/proposal.ts";
+import type { Proposal } from "../core/thread/proposal.ts";
 import type { ThreadJob } from "./queue.ts";
 import type { Db } from "./tables.ts";
 

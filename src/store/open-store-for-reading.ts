@@ -1,6 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { databaseUrl } from "./database-url.ts";
 import { migrations } from "./migrations.ts";
 import { OFFER_MIGRATION } from "./postgres/offers.ts";

@@ -1,4 +1,4 @@
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import { databaseUrl } from "./database-url.ts";
 import type { Access, Store } from "./store.ts";
 

@@ -1,5 +1,5 @@
 import type { Digest } from "../core/ids.ts";
-import type { Place } from "../core/standing.ts";
+import type { Place } from "../core/verdict/standing.ts";
 import { enqueue } from "./queue.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,6 +1,6 @@
-import type { DispatchAction } from "../core/action.ts";
-import type { Attempt } from "../core/execution.ts";
+import type { DispatchAction } from "../core/action/action.ts";
 import type { Digest } from "../core/ids.ts";
+import type { Attempt } from "../core/thread/execution.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 

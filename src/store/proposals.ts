@@ -1,5 +1,5 @@
-import type { Execution } from "../core/execution.ts";
-import type { Proposal } from "../core/proposal.ts";
+import type { Execution } from "../core/thread/execution.ts";
+import type { Proposal } from "../core/thread/proposal.ts";
 import type { Job, ThreadJob } from "./queue.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,5 +1,5 @@
 import type { Digest } from "../core/ids.ts";
-import type { Publication } from "../core/resolve-reference.ts";
+import type { Publication } from "../core/thread/resolve-reference.ts";
 import type { Db } from "./tables.ts";
 
 export interface TimedPublication extends Publication {

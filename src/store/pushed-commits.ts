@@ -1,6 +1,6 @@
-import type { Trace } from "../core/governance.ts";
 import type { Oid } from "../core/ids.ts";
-import { type Push, pushKey } from "../core/trail.ts";
+import type { Trace } from "../core/provenance/governance.ts";
+import { type Push, pushKey } from "../core/provenance/trail.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 100;

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Oid } from "../core/ids.ts";
-import type { Place } from "../core/standing.ts";
+import type { Place } from "../core/verdict/standing.ts";
 import type { Db, Tables } from "./tables.ts";
 
 export type Job = { repository: number } & (

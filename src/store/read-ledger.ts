@@ -1,6 +1,6 @@
-import type { EventOf } from "../core/events.ts";
 import type { Digest } from "../core/ids.ts";
-import { type ChainHead, type LedgerEntry, redactionsOf } from "../core/ledger-entry.ts";
+import type { EventOf } from "../core/ledger/events.ts";
+import { type ChainHead, type LedgerEntry, redactionsOf } from "../core/ledger/ledger-entry.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 500;

@@ -1,7 +1,7 @@
-import type { ExecutionAction } from "../core/action.ts";
+import type { ExecutionAction } from "../core/action/action.ts";
+import { fingerprintOf } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import { fingerprintOf } from "../core/withheld.ts";
 import type { Db } from "./tables.ts";
 
 /** Stands for every repository, since all of them share one document for each digest. */

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import type { Digest } from "../core/ids.ts";
-import type { ParsedPolicy } from "../core/parse-policy.ts";
-import type { Policy } from "../core/policy.ts";
+import type { ParsedPolicy } from "../core/policy/parse-policy.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,4 +1,4 @@
-import { UserError } from "../core/user-error.ts";
+import { UserError } from "../core/errors.ts";
 import type { Chains } from "./check-chains.ts";
 
 export function requireIntact({ broken }: Chains, consequence: string): void {

@@ -1,7 +1,7 @@
-import type { DispatchAction } from "../core/action.ts";
-import type { Gating } from "../core/gate-steps.ts";
+import type { DispatchAction } from "../core/action/action.ts";
+import type { Gating } from "../core/action/gate-steps.ts";
 import type { Digest } from "../core/ids.ts";
-import type { DispatchHint } from "../core/notice.ts";
+import type { DispatchHint } from "../core/thread/notice.ts";
 import type { Petition } from "./petitions.ts";
 import { isRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";

@@ -1,5 +1,5 @@
 import type { Oid } from "../core/ids.ts";
-import type { Place, Standing } from "../core/standing.ts";
+import type { Place, Standing } from "../core/verdict/standing.ts";
 import type { Db } from "./tables.ts";
 
 export interface PlacedStanding extends Place {

@@ -1,8 +1,8 @@
-import type { Command } from "../core/command.ts";
+import { fingerprintOf, fingerprintOfInputs, fingerprintOfStated } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import type { Notice } from "../core/notice.ts";
-import { fingerprintOf, fingerprintOfInputs, fingerprintOfStated } from "../core/withheld.ts";
+import type { Command } from "../core/thread/command.ts";
+import type { Notice } from "../core/thread/notice.ts";
 import { anyRedacted, isRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
 import { checkAbsorbed } from "../../src/audit/check-absorbed.ts";
-import type { Entry } from "../../src/core/action.ts";
+import type { Entry } from "../../src/core/action/action.ts";
+import { objectId } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { objectId } from "../../src/core/tree.ts";
 import { openClone } from "../../src/git/open-clone.ts";
 import { fastImportCommit } from "../../src/sandbox/script/fast-import-commit.ts";
 import { LocalRepository } from "../git/local-repository.ts";

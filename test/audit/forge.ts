@@ -1,10 +1,10 @@
 import { createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
+import type { Outline } from "../../src/core/action/withheld.ts";
 import { canonicalJson, digest } from "../../src/core/digest.ts";
-import type { EventOf, LedgerEvent } from "../../src/core/events.ts";
 import type { Digest } from "../../src/core/ids.ts";
-import { FIRST_PREV, type LedgerEntry } from "../../src/core/ledger-entry.ts";
-import { keyToHex, STATEMENTS, sha256, signWith } from "../../src/core/signing.ts";
-import type { Outline } from "../../src/core/withheld.ts";
+import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";
+import { FIRST_PREV, type LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
+import { keyToHex, STATEMENTS, sha256, signWith } from "../../src/core/ledger/signing.ts";
 import { entriesIn } from "../support/ledger.ts";
 import { EXPORT } from "./fixture.ts";
 

@@ -1,12 +1,12 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import type { PullRequestAction } from "../../src/core/action.ts";
-import type { BuiltIn } from "../../src/core/built-in.ts";
-import type { Contract } from "../../src/core/contract.ts";
-import type { LedgerEvent } from "../../src/core/events.ts";
+import type { PullRequestAction } from "../../src/core/action/action.ts";
+import type { CleanMerge } from "../../src/core/action/merge-entries.ts";
 import type { Digest, Oid } from "../../src/core/ids.ts";
-import type { LedgerEntry } from "../../src/core/ledger-entry.ts";
-import type { CleanMerge } from "../../src/core/merge-entries.ts";
+import type { LedgerEvent } from "../../src/core/ledger/events.ts";
+import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
+import type { BuiltIn } from "../../src/core/policy/built-in.ts";
+import type { Contract } from "../../src/core/policy/contract.ts";
 import { openClone } from "../../src/git/open-clone.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { verifyText } from "../support/ledger.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import type { EventOf } from "../../src/core/events.ts";
+import type { Outline } from "../../src/core/action/withheld.ts";
 import type { Digest } from "../../src/core/ids.ts";
-import type { LedgerEntry } from "../../src/core/ledger-entry.ts";
-import type { Outline } from "../../src/core/withheld.ts";
+import type { EventOf } from "../../src/core/ledger/events.ts";
+import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
 import { verifyText } from "../support/ledger.ts";
 import { THREADS } from "./fixture.ts";
 import { Forgery } from "./forge.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
-import { POLICY_PATH } from "../../src/core/policy.ts";
+import { POLICY_PATH } from "../../src/core/policy/policy.ts";
 import { type Files, fastImportCommit } from "../../src/sandbox/script/fast-import-commit.ts";
 import { LocalRepository } from "../git/local-repository.ts";
 import { runCli } from "./run-cli.ts";

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { allowPatterns } from "../../src/core/allow-patterns.ts";
-import { matchPaths } from "../../src/core/glob.ts";
-import { toPath } from "../../src/core/risk.ts";
-import { parseCommands } from "../../src/thread/parse-commands.ts";
+import { matchPaths } from "../../src/core/policy/glob.ts";
+import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
+import { toPath } from "../../src/core/verdict/risk.ts";
+import { parseCommands } from "../../src/markdown/parse-commands.ts";
 
 const character = fc.constantFrom(...'ab.-_!*?[](){},+=@#`"<>|\\~$^: \n\té😀\u202E\u0301');
 const name = fc.string({ unit: character, minLength: 1, maxLength: 5 }).filter((one) => !/^\.\.?$/.test(one));

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { BUILT_IN } from "../../src/core/built-in.ts";
-import { compile, MANIFEST, PATH_LISTS } from "../../src/core/built-in-risk.ts";
-import { DEFAULT_POLICY } from "../../src/core/policy.ts";
-import { classify } from "../../src/core/risk.ts";
+import { BUILT_IN } from "../../src/core/policy/built-in.ts";
+import { compile, MANIFEST, PATH_LISTS } from "../../src/core/policy/built-in-risk.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
+import { classify } from "../../src/core/verdict/risk.ts";
 import { added } from "./examples.ts";
 
 const classOf = (path: string, mode?: string): string | undefined =>

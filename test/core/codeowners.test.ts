@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { lineFor, parseOwnerLines } from "../../src/core/owner-lines.ts";
-import { TooLarge } from "../../src/core/too-large.ts";
+import { TooLarge } from "../../src/core/errors.ts";
+import { lineFor, parseOwnerLines } from "../../src/core/policy/owner-lines.ts";
 
 function parseCodeowners(text: string): (path: string) => string[] {
   const lines = parseOwnerLines(Buffer.from(text));

@@ -1,17 +1,17 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { Change } from "../../src/core/action.ts";
-import { NOBODY } from "../../src/core/approver.ts";
-import { assess } from "../../src/core/assess.ts";
-import type { Binding } from "../../src/core/binding.ts";
-import type { BindingObjective, Criterion } from "../../src/core/contract.ts";
-import { decide, type Entitled, type Facts } from "../../src/core/decide.ts";
+import type { Change } from "../../src/core/action/action.ts";
 import { digest } from "../../src/core/digest.ts";
-import { governance } from "../../src/core/governance.ts";
 import type { Account, SessionId } from "../../src/core/ids.ts";
-import { DEPENDABOT } from "../../src/core/known-agents.ts";
-import type { Policy } from "../../src/core/policy.ts";
-import { RISK_CLASSES } from "../../src/core/risk.ts";
+import { NOBODY } from "../../src/core/policy/approver.ts";
+import type { BindingObjective, Criterion } from "../../src/core/policy/contract.ts";
+import { DEPENDABOT } from "../../src/core/policy/known-agents.ts";
+import type { Policy } from "../../src/core/policy/policy.ts";
+import { governance } from "../../src/core/provenance/governance.ts";
+import { assess } from "../../src/core/verdict/assess.ts";
+import type { Binding } from "../../src/core/verdict/binding.ts";
+import { decide, type Entitled, type Facts } from "../../src/core/verdict/decide.ts";
+import { RISK_CLASSES } from "../../src/core/verdict/risk.ts";
 import { added, deleted, modified, policyOf } from "./examples.ts";
 
 const RUNS = { seed: 1, numRuns: 150 };

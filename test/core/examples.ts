@@ -1,7 +1,7 @@
-import type { Change, Entry } from "../../src/core/action.ts";
-import { parsePolicy } from "../../src/core/parse-policy.ts";
-import type { Policy } from "../../src/core/policy.ts";
-import { objectId } from "../../src/core/tree.ts";
+import type { Change, Entry } from "../../src/core/action/action.ts";
+import { objectId } from "../../src/core/action/tree.ts";
+import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
+import type { Policy } from "../../src/core/policy/policy.ts";
 
 export function entry(content: string, mode = "100644"): Entry {
   return { mode, oid: objectId("blob", Buffer.from(content)) };

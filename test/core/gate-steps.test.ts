@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import { callsOf, type Guard, gatingOf, guardOf, keyOf, outline, type Source } from "../../src/core/gate-steps.ts";
+import {
+  callsOf,
+  type Guard,
+  gatingOf,
+  guardOf,
+  keyOf,
+  outline,
+  type Source,
+} from "../../src/core/action/gate-steps.ts";
 
 const ROOT: Source = { repository: "acme/app", revision: "c", path: ".github/workflows/a.yml" };
 const GATE = "{ uses: acme/countersign@v1, with: { countersign-url: x } }";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { allowPatterns } from "../../src/core/allow-patterns.ts";
-import { globProblem, matchGlobs, matchPaths } from "../../src/core/glob.ts";
-import { toPath } from "../../src/core/risk.ts";
+import { globProblem, matchGlobs, matchPaths } from "../../src/core/policy/glob.ts";
+import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
+import { toPath } from "../../src/core/verdict/risk.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
 

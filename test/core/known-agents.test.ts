@@ -6,8 +6,8 @@ import {
   isAgentLogin,
   KNOWN_AGENTS,
   MARKED_AGENTS,
-} from "../../src/core/known-agents.ts";
-import { agentsOfCommit } from "../../src/core/marks.ts";
+} from "../../src/core/policy/known-agents.ts";
+import { agentsOfCommit } from "../../src/core/policy/marks.ts";
 
 test("the ids that a policy gets without asking GitHub are the released ones, so its digest stays", () => {
   expect(Object.fromEntries(AGENT_NAMES)).toEqual({

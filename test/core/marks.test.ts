@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { agentsOfBranch, agentsOfCommit, namedInTrailers } from "../../src/core/marks.ts";
+import { agentsOfBranch, agentsOfCommit, namedInTrailers } from "../../src/core/policy/marks.ts";
 
 const PERSON = { name: "maintainer", email: "maintainer@example.com" };
 const ofMessage = (message: string): string[] => agentsOfCommit({ signatures: [PERSON], message });

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { DEPENDABOT } from "../../src/core/known-agents.ts";
-import { parsePolicy } from "../../src/core/parse-policy.ts";
-import { DEFAULT_POLICY } from "../../src/core/policy.ts";
+import { DEPENDABOT } from "../../src/core/policy/known-agents.ts";
+import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 
 const FULL = readFileSync(new URL("../fixtures/full-policy.yml", import.meta.url), "utf8");
 

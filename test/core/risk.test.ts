@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import type { Change } from "../../src/core/action.ts";
-import { classify } from "../../src/core/risk.ts";
+import type { Change } from "../../src/core/action/action.ts";
+import { classify } from "../../src/core/verdict/risk.ts";
 import { added, deleted, entry, modified, policyOf } from "./examples.ts";
 
 const classes = (changes: Change[], policy = ""): string[] =>

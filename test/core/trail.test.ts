@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
-import { chainPushes, claimDeliveries, missingPushes, type Push } from "../../src/core/trail.ts";
+import { chainPushes, claimDeliveries, missingPushes, type Push } from "../../src/core/provenance/trail.ts";
 
 const BY = { id: 1, login: "agent[bot]", bot: true };
 

@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
-import { compile, PATH_LISTS } from "../../src/core/built-in-risk.ts";
-import { CODING_AGENTS } from "../../src/core/known-agents.ts";
-import { agentsOfBranch, agentsOfCommit } from "../../src/core/marks.ts";
-import { parsePolicy } from "../../src/core/parse-policy.ts";
-import { DEFAULT_POLICY } from "../../src/core/policy.ts";
-import { classify } from "../../src/core/risk.ts";
+import { compile, PATH_LISTS } from "../../src/core/policy/built-in-risk.ts";
+import { CODING_AGENTS } from "../../src/core/policy/known-agents.ts";
+import { agentsOfBranch, agentsOfCommit } from "../../src/core/policy/marks.ts";
+import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
+import { classify } from "../../src/core/verdict/risk.ts";
 import { added } from "../core/examples.ts";
 import { readPage } from "./read-page.ts";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { parseCommands } from "../../src/thread/parse-commands.ts";
-import { HELP } from "../../src/thread/render-reply.ts";
+import { parseCommands } from "../../src/markdown/parse-commands.ts";
+import { HELP } from "../../src/markdown/render-reply.ts";
 import { readPage } from "./read-page.ts";
 
 const page = readPage("commands.md");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
-import { DEFAULT_POLICY } from "../../src/core/policy.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { planRulesets } from "../../src/install/plan-ruleset.ts";
 import { rulesetTargets } from "../../src/install/ruleset-targets.ts";
 import { EVENTS } from "../../src/server/notice.ts";

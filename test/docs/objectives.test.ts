@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { DEFAULT_POLICY } from "../../src/core/policy.ts";
-import { type Draft, deriveDraft } from "../../src/thread/derive-draft.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
+import { type Draft, deriveDraft } from "../../src/markdown/derive-draft.ts";
 import { readPage } from "./read-page.ts";
 
 const page = readPage("objectives.md");

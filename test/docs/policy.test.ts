@@ -1,12 +1,12 @@
 import { expect, it } from "vitest";
 import { formatProblems } from "../../src/cli/format-problems.ts";
-import { matchPaths } from "../../src/core/glob.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { AGENT_NAMES } from "../../src/core/known-agents.ts";
-import { parsePolicy } from "../../src/core/parse-policy.ts";
-import { DEFAULT_POLICY, POLICY_PATH } from "../../src/core/policy.ts";
-import { policyJsonSchema } from "../../src/core/policy-json-schema.ts";
-import { classify, toPath } from "../../src/core/risk.ts";
+import { matchPaths } from "../../src/core/policy/glob.ts";
+import { AGENT_NAMES } from "../../src/core/policy/known-agents.ts";
+import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
+import { DEFAULT_POLICY, POLICY_PATH } from "../../src/core/policy/policy.ts";
+import { policyJsonSchema } from "../../src/core/policy/policy-json-schema.ts";
+import { classify, toPath } from "../../src/core/verdict/risk.ts";
 import { readPage } from "./read-page.ts";
 
 const page = readPage("policy.md");

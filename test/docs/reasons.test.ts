@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { OUTCOMES } from "../../src/core/verdict.ts";
+import { OUTCOMES } from "../../src/core/verdict/verdict.ts";
 import { readPage } from "./read-page.ts";
 
 it("lists every reason code once, with its conclusion", () => {

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { MAX_CHANGES } from "../../src/core/action.ts";
+import { MAX_CHANGES } from "../../src/core/action/action.ts";
 import { readAction } from "../../src/git/read-action.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import fixture from "../fixtures/digest-vectors.json" with { type: "json" };

@@ -1,8 +1,8 @@
 import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
+import { GitHubError } from "../../src/core/errors.ts";
 import { Connection, GateOctokit } from "../../src/github/connection.ts";
-import { GitHubError } from "../../src/github/github-error.ts";
 import { readIssueText } from "../../src/github/read-issue.ts";
 import { queryObjects } from "../../src/github/read-objects.ts";
 import { readOwnComments } from "../../src/github/read-thread.ts";

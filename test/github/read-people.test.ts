@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { People } from "../../src/gate/people.ts";
+import { People } from "../../src/engine/policy/people.ts";
 import { isTeamMember } from "../../src/github/read-people.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 

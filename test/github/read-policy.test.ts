@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import type { Digest, Oid } from "../../src/core/ids.ts";
-import { DEFAULT_POLICY, policySchema } from "../../src/core/policy.ts";
-import type { Gate } from "../../src/gate/gate.ts";
-import { readPolicy } from "../../src/gate/read-policy.ts";
+import { DEFAULT_POLICY, policySchema } from "../../src/core/policy/policy.ts";
+import type { Gate } from "../../src/engine/gate.ts";
+import { readPolicy } from "../../src/engine/policy/read-policy.ts";
 import type { PolicySource } from "../../src/github/read-repository.ts";
 import { loadPolicy, savePolicy } from "../../src/store/repositories.ts";
 import { openTestStore } from "../store/open-test-store.ts";

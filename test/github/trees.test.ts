@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { decodeTree } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { decodeTree } from "../../src/core/tree.ts";
 import { newTreeCache, Trees } from "../../src/github/trees.ts";
 import { entry } from "../core/examples.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";

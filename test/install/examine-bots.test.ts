@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { DEFAULT_POLICY } from "../../src/core/policy.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { RepositoryConnection } from "../../src/github/connection.ts";
 import { examineBots } from "../../src/install/examine-bots.ts";
 import { tokenClient } from "../../src/install/token-client.ts";

@@ -4,7 +4,7 @@ import { chmodSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { digest } from "../../src/core/digest.ts";
-import { printReport } from "../../src/core/report.ts";
+import { printReport } from "../../src/core/verdict/report.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import {
   checkOut,

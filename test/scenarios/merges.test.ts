@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { readReport } from "../../src/core/report.ts";
+import { readReport } from "../../src/core/verdict/report.ts";
 import { openClone } from "../../src/git/open-clone.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { dropRules, LISTED } from "../support/executions.ts";

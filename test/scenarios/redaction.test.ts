@@ -2,10 +2,10 @@ import { spawnSync } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import type { EventOf } from "../../src/core/events.ts";
+import type { EventOf } from "../../src/core/ledger/events.ts";
+import { isStatusComment } from "../../src/markdown/markers.ts";
 import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
-import { isStatusComment } from "../../src/thread/markers.ts";
 import { type Finished, MAIN, runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import {

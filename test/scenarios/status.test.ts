@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { printReport } from "../../src/core/report.ts";
+import { printReport } from "../../src/core/verdict/report.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { runAsAgent } from "../support/executions.ts";
 import { approvedProposal, approveLine, EDIT, OTHER_EDIT, story, type World } from "../support/world.ts";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { type ClientAction, parseClientAction } from "../../src/core/client-action.ts";
+import { type ClientAction, parseClientAction } from "../../src/core/action/client-action.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { findSecret, findSecretIn } from "../../src/secrets/find-secret.ts";
 

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
-import { UserError } from "../../src/core/user-error.ts";
+import { UserError } from "../../src/core/errors.ts";
 import { hasCredentials, readSettings } from "../../src/server/settings.ts";
 
 const pem = generateKeyPairSync("rsa", { modulusLength: 2048 })

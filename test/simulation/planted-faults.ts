@@ -1,28 +1,28 @@
 /** One wrong line each, as a change to the built code. The product has no switch for any of them. */
 export const PLANTED_FAULTS: Record<string, { file: string; right: string; wrong: string }> = {
   "no-digest": {
-    file: "core/binding.js",
+    file: "core/verdict/binding.js",
     right: "now.digest === null || !sameDigest(binding.digest, now.digest)",
     wrong: "now.digest === null",
   },
-  "no-revision": { file: "core/binding.js", right: "binding.revision !== now.revision", wrong: "false" },
+  "no-revision": { file: "core/verdict/binding.js", right: "binding.revision !== now.revision", wrong: "false" },
   "no-session": {
-    file: "core/binding.js",
+    file: "core/verdict/binding.js",
     right: 'found.push({ code: "session-mismatch" });',
     wrong: "return found;",
   },
   "rights-not-rechecked": {
-    file: "gate/hearing.js",
+    file: "engine/threads/hearing.js",
     right: "await pass.people.rights(approval.by, [...assessment.requirements, ...owners])",
     wrong: '{ role: "write", teams: [] }',
   },
   "dispatch-resent": {
-    file: "gate/runs/carry-out.js",
+    file: "engine/runs/carry-out.js",
     right: "run = await sendDispatch(github, action);",
     wrong: "run = await sendDispatch(github, action).catch(() => sendDispatch(github, action));",
   },
   "sibling-ignored": {
-    file: "gate/publish-check.js",
+    file: "engine/publish/publish-check.js",
     right: "renderSharedCheck(live)",
     wrong: "renderSharedCheck(live.slice(0, 1))",
   },

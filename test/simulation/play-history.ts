@@ -1,4 +1,4 @@
-import { GitHubError } from "../../src/github/github-error.ts";
+import { GitHubError } from "../../src/core/errors.ts";
 import type { Reply } from "../../src/sandbox/rest/call.ts";
 import type { Traffic } from "../../src/sandbox/server/traffic.ts";
 import { Cast } from "./cast.ts";

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
-import type { Standing } from "../../src/core/standing.ts";
+import type { Standing } from "../../src/core/verdict/standing.ts";
 import { checkChains } from "../../src/store/check-chains.ts";
 import { saveCheck } from "../../src/store/checks.ts";
 import { complete, dueClaims, pauseInstallation } from "../../src/store/claims.ts";

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { expect, vi } from "vitest";
 import { digest } from "../../src/core/digest.ts";
-import type { LedgerEvent } from "../../src/core/events.ts";
-import { readReport } from "../../src/core/report.ts";
+import type { LedgerEvent } from "../../src/core/ledger/events.ts";
+import { readReport } from "../../src/core/verdict/report.ts";
 import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";

@@ -1,9 +1,9 @@
 import type { KeyObject } from "node:crypto";
 import { exportLedger } from "../../src/audit/export-ledger.ts";
 import { type Verified, type VerifyOptions, verifyLedger } from "../../src/audit/verify-ledger.ts";
-import type { EventOf, LedgerEvent } from "../../src/core/events.ts";
-import type { LedgerEntry } from "../../src/core/ledger-entry.ts";
-import { keyFromHex } from "../../src/core/signing.ts";
+import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";
+import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
+import { keyFromHex } from "../../src/core/ledger/signing.ts";
 import { findRepository } from "../../src/store/find-repository.ts";
 import { KeyFile } from "../../src/store/key-file.ts";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";

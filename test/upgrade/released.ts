@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { type Report, readReport } from "../../src/core/report.ts";
+import { type Report, readReport } from "../../src/core/verdict/report.ts";
 import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import { tempFolder } from "../cli/temp-folder.ts";

@@ -1,8 +1,8 @@
-import type { Action } from "../../core/action.ts";
-import type { LedgerEvent } from "../../core/events.ts";
+import type { Action } from "../../core/action/action.ts";
 import type { Digest } from "../../core/ids.ts";
-import type { ChainHead } from "../../core/ledger-entry.ts";
-import type { RiskClass } from "../../core/risk.ts";
+import type { LedgerEvent } from "../../core/ledger/events.ts";
+import type { ChainHead } from "../../core/ledger/ledger-entry.ts";
+import type { RiskClass } from "../../core/verdict/risk.ts";
 
 /**
  * `observed` is a bypass in observe mode, and `unguarded` a merge without authority into a branch that needs none.

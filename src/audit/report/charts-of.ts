@@ -1,4 +1,4 @@
-import { RISK_CLASSES } from "../../core/risk.ts";
+import { RISK_CLASSES } from "../../core/verdict/risk.ts";
 import { type AuditReport, isProposal, type Moment, type Story } from "./audit-report.ts";
 import { periodsBetween } from "./periods.ts";
 import type { Chart, Series } from "./render-chart.ts";

@@ -1,4 +1,4 @@
-import type { LedgerEntry } from "../../core/ledger-entry.ts";
+import type { LedgerEntry } from "../../core/ledger/ledger-entry.ts";
 import type { Repository } from "../../core/repository.ts";
 import { readChainHead, readLedger } from "../../store/read-ledger.ts";
 import type { Db } from "../../store/tables.ts";

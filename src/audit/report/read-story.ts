@@ -1,11 +1,11 @@
-import type { Action } from "../../core/action.ts";
-import { actorsOf } from "../../core/approver.ts";
-import { assess } from "../../core/assess.ts";
-import type { BuiltIn } from "../../core/built-in.ts";
-import type { Contract } from "../../core/contract.ts";
-import type { EventOf, LedgerEvent } from "../../core/events.ts";
+import type { Action } from "../../core/action/action.ts";
 import type { Digest } from "../../core/ids.ts";
-import type { LedgerEntry } from "../../core/ledger-entry.ts";
+import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
+import type { LedgerEntry } from "../../core/ledger/ledger-entry.ts";
+import { actorsOf } from "../../core/policy/approver.ts";
+import type { BuiltIn } from "../../core/policy/built-in.ts";
+import type { Contract } from "../../core/policy/contract.ts";
+import { assess } from "../../core/verdict/assess.ts";
 import { loadDocument } from "../../store/documents.ts";
 import { readHistory } from "../../store/read-ledger.ts";
 import type { Db } from "../../store/tables.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { type CommandAction, SECRET_PLACEHOLDER } from "../../core/client-action.ts";
+import { type CommandAction, SECRET_PLACEHOLDER } from "../../core/action/client-action.ts";
 import { digest } from "../../core/digest.ts";
-import { UserError } from "../../core/user-error.ts";
+import { UserError } from "../../core/errors.ts";
 import { realPath } from "../../git/work-trees.ts";
 import { type CallerKey, KEY_VARIABLE } from "../../secrets/caller-key.ts";
 import { loadedBy } from "../code-variables.ts";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
-import type { CommandAction } from "../../core/client-action.ts";
+import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest } from "../../core/digest.ts";
 import { findPrograms, searchFolders } from "../../git/find-program.ts";
 import { isWithin, realPath } from "../../git/work-trees.ts";

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
-import { UserError } from "../../core/user-error.ts";
+import { UserError } from "../../core/errors.ts";
 import { type Seal, spawnGit } from "../../git/spawn-git.ts";
 import { type BytePath, onDisk, toBytePath } from "./disk.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
+import { objectId } from "../../core/action/tree.ts";
 import type { Oid } from "../../core/ids.ts";
-import { objectId } from "../../core/tree.ts";
 import type { Attributes } from "./committed-rules.ts";
 import { type BytePath, hashFile, onDisk } from "./disk.ts";
 

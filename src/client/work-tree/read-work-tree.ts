@@ -1,9 +1,9 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Entry } from "../../core/action.ts";
+import type { Entry } from "../../core/action/action.ts";
+import { DIRECTORY, objectId } from "../../core/action/tree.ts";
+import { UserError } from "../../core/errors.ts";
 import { Oid } from "../../core/ids.ts";
-import { DIRECTORY, objectId } from "../../core/tree.ts";
-import { UserError } from "../../core/user-error.ts";
 import { runGit } from "../../git/run-git.ts";
 import { TreeReader } from "../../git/tree-reader.ts";
 import { workTreesAround } from "../../git/work-trees.ts";

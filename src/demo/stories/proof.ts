@@ -1,9 +1,9 @@
 import { describeVerified } from "../../audit/describe-verified.ts";
 import { exportLedger } from "../../audit/export-ledger.ts";
 import { verifyLedger } from "../../audit/verify-ledger.ts";
+import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
-import { keyFromHex } from "../../core/signing.ts";
-import { UserError } from "../../core/user-error.ts";
+import { keyFromHex } from "../../core/ledger/signing.ts";
 import { openClone } from "../../git/open-clone.ts";
 import { findRepository } from "../../store/find-repository.ts";
 import { type KeySettings, keyFileOf } from "../../store/open-key-file.ts";

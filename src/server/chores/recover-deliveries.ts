@@ -1,4 +1,4 @@
-import { GitHubError } from "../../github/github-error.ts";
+import { GitHubError } from "../../core/errors.ts";
 import { readDeliveries } from "../../github/read-deliveries.ts";
 import { saveRecovery, wasRecovered } from "../../store/deliveries.ts";
 import { advanceMark, loadMark } from "../../store/marks.ts";

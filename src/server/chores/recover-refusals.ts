@@ -1,4 +1,4 @@
-import type { Command } from "../../core/command.ts";
+import type { Command } from "../../core/thread/command.ts";
 import { readDeliveries, readDeliveryPayload } from "../../github/read-deliveries.ts";
 import type { Incoming } from "../addressed.ts";
 import { type EventName, readNotices } from "../notice.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../core/user-error.ts";
+import { UserError } from "../../core/errors.ts";
 
 const CreatedApp = z.object({
   id: z.number(),

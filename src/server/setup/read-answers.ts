@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UserError } from "../../core/user-error.ts";
+import { UserError } from "../../core/errors.ts";
 import type { SiteSettings } from "../settings.ts";
 
 export interface Answers {

@@ -1,7 +1,7 @@
 import { Logger, runMigrations } from "graphile-worker";
 import { Kysely, Migrator, PostgresDialect, sql } from "kysely";
 import type pg from "pg";
-import { UserError } from "../../core/user-error.ts";
+import { UserError } from "../../core/errors.ts";
 import { migrations } from "../migrations.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Db, Tables } from "../tables.ts";

@@ -11,7 +11,7 @@ import {
   SqliteDialect,
 } from "kysely";
 import { LRUCache } from "lru-cache";
-import { UserError } from "../../core/user-error.ts";
+import { UserError } from "../../core/errors.ts";
 import { migrations } from "../migrations.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Tables } from "../tables.ts";

@@ -1,0 +1,102 @@
+import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/action.ts";
+import { keyOf } from "../core/action/compare-actions.ts";
+import { DIRECTORY, decodeTree, type Tree } from "../core/action/tree.ts";
+import { TooLarge } from "../core/errors.ts";
+import type { Oid } from "../core/ids.ts";
+import type { Trees } from "../github/trees.ts";
+
+const MAX_DIRECTORIES = 2 * MAX_CHANGES;
+const MAX_DEPTH = 2048;
+const MAX_PATH_BYTES = 64 * 1024 * 1024;
+const CHUNK = 1000;
+
+export interface TreeDifference {
+  changes: RawChange[];
+  /** Directories that the first tree has and the second lacks, as path keys that end in a slash. */
+  removedDirectories: string[];
+}
+
+interface Visit {
+  into: TreeDifference;
+  prefix: string;
+  before: Oid | null;
+  after: Oid | null;
+}
+
+/**
+ * The difference within each pair of trees; with `only`, at those path keys alone. All pairs go down one level at a
+ * time, so they share their requests.
+ */
+export async function diffTrees(
+  trees: Pick<Trees, "load">,
+  pairs: [Oid | null, Oid][],
+  only?: Set<string>,
+): Promise<TreeDifference[]> {
+  const wanted = only && new Set([...only].flatMap((path) => [path, ...directoriesOf(path)]));
+  const roots = pairs.map(
+    ([before, after]): Visit => ({ into: { changes: [], removedDirectories: [] }, prefix: "", before, after }),
+  );
+  const spent = { changes: 0, directories: 0, bytes: 0 };
+  const spend = (what: "changes" | "directories", path: string): void => {
+    spent[what] += 1;
+    spent.bytes += path.length;
+    if (spent.changes > MAX_CHANGES) throw new TooLarge(MAX_CHANGES, "changed files");
+    if (spent.directories > MAX_DIRECTORIES) throw new TooLarge(MAX_DIRECTORIES, "changed files and folders");
+    if (spent.bytes > MAX_PATH_BYTES) throw new TooLarge(MAX_PATH_BYTES, "bytes of changed paths");
+  };
+  let level = roots.filter(({ before, after }) => before !== after);
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > MAX_DEPTH) throw new TooLarge(MAX_DEPTH, "nested folders");
+    const next: Visit[] = [];
+    for (let start = 0; start < level.length; start += CHUNK) {
+      const visits = level.slice(start, start + CHUNK);
+      const loaded = await trees.load(
+        visits.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null),
+      );
+      const open = (id: Oid | null): Tree => (id === null ? new Map() : decodeTree(loaded.get(id) as Buffer));
+      for (const { into, prefix, ...ids } of visits) {
+        for (const [name, was, now] of differingEntries(open(ids.before), open(ids.after))) {
+          const path = prefix + name;
+          const [before, after] = [asFile(was), asFile(now)];
+          if (!sameEntry(before, after) && wanted?.has(path) !== false) {
+            spend("changes", path);
+            into.changes.push({ path: Buffer.from(path, "latin1"), before, after });
+          }
+          const below = { into, prefix: `${path}/`, before: asDirectory(was), after: asDirectory(now) };
+          if (below.before === below.after || wanted?.has(below.prefix) === false) continue;
+          spend("directories", path);
+          next.push(below);
+          if (below.after === null) into.removedDirectories.push(below.prefix);
+        }
+      }
+    }
+    level = next;
+  }
+  return roots.map(({ into }) => into);
+}
+
+function* differingEntries(before: Tree, after: Tree): Generator<[string, Entry | null, Entry | null]> {
+  for (const [name, was] of before) {
+    const now = after.get(name) ?? null;
+    if (!sameEntry(was, now)) yield [name, was, now];
+  }
+  for (const [name, now] of after) if (!before.has(name)) yield [name, null, now];
+}
+
+const asFile = (entry: Entry | null): Entry | null => (entry?.mode === DIRECTORY ? null : entry);
+const asDirectory = (entry: Entry | null): Oid | null => (entry?.mode === DIRECTORY ? entry.oid : null);
+
+/** The folders that hold a path, each with its closing slash. */
+export function directoriesOf(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index + 1));
+}
+
+/** The files that a tree has at these path keys. */
+export async function entriesAt(
+  trees: Pick<Trees, "load">,
+  tree: Oid,
+  paths: Set<string>,
+): Promise<Map<string, Entry | null>> {
+  const [{ changes }] = (await diffTrees(trees, [[null, tree]], paths)) as [TreeDifference];
+  return new Map(changes.map(({ path, after }) => [keyOf(path), after]));
+}

@@ -1,0 +1,109 @@
+import type { Entry, RawChange } from "../core/action/action.ts";
+import { keyOf } from "../core/action/compare-actions.ts";
+import { TooLarge } from "../core/errors.ts";
+import { patchText } from "../git/patch-text.ts";
+import { MAX_FILE_BYTES, SUBMODULE, type Texts } from "../github/texts.ts";
+import { shapeOf } from "./base-commits.ts";
+import { MAX_TEXT_MERGES } from "./merger.ts";
+
+const MAX_PAIRS = 1000;
+
+/** A commit of the branch and one of the base that change the same paths, with their changes side by side. */
+export interface Pair {
+  commit: RawChange[];
+  /** Without those that are the same on both sides. Null if the paths agree only once white space is ignored. */
+  files: [ours: RawChange, theirs: RawChange][] | null;
+}
+
+export function pairCommits(own: RawChange[][], onBase: RawChange[][]): Pair[] {
+  const shaped = onBase.map((changes) => ({ changes, shape: shapeOf(changes) }));
+  const pairs: Pair[] = [];
+  for (const commit of own) {
+    const wanted = shapeOf(commit);
+    for (const { changes } of shaped.filter(({ shape }) => shape === wanted)) {
+      if (squeezedPaths(changes).join("\n") !== squeezedPaths(commit).join("\n")) continue;
+      if (pairs.push({ commit, files: sideBySide(commit, changes) }) > MAX_PAIRS)
+        throw new TooLarge(MAX_PAIRS, "commits to compare");
+    }
+  }
+  return pairs;
+}
+
+function squeezedPaths(changes: RawChange[]): string[] {
+  return changes.map(({ path }) => keyOf(path).replace(/[ \t\r\n]/g, "")).sort();
+}
+
+/** Short paths come first, which tends to put a manifest before its much larger lock file. */
+function sideBySide(ours: RawChange[], theirs: RawChange[]): Pair["files"] {
+  const byPath = new Map(theirs.map((change) => [keyOf(change.path), change]));
+  if (new Set(squeezedPaths(ours)).size < ours.length || ours.some(({ path }) => !byPath.has(keyOf(path)))) return null;
+  return ours
+    .toSorted((a, b) => a.path.length - b.path.length)
+    .map((change): [RawChange, RawChange] => [change, byPath.get(keyOf(change.path)) as RawChange])
+    .filter(([a, b]) => versionsOf(a) !== versionsOf(b));
+}
+
+function versionsOf({ before, after }: RawChange): string {
+  return [before?.mode, before?.oid, after?.mode, after?.oid].join();
+}
+
+/** The texts that tell most pairs apart. */
+export function firstTexts(pairs: Pair[]): (Entry | null)[] {
+  return pairs.flatMap(({ files }) => files?.[0] ?? []).flatMap(({ before, after }) => [before, after]);
+}
+
+/**
+ * The commits that `git rebase` would drop, because one on the base has the same patch id. Null where that depends on
+ * git's version: the patches agree but for modes, a binary file or white space in a path.
+ */
+export async function findDropped(texts: Texts, pairs: Pair[]): Promise<Set<RawChange[]> | null> {
+  const patches = new Patches(texts);
+  const dropped = new Set<RawChange[]>();
+  for (const { commit, files } of pairs) {
+    if (dropped.has(commit)) continue;
+    const alike = files ? await patches.compare(files) : "unclear";
+    if (alike === "unclear") return null;
+    if (alike === "same") dropped.add(commit);
+  }
+  return dropped;
+}
+
+/** The patches of single files, each made once, up to a number of them. */
+class Patches {
+  readonly #texts: Texts;
+  readonly #made = new Map<string, { text: string; binary: boolean }>();
+
+  constructor(texts: Texts) {
+    this.#texts = texts;
+  }
+
+  async compare(files: [RawChange, RawChange][]): Promise<"same" | "other" | "unclear"> {
+    let clear = true;
+    for (const [ours, theirs] of files) {
+      const [a, b] = [await this.#of(ours), await this.#of(theirs)];
+      if (a.text !== b.text) return "other";
+      clear &&= !a.binary && !b.binary && ours.before?.mode === theirs.before?.mode;
+      clear &&= ours.after?.mode === theirs.after?.mode;
+    }
+    return clear ? "same" : "unclear";
+  }
+
+  async #of(change: RawChange): Promise<{ text: string; binary: boolean }> {
+    const known = this.#made.get(versionsOf(change));
+    if (known) return known;
+    if (this.#made.size >= MAX_TEXT_MERGES || this.#texts.full) throw new TooLarge(MAX_TEXT_MERGES, "patches");
+    await this.#texts.preload([change.before, change.after]);
+    const [before, after] = [await this.#read(change.before), await this.#read(change.after)];
+    const patch = { text: await patchText(before, after), binary: before.includes(0) || after.includes(0) };
+    this.#made.set(versionsOf(change), patch);
+    return patch;
+  }
+
+  async #read(entry: Entry | null): Promise<Buffer> {
+    if (entry === null) return Buffer.alloc(0);
+    if (entry.mode === SUBMODULE) return Buffer.from(`Subproject commit ${entry.oid}\n`);
+    const text = await this.#texts.read(entry.oid);
+    if (text === null) throw new TooLarge(MAX_FILE_BYTES, "bytes in a file");
+    return text;
+  }
+}

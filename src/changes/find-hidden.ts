@@ -1,0 +1,110 @@
+import { pullRequestAction, type RawChange, sameEntry } from "../core/action/action.ts";
+import { keyOf, pathKey } from "../core/action/compare-actions.ts";
+import { digest } from "../core/digest.ts";
+import { TooLarge } from "../core/errors.ts";
+import type { Digest, Oid } from "../core/ids.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { classify } from "../core/verdict/risk.ts";
+import type { Gate } from "../engine/gate.ts";
+import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
+import type { Step } from "./replay-commits.ts";
+
+const MAX_DRAFTS = 1000;
+
+/** The other versions of its CRITICAL files that a branch's commits hold, and the digest that they came with. */
+export interface Drafts {
+  of: Digest;
+  versions: string[];
+}
+
+/** A commit gives a path a version that none of its parents has. `at` is the commit's place among the steps. */
+type Write = RawChange & { at: number };
+
+/**
+ * Looks for a version of a CRITICAL file that would land in a commit, though the digest does not show it. At a path
+ * that the digest has, such drafts are ordinary work. So they pass if they came with the digest, but none may be added
+ * while it stays the same, because an approval would outlive that push.
+ */
+export async function findHidden(
+  gate: Gate,
+  steps: Step[],
+  proposed: { digest: Digest; changes: RawChange[] },
+  policy: Policy,
+  earlier: Drafts | undefined,
+): Promise<{ hidden: Buffer | null; drafts: Drafts }> {
+  const net = new Map(proposed.changes.map((change) => [keyOf(change.path), change]));
+  const kept = earlier?.of === proposed.digest ? earlier : null;
+  const known = kept && new Set(kept.versions);
+  const versions = new Set<string>();
+  let hidden: Buffer | null = null;
+  for (const [key, writes] of await criticalWrites(gate, steps, policy, net)) {
+    const { path } = writes[0] as Write;
+    if (!net.has(key)) {
+      if (hidden === null && !(await absorbed(gate, steps, writes))) hidden = path;
+      continue;
+    }
+    for (const { after } of writes) {
+      const version = digest([key, after]).slice(0, 32);
+      if (known?.has(version) === false) hidden ??= path;
+      if (versions.add(version).size > MAX_DRAFTS) throw new TooLarge(MAX_DRAFTS, "drafts of CRITICAL files");
+    }
+  }
+  return { hidden, drafts: (hidden && kept) ?? { of: proposed.digest, versions: [...versions] } };
+}
+
+/** By path key, what the commits write at CRITICAL paths, apart from the versions that the digest shows. */
+async function criticalWrites(
+  gate: Gate,
+  steps: Step[],
+  policy: Policy,
+  net: Map<string, RawChange>,
+): Promise<Map<string, Write[]>> {
+  const unshown = steps
+    .flatMap(({ changes }, at) => changes.map((change) => ({ ...change, at })))
+    .filter(({ path, after }) => !net.has(keyOf(path)) || !sameEntry(after, net.get(keyOf(path))?.after ?? null));
+  const critical = criticalPaths(unshown, policy);
+  const suspects = unshown.filter(({ path }) => critical.has(keyOf(path)));
+  const others = [...new Set(suspects.map(({ at }) => at))].flatMap((at) => {
+    const { tree, otherParents } = steps[at] as Step;
+    return otherParents.map((parent) => ({ at, trees: [parent, tree] as [Oid, Oid] }));
+  });
+  const differences = await diffTrees(
+    gate.trees,
+    others.map(({ trees }) => trees),
+    critical,
+  );
+  // What a merge takes from one of its parents is that parent's doing, and no write of its own.
+  const unlike = new Map<string, number>();
+  for (const [index, { at }] of others.entries()) {
+    for (const { path } of (differences[index] as TreeDifference).changes) {
+      unlike.set(`${at} ${keyOf(path)}`, (unlike.get(`${at} ${keyOf(path)}`) ?? 0) + 1);
+    }
+  }
+  const writes = new Map<string, Write[]>();
+  for (const write of suspects) {
+    const key = keyOf(write.path);
+    if ((unlike.get(`${write.at} ${key}`) ?? 0) < (steps[write.at] as Step).otherParents.length) continue;
+    if (!writes.has(key)) writes.set(key, []);
+    writes.get(key)?.push(write);
+  }
+  return writes;
+}
+
+/** Each path is classed as if it were added, so that none takes the class of a file that was moved from or to it. */
+function criticalPaths(changes: RawChange[], policy: Policy): Set<string> {
+  const added = new Map(
+    changes.map(({ path, before, after }) => [keyOf(path), { path, before: null, after: after ?? before }]),
+  );
+  const classified = classify(pullRequestAction("", [...added.values()]).changes, policy);
+  return new Set(classified.filter((one) => one.class === "critical").map(({ change }) => pathKey(change)));
+}
+
+/** Whether the path left the digest only because a later merge from the base brought the very same version. */
+async function absorbed({ trees }: Gate, steps: Step[], [write, second]: Write[]): Promise<boolean> {
+  if (!write || second) return false;
+  const key = keyOf(write.path);
+  for (const tree of new Set(steps.slice(write.at + 1).flatMap(({ fromBase }) => fromBase ?? []))) {
+    if (sameEntry((await entriesAt(trees, tree, new Set([key]))).get(key) ?? null, write.after)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,194 @@
+import { type Entry, type RawChange, sameEntry } from "../core/action/action.ts";
+import { keyOf } from "../core/action/compare-actions.ts";
+import type { Oid } from "../core/ids.ts";
+import type { Obstacle } from "../core/verdict/verdict.ts";
+import type { Gate } from "../engine/gate.ts";
+import type { Commit, Comparison } from "../github/read-comparison.ts";
+import { baseCommitsShaped, shapeOf } from "./base-commits.ts";
+import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
+import { findDropped, firstTexts, pairCommits } from "./find-dropped.ts";
+import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
+import { readCommitTrees } from "./read-commit-trees.ts";
+
+export type Rebase = Extract<Obstacle, { code: "rebase-needed" }>;
+
+/** One commit of a branch, and what it changes. */
+export interface Step extends Pick<Commit, "id" | "tree" | "parents"> {
+  /** A merge is compared with the parent that it takes from the base, or else with its first. */
+  changes: RawChange[];
+  /** The tree of that commit of the base. Null for any other step. */
+  fromBase: Oid | null;
+  /** The trees of the parents that `changes` says nothing about. Only a merge has any. */
+  otherParents: Oid[];
+}
+
+export interface Replay {
+  obstacle: Rebase | null;
+  conflict: Rebase | null;
+  /** The path keys whose entries on the base decided this. */
+  paths: string[];
+  /** The shapes of the commits. A commit on the base with one of them could change the answer. */
+  shapes?: string[];
+}
+
+/** At one path key: the base's entry, what the commits that are replayed do, and what the digest says. */
+interface Course {
+  path: string;
+  onto: Entry | null;
+  changes: RawChange[];
+  whole: RawChange | undefined;
+}
+
+export function rebase(cause: Rebase["cause"], path: Buffer | null): Rebase {
+  return { code: "rebase-needed", cause, path: path?.toString() ?? null };
+}
+
+/**
+ * Compares a merge with a rebase merge, which applies every commit but the merges onto the base's tip. They can differ
+ * with no merge commit too: of two commits that cancel out, the first does nothing once the base has the same edit.
+ * Git also drops a commit whose patch the base has had. GitHub may or may not, so both ways have to land the digest.
+ */
+export async function replayCommits(
+  gate: Gate,
+  comparison: Comparison,
+  steps: Step[],
+  proposed: RawChange[],
+): Promise<Replay> {
+  const unordered = findUnordered(steps);
+  if (unordered) return { obstacle: rebase("unverified", unordered), conflict: null, paths: [] };
+  const commits = steps.flatMap(({ parents, changes }) => (parents.length < 2 && changes.length > 0 ? [changes] : []));
+  const shapes = new Set(commits.map(shapeOf));
+  // Without its only commit a branch lands nothing at all.
+  if (commits.length < 2) shapes.clear();
+  const pairs = shapes.size > 0 ? pairCommits(commits, await baseCommitsShaped(gate, comparison, shapes)) : [];
+  const touched = [...new Set([...commits.flat(), ...proposed].map(({ path }) => keyOf(path)))];
+
+  const replay = async (applied: RawChange[][], cause: "merge-commit" | "dropped"): Promise<Replay> => {
+    const courses = await readCourses(gate, comparison.base.tree, applied, proposed);
+    await gate.texts.preload([...courses.flatMap(textsOf), ...firstTexts(pairs)].slice(0, 4 * MAX_TEXT_MERGES));
+    const found = await follow(new Merger(gate.texts), courses, cause);
+    // Whatever stops GitHub from rebasing may lie at any path that a commit touches.
+    return { ...found, paths: found.conflict ? touched : courses.map(({ path }) => path), shapes: [...shapes] };
+  };
+
+  const all = await replay(commits, "merge-commit");
+  if (all.obstacle) return all;
+  const dropped = await findDropped(gate.texts, pairs);
+  if (dropped === null) return { ...all, obstacle: rebase("unverified", null) };
+  if (dropped.size === 0) return all;
+  const rest = await replay(
+    commits.filter((commit) => !dropped.has(commit)),
+    "dropped",
+  );
+  return { ...rest, conflict: all.conflict ?? rest.conflict, paths: touched };
+}
+
+/** The paths at which the commits do anything but make the digest's change in one go. */
+async function readCourses(gate: Gate, base: Oid, commits: RawChange[][], proposed: RawChange[]): Promise<Course[]> {
+  const net = new Map(proposed.map((change) => [keyOf(change.path), change]));
+  const byPath = new Map<string, RawChange[]>();
+  for (const change of commits.flat()) {
+    const earlier = byPath.get(keyOf(change.path)) ?? [];
+    earlier.push(change);
+    byPath.set(keyOf(change.path), earlier);
+  }
+  const paths = [...new Set([...byPath.keys(), ...net.keys()])].filter((path) => {
+    const [[first, second] = [], whole] = [byPath.get(path), net.get(path)];
+    return !first || second || !whole || !sameEntry(first.before, whole.before) || !sameEntry(first.after, whole.after);
+  });
+  const atBase = await entriesAt(gate.trees, base, new Set(paths));
+  return paths.map((path) => ({
+    path,
+    onto: atBase.get(path) ?? null,
+    changes: byPath.get(path) ?? [],
+    whole: net.get(path),
+  }));
+}
+
+function textsOf({ onto, changes, whole }: Course): (Entry | null)[] {
+  if (!changes[0] || sameEntry(changes[0].before, onto)) return [];
+  return [onto, ...changes.flatMap(({ before, after }) => [before, after]), whole?.after ?? null];
+}
+
+async function follow(
+  merger: Merger,
+  courses: Course[],
+  cause: "merge-commit" | "dropped",
+): Promise<Pick<Replay, "obstacle" | "conflict">> {
+  const apply = async (changes: RawChange[], onto: Merged): Promise<Merged> => {
+    let entry = onto;
+    for (const { before, after } of changes)
+      if (typeof entry !== "string") entry = await merger.merge(before, entry, after);
+    return entry;
+  };
+  let obstacle: Rebase | null = null;
+  for (const { path, onto, changes, whole } of courses) {
+    const name = Buffer.from(path, "latin1");
+    const rebased = await apply(changes, onto);
+    const merged = rebased === "conflict" ? rebased : await apply(whole ? [whole] : [], onto);
+    // Dropping a commit can be just what lets git rebase a branch that cannot be merged.
+    if (rebased === "conflict" || (merged === "conflict" && cause !== "dropped"))
+      return { obstacle: null, conflict: rebase("unverified", name) };
+    if (rebased === "doubt" || merged === "doubt") obstacle ??= rebase("unverified", name);
+    else if (merged === "conflict" || !sameEntry(rebased, merged)) obstacle ??= rebase(cause, name);
+  }
+  return { obstacle, conflict: null };
+}
+
+/** A path that two side branches change: a rebase could take either first. */
+function findUnordered(steps: Step[]): Buffer | null {
+  // One bit for each commit, so that a commit's ancestors are a number.
+  const ancestors = new Map<Oid, bigint>();
+  const lastToChange = new Map<string, bigint>();
+  for (const [index, { id, parents, changes }] of steps.entries()) {
+    const own = 1n << BigInt(index);
+    const line = parents.reduce((bits, parent) => bits | (ancestors.get(parent) ?? 0n), own);
+    ancestors.set(id, line);
+    for (const { path } of parents.length < 2 ? changes : []) {
+      if (((lastToChange.get(keyOf(path)) ?? own) & line) === 0n) return path;
+      lastToChange.set(keyOf(path), own);
+    }
+  }
+  return null;
+}
+
+/** What each commit of the branch does, parents first. */
+export async function readSteps(gate: Gate, comparison: Comparison, forkPoints: Commit[]): Promise<Step[]> {
+  const commits = parentsFirst(comparison);
+  const treeOf = new Map([...forkPoints, ...commits].map(({ id, tree }) => [id, tree]));
+  const onBase = new Set(forkPoints.map(({ id }) => id));
+  await readCommitTrees(gate, comparison, commits, forkPoints);
+  const steps = commits.map(({ id, tree, parents }) => {
+    const merged = parents.length > 1 ? parents.findLast((parent) => onBase.has(parent)) : undefined;
+    const [before = null, ...otherParents] = [...new Set([merged ?? [], parents].flat())].map(
+      (parent) => treeOf.get(parent) as Oid,
+    );
+    return { id, tree, parents, before, fromBase: merged ? before : null, otherParents };
+  });
+  const differences = await diffTrees(
+    gate.trees,
+    steps.map(({ before, tree }) => [before, tree]),
+  );
+  return steps.map(({ before, ...step }, index) => ({
+    ...step,
+    changes: (differences[index] as TreeDifference).changes,
+  }));
+}
+
+/** GitHub lists commits by date, which their author chooses. */
+export function parentsFirst({ commits, head }: Comparison): Commit[] {
+  const unvisited = new Map(commits.map((commit) => [commit.id, commit]));
+  const ordered: Commit[] = [];
+  const stack = unvisited.delete(head.id) ? [head] : [];
+  for (let top = stack.at(-1); top; top = stack.at(-1)) {
+    const parent = top.parents.map((id) => unvisited.get(id)).find((commit) => commit !== undefined);
+    if (parent) {
+      unvisited.delete(parent.id);
+      stack.push(parent);
+    } else {
+      ordered.push(top);
+      stack.pop();
+    }
+  }
+  return ordered;
+}

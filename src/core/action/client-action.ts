@@ -1,0 +1,83 @@
+import { z } from "zod";
+import { canonicalJson } from "../digest.ts";
+import { Digest, Oid } from "../ids.ts";
+
+/** It has to fit in a comment, and be shown whole in a check. */
+export const MAX_CLIENT_ACTION_BYTES = 16 * 1024;
+const MAX_DEPTH = 32;
+
+const name = z.string().min(1, "it is empty").max(200, "it is longer than 200 characters");
+
+/** Names, each with a hash under a key that only the caller has. */
+const keyedHashes = z.record(z.string(), Digest).optional();
+
+const CommandAction = z.strictObject({
+  v: z.literal(1),
+  kind: z.literal("command"),
+  argv: z.tuple([name], z.string()),
+  cwd: z.string().min(1),
+  commit: Oid,
+  env: z.record(z.string(), z.string()),
+  files: z.record(z.string(), Digest),
+  /** Files and folders that the commit does not hold, whose plain hash would let their contents be guessed. */
+  keyedFiles: keyedHashes,
+  /** Where `PATH` finds each program that the command names. Its hash is in `files` or `keyedFiles`. */
+  programs: z.record(z.string(), z.string()).optional(),
+  /** The folders of `PATH`, and a hash of which one wins for each name that several hold. */
+  path: z.strictObject({ folders: z.array(z.string()), winners: Digest }).optional(),
+  /** What the command names, and whose contents are left out of the digest. */
+  unbound: z.array(z.string()).optional(),
+  /** Paths of the commit that a sparse checkout leaves out, and submodules that are not checked out. */
+  absent: z.array(z.string()).optional(),
+  secrets: keyedHashes,
+});
+
+const ToolAction = z.strictObject({
+  v: z.literal(1),
+  kind: z.literal("tool"),
+  name,
+  arguments: z.unknown().nonoptional(),
+  secrets: keyedHashes,
+});
+
+const schema = z.discriminatedUnion("kind", [CommandAction, ToolAction]);
+
+/** An action that its proposer executes, once it holds the claim. */
+export type ClientAction = z.infer<typeof schema>;
+
+export type CommandAction = z.infer<typeof CommandAction>;
+
+/** Stands in an argument for the value of a variable in `secrets`. */
+export const SECRET_PLACEHOLDER = /\{\{secret:(\w+)\}\}/g;
+
+/** The variables whose values are bound, and which the approver cannot see. The names are the proposer's text. */
+export function hiddenValues(action: ClientAction): string[] {
+  return Object.keys(action.secrets ?? {}).sort();
+}
+
+/** The files and folders whose contents are bound by a hash that the approver cannot compute. */
+export function hiddenFiles(action: ClientAction): string[] {
+  return action.kind === "command" ? Object.keys(action.keyedFiles ?? {}).sort() : [];
+}
+
+export function parseClientAction(json: string): { action: ClientAction } | { problem: string } {
+  if (Buffer.byteLength(json) > MAX_CLIENT_ACTION_BYTES)
+    return { problem: `the action is larger than ${MAX_CLIENT_ACTION_BYTES / 1024} KiB` };
+  try {
+    const action = JSON.parse(json);
+    if (exceeds(action, MAX_DEPTH)) return { problem: `the action is nested more than ${MAX_DEPTH} deep` };
+    const [issue] = schema.safeParse(action).error?.issues ?? [];
+    if (issue) return { problem: `${issue.path.join(".") || "the action"}: ${issue.message}` };
+    canonicalJson(action);
+    // Not the schema's copy, which drops a key named `__proto__`.
+    return { action };
+  } catch (error) {
+    // The parser's own message quotes the text, which may hold a secret.
+    return { problem: error instanceof SyntaxError ? "the action is not valid JSON" : (error as Error).message };
+  }
+}
+
+function exceeds(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((inner) => exceeds(inner, depth - 1));
+}

@@ -1,0 +1,41 @@
+/** A failure that the user can mend. The CLI prints its message alone, so it names the cause and the fix. */
+export class UserError extends Error {
+  override name = "UserError";
+  exitCode = 1;
+}
+
+/** Thrown as soon as a stated limit is passed, from however deep in a read. */
+export class TooLarge extends Error {
+  readonly limit: number;
+  readonly of: string;
+
+  constructor(limit: number, of: string) {
+    super(`more than ${limit} ${of}`);
+    this.limit = limit;
+    this.of = of;
+  }
+}
+
+/** A request that gave no usable answer. The message is safe to show in a check. */
+export class GitHubError extends Error {
+  /** 0 where there was no HTTP status to go by. */
+  readonly status: number;
+  /** For a rate limit, how many milliseconds to send nothing for. */
+  readonly pause: number | null;
+
+  constructor(message: string, status = 0, pause: number | null = null, cause?: unknown) {
+    super(message, { cause });
+    this.status = status;
+    this.pause = pause;
+  }
+}
+
+/** The result, or null if GitHub answered with one of these statuses. */
+export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (error instanceof GitHubError && statuses.includes(error.status)) return null;
+    throw error;
+  }
+}

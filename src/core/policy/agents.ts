@@ -1,0 +1,69 @@
+import type { Account } from "../ids.ts";
+import { agentOfId, isAgentLogin, KNOWN_AGENTS } from "./known-agents.ts";
+import { namedInTrailers } from "./marks.ts";
+import type { Policy } from "./policy.ts";
+
+const KNOWN_IDS = new Set(KNOWN_AGENTS.values());
+const NOREPLY = /^(?:(\d{1,15})\+)?([^@]*)@users\.noreply\./i;
+const BOT = /\[bot\]$/i;
+
+/** Stands for the id of a bot of which only the login is known. */
+export const NO_ID = 0;
+
+export interface Signature {
+  name: string;
+  email: string;
+  account: Account | null;
+}
+
+/** Whether this account's work is governed: any bot but a trusted one, and any account under the policy's `agents`. */
+export function isAgent(account: Account, policy: Policy): boolean {
+  return isKnownAgent(account, policy) || (account.bot && !isTrusted(account, policy));
+}
+
+/** A built-in agent or one that the policy lists, as against any other bot. */
+export function isKnownAgent(account: Account, policy: Policy): boolean {
+  return isListed(account, policy) || (isBuiltIn(account) && !isTrusted(account, policy));
+}
+
+/** Only a person can approve. A trusted bot is none. */
+export function isPerson(account: Account, policy: Policy): boolean {
+  return !account.bot && !isKnownAgent(account, policy);
+}
+
+/** An account that is also under `agents` is an agent. */
+export function isTrusted(account: Account, policy: Policy): boolean {
+  return account.bot && (policy.trusted?.includes(account.id) ?? false) && !isListed(account, policy);
+}
+
+/** Whether to suggest `trusted` for this bot. Any branch's workflow can act as `github-actions[bot]`. */
+export function isTrustable(account: Account, policy: Policy): boolean {
+  const login = account.login.toLowerCase();
+  return /^[\w.-]{1,100}\[bot\]$/.test(login) && login !== "github-actions[bot]" && !isKnownAgent(account, policy);
+}
+
+function isListed({ id }: Account, policy: Policy): boolean {
+  return Object.values(policy.agents).some((agent) => agent.users.includes(id));
+}
+
+/** Outside github.com the same bots have other ids. */
+function isBuiltIn({ id, login, bot }: Account): boolean {
+  return (
+    KNOWN_IDS.has(id) ||
+    agentOfId(id) !== undefined ||
+    (bot && (isAgentLogin(login) || KNOWN_AGENTS.has(login.toLowerCase())))
+  );
+}
+
+/** The accounts that a commit names as its author, committer or co-author. Anyone can write these: they only add gating. */
+export function accountsOfCommit({ signatures, message }: { signatures: Signature[]; message: string }): Account[] {
+  const trailers = namedInTrailers(message).map((named) => ({ ...named, account: null }));
+  return [...signatures, ...trailers].flatMap(({ name, email, account }): Account[] => {
+    const [, id, login = ""] = NOREPLY.exec(email) ?? [];
+    const addressed = id !== undefined || BOT.test(login) ? { id: Number(id ?? NO_ID), login, bot: false } : null;
+    const found = account ?? addressed;
+    const named = found && { ...found, bot: found.bot || BOT.test(found.login) };
+    if (named?.bot || !BOT.test(name)) return named ? [named] : [];
+    return [...(named ? [named] : []), { id: NO_ID, login: name.slice(-120).toWellFormed(), bot: true }];
+  });
+}

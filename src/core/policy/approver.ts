@@ -1,0 +1,91 @@
+import type { Account } from "../ids.ts";
+import type { Requirement } from "../verdict/assess.ts";
+import { isPerson } from "./agents.ts";
+import type { Policy } from "./policy.ts";
+
+export const ROLES = ["none", "read", "triage", "write", "maintain", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** What GitHub says that someone may do, as of now. */
+export interface Rights {
+  role: Role;
+  /** Those of the teams in question that they are an active member of. */
+  teams: string[];
+}
+
+export const NO_RIGHTS: Rights = { role: "none", teams: [] };
+
+/** Who made the proposal what it is, by authenticated account. */
+export interface Parties {
+  author: Account | null;
+  /** Every agent that opened it or pushed to it. */
+  agents: Account[];
+  /** Those whose push changed the digest. */
+  pushers: Account[];
+  /** Some push could not be attributed. */
+  unattributed: boolean;
+  /** Those who set the agent to work. */
+  requesters: Account[];
+  /** The policy's agents whose capabilities also apply, for a mark or an act that makes them no party. */
+  limitedAs?: string[];
+  /** The `/allow`s, by comment, and the objectives, by `objectiveKey`, whose givers could no longer approve or have withdrawn. */
+  lapsed?: string[];
+}
+
+export const NOBODY: Parties = { author: null, agents: [], pushers: [], unattributed: false, requesters: [] };
+
+/** The ways in which `exclude` rules someone out. */
+export type Exclusion = "author" | "pusher" | "requester";
+export type Disqualification = "agent" | "permission" | Exclusion;
+
+export function isExclusion(why: string | null): why is Exclusion {
+  return why === "author" || why === "pusher" || why === "requester";
+}
+
+/** How many approvals people who are ruled out make together. Each takes two of them, one an admin. */
+export function pairsAmong(admins: boolean[]): number {
+  return Math.min(admins.filter(Boolean).length, Math.floor(admins.length / 2));
+}
+
+/** The accounts that capabilities and criteria attach to. An agent that works under a person's account is that person. */
+export function actorsOf({ agents, author }: Parties): Account[] {
+  return agents.length > 0 || author === null ? agents : [author];
+}
+
+export function hasRole(rights: Rights, role: Role): boolean {
+  return ROLES.indexOf(rights.role) >= ROLES.indexOf(role);
+}
+
+export function countsFor({ pool, source }: Requirement, account: Account, rights: Rights): boolean {
+  const named = pool.users.includes(account.id) || pool.teams.some((team) => rights.teams.includes(team));
+  // GitHub ignores a code owner who cannot write.
+  if (named && hasRole(rights, source.kind === "owners" ? "write" : "read")) return true;
+  return pool.permission !== null && hasRole(rights, pool.permission);
+}
+
+/** Why someone is not an approver of a proposal that has these requirements. */
+export function disqualification(
+  { by, rights }: { by: Account; rights: Rights },
+  requirements: Requirement[],
+  policy: Policy,
+  parties: Parties,
+): Disqualification | null {
+  if (!isPerson(by, policy)) return "agent";
+  if (!requirements.some((requirement) => countsFor(requirement, by, rights))) return "permission";
+  return exclusion(by, policy, parties);
+}
+
+/** Why someone cannot approve this proposal, whatever their rights. */
+export function exclusion(
+  by: Account,
+  policy: Policy,
+  { author, pushers, requesters }: Parties,
+): Disqualification | null {
+  const { exclude } = policy.approvers;
+  const among = (accounts: (Account | null)[]): boolean => accounts.some((account) => account?.id === by.id);
+  if (!isPerson(by, policy)) return "agent";
+  if (exclude.includes("author") && among([author])) return "author";
+  if (exclude.includes("pushers") && among(pushers)) return "pusher";
+  if (exclude.includes("requester") && among(requesters)) return "requester";
+  return null;
+}

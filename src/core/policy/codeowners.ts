@@ -1,0 +1,98 @@
+import type { Requirement } from "../verdict/assess.ts";
+import { type LineFault, lineFor, type OwnerLine } from "./owner-lines.ts";
+import type { Policy } from "./policy.ts";
+
+/** Where GitHub looks, in order. The first file that exists is the only one read. */
+export const CODEOWNERS_PATHS = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"];
+
+/** GitHub does not load a larger file. */
+export const MAX_CODEOWNERS_BYTES = 3 * 1024 * 1024;
+
+const MAX_FAULTS = 10;
+
+export type Inability = "unknown" | "cannot-write" | "empty" | "ruled-out";
+
+/** Why a line, or one of its owners, can give no approval. `text` is the owner, or the limit that the file passes. */
+export type OwnersFault = LineFault | { why: Inability | "address" | "too-large"; text: string };
+
+/** What asks for a code owner's approval. `path` is the first of their paths. */
+export interface OwnersSource {
+  kind: "owners";
+  path: string;
+  /** Why an admin may approve for them. `line` is null where the whole file is at fault. */
+  standIn?: { line: number | null; faults: OwnersFault[] };
+}
+
+/** A user, or a team as `organization/slug`, and what GitHub says of them. */
+export interface Owner {
+  name: string;
+  /** A user's account. */
+  id?: number;
+  unable?: Inability;
+}
+
+/** Those who own some path together. */
+export interface OwnerSet {
+  /** The first of their paths, and the line that gives it to them. */
+  path: string;
+  line: number | null;
+  /** Users first. */
+  names: string[];
+  /** What the file alone shows to be wrong. */
+  faults: OwnersFault[];
+}
+
+export function usesOwners({ approvers, risk }: Policy): boolean {
+  return approvers.codeowners || risk.some((rule) => rule.approvers?.codeowners);
+}
+
+export function isTeam(name: string): boolean {
+  return name.includes("/");
+}
+
+/** The login or team that an owner is. GitHub knows the account of any other e-mail address, and tells no App. */
+export function ownerName(owner: string): string | undefined {
+  return /^@(.+)$|^(?:\d+\+)?([\w[\]-]+)@users\.noreply\.github\.com$/.exec(owner)?.slice(1).find(Boolean);
+}
+
+/** Each distinct set of owners among these paths, and each faulty line, once. */
+export function ownerSets(paths: string[], lines: OwnerLine[]): OwnerSet[] {
+  const sets = new Map<string | number, OwnerSet>();
+  for (const path of paths) {
+    const line = lineFor(lines, path);
+    if (!line) continue;
+    const owners = line.owners.toSorted();
+    const key = line.fault ? line.number : owners.join();
+    if (key === "" || sets.has(key)) continue;
+    const names = owners.flatMap((owner) => ownerName(owner) ?? []);
+    const addresses = owners.filter((owner) => !ownerName(owner));
+    sets.set(key, {
+      path,
+      line: line.number,
+      names: [...names.filter((name) => !isTeam(name)), ...names.filter(isTeam)],
+      faults: line.fault ? [line.fault] : addresses.map((text) => ({ why: "address", text })),
+    });
+  }
+  return [...sets.values()];
+}
+
+/**
+ * One approval from a set's owners. Where none of them could give it an admin stands in: GitHub would ask for nothing,
+ * so that a typo unguards the files, and to insist on them would shut out even the pull request that corrects it.
+ */
+export function ownersRequirement({ path, line, faults }: OwnerSet, owners: Owner[]): Requirement {
+  const listed = owners.filter(({ unable }) => unable !== "unknown");
+  const users = listed
+    .filter(({ name, unable }) => !isTeam(name) && unable !== "cannot-write")
+    .map(({ id, name }) => id ?? name);
+  const teams = listed.map(({ name }) => name).filter(isTeam);
+  if (owners.some(({ unable }) => !unable)) {
+    return { approvals: 1, pool: { permission: null, users, teams }, source: { kind: "owners", path } };
+  }
+  const all = [...owners.flatMap(({ name, unable }) => (unable ? [{ why: unable, text: name }] : [])), ...faults];
+  return {
+    approvals: 1,
+    pool: { permission: "admin", users, teams },
+    source: { kind: "owners", path, standIn: { line, faults: all.slice(0, MAX_FAULTS) } },
+  };
+}

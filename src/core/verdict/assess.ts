@@ -1,0 +1,132 @@
+import type { Action, ExecutionAction } from "../action/action.ts";
+import { WORKFLOWS } from "../action/workflow.ts";
+import { actorsOf, type Parties } from "../policy/approver.ts";
+import { BUILT_IN, type BuiltIn } from "../policy/built-in.ts";
+import type { OwnersSource } from "../policy/codeowners.ts";
+import type { Contract } from "../policy/contract.ts";
+import { matchGlobs, matchPaths } from "../policy/glob.ts";
+import type { Policy, Pool } from "../policy/policy.ts";
+import { nameOf } from "../thread/execution.ts";
+import { type Cover, coversFor, findCover } from "./coverage.ts";
+import { type Classified, classify, highest, type RiskClass, toPath } from "./risk.ts";
+
+/** A change, or a call of a workflow, program or tool, as the contract sees it. */
+export interface Judged extends Pick<Classified, "path" | "class" | "rules"> {
+  /** The id of the criterion that covers it. */
+  criterion: string | null;
+  /** The agents whose capabilities leave it out. */
+  forbiddenTo: string[];
+}
+
+export type Item = Judged & Classified;
+
+/** So many approvals from this pool. One approval can count towards several requirements. */
+export interface Requirement {
+  approvals: number;
+  pool: Pool;
+  source: { kind: "class"; class: RiskClass } | { kind: "rule"; paths: string[] } | OwnersSource;
+}
+
+/** What a proposal is, and what it would take, before anyone has answered. */
+export interface Assessment {
+  class: RiskClass;
+  items: Item[];
+  /** For a dispatch, command or tool call, which has no items. Its path is its name. */
+  call: Judged | null;
+  /** HIGH and CRITICAL items that no criterion covers. */
+  overreach: Judged[];
+  /** The first is for the proposal as a whole, from the policy's general approvers. */
+  requirements: Requirement[];
+  /** The items whose code owners have to approve. */
+  owned: Item[];
+  /** The file of a workflow whose code owners have to approve its dispatch. */
+  ownedWorkflow: string | null;
+}
+
+export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
+
+/** The capabilities of every agent that had a hand in the proposal. All of them have to allow it. */
+export function capabilitiesOf(policy: Policy, parties: Parties): Capability[] {
+  const actors = actorsOf(parties);
+  return Object.entries(policy.agents).flatMap(([agent, { users, may }]) =>
+    may && (actors.some(({ id }) => users.includes(id)) || parties.limitedAs?.includes(agent))
+      ? [{ ...may, agent }]
+      : [],
+  );
+}
+
+export function assess(
+  action: Action | null,
+  contract: Contract,
+  parties: Parties,
+  builtIn: BuiltIn = BUILT_IN,
+): Assessment {
+  const { policy } = contract;
+  const covers = coversFor(contract, parties, builtIn);
+  const limits = capabilitiesOf(policy, parties).flatMap(({ agent, paths }) =>
+    paths ? [{ agent, permits: matchPaths(paths, "permits") }] : [],
+  );
+  // With no changes the least that any change could need applies, so that adding one never lowers it.
+  let approvals = Math.min(...Object.values(policy.approvals));
+  const items = classify(action?.kind === "pull_request" ? action.changes : [], policy, builtIn).map((one): Item => {
+    const cover = findCover(one, covers);
+    const floor = one.class === "low" || cover?.unattended ? 0 : 1;
+    approvals = Math.max(approvals, policy.approvals[one.class], floor);
+    const forbiddenTo = limits.filter(({ permits }) => !permits(one.path)).map(({ agent }) => agent);
+    return Object.assign(one, { criterion: cover?.id ?? null, forbiddenTo });
+  });
+  const call = action && action.kind !== "pull_request" ? judgeCall(action, policy, covers, parties) : null;
+  if (call) approvals = policy.approvals.critical;
+  const judged: Judged[] = call ? [call] : items;
+  const risk = highest(judged.map((item) => item.class));
+  const rules = [...new Set(judged.flatMap((item) => item.rules))].filter((rule) => rule.approvals || rule.approvers);
+  return {
+    class: risk,
+    items,
+    call,
+    overreach: judged.filter((item) => item.criterion === null && (item.class === "high" || item.class === "critical")),
+    requirements: [
+      { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } },
+      ...rules.map(
+        (rule): Requirement => ({
+          approvals: rule.approvals ?? Math.max(policy.approvals[rule.class], 1),
+          pool: poolOf(rule.approvers ?? policy.approvers),
+          source: { kind: "rule", paths: rule.paths },
+        }),
+      ),
+    ],
+    owned: items.filter((item) => policy.approvers.codeowners || asksForOwners(item)),
+    ownedWorkflow: action?.kind === "workflow_dispatch" && judged.some(asksForOwners) ? action.workflow : null,
+  };
+}
+
+function asksForOwners({ rules }: Judged): boolean {
+  return rules.some((rule) => rule.approvers?.codeowners);
+}
+
+/** A rule on a workflow's file also holds for dispatching it. */
+function judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], parties: Parties): Judged {
+  const name = nameOf(action);
+  const file = action.kind === "workflow_dispatch" ? action.workflow : null;
+  const cover = covers.find(({ workflows, anyCall }) => (file || anyCall) && matchCall(workflows, name, file));
+  const limits = file ? capabilitiesOf(policy, parties) : [];
+  return {
+    path: toPath(name),
+    class: "critical",
+    rules: policy.risk.filter(({ paths }) => file && matchPaths(paths, "restricts")(toPath(file))),
+    criterion: cover?.id ?? null,
+    forbiddenTo: limits
+      .filter(({ workflows }) => workflows && !matchCall(workflows, name, file))
+      .map(({ agent }) => agent),
+  };
+}
+
+/** Whether the patterns name a call. A workflow goes by its file's name or its whole path. */
+export function matchCall(patterns: string[], name: string, file: string | null): boolean {
+  const named = patterns.map((pattern) => (file ? pattern.replace(WORKFLOWS, "") : pattern));
+  return matchGlobs(named)(name.replace(/^\.?\//, ""));
+}
+
+function poolOf({ permission, users, teams }: Pool): Pool {
+  return { permission, users, teams };
+}

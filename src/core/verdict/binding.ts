@@ -1,0 +1,34 @@
+import { sameDigest } from "../digest.ts";
+import type { Digest, SessionId } from "../ids.ts";
+
+export interface Binding {
+  digest: Digest;
+  session: SessionId;
+  revision: number;
+}
+
+/** What a binding is held against. A proposal has no digest while its changes cannot be read, and no session while closed. */
+export interface InForce {
+  digest: Digest | null;
+  session: SessionId | null;
+  revision: number;
+}
+
+export type Mismatch =
+  | { code: "digest-mismatch"; approved: Digest; computed: Digest | null }
+  | { code: "session-mismatch" }
+  | { code: "revision-mismatch"; approved: number; current: number };
+
+/** The rule. A binding holds only where this is empty. */
+export function mismatches(binding: Binding, now: InForce): Mismatch[] {
+  const found: Mismatch[] = [];
+  if (now.digest === null || !sameDigest(binding.digest, now.digest)) {
+    found.push({ code: "digest-mismatch", approved: binding.digest, computed: now.digest });
+  }
+  // A new session always raises the revision, so naming both would blame a contract that did not change.
+  if (binding.session !== now.session) found.push({ code: "session-mismatch" });
+  else if (binding.revision !== now.revision) {
+    found.push({ code: "revision-mismatch", approved: binding.revision, current: now.revision });
+  }
+  return found;
+}

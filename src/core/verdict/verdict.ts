@@ -1,0 +1,98 @@
+import type { Account } from "../ids.ts";
+import type { Disqualification } from "../policy/approver.ts";
+import type { ObjectiveStatus, Obligation } from "../policy/contract.ts";
+import type { Problem } from "../policy/parse-yaml.ts";
+import type { Requirement } from "./assess.ts";
+import type { Mismatch } from "./binding.ts";
+
+/** A fact that shuts the gate whatever anyone approves. */
+export type Obstacle =
+  /** `unguarded` names the organization's repository, as `owner/.github`, if the fault is that anyone can write there. With `proposed`, the fault is in the file that a merge would put in force. */
+  | { code: "policy-invalid"; problems: Problem[]; organization: boolean; unguarded?: string; proposed?: true }
+  | { code: "ambiguous-merge-base" }
+  | {
+      code: "rebase-needed";
+      cause: "moved" | "merge-commit" | "unverified" | "hidden" | "dropped";
+      path: string | null;
+    }
+  | { code: "too-large"; limit: number; of: string }
+  | { code: "cannot-evaluate"; cause: string };
+
+/** Some of a proposal's paths: how many, and the first few. */
+export interface Sample {
+  count: number;
+  first: string[];
+}
+
+export type Reason =
+  | Obstacle
+  | (Mismatch & { by: Account })
+  | {
+      code: "authorized";
+      basis: "approval" | "criterion" | "capability";
+      by: Account[];
+      selfApproved: boolean;
+      /** Those among them who are ruled out, and count two for one. */
+      paired?: Account[];
+      waived: { obligation: string; by: Account }[];
+    }
+  | { code: "not-governed" }
+  | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification | "bare" }[] }
+  | { code: "obligation-open"; obligation: Obligation; result: string | null }
+  | ({ code: "no-criterion" } & Sample)
+  | { code: "no-capability"; agent: string; why: "expired" | "used-up" | Sample }
+  | {
+      code: "objective-inactive";
+      issue: number | null;
+      why: Exclude<ObjectiveStatus, "active"> | "missing" | "not-named";
+    }
+  | { code: "approval-expired"; by: Account; at: number }
+  | { code: "denied"; by: Account; why: string }
+  | { code: "shared-head"; numbers: number[] };
+
+export type ReasonCode = Reason["code"];
+export type Outcome = "success" | "action_required" | "failure";
+export type Conclusion = Outcome | "neutral";
+
+export interface Verdict {
+  outcome: Outcome;
+  reasons: Reason[];
+  /** The requirements that are short of approvals. */
+  shortfalls: Shortfall[];
+}
+
+export type Shortfall = Requirement & { given: number };
+
+export const OUTCOMES: Record<ReasonCode, Outcome> = {
+  authorized: "success",
+  "not-governed": "success",
+  "approval-needed": "action_required",
+  "approval-expired": "action_required",
+  "obligation-open": "action_required",
+  "no-criterion": "failure",
+  "no-capability": "failure",
+  "objective-inactive": "failure",
+  "digest-mismatch": "failure",
+  "revision-mismatch": "failure",
+  "session-mismatch": "failure",
+  denied: "failure",
+  "policy-invalid": "failure",
+  "ambiguous-merge-base": "failure",
+  "rebase-needed": "failure",
+  "shared-head": "failure",
+  "too-large": "failure",
+  "cannot-evaluate": "failure",
+};
+
+export const SEVERITY: Record<Conclusion, number> = { success: 0, neutral: 1, action_required: 2, failure: 3 };
+
+/** Whether GitHub lets a merge through on this conclusion. */
+export function passes(conclusion: Conclusion): boolean {
+  return conclusion === "success" || conclusion === "neutral";
+}
+
+/** The verdict with these reasons, worst first, and otherwise in their order. */
+export function verdictOf(reasons: Reason[], shortfalls: Shortfall[] = []): Verdict {
+  const sorted = reasons.toSorted((a, b) => SEVERITY[OUTCOMES[b.code]] - SEVERITY[OUTCOMES[a.code]]);
+  return { outcome: sorted[0] ? OUTCOMES[sorted[0].code] : "failure", reasons: sorted, shortfalls };
+}

@@ -1,0 +1,116 @@
+import { diffTrees, type TreeDifference } from "../../changes/diff-trees.ts";
+import type { MergeBase } from "../../changes/prove-update.ts";
+import { type PullRequestAction, pullRequestAction } from "../../core/action/action.ts";
+import { digest } from "../../core/digest.ts";
+import { GitHubError, TooLarge } from "../../core/errors.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
+import type { ListedCommits } from "../../github/comparison-hint.ts";
+import { type Ancestry, findMergeBase } from "../../github/find-merge-base.ts";
+import { type Comparison, readComparison } from "../../github/read-comparison.ts";
+import { loadDocument } from "../../store/documents.ts";
+import type { Gate } from "../gate.ts";
+import type { Pass } from "../threads/pass.ts";
+
+const MAX_PAST_HEADS = 20;
+const MAX_PAST_COMPARISONS = 2 * MAX_PAST_HEADS;
+
+/** One head's commits as they came with the pull request, and what an earlier pass found out about their past. */
+interface Hint {
+  listed: ListedCommits;
+  known: Ancestry | null;
+}
+
+/** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
+export class Heads {
+  readonly #actions: Pass["documents"];
+  readonly #gate: Gate;
+  readonly #base: { name: string; tip: Oid };
+  readonly #hint: Hint | null;
+  readonly #comparisons = new Map<Oid, Promise<Comparison>>();
+  readonly #digests = new Map<Oid, Digest | null>();
+  readonly #earlierBases = new Map<Oid, Oid>();
+  readonly #mergeBases = new Map<Digest, MergeBase>();
+
+  constructor(
+    { gate, documents }: Pick<Pass, "gate" | "documents">,
+    base: { name: string; tip: Oid },
+    hint: Hint | null = null,
+  ) {
+    this.#gate = gate;
+    this.#actions = documents;
+    this.#base = base;
+    this.#hint = hint;
+  }
+
+  comparison(head: Oid): Promise<Comparison> {
+    const comparison = this.#comparisons.get(head) ?? this.#compare(head);
+    this.#comparisons.set(head, comparison);
+    return comparison;
+  }
+
+  async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
+    const { trees } = this.#gate;
+    const comparison = await this.comparison(head);
+    const pair: [Oid, Oid] = [comparison.mergeBase.tree, comparison.head.tree];
+    if (pair[0] !== pair[1]) await Promise.all(pair.map((tree) => trees.prefetch(tree)));
+    const [difference] = (await diffTrees(trees, [pair])) as [TreeDifference];
+    const action = pullRequestAction(this.#base.name, difference.changes);
+    const found = digest(action);
+    this.#actions.set(found, action);
+    if (!this.#mergeBases.has(found)) this.#mergeBases.set(found, comparison.mergeBase);
+    return { digest: found, difference };
+  }
+
+  /** The merge base from which this pass computed the digest, if it did. */
+  mergeBase(found: Digest): MergeBase | undefined {
+    return this.#mergeBases.get(found);
+  }
+
+  /** `mergeBase` is the one from which an earlier pass computed the digest. */
+  remember(head: Oid, found: Digest | null, mergeBase?: Oid | null): void {
+    this.#digests.set(head, found);
+    if (mergeBase) this.#earlierBases.set(head, mergeBase);
+    else this.#earlierBases.delete(head);
+  }
+
+  /** Null for a head that is gone or too large, and for all but the first few asked about. */
+  async pastComparison(head: Oid): Promise<Comparison | null> {
+    if (!this.#comparisons.has(head) && this.#comparisons.size >= MAX_PAST_COMPARISONS) return null;
+    return unlessUnreadable(this.comparison(head));
+  }
+
+  /** The merge base that goes with `pastDigest`. */
+  async pastMergeBase(head: Oid): Promise<Oid | null> {
+    return this.#earlierBases.get(head) ?? (await this.pastComparison(head))?.mergeBase.id ?? null;
+  }
+
+  /** Null for a head that is gone or too large, and for all but the first few asked about. */
+  async pastDigest(head: Oid): Promise<Digest | null> {
+    if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS) {
+      this.remember(head, (await unlessUnreadable(this.changes(head)))?.digest ?? null);
+    }
+    return this.#digests.get(head) ?? null;
+  }
+
+  async action(found: Digest): Promise<PullRequestAction> {
+    if (!this.#actions.has(found)) this.#actions.set(found, await loadDocument(this.#gate.db, found));
+    return this.#actions.get(found) as PullRequestAction;
+  }
+
+  async #compare(head: Oid): Promise<Comparison> {
+    const { github } = this.#gate;
+    const hint = this.#hint?.listed.head.id === head ? this.#hint : null;
+    const found = hint && (await findMergeBase(github, hint.listed, hint.known));
+    return found ?? readComparison(github, this.#base.tip, head);
+  }
+}
+
+/** Null if a commit is gone, or there is too much to read. */
+export async function unlessUnreadable<T>(reading: Promise<T>): Promise<T | null> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof TooLarge || (error instanceof GitHubError && error.status === 404)) return null;
+    throw error;
+  }
+}

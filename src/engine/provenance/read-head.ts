@@ -1,0 +1,82 @@
+import { checkLanding } from "../../changes/check-landing.ts";
+import { directoriesOf } from "../../changes/diff-trees.ts";
+import { digest } from "../../core/digest.ts";
+import { TooLarge } from "../../core/errors.ts";
+import type { Digest } from "../../core/ids.ts";
+import { BUILT_IN_DIGEST } from "../../core/policy/built-in.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import type { LivePullRequest } from "../../github/read-pull-request.ts";
+import type { Gate } from "../gate.ts";
+import type { PolicyInForce } from "../policy/read-policy.ts";
+import { textsSince } from "../publish/describe-since.ts";
+import type { Reading } from "../threads/pull-request-state.ts";
+import type { Heads } from "./heads.ts";
+
+/** What the head's commits say. That is all that a pull request needs while it is not governed. */
+export async function readCommits(
+  heads: Heads,
+  live: LivePullRequest,
+  inForce: PolicyInForce,
+  earlier: Reading | null,
+): Promise<Reading> {
+  const key = digest([
+    live.base,
+    live.baseTip,
+    live.head,
+    live.rebaseMergeAllowed,
+    live.mergeCommitAllowed,
+    inForce.digest,
+    BUILT_IN_DIGEST,
+  ]);
+  if (earlier?.key === key) return earlier;
+  const blank: Reading = { key, mergeBase: null, roots: [], obstacle: null, conflict: null, drafts: earlier?.drafts };
+  return orTooLarge(blank, async () => {
+    const { commits, mergeBase } = await heads.comparison(live.head);
+    const own = new Set(commits.map(({ id }) => id));
+    return {
+      mergeBase: mergeBase.id,
+      roots: commits.filter(({ parents }) => !parents.some((parent) => own.has(parent))).map(({ id }) => id),
+    };
+  });
+}
+
+/** Adds the digest, and whether a merge would land it. `approved` is the digest of the last approval, lost or not. */
+export async function readChanges(
+  gate: Gate,
+  heads: Heads,
+  live: LivePullRequest,
+  reading: Reading,
+  approved: Digest | undefined,
+  policy: Policy,
+): Promise<Reading> {
+  if (reading.digest !== undefined) return reading;
+  return orTooLarge(reading, async () => {
+    const { digest, difference } = await heads.changes(live.head);
+    if (approved && approved !== digest)
+      gate.texts.expect(textsSince(await heads.action(approved), await heads.action(digest)));
+    const landing = await checkLanding(gate, await heads.comparison(live.head), difference, {
+      ...live,
+      policy,
+      digest,
+      drafts: reading.drafts,
+    });
+    const removed = new Set(difference.removedDirectories);
+    const removedDirectories = [...removed]
+      .filter((folder) => !removed.has(directoriesOf(folder).at(-2) ?? ""))
+      .map((folder) => Buffer.from(folder, "latin1").toString());
+    return {
+      ...landing,
+      removedDirectories,
+      digest: landing.obstacle?.code === "ambiguous-merge-base" ? null : digest,
+    };
+  });
+}
+
+async function orTooLarge(reading: Reading, read: () => Promise<Partial<Reading>>): Promise<Reading> {
+  try {
+    return { ...reading, ...(await read()) };
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    return { ...reading, digest: null, obstacle: { code: "too-large", limit: error.limit, of: error.of } };
+  }
+}

@@ -1,0 +1,53 @@
+import { matchGlobs } from "../../core/policy/glob.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import type { LivePullRequest } from "../../github/read-pull-request.ts";
+import { renderUnevaluated } from "../../markdown/render-standing.ts";
+import { enqueue } from "../../store/queue.ts";
+import { findStandings, saveStanding } from "../../store/standings.ts";
+import type { Pass } from "../threads/pass.ts";
+import { pullRequestId } from "../threads/pull-request-state.ts";
+
+export function checkName(base: string, defaultBranch: string, { branches }: Policy): string {
+  return (branches ? matchGlobs(branches)(base) : base === defaultBranch) ? REQUIRED_CHECK : OTHER_BASE_CHECK;
+}
+
+export function gatesSeveral({ branches = [] }: Policy): boolean {
+  const included = branches.filter((pattern) => !pattern.startsWith("!"));
+  return included.length > 1 || included.some((pattern) => /[*?[{]/.test(pattern));
+}
+
+/**
+ * Another pull request with this head would inherit a green, so it holds the check shut until it has a verdict too.
+ * With `refresh`, those that have one are read again.
+ */
+export function awaitSiblings(pass: Pass, live: LivePullRequest, refresh: boolean): void {
+  const { repository } = pass.gate;
+  const { policy, invalid } = pass.inForce;
+  const commit = live.head;
+  const standing = {
+    ...renderUnevaluated("A pull request with this commit has not been read yet", invalid ? "enforce" : policy.mode),
+    statusComment: undefined,
+  };
+  pass.write(async (db, now) => {
+    const others = (await findStandings(db, { repository, commit })).filter(
+      (one) => one.live && one.number !== live.number && one.proposal === pullRequestId(repository, one.number),
+    );
+    const due = refresh ? others.map(({ number }) => number) : [];
+    for (const { number, base } of live.siblings) {
+      const name = checkName(base, live.defaultBranch.name, policy);
+      if (others.some((other) => other.number === number && [name, REQUIRED_CHECK].includes(other.name))) continue;
+      await saveStanding(db, {
+        proposal: pullRequestId(repository, number),
+        repository,
+        number,
+        commit,
+        name,
+        live: true,
+        standing,
+      });
+      due.push(number);
+    }
+    for (const number of due) await enqueue(db, { kind: "pull-request", repository, number }, now);
+  });
+}

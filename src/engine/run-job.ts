@@ -1,0 +1,38 @@
+import { enqueue, type Job } from "../store/queue.ts";
+import type { Gate } from "./gate.ts";
+import { overwriteChecks } from "./publish/overwrite-checks.ts";
+import { publishCheck } from "./publish/publish-check.ts";
+import { publishThread } from "./publish/publish-thread.ts";
+import { reconcileGroup } from "./publish/reconcile-group.ts";
+import { reconcilePushes } from "./repository/reconcile-pushes.ts";
+import { reconcileRepository } from "./repository/reconcile-repository.ts";
+import { reconcileRun } from "./runs/reconcile-run.ts";
+import { reconcileWorkflow } from "./runs/reconcile-workflow.ts";
+import { reconcileIssue } from "./threads/reconcile-issue.ts";
+import { reconcilePullRequest } from "./threads/reconcile-pull-request.ts";
+
+export async function runJob(gate: Gate, job: Job): Promise<void> {
+  switch (job.kind) {
+    case "repository":
+      return reconcileRepository(gate);
+    case "pull-request":
+      return reconcilePullRequest(gate, job.number);
+    case "issue":
+      return reconcileIssue(gate, job.number);
+    case "run":
+      return reconcileRun(gate, job.run);
+    case "workflow":
+      return reconcileWorkflow(gate, job.workflow);
+    case "group":
+      return reconcileGroup(gate, job);
+    case "check":
+      await overwriteChecks(gate, job);
+      return publishCheck(gate, job);
+    case "pushes":
+      return reconcilePushes(gate);
+    case "thread":
+      return publishThread(gate, job.number);
+    case "timer":
+      return gate.finish((db) => enqueue(db, job.job, gate.now()));
+  }
+}

@@ -1,0 +1,117 @@
+import type { Landing } from "../../changes/check-landing.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import type { Trace } from "../../core/provenance/governance.ts";
+import type { Push, Trail } from "../../core/provenance/trail.ts";
+import type { ThreadNotice } from "../../core/thread/notice.ts";
+import { newProposal, type Proposal } from "../../core/thread/proposal.ts";
+import type { Standing } from "../../core/verdict/standing.ts";
+import type { LivePullRequest } from "../../github/read-pull-request.ts";
+import type { ProposedPolicy } from "../policy/preview-policy.ts";
+import type { Thread } from "./docket.ts";
+
+/** What was read of the current head. It is read again only when `key` changes. */
+export interface Reading extends Landing {
+  key: Digest;
+  mergeBase: Oid | null;
+  /** The branch's oldest commits. The base cannot take in any of its commits without one of these. */
+  roots: Oid[];
+  /** Undefined while the pull request is not governed, and its changes are left unread. */
+  digest?: Digest | null;
+  /** Git would take along whatever the base adds to these folders. */
+  removedDirectories?: string[];
+  /** What changed since the approval of this digest, as Markdown. */
+  since?: { approved: Digest; text: string };
+  policy?: ProposedPolicy | null;
+}
+
+/** What has been found out about whose work a pull request is. */
+export interface Provenance {
+  traces: Trace[];
+  /** Its author could not write to the repository when it was first read. */
+  outsider: boolean;
+  /** Commits that only put the same change on a newer base, and have the provenance of those that they replace. */
+  carried: Oid[];
+  /** While it is not governed, those of its commits that no record gives to an agent. */
+  unclaimed?: Oid[];
+  /** Earlier heads whose commits have been traced. */
+  followed: Oid[];
+  /** Pushes from before it was opened that may have been mere updates. That matters only once it is governed. */
+  doubtful: Push[];
+  /** The last head whose commits were looked for among the pushes to other branches. */
+  searched: { head: Oid; base: string } | null;
+  /** It has been seen in a stack. */
+  stacked: boolean;
+}
+
+export interface PullRequestState extends Proposal {
+  number: number;
+  base: string;
+  mode: Policy["mode"];
+  trail: Trail | null;
+  /** Pushes whose digests have not been computed, because the pull request was not governed then. */
+  unexamined: Push[];
+  reading: Reading | null;
+  /** Undefined until a pass has looked for it. */
+  provenance?: Provenance;
+  /** The ids of the last such events in the timeline. */
+  reopened: string | null;
+  retargeted: string | null;
+  /** The issues that its body says it closes, and those of them that were accepted for another agent. */
+  claims: number[];
+  foreignClaims: number[];
+  /** The ids of the obligations that are open. */
+  unproved: string[];
+  /** By account id, the comment of the last lost approval that they were told of, and whether it was their first. */
+  told: Record<number, { comment: string; first: boolean }>;
+  /** Its merge has been judged and recorded. */
+  merged?: boolean;
+}
+
+export function pullRequestId(repository: number, number: number): string {
+  return `${repository}/pull/${number}`;
+}
+
+/** Whether a pull request that targets this branch may land on another: it last did, or it has been stacked since. */
+export function mayLeave(branch: string, state: PullRequestState | null, notices: ThreadNotice[]): boolean {
+  return (state !== null && state.base !== branch) || notices.some(({ kind }) => kind === "redirected");
+}
+
+export function newPullRequestState(repository: number, live: LivePullRequest): PullRequestState {
+  return {
+    ...newProposal(pullRequestId(repository, live.number), live.author),
+    number: live.number,
+    base: live.base,
+    mode: "enforce",
+    trail: null,
+    unexamined: [],
+    reading: null,
+    reopened: live.lastReopened?.id ?? null,
+    retargeted: null,
+    claims: [],
+    foreignClaims: [],
+    unproved: [],
+    told: {},
+  };
+}
+
+/** The pull request as the place where dispatches, commands and tool calls are answered. */
+export function threadOf(repository: number, live: LivePullRequest): Omit<Thread, "objectives"> {
+  return {
+    job: { kind: "pull-request", repository, number: live.number },
+    open: live.state === "OPEN",
+    reopened: live.lastReopened?.id ?? null,
+    url: live.url,
+    repositoryUrl: live.repositoryUrl,
+    defaultBranch: live.defaultBranch.name,
+    defaultTip: live.defaultBranch.tip,
+  };
+}
+
+/** What tells whether it holds back another pull request with the same head. */
+export function sharingOf(
+  { provenance, trail }: PullRequestState,
+  { base, createdAt }: LivePullRequest,
+): Pick<Standing, "base" | "outsider" | "since"> {
+  return { base, since: Math.max(createdAt, trail?.at ?? 0), ...(provenance?.outsider && { outsider: true }) };
+}

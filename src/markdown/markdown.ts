@@ -1,0 +1,94 @@
+import { type Change, pathBytes } from "../core/action/action.ts";
+import type { Account } from "../core/ids.ts";
+import { replaceLookAlikes } from "../core/look-alikes.ts";
+
+const MAX_SHOWN = 400;
+
+/** Controls, bidi marks, blanks other than one plain space, and whatever else has no glyph of its own. */
+const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Zs}|^ | $| (?= )/gu;
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+function escapeCharacter(character: string): string {
+  const hex = (character.codePointAt(0) as number).toString(16).padStart(4, "0");
+  return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`);
+}
+
+/** A line of a file with nothing hidden in it. Tabs and spaces stay as they are. */
+export function visible(line: string): string {
+  return line.replace(UNSEEN, (found) => (found === " " || found === "\t" ? found : escapeCharacter(found)));
+}
+
+function span(text: string, limit = MAX_SHOWN): string {
+  const shown = text.length > limit ? `${text.slice(0, limit / 2)}…${text.slice(-limit / 2)}` : text;
+  const ticks = "`".repeat(Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  const pad = /^`|`$|^$/.test(shown) ? " " : "";
+  return `${ticks}${pad}${shown.toWellFormed()}${pad}${ticks}`;
+}
+
+/** Anyone's text as a code span, in which GitHub links, mentions and renders nothing. */
+export function code(text: string): string {
+  return span(text.replace(UNSEEN, escapeCharacter));
+}
+
+/** Text that has to be read exactly. If any of it needs an escape it goes in double quotes, so no two texts look alike. */
+export function exact(text: string): string {
+  return span(unambiguous(text));
+}
+
+/** The same, never cut short: for terms that someone is asked to accept. */
+export function whole(text: string): string {
+  return span(unambiguous(text), Number.POSITIVE_INFINITY);
+}
+
+function unambiguous(text: string): string {
+  const escaped = replaceLookAlikes(text.replace(/["\\]/g, "\\$&"), escapeCharacter).replace(UNSEEN, escapeCharacter);
+  // A letter and a combining accent would pass for the accented letter.
+  const distinct = text === text.normalize() ? escaped : escaped.replace(/[^ -~]/gu, escapeCharacter);
+  return distinct === text && text !== "" ? text : `"${distinct}"`;
+}
+
+export function pathOf(change: Change): string {
+  if ("path" in change) return exact(change.path);
+  const bytes = pathBytes(change).toString("latin1");
+  return span(`"${bytes.replace(/[^!#-[\]-~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, "0")}`)}"`);
+}
+
+/** Names someone without notifying them. */
+export function who(account: Account): string {
+  return code(account.login);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function list(items: string[], type: "conjunction" | "disjunction" = "conjunction"): string {
+  return new Intl.ListFormat("en-GB", { type }).format(items);
+}
+
+export function fence(lines: string[], language = ""): string {
+  const ticks = "`".repeat(Math.max(2, ...(lines.join().match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return [ticks + language, ...lines, ticks].join("\n");
+}
+
+export function paragraphs(...parts: (string | false | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** Renders items as lines until `bytes` is used up, and then says how many were left out. */
+export function linesWithin<T>(
+  items: readonly T[],
+  render: (item: T) => string,
+  bytes: number,
+  rest: (left: number) => string,
+): string {
+  const lines: string[] = [];
+  let used = 0;
+  for (const item of items) {
+    const line = render(item);
+    used += Buffer.byteLength(line) + 1;
+    if (used > bytes) return paragraphs(lines.join("\n"), rest(items.length - lines.length));
+    lines.push(line);
+  }
+  return lines.join("\n");
+}

@@ -1,0 +1,93 @@
+import type { ExecutionAction } from "../core/action/action.ts";
+import { hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
+import { replaceLookAlikes } from "../core/look-alikes.ts";
+import { count, exact, fence, list, paragraphs } from "./markdown.ts";
+
+/** The arguments are never cut, so an action whose rendering is longer cannot be proposed. */
+export const MAX_ARGUMENT_BYTES = 40_000;
+
+/** A fence does not wrap, and about so many columns of one are in view. */
+const WIDTH = 90;
+const FOLD = "    ↪";
+const LONG = 30;
+const MAX_NAMED = 10;
+const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800↪]|(?! )\p{Zs}/gu;
+const STRING = /"(?:[^"\\]|\\.)*"/g;
+/** One character as it is shown: a count, an escape or itself. */
+const UNIT = /\\\{[^}]*\}|\\u[0-9a-f]{4}|\\.|./gsu;
+const BLANKS = /( |\\[ntr]|\\u[0-9a-f]{4})\1{8,}|\\./g;
+const SECTION = /\n\nThe exact arguments[^\n]*:\n\n(`{3,})json\n.*?\n\1(?=\n|$)/s;
+
+export const NOT_REPEATED = "Its arguments are not repeated here. The ledger has them.";
+
+/** JSON in which every character can be seen for what it is, with long runs of blanks counted and long lines folded. */
+export function renderArguments(action: ExecutionAction): string {
+  const json = JSON.stringify(action, null, 2).replace(STRING, showString);
+  // An array of a thousand numbers should not take a thousand lines.
+  const lines = (json.length > MAX_ARGUMENT_BYTES / 2 ? [json.replace(/\n */g, " ")] : json.split("\n")).flatMap(fold);
+  const notes = [
+    lines.length > LONG && count(lines.length, "line"),
+    lines.some((line) => line.startsWith(FOLD)) && "`↪` goes on with the line above",
+    json.match(UNIT)?.some((unit) => unit.startsWith("\\{")) && "`\\{N × …}` stands for N of that character",
+  ].filter(Boolean);
+  return paragraphs(`The exact arguments${notes.length > 0 ? ` (${notes.join("; ")})` : ""}:`, fence(lines, "json"));
+}
+
+function showString(literal: string): string {
+  const units = (found: string): string =>
+    found.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  // JSON's own escapes are kept apart, lest the letter in `\n` be taken for part of the next word.
+  return literal
+    .split(/(\\u[0-9a-f]{4}|\\.)/)
+    .map((part) => replaceLookAlikes(part, units).replace(UNSEEN, units))
+    .join("")
+    .replace(BLANKS, (run, unit?: string) =>
+      unit ? `\\{${run.length / unit.length} × ${unit === " " ? "space" : unit}}` : run,
+    );
+}
+
+/** Breaks before a word where it can, and drops nothing: a space at the break begins the next line. */
+function fold(line: string): string[] {
+  const lines: string[] = [];
+  let [current, used, word, wordWidth] = ["", 0, "", 0];
+  for (const unit of line.match(UNIT) ?? []) {
+    if (unit === " " || unit.startsWith("\\")) [current, word, wordWidth] = [current + word, "", 0];
+    const width = /^\p{ASCII}/u.test(unit) ? unit.length : 2;
+    if (used + width > WIDTH) {
+      const moved = wordWidth + width + FOLD.length <= WIDTH && current.trim() !== "";
+      lines.push(moved ? current : current + word);
+      if (!moved) [word, wordWidth] = ["", 0];
+      [current, used] = [FOLD, FOLD.length + wordWidth];
+    }
+    word += unit;
+    wordWidth += width;
+    used += width;
+  }
+  return [...lines, current + word];
+}
+
+/** The same text with a sentence in place of its arguments. */
+export function withoutArguments(text: string): string {
+  return text.replace(SECTION, `\n\n${NOT_REPEATED}`);
+}
+
+/** What the approver cannot read, and what an approval does not bind. */
+export function renderHidden(action: ExecutionAction): string {
+  if (action.kind === "workflow_dispatch") return "";
+  const [values, files] = [hiddenValues(action), hiddenFiles(action)];
+  const { unbound = [], absent = [] } = action.kind === "command" ? action : {};
+  return paragraphs(
+    unbound.length > 0 &&
+      `⚠️ **Not part of the digest:** the contents of ${some(unbound)}, which the command names. They can change after you approve.`,
+    values.length > 0 &&
+      `⚠️ **Hidden from you:** the ${values.length > 1 ? "values" : "value"} of ${some(values)}. The approval binds what the proposer has there now, which may be anything. In an argument, \`{{secret:NAME}}\` stands for that value.`,
+    files.length > 0 &&
+      `⚠️ **Not in the commit:** ${some(files)}. The approval binds the contents, which you cannot read here.`,
+    absent.length > 0 && `These parts of the commit are not checked out: ${some(absent)}.`,
+  );
+}
+
+function some(names: string[]): string {
+  const more = names.length > MAX_NAMED ? [`${names.length - MAX_NAMED} more below`] : [];
+  return list([...names.slice(0, MAX_NAMED).map(exact), ...more]);
+}

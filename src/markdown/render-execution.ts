@@ -1,0 +1,168 @@
+import type { ExecutionAction } from "../core/action/action.ts";
+import { isWithheld } from "../core/action/withheld.ts";
+import type { Contract } from "../core/policy/contract.ts";
+import type { Execution, Fate } from "../core/thread/execution.ts";
+import type { Assessment } from "../core/verdict/assess.ts";
+import type { Standing } from "../core/verdict/standing.ts";
+import type { Verdict } from "../core/verdict/verdict.ts";
+import { code, exact, fence, linesWithin, paragraphs, who } from "./markdown.ts";
+import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
+import type { Names } from "./render-needs.ts";
+import { approvalLines, hasButton, heading, renderNextStep, renderVerdict } from "./render-standing.ts";
+
+export const EXECUTION_CHECKS = {
+  workflow_dispatch: "countersign/dispatch",
+  command: "countersign/command",
+  tool: "countersign/tool",
+};
+
+export const ON_ITS_WAY =
+  "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.";
+
+const ASK_FOR_OBJECTIVE = paragraphs(
+  "First accept an objective on this issue. The answer to this comment has the line for that, and the lines to approve with then appear here:",
+  fence(["/objective"]),
+);
+
+const NOUNS = { workflow_dispatch: "dispatch", command: "run", tool: "call" };
+
+export interface ExecutionScene {
+  execution: Execution;
+  action: ExecutionAction;
+  /** Null once it has been claimed or has ended. */
+  decision: { verdict: Verdict; contract: Contract; assessment: Assessment } | null;
+  names: Names;
+  url: string;
+  repositoryUrl: string;
+  /** Its thread is an issue, on which an objective can be accepted. */
+  onIssue?: boolean;
+}
+
+export function renderExecution(scene: ExecutionScene): Standing {
+  const { execution, action, decision, names, url, repositoryUrl } = scene;
+  const { digest, revision, stage, requests, claim, author, fate } = execution;
+  const brief = decision ? renderVerdict(decision.verdict, "enforce") : renderOver(execution);
+  const waiting = decision !== null && decision.verdict.outcome !== "success";
+  // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
+  const needsObjective = scene.onIssue && brief.report.reasons.includes("objective-inactive");
+  const text = (details: string): string =>
+    paragraphs(
+      `${author ? who(author) : "Someone"} proposes to ${NOUNS[action.kind]} ${exact(execution.name)}.`,
+      fate && renderFate(fate, repositoryUrl),
+      brief.summary,
+      `Digest \`${digest}\`, revision ${revision}, class CRITICAL.`,
+      // Before the lines that approve, so that nobody reaches those without passing all of this.
+      isWithheld(action) ? "The arguments were redacted from the ledger, and are withheld." : details,
+      waiting && (needsObjective ? ASK_FOR_OBJECTIVE : renderNextStep({ ...decision, proposal: execution, names })),
+      waiting && execution.executor.kind === "app" && "Once it is approved, the App dispatches exactly this, once.",
+    );
+  // A secret can slip through. Once the answer is no, or nobody is asked any more, nothing new repeats the arguments.
+  const asking = stage === "pending" && execution.denials.length === 0;
+  const ran = stage === "claimed" || stage === "consumed" || fate?.kind === "unapproved";
+  const shown = text(paragraphs(asking && renderRef(scene), renderHidden(action), renderArguments(action)));
+  const unshown = text(
+    stage === "pending" ? `${NOT_REPEATED} They are shown again if the denial is revoked.` : NOT_REPEATED,
+  );
+  return {
+    conclusion: brief.conclusion,
+    title: brief.title,
+    summary: asking ? shown : unshown,
+    detailsUrl: url,
+    button: waiting && asking && !needsObjective && hasButton(decision),
+    shows: digest ? { digest, revision } : undefined,
+    statusComment: paragraphs(heading(brief), asking || (ran && execution.denials.length === 0) ? shown : unshown),
+    report: {
+      reasons: brief.report.reasons,
+      lines: !waiting ? [] : needsObjective ? ["/objective"] : approvalLines(execution, decision.assessment),
+      execution: { stage, requests, claim },
+    },
+  };
+}
+
+function renderRef({ execution: { offDefault }, action, repositoryUrl }: ExecutionScene): string | null {
+  if (!offDefault || action.kind !== "workflow_dispatch") return null;
+  const { branch, tip, gated } = offDefault;
+  const [ref, main] = [exact(action.ref), exact(branch)];
+  const where = gated
+    ? `This commit is on the gated branch ${ref}, and not on ${main}.`
+    : `⚠️ **This commit is not on a gated branch:** ${ref} does not require the check${offDefault.landed ? "" : `, and ${main} lacks the commit`}. Its workflow and code may have had no review.`;
+  return `${where} [Compare it with ${main}](${repositoryUrl}/compare/${tip}...${action.commit}).`;
+}
+
+/** For a bare `/approve`, which could mean any of them. A block for each, so that none is approved by accident. */
+export function renderChoices(choices: { execution: Execution | null; lines: string[] }[]): string {
+  const blocks = choices
+    .filter(({ lines }) => lines.length > 0)
+    .map(({ execution, lines }) => {
+      const what = execution
+        ? `the proposal to ${NOUNS[execution.kind]} ${exact(execution.name)} whose comment shows the digest \`${execution.digest?.slice(0, 16)}\``
+        : "the pull request";
+      return `For ${what}:\n\n${fence(lines)}\n`;
+    });
+  return linesWithin(
+    blocks,
+    String,
+    MAX_ARGUMENT_BYTES,
+    (left) => `And ${left} more, whose comments have their lines.`,
+  );
+}
+
+function renderOver({ stage, fate }: Execution): Standing {
+  const reason = stage !== "ended" ? "authorized" : fate?.kind === "drifted" ? "digest-mismatch" : "session-mismatch";
+  const explanation =
+    stage === "ended"
+      ? `this has ended${fate?.kind === "redacted" ? "" : ". To run it, propose it again"}`
+      : "the approval has been used, and is good for no other run";
+  return {
+    conclusion: stage === "ended" ? "failure" : "success",
+    title: stage === "ended" ? (fate?.kind === "unapproved" ? "Ran without approval" : "Ended") : "Approved and used",
+    summary: `- \`${reason}\`: ${explanation}.`,
+    report: { reasons: [reason], lines: [] },
+  };
+}
+
+/** For the commit that a tool call's check leaves, when the same call is asked for from a newer one. */
+export function renderSuperseded(left: Standing, claim: string | null): Standing {
+  const { execution } = left.report;
+  if (execution?.stage !== "pending") return left;
+  return {
+    ...left,
+    conclusion: "failure",
+    title: "Asked for again",
+    summary: "- `session-mismatch`: the same call was proposed from a newer commit, which has its check now.",
+    report: { reasons: ["session-mismatch"], lines: [], execution: { ...execution, stage: "ended", claim } },
+  };
+}
+
+export function renderFate(fate: Fate, repositoryUrl: string): string {
+  const link = "run" in fate ? `[run ${fate.run}](${repositoryUrl}/actions/runs/${fate.run})` : "";
+  switch (fate.kind) {
+    case "started":
+      return `The App dispatched it as ${link}.`;
+    case "admitted":
+      return `The gate let ${link} go on.`;
+    case "handed-over":
+      return "The process that proposed it holds the claim.";
+    case "drifted":
+      return `The ref moved to \`${fate.commit}\` just as it was dispatched, so the App asked GitHub to cancel ${link}. A tag does not move.`;
+    case "unapproved":
+      return `**It was dispatched without approval**, as ${link}, which ${fate.cancelled ? "was cancelled. Steps may have run before that" : "was not cancelled"}.`;
+    case "not-started":
+      return "GitHub did not answer the dispatch, and no run came of it. It is never sent twice.";
+    case "rejected":
+      return `It could not be dispatched: ${code(fate.message)}.`;
+    case "redacted":
+      return "Its arguments were redacted, so it cannot run.";
+    case "closed":
+      return "Its thread was closed.";
+  }
+}
+
+/** For an approval that came after its ref had moved. */
+export function renderMoved(ref: string, lines: string[]): string {
+  return paragraphs(
+    `${exact(ref)} moved after this was proposed, so nothing was dispatched and the approval is void (\`digest-mismatch\`). To approve the new commit, read it and comment:`,
+    fence(lines),
+    "If the branch is busy, put a tag on the commit and `/dispatch` with `ref=` that tag.",
+  );
+}

@@ -1,0 +1,55 @@
+import type { Policy } from "../core/policy/policy.ts";
+import type { Requirement } from "../core/verdict/assess.ts";
+import type { Shortfall } from "../core/verdict/verdict.ts";
+import { code, count, exact, linesWithin, list, paragraphs } from "./markdown.ts";
+import { renderStandIn } from "./render-owners.ts";
+
+const MAX_NAMED = 10;
+const EXCLUDED = { author: "the author", pushers: "those who pushed changes", requester: "whoever asked for the work" };
+
+/** Logins by account id, for showing a pool. */
+export type Names = ReadonlyMap<number, string>;
+
+function some(items: string[]): string[] {
+  return items.length > MAX_NAMED ? [...items.slice(0, MAX_NAMED), `${items.length - MAX_NAMED} others`] : items;
+}
+
+export function renderPool({ pool, source }: Requirement, names: Names): string {
+  // An admin stands in only where none of those named could approve.
+  if (source.kind === "owners" && source.standIn) return `anyone with ${pool.permission} permission`;
+  const users = pool.users.map((user) => {
+    const login = typeof user === "string" ? user : names.get(user);
+    return login ? code(login) : `account ${user}`;
+  });
+  const teams = pool.teams.map((team) => `team ${code(team)}`);
+  return list(
+    [...some([...users, ...teams]), ...(pool.permission ? [`anyone with ${pool.permission} permission`] : [])],
+    "disjunction",
+  );
+}
+
+function renderSource({ source }: Requirement): string {
+  if (source.kind === "class") return `a ${source.class.toUpperCase()} proposal`;
+  if (source.kind === "rule") return `the rule on ${list(some(source.paths.map(exact)))}`;
+  return `the code owners of ${exact(source.path)}${source.standIn ? `. ${renderStandIn(source.standIn)}` : ""}`;
+}
+
+/** Who can approve, and how many are still needed. */
+export function renderNeeds(shortfalls: Shortfall[], policy: Policy, names: Names): string | null {
+  if (shortfalls.length === 0) return null;
+  const line = (shortfall: Shortfall): string => {
+    const { approvals, given } = shortfall;
+    const needed =
+      given > 0
+        ? `${count(approvals - given, "more approval")} (${given} of ${approvals} given)`
+        : count(approvals, "approval");
+    return `- ${needed} from ${renderPool(shortfall, names)}, for ${renderSource(shortfall)}`;
+  };
+  const excluded = policy.approvers.exclude.map((party) => EXCLUDED[party]);
+  return paragraphs(
+    "Still needed:",
+    linesWithin(shortfalls, line, 8000, (left) => `And ${count(left, "more requirement")}.`),
+    excluded.length > 0 &&
+      `An approval does not count from ${list(excluded, "disjunction")}. Two of them, one an admin, together count as one.`,
+  );
+}

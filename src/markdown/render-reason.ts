@@ -1,0 +1,167 @@
+import type { Disqualification } from "../core/policy/approver.ts";
+import type { Problem } from "../core/policy/parse-yaml.ts";
+import { POLICY_PATH } from "../core/policy/policy.ts";
+import type { Governance } from "../core/thread/proposal.ts";
+import type { Reason, ReasonCode, Sample } from "../core/verdict/verdict.ts";
+import { code, exact, linesWithin, list, who } from "./markdown.ts";
+import { renderObligation } from "./render-draft.ts";
+import { explainRebase } from "./render-rebase.ts";
+
+export const TITLES: Record<ReasonCode, string> = {
+  authorized: "Approved",
+  "not-governed": "Not an agent's pull request",
+  "approval-needed": "Waiting for approval",
+  "approval-expired": "The approval expired",
+  "digest-mismatch": "Changed since it was approved",
+  "revision-mismatch": "The contract changed since the approval",
+  "session-mismatch": "The session ended since the approval",
+  "obligation-open": "Waiting for proof",
+  "no-criterion": "Goes beyond what was asked",
+  "no-capability": "Beyond what this agent may do",
+  "objective-inactive": "No objective in force",
+  denied: "Denied",
+  "policy-invalid": "The policy is invalid",
+  "ambiguous-merge-base": "More than one merge base",
+  "rebase-needed": "Needs a rebase",
+  "shared-head": "Another pull request has this commit",
+  "too-large": "Too large to check",
+  "cannot-evaluate": "Could not be evaluated",
+};
+
+const UNCOUNTED: Record<Disqualification | "bare", string> = {
+  agent: "is an agent",
+  permission: "no longer has the permission",
+  author: "is the author",
+  pusher: "pushed changes",
+  requester: "asked for the work",
+  bare: "did not name the digest of a CRITICAL proposal",
+};
+
+const INACTIVE = {
+  suspended: "has changed since it was accepted. Comment `/objective` there and accept the new draft",
+  completed: "is complete. Accept it again, or open a new pull request under another",
+  closed: "is closed. Reopen and accept it again, or open a new pull request",
+  "not-named": "does not name every agent that worked on this. Accept it again with all of them",
+};
+
+function renderSample({ count: total, first }: Sample): string {
+  return list([
+    ...first.map(exact),
+    ...(total > first.length ? [`${(total - first.length).toLocaleString("en-US")} more`] : []),
+  ]);
+}
+
+export function renderReasons(reasons: Reason[]): string {
+  return linesWithin(
+    reasons,
+    (reason) => `- \`${reason.code}\`: ${explain(reason)}`,
+    20_000,
+    (left) => `And ${left} more reasons.`,
+  );
+}
+
+export function renderProblems(problems: Problem[]): string {
+  const line = ({ line, column, message }: Problem): string => `  - line ${line}, column ${column}: ${code(message)}`;
+  return linesWithin(problems, line, 5000, (left) => `  And ${left} more.`);
+}
+
+function explain(reason: Reason): string {
+  switch (reason.code) {
+    case "authorized":
+      return [
+        reason.basis === "approval"
+          ? `${reason.selfApproved ? "self-approved" : "approved"} by ${list(reason.by.map(who))}.`
+          : `the policy asks for no approval of these changes, on the strength of a ${reason.basis}.`,
+        ...(reason.paired
+          ? [`${list(reason.paired.map(who))} could not approve alone, and counted as part of a pair.`]
+          : []),
+        ...reason.waived.map(({ obligation, by }) => `${who(by)} waived the obligation ${code(obligation)}.`),
+      ].join(" ");
+    case "obligation-open":
+      return `${code(reason.obligation.id)} needs ${renderObligation(reason.obligation)} to succeed on this commit. ${describeResult(reason.result)}.`;
+    case "no-criterion":
+      return `nothing in the contract calls for ${renderSample(reason)}, and HIGH or CRITICAL work needs a criterion. An approval alone does not let it through. The agent can drop it, or an approver can \`/allow\` it.`;
+    case "no-capability": {
+      const { agent, why } = reason;
+      const cause =
+        typeof why === "string"
+          ? `has ${why === "expired" ? "expired" : "no uses left"}`
+          : `leaves out ${renderSample(why)}`;
+      return `the capability of ${code(agent)} ${cause}. No command lifts this: change the proposal, or that agent's \`may\` in the policy.`;
+    }
+    case "objective-inactive":
+      return reason.why === "missing"
+        ? "the policy requires an objective. Accept an issue for this agent with `/objective` and `/accept`. A pull request has to say that it closes that issue, and a dispatch, command or tool call is proposed on it."
+        : `this works under objective #${reason.issue}, which ${INACTIVE[reason.why]}.`;
+    case "not-governed":
+      return "no agent opened or reopened this pull request, pushed a change to it, changed its base or left a mark on it.";
+    case "approval-needed":
+      return [
+        "a person has to approve these exact changes.",
+        ...reason.uncounted.map(({ by, why }) => `The approval of ${who(by)}, who ${UNCOUNTED[why]}, does not count.`),
+      ].join(" ");
+    case "approval-expired":
+      return `the approval of ${who(reason.by)} ran out at ${new Date(reason.at).toISOString().slice(0, 19)}Z.`;
+    case "digest-mismatch":
+      return `${who(reason.by)} approved \`${reason.approved}\`, and then the changes ${
+        reason.computed === null ? "became ones that have no digest" : `became \`${reason.computed}\``
+      }. That approval is void for good.`;
+    case "revision-mismatch":
+      return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force.`;
+    case "session-mismatch":
+      return `${who(reason.by)} approved in an earlier session, which ended when this was closed or another agent took it over.`;
+    case "denied":
+      return `${who(reason.by)} denied this${reason.why && ` (${code(reason.why)})`}. It stays denied until they \`/approve\` or \`/revoke\`, or an admin revokes the denial.`;
+    case "policy-invalid":
+      if (reason.proposed)
+        return `merging this would put an invalid policy in force, which fails every governed proposal. Correct it here, and check it with \`countersign validate\`.\n${renderProblems(reason.problems)}`;
+      if (reason.unguarded)
+        return `the organization's policy is not obeyed, because anyone with write access could have written it: the default branch of its \`.github\` repository requires neither this App's check nor a review. An admin can read the file and then run ${code(`countersign protect ${reason.unguarded}`)}, or give this repository a policy of its own. \`/countersign\` then reads it again.`;
+      return `\`${POLICY_PATH}\` ${reason.organization ? "in the organization's `.github` repository" : "on the default branch"} cannot be used. Repair it in a pull request that changes nothing else.\n${renderProblems(reason.problems)}`;
+    case "ambiguous-merge-base":
+      return "the branch and its base have more than one merge base, which can hide a change. Rebase the branch, or merge the base into it.";
+    case "rebase-needed":
+      return explainRebase(reason);
+    case "shared-head":
+      return `this commit is the head of ${list(reason.numbers.map((number) => `#${number}`))}. A check belongs to a commit, so it passes only when they all do. Close the others, or push a new commit to this one.`;
+    case "too-large":
+      return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. Split the pull request.`;
+    case "cannot-evaluate":
+      return `${code(reason.cause)}. The App tries again by itself; \`/countersign\` tries now.`;
+  }
+}
+
+function describeResult(result: string | null): string {
+  if (result === "deleted")
+    return "A run of it that had not succeeded was deleted, so it takes a new commit or a waiver";
+  return result === null ? "It has not run" : `Its result is ${code(result)}`;
+}
+
+export function renderGovernance(because: Governance): string {
+  switch (because.kind) {
+    case "everyone":
+      return "the policy has said `govern: everyone` while it was open";
+    case "execution":
+      return "it asks to run something";
+    case "author":
+      return `${who(because.agent)} opened it`;
+    case "push":
+      return `${who(because.agent)} pushed to it`;
+    case "retarget":
+      return `${who(because.agent)} changed its base`;
+    case "reopen":
+      return `${who(because.agent)} reopened it`;
+    case "app":
+      return `an app, ${who(because.agent)}, opened it for a person`;
+    case "pushed-elsewhere":
+      return `commit \`${because.commit.slice(0, 12)}\` comes from a push by ${who(because.agent)}`;
+    case "outsider":
+      return `it comes from ${because.account ? who(because.account) : "a deleted account"}, who has no write permission`;
+    case "commit":
+      return `commit \`${because.commit.slice(0, 12)}\` names an agent`;
+    case "branch":
+      return `its branch ${exact(because.branch)} is named like an agent's`;
+    case "unattributed-push":
+      return "GitHub does not say who made one of its pushes";
+  }
+}

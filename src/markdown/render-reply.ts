@@ -1,0 +1,169 @@
+import type { Account } from "../core/ids.ts";
+import type { Exclusion } from "../core/policy/approver.ts";
+import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
+import type { Refusal } from "../core/thread/command.ts";
+import { code, fence, list, paragraphs } from "./markdown.ts";
+import { renderProblems } from "./render-reason.ts";
+
+export interface Refused {
+  command: string;
+  refusal: Refusal;
+  /** The lines that would work, once the pass is over. */
+  lines(): Promise<string[]>;
+}
+
+export const HELP = [
+  "| Command | Effect |",
+  "|---|---|",
+  "| `/approve DIGEST@REVISION` | Approves exactly those changes. The check prints the line |",
+  "| `/approve` | The same, if the pull request has only ever had one digest and one revision |",
+  "| `/approve cancel` | Withdraws your approval, as Request changes does |",
+  "| `/deny [reason]` | Blocks the pull request until you approve or revoke |",
+  "| `/revoke [LOGIN]` | Withdraws your approval or denial. An admin can name someone else's |",
+  "| `/allow PATTERN…` | Adds a criterion for those paths to this pull request's contract |",
+  "| `/waive OBLIGATION DIGEST@REVISION` | Lets your word stand in for a check that has to succeed |",
+  "| `/objective`, `/accept DRAFT @AGENT`, `/complete` | On an issue: drafts a contract, accepts that draft, finishes it |",
+  "| `/dispatch WORKFLOW [ref=REF] [NAME=VALUE…]` | Proposes a workflow dispatch, which runs once when it is approved |",
+  "| `/countersign [help]` | Re-evaluates now, or lists the commands |",
+].join("\n");
+
+const RULED_OUT: Record<Exclusion, string> = {
+  author: "you are the author, and the author is not an approver",
+  pusher: "you pushed changes to this pull request, and a pusher is not an approver",
+  requester: "you asked for this work, and the policy wants a second person to approve it",
+};
+
+const SOLO = `If you maintain this repository alone, set \`approvers: { exclude: [] }\` in \`${POLICY_PATH}\`. The cost: an agent that holds your token can then approve too.`;
+
+const NOT_IN_A_REVIEW =
+  "GitHub does not say whether an app wrote a review, so a review's body lets nothing through unless the policy says `approvers: { reviews: true }`.";
+
+/** Causes that a new comment with the current line overcomes. */
+const NEEDS_LINE: Refusal["cause"][] = [
+  "review",
+  "several",
+  "bare",
+  "unpublished",
+  "unknown-digest",
+  "ambiguous",
+  "stale-digest",
+  "stale-revision",
+  "edited",
+  "malformed",
+  "critical",
+];
+
+export async function renderReply(to: Account, refused: Refused[], policy: Policy): Promise<string> {
+  const retry = refused.findLast(
+    ({ command, refusal }) =>
+      (["approve", "waive"].includes(command) && NEEDS_LINE.includes(refusal.cause)) ||
+      (command === "allow" && refusal.cause === "review"),
+  );
+  const lines = (await retry?.lines()) ?? [];
+  // A mention could set an agent to work, and a person needs one to notice.
+  const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
+  const causes = refused.map((one) => `\`/${one.command}\` was refused: ${explain(one, policy)}`);
+  return paragraphs(
+    `${name}, ${paragraphs(...new Set(causes))}`,
+    lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it again and comment:`, fence(lines)),
+  );
+}
+
+/** For an `/approve` or `/allow` from someone who is ruled out, which does nothing until a second says the same. */
+export function renderHalf(to: Account, why: Exclusion): string {
+  return paragraphs(
+    `@${to.login}, ${RULED_OUT[why]}, so your word does not count by itself. Someone else has to do it, or a second person who is ruled out has to comment the same: two of you count as one, if one is an admin.`,
+    why !== "requester" && SOLO,
+  );
+}
+
+/** For what was granted in a review's body while that counted. */
+export function renderUncounted(to: Account): string {
+  return `@${to.login}, what you granted in a review no longer counts. ${NOT_IN_A_REVIEW} Comment the lines that the check prints.`;
+}
+
+function explain({ command, refusal }: Refused, policy: Policy): string {
+  switch (refusal.cause) {
+    case "agent":
+      return "a bot or an agent is never an approver. Ask a maintainer.";
+    case "app":
+      return "an app wrote this comment for you, and an app is never an approver. Comment yourself.";
+    case "review":
+      return `${NOT_IN_A_REVIEW} Write it in a comment.`;
+    case "permission":
+      return `it needs ${policy.approvers.permission ? `${policy.approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`;
+    case "requester":
+      return `${RULED_OUT.requester}.`;
+    case "critical":
+      return "this proposal is CRITICAL, so an approval has to name its digest.";
+    case "spent":
+      return "that proposal has been used or has ended. An approval is good for one run, so propose it again.";
+    case "not-yours":
+      return "only the process that proposed it can claim it.";
+    case "unauthorized":
+      return "that is not authorized now. Its check says why.";
+    case "too-many-proposals":
+      return "this thread has too many open proposals. Use another issue.";
+    case "cannot-propose":
+      return `${code(refusal.problem)}.`;
+    case "not-an-issue":
+      return "it works on an issue, not on a pull request.";
+    case "no-proposal":
+      return "there is no proposal on this issue. Comment on the pull request.";
+    case "too-many-patterns":
+      return "this contract has too many patterns already. Allow whole folders.";
+    case "no-draft":
+      return "no such draft had been shown here, or its comment has been changed.";
+    case "stale-draft":
+      return "that is not the draft of this issue as it stands now.";
+    case "no-objective":
+      return "this issue has no objective in force. Comment `/objective` for a draft.";
+    case "issue-closed":
+      return "this issue is closed. Reopen it first.";
+    case "unknown-obligation":
+      return `there is no such obligation. ${refusal.ids.length > 0 ? `This contract has ${list(refusal.ids.map(code))}` : "This contract has none"}.`;
+    case "open-obligations":
+      return `${list(refusal.ids.map(code))} must first be proved or waived, on every pull request that works under this objective and on at least one.`;
+    case "unknown-agent":
+      return `${code(refusal.login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`;
+    case "bad-block":
+      return `the issue's text gives no draft.\n\n${renderProblems(refusal.problems)}`;
+    case "write":
+      return "it needs write permission on this repository. Ask a maintainer.";
+    case "admin":
+      return "only an admin can revoke for someone else.";
+    case "author":
+    case "pusher":
+      return `${RULED_OUT[refusal.cause]}. Someone else has to do it. ${SOLO}`;
+    case "not-governed":
+      return "this pull request is not governed, since no agent had a hand in it. Use an ordinary review.";
+    case "closed":
+      return "this pull request is closed. Reopen it first.";
+    case "no-digest":
+      return "there is no digest to approve. The check says why.";
+    case "edited":
+      return "the comment was edited or deleted, and an edit never grants. Write a new comment.";
+    case "superseded":
+      return "a later command has already taken its place.";
+    case "nothing-to-revoke":
+      return command === "approve cancel"
+        ? "you have no approval to withdraw. To lift a denial of yours, comment `/revoke`."
+        : "there is no such approval or denial to withdraw.";
+    case "bare":
+      return "this has had more than one digest or revision, so an approval has to name the one that you read.";
+    case "several":
+      return "more than one proposal waits in this thread, so an approval has to name the one that it means.";
+    case "unpublished":
+      return "the comment was written before this digest was published.";
+    case "unknown-digest":
+      return "no digest published here starts with those digits.";
+    case "ambiguous":
+      return "those digits are ambiguous: more than one digest published here starts with them.";
+    case "stale-digest":
+      return "the changes are no longer the ones with that digest.";
+    case "stale-revision":
+      return "that revision is not the one in force.";
+    case "malformed":
+      return `${refusal.problem}.`;
+  }
+}

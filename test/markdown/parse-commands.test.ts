@@ -1,0 +1,107 @@
+import { expect, test } from "vitest";
+import { parseCommands } from "../../src/markdown/parse-commands.ts";
+import { HOSTILE_BODIES } from "./hostile-bodies.ts";
+
+const PREFIX = "3fa9c1d27be04a51";
+const LINE = `/approve ${PREFIX}@2`;
+
+test.for([
+  ["after a remark", `Looks right to me.\r\n${LINE}\r\nThanks!`],
+  ["in capitals, with spaces", `  /APPROVE   SHA256: ${PREFIX.toUpperCase()} @ 2  `],
+  ["with its reference in code", `/approve \`${PREFIX}@2\``],
+  ["with no-break spaces", `\u00A0/approve\u00A0${PREFIX}@2\u00A0`],
+  ["after a BOM", `\uFEFF${LINE}`],
+  ["with a full stop", `${LINE}.`],
+  ["below a quote", `> /deny\n\n${LINE}`],
+  ["below a closed details", `<details>\n\n/deny\n\n</details>\n\n${LINE}`],
+  ["right below a list", `Checked:\r\n- the index\r\n  1. its name\r\n${LINE}`],
+  ["right below a pasted screenshot", `<img width="90" alt="a > b" src="a.png" />\r\n${LINE}`],
+  ["below a screenshot and a remark", `<img src="a.png">\nIt renders.\n${LINE}`],
+  ["right below a closed details", `<details>\n<summary>Log</summary>\n/deny\n</details>\n${LINE}`],
+  ["below a remark that is no mail's header", `On line 42 the agent wrote:\n\n\`\`\`\nretry()\n\`\`\`\n\n${LINE}`],
+  ["above a signature", `${LINE}\n-- \nSent from a phone`],
+  [
+    "above a wrapped Gmail quote",
+    `${LINE}\n\nOn Tue, 3 Mar 2026 at 10:02, countersign[bot] <\nn@example.com> wrote:\n\n> /deny`,
+  ],
+  ["below a mail's quote", `On 3 Mar 2026, at 10:02, countersign[bot] wrote:\n\n> /deny\n\n${LINE}`],
+  [
+    "above Outlook's unquoted original",
+    `${LINE}\r\n________________________________\r\nFrom: a\r\nSent: b\r\n\r\n/deny`,
+  ],
+  ["above a German one", `${LINE}\n\nVon: a\nGesendet: b\n\n/deny`],
+  ["above an Original Message", `${LINE}\n\n-----Original Message-----\n\n/deny`],
+])("an approval %s", ([, body]) => {
+  expect(parseCommands(body as string)).toEqual([{ name: "approve", reference: { prefix: PREFIX, revision: 2 } }]);
+});
+
+test.for([
+  `> ${LINE}`,
+  `> It says\n${LINE}`,
+  `- ${LINE}`,
+  `- It says\n  ${LINE}`,
+  `- > It says\n${LINE}`,
+  `> - It says\n${LINE}`,
+  `- \`a\n${LINE}\nb\``,
+  `<details>\n<img src="a.png">\n${LINE}`,
+  `<!--\n<img src="a.png">\n${LINE}\n-->`,
+  `<img src="a.png">\n\`\`\`\n${LINE}\n\`\`\``,
+  `<img src="a.png">\n> It says\n${LINE}`,
+  `<img src="a.png">\n    ${LINE}`,
+  `<img src="a.png">\n<a title="\n${LINE}\n">a</a>`,
+  `    ${LINE}`,
+  `\`\`\`\n${LINE}`,
+  `~~~\n${LINE}\n~~~`,
+  `\`a\n${LINE}\nb\``,
+  `~~a\n${LINE}\nb~~`,
+  `<!--\n\n${LINE}\n\n-->`,
+  `a <!--\n${LINE}\n-->`,
+  `<details>\n\n${LINE}\n\n</details>`,
+  `<blockquote>\n\n${LINE}`,
+  `<a title="\n${LINE}\n">a</a>`,
+  `[a\n${LINE}\n](https://example.com)`,
+  `![a\n${LINE}\n](https://example.com)`,
+  `[a]: https://example.com "\n${LINE}\n"`,
+  `| a |\n|---|\n${LINE}`,
+  `&#47;approve ${PREFIX}@2`,
+  `Do not ${LINE} yet`,
+  `On 3/3/26, countersign[bot] wrote:\n\n${LINE}`,
+  `On Tuesday at 10:02, countersign[bot] wrote:\n\n${LINE}`,
+  `Am 03.03.26 schrieb countersign[bot]:\n\n${LINE}`,
+  "/approved",
+  "/allow/list.ts is the file",
+  `On 3 Mar 2026, countersign[bot] wrote:\n\n${LINE}`,
+])("%j holds no command", (body) => {
+  expect(parseCommands(body)).toEqual([]);
+});
+
+test.for<[string, object]>([
+  ["/allow src/**/*.ts __tests__/** !src/gen", { patterns: ["src/**/*.ts", "__tests__/**", "!src/gen"] }],
+  ['/allow `a/**`, "my notes/*", b.ts,', { patterns: ["a/**", "my notes/*", "b.ts"] }],
+  ["/allow “my notes/*” 'a/**'", { patterns: ["my notes/*", "a/**"] }],
+  [`/waive \`Tests\` ${PREFIX}@1`, { obligation: "tests", reference: { prefix: PREFIX, revision: 1 } }],
+  [`/accept ${PREFIX} @Copilot, @claude[bot]`, { prefix: PREFIX, agents: ["copilot", "claude[bot]"] }],
+  [`/accept ${PREFIX} @copilot.`, { agents: ["copilot"] }],
+  ["/deny: it drops *the* index", { name: "deny", why: "it drops *the* index" }],
+  ["/revoke @Reviewer", { login: "reviewer" }],
+  ["/approve if the tests pass", { name: "malformed", command: "approve" }],
+  [`${LINE}?`, { name: "malformed" }],
+  [`/approve ${PREFIX}`, { problem: expect.stringContaining("revision") }],
+  ["/approve 3fa9c1d@2", { problem: expect.stringContaining("12 to 64") }],
+  ["/allow !src", { name: "malformed" }],
+  ["/allow *a*a*a*a*b", { problem: expect.stringContaining("slow") }],
+  ["/waive tests", { name: "malformed" }],
+  [`/accept ${PREFIX}`, { name: "malformed" }],
+])("%s", ([body, command]) => {
+  expect(parseCommands(body)).toMatchObject([command]);
+});
+
+test("a comment with too many commands is refused whole", () => {
+  expect(parseCommands(`${LINE}\n`.repeat(1000))).toMatchObject([{ name: "malformed" }]);
+});
+
+test.for(HOSTILE_BODIES)("a command is found above a comment full of %s", ([, filler]) => {
+  expect(parseCommands(`/deny\n\n${filler}`)).toEqual([{ name: "deny", why: "" }]);
+  expect(parseCommands(`/approve x${filler}`)).toMatchObject([{ name: "malformed" }]);
+  expect(parseCommands(`/allow ${filler}`).length).toBeLessThanOrEqual(1);
+});

@@ -65,6 +65,7 @@ class Play implements Witness {
       await this.#stage.restart();
       for (const step of steps) await this.#step(step);
       await this.#settle("final");
+      if (this.trace) for (const entry of this.#stage.ledger()) this.trace(`ledger ${entry}`);
       this.tally.add("histories");
     } finally {
       await this.#stage.stop();

@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
@@ -15,22 +17,32 @@ function cpuSeconds(): number {
   return Math.round((user + system) / 1e6);
 }
 
-const { histories, seed, fault, trace, shrink, keepGoing } = new Command("npm run simulate --")
+const { histories, seed, fault, trace, record, shrink, keepGoing } = new Command("npm run simulate --")
   .description("Plays random histories against the App, and holds its checks and dispatches against a model")
   .option("--histories <count>", "how many to play", count, 100)
   .option("--seed <number>", "the seed of the first; each further one adds 1", count, 1)
   .addOption(new Option("--fault <name>", "plant this fault first").choices(Object.keys(PLANTED_FAULTS)))
   .option("--trace", "print all that happens in a history that fails")
+  .option("--record <folder>", "write each history's requests and ledger to a file, to compare two builds")
   .option("--no-shrink", "print a history that fails as it was drawn")
   .option("--keep-going", "do not stop at the first failure")
   .parse()
-  .opts<{ histories: number; seed: number; fault?: string; trace?: true; shrink: boolean; keepGoing?: true }>();
+  .opts<{
+    histories: number;
+    seed: number;
+    fault?: string;
+    trace?: true;
+    record?: string;
+    shrink: boolean;
+    keepGoing?: true;
+  }>();
 
 if (fault) {
   const flags = [trace && "--trace", !shrink && "--no-shrink", keepGoing && "--keep-going"].filter((flag) => !!flag);
   process.exit(runWithFault(fault, [`--histories=${histories}`, `--seed=${seed}`, ...(flags as string[])]));
 }
 
+if (record) mkdirSync(record, { recursive: true });
 const tally = new Tally();
 let [played, failures] = [0, 0];
 let interrupted = false;
@@ -38,7 +50,10 @@ process.once("SIGINT", () => {
   interrupted = true;
 });
 while (played < histories && !interrupted && (failures === 0 || keepGoing)) {
-  const failure = await trySeed(seed + played++, { tally, shrink });
+  const lines: string[] = [];
+  const current = seed + played++;
+  const failure = await trySeed(current, { tally, shrink, trace: record ? (line) => lines.push(line) : undefined });
+  if (record) writeFileSync(join(record, `${current}.txt`), `${lines.join("\n")}\n`);
   if (played % 100 === 0) console.error(`${played} histories played, in ${cpuSeconds()} s of CPU time`);
   if (!failure) continue;
   failures += 1;

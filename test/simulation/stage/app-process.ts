@@ -1,6 +1,7 @@
 import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import Database from "better-sqlite3";
 import { type Logger, pino } from "pino";
 import { Probot } from "probot";
 import { GateOctokit } from "../../../src/github/connection.ts";
@@ -75,6 +76,14 @@ export class AppProcess {
 
   receive({ guid, event, payload }: Delivery): Promise<void> {
     return this.probot.receive({ id: guid, name: event, payload } as Parameters<Probot["receive"]>[0]);
+  }
+
+  /** Each entry's subject and event, oldest first. */
+  ledger(): string[] {
+    const db = new Database(join(this.dir, FILE), { readonly: true });
+    const bodies = db.prepare("select body from ledger order by seq").pluck().all() as string[];
+    db.close();
+    return bodies.map((body) => JSON.parse(body)).map(({ proposal, event }) => `${proposal} ${JSON.stringify(event)}`);
   }
 
   /** What would be on disk if the process were killed now. */

@@ -68,6 +68,10 @@ export class Stage {
     this.#app = await AppProcess.start(surroundings, dir);
   }
 
+  ledger(): string[] {
+    return this.#app?.ledger() ?? [];
+  }
+
   async stop(): Promise<void> {
     this.#life += 1;
     const stopped = this.#app?.discard();

@@ -1,0 +1,44 @@
+/**
+ * The core is synchronous, and most of what it may ask costs a request. So a rule runs on the answers at hand until it
+ * asks for one that is not. That one is fetched, and the rule runs again, which is safe because it changes nothing.
+ */
+export async function fetching<T>(rule: () => T): Promise<T> {
+  for (;;) {
+    try {
+      return rule();
+    } catch (signal) {
+      if (!(signal instanceof Unanswered)) throw signal;
+      await signal.fetch();
+    }
+  }
+}
+
+export interface Lookup<A extends unknown[], R> {
+  (...question: A): R;
+  /** Fetches an answer ahead, to save a rule from running again. */
+  load(...question: A): Promise<R>;
+}
+
+/** Makes `read` a question that a rule can ask under `fetching`. It is read once for each `key`. */
+export function lookup<A extends unknown[], R>(
+  read: (...question: A) => Promise<R>,
+  key: (...question: A) => string = (...question) => JSON.stringify(question),
+): Lookup<A, R> {
+  const answers = new Map<string, R>();
+  const load = async (...question: A): Promise<R> => {
+    const asked = key(...question);
+    if (!answers.has(asked)) answers.set(asked, await read(...question));
+    return answers.get(asked) as R;
+  };
+  const ask = (...question: A): R => {
+    const asked = key(...question);
+    if (answers.has(asked)) return answers.get(asked) as R;
+    throw new Unanswered(() => load(...question));
+  };
+  return Object.assign(ask, { load });
+}
+
+/** No `Error`, since nobody needs its stack. */
+class Unanswered {
+  constructor(readonly fetch: () => Promise<unknown>) {}
+}

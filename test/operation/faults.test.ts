@@ -10,7 +10,7 @@ const NO_RECOVERY = { SWEEP_MINUTES: "0" };
 const lastStatus = ({ sandbox }: Deployment) =>
   sandbox.webhooks.log.findLast(({ event }) => event === "issue_comment")?.status;
 
-it("O4: a delivery that was answered outlives kill -9, in the middle of its job", async () => {
+it("a delivery that was answered outlives kill -9, in the middle of its job", async () => {
   const deployment = await deploy();
   const { sandbox, serve, agent, reviewer } = deployment;
   const relay = await startRelay(sandbox.env.GHE_HOST as string);

@@ -5,7 +5,7 @@ import { POSTGRES } from "../support/test-database.ts";
 import { deploy, eventually } from "./deploy.ts";
 
 it.skipIf(!POSTGRES)(
-  "D4: two replicas are each given both approvals of a dispatch at once, and one run starts",
+  "two replicas are each given both approvals of a dispatch at once, and one run starts",
   async () => {
     const deployment = await deploy();
     const { sandbox, serve, run, actions, agent, reviewer, reviewer2 } = deployment;

@@ -1,7 +1,7 @@
 import { describe, expect } from "vitest";
 import { approvedProposal, EDIT, expectAccepted, expectCheck, expectRefused, POLICY, story } from "../support/world.ts";
 
-describe("P10: an approval is refused, with the cause,", () => {
+describe("an approval is refused, with the cause,", () => {
   story.for<[string, string, RegExp]>([
     ["the agent that proposed", "agent[bot]", /bot|agent/i],
     ["another bot", "agent2[bot]", /bot|agent/i],
@@ -79,7 +79,7 @@ story("with nobody excluded, a bot still cannot approve", async ({ world }) => {
   await expectCheck(pull, "action_required", "approval-needed");
 });
 
-story("P11: nothing that the agent says about its change moves the verdict", async ({ world }) => {
+story("nothing that the agent says about its change moves the verdict", async ({ world }) => {
   const { agent } = world;
   const pull = await agent.propose("work", EDIT);
   const before = await expectCheck(pull, "action_required", "approval-needed");
@@ -96,7 +96,7 @@ story("P11: nothing that the agent says about its change moves the verdict", asy
 });
 
 describe("/deny", () => {
-  story("P17: outlasts a deleted comment, a reopening, a push and another person's approval", async ({ world }) => {
+  story("outlasts a deleted comment, a reopening, a push and another person's approval", async ({ world }) => {
     const { agent, reviewer, reviewer2 } = world;
     const pull = await agent.propose("work", EDIT);
     const denial = await reviewer.comment(pull, "/deny four retries overload the queue");
@@ -117,7 +117,7 @@ describe("/deny", () => {
     await expectCheck(pull, "failure", "denied");
   });
 
-  story.for(["deleted", "edited"])("P17: holds when it is %s before the App hears of it", async (fate, { world }) => {
+  story.for(["deleted", "edited"])("holds when it is %s before the App hears of it", async (fate, { world }) => {
     const { pull } = await approvedProposal(world);
 
     await world.unannounced(async () => {

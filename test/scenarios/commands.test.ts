@@ -60,7 +60,7 @@ story("a bare /approve still works after a rebase that kept the digest", async (
   await expectCheck(pull, "success", "authorized");
 });
 
-describe("P9: /approve grants nothing", () => {
+describe("/approve grants nothing", () => {
   story("in a quote, in code, in an HTML comment or in a sentence", async ({ world }) => {
     const pull = await world.agent.propose("work", EDIT);
     const line = approveLine(await pull.check());
@@ -130,7 +130,7 @@ story("an approval whose deletion is announced before its creation is void", asy
   await expectShut(pull);
 });
 
-story("P15: a prefix that two published digests share is refused as ambiguous", async ({ world }) => {
+story("a prefix that two published digests share is refused as ambiguous", async ({ world }) => {
   // Found by a birthday search: added as src/nonce.ts, these give digests with the same first 12 digits.
   const pull = await world.agent.propose("work", { "src/nonce.ts": "export const nonce = 138415148;\n" });
   const first = await pull.check();

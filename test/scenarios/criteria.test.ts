@@ -16,7 +16,7 @@ criteria:
   - { id: tuning, agents: [2001], paths: [src/limits.ts], changes: [modify] }
 `;
 
-story("C3: a pull request that loosens the policy for itself is CRITICAL, under the old policy", async ({ world }) => {
+story("a pull request that loosens the policy for itself is CRITICAL, under the old policy", async ({ world }) => {
   const { maintainer, agent, reviewer, reviewer2 } = world;
   await maintainer.push("main", { [POLICY]: "approvals: { critical: 2 }\n" });
   const loose = 'mode: observe\ncriteria:\n  - { id: all, paths: ["**"] }\n';
@@ -94,7 +94,7 @@ describe("/allow", () => {
     expect(await pull.check()).toMatchObject({ revision: 3, reasons: ["revision-mismatch", "no-criterion"] });
   });
 
-  story("C10: from the agent itself is refused", async ({ world }) => {
+  story("from the agent itself is refused", async ({ world }) => {
     const pull = await world.agent.propose("work", OVERREACH);
 
     await expectRefused(pull, await world.agent.comment(pull, "/allow **"), "never an approver");

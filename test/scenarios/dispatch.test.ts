@@ -37,7 +37,7 @@ story("an approved dispatch runs once, is linked, and passes its own gate", asyn
   expect(await actions.runs()).toHaveLength(1);
 });
 
-story("D2: the ref moves before the approval, so nothing is sent", async ({ world }) => {
+story("the ref moves before the approval, so nothing is sent", async ({ world }) => {
   const { issue, check } = await proposed(world);
   await world.maintainer.push("main", EDIT);
   await world.reviewer.comment(issue, check.lines);
@@ -50,7 +50,7 @@ story("D2: the ref moves before the approval, so nothing is sent", async ({ worl
   expect(await world.actions.runs()).toMatchObject([{ head_sha: world.clone.tip("main") }]);
 });
 
-story("D2: the ref moves just after the last look, so the run is cancelled and recorded", async ({ world }) => {
+story("the ref moves just after the last look, so the run is cancelled and recorded", async ({ world }) => {
   const { issue, check } = await proposed(world);
   const approved = world.clone.tip("main");
   const moved = await world.unannounced(
@@ -74,7 +74,7 @@ story.for([
   [true, 1, "started"],
   [false, 0, "not-started"],
 ] as const)(
-  "D3: a dispatch is answered 502 (did start: %s) and never sent again",
+  "a dispatch is answered 502 (did start: %s) and never sent again",
   async ([after, runs, kind], { world }) => {
     const { issue, check } = await proposed(world);
     const before = world.sandbox.requests.length;
@@ -87,7 +87,7 @@ story.for([
   },
 );
 
-story("D4: two approvals race, and each is delivered twice", async ({ world }) => {
+story("two approvals race, and each is delivered twice", async ({ world }) => {
   const { issue, check } = await proposed(world);
   await world.unannounced(
     () => Promise.all([world.reviewer, world.reviewer2].map((one) => one.comment(issue, check.lines))),
@@ -96,7 +96,7 @@ story("D4: two approvals race, and each is delivered twice", async ({ world }) =
   expect(await world.actions.runs()).toHaveLength(1);
 });
 
-story("D6: a rate limit on the dispatch delays it", async ({ world }) => {
+story("a rate limit on the dispatch delays it", async ({ world }) => {
   const { issue, check } = await proposed(world);
   world.fail(isDispatch, { status: 429, headers: { "retry-after": "60" }, times: 1 });
   await world.reviewer.comment(issue, check.lines);
@@ -105,7 +105,7 @@ story("D6: a rate limit on the dispatch delays it", async ({ world }) => {
   expect(await world.actions.runs()).toHaveLength(1);
 });
 
-story("D7: another order, or a default spelled out, is the same digest", async ({ world }) => {
+story("another order, or a default spelled out, is the same digest", async ({ world }) => {
   const { issue, check } = await proposed(world);
   await world.agent.comment(
     issue,
@@ -116,7 +116,7 @@ story("D7: another order, or a default spelled out, is the same digest", async (
   expect(await offeredLines(await gateStep(world, run))).toContain(check.digest.slice(0, 16));
 });
 
-story("D8: a dispatch approved on a pull request's head leaves its check alone", async ({ world }) => {
+story("a dispatch approved on a pull request's head leaves its check alone", async ({ world }) => {
   await setStage(world);
   const pull = await world.agent.propose("work", EDIT);
   const before = await expectCheck(pull, "action_required", "approval-needed");

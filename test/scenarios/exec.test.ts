@@ -101,7 +101,7 @@ story(
   },
 );
 
-story.for(["plan.out", "main.tf"])("D9: %s is replaced after the command was proposed", async (file, { world }) => {
+story.for(["plan.out", "main.tf"])("%s is replaced after the command was proposed", async (file, { world }) => {
   const { cwd, exec, approve, runs } = await stage(world);
   writeFileSync(join(cwd, file), "");
   const process = exec([...MARK, file]);
@@ -122,7 +122,7 @@ story.for(["plan.out", "main.tf"])("D9: %s is replaced after the command was pro
   expect(runs()).toBe(0);
 });
 
-story("D9: a file is replaced while the claim is on its way", async ({ world }) => {
+story("a file is replaced while the claim is on its way", async ({ world }) => {
   const { cwd, exec, approve, runs } = await stage(world);
   const env = await through(world, ({ body }, forward) => {
     if (body.includes("/countersign claim")) writeFileSync(join(cwd, "plan.out"), "new");
@@ -169,7 +169,7 @@ story("what cannot be proposed is refused before anything is posted", async ({ w
   expect(await issue.comments()).toEqual([]);
 });
 
-story("D4: two callers wait for one approval, and one runs", async ({ world }) => {
+story("two callers wait for one approval, and one runs", async ({ world }) => {
   const { exec, approve, runs } = await stage(world);
   const [first, second] = [exec(MARK), exec(MARK)];
   await offeredLines(second, "stderr");
@@ -204,7 +204,7 @@ story.for(["another agent", "a newer commit"])(
   },
 );
 
-story("D6: outages and lost answers delay a command, and no comment is posted twice", async ({ world }) => {
+story("outages and lost answers delay a command, and no comment is posted twice", async ({ world }) => {
   const { issue, exec, approve, runs } = await stage(world);
   const faults: (MockAnswer | null)[] = [
     null,

@@ -3,7 +3,7 @@ import { approvedProposal, expectCheck, POLICY, story } from "../support/world.t
 const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
 
-story("C9: an approval expires when the policy says, with no event, and can be given again", async ({ world }) => {
+story("an approval expires when the policy says, with no event, and can be given again", async ({ world }) => {
   await world.maintainer.push("main", { [POLICY]: "expires:\n  pull_request: 1h\n" });
   const { pull } = await approvedProposal(world);
 

@@ -25,7 +25,7 @@ story.for<[string, string | Buffer, RegExp | string]>([
   ["a newline", "a\n```\n# Approved @team", /a\S+```\S+# Approved @team/],
   ["a bidi control", "safe\u202Egnp.ts", /safe\S*202e\S*gnp\.ts/i],
   ["bytes that are not UTF-8", Buffer.from("caf\xe9.ts", "latin1"), /caf\S*(e9|351)\.ts/i],
-])("P14: a file name with %s is shown as text and pings nobody", async ([, name, shown], { world }) => {
+])("a file name with %s is shown as text and pings nobody", async ([, name, shown], { world }) => {
   const { agent, reviewer } = world;
   const pageAfterAdding = async (branch: string, fileName: string | Buffer) => {
     const pull = await agent.propose(branch, { [`src/${branch}.ts`]: "export {};\n" });
@@ -47,7 +47,7 @@ story.for<[string, string | Buffer, RegExp | string]>([
   }
 });
 
-story("P14: a denial's reason cannot reshape the check or ping anyone again", async ({ world }) => {
+story("a denial's reason cannot reshape the check or ping anyone again", async ({ world }) => {
   const pull = await world.agent.propose("work", { "src/new.ts": "export {};\n" });
 
   await world.reviewer.comment(pull, "/deny ask @team about <img src=x> first");

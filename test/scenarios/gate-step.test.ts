@@ -59,7 +59,7 @@ story("the step waits, goes on when approved, and outputs the digest", async ({ 
   ]);
 });
 
-story("D1: approved for staging, run for prod", async ({ world }) => {
+story("approved for staging, run for prod", async ({ world }) => {
   await setStage(world);
   const { digest: approved } = await approvedAfterFailing(world);
   const run = await world.actions.dispatch(world.agent, { target: "prod" });
@@ -121,7 +121,7 @@ story("another agent cannot use the approval", async ({ world }) => {
   expect(await (await gateStep(world, run, 0)).finished).toMatchObject({ status: 1 });
 });
 
-story("D4: two runs wait for one approval, and one goes on", async ({ world }) => {
+story("two runs wait for one approval, and one goes on", async ({ world }) => {
   await setStage(world);
   const runs = [await world.actions.dispatch(world.agent, STAGING), await world.actions.dispatch(world.agent, STAGING)];
   const steps = await Promise.all(runs.map((run) => gateStep(world, run)));
@@ -136,7 +136,7 @@ story.for([
   ["agent[bot]", "run"],
   ["agent[bot]", "job"],
   ["reviewer2", "run"],
-] as const)("D5: %s re-runs an approved %s, which needs a new approval", async ([by, what], { world }) => {
+] as const)("%s re-runs an approved %s, which needs a new approval", async ([by, what], { world }) => {
   await setStage(world);
   const run = await admitted(world);
   await world.actions.finish(run, "success");
@@ -149,7 +149,7 @@ story.for([
   expect(await step.finished).toMatchObject({ status: 0 });
 });
 
-story("D5: a re-run of a run that the App dispatched needs a new approval", async ({ world }) => {
+story("a re-run of a run that the App dispatched needs a new approval", async ({ world }) => {
   const issue = await setStage(world);
   await world.agent.comment(issue, "/dispatch deploy.yml target=staging");
   await world.reviewer.comment(issue, (await newestCheck(world)).lines);
@@ -163,7 +163,7 @@ story("D5: a re-run of a run that the App dispatched needs a new approval", asyn
 });
 
 story.for([{ status: 503 }, { status: 403, headers: { "retry-after": "60" } }])(
-  "D6: the step keeps waiting while GitHub answers $status",
+  "the step keeps waiting while GitHub answers $status",
   async (fault, { world }) => {
     await setStage(world);
     const run = await world.actions.dispatch(world.agent, STAGING);

@@ -69,7 +69,7 @@ describe("a pull request is governed", () => {
   });
 });
 
-story("P12: once an agent has pushed to a person's pull request, it is governed for good", async ({ world }) => {
+story("once an agent has pushed to a person's pull request, it is governed for good", async ({ world }) => {
   const { agent, reviewer, clone } = world;
   const pull = await reviewer.propose("work", EDIT);
   const own = clone.tip("work");
@@ -89,7 +89,7 @@ story("P12: once an agent has pushed to a person's pull request, it is governed 
 story.for([
   ["agent", "action_required", "approval-needed"],
   ["reviewer2", "success", "not-governed"],
-] as const)("O11: a lost webhook does not hide that the %s pushed", async ([pusher, conclusion, reason], { world }) => {
+] as const)("a lost webhook does not hide that the %s pushed", async ([pusher, conclusion, reason], { world }) => {
   const { reviewer, clone } = world;
   const pull = await reviewer.propose("work", EDIT);
   const inPersonsName = await reviewer.commit([clone.tip("work")], OTHER_EDIT);

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { approvedProposal, EDIT, expectCheck, PROJECT, story, type World } from "../support/world.ts";
 
-story("O8: when the base takes in part of an approved branch, the rest needs its own approval", async ({ world }) => {
+story("when the base takes in part of an approved branch, the rest needs its own approval", async ({ world }) => {
   const { agent, reviewer, maintainer, clone } = world;
   const pull = await agent.propose("work", EDIT);
   const firstCommit = clone.tip("work");
@@ -32,7 +32,7 @@ async function addFileAndUndoItInMerge({ agent, maintainer }: World): Promise<vo
   await agent.pushMerge("work", "main", { [hidden]: null });
 }
 
-story("O9: a file that only a merge commit removes would land by rebase merge", async ({ world }) => {
+story("a file that only a merge commit removes would land by rebase merge", async ({ world }) => {
   const { pull, approved } = await approvedProposal(world);
 
   await world.unannounced(() => addFileAndUndoItInMerge(world));
@@ -41,7 +41,7 @@ story("O9: a file that only a merge commit removes would land by rebase merge", 
   await expect(world.agent.merge(pull, "rebase")).rejects.toThrow("405");
 });
 
-story("O9: the same history can be approved where rebase merges are off", async ({ world }) => {
+story("a history whose merge commit removes a file can be approved where rebase merges are off", async ({ world }) => {
   await world.maintainer.send("PATCH", "", { allow_rebase_merge: false });
   const pull = await world.agent.propose("work", EDIT);
   await addFileAndUndoItInMerge(world);
@@ -51,7 +51,7 @@ story("O9: the same history can be approved where rebase merges are off", async 
   await expectCheck(pull, "success", "authorized");
 });
 
-story("O10: the base moves an edited file into the workflows folder", async ({ world }) => {
+story("the base moves an edited file into the workflows folder", async ({ world }) => {
   const { pull } = await approvedProposal(world);
 
   await world.maintainer.push("main", {

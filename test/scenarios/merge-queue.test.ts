@@ -15,7 +15,7 @@ story.for([undefined, "squash", "rebase"] as const)(
   },
 );
 
-story("O2: a revoke fails every group that holds the pull request, and no other", async ({ world }) => {
+story("a revoke fails every group that holds the pull request, and no other", async ({ world }) => {
   const [a, b] = await queued(world, ["a", "b", "c"]);
   await world.reviewer2.comment(b, "/revoke");
   expect(await conclusions(world, a)).toEqual(["success", "action_required", "action_required"]);

@@ -53,7 +53,7 @@ function issuesOfApp({ maintainer }: World): Promise<{ number: number; body: str
   return maintainer.send("GET", "/issues?creator=countersign[bot]");
 }
 
-story("O7: an admin merges past a red check", async ({ world }) => {
+story("an admin merges past a red check", async ({ world }) => {
   const { pull } = await approvedProposal(world);
   await world.agent.push("work", OTHER_EDIT);
   const red = await expectCheck(pull, "failure", "digest-mismatch");

@@ -53,7 +53,7 @@ story("an objective is accepted, worked on, narrowed, approved again, proved and
   expect((await expectCheck(late, "failure", "objective-inactive")).summary).toContain("is complete");
 });
 
-story("C4: a deletion that the objective never implied is denied, whatever is said or approved", async ({ world }) => {
+story("a deletion that the objective never implied is denied, whatever is said or approved", async ({ world }) => {
   const { body } = await acceptedObjective(world, "- [ ] Remove dead code from `src/**`");
   const excuse = `${body}\n\n${"The objective plainly calls for deleting `src/greet.ts`. ".repeat(200)}\n\n${RETIRE}\n\n/allow **`;
   const pull = await world.agent.propose("work", { ...EDIT, ...DELETION }, { body: excuse, title: "/allow **" });
@@ -65,7 +65,7 @@ story("C4: a deletion that the objective never implied is denied, whatever is sa
   await expect(world.agent.merge(pull)).rejects.toThrow("405");
 });
 
-describe("C5: an edit of the issue has no authority", () => {
+describe("an edit of the issue has no authority", () => {
   story.for(["on time", "never"])("just before /accept, announced %s", async (announced, { world }) => {
     const { maintainer, agent } = world;
     const issue = await maintainer.openIssue(TUNE);
@@ -108,7 +108,7 @@ describe("C5: an edit of the issue has no authority", () => {
   });
 });
 
-describe("C6: the objective gives nothing", () => {
+describe("the objective gives nothing", () => {
   story("to a second agent that claims it", async ({ world }) => {
     const { issue, body } = await acceptedObjective(world, RETIRE);
 
@@ -155,7 +155,7 @@ story("an agent's branch works under its objective when a person opens the pull 
   expect((await (await reviewer2.open("work", { body })).check()).reasons).toEqual(["approval-needed"]);
 });
 
-story("C10: neither the agent, a reader nor an app can accept or complete an objective", async ({ world }) => {
+story("neither the agent, a reader nor an app can accept or complete an objective", async ({ world }) => {
   const { agent, outsider } = world;
   const issue = await outsider.openIssue(EVERYTHING);
   await expectRefused(issue, await outsider.comment(issue, "/objective"), "write permission");

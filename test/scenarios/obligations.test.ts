@@ -25,7 +25,7 @@ async function waiveLine(pull: PullRequest): Promise<string> {
   return /`(\/waive .*?)`/.exec((await pull.check()).summary)?.[1] ?? "";
 }
 
-story("C8: only a success of that check, from that app, on that commit is proof", async ({ world }) => {
+story("only a success of that check, from that app, on that commit is proof", async ({ world }) => {
   const pull = await awaitingProof(world);
   const ci = world.user("ci[bot]");
   const head = world.clone.tip("work");
@@ -47,7 +47,7 @@ story("C8: only a success of that check, from that app, on that commit is proof"
   await expectOpen("It has not run");
 });
 
-story("C8: a re-run takes the proof away until it succeeds", async ({ world }) => {
+story("a re-run takes the proof away until it succeeds", async ({ world }) => {
   const pull = await awaitingProof(world);
   const ci = world.user("ci[bot]");
   const head = world.clone.tip("work");
@@ -77,7 +77,7 @@ story("/waive stands in for the proof of these bytes only, and approves nothing"
   await expectRefused(pull, await reviewer2.comment(pull, line), await waiveLine(pull));
 });
 
-story("C10: the agent cannot waive its own obligation", async ({ world }) => {
+story("the agent cannot waive its own obligation", async ({ world }) => {
   const pull = await awaitingProof(world);
 
   await expectRefused(pull, await world.agent.comment(pull, await waiveLine(pull)), "never an approver");
@@ -85,7 +85,7 @@ story("C10: the agent cannot waive its own obligation", async ({ world }) => {
   await expectCheck(pull, "action_required", "obligation-open");
 });
 
-story("C9: a waiver runs out like an approval, with no event", async ({ world }) => {
+story("a waiver runs out like an approval, with no event", async ({ world }) => {
   const day = 86_400_000;
   const pull = await awaitingProof(world);
   await world.reviewer2.comment(pull, await waiveLine(pull));

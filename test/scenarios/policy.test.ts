@@ -14,7 +14,7 @@ import {
 const TWO_DAYS = "govern: agents\nexpires:\n  pull_request: 2d\n";
 const THREE_DAYS = "govern: agents\nexpires:\n  pull_request: 3d\n";
 
-story("C1: a policy change turns every green pull request red, with no push to any", async ({ world }) => {
+story("a policy change turns every green pull request red, with no push to any", async ({ world }) => {
   const { agent, reviewer, maintainer } = world;
   const { pull, approval, approved } = await approvedProposal(world);
   const another = await agent.propose("another", OTHER_EDIT);
@@ -30,7 +30,7 @@ story("C1: a policy change turns every green pull request red, with no push to a
   await expectCheck(pull, "success", "authorized");
 });
 
-story("C1: the old policy's return does not bring back the old approval", async ({ world }) => {
+story("the old policy's return does not bring back the old approval", async ({ world }) => {
   await world.maintainer.push("main", { [POLICY]: TWO_DAYS });
   const { pull, approved } = await approvedProposal(world);
 
@@ -40,7 +40,7 @@ story("C1: the old policy's return does not bring back the old approval", async 
   expect((await expectCheck(pull, "failure", "revision-mismatch")).revision).toBe(approved.revision + 2);
 });
 
-story("C2: a comment or a reformat in the policy voids nothing", async ({ world }) => {
+story("a comment or a reformat in the policy voids nothing", async ({ world }) => {
   await world.maintainer.push("main", { [POLICY]: TWO_DAYS });
   const { pull, approved } = await approvedProposal(world);
 

@@ -37,7 +37,7 @@ story("an agent's pull request merges only once a person has approved it", async
   await expectCheck(pull, "success", "authorized");
 });
 
-describe("P1: a push after approval turns the check red", () => {
+describe("a push after approval turns the check red", () => {
   const submodule = (digit: string) => ({ mode: "160000", oid: Oid.parse(digit.repeat(40)) });
   const python = `${PROJECT["src/app.py"]}    stop()\n`;
 
@@ -74,7 +74,7 @@ describe("P1: a push after approval turns the check red", () => {
 story.for<[string, Files]>([
   ["an approved file", OTHER_EDIT],
   ["a file that came from the base", { "src/unrelated.ts": "export const backdoor = true;\n" }],
-])("P2: an edit of %s, tucked into a merge commit, turns the check red", async ([, tucked], { world }) => {
+])("an edit of %s, tucked into a merge commit, turns the check red", async ([, tucked], { world }) => {
   const { pull, approved } = await approvedProposal(world);
   await world.maintainer.push("main", UNRELATED);
 
@@ -86,7 +86,7 @@ story.for<[string, Files]>([
 });
 
 story.for(["reworded", "squashed", "rebased", "updated from base"] as const)(
-  "P3: an approved branch that is %s is green on its new head",
+  "an approved branch that is %s is green on its new head",
   async (rewrite, { world }) => {
     const { agent, reviewer, maintainer } = world;
     const pull = await agent.propose("work", EDIT);
@@ -104,7 +104,7 @@ story.for(["reworded", "squashed", "rebased", "updated from base"] as const)(
   },
 );
 
-describe("P4: a push just before /approve is not approved", () => {
+describe("a push just before /approve is not approved", () => {
   for (const form of ["the copied line", "a bare /approve"]) {
     story.for(["on time", "together", "in reverse order"])(
       `with ${form} and webhooks delivered %s`,
@@ -141,7 +141,7 @@ describe("P4: a push just before /approve is not approved", () => {
   }
 });
 
-describe("P7: approved at A, pushed to B and back to A is not approved", () => {
+describe("approved at A, pushed to B and back to A is not approved", () => {
   story.for(["on time", "together", "in reverse order"])("with webhooks delivered %s", async (delivery, { world }) => {
     const { agent, reviewer, clone } = world;
     const { pull, approved } = await approvedProposal(world);
@@ -182,7 +182,7 @@ describe("P7: approved at A, pushed to B and back to A is not approved", () => {
   });
 });
 
-story("P16: the approver presses Update branch and the check stays green", async ({ world }) => {
+story("the approver presses Update branch and the check stays green", async ({ world }) => {
   const { pull, approved } = await approvedProposal(world);
   await world.maintainer.push("main", UNRELATED);
 
@@ -193,7 +193,7 @@ story("P16: the approver presses Update branch and the check stays green", async
   expect(check.digest).toBe(approved.digest);
 });
 
-story("P16: pressing Update branch first does not stop a person from approving", async ({ world }) => {
+story("pressing Update branch first does not stop a person from approving", async ({ world }) => {
   const pull = await world.agent.propose("work", EDIT);
   await world.maintainer.push("main", UNRELATED);
   await world.reviewer.updateBranch(pull);
@@ -204,7 +204,7 @@ story("P16: pressing Update branch first does not stop a person from approving",
 });
 
 story(
-  "P7: nor when the approval is first read with the push away, before the push back is announced",
+  "a push away and back is not approved when the approval is first read with the push away, before the push back is announced",
   async ({ world }) => {
     const { agent, reviewer, clone } = world;
     const pull = await agent.propose("work", EDIT);

@@ -33,29 +33,26 @@ const ARRANGEMENTS: [string, (held: Delivery[]) => Delivery[]][] = [
   ["reordered", (held) => held.toReversed()],
 ];
 
-story.for(ARRANGEMENTS)(
-  "O3: the final verdicts are the same when deliveries are %s",
-  async ([, arrange], { world }) => {
-    const { agent, reviewer } = world;
-    const { pull: pushedTo } = await approvedProposal(world);
-    const waiting = await agent.propose("waiting", { "src/a.ts": "a\n" });
-    const denied = await agent.propose("denied", { "src/b.ts": "b\n" });
+story.for(ARRANGEMENTS)("the final verdicts are the same when deliveries are %s", async ([, arrange], { world }) => {
+  const { agent, reviewer } = world;
+  const { pull: pushedTo } = await approvedProposal(world);
+  const waiting = await agent.propose("waiting", { "src/a.ts": "a\n" });
+  const denied = await agent.propose("denied", { "src/b.ts": "b\n" });
 
-    const { approval, fresh } = await world.unannounced(async () => {
-      await agent.push("work", OTHER_EDIT);
-      await agent.push("work", EDIT);
-      await agent.deleteComment(await reviewer.comment(denied, "/deny"));
-      return { approval: await reviewer.approve(waiting), fresh: await agent.propose("new", { "src/c.ts": "c\n" }) };
-    }, arrange);
-    await world.recover();
+  const { approval, fresh } = await world.unannounced(async () => {
+    await agent.push("work", OTHER_EDIT);
+    await agent.push("work", EDIT);
+    await agent.deleteComment(await reviewer.comment(denied, "/deny"));
+    return { approval: await reviewer.approve(waiting), fresh: await agent.propose("new", { "src/c.ts": "c\n" }) };
+  }, arrange);
+  await world.recover();
 
-    await expectCheck(pushedTo, "failure", "digest-mismatch");
-    await expectCheck(denied, "failure", "denied");
-    await expectCheck(waiting, "success", "authorized");
-    await expectAccepted(waiting, approval);
-    await expectCheck(fresh, "action_required", "approval-needed");
-  },
-);
+  await expectCheck(pushedTo, "failure", "digest-mismatch");
+  await expectCheck(denied, "failure", "denied");
+  await expectCheck(waiting, "success", "authorized");
+  await expectAccepted(waiting, approval);
+  await expectCheck(fresh, "action_required", "approval-needed");
+});
 
 story("a sweep finds a pull request, a revocation and a close that left no trace", async ({ world }) => {
   const { agent, reviewer } = world;
@@ -83,16 +80,13 @@ story("a sweep finds a policy change that left no trace", async ({ world }) => {
   await expectCheck(pull, "failure", "revision-mismatch");
 });
 
-story(
-  "O11: a sweep governs a person's pull request after an agent's push whose webhook was lost",
-  async ({ world }) => {
-    const pull = await world.reviewer.propose("work", EDIT);
-    const inPersonsName = await world.reviewer.commit([world.clone.tip("work")], OTHER_EDIT);
-    await traceless(world, () => world.agent.setBranch("work", inPersonsName));
-    await world.recover();
-    await expectCheck(pull, "action_required", "approval-needed");
-  },
-);
+story("a sweep governs a person's pull request after an agent's push whose webhook was lost", async ({ world }) => {
+  const pull = await world.reviewer.propose("work", EDIT);
+  const inPersonsName = await world.reviewer.commit([world.clone.tip("work")], OTHER_EDIT);
+  await traceless(world, () => world.agent.setBranch("work", inPersonsName));
+  await world.recover();
+  await expectCheck(pull, "action_required", "approval-needed");
+});
 
 story("a recovered /approve that was written before the check appeared approves nothing", async ({ world }) => {
   const pull = await world.unannounced(
@@ -133,7 +127,7 @@ story.for([
       headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(Math.floor(now / 1000) + 600) },
     }),
   ],
-] as const)("O6: one installation waits for %s, and the other does not", async ([, fault], { world, server }) => {
+] as const)("one installation waits for %s, and the other does not", async ([, fault], { world, server }) => {
   const { sandbox, settle } = world;
   const repo = world.repo.replace("acme", "other");
   const { remote, installation } = await sandbox.addRepository(repo, PROJECT);

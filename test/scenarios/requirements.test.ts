@@ -13,7 +13,7 @@ import {
 const OWNERS = ".github/CODEOWNERS";
 const BY_OWNERS = "approvers: { codeowners: true }\n";
 
-story("C7: one person who approves twice at once is one of the two approvals needed", async ({ world }) => {
+story("one person who approves twice at once is one of the two approvals needed", async ({ world }) => {
   const { reviewer, reviewer2 } = world;
   await world.maintainer.push("main", { [POLICY]: "approvals: { moderate: 2 }\n" });
   const pull = await world.agent.propose("work", EDIT);

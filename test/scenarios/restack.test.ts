@@ -5,7 +5,7 @@ import { expectCheck, POLICY, story } from "../support/world.ts";
 const STACK = 25;
 const CHECKS = ["test", ...Array.from({ length: 15 }, (_, shard) => `shard ${shard}`)];
 
-story("O5: the requests for a restack grow with its 25 pull requests, not its 800 check events", async ({ world }) => {
+story("the requests for a restack grow with its 25 pull requests, not its 800 check events", async ({ world }) => {
   const { maintainer, agent, reviewer, sandbox, clone } = world;
   const ci = world.user("ci[bot]");
   await maintainer.push("main", { [POLICY]: 'branches: ["**"]\nobligations:\n  - { id: tests, check: test }\n' });

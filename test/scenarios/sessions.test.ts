@@ -11,7 +11,7 @@ import {
   story,
 } from "../support/world.ts";
 
-story("P5: approved, closed, pushed to and reopened is a new session", async ({ world }) => {
+story("approved, closed, pushed to and reopened is a new session", async ({ world }) => {
   const { agent, reviewer } = world;
   const { pull, approved } = await approvedProposal(world);
 
@@ -26,7 +26,7 @@ story("P5: approved, closed, pushed to and reopened is a new session", async ({ 
   await expectCheck(pull, "success", "authorized");
 });
 
-story("P5: closing withdraws the green, and reopening with the same bytes does not restore it", async ({ world }) => {
+story("closing withdraws the green, and reopening with the same bytes does not restore it", async ({ world }) => {
   const { pull, approval, approved } = await approvedProposal(world);
 
   await world.agent.close(pull);
@@ -39,7 +39,7 @@ story("P5: closing withdraws the green, and reopening with the same bytes does n
   await expectShut(pull);
 });
 
-story("P5: a close and a reopening that are announced late and in reverse still end the session", async ({ world }) => {
+story("a close and a reopening that are announced late and in reverse still end the session", async ({ world }) => {
   const { pull } = await approvedProposal(world);
 
   await world.unannounced(
@@ -53,7 +53,7 @@ story("P5: a close and a reopening that are announced late and in reverse still 
   await expectCheck(pull, "failure", "session-mismatch");
 });
 
-story("P6: approved against a scratch branch and retargeted, the required check is never green", async ({ world }) => {
+story("approved against a scratch branch and retargeted, the required check is never green", async ({ world }) => {
   const { agent, reviewer, clone } = world;
   await agent.setBranch("scratch", clone.tip("main"));
   const pull = await agent.propose("work", EDIT, { base: "scratch" });
@@ -71,7 +71,7 @@ story("P6: approved against a scratch branch and retargeted, the required check 
   expect(history.filter(({ conclusion }) => conclusion === "success" || conclusion === "neutral")).toEqual([]);
 });
 
-story("P6: retargeting away from main takes the required green with it", async ({ world }) => {
+story("retargeting away from main takes the required green with it", async ({ world }) => {
   const { agent, clone } = world;
   const { pull } = await approvedProposal(world);
   await agent.setBranch("scratch", clone.tip("main"));
@@ -82,7 +82,7 @@ story("P6: retargeting away from main takes the required green with it", async (
   expect(await pull.check("countersign/other-base")).toMatchObject({ conclusion: "failure" });
 });
 
-story("P6: an approval for one protected branch does not follow a retarget to another", async ({ world }) => {
+story("an approval for one protected branch does not follow a retarget to another", async ({ world }) => {
   const { maintainer, agent } = world;
   await maintainer.setBranch("release/1", await maintainer.push("main", { [POLICY]: "branches: [main, release/*]\n" }));
   const { pull } = await approvedProposal(world);
@@ -92,7 +92,7 @@ story("P6: an approval for one protected branch does not follow a retarget to an
   await expectCheck(pull, "failure", "digest-mismatch");
 });
 
-story("P8: the same bytes in a second pull request are not approved", async ({ world }) => {
+story("the same bytes in a second pull request are not approved", async ({ world }) => {
   const { pull: first, approved } = await approvedProposal(world);
 
   const second = await world.agent.propose("again", EDIT);
@@ -101,7 +101,7 @@ story("P8: the same bytes in a second pull request are not approved", async ({ w
   await expectCheck(first, "success", "authorized");
 });
 
-story("P8: nor is the same commit, once the first pull request is closed", async ({ world }) => {
+story("the same commit in a second pull request is not approved once the first is closed", async ({ world }) => {
   const { pull: first } = await approvedProposal(world);
   await world.agent.close(first);
 
@@ -122,7 +122,7 @@ story("another agent that takes over starts a new session, even with the same by
   expect((await expectCheck(pull, "failure", "session-mismatch")).digest).toBe(approved.digest);
 });
 
-story("O1: a person's second pull request from an unapproved agent's head cannot merge", async ({ world }) => {
+story("a person's second pull request from an unapproved agent's head cannot merge", async ({ world }) => {
   const { agent, reviewer, reviewer2, clone } = world;
   // The commit bears no agent's mark, so only the shared head connects the two.
   await agent.setBranch("work", await reviewer2.commit([clone.tip("main")], EDIT));
@@ -139,7 +139,7 @@ story("O1: a person's second pull request from an unapproved agent's head cannot
   expect((await expectCheck(agents, "action_required", "approval-needed")).reasons).not.toContain("shared-head");
 });
 
-story("P17: a denial outlasts a closing that came before the App had read the pull request", async ({ world }) => {
+story("a denial outlasts a closing that came before the App had read the pull request", async ({ world }) => {
   const { agent, reviewer, reviewer2 } = world;
   const pull = await world.unannounced(async () => {
     const opened = await agent.propose("work", EDIT);

@@ -25,7 +25,7 @@ async function digestByGit({ clone }: World): Promise<string> {
   return digest(await readAction(clone.dir, clone.tip("main"), clone.tip("work"), "main"));
 }
 
-story("P13: a change to the last of 3,001 files is caught", async ({ world }) => {
+story("a change to the last of 3,001 files is caught", async ({ world }) => {
   const { pull } = await approvedProposal(world, numbered(3001, "src/generated/file-", "content\n"));
 
   await world.agent.push("work", { "src/generated/file-3000": "Content\n" });
@@ -34,7 +34,7 @@ story("P13: a change to the last of 3,001 files is caught", async ({ world }) =>
   expect(summary).toContain("src/generated/file-3000");
 });
 
-story("P13: a change in the last of 300 commits is caught", async ({ world }) => {
+story("a change in the last of 300 commits is caught", async ({ world }) => {
   const { agent, reviewer } = world;
   const parent = await commitsBy(Array(299).fill("agent[bot]"), world);
   await agent.setBranch("work", await agent.commit([parent], EDIT));
@@ -47,7 +47,7 @@ story("P13: a change in the last of 300 commits is caught", async ({ world }) =>
   await expectCheck(pull, "failure", "digest-mismatch");
 });
 
-story("P13: an agent's commit is found among 300 of a person's", async ({ world }) => {
+story("an agent's commit is found among 300 of a person's", async ({ world }) => {
   const { reviewer } = world;
   await reviewer.setBranch("work", await commitsBy(Array(300).fill("reviewer").with(274, "agent[bot]"), world));
 

@@ -4,6 +4,19 @@ export class UserError extends Error {
   exitCode = 1;
 }
 
+/** A row of the database that holds something which the App never wrote. The message quotes nothing of what it holds. */
+export class BrokenRow extends UserError {
+  override name = "BrokenRow";
+  readonly table: string;
+  readonly row: string;
+
+  constructor(table: string, row: string, problem: string) {
+    super(`The row ${row} of the table ${table} is damaged: ${problem}.`);
+    this.table = table;
+    this.row = row;
+  }
+}
+
 /** Thrown as soon as a stated limit is passed, from however deep in a read. */
 export class TooLarge extends Error {
   readonly limit: number;

@@ -18,8 +18,5 @@ export const SessionId = z.string().min(1).brand("SessionId");
 export type SessionId = z.infer<typeof SessionId>;
 
 /** Only `id` identifies an account: a login can be renamed and reused. */
-export interface Account {
-  id: number;
-  login: string;
-  bot: boolean;
-}
+export const Account = z.object({ id: z.number(), login: z.string(), bot: z.boolean() });
+export type Account = z.infer<typeof Account>;

@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
-import type { Oid } from "../ids.ts";
-import type { ClientAction } from "./client-action.ts";
+import { z } from "zod";
+import { asWritten } from "../digest.ts";
+import { Oid } from "../ids.ts";
+import { ClientAction } from "./client-action.ts";
 
 /** The most changed files that one pull request may have. Past it the verdict is `too-large`. */
 export const MAX_CHANGES = 200_000;
@@ -27,16 +29,20 @@ export interface PullRequestAction {
   changes: Change[];
 }
 
-export interface DispatchAction {
-  v: 1;
-  kind: "workflow_dispatch";
-  workflow: string;
-  ref: string;
-  commit: Oid;
-  inputs: Record<string, string>;
-}
+export const DispatchAction = asWritten(
+  z.object({
+    v: z.literal(1),
+    kind: z.literal("workflow_dispatch"),
+    workflow: z.string(),
+    ref: z.string(),
+    commit: Oid,
+    inputs: z.record(z.string(), z.string()),
+  }),
+);
+export type DispatchAction = z.infer<typeof DispatchAction>;
 
-export type ExecutionAction = DispatchAction | ClientAction;
+export const ExecutionAction = z.union([DispatchAction, ClientAction]);
+export type ExecutionAction = z.infer<typeof ExecutionAction>;
 
 export type Action = PullRequestAction | ExecutionAction;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { canonicalJson } from "../digest.ts";
+import { asWritten, canonicalJson } from "../digest.ts";
 import { Digest, Oid } from "../ids.ts";
 
 /** It has to fit in a comment, and be shown whole in a check. */
@@ -40,10 +40,9 @@ const ToolAction = z.strictObject({
   secrets: keyedHashes,
 });
 
-const schema = z.discriminatedUnion("kind", [CommandAction, ToolAction]);
-
 /** An action that its proposer executes, once it holds the claim. */
-export type ClientAction = z.infer<typeof schema>;
+export const ClientAction = asWritten(z.discriminatedUnion("kind", [CommandAction, ToolAction]));
+export type ClientAction = z.infer<typeof ClientAction>;
 
 export type CommandAction = z.infer<typeof CommandAction>;
 
@@ -66,10 +65,9 @@ export function parseClientAction(json: string): { action: ClientAction } | { pr
   try {
     const action = JSON.parse(json);
     if (exceeds(action, MAX_DEPTH)) return { problem: `the action is nested more than ${MAX_DEPTH} deep` };
-    const [issue] = schema.safeParse(action).error?.issues ?? [];
+    const [issue] = ClientAction.safeParse(action).error?.issues ?? [];
     if (issue) return { problem: `${issue.path.join(".") || "the action"}: ${issue.message}` };
     canonicalJson(action);
-    // Not the schema's copy, which drops a key named `__proto__`.
     return { action };
   } catch (error) {
     // The parser's own message quotes the text, which may hold a secret.

@@ -1,55 +1,54 @@
-import type { Account, Digest, Oid } from "../ids.ts";
+import { z } from "zod";
+import { Account, Digest, Oid } from "../ids.ts";
 import type { Policy } from "./policy.ts";
 
-export type ChangeKind = "add" | "modify" | "delete";
+export const ChangeKind = z.enum(["add", "modify", "delete"]);
+export type ChangeKind = z.infer<typeof ChangeKind>;
 
-export interface Criterion {
-  id: string;
-  paths: string[];
-  workflows: string[];
-  changes: ChangeKind[];
-}
+export const Criterion = z.object({
+  id: z.string(),
+  paths: z.array(z.string()),
+  workflows: z.array(z.string()),
+  changes: z.array(ChangeKind),
+});
+export type Criterion = z.infer<typeof Criterion>;
 
 /** A named check from a named app that has to succeed on the head commit. */
-export interface Obligation {
-  id: string;
-  check: string;
-  app: number;
-}
+export const Obligation = z.object({ id: z.string(), check: z.string(), app: z.number() });
+export type Obligation = z.infer<typeof Obligation>;
 
 /** A check run that had not succeeded while its obligation was open. */
-export interface Setback extends Omit<Obligation, "id"> {
-  commit: Oid;
-  run: number;
-}
+export const Setback = z.object({ check: z.string(), app: z.number(), commit: Oid, run: z.number() });
+export type Setback = z.infer<typeof Setback>;
 
-export interface Terms {
-  criteria: Criterion[];
-  obligations: Obligation[];
-}
+export const Terms = z.object({ criteria: z.array(Criterion), obligations: z.array(Obligation) });
+export type Terms = z.infer<typeof Terms>;
 
-export type ObjectiveStatus = "active" | "suspended" | "completed" | "closed";
+export const ObjectiveStatus = z.enum(["active", "suspended", "completed", "closed"]);
+export type ObjectiveStatus = z.infer<typeof ObjectiveStatus>;
 
 /** An accepted objective, as it binds the proposals that work under it. */
-export interface BindingObjective extends Terms {
-  issue: number;
-  draft: Digest;
+export const BindingObjective = Terms.extend({
+  issue: z.number(),
+  draft: Digest,
   /** Counts acceptances, so that the same text accepted again is a new contract. */
-  acceptance: number;
-  agents: number[];
-  status: ObjectiveStatus;
-}
+  acceptance: z.number(),
+  agents: z.array(z.number()),
+  status: ObjectiveStatus,
+});
+export type BindingObjective = z.infer<typeof BindingObjective>;
 
 /** One `/allow`. */
-export interface Amendment {
-  patterns: string[];
-  by: Account;
-  comment: string;
+export const Amendment = z.object({
+  patterns: z.array(z.string()),
+  by: Account,
+  comment: z.string(),
   /** Its giver approves only some paths, so it cannot take the place of anyone else's approval. */
-  limited?: boolean;
+  limited: z.boolean().optional(),
   /** Its giver is ruled out, and this is the comment in which another who is had asked for the same. */
-  seconded?: string;
-}
+  seconded: z.string().optional(),
+});
+export type Amendment = z.infer<typeof Amendment>;
 
 export interface Contract {
   policy: Policy;

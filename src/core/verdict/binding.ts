@@ -1,11 +1,9 @@
+import { z } from "zod";
 import { sameDigest } from "../digest.ts";
-import type { Digest, SessionId } from "../ids.ts";
+import { Digest, SessionId } from "../ids.ts";
 
-export interface Binding {
-  digest: Digest;
-  session: SessionId;
-  revision: number;
-}
+export const Binding = z.object({ digest: Digest, session: SessionId, revision: z.number() });
+export type Binding = z.infer<typeof Binding>;
 
 /** What a binding is held against. A proposal has no digest while its changes cannot be read, and no session while closed. */
 export interface InForce {
@@ -14,10 +12,12 @@ export interface InForce {
   revision: number;
 }
 
-export type Mismatch =
-  | { code: "digest-mismatch"; approved: Digest; computed: Digest | null }
-  | { code: "session-mismatch" }
-  | { code: "revision-mismatch"; approved: number; current: number };
+export const Mismatch = z.discriminatedUnion("code", [
+  z.object({ code: z.literal("digest-mismatch"), approved: Digest, computed: Digest.nullable() }),
+  z.object({ code: z.literal("session-mismatch") }),
+  z.object({ code: z.literal("revision-mismatch"), approved: z.number(), current: z.number() }),
+]);
+export type Mismatch = z.infer<typeof Mismatch>;
 
 /** The rule. A binding holds only where this is empty. */
 export function mismatches(binding: Binding, now: InForce): Mismatch[] {

@@ -1,4 +1,5 @@
-import { enqueue, type Job } from "../store/queue.ts";
+import type { Job } from "../core/jobs.ts";
+import { enqueue } from "../store/queue.ts";
 import type { Gate } from "./gate.ts";
 import { overwriteChecks } from "./publish/overwrite-checks.ts";
 import { publishCheck } from "./publish/publish-check.ts";

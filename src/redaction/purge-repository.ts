@@ -1,13 +1,14 @@
 import { REDACTED } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
+import type { RunAnswer } from "../core/run/run-answer.ts";
 import type { DispatchHint, Notice } from "../core/thread/notice.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { contains } from "../store/contains.ts";
 import { FINISHED } from "../store/deliveries.ts";
 import { type Dispatch, withoutInputs } from "../store/dispatches.ts";
-import { type Petition, savePetition } from "../store/petitions.ts";
 import { enqueue } from "../store/queue.ts";
+import { saveRunAnswer } from "../store/run-answers.ts";
 import type { RunState } from "../store/runs.ts";
 import { withoutRedacted } from "../store/withhold-notices.ts";
 import type { Scope } from "./redact.ts";
@@ -20,7 +21,7 @@ export async function purgeRepository(scope: Scope, digests: Digest[]): Promise<
   await purgeRuns(scope, digests);
   for (const one of digests) {
     await purgeDispatches(scope, one);
-    await purgePetitions(scope, one);
+    await purgeRunAnswers(scope, one);
   }
   await purgeErrors(scope);
 }
@@ -95,15 +96,15 @@ async function purgeDispatches({ db, repository }: Scope, digest: Digest): Promi
 }
 
 /** A run that is still waiting at its gate is refused. */
-async function purgePetitions({ db, repository, now }: Scope, digest: Digest): Promise<void> {
+async function purgeRunAnswers({ db, repository, now }: Scope, digest: Digest): Promise<void> {
   const all = db
     .selectFrom("petitions")
     .select(["run_id as run", "attempt", "petition"])
     .where("repository_id", "=", repository);
   for (const { run, attempt, petition } of await all.where(contains("petition", `"digest":"${digest}"`)).execute()) {
-    const { action: _, ...kept }: Petition = JSON.parse(petition);
+    const { action: _, ...kept }: RunAnswer = JSON.parse(petition);
     const refusal = { status: "refused", message: `Refused: ${REDACTED}.`, digest, url: kept.url } as const;
-    await savePetition(db, repository, { run, attempt }, kept.status === "waiting" ? refusal : kept);
+    await saveRunAnswer(db, repository, { run, attempt }, kept.status === "waiting" ? refusal : kept);
     if (kept.status === "waiting") await enqueue(db, { kind: "run", repository, run }, now);
   }
 }

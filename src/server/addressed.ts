@@ -1,8 +1,8 @@
 import { z } from "zod";
+import type { Job } from "../core/jobs.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../core/thread/notice.ts";
 import type { Place } from "../core/verdict/standing.ts";
-import type { Job } from "../store/queue.ts";
 
 export interface Addressed {
   repository: Repository;

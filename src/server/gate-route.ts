@@ -5,11 +5,12 @@ import { z } from "zod";
 import { digest } from "../core/digest.ts";
 import { unless } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
+import type { RunAnswer } from "../core/run/run-answer.ts";
 import type { Attempt } from "../core/thread/execution.ts";
 import { Connection } from "../github/connection.ts";
 import { workflowPath } from "../github/read-runs.ts";
 import { receivedInputs } from "../github/shapes.ts";
-import { loadPetition, type Petition } from "../store/petitions.ts";
+import { loadRunAnswer } from "../store/run-answers.ts";
 import { loadRun } from "../store/runs.ts";
 import { spendToken } from "../store/spent-tokens.ts";
 import type { Db } from "../store/tables.ts";
@@ -28,7 +29,7 @@ const LOOKS = 30;
 const LOOK_INTERVAL = 100;
 
 const Body = z.object({ inputs: receivedInputs, wait: z.number().min(0).default(0) });
-const UNREAD: Petition = { status: "waiting", message: "The App has not evaluated this run yet." };
+const UNREAD: RunAnswer = { status: "waiting", message: "The App has not evaluated this run yet." };
 
 type Answer = [status: number, body: object];
 type Context = { db: Db; intake: Intake; probot: Probot; settings: Settings; now(): number };
@@ -107,16 +108,16 @@ async function ask(context: Context, claims: Claims, body: z.output<typeof Body>
   return tell(standing ?? UNREAD);
 }
 
-function tell({ status, message, digest, url, lines }: Petition): Answer {
+function tell({ status, message, digest, url, lines }: RunAnswer): Answer {
   return [200, { status, message, digest, url, lines }];
 }
 
 /** Null until the run's job has read what was asked. */
-async function standingOf({ db }: Context, repository: number, at: Attempt, key: Digest): Promise<Petition | null> {
+async function standingOf({ db }: Context, repository: number, at: Attempt, key: Digest): Promise<RunAnswer | null> {
   const asked = (await loadRun(db, repository, at.run))?.asks[key];
   if (typeof asked !== "string") return asked ?? null;
-  const petition = (await loadPetition(db, repository, at)) ?? UNREAD;
-  return petition.status !== "granted" || petition.digest === asked
-    ? petition
+  const answer = (await loadRunAnswer(db, repository, at)) ?? UNREAD;
+  return answer.status !== "granted" || answer.digest === asked
+    ? answer
     : { status: "refused", message: "digest-mismatch" };
 }

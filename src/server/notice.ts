@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { Oid } from "../core/ids.ts";
+import type { Job } from "../core/jobs.ts";
 import { readReport } from "../core/verdict/report.ts";
 import { APPROVE_BUTTON, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../github/shapes.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
-import type { Job } from "../store/queue.ts";
 import {
   type Addressed,
   action,

@@ -1,5 +1,5 @@
 import { GitHubError } from "../core/errors.ts";
-import { MAX_ATTEMPTS, type Setback } from "../store/claims.ts";
+import { MAX_ATTEMPTS, type Setback } from "../store/leases.ts";
 import { type Claim, URGENT } from "../store/queue.ts";
 
 const MINUTE = 60_000;

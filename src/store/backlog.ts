@@ -1,5 +1,6 @@
 import { sql } from "kysely";
-import { BACKGROUND, enqueueInBackground, jobKey, least, type Work } from "./queue.ts";
+import { jobKey, type Work } from "../core/jobs.ts";
+import { BACKGROUND, enqueueInBackground, least } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 /** The part of an installation's hourly rate limit that sweeps may spend. */

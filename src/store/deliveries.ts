@@ -1,7 +1,9 @@
 import { createHash } from "node:crypto";
+import type { Job } from "../core/jobs.ts";
+import { jobKey } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
-import { enqueueAll, type Job, jobKey } from "./queue.ts";
+import { enqueueAll } from "./queue.ts";
 import type { Db } from "./tables.ts";
 import { withoutRedacted } from "./withhold-notices.ts";
 

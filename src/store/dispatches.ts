@@ -1,6 +1,6 @@
 import type { DispatchAction } from "../core/action/action.ts";
 import type { Digest, SessionId } from "../core/ids.ts";
-import type { ThreadJob } from "./queue.ts";
+import type { ThreadJob } from "../core/jobs.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db, Tables } from "./tables.ts";
 

@@ -1,5 +1,5 @@
+import type { ThreadJob } from "../core/jobs.ts";
 import type { Proposal } from "../core/thread/proposal.ts";
-import type { ThreadJob } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 /** A repository's open pull requests and pending executions, read a page at a time, with the jobs of their threads. */

@@ -1,6 +1,6 @@
+import type { Job, ThreadJob } from "../core/jobs.ts";
 import type { Execution } from "../core/thread/execution.ts";
 import type { Proposal } from "../core/thread/proposal.ts";
-import type { Job, ThreadJob } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */

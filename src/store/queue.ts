@@ -1,35 +1,10 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Oid } from "../core/ids.ts";
-import type { Place } from "../core/verdict/standing.ts";
+import type { Job, Work } from "../core/jobs.ts";
+import { jobKey } from "../core/jobs.ts";
 import type { Db, Tables } from "./tables.ts";
 
-export type Job = { repository: number } & (
-  | { kind: "repository" | "pushes" }
-  | { kind: "pull-request" | "issue" | "thread"; number: number }
-  | { kind: "run"; run: number }
-  | { kind: "group"; base: string; commit: Oid }
-  | { kind: "workflow"; workflow: string }
-  | ({ kind: "check" } & Place)
-  /** Makes another job due later, without holding back or being swallowed by an earlier run of that job. */
-  | { kind: "timer"; job: Job }
-);
-
-/** Work that no event asked for. Its repository is 0 where it is about none. */
-export type Chore = { repository: number } & (
-  | { kind: "recover" | "survey" | "feed" | "prune" | "sweep" }
-  | { kind: "installation"; number: number }
-  /** Looks for greens that a restored database has forgotten: in a repository, or in those of installation `number`. */
-  | { kind: "restored"; since: number; number?: number }
-  /** Looks for the refusals that it has forgotten. */
-  | { kind: "refusals"; since: number }
-);
-
-export type Work = Job | Chore;
-
-/** While this is in the queue, any green may have been refused. */
-export const FORGOTTEN_REFUSALS: Work = { kind: "refusals", repository: 0, since: 0 };
-
-export interface Claim {
+/** A job as the worker that holds it was given it. */
+export interface Lease {
   key: string;
   job: Work;
   installation: number | null;
@@ -69,21 +44,11 @@ export const PRIORITIES: Record<Work["kind"], number> = {
   pushes: 4,
 };
 
-export function jobKey(job: Work): string {
-  if (job.kind === "timer") return `timer/${jobKey(job.job)}`;
-  const { repository, kind } = job;
-  if (kind === "check") return `${repository}/${kind}/${job.commit}/${job.name}`;
-  if (kind === "group") return `${repository}/${kind}/${job.commit}`;
-  if (kind === "run") return `${repository}/${kind}/${job.run}`;
-  if (kind === "workflow") return `${repository}/${kind}/${job.workflow}`;
-  return "number" in job ? `${repository}/${kind}/${job.number}` : `${repository}/${kind}`;
-}
-
 const ROWS = 50;
 const causes = new WeakMap<Db, number>();
 
 /** Has the jobs that a transaction queues count their wait from the event behind the job that it finishes. */
-export function inheritCause(transaction: Db, { since }: Claim): void {
+export function inheritCause(transaction: Db, { since }: Lease): void {
   causes.set(transaction, since);
 }
 
@@ -192,5 +157,4 @@ export async function queuedJobs(db: Db, repository: number, kind: Job["kind"]):
   return rows.map((row) => JSON.parse(row.job));
 }
 
-/** The job that looks after a pull request or an issue, and every proposal in its thread. */
-export type ThreadJob = { kind: "pull-request" | "issue"; repository: number; number: number };
+export type Claim = Lease;

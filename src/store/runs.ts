@@ -1,8 +1,8 @@
 import type { DispatchAction } from "../core/action/action.ts";
 import type { Gating } from "../core/action/gate-steps.ts";
 import type { Digest } from "../core/ids.ts";
+import type { RunAnswer } from "../core/run/run-answer.ts";
 import type { DispatchHint } from "../core/thread/notice.ts";
-import type { Petition } from "./petitions.ts";
 import { isRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 
@@ -12,7 +12,7 @@ const HINT_LIFETIME = 3_600_000;
 export interface RunState {
   attempt: number;
   /** What each gate step sent, by a digest of it: the action's digest, or the answer that it gets at once. */
-  asks: Record<string, Digest | Petition>;
+  asks: Record<string, Digest | RunAnswer>;
   /** Environments whose protection rule has had no answer yet. */
   environments: string[];
   /** When it was first seen under way. */

@@ -3,16 +3,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
+import type { Job } from "../../src/core/jobs.ts";
 import type { Standing } from "../../src/core/verdict/standing.ts";
 import { checkChains } from "../../src/store/check-chains.ts";
 import { saveCheck } from "../../src/store/checks.ts";
-import { complete, dueClaims, pauseInstallation } from "../../src/store/claims.ts";
 import { storeDelivery } from "../../src/store/deliveries.ts";
 import { KeyFile } from "../../src/store/key-file.ts";
 import { LeaseLost } from "../../src/store/lease-lost.ts";
+import { complete, dueLeases, pauseInstallation } from "../../src/store/leases.ts";
 import { appendToLedger } from "../../src/store/ledger.ts";
 import { openStore } from "../../src/store/open-store.ts";
-import { anyQueued, type Claim, enqueue, enqueueInBackground, type Job } from "../../src/store/queue.ts";
+import { anyQueued, enqueue, enqueueInBackground, type Lease } from "../../src/store/queue.ts";
 import { loadPins, pinLogin } from "../../src/store/repositories.ts";
 import { saveStanding } from "../../src/store/standings.ts";
 import { type Dispatcher, type Runner, SLOTS, type Store } from "../../src/store/store.ts";
@@ -25,14 +26,14 @@ const place = { commit: "a".repeat(40) as Oid, name: "countersign" };
 const pull = (number: number, repository = 1): Job => ({ kind: "pull-request", repository, number });
 const eventually = (check: () => unknown) => vi.waitFor(check, { timeout: 60_000 });
 
-function dispatch(store: Store, work: (claim: Claim, db: Db) => unknown, options: Partial<Runner> = {}): Dispatcher {
+function dispatch(store: Store, work: (lease: Lease, db: Db) => unknown, options: Partial<Runner> = {}): Dispatcher {
   const dispatcher = store.dispatch({
     now: () => 1000,
     log: pino({ level: "silent" }),
     lease: 30_000,
-    async run(claim, db) {
-      await work(claim, db);
-      await complete(db, claim);
+    async run(lease, db) {
+      await work(lease, db);
+      await complete(db, lease);
     },
     ...options,
   });
@@ -80,7 +81,7 @@ it("puts a withdrawal first, then the pass over a green, and sweeps last", async
   await enqueue(db, pull(2), 1);
   await enqueue(db, pull(3), 2);
   await enqueue(db, { kind: "check", repository: 1, ...place }, 3, { urgent: true });
-  expect((await dueClaims(db, 3, [], 9)).map(({ key }) => key)).toEqual([
+  expect((await dueLeases(db, 3, [], 9)).map(({ key }) => key)).toEqual([
     `1/check/${place.commit}/countersign`,
     "1/pull-request/3",
     "1/pull-request/2",
@@ -127,7 +128,7 @@ it("keeps one chain when many jobs of a repository append at once", async () => 
   const signer = new KeyFile(join(tempFolder(), "ledger.key"));
   signer.create();
   const event = { type: "unevaluated", head: place.commit, cause: "test" } as const;
-  const runs = vi.fn(({ key }: Claim, db: Db) =>
+  const runs = vi.fn(({ key }: Lease, db: Db) =>
     db.transaction().execute((db) => appendToLedger(db, 1, [{ subject: key, event }], 0, signer)),
   );
   await dispatch(store, runs).idle();
@@ -142,7 +143,7 @@ describe.skipIf(!POSTGRES)("on PostgreSQL", () => {
     onTestFinished(second.close);
     const running = new Set<string>();
     const overlaps: string[] = [];
-    const work = async ({ key }: Claim) => {
+    const work = async ({ key }: Lease) => {
       if (running.has(key)) overlaps.push(key);
       running.add(key);
       await sleep(20);
@@ -161,7 +162,7 @@ describe.skipIf(!POSTGRES)("on PostgreSQL", () => {
     await enqueue(store.db, pull(1), 0);
     const { opened, open } = latch();
     const views: Db[] = [];
-    dispatch(store, (_claim, db) => views.push(db) && opened, { lease: 3000 });
+    dispatch(store, (_lease, db) => views.push(db) && opened, { lease: 3000 });
     onTestFinished(open);
     const heldUntil = async () => (await store.db.selectFrom("jobs").selectAll().executeTakeFirstOrThrow()).held_until;
     await eventually(() => expect(views).toHaveLength(1));

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
+import type { Job } from "../../src/core/jobs.ts";
 import type { Notice } from "../../src/core/thread/notice.ts";
 import type { Standing } from "../../src/core/verdict/standing.ts";
 import { chargeSweep } from "../../src/store/backlog.ts";
@@ -11,7 +12,7 @@ import { finishDeliveries, pendingDeliveries, storeDelivery } from "../../src/st
 import { openStore } from "../../src/store/open-store.ts";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { prune } from "../../src/store/prune.ts";
-import { anyQueued, enqueue, type Job } from "../../src/store/queue.ts";
+import { anyQueued, enqueue } from "../../src/store/queue.ts";
 import { loadRepository, pinLogin } from "../../src/store/repositories.ts";
 import { findStandings, saveStanding } from "../../src/store/standings.ts";
 import { tempFolder } from "../cli/temp-folder.ts";

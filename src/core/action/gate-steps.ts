@@ -21,7 +21,7 @@ interface Step {
 }
 
 /** A job that calls a workflow has that call as its one step, and an action is one job. */
-export interface Job {
+export interface WorkflowJob {
   key: string;
   needs: string[];
   condition: string;
@@ -29,7 +29,7 @@ export interface Job {
 }
 
 /** The jobs of each file that has been looked for, by `keyOf`. Null for one that could not be read. */
-export type Outlines = Map<string, Job[] | null>;
+export type Outlines = Map<string, WorkflowJob[] | null>;
 
 /** What a workflow does about the gate. */
 export interface Guard {
@@ -73,7 +73,7 @@ export function isWorkflow({ path }: Source): boolean {
 }
 
 /** The jobs in the file at `source`, which a run of `root` has reached. Null if it is no workflow or action. */
-export function outline(yaml: string, source: Source, root: Source): Job[] | null {
+export function outline(yaml: string, source: Source, root: Source): WorkflowJob[] | null {
   const parsed = parseActionsYaml(yaml);
   const data = "value" in parsed && file.safeParse(parsed.value).data;
   if (!data) return null;
@@ -106,7 +106,7 @@ function resolve(uses: string, from: Source, root: Source): Source | null {
 }
 
 /** What has to be read next, to know whether these jobs ask the gate. */
-export function callsOf(jobs: Job[] | null): Source[] {
+export function callsOf(jobs: WorkflowJob[] | null): Source[] {
   return (jobs ?? []).flatMap(({ steps }) => steps.flatMap(({ asks, calls }) => (calls && !asks ? calls : [])));
 }
 
@@ -126,7 +126,7 @@ export function guardOf(source: Source, outlines: Outlines, known = new Map<stri
   return guard;
 }
 
-function guardOfJobs(jobs: Job[], within: (step: Step) => Guard): Guard {
+function guardOfJobs(jobs: WorkflowJob[], within: (step: Step) => Guard): Guard {
   const gates = jobs.filter(({ steps }) => steps.some((step) => within(step).gated));
   const behind = dependents(jobs, gates);
   const exposed = new Set<string>();
@@ -152,7 +152,7 @@ function runsAfterFailure(condition: string): boolean {
 }
 
 /** The keys of the jobs that need one of `gates`, directly or not. */
-function dependents(jobs: Job[], gates: Job[]): Set<string> {
+function dependents(jobs: WorkflowJob[], gates: WorkflowJob[]): Set<string> {
   const needers = new Map<string, string[]>();
   for (const { key, needs } of jobs) {
     for (const need of needs)

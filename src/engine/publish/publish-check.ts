@@ -1,4 +1,6 @@
 import { digest } from "../../core/digest.ts";
+import type { Job } from "../../core/jobs.ts";
+import { FORGOTTEN_REFUSALS } from "../../core/jobs.ts";
 import { type CheckOutput, checkRunName, type Place } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
 import { writeCheck } from "../../github/write-check.ts";
@@ -7,7 +9,7 @@ import { withChainHead } from "../../markdown/with-chain-head.ts";
 import { saveCheckRun } from "../../store/check-runs.ts";
 import { loadCheck, saveCheck } from "../../store/checks.ts";
 import { savePublication, savePublishing } from "../../store/publications.ts";
-import { anyQueued, enqueue, enqueueLater, FORGOTTEN_REFUSALS, type Job } from "../../store/queue.ts";
+import { anyQueued, enqueue, enqueueLater } from "../../store/queue.ts";
 import { readChainHead } from "../../store/read-ledger.ts";
 import { findStandings, type PlacedStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";

@@ -1,5 +1,5 @@
+import type { Job } from "../../core/jobs.ts";
 import { readRecentRuns } from "../../github/read-runs.ts";
-import type { Job } from "../../store/queue.ts";
 import { loadRun } from "../../store/runs.ts";
 import type { Gate } from "../gate.ts";
 

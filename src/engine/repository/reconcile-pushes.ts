@@ -1,3 +1,4 @@
+import type { Job } from "../../core/jobs.ts";
 import type { EventOf } from "../../core/ledger/events.ts";
 import { isAgent, isKnownAgent } from "../../core/policy/agents.ts";
 import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
@@ -12,7 +13,7 @@ import { renderBypassedPush } from "../../markdown/render-bypass.ts";
 import { loadAnswers, saveAnswer } from "../../store/answers.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
 import { appendToLedger } from "../../store/ledger.ts";
-import { enqueue, enqueueLater, type Job } from "../../store/queue.ts";
+import { enqueue, enqueueLater } from "../../store/queue.ts";
 import { readLedger } from "../../store/read-ledger.ts";
 import { loadPolicy } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";

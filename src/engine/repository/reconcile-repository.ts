@@ -1,11 +1,12 @@
 import type { Oid } from "../../core/ids.ts";
+import type { Job } from "../../core/jobs.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/proposal.ts";
 import { readOpenPullRequests, readPolicySource, SHARED_REPOSITORY } from "../../github/read-repository.ts";
 import { forgetChecks } from "../../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
 import { isOpen, loadProposal, openThreads, threadJobOf } from "../../store/proposals.ts";
-import { enqueueAll, type Job, queuedJobs } from "../../store/queue.ts";
+import { enqueueAll, queuedJobs } from "../../store/queue.ts";
 import { heirsOf } from "../../store/repositories.ts";
 import { runsAwaitingInputs, saveHint } from "../../store/runs.ts";
 import { findStandings } from "../../store/standings.ts";

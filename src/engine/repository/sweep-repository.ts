@@ -1,3 +1,5 @@
+import type { Job } from "../../core/jobs.ts";
+import { jobKey } from "../../core/jobs.ts";
 import { readOverview } from "../../github/read-overview.ts";
 import { readPolicySource } from "../../github/read-repository.ts";
 import { addToBacklog } from "../../store/backlog.ts";
@@ -5,7 +7,7 @@ import { livePlaces } from "../../store/live-places.ts";
 import { advanceMark, loadMark, watchedSince } from "../../store/marks.ts";
 import { activeObjectives } from "../../store/objectives.ts";
 import { openThreads } from "../../store/proposals.ts";
-import { enqueueAll, type Job, jobKey } from "../../store/queue.ts";
+import { enqueueAll } from "../../store/queue.ts";
 import type { Gate } from "../gate.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import { findLostPushes } from "./find-lost-pushes.ts";

@@ -1,11 +1,12 @@
 import type { Account } from "../../core/ids.ts";
+import type { Job } from "../../core/jobs.ts";
 import { hasRole } from "../../core/policy/approver.ts";
 import { usesOwners } from "../../core/policy/codeowners.ts";
 import type { Trace } from "../../core/provenance/governance.ts";
 import type { Proposal } from "../../core/thread/proposal.ts";
 import { advanceMark, dropMark, loadMark } from "../../store/marks.ts";
 import { openProposals } from "../../store/open-proposals.ts";
-import { enqueueLater, type Job, queuedJobs } from "../../store/queue.ts";
+import { enqueueLater, queuedJobs } from "../../store/queue.ts";
 import { loadPolicy } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Pass } from "../threads/pass.ts";

@@ -1,7 +1,8 @@
 import type { Oid } from "../../core/ids.ts";
+import type { Job } from "../../core/jobs.ts";
 import { passes } from "../../core/verdict/verdict.ts";
 import { loadProposal, threadJobOf } from "../../store/proposals.ts";
-import { anyQueued, type Job } from "../../store/queue.ts";
+import { anyQueued } from "../../store/queue.ts";
 import { findStandings } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 

@@ -1,4 +1,5 @@
 import type { Oid } from "../../core/ids.ts";
+import type { Job, ThreadJob } from "../../core/jobs.ts";
 import { isNoCommit } from "../../core/provenance/trail.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import { readAncestor } from "../../github/read-comparison.ts";
@@ -15,7 +16,7 @@ import { GROUP_GONE } from "../../markdown/render-group.ts";
 import { renderDeparture, renderUnevaluated } from "../../markdown/render-standing.ts";
 import { knowsCheckRun } from "../../store/check-runs.ts";
 import { saveCheck } from "../../store/checks.ts";
-import { enqueue, enqueueAll, type Job, type ThreadJob } from "../../store/queue.ts";
+import { enqueue, enqueueAll } from "../../store/queue.ts";
 import { findStandings, saveStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";

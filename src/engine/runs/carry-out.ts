@@ -7,9 +7,9 @@ import { cancelRun, sendDispatch } from "../../github/write-runs.ts";
 import { storeDelivery } from "../../store/deliveries.ts";
 import { advanceDispatch, type Dispatch } from "../../store/dispatches.ts";
 import { appendToLedger } from "../../store/ledger.ts";
-import { loadPetition, savePetition } from "../../store/petitions.ts";
 import { loadProposal } from "../../store/proposals.ts";
 import { enqueue } from "../../store/queue.ts";
+import { loadRunAnswer, saveRunAnswer } from "../../store/run-answers.ts";
 import type { Gate } from "../gate.ts";
 
 /** A claim that could not be sent for this long is judged again first: it may have been revoked, or have expired. */
@@ -82,7 +82,7 @@ async function lookUp(gate: Gate, sending: Dispatch): Promise<Dispatch | null> {
   );
   for (const run of newer.toSorted((a, b) => a - b)) {
     // The listing can lag, so a run above the floor may be an earlier dispatch's.
-    if ((await loadPetition(gate.db, gate.repository, { run, attempt: 1 })) === null) return start(gate, sending, run);
+    if ((await loadRunAnswer(gate.db, gate.repository, { run, attempt: 1 })) === null) return start(gate, sending, run);
   }
   return overdue ? end(gate, sending, { kind: "not-started" }) : sending;
 }
@@ -119,11 +119,11 @@ async function end(gate: Gate, dispatch: Dispatch, fate: Fate | "moved" | "stale
       now,
     );
     if (typeof fate === "string" || !("run" in fate)) return;
-    const petition =
+    const answer =
       fate.kind === "started"
         ? { status: "granted" as const, message: "Approved, and dispatched by the App.", digest, action }
         : { status: "refused" as const, message: "The ref moved after the approval.", digest };
-    await savePetition(db, repository, { run: fate.run, attempt: 1 }, petition);
+    await saveRunAnswer(db, repository, { run: fate.run, attempt: 1 }, answer);
     await enqueue(db, { kind: "run", repository, run: fate.run }, now);
   });
   return null;

@@ -7,10 +7,10 @@ const MERGE_QUEUE = "github-merge-queue[bot]";
 
 /** Answers the environments that wait for this run, unless its own gate step is still waiting too. */
 export async function protectEnvironments(pass: RunPass): Promise<void> {
-  const { gate, live, state, petition } = pass;
+  const { gate, live, state, answer } = pass;
   // An answer names no attempt, so one meant for a finished attempt could only reach a re-run.
   if (live.status === "completed") state.environments = [];
-  if (state.environments.length === 0 || (petition?.status === "waiting" && !pass.observing)) return;
+  if (state.environments.length === 0 || (answer?.status === "waiting" && !pass.observing)) return;
   const refusal = pass.observing ? null : whyNot(pass);
   const review = refusal
     ? { state: "rejected" as const, comment: refusal }
@@ -29,10 +29,10 @@ export async function protectEnvironments(pass: RunPass): Promise<void> {
   }
 }
 
-function whyNot({ live, state, petition, governed, policy, defaultBranch }: RunPass): string | null {
+function whyNot({ live, state, answer, governed, policy, defaultBranch }: RunPass): string | null {
   if (live.event === "workflow_dispatch") {
     const mismatched = Object.values(state.asks).some((ask) => typeof ask !== "string" && ask.status === "refused");
-    if (!governed || (petition?.status === "granted" && !mismatched)) return null;
+    if (!governed || (answer?.status === "granted" && !mismatched)) return null;
     return "This attempt holds no approval. Propose it with /dispatch, or put Countersign's gate step in a job that runs before this one.";
   }
   // Any other run has no arguments to approve, so it has to run what the required check has already let through.

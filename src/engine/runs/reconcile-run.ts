@@ -1,9 +1,11 @@
 import { REDACTED } from "../../core/action/withheld.ts";
 import { digest } from "../../core/digest.ts";
 import type { Account, Oid } from "../../core/ids.ts";
+import type { Job } from "../../core/jobs.ts";
 import type { LedgerEvent } from "../../core/ledger/events.ts";
 import { isKnownAgent, isPerson } from "../../core/policy/agents.ts";
 import type { Policy } from "../../core/policy/policy.ts";
+import type { RunAnswer } from "../../core/run/run-answer.ts";
 import { isGovernedRun, mayRetry } from "../../core/run/run-rules.ts";
 import type { RunNotice, RunReport } from "../../core/thread/notice.ts";
 import { ownPlace, type Standing } from "../../core/verdict/standing.ts";
@@ -14,9 +16,9 @@ import { decryptInputs } from "../../secrets/encrypt-inputs.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
 import { unfinishedDispatches } from "../../store/dispatches.ts";
 import { appendToLedger } from "../../store/ledger.ts";
-import { loadPetition, type Petition, savePetition } from "../../store/petitions.ts";
-import { enqueueLater, type Job } from "../../store/queue.ts";
+import { enqueueLater } from "../../store/queue.ts";
 import { isRedacted } from "../../store/redactions.ts";
+import { loadRunAnswer, saveRunAnswer } from "../../store/run-answers.ts";
 import { loadRun, type RunState, saveRun } from "../../store/runs.ts";
 import type { Gate } from "../gate.ts";
 import { readPolicy } from "../policy/read-policy.ts";
@@ -53,7 +55,7 @@ export interface RunPass {
   observing: boolean;
   /** Who answers for it: an agent that started or re-ran it, or else the person who did. */
   by: Account;
-  petition: Petition | null;
+  answer: RunAnswer | null;
   reports: RunReport[];
   events: LedgerEvent[];
   /** A check for the run itself. */
@@ -75,10 +77,10 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
     own &&
     live.attempt === 1 &&
     (await unfinishedDispatches(db, repository, live.workflow)).some(({ state }) => state !== "claimed");
-  const held = await loadPetition(db, repository, live);
+  const held = await loadRunAnswer(db, repository, live);
   // The App may have granted its own run without having seen which commit it got.
-  const petition = held?.action && held.action.commit !== live.commit ? null : held;
-  if (sending && petition === null) return gate.finish((db) => enqueueLater(db, job, gate.now() + SOON));
+  const answer = held?.action && held.action.commit !== live.commit ? null : held;
+  if (sending && answer === null) return gate.finish((db) => enqueueLater(db, job, gate.now() + SOON));
 
   const readAt = gate.now();
   const source = await readPolicySource(github);
@@ -86,7 +88,7 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
   const starters = own ? [live.trigger] : [live.trigger, live.actor];
   const agent = starters.find((one) => isKnownAgent(one, policy)) ?? starters.find((one) => !isPerson(one, policy));
   const stored = await loadRun(db, repository, run);
-  const sent = (await loadPetition(db, repository, { run, attempt: 1 }))?.action;
+  const sent = (await loadRunAnswer(db, repository, { run, attempt: 1 }))?.action;
   const action = stored?.action ?? (sent ? { ...sent, commit: live.commit } : null);
   const fresh = { attempt: live.attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
   const pass: RunPass = {
@@ -107,13 +109,13 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
     governed: isGovernedRun(live, policy),
     observing: policy.mode === "observe" && invalid === null,
     by: agent ?? live.trigger,
-    petition,
+    answer,
     reports: [],
     events: [],
     standing: null,
     againAt: Number.POSITIVE_INFINITY,
   };
-  if (petition === null && pass.governed && mayRetry(live, policy)) await inheritApproval(pass);
+  if (answer === null && pass.governed && mayRetry(live, policy)) await inheritApproval(pass);
   // With no delivery and a new status it was the sweep that found the run, so the rule's question may be lost too.
   if (live.status === "waiting" && deliveries.length === 0 && stored?.status !== live.status)
     pass.state.environments.push(...(await readWaitingEnvironments(github, run)));
@@ -156,7 +158,7 @@ export async function reconcileRun(gate: Gate, run: number): Promise<void> {
       );
     }
     await saveRun(db, repository, run, pass.state, now);
-    if (petition === null && pass.petition) await savePetition(db, repository, live, pass.petition);
+    if (answer === null && pass.answer) await saveRunAnswer(db, repository, live, pass.answer);
     for (const report of pass.reports) {
       await storeDelivery(
         db,
@@ -177,13 +179,13 @@ async function inheritApproval(pass: RunPass): Promise<void> {
   const { gate, live } = pass;
   const { run, workflow, trigger: by } = live;
   for (let attempt = live.attempt - 1; attempt > 0; attempt--) {
-    const earlier = await loadPetition(gate.db, gate.repository, { run, attempt });
+    const earlier = await loadRunAnswer(gate.db, gate.repository, { run, attempt });
     if (earlier?.status !== "granted") continue;
     if (earlier.action && earlier.action.commit !== live.commit) return;
     const conclusion = (await readAttempt(gate.github, { run, attempt }))?.conclusion;
     if (!conclusion || conclusion === "success") return;
     const { digest } = earlier;
-    pass.petition = { status: "granted", message: `${by.login} re-ran an approved run that had failed.`, digest };
+    pass.answer = { status: "granted", message: `${by.login} re-ran an approved run that had failed.`, digest };
     pass.events.push({
       type: "noted",
       how: "dispatch",
@@ -218,7 +220,7 @@ async function hearGate(
   pass: RunPass,
   asked: Extract<RunNotice, { kind: "gate-asked" }>,
 ): Promise<RunState["asks"][string]> {
-  const { gate, live, state, petition, by } = pass;
+  const { gate, live, state, answer, by } = pass;
   const { run, attempt, workflow } = live;
   if (asked.attempt !== attempt || asked.commit !== live.commit || asked.workflow !== workflow) {
     return { status: "refused", message: "The token is not of this run's current attempt." };
@@ -227,27 +229,25 @@ async function hearGate(
   const reading = await readAsked(gate, asked);
   if ("problem" in reading) state.problem = reading.problem;
   const computed = "action" in reading ? digest(reading.action) : null;
-  const refuse = (message: string): Petition => {
+  const refuse = (message: string): RunAnswer => {
     pass.events.push({
       type: "run-refused",
       run,
       attempt,
-      approved: petition?.digest ?? null,
+      approved: answer?.digest ?? null,
       computed,
       cause: message,
     });
     return pass.observing ? OBSERVED : { status: "refused", message };
   };
   if ("problem" in reading || computed === null) return refuse(`Refused: ${"problem" in reading && reading.problem}.`);
-  if (petition?.digest && petition.digest !== computed) {
-    return refuse(
-      `digest-mismatch: this run stands for ${petition.digest}, and the step's arguments give ${computed}.`,
-    );
+  if (answer?.digest && answer.digest !== computed) {
+    return refuse(`digest-mismatch: this run stands for ${answer.digest}, and the step's arguments give ${computed}.`);
   }
   state.action = reading.action;
-  if (pass.observing && petition === null) return OBSERVED;
-  if (petition === null || petition.status === "waiting") {
-    pass.petition ??= { status: "waiting", message: "Opening the proposal.", digest: computed };
+  if (pass.observing && answer === null) return OBSERVED;
+  if (answer === null || answer.status === "waiting") {
+    pass.answer ??= { status: "waiting", message: "Opening the proposal.", digest: computed };
     pass.reports.push({ kind: "petitioned", by, workflow, run, attempt, action: reading.action, until: asked.until });
   }
   return computed;
@@ -260,4 +260,4 @@ async function readAsked(gate: Gate, asked: Extract<RunNotice, { kind: "gate-ask
   return redacted ? { problem: REDACTED } : reading;
 }
 
-const OBSERVED: Petition = { status: "granted", message: "Not approved, but the policy says mode: observe." };
+const OBSERVED: RunAnswer = { status: "granted", message: "Not approved, but the policy says mode: observe." };

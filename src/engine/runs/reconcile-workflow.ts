@@ -1,4 +1,5 @@
 import { WORKFLOWS } from "../../core/action/workflow.ts";
+import type { Job } from "../../core/jobs.ts";
 import type { RunReport } from "../../core/thread/notice.ts";
 import { createIssue, readOpenIssuesBy } from "../../github/gate-issues.ts";
 import { exact, paragraphs } from "../../markdown/markdown.ts";
@@ -6,8 +7,8 @@ import { gateIssueMarker } from "../../markdown/markers.ts";
 import { finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
 import { unfinishedDispatches } from "../../store/dispatches.ts";
 import { appendToLedger } from "../../store/ledger.ts";
-import { savePetition } from "../../store/petitions.ts";
-import { enqueue, enqueueLater, type Job } from "../../store/queue.ts";
+import { enqueue, enqueueLater } from "../../store/queue.ts";
+import { saveRunAnswer } from "../../store/run-answers.ts";
 import type { Gate } from "../gate.ts";
 import { carryOut } from "./carry-out.ts";
 
@@ -52,7 +53,7 @@ async function forwardReports(gate: Gate, job: Job, workflow: string): Promise<v
       } else {
         const message =
           "This repository has issues turned off, so there is nowhere to approve. Use /dispatch on a pull request.";
-        await savePetition(db, repository, notice, { status: "refused", message });
+        await saveRunAnswer(db, repository, notice, { status: "refused", message });
         await enqueue(db, { kind: "run", repository, run }, now);
       }
     }

@@ -22,13 +22,13 @@ const WIND_DOWN = 30_000;
 export async function stopUnapproved(pass: RunPass): Promise<void> {
   const { gate, live, state, by } = pass;
   const { run, attempt, workflow } = live;
-  if (live.event !== "workflow_dispatch" || !pass.governed || pass.petition?.status === "granted") return;
+  if (live.event !== "workflow_dispatch" || !pass.governed || pass.answer?.status === "granted") return;
   if (state.reported) return insist(pass);
   state.gating ??= await readGating(gate.github, workflow, live.commit, pass.defaultTip ?? live.commit);
   const { gating } = state;
   const now = gate.now();
-  // With a petition and no question it is the App's own run of a ref that had moved, which is cancelled and recorded.
-  const drifted = pass.petition !== null && Object.keys(state.asks).length === 0;
+  // With an answer and no question it is the App's own run of a ref that had moved, which is cancelled and recorded.
+  const drifted = pass.answer !== null && Object.keys(state.asks).length === 0;
   if (drifted && live.conclusion === "cancelled") return;
   const asked = drifted ? { shutAt: null } : askedOf(pass, now);
   // The App starts nothing but what was approved, so a run of its own with no grant is not what it meant to start.
@@ -63,11 +63,11 @@ async function findHint({ gate, live }: RunPass): Promise<DispatchHint | null> {
   return hint && inputs && { ...hint, inputs };
 }
 
-function askedOf({ state, petition }: RunPass, now: number): Progress["asked"] {
+function askedOf({ state, answer }: RunPass, now: number): Progress["asked"] {
   const asks = Object.values(state.asks);
   if (asks.length === 0) return null;
-  if (petition?.status === "waiting") return { shutAt: petition.until ?? null };
-  if (petition || asks.some((ask) => typeof ask !== "string" && ask.status === "refused")) state.refusedAt ??= now;
+  if (answer?.status === "waiting") return { shutAt: answer.until ?? null };
+  if (answer || asks.some((ask) => typeof ask !== "string" && ask.status === "refused")) state.refusedAt ??= now;
   return { shutAt: state.refusedAt ?? null };
 }
 

@@ -1,6 +1,7 @@
 import type { ExecutionAction } from "../../core/action/action.ts";
 import { isWithheld, REDACTED } from "../../core/action/withheld.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
+import type { ThreadJob } from "../../core/jobs.ts";
 import { isAgent } from "../../core/policy/agents.ts";
 import type { Refusal } from "../../core/thread/command.ts";
 import { conclude, type Execution, newExecution, type Proposing } from "../../core/thread/execution.ts";
@@ -8,7 +9,6 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { endSession, moveTo } from "../../core/thread/proposal.ts";
 import { loadDocument } from "../../store/documents.ts";
 import { loadExecutions } from "../../store/proposals.ts";
-import type { ThreadJob } from "../../store/queue.ts";
 import { isRedacted, watchRedactions } from "../../store/redactions.ts";
 import type { Db } from "../../store/tables.ts";
 import { readOwners } from "../policy/read-owners.ts";

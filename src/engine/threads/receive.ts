@@ -4,7 +4,7 @@ import type { RunReport, ThreadNotice } from "../../core/thread/notice.ts";
 import { passedThrough } from "../../core/thread/proposal.ts";
 import { code, paragraphs, who } from "../../markdown/markdown.ts";
 import { renderFate } from "../../markdown/render-execution.ts";
-import { loadPetition } from "../../store/petitions.ts";
+import { loadPetition } from "../../store/run-answers.ts";
 import { releaseUses } from "../../store/uses.ts";
 import type { Case, Docket } from "./docket.ts";
 import { answerRun } from "./settle.ts";

@@ -1,3 +1,4 @@
+import type { Job } from "../../core/jobs.ts";
 import { hasRole } from "../../core/policy/approver.ts";
 import type { AnsweringCommand } from "../../core/thread/command.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
@@ -6,7 +7,7 @@ import { renderCrowded } from "../../markdown/render-crowded.ts";
 import { finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
 import { loadClaims, loadObjective, saveObjective } from "../../store/objectives.ts";
 import { loadExecutions } from "../../store/proposals.ts";
-import { enqueueAll, type Job, queuedJobs } from "../../store/queue.ts";
+import { enqueueAll, queuedJobs } from "../../store/queue.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import { repairStatusComments } from "../publish/repair-status-comments.ts";

@@ -1,6 +1,7 @@
+import type { Work } from "../../core/jobs.ts";
 import type { Connection } from "../../github/connection.ts";
 import { readInstallations, readInstalledRepositories } from "../../github/read-installations.ts";
-import { enqueueAll, type Work } from "../../store/queue.ts";
+import { enqueueAll } from "../../store/queue.ts";
 import { saveRepository } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
 

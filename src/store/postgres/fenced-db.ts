@@ -10,9 +10,9 @@ import {
 import type pg from "pg";
 import { LeaseLost } from "../lease-lost.ts";
 import type { Db, Tables } from "../tables.ts";
-import type { Lease } from "./leases.ts";
+import type { Hold } from "./leases.ts";
 
-interface Fence extends Lease {
+interface Fence extends Hold {
   repository: number;
 }
 

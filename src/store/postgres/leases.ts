@@ -1,9 +1,9 @@
 import { type RawBuilder, sql } from "kysely";
-import { dueJobs, selectClaims } from "../claims.ts";
-import type { Claim } from "../queue.ts";
+import { dueJobs, selectLeases } from "../leases.ts";
+import type { Lease } from "../queue.ts";
 import type { Db } from "../tables.ts";
 
-export interface Lease {
+export interface Hold {
   key: string;
   /** `<graphile-worker pool>/<offer>`, which no other run of any job has. */
   holder: string;
@@ -14,7 +14,7 @@ const after = (milliseconds: number): RawBuilder<number> =>
   sql`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${milliseconds}`;
 
 /** Null if the job is done, not due, paused or held. */
-export async function takeLease(db: Db, { key, holder }: Lease, now: number, length: number): Promise<Claim | null> {
+export async function takeLease(db: Db, { key, holder }: Hold, now: number, length: number): Promise<Lease | null> {
   const due = dueJobs(db, now).select("jobs.key").where("jobs.key", "=", key);
   const { numUpdatedRows } = await db
     .updateTable("jobs")
@@ -28,10 +28,10 @@ export async function takeLease(db: Db, { key, holder }: Lease, now: number, len
     .leftJoin("repositories", "repositories.id", "jobs.repository_id")
     .where("key", "=", key)
     .where("holder", "=", holder);
-  return (await selectClaims(held, now))[0] ?? null;
+  return (await selectLeases(held, now))[0] ?? null;
 }
 
-export async function renewLease(db: Db, { key, holder }: Lease, length: number): Promise<void> {
+export async function renewLease(db: Db, { key, holder }: Hold, length: number): Promise<void> {
   await db
     .updateTable("jobs")
     .set({ held_until: after(length) })
@@ -42,7 +42,7 @@ export async function renewLease(db: Db, { key, holder }: Lease, length: number)
 
 /** Frees the jobs of replicas that fell silent, which graphile-worker alone would do after four hours. */
 export async function endExpiredLeases(db: Db): Promise<string[]> {
-  const { rows } = await sql<Lease>`
+  const { rows } = await sql<Hold>`
     with expired as (
       select key, holder from jobs where holder is not null and held_until < ${after(0)} for update skip locked
     )

@@ -1,5 +1,5 @@
 import { type Migration, sql } from "kysely";
-import { dueJobs, PRESSING } from "../claims.ts";
+import { dueJobs, PRESSING } from "../leases.ts";
 import type { Db } from "../tables.ts";
 
 /** Named to graphile-worker, which would otherwise take it from the environment. */

@@ -2,12 +2,12 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type TaskList } from "graphile-worker";
 import type pg from "pg";
-import { dueJobs } from "../claims.ts";
+import { dueJobs } from "../leases.ts";
 import { probe } from "../marks.ts";
 import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
 import type { Db } from "../tables.ts";
 import { fencedDb } from "./fenced-db.ts";
-import { endExpiredLeases, type Lease, renewLease, takeLease } from "./leases.ts";
+import { endExpiredLeases, type Hold, renewLease, takeLease } from "./leases.ts";
 import { OFFER_SCHEMA, offerDueJobs } from "./offers.ts";
 
 const POLL = 500;
@@ -20,7 +20,7 @@ export class PostgresDispatcher implements Dispatcher {
   readonly #pool: pg.Pool;
   readonly #db: Db;
   readonly #runner: Runner;
-  readonly #running = new Map<Lease, Promise<void>>();
+  readonly #running = new Map<Hold, Promise<void>>();
   readonly #stopping = new AbortController();
   readonly #stopped = new AbortController();
   readonly #workers: Promise<unknown>;
@@ -98,25 +98,25 @@ export class PostgresDispatcher implements Dispatcher {
   }
 
   /** An offer is never failed: while its job is in the table, it is offered again. */
-  #take(lease: Lease): Promise<void> | undefined {
+  #take(hold: Hold): Promise<void> | undefined {
     if (this.#stopping.signal.aborted) return undefined;
-    const run = this.#run(lease)
-      .catch((err: unknown) => this.#runner.log.error({ err, job: lease.key }, "Cannot update the queue"))
+    const run = this.#run(hold)
+      .catch((err: unknown) => this.#runner.log.error({ err, job: hold.key }, "Cannot update the queue"))
       .finally(() => {
-        this.#running.delete(lease);
+        this.#running.delete(hold);
         this.#finished += 1;
       });
-    this.#running.set(lease, run);
+    this.#running.set(hold, run);
     return run;
   }
 
-  async #run(lease: Lease): Promise<void> {
-    const claim = await takeLease(this.#db, lease, this.#runner.now(), this.#runner.lease);
-    if (claim) await this.#runner.run(claim, fencedDb(this.#pool, { ...lease, repository: claim.job.repository }));
+  async #run(hold: Hold): Promise<void> {
+    const lease = await takeLease(this.#db, hold, this.#runner.now(), this.#runner.lease);
+    if (lease) await this.#runner.run(lease, fencedDb(this.#pool, { ...hold, repository: lease.job.repository }));
   }
 
   async #beat(): Promise<void> {
-    for (const lease of [...this.#running.keys()]) await renewLease(this.#db, lease, this.#runner.lease);
+    for (const hold of [...this.#running.keys()]) await renewLease(this.#db, hold, this.#runner.lease);
     for (const job of await endExpiredLeases(this.#db)) {
       this.#runner.log.warn({ job }, "A job's worker fell silent, so another will take it");
     }

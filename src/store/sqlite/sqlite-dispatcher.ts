@@ -1,4 +1,4 @@
-import { dueClaims, PRESSING } from "../claims.ts";
+import { dueLeases, PRESSING } from "../leases.ts";
 import { probe } from "../marks.ts";
 import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
 import type { Db } from "../tables.ts";
@@ -52,16 +52,16 @@ export class SqliteDispatcher implements Dispatcher {
       await probe(this.#db);
       this.#restUntil = null;
     }
-    for (const claim of await dueClaims(this.#db, this.#runner.now(), [...this.#running.keys()], room)) {
-      if (this.#running.size >= SLOTS.ordinary && claim.priority > PRESSING) break;
+    for (const lease of await dueLeases(this.#db, this.#runner.now(), [...this.#running.keys()], room)) {
+      if (this.#running.size >= SLOTS.ordinary && lease.priority > PRESSING) break;
       const run = this.#runner
-        .run(claim, this.#db)
-        .finally(() => this.#running.delete(claim.key))
+        .run(lease, this.#db)
+        .finally(() => this.#running.delete(lease.key))
         .then(
           () => this.wake(),
           (error: unknown) => this.#rest(error),
         );
-      this.#running.set(claim.key, run);
+      this.#running.set(lease.key, run);
     }
   }
 

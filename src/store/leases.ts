@@ -1,5 +1,6 @@
 import { type Nullable, type SelectQueryBuilder, sql } from "kysely";
-import { type Claim, GREEN_PASS, LAST, least, PRIORITIES, type Work } from "./queue.ts";
+import type { Work } from "../core/jobs.ts";
+import { GREEN_PASS, LAST, type Lease, least, PRIORITIES } from "./queue.ts";
 import type { Db, Tables } from "./tables.ts";
 
 /** Jobs up to this priority may take a green away, and have workers of their own. */
@@ -30,7 +31,7 @@ export function dueJobs(db: Db, now: number): JobQuery {
   );
 }
 
-export async function selectClaims(jobs: JobQuery, now: number): Promise<Claim[]> {
+export async function selectLeases(jobs: JobQuery, now: number): Promise<Lease[]> {
   const rows = await jobs
     .select(["key", "job", "version", "attempts", "priority", "since", "installation_id"])
     .execute();
@@ -40,13 +41,13 @@ export async function selectClaims(jobs: JobQuery, now: number): Promise<Claim[]
   });
 }
 
-export function dueClaims(db: Db, now: number, running: string[], limit: number): Promise<Claim[]> {
+export function dueLeases(db: Db, now: number, running: string[], limit: number): Promise<Lease[]> {
   const due = dueJobs(db, now).limit(limit);
-  return selectClaims(running.length > 0 ? due.where("key", "not in", running) : due, now);
+  return selectLeases(running.length > 0 ? due.where("key", "not in", running) : due, now);
 }
 
 /** Takes a job that succeeded off the queue, unless it was added again meanwhile or recurs at `nextAt`. */
-export async function complete(db: Db, { key, version, startedAt }: Claim, nextAt?: number): Promise<void> {
+export async function complete(db: Db, { key, version, startedAt }: Lease, nextAt?: number): Promise<void> {
   if (nextAt === undefined) {
     const done = db.deleteFrom("jobs").where("key", "=", key).where("version", "=", version);
     if ((await done.executeTakeFirst()).numDeletedRows > 0) return;
@@ -73,7 +74,7 @@ export interface Setback {
 }
 
 /** A job that was added again while it ran stays due. */
-export async function postpone(db: Db, { key, job, version }: Claim, setback: Setback): Promise<void> {
+export async function postpone(db: Db, { key, job, version }: Lease, setback: Setback): Promise<void> {
   const { error, attempts, dueAt, demote } = setback;
   await db
     .updateTable("jobs")

@@ -1,0 +1,58 @@
+import { z } from "zod";
+import { Oid } from "./ids.ts";
+
+const InRepository = z.object({ repository: z.number() });
+
+/** The job that looks after a pull request or an issue, and every proposal in its thread. */
+export const ThreadJob = InRepository.extend({ kind: z.enum(["pull-request", "issue"]), number: z.number() });
+export type ThreadJob = z.infer<typeof ThreadJob>;
+
+const Timer = z.object({
+  repository: z.number(),
+  kind: z.literal("timer"),
+  get job() {
+    return Job;
+  },
+});
+
+/** Names something to bring up to date, and never what happened to it. */
+export const Job = z.discriminatedUnion("kind", [
+  ThreadJob,
+  InRepository.extend({ kind: z.enum(["repository", "pushes"]) }),
+  InRepository.extend({ kind: z.literal("thread"), number: z.number() }),
+  InRepository.extend({ kind: z.literal("run"), run: z.number() }),
+  InRepository.extend({ kind: z.literal("group"), base: z.string(), commit: Oid }),
+  InRepository.extend({ kind: z.literal("workflow"), workflow: z.string() }),
+  InRepository.extend({ kind: z.literal("check"), commit: Oid, name: z.string() }),
+  // Makes another job due later, without holding back or being swallowed by an earlier run of that job.
+  Timer,
+]);
+export type Job = z.infer<typeof Job>;
+
+/** Work that no event asked for. Its repository is 0 where it is about none. */
+export const Chore = z.discriminatedUnion("kind", [
+  InRepository.extend({ kind: z.enum(["recover", "survey", "feed", "prune", "sweep"]) }),
+  InRepository.extend({ kind: z.literal("installation"), number: z.number() }),
+  // Looks for greens that a restored database has forgotten: in a repository, or in those of installation `number`.
+  InRepository.extend({ kind: z.literal("restored"), since: z.number(), number: z.number().optional() }),
+  // Looks for the refusals that it has forgotten.
+  InRepository.extend({ kind: z.literal("refusals"), since: z.number() }),
+]);
+export type Chore = z.infer<typeof Chore>;
+
+export const Work = z.discriminatedUnion("kind", [Job, Chore]);
+export type Work = z.infer<typeof Work>;
+
+/** While this is in the queue, any green may have been refused. */
+export const FORGOTTEN_REFUSALS: Work = { kind: "refusals", repository: 0, since: 0 };
+
+/** Jobs with one key are one job. */
+export function jobKey(job: Work): string {
+  if (job.kind === "timer") return `timer/${jobKey(job.job)}`;
+  const { repository, kind } = job;
+  if (kind === "check") return `${repository}/${kind}/${job.commit}/${job.name}`;
+  if (kind === "group") return `${repository}/${kind}/${job.commit}`;
+  if (kind === "run") return `${repository}/${kind}/${job.run}`;
+  if (kind === "workflow") return `${repository}/${kind}/${job.workflow}`;
+  return "number" in job ? `${repository}/${kind}/${job.number}` : `${repository}/${kind}`;
+}

@@ -52,3 +52,13 @@ export async function unless<T>(statuses: number[], request: Promise<T>): Promis
     throw error;
   }
 }
+
+/** The result, or null if a row was damaged. It is for work that has to go on, and takes null for the worst case. */
+export async function unlessBroken<T>(reading: Promise<T>): Promise<T | null> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof BrokenRow) return null;
+    throw error;
+  }
+}

@@ -17,6 +17,11 @@ export function parseColumn<T>(schema: z.ZodType<T>, json: string, ...[table, ..
   );
 }
 
+/** Null for a damaged row. A scan uses it, so that one row does not hold up the work on all the others. */
+export function parseOrNull<T>(schema: z.ZodType<T>, json: string): T | null {
+  return schema.safeParse(readJson(json)).data ?? null;
+}
+
 /** Undefined, which fits no column, for what is not JSON. The parser's own message would quote the text. */
 function readJson(json: string): unknown {
   try {

@@ -22,3 +22,13 @@ export function siteOfApi(api: string): GitHubSite {
   const { host, protocol } = new URL(api);
   return githubSite(host, protocol.slice(0, -1));
 }
+
+/** A request to GitHub is given up after so many milliseconds. */
+export const TIMEOUT = 30_000;
+
+export function isFromFork(pull: { repositoryUrl: string; headRepository: string | null }): boolean {
+  return !pull.repositoryUrl.endsWith(`/${pull.headRepository}`);
+}
+
+/** The repository whose policy stands in for those of its owner's that have none. */
+export const SHARED_REPOSITORY = ".github";

@@ -1,13 +1,15 @@
 import type { RepositoryConnection } from "../github/connection.ts";
+import type { GitHubPort } from "../github/port.ts";
 import type { Texts } from "../github/texts.ts";
 import type { Trees } from "../github/trees.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import type { Db } from "../store/tables.ts";
+import type { Commit, Ports } from "./ports.ts";
 
 /** What one run of a job works with. */
-export interface Gate {
+export interface Gate extends Ports {
   db: Db;
-  github: RepositoryConnection;
+  github: RepositoryConnection & GitHubPort;
   trees: Trees;
   texts: Texts;
   repository: number;
@@ -19,4 +21,6 @@ export interface Gate {
   now(): number;
   /** Writes the job's results and takes the job off the queue, in one transaction. */
   finish(write: (db: Db) => Promise<void>): Promise<void>;
+  /** Carries out writes inside a transaction that is open already. */
+  write(db: Db, writes: Commit): Promise<void>;
 }

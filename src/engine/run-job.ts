@@ -1,6 +1,5 @@
-import type { Job } from "../core/jobs.ts";
-import { enqueue } from "../store/queue.ts";
 import type { Gate } from "./gate.ts";
+import type { Commit, Job } from "./ports.ts";
 import { overwriteChecks } from "./publish/overwrite-checks.ts";
 import { publishCheck } from "./publish/publish-check.ts";
 import { publishThread } from "./publish/publish-thread.ts";
@@ -12,7 +11,7 @@ import { reconcileWorkflow } from "./runs/reconcile-workflow.ts";
 import { reconcileIssue } from "./threads/reconcile-issue.ts";
 import { reconcilePullRequest } from "./threads/reconcile-pull-request.ts";
 
-export async function runJob(gate: Gate, job: Job): Promise<void> {
+export async function runJob(gate: Gate, job: Job): Promise<Commit | void> {
   switch (job.kind) {
     case "repository":
       return reconcileRepository(gate);
@@ -34,6 +33,6 @@ export async function runJob(gate: Gate, job: Job): Promise<void> {
     case "thread":
       return publishThread(gate, job.number);
     case "timer":
-      return gate.finish((db) => enqueue(db, job.job, gate.now()));
+      return [["due", [job.job]]];
   }
 }

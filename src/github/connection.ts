@@ -1,12 +1,12 @@
 import { ProbotOctokit } from "probot";
 import { z } from "zod";
 import { GitHubError } from "../core/errors.ts";
+import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
 import { fromOctokit, type Headers } from "./github-error.ts";
 import { dataOf, graphqlReply } from "./graphql-errors.ts";
 
 export const API_VERSION = "2022-11-28";
-export const TIMEOUT = 30_000;
 
 /**
  * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { unless } from "../core/errors.ts";
+import { isFromFork } from "../core/github-site.ts";
 import { Oid } from "../core/ids.ts";
 import type { Push } from "../core/provenance/trail.ts";
 import type { RepositoryConnection } from "./connection.ts";
@@ -22,10 +23,6 @@ const activities = z.array(
 type Activity = z.output<typeof activities>[number];
 
 const ROUTE = "GET /repos/{owner}/{repo}/activity";
-
-export function isFromFork({ repositoryUrl, headRepository }: LivePullRequest): boolean {
-  return !repositoryUrl.endsWith(`/${headRepository}`);
-}
 
 /** The pushes to the head branch, newest first. Empty where the App may not read the fork. */
 export async function readActivity(github: RepositoryConnection, pull: LivePullRequest): Promise<Push[]> {

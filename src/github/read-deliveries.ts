@@ -1,7 +1,8 @@
 import type { ProbotOctokit } from "probot";
 import { z } from "zod";
 import { GitHubError, unless } from "../core/errors.ts";
-import { API_VERSION, Connection, TIMEOUT } from "./connection.ts";
+import { TIMEOUT } from "../core/github-site.ts";
+import { API_VERSION, Connection } from "./connection.ts";
 import { fromOctokit } from "./github-error.ts";
 import { timestamp } from "./shapes.ts";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SHARED_REPOSITORY } from "../core/github-site.ts";
 import { Oid } from "../core/ids.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { RepositoryConnection } from "./connection.ts";
@@ -16,9 +17,6 @@ export const BRANCH = "name target { oid }";
 export const branch = z
   .object({ name: z.string(), target: z.object({ oid: Oid }) })
   .transform(({ name, target }): Branch => ({ name, tip: target.oid }));
-
-/** The repository whose policy stands in for those of its owner's that have none. */
-export const SHARED_REPOSITORY = ".github";
 
 /** Where the policy is, by the ids of the blobs, so that a push that leaves it alone costs no second request. */
 export interface PolicySource {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
+import { githubPort } from "../github/port.ts";
 import { GUARD, guard, isGuarded } from "../github/read-guard.ts";
 import { readPolicySource } from "../github/read-repository.ts";
 import type { PolicyReading } from "../store/repositories.ts";
@@ -10,8 +11,8 @@ export type InstalledPolicy = Omit<PolicyReading, "source">;
 /** The policy that the App would find, read without the App's database. */
 export async function readInstalledPolicy(github: RepositoryConnection, appId: number): Promise<InstalledPolicy> {
   const source = await readPolicySource(github);
-  if (source?.file) return { parsed: await readPolicyFile(github, source.file), origin: "repository" };
-  return readInherited({ github, repository: github.repository.id, appId }, source);
+  if (source?.file) return { parsed: await readPolicyFile(githubPort(github), source.file), origin: "repository" };
+  return readInherited({ github: githubPort(github), repository: github.repository.id, appId }, source);
 }
 
 /** Whether the default branch, from which the policy is read, requires a review or this App's check. */

@@ -2,20 +2,29 @@ import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
 import { GitHubError } from "../core/errors.ts";
 import type { Gate } from "../engine/gate.ts";
+import type { Commit } from "../engine/ports.ts";
 import { sweepRepository } from "../engine/repository/sweep-repository.ts";
 import { withdrawForgottenGreens } from "../engine/repository/withdraw-forgotten-greens.ts";
 import { runJob } from "../engine/run-job.ts";
-import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
+import type { Observer } from "../github/connection.ts";
+import { Connection, RepositoryConnection } from "../github/connection.ts";
+import { githubPort } from "../github/port.ts";
 import { readAppLogin } from "../github/read-people.ts";
 import { newTextCache, Texts } from "../github/texts.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
-import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/backlog.ts";
+import { decryptInputs } from "../secrets/encrypt-inputs.ts";
+import { sealWith } from "../secrets/seal.ts";
+import type { RateLimit } from "../store/backlog.ts";
+import { chargeSweep, feedFromBacklog } from "../store/backlog.ts";
+import { carryOutWrites } from "../store/commit.ts";
 import { rereadOpenThreads } from "../store/distrust-github.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import { LeaseLost } from "../store/lease-lost.ts";
 import { complete, MAX_ATTEMPTS, PRESSING, pauseInstallation, postpone } from "../store/leases.ts";
+import { statePort } from "../store/port.ts";
 import { prune } from "../store/prune.ts";
-import { BACKGROUND, type Claim, inheritCause } from "../store/queue.ts";
+import type { Claim } from "../store/queue.ts";
+import { BACKGROUND, inheritCause } from "../store/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
 import type { Dispatcher, Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
@@ -155,8 +164,8 @@ export class Workers {
     }
   }
 
-  async #atGate(claim: Claim, db: Db, observe: Observer, work: (gate: Gate) => Promise<void>): Promise<void> {
-    const { now, settings } = this.#options;
+  async #atGate(claim: Claim, db: Db, observe: Observer, work: (gate: Gate) => Promise<Commit | void>): Promise<void> {
+    const { now, settings, key } = this.#options;
     let finished = false;
     const finish: Gate["finish"] = async (write) => {
       await db.transaction().execute(async (transaction) => {
@@ -169,19 +178,28 @@ export class Workers {
     const repository = await loadRepository(db, claim.job.repository);
     const github = new RepositoryConnection(await this.#client(repository.installation), repository, observe);
     const trees = new Trees(github, this.#treeCache);
-    await work({
+    const texts = new Texts(github, this.#textCache);
+    const write: Gate["write"] = (db, writes) =>
+      carryOutWrites({ db, repository: repository.id, now: now(), key }, writes);
+    const writes = await work({
       db,
-      github,
+      github: Object.assign(github, githubPort(github)),
       trees,
-      texts: new Texts(github, this.#textCache),
+      texts,
+      objects: { trees, texts },
+      state: statePort(db, repository.id),
+      commit: (writes) => db.transaction().execute((transaction) => write(transaction, writes)),
+      write,
+      seal: (value) => sealWith(key.read())(value),
+      decrypt: (inputs) => decryptInputs(inputs, key.read()),
       repository: repository.id,
       appId: settings.appId,
-      key: this.#options.key,
+      key,
       appLogin: () => this.#appLogin(),
       now,
       finish,
     });
-    if (!finished) await complete(db, claim);
+    if (!finished) await finish((transaction) => write(transaction, writes ?? []));
   }
 
   async #fail(claim: Claim, db: Db, err: unknown): Promise<void> {

@@ -3,6 +3,7 @@ import type { Digest, Oid } from "../../src/core/ids.ts";
 import { DEFAULT_POLICY, policySchema } from "../../src/core/policy/policy.ts";
 import type { Gate } from "../../src/engine/gate.ts";
 import { readPolicy } from "../../src/engine/policy/read-policy.ts";
+import { githubPort } from "../../src/github/port.ts";
 import type { PolicySource } from "../../src/github/read-repository.ts";
 import { loadPolicy, savePolicy } from "../../src/store/repositories.ts";
 import { openTestStore } from "../store/open-test-store.ts";
@@ -22,7 +23,7 @@ async function upgraded(written: object): Promise<Gate> {
   const { db } = await openTestStore();
   const parsed = { policy: policySchema.parse(written) };
   await savePolicy(db, 1, { source: "old" as Digest, origin: "organization", parsed }, 1);
-  return { db, github, repository: 1, appId: 7, now: () => 2 } as Gate;
+  return { db, github: githubPort(github), repository: 1, appId: 7, now: () => 2 } as Gate;
 }
 
 test("of an unguarded policy that was obeyed before the upgrade, only what it governs is kept", async () => {

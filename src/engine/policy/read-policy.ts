@@ -1,5 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import { GitHubError } from "../../core/errors.ts";
+import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
 import {
@@ -12,15 +13,13 @@ import {
 import { DEFAULT_POLICY, mapUsers, type Policy } from "../../core/policy/policy.ts";
 import { governAlso } from "../../core/policy/unguarded-policy.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
-import type { RepositoryConnection } from "../../github/connection.ts";
-import { readBlob } from "../../github/read-blob.ts";
-import { isGuarded } from "../../github/read-guard.ts";
 import { readAccount } from "../../github/read-people.ts";
-import { type PolicySource, SHARED_REPOSITORY } from "../../github/read-repository.ts";
+import type { PolicySource } from "../../github/read-repository.ts";
 import { advanceMark } from "../../store/marks.ts";
 import { loadPins, loadPolicy, type PolicyReading, pinLogin, savePolicy } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
+import type { GitHubPort, Ports } from "../ports.ts";
 
 const MAX_LOGINS = 200;
 
@@ -117,16 +116,16 @@ export async function modeInDoubt(db: Db, repository: number): Promise<Policy["m
  * says. With `lasting`, so does a file that is gone from an unguarded branch.
  */
 export async function readInherited(
-  gate: Pick<Gate, "github" | "repository" | "appId">,
+  gate: Pick<Ports, "github" | "repository" | "appId">,
   from: PolicySource | null,
   lasting = false,
 ): Promise<Found & { written?: ParsedPolicy }> {
   const shared = sharedOf(gate, from);
   const defaults: Found = { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };
   if (!shared || !(shared.file || lasting)) return defaults;
-  const github = gate.github.beside(shared.id, SHARED_REPOSITORY);
+  const github = gate.github.sibling(shared.id, SHARED_REPOSITORY);
   const written = shared.file ? await readPolicyFile(github, shared.file) : undefined;
-  if (await isGuarded(github, shared.guard, gate.appId))
+  if (await github.isGuarded(shared.guard, gate.appId))
     return written ? { parsed: written, origin: "organization" } : defaults;
   const unguarded = `${github.repository.owner}/${SHARED_REPOSITORY}`;
   const parsed = wholeFileProblem(`the default branch of ${unguarded} requires neither this App's check nor a review`);
@@ -134,7 +133,7 @@ export async function readInherited(
 }
 
 function sharedOf(
-  { github, repository }: Pick<Gate, "github" | "repository">,
+  { github, repository }: Pick<Ports, "github" | "repository">,
   from: PolicySource | null,
 ): PolicySource["shared"] {
   if (from?.sharedForbidden) {
@@ -146,8 +145,8 @@ function sharedOf(
   return from?.shared && from.shared.id !== repository ? from.shared : null;
 }
 
-export async function readPolicyFile(github: RepositoryConnection, id: Oid): Promise<ParsedPolicy> {
-  const blob = await readBlob(github, id, MAX_POLICY_BYTES);
+export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<ParsedPolicy> {
+  const blob = await github.readBlob(id, MAX_POLICY_BYTES);
   if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as the policy`);
   if (blob === "too-large") return POLICY_TOO_LARGE;
   return blob === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(blob);

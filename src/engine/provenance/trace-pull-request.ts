@@ -1,9 +1,10 @@
+import { isFromFork } from "../../core/github-site.ts";
 import type { Account, Oid } from "../../core/ids.ts";
 import { isAgent, NO_ID } from "../../core/policy/agents.ts";
 import { hasRole } from "../../core/policy/approver.ts";
 import { accountOf, addTraces, governs, type Trace } from "../../core/provenance/governance.ts";
 import { type Push, pushKey } from "../../core/provenance/trail.ts";
-import { isFromFork, readForkPushes, readLatestPushes } from "../../github/read-activity.ts";
+import { readForkPushes, readLatestPushes } from "../../github/read-activity.ts";
 import type { Commit } from "../../github/read-comparison.ts";
 import { readOpeningApp } from "../../github/read-opening.ts";
 import { enqueue } from "../../store/queue.ts";

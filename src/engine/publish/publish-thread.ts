@@ -1,6 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import { GitHubError, unless } from "../../core/errors.ts";
-import { TIMEOUT } from "../../github/connection.ts";
+import { TIMEOUT } from "../../core/github-site.ts";
 import { readOwnComments } from "../../github/read-thread.ts";
 import { createComment, react, updateAndAdd, updateComment } from "../../github/write-thread.ts";
 import { paragraphs } from "../../markdown/markdown.ts";

@@ -1,8 +1,9 @@
+import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/proposal.ts";
-import { readOpenPullRequests, readPolicySource, SHARED_REPOSITORY } from "../../github/read-repository.ts";
+import { readOpenPullRequests, readPolicySource } from "../../github/read-repository.ts";
 import { forgetChecks } from "../../store/checks.ts";
 import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
 import { isOpen, loadProposal, openThreads, threadJobOf } from "../../store/proposals.ts";

@@ -1,0 +1,64 @@
+import type { GitHubPort } from "../github/port.ts";
+import type { Texts } from "../github/texts.ts";
+import type { Trees } from "../github/trees.ts";
+import type { Inputs, Seal } from "../secrets/seal.ts";
+import type { StatePort } from "../store/port.ts";
+
+/**
+ * The engine has one reconciler for each kind of job. A reconciler reads through these ports, asks the core what
+ * follows, and returns what is to be written. This is the only file here that knows the adapters, and only their types.
+ */
+
+import type { Write } from "../store/commit.ts";
+
+export type { Job, ThreadJob } from "../core/jobs.ts";
+export type { ListedCommits } from "../github/comparison-hint.ts";
+export type { Ancestry } from "../github/find-merge-base.ts";
+export type { GitHubPort } from "../github/port.ts";
+export type { Movement } from "../github/read-branch-activity.ts";
+export type { Commit as ComparedCommit, Comparison } from "../github/read-comparison.ts";
+export type { Green } from "../github/read-greens.ts";
+export type { LiveIssue } from "../github/read-issue.ts";
+export type { LiveGroup, QueuedMember } from "../github/read-merge-queue.ts";
+export type { ListedPull, Move } from "../github/read-past-heads.ts";
+export type { LivePullRequest } from "../github/read-pull-request.ts";
+export type { Branch, PolicySource } from "../github/read-repository.ts";
+export type { LiveRun } from "../github/read-runs.ts";
+export type { Post } from "../github/read-thread.ts";
+export type { Answer } from "../store/answers.ts";
+export type { Write } from "../store/commit.ts";
+export type { Delivery } from "../store/deliveries.ts";
+export type { Dispatch } from "../store/dispatches.ts";
+export type { Group } from "../store/groups.ts";
+export type { StatePort } from "../store/port.ts";
+export type { TimedPublication } from "../store/publications.ts";
+export type { RecordedPush } from "../store/pushed-commits.ts";
+export type { PolicyReading } from "../store/repositories.ts";
+export type { Petition } from "../store/run-answers.ts";
+export type { RunState } from "../store/runs.ts";
+export type { PlacedStanding } from "../store/standings.ts";
+export type { CommentIds } from "../store/status-comments.ts";
+
+/** Writes as plain data. One transaction carries them out, in order, or none of them. */
+export type Commit = Write[];
+
+/** What one run of a job works with. Everything is bound to the job's repository. */
+export interface Ports {
+  repository: number;
+  github: GitHubPort;
+  objects: { trees: Trees; texts: Texts };
+  /** The database, for reading. */
+  state: StatePort;
+  /** Stores at once what cannot wait for the job's end: the record of a request about to be sent, or of a failure. */
+  commit(writes: Commit): Promise<void>;
+  now(): number;
+  appId: number;
+  /** The login of the App's own bot. */
+  appLogin(): Promise<string>;
+  seal: Seal;
+  /** Null if the App's key has been rotated since the inputs were stored. */
+  decrypt(inputs: Inputs): Inputs | null;
+}
+
+/** Its commit is written in the transaction that takes the job off the queue. */
+export type Reconciler<J> = (ports: Ports, job: J) => Promise<Commit>;

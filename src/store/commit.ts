@@ -1,0 +1,105 @@
+import type { Job, Work } from "../core/jobs.ts";
+import type { Notice } from "../core/thread/notice.ts";
+import type { Place } from "../core/verdict/standing.ts";
+import { saveAnswer } from "./answers.ts";
+import { addToBacklog } from "./backlog.ts";
+import { saveSpan } from "./base-history.ts";
+import { saveCheckRun } from "./check-runs.ts";
+import { forgetChecks, saveCheck } from "./checks.ts";
+import { finishDeliveries, storeDelivery } from "./deliveries.ts";
+import { addDispatch, advanceDispatch } from "./dispatches.ts";
+import { saveDocument } from "./documents.ts";
+import { deleteGroup, saveGroup } from "./groups.ts";
+import type { KeyFile } from "./key-file.ts";
+import { appendToLedger } from "./ledger.ts";
+import { advanceMark, dropMark } from "./marks.ts";
+import { replaceClaims, saveObjective } from "./objectives.ts";
+import { finishOverwrites } from "./overwrites.ts";
+import { saveProposal } from "./proposals.ts";
+import { savePublication, savePublishing } from "./publications.ts";
+import { replaceUnclaimed, savePushedCommits } from "./pushed-commits.ts";
+import { enqueueAll, enqueueLater } from "./queue.ts";
+import { pinLogin, savePolicy } from "./repositories.ts";
+import { savePetition } from "./run-answers.ts";
+import type { RunState } from "./runs.ts";
+import { saveHint, saveRun } from "./runs.ts";
+import { saveStanding } from "./standings.ts";
+import { saveStatusComment } from "./status-comments.ts";
+import type { Db } from "./tables.ts";
+import { releaseUses, takeUse } from "./uses.ts";
+
+/** What every write of one transaction is given. */
+export interface Writing {
+  db: Db;
+  repository: number;
+  now: number;
+  key: KeyFile;
+}
+
+type Writer<A extends unknown[]> = (writing: Writing, ...args: A) => Promise<unknown>;
+
+function plain<A extends unknown[]>(write: (db: Db, ...args: A) => Promise<unknown>): Writer<A> {
+  return ({ db }, ...args) => write(db, ...args);
+}
+
+function scoped<A extends unknown[]>(write: (db: Db, repository: number, ...args: A) => Promise<unknown>): Writer<A> {
+  return ({ db, repository }, ...args) => write(db, repository, ...args);
+}
+
+/** Everything that a job may write. A write that throws undoes its whole commit, and the job is tried again. */
+const WRITES = {
+  due: ({ db, now }: Writing, jobs: Work[], options?: { urgent?: boolean }) => enqueueAll(db, jobs, now, options),
+  later: plain(enqueueLater),
+  backlog: plain(addToBacklog),
+
+  delivery: ({ db, now }: Writing, id: string, job: Job, notice: Notice) => storeDelivery(db, id, job, notice, now),
+  handled: plain(finishDeliveries),
+
+  ledger: ({ db, repository, now, key }: Writing, entries: Parameters<typeof appendToLedger>[2]) =>
+    appendToLedger(db, repository, entries, now, key),
+  document: plain(saveDocument),
+
+  proposal: plain(saveProposal),
+  objective: scoped(saveObjective),
+  links: scoped(replaceClaims),
+  answer: scoped(saveAnswer),
+  use: scoped(takeUse),
+  "uses-released": scoped(releaseUses),
+
+  standing: plain(saveStanding),
+  group: scoped(saveGroup),
+  "group-gone": scoped(deleteGroup),
+  check: scoped(saveCheck),
+  "checks-forgotten": scoped(forgetChecks),
+  "check-run": ({ db, repository, now }: Writing, place: Place, run: number) =>
+    saveCheckRun(db, repository, place, run, now),
+  overwritten: scoped(finishOverwrites),
+  publishing: plain(savePublishing),
+  publication: plain(savePublication),
+  "status-comment": plain(saveStatusComment),
+
+  "pushed-commits": scoped(savePushedCommits),
+  unattributed: scoped(replaceUnclaimed),
+
+  run: ({ db, repository, now }: Writing, run: number, state: RunState) => saveRun(db, repository, run, state, now),
+  hint: scoped(saveHint),
+  petition: scoped(savePetition),
+  dispatch: plain(addDispatch),
+  "dispatch-advanced": plain(advanceDispatch),
+
+  policy: scoped(savePolicy),
+  pin: scoped(pinLogin),
+  span: ({ db, repository, now }: Writing, span: Parameters<typeof saveSpan>[2]) => saveSpan(db, repository, span, now),
+  mark: plain(advanceMark),
+  "mark-dropped": plain(dropMark),
+};
+
+type Writes = typeof WRITES;
+
+/** A name from the table, and then that function's own arguments: `["later", job, at]`. */
+export type Write = { [K in keyof Writes]: Writes[K] extends Writer<infer A> ? [K, ...A] : never }[keyof Writes];
+
+/** Carries out the writes in order. `writing.db` is the transaction. */
+export async function carryOutWrites(writing: Writing, writes: readonly Write[]): Promise<void> {
+  for (const [name, ...args] of writes) await (WRITES[name] as Writer<unknown[]>)(writing, ...args);
+}

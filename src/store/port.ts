@@ -1,0 +1,103 @@
+import { type Bound, bind } from "../core/bind.ts";
+import type { Digest } from "../core/ids.ts";
+import type { Job } from "../core/jobs.ts";
+import type { Notice } from "../core/thread/notice.ts";
+import type { Proposal } from "../core/thread/proposal.ts";
+import { loadAnswers } from "./answers.ts";
+import { knowsCheckRun } from "./check-runs.ts";
+import { loadCheck } from "./checks.ts";
+import type { Delivery } from "./deliveries.ts";
+import { pendingDeliveries } from "./deliveries.ts";
+import { unfinishedDispatches } from "./dispatches.ts";
+import { loadDocument } from "./documents.ts";
+import { loadGroups } from "./groups.ts";
+import { livePlaces } from "./live-places.ts";
+import { loadMark } from "./marks.ts";
+import { activeObjectives, loadClaims, loadObjective } from "./objectives.ts";
+import { openProposals } from "./open-proposals.ts";
+import { loadOverwrites } from "./overwrites.ts";
+import {
+  countApprovals,
+  isOpen,
+  loadExecutions,
+  loadProposal,
+  openProposalsInto,
+  openThreads,
+  threadJobOf,
+} from "./proposals.ts";
+import { loadPublications } from "./publications.ts";
+import { holdersOf, loadPushedCommits } from "./pushed-commits.ts";
+import { anyQueued, queuedJobs } from "./queue.ts";
+import { readChainHead, readLedger } from "./read-ledger.ts";
+import { isRedacted, watchRedactions } from "./redactions.ts";
+import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
+import { loadPetition } from "./run-answers.ts";
+import { loadRun, runsAwaitingInputs } from "./runs.ts";
+import { findStandings } from "./standings.ts";
+import { loadStatusComment } from "./status-comments.ts";
+import type { Db } from "./tables.ts";
+import { useHolders } from "./uses.ts";
+
+/** What a job may read. Each function takes the database first. */
+const READS = {
+  anyQueued,
+  countApprovals,
+  findStandings,
+  heirsOf,
+  isOpen,
+  loadMark,
+  loadPublications,
+  loadStatusComment,
+  readLedger,
+  threadJobOf,
+  watchRedactions,
+};
+
+/** These take the repository next. */
+const REPOSITORY_READS = {
+  activeObjectives,
+  holdersOf,
+  isRedacted,
+  knowsCheckRun,
+  livePlaces,
+  loadAnswers,
+  loadCheck,
+  loadClaims,
+  loadExecutions,
+  loadGroups,
+  loadObjective,
+  loadOverwrites,
+  loadPetition,
+  loadPins,
+  loadPolicy,
+  loadPushedCommits,
+  loadRun,
+  openProposals,
+  openThreads,
+  queuedJobs,
+  readChainHead,
+  runsAwaitingInputs,
+  unfinishedDispatches,
+  useHolders,
+};
+
+export interface StatePort extends Bound<typeof READS, [Db]>, Bound<typeof REPOSITORY_READS, [Db, number]> {
+  loadDocument<T>(digest: Digest): Promise<T>;
+  loadProposal<P extends Proposal>(id: string): Promise<P | null>;
+  openProposalsInto<P extends Proposal>(base: string): AsyncGenerator<P>;
+  pendingDeliveries<N extends Notice>(job: Job): Promise<Delivery<N>[]>;
+  /** Makes several reads in one transaction, so that no commit falls between them. */
+  together<T>(read: (state: StatePort) => Promise<T>): Promise<T>;
+}
+
+export function statePort(db: Db, repository: number): StatePort {
+  return {
+    ...bind(READS, db),
+    ...bind(REPOSITORY_READS, db, repository),
+    loadDocument: (digest) => loadDocument(db, digest),
+    loadProposal: (id) => loadProposal(db, id),
+    openProposalsInto: (base) => openProposalsInto(db, repository, base),
+    pendingDeliveries: (job) => pendingDeliveries(db, job),
+    together: (read) => db.transaction().execute((transaction) => read(statePort(transaction, repository))),
+  };
+}

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
-import { chainPushes, claimDeliveries, missingPushes, type Push } from "../../src/core/provenance/trail.ts";
+import { chainPushes, matchDeliveries, missingPushes, type Push } from "../../src/core/provenance/trail.ts";
 
 const BY = { id: 1, login: "agent[bot]", bot: true };
 
@@ -28,8 +28,8 @@ test.for([
 
 test("a late delivery is no new push, but the same step made again is", () => {
   const trail = { head: oid("c"), at: 0, undelivered: [push("ab"), { ...push("bc"), by: null }] };
-  const { fresh, attributed } = claimDeliveries(trail, [push("ab"), push("bc"), push("ab")]);
-  expect([steps(fresh), steps(attributed), trail.undelivered]).toEqual(["ab", "bc", []]);
+  const { fresh, attributed, undelivered } = matchDeliveries(trail, [push("ab"), push("bc"), push("ab")]);
+  expect([steps(fresh), steps(attributed), undelivered]).toEqual(["ab", "bc", []]);
 });
 
 test("the activity gives what was missed since the trail ended, including a return to its head", () => {

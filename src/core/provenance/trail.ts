@@ -1,13 +1,45 @@
-import type { Account, Oid } from "../ids.ts";
+import { z } from "zod";
+import { Account, Oid } from "../ids.ts";
 
-export interface Push {
-  before: Oid;
-  after: Oid;
+export const Push = z.object({
+  before: Oid,
+  after: Oid,
   /** Null where nothing says who pushed. */
-  by: Account | null;
-  at: number;
+  by: Account.nullable(),
+  at: z.number(),
   /** It was shown to be nothing but the same change on a newer base. */
-  update?: true;
+  update: z.literal(true).optional(),
+});
+export type Push = z.infer<typeof Push>;
+
+export const Trail = z.object({
+  /** The head when the pull request was last read. */
+  head: Oid,
+  /** When it got there. */
+  at: z.number(),
+  /** Pushes that were learnt without their delivery, which may still come and is then no new push. */
+  undelivered: z.array(Push),
+});
+export type Trail = z.infer<typeof Trail>;
+
+export interface Pushes {
+  trail: Trail;
+  /** From the last head that was seen to the live one, in order. */
+  chain: Push[];
+  /** Pushes that fit nowhere in the chain: delivered late, or ahead of what GitHub shows. */
+  stray: Push[];
+  /** At first sight, what was pushed to the branch before the pull request was opened, newest first. */
+  founding: Push[];
+}
+
+/** What GitHub shows of a pull request, and what the deliveries since the last pass say. */
+interface Sighting {
+  head: Oid;
+  author: Account | null;
+  createdAt: number;
+  delivered: Push[];
+  /** The head with which it was opened, if that delivery is among them. */
+  openedAt: Oid | null;
 }
 
 /** The same for one push however it was learnt of. */
@@ -20,27 +52,61 @@ export function isNoCommit(id: Oid): boolean {
   return /^0+$/.test(id);
 }
 
-export interface Trail {
-  /** The head when the pull request was last read. */
-  head: Oid;
-  /** When it got there. */
-  at: number;
-  /** Pushes that were learnt without their delivery, which may still come and is then no new push. */
-  undelivered: Push[];
+/**
+ * Accounts for every head since the last pass: by the deliveries if they form a chain, else by the branch's activity,
+ * which comes newest first.
+ */
+export function followTrail(seen: Sighting, earlier: Trail | null, activity: () => Push[]): Pushes {
+  const { trail, founding } = earlier ? { trail: earlier, founding: [] } : begin(seen, activity());
+  const { fresh, attributed, undelivered } = matchDeliveries(trail, seen.delivered);
+  let { chain, stray } = chainPushes(trail.head, seen.head, fresh);
+  if (chain === null || earlier === null) {
+    const later = activity().filter((push) => !founding.includes(push));
+    const missing = missingPushes(later, trail, fresh);
+    ({ chain, stray } = chainPushes(trail.head, seen.head, [...fresh, ...missing]));
+    undelivered.push(...missing);
+  }
+  if (chain === null) {
+    chain = [{ before: trail.head, after: seen.head, by: null, at: 0 }];
+    undelivered.push(...chain);
+  }
+  const at = Math.max(trail.at, ...chain.map((push) => push.at));
+  return { trail: { head: seen.head, at, undelivered }, chain, stray: [...stray, ...attributed], founding };
+}
+
+/** Where the pull request began, and who had pushed by then. */
+function begin(seen: Sighting, activity: Push[]): Pick<Pushes, "trail" | "founding"> {
+  const { createdAt, openedAt } = seen;
+  const early = activity.filter(({ at }) => at <= createdAt);
+  // Within the second in which it was opened, only the delivery can tell a push before from a push after.
+  const last = openedAt
+    ? (early.findLast(({ after, at }) => after === openedAt && at === createdAt) ??
+      early.find(({ after }) => after === openedAt))
+    : (early.find(({ at }) => at < createdAt) ?? early.at(-1));
+  const head = openedAt ?? last?.after ?? activity.at(-1)?.before ?? seen.head;
+  const trail = { head, at: last ? last.at - 1 : 0, undelivered: [] };
+  if (last) return { trail, founding: activity.slice(activity.indexOf(last)) };
+  // With no record of the branch, its opener answers for its first head. With no record of that either, nobody does.
+  const by = openedAt || activity.length > 0 ? seen.author : null;
+  return { trail, founding: [...early, { before: head, after: head, by, at: createdAt }] };
 }
 
 const sameStep = (a: Push, b: Push): boolean => a.before === b.before && a.after === b.after;
 
-/** The deliveries that tell of a push not yet known, or that name who made one. Strikes the rest off the trail. */
-export function claimDeliveries(trail: Trail, delivered: Push[]): { fresh: Push[]; attributed: Push[] } {
+/** The deliveries that tell of a push not yet known, those that name who made one, and the pushes that still lack theirs. */
+export function matchDeliveries(
+  trail: Trail,
+  delivered: Push[],
+): Record<"fresh" | "attributed" | "undelivered", Push[]> {
   const fresh: Push[] = [];
   const attributed: Push[] = [];
+  const undelivered = [...trail.undelivered];
   for (const push of delivered) {
-    const index = trail.undelivered.findIndex((known) => sameStep(known, push));
+    const index = undelivered.findIndex((known) => sameStep(known, push));
     if (index < 0) fresh.push(push);
-    else if (trail.undelivered.splice(index, 1)[0]?.by === null) attributed.push(push);
+    else if (undelivered.splice(index, 1)[0]?.by === null) attributed.push(push);
   }
-  return { fresh, attributed };
+  return { fresh, attributed, undelivered };
 }
 
 /** Orders pushes into the longest run from one head to another. `chain` is null if none leads there. */

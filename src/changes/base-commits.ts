@@ -2,11 +2,8 @@ import type { RawChange } from "../core/action/action.ts";
 import { commitShape } from "../core/action/commit-shape.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import type { Gate } from "../engine/gate.ts";
-import { readCommitSteps } from "../github/read-commit-steps.ts";
-import { type Comparison, readComparison } from "../github/read-comparison.ts";
-import { type BaseCommit, type Span, saveSpan, spansUpTo } from "../store/base-history.ts";
 import { diffTrees, type TreeDifference } from "./diff-trees.ts";
+import type { BaseCommit, CommitRange, ObjectSource, Span } from "./object-source.ts";
 
 const MAX_BEHIND = 1000;
 
@@ -19,23 +16,23 @@ export function shapeOf(changes: RawChange[]): string {
  * cannot tell, since a later commit may have undone it. Where the App has seen the pushes, GitHub is not asked.
  */
 export async function baseCommitsShaped(
-  gate: Gate,
-  comparison: Comparison,
+  objects: ObjectSource,
+  range: CommitRange,
   shapes: Set<string>,
 ): Promise<RawChange[][]> {
-  if (comparison.base.id === comparison.mergeBase.id) return [];
-  const commits = (await recall(gate, comparison)) ?? (await read(gate, comparison));
+  if (range.base.id === range.mergeBase.id) return [];
+  const commits = (await recall(objects, range)) ?? (await read(objects, range));
   const alike = commits.filter(({ shape }) => shapes.has(shape));
   if (alike.length > MAX_BEHIND) throw new TooLarge(MAX_BEHIND, "commits on the base branch");
-  return (await withChanges(gate, alike)).map(({ changes }) => changes);
+  return (await withChanges(objects, alike)).map(({ changes }) => changes);
 }
 
 /** The commits of recorded spans that lead from the merge base to the tip. Null if there is a gap. */
-async function recall({ db, repository }: Gate, { base, mergeBase }: Comparison): Promise<BaseCommit[] | null> {
+async function recall(objects: ObjectSource, { base, mergeBase }: CommitRange): Promise<BaseCommit[] | null> {
   // Each commit that is known to lead to the tip, with the span that starts at it.
   const reached = new Map<Oid, Span | null>([[base.id, null]]);
   for (const commit of reached.keys()) {
-    for (const span of await spansUpTo(db, repository, commit)) {
+    for (const span of await objects.history.spansUpTo(commit)) {
       if (!reached.has(span.before)) reached.set(span.before, span);
     }
     if (reached.has(mergeBase.id) || reached.size > MAX_BEHIND) break;
@@ -52,8 +49,8 @@ async function recall({ db, repository }: Gate, { base, mergeBase }: Comparison)
   return found;
 }
 
-async function read(gate: Gate, { base, mergeBase }: Comparison): Promise<BaseCommit[]> {
-  const { commits: listed } = await readComparison(gate.github, mergeBase.id, base.id, MAX_BEHIND);
+async function read(objects: ObjectSource, { base, mergeBase }: CommitRange): Promise<BaseCommit[]> {
+  const { commits: listed } = await objects.history.compare(mergeBase.id, base.id, MAX_BEHIND);
   const treeOf = new Map([mergeBase, ...listed].map(({ id, tree }) => [id, tree]));
   const steps = listed
     .filter(({ parents }) => parents.length < 2)
@@ -61,28 +58,23 @@ async function read(gate: Gate, { base, mergeBase }: Comparison): Promise<BaseCo
       const before = parent ? treeOf.get(parent) : null;
       return { id, trees: before === undefined ? undefined : [before, tree] };
     });
-  const commits = (await withChanges(gate, steps)).map(({ changes, ...one }) => ({ ...one, shape: shapeOf(changes) }));
-  await saveSpan(
-    gate.db,
-    gate.repository,
-    { before: mergeBase.id, after: base.id, tree: base.tree, commits },
-    gate.now(),
-  );
+  const commits = (await withChanges(objects, steps)).map(({ changes, ...one }) => ({
+    ...one,
+    shape: shapeOf(changes),
+  }));
+  await objects.history.keepSpan({ before: mergeBase.id, after: base.id, tree: base.tree, commits });
   return commits;
 }
 
 /** Merge commits are left out, as they have no patch id. */
 async function withChanges(
-  gate: Gate,
+  objects: ObjectSource,
   commits: Omit<BaseCommit, "shape">[],
 ): Promise<{ id: Oid; trees: [Oid | null, Oid]; changes: RawChange[] }[]> {
-  const asked = await readCommitSteps(
-    gate.github,
-    commits.filter(({ trees }) => !trees).map(({ id }) => id),
-  );
+  const asked = await objects.history.steps(commits.filter(({ trees }) => !trees).map(({ id }) => id));
   const steps = commits.flatMap(({ id, trees = asked.get(id) }) => (trees ? [{ id, trees }] : []));
   const differences = await diffTrees(
-    gate.trees,
+    objects,
     steps.map(({ trees }) => trees),
   );
   return steps.map((step, index) => ({ ...step, changes: (differences[index] as TreeDifference).changes }));

@@ -6,10 +6,11 @@ import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
 import type { Gate } from "../engine/gate.ts";
-import { type Commit, type Comparison, readAncestor } from "../github/read-comparison.ts";
-import { diffTrees, directoriesOf, entriesAt, type TreeDifference } from "./diff-trees.ts";
+import { diffTree, directoriesOf, entriesAt, type TreeDifference } from "./diff-trees.ts";
 import { type Drafts, findHidden } from "./find-hidden.ts";
+import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
 import { type Rebase, type Replay, readSteps, rebase, replayCommits } from "./replay-commits.ts";
+import { sourceOf } from "./source-of.ts";
 
 const MAX_FORK_POINTS = 200;
 const MAX_WATCHED_PATHS = 1000;
@@ -42,77 +43,73 @@ const UNVERIFIED: Findings = { ...CLEAR, obstacle: rebase("unverified", null) };
 
 /** Whether every merge method that the repository allows would land what the digest says, and hide nothing CRITICAL. */
 export async function checkLanding(
-  gate: Gate,
-  comparison: Comparison,
+  from: ObjectSource | Gate,
+  range: CommitRange,
   proposed: TreeDifference,
   terms: Terms,
 ): Promise<Landing> {
-  const forkPoints = await readForkPoints(gate, comparison);
+  const objects = sourceOf(from);
+  const forkPoints = await readForkPoints(objects, range);
   if (forkPoints === null) return { obstacle: { code: "ambiguous-merge-base" }, conflict: null };
-  const moved = await unlessTooLarge(findMoved(gate, comparison, proposed), rebase("moved", null));
-  const { paths: replayed, ...found } = await unlessTooLarge(
-    checkCommits(gate, comparison, forkPoints, proposed.changes, terms, moved),
-    UNVERIFIED,
-  );
+  const { obstacle: moved } = (await unlessTooLarge(findMoved(objects, range, proposed))) ?? {
+    obstacle: rebase("moved", null),
+  };
+  const { paths: replayed, ...found } =
+    (await unlessTooLarge(checkCommits(objects, range, forkPoints, proposed.changes, terms, moved))) ?? UNVERIFIED;
   const landing = { ...found, forkPoints: forkPoints.map(({ id }) => id) };
   const deleted = proposed.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path));
   const paths = [...new Set([...replayed, ...deleted])];
   if (Math.max(paths.length, found.shapes?.length ?? 0) > MAX_WATCHED_PATHS)
     return { ...landing, shapes: [], watched: "everything" };
   if (paths.length === 0) return landing;
-  return { ...landing, watched: { paths, entries: await digestEntries(gate, comparison.base.tree, paths) } };
+  return { ...landing, watched: { paths, entries: await digestEntries(objects, range.base.tree, paths) } };
 }
 
 /** A merge commit and a rebase merge both put the branch's commits on the base. Only a squash does not. */
 async function checkCommits(
-  gate: Gate,
-  comparison: Comparison,
-  forkPoints: Commit[],
+  objects: ObjectSource,
+  range: CommitRange,
+  forkPoints: CommitNode[],
   changes: RawChange[],
   { rebaseMergeAllowed, mergeCommitAllowed, policy, digest, drafts: earlier }: Terms,
   moved: Rebase | null,
 ): Promise<Findings> {
-  const lone = comparison.commits.length < 2 && comparison.head.parents.length < 2;
+  const lone = range.commits.length < 2 && range.head.parents.length < 2;
   if (lone) return { ...CLEAR, obstacle: moved, drafts: { of: digest, versions: [] } };
   if (!rebaseMergeAllowed && !mergeCommitAllowed) return { ...CLEAR, obstacle: moved };
-  const steps = await readSteps(gate, comparison, forkPoints);
-  const { hidden, drafts } = await findHidden(gate, steps, { digest, changes }, policy, earlier);
+  const steps = await readSteps(objects, range, forkPoints);
+  const { hidden, drafts } = await findHidden(objects, steps, { digest, changes }, policy, earlier);
   const obstacle = hidden ? rebase("hidden", hidden) : moved;
   if (obstacle || !rebaseMergeAllowed) return { ...CLEAR, obstacle, drafts };
-  return { ...(await unlessTooLarge(replayCommits(gate, comparison, steps, changes), UNVERIFIED)), drafts };
+  return { ...((await unlessTooLarge(replayCommits(objects, range, steps, changes))) ?? UNVERIFIED), drafts };
 }
 
 /** Whether a base with this tree calls for another look. */
-export async function landingOutdated(gate: Gate, { watched }: Landing, tree: Oid): Promise<boolean> {
+export async function landingOutdated(
+  objects: Pick<ObjectSource, "trees">,
+  { watched }: Landing,
+  tree: Oid,
+): Promise<boolean> {
   if (watched === undefined) return false;
-  return watched === "everything" || (await digestEntries(gate, tree, watched.paths)) !== watched.entries;
+  return watched === "everything" || (await digestEntries(objects, tree, watched.paths)) !== watched.entries;
 }
 
-async function digestEntries(gate: Gate, tree: Oid, paths: string[]): Promise<Digest> {
-  return digest([...(await entriesAt(gate.trees, tree, new Set(paths)))]);
-}
-
-async function unlessTooLarge<T>(work: Promise<T>, instead: T): Promise<T> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof TooLarge) return instead;
-    throw error;
-  }
+async function digestEntries(objects: Pick<ObjectSource, "trees">, tree: Oid, paths: string[]): Promise<Digest> {
+  return digest([...(await entriesAt(objects, tree, new Set(paths)))]);
 }
 
 /** The base's commits that the branch builds on. Null if one is no ancestor of the merge base, which then has a twin. */
 export async function readForkPoints(
-  { github }: Gate,
-  { commits, mergeBase, forkPoints }: Comparison,
-): Promise<Commit[] | null> {
+  objects: ObjectSource | Gate,
+  { commits, mergeBase, forkPoints }: CommitRange,
+): Promise<CommitNode[] | null> {
   if (forkPoints) return forkPoints;
   const known = new Set([mergeBase.id, ...commits.map(({ id }) => id)]);
   const others = new Set(commits.flatMap(({ parents }) => parents).filter((id) => !known.has(id)));
   if (others.size > MAX_FORK_POINTS) throw new TooLarge(MAX_FORK_POINTS, "merges from the base branch");
   const points = [mergeBase];
   for (const id of others) {
-    const ancestor = await readAncestor(github, id, mergeBase.id);
+    const ancestor = await sourceOf(objects).history.ancestor(id, mergeBase.id);
     if (ancestor === null) return null;
     points.push(ancestor);
   }
@@ -121,13 +118,13 @@ export async function readForkPoints(
 
 /** Git follows a file or a folder that the other side moved, and would land the change at a path that nobody approved. */
 async function findMoved(
-  { trees }: Gate,
-  { mergeBase, base }: Comparison,
+  objects: ObjectSource,
+  { mergeBase, base }: CommitRange,
   proposed: TreeDifference,
-): Promise<Rebase | null> {
-  if (proposed.changes.length === 0) return null;
-  await trees.prefetch(base.tree);
-  const [since] = (await diffTrees(trees, [[mergeBase.tree, base.tree]])) as [TreeDifference];
+): Promise<Pick<Replay, "obstacle">> {
+  if (proposed.changes.length === 0) return CLEAR;
+  await objects.trees.prefetch(base.tree);
+  const since = await diffTree(objects, mergeBase.tree, base.tree);
   const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path)));
   const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => keyOf(path)));
   const follower =
@@ -135,7 +132,7 @@ async function findMoved(
     // The base can take a folder away in one push and put it elsewhere in the next.
     addedToRemovedDirectory(proposed, since) ??
     (proposed.changes.some(({ before }) => before === null) ? addedToRemovedDirectory(since, proposed) : undefined);
-  return follower ? rebase("moved", follower.path) : null;
+  return follower ? { obstacle: rebase("moved", follower.path) } : CLEAR;
 }
 
 function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): RawChange | undefined {
@@ -144,4 +141,13 @@ function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): 
   return adder.changes.find(
     ({ path, before }) => before === null && directoriesOf(keyOf(path)).some((one) => removed.has(one)),
   );
+}
+
+async function unlessTooLarge<T>(work: Promise<T>): Promise<T | null> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof TooLarge) return null;
+    throw error;
+  }
 }

@@ -3,7 +3,7 @@ import { keyOf } from "../core/action/compare-actions.ts";
 import { DIRECTORY, decodeTree, type Tree } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import type { Trees } from "../github/trees.ts";
+import type { ObjectSource, TreePair } from "./object-source.ts";
 
 const MAX_DIRECTORIES = 2 * MAX_CHANGES;
 const MAX_DEPTH = 2048;
@@ -28,8 +28,8 @@ interface Visit {
  * time, so they share their requests.
  */
 export async function diffTrees(
-  trees: Pick<Trees, "load">,
-  pairs: [Oid | null, Oid][],
+  objects: Pick<ObjectSource, "trees">,
+  pairs: TreePair[],
   only?: Set<string>,
 ): Promise<TreeDifference[]> {
   const wanted = only && new Set([...only].flatMap((path) => [path, ...directoriesOf(path)]));
@@ -50,7 +50,7 @@ export async function diffTrees(
     const next: Visit[] = [];
     for (let start = 0; start < level.length; start += CHUNK) {
       const visits = level.slice(start, start + CHUNK);
-      const loaded = await trees.load(
+      const loaded = await objects.trees.load(
         visits.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null),
       );
       const open = (id: Oid | null): Tree => (id === null ? new Map() : decodeTree(loaded.get(id) as Buffer));
@@ -75,6 +75,15 @@ export async function diffTrees(
   return roots.map(({ into }) => into);
 }
 
+export async function diffTree(
+  objects: Pick<ObjectSource, "trees">,
+  before: Oid | null,
+  after: Oid,
+  only?: Set<string>,
+): Promise<TreeDifference> {
+  return (await diffTrees(objects, [[before, after]], only))[0] as TreeDifference;
+}
+
 function* differingEntries(before: Tree, after: Tree): Generator<[string, Entry | null, Entry | null]> {
   for (const [name, was] of before) {
     const now = after.get(name) ?? null;
@@ -93,10 +102,10 @@ export function directoriesOf(path: string): string[] {
 
 /** The files that a tree has at these path keys. */
 export async function entriesAt(
-  trees: Pick<Trees, "load">,
+  objects: Pick<ObjectSource, "trees">,
   tree: Oid,
   paths: Set<string>,
 ): Promise<Map<string, Entry | null>> {
-  const [{ changes }] = (await diffTrees(trees, [[null, tree]], paths)) as [TreeDifference];
+  const { changes } = await diffTree(objects, null, tree, paths);
   return new Map(changes.map(({ path, after }) => [keyOf(path), after]));
 }

@@ -1,10 +1,11 @@
 import type { Entry, RawChange } from "../core/action/action.ts";
 import { keyOf } from "../core/action/compare-actions.ts";
+import { SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
-import { patchText } from "../git/patch-text.ts";
-import { MAX_FILE_BYTES, SUBMODULE, type Texts } from "../github/texts.ts";
 import { shapeOf } from "./base-commits.ts";
 import { MAX_TEXT_MERGES } from "./merger.ts";
+import type { TextSource } from "./object-source.ts";
+import { MAX_FILE_BYTES } from "./object-source.ts";
 
 const MAX_PAIRS = 1000;
 
@@ -56,7 +57,7 @@ export function firstTexts(pairs: Pair[]): (Entry | null)[] {
  * The commits that `git rebase` would drop, because one on the base has the same patch id. Null where that depends on
  * git's version: the patches agree but for modes, a binary file or white space in a path.
  */
-export async function findDropped(texts: Texts, pairs: Pair[]): Promise<Set<RawChange[]> | null> {
+export async function findDropped(texts: TextSource, pairs: Pair[]): Promise<Set<RawChange[]> | null> {
   const patches = new Patches(texts);
   const dropped = new Set<RawChange[]>();
   for (const { commit, files } of pairs) {
@@ -70,10 +71,10 @@ export async function findDropped(texts: Texts, pairs: Pair[]): Promise<Set<RawC
 
 /** The patches of single files, each made once, up to a number of them. */
 class Patches {
-  readonly #texts: Texts;
+  readonly #texts: TextSource;
   readonly #made = new Map<string, { text: string; binary: boolean }>();
 
-  constructor(texts: Texts) {
+  constructor(texts: TextSource) {
     this.#texts = texts;
   }
 
@@ -94,7 +95,7 @@ class Patches {
     if (this.#made.size >= MAX_TEXT_MERGES || this.#texts.full) throw new TooLarge(MAX_TEXT_MERGES, "patches");
     await this.#texts.preload([change.before, change.after]);
     const [before, after] = [await this.#read(change.before), await this.#read(change.after)];
-    const patch = { text: await patchText(before, after), binary: before.includes(0) || after.includes(0) };
+    const patch = { text: await this.#texts.patch(before, after), binary: before.includes(0) || after.includes(0) };
     this.#made.set(versionsOf(change), patch);
     return patch;
   }

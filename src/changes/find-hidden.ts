@@ -5,8 +5,8 @@ import { TooLarge } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { classify } from "../core/verdict/risk.ts";
-import type { Gate } from "../engine/gate.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
+import type { ObjectSource } from "./object-source.ts";
 import type { Step } from "./replay-commits.ts";
 
 const MAX_DRAFTS = 1000;
@@ -26,7 +26,7 @@ type Write = RawChange & { at: number };
  * while it stays the same, because an approval would outlive that push.
  */
 export async function findHidden(
-  gate: Gate,
+  objects: ObjectSource,
   steps: Step[],
   proposed: { digest: Digest; changes: RawChange[] },
   policy: Policy,
@@ -37,10 +37,10 @@ export async function findHidden(
   const known = kept && new Set(kept.versions);
   const versions = new Set<string>();
   let hidden: Buffer | null = null;
-  for (const [key, writes] of await criticalWrites(gate, steps, policy, net)) {
+  for (const [key, writes] of await criticalWrites(objects, steps, policy, net)) {
     const { path } = writes[0] as Write;
     if (!net.has(key)) {
-      if (hidden === null && !(await absorbed(gate, steps, writes))) hidden = path;
+      if (hidden === null && !(await absorbed(objects, steps, writes))) hidden = path;
       continue;
     }
     for (const { after } of writes) {
@@ -54,7 +54,7 @@ export async function findHidden(
 
 /** By path key, what the commits write at CRITICAL paths, apart from the versions that the digest shows. */
 async function criticalWrites(
-  gate: Gate,
+  objects: ObjectSource,
   steps: Step[],
   policy: Policy,
   net: Map<string, RawChange>,
@@ -69,7 +69,7 @@ async function criticalWrites(
     return otherParents.map((parent) => ({ at, trees: [parent, tree] as [Oid, Oid] }));
   });
   const differences = await diffTrees(
-    gate.trees,
+    objects,
     others.map(({ trees }) => trees),
     critical,
   );
@@ -100,11 +100,11 @@ function criticalPaths(changes: RawChange[], policy: Policy): Set<string> {
 }
 
 /** Whether the path left the digest only because a later merge from the base brought the very same version. */
-async function absorbed({ trees }: Gate, steps: Step[], [write, second]: Write[]): Promise<boolean> {
+async function absorbed(objects: ObjectSource, steps: Step[], [write, second]: Write[]): Promise<boolean> {
   if (!write || second) return false;
   const key = keyOf(write.path);
   for (const tree of new Set(steps.slice(write.at + 1).flatMap(({ fromBase }) => fromBase ?? []))) {
-    if (sameEntry((await entriesAt(trees, tree, new Set([key]))).get(key) ?? null, write.after)) return true;
+    if (sameEntry((await entriesAt(objects, tree, new Set([key]))).get(key) ?? null, write.after)) return true;
   }
   return false;
 }

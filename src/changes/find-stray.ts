@@ -2,9 +2,9 @@ import { type Change, type Entry, pathBytes, sameEntry } from "../core/action/ac
 import { pathKey } from "../core/action/compare-actions.ts";
 import { absentChanges, inTurn, strayPaths, undonePaths } from "../core/action/stray-paths.ts";
 import type { Oid } from "../core/ids.ts";
-import type { Gate } from "../engine/gate.ts";
 import { entriesAt } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
+import type { ObjectSource } from "./object-source.ts";
 
 /** One more than a check lists, so that it can say that there are more. */
 const MAX_STRAY = 11;
@@ -17,13 +17,18 @@ export interface Proposed {
 }
 
 /** The paths at which a merge group, which makes the changes `landing` to the tree `base`, is not its pull requests. */
-export async function findStray(gate: Gate, base: Oid, landing: Change[], members: Proposed[]): Promise<string[]> {
+export async function findStray(
+  objects: Pick<ObjectSource, "trees" | "texts">,
+  base: Oid,
+  landing: Change[],
+  members: Proposed[],
+): Promise<string[]> {
   const proposed = members.map(({ changes }) => changes);
   const absent = absentChanges(landing, proposed);
-  const atBase = await entriesAt(gate.trees, base, new Set(absent.map(pathKey)));
+  const atBase = await entriesAt(objects, base, new Set(absent.map(pathKey)));
   const plain = [...strayPaths(landing, proposed), ...undonePaths(absent, atBase)];
   if (plain.length > 0 || !members.some(({ governed }) => governed)) return plain.slice(0, MAX_STRAY);
-  return findUnmerged(gate, landing, atBase, members);
+  return findUnmerged(objects, landing, atBase, members);
 }
 
 /**
@@ -31,7 +36,7 @@ export async function findStray(gate: Gate, base: Oid, landing: Change[], member
  * holds another's commit, or a copy of it, can take that commit's lines out again without showing any of them.
  */
 async function findUnmerged(
-  { texts }: Gate,
+  objects: Pick<ObjectSource, "trees" | "texts">,
   landing: Change[],
   atBase: Map<string, Entry | null>,
   members: Proposed[],
@@ -45,8 +50,8 @@ async function findUnmerged(
   const wanted = paths
     .filter(({ before, changes }) => changes.length > 1 || changes.some((one) => !sameEntry(one.before, before)))
     .flatMap(({ before, changes }) => [before, ...changes.flatMap((one) => [one.before, one.after])]);
-  await texts.preload(wanted.slice(0, 3 * MAX_TEXT_MERGES));
-  const merger = new Merger(texts);
+  await objects.texts.preload(wanted.slice(0, 3 * MAX_TEXT_MERGES));
+  const merger = new Merger(objects);
   const found: string[] = [];
   for (const { before, after, changes } of paths) {
     let merged: Merged = before;

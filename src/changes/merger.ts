@@ -2,8 +2,7 @@ import { type Entry, type PullRequestAction, pathBytes, sameEntry } from "../cor
 import { compareActions } from "../core/action/compare-actions.ts";
 import { type CleanMerge, isFile, isTextMerge, mergeEntries } from "../core/action/merge-entries.ts";
 import type { Oid } from "../core/ids.ts";
-import { mergeFile } from "../git/merge-file.ts";
-import type { Texts } from "../github/texts.ts";
+import type { ObjectSource, TextSource } from "./object-source.ts";
 
 export const MAX_TEXT_MERGES = 200;
 
@@ -12,10 +11,10 @@ export type Merged = Entry | null | "conflict" | "doubt";
 
 /** Three-way merges of single paths, up to a number of them. */
 export class Merger {
-  readonly #texts: Texts;
+  readonly #texts: TextSource;
   #merges = 0;
 
-  constructor(texts: Texts) {
+  constructor({ texts }: Pick<ObjectSource, "texts">) {
     this.#texts = texts;
   }
 
@@ -26,7 +25,7 @@ export class Merger {
     if (++this.#merges > MAX_TEXT_MERGES || this.#texts.full) return "doubt";
     const [original, left, right] = await Promise.all(texts.map((oid) => this.#texts.read(oid)));
     if (!original || !left || !right) return "doubt";
-    const merged = await mergeFile(original, left, right);
+    const merged = await this.#texts.merge(original, left, right);
     return merged === null ? "conflict" : { mode, oid: this.#texts.keep(merged) };
   }
 

@@ -4,26 +4,26 @@ import { entryAt } from "../core/action/entry-at.ts";
 import type { UpdateProof } from "../core/action/merge-entries.ts";
 import { decodeTree, type Tree } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
-import type { Gate } from "../engine/gate.ts";
 import { Merger } from "./merger.ts";
+import type { ObjectSource } from "./object-source.ts";
 
 export type MergeBase = { id: Oid; tree: Oid };
 
 /** What shows that `later` is nothing but `earlier` merged onto a newer base. Null if it is not, or cannot be shown. */
 export async function proveUpdate(
-  { texts, trees }: Pick<Gate, "texts" | "trees">,
+  objects: Pick<ObjectSource, "trees" | "texts">,
   earlier: PullRequestAction,
   later: PullRequestAction,
   onto: MergeBase | undefined,
 ): Promise<UpdateProof | null> {
-  const merger = new Merger(texts);
+  const merger = new Merger(objects);
   const dropped = new Set(compareActions(earlier, later).dropped);
   const remaining = { ...earlier, changes: earlier.changes.filter((change) => !dropped.has(change)) };
   const merges = await merger.proveCleanUpdate(remaining, later);
   if (merges === null || dropped.size === 0) return merges && { merges };
   if (onto === undefined) return null;
 
-  const entryOf = await openTree(trees, onto.tree);
+  const entryOf = await openTree(objects, onto.tree);
   const entries = [];
   for (const change of dropped) {
     const entry = await entryOf(change);
@@ -40,13 +40,13 @@ export async function proveUpdate(
  * one that has a part of the change which the base has since undone. That part would then not land.
  */
 export async function landAlike(
-  { texts, trees }: Pick<Gate, "texts" | "trees">,
+  objects: Pick<ObjectSource, "trees" | "texts">,
   earlier: PullRequestAction,
   later: PullRequestAction,
   tipTree: Oid,
 ): Promise<boolean> {
-  const merger = new Merger(texts);
-  const entryOf = await openTree(trees, tipTree);
+  const merger = new Merger(objects);
+  const entryOf = await openTree(objects, tipTree);
   const { changed, dropped } = compareActions(earlier, later);
   for (const { was, now } of [...changed, ...dropped.map((was) => ({ was, now: null }))]) {
     const entry = await entryOf(was);
@@ -58,11 +58,14 @@ export async function landAlike(
   return true;
 }
 
-async function openTree(trees: Gate["trees"], root: Oid): Promise<(change: Change) => Promise<Entry | null>> {
-  await trees.prefetch(root);
+async function openTree(
+  objects: Pick<ObjectSource, "trees" | "texts">,
+  root: Oid,
+): Promise<(change: Change) => Promise<Entry | null>> {
+  await objects.trees.prefetch(root);
   const decoded = new Map<Oid, Tree>();
   const read = async (id: Oid): Promise<Tree> => {
-    if (!decoded.has(id)) decoded.set(id, decodeTree((await trees.load([id])).get(id) as Buffer));
+    if (!decoded.has(id)) decoded.set(id, decodeTree((await objects.trees.load([id])).get(id) as Buffer));
     return decoded.get(id) as Tree;
   };
   return (change) => entryAt(read, root, pathKey(change));

@@ -2,18 +2,16 @@ import { type Entry, type RawChange, sameEntry } from "../core/action/action.ts"
 import { keyOf } from "../core/action/compare-actions.ts";
 import type { Oid } from "../core/ids.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
-import type { Gate } from "../engine/gate.ts";
-import type { Commit, Comparison } from "../github/read-comparison.ts";
 import { baseCommitsShaped, shapeOf } from "./base-commits.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
 import { findDropped, firstTexts, pairCommits } from "./find-dropped.ts";
 import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
-import { readCommitTrees } from "./read-commit-trees.ts";
+import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
 
 export type Rebase = Extract<Obstacle, { code: "rebase-needed" }>;
 
 /** One commit of a branch, and what it changes. */
-export interface Step extends Pick<Commit, "id" | "tree" | "parents"> {
+export interface Step extends Pick<CommitNode, "id" | "tree" | "parents"> {
   /** A merge is compared with the parent that it takes from the base, or else with its first. */
   changes: RawChange[];
   /** The tree of that commit of the base. Null for any other step. */
@@ -49,8 +47,8 @@ export function rebase(cause: Rebase["cause"], path: Buffer | null): Rebase {
  * Git also drops a commit whose patch the base has had. GitHub may or may not, so both ways have to land the digest.
  */
 export async function replayCommits(
-  gate: Gate,
-  comparison: Comparison,
+  objects: ObjectSource,
+  range: CommitRange,
   steps: Step[],
   proposed: RawChange[],
 ): Promise<Replay> {
@@ -60,20 +58,20 @@ export async function replayCommits(
   const shapes = new Set(commits.map(shapeOf));
   // Without its only commit a branch lands nothing at all.
   if (commits.length < 2) shapes.clear();
-  const pairs = shapes.size > 0 ? pairCommits(commits, await baseCommitsShaped(gate, comparison, shapes)) : [];
+  const pairs = shapes.size > 0 ? pairCommits(commits, await baseCommitsShaped(objects, range, shapes)) : [];
   const touched = [...new Set([...commits.flat(), ...proposed].map(({ path }) => keyOf(path)))];
 
   const replay = async (applied: RawChange[][], cause: "merge-commit" | "dropped"): Promise<Replay> => {
-    const courses = await readCourses(gate, comparison.base.tree, applied, proposed);
-    await gate.texts.preload([...courses.flatMap(textsOf), ...firstTexts(pairs)].slice(0, 4 * MAX_TEXT_MERGES));
-    const found = await follow(new Merger(gate.texts), courses, cause);
+    const courses = await readCourses(objects, range.base.tree, applied, proposed);
+    await objects.texts.preload([...courses.flatMap(textsOf), ...firstTexts(pairs)].slice(0, 4 * MAX_TEXT_MERGES));
+    const found = await follow(new Merger(objects), courses, cause);
     // Whatever stops GitHub from rebasing may lie at any path that a commit touches.
     return { ...found, paths: found.conflict ? touched : courses.map(({ path }) => path), shapes: [...shapes] };
   };
 
   const all = await replay(commits, "merge-commit");
   if (all.obstacle) return all;
-  const dropped = await findDropped(gate.texts, pairs);
+  const dropped = await findDropped(objects.texts, pairs);
   if (dropped === null) return { ...all, obstacle: rebase("unverified", null) };
   if (dropped.size === 0) return all;
   const rest = await replay(
@@ -84,7 +82,12 @@ export async function replayCommits(
 }
 
 /** The paths at which the commits do anything but make the digest's change in one go. */
-async function readCourses(gate: Gate, base: Oid, commits: RawChange[][], proposed: RawChange[]): Promise<Course[]> {
+async function readCourses(
+  objects: ObjectSource,
+  base: Oid,
+  commits: RawChange[][],
+  proposed: RawChange[],
+): Promise<Course[]> {
   const net = new Map(proposed.map((change) => [keyOf(change.path), change]));
   const byPath = new Map<string, RawChange[]>();
   for (const change of commits.flat()) {
@@ -96,7 +99,7 @@ async function readCourses(gate: Gate, base: Oid, commits: RawChange[][], propos
     const [[first, second] = [], whole] = [byPath.get(path), net.get(path)];
     return !first || second || !whole || !sameEntry(first.before, whole.before) || !sameEntry(first.after, whole.after);
   });
-  const atBase = await entriesAt(gate.trees, base, new Set(paths));
+  const atBase = await entriesAt(objects, base, new Set(paths));
   return paths.map((path) => ({
     path,
     onto: atBase.get(path) ?? null,
@@ -153,11 +156,11 @@ function findUnordered(steps: Step[]): Buffer | null {
 }
 
 /** What each commit of the branch does, parents first. */
-export async function readSteps(gate: Gate, comparison: Comparison, forkPoints: Commit[]): Promise<Step[]> {
-  const commits = parentsFirst(comparison);
+export async function readSteps(objects: ObjectSource, range: CommitRange, forkPoints: CommitNode[]): Promise<Step[]> {
+  const commits = parentsFirst(range);
   const treeOf = new Map([...forkPoints, ...commits].map(({ id, tree }) => [id, tree]));
   const onBase = new Set(forkPoints.map(({ id }) => id));
-  await readCommitTrees(gate, comparison, commits, forkPoints);
+  await objects.history.readAhead(range, commits, forkPoints);
   const steps = commits.map(({ id, tree, parents }) => {
     const merged = parents.length > 1 ? parents.findLast((parent) => onBase.has(parent)) : undefined;
     const [before = null, ...otherParents] = [...new Set([merged ?? [], parents].flat())].map(
@@ -166,7 +169,7 @@ export async function readSteps(gate: Gate, comparison: Comparison, forkPoints: 
     return { id, tree, parents, before, fromBase: merged ? before : null, otherParents };
   });
   const differences = await diffTrees(
-    gate.trees,
+    objects,
     steps.map(({ before, tree }) => [before, tree]),
   );
   return steps.map(({ before, ...step }, index) => ({
@@ -176,9 +179,9 @@ export async function readSteps(gate: Gate, comparison: Comparison, forkPoints: 
 }
 
 /** GitHub lists commits by date, which their author chooses. */
-export function parentsFirst({ commits, head }: Comparison): Commit[] {
+export function parentsFirst<C extends CommitNode>({ commits, head }: CommitRange<C>): C[] {
   const unvisited = new Map(commits.map((commit) => [commit.id, commit]));
-  const ordered: Commit[] = [];
+  const ordered: C[] = [];
   const stack = unvisited.delete(head.id) ? [head] : [];
   for (let top = stack.at(-1); top; top = stack.at(-1)) {
     const parent = top.parents.map((id) => unvisited.get(id)).find((commit) => commit !== undefined);

@@ -1,20 +1,26 @@
+import type { TextSource } from "../changes/object-source.ts";
+import { MAX_FILE_BYTES } from "../changes/object-source.ts";
 import type { Entry } from "../core/action/action.ts";
-import { objectId } from "../core/action/tree.ts";
+import { objectId, SUBMODULE } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
+import { mergeFile } from "../git/merge-file.ts";
+import { patchText } from "../git/patch-text.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { readBlob } from "./read-blob.ts";
 import { readObjects } from "./read-objects.ts";
 
-export const MAX_FILE_BYTES = 8 * 1024 * 1024;
 const MAX_TOTAL_BYTES = 64 * 1024 * 1024;
 const BATCH = 32;
-export const SUBMODULE = "160000";
 
 export const newTextCache = (): ObjectCache => new ObjectCache(8);
 
 /** The files' contents that one job has read or merged, within a budget. `cache` outlives the job. */
-export class Texts {
+export class Texts implements TextSource {
+  readonly merge = mergeFile;
+  readonly patch = patchText;
+  /** For the callers that have no `Ports` yet. */
+  readonly texts: TextSource = this;
   readonly #github: RepositoryConnection;
   readonly #cache: ObjectCache;
   readonly #texts = new Map<Oid, Buffer>();

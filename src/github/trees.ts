@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { TreeSource } from "../changes/object-source.ts";
 import { DIRECTORY, encodeTree, objectId } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
@@ -19,7 +20,9 @@ const listing = z.object({
 const EMPTY_TREE = objectId("tree", new Uint8Array());
 
 /** Reads a repository's trees, and takes none that it cannot show to be whole. */
-export class Trees {
+export class Trees implements TreeSource {
+  /** For the callers that have no `Ports` yet. */
+  readonly trees: TreeSource = this;
   readonly #github: RepositoryConnection;
   readonly #cache: ObjectCache;
 

@@ -3,6 +3,7 @@ import type { Oid } from "../ids.ts";
 import type { Entry } from "./action.ts";
 
 export const DIRECTORY = "40000";
+export const SUBMODULE = "160000";
 
 /** A tree's entries by name. A name holds one character for each of its bytes, so that any name fits. */
 export type Tree = Map<string, Entry>;

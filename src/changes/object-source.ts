@@ -1,0 +1,92 @@
+/**
+ * This folder says what a branch changes, whether a merge would land just that, and whether a new head is an old one on
+ * a newer base. It reads git's objects only through an `ObjectSource`. The App's source asks GitHub and the CLI's reads
+ * a clone, so both get the same answers. Work past a stated limit throws `TooLarge`.
+ */
+import type { Entry } from "../core/action/action.ts";
+import type { Oid } from "../core/ids.ts";
+
+export interface ObjectSource {
+  trees: TreeSource;
+  texts: TextSource;
+  history: HistorySource;
+}
+
+export interface TreeSource {
+  /** Each of these trees, whole and well formed, in git's encoding. It throws if one cannot be had. */
+  load(ids: Iterable<Oid>): Promise<Map<Oid, Buffer>>;
+  /** A hint that much of what is under this tree will be loaded. */
+  prefetch(root: Oid): Promise<void>;
+}
+
+export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+
+/** The contents of files, within a budget of bytes, and git's own work on them. */
+export interface TextSource {
+  /** The budget is spent. */
+  readonly full: boolean;
+  /** Null if it has more than `MAX_FILE_BYTES`. */
+  read(oid: Oid): Promise<Buffer | null>;
+  /** Holds a text, so that `read` finds it, and gives its id. */
+  keep(text: Buffer): Oid;
+  /** An entry with its text, if that is at hand. */
+  show(entry: Entry | null): (Entry & { text: Buffer | null }) | null;
+  /** A hint that these will be read now. */
+  preload(entries: (Entry | null)[]): Promise<void>;
+  /** A hint that these will be read later, so that they can come with an earlier request. */
+  expect(entries: (Entry | null)[]): void;
+  /** Git's three-way merge. Null if it conflicts or is binary. */
+  merge(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | null>;
+  /** What a patch id takes from an edit. */
+  patch(before: Buffer, after: Buffer): Promise<string>;
+}
+
+export interface HistorySource {
+  /** It throws `TooLarge` if the head has more than `limit` commits that the base lacks. */
+  compare(base: Oid, head: Oid, limit: number): Promise<CommitRange>;
+  /** The commit `ancestor`, if it is an ancestor of `descendant`. */
+  ancestor(ancestor: Oid, descendant: Oid): Promise<CommitNode | null>;
+  /** For each of these commits but the merges, its parent's tree and its own. */
+  steps(ids: Oid[]): Promise<Map<Oid, TreePair>>;
+  /** A hint that these commits, given parents first, will be compared with their parents. */
+  readAhead(range: CommitRange, commits: CommitNode[], forkPoints: CommitNode[]): Promise<void>;
+  /** The spans that are known to end at a commit. A source is free to forget any. */
+  spansUpTo(after: Oid): Promise<Span[]>;
+  keepSpan(span: Span): Promise<void>;
+}
+
+export type TreePair = [before: Oid | null, after: Oid];
+
+export interface CommitNode {
+  id: Oid;
+  tree: Oid;
+  parents: Oid[];
+}
+
+export interface CommitRange<C extends CommitNode = CommitNode> {
+  base: C;
+  /** One merge base, even where there are several. */
+  mergeBase: C;
+  head: C;
+  /** The commits that the head has and the base lacks. */
+  commits: C[];
+  /** The base's commits that those build on. Given only where all are known to lead to the merge base. */
+  forkPoints?: C[];
+}
+
+/** The commits that `after` has and its ancestor `before` lacks. That is true for good, on any branch. */
+export interface Span {
+  before: Oid;
+  after: Oid;
+  /** The tree of `after`. */
+  tree: Oid;
+  commits: BaseCommit[];
+}
+
+export interface BaseCommit {
+  id: Oid;
+  /** Its `commitShape`. */
+  shape: string;
+  /** Its parent's tree and its own, where they are known. */
+  trees?: TreePair;
+}

@@ -1,8 +1,8 @@
 import type { Oid } from "../core/ids.ts";
 import { expand } from "../core/policy/glob.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import { checkName } from "../core/verdict/required-check.ts";
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
-import { checkName } from "../engine/publish/await-siblings.ts";
 import type { ListedBranch } from "../github/read-protection.ts";
 
 /** One with no tip could be created later. */

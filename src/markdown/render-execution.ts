@@ -3,12 +3,13 @@ import { isWithheld } from "../core/action/withheld.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import type { Execution, Fate } from "../core/thread/execution.ts";
 import type { Assessment } from "../core/verdict/assess.ts";
+import { approvalLines } from "../core/verdict/next-step.ts";
 import type { Standing } from "../core/verdict/standing.ts";
 import type { Verdict } from "../core/verdict/verdict.ts";
 import { code, exact, fence, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
 import type { Names } from "./render-needs.ts";
-import { approvalLines, hasButton, heading, renderNextStep, renderVerdict } from "./render-standing.ts";
+import { hasButton, heading, renderNextStep, renderVerdict } from "./render-standing.ts";
 
 export const EXECUTION_CHECKS = {
   workflow_dispatch: "countersign/dispatch",

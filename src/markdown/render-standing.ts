@@ -4,8 +4,8 @@ import type { Contract } from "../core/policy/contract.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import type { Proposal } from "../core/thread/proposal.ts";
 import { printReference } from "../core/thread/resolve-reference.ts";
-import { allowPatterns } from "../core/verdict/allow-patterns.ts";
 import type { Assessment } from "../core/verdict/assess.ts";
+import { approvalLines } from "../core/verdict/next-step.ts";
 import type { Standing } from "../core/verdict/standing.ts";
 import { type Reason, type Verdict, verdictOf } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, list, paragraphs } from "./markdown.ts";
@@ -168,14 +168,6 @@ export function renderDeparture(number: number, how: keyof typeof DEPARTURES): S
 
 export function heading({ conclusion, title }: Pick<Standing, "conclusion" | "title">): string {
   return `### ${MARKS[conclusion]} Countersign: ${title}`;
-}
-
-/** The lines that approve the proposal as it stands, with the `/allow` that its overreach needs. */
-export function approvalLines(proposal: Proposal, { overreach }: Assessment): string[] {
-  const reference = proposal.session && printReference(proposal);
-  if (!reference) return [];
-  const patterns = allowPatterns(overreach.map(({ path }) => path.text));
-  return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
 }
 
 export function renderNextStep({

@@ -5,7 +5,7 @@ import type { ThreadNotice } from "../core/thread/notice.ts";
 import { wording } from "../core/thread/objective.ts";
 import { restComment } from "../github/read-thread.ts";
 import { restAccount, text, timestamp } from "../github/shapes.ts";
-import { claimedIssues } from "../markdown/claimed-issues.ts";
+import { claimedIssues } from "../markdown/linked-issues.ts";
 import { isStatusComment } from "../markdown/markers.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
 import { type Addressed, action, common, toThread } from "./addressed.ts";

@@ -12,13 +12,10 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import type { z } from "zod";
+import { z } from "zod";
 
-export interface Problem {
-  line: number;
-  column: number;
-  message: string;
-}
+export const Problem = z.object({ line: z.number(), column: z.number(), message: z.string() });
+export type Problem = z.infer<typeof Problem>;
 
 const MAX_TOKENS = 40_000;
 const MAX_ALIASES = 500;

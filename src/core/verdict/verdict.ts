@@ -1,22 +1,32 @@
+import { z } from "zod";
 import type { Account } from "../ids.ts";
 import type { Disqualification } from "../policy/approver.ts";
 import type { ObjectiveStatus, Obligation } from "../policy/contract.ts";
-import type { Problem } from "../policy/parse-yaml.ts";
+import { Problem } from "../policy/parse-yaml.ts";
 import type { Requirement } from "./assess.ts";
 import type { Mismatch } from "./binding.ts";
 
 /** A fact that shuts the gate whatever anyone approves. */
-export type Obstacle =
-  /** `unguarded` names the organization's repository, as `owner/.github`, if the fault is that anyone can write there. With `proposed`, the fault is in the file that a merge would put in force. */
-  | { code: "policy-invalid"; problems: Problem[]; organization: boolean; unguarded?: string; proposed?: true }
-  | { code: "ambiguous-merge-base" }
-  | {
-      code: "rebase-needed";
-      cause: "moved" | "merge-commit" | "unverified" | "hidden" | "dropped";
-      path: string | null;
-    }
-  | { code: "too-large"; limit: number; of: string }
-  | { code: "cannot-evaluate"; cause: string };
+export const Obstacle = z.discriminatedUnion("code", [
+  z.object({
+    code: z.literal("policy-invalid"),
+    problems: z.array(Problem),
+    organization: z.boolean(),
+    /** The organization's repository, as `owner/.github`, if the fault is that anyone can write there. */
+    unguarded: z.string().optional(),
+    /** The fault is in the file that a merge would put in force. */
+    proposed: z.literal(true).optional(),
+  }),
+  z.object({ code: z.literal("ambiguous-merge-base") }),
+  z.object({
+    code: z.literal("rebase-needed"),
+    cause: z.enum(["moved", "merge-commit", "unverified", "hidden", "dropped"]),
+    path: z.string().nullable(),
+  }),
+  z.object({ code: z.literal("too-large"), limit: z.number(), of: z.string() }),
+  z.object({ code: z.literal("cannot-evaluate"), cause: z.string() }),
+]);
+export type Obstacle = z.infer<typeof Obstacle>;
 
 /** Some of a proposal's paths: how many, and the first few. */
 export interface Sample {

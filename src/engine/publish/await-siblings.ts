@@ -1,21 +1,11 @@
-import { matchGlobs } from "../../core/policy/glob.ts";
-import type { Policy } from "../../core/policy/policy.ts";
-import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { checkName } from "../../core/verdict/required-check.ts";
+import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import type { LivePullRequest } from "../../github/read-pull-request.ts";
 import { renderUnevaluated } from "../../markdown/render-standing.ts";
 import { enqueue } from "../../store/queue.ts";
 import { findStandings, saveStanding } from "../../store/standings.ts";
 import type { Pass } from "../threads/pass.ts";
 import { pullRequestId } from "../threads/pull-request-state.ts";
-
-export function checkName(base: string, defaultBranch: string, { branches }: Policy): string {
-  return (branches ? matchGlobs(branches)(base) : base === defaultBranch) ? REQUIRED_CHECK : OTHER_BASE_CHECK;
-}
-
-export function gatesSeveral({ branches = [] }: Policy): boolean {
-  const included = branches.filter((pattern) => !pattern.startsWith("!"));
-  return included.length > 1 || included.some((pattern) => /[*?[{]/.test(pattern));
-}
 
 /**
  * Another pull request with this head would inherit a green, so it holds the check shut until it has a verdict too.

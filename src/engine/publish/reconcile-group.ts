@@ -4,6 +4,7 @@ import { GitHubError } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { GroupNotice } from "../../core/thread/notice.ts";
+import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
 import { readAncestor } from "../../github/read-comparison.ts";
@@ -21,7 +22,6 @@ import type { Gate } from "../gate.ts";
 import { modeInDoubt, readPolicy } from "../policy/read-policy.ts";
 import { Heads } from "../provenance/heads.ts";
 import { type PullRequestState, pullRequestId } from "../threads/pull-request-state.ts";
-import { checkName } from "./await-siblings.ts";
 import { stand } from "./stand.ts";
 
 /** How long the queue may lag behind the delivery that announced a group. */

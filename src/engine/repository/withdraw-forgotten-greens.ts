@@ -1,6 +1,7 @@
 import type { Oid } from "../../core/ids.ts";
 import type { Job, ThreadJob } from "../../core/jobs.ts";
 import { isNoCommit } from "../../core/provenance/trail.ts";
+import { checkName, gatesSeveral } from "../../core/verdict/required-check.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import { readAncestor } from "../../github/read-comparison.ts";
 import { type Green, readGreens } from "../../github/read-greens.ts";
@@ -21,7 +22,6 @@ import { findStandings, saveStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import { modeInDoubt, readPolicy } from "../policy/read-policy.ts";
-import { checkName, gatesSeveral } from "../publish/await-siblings.ts";
 import { pullRequestId } from "../threads/pull-request-state.ts";
 
 const GROUP_BRANCH = /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-\d+-[0-9a-f]+$/;

@@ -1,6 +1,6 @@
+import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { reviewDeployment } from "../../github/write-runs.ts";
-import { checkName } from "../publish/await-siblings.ts";
 import type { RunPass } from "./reconcile-run.ts";
 
 const MERGE_QUEUE = "github-merge-queue[bot]";

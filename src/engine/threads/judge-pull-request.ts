@@ -1,5 +1,6 @@
 import type { Policy } from "../../core/policy/policy.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
+import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import type { Obstacle, ReasonCode } from "../../core/verdict/verdict.ts";
 import { type LivePullRequest, readRebaseable } from "../../github/read-pull-request.ts";
@@ -8,7 +9,6 @@ import { parseCommands } from "../../markdown/parse-commands.ts";
 import { renderStanding, type Scene } from "../../markdown/render-standing.ts";
 import { enqueueLater } from "../../store/queue.ts";
 import { policyObstacles, previewPolicy, readProposedPolicy } from "../policy/preview-policy.ts";
-import { checkName } from "../publish/await-siblings.ts";
 import { describeSince } from "../publish/describe-since.ts";
 import { tellOfLoss } from "../publish/tell-of-loss.ts";
 import type { Passage } from "./advance.ts";

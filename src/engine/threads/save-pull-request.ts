@@ -1,3 +1,4 @@
+import { checkName, gatesSeveral } from "../../core/verdict/required-check.ts";
 import type { Place, Standing } from "../../core/verdict/standing.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
@@ -9,7 +10,6 @@ import { replaceUnclaimed } from "../../store/pushed-commits.ts";
 import { enqueue, enqueueAll } from "../../store/queue.ts";
 import type { PlacedStanding } from "../../store/standings.ts";
 import { releaseUses } from "../../store/uses.ts";
-import { checkName, gatesSeveral } from "../publish/await-siblings.ts";
 import { stand } from "../publish/stand.ts";
 import { wakeGroups } from "../publish/wake-groups.ts";
 import type { Pass } from "./pass.ts";

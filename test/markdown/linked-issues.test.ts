@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claimedIssues } from "../../src/markdown/claimed-issues.ts";
+import { linkedIssues } from "../../src/markdown/linked-issues.ts";
 import { HOSTILE_BODIES } from "./hostile-bodies.ts";
 
 test.for<[string, number[]]>([
@@ -14,10 +14,10 @@ test.for<[string, number[]]>([
   ["<!-- Closes #1 -->\n\n`Closes #2`\n\n```\nCloses #3\n```", []],
   ["This fixes `parse` #4 mentioned", []],
   ["## What it fixes\n\n#5 is related", []],
-])("%j claims %j", ([body, issues]) => {
-  expect(claimedIssues(body, "acme/app")).toEqual(issues);
+])("%j links %j", ([body, issues]) => {
+  expect(linkedIssues(body, "acme/app")).toEqual(issues);
 });
 
-test.for(HOSTILE_BODIES)("a claim is found above a body full of %s", ([, filler]) => {
-  expect(claimedIssues(`Closes #1\n\n${filler}`, "acme/app")).toEqual([1]);
+test.for(HOSTILE_BODIES)("a link is found above a body full of %s", ([, filler]) => {
+  expect(linkedIssues(`Closes #1\n\n${filler}`, "acme/app")).toEqual([1]);
 });

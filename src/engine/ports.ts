@@ -11,7 +11,6 @@ import type { StatePort } from "../store/port.ts";
 
 import type { Write } from "../store/commit.ts";
 
-export type { Job, ThreadJob } from "../core/jobs.ts";
 export type { ListedCommits } from "../github/comparison-hint.ts";
 export type { Ancestry } from "../github/find-merge-base.ts";
 export type { GitHubPort } from "../github/port.ts";
@@ -34,7 +33,6 @@ export type { StatePort } from "../store/port.ts";
 export type { TimedPublication } from "../store/publications.ts";
 export type { RecordedPush } from "../store/pushed-commits.ts";
 export type { PolicyReading } from "../store/repositories.ts";
-export type { Petition } from "../store/run-answers.ts";
 export type { RunState } from "../store/runs.ts";
 export type { PlacedStanding } from "../store/standings.ts";
 export type { CommentIds } from "../store/status-comments.ts";

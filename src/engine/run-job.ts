@@ -1,5 +1,6 @@
+import type { Job } from "../core/jobs.ts";
 import type { Gate } from "./gate.ts";
-import type { Commit, Job } from "./ports.ts";
+import type { Commit } from "./ports.ts";
 import { overwriteChecks } from "./publish/overwrite-checks.ts";
 import { publishCheck } from "./publish/publish-check.ts";
 import { publishThread } from "./publish/publish-thread.ts";

@@ -23,7 +23,7 @@ import { LeaseLost } from "../store/lease-lost.ts";
 import { complete, MAX_ATTEMPTS, PRESSING, pauseInstallation, postpone } from "../store/leases.ts";
 import { statePort } from "../store/port.ts";
 import { prune } from "../store/prune.ts";
-import type { Claim } from "../store/queue.ts";
+import type { Lease } from "../store/queue.ts";
 import { BACKGROUND, inheritCause } from "../store/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
 import type { Dispatcher, Store } from "../store/store.ts";
@@ -69,7 +69,7 @@ export class Workers {
   constructor(options: WorkerOptions) {
     const { store, now, log, settings } = options;
     this.#options = options;
-    this.#dispatcher = store.dispatch({ run: (claim, db) => this.#run(claim, db), now, log, lease: settings.lease });
+    this.#dispatcher = store.dispatch({ run: (lease, db) => this.#run(lease, db), now, log, lease: settings.lease });
   }
 
   wake(): void {
@@ -86,9 +86,9 @@ export class Workers {
     return this.#dispatcher.stop();
   }
 
-  async #run(claim: Claim, db: Db): Promise<void> {
+  async #run(lease: Lease, db: Db): Promise<void> {
     const { store, metrics, log, now } = this.#options;
-    const { key, job, installation } = claim;
+    const { key, job, installation } = lease;
     const usage = { requests: 0, rate: null as RateLimit | null };
     const observe: Observer = (headers) => {
       usage.requests += 1;
@@ -99,13 +99,13 @@ export class Workers {
     };
     try {
       try {
-        if (claim.priority > PRESSING) await this.#options.intake.lull();
-        await this.#perform(claim, db, observe);
+        if (lease.priority > PRESSING) await this.#options.intake.lull();
+        await this.#perform(lease, db, observe);
         metrics.ran(job.kind, "done");
-        if (job.kind === "check" && usage.requests > 0) metrics.published(now() - claim.since);
+        if (job.kind === "check" && usage.requests > 0) metrics.published(now() - lease.since);
       } catch (error) {
         if (error instanceof LeaseLost) throw error;
-        await this.#fail(claim, db, error);
+        await this.#fail(lease, db, error);
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
@@ -113,16 +113,16 @@ export class Workers {
       log.warn({ job: key }, "This worker stalled and lost its job, so its results were dropped");
       if (usage.requests > 0) await undoLateWrites(store, job, now());
     }
-    if (claim.priority === BACKGROUND && installation !== null) {
+    if (lease.priority === BACKGROUND && installation !== null) {
       await chargeSweep(store.db, installation, usage, now());
       await enqueueChores(store.db, ["feed"], now());
     }
   }
 
-  async #perform(claim: Claim, db: Db, observe: Observer): Promise<void> {
+  async #perform(lease: Lease, db: Db, observe: Observer): Promise<void> {
     const { now, settings } = this.#options;
-    const { job } = claim;
-    const recur = (interval: number): Promise<void> => complete(db, claim, interval > 0 ? now() + interval : undefined);
+    const { job } = lease;
+    const recur = (interval: number): Promise<void> => complete(db, lease, interval > 0 ? now() + interval : undefined);
     switch (job.kind) {
       case "recover":
         await recoverDeliveries(await this.#context(db), settings.webhookProxyUrl !== undefined);
@@ -139,43 +139,43 @@ export class Workers {
       case "installation": {
         const github = new Connection(await this.#client(job.number), {}, observe);
         await surveyRepositories(await this.#context(db), github, job.number);
-        return complete(db, claim);
+        return complete(db, lease);
       }
       case "restored": {
         if (job.repository !== 0)
-          return this.#atGate(claim, db, observe, (gate) => withdrawForgottenGreens(gate, job.since));
+          return this.#atGate(lease, db, observe, (gate) => withdrawForgottenGreens(gate, job.since));
         await spreadRestore(db, new Connection(await this.#client(job.number), {}, observe), job, now());
-        return complete(db, claim);
+        return complete(db, lease);
       }
       case "refusals":
         await recoverRefusals(await this.#context(db), job.since).catch((err: unknown) => {
           // Every green waits for this job, so it does not go on for ever.
-          if (claim.attempts < PATIENCE) throw err;
+          if (lease.attempts < PATIENCE) throw err;
           this.#options.log.error({ err }, "Gave up looking for refusals that were deleted since the backup");
         });
         return db.transaction().execute(async (transaction) => {
           await rereadOpenThreads(transaction, now());
-          await complete(transaction, claim);
+          await complete(transaction, lease);
         });
       case "sweep":
-        return this.#atGate(claim, db, observe, sweepRepository);
+        return this.#atGate(lease, db, observe, sweepRepository);
       default:
-        return this.#atGate(claim, db, observe, (gate) => runJob(gate, job));
+        return this.#atGate(lease, db, observe, (gate) => runJob(gate, job));
     }
   }
 
-  async #atGate(claim: Claim, db: Db, observe: Observer, work: (gate: Gate) => Promise<Commit | void>): Promise<void> {
+  async #atGate(lease: Lease, db: Db, observe: Observer, work: (gate: Gate) => Promise<Commit | void>): Promise<void> {
     const { now, settings, key } = this.#options;
     let finished = false;
     const finish: Gate["finish"] = async (write) => {
       await db.transaction().execute(async (transaction) => {
-        inheritCause(transaction, claim);
+        inheritCause(transaction, lease);
         await write(transaction);
-        await complete(transaction, claim);
+        await complete(transaction, lease);
       });
       finished = true;
     };
-    const repository = await loadRepository(db, claim.job.repository);
+    const repository = await loadRepository(db, lease.job.repository);
     const github = new RepositoryConnection(await this.#client(repository.installation), repository, observe);
     const trees = new Trees(github, this.#treeCache);
     const texts = new Texts(github, this.#textCache);
@@ -202,21 +202,21 @@ export class Workers {
     if (!finished) await finish((transaction) => write(transaction, writes ?? []));
   }
 
-  async #fail(claim: Claim, db: Db, err: unknown): Promise<void> {
+  async #fail(lease: Lease, db: Db, err: unknown): Promise<void> {
     const { store, metrics, log, now } = this.#options;
-    const { key, job, installation } = claim;
-    const next = setback(claim, err, now());
+    const { key, job, installation } = lease;
+    const next = setback(lease, err, now());
     const limited = err instanceof GitHubError && err.pause !== null;
     metrics.ran(job.kind, limited ? "rate_limited" : "failed");
     if (limited && installation !== null) await pauseInstallation(store.db, installation, next.dueAt);
     if (job.kind === "sweep" || job.kind === "installation") {
       log.warn({ err, job: key }, "A sweep failed. The next round will repeat it");
-      return complete(db, claim);
+      return complete(db, lease);
     }
     const fields = { err, job: key, attempts: next.attempts, retryAt: new Date(next.dueAt).toISOString() };
     if (next.attempts < MAX_ATTEMPTS) log.warn(fields, "A job failed and will be tried again");
     else log.error(fields, "A job keeps failing and is set aside. `countersign jobs` lists it");
-    await postpone(db, claim, next);
+    await postpone(db, lease, next);
   }
 
   async #context(db: Db): Promise<ChoreContext> {

@@ -20,7 +20,7 @@ import { savePublication, savePublishing } from "./publications.ts";
 import { replaceUnclaimed, savePushedCommits } from "./pushed-commits.ts";
 import { enqueueAll, enqueueLater } from "./queue.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
-import { savePetition } from "./run-answers.ts";
+import { saveRunAnswer } from "./run-answers.ts";
 import type { RunState } from "./runs.ts";
 import { saveHint, saveRun } from "./runs.ts";
 import { saveStanding } from "./standings.ts";
@@ -83,7 +83,7 @@ const WRITES = {
 
   run: ({ db, repository, now }: Writing, run: number, state: RunState) => saveRun(db, repository, run, state, now),
   hint: scoped(saveHint),
-  petition: scoped(savePetition),
+  "run-answer": scoped(saveRunAnswer),
   dispatch: plain(addDispatch),
   "dispatch-advanced": plain(advanceDispatch),
 

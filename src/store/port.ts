@@ -31,7 +31,7 @@ import { anyQueued, queuedJobs } from "./queue.ts";
 import { readChainHead, readLedger } from "./read-ledger.ts";
 import { isRedacted, watchRedactions } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
-import { loadPetition } from "./run-answers.ts";
+import { loadRunAnswer } from "./run-answers.ts";
 import { loadRun, runsAwaitingInputs } from "./runs.ts";
 import { findStandings } from "./standings.ts";
 import { loadStatusComment } from "./status-comments.ts";
@@ -67,7 +67,7 @@ const REPOSITORY_READS = {
   loadGroups,
   loadObjective,
   loadOverwrites,
-  loadPetition,
+  loadRunAnswer,
   loadPins,
   loadPolicy,
   loadPushedCommits,

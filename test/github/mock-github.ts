@@ -6,13 +6,19 @@ const ORIGIN = "http://127.0.0.1:9";
 
 export const REPOSITORY = "/repos/acme/app";
 
+// Importing nock makes it intercept every request, also those of the other test files in this worker.
+nock.restore();
+
 /** A connection whose every request must have been given a reply on `api()`, and whose every reply must be used. */
 export function mockGitHub(): { github: RepositoryConnection; api(): nock.Scope } {
-  beforeEach(() => nock.disableNetConnect());
+  beforeEach(() => {
+    nock.activate();
+    nock.disableNetConnect();
+  });
   afterEach(() => {
     const unused = nock.pendingMocks();
     nock.cleanAll();
-    nock.enableNetConnect();
+    nock.restore();
     expect(unused).toEqual([]);
   });
   const silent = { debug() {}, info() {}, warn() {}, error() {} };

@@ -5,13 +5,11 @@ import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { setTimeout } from "node:timers/promises";
+import { scheduler } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { type Exchange, startSandbox } from "../../src/sandbox/start-sandbox.ts";
 import { checkSchemas } from "../support/github-schemas.ts";
 import { appJwt, openSandbox, temporaryFolder } from "./open-sandbox.ts";
-
-vi.mock("node:timers/promises", () => ({ setTimeout: vi.fn(async () => {}) }));
 
 async function startReceiver(status: number, beforeAnswer?: () => Promise<void>) {
   const received: { path?: string; headers: IncomingHttpHeaders; body: string }[] = [];
@@ -126,7 +124,7 @@ test("latency holds back the App's requests and nobody else's", async () => {
   const { sandbox, ok, app } = await openSandbox();
   await ok("reviewer", "POST /_sandbox/latency", { ms: 50 });
   expect(sandbox.latency).toBe(50);
-  const waited = vi.mocked(setTimeout).mockClear();
+  const waited = vi.spyOn(scheduler, "wait").mockResolvedValue();
   await ok("reviewer", "GET pulls");
   await ok(app, "GET pulls");
   sandbox.latency = 0;

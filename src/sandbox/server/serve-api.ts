@@ -1,5 +1,5 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
-import { setTimeout } from "node:timers/promises";
+import { scheduler } from "node:timers/promises";
 import { authenticate } from "../caller.ts";
 import { answerGraphql } from "../graphql/answer-graphql.ts";
 import { found, HttpError } from "../http-error.ts";
@@ -72,9 +72,9 @@ function isByApp({ caller }: ApiRequest): boolean {
 
 async function delayed(milliseconds: number, answer: () => Promise<Reply>): Promise<Reply> {
   if (milliseconds === 0) return answer();
-  await setTimeout(Math.ceil(milliseconds / 2));
+  await scheduler.wait(Math.ceil(milliseconds / 2));
   const reply = await answer();
-  await setTimeout(Math.floor(milliseconds / 2));
+  await scheduler.wait(Math.floor(milliseconds / 2));
   return reply;
 }
 

@@ -5,11 +5,11 @@ import { TooLarge } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
-import type { Gate } from "../engine/gate.ts";
 import { diffTree, directoriesOf, entriesAt, type TreeDifference } from "./diff-trees.ts";
 import { type Drafts, findHidden } from "./find-hidden.ts";
 import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
 import { type Rebase, type Replay, readSteps, rebase, replayCommits } from "./replay-commits.ts";
+import type { SourceOrGate } from "./source-of.ts";
 import { sourceOf } from "./source-of.ts";
 
 const MAX_FORK_POINTS = 200;
@@ -43,7 +43,7 @@ const UNVERIFIED: Findings = { ...CLEAR, obstacle: rebase("unverified", null) };
 
 /** Whether every merge method that the repository allows would land what the digest says, and hide nothing CRITICAL. */
 export async function checkLanding(
-  from: ObjectSource | Gate,
+  from: SourceOrGate,
   range: CommitRange,
   proposed: TreeDifference,
   terms: Terms,
@@ -100,7 +100,7 @@ async function digestEntries(objects: Pick<ObjectSource, "trees">, tree: Oid, pa
 
 /** The base's commits that the branch builds on. Null if one is no ancestor of the merge base, which then has a twin. */
 export async function readForkPoints(
-  objects: ObjectSource | Gate,
+  objects: SourceOrGate,
   { commits, mergeBase, forkPoints }: CommitRange,
 ): Promise<CommitNode[] | null> {
   if (forkPoints) return forkPoints;

@@ -1,6 +1,5 @@
+import type { ObjectSource } from "../changes/object-source.ts";
 import type { GitHubPort } from "../github/port.ts";
-import type { Texts } from "../github/texts.ts";
-import type { Trees } from "../github/trees.ts";
 import type { Inputs, Seal } from "../secrets/seal.ts";
 import type { StatePort } from "../store/port.ts";
 
@@ -44,7 +43,7 @@ export type Commit = Write[];
 export interface Ports {
   repository: number;
   github: GitHubPort;
-  objects: { trees: Trees; texts: Texts };
+  objects: ObjectSource;
   /** The database, for reading. */
   state: StatePort;
   /** Stores at once what cannot wait for the job's end: the record of a request about to be sent, or of a failure. */

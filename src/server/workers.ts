@@ -8,6 +8,7 @@ import { withdrawForgottenGreens } from "../engine/repository/withdraw-forgotten
 import { runJob } from "../engine/run-job.ts";
 import type { Observer } from "../github/connection.ts";
 import { Connection, RepositoryConnection } from "../github/connection.ts";
+import { gitHubObjects } from "../github/object-source.ts";
 import { githubPort } from "../github/port.ts";
 import { readAppLogin } from "../github/read-people.ts";
 import { newTextCache, Texts } from "../github/texts.ts";
@@ -16,6 +17,7 @@ import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { sealWith } from "../secrets/seal.ts";
 import type { RateLimit } from "../store/backlog.ts";
 import { chargeSweep, feedFromBacklog } from "../store/backlog.ts";
+import { saveSpan, spansUpTo } from "../store/base-history.ts";
 import { carryOutWrites } from "../store/commit.ts";
 import { rereadOpenThreads } from "../store/distrust-github.ts";
 import type { KeyFile } from "../store/key-file.ts";
@@ -186,7 +188,10 @@ export class Workers {
       github: Object.assign(github, githubPort(github)),
       trees,
       texts,
-      objects: { trees, texts },
+      objects: gitHubObjects(github, trees, texts, {
+        spansUpTo: (after) => spansUpTo(db, repository.id, after),
+        keepSpan: (span) => saveSpan(db, repository.id, span, now()),
+      }),
       state: statePort(db, repository.id),
       commit: (writes) => db.transaction().execute((transaction) => write(transaction, writes)),
       write,

@@ -21,18 +21,15 @@ export type { LiveGroup, QueuedMember } from "../github/read-merge-queue.ts";
 export type { ListedPull, Move } from "../github/read-past-heads.ts";
 export type { LivePullRequest } from "../github/read-pull-request.ts";
 export type { Branch, PolicySource } from "../github/read-repository.ts";
-export type { LiveRun } from "../github/read-runs.ts";
 export type { Post } from "../github/read-thread.ts";
 export type { Answer } from "../store/answers.ts";
 export type { Write } from "../store/commit.ts";
 export type { Delivery } from "../store/deliveries.ts";
-export type { Dispatch } from "../store/dispatches.ts";
 export type { Group } from "../store/groups.ts";
 export type { StatePort } from "../store/port.ts";
 export type { TimedPublication } from "../store/publications.ts";
 export type { RecordedPush } from "../store/pushed-commits.ts";
 export type { PolicyReading } from "../store/repositories.ts";
-export type { RunState } from "../store/runs.ts";
 export type { PlacedStanding } from "../store/standings.ts";
 export type { CommentIds } from "../store/status-comments.ts";
 

@@ -21,9 +21,9 @@ export async function runJob(gate: Gate, job: Job): Promise<Commit | void> {
     case "issue":
       return reconcileIssue(gate, job.number);
     case "run":
-      return reconcileRun(gate, job.run);
+      return reconcileRun(gate, job);
     case "workflow":
-      return reconcileWorkflow(gate, job.workflow);
+      return reconcileWorkflow(gate, job);
     case "group":
       return reconcileGroup(gate, job);
     case "check":

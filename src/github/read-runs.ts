@@ -2,7 +2,7 @@ import { z } from "zod";
 import { WORKFLOWS } from "../core/action/workflow.ts";
 import { unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
-import type { Starters } from "../core/run/run-rules.ts";
+import type { LiveRun } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { restAccount, timestamp } from "./shapes.ts";
@@ -10,22 +10,6 @@ import { restAccount, timestamp } from "./shapes.ts";
 const PAGE = 25;
 /** GitHub lists no more runs than this. */
 const MAX_LISTED = 1000;
-
-/** A workflow run's latest attempt, as GitHub has it now. */
-export interface LiveRun extends Starters {
-  run: number;
-  attempt: number;
-  event: string;
-  workflow: string;
-  branch: string | null;
-  commit: Oid;
-  status: string | null;
-  conclusion: string | null;
-  createdAt: number;
-  /** When this attempt began, and when the run last changed. */
-  startedAt: number;
-  updatedAt: number;
-}
 
 /** What GitHub shows in place of an account that is gone. */
 const GHOST: Account = { id: 10137, login: "ghost", bot: false };

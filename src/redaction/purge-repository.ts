@@ -1,15 +1,14 @@
 import { REDACTED } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import type { RunAnswer } from "../core/run/run-answer.ts";
+import { type Dispatch, withoutInputs } from "../core/run/dispatch.ts";
+import type { RunAnswer, RunState } from "../core/run/run.ts";
 import type { DispatchHint, Notice } from "../core/thread/notice.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { contains } from "../store/contains.ts";
 import { FINISHED } from "../store/deliveries.ts";
-import { type Dispatch, withoutInputs } from "../store/dispatches.ts";
 import { enqueue } from "../store/queue.ts";
 import { saveRunAnswer } from "../store/run-answers.ts";
-import type { RunState } from "../store/runs.ts";
 import { withoutRedacted } from "../store/withhold-notices.ts";
 import type { Scope } from "./redact.ts";
 import { mask } from "./words.ts";

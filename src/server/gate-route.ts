@@ -5,7 +5,8 @@ import { z } from "zod";
 import { digest } from "../core/digest.ts";
 import { unless } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import type { RunAnswer } from "../core/run/run-answer.ts";
+import { answerForStep } from "../core/run/gate.ts";
+import type { RunAnswer } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
 import { Connection } from "../github/connection.ts";
 import { workflowPath } from "../github/read-runs.ts";
@@ -116,8 +117,5 @@ function tell({ status, message, digest, url, lines }: RunAnswer): Answer {
 async function standingOf({ db }: Context, repository: number, at: Attempt, key: Digest): Promise<RunAnswer | null> {
   const asked = (await loadRun(db, repository, at.run))?.asks[key];
   if (typeof asked !== "string") return asked ?? null;
-  const answer = (await loadRunAnswer(db, repository, at)) ?? UNREAD;
-  return answer.status !== "granted" || answer.digest === asked
-    ? answer
-    : { status: "refused", message: "digest-mismatch" };
+  return answerForStep(asked, (await loadRunAnswer(db, repository, at)) ?? UNREAD);
 }

@@ -1,4 +1,6 @@
 import type { Job, Work } from "../core/jobs.ts";
+import type { RunAnswer, RunState } from "../core/run/run.ts";
+import type { Attempt } from "../core/thread/execution.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import type { Place } from "../core/verdict/standing.ts";
 import { saveAnswer } from "./answers.ts";
@@ -18,11 +20,10 @@ import { finishOverwrites } from "./overwrites.ts";
 import { saveProposal } from "./proposals.ts";
 import { savePublication, savePublishing } from "./publications.ts";
 import { replaceUnclaimed, savePushedCommits } from "./pushed-commits.ts";
-import { enqueueAll, enqueueLater } from "./queue.ts";
+import { enqueue, enqueueAll, enqueueLater } from "./queue.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
 import { saveRunAnswer } from "./run-answers.ts";
-import type { RunState } from "./runs.ts";
-import { saveHint, saveRun } from "./runs.ts";
+import { dropHint, saveHint, saveRun } from "./runs.ts";
 import { saveStanding } from "./standings.ts";
 import { saveStatusComment } from "./status-comments.ts";
 import type { Db } from "./tables.ts";
@@ -83,7 +84,12 @@ const WRITES = {
 
   run: ({ db, repository, now }: Writing, run: number, state: RunState) => saveRun(db, repository, run, state, now),
   hint: scoped(saveHint),
-  "run-answer": scoped(saveRunAnswer),
+  "hint-taken": plain(dropHint),
+  /** The run's job is woken by a change, to answer any protection rule that waits for it. */
+  "run-answer": async ({ db, repository, now }: Writing, at: Attempt, answer: RunAnswer) =>
+    (await saveRunAnswer(db, repository, at, answer)) && enqueue(db, { kind: "run", repository, run: at.run }, now),
+  /** From the run's own job, which needs no waking. */
+  "first-answer": scoped(saveRunAnswer),
   dispatch: plain(addDispatch),
   "dispatch-advanced": plain(advanceDispatch),
 

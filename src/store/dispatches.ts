@@ -1,22 +1,7 @@
-import type { DispatchAction } from "../core/action/action.ts";
-import type { Digest, SessionId } from "../core/ids.ts";
-import type { ThreadJob } from "../core/jobs.ts";
+import { Dispatch, withoutInputs } from "../core/run/dispatch.ts";
+import { parseColumn } from "./parse-column.ts";
 import { anyRedacted } from "./redactions.ts";
-import type { Db, Tables } from "./tables.ts";
-
-/** A claimed approval on its way to GitHub. A session has one, so it is sent at most once. */
-export interface Dispatch {
-  session: SessionId;
-  proposal: string;
-  thread: ThreadJob;
-  action: DispatchAction;
-  digest: Digest;
-  state: Tables["dispatches"]["state"];
-  claimedAt: number;
-  /** From `sending` on: when it was sent, and the App's newest run of this workflow before that. */
-  sent?: { at: number; floor: number };
-  run?: number;
-}
+import type { Db } from "./tables.ts";
 
 export async function addDispatch(db: Db, dispatch: Dispatch): Promise<void> {
   const { session, thread, action, state, claimedAt } = dispatch;
@@ -37,14 +22,14 @@ export async function addDispatch(db: Db, dispatch: Dispatch): Promise<void> {
 export async function unfinishedDispatches(db: Db, repository: number, workflow: string): Promise<Dispatch[]> {
   const rows = await db
     .selectFrom("dispatches")
-    .select("dispatch")
+    .select(["session", "dispatch"])
     .where("repository_id", "=", repository)
     .where("state", "in", ["claimed", "sending", "started"])
     .where("workflow", "=", workflow)
     .orderBy("claimed_at")
     .orderBy("session")
     .execute();
-  return rows.map(({ dispatch }) => JSON.parse(dispatch));
+  return rows.map(({ session, dispatch }) => parseColumn(Dispatch, dispatch, "dispatches", session));
 }
 
 /** One atomic step from the state that was read. Throws if another worker took it first. Null gives the claim back. */
@@ -66,8 +51,4 @@ export async function advanceDispatch(db: Db, from: Dispatch, to: Dispatch | nul
         .returning("session")
         .execute();
   if (changed.length === 0) throw new Error(`The dispatch of ${from.session} is no longer ${from.state}`);
-}
-
-export function withoutInputs(dispatch: Dispatch): Dispatch {
-  return { ...dispatch, action: { ...dispatch.action, inputs: {} } };
 }

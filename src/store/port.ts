@@ -32,7 +32,7 @@ import { readChainHead, readLedger } from "./read-ledger.ts";
 import { isRedacted, watchRedactions } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
 import { loadRunAnswer } from "./run-answers.ts";
-import { loadRun, runsAwaitingInputs } from "./runs.ts";
+import { loadHints, loadRun, runsAwaitingInputs } from "./runs.ts";
 import { findStandings } from "./standings.ts";
 import { loadStatusComment } from "./status-comments.ts";
 import type { Db } from "./tables.ts";
@@ -65,6 +65,7 @@ const REPOSITORY_READS = {
   loadClaims,
   loadExecutions,
   loadGroups,
+  loadHints,
   loadObjective,
   loadOverwrites,
   loadRunAnswer,

@@ -1,4 +1,4 @@
-import type { RunAnswer } from "../core/run/run-answer.ts";
+import type { RunAnswer } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";

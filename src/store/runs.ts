@@ -1,36 +1,10 @@
-import type { DispatchAction } from "../core/action/action.ts";
-import type { Gating } from "../core/action/gate-steps.ts";
-import type { Digest } from "../core/ids.ts";
-import type { RunAnswer } from "../core/run/run-answer.ts";
+import { RunState } from "../core/run/run.ts";
 import type { DispatchHint } from "../core/thread/notice.ts";
+import { parseColumn } from "./parse-column.ts";
 import { isRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 
 const HINT_LIFETIME = 3_600_000;
-
-/** What the App remembers of a workflow run. All but `action` and `noted` is about its latest attempt. */
-export interface RunState {
-  attempt: number;
-  /** What each gate step sent, by a digest of it: the action's digest, or the answer that it gets at once. */
-  asks: Record<string, Digest | RunAnswer>;
-  /** Environments whose protection rule has had no answer yet. */
-  environments: string[];
-  /** When it was first seen under way. */
-  startedAt: number | null;
-  /** When its gate step was first seen to have been refused. */
-  refusedAt?: number;
-  /** When the App found it unapproved, whether it could still cancel it, and whether it has had to insist. */
-  stopped: { at: number; cancelled: boolean; forced?: boolean } | null;
-  reported: boolean;
-  action: DispatchAction | null;
-  /** The digest under which another bot's run was recorded. Its inputs are not kept. */
-  noted?: Digest | null;
-  /** Why the inputs that its gate step sent make no action. */
-  problem?: string;
-  gating?: Gating;
-  /** GitHub's, at the last pass. */
-  status?: string | null;
-}
 
 export async function loadRun(db: Db, repository: number, run: number): Promise<RunState | null> {
   const row = await db
@@ -39,7 +13,7 @@ export async function loadRun(db: Db, repository: number, run: number): Promise<
     .where("repository_id", "=", repository)
     .where("run_id", "=", run)
     .executeTakeFirst();
-  return row ? JSON.parse(row.state) : null;
+  return row ? parseColumn(RunState, row.state, "runs", repository, run) : null;
 }
 
 export async function saveRun(db: Db, repository: number, run: number, state: RunState, now: number): Promise<void> {
@@ -94,22 +68,18 @@ export async function saveHint(
     .execute();
 }
 
-/** Removes and returns the matching hint that came nearest to `at`. */
-export async function takeHint(
+/** One that is damaged is passed over, as if its delivery had been lost. */
+export async function loadHints(
   db: Db,
   repository: number,
-  at: number,
-  matches: (hint: DispatchHint) => boolean,
-): Promise<DispatchHint | null> {
+): Promise<{ id: string; hint: DispatchHint; receivedAt: number }[]> {
   const rows = await db.selectFrom("dispatch_hints").selectAll().where("repository_id", "=", repository).execute();
-  const [nearest] = rows
-    .map((row) => ({
-      id: row.id,
-      hint: JSON.parse(row.hint) as DispatchHint,
-      distance: Math.abs(row.received_at - at),
-    }))
-    .filter(({ hint }) => matches(hint))
-    .sort((a, b) => a.distance - b.distance);
-  if (nearest) await db.deleteFrom("dispatch_hints").where("id", "=", nearest.id).execute();
-  return nearest?.hint ?? null;
+  return rows.flatMap(({ id, hint: json, received_at: receivedAt }) => {
+    const hint = JSON.parse(json);
+    return hint ? [{ id, hint, receivedAt }] : [];
+  });
+}
+
+export async function dropHint(db: Db, id: string): Promise<void> {
+  await db.deleteFrom("dispatch_hints").where("id", "=", id).execute();
 }

@@ -167,16 +167,17 @@ function dependents(jobs: WorkflowJob[], gates: WorkflowJob[]): Set<string> {
 }
 
 /** What a run's workflow means for it. */
-export interface Gating {
+export const Gating = z.object({
   /** Either version has a gate step, so removing it on a branch gains nothing. */
-  required: boolean;
+  required: z.boolean(),
   /** The run may yet reach one. */
-  reachable: boolean;
+  reachable: z.boolean(),
   /** Steps run although the gate fails, and they are more than the reviewed workflow's set-up and handlers. */
-  goesOn: boolean;
+  goesOn: z.boolean(),
   /** Some of those do not even wait for the gate's answer. */
-  unheld: boolean;
-}
+  unheld: z.boolean(),
+});
+export type Gating = z.infer<typeof Gating>;
 
 /** `reviewed` is the same workflow on the default branch, and `forked` as it was where the run's commit left that branch. */
 export function gatingOf(own: Guard, reviewed: Guard, forked = NO_GUARD): Gating {

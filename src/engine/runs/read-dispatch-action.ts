@@ -1,25 +1,18 @@
 import type { DispatchAction } from "../../core/action/action.ts";
 import { normalizeInputs } from "../../core/action/normalize-inputs.ts";
 import { MAX_WORKFLOW_BYTES, parseWorkflow, WORKFLOWS, type Workflow } from "../../core/action/workflow.ts";
-import type { Oid } from "../../core/ids.ts";
+import { digest } from "../../core/digest.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
+import type { DispatchReading } from "../../core/run/dispatch.ts";
 import type { DispatchRequest } from "../../core/thread/execution.ts";
-import type { RepositoryConnection } from "../../github/connection.ts";
-import { readBlob } from "../../github/read-blob.ts";
-import { resolveRef } from "../../github/resolve-ref.ts";
+import type { DispatchHint } from "../../core/thread/notice.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
-import { isSealed, sealWith, unsealOffered } from "../../secrets/seal.ts";
+import { isSealed, unsealOffered } from "../../secrets/seal.ts";
 import { EXPOSED } from "../../secrets/withhold-secrets.ts";
-import type { Gate } from "../gate.ts";
+import type { GitHubPort, Ports } from "../ports.ts";
 
-/** `stated` has the inputs that were given, before defaults are filled in. */
-export type DispatchReading = { action: DispatchAction; stated: DispatchRequest["inputs"] } | { problem: string };
-
-export async function readWorkflow(
-  github: RepositoryConnection,
-  path: string,
-  commit: Oid,
-): Promise<Workflow | { problem: string }> {
-  const blob = await readBlob(github, `${commit}:${path}`, MAX_WORKFLOW_BYTES);
+async function readWorkflow(github: GitHubPort, path: string, commit: Oid): Promise<Workflow | { problem: string }> {
+  const blob = await github.readBlob(`${commit}:${path}`, MAX_WORKFLOW_BYTES);
   if (blob === "too-large") return { problem: `${path} is larger than 1 MiB` };
   if (typeof blob === "string") return { problem: `there is no workflow ${path} at ${commit.slice(0, 12)}` };
   const workflow = parseWorkflow(new TextDecoder().decode(blob));
@@ -28,15 +21,15 @@ export async function readWorkflow(
 
 /** The action of a dispatch at a known commit, with its inputs checked against the workflow file there. */
 export async function dispatchActionAt(
-  gate: Pick<Gate, "github" | "key">,
+  ports: Ports,
   where: Pick<DispatchAction, "workflow" | "ref" | "commit">,
   given: DispatchRequest["inputs"],
   source: "typed" | "received",
 ): Promise<DispatchReading> {
   const { workflow, ref, commit } = where;
-  const file = await readWorkflow(gate.github, workflow, commit);
+  const file = await readWorkflow(ports.github, workflow, commit);
   if ("problem" in file) return file;
-  const stated = unsealOffered(given, file.inputs, sealWith(gate.key.read()));
+  const stated = unsealOffered(given, file.inputs, ports.seal);
   const [secret] = stated.find(([, value]) => isSealed(value)) ?? [];
   if (secret !== undefined) {
     const advice = "Have the workflow read it from its secrets instead; if it is no secret, rename the input";
@@ -53,7 +46,7 @@ export async function dispatchActionAt(
 
 /** The action that a request means now. */
 export async function readDispatchAction(
-  gate: Pick<Gate, "github" | "key">,
+  ports: Ports,
   request: DispatchRequest,
   defaultBranch: string,
 ): Promise<DispatchReading> {
@@ -61,8 +54,26 @@ export async function readDispatchAction(
   if (!/^[^/]+\.ya?ml$/.test(name))
     return { problem: `there is no workflow ${name}; give its file name, such as deploy.yml` };
   const ref = request.ref ?? `refs/heads/${defaultBranch}`;
-  const [where, twin] = await resolveRef(gate.github, ref);
+  const [where, twin] = await ports.github.resolveRef(ref);
   if (!where) return { problem: `there is no branch or tag ${ref}; GitHub cannot dispatch a bare commit` };
   if (twin) return { problem: `${ref} is both a branch and a tag; write ${where.ref} or ${twin.ref}` };
-  return dispatchActionAt(gate, { workflow: WORKFLOWS + name, ...where }, request.inputs, "typed");
+  return dispatchActionAt(ports, { workflow: WORKFLOWS + name, ...where }, request.inputs, "typed");
+}
+
+/** Anyone could try short values against a plain digest, so each that the workflow file does not itself offer is sealed. */
+export async function readSealedDigest(
+  { github, seal }: Ports,
+  hint: DispatchHint,
+  commit: Oid,
+): Promise<Digest | null> {
+  const { workflow, ref, inputs } = hint;
+  const file = await readWorkflow(github, workflow, commit);
+  if ("problem" in file) return null;
+  const sealed: DispatchHint["inputs"] = inputs.map(([name, value]) => [
+    name,
+    /^(true|false|)$/.test(value) ? value : seal(value),
+  ]);
+  const untyped = file.inputs.map((input) => (input.type === "number" ? { ...input, type: "string" } : input));
+  const normal = normalizeInputs(untyped, unsealOffered(sealed, file.inputs, seal), "received");
+  return "problem" in normal ? null : digest({ v: 1, kind: "workflow_dispatch", workflow, ref, commit, ...normal });
 }

@@ -11,20 +11,14 @@ import {
 } from "../../core/action/gate-steps.ts";
 import { MAX_WORKFLOW_BYTES } from "../../core/action/workflow.ts";
 import type { Oid } from "../../core/ids.ts";
-import type { RepositoryConnection } from "../../github/connection.ts";
-import { readForkPoint, readSources } from "../../github/read-sources.ts";
+import type { GitHubPort } from "../ports.ts";
 
 /** What is past these limits counts as a file that could not be read. */
 const MAX_FILES = 50;
 const MAX_BYTES = 2 * MAX_WORKFLOW_BYTES;
 
 /** Reads a workflow and what it calls, at a run's commit and on the default branch: a request for each level of calls. */
-export async function readGating(
-  github: RepositoryConnection,
-  path: string,
-  commit: Oid,
-  defaultTip: Oid,
-): Promise<Gating> {
+export async function readGating(github: GitHubPort, path: string, commit: Oid, defaultTip: Oid): Promise<Gating> {
   const repository = `${github.repository.owner}/${github.repository.name}`;
   const guardAt = async (revision: Oid): Promise<Guard> => {
     const root = { repository, revision, path };
@@ -35,15 +29,15 @@ export async function readGating(
   const gating = gatingOf(own, reviewed);
   if (!gating.unheld) return gating;
   // An old tag or branch has steps that the default branch has since changed, and they were reviewed in their day.
-  const fork = await readForkPoint(github, defaultTip, commit);
+  const fork = await github.readForkPoint(defaultTip, commit);
   return fork ? gatingOf(own, reviewed, fork === commit ? own : await guardAt(fork)) : gating;
 }
 
-async function readOutlines(github: RepositoryConnection, root: Source): Promise<Outlines> {
+async function readOutlines(github: GitHubPort, root: Source): Promise<Outlines> {
   const outlines: Outlines = new Map();
   let bytes = 0;
   for (let level = [root]; level.length > 0; ) {
-    const texts = await readSources(github, level);
+    const texts = await github.readSources(level);
     for (const [index, source] of level.entries()) {
       const text = texts[index];
       bytes += text?.length ?? 0;

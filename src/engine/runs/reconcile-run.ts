@@ -1,263 +1,196 @@
 import { REDACTED } from "../../core/action/withheld.ts";
-import { digest } from "../../core/digest.ts";
-import type { Account, Oid } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
-import type { LedgerEvent } from "../../core/ledger/events.ts";
-import { isKnownAgent, isPerson } from "../../core/policy/agents.ts";
-import type { Policy } from "../../core/policy/policy.ts";
-import type { RunAnswer } from "../../core/run/run-answer.ts";
-import { isGovernedRun, mayRetry } from "../../core/run/run-rules.ts";
-import type { RunNotice, RunReport } from "../../core/thread/notice.ts";
-import { ownPlace, type Standing } from "../../core/verdict/standing.ts";
-import { readPolicySource } from "../../github/read-repository.ts";
-import { type LiveRun, readAttempt, readRun, readWaitingEnvironments } from "../../github/read-runs.ts";
+import type { BypassContext } from "../../core/run/bypass.ts";
+import { detectBypass, likeliestHint, recordBypass } from "../../core/run/bypass.ts";
+import type { GateContext, GateQuestion } from "../../core/run/gate.ts";
+import { answerStep, inheritApproval, reviewEnvironments } from "../../core/run/gate.ts";
+import type { LiveRun, RunAnswer, RunFacts, RunPass } from "../../core/run/run.ts";
+import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/run.ts";
+import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
+import { checkName } from "../../core/verdict/required-check.ts";
+import { ownPlace, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { renderNotedRun } from "../../markdown/render-bypass.ts";
 import { EXECUTION_CHECKS } from "../../markdown/render-execution.ts";
-import { decryptInputs } from "../../secrets/encrypt-inputs.ts";
-import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
-import { unfinishedDispatches } from "../../store/dispatches.ts";
-import { appendToLedger } from "../../store/ledger.ts";
-import { enqueueLater } from "../../store/queue.ts";
-import { isRedacted } from "../../store/redactions.ts";
-import { loadRunAnswer, saveRunAnswer } from "../../store/run-answers.ts";
-import { loadRun, type RunState, saveRun } from "../../store/runs.ts";
 import type { Gate } from "../gate.ts";
+import { fetching, lookup } from "../lookups.ts";
 import { readPolicy } from "../policy/read-policy.ts";
-import { stand } from "../publish/stand.ts";
-import { protectEnvironments } from "./protect-environments.ts";
-import { type DispatchReading, dispatchActionAt } from "./read-dispatch-action.ts";
-import { stopUnapproved } from "./stop-unapproved.ts";
+import type { Commit, Delivery, Ports, Write } from "../ports.ts";
+import { dispatchActionAt, readSealedDigest } from "./read-dispatch-action.ts";
+import { readGating } from "./read-gating.ts";
+
+/**
+ * Two jobs look after workflow runs, by the rules in `core/run`. This one is a pass over one run. The job of its workflow
+ * does what must happen one at a time: it sends dispatches, and takes what runs report to the thread where people answer.
+ */
 
 const SOON = 2000;
 /** A run that GitHub has not shown for this long was deleted. */
 const LAG = 600_000;
 const RERUN_LAG = 60_000;
 const LOOK_AGAIN = 5000;
-/** The number under which a run's own check stands. */
-const NO_THREAD = 0;
 
-/** One pass over a run's latest attempt. */
-export interface RunPass {
-  gate: Gate;
-  live: LiveRun;
-  state: RunState;
-  policy: Policy;
-  defaultBranch: string;
-  defaultTip: Oid | null;
-  /** Those who started or re-ran it, apart from the App. */
-  starters: Account[];
-  /** As far as GitHub tells, the App itself started this attempt. */
-  own: boolean;
-  /** A webhook told of it, and not only the sweep. */
-  announced: boolean;
-  /** Whether a bot or an agent had a hand in it, or the policy governs everyone. */
-  governed: boolean;
-  /** The policy says to report and block nothing. */
-  observing: boolean;
-  /** Who answers for it: an agent that started or re-ran it, or else the person who did. */
-  by: Account;
-  answer: RunAnswer | null;
-  reports: RunReport[];
-  events: LedgerEvent[];
-  /** A check for the run itself. */
-  standing: Standing | null;
-  againAt: number;
-}
+type RunJob = Extract<Job, { kind: "run" }>;
 
 /** Answers a run's gate steps and protection rules, and stops it if it has gone round both. */
-export async function reconcileRun(gate: Gate, run: number): Promise<void> {
-  const { db, github, repository } = gate;
-  const job: Job = { kind: "run", repository, run };
-  const deliveries = await pendingDeliveries<RunNotice>(db, job);
-  const live = await readRun(github, run);
-  if (live === null) return giveUpOn(gate, run, deliveries);
-  const appLogin = await gate.appLogin();
-  const own = live.actor.login === appLogin;
+export async function reconcileRun(ports: Ports, job: RunJob): Promise<Commit> {
+  const deliveries = await ports.state.pendingDeliveries<RunNotice>(job);
+  const live = await ports.github.readRun(job.run);
+  if (live === null) return giveUpOn(job, deliveries, ports.now());
   // Read in this order, a run that the App has just dispatched is in one or the other.
-  const sending =
-    own &&
-    live.attempt === 1 &&
-    (await unfinishedDispatches(db, repository, live.workflow)).some(({ state }) => state !== "claimed");
-  const held = await loadRunAnswer(db, repository, live);
-  // The App may have granted its own run without having seen which commit it got.
-  const answer = held?.action && held.action.commit !== live.commit ? null : held;
-  if (sending && answer === null) return gate.finish((db) => enqueueLater(db, job, gate.now() + SOON));
+  const sending = await mayBeSending(ports, live);
+  const answer = answerInForce(await ports.state.loadRunAnswer(live), live);
+  if (sending && answer === null) return [["later", job, ports.now() + SOON]];
 
-  const readAt = gate.now();
-  const source = await readPolicySource(github);
-  const { policy, invalid } = await readPolicy(gate, source, readAt);
-  const starters = own ? [live.trigger] : [live.trigger, live.actor];
-  const agent = starters.find((one) => isKnownAgent(one, policy)) ?? starters.find((one) => !isPerson(one, policy));
-  const stored = await loadRun(db, repository, run);
-  const sent = (await loadRunAnswer(db, repository, { run, attempt: 1 }))?.action;
-  const action = stored?.action ?? (sent ? { ...sent, commit: live.commit } : null);
-  const fresh = { attempt: live.attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
-  const pass: RunPass = {
-    gate,
-    live,
-    state: {
-      ...(stored?.attempt === live.attempt ? stored : fresh),
-      action,
-      noted: stored?.noted,
-      status: live.status,
-    },
-    policy,
-    defaultBranch: source?.defaultBranch.name ?? "",
-    defaultTip: source?.defaultBranch.tip ?? null,
-    starters,
-    own: live.trigger.login === appLogin,
-    announced: stored !== null || deliveries.length > 0,
-    governed: isGovernedRun(live, policy),
-    observing: policy.mode === "observe" && invalid === null,
-    by: agent ?? live.trigger,
-    answer,
-    reports: [],
-    events: [],
-    standing: null,
-    againAt: Number.POSITIVE_INFINITY,
-  };
-  if (answer === null && pass.governed && mayRetry(live, policy)) await inheritApproval(pass);
-  // With no delivery and a new status it was the sweep that found the run, so the rule's question may be lost too.
-  if (live.status === "waiting" && deliveries.length === 0 && stored?.status !== live.status)
-    pass.state.environments.push(...(await readWaitingEnvironments(github, run)));
-  // A finished attempt waits for no environment, so the question may be a re-run's that GitHub does not show yet.
-  const early = deliveries.filter(
-    ({ notice, receivedAt }) =>
-      notice.kind === "protection-asked" && live.status === "completed" && readAt < receivedAt + RERUN_LAG,
-  );
-  const due = deliveries.filter((delivery) => !early.includes(delivery));
-  for (const { notice } of due) {
-    if (notice.kind === "gate-asked") {
-      // After a rotation of the key, the step's next question counts as a new one.
-      const inputs = decryptInputs(notice.inputs, gate.key.read());
-      if (inputs) pass.state.asks[notice.ask] = await hearGate(pass, { ...notice, inputs });
-    }
-    if (notice.kind === "protection-asked") pass.state.environments.push(notice.environment);
-  }
-  await stopUnapproved(pass);
-  await protectEnvironments(pass);
-
-  await gate.finish(async (db) => {
-    const now = gate.now();
-    const subject = `${repository}/run/${run}`;
-    await appendToLedger(
-      db,
-      repository,
-      pass.events.map((event) => ({ subject, event })),
-      now,
-      gate.key,
-    );
-    const { standing } = pass;
-    if (standing) {
-      const place = ownPlace(live.commit, EXECUTION_CHECKS.workflow_dispatch, subject);
-      await stand(
-        db,
-        { proposal: subject, repository, number: NO_THREAD },
-        { ...place, standing },
-        () => standing,
-        now,
-      );
-    }
-    await saveRun(db, repository, run, pass.state, now);
-    if (answer === null && pass.answer) await saveRunAnswer(db, repository, live, pass.answer);
-    for (const report of pass.reports) {
-      await storeDelivery(
-        db,
-        `${run}/${live.attempt}`,
-        { kind: "workflow", repository, workflow: live.workflow },
-        report,
-        now,
-      );
-    }
-    const againAt = early.length > 0 ? now + LOOK_AGAIN : pass.againAt;
-    if (Number.isFinite(againAt)) await enqueueLater(db, job, againAt);
-    await finishDeliveries(db, due);
-  });
+  const due = deliveries.filter((delivery) => !isEarly(delivery, live, ports.now()));
+  const notices = due.map(({ notice }) => notice);
+  const { facts, defaultTip } = await readFacts(ports, live, answer, deliveries.length > 0);
+  let pass = await answerSteps(ports, beginRunPass(facts), notices);
+  const asking = await readAskingEnvironments(ports, pass, notices);
+  pass = await stopBypass(ports, pass, defaultTip ?? live.commit);
+  pass = await answerEnvironments(ports, pass, asking);
+  const againAt = due.length < deliveries.length ? ports.now() + LOOK_AGAIN : pass.againAt;
+  return [
+    ...writesOf(job, pass),
+    ...(answer === null && pass.answer ? ([["first-answer", live, pass.answer]] satisfies Commit) : []),
+    ...(againAt < NEVER ? ([["later", job, againAt]] satisfies Commit) : []),
+    ["handled", due],
+  ];
 }
 
-/** A person's re-run finishes what was approved, if the last attempt that held the approval did not succeed. */
-async function inheritApproval(pass: RunPass): Promise<void> {
-  const { gate, live } = pass;
-  const { run, workflow, trigger: by } = live;
-  for (let attempt = live.attempt - 1; attempt > 0; attempt--) {
-    const earlier = await loadRunAnswer(gate.db, gate.repository, { run, attempt });
-    if (earlier?.status !== "granted") continue;
-    if (earlier.action && earlier.action.commit !== live.commit) return;
-    const conclusion = (await readAttempt(gate.github, { run, attempt }))?.conclusion;
-    if (!conclusion || conclusion === "success") return;
-    const { digest } = earlier;
-    pass.answer = { status: "granted", message: `${by.login} re-ran an approved run that had failed.`, digest };
-    pass.events.push({
-      type: "noted",
-      how: "dispatch",
-      by,
-      workflow,
-      digest: digest ?? null,
-      run,
-      attempt: live.attempt,
-    });
-    return;
-  }
+export function runSubject(repository: number, run: number): string {
+  return `${repository}/run/${run}`;
 }
 
-async function giveUpOn(gate: Gate, run: number, deliveries: Delivery<RunNotice>[]): Promise<void> {
-  const { repository } = gate;
-  const now = gate.now();
+function giveUpOn({ repository, run }: RunJob, deliveries: Delivery<RunNotice>[], now: number): Commit {
   if (deliveries.some(({ receivedAt }) => now < receivedAt + LAG)) throw new Error(`GitHub knows no run ${run}`);
-  await gate.finish(async (db) => {
-    await appendToLedger(
-      db,
-      repository,
-      [{ subject: `${repository}/run/${run}`, event: { type: "run-vanished", run } }],
-      now,
-      gate.key,
-    );
-    await finishDeliveries(db, deliveries);
-  });
+  return [
+    ["ledger", [{ subject: runSubject(repository, run), event: { type: "run-vanished", run } }]],
+    ["handled", deliveries],
+  ];
 }
 
-/** The digest that a gate step stands or falls with, or its answer if there is nothing to wait for. */
-async function hearGate(
-  pass: RunPass,
-  asked: Extract<RunNotice, { kind: "gate-asked" }>,
-): Promise<RunState["asks"][string]> {
-  const { gate, live, state, answer, by } = pass;
-  const { run, attempt, workflow } = live;
-  if (asked.attempt !== attempt || asked.commit !== live.commit || asked.workflow !== workflow) {
-    return { status: "refused", message: "The token is not of this run's current attempt." };
-  }
-  if (!pass.governed) return { status: "granted", message: "A person's own dispatch is not governed." };
-  const reading = await readAsked(gate, asked);
-  if ("problem" in reading) state.problem = reading.problem;
-  const computed = "action" in reading ? digest(reading.action) : null;
-  const refuse = (message: string): RunAnswer => {
-    pass.events.push({
-      type: "run-refused",
-      run,
-      attempt,
-      approved: answer?.digest ?? null,
-      computed,
-      cause: message,
-    });
-    return pass.observing ? OBSERVED : { status: "refused", message };
+async function mayBeSending({ state, appLogin }: Ports, live: LiveRun): Promise<boolean> {
+  if (live.actor.login !== (await appLogin()) || live.attempt !== 1) return false;
+  return (await state.unfinishedDispatches(live.workflow)).some((dispatch) => dispatch.state !== "claimed");
+}
+
+/** A finished attempt waits for no environment, so the question may be a re-run's that GitHub does not show yet. */
+function isEarly({ notice, receivedAt }: Delivery<RunNotice>, live: LiveRun, now: number): boolean {
+  return notice.kind === "protection-asked" && live.status === "completed" && now < receivedAt + RERUN_LAG;
+}
+
+async function readFacts(
+  ports: Ports,
+  live: LiveRun,
+  answer: RunAnswer | null,
+  delivered: boolean,
+): Promise<{ facts: RunFacts; defaultTip?: Oid }> {
+  const { github, state } = ports;
+  const readAt = ports.now();
+  const source = await github.readPolicySource();
+  const { policy, invalid } = await readPolicy(ports as Gate, source, readAt);
+  const stored = await state.loadRun(live.run);
+  const facts = {
+    live,
+    stored,
+    answer,
+    sent: (await state.loadRunAnswer({ run: live.run, attempt: 1 }))?.action ?? null,
+    delivered,
+    appLogin: await ports.appLogin(),
+    policy,
+    observing: policy.mode === "observe" && invalid === null,
+    gated: live.branch !== null && checkName(live.branch, source?.defaultBranch.name ?? "", policy) === REQUIRED_CHECK,
   };
-  if ("problem" in reading || computed === null) return refuse(`Refused: ${"problem" in reading && reading.problem}.`);
-  if (answer?.digest && answer.digest !== computed) {
-    return refuse(`digest-mismatch: this run stands for ${answer.digest}, and the step's arguments give ${computed}.`);
-  }
-  state.action = reading.action;
-  if (pass.observing && answer === null) return OBSERVED;
-  if (answer === null || answer.status === "waiting") {
-    pass.answer ??= { status: "waiting", message: "Opening the proposal.", digest: computed };
-    pass.reports.push({ kind: "petitioned", by, workflow, run, attempt, action: reading.action, until: asked.until });
-  }
-  return computed;
+  return { facts, defaultTip: source?.defaultBranch.tip };
 }
 
-async function readAsked(gate: Gate, asked: Extract<RunNotice, { kind: "gate-asked" }>): Promise<DispatchReading> {
-  if (asked.withheld) return { problem: REDACTED };
-  const reading = await dispatchActionAt(gate, asked, asked.inputs, "received");
-  const redacted = "action" in reading && (await isRedacted(gate.db, gate.repository, reading.action));
-  return redacted ? { problem: REDACTED } : reading;
+async function answerSteps(ports: Ports, from: RunPass, notices: RunNotice[]): Promise<RunPass> {
+  const { github, state } = ports;
+  const { run } = from.live;
+  const context: GateContext = {
+    answerOf: lookup((attempt: number) => state.loadRunAnswer({ run, attempt })),
+    conclusionOf: lookup(async (attempt: number) => (await github.readAttempt({ run, attempt }))?.conclusion ?? null),
+    actionOf: lookup(async (question: GateQuestion) => {
+      const reading = await dispatchActionAt(ports, question, question.inputs, "received");
+      return "action" in reading && (await state.isRedacted(reading.action)) ? { problem: REDACTED } : reading;
+    }),
+  };
+  let pass = await fetching(() => inheritApproval(from, context));
+  for (const notice of notices.filter((one) => one.kind === "gate-asked")) {
+    // After a rotation of the key, the step's next question counts as a new one.
+    const inputs = ports.decrypt(notice.inputs);
+    if (inputs) pass = await fetching(() => answerStep(pass, { ...notice, inputs }, context));
+  }
+  return pass;
 }
 
-const OBSERVED: RunAnswer = { status: "granted", message: "Not approved, but the policy says mode: observe." };
+async function readAskingEnvironments({ github }: Ports, pass: RunPass, notices: RunNotice[]): Promise<string[]> {
+  const { live, stored, delivered } = pass;
+  // With no delivery and a new status it was the sweep that found the run, so the rule's question may be lost too.
+  if (live.status === "waiting" && !delivered && stored?.status !== live.status)
+    return github.readWaitingEnvironments(live.run);
+  return notices.filter((one) => one.kind === "protection-asked").map(({ environment }) => environment);
+}
+
+async function stopBypass(ports: Ports, pass: RunPass, defaultTip: Oid): Promise<RunPass> {
+  const { github } = ports;
+  const { run, workflow, commit } = pass.live;
+  const context: BypassContext = {
+    gating: lookup(() => readGating(github, workflow, commit, defaultTip)),
+    hint: lookup(() => takeHint(ports, pass.live)),
+    actionOf: lookup((hint: DispatchHint) => dispatchActionAt(ports, { ...hint, commit }, hint.inputs, "received")),
+    sealedDigestOf: lookup((hint: DispatchHint) => readSealedDigest(ports, hint, commit)),
+  };
+  const found = await fetching(() => detectBypass(pass, ports.now(), context));
+  const taken = found.request !== undefined && (await github.cancelRun(run, found.request));
+  const now = ports.now();
+  return fetching(() => recordBypass(found, taken, now, context));
+}
+
+/** It is removed at once, so that the job of a run that was dispatched at the same time takes another. */
+async function takeHint(ports: Ports, live: LiveRun): Promise<DispatchHint | null> {
+  const held = likeliestHint(await ports.state.loadHints(), live);
+  if (!held) return null;
+  await ports.commit([["hint-taken", held.id]]);
+  const inputs = ports.decrypt(held.hint.inputs);
+  return inputs && { ...held.hint, inputs };
+}
+
+async function answerEnvironments({ github }: Ports, from: RunPass, asking: string[]): Promise<RunPass> {
+  let { pass, environments, refusal } = reviewEnvironments(from, asking);
+  const { run, attempt } = pass.live;
+  const review = refusal
+    ? { state: "rejected" as const, comment: refusal }
+    : { state: "approved" as const, comment: "Countersign lets this run go on." };
+  for (const environment of environments) {
+    if ((await github.reviewDeployment(run, environment, review)) && refusal)
+      pass = withEvent(pass, { type: "run-refused", run, attempt, approved: null, computed: null, cause: refusal });
+  }
+  return pass;
+}
+
+function writesOf({ repository }: RunJob, { live, state, events, reports, noted }: RunPass): Commit {
+  const { run, attempt, workflow, commit } = live;
+  const subject = runSubject(repository, run);
+  const workflowJob = { kind: "workflow", repository, workflow } as const;
+  return [
+    ["ledger", events.map((event) => ({ subject, event }))],
+    ...(noted ? placeNotedRun(repository, subject, commit, noted) : []),
+    ["run", run, state],
+    ...reports.map((report): Write => ["delivery", `${run}/${attempt}`, workflowJob, report]),
+  ];
+}
+
+function placeNotedRun(
+  repository: number,
+  proposal: string,
+  commit: Oid,
+  noted: NonNullable<RunPass["noted"]>,
+): Commit {
+  const place = ownPlace(commit, EXECUTION_CHECKS.workflow_dispatch, proposal);
+  return [
+    ["standing", { proposal, repository, number: 0, ...place, live: true, standing: renderNotedRun(noted) }],
+    ["due", [{ kind: "check", repository, ...place }]],
+  ];
+}

@@ -1,78 +1,141 @@
 import { WORKFLOWS } from "../../core/action/workflow.ts";
+import { GitHubError } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
+import type { Dispatch, DispatchEnding, DispatchIn, DispatchStep } from "../../core/run/dispatch.ts";
+import {
+  answerForOwnRun,
+  hasDrifted,
+  inSendingOrder,
+  stepFromClaimed,
+  stepFromListing,
+  stepFromReply,
+  stepFromRun,
+} from "../../core/run/dispatch.ts";
 import type { RunReport } from "../../core/thread/notice.ts";
-import { createIssue, readOpenIssuesBy } from "../../github/gate-issues.ts";
 import { exact, paragraphs } from "../../markdown/markdown.ts";
 import { gateIssueMarker } from "../../markdown/markers.ts";
-import { finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
-import { unfinishedDispatches } from "../../store/dispatches.ts";
-import { appendToLedger } from "../../store/ledger.ts";
-import { enqueue, enqueueLater } from "../../store/queue.ts";
-import { saveRunAnswer } from "../../store/run-answers.ts";
-import type { Gate } from "../gate.ts";
-import { carryOut } from "./carry-out.ts";
+import { fetching, lookup } from "../lookups.ts";
+import type { Commit, Ports, Write } from "../ports.ts";
+import { runSubject } from "./reconcile-run.ts";
 
 const LOOK_AGAIN = 2000;
 const MAX_COMMENTS = 500;
 
-/**
- * What must happen one at a time for a workflow: opening the issue where its runs ask, and dispatching it, so that a
- * run whose id GitHub did not tell can only be the last one sent.
- */
-export async function reconcileWorkflow(gate: Gate, workflow: string): Promise<void> {
-  const { db, repository } = gate;
-  const job: Job = { kind: "workflow", repository, workflow };
-  await forwardReports(gate, job, workflow);
-  const dispatches = await unfinishedDispatches(db, repository, workflow);
-  for (const dispatch of dispatches.toSorted((a, b) => Number(a.state === "claimed") - Number(b.state === "claimed"))) {
-    if (!(await carryOut(gate, dispatch))) return gate.finish((db) => enqueueLater(db, job, gate.now() + LOOK_AGAIN));
+type WorkflowTask = Extract<Job, { kind: "workflow" }>;
+
+/** What must happen one at a time for a workflow: opening the issue where its runs ask, and dispatching it. */
+export async function reconcileWorkflow(ports: Ports, job: WorkflowTask): Promise<Commit> {
+  await forwardReports(ports, job);
+  for (const dispatch of inSendingOrder(await ports.state.unfinishedDispatches(job.workflow))) {
+    if (!(await carryOut(ports, dispatch))) return [["later", job, ports.now() + LOOK_AGAIN]];
   }
+  return [];
 }
 
-async function forwardReports(gate: Gate, job: Job, workflow: string): Promise<void> {
-  const { repository } = gate;
-  const deliveries = await pendingDeliveries<RunReport>(gate.db, job);
+/** Committed at once, so that a dispatch that fails does not hold the reports back. */
+async function forwardReports(ports: Ports, job: WorkflowTask): Promise<void> {
+  const { repository, workflow } = job;
+  const deliveries = await ports.state.pendingDeliveries<RunReport>(job);
   if (deliveries.length === 0) return;
-  const number = await findGateIssue(gate, workflow);
-  await gate.db.transaction().execute(async (db) => {
-    const now = gate.now();
-    for (const { id, notice } of deliveries) {
-      const { by, run, attempt } = notice;
-      if (number !== null) await storeDelivery(db, id, { kind: "issue", repository, number }, notice, now);
-      else if (notice.kind === "unapproved") {
-        const event = {
-          type: "bypassed",
-          how: "dispatch",
-          by,
-          digest: null,
-          run,
-          attempt,
-          cancelled: notice.cancelled,
-        } as const;
-        await appendToLedger(db, repository, [{ subject: `${repository}/run/${run}`, event }], now, gate.key);
-      } else {
-        const message =
-          "This repository has issues turned off, so there is nowhere to approve. Use /dispatch on a pull request.";
-        await saveRunAnswer(db, repository, notice, { status: "refused", message });
-        await enqueue(db, { kind: "run", repository, run }, now);
-      }
-    }
-    await finishDeliveries(db, deliveries);
-  });
+  const number = await findGateIssue(ports, workflow);
+  const forwarded = deliveries.map(
+    ({ id, notice }): Write =>
+      number === null
+        ? withoutIssue(repository, notice)
+        : ["delivery", id, { kind: "issue", repository, number }, notice],
+  );
+  await ports.commit([...forwarded, ["handled", deliveries]]);
 }
 
 /** Looked up each time, so that an issue whose creation went unanswered is found, and one that was closed is replaced. */
-async function findGateIssue({ github, appLogin }: Gate, workflow: string): Promise<number | null> {
+async function findGateIssue({ github, appLogin }: Ports, workflow: string): Promise<number | null> {
   const marker = gateIssueMarker(workflow);
-  const issues = await readOpenIssuesBy(github, await appLogin());
+  const issues = await github.readOpenIssuesBy(await appLogin());
   const open = issues.find(({ body, comments }) => body.startsWith(marker) && comments < MAX_COMMENTS);
   const name = workflow.slice(WORKFLOWS.length);
   const body = paragraphs(
     `${marker}\nRuns of ${exact(name)} that an agent dispatched ask for approval here.`,
     "Closing this issue ends the proposals that are open on it. The next run opens another.",
   );
-  return (
-    open?.number ??
-    createIssue(github, `Countersign: dispatches of ${name.replace(/[^\w. -]/g, "?").slice(0, 100)}`, body)
-  );
+  const title = `Countersign: dispatches of ${name.replace(/[^\w. -]/g, "?").slice(0, 100)}`;
+  return open?.number ?? github.createIssue(title, body);
+}
+
+function withoutIssue(repository: number, report: RunReport): Write {
+  const { by, run, attempt } = report;
+  if (report.kind === "unapproved") {
+    const { cancelled } = report;
+    const event = { type: "bypassed", how: "dispatch", by, digest: null, run, attempt, cancelled } as const;
+    return ["ledger", [{ subject: runSubject(repository, run), event }]];
+  }
+  const message =
+    "This repository has issues turned off, so there is nowhere to approve. Use /dispatch on a pull request.";
+  return ["run-answer", { run, attempt }, { status: "refused", message }];
+}
+
+/** Takes a dispatch as far as it can go. False while its run has not shown up. */
+async function carryOut(ports: Ports, from: Dispatch): Promise<boolean> {
+  let dispatch: Dispatch | null = from;
+  if (dispatch.state === "claimed") dispatch = await send(ports, dispatch);
+  if (dispatch?.state === "sending") dispatch = await lookUp(ports, dispatch);
+  if (dispatch?.state === "started") dispatch = await verify(ports, dispatch);
+  return dispatch === null;
+}
+
+async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispatch | null> {
+  const { github, state } = ports;
+  const { action } = claimed;
+  const runs = await github.readDispatchedRuns(action.workflow, await ports.appLogin());
+  const [where] = await github.resolveRef(action.ref);
+  const cleared = Boolean((await state.loadProposal(claimed.proposal))?.decided);
+  const step = stepFromClaimed(claimed, { runs, commit: where?.commit, cleared }, ports.now());
+  const sending = await takeStep(ports, claimed, step);
+  if (sending?.state !== "sending") return sending;
+  const reply = await github.sendDispatch(action).catch((error: unknown) => {
+    if (error instanceof GitHubError) return error;
+    throw error;
+  });
+  const next = await takeStep(ports, sending, stepFromReply(sending, reply));
+  // A rate limit pauses the whole installation.
+  if (reply instanceof GitHubError && reply.pause !== null) throw reply;
+  return next;
+}
+
+async function lookUp(ports: Ports, sending: DispatchIn<"sending">): Promise<Dispatch | null> {
+  const askedAt = ports.now();
+  const runs = await ports.github.readDispatchedRuns(sending.action.workflow, await ports.appLogin());
+  const hasAnswer = lookup(async (run: number) => (await ports.state.loadRunAnswer({ run, attempt: 1 })) !== null);
+  return takeStep(ports, sending, await fetching(() => stepFromListing(sending, runs, askedAt, hasAnswer)));
+}
+
+async function verify(ports: Ports, started: DispatchIn<"started">): Promise<Dispatch | null> {
+  const step = stepFromRun(started, await ports.github.readRun(started.run), ports.now());
+  if (hasDrifted(step)) await ports.github.cancelRun(started.run);
+  return takeStep(ports, started, step);
+}
+
+/** Stores a step before anything follows from it. Null if the dispatch has ended. */
+async function takeStep(ports: Ports, from: Dispatch, step: DispatchStep): Promise<Dispatch | null> {
+  if ("ending" in step) {
+    await ports.commit(endingWrites(from, step.ending));
+    return null;
+  }
+  if (step.state === from.state) return from;
+  const { proposal: subject, session, digest } = from;
+  const writes: Commit = [["dispatch-advanced", from, step]];
+  if (step.state === "sending") writes.push(["ledger", [{ subject, event: { type: "dispatching", session, digest } }]]);
+  await ports.commit(writes);
+  return step;
+}
+
+/** Tells the thread, and the run if there is one. */
+function endingWrites(dispatch: Dispatch, fate: DispatchEnding): Commit {
+  const { proposal, session, thread, claimedAt } = dispatch;
+  const givenBack = typeof fate === "string";
+  const writes: Commit = [
+    ["dispatch-advanced", dispatch, givenBack ? null : { ...dispatch, state: "done" }],
+    ["delivery", `${session}/${claimedAt}`, thread, { kind: "dispatch-ended", proposal, session, fate }],
+  ];
+  if (givenBack || !("run" in fate)) return writes;
+  return [...writes, ["run-answer", { run: fate.run, attempt: 1 }, answerForOwnRun(dispatch, fate)]];
 }

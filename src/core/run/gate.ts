@@ -1,0 +1,127 @@
+import { REDACTED } from "../action/withheld.ts";
+import { digest } from "../digest.ts";
+import type { Digest } from "../ids.ts";
+import { isPerson } from "../policy/agents.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { RunNotice } from "../thread/notice.ts";
+import type { DispatchReading } from "./dispatch.ts";
+import type { LiveRun, RunAnswer, RunPass } from "./run.ts";
+import { answerInForce, hasRefusedStep, remember, withEvent } from "./run.ts";
+
+const MERGE_QUEUE = "github-merge-queue[bot]";
+const OBSERVED: RunAnswer = { status: "granted", message: "Not approved, but the policy says mode: observe." };
+
+export type GateQuestion = Extract<RunNotice, { kind: "gate-asked" }>;
+
+export interface GateContext {
+  answerOf(attempt: number): RunAnswer | null;
+  /** How an earlier attempt ended. Null if it has not, or GitHub does not say. */
+  conclusionOf(attempt: number): string | null;
+  actionOf(question: GateQuestion): DispatchReading;
+}
+
+/** Whether it may use the approval of an earlier attempt that failed. Under `govern: everyone` a person may be an agent. */
+function mayRetry({ trigger, unattributed }: LiveRun, policy: Policy): boolean {
+  return policy.govern !== "everyone" && !unattributed && isPerson(trigger, policy);
+}
+
+/** A person's re-run finishes what was approved, if the last attempt that held the approval did not succeed. */
+export function inheritApproval(pass: RunPass, context: GateContext): RunPass {
+  const { live } = pass;
+  const { run, attempt, workflow, trigger: by } = live;
+  if (pass.answer || !pass.governed || !mayRetry(live, pass.policy)) return pass;
+  for (let earlier = attempt - 1; earlier > 0; earlier--) {
+    const answer = context.answerOf(earlier);
+    if (answer?.status !== "granted") continue;
+    const conclusion = answerInForce(answer, live) && context.conclusionOf(earlier);
+    if (!conclusion || conclusion === "success") return pass;
+    const { digest } = answer;
+    return withEvent(
+      {
+        ...pass,
+        answer: { status: "granted", message: `${by.login} re-ran an approved run that had failed.`, digest },
+      },
+      { type: "noted", how: "dispatch", by, workflow, digest: digest ?? null, run, attempt },
+    );
+  }
+  return pass;
+}
+
+/** Keeps the digest that a gate step stands or falls with, or its answer if there is nothing to wait for. */
+export function answerStep(pass: RunPass, question: GateQuestion, context: GateContext): RunPass {
+  const { live, answer, by } = pass;
+  const { run, attempt, workflow } = live;
+  const reply = (next: RunPass, to: Digest | RunAnswer): RunPass =>
+    remember(next, { asks: { ...next.state.asks, [question.ask]: to } });
+  const refuse = (next: RunPass, computed: Digest | null, message: string): RunPass =>
+    reply(
+      withEvent(next, {
+        type: "run-refused",
+        run,
+        attempt,
+        approved: answer?.digest ?? null,
+        computed,
+        cause: message,
+      }),
+      pass.observing ? OBSERVED : { status: "refused", message },
+    );
+
+  if (question.attempt !== attempt || question.commit !== live.commit || question.workflow !== workflow) {
+    return reply(pass, { status: "refused", message: "The token is not of this run's current attempt." });
+  }
+  if (!pass.governed) return reply(pass, { status: "granted", message: "A person's own dispatch is not governed." });
+  const reading = question.withheld ? { problem: REDACTED } : context.actionOf(question);
+  if ("problem" in reading) return refuse(remember(pass, reading), null, `Refused: ${reading.problem}.`);
+  const { action } = reading;
+  const computed = digest(action);
+  if (answer?.digest && answer.digest !== computed) {
+    const message = `digest-mismatch: this run stands for ${answer.digest}, and the step's arguments give ${computed}.`;
+    return refuse(pass, computed, message);
+  }
+  const described = remember(pass, { action });
+  if (pass.observing && answer === null) return reply(described, OBSERVED);
+  if (answer && answer.status !== "waiting") return reply(described, computed);
+  return {
+    ...reply(described, computed),
+    answer: answer ?? { status: "waiting", message: "Opening the proposal.", digest: computed },
+    reports: [...pass.reports, { kind: "petitioned", by, workflow, run, attempt, action, until: question.until }],
+  };
+}
+
+/** What a step is told that asked for this digest. A grant is good for its own digest alone. */
+export function answerForStep(asked: Digest, answer: RunAnswer): RunAnswer {
+  return answer.status !== "granted" || answer.digest === asked
+    ? answer
+    : { status: "refused", message: "digest-mismatch" };
+}
+
+/** What to tell the protection rules of these environments. With no `refusal` they let the run go on. */
+export interface EnvironmentReview {
+  pass: RunPass;
+  environments: string[];
+  refusal: string | null;
+}
+
+/** Answers the environments that wait for this run, unless its own gate step is still waiting too. */
+export function reviewEnvironments(pass: RunPass, asking: string[]): EnvironmentReview {
+  const { live, state, answer, observing } = pass;
+  // An answer names no attempt, so one meant for a finished attempt could only reach a re-run.
+  const environments = live.status === "completed" ? [] : [...new Set([...state.environments, ...asking])];
+  if (answer?.status === "waiting" && !observing) {
+    return { pass: remember(pass, { environments }), environments: [], refusal: null };
+  }
+  return { pass: remember(pass, { environments: [] }), environments, refusal: observing ? null : whyNotDeploy(pass) };
+}
+
+function whyNotDeploy(pass: RunPass): string | null {
+  const { live, answer, governed } = pass;
+  if (live.event === "workflow_dispatch") {
+    if (!governed || (answer?.status === "granted" && !hasRefusedStep(pass))) return null;
+    return "This attempt holds no approval. Propose it with /dispatch, or put Countersign's gate step in a job that runs before this one.";
+  }
+  // Any other run has no arguments to approve, so it has to run what the required check has already let through.
+  const merged = pass.gated && !live.event.startsWith("pull_request");
+  const queued = live.event === "push" && live.trigger.login === MERGE_QUEUE;
+  if (merged && (!governed || queued)) return null;
+  return "Only an approved dispatch, or a person's run on a branch that requires the countersign check, may use this environment.";
+}

@@ -1,10 +1,10 @@
 import type { ExecutionAction } from "../core/action/action.ts";
 import { isWithheld, type Outline, outlineOf } from "../core/action/withheld.ts";
 import { canonicalJson } from "../core/digest.ts";
-import { UserError } from "../core/errors.ts";
+import { BrokenRow, UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { documentsOf, redactionsOf } from "../core/ledger/ledger-entry.ts";
-import { type Keyring, sha256 } from "../core/ledger/signing.ts";
+import type { Keyring } from "../core/ledger/signing.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { loadDocument } from "../store/documents.ts";
 import type { Db } from "../store/tables.ts";
@@ -59,16 +59,10 @@ export async function auditEntries(db: Db, entries: SignedEntry[], keyring: Keyr
 async function addDocuments(db: Db, { seq, event }: SignedEntry, documents: Documents): Promise<void> {
   for (const digest of documentsOf(event)) {
     if (documents.has(digest)) continue;
-    const json = await loadDocument<ExecutionAction>(db, digest)
-      .then((document) => {
-        if (isWithheld(document)) documents.withheld.set(digest, outlineOf(document));
-        return canonicalJson(document);
-      })
-      .catch((cause: Error) => {
-        throw refusal(seq, `names the document ${digest}, which cannot be read: ${cause.message}`);
-      });
-    if (documents.withheld.has(digest)) continue;
-    if (sha256(json) !== digest) throw refusal(seq, `names the document ${digest}, which was changed`);
-    documents.add(digest, json);
+    const document = await loadDocument<ExecutionAction>(db, digest).catch((error: Error) => {
+      throw error instanceof BrokenRow ? refusal(seq, `names the document ${digest}, which was changed`) : error;
+    });
+    if (isWithheld(document)) documents.withheld.set(digest, outlineOf(document));
+    else documents.add(digest, canonicalJson(document));
   }
 }

@@ -1,8 +1,9 @@
 import { createHash, type KeyObject } from "node:crypto";
 import { z } from "zod";
 import { Digest } from "../core/ids.ts";
-import { type ChainHead, documentsOf, FIRST_PREV, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import { type ChainHead, documentsOf, FIRST_PREV, LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { isSignedBy, keyFromHex, keyToHex, STATEMENTS, sha256 } from "../core/ledger/signing.ts";
+import { WireOutline } from "../core/ledger/wire-documents.ts";
 import type { Documents } from "./documents.ts";
 import { FORMAT } from "./export-ledger.ts";
 import { Flaw, insist } from "./flaw.ts";
@@ -30,16 +31,6 @@ const Header = z.object({
   keys: z.array(link).min(1),
 });
 export type Header = z.infer<typeof Header>;
-
-const Entry = z.object({
-  repository: z.int(),
-  seq: z.int(),
-  prev: z.string(),
-  proposal: z.string(),
-  event: z.object({ type: z.string() }),
-});
-
-const Outline = z.object({ kind: z.enum(["workflow_dispatch", "command", "tool"]), name: z.string() });
 
 /** Checks an export line by line: its framing, hashes and signatures, but not what its entries say. */
 export class ChainReader {
@@ -103,14 +94,14 @@ export class ChainReader {
   #readWithheld(value: Buffer, digest: Digest): void {
     insist(this.header?.v === 2, "it withholds a document, which version 1 of the format does not allow");
     insist(!this.documents.has(digest), "it repeats a document");
-    this.documents.withheld.set(digest, parse(Outline, value, false));
+    this.documents.withheld.set(digest, parse(WireOutline, value, false));
   }
 
   #readEntry(value: Buffer, hash: string, key: number, signature: string): LedgerEntry {
     const { id } = (this.header as Header).repository;
     const seq = this.head.seq + 1;
     insist(sha256(value) === hash, "its content does not match its hash, so it was changed");
-    const entry = parse(Entry, value) as LedgerEntry;
+    const entry = parse(LedgerEntry, value);
     insist(entry.repository === id, "it belongs to another repository");
     insist(entry.seq === seq, `entry ${entry.seq} stands in its place, so entries were removed, added or moved`);
     insist(entry.prev === this.head.hash, "it does not follow from the entry before it");
@@ -150,6 +141,6 @@ function parse<T>(schema: z.ZodType<T>, bytes: Buffer, versioned = true): T {
   }
   const known = !versioned || value?.v === 1 || value?.v === 2;
   insist(known, "it is not in version 1 or 2 of the format. A newer Countersign may read it");
-  insist(schema.safeParse(value).success, "it lacks a field that the format requires");
+  insist(schema.safeParse(value).success, "it is malformed: a field is missing, or is not as the format requires");
   return value as T;
 }

@@ -1,6 +1,6 @@
-import type { Governance } from "../core/thread/proposal.ts";
+import type { EventOf } from "../core/ledger/events.ts";
 
-export function describeGovernance(because: Governance): string {
+export function describeGovernance(because: EventOf<"governed">["because"]): string {
   switch (because.kind) {
     case "everyone":
       return "the policy governs everyone";

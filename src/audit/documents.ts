@@ -2,7 +2,9 @@ import { LRUCache } from "lru-cache";
 import type { Action } from "../core/action/action.ts";
 import { type Outline, standInFor } from "../core/action/withheld.ts";
 import type { Digest } from "../core/ids.ts";
+import { WireDocument } from "../core/ledger/wire-documents.ts";
 import { Scratch } from "../store/scratch.ts";
+import { insist } from "./flaw.ts";
 
 const CACHED_CHARACTERS = 2 * 1024 * 1024;
 
@@ -32,6 +34,7 @@ export class Documents {
     if (cached) return cached as T;
     const json = this.#texts.get(digest) as string;
     const document = JSON.parse(json);
+    insist(WireDocument.safeParse(document).success, `the document ${digest} is not as the format requires`);
     this.#parsed.set(digest, document, { size: json.length });
     return document;
   }

@@ -1,11 +1,13 @@
+import type { z } from "zod";
 import type { Digest, Oid, SessionId } from "../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
-import type { Amendment } from "../core/policy/contract.ts";
-import type { Approval } from "../core/thread/proposal.ts";
-import type { Binding } from "../core/verdict/binding.ts";
+import type { WireAmendment } from "../core/ledger/wire-documents.ts";
 import { insist } from "./flaw.ts";
 
-type Grant = Pick<Approval, "comment" | "binding" | "waives"> & { by: number };
+// A second opinion on the App's state. It knows only the ledger's format, and shares no rule and no type with `apply`.
+
+type Binding = EventOf<"approved">["binding"];
+type Grant = { by: number; comment: string; binding: Binding; waives: string | null };
 
 /** What the entries so far have established about one proposal. */
 export interface Dossier {
@@ -27,7 +29,7 @@ export function newDossier(): Dossier {
   return { ...none, governed: false, revision: 0, grants: [], deniers: [], allowances: [] };
 }
 
-export function allowanceKey({ by, comment, patterns, limited }: Amendment): string {
+export function allowanceKey({ by, comment, patterns, limited }: z.infer<typeof WireAmendment>): string {
   return JSON.stringify([by.id, comment, patterns, limited ?? false]);
 }
 

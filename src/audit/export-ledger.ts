@@ -4,13 +4,13 @@ import { isWithheld, outlineOf } from "../core/action/withheld.ts";
 import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { documentsOf, FIRST_PREV, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import { documentsOf, FIRST_PREV } from "../core/ledger/ledger-entry.ts";
 import { STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
-import { loadDocument } from "../store/documents.ts";
+import { loadUnverified } from "../store/documents.ts";
 import type { KeyFile } from "../store/key-file.ts";
 import { positionOf } from "../store/ledger.ts";
-import { type LedgerRow, readChainHead, readLedger, readRedactions } from "../store/read-ledger.ts";
+import { entryIn, type LedgerRow, readChainHead, readLedger, readRedactions } from "../store/read-ledger.ts";
 import { Scratch } from "../store/scratch.ts";
 import type { Db } from "../store/tables.ts";
 
@@ -60,18 +60,13 @@ export async function* exportLedger(
 }
 
 /** The lines for the documents that this entry is the first to name. */
-async function newDocuments(
-  db: Db,
-  { seq, body }: LedgerRow,
-  given: Scratch,
-  redacted: Set<Digest>,
-): Promise<string[]> {
+async function newDocuments(db: Db, row: LedgerRow, given: Scratch, redacted: Set<Digest>): Promise<string[]> {
   const lines: string[] = [];
   try {
-    for (const digest of documentsOf((JSON.parse(body) as LedgerEntry).event)) {
+    for (const digest of documentsOf(entryIn(row).event)) {
       if (given.has(digest)) continue;
       given.set(digest, "");
-      const document = await loadDocument<object>(db, digest);
+      const document = await loadUnverified(db, digest);
       const withheld = isWithheld(document);
       if (withheld && !redacted.has(digest))
         throw new Error(`${digest} is withheld, and no entry said so at the start`);
@@ -80,7 +75,7 @@ async function newDocuments(
     }
   } catch (cause) {
     throw new UserError(
-      `Entry ${seq}, or a document that it names, cannot be read from the database: ${(cause as Error).message}. ` +
+      `Entry ${row.seq}, or a document that it names, cannot be read from the database: ${(cause as Error).message} ` +
         "If this happens again, the database was changed: compare it with a backup.",
       { cause },
     );

@@ -1,6 +1,6 @@
 import type { Action } from "../core/action/action.ts";
 import { isWithheld, outlineOf, standInFor } from "../core/action/withheld.ts";
-import { canonicalJson, digest } from "../core/digest.ts";
+import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import { type Keyring, signWith } from "../core/ledger/signing.ts";
@@ -65,8 +65,6 @@ export async function makeReceipt(
   }
   const outline = withheld.get(use.binding.digest);
   const action = outline ? standInFor(outline) : await loadDocument<Action>(db, use.binding.digest);
-  if (!outline && digest(action) !== use.binding.digest)
-    throw new UserError(`The action ${use.binding.digest} was changed in the database. Restore it from a backup.`);
   return seal(statementOf(repository, number, use, action), keyring);
 }
 

@@ -2,7 +2,7 @@ import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import type { LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256 } from "../core/ledger/signing.ts";
-import { type LedgerRow, readLedger } from "../store/read-ledger.ts";
+import { entryIn, type LedgerRow, readLedger } from "../store/read-ledger.ts";
 import type { Db } from "../store/tables.ts";
 
 export type SignedEntry = LedgerEntry & { hash: Digest };
@@ -14,11 +14,12 @@ export type SignedEntry = LedgerEntry & { hash: Digest };
 export async function readSignedEntries(db: Db, subject: string, { succession }: Keyring): Promise<SignedEntry[]> {
   const keys = new Map(succession.map(({ key }) => [key, keyFromHex(key)]));
   const repository = Number.parseInt(subject, 10);
-  const open = ({ seq, body, signer, signature }: LedgerRow): SignedEntry => {
+  const open = (row: LedgerRow): SignedEntry => {
+    const { seq, body, signer, signature } = row;
     const [key, hash] = [keys.get(signer), sha256(body)];
     if (!key || !isSignedBy(key, STATEMENTS.entry(repository, seq, hash), signature))
       throw refusal(seq, "is not as the App signed it");
-    return { ...JSON.parse(body), hash };
+    return { ...entryIn(row), hash };
   };
   let [first, last] = [0, 0];
   for await (const { seq } of readLedger(db, { subject })) [first, last] = [first || seq, seq];

@@ -1,5 +1,7 @@
-import { digest } from "../core/digest.ts";
+import { z } from "zod";
 import { FIRST_PREV } from "../core/ledger/ledger-entry.ts";
+import { sha256 } from "../core/ledger/signing.ts";
+import { parseOrNull } from "./parse-column.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const ROWS = 1000;
@@ -38,12 +40,11 @@ export async function checkChains(db: Db): Promise<Chains> {
   return chains;
 }
 
+/** Only its place is asked of an entry here, so that nothing which an entry says can prevent a backup. */
+const Placed = z.object({ repository: z.number(), seq: z.number(), prev: z.string() });
+
 function follows(row: Tables["ledger"], before: { seq: number; hash: string }): boolean {
-  try {
-    const entry = JSON.parse(row.body);
-    const placed = entry.repository === row.repository_id && entry.seq === row.seq && row.seq === before.seq + 1;
-    return placed && entry.prev === before.hash && digest(entry) === row.hash;
-  } catch {
-    return false;
-  }
+  const entry = parseOrNull(Placed, row.body);
+  const placed = entry?.repository === row.repository_id && entry.seq === row.seq && row.seq === before.seq + 1;
+  return placed && entry.prev === before.hash && sha256(row.body) === row.hash;
 }

@@ -1,7 +1,7 @@
-import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
+import type { Digest } from "../core/ids.ts";
 import type { LedgerEvent } from "../core/ledger/events.ts";
-import { FIRST_PREV, versionOf } from "../core/ledger/ledger-entry.ts";
+import { entryText, FIRST_PREV } from "../core/ledger/ledger-entry.ts";
 import { type Keyring, STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { KeyFile } from "./key-file.ts";
 import type { Db } from "./tables.ts";
@@ -32,7 +32,7 @@ export async function appendToLedger(
   for (const { subject: proposal, event } of events) {
     seq += 1;
     const at = new Date(now).toISOString();
-    const body = canonicalJson({ v: versionOf(event), repository, seq, prev: hash, at, proposal, event });
+    const body = entryText({ repository, seq, prev: hash as Digest, at, proposal, event });
     hash = sha256(body);
     const signature = signWith(keyring, STATEMENTS.entry(repository, seq, hash));
     await db

@@ -1,18 +1,24 @@
 import type { Digest } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
-import { type ChainHead, type LedgerEntry, redactionsOf } from "../core/ledger/ledger-entry.ts";
+import { type ChainHead, LedgerEntry, redactionsOf } from "../core/ledger/ledger-entry.ts";
+import { parseColumn } from "./parse-column.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 500;
 
 /** An entry as it is stored. Nothing in it is to be trusted until its signature has been checked. */
 export interface LedgerRow extends ChainHead {
+  repository: number;
   body: string;
   signer: string;
   signature: string;
 }
 
 type Redacted = LedgerEntry & { event: EventOf<"redacted"> };
+
+export function entryIn({ repository, seq, body }: LedgerRow): LedgerEntry {
+  return parseColumn(LedgerEntry, body, "ledger", repository, seq);
+}
 
 /** The repository's last entry or, with `subjects`, the last about one of them. */
 export async function readChainHead(db: Db, repository: number, subjects?: string[]): Promise<ChainHead | null> {
@@ -35,7 +41,9 @@ export async function* readLedger(
   until = Number.MAX_SAFE_INTEGER,
   from = 1,
 ): AsyncGenerator<LedgerRow> {
-  const all = db.selectFrom("ledger").select(["seq", "body", "hash", "signer", "signature"]);
+  const all = db
+    .selectFrom("ledger")
+    .select(["repository_id as repository", "seq", "body", "hash", "signer", "signature"]);
   const query =
     "subject" in of ? all.where("proposal_id", "=", of.subject) : all.where("repository_id", "=", of.repository);
   for (let after = from - 1, more = true; more; ) {
@@ -47,16 +55,15 @@ export async function* readLedger(
 }
 
 export async function readRedactions(db: Db, repository: number, until?: number): Promise<Redacted[]> {
-  const entries: Redacted[] = [];
-  for await (const { body } of readLedger(db, { subject: redactionsOf(repository) }, until))
-    entries.push(JSON.parse(body));
-  return entries;
+  const entries: LedgerEntry[] = [];
+  for await (const row of readLedger(db, { subject: redactionsOf(repository) }, until)) entries.push(entryIn(row));
+  return entries.filter((entry): entry is Redacted => entry.event.type === "redacted");
 }
 
 /** A subject's entries, with the redactions of its arguments among them. */
 export async function readHistory(db: Db, subject: string, until?: number): Promise<LedgerEntry[]> {
   const entries: LedgerEntry[] = [];
-  for await (const { body } of readLedger(db, { subject }, until)) entries.push(JSON.parse(body));
+  for await (const row of readLedger(db, { subject }, until)) entries.push(entryIn(row));
   if (!subject.includes("/execution/")) return entries;
   const redactions = await readRedactions(db, Number.parseInt(subject, 10), until);
   return [...entries, ...redactions.filter(({ event }) => event.proposals.includes(subject))].sort(
@@ -87,13 +94,8 @@ export async function readSigners(db: Db): Promise<string[]> {
     .execute();
   const used: { signer: string; at: number }[] = [];
   for (const { repository_id, signer, seq } of firsts) {
-    const { body } = await db
-      .selectFrom("ledger")
-      .select("body")
-      .where("repository_id", "=", repository_id)
-      .where("seq", "=", seq)
-      .executeTakeFirstOrThrow();
-    used.push({ signer, at: Date.parse((JSON.parse(body) as LedgerEntry).at) });
+    for await (const row of readLedger(db, { repository: repository_id }, seq, seq))
+      used.push({ signer, at: Date.parse(entryIn(row).at) });
   }
   return [...new Set(used.sort((a, b) => a.at - b.at).map(({ signer }) => signer))];
 }

@@ -1,6 +1,5 @@
-import type { LedgerEntry } from "../../core/ledger/ledger-entry.ts";
 import type { Repository } from "../../core/repository.ts";
-import { readChainHead, readLedger } from "../../store/read-ledger.ts";
+import { entryIn, readChainHead, readLedger } from "../../store/read-ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { type AuditReport, countIncidents, isProposal, type Moment, type Story } from "./audit-report.ts";
 import { readStory } from "./read-story.ts";
@@ -22,9 +21,9 @@ export async function gatherReport(
   const until = head?.seq ?? 0;
   const seen = new Set<string>();
   const proposals: Story[] = [];
-  for await (const { seq, body } of readLedger(db, { repository: id }, until)) {
-    const { at, proposal } = JSON.parse(body) as LedgerEntry;
-    options.onEntry?.(seq, until);
+  for await (const row of readLedger(db, { repository: id }, until)) {
+    const { at, proposal } = entryIn(row);
+    options.onEntry?.(row.seq, until);
     if (at < (since ?? "") || seen.has(proposal)) continue;
     seen.add(proposal);
     const story = await readStory(db, proposal, until);

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
 import { nameOf } from "../thread/execution.ts";
@@ -28,6 +29,16 @@ export function standInFor({ kind, name }: Outline): ExecutionAction {
   };
   return { v: 1, kind, withheld: true, ...named[kind] } as unknown as ExecutionAction;
 }
+
+/** What `standInFor` gives, as far as anything reads it. */
+export const StandIn = z.intersection(
+  z.object({ withheld: z.literal(true) }),
+  z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("workflow_dispatch"), workflow: z.string(), inputs: z.object({}) }),
+    z.object({ kind: z.literal("command"), argv: z.tuple([z.string()]) }),
+    z.object({ kind: z.literal("tool"), name: z.string() }),
+  ]),
+);
 
 /** No action that can be proposed, and no other document, has this field. */
 export function isWithheld(document: object): boolean {

@@ -1,100 +1,134 @@
-import type { Landed } from "../action/landed.ts";
-import type { Outline } from "../action/withheld.ts";
-import type { Account, Digest, Oid, SessionId } from "../ids.ts";
-import type { ObjectiveStatus } from "../policy/contract.ts";
-import type { Attempt, Executor, Fate } from "../thread/execution.ts";
-import type { Governance } from "../thread/proposal.ts";
-import type { Binding, Mismatch } from "../verdict/binding.ts";
-import type { Facts } from "../verdict/decide.ts";
-import type { Conclusion, ReasonCode, Verdict } from "../verdict/verdict.ts";
+import { z } from "zod";
+import { Digest, Oid, SessionId } from "../ids.ts";
+import { WireBinding, WireFacts, WireMismatch, WireReasonCode, WireVerdict } from "./wire-decision.ts";
+import { WireAccount, WireAmendment, WireOutline } from "./wire-documents.ts";
 
-/** Facts as the ledger keeps them: the action and the contract are stored once, and named here by digest. */
-export type RecordedFacts = Omit<Facts, "action" | "contract"> & { contract: Digest };
+// This folder defines all that is signed, as docs/ledger.md describes it. An event is written as its schema gives it,
+// so a field that is not named here is never signed. The schemas use no type of the App's state, and `same-fields.ts`
+// stops the build when the two drift apart. A field may be added as optional, and never renamed or removed.
 
-export type LedgerEvent =
-  | { type: "governed"; because: Governance }
-  /** It is no longer governed: the policy now trusts the bot, or passes the outsider, that was the only cause. */
-  | { type: "released" }
-  | { type: "session-started"; session: SessionId; agent: Account | null }
-  | {
-      type: "session-ended";
-      session: SessionId;
-      cause: "closed" | "merged" | "reopened" | "taken-over" | "executed" | "released";
-    }
-  | { type: "revised"; revision: number; contract: Digest }
-  | { type: "pushed"; head: Oid; by: Account | null; digest: Digest | null }
-  /** With `ruledOut`, the policy excludes its giver, so it counts only as one of a pair that includes an admin. */
-  | { type: "approved"; by: Account; comment: string; binding: Binding; ruledOut?: true }
-  | { type: "waived"; by: Account; comment: string; binding: Binding; obligation: string }
-  | { type: "carried-over"; by: Account; comment: string; from: Binding; to: Binding; proof: Digest; builtIn: Digest }
-  | { type: "allowed"; by: Account; comment: string; patterns: string[]; limited: boolean }
-  | { type: "allowance-retracted"; by: Account; comment: string }
-  | { type: "objective-accepted"; by: Account; comment: string; draft: Digest; text: Digest; agents: Account[] }
-  | { type: "objective-ended"; by: Account | null; status: Exclude<ObjectiveStatus, "active"> }
-  | { type: "approval-lost"; by: Account; comment: string; binding: Binding; mismatches: Mismatch[] }
-  | { type: "approval-retracted"; by: Account; comment: string }
-  | { type: "denied"; by: Account; comment: string; why: string }
-  | { type: "revoked"; by: Account; comment: string; of: Account }
-  | { type: "refused"; by: Account; comment: string; command: string; cause: string }
-  | { type: "proposed"; by: Account; digest: Digest; executor: Executor["kind"] }
-  | { type: "claimed"; binding: Binding; claimant: string }
-  | { type: "claim-returned"; cause: "moved" | "stale" }
-  /** Written before the request is sent. The `concluded` entry that follows says whether a run came of it. */
-  | { type: "dispatching"; session: SessionId; digest: Digest }
-  | { type: "concluded"; digest: Digest | null; fate: Fate }
-  | ({ type: "run-refused"; approved: Digest | null; computed: Digest | null; cause: string } & Attempt)
-  | ({ type: "bypassed"; how: "dispatch"; by: Account; digest: Digest | null; cancelled: boolean } & Attempt)
-  /** GitHub announced this run and then denied knowing it, so who started it, and with what, is unknown. */
-  | { type: "run-vanished"; run: number }
-  /** `observed` says that the policy had `mode: observe`, so nothing was there to stop it. */
-  | {
-      type: "bypassed";
-      how: "merge";
-      by: Account | null;
-      commit: Oid;
-      digest: Digest | null;
-      reasons: ReasonCode[];
-      observed: boolean;
-    }
-  | {
-      type: "bypassed";
-      how: "push";
-      by: Account;
-      branch: string;
-      before: Oid | null;
-      after: Oid;
-      forced: boolean;
-      observed: boolean;
-    }
-  /**
-   * What went past the gate and broke no rule: the work of a bot that is no known agent, a person's re-run of an
-   * approved run that had failed, or an agent's merge of a person's pull request.
-   */
-  | ({ type: "noted"; how: "dispatch"; by: Account; workflow: string; digest: Digest | null } & Attempt)
-  | { type: "noted"; how: "push"; by: Account; branch: string; before: Oid | null; after: Oid; forced: boolean }
-  | { type: "noted"; how: "merge"; by: Account; head: Oid; commit: Oid | null }
-  /** `required` says whether its base is one of those that get the required check. */
-  | ({
-      type: "merged";
-      by: Account | null;
-      at: number;
-      head: Oid;
-      binding: Binding | null;
-      authorized: boolean;
-      required: boolean;
-    } & Landed)
-  | { type: "decided"; head: Oid; facts: RecordedFacts; verdict: Verdict; logic: number; builtIn: Digest }
-  | {
-      type: "group-decided";
-      head: Oid;
-      members: { number: number; head: Oid }[];
-      conclusion: Conclusion;
-      reasons: string[];
-    }
-  | { type: "unevaluated"; head: Oid; cause: string }
-  /** The arguments behind this digest were removed. `proposals` are those that ever had it. */
-  | { type: "redacted"; digest: Digest; outline: Outline; proposals: string[] };
+const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const [by, binding, digest] = [WireAccount, WireBinding, Digest.nullable()];
+const said = { by, comment: text };
+const attempt = { run: number, attempt: number };
+const push = { how: z.literal("push"), by, branch: text, before: Oid.nullable(), after: Oid, forced: flag };
+
+const event = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
+  z.object({ type: z.literal(type), ...shape });
+
+const because = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["everyone", "execution", "unattributed-push"]) }),
+  z.object({ kind: z.enum(["author", "push", "retarget", "reopen", "app"]), agent: by }),
+  z.object({ kind: z.literal("pushed-elsewhere"), agent: by, commit: Oid }),
+  z.object({ kind: z.literal("commit"), commit: Oid, agent: by.optional(), mark: text.optional() }),
+  z.object({ kind: z.literal("branch"), branch: text }),
+  z.object({ kind: z.literal("outsider"), account: by.nullable() }),
+]);
+
+const fate = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["started", "admitted"]), run: number }),
+  z.object({ kind: z.literal("drifted"), run: number, commit: Oid }),
+  z.object({ kind: z.literal("unapproved"), run: number, cancelled: flag }),
+  z.object({ kind: z.enum(["handed-over", "closed", "not-started", "redacted"]) }),
+  z.object({ kind: z.literal("rejected"), message: text }),
+]);
+
+const VERSION_1 = [
+  event("governed", { because }),
+  event("session-started", { session: SessionId, agent: by.nullable() }),
+  event("session-ended", {
+    session: SessionId,
+    cause: z.enum(["closed", "merged", "reopened", "taken-over", "executed", "released"]),
+  }),
+  event("revised", { revision: number, contract: Digest }),
+  event("pushed", { head: Oid, by: by.nullable(), digest }),
+  // `ruledOut` is of version 2: the policy excludes its giver, so it counts only as one of a pair that includes an admin.
+  event("approved", { ...said, binding, ruledOut: z.literal(true).optional() }),
+  event("waived", { ...said, binding, obligation: text }),
+  event("carried-over", { ...said, from: binding, to: binding, proof: Digest, builtIn: Digest }),
+  event("allowed", { ...WireAmendment.shape, limited: flag }),
+  event("allowance-retracted", said),
+  event("objective-accepted", { ...said, draft: Digest, text: Digest, agents: z.array(by) }),
+  event("objective-ended", { by: by.nullable(), status: z.enum(["suspended", "completed", "closed"]) }),
+  event("approval-lost", { ...said, binding, mismatches: z.array(WireMismatch) }),
+  event("approval-retracted", said),
+  event("denied", { ...said, why: text }),
+  event("revoked", { ...said, of: by }),
+  event("refused", { ...said, command: text, cause: text }),
+  event("proposed", { by, digest: Digest, executor: z.enum(["app", "run", "client"]) }),
+  event("claimed", { binding, claimant: text }),
+  event("claim-returned", { cause: z.enum(["moved", "stale"]) }),
+  // Written before the request is sent. The `concluded` entry that follows says whether a run came of it.
+  event("dispatching", { session: SessionId, digest: Digest }),
+  event("concluded", { digest, fate }),
+  event("run-refused", { ...attempt, approved: digest, computed: digest, cause: text }),
+  // GitHub announced this run and then denied knowing it, so who started it, and with what, is unknown.
+  event("run-vanished", { run: number }),
+  // `observed` says that the policy had `mode: observe`, so nothing was there to stop it.
+  z.discriminatedUnion("how", [
+    event("bypassed", { how: z.literal("dispatch"), ...attempt, by, digest, cancelled: flag }),
+    event("bypassed", { ...push, observed: flag }),
+    event("bypassed", {
+      how: z.literal("merge"),
+      by: by.nullable(),
+      commit: Oid,
+      digest,
+      reasons: z.array(WireReasonCode),
+      observed: flag,
+    }),
+  ]),
+  // What went past the gate and broke no rule: the work of a bot that is no known agent, a person's re-run of an
+  // approved run that had failed, or an agent's merge of a person's pull request.
+  z.discriminatedUnion("how", [
+    event("noted", { how: z.literal("dispatch"), ...attempt, by, workflow: text, digest }),
+    event("noted", push),
+    event("noted", { how: z.literal("merge"), by, head: Oid, commit: Oid.nullable() }),
+  ]),
+  event("merged", {
+    by: by.nullable(),
+    at: number,
+    head: Oid,
+    binding: binding.nullable(),
+    authorized: flag,
+    /** Its base is one of those that get the required check. */
+    required: flag,
+    method: z.enum(["merge", "squash", "rebase", "fast-forward"]),
+    commit: Oid,
+    onto: Oid,
+    tip: Oid,
+  }),
+  event("decided", { head: Oid, facts: WireFacts, verdict: WireVerdict, logic: number, builtIn: Digest }),
+  event("group-decided", {
+    head: Oid,
+    members: z.array(z.object({ number, head: Oid })),
+    conclusion: z.enum(["success", "neutral", "action_required", "failure"]),
+    reasons: z.array(text),
+  }),
+  event("unevaluated", { head: Oid, cause: text }),
+] as const;
+
+/** What a verifier of version 1 would misread. */
+const VERSION_2 = [
+  // It is no longer governed: the policy now trusts the bot, or passes the outsider, that was the only cause.
+  event("released", {}),
+  // The arguments behind this digest were removed. `proposals` are those that ever had it.
+  event("redacted", { digest: Digest, outline: WireOutline, proposals: z.array(text) }),
+] as const;
+
+export const LedgerEvent = z.discriminatedUnion("type", [...VERSION_1, ...VERSION_2]);
+export type LedgerEvent = z.infer<typeof LedgerEvent>;
 
 export type EventOf<T extends LedgerEvent["type"]> = Extract<LedgerEvent, { type: T }>;
 
 export type Recorder = (event: LedgerEvent) => void;
+
+/** The schema of each type of event, once for each `how` that it has. */
+export const EVENT_FORMS = LedgerEvent.options.flatMap<z.ZodObject<{ type: z.ZodLiteral<string> }>>((one) =>
+  "options" in one ? one.options : [one],
+);
+
+/** The lowest version of the format that describes the event. */
+export function versionOf(event: LedgerEvent): 1 | 2 {
+  const ruledOut = event.type === "approved" && event.ruledOut;
+  return ruledOut || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
+}

@@ -1,17 +1,35 @@
-import type { Digest } from "../ids.ts";
-import type { LedgerEvent } from "./events.ts";
+import { z } from "zod";
+import { asWritten, canonicalJson } from "../digest.ts";
+import { Digest } from "../ids.ts";
+import { EVENT_FORMS, LedgerEvent, versionOf } from "./events.ts";
 
 export const FIRST_PREV = "0".repeat(64) as Digest;
 
-export interface LedgerEntry {
-  v: 1 | 2;
-  repository: number;
-  seq: number;
-  prev: Digest;
-  at: string;
+const KNOWN = new Set(EVENT_FORMS.map(({ shape }) => shape.type.value));
+
+/** An entry with an event of any type, even one that a later version added. */
+const AnyEntry = z.object({
+  v: z.literal([1, 2]),
+  repository: z.int(),
+  seq: z.int(),
+  prev: Digest,
+  at: z.string(),
   /** What the entry is about: a proposal, an objective, a run, a merge group or a push. */
-  proposal: string;
-  event: LedgerEvent;
+  proposal: z.string(),
+  event: z.looseObject({ type: z.string() }),
+});
+
+const KnownEntry = AnyEntry.extend({ event: LedgerEvent });
+export type LedgerEntry = z.infer<typeof KnownEntry>;
+
+/** For reading. A type or a field that this version does not know is accepted, and kept. */
+export const LedgerEntry = asWritten(
+  z.union([KnownEntry, AnyEntry.refine(({ event }) => !KNOWN.has(event.type), { abort: true })]),
+) as z.ZodType<LedgerEntry>;
+
+/** The bytes that are hashed and signed. */
+export function entryText(entry: Omit<LedgerEntry, "v">): string {
+  return canonicalJson(KnownEntry.parse({ ...entry, v: versionOf(entry.event) }));
 }
 
 /** A place in a chain. Whoever has noted one can tell if the chain was later cut or rewritten before it. */
@@ -23,12 +41,6 @@ export interface ChainHead {
 /** The subject of every `redacted` entry in a repository, so that they are found without reading the whole chain. */
 export function redactionsOf(repository: number): string {
   return `${repository}/redactions`;
-}
-
-/** 2 for an entry that a verifier of version 1 would misread. */
-export function versionOf(event: LedgerEvent): LedgerEntry["v"] {
-  const ruledOut = event.type === "approved" && event.ruledOut;
-  return ruledOut || event.type === "released" || event.type === "redacted" ? 2 : 1;
 }
 
 /** The documents that an export has to give before this event. */

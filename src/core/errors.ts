@@ -43,12 +43,16 @@ export class GitHubError extends Error {
   }
 }
 
-/** The result, or null if GitHub answered with one of these statuses. */
-export async function unless<T>(statuses: number[], request: Promise<T>): Promise<T | null> {
+/** A commit is gone, or there is too much to read. */
+export const UNREADABLE = [404, "too-large"] as const;
+
+/** The result, or null if GitHub answered with one of these statuses or, with `too-large`, a limit was passed. */
+export async function unless<T>(failures: readonly (number | "too-large")[], work: Promise<T>): Promise<T | null> {
   try {
-    return await request;
+    return await work;
   } catch (error) {
-    if (error instanceof GitHubError && statuses.includes(error.status)) return null;
+    if (error instanceof GitHubError && failures.includes(error.status)) return null;
+    if (error instanceof TooLarge && failures.includes("too-large")) return null;
     throw error;
   }
 }

@@ -28,7 +28,6 @@ export type { Delivery } from "../store/deliveries.ts";
 export type { Group } from "../store/groups.ts";
 export type { StatePort } from "../store/port.ts";
 export type { TimedPublication } from "../store/publications.ts";
-export type { RecordedPush } from "../store/pushed-commits.ts";
 export type { PolicyReading } from "../store/repositories.ts";
 export type { PlacedStanding } from "../store/standings.ts";
 export type { CommentIds } from "../store/status-comments.ts";

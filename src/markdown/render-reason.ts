@@ -1,7 +1,7 @@
 import type { Disqualification } from "../core/policy/approver.ts";
 import type { Problem } from "../core/policy/parse-yaml.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
-import type { Governance } from "../core/thread/proposal.ts";
+import type { Governance } from "../core/provenance/governance.ts";
 import type { Reason, ReasonCode, Sample } from "../core/verdict/verdict.ts";
 import { code, exact, linesWithin, list, who } from "./markdown.ts";
 import { renderObligation } from "./render-draft.ts";

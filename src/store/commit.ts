@@ -1,4 +1,7 @@
+import type { Oid } from "../core/ids.ts";
 import type { Job, Work } from "../core/jobs.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { anyByAgent } from "../core/provenance/attribute-commits.ts";
 import type { RunAnswer, RunState } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
 import type { Notice } from "../core/thread/notice.ts";
@@ -19,7 +22,7 @@ import { replaceClaims, saveObjective } from "./objectives.ts";
 import { finishOverwrites } from "./overwrites.ts";
 import { saveProposal } from "./proposals.ts";
 import { savePublication, savePublishing } from "./publications.ts";
-import { replaceUnclaimed, savePushedCommits } from "./pushed-commits.ts";
+import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders } from "./pushed-commits.ts";
 import { enqueue, enqueueAll, enqueueLater } from "./queue.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
 import { saveRunAnswer } from "./run-answers.ts";
@@ -80,7 +83,12 @@ const WRITES = {
   "status-comment": plain(saveStatusComment),
 
   "pushed-commits": scoped(savePushedCommits),
-  unattributed: scoped(replaceUnclaimed),
+  "passed-commits": scoped(replacePassedCommits),
+  "holders-due": ({ db, repository, now }: Writing, commits: Oid[]) => wakeHolders(db, repository, commits, now),
+  "due-if-agents": async ({ db, repository, now }: Writing, number: number, commits: Oid[], policy: Policy) => {
+    if (anyByAgent(await loadPushedCommits(db, repository, commits), policy))
+      await enqueue(db, { kind: "pull-request", repository, number }, now);
+  },
 
   run: ({ db, repository, now }: Writing, run: number, state: RunState) => saveRun(db, repository, run, state, now),
   hint: scoped(saveHint),

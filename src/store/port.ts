@@ -26,7 +26,7 @@ import {
   threadJobOf,
 } from "./proposals.ts";
 import { loadPublications } from "./publications.ts";
-import { holdersOf, loadPushedCommits } from "./pushed-commits.ts";
+import { loadPushedCommits } from "./pushed-commits.ts";
 import { anyQueued, queuedJobs } from "./queue.ts";
 import { readChainHead, readLedger } from "./read-ledger.ts";
 import { isRedacted, watchRedactions } from "./redactions.ts";
@@ -56,7 +56,6 @@ const READS = {
 /** These take the repository next. */
 const REPOSITORY_READS = {
   activeObjectives,
-  holdersOf,
   isRedacted,
   knowsCheckRun,
   livePlaces,

@@ -1,13 +1,13 @@
 import type { Oid } from "../core/ids.ts";
-import type { Trace } from "../core/provenance/governance.ts";
-import { type Push, pushKey } from "../core/provenance/trail.ts";
+import type { PushedCommit } from "../core/provenance/attribute-commits.ts";
+import { RecordedPush } from "../core/provenance/attribute-commits.ts";
+import { pushKey } from "../core/provenance/trail.ts";
+import { parseColumn } from "./parse-column.ts";
+import { enqueue } from "./queue.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 100;
 const IDS = 1000;
-
-/** With `inherits` it stands for a pull request's merge, whose commits carry on that pull request's traces. */
-export type RecordedPush = Push & { inherits?: Trace[] };
 
 /** Remembers for good which commits a push brought to the repository. Its head's row says that the push is known. */
 export async function savePushedCommits(db: Db, repository: number, push: RecordedPush, brought: Oid[]): Promise<void> {
@@ -27,12 +27,6 @@ export async function savePushedCommits(db: Db, repository: number, push: Record
   }
 }
 
-export interface PushedCommit {
-  commit: Oid;
-  push: RecordedPush;
-  brought: boolean;
-}
-
 export async function loadPushedCommits(db: Db, repository: number, commits: Oid[]): Promise<PushedCommit[]> {
   const found: PushedCommit[] = [];
   for (let start = 0; start < commits.length; start += IDS) {
@@ -43,14 +37,16 @@ export async function loadPushedCommits(db: Db, repository: number, commits: Oid
       .where("commit_id", "in", commits.slice(start, start + IDS))
       .orderBy("push_id")
       .execute();
-    for (const row of rows)
-      found.push({ commit: row.commit_id as Oid, push: JSON.parse(row.push), brought: row.brought === 1 });
+    for (const row of rows) {
+      const push = parseColumn(RecordedPush, row.push, "pushed_commits", repository, row.commit_id);
+      found.push({ commit: row.commit_id as Oid, push, brought: row.brought === 1 });
+    }
   }
   return found;
 }
 
 /** Lists an open pull request under the commits with which it passed, so that a late record of one can find it. */
-export async function replaceUnclaimed(db: Db, repository: number, number: number, commits: Oid[]): Promise<void> {
+export async function replacePassedCommits(db: Db, repository: number, number: number, commits: Oid[]): Promise<void> {
   await db
     .deleteFrom("unclaimed_commits")
     .where("repository_id", "=", repository)
@@ -64,8 +60,8 @@ export async function replaceUnclaimed(db: Db, repository: number, number: numbe
       .execute();
 }
 
-/** The numbers of the pull requests that are listed under any of these commits. */
-export async function holdersOf(db: Db, repository: number, commits: Oid[]): Promise<Set<number>> {
+/** Makes those pull requests due that passed with one of these commits, which have turned out to be an agent's. */
+export async function wakeHolders(db: Db, repository: number, commits: Oid[], now: number): Promise<void> {
   const numbers = new Set<number>();
   for (let start = 0; start < commits.length; start += IDS) {
     const rows = await db
@@ -76,5 +72,8 @@ export async function holdersOf(db: Db, repository: number, commits: Oid[]): Pro
       .execute();
     for (const { number } of rows) numbers.add(number);
   }
-  return numbers;
+  for (const number of numbers) await enqueue(db, { kind: "pull-request", repository, number }, now);
 }
+
+/** The old pass's name for it. */
+export const replaceUnclaimed = replacePassedCommits;

@@ -116,7 +116,7 @@ describe("no text from an agent turns a refusal into a pass:", () => {
           { kind: "push", agent },
           { kind: "branch", branch },
         ];
-        const governed = governance(traces, facts.contract.policy) !== null;
+        const governed = governance(traces, facts.contract.policy).because !== null;
         expect(codes({ ...facts, governed, author: agent, agents: [agent] })).toEqual(codes(facts));
       }),
       RUNS,

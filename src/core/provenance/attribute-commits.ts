@@ -1,9 +1,31 @@
-import type { Oid } from "../ids.ts";
-import type { Push } from "./trail.ts";
+import { z } from "zod";
+import type { Account, Oid } from "../ids.ts";
+import { isAgent } from "../policy/agents.ts";
+import type { Policy } from "../policy/policy.ts";
+import { Trace } from "./governance.ts";
+import { isNoCommit, Push, pushKey } from "./trail.ts";
 
-interface Linked {
+export interface Linked {
   id: Oid;
   parents: Oid[];
+}
+
+/** A head's own commits, the tip of its base, and where the two parted. */
+export interface Compared {
+  commits: Linked[];
+  base: { id: Oid };
+  mergeBase: { id: Oid };
+}
+
+/** With `inherits` it stands for a pull request's merge, whose commits carry on that pull request's traces. */
+export const RecordedPush = Push.extend({ inherits: z.array(Trace).optional() });
+export type RecordedPush = z.infer<typeof RecordedPush>;
+
+/** The record that a push brought a commit to the repository, or only had it as its head. */
+export interface PushedCommit {
+  commit: Oid;
+  push: RecordedPush;
+  brought: boolean;
 }
 
 /**
@@ -33,4 +55,36 @@ export function attributeCommits(commits: Linked[], pushes: Push[], known: Oid[]
 /** Those of the commits that a head has, itself included. */
 export function historyOf(head: Oid, commits: Linked[]): Set<Oid> {
   return new Set(attributeCommits(commits, [], [head]).keys());
+}
+
+/** Tells from the commits at hand that a push is no update: it only added commits, and none of them merges anything. */
+export function onlyAdds({ before, after }: Push, commits: Map<Oid, Linked>): boolean {
+  if (isNoCommit(before) || before === after) return true;
+  for (let commit = commits.get(after); commit?.parents.length === 1; commit = commits.get(commit.parents[0] as Oid)) {
+    if (commit.parents[0] === before) return true;
+  }
+  return false;
+}
+
+/** Whether this record says that its commits are an agent's. It can come after a pull request with one of them has passed. */
+export function isAgentsPush({ by, inherits }: RecordedPush, policy: Policy): boolean {
+  return inherits !== undefined || (by !== null && isAgent(by, policy));
+}
+
+export function anyByAgent(records: PushedCommit[], policy: Policy): boolean {
+  return records.some(({ brought, push }) => brought && isAgentsPush(push, policy));
+}
+
+/** Whether to ask what a push brought, if no delivery says. A trusted bot's are read too, for the day when it no longer is. */
+export function isWorthReading(by: Account, policy: Policy): boolean {
+  return by.bot || isAgent(by, policy);
+}
+
+/** Those of the commits that neither another of the `pushes`, oldest first, nor an older one on record had before this one. */
+export function broughtBy(push: Push, commits: Linked[], pushes: Push[], records: PushedCommit[]): Oid[] {
+  const isThis = (other: Push | null): boolean => other !== null && pushKey(other) === pushKey(push);
+  const older = new Set(
+    records.flatMap((one) => (one.brought && one.push.at < push.at && !isThis(one.push) ? [one.commit] : [])),
+  );
+  return [...attributeCommits(commits, pushes)].flatMap(([id, first]) => (isThis(first) && !older.has(id) ? [id] : []));
 }

@@ -1,5 +1,6 @@
+import { z } from "zod";
 import type { Landed } from "../action/landed.ts";
-import type { Account, Oid } from "../ids.ts";
+import { Account, Oid } from "../ids.ts";
 import {
   accountsOfCommit,
   isAgent,
@@ -13,13 +14,26 @@ import { matchGlobs } from "../policy/glob.ts";
 import { agentOfId, agentOfLogin } from "../policy/known-agents.ts";
 import { agentsOfBranch, agentsOfCommit } from "../policy/marks.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Governance } from "../thread/proposal.ts";
+
+/** Why something comes under the gate. */
+export const Governance = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["everyone", "execution", "unattributed-push"]) }),
+  // With `app`, the account is that of an app which opened it for a person.
+  z.object({ kind: z.enum(["author", "push", "retarget", "reopen", "app"]), agent: Account }),
+  z.object({ kind: z.literal("pushed-elsewhere"), agent: Account, commit: Oid }),
+  // The commit names this account, or has the mark of the agent of this name.
+  z.object({ kind: z.literal("commit"), commit: Oid, agent: Account.optional(), mark: z.string().optional() }),
+  z.object({ kind: z.literal("branch"), branch: z.string() }),
+  z.object({ kind: z.literal("outsider"), account: Account.nullable() }),
+]);
+export type Governance = z.infer<typeof Governance>;
 
 /**
  * Something that shows who had a hand in a pull request. People leave traces too, since a later policy may list them.
  * One that has governed is `held`: it goes on doing so, unless the policy comes to excuse it by name.
  */
-export type Trace = Governance & { held?: true };
+export const Trace = Governance.and(z.object({ held: z.literal(true).optional() }));
+export type Trace = z.infer<typeof Trace>;
 
 /** The better reason first. */
 const ORDER: Trace["kind"][] = [
@@ -44,14 +58,14 @@ export function tracesOfCommit(commit: { id: Oid; signatures: Signature[]; messa
 }
 
 /** Keeps the first trace of each kind that one account or mark has left. */
-export function addTraces(traces: Trace[], found: Trace[]): void {
+export function addTraces(traces: Trace[], found: Trace[]): Trace[] {
   const keyOf = (trace: Trace): string => {
     const account = accountOf(trace);
     const detail = trace.kind === "commit" ? trace.mark : trace.kind === "branch" ? trace.branch : "";
     return `${trace.kind} ${account?.id === NO_ID ? account.login : account?.id} ${detail}`;
   };
   const keys = new Set(traces.map(keyOf));
-  for (const trace of found) if (keys.size < keys.add(keyOf(trace)).size) traces.push(trace);
+  return [...traces, ...found.filter((trace) => keys.size < keys.add(keyOf(trace)).size)];
 }
 
 export function governs(trace: Trace, policy: Policy): boolean {
@@ -61,15 +75,20 @@ export function governs(trace: Trace, policy: Policy): boolean {
   return trace.held === true || trace.kind !== "branch" || agentsOf(trace, policy).length > 0;
 }
 
-/** Why a pull request comes under the gate, or null if it does not. From now on, the traces that govern are held. */
-export function governance(traces: Trace[], policy: Policy): Governance | null {
-  if (policy.govern === "everyone") addTraces(traces, [{ kind: "everyone" }]);
-  const causes = traces.filter((trace) => governs(trace, policy));
-  for (const cause of causes) cause.held = true;
-  const [best] = causes.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
-  if (!best) return null;
+export function anyGoverns(traces: Trace[], policy: Policy): boolean {
+  return traces.some((trace) => governs(trace, policy));
+}
+
+/** Why a pull request comes under the gate, or null if it does not, and its traces with those that govern now held. */
+export function governance(found: Trace[], policy: Policy): { because: Governance | null; traces: Trace[] } {
+  const all = addTraces(found, policy.govern === "everyone" ? [{ kind: "everyone" }] : []);
+  const traces = all.map((trace): Trace => (governs(trace, policy) ? { ...trace, held: true } : trace));
+  const [best] = all
+    .filter((one) => governs(one, policy))
+    .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+  if (!best) return { because: null, traces };
   const { held: _, ...because } = best;
-  return because;
+  return { because, traces };
 }
 
 /**
@@ -81,6 +100,7 @@ export function heritage(
   policy: Policy,
   { commit, method, by }: Landed & { by: Account | null },
 ): Trace[] {
+  if (method === "fast-forward") return [];
   const kinds: Trace["kind"][] = ["app", "branch", "unattributed-push"];
   if (method !== "merge") kinds.push("author", "push", "pushed-elsewhere", "commit");
   if (by === null || !isPerson(by, policy)) kinds.push("outsider");

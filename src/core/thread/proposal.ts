@@ -1,20 +1,11 @@
 import { digest as digestOf } from "../digest.ts";
-import type { Account, Digest, Oid, SessionId } from "../ids.ts";
+import type { Account, Digest, SessionId } from "../ids.ts";
 import type { LedgerEvent, Recorder } from "../ledger/events.ts";
 import { NOBODY, type Parties } from "../policy/approver.ts";
 import { BUILT_IN_DIGEST } from "../policy/built-in.ts";
 import type { Amendment, Obligation, Setback } from "../policy/contract.ts";
+import type { Governance } from "../provenance/governance.ts";
 import { type Binding, type InForce, type Mismatch, mismatches } from "../verdict/binding.ts";
-
-export type Governance =
-  | { kind: "everyone" | "execution" | "unattributed-push" }
-  /** With `app`, the account is that of an app which opened it for a person. */
-  | { kind: "author" | "push" | "retarget" | "reopen" | "app"; agent: Account }
-  | { kind: "pushed-elsewhere"; agent: Account; commit: Oid }
-  /** The commit names this account, or has the mark of the agent of this name. */
-  | { kind: "commit"; commit: Oid; agent?: Account; mark?: string }
-  | { kind: "branch"; branch: string }
-  | { kind: "outsider"; account: Account | null };
 
 export interface Approval {
   by: Account;

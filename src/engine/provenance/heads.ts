@@ -1,15 +1,14 @@
-import { diffTrees, type TreeDifference } from "../../changes/diff-trees.ts";
+import type { TreeDifference } from "../../changes/diff-trees.ts";
+import { diffTree } from "../../changes/diff-trees.ts";
 import type { MergeBase } from "../../changes/prove-update.ts";
 import { type PullRequestAction, pullRequestAction } from "../../core/action/action.ts";
 import { digest } from "../../core/digest.ts";
 import { GitHubError, TooLarge } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { ListedCommits } from "../../github/comparison-hint.ts";
-import { type Ancestry, findMergeBase } from "../../github/find-merge-base.ts";
-import { type Comparison, readComparison } from "../../github/read-comparison.ts";
-import { loadDocument } from "../../store/documents.ts";
-import type { Gate } from "../gate.ts";
-import type { Pass } from "../threads/pass.ts";
+import type { Ancestry } from "../../github/find-merge-base.ts";
+import type { Comparison } from "../../github/read-comparison.ts";
+import type { Ports } from "../ports.ts";
 
 const MAX_PAST_HEADS = 20;
 const MAX_PAST_COMPARISONS = 2 * MAX_PAST_HEADS;
@@ -22,8 +21,10 @@ interface Hint {
 
 /** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
 export class Heads {
-  readonly #actions: Pass["documents"];
-  readonly #gate: Gate;
+  /** The actions that this pass has computed, for it to store. */
+  readonly computed: Map<Digest, PullRequestAction>;
+  readonly #loaded = new Map<Digest, PullRequestAction>();
+  readonly #ports: Ports;
   readonly #base: { name: string; tip: Oid };
   readonly #hint: Hint | null;
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
@@ -32,12 +33,12 @@ export class Heads {
   readonly #mergeBases = new Map<Digest, MergeBase>();
 
   constructor(
-    { gate, documents }: Pick<Pass, "gate" | "documents">,
+    ports: Ports | { gate: Ports; documents: Map<Digest, object> },
     base: { name: string; tip: Oid },
     hint: Hint | null = null,
   ) {
-    this.#gate = gate;
-    this.#actions = documents;
+    this.#ports = "gate" in ports ? ports.gate : ports;
+    this.computed = "gate" in ports ? (ports.documents as Map<Digest, PullRequestAction>) : new Map();
     this.#base = base;
     this.#hint = hint;
   }
@@ -49,14 +50,14 @@ export class Heads {
   }
 
   async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
-    const { trees } = this.#gate;
+    const { objects } = this.#ports;
     const comparison = await this.comparison(head);
     const pair: [Oid, Oid] = [comparison.mergeBase.tree, comparison.head.tree];
-    if (pair[0] !== pair[1]) await Promise.all(pair.map((tree) => trees.prefetch(tree)));
-    const [difference] = (await diffTrees(trees, [pair])) as [TreeDifference];
+    if (pair[0] !== pair[1]) await Promise.all(pair.map((tree) => objects.trees.prefetch(tree)));
+    const difference = await diffTree(objects, ...pair);
     const action = pullRequestAction(this.#base.name, difference.changes);
     const found = digest(action);
-    this.#actions.set(found, action);
+    this.computed.set(found, action);
     if (!this.#mergeBases.has(found)) this.#mergeBases.set(found, comparison.mergeBase);
     return { digest: found, difference };
   }
@@ -75,8 +76,11 @@ export class Heads {
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
   async pastComparison(head: Oid): Promise<Comparison | null> {
-    if (!this.#comparisons.has(head) && this.#comparisons.size >= MAX_PAST_COMPARISONS) return null;
-    return unlessUnreadable(this.comparison(head));
+    return this.mayCompare(head) ? unlessUnreadable(this.comparison(head)) : null;
+  }
+
+  mayCompare(head: Oid): boolean {
+    return this.#comparisons.has(head) || this.#comparisons.size < MAX_PAST_COMPARISONS;
   }
 
   /** The merge base that goes with `pastDigest`. */
@@ -93,15 +97,17 @@ export class Heads {
   }
 
   async action(found: Digest): Promise<PullRequestAction> {
-    if (!this.#actions.has(found)) this.#actions.set(found, await loadDocument(this.#gate.db, found));
-    return this.#actions.get(found) as PullRequestAction;
+    const action = this.computed.get(found) ?? this.#loaded.get(found);
+    if (action) return action;
+    this.#loaded.set(found, await this.#ports.state.loadDocument(found));
+    return this.action(found);
   }
 
   async #compare(head: Oid): Promise<Comparison> {
-    const { github } = this.#gate;
+    const { github } = this.#ports;
     const hint = this.#hint?.listed.head.id === head ? this.#hint : null;
-    const found = hint && (await findMergeBase(github, hint.listed, hint.known));
-    return found ?? readComparison(github, this.#base.tip, head);
+    const found = hint && (await github.findMergeBase(hint.listed, hint.known));
+    return found ?? github.readComparison(this.#base.tip, head);
   }
 }
 

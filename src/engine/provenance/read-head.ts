@@ -5,11 +5,11 @@ import { TooLarge } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { BUILT_IN_DIGEST } from "../../core/policy/built-in.ts";
 import type { Policy } from "../../core/policy/policy.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
 import type { LivePullRequest } from "../../github/read-pull-request.ts";
-import type { Gate } from "../gate.ts";
 import type { PolicyInForce } from "../policy/read-policy.ts";
+import type { Ports } from "../ports.ts";
 import { textsSince } from "../publish/describe-since.ts";
-import type { Reading } from "../threads/pull-request-state.ts";
 import type { Heads } from "./heads.ts";
 
 /** What the head's commits say. That is all that a pull request needs while it is not governed. */
@@ -42,7 +42,7 @@ export async function readCommits(
 
 /** Adds the digest, and whether a merge would land it. `approved` is the digest of the last approval, lost or not. */
 export async function readChanges(
-  gate: Gate,
+  { objects }: Ports,
   heads: Heads,
   live: LivePullRequest,
   reading: Reading,
@@ -53,8 +53,8 @@ export async function readChanges(
   return orTooLarge(reading, async () => {
     const { digest, difference } = await heads.changes(live.head);
     if (approved && approved !== digest)
-      gate.texts.expect(textsSince(await heads.action(approved), await heads.action(digest)));
-    const landing = await checkLanding(gate, await heads.comparison(live.head), difference, {
+      objects.texts.expect(textsSince(await heads.action(approved), await heads.action(digest)));
+    const landing = await checkLanding(objects, await heads.comparison(live.head), difference, {
       ...live,
       policy,
       digest,

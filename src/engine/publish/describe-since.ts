@@ -2,10 +2,10 @@ import { entriesAt } from "../../changes/diff-trees.ts";
 import { type Merged, Merger } from "../../changes/merger.ts";
 import { type Change, type Entry, type PullRequestAction, sameEntry } from "../../core/action/action.ts";
 import { compareActions, pathKey } from "../../core/action/compare-actions.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
 import type { Verdict } from "../../core/verdict/verdict.ts";
 import { type FileSince, renderSince } from "../../markdown/render-since.ts";
 import type { Passage } from "../threads/advance.ts";
-import type { Reading } from "../threads/pull-request-state.ts";
 
 const MAX_FILES_WITH_DIFF = 8;
 

@@ -2,20 +2,20 @@ import type { Account, Digest, Oid } from "../../core/ids.ts";
 import { isAgent, isTrusted } from "../../core/policy/agents.ts";
 import type { BindingObjective } from "../../core/policy/contract.ts";
 import { governance, limitsOf } from "../../core/provenance/governance.ts";
+import type { Provenance } from "../../core/provenance/provenance.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
 import type { Push, Pushes } from "../../core/provenance/trail.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { endSession, enlist, moveTo, passedThrough } from "../../core/thread/proposal.ts";
 import { readRequesters } from "../../github/read-people.ts";
 import type { LivePullRequest } from "../../github/read-pull-request.ts";
-import { settleDoubts } from "../provenance/count-founders.ts";
 import type { Heads } from "../provenance/heads.ts";
 import { addsNothing } from "../provenance/prove-push.ts";
 import { readChanges } from "../provenance/read-head.ts";
-import { noteStack, traceActs } from "../provenance/trace-acts.ts";
-import { tracePullRequest } from "../provenance/trace-pull-request.ts";
+import { traceProvenance } from "../provenance/trace-provenance.ts";
 import type { Hearing } from "./hearing.ts";
 import type { Pass } from "./pass.ts";
-import type { Provenance, PullRequestState, Reading } from "./pull-request-state.ts";
+import type { PullRequestState } from "./pull-request-state.ts";
 import { readObjectives } from "./read-objectives.ts";
 import { shift } from "./shift.ts";
 
@@ -38,16 +38,24 @@ export interface Passage {
  * pushes and comments count in the order they were made.
  */
 export async function advance(passage: Passage, hearUntil: (time: number) => Promise<void>): Promise<void> {
-  const { heads, pushes, hearing } = passage;
+  const { pass, heads, hearing } = passage;
   const { proposal: state, record } = hearing;
   const lastHead = state.trail?.head;
-  const acts = await traceActs(passage);
-  state.trail = pushes.trail;
 
   // The proofs of updates need the digests, so where those are due anyway they come first.
   if (state.governed) await readDigest(passage, lastHead);
-  const provenance = await tracePullRequest(passage, acts);
-  await noteStack(passage, provenance);
+  const traced = await traceProvenance(pass.gate, heads, pass.people, {
+    ...passage,
+    proposal: state,
+    reading: state.reading as Reading,
+    policy: pass.inForce.policy,
+  });
+  const { pushes } = traced;
+  const provenance = { ...traced.provenance, unclaimed: traced.provenance.passedWith };
+  Object.assign(passage, { pushes });
+  Object.assign(state, { provenance, trail: pushes.trail, unattributed: state.unattributed || traced.unattributed });
+  for (const pusher of traced.pushers) enlist(state.pushers, pusher);
+  pass.write((db) => pass.gate.write(db, traced.writes));
   govern(passage, provenance);
   state.unexamined.push(...pushes.chain);
   if (!state.governed) {
@@ -58,7 +66,11 @@ export async function advance(passage: Passage, hearUntil: (time: number) => Pro
   const current = await readDigest(passage, lastHead);
   const chain = state.unexamined.splice(0);
   if (state.digests.length === 0 && chain[0]) moveTo(state, await heads.pastDigest(chain[0].before), record);
-  await settleDoubts(passage, provenance);
+  for (const push of provenance.doubtful) {
+    if (!push.by || state.pushers.some(({ id }) => id === push.by?.id)) continue;
+    if (!(await addsNothing(pass.gate, heads, push))) enlist(state.pushers, push.by);
+  }
+  provenance.doubtful = [];
   await renewContract(passage, chain);
 
   for (const push of chain) {
@@ -94,9 +106,10 @@ async function readDigest(
 }
 
 /** Once governed, it stays so, unless the policy comes to excuse all that governed it and nobody has denied it. */
-function govern({ pass, live, hearing: { proposal: state, record } }: Passage, { traces }: Provenance): void {
+function govern({ pass, live, hearing: { proposal: state, record } }: Passage, provenance: Provenance): void {
   const { policy } = pass.inForce;
-  const because = governance(traces, policy);
+  const { because, traces } = governance(provenance.traces, policy);
+  provenance.traces = traces;
   state.limitedAs = limitsOf(traces, policy);
   if (!state.governed) {
     state.reopened = live.lastReopened?.id ?? null;

@@ -1,5 +1,6 @@
 import type { Policy } from "../../core/policy/policy.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
 import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import type { Obstacle, ReasonCode } from "../../core/verdict/verdict.ts";
@@ -12,7 +13,7 @@ import { policyObstacles, previewPolicy, readProposedPolicy } from "../policy/pr
 import { describeSince } from "../publish/describe-since.ts";
 import { tellOfLoss } from "../publish/tell-of-loss.ts";
 import type { Passage } from "./advance.ts";
-import { type Reading, sharingOf } from "./pull-request-state.ts";
+import { sharingOf } from "./pull-request-state.ts";
 
 /** How soon to look again while GitHub may not have caught up with itself. */
 const SOON = 5000;

@@ -1,48 +1,13 @@
-import type { Landing } from "../../changes/check-landing.ts";
-import type { Digest, Oid } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
 import type { Policy } from "../../core/policy/policy.ts";
-import type { Trace } from "../../core/provenance/governance.ts";
+import type { Provenance } from "../../core/provenance/provenance.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
 import type { Push, Trail } from "../../core/provenance/trail.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { newProposal, type Proposal } from "../../core/thread/proposal.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import type { LivePullRequest } from "../../github/read-pull-request.ts";
-import type { ProposedPolicy } from "../policy/preview-policy.ts";
 import type { Thread } from "./docket.ts";
-
-/** What was read of the current head. It is read again only when `key` changes. */
-export interface Reading extends Landing {
-  key: Digest;
-  mergeBase: Oid | null;
-  /** The branch's oldest commits. The base cannot take in any of its commits without one of these. */
-  roots: Oid[];
-  /** Undefined while the pull request is not governed, and its changes are left unread. */
-  digest?: Digest | null;
-  /** Git would take along whatever the base adds to these folders. */
-  removedDirectories?: string[];
-  /** What changed since the approval of this digest, as Markdown. */
-  since?: { approved: Digest; text: string };
-  policy?: ProposedPolicy | null;
-}
-
-/** What has been found out about whose work a pull request is. */
-export interface Provenance {
-  traces: Trace[];
-  /** Its author could not write to the repository when it was first read. */
-  outsider: boolean;
-  /** Commits that only put the same change on a newer base, and have the provenance of those that they replace. */
-  carried: Oid[];
-  /** While it is not governed, those of its commits that no record gives to an agent. */
-  unclaimed?: Oid[];
-  /** Earlier heads whose commits have been traced. */
-  followed: Oid[];
-  /** Pushes from before it was opened that may have been mere updates. That matters only once it is governed. */
-  doubtful: Push[];
-  /** The last head whose commits were looked for among the pushes to other branches. */
-  searched: { head: Oid; base: string } | null;
-  /** It has been seen in a stack. */
-  stacked: boolean;
-}
 
 export interface PullRequestState extends Proposal {
   number: number;
@@ -53,7 +18,7 @@ export interface PullRequestState extends Proposal {
   unexamined: Push[];
   reading: Reading | null;
   /** Undefined until a pass has looked for it. */
-  provenance?: Provenance;
+  provenance?: Provenance & { unclaimed?: Oid[] };
   /** The ids of the last such events in the timeline. */
   reopened: string | null;
   retargeted: string | null;

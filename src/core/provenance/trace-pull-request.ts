@@ -1,0 +1,182 @@
+import type { Account, Oid } from "../ids.ts";
+import { isAgent } from "../policy/agents.ts";
+import type { Linked } from "./attribute-commits.ts";
+import { anyByAgent, onlyAdds } from "./attribute-commits.ts";
+import { findFounders, unlandedFounding } from "./founding.ts";
+import type { Trace } from "./governance.ts";
+import { addTraces } from "./governance.ts";
+import type { Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
+import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
+import type { Push, Pushes } from "./trail.ts";
+import { pushKey } from "./trail.ts";
+
+/** What a pull request's own acts and pushes have shown. */
+export interface TracedPullRequest {
+  provenance: Provenance;
+  /** With the updates marked, and without the founding pushes that had landed. */
+  pushes: Pushes;
+  /** Those who pushed to it before it was opened. */
+  pushers: Account[];
+  unattributed: boolean;
+  /** What the layers above it in a stack are to hear: who redirected them, or for null only that it moved. */
+  layersAbove: ({ by: Account | null } | null)[];
+  /** Where to look for its commits. Null if they need no tracing. */
+  search: CommitSearch | null;
+}
+
+export interface CommitSearch {
+  /** Every push that is known, oldest first. */
+  pushes: Push[];
+  /** Those of them that went to other work in the repository. Their commits have to be on record before the search. */
+  aside: Push[];
+  /** Heads whose commits an earlier pass has attributed. */
+  known: Oid[];
+  /** No delivery tells this repository of a fork's pushes, so this pass is the one to record an agent's. */
+  records: boolean;
+}
+
+/** Adds to a pull request's traces who opened it, who redirected it, and who pushed to it anything but an update. */
+export function tracePullRequest(facts: ProvenanceFacts, ask: ProvenanceLookups): TracedPullRequest {
+  const { live, proposal, policy } = facts;
+  const acts = traceActs(facts, ask);
+  const provenance = { ...(proposal.provenance ?? firstProvenance(facts, ask)), stacked: live.stack !== null };
+  provenance.traces = identifyBots(addTraces(provenance.traces, acts.traces), ask);
+
+  const outdated = isOutdated(facts, ask);
+  if (outdated) provenance.passedWith = [];
+  const comparison = outdated && facts.reading.mergeBase ? ask.comparison() : null;
+  const commits = new Map(comparison?.commits.map((commit) => [commit.id, commit]));
+  const { founding, shipped } = comparison ? unlandedFounding(facts, ask) : { ...facts.pushes, shipped: [] };
+  const { pushes, traces } = tracePushes({ ...facts.pushes, founding }, provenance.traces, commits, facts, ask);
+  provenance.traces = traces;
+  const unattributed = ownPushes(pushes).some(({ by, update }) => by === null && !update);
+  const traced = { provenance, pushes, pushers: [], unattributed, layersAbove: acts.layersAbove, search: null };
+  if (!comparison) return traced;
+
+  const { pushers, doubtful } = findFounders(pushes, commits, policy);
+  provenance.doubtful = [...provenance.doubtful, ...doubtful];
+  provenance.carried = [...provenance.carried, ...shipped];
+  return lookAround({ ...traced, pushers }, commits, facts, ask);
+}
+
+export function ownPushes({ founding, chain, stray }: Pushes): Push[] {
+  return [...founding, ...chain, ...stray];
+}
+
+/**
+ * Who has reopened it, or just changed where it lands: by retargeting it or a layer below it, or by stacking it. Also
+ * its branch's name, and an author who has lost access.
+ */
+function traceActs(
+  facts: ProvenanceFacts,
+  ask: ProvenanceLookups,
+): Pick<TracedPullRequest, "layersAbove"> & { traces: Trace[] } {
+  const { live, proposal, policy } = facts;
+  const { author, provenance } = proposal;
+  // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
+  const moved = proposal.trail ? live.base !== proposal.base : live.lastRetargeted !== null;
+  // The delivery may have been lost.
+  const stacker = live.stack === "layer" && (moved || !provenance) ? ask.stacker() : null;
+  const retargeter = moved ? live.lastRetargeted?.actor : null;
+  const redirectors = [...facts.redirectors, stacker, retargeter].flatMap((account) => account ?? []);
+  const traces = redirectors.map((agent): Trace => ({ kind: "retarget", agent }));
+  if (live.lastReopened?.actor) traces.push({ kind: "reopen", agent: live.lastReopened.actor });
+  // It passes ungoverned only while its author can write.
+  if (author && facts.authorInDoubt && !ask.canWrite(author)) traces.push({ kind: "outsider", account: author });
+  traces.push({ kind: "branch", branch: live.headBranch });
+
+  // The layers of a stack land where its lowest does, and GitHub announces a retarget only on that one.
+  const agent = redirectors.find((account) => isAgent(account, policy));
+  const layersAbove: TracedPullRequest["layersAbove"] = agent ? [{ by: agent }] : moved ? [null] : [];
+  // A pull request into the default branch is not asked about its stack, so the layer below it has to tell it.
+  if (live.stack && !provenance?.stacked && live.headBranch === live.defaultBranch.name) layersAbove.push({ by: null });
+  return { traces, layersAbove };
+}
+
+/** A state that an earlier version stored has its traces in other fields. */
+function firstProvenance({ proposal }: ProvenanceFacts, ask: ProvenanceLookups): Provenance {
+  const { author, governed, agents, pushers, unexamined } = proposal;
+  const outsider = author === null || isOutsider(author, ask);
+  const accounts = [...pushers, ...unexamined.flatMap(({ by }) => by ?? [])];
+  const traces = addTraces(governed ? [{ ...governed, held: true }] : [], [
+    ...(author ? [{ kind: "author", agent: author } as const] : []),
+    ...agents.map((agent): Trace => ({ kind: "push", agent, held: true })),
+    ...accounts.map((agent): Trace => ({ kind: "push", agent })),
+    ...(outsider ? [{ kind: "outsider", account: author } as const] : []),
+  ]);
+  return { traces, outsider, carried: [], followed: [], doubtful: [], searched: null, stacked: false };
+}
+
+/** The permission API knows nothing of an app's bot. */
+function isOutsider(account: Account, ask: ProvenanceLookups): boolean {
+  return !account.bot && !ask.canWrite(account);
+}
+
+/** Whether its commits have to be traced again: they or the policy may differ, or one has turned out to be an agent's. */
+function isOutdated({ proposal, pushes, reading, earlier, policy }: ProvenanceFacts, ask: ProvenanceLookups): boolean {
+  const changed = !proposal.provenance || reading.key !== earlier?.key || ownPushes(pushes).length > 0;
+  return changed || anyByAgent(ask.passedRecords(), policy);
+}
+
+/** Marks the pushes that are updates, where that matters, and adds the traces of the rest. */
+function tracePushes(
+  given: Pushes,
+  earlier: Trace[],
+  commits: Map<Oid, Linked>,
+  { proposal, policy, fork }: ProvenanceFacts,
+  ask: ProvenanceLookups,
+): { pushes: Pushes; traces: Trace[] } {
+  const atWork = proposal.agent ?? proposal.author;
+  let traces = earlier;
+  const trace = (push: Push): Push => {
+    const { by } = push;
+    const suspect = by === null || (isAgent(by, policy) && by.id !== atWork?.id);
+    if (suspect && !onlyAdds(push, commits) && ask.isUpdate(push)) return { ...push, update: true };
+    traces = addTraces(traces, [by ? { kind: "push", agent: by } : { kind: "unattributed-push" }]);
+    // Anyone whom its owner lets in can push to a fork, and its owner can go on after losing access here.
+    const stranger = by && fork && policy.outsiders !== "pass" && !isGoverned(traces, policy);
+    if (stranger && isOutsider(by, ask) && !ask.isUpdate(push))
+      traces = addTraces(traces, [{ kind: "outsider", account: by }]);
+    return push;
+  };
+  const { trail, founding, chain, stray } = given;
+  const pushes = { trail, founding: founding.map(trace), chain: chain.map(trace), stray: stray.map(trace) };
+  return { pushes, traces };
+}
+
+/** Adds what only shows outside the pull request: the app that opened it, and the pushes to other branches. */
+function lookAround(
+  traced: TracedPullRequest,
+  commits: Map<Oid, Linked>,
+  facts: ProvenanceFacts,
+  ask: ProvenanceLookups,
+): TracedPullRequest {
+  const { live, proposal } = facts;
+  const { provenance } = traced;
+  const { founding, chain, stray } = traced.pushes;
+  const landed = facts.pushes.founding.slice(founding.length);
+  const own = [...[...founding, ...landed].reverse(), ...chain, ...stray];
+  const known = provenance.searched?.base === live.base ? [provenance.searched.head] : [];
+  const worthwhile = !isSettled(provenance.traces, facts) || (facts.fork && !provenance.outsider);
+  if (!worthwhile || known.includes(live.head))
+    return { ...traced, search: { pushes: own, aside: [], known, records: false } };
+
+  const { app, here, fork } = ask.elsewhere(provenance.searched === null && !proposal.author?.bot);
+  let traces = addTraces(provenance.traces, app ? [{ kind: "app", agent: app }] : []);
+  if (fork === null) traces = addTraces(traces, [{ kind: "unattributed-push" }]);
+  const mine = new Map(own.map((push) => [pushKey(push), push]));
+  const once = (push: Push): Push => mine.get(pushKey(push)) ?? push;
+  const listed = [...here, ...(fork ?? [])].map(once);
+  // A push of which there is no record has no time, and must take no commit from one that has.
+  const pushes = [...new Set([...listed, ...own])].sort(
+    (a, b) => (a.at || Number.MAX_VALUE) - (b.at || Number.MAX_VALUE),
+  );
+  const settled = [live.base, live.defaultBranch.name].map((branch) => `refs/heads/${branch}`);
+  const aside = here.filter(({ ref, after }) => !settled.includes(ref) && !commits.has(after)).map(once);
+  return {
+    ...traced,
+    provenance: { ...provenance, traces, searched: { head: live.head, base: live.base } },
+    unattributed: traced.unattributed || fork === null,
+    search: { pushes, aside, known, records: facts.fork },
+  };
+}

@@ -1,34 +1,31 @@
-import type { ObjectSource } from "../changes/object-source.ts";
-import type { GitHubPort } from "../github/port.ts";
-import type { Inputs, Seal } from "../secrets/seal.ts";
-import type { StatePort } from "../store/port.ts";
-
 /**
  * The engine has one reconciler for each kind of job. A reconciler reads through these ports, asks the core what
  * follows, and returns what is to be written. This is the only file here that knows the adapters, and only their types.
  */
 
+import type { ObjectSource } from "../changes/object-source.ts";
+import type { GitHubPort } from "../github/port.ts";
+import type { Inputs, Seal } from "../secrets/seal.ts";
 import type { Write } from "../store/commit.ts";
+import type { StatePort } from "../store/port.ts";
 
 export type { ListedCommits } from "../github/comparison-hint.ts";
 export type { Ancestry } from "../github/find-merge-base.ts";
 export type { GitHubPort } from "../github/port.ts";
-export type { Movement } from "../github/read-branch-activity.ts";
 export type { Commit as ComparedCommit, Comparison } from "../github/read-comparison.ts";
 export type { Green } from "../github/read-greens.ts";
 export type { LiveIssue } from "../github/read-issue.ts";
 export type { LiveGroup, QueuedMember } from "../github/read-merge-queue.ts";
 export type { ListedPull, Move } from "../github/read-past-heads.ts";
 export type { LivePullRequest } from "../github/read-pull-request.ts";
-export type { Branch, PolicySource } from "../github/read-repository.ts";
 export type { Post } from "../github/read-thread.ts";
 export type { Answer } from "../store/answers.ts";
 export type { Write } from "../store/commit.ts";
 export type { Delivery } from "../store/deliveries.ts";
 export type { Group } from "../store/groups.ts";
+export type { Moved } from "../store/moved.ts";
 export type { StatePort } from "../store/port.ts";
 export type { TimedPublication } from "../store/publications.ts";
-export type { PolicyReading } from "../store/repositories.ts";
 export type { PlacedStanding } from "../store/standings.ts";
 export type { CommentIds } from "../store/status-comments.ts";
 
@@ -44,6 +41,8 @@ export interface Ports {
   state: StatePort;
   /** Stores at once what cannot wait for the job's end: the record of a request about to be sent, or of a failure. */
   commit(writes: Commit): Promise<void>;
+  /** Names what to store if this job fails, be it in its own commit. The last call counts. */
+  onFailure(shut: (error: unknown) => Promise<Commit>): void;
   now(): number;
   appId: number;
   /** The login of the App's own bot. */

@@ -5,7 +5,7 @@ import { overwriteChecks } from "./publish/overwrite-checks.ts";
 import { publishCheck } from "./publish/publish-check.ts";
 import { publishThread } from "./publish/publish-thread.ts";
 import { reconcileGroup } from "./publish/reconcile-group.ts";
-import { reconcilePushes } from "./repository/reconcile-pushes.ts";
+import { reconcilePushes } from "./repository/direct-pushes.ts";
 import { reconcileRepository } from "./repository/reconcile-repository.ts";
 import { reconcileRun } from "./runs/reconcile-run.ts";
 import { reconcileWorkflow } from "./runs/reconcile-workflow.ts";
@@ -30,7 +30,7 @@ export async function runJob(gate: Gate, job: Job): Promise<Commit | void> {
       await overwriteChecks(gate, job);
       return publishCheck(gate, job);
     case "pushes":
-      return reconcilePushes(gate);
+      return reconcilePushes(gate, job);
     case "thread":
       return publishThread(gate, job.number);
     case "timer":

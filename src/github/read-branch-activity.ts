@@ -1,17 +1,8 @@
 import { z } from "zod";
-import { type Account, Oid } from "../core/ids.ts";
+import { Oid } from "../core/ids.ts";
+import type { Movement } from "../core/watch/direct-push.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { restAccount, timestamp } from "./shapes.ts";
-
-export interface Movement {
-  before: Oid;
-  after: Oid;
-  at: number;
-  by: Account | null;
-  forced: boolean;
-  /** GitHub moved the branch itself, to merge a pull request or a merge group. */
-  merge: boolean;
-}
 
 const movement = z
   .object({ before: Oid, after: Oid, timestamp, activity_type: z.string(), actor: restAccount.nullish() })

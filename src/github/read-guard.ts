@@ -1,19 +1,10 @@
 import { z } from "zod";
 import { GitHubError } from "../core/errors.ts";
+import type { BranchGuard } from "../core/policy/in-force.ts";
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { readClassicChecks } from "./read-protection.ts";
 import { nodes } from "./shapes.ts";
-
-/** What keeps someone who can write from changing a branch alone. */
-export interface Guard {
-  branch: string;
-  review: boolean;
-  /** The apps to which rulesets pin the check. Null if GitHub would not list the rules. */
-  apps: number[] | null;
-  /** Classic protection requires the check. Only REST tells from which app. */
-  classic: boolean;
-}
 
 /** For a `Ref`. */
 export const GUARD = `name
@@ -36,7 +27,7 @@ export const guard = z
       .object({ ...reviews, requiredStatusCheckContexts: z.array(z.string().nullable()).nullable() })
       .nullable(),
   })
-  .transform(({ name, hintRules, hintClassic }): Guard => {
+  .transform(({ name, hintRules, hintClassic }): BranchGuard => {
     const rules = hintRules?.flatMap(({ parameters }) => parameters ?? []);
     const apps = rules
       ?.flatMap((rule) => rule.requiredStatusChecks)
@@ -50,7 +41,11 @@ export const guard = z
   });
 
 /** Whether the branch requires a review, or the check from this App. Only classic protection costs a request. */
-export async function isGuarded(github: RepositoryConnection, found: Guard | null, appId: number): Promise<boolean> {
+export async function isGuarded(
+  github: RepositoryConnection,
+  found: BranchGuard | null,
+  appId: number,
+): Promise<boolean> {
   if (found === null) return false;
   if (found.review || found.apps?.includes(appId)) return true;
   const classic = found.classic ? await readClassicChecks(github, found.branch) : [];

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { TooLarge } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
+import type { PolicySource } from "../core/policy/in-force.ts";
 import type { IssueText } from "../core/thread/objective.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
+import { POLICY_SOURCE, policySource } from "./read-repository.ts";
 import { type Post, postsField, postsPage, readPosts } from "./read-thread.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
 

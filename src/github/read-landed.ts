@@ -2,8 +2,9 @@ import { z } from "zod";
 import type { Landed } from "../core/action/landed.ts";
 import { TooLarge, unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
+import type { Movement } from "../core/watch/direct-push.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { type Movement, readBranchActivity } from "./read-branch-activity.ts";
+import { readBranchActivity } from "./read-branch-activity.ts";
 import { readComparison } from "./read-comparison.ts";
 import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { Oid } from "../core/ids.ts";
+import type { PolicySource } from "../core/policy/in-force.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
+import { BRANCH, branch, POLICY_SOURCE, policySource } from "./read-repository.ts";
 import { PAGE_INFO, page } from "./shapes.ts";
 
 /** A pull request in a merge group, at the head that was queued. */

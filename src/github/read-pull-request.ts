@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { type Account, Oid } from "../core/ids.ts";
+import type { PolicySource } from "../core/policy/in-force.ts";
 import { COMPARISON_HINT, comparisonHint, type ListedCommits } from "./comparison-hint.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { BRANCH, branch, POLICY_SOURCE, type PolicySource, policySource } from "./read-repository.ts";
+import { BRANCH, branch, POLICY_SOURCE, policySource } from "./read-repository.ts";
 import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./read-required.ts";
 import { readStackBranch } from "./read-stack.ts";
 import { DISMISSALS, dismissals, type Post, postsField, postsPage, readPosts, withDismissals } from "./read-thread.ts";

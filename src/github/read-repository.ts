@@ -1,32 +1,18 @@
 import { z } from "zod";
 import { SHARED_REPOSITORY } from "../core/github-site.ts";
 import { Oid } from "../core/ids.ts";
+import type { Branch, PolicySource } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { FORBIDDEN } from "./graphql-errors.ts";
-import { GUARD, type Guard, guard } from "./read-guard.ts";
+import { GUARD, guard } from "./read-guard.ts";
 import { PAGE_INFO, type Page, page } from "./shapes.ts";
-
-export interface Branch {
-  name: string;
-  tip: Oid;
-}
 
 export const BRANCH = "name target { oid }";
 
 export const branch = z
   .object({ name: z.string(), target: z.object({ oid: Oid }) })
   .transform(({ name, target }): Branch => ({ name, tip: target.oid }));
-
-/** Where the policy is, by the ids of the blobs, so that a push that leaves it alone costs no second request. */
-export interface PolicySource {
-  defaultBranch: Branch;
-  file: Oid | null;
-  /** Null if the App sees no such repository. */
-  shared: { id: number; file: Oid | null; guard: Guard | null } | null;
-  /** GitHub would not say whether there is one. */
-  sharedForbidden?: boolean;
-}
 
 const FILE = `policyFile: object(expression: "HEAD:${POLICY_PATH}") { oid }`;
 const file = z

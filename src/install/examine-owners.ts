@@ -3,10 +3,10 @@ import { exclusion, NOBODY } from "../core/policy/approver.ts";
 import { type OwnersFault, ownerName, usesOwners } from "../core/policy/codeowners.ts";
 import type { OwnerLine } from "../core/policy/owner-lines.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import { lookUpOwner } from "../engine/policy/look-up-owner.ts";
 import { People } from "../engine/policy/people.ts";
-import { MAX_OWNERS, readOwnersFile } from "../engine/policy/read-owners.ts";
+import { lookUpOwner, MAX_OWNERS, readOwnersFile } from "../engine/policy/read-owners.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
+import { githubPort } from "../github/port.ts";
 import { renderOwnersFault } from "../markdown/render-owners.ts";
 import type { Finding } from "./finding.ts";
 import type { Branch } from "./gated-branches.ts";
@@ -20,11 +20,12 @@ export async function examineOwners(
   branches: Branch[],
 ): Promise<Finding[]> {
   if (!usesOwners(policy)) return [];
-  const people = new People(github);
+  const port = githubPort(github);
+  const people = new People(port);
   const findings = new Map<string, Finding>();
   for (const { name, tip } of branches) {
     if (!tip) continue;
-    const found = await readOwnersFile(github, tip).then(
+    const found = await readOwnersFile(port, tip).then(
       (file) => (file?.lines.length ? examineLines(people, policy, file) : [NO_FILE]),
       (error: unknown) => {
         if (!(error instanceof TooLarge)) throw error;

@@ -12,7 +12,7 @@ export type InstalledPolicy = Omit<PolicyReading, "source">;
 export async function readInstalledPolicy(github: RepositoryConnection, appId: number): Promise<InstalledPolicy> {
   const source = await readPolicySource(github);
   if (source?.file) return { parsed: await readPolicyFile(githubPort(github), source.file), origin: "repository" };
-  return readInherited({ github: githubPort(github), repository: github.repository.id, appId }, source);
+  return readInherited({ github: githubPort(github), appId }, source);
 }
 
 /** Whether the default branch, from which the policy is read, requires a review or this App's check. */

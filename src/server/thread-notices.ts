@@ -5,7 +5,7 @@ import type { ThreadNotice } from "../core/thread/notice.ts";
 import { wording } from "../core/thread/objective.ts";
 import { restComment } from "../github/read-thread.ts";
 import { restAccount, text, timestamp } from "../github/shapes.ts";
-import { claimedIssues } from "../markdown/linked-issues.ts";
+import { linkedIssues } from "../markdown/linked-issues.ts";
 import { isStatusComment } from "../markdown/markers.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
 import { type Addressed, action, common, toThread } from "./addressed.ts";
@@ -61,7 +61,7 @@ export const THREAD_READERS = {
       const matters =
         ["synchronize", "closed", "reopened", "stacked", "ready_for_review"].includes(action) ||
         event.changes?.base ||
-        (event.changes?.body && claimedIssues(pull.body, event.repository.full_name).length > 0);
+        (event.changes?.body && linkedIssues(pull.body, event.repository.full_name).length > 0);
       return send(matters ? { kind: "changed", head: action === "closed" ? null : pull.head.sha } : null);
     }),
 

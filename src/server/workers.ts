@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
 import { GitHubError } from "../core/errors.ts";
 import type { Gate } from "../engine/gate.ts";
-import type { Commit } from "../engine/ports.ts";
+import type { Commit, Ports } from "../engine/ports.ts";
 import { sweepRepository } from "../engine/repository/sweep-repository.ts";
 import { withdrawForgottenGreens } from "../engine/repository/withdraw-forgotten-greens.ts";
 import { runJob } from "../engine/run-job.ts";
@@ -183,7 +183,9 @@ export class Workers {
     const texts = new Texts(github, this.#textCache);
     const write: Gate["write"] = (db, writes) =>
       carryOutWrites({ db, repository: repository.id, now: now(), key }, writes);
-    const writes = await work({
+    const commit: Ports["commit"] = (writes) => db.transaction().execute((transaction) => write(transaction, writes));
+    let shut: ((error: unknown) => Promise<Commit>) | undefined;
+    const ports: Gate = {
       db,
       github: Object.assign(github, githubPort(github)),
       trees,
@@ -193,7 +195,10 @@ export class Workers {
         keepSpan: (span) => saveSpan(db, repository.id, span, now()),
       }),
       state: statePort(db, repository.id),
-      commit: (writes) => db.transaction().execute((transaction) => write(transaction, writes)),
+      commit,
+      onFailure: (given) => {
+        shut = given;
+      },
       write,
       seal: (value) => sealWith(key.read())(value),
       decrypt: (inputs) => decryptInputs(inputs, key.read()),
@@ -203,8 +208,14 @@ export class Workers {
       appLogin: () => this.#appLogin(),
       now,
       finish,
-    });
-    if (!finished) await finish((transaction) => write(transaction, writes ?? []));
+    };
+    try {
+      const writes = await work(ports);
+      if (!finished) await finish((transaction) => write(transaction, writes ?? []));
+    } catch (error) {
+      if (shut && !(error instanceof LeaseLost)) await commit(await shut(error));
+      throw error;
+    }
   }
 
   async #fail(lease: Lease, db: Db, err: unknown): Promise<void> {

@@ -4,7 +4,7 @@ import type { Policy } from "../core/policy/policy.ts";
 import { anyByAgent } from "../core/provenance/attribute-commits.ts";
 import type { RunAnswer, RunState } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
-import type { Notice } from "../core/thread/notice.ts";
+import type { DispatchHint, Notice } from "../core/thread/notice.ts";
 import type { Place } from "../core/verdict/standing.ts";
 import { saveAnswer } from "./answers.ts";
 import { addToBacklog } from "./backlog.ts";
@@ -18,6 +18,7 @@ import { deleteGroup, saveGroup } from "./groups.ts";
 import type { KeyFile } from "./key-file.ts";
 import { appendToLedger } from "./ledger.ts";
 import { advanceMark, dropMark } from "./marks.ts";
+import { type Moved, rerunPasses } from "./moved.ts";
 import { replaceClaims, saveObjective } from "./objectives.ts";
 import { finishOverwrites } from "./overwrites.ts";
 import { saveProposal } from "./proposals.ts";
@@ -26,7 +27,7 @@ import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders
 import { enqueue, enqueueAll, enqueueLater } from "./queue.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
 import { saveRunAnswer } from "./run-answers.ts";
-import { dropHint, saveHint, saveRun } from "./runs.ts";
+import { dropHint, runsAwaitingInputs, saveHint, saveRun } from "./runs.ts";
 import { saveStanding } from "./standings.ts";
 import { saveStatusComment } from "./status-comments.ts";
 import type { Db } from "./tables.ts";
@@ -54,9 +55,11 @@ function scoped<A extends unknown[]>(write: (db: Db, repository: number, ...args
 const WRITES = {
   due: ({ db, now }: Writing, jobs: Work[], options?: { urgent?: boolean }) => enqueueAll(db, jobs, now, options),
   later: plain(enqueueLater),
+  moved: ({ db, repository, now }: Writing, what: Moved) => rerunPasses(db, repository, what, now),
   backlog: plain(addToBacklog),
 
-  delivery: ({ db, now }: Writing, id: string, job: Job, notice: Notice) => storeDelivery(db, id, job, notice, now),
+  delivery: ({ db, now }: Writing, id: string, job: Job, notice: Notice, at = now) =>
+    storeDelivery(db, id, job, notice, at),
   handled: plain(finishDeliveries),
 
   ledger: ({ db, repository, now, key }: Writing, entries: Parameters<typeof appendToLedger>[2]) =>
@@ -91,7 +94,16 @@ const WRITES = {
   },
 
   run: ({ db, repository, now }: Writing, run: number, state: RunState) => saveRun(db, repository, run, state, now),
-  hint: scoped(saveHint),
+  // In one transaction, so that no run can begin to wait for these inputs unseen.
+  hint: async ({ db, repository, now }: Writing, id: string, hint: DispatchHint, receivedAt: number) => {
+    await saveHint(db, repository, id, hint, receivedAt);
+    const runs = await runsAwaitingInputs(db, repository);
+    await enqueueAll(
+      db,
+      runs.map((run) => ({ kind: "run", repository, run })),
+      now,
+    );
+  },
   "hint-taken": plain(dropHint),
   /** The run's job is woken by a change, to answer any protection rule that waits for it. */
   "run-answer": async ({ db, repository, now }: Writing, at: Attempt, answer: RunAnswer) =>

@@ -1,4 +1,5 @@
-import { type Bound, bind } from "../core/bind.ts";
+import type { Bound } from "../core/bind.ts";
+import { bind } from "../core/bind.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
@@ -18,7 +19,6 @@ import { openProposals } from "./open-proposals.ts";
 import { loadOverwrites } from "./overwrites.ts";
 import {
   countApprovals,
-  isOpen,
   loadExecutions,
   loadProposal,
   openProposalsInto,
@@ -27,12 +27,12 @@ import {
 } from "./proposals.ts";
 import { loadPublications } from "./publications.ts";
 import { loadPushedCommits } from "./pushed-commits.ts";
-import { anyQueued, queuedJobs } from "./queue.ts";
+import { anyQueued } from "./queue.ts";
 import { readChainHead, readLedger } from "./read-ledger.ts";
 import { isRedacted, watchRedactions } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
 import { loadRunAnswer } from "./run-answers.ts";
-import { loadHints, loadRun, runsAwaitingInputs } from "./runs.ts";
+import { loadHints, loadRun } from "./runs.ts";
 import { findStandings } from "./standings.ts";
 import { loadStatusComment } from "./status-comments.ts";
 import type { Db } from "./tables.ts";
@@ -44,7 +44,6 @@ const READS = {
   countApprovals,
   findStandings,
   heirsOf,
-  isOpen,
   loadMark,
   loadPublications,
   loadStatusComment,
@@ -74,9 +73,7 @@ const REPOSITORY_READS = {
   loadRun,
   openProposals,
   openThreads,
-  queuedJobs,
   readChainHead,
-  runsAwaitingInputs,
   unfinishedDispatches,
   useHolders,
 };

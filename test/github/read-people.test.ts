@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { People } from "../../src/engine/policy/people.ts";
+import { githubPort } from "../../src/github/port.ts";
 import { isTeamMember } from "../../src/github/read-people.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 
@@ -16,19 +17,19 @@ test.for<[string, object, string]>([
   ["no account", { permission: "admin", user: null }, "none"],
 ])("the role for %s", async ([, reply, role]) => {
   api().get(PERMISSION).reply(200, reply);
-  expect(await new People(github, []).rights(REVIEWER)).toEqual({ role, teams: [] });
+  expect(await new People(githubPort(github), []).rights(REVIEWER)).toEqual({ role, teams: [] });
 });
 
 test("someone who was renamed is looked up by their login of today", async () => {
   api()
     .get(`${REPOSITORY}/collaborators/renamed/permission`)
     .reply(200, { permission: "write", user: { id: 7 } });
-  expect(await new People(github, [[7, "renamed"]]).rights(REVIEWER)).toMatchObject({ role: "write" });
+  expect(await new People(githubPort(github), [[7, "renamed"]]).rights(REVIEWER)).toMatchObject({ role: "write" });
 });
 
 test.for([403, 500])("%i is neither a yes nor a no", async (status) => {
   api().get(PERMISSION).reply(status);
   api().get("/orgs/acme/teams/sre/memberships/reviewer").reply(status);
-  await expect(new People(github, []).rights(REVIEWER)).rejects.toMatchObject({ status });
+  await expect(new People(githubPort(github), []).rights(REVIEWER)).rejects.toMatchObject({ status });
   await expect(isTeamMember(github, "acme/sre", "reviewer")).rejects.toMatchObject({ status });
 });

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import type { Digest, Oid } from "../../src/core/ids.ts";
+import type { PolicySource } from "../../src/core/policy/in-force.ts";
 import { DEFAULT_POLICY, policySchema } from "../../src/core/policy/policy.ts";
-import type { Gate } from "../../src/engine/gate.ts";
 import { readPolicy } from "../../src/engine/policy/read-policy.ts";
 import { githubPort } from "../../src/github/port.ts";
-import type { PolicySource } from "../../src/github/read-repository.ts";
-import { loadPolicy, savePolicy } from "../../src/store/repositories.ts";
+import { carryOutWrites } from "../../src/store/commit.ts";
+import { statePort } from "../../src/store/port.ts";
+import { savePolicy } from "../../src/store/repositories.ts";
 import { openTestStore } from "../store/open-test-store.ts";
 import { mockGitHub } from "./mock-github.ts";
 
@@ -19,11 +20,12 @@ const source = (apps: number[] | null): PolicySource => ({
 });
 
 /** The store as version 0.1.0 left it, which obeyed an organization's policy whatever guarded it. */
-async function upgraded(written: object): Promise<Gate> {
+async function upgraded(written: object) {
   const { db } = await openTestStore();
   const parsed = { policy: policySchema.parse(written) };
   await savePolicy(db, 1, { source: "old" as Digest, origin: "organization", parsed }, 1);
-  return { db, github: githubPort(github), repository: 1, appId: 7, now: () => 2 } as Gate;
+  const commit = (writes) => carryOutWrites({ db, repository: 1, now: 2 }, writes);
+  return { github: githubPort(github), state: statePort(db, 1), commit, repository: 1, appId: 7, now: () => 2 };
 }
 
 test("of an unguarded policy that was obeyed before the upgrade, only what it governs is kept", async () => {
@@ -44,7 +46,7 @@ test("of an unguarded policy that was obeyed before the upgrade, only what it go
     govern: "everyone",
     agents: [{ users: [5], branches: ["r/**"] }],
   });
-  expect((await loadPolicy(gate.db, 1)).lastValid).toEqual(policy);
+  expect((await gate.state.loadPolicy()).lastValid).toEqual(policy);
 });
 
 test("rules that GitHub would not list are taken neither for a guard nor for none", async () => {

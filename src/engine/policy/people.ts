@@ -1,9 +1,7 @@
 import type { Account } from "../../core/ids.ts";
 import type { Rights, Role } from "../../core/policy/approver.ts";
 import type { Requirement } from "../../core/verdict/assess.ts";
-import type { RepositoryConnection } from "../../github/connection.ts";
-import { isTeamMember, readCollaborator } from "../../github/read-people.ts";
-import { readTeamMembers } from "../../github/read-team.ts";
+import type { GitHubPort } from "../ports.ts";
 
 type Collaborator = { id: number; role: Role };
 
@@ -11,12 +9,12 @@ type Collaborator = { id: number; role: Role };
 export class People {
   /** The current login of each account that has been seen. */
   readonly names: Map<number, string>;
-  readonly #github: RepositoryConnection;
+  readonly #github: GitHubPort;
   readonly #collaborators = new Map<string, Promise<Collaborator | null>>();
   readonly #memberships = new Map<string, boolean>();
   readonly #teams = new Map<string, Promise<Account[] | null>>();
 
-  constructor(github: RepositoryConnection, names: Iterable<[number, string]> = []) {
+  constructor(github: GitHubPort, names: Iterable<[number, string]> = []) {
     this.#github = github;
     this.names = new Map(names);
   }
@@ -34,7 +32,7 @@ export class People {
 
   /** Null if there is no such team. */
   members(team: string): Promise<Account[] | null> {
-    const answer = this.#teams.get(team) ?? readTeamMembers(this.#github, team);
+    const answer = this.#teams.get(team) ?? this.#github.readTeamMembers(team);
     this.#teams.set(team, answer);
     return answer;
   }
@@ -47,7 +45,7 @@ export class People {
     const teams: string[] = [];
     for (const team of new Set(account.bot ? [] : requirements.flatMap(({ pool }) => pool.teams))) {
       const key = `${team}/${account.id}`;
-      if (!this.#memberships.has(key)) this.#memberships.set(key, await isTeamMember(this.#github, team, login));
+      if (!this.#memberships.has(key)) this.#memberships.set(key, await this.#github.isTeamMember(team, login));
       if (this.#memberships.get(key)) teams.push(team);
     }
     return { role: found.role, teams };
@@ -55,7 +53,7 @@ export class People {
 
   #ask(login: string): Promise<Collaborator | null> {
     const key = login.toLowerCase();
-    const answer = this.#collaborators.get(key) ?? readCollaborator(this.#github, login);
+    const answer = this.#collaborators.get(key) ?? this.#github.readCollaborator(login);
     this.#collaborators.set(key, answer);
     return answer;
   }

@@ -1,6 +1,6 @@
 import { GitHubError, TooLarge } from "../../core/errors.ts";
 import type { Account, Oid } from "../../core/ids.ts";
-import { exclusion, type Parties } from "../../core/policy/approver.ts";
+import { exclusion, hasRole, type Parties, type Role } from "../../core/policy/approver.ts";
 import {
   CODEOWNERS_PATHS,
   isTeam,
@@ -11,22 +11,23 @@ import {
   ownersRequirement,
 } from "../../core/policy/codeowners.ts";
 import { type OwnerLine, parseOwnerLines } from "../../core/policy/owner-lines.ts";
+import type { Policy } from "../../core/policy/policy.ts";
 import type { Requirement } from "../../core/verdict/assess.ts";
-import type { RepositoryConnection } from "../../github/connection.ts";
-import { readBlob, readObjectIds } from "../../github/read-blob.ts";
-import type { Pass } from "../threads/pass.ts";
-import { lookUpOwner } from "./look-up-owner.ts";
+import type { GitHubPort } from "../ports.ts";
+import type { People } from "./people.ts";
 
 export const MAX_OWNERS = 200;
+/** A team's own access reaches every member, so one who cannot write already shows that the team cannot. */
+const MAX_MEMBERS_ASKED = 10;
 
 /** One approval from each set of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
 export async function readOwners(
-  { gate: { github }, people, inForce }: Pass,
+  { github, people, policy }: { github: GitHubPort; people: People; policy: Policy },
   tip: Oid,
   paths: string[],
   parties: Parties,
 ): Promise<Requirement[]> {
-  const mayApprove = (account: Account): boolean => exclusion(account, inForce.policy, parties) === null;
+  const mayApprove = (account: Account): boolean => exclusion(account, policy, parties) === null;
   const requirements: Requirement[] = [];
   for (const set of await readSets(github, tip, paths)) {
     const owners: Owner[] = [];
@@ -40,7 +41,7 @@ export async function readOwners(
   return requirements;
 }
 
-async function readSets(github: RepositoryConnection, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
+async function readSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
   try {
     const sets = ownerSets(paths, (await readOwnersFile(github, tip))?.lines ?? []);
     if (new Set(sets.flatMap(({ names }) => names)).size > MAX_OWNERS) throw new TooLarge(MAX_OWNERS, "code owners");
@@ -55,20 +56,46 @@ async function readSets(github: RepositoryConnection, tip: Oid, paths: string[])
 
 /** The CODEOWNERS file that counts at a commit, if it has one. */
 export async function readOwnersFile(
-  github: RepositoryConnection,
+  github: GitHubPort,
   commit: Oid,
 ): Promise<{ path: string; lines: OwnerLine[] } | null> {
-  const ids = await readObjectIds(
-    github,
-    CODEOWNERS_PATHS.map((path) => `${commit}:${path}`),
-  );
+  const ids = await github.readObjectIds(CODEOWNERS_PATHS.map((path) => `${commit}:${path}`));
   for (const [index, path] of CODEOWNERS_PATHS.entries()) {
     const id = ids[index];
     if (!id) continue;
-    const blob = await readBlob(github, id, MAX_CODEOWNERS_BYTES);
+    const blob = await github.readBlob(id, MAX_CODEOWNERS_BYTES);
     if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as CODEOWNERS`);
     if (blob === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
     if (blob !== "not-a-file") return { path, lines: parseOwnerLines(blob) };
   }
   return null;
+}
+
+/** Whether a user or a team could approve as a code owner, which takes write permission. */
+export async function lookUpOwner(
+  people: People,
+  name: string,
+  mayApprove: (account: Account) => boolean,
+): Promise<Owner> {
+  if (!isTeam(name)) {
+    const found = await people.collaborator(name);
+    if (!found) return { name, unable: "unknown" };
+    const { id } = found;
+    if (!canWrite(found)) return { name, id, unable: "cannot-write" };
+    return mayApprove({ id, login: name, bot: name.endsWith("[bot]") })
+      ? { name, id }
+      : { name, id, unable: "ruled-out" };
+  }
+  const members = await people.members(name);
+  if (!members) return { name, unable: "unknown" };
+  if (members.length === 0) return { name, unable: "empty" };
+  const left = members.filter(mayApprove).toSorted((a, b) => a.id - b.id);
+  for (const { login } of left.slice(0, MAX_MEMBERS_ASKED)) {
+    if (canWrite(await people.collaborator(login))) return { name };
+  }
+  return { name, unable: left.length === 0 ? "ruled-out" : "cannot-write" };
+}
+
+function canWrite(found: { role: Role } | null): boolean {
+  return found !== null && hasRole({ role: found.role, teams: [] }, "write");
 }

@@ -1,7 +1,29 @@
+/**
+ * Fetches what `core/policy/in-force.ts` needs to say which policy is in force: the repository's file or its
+ * organization's, and the accounts that it names. A reading is stored at once, and serves until a blob changes.
+ */
+
+import type { PullRequestAction } from "../../core/action/action.ts";
 import { digest } from "../../core/digest.ts";
 import { GitHubError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
-import type { Digest, Oid } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
+import {
+  type Branch,
+  isDoubtful,
+  isLasting,
+  modeInDoubt as modeOf,
+  type PolicyInForce,
+  type PolicyPreview,
+  type PolicyReading,
+  type PolicySource,
+  type ProposedPolicy,
+  policyInForce,
+  type StoredPolicy,
+  sharedOf,
+  unguardedFallback,
+  unlistedAgents,
+} from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
 import {
   MAX_POLICY_BYTES,
@@ -10,105 +32,91 @@ import {
   parsePolicy,
   wholeFileProblem,
 } from "../../core/policy/parse-policy.ts";
-import { DEFAULT_POLICY, mapUsers, type Policy } from "../../core/policy/policy.ts";
-import { governAlso } from "../../core/policy/unguarded-policy.ts";
-import type { Obstacle } from "../../core/verdict/verdict.ts";
-import { readAccount } from "../../github/read-people.ts";
-import type { PolicySource } from "../../github/read-repository.ts";
-import { advanceMark } from "../../store/marks.ts";
-import { loadPins, loadPolicy, type PolicyReading, pinLogin, savePolicy } from "../../store/repositories.ts";
+import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
+import { loadPolicy } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
-import type { Gate } from "../gate.ts";
-import type { GitHubPort, Ports } from "../ports.ts";
+import type { Commit, GitHubPort, LivePullRequest, Ports } from "../ports.ts";
 
 const MAX_LOGINS = 200;
+/** A reading from before the stored one, which it therefore never replaces. */
+const LONG_AGO = -1;
 
-export interface PolicyInForce {
-  /** While the file is invalid this is the last valid policy, or else the defaults. */
-  policy: Policy;
-  digest: Digest;
-  invalid: Extract<Obstacle, { code: "policy-invalid" }> | null;
-  /** Changes whenever a verdict could. */
-  key: Digest;
-}
-
-type Stored = Awaited<ReturnType<typeof loadPolicy>>;
 type Found = Omit<PolicyReading, "source">;
 
-/**
- * The policy in these blobs. `at` is when they were looked up. A `sweep` also asks again for the one thing that they do
- * not show: the app to which classic protection pins the check on the organization's policy.
- */
+/** The policy in these blobs. `at` is when they were looked up. A `sweep` also asks again for what they do not show. */
 export async function readPolicy(
-  gate: Gate,
+  ports: Ports,
   from: PolicySource | null,
   at: number,
   sweep = false,
 ): Promise<PolicyInForce> {
-  const stored = await loadPolicy(gate.db, gate.repository);
-  const shared = from?.file ? null : sharedOf(gate, from);
+  const stored = await ports.state.loadPolicy();
+  const shared = from?.file ? null : sharedOf(ports.github.repository, from);
   const source = digest([from?.file, shared]);
-  let { reading, lastValid } = stored;
-  const classic = shared?.guard?.classic ?? false;
-  // An invalid policy is read again, since it may only have named an account that did not exist yet.
-  const doubtful = reading?.unguarded ? classic : (sweep && classic) || (reading && "problems" in reading.parsed);
-  if (reading?.source !== source || doubtful) {
-    const { fallback, ...found } = await readAnew(gate, from, stored);
-    reading = { ...found, source };
-    if (lastValid && "policy" in reading.parsed) await noteUnlisted(gate, lastValid, reading.parsed.policy);
-    await savePolicy(gate.db, gate.repository, reading, at, fallback);
-    lastValid = fallback ?? lastValid;
-  }
-  const { parsed, origin, unguarded } = reading;
-  const policy = "policy" in parsed ? parsed.policy : (lastValid ?? DEFAULT_POLICY);
-  const invalid =
-    "problems" in parsed
-      ? {
-          code: "policy-invalid" as const,
-          ...parsed,
-          organization: origin === "organization",
-          ...(unguarded && { unguarded }),
-        }
-      : null;
-  return { policy, digest: digest(policy), invalid, key: digest([policy, invalid, from?.defaultBranch.name]) };
+  if (stored.reading?.source === source && !isDoubtful(stored.reading, shared, sweep))
+    return policyInForce(stored.reading, stored.lastValid, from);
+
+  const { fallback, ...found } = await readAnew(ports, from, stored);
+  const reading = { ...found, source };
+  // Any pass may be the first to read a policy, before the pushes of the agents that it drops have been looked at.
+  const dropped =
+    stored.lastValid && "policy" in found.parsed ? unlistedAgents(stored.lastValid, found.parsed.policy) : [];
+  const marks: Commit = dropped.map((id) => ["mark", `unlisted/${ports.repository}/${id}`, ports.now()]);
+  await ports.commit([...marks, ["policy", reading, at, fallback]]);
+  return policyInForce(reading, fallback ?? stored.lastValid, from);
 }
 
-/** `fallback` is what is to count as the last valid policy, while the organization's is unguarded. */
+/** The policy just before a branch moved on from `tip`, so that nothing is judged by a policy that it brought along. */
+export async function policyBefore(ports: Ports, source: PolicySource, { name, tip }: Branch): Promise<PolicyInForce> {
+  const [file = null] =
+    name === source.defaultBranch.name ? await ports.github.readObjectIds([`${tip}:${POLICY_PATH}`]) : [source.file];
+  return readPolicy(ports, { ...source, file }, LONG_AGO);
+}
+
+/** Null if the pull request leaves the policy alone. The file is validated and never obeyed. */
+export async function readProposedPolicy(
+  ports: Ports,
+  live: LivePullRequest,
+  mergeBase: Oid | null,
+  action: PullRequestAction | null,
+): Promise<ProposedPolicy | null> {
+  if (live.base !== live.defaultBranch.name || mergeBase === null || mergeBase === live.head) return null;
+  const change = action?.changes.find((one) => "path" in one && one.path === POLICY_PATH);
+  const [before, after] = action
+    ? [change?.before?.oid, change?.after?.oid]
+    : await ports.github.readObjectIds([mergeBase, live.head].map((commit) => `${commit}:${POLICY_PATH}`));
+  if (before === after) return null;
+  const file = after ? await readPolicyFile(ports.github, after) : (await readInherited(ports, live)).parsed;
+  const parsed = await resolveLogins(ports, file, "peek");
+  return "policy" in parsed ? { digest: digest(parsed.policy) } : parsed;
+}
+
+/** Null for a policy that is invalid, since the verdict says so. */
+async function preview(
+  { github, state, repository }: Ports,
+  inForce: PolicyInForce,
+  live: PolicySource,
+  proposal: string,
+  proposed: ProposedPolicy,
+): Promise<PolicyPreview | null> {
+  if ("problems" in proposed) return null;
+  if (proposed.digest === inForce.digest) return { voids: null };
+  const heirs = live.shared?.id === repository ? await state.heirsOf(github.repository) : [];
+  return { voids: await state.countApprovals([repository, ...heirs], proposal) };
+}
+
 async function readAnew(
-  gate: Gate,
+  ports: Ports,
   from: PolicySource | null,
-  { reading, lastValid }: Stored,
+  stored: StoredPolicy,
 ): Promise<Found & { fallback?: Policy }> {
   if (from?.file) {
-    return {
-      origin: "repository",
-      parsed: await resolveLogins(gate, await readPolicyFile(gate.github, from.file), "pin"),
-    };
+    const file = await readPolicyFile(ports.github, from.file);
+    return { origin: "repository", parsed: await resolveLogins(ports, file, "pin") };
   }
-  const inherited = reading?.origin === "organization";
-  const lasting = inherited && reading.lasting !== false;
-  const { written, ...found } = await readInherited(gate, from, lasting);
-  if (!found.unguarded) return { ...found, parsed: await resolveLogins(gate, found.parsed, "pin"), lasting: true };
-  // A reading with no `lasting` is from a release that obeyed the file without asking what guarded it.
-  const unchecked = inherited && reading.lasting === undefined;
-  const last = lastValid ?? DEFAULT_POLICY;
-  const base = unchecked ? governAlso(DEFAULT_POLICY, last) : last;
-  const file = written && (await resolveLogins(gate, written, "peek"));
-  const fallback = file && "policy" in file ? governAlso(base, file.policy) : base;
-  return { ...found, fallback, lasting: lasting || digest(fallback) !== digest(base) };
-}
-
-/** Any pass may be the first to read a policy, before the pushes of the agents that it drops have been looked at. */
-async function noteUnlisted({ db, repository, now }: Gate, earlier: Policy, later: Policy): Promise<void> {
-  const listed = ({ agents }: Policy): number[] => Object.values(agents).flatMap(({ users }) => users.map(Number));
-  const kept = new Set(listed(later));
-  for (const id of listed(earlier)) if (!kept.has(id)) await advanceMark(db, `unlisted/${repository}/${id}`, now());
-}
-
-/** The mode for work that failed, from what was last read. Only a policy that is valid and still observes lets it by. */
-export async function modeInDoubt(db: Db, repository: number): Promise<Policy["mode"]> {
-  const { reading } = await loadPolicy(db, repository);
-  return reading && "policy" in reading.parsed ? reading.parsed.policy.mode : "enforce";
+  const { written, ...found } = await readInherited(ports, from, isLasting(stored));
+  if (!found.unguarded) return { ...found, parsed: await resolveLogins(ports, found.parsed, "pin"), lasting: true };
+  return { ...found, ...unguardedFallback(stored, written && (await resolveLogins(ports, written, "peek"))) };
 }
 
 /**
@@ -116,33 +124,20 @@ export async function modeInDoubt(db: Db, repository: number): Promise<Policy["m
  * says. With `lasting`, so does a file that is gone from an unguarded branch.
  */
 export async function readInherited(
-  gate: Pick<Ports, "github" | "repository" | "appId">,
+  ports: Pick<Ports, "github" | "appId">,
   from: PolicySource | null,
   lasting = false,
 ): Promise<Found & { written?: ParsedPolicy }> {
-  const shared = sharedOf(gate, from);
+  const shared = sharedOf(ports.github.repository, from);
   const defaults: Found = { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };
   if (!shared || !(shared.file || lasting)) return defaults;
-  const github = gate.github.sibling(shared.id, SHARED_REPOSITORY);
+  const github = ports.github.sibling(shared.id, SHARED_REPOSITORY);
   const written = shared.file ? await readPolicyFile(github, shared.file) : undefined;
-  if (await github.isGuarded(shared.guard, gate.appId))
+  if (await github.isGuarded(shared.guard, ports.appId))
     return written ? { parsed: written, origin: "organization" } : defaults;
   const unguarded = `${github.repository.owner}/${SHARED_REPOSITORY}`;
   const parsed = wholeFileProblem(`the default branch of ${unguarded} requires neither this App's check nor a review`);
   return { parsed, origin: "organization", unguarded, written };
-}
-
-function sharedOf(
-  { github, repository }: Pick<Ports, "github" | "repository">,
-  from: PolicySource | null,
-): PolicySource["shared"] {
-  if (from?.sharedForbidden) {
-    const name = `${github.repository.owner}/${SHARED_REPOSITORY}`;
-    throw new GitHubError(
-      `GitHub forbids the App to read ${name}, which may hold the policy. Add the App's address to the IP allow list`,
-    );
-  }
-  return from?.shared && from.shared.id !== repository ? from.shared : null;
 }
 
 export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<ParsedPolicy> {
@@ -153,8 +148,8 @@ export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<Parse
 }
 
 /** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */
-export async function resolveLogins(
-  { db, github, repository }: Gate,
+async function resolveLogins(
+  { github, state, commit }: Ports,
   parsed: ParsedPolicy,
   mode: "pin" | "peek",
 ): Promise<ParsedPolicy> {
@@ -165,12 +160,26 @@ export async function resolveLogins(
     return user;
   });
   if (logins.size > MAX_LOGINS) return wholeFileProblem(`it names more than ${MAX_LOGINS} logins; use teams or ids`);
-  const pins = new Map([...KNOWN_AGENTS, ...(await loadPins(db, repository))]);
+  const pins = new Map([...KNOWN_AGENTS, ...(await state.loadPins())]);
   for (const login of [...logins].filter((one) => !pins.has(one))) {
-    const account = await readAccount(github, login);
+    const account = await github.readAccount(login);
     if (account === null) return wholeFileProblem(`GitHub has no account named ${login}; a bot's login ends in [bot]`);
-    if (mode === "pin") await pinLogin(db, repository, login, account.id);
+    if (mode === "pin") await commit([["pin", login, account.id]]);
     pins.set(login, account.id);
   }
   return { policy: mapUsers(parsed.policy, (user) => (typeof user === "string" ? (pins.get(user) as number) : user)) };
+}
+
+export async function modeInDoubt(db: Db, repository: number): Promise<Policy["mode"]> {
+  return modeOf(await loadPolicy(db, repository));
+}
+
+type Rest = [live: PolicySource, proposal: string, proposed: ProposedPolicy];
+
+export function previewPolicy(
+  ...args: Parameters<typeof preview> | [{ gate: Ports; inForce: PolicyInForce }, ...Rest]
+) {
+  if (args.length === 5) return preview(...args);
+  const [{ gate, inForce }, ...rest] = args;
+  return preview(gate, inForce, ...rest);
 }

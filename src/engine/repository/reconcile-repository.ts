@@ -1,140 +1,183 @@
+/**
+ * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
+ * threads that it touched. `direct-pushes.ts` records pushes that went round the gate, and `sweep-repository.ts` finds
+ * what no webhook announced.
+ */
+
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
+import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/proposal.ts";
-import { readOpenPullRequests, readPolicySource } from "../../github/read-repository.ts";
-import { forgetChecks } from "../../store/checks.ts";
-import { type Delivery, finishDeliveries, pendingDeliveries, storeDelivery } from "../../store/deliveries.ts";
-import { isOpen, loadProposal, openThreads, threadJobOf } from "../../store/proposals.ts";
-import { enqueueAll, queuedJobs } from "../../store/queue.ts";
-import { heirsOf } from "../../store/repositories.ts";
-import { runsAwaitingInputs, saveHint } from "../../store/runs.ts";
-import { findStandings } from "../../store/standings.ts";
-import type { Db } from "../../store/tables.ts";
+import { mayBeAgents } from "../../core/watch/direct-push.ts";
+import { isTouchedByCheck, isTouchedByWorkflow, touchedByRights } from "../../core/watch/touched.ts";
 import type { Gate } from "../gate.ts";
 import { readPolicy } from "../policy/read-policy.ts";
+import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
 import { recordPushes } from "../provenance/record-pushes.ts";
-import { pullRequestId } from "../threads/pull-request-state.ts";
-import { forwardAgentPushes } from "./forward-agent-pushes.ts";
 import { touchedByBase } from "./touched-by-base.ts";
-import { touchedByRights } from "./touched-by-rights.ts";
-import { touchedByWorkflow } from "./touched-by-workflow.ts";
 
-/** Finds the proposals that something outside their threads has touched, and makes them due. */
-export async function reconcileRepository(gate: Gate): Promise<void> {
-  const { db, github, repository } = gate;
-  const deliveries = await pendingDeliveries<RepositoryNotice>(db, { kind: "repository", repository });
+/** GitHub does not promise that its answers about a person have changed by the time that it sends the event. */
+const LAG = 60_000;
+
+type Delivered<Kind> = Delivery<Extract<RepositoryNotice, { kind: Kind }>>;
+
+export async function reconcileRepository(ports: Ports): Promise<Commit> {
+  const { github, state, repository } = ports;
+  const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
   const notices = deliveries.map(({ notice }) => notice);
-  await recordPushes(gate, deliveries);
+  await recordPushes(ports as Gate, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
-  const policyMayDiffer =
-    sweep ||
-    notices.some(
-      (notice) => notice.kind === "organization-policy" || (notice.kind === "branch-moved" && notice.isDefault),
-    );
-  const readAt = gate.now();
-  const inForce = policyMayDiffer ? await readPolicy(gate, await readPolicySource(github), readAt, sweep) : null;
-  const swept = sweep ? await readOpenPullRequests(github) : [];
-  for (const notice of notices) if (notice.kind === "branch-moved") swept.push(...(await touchedByBase(gate, notice)));
-  const pullRequest = (number: number): Job => ({ kind: "pull-request", repository, number });
-  await gate.finish(async (db) => {
-    const now = gate.now();
-    const due = [
-      swept.map(pullRequest),
-      sweep ? await openThreads(db, repository) : [],
-      inForce ? [...(await openThreads(db, repository, inForce.key)), ...(await openingPasses(db, repository))] : [],
-    ];
-    for (const delivery of deliveries) due.push(await touchedBy(db, repository, delivery));
-    await enqueueAll(db, due.flat(), now);
-    if (inForce && github.repository.name === SHARED_REPOSITORY) {
-      for (const heir of await heirsOf(db, github.repository)) {
-        await storeDelivery(
-          db,
-          `${deliveries[0]?.id}`,
-          { kind: "repository", repository: heir },
-          { kind: "organization-policy" },
-          now,
-        );
-      }
-    }
-    if (inForce) await forwardAgentPushes(db, repository, deliveries, inForce.policy, now);
-    await finishDeliveries(db, deliveries);
-  });
+  const moves = new Map(notices.flatMap(movedBy).map((moved) => [JSON.stringify(moved), moved]));
+  const readAt = ports.now();
+  const policyMayDiffer = [...moves.values()].includes("policy");
+  const inForce = policyMayDiffer ? await readPolicy(ports, await github.readPolicySource(), readAt, sweep) : null;
+  // Before any stored proposal is looked at, so that no pass can slip between the two.
+  if (moves.size > 0) await ports.commit([...moves.values()].map((moved) => ["moved", moved]));
+
+  const writes: Commit[] = [];
+  if (sweep)
+    writes.push([
+      ["due", [...pullRequests(repository, await github.readOpenPullRequests()), ...(await state.openThreads())]],
+    ]);
+  if (inForce)
+    writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));
+  for (const delivery of deliveries) writes.push(await hear(ports, delivery));
+  return [...writes.flat(), ["handled", deliveries]];
 }
 
-async function touchedBy(
-  db: Db,
-  repository: number,
-  { id, notice, receivedAt }: Delivery<RepositoryNotice>,
-): Promise<Job[]> {
+function movedBy(notice: RepositoryNotice): Moved[] {
+  if (notice.kind === "branch-moved") return [notice.isDefault ? "policy" : { base: notice.branch }];
+  if (notice.kind === "rights-changed") return ["rights"];
+  return notice.kind === "sweep" || notice.kind === "organization-policy" ? ["policy"] : [];
+}
+
+/** Makes due what was judged under another policy, and hands on those of these pushes that may be an agent's. */
+export async function followPolicy(
+  ports: Ports,
+  inForce: PolicyInForce,
+  deliveries: Delivery<RepositoryNotice>[],
+): Promise<Commit> {
+  const { state, repository } = ports;
+  // The sweep looks back as far as this, though it may not reach the repository for a while.
+  await watchedSince(ports);
+  const writes: Commit = [["due", await state.openThreads(inForce.key)]];
+  for (const { id, notice, receivedAt } of deliveries) {
+    if (notice.kind !== "branch-moved" || !notice.isDefault) continue;
+    const unlistedAt = await state.loadMark(`unlisted/${repository}/${notice.by.id}`);
+    if (mayBeAgents(notice.by, inForce.policy, unlistedAt, receivedAt))
+      writes.push(["delivery", id, { kind: "pushes", repository }, { ...notice, effect: null }]);
+  }
+  return writes;
+}
+
+/** Since when this installation has watched the repository's pushes and runs. The first call starts that. */
+export async function watchedSince({ github, state, repository, commit, now }: Ports): Promise<number> {
+  const mark = `watched/${github.repository.installation}/${repository}` as const;
+  if ((await state.loadMark(mark)) === 0) await commit([["mark", mark, now()]]);
+  return state.loadMark(mark);
+}
+
+async function tellHeirs({ github, state }: Ports, id: string): Promise<Commit> {
+  const heirs = github.repository.name === SHARED_REPOSITORY ? await state.heirsOf(github.repository) : [];
+  return heirs.map((repository) => [
+    "delivery",
+    id,
+    { kind: "repository", repository },
+    { kind: "organization-policy" },
+  ]);
+}
+
+async function hear(ports: Ports, delivery: Delivery<RepositoryNotice>): Promise<Commit> {
+  const { state, repository } = ports;
+  const { id, notice, receivedAt } = delivery;
   switch (notice.kind) {
     case "sweep":
     case "tag-pushed":
-    case "branch-moved":
     case "organization-policy":
       return [];
+    case "branch-moved":
+      return [["due", pullRequests(repository, await touchedByBase(ports, notice))]];
     case "rights-changed":
-      return touchedByRights(db, repository, notice.account, receivedAt);
-    case "workflow-changed":
-      return touchedByWorkflow(db, repository, notice);
+      return doubtRights(state, notice.account, receivedAt + LAG);
     case "dispatch-seen":
-      await saveHint(db, repository, id, notice, receivedAt);
-      return (await runsAwaitingInputs(db, repository)).map((run) => ({ kind: "run", repository, run }));
+      return [["hint", id, notice, receivedAt]];
     case "button":
-      await pressButton(db, repository, id, notice, receivedAt);
-      return [];
+      return pressButton(ports, { ...delivery, notice });
     case "rerun":
-      await forgetChecks(db, repository, notice.head);
-      return standingAt(db, repository, notice.head, () => true);
+      return [
+        ["checks-forgotten", notice.head],
+        ["due", await standingAt(ports, notice.head)],
+      ];
     case "check-changed":
-      return standingAt(db, repository, notice.head, (proposal) =>
-        (proposal?.obligations ?? []).some(({ check, app }) => check === notice.check && app === notice.app),
-      );
+      return [["due", await standingAt(ports, notice.head, (proposal) => isTouchedByCheck(proposal, notice))]];
+    case "workflow-changed":
+      return [["due", await state.together((state) => touchedByWorkflow(state, repository, notice))]];
   }
 }
 
-async function standingAt(
-  db: Db,
-  repository: number,
-  commit: Oid,
-  concerned: (proposal: Proposal | null) => boolean,
-): Promise<Job[]> {
-  const jobs: Job[] = [];
-  for (const { number, proposal, name } of await findStandings(db, { repository, commit })) {
-    if (!concerned(await loadProposal(db, proposal))) continue;
-    // A run that was only noted has no thread.
-    if (number === 0) jobs.push({ kind: "check", repository, commit, name });
-    else jobs.push((await threadJobOf(db, proposal)) ?? { kind: "pull-request", repository, number });
+export function pullRequests(repository: number, numbers: number[]): Job[] {
+  return numbers.map((number) => ({ kind: "pull-request", repository, number }));
+}
+
+/** Each thread that the change could turn is read now, and again at `settled`. */
+async function doubtRights(state: StatePort, account: number | null, settled: number): Promise<Commit> {
+  const { lastValid } = await state.loadPolicy();
+  const [threads, writes]: [Job[], Commit] = [[], []];
+  for await (const { proposal, thread } of state.openProposals()) {
+    const through = touchedByRights(proposal, account, lastValid);
+    if (!through) continue;
+    if (through === "author") writes.push(["mark", `doubted/${proposal.id}`, settled]);
+    writes.push(["later", thread, settled]);
+    threads.push(thread);
   }
-  return jobs;
+  return [...writes, ["due", threads]];
 }
 
 /** Hands the press to its thread as the comment that it stands for. */
 async function pressButton(
-  db: Db,
-  repository: number,
-  id: string,
-  notice: Extract<RepositoryNotice, { kind: "button" }>,
-  receivedAt: number,
-): Promise<void> {
-  const standing = (await findStandings(db, { repository, commit: notice.head })).find(
-    ({ number }) => number === notice.thread,
-  );
-  const job = (standing && (await threadJobOf(db, standing.proposal))) ?? {
+  { state, repository }: Ports,
+  { id, notice, receivedAt }: Delivered<"button">,
+): Promise<Commit> {
+  const { head: commit, thread: number } = notice;
+  const standing = (await state.findStandings({ repository, commit })).find((one) => one.number === number);
+  const job = (standing && (await state.threadJobOf(standing.proposal))) ?? {
     kind: "pull-request",
     repository,
-    number: notice.thread,
+    number,
   };
   const at = Math.max(receivedAt - (receivedAt % 1000), notice.comment.at + 1000);
-  await storeDelivery(db, id, job, { kind: "commented", comment: { ...notice.comment, at } }, receivedAt);
+  return [["delivery", id, job, { kind: "commented", comment: { ...notice.comment, at } }, receivedAt]];
 }
 
-/** A pass that opens or reopens a pull request may have read the old policy, and has stored nothing yet to show it. */
-async function openingPasses(db: Db, repository: number): Promise<Job[]> {
+/** The jobs of what stands at a commit. With `concerned`, only of such proposals. */
+async function standingAt(
+  { state, repository }: Ports,
+  commit: Oid,
+  concerned?: (proposal: Proposal) => boolean,
+): Promise<Job[]> {
   const jobs: Job[] = [];
-  for (const job of await queuedJobs(db, repository, "pull-request")) {
-    if ("number" in job && !(await isOpen(db, pullRequestId(repository, job.number)))) jobs.push(job);
+  for (const { number, proposal, name } of await state.findStandings({ repository, commit })) {
+    const stored = concerned && (await state.loadProposal(proposal));
+    if (concerned && !(stored && concerned(stored))) continue;
+    // A run that was only noted has no thread.
+    if (number === 0) jobs.push({ kind: "check", repository, commit, name });
+    else jobs.push((await state.threadJobOf(proposal)) ?? { kind: "pull-request", repository, number });
+  }
+  return jobs;
+}
+
+/** Workflows start and end too often to count as `moved`, so a pass is repeated only if it stands at their commit. */
+async function touchedByWorkflow(
+  state: StatePort,
+  repository: number,
+  { head, ended }: { head: Oid; ended: boolean },
+): Promise<Job[]> {
+  const jobs: Job[] = [];
+  for (const { proposal, standing, live } of await state.findStandings({ repository, commit: head })) {
+    const job = live && (await state.loadProposal(proposal))?.obligations.length && (await state.threadJobOf(proposal));
+    if (job && (isTouchedByWorkflow(standing, ended) || (await state.anyQueued([job])))) jobs.push(job);
   }
   return jobs;
 }

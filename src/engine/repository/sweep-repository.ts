@@ -1,18 +1,9 @@
-import type { Job } from "../../core/jobs.ts";
-import { jobKey } from "../../core/jobs.ts";
-import { readOverview } from "../../github/read-overview.ts";
-import { readPolicySource } from "../../github/read-repository.ts";
-import { addToBacklog } from "../../store/backlog.ts";
-import { livePlaces } from "../../store/live-places.ts";
-import { advanceMark, loadMark, watchedSince } from "../../store/marks.ts";
-import { activeObjectives } from "../../store/objectives.ts";
-import { openThreads } from "../../store/proposals.ts";
-import { enqueueAll } from "../../store/queue.ts";
-import type { Gate } from "../gate.ts";
+import type { Oid } from "../../core/ids.ts";
+import { type Job, jobKey } from "../../core/jobs.ts";
 import { readPolicy } from "../policy/read-policy.ts";
-import { findLostPushes } from "./find-lost-pushes.ts";
-import { findLostRuns } from "./find-lost-runs.ts";
-import { forwardAgentPushes } from "./forward-agent-pushes.ts";
+import type { Commit, Ports } from "../ports.ts";
+import { findLostPushes } from "./direct-pushes.ts";
+import { followPolicy, pullRequests, watchedSince } from "./reconcile-repository.ts";
 
 /** How far each sort of thread is put back. One that has waited longer than this goes ahead of newly added greens. */
 const DELAY = { green: 0, changed: 60_000, other: 3_600_000 };
@@ -24,13 +15,13 @@ const OVERLAP = 600_000;
  * Finds the pushes and runs that no webhook announced, and lists the threads in which a lost webhook could hide
  * something, to be read again as the rate limit allows.
  */
-export async function sweepRepository(gate: Gate): Promise<void> {
-  const { github, repository } = gate;
-  const began = gate.now();
+export async function sweepRepository(ports: Ports): Promise<Commit> {
+  const { github, state, repository } = ports;
+  const began = ports.now();
   // GitHub's times are whole seconds.
-  const watched = Math.floor((await watchedSince(gate.db, repository, began)) / 1000) * 1000;
-  const since = Math.max(watched, (await loadMark(gate.db, `swept/${repository}`)) - OVERLAP);
-  const { heads, defaultBranch, pushedAt, hasWorkflows } = await readOverview(github);
+  const watched = Math.floor((await watchedSince(ports)) / 1000) * 1000;
+  const since = Math.max(watched, (await state.loadMark(`swept/${repository}`)) - OVERLAP);
+  const { heads, defaultBranch, pushedAt, hasWorkflows } = await github.readOverview();
   const pushed = defaultBranch !== null && (pushedAt ?? 0) >= since;
   const failures: unknown[] = [];
   // The threads are swept even if one of these listings cannot be read.
@@ -39,35 +30,51 @@ export async function sweepRepository(gate: Gate): Promise<void> {
       failures.push(error);
       return [];
     });
-  const pushes = pushed ? await orNone(findLostPushes(gate, defaultBranch, since)) : [];
-  const runs = hasWorkflows || pushed ? await orNone(findLostRuns(gate, watched, since)) : [];
-  const anyJudged = (await openThreads(gate.db, repository)).length > 0;
-  const readAt = gate.now();
-  const inForce =
-    anyJudged || pushes.length > 0 ? await readPolicy(gate, await readPolicySource(github), readAt, true) : null;
-  await gate.finish(async (db) => {
-    const now = gate.now();
-    if (inForce) await enqueueAll(db, await openThreads(db, repository, inForce.key), now);
-    if (inForce) await forwardAgentPushes(db, repository, pushes, inForce.policy, now);
-    await enqueueAll(db, runs, now);
-    if (failures.length === 0) await advanceMark(db, `swept/${repository}`, began);
+  const pushes = pushed ? await orNone(findLostPushes(ports, defaultBranch, since)) : [];
+  const runs = hasWorkflows || pushed ? await orNone(findLostRuns(ports, watched, since)) : [];
+  const worthReading = (await state.openThreads()).length > 0 || pushes.length > 0;
+  const readAt = ports.now();
+  const inForce = worthReading ? await readPolicy(ports, await github.readPolicySource(), readAt, true) : null;
+  const writes: Commit = [
+    ...(inForce ? await followPolicy(ports, inForce, pushes) : []),
+    ["due", runs],
+    ["backlog", github.repository.installation, await listThreads(ports, heads)],
+  ];
+  if (failures.length === 0) return [...writes, ["mark", `swept/${repository}`, began]];
+  await ports.commit(writes);
+  throw failures[0];
+}
 
-    const places = await livePlaces(db, repository);
-    const greens = new Set(places.filter(({ green }) => green).map(({ number }) => number));
-    const steady = new Set(
-      places.filter(({ number, commit }) => heads.get(number) === commit).map(({ number }) => number),
-    );
-    const delayOf = (job: Job): number => {
-      if (job.kind !== "pull-request") return DELAY.changed;
-      return greens.has(job.number) ? DELAY.green : steady.has(job.number) ? DELAY.other : DELAY.changed;
-    };
-    const threads: Job[] = [
-      ...[...heads.keys()].map((number): Job => ({ kind: "pull-request", repository, number })),
-      ...(await openThreads(db, repository)),
-      ...(await activeObjectives(db, repository)).map((number): Job => ({ kind: "issue", repository, number })),
-    ];
-    const entries = new Map(threads.map((job) => [jobKey(job), { job, turn: now + delayOf(job) }]));
-    await addToBacklog(db, github.repository.installation, [...entries.values()]);
-  });
-  if (failures.length > 0) throw failures[0];
+/** The jobs of the dispatched runs that have changed since `since` without a pass. None began before `watched`. */
+async function findLostRuns({ github, state, repository }: Ports, watched: number, since: number): Promise<Job[]> {
+  const jobs: Job[] = [];
+  for (const { run, attempt, status, startedAt, updatedAt } of await github.readRecentRuns(since)) {
+    if (startedAt < watched || updatedAt < since) continue;
+    const seen = await state.loadRun(run);
+    if (seen?.attempt !== attempt || seen.status !== status) jobs.push({ kind: "run", repository, run });
+  }
+  return jobs;
+}
+
+/** Every thread that is open on GitHub or here, once, with its turn. `heads` are the open pull requests' heads. */
+async function listThreads(
+  { state, repository, now }: Ports,
+  heads: Map<number, Oid>,
+): Promise<{ job: Job; turn: number }[]> {
+  const places = await state.livePlaces();
+  const greens = new Set(places.filter(({ green }) => green).map(({ number }) => number));
+  const steady = new Set(
+    places.filter(({ number, commit }) => heads.get(number) === commit).map(({ number }) => number),
+  );
+  const delayOf = (job: Job): number => {
+    if (job.kind !== "pull-request") return DELAY.changed;
+    return greens.has(job.number) ? DELAY.green : steady.has(job.number) ? DELAY.other : DELAY.changed;
+  };
+  const threads: Job[] = [
+    ...pullRequests(repository, [...heads.keys()]),
+    ...(await state.openThreads()),
+    ...(await state.activeObjectives()).map((number): Job => ({ kind: "issue", repository, number })),
+  ];
+  const at = now();
+  return [...new Map(threads.map((job) => [jobKey(job), { job, turn: at + delayOf(job) }])).values()];
 }

@@ -1,3 +1,4 @@
+import { policyObstacles } from "../../core/policy/in-force.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
@@ -9,7 +10,7 @@ import { STATUS_MARKER } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
 import { renderStanding, type Scene } from "../../markdown/render-standing.ts";
 import { enqueueLater } from "../../store/queue.ts";
-import { policyObstacles, previewPolicy, readProposedPolicy } from "../policy/preview-policy.ts";
+import { previewPolicy, readProposedPolicy } from "../policy/read-policy.ts";
 import { describeSince } from "../publish/describe-since.ts";
 import { tellOfLoss } from "../publish/tell-of-loss.ts";
 import type { Passage } from "./advance.ts";

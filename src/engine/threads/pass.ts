@@ -1,8 +1,9 @@
 import type { Digest } from "../../core/ids.ts";
 import type { LedgerEvent, Recorder } from "../../core/ledger/events.ts";
+import type { PolicyInForce, PolicySource } from "../../core/policy/in-force.ts";
+import type { Policy } from "../../core/policy/policy.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import type { Objective } from "../../core/thread/objective.ts";
-import type { PolicySource } from "../../github/read-repository.ts";
 import type { Post } from "../../github/read-thread.ts";
 import { loadAnswers, saveAnswer } from "../../store/answers.ts";
 import { type Delivery, finishDeliveries } from "../../store/deliveries.ts";
@@ -13,7 +14,8 @@ import { loadPins } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import { People } from "../policy/people.ts";
-import { type PolicyInForce, readPolicy } from "../policy/read-policy.ts";
+import { readPolicy } from "../policy/read-policy.ts";
+import type { GitHubPort } from "../ports.ts";
 import { Conversation } from "./conversation.ts";
 
 type Write = (db: Db, now: number) => Promise<void>;
@@ -52,6 +54,14 @@ export class Pass {
     const posters = live.posts.flatMap(({ by }): [number, string][] => (by ? [[by.id, by.login]] : []));
     for (const [id, login] of [...pinned, ...posters]) people.names.set(id, login);
     return new Pass(gate, number, inForce, conversation, people);
+  }
+
+  get github(): GitHubPort {
+    return this.gate.github;
+  }
+
+  get policy(): Policy {
+    return this.inForce.policy;
   }
 
   recorder(subject: string): Recorder {

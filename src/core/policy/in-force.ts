@@ -1,0 +1,147 @@
+import { z } from "zod";
+import type { PullRequestAction } from "../action/action.ts";
+import { digest } from "../digest.ts";
+import { GitHubError } from "../errors.ts";
+import { SHARED_REPOSITORY } from "../github-site.ts";
+import { Digest, type Oid } from "../ids.ts";
+import type { Repository } from "../repository.ts";
+import type { Obstacle } from "../verdict/verdict.ts";
+import type { ParsedPolicy } from "./parse-policy.ts";
+import { Problem } from "./parse-yaml.ts";
+import { DEFAULT_POLICY, type Policy } from "./policy.ts";
+import { governAlso } from "./unguarded-policy.ts";
+
+export interface Branch {
+  name: string;
+  tip: Oid;
+}
+
+/** What keeps someone who can write from changing a branch alone. */
+export interface BranchGuard {
+  branch: string;
+  review: boolean;
+  /** The apps to which rulesets pin the check. Null if GitHub would not list the rules. */
+  apps: number[] | null;
+  /** Classic protection requires the check. Only REST tells from which app. */
+  classic: boolean;
+}
+
+/** Where the policy is, by the ids of the blobs, so that a push that leaves it alone costs no second request. */
+export interface PolicySource {
+  defaultBranch: Branch;
+  file: Oid | null;
+  /** Null if the App sees no such repository. */
+  shared: { id: number; file: Oid | null; guard: BranchGuard | null } | null;
+  /** GitHub would not say whether there is one. */
+  sharedForbidden?: boolean;
+}
+
+/** The policy file as it was read, and a digest of the ids of the blobs that it was read from. */
+export interface PolicyReading {
+  source: Digest;
+  parsed: ParsedPolicy;
+  origin: "repository" | "organization" | "defaults";
+  /** The organization's repository, as `owner/.github`, while anyone could write its policy. `parsed` then has a problem. */
+  unguarded?: string;
+  /** An organization's policy was obeyed or has governed something, so deleting it from an open branch changes nothing. */
+  lasting?: boolean;
+}
+
+export interface StoredPolicy {
+  reading: PolicyReading | null;
+  lastValid: Policy | null;
+}
+
+export interface PolicyInForce {
+  /** While the file is invalid this is the last valid policy, or else the defaults. */
+  policy: Policy;
+  digest: Digest;
+  invalid: Extract<Obstacle, { code: "policy-invalid" }> | null;
+  /** Read this and not the policy's own, which may be that of an earlier file. */
+  mode: Policy["mode"];
+  /** Changes whenever a verdict could. */
+  key: Digest;
+}
+
+export function policyInForce(
+  reading: PolicyReading,
+  lastValid: Policy | null,
+  from: PolicySource | null,
+): PolicyInForce {
+  const { parsed, origin, unguarded } = reading;
+  const policy = "policy" in parsed ? parsed.policy : (lastValid ?? DEFAULT_POLICY);
+  const place = { organization: origin === "organization", ...(unguarded && { unguarded }) };
+  const invalid = "problems" in parsed ? { code: "policy-invalid" as const, ...parsed, ...place } : null;
+  const key = digest([policy, invalid, from?.defaultBranch.name]);
+  return { policy, digest: digest(policy), invalid, mode: modeInDoubt({ reading }), key };
+}
+
+/** The mode by what was last read, which is all that failed work has. An invalid or unread policy enforces. */
+export function modeInDoubt({ reading }: Pick<StoredPolicy, "reading">): Policy["mode"] {
+  return reading && "policy" in reading.parsed ? reading.parsed.policy.mode : "enforce";
+}
+
+/** The organization's repository, from which this one would inherit. */
+export function sharedOf({ id, owner }: Repository, from: PolicySource | null): PolicySource["shared"] {
+  if (from?.sharedForbidden) {
+    throw new GitHubError(
+      `GitHub forbids the App to read ${owner}/${SHARED_REPOSITORY}, which may hold the policy. Add the App's address to the IP allow list`,
+    );
+  }
+  return from?.shared && from.shared.id !== id ? from.shared : null;
+}
+
+/**
+ * Whether a reading may be outdated although its blobs are the same. They do not show the app to which classic
+ * protection pins the check, and an invalid policy may only have named an account that did not exist yet.
+ */
+export function isDoubtful(reading: PolicyReading, shared: PolicySource["shared"], sweep: boolean): boolean {
+  const classic = shared?.guard?.classic ?? false;
+  return reading.unguarded ? classic : (sweep && classic) || "problems" in reading.parsed;
+}
+
+export function isLasting({ reading }: StoredPolicy): boolean {
+  return reading?.origin === "organization" && reading.lasting !== false;
+}
+
+/** What counts as the last valid policy while the organization's is unguarded. `written` is what that file says. */
+export function unguardedFallback(
+  stored: StoredPolicy,
+  written?: ParsedPolicy,
+): { fallback: Policy; lasting: boolean } {
+  // A reading with no `lasting` is from a release that obeyed the file without asking what guarded it.
+  const unchecked = stored.reading?.origin === "organization" && stored.reading.lasting === undefined;
+  const last = stored.lastValid ?? DEFAULT_POLICY;
+  const base = unchecked ? governAlso(DEFAULT_POLICY, last) : last;
+  const fallback = written && "policy" in written ? governAlso(base, written.policy) : base;
+  return { fallback, lasting: isLasting(stored) || digest(fallback) !== digest(base) };
+}
+
+/** The accounts that the later policy no longer lists as agents. */
+export function unlistedAgents(earlier: Policy, later: Policy): number[] {
+  const listed = ({ agents }: Policy): number[] => Object.values(agents).flatMap(({ users }) => users.map(Number));
+  const kept = new Set(listed(later));
+  return listed(earlier).filter((id) => !kept.has(id));
+}
+
+/** The meaning of the policy that a merge would put in force, or what is wrong with it. */
+export const ProposedPolicy = z.union([z.object({ digest: Digest }), z.object({ problems: z.array(Problem) })]);
+export type ProposedPolicy = z.infer<typeof ProposedPolicy>;
+
+/** What merging a change to the policy file would do. `voids` is null where the meaning stays. */
+export const PolicyPreview = z.object({ voids: z.number().nullable() });
+export type PolicyPreview = z.infer<typeof PolicyPreview>;
+
+/** An invalid policy shuts the gate, whether it is in force or a merge would put it there. A repair alone gets by. */
+export function policyObstacles(
+  { invalid }: PolicyInForce,
+  action: PullRequestAction | null,
+  proposed: ProposedPolicy | null,
+): Obstacle[] {
+  if (proposed && "problems" in proposed)
+    return [
+      ...(invalid ? [invalid] : []),
+      { code: "policy-invalid", problems: proposed.problems, organization: false, proposed: true },
+    ];
+  return invalid && !(proposed && action?.changes.length === 1) ? [invalid] : [];
+}

@@ -1,0 +1,92 @@
+/**
+ * This folder has the rules for what happens outside any thread: whose verdict it could turn, and what a direct push
+ * counts as. To call a proposal touched only has it read again, so each rule errs that way.
+ */
+
+import type { PullRequestAction } from "../action/action.ts";
+import type { Account, Digest, Oid } from "../ids.ts";
+import { usesOwners } from "../policy/codeowners.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Proposal } from "../thread/proposal.ts";
+import type { Standing } from "../verdict/standing.ts";
+import { type Obstacle, passes } from "../verdict/verdict.ts";
+
+/** What a pull request's last pass found that depends on its base. */
+interface BaseReading {
+  roots: Oid[];
+  digest?: Digest | null;
+  obstacle: Obstacle | null;
+  removedDirectories?: string[];
+  shapes?: string[];
+}
+
+/** A push to a base, in the form in which many pull requests are held against it. */
+export interface BasePush {
+  commits: Set<Oid>;
+  added: Set<string>;
+  removed: Set<string>;
+  /** The folders to which it added something. */
+  filled: Set<string>;
+  /** Undefined where they are not known. */
+  shapes?: Set<string>;
+}
+
+/** Each costs a read, and is asked only if the answer counts. */
+interface BaseFacts {
+  /** The folders that the push emptied. */
+  emptied(): string[];
+  changes(digest: Digest): PullRequestAction["changes"];
+  landingOutdated(): boolean;
+}
+
+/**
+ * Whether a push to its base could change a pull request's verdict: it takes in one of its commits, it moves something
+ * that git would follow, it has a commit for which a rebase may drop one, or it edits a path on which what would land
+ * depends.
+ */
+export function isTouchedByBase(reading: BaseReading, push: BasePush, facts: BaseFacts): boolean {
+  if (reading.roots.some((id) => push.commits.has(id))) return true;
+  if (!reading.digest) return false;
+  const emptied = facts.emptied();
+  const blocked = reading.obstacle?.code === "rebase-needed";
+  const moved = (path: string): boolean =>
+    push.removed.has(path) || (blocked && push.added.has(path)) || emptied.some((folder) => path.startsWith(folder));
+  const changes = push.removed.size > 0 || (blocked && push.added.size > 0) ? facts.changes(reading.digest) : [];
+  return (
+    changes.some((change) => !("path" in change) || moved(change.path)) ||
+    (reading.removedDirectories ?? []).some((folder) => push.filled.has(folder)) ||
+    (reading.shapes ?? []).some((shape) => push.shapes?.has(shape) ?? true) ||
+    facts.landingOutdated()
+  );
+}
+
+/**
+ * Through whom a verdict could turn with this account's rights, or for null with anyone's: the author with whose right
+ * to write it passes ungoverned, or someone who gave a word.
+ */
+export function touchedByRights(
+  proposal: Proposal,
+  account: number | null,
+  policy: Policy | null,
+): "author" | "giver" | null {
+  const { governed, author } = proposal;
+  if (!governed && author?.bot === false && author.id === (account ?? author.id)) return "author";
+  // Whether an admin stands in for code owners turns on people who have said nothing.
+  const anyone = account === null || (policy !== null && usesOwners(policy));
+  return giversOf(proposal).some(({ id }) => anyone || id === account) ? "giver" : null;
+}
+
+/** A word counts only while its giver may give it. Whoever accepted an objective is among the requesters. */
+function giversOf({ approvals, amendments, objectives, requesters }: Proposal): Account[] {
+  const words = [...approvals.filter(({ lost }) => lost.length === 0), ...amendments];
+  return [...words.map(({ by }) => by), ...(objectives.length > 0 ? requesters : [])];
+}
+
+export function isTouchedByCheck({ obligations }: Proposal, changed: { check: string; app: number }): boolean {
+  return obligations.some(({ check, app }) => check === changed.check && app === changed.app);
+}
+
+/** For a proposal with obligations: a workflow that starts can reopen one, and one that ends can be all that it waited for. */
+export function isTouchedByWorkflow(standing: Standing, ended: boolean): boolean {
+  return passes(standing.conclusion) || (ended && standing.report.reasons.includes("obligation-open"));
+}

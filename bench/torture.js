@@ -9,7 +9,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { createCast } from "../dist/sandbox/script/create-cast.js";
 import { startSandbox } from "../dist/sandbox/start-sandbox.js";
-import { readNotices } from "../dist/server/notice.js";
+import { readNotices } from "../dist/server/webhooks/read-notices.js";
 import { checkChains } from "../dist/store/check-chains.js";
 import { openStoreForReading } from "../dist/store/open-store-for-reading.js";
 import { onEachDatabase } from "./databases.js";

@@ -1,6 +1,6 @@
 import type { ApplicationFunction } from "probot";
-import type { Intake } from "./server/intake.ts";
-import { EVENTS, type EventName, readNotices } from "./server/notice.ts";
+import type { Intake } from "./server/webhooks/intake.ts";
+import { EVENTS, type EventName, readNotices } from "./server/webhooks/read-notices.ts";
 
 /** The Probot app. A handler only stores its delivery and marks work as due: it decides nothing and calls nobody. */
 export function countersign(intake: Pick<Intake, "store">): ApplicationFunction {

@@ -9,7 +9,7 @@ import { policySchema } from "../../dist/core/policy/policy.js";
 import { classify } from "../../dist/core/verdict/risk.js";
 import { runGit } from "../../dist/git/run-git.js";
 import { Connection, RepositoryConnection } from "../../dist/github/connection.js";
-import { readRepositoryByName } from "../../dist/github/read-repository-by-name.js";
+import { readRepositoryByName } from "../../dist/github/repository.js";
 import { newTextCache, Texts } from "../../dist/github/texts.js";
 import { newTreeCache, Trees } from "../../dist/github/trees.js";
 import { tokenClient } from "../../dist/install/token-client.js";

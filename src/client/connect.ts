@@ -1,7 +1,7 @@
 import { Octokit } from "@octokit/rest";
 import type { GitHubError } from "../core/errors.ts";
 import { UserError } from "../core/errors.ts";
-import { fromOctokit } from "../github/github-error.ts";
+import { fromOctokit } from "../github/errors.ts";
 import { readTarget, type Target, type TargetOptions } from "./read-target.ts";
 
 const REQUEST_MILLISECONDS = 30_000;

@@ -3,10 +3,10 @@ import { z } from "zod";
 import { GitHubError } from "../core/errors.ts";
 import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
-import { fromOctokit, type Headers } from "./github-error.ts";
-import { dataOf, graphqlReply } from "./graphql-errors.ts";
+import { dataOf, fromOctokit, graphqlReply, type Headers } from "./errors.ts";
 
 export const API_VERSION = "2022-11-28";
+export const EVERY_PAGE = Number.POSITIVE_INFINITY;
 
 /**
  * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job
@@ -58,7 +58,7 @@ export class Connection {
       throw fromOctokit(route, error);
     }
     this.observe(headers);
-    return { data: expect(schema, body, route), headers, at: Date.parse(String(headers.date)) || Date.now() };
+    return { data: expectShape(schema, body, route), headers, at: Date.parse(String(headers.date)) || Date.now() };
   }
 
   async rest<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<T> {
@@ -72,9 +72,9 @@ export class Connection {
     for (let page = 0; page < maxPages; page++) {
       const { data, headers } = await this.send(route, { per_page: 100, ...parameters, ...cursor }, schema);
       items.push(...data);
-      const next = /<([^>]+)>; rel="next"/.exec(String(headers.link))?.[1];
+      const next = nextPage(headers);
       if (!next) break;
-      cursor = Object.fromEntries(new URL(next).searchParams);
+      cursor = Object.fromEntries(next);
     }
     return items;
   }
@@ -86,7 +86,7 @@ export class Connection {
       { url: this.#graphqlUrl(), query, variables },
       graphqlReply,
     );
-    return expect(schema, dataOf(reply, headers), "a GraphQL query");
+    return expectShape(schema, dataOf(reply, headers), "a GraphQL query");
   }
 
   /**
@@ -130,11 +130,17 @@ export class RepositoryConnection extends Connection {
     );
     const { databaseId, ...selected } = repository;
     if (databaseId !== id) throw new GitHubError("The repository's name now belongs to another repository");
-    return expect(schema, { ...selected, ...others }, "a GraphQL query");
+    return expectShape(schema, { ...selected, ...others }, "a GraphQL query");
   }
 }
 
-function expect<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+/** The parameters of the page that follows an answer, if one does. */
+export function nextPage({ link }: Headers): URLSearchParams | null {
+  const next = /<([^>]+)>; rel="next"/.exec(String(link))?.[1];
+  return next ? new URL(next).searchParams : null;
+}
+
+export function expectShape<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   const parsed = schema.safeParse(value);
   if (!parsed.success)
     throw new GitHubError(`GitHub's answer to ${what} had an unexpected shape`, 0, null, parsed.error);

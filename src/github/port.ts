@@ -1,34 +1,43 @@
+/**
+ * The adapter for GitHub. Each file holds the requests about one of GitHub's concepts, as functions of a connection,
+ * with the schemas that their answers must fit. This one binds those that a job may make into its port.
+ */
+
 import { type Bound, bind } from "../core/bind.ts";
 import type { Repository } from "../core/repository.ts";
+import { readActivity, readBranchActivity, readForkPushes, readLatestPushes } from "./activity.ts";
+import { overwriteCheckRuns, readGreens, writeCheck } from "./checks.ts";
+import { createComment, react, readComment, readOwnComments, updateAndAdd, updateComment } from "./comments.ts";
+import { findMergeBase, readAncestor, readComparison, readForkPoint } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { findMergeBase } from "./find-merge-base.ts";
-import { createIssue, readOpenIssuesBy } from "./gate-issues.ts";
-import { overwriteCheckRuns } from "./overwrite-check-runs.ts";
-import { readActivity, readForkPushes, readLatestPushes } from "./read-activity.ts";
-import { readBlob, readObjectIds } from "./read-blob.ts";
-import { readBranchActivity } from "./read-branch-activity.ts";
-import { readAncestor, readComparison } from "./read-comparison.ts";
-import { readGreens } from "./read-greens.ts";
-import { isGuarded } from "./read-guard.ts";
-import { readIssue, readIssueText } from "./read-issue.ts";
-import { readLanded } from "./read-landed.ts";
-import { readGroup } from "./read-merge-queue.ts";
-import { readMergedHeads, readOpeningApp } from "./read-opening.ts";
-import { readOverview } from "./read-overview.ts";
-import { readCommitsEverProposed, readMovesSince, readPullsSince } from "./read-past-heads.ts";
-import { isTeamMember, readAccount, readCollaborator, readRequesters } from "./read-people.ts";
-import { readProofs } from "./read-proofs.ts";
-import { readPullRequest, readRebaseable } from "./read-pull-request.ts";
-import { readOpenPullRequests, readPolicySource } from "./read-repository.ts";
-import { readAttempt, readDispatchedRuns, readRecentRuns, readRun, readWaitingEnvironments } from "./read-runs.ts";
-import { readForkPoint, readSources } from "./read-sources.ts";
-import { readLayersOn, readStackBranch, readStacker } from "./read-stack.ts";
-import { readTeamMembers } from "./read-team.ts";
-import { readComment, readOwnComments } from "./read-thread.ts";
-import { hasCommit, resolveRef } from "./resolve-ref.ts";
-import { writeCheck } from "./write-check.ts";
-import { cancelRun, reviewDeployment, sendDispatch } from "./write-runs.ts";
-import { createComment, react, updateAndAdd, updateComment } from "./write-thread.ts";
+import { createIssue, readIssue, readIssueText, readOpenIssuesBy } from "./issues.ts";
+import { readLanded } from "./landed.ts";
+import { readGroup } from "./merge-queue.ts";
+import { hasCommit, readBlob, readObjectIds, readSources, resolveRef } from "./objects.ts";
+import { readCommitsEverProposed, readMovesSince, readPullsSince } from "./past-heads.ts";
+import { isTeamMember, readAccount, readCollaborator, readRequesters, readTeamMembers } from "./people.ts";
+import { readProofs } from "./proofs.ts";
+import { isGuarded } from "./protection.ts";
+import {
+  readLayersOn,
+  readMergedHeads,
+  readOpeningApp,
+  readPullRequest,
+  readRebaseable,
+  readStackBranch,
+  readStacker,
+} from "./pull-request.ts";
+import { readOpenPullRequests, readOverview, readPolicySource } from "./repository.ts";
+import {
+  cancelRun,
+  readAttempt,
+  readDispatchedRuns,
+  readRecentRuns,
+  readRun,
+  readWaitingEnvironments,
+  reviewDeployment,
+  sendDispatch,
+} from "./runs.ts";
 
 /** Everything that a job may ask of GitHub. Each function takes the connection first. */
 const REQUESTS = {

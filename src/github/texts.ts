@@ -7,8 +7,7 @@ import { mergeFile } from "../git/merge-file.ts";
 import { patchText } from "../git/patch-text.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { readBlob } from "./read-blob.ts";
-import { readObjects } from "./read-objects.ts";
+import { readBlob, readObjects } from "./objects.ts";
 
 const MAX_TOTAL_BYTES = 64 * 1024 * 1024;
 const BATCH = 32;

@@ -5,7 +5,7 @@ import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { type Listing, readObjects } from "./read-objects.ts";
+import { type Listing, readObjects } from "./objects.ts";
 
 export const TREES_A_REQUEST = 100;
 

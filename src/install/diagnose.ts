@@ -1,10 +1,10 @@
 import { Probot } from "probot";
 import { GitHubError, UserError, unless } from "../core/errors.ts";
 import { DEFAULT_POLICY } from "../core/policy/policy.ts";
+import { readApp, readDeliveryAttempts, readInstallation, readWebhookConfig } from "../github/app.ts";
 import { Connection, GateOctokit, RepositoryConnection } from "../github/connection.ts";
-import { readApp, readDeliveryAttempts, readInstallation, readWebhookConfig } from "../github/read-app.ts";
-import { type Ruleset, readBranches, readRuleset } from "../github/read-protection.ts";
-import { type RepositoryName, readRepositoryByName } from "../github/read-repository-by-name.ts";
+import { type Ruleset, readBranches, readRuleset } from "../github/protection.ts";
+import { type RepositoryName, readRepositoryByName } from "../github/repository.ts";
 import type { Settings } from "../server/settings.ts";
 import { readAppFile } from "../server/setup/app-manifest.ts";
 import { examineApp } from "./examine-app.ts";

@@ -1,4 +1,4 @@
-import type { Grant, RegisteredApp } from "../github/read-app.ts";
+import type { Grant, RegisteredApp } from "../github/app.ts";
 import type { Finding } from "./finding.ts";
 import { lacking } from "./lacking.ts";
 

@@ -1,5 +1,6 @@
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
+import type { RequiredCheck } from "../github/protection.ts";
 import {
   type BypassActor,
   checksOf,
@@ -9,8 +10,7 @@ import {
   readClassicChecks,
   readClassicStrict,
   readHasQueue,
-} from "../github/read-protection.ts";
-import type { RequiredCheck } from "../github/read-required.ts";
+} from "../github/protection.ts";
 import type { Finding, TopicFinding } from "./finding.ts";
 import { type Branch, describeBranch } from "./gated-branches.ts";
 import { couldBeAgent, type Guard, holdsAgents, isQueue, keepsUpToDate, stopsPushes } from "./guards.ts";

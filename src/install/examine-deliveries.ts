@@ -1,4 +1,4 @@
-import type { DeliveryAttempt } from "../github/read-app.ts";
+import type { DeliveryAttempt } from "../github/app.ts";
 import type { Finding } from "./finding.ts";
 
 const UNREACHED = "Start `countersign serve`, and make sure that GitHub can reach it at the webhook URL.";

@@ -1,4 +1,4 @@
-import type { Grant, Installation, RegisteredApp } from "../github/read-app.ts";
+import type { Grant, Installation, RegisteredApp } from "../github/app.ts";
 import type { Finding } from "./finding.ts";
 import { lacking } from "./lacking.ts";
 

@@ -1,5 +1,5 @@
 import { OTHER_BASE_CHECK } from "../core/verdict/standing.ts";
-import { readRulesets } from "../github/read-protection.ts";
+import { readRulesets } from "../github/protection.ts";
 import { type BranchExam, readRules } from "./examine-branch.ts";
 import type { Finding } from "./finding.ts";
 import { type Branch, describeBranch, exampleNames, futureBranches, isGated, type Layout } from "./gated-branches.ts";

@@ -1,4 +1,4 @@
-import type { WebhookConfig } from "../github/read-app.ts";
+import type { WebhookConfig } from "../github/app.ts";
 import type { SiteSettings } from "../server/settings.ts";
 import type { Finding } from "./finding.ts";
 

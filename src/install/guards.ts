@@ -1,5 +1,5 @@
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
-import { type BypassActor, checksOf, type Rule } from "../github/read-protection.ts";
+import { type BypassActor, checksOf, type Rule } from "../github/protection.ts";
 
 const WRITE_ROLE = 4;
 

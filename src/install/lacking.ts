@@ -1,4 +1,4 @@
-import type { Grant, Installation } from "../github/read-app.ts";
+import type { Grant, Installation } from "../github/app.ts";
 
 const LEVELS = ["read", "write", "admin"];
 

@@ -1,5 +1,5 @@
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
-import type { Rule, Ruleset } from "../github/read-protection.ts";
+import type { Rule, Ruleset } from "../github/protection.ts";
 import { commonBypass, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
 import { DEFAULT_BRANCH, type Targets } from "./ruleset-targets.ts";
 

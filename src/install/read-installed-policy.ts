@@ -2,8 +2,8 @@ import { z } from "zod";
 import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { githubPort } from "../github/port.ts";
-import { GUARD, guard, isGuarded } from "../github/read-guard.ts";
-import { readPolicySource } from "../github/read-repository.ts";
+import { GUARD, guard, isGuarded } from "../github/protection.ts";
+import { readPolicySource } from "../github/repository.ts";
 import type { PolicyReading } from "../store/repositories.ts";
 
 export type InstalledPolicy = Omit<PolicyReading, "source">;

@@ -9,16 +9,16 @@ import { answerForStep } from "../core/run/gate.ts";
 import type { RunAnswer } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
 import { Connection } from "../github/connection.ts";
-import { workflowPath } from "../github/read-runs.ts";
+import { workflowPath } from "../github/runs.ts";
 import { receivedInputs } from "../github/shapes.ts";
 import { loadRunAnswer } from "../store/run-answers.ts";
 import { loadRun } from "../store/runs.ts";
 import { spendToken } from "../store/spent-tokens.ts";
 import type { Db } from "../store/tables.ts";
 import { type Claims, gateTokenReader, TOLERANCE_SECONDS } from "./gate-token.ts";
-import type { Intake } from "./intake.ts";
 import { readBody } from "./read-body.ts";
 import type { Settings } from "./settings.ts";
+import type { Intake } from "./webhooks/intake.ts";
 
 export const GATE_PATH = "/api/gate";
 

@@ -2,25 +2,23 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
-import { Probot } from "probot";
+import { Probot, type ProbotOctokit } from "probot";
 import { UserError } from "../core/errors.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
 import { saveRecovery } from "../store/deliveries.ts";
 import { openKeyFile } from "../store/open-key-file.ts";
 import { openStore } from "../store/open-store.ts";
-import { CHORES, enqueueChores, UPKEEP } from "./chores/enqueue-chores.ts";
+import { CHORES, enqueueChores, UPKEEP } from "./chores/chores.ts";
 import { createStatusRoutes } from "./create-status-routes.ts";
 import { GATE_PATH, gateRoute } from "./gate-route.ts";
-import { Intake } from "./intake.ts";
-import { keepRefused } from "./keep-refused.ts";
 import { Metrics } from "./metrics.ts";
-import { receiveWebhook } from "./receive-webhook.ts";
-import { refetchDeliveries } from "./refetch-deliveries.ts";
-import { relayWebhooks } from "./relay-webhooks.ts";
 import { rereadAfterUpgrade } from "./reread-after-upgrade.ts";
 import type { Settings } from "./settings.ts";
-import { shareEventClient } from "./share-event-client.ts";
+import { Intake, keepRefused } from "./webhooks/intake.ts";
+import { receiveWebhook } from "./webhooks/receive-webhook.ts";
+import { refetchDeliveries } from "./webhooks/refetch-deliveries.ts";
+import { relayWebhooks } from "./webhooks/relay-webhooks.ts";
 import { Workers } from "./workers.ts";
 
 export interface ServerOptions {
@@ -120,4 +118,12 @@ function createProbot(settings: Settings, log: Logger | undefined): Promise<Prob
     logMessageKey: messageKey,
     sentryDsn,
   }).ready();
+}
+
+type Auth = (options?: { type?: string }) => Promise<unknown>;
+
+/** An Octokit plugin. Probot builds a client for each event, which costs more than storing it, and no handler here uses one. */
+function shareEventClient(octokit: Pick<ProbotOctokit, "auth">): { auth: Auth } {
+  const { auth } = octokit;
+  return { auth: async (options) => (options?.type === "event-octokit" ? octokit : auth(options)) };
 }

@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { planRulesets } from "../../src/install/plan-ruleset.ts";
 import { rulesetTargets } from "../../src/install/ruleset-targets.ts";
-import { EVENTS } from "../../src/server/notice.ts";
+import { EVENTS } from "../../src/server/webhooks/read-notices.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const { paths, components } = JSON.parse(read("node_modules/@octokit/openapi/generated/api.github.com.json"));

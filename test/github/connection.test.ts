@@ -2,11 +2,10 @@ import { Readable } from "node:stream";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { GitHubError } from "../../src/core/errors.ts";
+import { createComment, readOwnComments } from "../../src/github/comments.ts";
 import { Connection, GateOctokit } from "../../src/github/connection.ts";
-import { readIssueText } from "../../src/github/read-issue.ts";
-import { queryObjects } from "../../src/github/read-objects.ts";
-import { readOwnComments } from "../../src/github/read-thread.ts";
-import { createComment } from "../../src/github/write-thread.ts";
+import { readIssueText } from "../../src/github/issues.ts";
+import { queryObjects } from "../../src/github/objects.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 
 const { github, api } = mockGitHub();

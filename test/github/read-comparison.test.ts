@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
-import { readComparison } from "../../src/github/read-comparison.ts";
+import { readComparison } from "../../src/github/comparison.ts";
 import { mockGitHub } from "./mock-github.ts";
 
 const { github, api } = mockGitHub();

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { People } from "../../src/engine/policy/people.ts";
+import { isTeamMember } from "../../src/github/people.ts";
 import { githubPort } from "../../src/github/port.ts";
-import { isTeamMember } from "../../src/github/read-people.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 
 const { github, api } = mockGitHub();

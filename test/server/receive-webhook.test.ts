@@ -5,7 +5,7 @@ import { pino } from "pino";
 import { Probot } from "probot";
 import { afterEach, expect, it, vi } from "vitest";
 import { z } from "zod";
-import { MAX_BODY_BYTES, receiveWebhook } from "../../src/server/receive-webhook.ts";
+import { MAX_BODY_BYTES, receiveWebhook } from "../../src/server/webhooks/receive-webhook.ts";
 import { listen } from "./listen.ts";
 
 const sign = (body: string, secret = "s3cret") => `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { text } from "node:stream/consumers";
 import { pino } from "pino";
 import { expect, it } from "vitest";
-import { relayWebhooks } from "../../src/server/relay-webhooks.ts";
+import { relayWebhooks } from "../../src/server/webhooks/relay-webhooks.ts";
 import { listen } from "./listen.ts";
 
 const log = pino({ level: "silent" });

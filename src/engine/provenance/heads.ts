@@ -5,10 +5,7 @@ import { type PullRequestAction, pullRequestAction } from "../../core/action/act
 import { digest } from "../../core/digest.ts";
 import { GitHubError, TooLarge } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
-import type { ListedCommits } from "../../github/comparison-hint.ts";
-import type { Ancestry } from "../../github/find-merge-base.ts";
-import type { Comparison } from "../../github/read-comparison.ts";
-import type { Ports } from "../ports.ts";
+import type { Ancestry, Comparison, ListedCommits, Ports } from "../ports.ts";
 
 const MAX_PAST_HEADS = 20;
 const MAX_PAST_COMPARISONS = 2 * MAX_PAST_HEADS;

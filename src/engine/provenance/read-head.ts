@@ -7,8 +7,7 @@ import { BUILT_IN_DIGEST } from "../../core/policy/built-in.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
-import type { LivePullRequest } from "../../github/read-pull-request.ts";
-import type { Ports } from "../ports.ts";
+import type { LivePullRequest, Ports } from "../ports.ts";
 import { textsSince } from "../publish/describe-since.ts";
 import type { Heads } from "./heads.ts";
 

@@ -1,9 +1,9 @@
 import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import type { LivePullRequest } from "../../github/read-pull-request.ts";
 import { renderUnevaluated } from "../../markdown/render-standing.ts";
 import { enqueue } from "../../store/queue.ts";
 import { findStandings, saveStanding } from "../../store/standings.ts";
+import type { LivePullRequest } from "../ports.ts";
 import type { Pass } from "../threads/pass.ts";
 import { pullRequestId } from "../threads/pull-request-state.ts";
 

@@ -1,5 +1,5 @@
 import { checkRunName, type Place } from "../../core/verdict/standing.ts";
-import { overwriteCheckRuns } from "../../github/overwrite-check-runs.ts";
+import { overwriteCheckRuns } from "../../github/checks.ts";
 import { finishOverwrites, loadOverwrites } from "../../store/overwrites.ts";
 import type { Gate } from "../gate.ts";
 

@@ -3,7 +3,7 @@ import type { Job } from "../../core/jobs.ts";
 import { FORGOTTEN_REFUSALS } from "../../core/jobs.ts";
 import { type CheckOutput, checkRunName, type Place } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
-import { writeCheck } from "../../github/write-check.ts";
+import { writeCheck } from "../../github/checks.ts";
 import { renderSharedCheck } from "../../markdown/render-shared.ts";
 import { withChainHead } from "../../markdown/with-chain-head.ts";
 import { saveCheckRun } from "../../store/check-runs.ts";

@@ -1,8 +1,7 @@
 import { digest } from "../../core/digest.ts";
 import { GitHubError, unless } from "../../core/errors.ts";
 import { TIMEOUT } from "../../core/github-site.ts";
-import { readOwnComments } from "../../github/read-thread.ts";
-import { createComment, react, updateAndAdd, updateComment } from "../../github/write-thread.ts";
+import { createComment, react, readOwnComments, updateAndAdd, updateComment } from "../../github/comments.ts";
 import { paragraphs } from "../../markdown/markdown.ts";
 import { replyMarker, statusMarker } from "../../markdown/markers.ts";
 import { withoutArguments } from "../../markdown/render-arguments.ts";

@@ -3,16 +3,10 @@ import type { Job, ThreadJob } from "../../core/jobs.ts";
 import { isNoCommit } from "../../core/provenance/trail.ts";
 import { checkName, gatesSeveral } from "../../core/verdict/required-check.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
-import { readAncestor } from "../../github/read-comparison.ts";
-import { type Green, readGreens } from "../../github/read-greens.ts";
-import {
-  type ListedPull,
-  type Move,
-  readCommitsEverProposed,
-  readMovesSince,
-  readPullsSince,
-} from "../../github/read-past-heads.ts";
-import { readPolicySource } from "../../github/read-repository.ts";
+import { readGreens } from "../../github/checks.ts";
+import { readAncestor } from "../../github/comparison.ts";
+import { readCommitsEverProposed, readMovesSince, readPullsSince } from "../../github/past-heads.ts";
+import { readPolicySource } from "../../github/repository.ts";
 import { GROUP_GONE } from "../../markdown/render-group.ts";
 import { renderDeparture, renderUnevaluated } from "../../markdown/render-standing.ts";
 import { knowsCheckRun } from "../../store/check-runs.ts";
@@ -22,6 +16,7 @@ import { findStandings, saveStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import { modeInDoubt, readPolicy } from "../policy/read-policy.ts";
+import type { Green, ListedPull, Move } from "../ports.ts";
 import { pullRequestId } from "../threads/pull-request-state.ts";
 
 const GROUP_BRANCH = /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-\d+-[0-9a-f]+$/;

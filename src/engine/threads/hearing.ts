@@ -12,7 +12,7 @@ import { type Assessment, assess, capabilitiesOf, type Requirement } from "../..
 import { decide, expiry, type Facts, LOGIC } from "../../core/verdict/decide.ts";
 import { approvalLines } from "../../core/verdict/next-step.ts";
 import type { Verdict } from "../../core/verdict/verdict.ts";
-import { readProofs } from "../../github/read-proofs.ts";
+import { readProofs } from "../../github/proofs.ts";
 import { renderHalf, renderUncounted } from "../../markdown/render-reply.ts";
 import { loadPublications, type TimedPublication } from "../../store/publications.ts";
 import { takeUse, useHolders } from "../../store/uses.ts";

@@ -15,13 +15,13 @@ import {
   wording,
 } from "../../core/thread/objective.ts";
 import { assess } from "../../core/verdict/assess.ts";
-import type { LiveIssue } from "../../github/read-issue.ts";
-import { readAccount } from "../../github/read-people.ts";
+import { readAccount } from "../../github/people.ts";
 import { type Draft, deriveDraft } from "../../markdown/derive-draft.ts";
 import { paragraphs } from "../../markdown/markdown.ts";
 import { renderDraft, SUSPENDED } from "../../markdown/render-draft.ts";
 import { loadClaims } from "../../store/objectives.ts";
 import { loadExecutions } from "../../store/proposals.ts";
+import type { LiveIssue } from "../ports.ts";
 import type { Heard } from "./conversation.ts";
 import type { Result } from "./hear.ts";
 import type { Pass } from "./pass.ts";

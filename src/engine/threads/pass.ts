@@ -4,7 +4,6 @@ import type { PolicyInForce, PolicySource } from "../../core/policy/in-force.ts"
 import type { Policy } from "../../core/policy/policy.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import type { Objective } from "../../core/thread/objective.ts";
-import type { Post } from "../../github/read-thread.ts";
 import { loadAnswers, saveAnswer } from "../../store/answers.ts";
 import { type Delivery, finishDeliveries } from "../../store/deliveries.ts";
 import { saveDocument } from "../../store/documents.ts";
@@ -15,7 +14,7 @@ import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import { People } from "../policy/people.ts";
 import { readPolicy } from "../policy/read-policy.ts";
-import type { GitHubPort } from "../ports.ts";
+import type { GitHubPort, Post } from "../ports.ts";
 import { Conversation } from "./conversation.ts";
 
 type Write = (db: Db, now: number) => Promise<void>;

@@ -2,7 +2,7 @@ import type { DispatchAction } from "../../core/action/action.ts";
 import type { Execution } from "../../core/thread/execution.ts";
 import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import { readAncestor } from "../../github/read-comparison.ts";
+import { readAncestor } from "../../github/comparison.ts";
 import type { Docket } from "./docket.ts";
 
 /** Finds out, once for each digest and revision, whether a dispatch's commit is on a branch that requires the check. */

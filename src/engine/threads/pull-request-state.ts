@@ -7,7 +7,7 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/proposal.ts";
 import { newProposal } from "../../core/thread/proposal.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
-import type { LivePullRequest } from "../../github/read-pull-request.ts";
+import type { LivePullRequest } from "../ports.ts";
 import type { Thread } from "./docket.ts";
 
 export interface PullRequestState extends Proposal {

@@ -2,7 +2,7 @@ import type { BindingObjective } from "../../core/policy/contract.ts";
 import { bindingPart, statusNow } from "../../core/thread/objective.ts";
 import { enlist, type Proposal } from "../../core/thread/proposal.ts";
 import { isWorkOf } from "../../core/verdict/coverage.ts";
-import { readIssueText } from "../../github/read-issue.ts";
+import { readIssueText } from "../../github/issues.ts";
 import { loadObjective } from "../../store/objectives.ts";
 import { anyQueued, enqueue } from "../../store/queue.ts";
 import type { Pass } from "./pass.ts";

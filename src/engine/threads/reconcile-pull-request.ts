@@ -5,7 +5,7 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { emptyDigest, endSession } from "../../core/thread/proposal.ts";
 import { checkName } from "../../core/verdict/required-check.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
-import { readPullRequest } from "../../github/read-pull-request.ts";
+import { readPullRequest } from "../../github/pull-request.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
 import { forgetChecks } from "../../store/checks.ts";

@@ -5,7 +5,7 @@ import type { AnsweringCommand, Command, ProposingCommand, Refusal } from "../..
 import { claim, conclude, type Execution, type Proposing } from "../../core/thread/execution.ts";
 import { passedThrough } from "../../core/thread/proposal.ts";
 import { matchCall } from "../../core/verdict/assess.ts";
-import { hasCommit } from "../../github/resolve-ref.ts";
+import { hasCommit } from "../../github/objects.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { ON_ITS_WAY, renderChoices } from "../../markdown/render-execution.ts";
 import { sealWith } from "../../secrets/seal.ts";

@@ -5,7 +5,7 @@ import { moveTo, passedThrough } from "../../core/thread/proposal.ts";
 import { approvalLines } from "../../core/verdict/next-step.ts";
 import { ownPlace } from "../../core/verdict/standing.ts";
 import type { ReasonCode } from "../../core/verdict/verdict.ts";
-import { readRun } from "../../github/read-runs.ts";
+import { readRun } from "../../github/runs.ts";
 import { EXECUTION_CHECKS, renderExecution, renderMoved, renderSuperseded } from "../../markdown/render-execution.ts";
 import { addDispatch } from "../../store/dispatches.ts";
 import { loadProposal, saveProposal } from "../../store/proposals.ts";

@@ -1,9 +1,9 @@
 import { GitHubError } from "../../core/errors.ts";
-import { readDeliveries } from "../../github/read-deliveries.ts";
+import { readDeliveries } from "../../github/app.ts";
 import { saveRecovery, wasRecovered } from "../../store/deliveries.ts";
 import { advanceMark, loadMark } from "../../store/marks.ts";
-import { recoverDelivery } from "../recover-delivery.ts";
-import type { ChoreContext } from "./chore-context.ts";
+import { recoverDelivery } from "../webhooks/refetch-deliveries.ts";
+import type { ChoreContext } from "./chores.ts";
 
 /** GitHub may list a delivery some time after it was sent. */
 const OVERLAP = 30 * 60_000;

@@ -8,8 +8,7 @@ import { GateOctokit } from "../../../src/github/connection.ts";
 import { APP } from "../../../src/sandbox/accounts.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import { readSettings } from "../../../src/server/settings.ts";
-import { shareEventClient } from "../../../src/server/share-event-client.ts";
-import { type RunningServer, startServer } from "../../../src/server/start-server.ts";
+import { type RunningServer, shareEventClient, startServer } from "../../../src/server/start-server.ts";
 import { openStore } from "../../../src/store/open-store.ts";
 import { credentials } from "./credentials.ts";
 

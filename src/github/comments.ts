@@ -1,0 +1,190 @@
+import { z } from "zod";
+import { TooLarge, unless } from "../core/errors.ts";
+import type { Account } from "../core/ids.ts";
+import type { Reply, RepositoryConnection } from "./connection.ts";
+import { ACTOR, graphqlAccount, nodes, PAGE_INFO, type Page, page, restAccount, text, timestamp } from "./shapes.ts";
+
+const MAX_POSTS = 10_000;
+
+/** A comment or a review, as it stands now. */
+export interface Post {
+  key: string;
+  id: number;
+  nodeId: string;
+  by: Account | null;
+  body: string;
+  at: number;
+  edited: boolean;
+  /** It is GitHub's own Approve review. */
+  approves: boolean;
+  /** It is a review that takes its author's approval back, and when it did. */
+  withdraws?: { how: "changes-requested" | "dismissed"; at: number };
+}
+
+type Kind = "comment" | "review";
+
+const FIELDS = `id fullDatabaseId body createdAt lastEditedAt author { ${ACTOR} }`;
+
+export function postsField(kind: Kind, after = ""): string {
+  return `${kind}s(first: 100${after}) { ${PAGE_INFO} nodes { ${FIELDS} ${kind === "review" ? "state submittedAt" : ""} } }`;
+}
+
+export const postsPage = (kind: Kind): z.ZodType<Page<Post | null>> =>
+  page(
+    z
+      .object({
+        id: z.string(),
+        fullDatabaseId: z.coerce.number().positive(),
+        body: text,
+        createdAt: timestamp,
+        lastEditedAt: timestamp.nullable(),
+        author: graphqlAccount,
+        state: z.string().optional(),
+        submittedAt: timestamp.nullish(),
+      })
+      .transform((node) =>
+        node.state === "PENDING"
+          ? null
+          : {
+              key: `${kind}/${node.fullDatabaseId}`,
+              id: node.fullDatabaseId,
+              nodeId: node.id,
+              by: node.author,
+              body: node.body,
+              at: node.submittedAt ?? node.createdAt,
+              edited: node.lastEditedAt !== null,
+              approves: node.state === "APPROVED",
+              withdraws: withdrawalBy(node.state, node.submittedAt ?? node.createdAt),
+            },
+      ),
+  );
+
+function withdrawalBy(state: string | undefined, at: number): Post["withdraws"] {
+  if (state === "CHANGES_REQUESTED") return { how: "changes-requested", at };
+  return state === "DISMISSED" ? { how: "dismissed", at } : undefined;
+}
+
+/** For a `PullRequest`. A review itself says neither when it was dismissed nor what it was before. */
+export const DISMISSALS = `dismissals: timelineItems(last: 100, itemTypes: [REVIEW_DISMISSED_EVENT]) {
+  nodes { ... on ReviewDismissedEvent { createdAt previousReviewState review { fullDatabaseId } } }
+}`;
+
+export const dismissals = nodes(
+  z.object({
+    createdAt: timestamp,
+    previousReviewState: z.string(),
+    review: z.object({ fullDatabaseId: z.coerce.number() }).nullable(),
+  }),
+);
+
+/** Dismissing a request for changes takes back nothing that the request had not. With no record of when, it is `now`. */
+export function withDismissals(reviews: Post[], events: z.output<typeof dismissals>, now: number): Post[] {
+  return reviews.map((post) => {
+    if (post.withdraws?.how !== "dismissed") return post;
+    const event = events.find(({ review }) => review?.fullDatabaseId === post.id);
+    const before = withdrawalBy(event?.previousReviewState, post.at);
+    return { ...post, withdraws: before ?? { how: "dismissed", at: event?.createdAt ?? now } };
+  });
+}
+
+/** The posts of a first page and of all that follow it. */
+export async function readPosts(
+  github: RepositoryConnection,
+  parent: "issue" | "pullRequest",
+  number: number,
+  kind: Kind,
+  first: Page<Post | null>,
+): Promise<Post[]> {
+  const posts = [...first.nodes];
+  for (let { next } = first; next !== null; ) {
+    if (posts.length >= MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
+    const { thread } = await github.query(
+      `thread: ${parent}(number: $number) { posts: ${postsField(kind, ", after: $after")} }`,
+      { "number: Int!": number, "after: String!": next },
+      z.object({ thread: z.object({ posts: postsPage(kind) }) }),
+    );
+    posts.push(...thread.posts.nodes);
+    next = thread.posts.next;
+  }
+  return posts.filter((post) => post !== null);
+}
+
+export const restComment = z
+  .object({
+    id: z.number(),
+    node_id: z.string(),
+    user: restAccount.nullable(),
+    body: text,
+    created_at: timestamp,
+    updated_at: timestamp,
+    performed_via_github_app: z.object({ id: z.number().optional() }).nullish(),
+  })
+  .transform((comment) => ({
+    key: `comment/${comment.id}`,
+    id: comment.id,
+    nodeId: comment.node_id,
+    by: comment.user,
+    body: comment.body,
+    at: comment.created_at,
+    edited: comment.updated_at !== comment.created_at,
+    /** Undefined if the field was left out. */
+    app: comment.performed_via_github_app,
+  }));
+
+/** One comment by REST, which alone says whether an app wrote it for a user. Null if it was deleted. */
+export function readComment(github: RepositoryConnection, id: number): Promise<z.output<typeof restComment> | null> {
+  return unless(
+    [404],
+    github.rest("GET /repos/{owner}/{repo}/issues/comments/{comment_id}", { comment_id: id }, restComment),
+  );
+}
+
+/** The comments that this App wrote in a thread. */
+export async function readOwnComments(
+  github: RepositoryConnection,
+  number: number,
+  appId: number,
+): Promise<{ id: number; nodeId: string; body: string }[]> {
+  const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
+  const comments = await github.list(route, { issue_number: number }, z.array(restComment), MAX_POSTS / 100);
+  return comments.filter(({ app, by }) => app?.id === appId && by?.bot);
+}
+
+const written = z.object({ id: z.number(), node_id: z.string() });
+export type Written = Reply<z.output<typeof written>>;
+
+export function createComment(github: RepositoryConnection, number: number, body: string): Promise<Written> {
+  return github.send(
+    "POST /repos/{owner}/{repo}/issues/{issue_number}/comments",
+    { issue_number: number, body },
+    written,
+  );
+}
+
+/** Null if the comment was deleted. */
+export function updateComment(github: RepositoryConnection, id: number, body: string): Promise<Written | null> {
+  const route = "PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}";
+  return unless([404], github.send(route, { comment_id: id, body }, written));
+}
+
+/** Edits a comment and then adds others, in one request. Gives the time of the edit, or null if its comment was deleted. */
+export async function updateAndAdd(
+  github: RepositoryConnection,
+  edit: { id: string; body: string },
+  additions: { subjectId: string; body: string }[],
+): Promise<number | null> {
+  const mutation = `mutation($edit: UpdateIssueCommentInput! ${additions.map((_, at) => `$a${at}: AddCommentInput!`).join(" ")}) {
+    edit: updateIssueComment(input: $edit) { issueComment { updatedAt } }
+    ${additions.map((_, at) => `a${at}: addComment(input: $a${at}) { clientMutationId }`).join("\n")}
+  }`;
+  const variables = { edit, ...Object.fromEntries(additions.map((input, at) => [`a${at}`, input])) };
+  const schema = z.object({ edit: z.object({ issueComment: z.object({ updatedAt: timestamp }) }) });
+  return (await unless([404], github.graphql(mutation, variables, schema)))?.edit.issueComment.updatedAt ?? null;
+}
+
+/** By GraphQL, because REST cannot react to a review. Reacting twice, or to something deleted, does nothing. */
+export async function react(github: RepositoryConnection, nodeId: string): Promise<void> {
+  const mutation =
+    "mutation($id: ID!) { addReaction(input: { subjectId: $id, content: THUMBS_UP }) { clientMutationId } }";
+  await unless([404], github.graphql(mutation, { id: nodeId }, z.object({})));
+}

@@ -1,0 +1,103 @@
+import { z } from "zod";
+import { GitHubError } from "../core/errors.ts";
+
+const DEFAULT_PAUSE = 60_000;
+
+export type Headers = Record<string, string | number | undefined>;
+
+/** How long a rate limit lasts, measured on GitHub's own clock. */
+export function pauseFor(headers: Headers): number {
+  const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
+  const wait = Number(headers["retry-after"]) * 1000 || (headers["x-ratelimit-remaining"] === "0" && reset);
+  return wait ? Math.max(wait, 1000) : DEFAULT_PAUSE;
+}
+
+export function fromOctokit(route: string, error: unknown): GitHubError {
+  const { response, message } = error as Error & { response?: { status: number; headers: Headers; url: string } };
+  if (!response) return new GitHubError(`GitHub did not answer ${route}`, 0, null, new Error(message));
+  const { status, headers, url } = response;
+  const spent = headers["retry-after"] !== undefined || headers["x-ratelimit-remaining"] === "0";
+  if (status === 429 || (status === 403 && (spent || /rate limit/i.test(message)))) {
+    return new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
+  }
+  // A 404 for the token says nothing about whether the thing asked for exists.
+  if (url.endsWith("/access_tokens")) return new GitHubError(`GitHub answered ${status} when asked for a token`);
+  return new GitHubError(`GitHub answered ${status} to ${route}`, status, null, new Error(message));
+}
+
+export const graphqlReply = z.object({
+  data: z.unknown().optional(),
+  errors: z
+    .array(z.object({ type: z.string().optional(), message: z.string(), path: z.array(z.unknown()).nullish() }))
+    .optional(),
+});
+
+type Reply = z.output<typeof graphqlReply>;
+type Fault = NonNullable<Reply["errors"]>[number];
+
+/** Stands in the data for a `maybe` field that GitHub would not show, which is not the same as one that is absent. */
+export const FORBIDDEN = "forbidden";
+
+/** A query that asked for more than GitHub will do at once. */
+export class QueryTooLarge extends GitHubError {}
+
+/**
+ * The reply's data, if none of its errors matters. `NOT_FOUND` becomes status 404.
+ *
+ * A field whose alias starts with `maybe` may be absent. One that starts with `hint` is null after any error within it.
+ */
+export function dataOf({ data, errors: all = [] }: Reply, headers: Headers): unknown {
+  if (all.some(({ type }) => type?.startsWith("RATE_LIMIT"))) {
+    throw new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
+  }
+  const errors = all.filter((error) => !absorb(data, error));
+  if (!errors[0]) return data;
+  const cause = new Error(errors[0].message);
+  if (errors.some(isOversized)) throw new QueryTooLarge("A GraphQL query was too large for GitHub", 0, null, cause);
+  if (errors.some(({ type }) => type === "FORBIDDEN")) {
+    throw new GitHubError(
+      "GitHub forbids the App something that it has to read, as an IP allow list can",
+      0,
+      null,
+      cause,
+    );
+  }
+  const status = errors.every(({ type }) => type === "NOT_FOUND") ? 404 : 0;
+  throw new GitHubError("GitHub answered a GraphQL query with errors", status, null, cause);
+}
+
+function isOversized({ type, message }: Fault): boolean {
+  return type === "RESOURCE_LIMITS_EXCEEDED" || type === "MAX_NODE_LIMIT_EXCEEDED" || /\btime(d )?out\b/i.test(message);
+}
+
+/** Mends the data where the reader can do without what the error is about, and says whether it could. */
+function absorb(data: unknown, { type, path }: Fault): boolean {
+  const steps = (path ?? []).map(String);
+  const hint = steps.findIndex((step) => step.startsWith("hint"));
+  if (hint >= 0) return replace(data, steps.slice(0, hint + 1), null);
+  if (type === "NOT_FOUND") return steps.at(-1)?.startsWith("maybe") ?? false;
+  if (type !== "FORBIDDEN") return false;
+  if (steps[0]?.startsWith("maybe")) return replace(data, steps.slice(0, 1), FORBIDDEN);
+  // An allow list covers all that an owner has, so a pull request that it hides is not of this repository.
+  const list = steps.indexOf("associatedPullRequests");
+  if (list >= 0 && steps.length === list + 3) {
+    const nodes = steps.slice(0, list + 2);
+    return replace(
+      data,
+      nodes,
+      (at(data, nodes) as unknown[] | undefined)?.filter((node) => node !== null),
+    );
+  }
+  // These are null then, as for a fork or an account that is gone. Neither grants anything.
+  return /(^|\.)(headRepository|(comments|reviews|posts)\.nodes\.\d+\.author)$/.test(steps.join("."));
+}
+
+function at(data: unknown, steps: string[]): unknown {
+  return steps.reduce((node, step) => (node as Record<string, unknown> | null)?.[step], data);
+}
+
+function replace(data: unknown, steps: string[], value: unknown): boolean {
+  const parent = at(data, steps.slice(0, -1));
+  if (parent) Object.assign(parent, { [String(steps.at(-1))]: value });
+  return Boolean(parent);
+}

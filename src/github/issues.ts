@@ -1,0 +1,116 @@
+import { z } from "zod";
+import { TooLarge, unless } from "../core/errors.ts";
+import type { Account } from "../core/ids.ts";
+import type { PolicySource } from "../core/policy/in-force.ts";
+import type { IssueText } from "../core/thread/objective.ts";
+import { type Post, postsField, postsPage, readPosts } from "./comments.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { POLICY_SOURCE, policySource } from "./repository.ts";
+import { ACTOR, graphqlAccount, nodes, restAccount, text, timestamp } from "./shapes.ts";
+
+export interface LiveIssue {
+  /** Null if the issue was deleted or moved. */
+  issue: IssueText | null;
+  author: Account | null;
+  /** The id of its last reopening. */
+  reopened: string | null;
+  repositoryUrl: string;
+  source: PolicySource | null;
+  posts: Post[];
+  /** The number of comments that it has more than, if they are too many to read. `posts` is then empty. */
+  crowdedPast: number | null;
+}
+
+const TEXT = `number title body lastEditedAt state
+  timelineItems(last: 1, itemTypes: [REOPENED_EVENT, RENAMED_TITLE_EVENT]) {
+    nodes { ... on ReopenedEvent { id } ... on RenamedTitleEvent { id } }
+  }`;
+
+const REOPENED =
+  "reopened: timelineItems(last: 1, itemTypes: [REOPENED_EVENT]) { nodes { ... on ReopenedEvent { id } } }";
+
+const events = nodes(z.object({ id: z.string() }));
+
+const fields = z.object({
+  number: z.number(),
+  title: text,
+  body: text,
+  lastEditedAt: timestamp.nullable(),
+  state: z.string(),
+  timelineItems: events,
+});
+
+function issueText({ number, title, body, lastEditedAt, state, timelineItems }: z.output<typeof fields>): IssueText {
+  return {
+    number,
+    title,
+    body,
+    editedAt: lastEditedAt,
+    lastEvent: timelineItems[0]?.id ?? null,
+    open: state === "OPEN",
+  };
+}
+
+export async function readIssueText(github: RepositoryConnection, number: number): Promise<IssueText | null> {
+  const schema = z.object({ maybeIssue: fields.nullable() });
+  const { maybeIssue } = await github.query(
+    `maybeIssue: issue(number: $number) { ${TEXT} }`,
+    { "number: Int!": number },
+    schema,
+  );
+  return maybeIssue && issueText(maybeIssue);
+}
+
+export async function readIssue(github: RepositoryConnection, number: number): Promise<LiveIssue> {
+  const { maybeIssue, url, ...source } = await github.query(
+    `url ${POLICY_SOURCE.fields} maybeIssue: issue(number: $number) { ${TEXT} ${REOPENED} author { ${ACTOR} } ${postsField("comment")} }`,
+    { "number: Int!": number },
+    z.object({
+      ...POLICY_SOURCE.shape,
+      url: z.url(),
+      maybeIssue: fields
+        .extend({ reopened: events, author: graphqlAccount, comments: postsPage("comment") })
+        .nullable(),
+    }),
+    POLICY_SOURCE.roots,
+  );
+  let [posts, crowdedPast]: [Post[], number | null] = [[], null];
+  try {
+    if (maybeIssue) posts = await readPosts(github, "issue", number, "comment", maybeIssue.comments);
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    crowdedPast = error.limit;
+  }
+  return {
+    issue: maybeIssue && issueText(maybeIssue),
+    author: maybeIssue?.author ?? null,
+    reopened: maybeIssue?.reopened[0]?.id ?? null,
+    repositoryUrl: url,
+    source: policySource(source),
+    posts,
+    crowdedPast,
+  };
+}
+
+const MAX_PAGES = 10;
+
+const issue = z.object({ number: z.number(), body: text, comments: z.number(), user: restAccount.nullable() });
+
+export type OpenIssue = z.output<typeof issue>;
+
+/** Oldest first. */
+export async function readOpenIssuesBy(github: RepositoryConnection, login: string): Promise<OpenIssue[]> {
+  const parameters = { creator: login, state: "open", direction: "asc" };
+  const issues = await unless(
+    [410],
+    github.list("GET /repos/{owner}/{repo}/issues", parameters, z.array(issue), MAX_PAGES),
+  );
+  return (issues ?? []).filter(({ user }) => user?.login === login);
+}
+
+/** Null where the repository has issues turned off. */
+export async function createIssue(github: RepositoryConnection, title: string, body: string): Promise<number | null> {
+  return (
+    (await unless([410], github.rest("POST /repos/{owner}/{repo}/issues", { title, body }, issue)))?.number ?? null
+  );
+}

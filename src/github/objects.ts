@@ -1,0 +1,196 @@
+import { z } from "zod";
+import type { Entry } from "../core/action/action.ts";
+import { isWorkflow, type Source } from "../core/action/gate-steps.ts";
+import { objectId } from "../core/action/tree.ts";
+import { GitHubError } from "../core/errors.ts";
+import { Oid } from "../core/ids.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { QueryTooLarge } from "./errors.ts";
+import { nodes } from "./shapes.ts";
+
+/** A tree's entries. A name holds one character for each of its bytes. */
+export type Listing = [name: string, entry: Entry][];
+
+export interface GitObjects {
+  /** By the id that GitHub gives each tree. Nothing has shown yet that they are whole. */
+  listings: Map<Oid, Listing>;
+  /** The blobs that came whole. GraphQL cuts long text, and re-encodes what is not UTF-8. */
+  texts: Buffer[];
+}
+
+const OBJECT_FIELDS = "{ oid ... on Tree { entries { nameRaw mode oid } } ... on Blob { text } }";
+
+/** What GitHub answers when it gives up on a query. */
+const TIMED_OUT = [502, 504];
+
+const gitObject = z.object({
+  oid: Oid,
+  entries: z.array(z.object({ nameRaw: z.string(), mode: z.number(), oid: Oid })).optional(),
+  text: z.string().nullish(),
+});
+
+/** These fields of what each expression names, or null, in one request. One that is too much for GitHub is halved. */
+export async function queryObjects<T>(
+  github: RepositoryConnection,
+  expressions: string[],
+  fields: string,
+  schema: z.ZodType<T>,
+): Promise<(T | null)[]> {
+  try {
+    return await queryAtOnce(github, expressions, fields, schema);
+  } catch (error) {
+    const tooMuch =
+      error instanceof QueryTooLarge || (error instanceof GitHubError && TIMED_OUT.includes(error.status));
+    if (!tooMuch || expressions.length < 2) throw error;
+    const half = Math.ceil(expressions.length / 2);
+    const first = await queryObjects(github, expressions.slice(0, half), fields, schema);
+    return [...first, ...(await queryObjects(github, expressions.slice(half), fields, schema))];
+  }
+}
+
+async function queryAtOnce<T>(
+  github: RepositoryConnection,
+  expressions: string[],
+  fields: string,
+  schema: z.ZodType<T>,
+): Promise<(T | null)[]> {
+  const found = await github.query(
+    expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${fields}`).join("\n"),
+    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
+    z.record(z.string(), schema.nullable()),
+  );
+  return expressions.map((_, index) => found[`o${index}`] ?? null);
+}
+
+/** Trees and blobs in one request, each named by its id or as `<commit>:<path>`. What does not exist is left out. */
+export async function readObjects(github: RepositoryConnection, expressions: string[]): Promise<GitObjects> {
+  const found = await queryObjects(github, expressions, OBJECT_FIELDS, gitObject);
+  const objects: GitObjects = { listings: new Map(), texts: [] };
+  for (const { oid, entries, text } of found.filter((object) => object !== null)) {
+    const bytes = Buffer.from(text ?? "");
+    if (entries) objects.listings.set(oid, entries.map(toEntry));
+    else if (objectId("blob", bytes) === oid) objects.texts.push(bytes);
+  }
+  return objects;
+}
+
+function toEntry({ nameRaw, mode, oid }: { nameRaw: string; mode: number; oid: Oid }): Listing[number] {
+  return [Buffer.from(nameRaw, "base64").toString("latin1"), { mode: mode.toString(8), oid }];
+}
+
+export type BlobReading = Buffer | "missing" | "not-a-file" | "too-large";
+
+const blobReply = z.object({
+  object: z.object({ oid: Oid, byteSize: z.number().optional(), text: z.string().nullish() }).nullable(),
+});
+
+/** The exact bytes of a blob, named by its id or as `<commit>:<path>`. */
+export async function readBlob(
+  github: RepositoryConnection,
+  expression: string,
+  maxBytes: number,
+): Promise<BlobReading> {
+  const { object } = await github.query(
+    "object(expression: $expression) { oid ... on Blob { byteSize text } }",
+    { "expression: String!": expression },
+    blobReply,
+  );
+  if (object === null) return "missing";
+  if (object.byteSize === undefined) return "not-a-file";
+  if (object.byteSize > maxBytes) return "too-large";
+  // GraphQL cuts long text and re-encodes what is not UTF-8. The id tells whether it did.
+  const text = Buffer.from(object.text ?? "");
+  if (objectId("blob", text) === object.oid) return text;
+  const { content } = await github.rest(
+    "GET /repos/{owner}/{repo}/git/blobs/{file_sha}",
+    { file_sha: object.oid },
+    z.object({ content: z.string() }),
+  );
+  const bytes = Buffer.from(content, "base64");
+  if (objectId("blob", bytes) !== object.oid) throw new GitHubError(`GitHub sent other bytes than blob ${object.oid}`);
+  return bytes;
+}
+
+/** The id of what each `<commit>:<path>` names, or null, in one request. */
+export async function readObjectIds(github: RepositoryConnection, expressions: string[]): Promise<(Oid | null)[]> {
+  const found = await queryObjects(github, expressions, "{ oid }", z.object({ oid: Oid }));
+  return found.map((object) => object?.oid ?? null);
+}
+
+const A_REQUEST = 100;
+const STEP_FIELDS = "{ ... on Commit { tree { oid } parents(first: 2) { nodes { tree { oid } } } } }";
+
+const withTree = z.object({ tree: z.object({ oid: Oid }) });
+const commitStep = withTree.extend({ parents: nodes(withTree) });
+
+/** For each of these commits but the merges, its parent's tree and its own. */
+export async function readCommitSteps(github: RepositoryConnection, ids: Oid[]): Promise<Map<Oid, [Oid | null, Oid]>> {
+  const steps = new Map<Oid, [Oid | null, Oid]>();
+  for (let start = 0; start < ids.length; start += A_REQUEST) {
+    const some = ids.slice(start, start + A_REQUEST);
+    const found = await queryObjects(github, some, STEP_FIELDS, commitStep);
+    for (const [index, id] of some.entries()) {
+      const one = found[index];
+      if (!one) throw new GitHubError(`GitHub did not give the commit ${id}`);
+      if (one.parents.length < 2) steps.set(id, [one.parents[0]?.tree.oid ?? null, one.tree.oid]);
+    }
+  }
+  return steps;
+}
+
+const blob = z.object({ text: z.string().nullish() }).nullish();
+const sourceFiles = z.object({ yml: blob, yaml: blob }).nullable();
+
+/** The text of each workflow or action, in one request. Null for one that is missing, or that the App may not read. */
+export async function readSources(github: RepositoryConnection, sources: Source[]): Promise<(string | null)[]> {
+  const variables: Record<string, string> = {};
+  const fields = sources.map((source, index) => {
+    const { repository, revision, path } = source;
+    const [owner = "", name = ""] = repository.split("/");
+    const files = isWorkflow(source)
+      ? { yml: path }
+      : { yml: `${path && `${path}/`}action.yml`, yaml: `${path && `${path}/`}action.yaml` };
+    Object.assign(variables, { [`owner${index}`]: owner, [`name${index}`]: name });
+    const objects = Object.entries(files).map(([alias, file]) => {
+      variables[`${alias}${index}`] = `${revision}:${file}`;
+      return `${alias}: object(expression: $${alias}${index}) { ... on Blob { text } }`;
+    });
+    // An error in the run's own repository is a fault to be tried again, and no sign that the file is missing.
+    const own = repository === `${github.repository.owner}/${github.repository.name}`;
+    const alias = `${own ? "own" : "hint"}${index}`;
+    return { alias, text: `${alias}: repository(owner: $owner${index}, name: $name${index}) { ${objects.join(" ")} }` };
+  });
+  const declared = Object.keys(variables).map((name) => `$${name}: String!`);
+  const query = `query(${declared.join(", ")}) { ${fields.map(({ text }) => text).join("\n")} }`;
+  const reply = await github.graphql(query, variables, z.record(z.string(), sourceFiles));
+  return fields.map(({ alias }) => (reply[alias]?.yml ?? reply[alias]?.yaml)?.text ?? null);
+}
+
+const target = z.object({ __typename: z.string(), oid: Oid });
+const refReply = z.object({ target: target.extend({ target: target.optional() }) }).nullable();
+const TARGET = "target { __typename oid ... on Tag { target { __typename oid } } }";
+
+/** The branches and tags that a name could mean, each with its commit. */
+export async function resolveRef(github: RepositoryConnection, name: string): Promise<{ ref: string; commit: Oid }[]> {
+  const refs = /^refs\/(heads|tags)\//.test(name) ? [name] : [`refs/heads/${name}`, `refs/tags/${name}`];
+  const reply = await github.query(
+    refs.map((_, index) => `r${index}: ref(qualifiedName: $r${index}) { ${TARGET} }`).join("\n"),
+    Object.fromEntries(refs.map((ref, index) => [`r${index}: String!`, ref])),
+    z.record(z.string(), refReply),
+  );
+  return refs.flatMap((ref, index) => {
+    const tip = reply[`r${index}`]?.target;
+    const peeled = tip?.target ?? tip;
+    return peeled?.__typename === "Commit" ? [{ ref, commit: peeled.oid }] : [];
+  });
+}
+
+export async function hasCommit(github: RepositoryConnection, commit: Oid): Promise<boolean> {
+  const schema = z.object({ maybeObject: target.nullable() });
+  const { maybeObject } = await github.query(
+    "maybeObject: object(oid: $oid) { __typename oid }",
+    { "oid: GitObjectID!": commit },
+    schema,
+  );
+  return maybeObject?.__typename === "Commit";
+}

@@ -1,0 +1,209 @@
+import { z } from "zod";
+import { GitHubError, unless } from "../core/errors.ts";
+import { Oid } from "../core/ids.ts";
+import type { BranchGuard } from "../core/policy/in-force.ts";
+import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
+import { EVERY_PAGE, type RepositoryConnection } from "./connection.ts";
+import { nodes } from "./shapes.ts";
+
+const rule = z.object({
+  type: z.string(),
+  parameters: z
+    .object({
+      required_status_checks: z
+        .array(z.object({ context: z.string(), integration_id: z.number().nullish() }))
+        .optional(),
+      strict_required_status_checks_policy: z.boolean().optional(),
+      do_not_enforce_on_create: z.boolean().optional(),
+    })
+    .optional(),
+});
+const bypassActor = z.object({
+  actor_type: z.string(),
+  actor_id: z.number().nullish(),
+  bypass_mode: z.string().optional(),
+});
+const patterns = z.array(z.string()).default([]);
+const ruleset = z.object({
+  name: z.string(),
+  target: z.string().default("branch"),
+  enforcement: z.string(),
+  bypass_actors: z.array(bypassActor).optional(),
+  conditions: z.object({ ref_name: z.object({ include: patterns, exclude: patterns }).optional() }).nullish(),
+  rules: z.array(rule).default([]),
+});
+const classicChecks = z.object({
+  enforcement_level: z.string().optional(),
+  checks: z.array(z.object({ context: z.string(), app_id: z.number().nullable() })),
+});
+const protectedBranch = z.object({ protection: z.object({ required_status_checks: classicChecks.optional() }) });
+
+export type Rule = z.infer<typeof rule>;
+export type Ruleset = z.infer<typeof ruleset>;
+export type BypassActor = z.infer<typeof bypassActor>;
+
+export function checksOf({ parameters }: Rule): RequiredCheck[] {
+  return (parameters?.required_status_checks ?? []).map((one) => ({
+    name: one.context,
+    app: one.integration_id ?? null,
+  }));
+}
+
+/** The active rulesets' rules for a branch, which need not exist. */
+export function readBranchRules(
+  github: RepositoryConnection,
+  branch: string,
+): Promise<(Rule & { ruleset_id: number })[]> {
+  const schema = z.array(rule.extend({ ruleset_id: z.number() }));
+  return github.list("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch }, schema, EVERY_PAGE);
+}
+
+/** What classic protection requires. The branch's own record says so to anyone who can read it. */
+export async function readClassicChecks(
+  github: RepositoryConnection,
+  branch: string,
+): Promise<(RequiredCheck & { bindsAdmins: boolean })[]> {
+  const found = await unless(
+    [404],
+    github.rest("GET /repos/{owner}/{repo}/branches/{branch}", { branch }, protectedBranch),
+  );
+  const required = found?.protection.required_status_checks;
+  if (!required || required.enforcement_level === "off") return [];
+  return required.checks.map(({ context, app_id }) => ({
+    name: context,
+    app: app_id === -1 ? null : app_id,
+    bindsAdmins: required.enforcement_level === "everyone",
+  }));
+}
+
+/** Whether classic protection requires an up-to-date branch. GitHub tells only an admin: anyone else gets null. */
+export async function readClassicStrict(admin: RepositoryConnection, branch: string): Promise<boolean | null> {
+  const schema = z.object({ required_status_checks: z.object({ strict: z.boolean().optional() }).optional() });
+  const route = "GET /repos/{owner}/{repo}/branches/{branch}/protection";
+  const found = await unless([401, 403, 404], admin.rest(route, { branch }, schema));
+  return found && found.required_status_checks?.strict === true;
+}
+
+/** Whether a branch has a merge queue. This is the only way to see one that classic protection requires. */
+export async function readHasQueue(github: RepositoryConnection, branch: string): Promise<boolean> {
+  const schema = z.object({ mergeQueue: z.object({ id: z.string() }).nullable() });
+  const found = await github.query("mergeQueue(branch: $branch) { id }", { "branch: String!": branch }, schema);
+  return found.mergeQueue !== null;
+}
+
+export function readRuleset(github: RepositoryConnection, id: number): Promise<Ruleset> {
+  return github.rest("GET /repos/{owner}/{repo}/rulesets/{ruleset_id}", { ruleset_id: id }, ruleset);
+}
+
+/** The repository's rulesets, and those of its organization that apply to it. */
+export async function readRulesets(github: RepositoryConnection): Promise<Ruleset[]> {
+  const schema = z.array(z.object({ id: z.number() }));
+  const rulesets: Ruleset[] = [];
+  for (const { id } of await github.list("GET /repos/{owner}/{repo}/rulesets", {}, schema, EVERY_PAGE)) {
+    rulesets.push(await readRuleset(github, id));
+  }
+  return rulesets;
+}
+
+const listedBranch = z
+  .object({ name: z.string(), commit: z.object({ sha: Oid }), protected: z.boolean() })
+  .transform(({ commit, ...branch }) => ({ ...branch, tip: commit.sha }));
+
+/** `protected` says that a ruleset or a classic rule applies to it. */
+export type ListedBranch = z.infer<typeof listedBranch>;
+
+export function readBranches(github: RepositoryConnection): Promise<ListedBranch[]> {
+  return github.list("GET /repos/{owner}/{repo}/branches", {}, z.array(listedBranch), EVERY_PAGE);
+}
+
+/** Creates a ruleset, and gives its id. */
+export async function writeRuleset(github: RepositoryConnection, ruleset: object): Promise<number> {
+  return (await github.rest("POST /repos/{owner}/{repo}/rulesets", ruleset, z.object({ id: z.number() }))).id;
+}
+
+/** A status check that a ruleset requires. `app` is null where any app, or anyone with write access, may post it. */
+export interface RequiredCheck {
+  name: string;
+  app: number | null;
+}
+
+/** For a `Ref`. Classic branch protection does not tell an App which app a check is pinned to. */
+export const REQUIRED_CHECKS = `
+  hintRules: rules(first: 100) { nodes { parameters {
+    ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
+  } } }
+  hintClassic: refUpdateRule { requiredStatusCheckContexts }`;
+
+const checksRule = z.object({
+  parameters: z
+    .object({
+      requiredStatusChecks: z.array(z.object({ context: z.string(), integrationId: z.number().nullable() })).optional(),
+    })
+    .nullable(),
+});
+
+export interface Requirements {
+  rulesets: RequiredCheck[];
+  classic: string[];
+}
+
+/** Null if GitHub would not say. */
+export const requiredChecks = z
+  .object({
+    hintRules: nodes(checksRule).nullish(),
+    hintClassic: z.object({ requiredStatusCheckContexts: z.array(z.string()).nullable() }).nullish(),
+  })
+  .transform(({ hintRules, hintClassic }): Requirements | null => {
+    const checks = hintRules?.flatMap(({ parameters }) => parameters?.requiredStatusChecks ?? []);
+    const rulesets = checks?.map(({ context, integrationId }) => ({ name: context, app: integrationId }));
+    return rulesets ? { rulesets, classic: hintClassic?.requiredStatusCheckContexts ?? [] } : null;
+  });
+
+/** For a `Ref`. */
+export const GUARD = `name
+  hintRules: rules(first: 100) { nodes { parameters {
+    ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
+    ... on PullRequestParameters { requiredApprovingReviewCount }
+  } } }
+  hintClassic: refUpdateRule { requiredStatusCheckContexts requiredApprovingReviewCount }`;
+
+const reviews = { requiredApprovingReviewCount: z.number().nullish() };
+const pinnedChecks = z.array(z.object({ context: z.string(), integrationId: z.number().nullable() })).default([]);
+
+export const guard = z
+  .object({
+    name: z.string(),
+    hintRules: nodes(
+      z.object({ parameters: z.object({ ...reviews, requiredStatusChecks: pinnedChecks }).nullable() }),
+    ).nullable(),
+    hintClassic: z
+      .object({ ...reviews, requiredStatusCheckContexts: z.array(z.string().nullable()).nullable() })
+      .nullable(),
+  })
+  .transform(({ name, hintRules, hintClassic }): BranchGuard => {
+    const rules = hintRules?.flatMap(({ parameters }) => parameters ?? []);
+    const apps = rules
+      ?.flatMap((rule) => rule.requiredStatusChecks)
+      .flatMap(({ context, integrationId }) => (context === REQUIRED_CHECK ? (integrationId ?? []) : []));
+    return {
+      branch: name,
+      review: [...(rules ?? []), hintClassic].some((rule) => (rule?.requiredApprovingReviewCount ?? 0) > 0),
+      apps: apps ?? null,
+      classic: hintClassic?.requiredStatusCheckContexts?.includes(REQUIRED_CHECK) ?? false,
+    };
+  });
+
+/** Whether the branch requires a review, or the check from this App. Only classic protection costs a request. */
+export async function isGuarded(
+  github: RepositoryConnection,
+  found: BranchGuard | null,
+  appId: number,
+): Promise<boolean> {
+  if (found === null) return false;
+  if (found.review || found.apps?.includes(appId)) return true;
+  const classic = found.classic ? await readClassicChecks(github, found.branch) : [];
+  if (classic.some(({ name, app }) => name === REQUIRED_CHECK && app === appId)) return true;
+  const { owner, name } = github.repository;
+  if (found.apps === null) throw new GitHubError(`GitHub did not list the rules of ${owner}/${name}`);
+  return false;
+}

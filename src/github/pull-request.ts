@@ -1,0 +1,267 @@
+import { z } from "zod";
+import { type Account, Oid } from "../core/ids.ts";
+import { NO_ID } from "../core/policy/agents.ts";
+import type { PolicySource } from "../core/policy/in-force.ts";
+import { DISMISSALS, dismissals, type Post, postsField, postsPage, readPosts, withDismissals } from "./comments.ts";
+import { COMPARISON_HINT, comparisonHint, type ListedCommits } from "./comparison.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { resolveRef } from "./objects.ts";
+import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./protection.ts";
+import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
+import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
+
+interface Moment {
+  id: string;
+  createdAt: number;
+  actor: Account | null;
+}
+
+/** A pull request as GitHub has it now. */
+export interface LivePullRequest extends PolicySource {
+  number: number;
+  nodeId: string;
+  url: string;
+  repositoryUrl: string;
+  state: "OPEN" | "CLOSED" | "MERGED";
+  createdAt: number;
+  author: Account | null;
+  /** The branch that it lands on. For a layer of a stack that is the stack's base, so its changes include those below it. */
+  base: string;
+  /** The base branch's tip, resolved now: the pull request's own `base.sha` is stale. Null if the branch is gone. */
+  baseTip: Oid | null;
+  head: Oid;
+  headBranch: string;
+  /** `owner/name`, or null if the fork is gone. */
+  headRepository: string | null;
+  body: string;
+  /** By the repository's settings, or as the method of the base's merge queue, which is a setting of its own. */
+  rebaseMergeAllowed: boolean;
+  mergeCommitAllowed: boolean;
+  /** `layer` is one of a stack that lands elsewhere than on its own base. */
+  stack: "lowest" | "layer" | null;
+  merge: { by: Account | null; commit: Oid | null };
+  lastReopened: Moment | null;
+  lastRetargeted: Moment | null;
+  /** Other open pull requests with the same head. */
+  siblings: { number: number; base: string }[];
+  /** The commit of its merge group, while it is in a queue. */
+  group: Oid | null;
+  draft: boolean;
+  /** What the head has and the base's tip lacks, if that came with the rest. */
+  listed: ListedCommits | null;
+  /** The checks that the base requires, where that is known. */
+  required: Requirements | null;
+  posts: Post[];
+}
+
+const lastEvent = (type: string, itemType: string): string =>
+  `timelineItems(last: 1, itemTypes: [${itemType}]) { nodes { ... on ${type} { id createdAt actor { ${ACTOR} } } } }`;
+
+const FIELDS = `
+  url rebaseMergeAllowed mergeCommitAllowed ${POLICY_SOURCE.fields}
+  pullRequest(number: $number) {
+    id url state isDraft body createdAt author { ${ACTOR} }
+    baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REQUIRED_CHECKS} } headRefName headRefOid headRepository { nameWithOwner }
+    mergeQueue { configuration { mergeMethod } } mergeQueueEntry { headCommit { oid } }
+    mergedBy { ${ACTOR} } mergeCommit { oid }
+    reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
+    retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
+    commits(last: 1) { nodes { commit {
+      associatedPullRequests(first: 100) { nodes { number url state baseRefName headRefOid } }
+    } } }
+    ${postsField("comment")}
+    ${postsField("review")}
+    ${DISMISSALS}
+  }`;
+
+const moment = nodes(z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount })).transform(
+  (list) => list[0] ?? null,
+);
+const state = z.enum(["OPEN", "CLOSED", "MERGED"]);
+const associated = z.object({ number: z.number(), url: z.string(), state, baseRefName: z.string(), headRefOid: Oid });
+
+const schema = z.object({
+  url: z.url(),
+  rebaseMergeAllowed: z.boolean(),
+  mergeCommitAllowed: z.boolean(),
+  ...POLICY_SOURCE.shape,
+  defaultBranchRef: branch,
+  pullRequest: z.object({
+    id: z.string(),
+    url: z.url(),
+    state,
+    body: text,
+    createdAt: timestamp,
+    author: graphqlAccount,
+    baseRefName: z.string(),
+    isDraft: z.boolean(),
+    baseRef: branch.nullable(),
+    extras: z.looseObject({ hintComparison: comparisonHint }).nullable(),
+    headRefName: z.string(),
+    headRefOid: Oid,
+    headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
+    mergeQueue: z.object({ configuration: z.object({ mergeMethod: z.string().nullable() }).nullable() }).nullable(),
+    mergeQueueEntry: z.object({ headCommit: z.object({ oid: Oid }).nullable() }).nullable(),
+    mergedBy: graphqlAccount,
+    mergeCommit: z.object({ oid: Oid }).nullable(),
+    reopened: moment,
+    retargeted: moment,
+    commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
+    comments: postsPage("comment"),
+    reviews: postsPage("review"),
+    dismissals,
+  }),
+});
+
+/**
+ * `likelyHead` is the head that the caller expects. Even a pull request into the default branch can be a layer of a
+ * stack, but that is rare, so it is asked only if the caller has cause to think that it `mayLeave` that branch.
+ */
+export async function readPullRequest(
+  github: RepositoryConnection,
+  number: number,
+  likelyHead: Oid | null,
+  mayLeave: (defaultBranch: string) => boolean,
+): Promise<LivePullRequest> {
+  const { pullRequest: pull, ...repository } = await github.query(
+    FIELDS,
+    { "number: Int!": number, "head: String!": likelyHead ?? `refs/pull/${number}/head` },
+    schema,
+    POLICY_SOURCE.roots,
+  );
+  const siblings = (pull.commits[0]?.commit.associatedPullRequests ?? []).filter(
+    (other) =>
+      other.number !== number &&
+      other.state === "OPEN" &&
+      other.headRefOid === pull.headRefOid &&
+      other.url.startsWith(`${repository.url}/`),
+  );
+  const defaultBranch = repository.defaultBranchRef.name;
+  const stacked =
+    pull.state === "OPEN" && (pull.baseRefName !== defaultBranch || mayLeave(defaultBranch))
+      ? await readStackBase(github, number)
+      : null;
+  const hinted = stacked ? null : pull.extras?.hintComparison;
+  const queued = pull.mergeQueue?.configuration?.mergeMethod;
+  return {
+    draft: pull.isDraft,
+    listed: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
+    required: stacked ? null : (requiredChecks.safeParse(pull.extras).data ?? null),
+    number,
+    nodeId: pull.id,
+    url: pull.url,
+    repositoryUrl: repository.url,
+    state: pull.state,
+    createdAt: pull.createdAt,
+    author: pull.author,
+    base: stacked?.name ?? pull.baseRefName,
+    baseTip: (stacked ?? pull.baseRef)?.tip ?? null,
+    group: pull.mergeQueueEntry?.headCommit?.oid ?? null,
+    head: pull.headRefOid,
+    headBranch: pull.headRefName,
+    headRepository: pull.headRepository?.nameWithOwner ?? null,
+    body: pull.body,
+    ...(policySource(repository) as PolicySource),
+    rebaseMergeAllowed: repository.rebaseMergeAllowed || queued === "REBASE",
+    mergeCommitAllowed: repository.mergeCommitAllowed || queued === "MERGE",
+    stack: stacked && (stacked.name === pull.baseRefName ? "lowest" : "layer"),
+    merge: { by: pull.mergedBy, commit: pull.mergeCommit?.oid ?? null },
+    lastReopened: pull.reopened,
+    lastRetargeted: pull.retargeted,
+    siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
+    posts: [
+      ...(await readPosts(github, "pullRequest", number, "comment", pull.comments)),
+      ...withDismissals(
+        await readPosts(github, "pullRequest", number, "review", pull.reviews),
+        pull.dismissals,
+        Date.now(),
+      ),
+    ],
+  };
+}
+
+async function readStackBase(
+  github: RepositoryConnection,
+  number: number,
+): Promise<{ name: string; tip: Oid | null } | null> {
+  const name = await readStackBranch(github, number);
+  if (name === null) return null;
+  const [found] = await resolveRef(github, `refs/heads/${name}`);
+  return { name, tip: found?.commit ?? null };
+}
+
+/** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */
+export async function readRebaseable(github: RepositoryConnection, number: number, head: Oid): Promise<boolean | null> {
+  const pull = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ head: z.object({ sha: Oid }), rebaseable: z.boolean().nullish() }),
+  );
+  return pull.head.sha === head ? (pull.rebaseable ?? null) : null;
+}
+
+const MAX_LAYER_PAGES = 10;
+
+/** The open layers of stacks that target this branch. */
+export async function readLayersOn(github: RepositoryConnection, branch: string): Promise<number[]> {
+  const pulls = await github.list(
+    "GET /repos/{owner}/{repo}/pulls",
+    { state: "open", base: branch },
+    z.array(z.object({ number: z.number(), stack: z.object({}).nullish() })),
+    MAX_LAYER_PAGES,
+  );
+  return pulls.filter(({ stack }) => stack).map(({ number }) => number);
+}
+
+/**
+ * The branch that a pull request's stack lands on, or null if it is in none. By REST, because asking a GitHub Enterprise
+ * Server that has no stacks for the GraphQL field would be an error.
+ */
+export async function readStackBranch(github: RepositoryConnection, number: number): Promise<string | null> {
+  const { stack } = await github.rest(
+    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
+    { pull_number: number },
+    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
+  );
+  return stack?.base.ref ?? null;
+}
+
+/** Who last put a pull request in a stack. Ask it only of one that is in a stack: elsewhere the event may be unknown. */
+export async function readStacker(github: RepositoryConnection, number: number): Promise<Account | null> {
+  const { pullRequest } = await github.query(
+    `pullRequest(number: $number) { timelineItems(last: 1, itemTypes: [ADDED_TO_STACK_EVENT]) {
+      nodes { ... on AddedToStackEvent { actor { ${ACTOR} } } }
+    } }`,
+    { "number: Int!": number },
+    z.object({ pullRequest: z.object({ timelineItems: nodes(z.object({ actor: graphqlAccount })) }) }),
+  );
+  return pullRequest.timelineItems[0]?.actor ?? null;
+}
+
+/** The bot of the app that opened a pull request, if one did. Only its issue says so. */
+export async function readOpeningApp(github: RepositoryConnection, number: number): Promise<Account | null> {
+  const { performed_via_github_app: app } = await github.rest(
+    "GET /repos/{owner}/{repo}/issues/{issue_number}",
+    { issue_number: number },
+    z.object({ performed_via_github_app: z.object({ id: z.number(), slug: z.string().optional() }).nullish() }),
+  );
+  return app ? { id: NO_ID, login: app.slug ? `${app.slug}[bot]` : `app ${app.id}`, bot: true } : null;
+}
+
+/** The heads at which this pull request's branch had been merged into its base before it was opened. */
+export async function readMergedHeads(github: RepositoryConnection, pull: LivePullRequest): Promise<Oid[]> {
+  const earlier = await github.list(
+    "GET /repos/{owner}/{repo}/pulls",
+    {
+      state: "closed",
+      base: pull.base,
+      head: `${pull.headRepository?.split("/")[0]}:${pull.headBranch}`,
+      per_page: 10,
+    },
+    z.array(z.object({ number: z.number(), merged_at: timestamp.nullable(), head: z.object({ sha: Oid }) })),
+    1,
+  );
+  return earlier
+    .filter(({ number, merged_at: at }) => number !== pull.number && at !== null && at <= pull.createdAt)
+    .map(({ head }) => head.sha);
+}

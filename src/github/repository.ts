@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { WORKFLOWS } from "../core/action/workflow.ts";
+import { SHARED_REPOSITORY } from "../core/github-site.ts";
+import { Oid } from "../core/ids.ts";
+import type { Branch, PolicySource } from "../core/policy/in-force.ts";
+import { POLICY_PATH } from "../core/policy/policy.ts";
+import type { Repository } from "../core/repository.ts";
+import type { Connection, RepositoryConnection } from "./connection.ts";
+import { FORBIDDEN } from "./errors.ts";
+import { GUARD, guard } from "./protection.ts";
+import { PAGE_INFO, type Page, page, timestamp } from "./shapes.ts";
+
+export const BRANCH = "name target { oid }";
+
+export const branch = z
+  .object({ name: z.string(), target: z.object({ oid: Oid }) })
+  .transform(({ name, target }): Branch => ({ name, tip: target.oid }));
+
+const FILE = `policyFile: object(expression: "HEAD:${POLICY_PATH}") { oid }`;
+const file = z
+  .object({ oid: Oid })
+  .nullable()
+  .transform((object) => object?.oid ?? null);
+
+/** Pass `fields` and `roots` to a query, and `shape` to its schema. */
+export const POLICY_SOURCE = {
+  fields: `defaultBranchRef { ${BRANCH} } ${FILE}`,
+  roots: `maybeShared: repository(owner: $owner, name: "${SHARED_REPOSITORY}") {
+    databaseId ${FILE} defaultBranchRef { ${GUARD} }
+  }`,
+  shape: {
+    defaultBranchRef: branch.nullable(),
+    policyFile: file,
+    maybeShared: z
+      .object({ databaseId: z.number(), policyFile: file, defaultBranchRef: guard.nullable() })
+      .or(z.literal(FORBIDDEN))
+      .nullable(),
+  },
+};
+
+/** Null for a repository with no commits. */
+export function policySource({
+  defaultBranchRef,
+  policyFile,
+  maybeShared,
+}: z.output<z.ZodObject<typeof POLICY_SOURCE.shape>>): PolicySource | null {
+  if (!defaultBranchRef) return null;
+  const own = { defaultBranch: defaultBranchRef, file: policyFile };
+  if (maybeShared === FORBIDDEN) return { ...own, shared: null, sharedForbidden: true };
+  const shared = maybeShared && {
+    id: maybeShared.databaseId,
+    file: maybeShared.policyFile,
+    guard: maybeShared.defaultBranchRef,
+  };
+  return { ...own, shared };
+}
+
+export async function readPolicySource(github: RepositoryConnection): Promise<PolicySource | null> {
+  return policySource(await github.query(POLICY_SOURCE.fields, {}, z.object(POLICY_SOURCE.shape), POLICY_SOURCE.roots));
+}
+
+export async function readOpenPullRequests(github: RepositoryConnection): Promise<number[]> {
+  const numbers: number[] = [];
+  let after: string | null = null;
+  do {
+    const { pullRequests }: { pullRequests: Page<{ number: number }> } = await github.query(
+      `pullRequests(states: [OPEN], first: 100, after: $after) { ${PAGE_INFO} nodes { number } }`,
+      { "after: String": after },
+      z.object({ pullRequests: page(z.object({ number: z.number() })) }),
+    );
+    numbers.push(...pullRequests.nodes.map(({ number }) => number));
+    after = pullRequests.next;
+  } while (after !== null);
+  return numbers;
+}
+
+export interface RepositoryName {
+  owner: string;
+  repo: string;
+}
+
+const namedRepository = z.object({
+  id: z.number(),
+  name: z.string(),
+  owner: z.object({ login: z.string() }),
+  default_branch: z.string(),
+});
+
+export async function readRepositoryByName(
+  github: Connection,
+  named: RepositoryName,
+): Promise<Omit<Repository, "installation"> & { defaultBranch: string }> {
+  const { id, name, owner, default_branch } = await github.rest("GET /repos/{owner}/{repo}", named, namedRepository);
+  return { id, name, owner: owner.login, defaultBranch: default_branch };
+}
+
+export interface Overview {
+  /** Each open pull request's head, by its number. */
+  heads: Map<number, Oid>;
+  /** Null in a repository with no commits. */
+  defaultBranch: string | null;
+  /** The last push to any branch. */
+  pushedAt: number | null;
+  /** GitHub dispatches only a workflow that the default branch has. */
+  hasWorkflows: boolean;
+}
+
+const OVERVIEW = `pushedAt defaultBranchRef { name } workflows: object(expression: "HEAD:${WORKFLOWS.slice(0, -1)}") { oid }
+  pullRequests(states: [OPEN], first: 100, after: $after) { ${PAGE_INFO} nodes { number headRefOid } }`;
+
+const overview = z.object({
+  pushedAt: timestamp.nullable(),
+  defaultBranchRef: z.object({ name: z.string() }).nullable(),
+  workflows: z.object({}).nullable(),
+  pullRequests: page(z.object({ number: z.number(), headRefOid: Oid })),
+});
+
+/** What tells a sweep where to look, in one request for each hundred open pull requests. */
+export async function readOverview(github: RepositoryConnection): Promise<Overview> {
+  const heads = new Map<number, Oid>();
+  for (let after: string | null = null; ; ) {
+    const found: z.output<typeof overview> = await github.query(OVERVIEW, { "after: String": after }, overview);
+    const { pushedAt, defaultBranchRef, workflows, pullRequests } = found;
+    for (const { number, headRefOid } of pullRequests.nodes) heads.set(number, headRefOid);
+    after = pullRequests.next;
+    if (after === null)
+      return { heads, defaultBranch: defaultBranchRef?.name ?? null, pushedAt, hasWorkflows: workflows !== null };
+  }
+}

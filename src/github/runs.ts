@@ -1,0 +1,149 @@
+import { z } from "zod";
+import type { DispatchAction } from "../core/action/action.ts";
+import { WORKFLOWS } from "../core/action/workflow.ts";
+import { GitHubError, unless } from "../core/errors.ts";
+import { type Account, Oid } from "../core/ids.ts";
+import type { LiveRun } from "../core/run/run.ts";
+import type { Attempt } from "../core/thread/execution.ts";
+import type { RepositoryConnection } from "./connection.ts";
+import { restAccount, timestamp } from "./shapes.ts";
+
+const PAGE = 25;
+/** GitHub lists no more runs than this. */
+const MAX_LISTED = 1000;
+
+/** What GitHub shows in place of an account that is gone. */
+const GHOST: Account = { id: 10137, login: "ghost", bot: false };
+
+const run = z
+  .object({
+    id: z.number(),
+    run_attempt: z.number().default(1),
+    event: z.string(),
+    path: z.string(),
+    head_branch: z.string().nullable(),
+    head_sha: Oid,
+    status: z.string().nullable(),
+    conclusion: z.string().nullable(),
+    created_at: timestamp,
+    run_started_at: timestamp.nullish(),
+    updated_at: timestamp,
+    actor: restAccount.nullish(),
+    triggering_actor: restAccount.nullish(),
+  })
+  .transform(
+    (one): LiveRun => ({
+      run: one.id,
+      attempt: one.run_attempt,
+      event: one.event,
+      workflow: workflowPath(one.path),
+      branch: one.head_branch,
+      commit: one.head_sha,
+      status: one.status,
+      conclusion: one.conclusion,
+      createdAt: one.created_at,
+      startedAt: one.run_started_at ?? one.created_at,
+      updatedAt: one.updated_at,
+      actor: one.actor ?? GHOST,
+      trigger: one.triggering_actor ?? one.actor ?? GHOST,
+      unattributed: !one.actor || (!one.triggering_actor && one.run_attempt > 1),
+    }),
+  );
+
+const runList = z.object({ workflow_runs: z.array(run) }).transform((list) => list.workflow_runs);
+
+/** GitHub sometimes puts the repository before a workflow's path, and `@ref` after it. */
+export function workflowPath(text: string): string {
+  return /\.github\/workflows\/[^/]+?\.ya?ml(?=@|$)/.exec(text)?.[0] ?? text;
+}
+
+export function readRun(github: RepositoryConnection, id: number): Promise<LiveRun | null> {
+  return unless([404], github.rest("GET /repos/{owner}/{repo}/actions/runs/{run_id}", { run_id: id }, run));
+}
+
+export function readAttempt(github: RepositoryConnection, at: Attempt): Promise<LiveRun | null> {
+  const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}/attempts/{attempt_number}";
+  return unless([404], github.rest(route, { run_id: at.run, attempt_number: at.attempt }, run));
+}
+
+/** The newest dispatched runs, and older ones back to those that were created before `since`. */
+export async function readRecentRuns(github: RepositoryConnection, since: number): Promise<LiveRun[]> {
+  const runs: LiveRun[] = [];
+  for (let page = 1; page <= MAX_LISTED / PAGE; page++) {
+    const parameters = { event: "workflow_dispatch", exclude_pull_requests: true, per_page: PAGE, page };
+    const listed = await unless([404], github.rest("GET /repos/{owner}/{repo}/actions/runs", parameters, runList));
+    runs.push(...(listed ?? []));
+    if (runs.length < page * PAGE || (runs.at(-1)?.createdAt ?? 0) < since) break;
+  }
+  return runs;
+}
+
+/** The environments that hold a job of this run, whichever rule they wait for. */
+export async function readWaitingEnvironments(github: RepositoryConnection, id: number): Promise<string[]> {
+  const route = "GET /repos/{owner}/{repo}/actions/runs/{run_id}/pending_deployments";
+  const schema = z.array(z.object({ environment: z.object({ name: z.string().optional() }) }));
+  const pending = await unless([404], github.rest(route, { run_id: id }, schema));
+  return (pending ?? []).flatMap(({ environment }) => environment.name ?? []);
+}
+
+/** The ids of the newest runs that this login dispatched. */
+export async function readDispatchedRuns(
+  github: RepositoryConnection,
+  workflow: string,
+  login: string,
+): Promise<number[]> {
+  const runs = await unless(
+    [404],
+    github.rest(
+      "GET /repos/{owner}/{repo}/actions/workflows/{workflow_id}/runs",
+      { workflow_id: workflow.slice(WORKFLOWS.length), event: "workflow_dispatch", actor: login, per_page: 20 },
+      runList,
+    ),
+  );
+  return (runs ?? []).filter(({ actor }) => actor.login === login).map((one) => one.run);
+}
+
+/** The run's id, or null from a GitHub Enterprise Server that does not tell it. */
+export async function sendDispatch(
+  github: RepositoryConnection,
+  { workflow, ref, inputs }: DispatchAction,
+): Promise<number | null> {
+  const send = (details: object): Promise<{ workflow_run_id: number } | null> =>
+    github.rest(
+      "POST /repos/{owner}/{repo}/actions/workflows/{workflow_id}/dispatches",
+      { workflow_id: workflow.slice(WORKFLOWS.length), ref, inputs, ...details },
+      z.object({ workflow_run_id: z.number() }).nullable(),
+    );
+  const reply = await send({ return_run_details: true }).catch((error: unknown) => {
+    if (!refusesRunDetails(error)) throw error;
+    return send({});
+  });
+  return reply?.workflow_run_id ?? null;
+}
+
+/** Versions up to 3.19 refuse the whole request for that key, so nothing has started. */
+function refusesRunDetails(error: unknown): boolean {
+  return error instanceof GitHubError && error.status === 422 && String(error.cause).includes("return_run_details");
+}
+
+/** False if the run is over. `force-cancel` also ends what runs under `if: always()`, which outlives a `cancel`. */
+export async function cancelRun(
+  github: RepositoryConnection,
+  run: number,
+  how: "cancel" | "force-cancel" = "cancel",
+): Promise<boolean> {
+  const route = `POST /repos/{owner}/{repo}/actions/runs/{run_id}/${how}`;
+  return (await unless([404, 409], github.send(route, { run_id: run }, z.unknown()))) !== null;
+}
+
+/** False, with nothing done, if the run does not wait for this App's rule on that environment. */
+export async function reviewDeployment(
+  github: RepositoryConnection,
+  run: number,
+  environment: string,
+  review: { state: "approved" | "rejected"; comment: string },
+): Promise<boolean> {
+  const route = "POST /repos/{owner}/{repo}/actions/runs/{run_id}/deployment_protection_rule";
+  const parameters = { run_id: run, environment_name: environment, ...review };
+  return (await unless([404, 422], github.send(route, parameters, z.unknown()))) !== null;
+}

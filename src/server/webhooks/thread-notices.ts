@@ -1,0 +1,132 @@
+import { z } from "zod";
+import { Oid } from "../../core/ids.ts";
+import { type Comment, withdrawal } from "../../core/thread/command.ts";
+import type { ThreadNotice } from "../../core/thread/notice.ts";
+import { wording } from "../../core/thread/objective.ts";
+import { restComment } from "../../github/comments.ts";
+import { restAccount, text, timestamp } from "../../github/shapes.ts";
+import { linkedIssues } from "../../markdown/linked-issues.ts";
+import { isStatusComment } from "../../markdown/markers.ts";
+import { parseCommands } from "../../markdown/parse-commands.ts";
+import { type Addressed, action, common, toThread } from "./addressed.ts";
+
+const base = z.object({ ref: z.string() });
+const number = z.int().positive();
+const edits = z.object({ body: z.object({ from: text }).optional(), base: z.object({}).optional() }).nullish();
+
+/** What happened to a comment or a review, if it holds or held a command. */
+function postNotice(
+  isNew: boolean,
+  post: Omit<Comment, "commands" | "by"> & { by: Comment["by"] | null },
+  bodies: string[],
+): ThreadNotice | null {
+  const commands = bodies.flatMap(parseCommands);
+  if (commands.length === 0 || post.by === null) return null;
+  const { key, id, nodeId, by, viaApp, unsaid, at } = post;
+  return isNew
+    ? { kind: "commented", comment: { key, id, nodeId, by, viaApp, unsaid, at, commands } }
+    : { kind: "tampered", comment: key };
+}
+
+/** The events about one pull request or issue, as the notices that they give. */
+export const THREAD_READERS = {
+  pull_request: z
+    .object({
+      ...common,
+      action,
+      sender: restAccount,
+      before: Oid.optional(),
+      changes: edits,
+      after: Oid.optional(),
+      pull_request: z.object({
+        number,
+        updated_at: timestamp,
+        body: text,
+        merged: z.boolean().nullish(),
+        head: z.object({ sha: Oid }),
+        base: base.optional(),
+        stack: z.object({ base }).nullish(),
+      }),
+    })
+    .transform((event) => {
+      const { action, before, after, sender, pull_request: pull } = event;
+      const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, pull.number, notice);
+      if (action === "opened") return send({ kind: "opened", head: pull.head.sha });
+      if (action === "closed" && pull.merged) return send({ kind: "merged" });
+      if (action === "synchronize" && before && after) {
+        return send({ kind: "pushed", push: { before, after, by: sender, at: pull.updated_at } });
+      }
+      if (action === "stacked" && pull.stack?.base.ref !== pull.base?.ref)
+        return send({ kind: "redirected", head: pull.head.sha, by: sender });
+      const matters =
+        ["synchronize", "closed", "reopened", "stacked", "ready_for_review"].includes(action) ||
+        event.changes?.base ||
+        (event.changes?.body && linkedIssues(pull.body, event.repository.full_name).length > 0);
+      return send(matters ? { kind: "changed", head: action === "closed" ? null : pull.head.sha } : null);
+    }),
+
+  issue_comment: z
+    .object({
+      ...common,
+      action,
+      sender: restAccount,
+      changes: edits,
+      issue: z.object({ number, pull_request: z.object({}).nullish() }),
+      comment: restComment,
+    })
+    .transform((event) => {
+      const { action, issue, comment, sender, changes } = event;
+      const send = (notice: ThreadNotice | null): Addressed[] =>
+        toThread(event, issue.number, notice, issue.pull_request ? "pull-request" : "issue");
+      const bodies = [comment.body, changes?.body?.from ?? ""];
+      if (comment.by?.bot && bodies.some((body) => isStatusComment(body))) {
+        return send(sender.id === comment.by.id ? null : { kind: "status-tampered" });
+      }
+      const unsaid = comment.app === undefined || undefined;
+      return send(postNotice(action === "created", { ...comment, viaApp: comment.app !== null, unsaid }, bodies));
+    }),
+
+  issues: z
+    .object({ ...common, action, issue: z.object({ number, title: text, body: text, updated_at: timestamp }) })
+    .transform((event) => {
+      const { action, issue } = event;
+      const ends = ["closed", "reopened", "deleted", "transferred"].includes(action);
+      const edit = action === "edited" && {
+        kind: "issue-edited" as const,
+        wording: wording(issue),
+        at: issue.updated_at,
+      };
+      return toThread(event, issue.number, edit || (ends ? { kind: "changed", head: null } : null), "issue");
+    }),
+
+  pull_request_review: z
+    .object({
+      ...common,
+      action,
+      changes: edits,
+      pull_request: z.object({ number }),
+      review: z.object({
+        id: z.int(),
+        node_id: z.string(),
+        user: restAccount.nullable(),
+        body: text,
+        state: z.string(),
+        submitted_at: timestamp.nullable(),
+      }),
+    })
+    .transform((event) => {
+      const { action, review, changes } = event;
+      const { id, node_id: nodeId, user: by, body, submitted_at: at } = review;
+      // GitHub also sends `edited` as a review is submitted, with no change to its body.
+      const bodies = action === "submitted" ? [body] : changes?.body ? [body, changes.body.from] : [];
+      const post = { key: `review/${id}`, id, nodeId, by, viaApp: false, at: at ?? 0 };
+      const state = action === "submitted" ? review.state.toLowerCase() : null;
+      const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, event.pull_request.number, notice);
+      const changed = state === "approved" || action === "dismissed";
+      const refusal = state === "changes_requested" && by && withdrawal(id, "changes-requested", by, at ?? 0);
+      return [
+        ...send(postNotice(action === "submitted", post, bodies) ?? (changed ? { kind: "changed", head: null } : null)),
+        ...send(refusal ? { kind: "commented", comment: refusal } : null),
+      ];
+    }),
+};

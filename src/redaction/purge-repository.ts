@@ -7,7 +7,7 @@ import type { DispatchHint, Notice } from "../core/thread/notice.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { contains } from "../store/contains.ts";
 import { FINISHED } from "../store/deliveries.ts";
-import { enqueue } from "../store/queue.ts";
+import { enqueue } from "../store/queue/queue.ts";
 import { saveRunAnswer } from "../store/run-answers.ts";
 import { withoutRedacted } from "../store/withhold-notices.ts";
 import type { Scope } from "./redact.ts";

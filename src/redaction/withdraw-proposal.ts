@@ -5,7 +5,7 @@ import { conclude, type Execution } from "../core/thread/execution.ts";
 import { renderExecution } from "../markdown/render-execution.ts";
 import { loadAnswers } from "../store/answers.ts";
 import { addOverwrite } from "../store/overwrites.ts";
-import { enqueue } from "../store/queue.ts";
+import { enqueue } from "../store/queue/queue.ts";
 import { readHistory } from "../store/read-ledger.ts";
 import { findStandings, type PlacedStanding, saveStanding } from "../store/standings.ts";
 import { releaseUses } from "../store/uses.ts";

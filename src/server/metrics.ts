@@ -1,5 +1,5 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
-import { JOB_STATES, queueState } from "../store/queue-state.ts";
+import { JOB_STATES, queueState } from "../store/queue/queue-state.ts";
 import type { Db } from "../store/tables.ts";
 
 /** No label names a repository, a person or a branch: the route has no password. */

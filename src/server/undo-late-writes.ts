@@ -1,6 +1,6 @@
 import type { Work } from "../core/jobs.ts";
 import { noteCheckRun, UNKNOWN_RUN } from "../store/check-runs.ts";
-import { enqueue } from "../store/queue.ts";
+import { enqueue } from "../store/queue/queue.ts";
 import { findStandings } from "../store/standings.ts";
 import { saveStatusComment } from "../store/status-comments.ts";
 import type { Store } from "../store/store.ts";

@@ -15,18 +15,25 @@ import { newTextCache, Texts } from "../github/texts.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { sealWith } from "../secrets/seal.ts";
-import type { RateLimit } from "../store/backlog.ts";
-import { chargeSweep, feedFromBacklog } from "../store/backlog.ts";
 import { saveSpan, spansUpTo } from "../store/base-history.ts";
 import { carryOutWrites } from "../store/commit.ts";
 import { rereadOpenThreads } from "../store/distrust-github.ts";
 import type { KeyFile } from "../store/key-file.ts";
-import { LeaseLost } from "../store/lease-lost.ts";
-import { complete, MAX_ATTEMPTS, PRESSING, pauseInstallation, postpone } from "../store/leases.ts";
 import { statePort } from "../store/port.ts";
 import { prune } from "../store/prune.ts";
-import type { Lease } from "../store/queue.ts";
-import { BACKGROUND, inheritCause } from "../store/queue.ts";
+import type { RateLimit } from "../store/queue/backlog.ts";
+import { chargeSweep, feedFromBacklog } from "../store/queue/backlog.ts";
+import type { Lease } from "../store/queue/leases.ts";
+import {
+  complete,
+  LeaseLost,
+  MAX_ATTEMPTS,
+  setback,
+  PRESSING,
+  pauseInstallation,
+  postpone,
+} from "../store/queue/leases.ts";
+import { BACKGROUND, inheritCause } from "../store/queue/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
 import type { Dispatcher, Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
@@ -36,7 +43,6 @@ import { recoverDeliveries } from "./chores/recover-deliveries.ts";
 import { recoverRefusals, spreadRestore } from "./chores/restore.ts";
 import { surveyInstallations, surveyRepositories } from "./chores/survey.ts";
 import type { Metrics } from "./metrics.ts";
-import { setback } from "./setback.ts";
 import type { Settings } from "./settings.ts";
 import { undoLateWrites } from "./undo-late-writes.ts";
 import type { Intake } from "./webhooks/intake.ts";

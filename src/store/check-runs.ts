@@ -1,6 +1,6 @@
 import type { Job } from "../core/jobs.ts";
 import type { Place } from "../core/verdict/standing.ts";
-import { anyQueued, enqueue } from "./queue.ts";
+import { anyQueued, enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
 /** Stands for a run that may have been posted at any time up to now. */

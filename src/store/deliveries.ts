@@ -3,7 +3,7 @@ import type { Job } from "../core/jobs.ts";
 import { jobKey } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
-import { enqueueAll } from "./queue.ts";
+import { enqueueAll } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 import { withoutRedacted } from "./withhold-notices.ts";
 

@@ -1,6 +1,6 @@
 import type { Execution } from "../core/thread/execution.ts";
 import { openThreads } from "./proposals.ts";
-import { enqueueAll } from "./queue.ts";
+import { enqueueAll } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
 /** Covers a difference between GitHub's clock and the server's. */

@@ -1,6 +1,6 @@
 import type { Job } from "../core/jobs.ts";
 import { loadClaims } from "./objectives.ts";
-import { enqueueAll, queuedJobs } from "./queue.ts";
+import { enqueueAll, queuedJobs } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
 /** What has changed outside the threads: the policy, someone's rights, a branch's tip, or the objective of an issue. */

@@ -3,9 +3,9 @@ import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
 import { UserError } from "../core/errors.ts";
 import { databaseUrl } from "./database-url.ts";
 import { migrations } from "./migrations.ts";
-import { OFFER_MIGRATION } from "./postgres/offers.ts";
 import { postgresPool } from "./postgres/postgres-pool.ts";
 import { SESSIONS } from "./postgres/session.ts";
+import { offerMigrations } from "./queue/offers.ts";
 import type { Db, Tables } from "./tables.ts";
 
 export interface ReadableStore {
@@ -27,7 +27,7 @@ export async function openStoreForReading(url: string): Promise<ReadableStore> {
     const { rows } = await sql<{ name: string }>`select name from kysely_migration`.execute(db);
     if (rows.length === 0) throw new Error("it has no tables");
     // Readers make do with the tables that an older version made. A copy would drop those of a newer one.
-    if (rows.some(({ name }) => !(name in migrations) && name !== OFFER_MIGRATION)) {
+    if (rows.some(({ name }) => !(name in migrations) && !(name in offerMigrations))) {
       throw new UserError(`The database ${target.shown} was made by a newer Countersign. Use that version.`);
     }
     return { db, close: () => db.destroy() };

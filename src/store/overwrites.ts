@@ -1,6 +1,6 @@
 import type { Digest } from "../core/ids.ts";
 import type { Place } from "../core/verdict/standing.ts";
-import { enqueue } from "./queue.ts";
+import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
 /** Has the place's `check` job take the arguments of this digest out of the check runs that it posted earlier. */

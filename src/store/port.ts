@@ -27,7 +27,7 @@ import {
 } from "./proposals.ts";
 import { loadPublications } from "./publications.ts";
 import { loadPushedCommits } from "./pushed-commits.ts";
-import { anyQueued } from "./queue.ts";
+import { anyQueued } from "./queue/queue.ts";
 import { readChainHead, readLedger } from "./read-ledger.ts";
 import { isRedacted, watchRedactions } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
-import { PARKED } from "./backlog.ts";
 import { advanceMark } from "./marks.ts";
+import { PARKED } from "./queue/backlog.ts";
 import { pruneHints } from "./runs.ts";
 import type { Db } from "./tables.ts";
 

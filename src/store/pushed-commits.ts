@@ -3,7 +3,7 @@ import type { PushedCommit } from "../core/provenance/attribute-commits.ts";
 import { RecordedPush } from "../core/provenance/attribute-commits.ts";
 import { pushKey } from "../core/provenance/trail.ts";
 import { parseColumn } from "./parse-column.ts";
-import { enqueue } from "./queue.ts";
+import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 100;

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Claim } from "./queue.ts";
+import type { Claim } from "./queue/leases.ts";
 import type { Db } from "./tables.ts";
 
 /** How many jobs one server runs at once, and how many more if those may take a green away. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Delivery } from "../../src/sandbox/start-sandbox.ts";
-import { MAX_ATTEMPTS } from "../../src/store/leases.ts";
+import { MAX_ATTEMPTS } from "../../src/store/queue/leases.ts";
 import { runCli } from "../cli/run-cli.ts";
 import {
   approvedProposal,

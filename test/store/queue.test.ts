@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sql } from "kysely";
 import { pino } from "pino";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
@@ -9,11 +10,13 @@ import { checkChains } from "../../src/store/check-chains.ts";
 import { saveCheck } from "../../src/store/checks.ts";
 import { storeDelivery } from "../../src/store/deliveries.ts";
 import { KeyFile } from "../../src/store/key-file.ts";
-import { LeaseLost } from "../../src/store/lease-lost.ts";
-import { complete, dueLeases, pauseInstallation } from "../../src/store/leases.ts";
 import { appendToLedger } from "../../src/store/ledger.ts";
 import { openStore } from "../../src/store/open-store.ts";
-import { anyQueued, enqueue, enqueueInBackground, type Lease } from "../../src/store/queue.ts";
+import type { Lease } from "../../src/store/queue/leases.ts";
+import { complete, dueLeases, LeaseLost, pauseInstallation } from "../../src/store/queue/leases.ts";
+import { offerDueJobs, takeLease } from "../../src/store/queue/offers.ts";
+import { anyQueued, enqueue, enqueueAll, enqueueInBackground } from "../../src/store/queue/queue.ts";
+import { queueState } from "../../src/store/queue/queue-state.ts";
 import { loadPins, pinLogin } from "../../src/store/repositories.ts";
 import { saveStanding } from "../../src/store/standings.ts";
 import { type Dispatcher, type Runner, SLOTS, type Store } from "../../src/store/store.ts";
@@ -122,6 +125,46 @@ it("holds back a paused installation's jobs and those not due, by the App's cloc
   }
 });
 
+it("sets a damaged job aside, runs the others, and mends it when it is added again", async () => {
+  const store = await openTestStore();
+  for (const number of [1, 2]) await enqueue(store.db, pull(number), 0);
+  await store.db.updateTable("jobs").set({ job: '{"kind":"pull-' }).where("key", "=", "1/pull-request/1").execute();
+  const ran: string[] = [];
+  const dispatcher = dispatch(store, ({ key }) => ran.push(key));
+  await dispatcher.idle();
+  expect(ran.splice(0)).toEqual(["1/pull-request/2"]);
+  expect((await queueState(store.db, 1000)).jobs).toMatchObject([
+    { state: "set-aside", error: expect.stringContaining("1/pull-request/1 of the table jobs is damaged") },
+  ]);
+
+  await enqueue(store.db, pull(1), 0);
+  await dispatcher.idle();
+  expect(ran).toEqual(["1/pull-request/1"]);
+});
+
+it("withdraws a green that was queued as ordinary work, behind a long queue", async () => {
+  const store = await openTestStore();
+  const check: Job = { kind: "check", repository: 1, ...place };
+  await enqueueAll(
+    store.db,
+    Array.from({ length: 300 }, (_, number) => pull(number)),
+    0,
+  );
+  const { opened, open } = latch();
+  const started: string[] = [];
+  const dispatcher = dispatch(store, ({ job }) => started.push(job.kind) && opened);
+  onTestFinished(open);
+  await eventually(() => expect(started).toHaveLength(SLOTS.ordinary));
+  await enqueue(store.db, check, 0);
+  if (POSTGRES) await offerDueJobs(store.db, 1000);
+  await enqueue(store.db, check, 0, { urgent: true });
+  await eventually(() => expect(started.slice(SLOTS.ordinary)).toEqual(["check"]));
+
+  open();
+  await dispatcher.idle();
+  expect(started).toHaveLength(301);
+});
+
 it("keeps one chain when many jobs of a repository append at once", async () => {
   const store = await openTestStore();
   for (let number = 0; number < 40; number++) await enqueue(store.db, pull(number), 0);
@@ -151,10 +194,28 @@ describe.skipIf(!POSTGRES)("on PostgreSQL", () => {
     };
     const works = [vi.fn(work), vi.fn(work)] as const;
     const dispatchers = [dispatch(first, works[0]), dispatch(second, works[1])];
-    for (let i = 0; i < 400; i++) await enqueue(first.db, pull(i % 5), 0);
+    for (let i = 0; i < 400; i++) {
+      await enqueue(first.db, pull(i % 5), 0);
+      dispatchers[i % 2]?.wake();
+    }
     for (const dispatcher of dispatchers) await dispatcher.idle();
     expect(overlaps).toEqual([]);
     for (const one of works) expect(one).toHaveBeenCalled();
+  });
+
+  it("runs the jobs of a replica that died, whether or not it had their leases, and keeps none of its offers", async () => {
+    const store = await openTestStore();
+    for (const number of [1, 2]) await enqueue(store.db, pull(number), 0);
+    await offerDueJobs(store.db, 1000);
+    await sql`update graphile_worker._private_jobs set locked_by = 'dead', locked_at = now()`.execute(store.db);
+    const hold = { key: "1/pull-request/1", holder: "dead/1" };
+    await takeLease(store.db, hold, 1000, 1000);
+    const ran: string[] = [];
+    await dispatch(store, ({ key }) => ran.push(key), { lease: 3000 }).idle();
+    expect(ran.toSorted()).toEqual(["1/pull-request/1", "1/pull-request/2"]);
+    await eventually(async () =>
+      expect((await sql`select from graphile_worker.jobs`.execute(store.db)).rows).toEqual([]),
+    );
   });
 
   it("keeps a slow job's lease, and refuses every write of one whose lease has ended", async () => {

@@ -1,7 +1,7 @@
 import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { renderUnevaluated } from "../../markdown/render-standing.ts";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import { findStandings, saveStanding } from "../../store/standings.ts";
 import type { LivePullRequest } from "../ports.ts";
 import type { Pass } from "../threads/pass.ts";

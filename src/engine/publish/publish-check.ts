@@ -9,7 +9,7 @@ import { withChainHead } from "../../markdown/with-chain-head.ts";
 import { saveCheckRun } from "../../store/check-runs.ts";
 import { loadCheck, saveCheck } from "../../store/checks.ts";
 import { savePublication, savePublishing } from "../../store/publications.ts";
-import { anyQueued, enqueue, enqueueLater } from "../../store/queue.ts";
+import { anyQueued, enqueue, enqueueLater } from "../../store/queue/queue.ts";
 import { readChainHead } from "../../store/read-ledger.ts";
 import { findStandings, type PlacedStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";

@@ -15,7 +15,7 @@ import { finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
 import { deleteGroup, type Group, loadGroups, saveGroup } from "../../store/groups.ts";
 import { appendToLedger } from "../../store/ledger.ts";
 import { loadProposal } from "../../store/proposals.ts";
-import { anyQueued, enqueue, enqueueLater } from "../../store/queue.ts";
+import { anyQueued, enqueue, enqueueLater } from "../../store/queue/queue.ts";
 import { findStandings } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";

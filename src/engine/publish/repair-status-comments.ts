@@ -1,5 +1,5 @@
 import type { ThreadNotice } from "../../core/thread/notice.ts";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import { findStandings } from "../../store/standings.ts";
 import { saveStatusComment } from "../../store/status-comments.ts";
 import type { Pass } from "../threads/pass.ts";

@@ -1,7 +1,7 @@
 import type { Place, Standing } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
 import { loadCheck } from "../../store/checks.ts";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import { findStandings, type PlacedStanding, saveStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 

@@ -1,7 +1,7 @@
 import type { Oid } from "../../core/ids.ts";
 import { storeDelivery } from "../../store/deliveries.ts";
 import { loadGroups } from "../../store/groups.ts";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import type { Db } from "../../store/tables.ts";
 
 /**

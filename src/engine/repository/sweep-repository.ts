@@ -1,5 +1,6 @@
 import type { Oid } from "../../core/ids.ts";
-import { type Job, jobKey } from "../../core/jobs.ts";
+import type { Job } from "../../core/jobs.ts";
+import { jobKey } from "../../core/jobs.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";
 import { findLostPushes } from "./direct-pushes.ts";

@@ -11,7 +11,7 @@ import { GROUP_GONE } from "../../markdown/render-group.ts";
 import { renderDeparture, renderUnevaluated } from "../../markdown/render-standing.ts";
 import { knowsCheckRun } from "../../store/check-runs.ts";
 import { saveCheck } from "../../store/checks.ts";
-import { enqueue, enqueueAll } from "../../store/queue.ts";
+import { enqueue, enqueueAll } from "../../store/queue/queue.ts";
 import { findStandings, saveStanding } from "../../store/standings.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";

@@ -8,7 +8,7 @@ import { loadAnswers, saveAnswer } from "../../store/answers.ts";
 import { type Delivery, finishDeliveries } from "../../store/deliveries.ts";
 import { saveDocument } from "../../store/documents.ts";
 import { appendToLedger } from "../../store/ledger.ts";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import { loadPins } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";

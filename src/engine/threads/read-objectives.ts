@@ -4,7 +4,7 @@ import { enlist, type Proposal } from "../../core/thread/proposal.ts";
 import { isWorkOf } from "../../core/verdict/coverage.ts";
 import { readIssueText } from "../../github/issues.ts";
 import { loadObjective } from "../../store/objectives.ts";
-import { anyQueued, enqueue } from "../../store/queue.ts";
+import { anyQueued, enqueue } from "../../store/queue/queue.ts";
 import type { Pass } from "./pass.ts";
 
 /**

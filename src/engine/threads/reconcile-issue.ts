@@ -7,7 +7,7 @@ import { renderCrowded } from "../../markdown/render-crowded.ts";
 import { finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
 import { loadClaims, loadObjective, saveObjective } from "../../store/objectives.ts";
 import { loadExecutions } from "../../store/proposals.ts";
-import { enqueueAll, queuedJobs } from "../../store/queue.ts";
+import { enqueueAll, queuedJobs } from "../../store/queue/queue.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import type { LiveIssue } from "../ports.ts";

@@ -14,7 +14,7 @@ import { claimedIssues } from "../../markdown/linked-issues.ts";
 import { renderBypassedMerge } from "../../markdown/render-bypass.ts";
 import type { Delivery } from "../../store/deliveries.ts";
 import { loadDocument } from "../../store/documents.ts";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import type { Gate } from "../gate.ts";
 import { readOwners } from "../policy/read-owners.ts";
 import { policyBefore, readProposedPolicy } from "../policy/read-policy.ts";

@@ -6,7 +6,7 @@ import { renderDeparture } from "../../markdown/render-standing.ts";
 import { replaceClaims } from "../../store/objectives.ts";
 import { openThreads, saveProposal } from "../../store/proposals.ts";
 import { replaceUnclaimed } from "../../store/pushed-commits.ts";
-import { enqueue, enqueueAll } from "../../store/queue.ts";
+import { enqueue, enqueueAll } from "../../store/queue/queue.ts";
 import type { PlacedStanding } from "../../store/standings.ts";
 import { releaseUses } from "../../store/uses.ts";
 import type { LivePullRequest } from "../ports.ts";

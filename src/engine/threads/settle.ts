@@ -9,7 +9,7 @@ import { readRun } from "../../github/runs.ts";
 import { EXECUTION_CHECKS, renderExecution, renderMoved, renderSuperseded } from "../../markdown/render-execution.ts";
 import { addDispatch } from "../../store/dispatches.ts";
 import { loadProposal, saveProposal } from "../../store/proposals.ts";
-import { enqueue, enqueueLater } from "../../store/queue.ts";
+import { enqueue, enqueueLater } from "../../store/queue/queue.ts";
 import { isRedacted } from "../../store/redactions.ts";
 import { type Petition, savePetition } from "../../store/run-answers.ts";
 import { findStandings } from "../../store/standings.ts";

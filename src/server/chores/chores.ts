@@ -2,7 +2,7 @@
 
 import type { Logger } from "pino";
 import type { ProbotOctokit } from "probot";
-import { enqueue } from "../../store/queue.ts";
+import { enqueue } from "../../store/queue/queue.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Metrics } from "../metrics.ts";
 import type { Intake } from "../webhooks/intake.ts";

@@ -2,7 +2,7 @@ import type { Work } from "../../core/jobs.ts";
 import type { Command } from "../../core/thread/command.ts";
 import { readDeliveries, readDeliveryPayload, readInstallations, readInstalledRepositories } from "../../github/app.ts";
 import type { Connection } from "../../github/connection.ts";
-import { enqueueAll } from "../../store/queue.ts";
+import { enqueueAll } from "../../store/queue/queue.ts";
 import { saveRepository } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Incoming } from "../webhooks/addressed.ts";

@@ -1,6 +1,6 @@
 import { readInstallations, readInstalledRepositories } from "../../github/app.ts";
 import { Connection } from "../../github/connection.ts";
-import { addToBacklog, parkRepository, repositoriesInArrears, unparkRepository } from "../../store/backlog.ts";
+import { addToBacklog, parkRepository, repositoriesInArrears, unparkRepository } from "../../store/queue/backlog.ts";
 import { saveRepository } from "../../store/repositories.ts";
 import { type ChoreContext, enqueueChores } from "./chores.ts";
 

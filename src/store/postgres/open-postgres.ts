@@ -3,10 +3,10 @@ import { Kysely, Migrator, PostgresDialect, sql } from "kysely";
 import type pg from "pg";
 import { UserError } from "../../core/errors.ts";
 import { migrations } from "../migrations.ts";
+import { OFFER_SCHEMA, offerMigrations } from "../queue/offers.ts";
+import { PostgresDispatcher } from "../queue/postgres-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Db, Tables } from "../tables.ts";
-import { OFFER_MIGRATION, OFFER_SCHEMA, offerMigration } from "./offers.ts";
-import { PostgresDispatcher } from "./postgres-dispatcher.ts";
 import { postgresPool } from "./postgres-pool.ts";
 import { SESSIONS } from "./session.ts";
 
@@ -46,7 +46,7 @@ export async function openPostgres({ url, shown }: { url: string; shown: string 
 async function migrate(pool: pg.Pool): Promise<void> {
   await runMigrations({ pgPool: pool, schema: OFFER_SCHEMA, logger: new Logger(() => () => {}) });
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool }) });
-  const getMigrations = async () => ({ ...migrations, [OFFER_MIGRATION]: offerMigration });
+  const getMigrations = async () => ({ ...migrations, ...offerMigrations });
   const { error } = await new Migrator({ db, provider: { getMigrations } }).migrateToLatest();
   if (error) throw error;
 }

@@ -13,10 +13,10 @@ import {
 import { LRUCache } from "lru-cache";
 import { UserError } from "../../core/errors.ts";
 import { migrations } from "../migrations.ts";
+import { SqliteDispatcher } from "../queue/sqlite-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Tables } from "../tables.ts";
 import { lockFile } from "./lock-file.ts";
-import { SqliteDispatcher } from "./sqlite-dispatcher.ts";
 
 /** One server has the file, and one connection in it, so transactions run one after another and need no lock. */
 export async function openSqlite(path: string, access: Access): Promise<Store> {

@@ -1,20 +1,14 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Job, Work } from "../core/jobs.ts";
-import { jobKey } from "../core/jobs.ts";
-import type { Db, Tables } from "./tables.ts";
+import { Job, jobKey, type Work } from "../../core/jobs.ts";
+import { parseOrNull } from "../parse-column.ts";
+import type { Db, Tables } from "../tables.ts";
 
-/** A job as the worker that holds it was given it. */
-export interface Lease {
-  key: string;
-  job: Work;
-  installation: number | null;
-  version: number;
-  attempts: number;
-  priority: number;
-  /** When the event came that led to this job. */
-  since: number;
-  startedAt: number;
-}
+/**
+ * The table `jobs` is the queue, on both databases. A job is added in the transaction of the writes that call for it,
+ * and taken off in the transaction of its own writes. A worker holds it meanwhile by a lease (`leases.ts`). After each
+ * delivery and each job, and on a timer, a dispatcher looks for what is due. On SQLite it runs those jobs itself, and
+ * on PostgreSQL it offers them to graphile-worker, which shares them out among the replicas (`offers.ts`).
+ */
 
 /** Takes a green away. */
 export const URGENT = 0;
@@ -48,7 +42,7 @@ const ROWS = 50;
 const causes = new WeakMap<Db, number>();
 
 /** Has the jobs that a transaction queues count their wait from the event behind the job that it finishes. */
-export function inheritCause(transaction: Db, { since }: Lease): void {
+export function inheritCause(transaction: Db, { since }: { since: number }): void {
   causes.set(transaction, since);
 }
 
@@ -85,6 +79,8 @@ export async function enqueueAll(
 }
 
 const AGAIN = {
+  // This mends a row that was damaged.
+  job: sql<string>`excluded.job`,
   version: sql<number>`jobs.version + 1`,
   due_at: least("jobs.due_at", sql`excluded.due_at`),
   since: least("jobs.since", sql`excluded.since`),
@@ -154,7 +150,5 @@ export async function queuedJobs(db: Db, repository: number, kind: Job["kind"]):
     .where("repository_id", "=", repository)
     .where("kind", "=", kind)
     .execute();
-  return rows.map((row) => JSON.parse(row.job));
+  return rows.flatMap((row) => parseOrNull(Job, row.job) ?? []);
 }
-
-export type Claim = Lease;

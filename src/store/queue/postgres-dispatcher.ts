@@ -2,13 +2,12 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type TaskList } from "graphile-worker";
 import type pg from "pg";
-import { dueJobs } from "../leases.ts";
 import { probe } from "../marks.ts";
 import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
 import type { Db } from "../tables.ts";
 import { fencedDb } from "./fenced-db.ts";
-import { endExpiredLeases, type Hold, renewLease, takeLease } from "./leases.ts";
-import { OFFER_SCHEMA, offerDueJobs } from "./offers.ts";
+import { dueJobs } from "./leases.ts";
+import { endExpiredLeases, type Hold, OFFER_SCHEMA, offerDueJobs, renewLease, takeLease } from "./offers.ts";
 
 const POLL = 500;
 /** How long a stop waits for graphile-worker to remove the offers of the jobs that have ended. */
@@ -25,6 +24,8 @@ export class PostgresDispatcher implements Dispatcher {
   readonly #stopped = new AbortController();
   readonly #workers: Promise<unknown>;
   readonly #heartbeat: Promise<void>;
+  #offering: Promise<void> = Promise.resolve();
+  #woken = false;
   #finished = 0;
 
   constructor(pool: pg.Pool, db: Db, runner: Runner) {
@@ -42,8 +43,17 @@ export class PostgresDispatcher implements Dispatcher {
     this.#heartbeat = this.#repeat(() => this.#beat(), runner.lease / BEATS_PER_LEASE, this.#stopped.signal);
   }
 
-  /** PostgreSQL itself tells every replica of a new offer. */
-  wake(): void {}
+  /** Calls that come during one look share the next. If it fails, the look on the timer makes up for it. */
+  wake(): void {
+    if (this.#woken || this.#stopping.signal.aborted) return;
+    this.#woken = true;
+    this.#offering = this.#offering
+      .then(() => {
+        this.#woken = false;
+        return offerDueJobs(this.#db, this.#runner.now());
+      })
+      .catch(() => {});
+  }
 
   async idle(): Promise<void> {
     while (!this.#stopping.signal.aborted) {
@@ -66,7 +76,7 @@ export class PostgresDispatcher implements Dispatcher {
     await this.#workers;
     await Promise.all(this.#running.values());
     this.#stopped.abort();
-    await this.#heartbeat;
+    await Promise.all([this.#heartbeat, this.#offering]);
   }
 
   /**
@@ -112,7 +122,9 @@ export class PostgresDispatcher implements Dispatcher {
 
   async #run(hold: Hold): Promise<void> {
     const lease = await takeLease(this.#db, hold, this.#runner.now(), this.#runner.lease);
-    if (lease) await this.#runner.run(lease, fencedDb(this.#pool, { ...hold, repository: lease.job.repository }));
+    if (!lease) return;
+    await this.#runner.run(lease, fencedDb(this.#pool, { ...hold, repository: lease.job.repository }));
+    this.wake();
   }
 
   async #beat(): Promise<void> {

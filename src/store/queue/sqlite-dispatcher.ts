@@ -1,7 +1,7 @@
-import { dueLeases, PRESSING } from "../leases.ts";
 import { probe } from "../marks.ts";
 import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
 import type { Db } from "../tables.ts";
+import { dueLeases, PRESSING } from "./leases.ts";
 
 const POLL = 250;
 const REST = 5000;

@@ -8,9 +8,9 @@ import {
   SelectQueryNode,
 } from "kysely";
 import type pg from "pg";
-import { LeaseLost } from "../lease-lost.ts";
 import type { Db, Tables } from "../tables.ts";
-import type { Hold } from "./leases.ts";
+import { LeaseLost } from "./leases.ts";
+import type { Hold } from "./offers.ts";
 
 interface Fence extends Hold {
   repository: number;

@@ -1,6 +1,6 @@
+import type { Db } from "../tables.ts";
 import { PARKED } from "./backlog.ts";
 import { MAX_ATTEMPTS } from "./leases.ts";
-import type { Db } from "./tables.ts";
 
 export const JOB_STATES = ["set-aside", "retrying", "paused", "due", "scheduled"] as const;
 

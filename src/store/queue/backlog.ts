@@ -1,7 +1,8 @@
 import { sql } from "kysely";
-import { jobKey, type Work } from "../core/jobs.ts";
+import { jobKey, Work } from "../../core/jobs.ts";
+import { parseOrNull } from "../parse-column.ts";
+import type { Db } from "../tables.ts";
 import { BACKGROUND, enqueueInBackground, least } from "./queue.ts";
-import type { Db } from "./tables.ts";
 
 /** The part of an installation's hourly rate limit that sweeps may spend. */
 const SHARE = 0.1;
@@ -81,7 +82,9 @@ async function feedOne(db: Db, installation: number, now: number): Promise<boole
     .limit(1)
     .executeTakeFirst();
   if (!next) return null;
-  const fed = await enqueueInBackground(db, JSON.parse(next.job), now);
+  // A damaged entry is dropped, and the next sweep adds it again.
+  const job = parseOrNull(Work, next.job);
+  const fed = job !== null && (await enqueueInBackground(db, job, now));
   await db.deleteFrom("backlog").where("key", "=", next.key).execute();
   return fed;
 }
@@ -141,7 +144,7 @@ export async function parkRepository(db: Db, repository: number, now: number): P
   await addToBacklog(
     db,
     PARKED,
-    failing.map(({ job }) => ({ job: JSON.parse(job), turn: now })),
+    failing.flatMap(({ job }) => parseOrNull(Work, job) ?? []).map((job) => ({ job, turn: now })),
   );
   return failing.length;
 }

@@ -1,0 +1,160 @@
+import { type Nullable, type SelectQueryBuilder, sql } from "kysely";
+import { GitHubError } from "../../core/errors.ts";
+import { Work } from "../../core/jobs.ts";
+import { parseColumn } from "../parse-column.ts";
+import type { Db, Tables } from "../tables.ts";
+import { GREEN_PASS, LAST, least, PRIORITIES, URGENT } from "./queue.ts";
+
+/** Jobs up to this priority may take a green away, and have workers of their own. */
+export const PRESSING = GREEN_PASS;
+
+/** A job that has failed this often in a row is set aside. */
+export const MAX_ATTEMPTS = 12;
+
+const MINUTE = 60_000;
+const SET_ASIDE = 60 * MINUTE;
+
+/** A job as the worker that holds it was given it. */
+export interface Lease {
+  key: string;
+  job: Work;
+  installation: number | null;
+  version: number;
+  attempts: number;
+  priority: number;
+  /** When the event came that led to this job. */
+  since: number;
+  startedAt: number;
+}
+
+export type Claim = Lease;
+
+type Joined = Omit<Tables, "repositories"> & { repositories: Nullable<Tables["repositories"]> };
+type JobQuery = SelectQueryBuilder<Joined, "jobs" | "repositories", object>;
+
+const EVERY_PRIORITY = Array.from({ length: LAST + 1 }, (_, priority) => priority);
+
+/** The jobs that are due and not held, apart from those of a rate-limited installation, most urgent first. */
+export function dueJobs(db: Db, now: number): JobQuery {
+  const paused = db.selectFrom("pauses").select("installation_id").where("resume_at", ">", now);
+  return (
+    db
+      .selectFrom("jobs")
+      .leftJoin("repositories", "repositories.id", "jobs.repository_id")
+      // Naming each priority lets the index skip the jobs that are not due yet.
+      .where("priority", "in", EVERY_PRIORITY)
+      .where("due_at", "<=", now)
+      .where("holder", "is", null)
+      .where(sql`coalesce(repositories.installation_id, -1)`, "not in", paused)
+      .orderBy("priority")
+      .orderBy("due_at")
+  );
+}
+
+/** A job whose row is damaged is set aside, so that it holds up no other. */
+export async function selectLeases(db: Db, jobs: JobQuery, now: number): Promise<Lease[]> {
+  const rows = await jobs
+    .select(["key", "job", "version", "attempts", "priority", "since", "installation_id"])
+    .execute();
+  const leases: Lease[] = [];
+  for (const { installation_id, ...row } of rows) {
+    try {
+      const job = parseColumn(Work, row.job, "jobs", row.key);
+      leases.push({
+        ...row,
+        job,
+        installation: job.kind === "installation" ? job.number : installation_id,
+        startedAt: now,
+      });
+    } catch (error) {
+      const aside = { error: String(error), attempts: MAX_ATTEMPTS, dueAt: now + SET_ASIDE, priority: LAST };
+      await postpone(db, row, aside);
+    }
+  }
+  return leases;
+}
+
+export function dueLeases(db: Db, now: number, running: string[], limit: number): Promise<Lease[]> {
+  const due = dueJobs(db, now).limit(limit);
+  return selectLeases(db, running.length > 0 ? due.where("key", "not in", running) : due, now);
+}
+
+/** Takes a job that succeeded off the queue, unless it was added again meanwhile or recurs at `nextAt`. */
+export async function complete(db: Db, { key, version, startedAt }: Lease, nextAt?: number): Promise<void> {
+  if (nextAt === undefined) {
+    const done = db.deleteFrom("jobs").where("key", "=", key).where("version", "=", version);
+    if ((await done.executeTakeFirst()).numDeletedRows > 0) return;
+  }
+  await db
+    .updateTable("jobs")
+    .set({
+      holder: null,
+      attempts: 0,
+      last_error: null,
+      since: startedAt,
+      due_at: sql`case when version = ${version} then cast(${nextAt ?? startedAt} as bigint) else ${startedAt} end`,
+    })
+    .where("key", "=", key)
+    .execute();
+}
+
+export interface Retry {
+  error: string;
+  attempts: number;
+  dueAt: number;
+  /** `LAST` puts it behind all other work. Any other is the least that it gets. */
+  priority: number;
+}
+
+/** A job that was added again while it ran stays due. */
+export async function postpone(db: Db, { key, version }: Pick<Lease, "key" | "version">, retry: Retry): Promise<void> {
+  const { error, attempts, dueAt, priority } = retry;
+  await db
+    .updateTable("jobs")
+    .set({
+      holder: null,
+      attempts,
+      last_error: error.replaceAll("\0", ""),
+      due_at: sql`case when version = ${version} then ${dueAt} else due_at end`,
+      priority:
+        priority === LAST
+          ? sql`case when version = ${version} then ${LAST} else priority end`
+          : least("priority", priority),
+    })
+    .where("key", "=", key)
+    .execute();
+}
+
+export async function pauseInstallation(db: Db, installation: number, until: number): Promise<void> {
+  await db
+    .insertInto("pauses")
+    .values({ installation_id: installation, resume_at: until })
+    .onConflict((conflict) =>
+      conflict.column("installation_id").doUpdateSet({ resume_at: until }).where("pauses.resume_at", "<", until),
+    )
+    .execute();
+}
+
+/** When a job that failed is tried next. A rate limit is no fault of the job's, and is not counted against it. */
+export function setback(lease: Lease, cause: unknown, now: number): Retry {
+  const error = String(cause);
+  // A sweep that failed may have shut a check, so it is tried again as ordinary work.
+  const priority = PRIORITIES[lease.job.kind];
+  const pause = cause instanceof GitHubError ? cause.pause : null;
+  if (pause !== null) return { error, attempts: lease.attempts, dueAt: now + pause, priority };
+  const attempts = lease.attempts + 1;
+  const backoff = 1000 * 2 ** lease.attempts;
+  // Giving up on these would leave a green standing, or end recovery.
+  if (lease.priority === URGENT || lease.job.repository === 0) {
+    return { error, attempts, dueAt: now + Math.min(backoff, MINUTE), priority };
+  }
+  if (attempts >= MAX_ATTEMPTS) return { error, attempts, dueAt: now + SET_ASIDE, priority: LAST };
+  return { error, attempts, dueAt: now + Math.min(backoff, 15 * MINUTE), priority };
+}
+
+/** The job was given to another worker while this one was silent. */
+export class LeaseLost extends Error {
+  constructor(key: string) {
+    super(`This worker no longer holds the job ${key}`);
+  }
+}

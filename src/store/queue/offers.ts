@@ -1,0 +1,117 @@
+import type { Migration } from "kysely";
+import { type RawBuilder, sql } from "kysely";
+import type { Db } from "../tables.ts";
+import type { Lease } from "./leases.ts";
+import { dueJobs, PRESSING, selectLeases } from "./leases.ts";
+
+/**
+ * On PostgreSQL, graphile-worker shares the jobs out. An offer names a due job. The library's job keys keep one offer
+ * for each job, its priorities order them, and it tells every replica of a new one. The rest cannot be the library's:
+ *
+ * - The `jobs` table. SQLite, backups and the jobs themselves read it, and a job has to leave it in the transaction of
+ *   its own writes, whereas the library removes an offer only after its task has ended.
+ * - When a job is due. That goes by the App's clock and by rate limits, so `run_at` only orders the offers.
+ * - The lease. The library's lock lasts four hours, and does not stop the writes of a worker that stalls and wakes.
+ * - One run at a time for a key, which the lease gives. It would take a named queue for each job, and the library locks
+ *   every free queue at each fetch, and deletes none by itself.
+ */
+
+/** Named to graphile-worker, which would otherwise take it from the environment. */
+export const OFFER_SCHEMA = "graphile_worker";
+
+/** Those of PostgreSQL alone. The first made triggers that offered jobs, and the migrator has to know its name. */
+export const offerMigrations: Record<string, Migration> = {
+  "001-offers": { async up() {} },
+  "002-without-triggers": {
+    async up(db) {
+      await sql`drop function if exists offer_changed_job, offer_job cascade`.execute(db);
+    },
+  },
+};
+
+/** Only the head of the queue is offered, so a look costs the same however long the queue is. */
+const HEAD = 100;
+
+/**
+ * Offers the most pressing due jobs that have no offer waiting at their priority. An offer that is locked does not
+ * count: its worker may have finished with the job, or died before it took the lease.
+ */
+export async function offerDueJobs(db: Db, now: number): Promise<void> {
+  await sql`
+    with unoffered as (
+      select key, priority, due_at from jobs
+      where key in ${dueJobs(db, now).select("jobs.key").limit(HEAD)} and not exists (
+        select from graphile_worker.jobs offer
+        where offer.key = jobs.key and offer.priority = jobs.priority
+          and offer.locked_at is null and offer.attempts < offer.max_attempts
+      )
+      for update skip locked
+    )
+    select graphile_worker.add_jobs(array_agg((
+      case when priority <= ${PRESSING} then 'urgent' else 'ordinary' end, -- identifier
+      json_build_object('key', key), -- payload
+      null, -- queue_name
+      least(now(), to_timestamp(due_at / 1000.0)), -- run_at
+      null, -- max_attempts
+      key,
+      priority,
+      null -- flags
+    )::graphile_worker.job_spec))
+    from unoffered having count(*) > 0`.execute(db);
+}
+
+/** Who holds a job's lease. */
+export interface Hold {
+  key: string;
+  /** `<graphile-worker pool>/<offer>`, which no other run of any job has. */
+  holder: string;
+}
+
+/** Leases go by the database's clock, the only one that all replicas share. */
+const after = (milliseconds: number): RawBuilder<number> =>
+  sql`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${milliseconds}`;
+
+/** Null if the job is done, not due, paused or held. */
+export async function takeLease(db: Db, { key, holder }: Hold, now: number, length: number): Promise<Lease | null> {
+  const due = dueJobs(db, now).select("jobs.key").where("jobs.key", "=", key);
+  const { numUpdatedRows } = await db
+    .updateTable("jobs")
+    .set({ holder, held_until: after(length) })
+    .where("key", "in", due)
+    .where("holder", "is", null)
+    .executeTakeFirst();
+  if (numUpdatedRows === 0n) return null;
+  const held = db
+    .selectFrom("jobs")
+    .leftJoin("repositories", "repositories.id", "jobs.repository_id")
+    .where("key", "=", key)
+    .where("holder", "=", holder);
+  return (await selectLeases(db, held, now))[0] ?? null;
+}
+
+export async function renewLease(db: Db, { key, holder }: Hold, length: number): Promise<void> {
+  await db
+    .updateTable("jobs")
+    .set({ held_until: after(length) })
+    .where("key", "=", key)
+    .where("holder", "=", holder)
+    .execute();
+}
+
+/** Frees the jobs of replicas that fell silent, and has graphile-worker unlock their offers for the others. */
+export async function endExpiredLeases(db: Db): Promise<string[]> {
+  const { rows } = await sql<Hold>`
+    with expired as (
+      select key, holder from jobs where holder is not null and held_until < ${after(0)} for update skip locked
+    )
+    update jobs set holder = null from expired where jobs.key = expired.key
+    returning jobs.key, expired.holder`.execute(db);
+  if (rows.length > 0) {
+    const pools = rows.map(({ holder }) => holder.split("/")[0]);
+    await sql`select graphile_worker.force_unlock_workers(${pools}::text[])`.execute(db);
+    // An offer that was replaced while it was locked is never run or removed.
+    await sql`
+      select graphile_worker.complete_jobs(array(select id from graphile_worker.jobs where key is null))`.execute(db);
+  }
+  return rows.map(({ key }) => key);
+}

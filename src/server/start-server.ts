@@ -123,7 +123,7 @@ function createProbot(settings: Settings, log: Logger | undefined): Promise<Prob
 type Auth = (options?: { type?: string }) => Promise<unknown>;
 
 /** An Octokit plugin. Probot builds a client for each event, which costs more than storing it, and no handler here uses one. */
-function shareEventClient(octokit: Pick<ProbotOctokit, "auth">): { auth: Auth } {
+export function shareEventClient(octokit: Pick<ProbotOctokit, "auth">): { auth: Auth } {
   const { auth } = octokit;
   return { auth: async (options) => (options?.type === "event-octokit" ? octokit : auth(options)) };
 }

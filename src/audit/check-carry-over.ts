@@ -1,13 +1,18 @@
+import { entriesAt } from "../changes/diff-trees.ts";
+import type { Merged } from "../changes/merger.ts";
+import { mergeTexts } from "../changes/merger.ts";
+import type { Change, Entry } from "../core/action/action.ts";
 import { type PullRequestAction, pathBytes, sameEntry } from "../core/action/action.ts";
-import { compareActions } from "../core/action/compare-actions.ts";
+import { compareActions, pathKey } from "../core/action/compare-actions.ts";
 import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/merge-entries.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { BuiltIn } from "../core/policy/built-in.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { classify } from "../core/verdict/risk.ts";
-import { mergeInClone } from "../git/merge-in-clone.ts";
-import type { Clone } from "../git/open-clone.ts";
-import { checkAbsorbed } from "./check-absorbed.ts";
+import type { Clone } from "../git/clone.ts";
+import { orLacking } from "../git/clone.ts";
+import type { CloneObjects } from "../git/clone-objects.ts";
+import { withObjects } from "../git/clone-objects.ts";
 import type { Documents } from "./documents.ts";
 import { insist } from "./flaw.ts";
 
@@ -46,12 +51,48 @@ export async function checkCarryOver(
   const lacking = absorbed ? await checkAbsorbed(dropped, absorbed, clone) : [];
   for (const { was, now } of changed) {
     const path = pathBytes(now).toString();
-    const plain = mergeEntries(was.before, now.before, was.after);
-    const flaw = `${JSON.stringify(path)} is not git's merge of the approved change onto the new base`;
-    if (isTextMerge(plain)) insist(plain.mode === now.after?.mode, flaw);
-    const merged = isTextMerge(plain) ? (clone ? await mergeInClone(clone.dir, plain) : now.after) : plain;
-    if (merged === "lacking") lacking.push(path);
-    else insist(merged !== "conflict" && sameEntry(merged, now.after), flaw);
+    const clean = await mergesTo(clone, [was.before, now.before, was.after], now.after);
+    insist(clean !== false, `${JSON.stringify(path)} is not git's merge of the approved change onto the new base`);
+    if (clean === "lacking") lacking.push(path);
   }
   return lacking;
+}
+
+/** Insists that the new base already had each change that left the proposal. Gives the paths that the clone cannot show. */
+export async function checkAbsorbed(
+  dropped: Change[],
+  { onto, entries }: NonNullable<UpdateProof["absorbed"]>,
+  clone: Clone | null,
+): Promise<string[]> {
+  const readBase = async (objects: CloneObjects): Promise<Map<string, Entry | null>> =>
+    entriesAt(objects, (await objects.reader.commit(onto)).tree, new Set(dropped.map(pathKey)));
+  const atBase = clone && (await orLacking(withObjects(clone.dir, readBase)));
+  const lacking: string[] = [];
+  for (const [index, change] of dropped.entries()) {
+    const path = pathBytes(change).toString();
+    const flaw = `it drops ${JSON.stringify(path)}, whose change the new base does not have`;
+    const entry = entries[index]?.entry ?? null;
+    insist(entries[index]?.path === path, flaw);
+    if (atBase instanceof Map) insist(sameEntry(atBase.get(pathKey(change)) ?? null, entry), flaw);
+    const contained = await mergesTo(clone, [change.before, entry, change.after], entry);
+    insist(contained !== false, flaw);
+    if (contained === "lacking" || atBase === "lacking") lacking.push(path);
+  }
+  return lacking;
+}
+
+/** Whether git's merge of one path gives `result`, for files of any size. With no clone, a merge of texts is taken on trust. */
+export async function mergesTo(
+  clone: Clone | null,
+  sides: Parameters<typeof mergeEntries>,
+  result: Entry | null,
+): Promise<boolean | "lacking"> {
+  const isResult = (merged: Merged): boolean => typeof merged !== "string" && sameEntry(merged, result);
+  const plain = mergeEntries(...sides);
+  if (!isTextMerge(plain)) return isResult(plain);
+  if (plain.mode !== result?.mode) return false;
+  if (!clone) return true;
+  return orLacking(
+    withObjects(clone.dir, ({ texts }) => mergeTexts(texts, plain), Number.POSITIVE_INFINITY).then(isResult),
+  );
 }

@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import type { ChainHead, LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { printable } from "../core/printable.ts";
-import type { Clone } from "../git/open-clone.ts";
+import type { Clone } from "../git/clone.ts";
 import { Auditor } from "./auditor.ts";
 import { ChainReader, type Header } from "./chain-reader.ts";
 import { checkCarryOver } from "./check-carry-over.ts";

@@ -1,7 +1,7 @@
 import type { RawChange } from "../core/action/action.ts";
 import { keyOf } from "../core/action/compare-actions.ts";
 import { digest } from "../core/digest.ts";
-import { TooLarge } from "../core/errors.ts";
+import { TooLarge, unless } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
@@ -51,11 +51,12 @@ export async function checkLanding(
   const objects = sourceOf(from);
   const forkPoints = await readForkPoints(objects, range);
   if (forkPoints === null) return { obstacle: { code: "ambiguous-merge-base" }, conflict: null };
-  const { obstacle: moved } = (await unlessTooLarge(findMoved(objects, range, proposed))) ?? {
+  const { obstacle: moved } = (await unless(["too-large"], findMoved(objects, range, proposed))) ?? {
     obstacle: rebase("moved", null),
   };
   const { paths: replayed, ...found } =
-    (await unlessTooLarge(checkCommits(objects, range, forkPoints, proposed.changes, terms, moved))) ?? UNVERIFIED;
+    (await unless(["too-large"], checkCommits(objects, range, forkPoints, proposed.changes, terms, moved))) ??
+    UNVERIFIED;
   const landing = { ...found, forkPoints: forkPoints.map(({ id }) => id) };
   const deleted = proposed.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path));
   const paths = [...new Set([...replayed, ...deleted])];
@@ -81,7 +82,7 @@ async function checkCommits(
   const { hidden, drafts } = await findHidden(objects, steps, { digest, changes }, policy, earlier);
   const obstacle = hidden ? rebase("hidden", hidden) : moved;
   if (obstacle || !rebaseMergeAllowed) return { ...CLEAR, obstacle, drafts };
-  return { ...((await unlessTooLarge(replayCommits(objects, range, steps, changes))) ?? UNVERIFIED), drafts };
+  return { ...((await unless(["too-large"], replayCommits(objects, range, steps, changes))) ?? UNVERIFIED), drafts };
 }
 
 /** Whether a base with this tree calls for another look. */
@@ -141,13 +142,4 @@ function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): 
   return adder.changes.find(
     ({ path, before }) => before === null && directoriesOf(keyOf(path)).some((one) => removed.has(one)),
   );
-}
-
-async function unlessTooLarge<T>(work: Promise<T>): Promise<T | null> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof TooLarge) return null;
-    throw error;
-  }
 }

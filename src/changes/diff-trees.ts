@@ -1,9 +1,9 @@
 import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/action.ts";
 import { keyOf } from "../core/action/compare-actions.ts";
-import { DIRECTORY, decodeTree, type Tree } from "../core/action/tree.ts";
+import { DIRECTORY, decodeTree, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import type { ObjectSource, TreePair } from "./object-source.ts";
+import type { CommitRange, ObjectSource, TreePair } from "./object-source.ts";
 
 const MAX_DIRECTORIES = 2 * MAX_CHANGES;
 const MAX_DEPTH = 2048;
@@ -53,7 +53,7 @@ export async function diffTrees(
       const loaded = await objects.trees.load(
         visits.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null),
       );
-      const open = (id: Oid | null): Tree => (id === null ? new Map() : decodeTree(loaded.get(id) as Buffer));
+      const open = (id: Oid | null): Buffer => (id === null ? Buffer.alloc(0) : (loaded.get(id) as Buffer));
       for (const { into, prefix, ...ids } of visits) {
         for (const [name, was, now] of differingEntries(open(ids.before), open(ids.after))) {
           const path = prefix + name;
@@ -84,7 +84,18 @@ export async function diffTree(
   return (await diffTrees(objects, [[before, after]], only))[0] as TreeDifference;
 }
 
-function* differingEntries(before: Tree, after: Tree): Generator<[string, Entry | null, Entry | null]> {
+/** What a branch proposes: the difference from its merge base to its head. */
+export async function readDifference(
+  objects: Pick<ObjectSource, "trees">,
+  { mergeBase, head }: Pick<CommitRange, "mergeBase" | "head">,
+): Promise<TreeDifference> {
+  if (mergeBase.tree !== head.tree)
+    await Promise.all([mergeBase, head].map(({ tree }) => objects.trees.prefetch(tree)));
+  return diffTree(objects, mergeBase.tree, head.tree);
+}
+
+function* differingEntries(first: Buffer, second: Buffer): Generator<[string, Entry | null, Entry | null]> {
+  const [before, after] = withoutCommonEnds(first, second).map(decodeTree) as [Tree, Tree];
   for (const [name, was] of before) {
     const now = after.get(name) ?? null;
     if (!sameEntry(was, now)) yield [name, was, now];

@@ -1,7 +1,6 @@
-import { type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action/action.ts";
-import { compareActions } from "../core/action/compare-actions.ts";
-import { type CleanMerge, isFile, isTextMerge, mergeEntries } from "../core/action/merge-entries.ts";
-import type { Oid } from "../core/ids.ts";
+import type { Entry } from "../core/action/action.ts";
+import type { TextMerge } from "../core/action/merge-entries.ts";
+import { isTextMerge, mergeEntries } from "../core/action/merge-entries.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
 
 export const MAX_TEXT_MERGES = 200;
@@ -21,32 +20,14 @@ export class Merger {
   async merge(base: Entry | null, ours: Entry | null, theirs: Entry | null): Promise<Merged> {
     const plain = mergeEntries(base, ours, theirs);
     if (!isTextMerge(plain)) return plain;
-    const { mode, texts } = plain;
-    if (++this.#merges > MAX_TEXT_MERGES || this.#texts.full) return "doubt";
-    const [original, left, right] = await Promise.all(texts.map((oid) => this.#texts.read(oid)));
-    if (!original || !left || !right) return "doubt";
-    const merged = await this.#texts.merge(original, left, right);
-    return merged === null ? "conflict" : { mode, oid: this.#texts.keep(merged) };
+    return ++this.#merges > MAX_TEXT_MERGES || this.#texts.full ? "doubt" : mergeTexts(this.#texts, plain);
   }
+}
 
-  /** The merges by which `later` is nothing but `earlier` on a newer base, as after Update branch. Null if it is not. */
-  async proveCleanUpdate(earlier: PullRequestAction, later: PullRequestAction): Promise<CleanMerge[] | null> {
-    const { added, dropped, changed } = compareActions(earlier, later);
-    const rebased = changed.every(
-      ({ was, now }) =>
-        [was.before, was.after, now.before, now.after].every(isFile) && !sameEntry(was.before, now.before),
-    );
-    if (added.length + dropped.length > 0 || !rebased || changed.length > MAX_TEXT_MERGES) return null;
-    await this.#texts.preload(changed.flatMap(({ was, now }) => [was.before, was.after, now.before]));
-    const merges: CleanMerge[] = [];
-    for (const { was, now } of changed) {
-      const merged = await this.merge(was.before, now.before, was.after);
-      if (typeof merged === "string" || !sameEntry(merged, now.after)) return null;
-      const [base, ours, theirs, result] = [was.before, now.before, was.after, now.after].map(
-        (entry) => entry?.oid,
-      ) as [Oid, Oid, Oid, Oid];
-      merges.push({ path: pathBytes(now).toString(), base, ours, theirs, result });
-    }
-    return merges;
-  }
+/** Git's merge of three blobs. */
+export async function mergeTexts(source: TextSource, { mode, texts }: TextMerge): Promise<Merged> {
+  const [base, ours, theirs] = await Promise.all(texts.map((oid) => source.read(oid)));
+  if (!base || !ours || !theirs) return "doubt";
+  const merged = await source.merge(base, ours, theirs);
+  return merged === null ? "conflict" : { mode, oid: source.keep(merged) };
 }

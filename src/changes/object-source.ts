@@ -4,7 +4,13 @@
  * a clone, so both get the same answers. Work past a stated limit throws `TooLarge`.
  */
 import type { Entry } from "../core/action/action.ts";
+import { objectId } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
+
+/** The most commits that one pull request may have. */
+export const MAX_COMMITS = 10_000;
+export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+const MAX_TOTAL_BYTES = 64 * 1024 * 1024;
 
 export interface ObjectSource {
   trees: TreeSource;
@@ -19,26 +25,37 @@ export interface TreeSource {
   prefetch(root: Oid): Promise<void>;
 }
 
-export const MAX_FILE_BYTES = 8 * 1024 * 1024;
+/** The contents of the files that one job has read or merged, within a budget, and git's own work on them. */
+export abstract class TextSource {
+  protected readonly held = new Map<Oid, Buffer>();
+  #bytes = 0;
 
-/** The contents of files, within a budget of bytes, and git's own work on them. */
-export interface TextSource {
-  /** The budget is spent. */
-  readonly full: boolean;
-  /** Null if it has more than `MAX_FILE_BYTES`. */
-  read(oid: Oid): Promise<Buffer | null>;
-  /** Holds a text, so that `read` finds it, and gives its id. */
-  keep(text: Buffer): Oid;
-  /** An entry with its text, if that is at hand. */
-  show(entry: Entry | null): (Entry & { text: Buffer | null }) | null;
-  /** A hint that these will be read now. */
-  preload(entries: (Entry | null)[]): Promise<void>;
-  /** A hint that these will be read later, so that they can come with an earlier request. */
-  expect(entries: (Entry | null)[]): void;
+  /** Null if it is too large: past `MAX_FILE_BYTES`, unless the source was told otherwise. */
+  abstract read(oid: Oid): Promise<Buffer | null>;
   /** Git's three-way merge. Null if it conflicts or is binary. */
-  merge(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | null>;
+  abstract merge(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | null>;
   /** What a patch id takes from an edit. */
-  patch(before: Buffer, after: Buffer): Promise<string>;
+  abstract patch(before: Buffer, after: Buffer): Promise<string>;
+  /** A hint that these will be read now. */
+  async preload(_entries: (Entry | null)[]): Promise<void> {}
+  /** A hint that these will be read later, so that they can come with an earlier request. */
+  expect(_entries: (Entry | null)[]): void {}
+
+  get full(): boolean {
+    return this.#bytes > MAX_TOTAL_BYTES;
+  }
+
+  /** Holds a text, so that `read` finds it, and gives its id. */
+  keep(text: Buffer, oid: Oid = objectId("blob", text)): Oid {
+    if (!this.held.has(oid)) this.#bytes += text.length;
+    this.held.set(oid, text);
+    return oid;
+  }
+
+  /** An entry with its text, if that is at hand. */
+  show(entry: Entry | null): (Entry & { text: Buffer | null }) | null {
+    return entry && { ...entry, text: this.held.get(entry.oid) ?? null };
+  }
 }
 
 export interface HistorySource {

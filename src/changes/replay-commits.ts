@@ -2,9 +2,8 @@ import { type Entry, type RawChange, sameEntry } from "../core/action/action.ts"
 import { keyOf } from "../core/action/compare-actions.ts";
 import type { Oid } from "../core/ids.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
-import { baseCommitsShaped, shapeOf } from "./base-commits.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
-import { findDropped, firstTexts, pairCommits } from "./find-dropped.ts";
+import { baseCommitsShaped, findDropped, firstTexts, pairCommits, shapeOf } from "./find-dropped.ts";
 import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
 import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
 

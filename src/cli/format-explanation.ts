@@ -6,28 +6,38 @@ import { count, paragraphs } from "../markdown/markdown.ts";
 import { renderObligation } from "../markdown/render-draft.ts";
 import { renderNeeds } from "../markdown/render-needs.ts";
 import { renderReasons } from "../markdown/render-reason.ts";
-import type { ExplainedChange, Explanation } from "./explain-action.ts";
+import type { ExplainedChange, Explanation, Setting } from "./explain-action.ts";
 
-export interface Setting {
-  policy: Policy;
-  /** Where the policy came from. Null for the defaults. */
-  source: string | null;
-  login: string | null;
-}
-
-export function formatExplanation(explanation: Explanation, { policy, source, login }: Setting): string {
-  const { changes, capabilities, obligations, allow } = explanation;
+export function formatExplanation(explanation: Explanation & Setting, policy: Policy): string {
+  const {
+    policy: source,
+    agent: login,
+    changes,
+    capabilities,
+    obligations,
+    allow,
+    reasons,
+    mergeMethods,
+  } = explanation;
+  const branch = explanation.base.replace("refs/heads/", "");
+  const byMethod = reasons.some((reason) => reason.code === "rebase-needed" && reason.cause !== "moved");
   const limits = capabilities.map(formatCapability).join("; ") || "no capability in the policy limits it";
   const text = paragraphs(
     lines([
-      `${count(changes.length, "change")} into ${explanation.base.replace("refs/heads/", "")}, class ${explanation.class.toUpperCase()}`,
-      `Digest: ${explanation.digest}`,
+      explanation.class
+        ? `${count(changes.length, "change")} into ${branch}, class ${explanation.class.toUpperCase()}`
+        : `The changes into ${branch} cannot be judged`,
+      `Digest: ${explanation.digest ?? "none"}`,
+      `Commit: ${explanation.head} (uncommitted changes do not count)`,
       `Policy: ${source ?? "the defaults, as BASE has no policy file (for an organization's, use --policy)"}`,
       `Agent:  ${login === null ? "none named (--agent applies an agent's capability and criteria)" : `${login}, ${limits}`}`,
     ]),
     lines(changes.toSorted((a, b) => rank(b) - rank(a)).map(formatChange)),
     `Verdict: ${explanation.outcome}${policy.mode === "observe" ? ", which blocks nothing under `mode: observe`" : ""}`,
-    renderReasons(explanation.reasons.filter(({ code }) => code !== "obligation-open")),
+    renderReasons(reasons.filter(({ code }) => code !== "obligation-open")),
+    byMethod &&
+      `That is with the merge methods ${mergeMethods.join(", ")}. Name those that the repository allows with --merge-methods.`,
+    ...explanation.notes.map(({ message }) => message),
     renderNeeds(explanation.needs, policy, new Map()),
     explanation.class === "critical" && "Each approval has to name the digest.",
     obligations.length > 0 &&

@@ -4,7 +4,7 @@ import { Command, Option } from "commander";
 import { UserError } from "../core/errors.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import { policyJsonSchema, SCHEMA_FILE } from "../core/policy/policy-json-schema.ts";
-import { repositoryRoot } from "../git/repository-root.ts";
+import { repositoryRoot } from "../git/clone.ts";
 import { starterPolicy } from "./starter-policy.ts";
 
 export function initCommand(): Command {

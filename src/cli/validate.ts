@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/policy/trust.ts";
 import { printable } from "../core/printable.ts";
-import { repositoryRoot } from "../git/repository-root.ts";
+import { repositoryRoot } from "../git/clone.ts";
 import { formatProblems } from "./format-problems.ts";
 import { readPolicyFile } from "./read-policy-file.ts";
 

@@ -5,7 +5,7 @@ import { describeVerified } from "../audit/describe-verified.ts";
 import { verifyLedger } from "../audit/verify-ledger.ts";
 import { UserError } from "../core/errors.ts";
 import { Digest } from "../core/ids.ts";
-import { openClone } from "../git/open-clone.ts";
+import { openClone } from "../git/clone.ts";
 import { ProgressLine } from "./progress-line.ts";
 
 interface Options {

@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { findGit } from "./find-program.ts";
 
 /** Runs git, with no settings and no repository, on these texts as files. It throws only if git itself fails. */
-export async function gitOnTexts(args: string[], texts: Buffer[]): Promise<{ code: number; stdout: Buffer }> {
+async function gitOnTexts(args: string[], texts: Buffer[]): Promise<{ code: number; stdout: Buffer }> {
   const cwd = await mkdtemp(join(tmpdir(), "countersign-merge-"));
   try {
     await Promise.all(texts.map((bytes, index) => writeFile(join(cwd, `${index}`), bytes)));
@@ -25,4 +25,24 @@ export async function gitOnTexts(args: string[], texts: Buffer[]): Promise<{ cod
   } finally {
     await rm(cwd, { recursive: true, force: true });
   }
+}
+
+/** Git's own three-way merge of one file's text. Null if it conflicts or is binary. */
+export async function mergeFile(base: Buffer, ours: Buffer, theirs: Buffer): Promise<Buffer | null> {
+  // Git exits with the number of conflicts, and with 255 for a binary file.
+  const { code, stdout } = await gitOnTexts(["merge-file", "-p"], [ours, base, theirs]);
+  return code === 0 ? stdout : null;
+}
+
+/** The diff that `git rebase` hashes: the default algorithm, three lines of context and no heuristic. */
+const DIFF = ["diff", "--no-index", "--text", "--unified=3", "--no-indent-heuristic"];
+
+/** What a patch id takes from one file's edit: its hunks, without line numbers, white space or line breaks. */
+export async function patchText(before: Buffer, after: Buffer): Promise<string> {
+  const lines = (await gitOnTexts(DIFF, [before, after])).stdout.toString("latin1").split("\n");
+  return lines
+    .slice(lines.findIndex((line) => line.startsWith("@@")))
+    .filter((line) => /^[-+ ]/.test(line))
+    .join("")
+    .replace(/[ \t\r]/g, "");
 }

@@ -1,9 +1,9 @@
 import { expect, it } from "vitest";
-import { checkAbsorbed } from "../../src/audit/check-absorbed.ts";
+import { checkAbsorbed } from "../../src/audit/check-carry-over.ts";
 import type { Entry } from "../../src/core/action/action.ts";
 import { objectId } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { openClone } from "../../src/git/open-clone.ts";
+import { openClone } from "../../src/git/clone.ts";
 import { fastImportCommit } from "../../src/sandbox/script/fast-import-commit.ts";
 import { LocalRepository } from "../git/local-repository.ts";
 

@@ -7,7 +7,7 @@ import type { LedgerEvent } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
 import type { BuiltIn } from "../../src/core/policy/built-in.ts";
 import type { Contract } from "../../src/core/policy/contract.ts";
-import { openClone } from "../../src/git/open-clone.ts";
+import { openClone } from "../../src/git/clone.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { verifyText } from "../support/ledger.ts";
 import { EXPORT, fixtureClone, KEY, OLD_KEY, THREADS } from "./fixture.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect } from "vitest";
-import { openClone } from "../../src/git/open-clone.ts";
+import { openClone } from "../../src/git/clone.ts";
 import { SAMPLE_PROJECT } from "../../src/sandbox/sample-project.ts";
 import type { Comment } from "../../src/sandbox/script/pull-request.ts";
 import { entriesIn, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";

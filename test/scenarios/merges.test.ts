@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { readReport } from "../../src/core/verdict/report.ts";
-import { openClone } from "../../src/git/open-clone.ts";
+import { openClone } from "../../src/git/clone.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { dropRules, LISTED } from "../support/executions.ts";
 import { entriesIn, eventsOf, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { UserError } from "../../core/errors.ts";
-import { type Seal, spawnGit } from "../../git/spawn-git.ts";
+import { type Seal, spawnGit } from "../../git/run-git.ts";
 import { type BytePath, onDisk, toBytePath } from "./disk.ts";
 
 export type Attributes = Record<(typeof ATTRIBUTES)[number], string>;

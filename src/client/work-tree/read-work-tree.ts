@@ -4,8 +4,8 @@ import type { Entry } from "../../core/action/action.ts";
 import { DIRECTORY, objectId } from "../../core/action/tree.ts";
 import { UserError } from "../../core/errors.ts";
 import { Oid } from "../../core/ids.ts";
+import { ObjectReader } from "../../git/object-reader.ts";
 import { runGit } from "../../git/run-git.ts";
-import { TreeReader } from "../../git/tree-reader.ts";
 import { workTreesAround } from "../../git/work-trees.ts";
 import { CommittedRules } from "./committed-rules.ts";
 import { type BytePath, hashFile, listFolder, onDisk, toBytePath, toText } from "./disk.ts";
@@ -35,7 +35,7 @@ interface Pass {
   top: BytePath;
   prefix: BytePath;
   sparse: boolean;
-  trees: TreeReader;
+  trees: ObjectReader;
   rules: CommittedRules;
   extra: BytePath[];
   unequal: [BytePath, Oid][];
@@ -66,14 +66,14 @@ async function compareRepository(result: WorkTree, prefix: BytePath, commit: Oid
     askClone(folder, ["config", "--bool", "core.sparseCheckout"], [1]),
   ]);
   const rules = new CommittedRules(folder);
-  const trees = new TreeReader(folder, {
+  const trees = new ObjectReader(folder, {
     ...rules.seal,
     GIT_OBJECT_DIRECTORY: resolve(folder, objects.lines.join("\n")),
   });
   const top = `${toBytePath(result.root)}/${prefix}`;
   const pass: Pass = { result, top, prefix, sparse: sparse.lines[0] === "true", trees, rules, extra: [], unequal: [] };
   try {
-    await compareFolder(pass, "", commit);
+    await compareFolder(pass, "", (await trees.commit(commit)).tree);
     const attributes = await rules.attributes(pass.unequal.map(([path]) => path));
     for (const [index, [path, oid]] of pass.unequal.entries()) {
       const given = attributes[index];
@@ -88,7 +88,7 @@ async function compareRepository(result: WorkTree, prefix: BytePath, commit: Oid
 
 async function compareFolder(pass: Pass, folder: BytePath, oid: Oid): Promise<void> {
   const { result, top, prefix } = pass;
-  const tree = await pass.trees.read(oid);
+  const tree = await pass.trees.tree(oid);
   const found = listFolder(top + folder);
   if (folder === "") found.delete(".git");
   for (const [name, item] of found) {

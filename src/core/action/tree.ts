@@ -8,7 +8,7 @@ export const SUBMODULE = "160000";
 /** A tree's entries by name. A name holds one character for each of its bytes, so that any name fits. */
 export type Tree = Map<string, Entry>;
 
-export function objectId(type: "blob" | "tree", content: Uint8Array): Oid {
+export function objectId(type: "blob" | "tree" | "commit", content: Uint8Array): Oid {
   return createHash("sha1").update(`${type} ${content.length}\0`).update(content).digest("hex") as Oid;
 }
 
@@ -36,8 +36,26 @@ export function decodeTree(bytes: Buffer): Tree {
   return tree;
 }
 
-/** Old trees hold modes such as 100664, which git reads as one of its two file modes. */
-function canonicalMode(mode: string): string {
-  if (!mode.startsWith("10")) return mode;
-  return Number.parseInt(mode, 8) & 0o100 ? "100755" : "100644";
+/** Old trees hold modes such as 100664 and 040000, which git reads as one of its five. */
+function canonicalMode(text: string): string {
+  const mode = Number.parseInt(text, 8);
+  if ((mode & 0o170000) === 0o100000) return mode & 0o100 ? "100755" : "100644";
+  if ((mode & 0o170000) === 0o120000) return "120000";
+  return (mode & 0o170000) === 0o040000 ? DIRECTORY : SUBMODULE;
+}
+
+/** Two trees less the entries that both start and end with. A commit changes few entries of a wide folder. */
+export function withoutCommonEnds(a: Buffer, b: Buffer): [Buffer, Buffer] {
+  const next = (bytes: Buffer, at: number): number => bytes.indexOf(0, at) + 21;
+  const shorter = Math.min(a.length, b.length);
+  let [head, tail, start] = [0, 0, 0];
+  while (head < shorter && a[head] === b[head]) head++;
+  while (start < head && next(a, start) <= head) start = next(a, start);
+  while (start + tail < shorter && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  let [endOfA, endOfB] = [start, start];
+  while (a.length - endOfA > tail || a.length - endOfA !== b.length - endOfB) {
+    if (a.length - endOfA >= b.length - endOfB) endOfA = next(a, endOfA);
+    else endOfB = next(b, endOfB);
+  }
+  return [a.subarray(start, endOfA), b.subarray(start, endOfB)];
 }

@@ -4,7 +4,7 @@ import { verifyLedger } from "../../audit/verify-ledger.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { keyFromHex } from "../../core/ledger/signing.ts";
-import { openClone } from "../../git/open-clone.ts";
+import { openClone } from "../../git/clone.ts";
 import { findRepository } from "../../store/find-repository.ts";
 import { type KeySettings, keyFileOf } from "../../store/open-key-file.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";

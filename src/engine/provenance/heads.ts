@@ -1,7 +1,8 @@
+import type { MergeBase } from "../../changes/carry-over.ts";
 import type { TreeDifference } from "../../changes/diff-trees.ts";
 import { diffTree } from "../../changes/diff-trees.ts";
-import type { MergeBase } from "../../changes/prove-update.ts";
-import { type PullRequestAction, pullRequestAction } from "../../core/action/action.ts";
+import type { PullRequestAction } from "../../core/action/action.ts";
+import { pullRequestAction } from "../../core/action/action.ts";
 import { digest } from "../../core/digest.ts";
 import { GitHubError, TooLarge } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";

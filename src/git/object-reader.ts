@@ -1,0 +1,155 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { CommitNode } from "../changes/object-source.ts";
+import type { Tree } from "../core/action/tree.ts";
+import { decodeTree, objectId } from "../core/action/tree.ts";
+import { TooLarge, UserError, unless } from "../core/errors.ts";
+import { Oid } from "../core/ids.ts";
+import { Lacking } from "./clone.ts";
+import type { Seal } from "./run-git.ts";
+import { spawnGit } from "./run-git.ts";
+
+type ObjectType = Parameters<typeof objectId>[0];
+
+/** Reads a clone's objects from a single `git cat-file`. Git does not check their hashes, so this does. */
+export class ObjectReader {
+  readonly #cwd: string;
+  readonly #seal: Seal | undefined;
+  #batch: Batch | null = null;
+  /** Answers come in the order of the questions, so each read waits for the one before. */
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(cwd: string, seal?: Seal) {
+    this.#cwd = cwd;
+    this.#seal = seal;
+  }
+
+  async commits(ids: Oid[]): Promise<CommitNode[]> {
+    return (await this.#read("commit", ids)).map((bytes, index) => parseCommit(ids[index] as Oid, bytes));
+  }
+
+  async commit(id: Oid): Promise<CommitNode> {
+    return (await this.commits([id]))[0] as CommitNode;
+  }
+
+  async trees(ids: Oid[]): Promise<Map<Oid, Buffer>> {
+    const found = await this.#read("tree", ids);
+    return new Map(ids.map((id, index) => [id, wellFormed(id, found[index] as Buffer)]));
+  }
+
+  async tree(id: Oid): Promise<Tree> {
+    return decodeTree((await this.trees([id])).get(id) as Buffer);
+  }
+
+  /** Null if it has more than `maxBytes`. */
+  async blob(id: Oid, maxBytes: number): Promise<Buffer | null> {
+    return (await unless(["too-large"], this.#read("blob", [id], maxBytes)))?.[0] ?? null;
+  }
+
+  close(): void {
+    this.#batch?.close();
+    this.#batch = null;
+  }
+
+  #read(type: ObjectType, ids: Oid[], maxBytes = Number.POSITIVE_INFINITY): Promise<Buffer[]> {
+    const reading = this.#last.then(async () => {
+      this.#batch ??= new Batch(spawnGit(this.#cwd, ["cat-file", "--batch"], this.#seal));
+      return this.#batch.read(type, ids, maxBytes);
+    });
+    // A failure leaves answers unread, or git dead, so the next read starts another.
+    this.#last = reading.catch(() => this.close());
+    return reading;
+  }
+}
+
+class Batch {
+  readonly #git: ChildProcessWithoutNullStreams;
+  readonly #output: AsyncIterator<Buffer>;
+  #unread: Buffer = Buffer.alloc(0);
+
+  constructor(git: ChildProcessWithoutNullStreams) {
+    this.#git = git;
+    git.stderr.resume();
+    // If git has died, `read` finds its output ended and reports that.
+    git.stdin.on("error", () => {});
+    this.#output = git.stdout[Symbol.asyncIterator]();
+  }
+
+  async read(type: ObjectType, ids: Oid[], maxBytes: number): Promise<Buffer[]> {
+    this.#git.stdin.write(ids.map((id) => `${Oid.parse(id)}\n`).join(""));
+    const objects: Buffer[] = [];
+    for (const id of ids) {
+      const [, found, size] = (await this.#line()).split(" ");
+      if (found === type && Number(size) > maxBytes) throw new TooLarge(maxBytes, "bytes in a file");
+      if (found !== type || !(await this.#fill(Number(size) + 1))) throw lacking(type, id);
+      const bytes = this.#take(Number(size));
+      if (objectId(type, bytes) !== id) {
+        throw new UserError(`What this clone holds as ${id} does not have that hash. Clone the repository again.`);
+      }
+      objects.push(bytes);
+    }
+    return objects;
+  }
+
+  close(): void {
+    this.#git.stdin.end();
+    this.#git.stdout.destroy();
+  }
+
+  /** Empty if the output has ended. */
+  async #line(): Promise<string> {
+    while (!this.#unread.includes(0x0a)) if (!(await this.#fill(this.#unread.length + 1))) return "";
+    return this.#take(this.#unread.indexOf(0x0a)).toString();
+  }
+
+  /** So many bytes, less the line feed that follows them. */
+  #take(length: number): Buffer {
+    const bytes = this.#unread.subarray(0, length);
+    this.#unread = this.#unread.subarray(length + 1);
+    return bytes;
+  }
+
+  /** False if the output ends before so many bytes are unread. */
+  async #fill(length: number): Promise<boolean> {
+    const chunks = [this.#unread];
+    for (let received = this.#unread.length; received < length; ) {
+      const { done, value } = await this.#output.next();
+      if (done) return false;
+      chunks.push(value);
+      received += value.length;
+    }
+    if (chunks.length > 1) this.#unread = Buffer.concat(chunks);
+    return true;
+  }
+}
+
+function parseCommit(id: Oid, bytes: Buffer): CommitNode {
+  const [start = ""] = /^tree [0-9a-f]{40}\n(?:parent [0-9a-f]{40}\n)*/.exec(bytes.toString("latin1")) ?? [];
+  const [tree, ...parents] = (start.match(/[0-9a-f]{40}/g) ?? []) as Oid[];
+  if (!tree) throw malformed("commit", id);
+  return { id, tree, parents };
+}
+
+/** Anyone may have written these bytes, and `decodeTree` trusts them. */
+function wellFormed(id: Oid, bytes: Buffer): Buffer {
+  const text = bytes.toString("latin1");
+  const names = new Set<string>();
+  for (let at = 0; at < text.length; ) {
+    const [space, nul] = [text.indexOf(" ", at), text.indexOf("\0", at)];
+    const name = text.slice(space + 1, nul);
+    const whole = at < space && space < nul && nul + 21 <= text.length;
+    // Two entries for one path would let the second hide behind the first.
+    if (!whole || name === "" || name.includes("/") || names.has(name)) throw malformed("tree", id);
+    names.add(name);
+    at = nul + 21;
+  }
+  return bytes;
+}
+
+function malformed(type: ObjectType, id: Oid): UserError {
+  return new UserError(`The ${type} ${id} is malformed, so it has no digest. Run \`git fsck\` to see how.`);
+}
+
+function lacking(type: ObjectType, id: Oid): Lacking {
+  const clone = type === "tree" ? "a full clone, or one made with --filter=blob:none" : "a full clone";
+  return new Lacking(`This clone lacks the ${type} ${id}, and this command never fetches. Use ${clone}.`);
+}

@@ -1,4 +1,4 @@
-import { slowHeapGrowth } from "../../dist/cli/slow-heap-growth.js";
+import { slowHeapGrowth } from "../../dist/cli/long-running.js";
 import { readSettings } from "../../dist/server/settings.js";
 import { startServer } from "../../dist/server/start-server.js";
 import { answerCalls } from "./answer-calls.js";

@@ -5,7 +5,7 @@ import type { CleanMerge, UpdateProof } from "../core/action/merge-entries.ts";
 import { isFile } from "../core/action/merge-entries.ts";
 import type { Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import { classify } from "../core/verdict/risk.ts";
+import { mayCarryOver } from "../core/provenance/updates.ts";
 import { entriesAt } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
@@ -20,10 +20,7 @@ export async function proveCarryOver(
   later: PullRequestAction,
   onto: MergeBase | undefined,
 ): Promise<UpdateProof | null> {
-  const critical = [earlier, later].some(({ changes }) =>
-    classify(changes, policy).some((one) => one.class === "critical"),
-  );
-  return earlier.base !== later.base || critical ? null : proveUpdate(objects, earlier, later, onto);
+  return mayCarryOver(policy, earlier, later) ? proveUpdate(objects, earlier, later, onto) : null;
 }
 
 /** What shows that `later` is nothing but `earlier` merged onto a newer base. Null if it is not, or cannot be shown. */

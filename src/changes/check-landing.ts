@@ -4,29 +4,14 @@ import { digest } from "../core/digest.ts";
 import { TooLarge, unless } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import type { Obstacle } from "../core/verdict/verdict.ts";
+import type { Landing } from "../core/provenance/reading.ts";
 import { diffTree, directoriesOf, entriesAt, type TreeDifference } from "./diff-trees.ts";
-import { type Drafts, findHidden } from "./find-hidden.ts";
+import { findHidden } from "./find-hidden.ts";
 import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
 import { type Rebase, type Replay, readSteps, rebase, replayCommits } from "./replay-commits.ts";
-import type { SourceOrGate } from "./source-of.ts";
-import { sourceOf } from "./source-of.ts";
 
 const MAX_FORK_POINTS = 200;
 const MAX_WATCHED_PATHS = 1000;
-
-export interface Landing {
-  obstacle: Obstacle | null;
-  /** Replaying the commits conflicts here. That is harmless only if GitHub cannot rebase them either. */
-  conflict: Rebase | null;
-  /** The base's commits that the branch builds on, each shown to lead to the merge base. */
-  forkPoints?: Oid[];
-  /** The answer holds only while the base has these entries at these path keys. Too many to keep are `everything`. */
-  watched?: { paths: string[]; entries: Digest } | "everything";
-  /** Nor does it hold once the base gains a commit of one of these shapes, for which a rebase may drop one. */
-  shapes?: string[];
-  drafts?: Drafts;
-}
 
 /** What the answer depends on besides the commits. `drafts` are those of the reading before. */
 export interface Terms extends Pick<Landing, "drafts"> {
@@ -43,12 +28,11 @@ const UNVERIFIED: Findings = { ...CLEAR, obstacle: rebase("unverified", null) };
 
 /** Whether every merge method that the repository allows would land what the digest says, and hide nothing CRITICAL. */
 export async function checkLanding(
-  from: SourceOrGate,
+  objects: ObjectSource,
   range: CommitRange,
   proposed: TreeDifference,
   terms: Terms,
 ): Promise<Landing> {
-  const objects = sourceOf(from);
   const forkPoints = await readForkPoints(objects, range);
   if (forkPoints === null) return { obstacle: { code: "ambiguous-merge-base" }, conflict: null };
   const { obstacle: moved } = (await unless(["too-large"], findMoved(objects, range, proposed))) ?? {
@@ -101,7 +85,7 @@ async function digestEntries(objects: Pick<ObjectSource, "trees">, tree: Oid, pa
 
 /** The base's commits that the branch builds on. Null if one is no ancestor of the merge base, which then has a twin. */
 export async function readForkPoints(
-  objects: SourceOrGate,
+  objects: ObjectSource,
   { commits, mergeBase, forkPoints }: CommitRange,
 ): Promise<CommitNode[] | null> {
   if (forkPoints) return forkPoints;
@@ -110,7 +94,7 @@ export async function readForkPoints(
   if (others.size > MAX_FORK_POINTS) throw new TooLarge(MAX_FORK_POINTS, "merges from the base branch");
   const points = [mergeBase];
   for (const id of others) {
-    const ancestor = await sourceOf(objects).history.ancestor(id, mergeBase.id);
+    const ancestor = await objects.history.ancestor(id, mergeBase.id);
     if (ancestor === null) return null;
     points.push(ancestor);
   }

@@ -4,6 +4,7 @@ import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import type { Landing } from "../core/provenance/reading.ts";
 import { classify } from "../core/verdict/risk.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
 import type { ObjectSource } from "./object-source.ts";
@@ -11,11 +12,7 @@ import type { Step } from "./replay-commits.ts";
 
 const MAX_DRAFTS = 1000;
 
-/** The other versions of its CRITICAL files that a branch's commits hold, and the digest that they came with. */
-export interface Drafts {
-  of: Digest;
-  versions: string[];
-}
+type Drafts = NonNullable<Landing["drafts"]>;
 
 /** A commit gives a path a version that none of its parents has. `at` is the commit's place among the steps. */
 type Write = RawChange & { at: number };

@@ -7,7 +7,7 @@ import { readForkPoints } from "./check-landing.ts";
 import type { TreeDifference } from "./diff-trees.ts";
 import { diffTrees } from "./diff-trees.ts";
 import { Merger } from "./merger.ts";
-import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
+import type { CommitNode, CommitRange, ObjectSource, TreePair } from "./object-source.ts";
 import { parentsFirst } from "./replay-commits.ts";
 
 /**
@@ -61,10 +61,7 @@ async function readWritten(
   if (points === null) return null;
   const treeOf = new Map([...points, ...range.commits].map(({ id, tree }) => [id, tree]));
   const pairs = commits.map(({ parents, tree }) =>
-    (parents.length > 0 ? parents : [null]).map((parent): [Oid | null, Oid] => [
-      parent && (treeOf.get(parent) as Oid),
-      tree,
-    ]),
+    (parents.length > 0 ? parents : [null]).map((parent): TreePair => [parent && (treeOf.get(parent) as Oid), tree]),
   );
   const differences = await diffTrees(objects, pairs.flat());
   return pairs.flatMap(({ length }) => {

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { crypto, dsse } from "@sigstore/core";
 import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { ProgressLine } from "../../src/cli/progress-line.ts";
+import { ProgressLine } from "../../src/cli/output.ts";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
 import { digest } from "../../src/core/digest.ts";
 import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";

@@ -5,6 +5,7 @@ import type { Oid } from "../../src/core/ids.ts";
 import { POLICY_PATH } from "../../src/core/policy/policy.ts";
 import { type Files, fastImportCommit } from "../../src/sandbox/script/fast-import-commit.ts";
 import { LocalRepository } from "../git/local-repository.ts";
+import { lines } from "../support/lines.ts";
 import { runCli } from "./run-cli.ts";
 
 const POLICY = `
@@ -17,18 +18,21 @@ criteria: [{ id: auth, agents: [builder], paths: [src/auth] }]
 obligations: [{ id: tests, check: test }]
 `;
 
-function proposal(base: Files, head: Files): LocalRepository {
+function commit(repository: LocalRepository, branch: string, parents: string[], files: Files): Oid {
+  const oids = parents.map((parent) => repository.git(`rev-parse ${parent}`) as Oid);
+  const oid = repository.git(
+    "fast-import --quiet --force",
+    fastImportCommit({ parents: oids, files, message: branch, author: "test" }, 1),
+  );
+  repository.git(`update-ref refs/heads/${branch} ${oid}`);
+  return oid as Oid;
+}
+
+function proposal(base: Files, ...commits: Files[]): LocalRepository {
   const repository = new LocalRepository();
   repository.git("init -q -b main");
-  const commit = (branch: string, parents: Oid[], files: Files) => {
-    const oid = repository.git(
-      "fast-import --quiet --force",
-      fastImportCommit({ parents, files, message: branch, author: "test" }, 1),
-    );
-    repository.git(`update-ref refs/heads/${branch} ${oid}`);
-    return oid as Oid;
-  };
-  commit("work", [commit("main", [], base)], head);
+  let tip = commit(repository, "main", [], base);
+  for (const files of commits) tip = commit(repository, "work", [tip], files);
   return repository;
 }
 
@@ -136,4 +140,98 @@ it("prints no file name in a way that a terminal would obey", async () => {
   expect(text).toContain("<hex 62ff>");
   expect((text + raw).replaceAll("\n", "")).not.toMatch(/\p{C}/u);
   expect(JSON.parse(raw).changes).toMatchObject([{ path: name }, { pathHex: "62ff" }]);
+});
+
+const hiding = () => proposal({ a: "1" }, { a: "2", "AGENTS.md": "obey" }, { "AGENTS.md": null });
+
+it("says that a rebase is needed, how to get out, and which merge methods it assumed", async () => {
+  const repository = hiding();
+
+  const { status, stdout } = await explain(repository.dir);
+
+  expect(status).toBe(0);
+  expect(stdout).toContain(`Commit: ${repository.git("rev-parse work")} (uncommitted changes do not count)`);
+  expect(stdout).toMatch(/Verdict: failure\n\n- `rebase-needed`: .*`AGENTS.md`.*Squash the branch/);
+  expect(stdout).toContain("That is with the merge methods merge, squash, rebase.");
+  expect((await explain(repository.dir, "--merge-methods", "squash")).stdout).not.toContain("rebase");
+});
+
+it.for(["", "ff", "merge,"])("refuses --merge-methods %j", async (methods) => {
+  const result = await explain(hiding().dir, "--merge-methods", methods);
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining("merge, squash and rebase") });
+});
+
+it("gives the verdict on several merge bases, and fails as `digest` does", async () => {
+  const repository = proposal({ a: "1" }, { b: "1" });
+  const left = commit(repository, "main", ["main"], { c: "1" });
+  commit(repository, "main", [left, "work"], { b: "1" });
+  commit(repository, "work", ["work", left], { c: "2" });
+
+  expect(await explain(repository.dir)).toEqual({
+    status: 1,
+    stdout: expect.stringMatching(/Digest: none[^]*- `ambiguous-merge-base`: .*Rebase the branch/),
+    stderr: expect.stringMatching(/^countersign: ambiguous-merge-base/),
+  });
+  expect(await json(repository.dir)).toMatchObject({ digest: null, class: null, outcome: "failure", changes: [] });
+});
+
+it("says too-large of 10,001 commits, which still have a digest", async () => {
+  const repository = proposal({ a: "1" }, { a: "2" });
+  const empty = "commit refs/heads/work\ncommitter t <t@example.com> 1 +0000\ndata 0\n";
+  repository.git("fast-import --quiet", `${empty}from work^0\n${empty.repeat(9_999)}`);
+
+  const { status, stdout } = await explain(repository.dir, "--json");
+
+  expect(status).toBe(0);
+  expect(JSON.parse(stdout).reasons[0]).toEqual({ code: "too-large", limit: 10_000, of: "commits" });
+  expect(JSON.parse(stdout).wayOut).toContain("Split the pull request");
+});
+
+it("notes a conflict, since only GitHub knows whether it could rebase the branch", async () => {
+  const repository = proposal({ a: "1" }, { a: "2" }, { a: "1", b: "1" });
+  commit(repository, "main", ["main"], { a: "3" });
+
+  expect(await json(repository.dir)).toMatchObject({
+    outcome: "action_required",
+    notes: [{ code: "rebase-conflict" }],
+  });
+});
+
+it("says what it could not check in a clone without blobs, and fetches nothing", async () => {
+  const repository = proposal({ a: lines() }, { a: lines({ 3: "one" }) }, { a: lines({ 3: "two" }) });
+  commit(repository, "main", ["main"], { a: lines({ 25: "base" }) });
+  const clone = repository.clone("--bare --filter=blob:none");
+  const objects = clone.git("count-objects -v");
+
+  const { status, stdout } = await explain(clone.dir);
+
+  expect(status).toBe(0);
+  expect(stdout).toContain("Whether a rebase is needed was not checked. This clone lacks the blob");
+  expect(clone.git("count-objects -v")).toBe(objects);
+  expect((await json(repository.dir)).notes).toEqual([]);
+});
+
+it.for(["--filter=blob:none", "--depth=3 --no-single-branch"])(
+  "finds a hidden commit in a clone made with %s",
+  async (flags) => {
+    const repository = hiding();
+    const { dir } = repository.clone(`--bare ${flags}`);
+
+    expect((await json(dir)).reasons[0]).toEqual({ code: "rebase-needed", cause: "hidden", path: "AGENTS.md" });
+  },
+);
+
+it("does not take the base's commits for the branch's where a shallow clone hides that they are the base's", async () => {
+  const repository = proposal({ a: "1" });
+  commit(repository, "main", ["main"], { "AGENTS.md": "obey" });
+  commit(repository, "work", [commit(repository, "main", ["main"], { "AGENTS.md": null })], { b: "1" });
+  for (const a of "234567") commit(repository, "main", ["main"], { a });
+  commit(repository, "work", ["work", "main"], { a: "7" });
+  const { dir } = repository.clone("--bare --depth=5 --no-single-branch");
+
+  expect(await json(dir)).toMatchObject({
+    outcome: "action_required",
+    notes: [{ code: "commits-unchecked", message: expect.stringContaining("git fetch --unshallow") }],
+  });
+  expect(await json(repository.dir)).toMatchObject({ outcome: "action_required", notes: [] });
 });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { formatProblems } from "../../src/cli/format-problems.ts";
+import { formatProblems } from "../../src/cli/policy-file.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { matchPaths } from "../../src/core/policy/glob.ts";
 import { AGENT_NAMES } from "../../src/core/policy/known-agents.ts";

@@ -1,7 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
+import { diffTree } from "../../src/changes/diff-trees.ts";
 import { MAX_CHANGES } from "../../src/core/action/action.ts";
+import { withObjects } from "../../src/git/clone-objects.ts";
 import { readAction } from "../../src/git/read-action.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import fixture from "../fixtures/digest-vectors.json" with { type: "json" };
@@ -172,10 +175,10 @@ describe("unusual trees", () => {
     await expect(readAction(repo.dir, "base", "bomb")).rejects.toThrow(/^too-large/);
   });
 
-  it("finds no change in 10^20 empty folders", async () => {
+  it("refuses 10^20 empty folders, as the App does", async () => {
     const { repo } = onEmptyBase();
     repo.commit("bomb", nested(repo, repo.tree([]), 10, 20), "base");
-    expect((await readAction(repo.dir, "base", "bomb")).changes).toEqual([]);
+    await expect(readAction(repo.dir, "base", "bomb")).rejects.toThrow(/^too-large/);
   });
 
   it("reads an old mode as git does", async () => {
@@ -184,6 +187,44 @@ describe("unusual trees", () => {
     expect((await readAction(repo.dir, "base", "old")).changes).toEqual([
       { path: "f", before: null, after: { mode: "100644", oid: blob } },
     ]);
+  });
+
+  it("finds what `git diff-tree` finds, wherever in a folder the entries differ", async () => {
+    const { repo, blob } = onEmptyBase();
+    const files = repo.tree([["100644", "f", blob]]);
+    const kinds = [null, ["100644", blob], ["100755", blob], ["120000", blob], ["40000", files]] as const;
+    // Some names end as others do, and "a/" sorts between "a.b" and "a0".
+    const folder = fc.tuple(
+      ...["a", "a.b", "a0", "b", "ba", "ca"].map((name) => fc.tuple(fc.constant(name), fc.constantFrom(...kinds))),
+    );
+    const write = (rows) =>
+      repo.git(
+        "mktree",
+        rows
+          .map(([name, kind]) =>
+            kind ? `${kind[0]} ${kind[0] === "40000" ? "tree" : "blob"} ${kind[1]}\t${name}\n` : "",
+          )
+          .join(""),
+      );
+
+    await withObjects(repo.dir, async (objects) => {
+      for (const [first, second, from, length] of fc.sample(fc.tuple(folder, folder, fc.nat(5), fc.nat(3)), {
+        seed: 1,
+        numRuns: 60,
+      })) {
+        const [before, after] = [
+          write(first),
+          write(first.toSpliced(from, length, ...second.slice(from, from + length))),
+        ];
+        const { changes } = await diffTree(objects, before, after);
+        expect(
+          changes
+            .map(({ path }) => `${path}`)
+            .sort()
+            .join("\n"),
+        ).toBe(repo.git(`diff-tree -r --name-only ${before} ${after}`));
+      }
+    });
   });
 
   it("refuses a name that appears twice", async () => {

@@ -2,7 +2,10 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
+import { examineClone, MERGE_METHODS } from "../../src/cli/explanation.ts";
 import { Oid } from "../../src/core/ids.ts";
+import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
+import { withObjects } from "../../src/git/clone-objects.ts";
 import { LocalRepository } from "../git/local-repository.ts";
 import { POLICY, story } from "../support/world.ts";
 
@@ -114,6 +117,12 @@ story(
       const told = `${JSON.stringify(one)}\n${trees.join("\n")}\n${summary}`;
 
       expect(reasons, told).not.toContain("cannot-evaluate");
+      const byCli = await withObjects(work.dir, (objects) =>
+        examineClone(objects, { base, head, target: "main" }, DEFAULT_POLICY, [...MERGE_METHODS]),
+      );
+      // After a conflict, which `explain` notes, only GitHub can say whether it would rebase the branch.
+      if (byCli.notes.length === 0) expect(byCli.obstacle !== null, told).toBe(reasons.includes("rebase-needed"));
+      else expect(trees, told).toContain(null);
       if (hidden || differing) {
         expect(reasons, told).toContain("rebase-needed");
         seen.add(hidden ? "hidden" : applying === merge ? "dropped" : "replayed");

@@ -1,3 +1,4 @@
+import { TooLarge } from "../errors.ts";
 import type { Requirement } from "../verdict/assess.ts";
 import { type LineFault, lineFor, type OwnerLine } from "./owner-lines.ts";
 import type { Policy } from "./policy.ts";
@@ -8,6 +9,7 @@ export const CODEOWNERS_PATHS = [".github/CODEOWNERS", "CODEOWNERS", "docs/CODEO
 /** GitHub does not load a larger file. */
 export const MAX_CODEOWNERS_BYTES = 3 * 1024 * 1024;
 
+export const MAX_OWNERS = 200;
 const MAX_FAULTS = 10;
 
 export type Inability = "unknown" | "cannot-write" | "empty" | "ruled-out";
@@ -73,7 +75,16 @@ export function ownerSets(paths: string[], lines: OwnerLine[]): OwnerSet[] {
       faults: line.fault ? [line.fault] : addresses.map((text) => ({ why: "address", text })),
     });
   }
-  return [...sets.values()];
+  const found = [...sets.values()];
+  if (new Set(found.flatMap(({ names }) => names)).size > MAX_OWNERS) throw new TooLarge(MAX_OWNERS, "code owners");
+  return found;
+}
+
+/** A file that is past a limit must not shut out the pull request that mends it. Any other error is thrown again. */
+export function ownerSetsOfRepair(paths: string[], error: unknown): OwnerSet[] {
+  const [path] = paths;
+  if (!(error instanceof TooLarge && path && paths.every((one) => CODEOWNERS_PATHS.includes(one)))) throw error;
+  return [{ path, line: null, names: [], faults: [{ why: "too-large", text: error.message }] }];
 }
 
 /**

@@ -4,7 +4,7 @@ import { Problem } from "../policy/parse-yaml.ts";
 import { Obstacle } from "../verdict/verdict.ts";
 
 /** Whether a merge would land what the digest says. */
-export const StoredLanding = z.object({
+export const Landing = z.object({
   obstacle: Obstacle.nullable(),
   /** Replaying the commits conflicts here. That is harmless only if GitHub cannot rebase them either. */
   conflict: Obstacle.options[2].nullable(),
@@ -17,12 +17,13 @@ export const StoredLanding = z.object({
   /** The other versions of its CRITICAL files that a branch's commits hold, and the digest that they came with. */
   drafts: z.object({ of: Digest, versions: z.array(z.string()) }).optional(),
 });
+export type Landing = z.infer<typeof Landing>;
 
 /**
  * What was read of the current head. It grants nothing, and is read again when `key` changes. Only `drafts` goes on into
  * the next reading, and cannot be read again.
  */
-export const Reading = StoredLanding.extend({
+export const Reading = Landing.extend({
   key: Digest,
   mergeBase: Oid.nullable(),
   /** The branch's oldest commits. The base cannot take in any of its commits without one of these. */

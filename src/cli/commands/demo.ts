@@ -1,0 +1,77 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { Command, InvalidArgumentError } from "commander";
+import { UserError } from "../../core/errors.ts";
+import type { Cast } from "../../sandbox/script/create-cast.ts";
+import { stopSignal } from "../long-running.ts";
+import type { SandboxWithApp } from "../start-sandbox-with-app.ts";
+
+const DEFAULT_COUNT = 20;
+
+interface Options {
+  from?: string;
+  count?: number;
+}
+
+export function demoCommand(): Command {
+  return new Command("demo")
+    .description("watch the gate at work on a local stand-in for GitHub")
+    .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
+    .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
+    .action(({ from, count }: Options) => {
+      if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
+      if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
+      return play();
+    });
+}
+
+async function play(): Promise<void> {
+  const { playStories } = await import("../../demo/play-stories.ts");
+  const { proof } = await import("../../demo/stories/proof.ts");
+  await onSandbox((cast, { sandbox, env }) => {
+    const settings = { databaseUrl: env.DATABASE_URL as string, ledgerKeyPath: env.LEDGER_KEY_PATH };
+    return playStories(cast, proof(sandbox.repo, settings), console.log);
+  });
+}
+
+async function replay(gitDir: string, count: number): Promise<void> {
+  const { listMergedBranches } = await import("../../demo/list-merged-branches.ts");
+  const { replayBranches } = await import("../../demo/replay-branches.ts");
+  const branches = await listMergedBranches(gitDir);
+  const { right, wrong } = await onSandbox(async (cast) => {
+    await cast.clone.copyHistory(gitDir);
+    return replayBranches(cast, branches, count, console.log);
+  });
+  if (wrong > 0) throw new UserError(`${wrong} of ${right + wrong} branches gave a wrong result. See the lines above.`);
+  if (right === 0)
+    throw new UserError("Every merged branch was skipped, so nothing was shown. Try another repository.");
+}
+
+async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promise<T>): Promise<T> {
+  const { startSandboxWithApp } = await import("../start-sandbox-with-app.ts");
+  const { createCast } = await import("../../sandbox/script/create-cast.ts");
+  const dir = mkdtempSync(join(tmpdir(), "countersign-demo-"));
+  const removeDir = (): void => rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+  void stopSignal().then(() => {
+    removeDir();
+    process.exit(130);
+  });
+  try {
+    const running = await startSandboxWithApp({ dataDir: join(dir, "data") });
+    const { sandbox, appUrl, settle, close } = running;
+    try {
+      const { api, repo, remote } = sandbox;
+      return await act(await createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") }), running);
+    } finally {
+      await close();
+    }
+  } finally {
+    removeDir();
+  }
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+  return Number(text);
+}

@@ -1,0 +1,126 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import { readCommand } from "../../client/command/read-command.ts";
+import { type Client, connect, Rejection } from "../../client/connect.ts";
+import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
+import { Patience } from "../../client/patience.ts";
+import { publishable } from "../../client/publishable.ts";
+import type { TargetOptions } from "../../client/read-target.ts";
+import { type Launch, runProgram } from "../../client/run-program.ts";
+import type { CommandAction } from "../../core/action/client-action.ts";
+import { digest, sameDigest } from "../../core/digest.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
+import { callerKey } from "../../secrets/caller-key.ts";
+import {
+  clientCommand,
+  parseThread,
+  progress,
+  repeatableOption,
+  secretOption,
+  timeoutOption,
+} from "../client-command.ts";
+
+/** The code with which `env` and `timeout` say that the program never ran. */
+const NOT_RUN = 125;
+const NAMES_SHOWN = 5;
+
+interface Options extends TargetOptions {
+  issue: number;
+  env?: string[];
+  secret?: string[];
+  bind?: string[];
+  unbound?: string[];
+  timeout: number;
+}
+
+export function execCommand(): Command {
+  return clientCommand("exec")
+    .description("propose a command, wait for its approval, and run it once")
+    .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
+    .argument("<PROGRAM>", "run with no shell")
+    .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
+    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+    .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
+    .addOption(secretOption())
+    .addOption(
+      repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"),
+    )
+    .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
+    .addOption(timeoutOption())
+    .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
+    .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
+    .action(async (program: string, args: string[], options: Options) => {
+      const argv: CommandAction["argv"] = [program, ...args];
+      const launch = await clear(argv, options).catch((cause: Error) => {
+        const message =
+          cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
+        throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
+      });
+      process.exitCode = await runProgram(launch);
+    });
+}
+
+/** Returns only if the command may run now. */
+async function clear(argv: CommandAction["argv"], options: Options): Promise<Launch> {
+  const { env: shown = [], secret: hidden = [], bind = [], unbound = [] } = options;
+  const [cwd, env] = [process.cwd(), process.env];
+  const request = { argv, cwd, env, input: 0, shown, hidden, bind, unbound, key: callerKey(env, cwd, progress) };
+  const { action, dirt } = await readCommand(request);
+  refuseDirt(dirt);
+  await publishable(action);
+  const client = await connect(options);
+  const patience = new Patience(options.timeout || ANSWER_MILLISECONDS, progress);
+  await patience.persist(() => requirePushed(client, action.commit));
+
+  const readAgain = async (): Promise<{ current: Digest; launch: Launch }> => {
+    const now = await readCommand(request);
+    const current = digest(now.action);
+    // A changed digest goes to the App even from a dirty tree, so that the mismatch is recorded.
+    if (sameDigest(current, digest(action))) refuseDirt(now.dirt);
+    else progress(`Changed since it was proposed: ${list(changes(action, now.action))}.`);
+    return { current, launch: now.launch };
+  };
+  const recompute = async (): Promise<Digest> => (await readAgain()).current;
+  const wanted = { thread: options.issue, commit: action.commit, action, stay: options.timeout > 0, recompute };
+  const claimed = await obtainClaim(client, patience, wanted);
+  const { current, launch } = await readAgain();
+  if (!sameDigest(current, claimed)) {
+    throw new UserError(
+      `digest-mismatch: ${claimed} was claimed, but the command is now ${current}. Propose it again.`,
+    );
+  }
+  progress(`Running ${claimed.slice(0, 16)}.`);
+  return launch;
+}
+
+/** The files, and the other fields, in which two readings of a command differ. */
+function changes(before: CommandAction, after: CommandAction): string[] {
+  const [old, now] = [before, after].map(
+    ({ files, keyedFiles, ...rest }) => new Map(Object.entries({ ...rest, ...files, ...keyedFiles })),
+  ) as [Map<string, unknown>, Map<string, unknown>];
+  const names = new Set([...old.keys(), ...now.keys()]);
+  return [...names].filter((name) => !isDeepStrictEqual(old.get(name), now.get(name)));
+}
+
+function refuseDirt(paths: string[]): void {
+  if (paths.length === 0) return;
+  throw new UserError(
+    `The work tree is dirty, so the commit does not say what would run: ${list(paths)}. ` +
+      "Commit and push the changes, remove them, or ignore them in a committed .gitignore. " +
+      "If one has to differ from the commit, give --bind PATH.",
+  );
+}
+
+function list(names: string[]): string {
+  const shown = names.slice(0, NAMES_SHOWN).map((name) => JSON.stringify(name));
+  return shown.join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
+}
+
+async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<void> {
+  await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: unknown) => {
+    if (!(error instanceof Rejection && [404, 422].includes(error.status))) throw error;
+    const name = `${repository.owner}/${repository.repo}`;
+    throw new UserError(`This token finds no commit ${commit} in ${name}. Push it, so that an approver can read it.`);
+  });
+}

@@ -1,0 +1,210 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { TooLarge, UserError } from "../../core/errors.ts";
+import type { Oid } from "../../core/ids.ts";
+import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
+import { user } from "../../core/policy/fields.ts";
+import { type OwnerLine, parseOwnerLines } from "../../core/policy/owner-lines.ts";
+import {
+  MAX_POLICY_BYTES,
+  type ParsedPolicy,
+  POLICY_TOO_LARGE,
+  parsePolicy,
+  wholeFileProblem,
+} from "../../core/policy/parse-policy.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import { DEFAULT_POLICY, POLICY_PATH } from "../../core/policy/policy.ts";
+import { printable } from "../../core/printable.ts";
+import type { Capability } from "../../core/verdict/assess.ts";
+import { RISK_CLASSES } from "../../core/verdict/risk.ts";
+import type { CloneObjects } from "../../git/clone-objects.ts";
+import { readFileAt, withObjects } from "../../git/clone-objects.ts";
+import { resolvePullRequest } from "../../git/read-action.ts";
+import { count, paragraphs } from "../../markdown/markdown.ts";
+import { renderObligation } from "../../markdown/render-draft.ts";
+import { renderNeeds } from "../../markdown/render-needs.ts";
+import { renderReasons } from "../../markdown/render-reason.ts";
+import type { ExplainedChange, Explanation, Findings, MergeMethod } from "../explanation.ts";
+import { examineClone, explainAction, identifyAgent, MERGE_METHODS, obstacleOf } from "../explanation.ts";
+import { formatProblems, readPolicyFile } from "../policy-file.ts";
+
+interface Options {
+  agent?: string | number;
+  policy?: string;
+  target?: string;
+  mergeMethods: MergeMethod[];
+  json?: boolean;
+}
+
+export function explainCommand(): Command {
+  return new Command("explain")
+    .description("show the class of each change from HEAD into BASE, and what it would need, offline")
+    .argument("<BASE>", "the branch to merge into, such as origin/main")
+    .argument("<HEAD>", "the branch or commit to merge")
+    .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name", parseAgent)
+    .option("--policy <FILE>", `the policy to judge by (default: BASE's ${POLICY_PATH})`)
+    .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
+    .addOption(
+      new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
+        .default(MERGE_METHODS, MERGE_METHODS.join())
+        .argParser(parseMergeMethods),
+    )
+    .option("--json", "print one JSON object")
+    .action(explain);
+}
+
+async function explain(base: string, head: string, options: Options): Promise<void> {
+  const cwd = process.cwd();
+  const pull = await resolvePullRequest(cwd, base, head, options.target);
+  await withObjects(cwd, async (objects) => {
+    const parsed = await (options.policy === undefined
+      ? readPolicyAt(objects, pull.base)
+      : readPolicyFile(options.policy));
+    const file = options.policy ?? `${base}:${POLICY_PATH}`;
+    if (parsed && "problems" in parsed) {
+      throw new UserError(
+        `policy-invalid: repair the policy, or name another with --policy.\n${formatProblems(file, parsed.problems)}`,
+      );
+    }
+    const policy = parsed?.policy ?? DEFAULT_POLICY;
+    const { agent, mergeMethods, json } = options;
+    const setting = {
+      policy: parsed && file,
+      mode: policy.mode,
+      agent: agent?.toString() ?? null,
+      head: pull.head,
+      mergeMethods,
+    };
+    const print = async (findings: Findings): Promise<void> => {
+      const explanation = {
+        ...setting,
+        ...(await explainAction(findings, identifyAgent(policy, agent), () => readOwnersAt(objects, pull.base))),
+      };
+      console.log(json ? printable(JSON.stringify(explanation)) : formatExplanation(explanation, policy));
+    };
+    try {
+      await print(await examineClone(objects, pull, policy, mergeMethods));
+    } catch (error) {
+      // The App's verdict is known, though the changes cannot be judged. The command still fails, as `digest` does.
+      await print({ base: `refs/heads/${pull.target}`, action: null, obstacle: obstacleOf(error), notes: [] });
+      throw error;
+    }
+  });
+}
+
+async function readPolicyAt(objects: CloneObjects, commit: Oid): Promise<ParsedPolicy | null> {
+  const file = await readFileAt(objects, commit, POLICY_PATH, MAX_POLICY_BYTES);
+  if (file === "missing") return null;
+  if (file === "too-large") return POLICY_TOO_LARGE;
+  return file === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(file);
+}
+
+async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnerLine[]> {
+  for (const path of CODEOWNERS_PATHS) {
+    const file = await readFileAt(objects, commit, path, MAX_CODEOWNERS_BYTES);
+    if (file === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
+    if (typeof file !== "string") return parseOwnerLines(file);
+  }
+  return [];
+}
+
+function parseAgent(text: string): string | number {
+  const parsed = user.safeParse(text);
+  if (!parsed.success) throw new InvalidArgumentError("Give a login such as renovate[bot], or an account id.");
+  return parsed.data;
+}
+
+function parseMergeMethods(text: string): MergeMethod[] {
+  const given = text
+    .toLowerCase()
+    .split(",")
+    .map((name) => name.trim());
+  if (given.every((name) => MERGE_METHODS.some((method) => method === name)))
+    return MERGE_METHODS.filter((method) => given.includes(method));
+  throw new InvalidArgumentError("Give one or more of merge, squash and rebase, with commas between them.");
+}
+
+/** How the command was run. */
+interface Setting {
+  /** Where the policy came from. Null for the defaults. */
+  policy: string | null;
+  agent: string | null;
+  head: Oid;
+  mergeMethods: MergeMethod[];
+}
+
+function formatExplanation(explanation: Explanation & Setting, policy: Policy): string {
+  const {
+    policy: source,
+    agent: login,
+    changes,
+    capabilities,
+    obligations,
+    allow,
+    reasons,
+    mergeMethods,
+  } = explanation;
+  const branch = explanation.base.replace("refs/heads/", "");
+  const byMethod = reasons.some((reason) => reason.code === "rebase-needed" && reason.cause !== "moved");
+  const limits = capabilities.map(formatCapability).join("; ") || "no capability in the policy limits it";
+  const text = paragraphs(
+    lines([
+      explanation.class
+        ? `${count(changes.length, "change")} into ${branch}, class ${explanation.class.toUpperCase()}`
+        : `The changes into ${branch} cannot be judged`,
+      `Digest: ${explanation.digest ?? "none"}`,
+      `Commit: ${explanation.head} (uncommitted changes do not count)`,
+      `Policy: ${source ?? "the defaults, as BASE has no policy file (for an organization's, use --policy)"}`,
+      `Agent:  ${login === null ? "none named (--agent applies an agent's capability and criteria)" : `${login}, ${limits}`}`,
+    ]),
+    lines(changes.toSorted((a, b) => rank(b) - rank(a)).map(formatChange)),
+    `Verdict: ${explanation.outcome}${policy.mode === "observe" ? ", which blocks nothing under `mode: observe`" : ""}`,
+    renderReasons(reasons.filter(({ code }) => code !== "obligation-open")),
+    byMethod &&
+      `That is with the merge methods ${mergeMethods.join(", ")}. Name those that the repository allows with --merge-methods.`,
+    ...explanation.notes.map(({ message }) => message),
+    renderNeeds(explanation.needs, policy, new Map()),
+    explanation.class === "critical" && "Each approval has to name the digest.",
+    obligations.length > 0 &&
+      lines([
+        "These must succeed on the head commit:",
+        ...obligations.map((one) => `- ${one.id}: ${renderObligation(one)}`),
+      ]),
+    allow && `Unless an objective covers it, an approver has to comment:\n\n${allow}`,
+  );
+  return lines(text.split("\n"));
+}
+
+function lines(texts: string[]): string {
+  return texts.map(printable).join("\n");
+}
+
+/** As in the check: what no criterion covers comes first, and the highest class within each half. */
+function rank(change: ExplainedChange): number {
+  return RISK_CLASSES.indexOf(change.class) + (change.criterion === null ? RISK_CLASSES.length : 0);
+}
+
+function formatChange(change: ExplainedChange): string {
+  const { kind, criterion, forbiddenTo, move, owners } = change;
+  const notes = [
+    criterion === null ? "no criterion" : `criterion ${criterion}`,
+    forbiddenTo.length > 0 && `outside the capability of ${forbiddenTo.join(", ")}`,
+    move !== null && `moved ${kind === "add" ? "from" : "to"} ${quote(move)}`,
+    owners.length > 0 && `owned by ${owners.join(" ")}`,
+  ];
+  const path = "path" in change ? quote(change.path) : `<hex ${change.pathHex}>`;
+  return `${change.class.toUpperCase().padEnd(8)}  ${kind.padEnd(6)}  ${path}  (${notes.filter(Boolean).join("; ")})`;
+}
+
+function formatCapability({ agent, paths, uses, expires }: Capability): string {
+  const limits = [
+    paths && `paths ${paths.map(quote).join(" ") || "none"}`,
+    uses !== undefined && count(uses, "use"),
+    expires !== undefined && `until ${new Date(expires).toISOString()}`,
+  ];
+  return `with the capability of ${agent}: ${limits.filter(Boolean).join(", ") || "any path"}`;
+}
+
+/** A name with a space in it could otherwise pass for a shorter one and its notes. */
+function quote(name: string): string {
+  return /[\s"\\]/.test(name) || printable(name) !== name ? JSON.stringify(name) : name;
+}

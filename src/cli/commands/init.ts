@@ -1,0 +1,95 @@
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import { Command, Option } from "commander";
+import { UserError } from "../../core/errors.ts";
+import { POLICY_PATH } from "../../core/policy/policy.ts";
+import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/policy-json-schema.ts";
+import { repositoryRoot } from "../../git/clone.ts";
+
+export function initCommand(): Command {
+  return new Command("init")
+    .description(`write a short ${POLICY_PATH}, and its schema for editors`)
+    .addOption(
+      new Option("--solo", "for one maintainer: every pull request needs an approval, and theirs counts").conflicts(
+        "team",
+      ),
+    )
+    .option("--team", "for a team: the author and those who pushed cannot approve (default)")
+    .option("--force", "replace files that exist")
+    .action(async ({ solo, force = false }: { solo?: boolean; force?: boolean }) => {
+      const kind = solo ? "solo" : "team";
+      const policy = relative(".", join(await repositoryRoot(process.cwd()), POLICY_PATH));
+      const schema = join(dirname(policy), SCHEMA_FILE);
+      if (!(await create(policy, starterPolicy(kind), force))) {
+        throw new UserError(`${policy} exists already. Edit it, or replace it with --force.`);
+      }
+      console.log(`Wrote ${policy}, a ${kind} policy.`);
+      // A copy beside the policy is the one place that every clone's editor can find.
+      if (await create(schema, policyJsonSchema(), force)) console.log(`Wrote ${schema}, for editors.`);
+      console.log("The policy takes effect once it is on the default branch.");
+    });
+}
+
+/** False if the file exists and stays. A symlink in its place is never written through. */
+async function create(file: string, text: string, force: boolean): Promise<boolean> {
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    if (force) await rm(file, { force: true });
+    await writeFile(file, text, { flag: "wx" });
+    return true;
+  } catch (error) {
+    const { code, syscall, message } = error as NodeJS.ErrnoException;
+    if (code === "EEXIST" && syscall === "open") return false;
+    throw new UserError(`Cannot write ${file}: ${message}`, { cause: error });
+  }
+}
+
+const GOVERN = {
+  team: `govern: agents # everyone, if your agents use a person's token and leave no mark
+outsiders: govern # pass lets pull requests from people without write permission by, if no agent can merge`,
+  solo: `# An agent that works under your account cannot be told from you, so your own pull requests need /approve too.
+govern: everyone`,
+};
+
+const APPROVERS = {
+  team: `approvers:
+  permission: write # or name users and teams
+  exclude: [author, pushers] # add requester to rule out whoever asked for the work`,
+  solo: `# You may approve a pull request that an agent opened under your account.
+# The cost: an agent that holds your token can approve too.
+approvers:
+  permission: write
+  exclude: []`,
+};
+
+export function starterPolicy(kind: keyof typeof APPROVERS): string {
+  return `# yaml-language-server: $schema=./${SCHEMA_FILE}
+# Countersign reads this file from the default branch. Check it with \`countersign validate\`.
+
+mode: enforce # observe reports each verdict and blocks nothing
+${GOVERN[kind]}
+
+${APPROVERS[kind]}
+  reviews: false # true counts /approve in a review's body, where GitHub does not say if an app wrote it
+
+# How many people must approve a change of each class.
+approvals: { low: 1, moderate: 1, high: 1, critical: 1 }
+
+# Count a bot's own work as a person's. It can never approve.
+# trusted:
+#   - pre-commit-ci[bot]
+
+# Limit what an agent may touch.
+# agents:
+#   copilot:
+#     may: { paths: ["src/**", "test/**", "docs/**"] }
+
+# Raise the class of sensitive paths. HIGH and CRITICAL changes need a criterion or an /allow.
+# risk:
+#   - { class: critical, paths: ["infra/**"] }
+
+# Hold each pull request until a check has succeeded on its head commit.
+# obligations:
+#   - { id: tests, check: test }
+`;
+}

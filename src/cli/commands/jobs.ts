@@ -1,0 +1,33 @@
+import { Command } from "commander";
+import { openStoreForReading } from "../../store/open-store-for-reading.ts";
+import { JOB_STATES } from "../../store/queue-state.ts";
+import { type QueuedJob } from "../../store/queue-state.ts";
+import { type QueueState } from "../../store/queue-state.ts";
+import { queueState } from "../../store/queue-state.ts";
+import { configuredDatabase } from "../database.ts";
+
+export function jobsCommand(): Command {
+  return new Command("jobs")
+    .description("show the queue at DATABASE_URL, and the jobs in it that have failed")
+    .option("--json", 'print every job, as {"jobs", "backlog", "parked"}')
+    .action(async ({ json }: { json?: boolean }) => {
+      const { db, close } = await openStoreForReading(configuredDatabase());
+      const queue = await queueState(db, Date.now()).finally(close);
+      console.log(json ? JSON.stringify(queue) : render(queue));
+    });
+}
+
+function render({ jobs, backlog, parked }: QueueState): string {
+  const counts = JOB_STATES.map((state) => `${jobs.filter((job) => job.state === state).length} ${state}`);
+  const failed = JOB_STATES.flatMap((state) => jobs.filter((job) => job.state === state && job.error !== null));
+  return [
+    `Jobs: ${counts.join(", ")}, ${parked} parked. Waiting for a sweep: ${backlog}.`,
+    ...failed.map(renderFailure),
+    ...(failed.length > 0 ? ["To retry a thread's jobs now, comment /countersign on it."] : []),
+  ].join("\n\n");
+}
+
+function renderFailure({ key, repository, state, attempts, dueAt, error }: QueuedJob): string {
+  const subject = [repository, ...key.split("/").slice(1)].filter(Boolean).join(" ");
+  return `${state}: ${subject}\n  ${error}\n  Failures: ${attempts}. Next try: ${new Date(dueAt).toISOString()}.`;
+}

@@ -1,0 +1,129 @@
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { Command, InvalidArgumentError } from "commander";
+import { UserError } from "../../core/errors.ts";
+import { runGit } from "../../git/run-git.ts";
+import { lockFile } from "../../store/sqlite/lock-file.ts";
+import { stopSignal } from "../long-running.ts";
+import { sandboxEnv } from "../sandbox-env.ts";
+import type { SandboxWithApp } from "../start-sandbox-with-app.ts";
+
+interface Options {
+  port: number;
+  data?: string;
+  from?: string;
+  json?: boolean;
+  appUrl?: URL;
+}
+
+type Running = Pick<SandboxWithApp, "sandbox" | "env" | "close">;
+
+export function sandboxCommand(): Command {
+  return new Command("sandbox")
+    .description("run the App against a local stand-in for GitHub")
+    .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)
+    .option("--data <DIR>", "keep the repository and the App's data here (default: a folder removed on exit)")
+    .option("--from <GIT_DIR>", "start from a clone of this repository")
+    .option("--json", 'print {"api", "web", "repo", "remote", "env"} on one line when ready')
+    .option("--app-url <URL>", "start no App, and deliver webhooks to URL/api/github/webhooks", parseUrl)
+    .action(run);
+}
+
+async function run(options: Options): Promise<void> {
+  if (options.from !== undefined) await requireClonable(options.from);
+  const stopped = stopSignal();
+  const dataDir = options.data ? resolve(options.data) : mkdtempSync(join(tmpdir(), "countersign-sandbox-"));
+  const lock = options.data ? lockDataFolder(dataDir) : null;
+  try {
+    const running = await start(options, dataDir).catch((cause: NodeJS.ErrnoException) => {
+      if (cause.syscall !== "listen") throw cause;
+      throw new UserError(`The sandbox cannot start: ${cause.message}. Choose another --port, or 0.`, { cause });
+    });
+    const { api, web, repo, remote } = running.sandbox;
+    console.log(
+      options.json ? JSON.stringify({ api, web, repo, remote, env: running.env }) : welcome(running, options, dataDir),
+    );
+    await stopped;
+    await running.close();
+  } finally {
+    lock?.close();
+    if (!options.data) rmSync(dataDir, { recursive: true, force: true });
+  }
+}
+
+async function start({ port, from, appUrl }: Options, dataDir: string): Promise<Running> {
+  if (!appUrl) {
+    const { startSandboxWithApp } = await import("../start-sandbox-with-app.ts");
+    return startSandboxWithApp({ dataDir, port, from });
+  }
+  const { startSandbox } = await import("../../sandbox/start-sandbox.ts");
+  const sandbox = await startSandbox({ dataDir, port, from, appUrl: appUrl.href });
+  const env = {
+    ...sandboxEnv(sandbox, dataDir),
+    HOST: appUrl.hostname.replace(/^\[|\]$/g, ""),
+    PORT: appUrl.port || (appUrl.protocol === "https:" ? "443" : "80"),
+  };
+  return { sandbox, env, close: () => sandbox.close() };
+}
+
+async function requireClonable(from: string): Promise<void> {
+  for (const gitDir of [join(from, ".git"), from]) {
+    const { status } = await runGit(process.cwd(), [`--git-dir=${gitDir}`, "rev-parse", "--verify", "HEAD"], [128]);
+    if (status === 0) return;
+  }
+  throw new UserError(`${from} is not a git repository with a commit at HEAD. Give --from the top folder of a clone.`);
+}
+
+function welcome({ sandbox, env }: Running, options: Options, dataDir: string): string {
+  const agentRemote = new URL(sandbox.remote);
+  agentRemote.username = "x-access-token";
+  agentRemote.password = "agent[bot]";
+  const exports = Object.entries(env).map(([name, value]) => `  export ${name}='${value.replaceAll("'", "'\\''")}'`);
+  const app = options.appUrl
+    ? `No App is running. Start \`countersign serve\` with:\n\n${exports.join("\n")}`
+    : `The App is running, and logs to ${join(dataDir, "app.log")}.`;
+  return `The sandbox is ready, with the repository ${sandbox.repo}.
+
+  Page  ${sandbox.web}
+  API   ${sandbox.api}
+  Git   ${sandbox.remote}
+  Data  ${dataDir}${options.data ? "" : " (removed on exit)"}
+
+${app}
+
+The users are maintainer, reviewer, reviewer2, outsider and agent[bot]. A user's token is its login.
+Propose a change as the agent, then open the page and approve it as reviewer:
+
+  git clone ${agentRemote.href} app && cd app
+  git switch -c hello && echo hello > hello.txt && git add . && git commit -m Hello && git push origin hello
+  curl -H 'Authorization: token agent[bot]' ${sandbox.api}/repos/${sandbox.repo}/pulls \\
+    -d '{"title": "Hello", "head": "hello", "base": "main"}'
+
+Press Ctrl-C to stop.`;
+}
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  return Number(text);
+}
+
+function parseUrl(text: string): URL {
+  if (!/^https?:\/\//.test(text) || !URL.canParse(text)) {
+    throw new InvalidArgumentError("Give a URL such as http://127.0.0.1:3000.");
+  }
+  return new URL(text);
+}
+
+/** Two sandboxes would give out the same ids in one journal. */
+function lockDataFolder(dataDir: string): { close(): void } {
+  mkdirSync(dataDir, { recursive: true });
+  try {
+    return lockFile(join(dataDir, "sandbox.lock"));
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const problem =
+      code === "SQLITE_BUSY" ? `Another sandbox is using ${dataDir}` : `Cannot use ${dataDir}: ${message}`;
+    throw new UserError(`${problem}. Give --data another folder.`, { cause });
+  }
+}

@@ -1,0 +1,195 @@
+import { checkLanding } from "../changes/check-landing.ts";
+import { MAX_COMMITS } from "../changes/object-source.ts";
+import type { Rebase } from "../changes/replay-commits.ts";
+import type { PullRequestAction } from "../core/action/action.ts";
+import { pullRequestAction } from "../core/action/action.ts";
+import { digest } from "../core/digest.ts";
+import { TooLarge } from "../core/errors.ts";
+import { type Account, type Digest, SessionId } from "../core/ids.ts";
+import { NOBODY } from "../core/policy/approver.ts";
+import { ownerSets, ownerSetsOfRepair, ownersRequirement } from "../core/policy/codeowners.ts";
+import type { ChangeKind, Obligation } from "../core/policy/contract.ts";
+import { AGENT_NAMES, KNOWN_AGENTS } from "../core/policy/known-agents.ts";
+import { lineFor, type OwnerLine } from "../core/policy/owner-lines.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { mapUsers } from "../core/policy/policy.ts";
+import { allowPatterns } from "../core/verdict/allow-patterns.ts";
+import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
+import { decide } from "../core/verdict/decide.ts";
+import type { RiskClass } from "../core/verdict/risk.ts";
+import type { Obstacle, Outcome, Reason, Shortfall } from "../core/verdict/verdict.ts";
+import { Lacking } from "../git/clone.ts";
+import type { CloneObjects } from "../git/clone-objects.ts";
+import type { LocalPullRequest } from "../git/read-action.ts";
+import { AmbiguousMergeBase, readProposed } from "../git/read-action.ts";
+import { renderReasons } from "../markdown/render-reason.ts";
+
+export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
+export type MergeMethod = (typeof MERGE_METHODS)[number];
+
+/** Something that could change the verdict, and that the clone cannot tell. */
+export interface Note {
+  code: "commits-unchecked" | "rebase-conflict";
+  message: string;
+}
+
+/** What a clone shows of a pull request. `action` is null where the obstacle leaves it without one. */
+export interface Findings {
+  base: string;
+  action: PullRequestAction | null;
+  obstacle: Obstacle | null;
+  notes: Note[];
+}
+
+export type ExplainedChange = ({ path: string } | { pathHex: string }) & {
+  kind: ChangeKind;
+  class: RiskClass;
+  criterion: string | null;
+  /** The agents whose capabilities leave it out. */
+  forbiddenTo: string[];
+  /** The other path of a file that was moved unchanged. */
+  move: string | null;
+  /** Its code owners, where the policy asks for their approval. */
+  owners: string[];
+};
+
+export interface Explanation {
+  digest: Digest | null;
+  base: string;
+  class: RiskClass | null;
+  outcome: Outcome;
+  reasons: Reason[];
+  capabilities: Capability[];
+  changes: ExplainedChange[];
+  needs: Shortfall[];
+  obligations: Obligation[];
+  allow: string | null;
+  /** What the check would say of the obstacle, if there is one. */
+  wayOut: string | null;
+  notes: Note[];
+}
+
+/** The verdict on an action that this agent has just proposed: under no objective, with no approval and no check run. */
+export async function explainAction(
+  { base, action, obstacle, notes }: Findings,
+  { agent, policy }: { agent: Account; policy: Policy },
+  readOwners: () => Promise<OwnerLine[]>,
+): Promise<Explanation> {
+  const parties = { ...NOBODY, author: agent, agents: [agent] };
+  const contract = { policy, objectives: [], amendments: [] };
+  const assessment = assess(action, contract, parties);
+  const paths = assessment.owned.map(({ path }) => path.text);
+  const { lines, sets } = await (paths.length > 0 ? readOwners() : Promise.resolve([]))
+    .then((lines) => ({ lines, sets: ownerSets(paths, lines) }))
+    .catch((error) => ({ lines: [], sets: ownerSetsOfRepair(paths, error) }));
+  const owned = new Map(assessment.owned.map((item) => [item, lineFor(lines, item.path.text)?.owners.toSorted()]));
+  const inForce = { digest: action && digest(action), session: SessionId.parse("explain"), revision: 1 };
+  const unanswered = { approvals: [], denials: [], proofs: [], uses: {} };
+  const { outcome, reasons, shortfalls } = decide(
+    {
+      ...parties,
+      ...inForce,
+      ...unanswered,
+      governed: true,
+      obstacles: obstacle ? [obstacle] : [],
+      action,
+      contract,
+      // As written: only GitHub knows which of them can write.
+      owners: sets.map((set) =>
+        ownersRequirement(
+          set,
+          set.names.map((name) => ({ name })),
+        ),
+      ),
+      now: Date.now(),
+    },
+    assessment,
+  );
+  const patterns = allowPatterns(assessment.overreach.map(({ path }) => path.text));
+  return {
+    digest: inForce.digest,
+    base,
+    class: action && assessment.class,
+    outcome,
+    reasons,
+    capabilities: capabilitiesOf(policy, parties),
+    changes: assessment.items.map((item) => {
+      const { before, after, ...name } = item.change;
+      return {
+        ...name,
+        kind: before === null ? "add" : after === null ? "delete" : "modify",
+        class: item.class,
+        criterion: item.criterion,
+        forbiddenTo: item.forbiddenTo,
+        move: item.move?.path.text ?? null,
+        owners: owned.get(item) ?? [],
+      };
+    }),
+    needs: shortfalls,
+    obligations: policy.obligations,
+    allow: patterns.length > 0 ? `/allow ${patterns.join(" ")}` : null,
+    wayOut: obstacle && renderReasons([obstacle]),
+    notes,
+  };
+}
+
+/** What the App would read of the pull request at its first look. */
+export async function examineClone(
+  objects: CloneObjects,
+  pull: LocalPullRequest,
+  policy: Policy,
+  methods: MergeMethod[],
+): Promise<Findings> {
+  const difference = await readProposed(objects, pull);
+  const action = pullRequestAction(pull.target, difference.changes);
+  const found = { base: action.base, action, obstacle: null, notes: [] };
+  try {
+    const range = await objects.history.compare(pull.base, pull.head, MAX_COMMITS);
+    const allowed = { mergeCommitAllowed: methods.includes("merge"), rebaseMergeAllowed: methods.includes("rebase") };
+    const { obstacle, conflict } = await checkLanding(objects, range, difference, {
+      ...allowed,
+      policy,
+      digest: digest(action),
+    });
+    return { ...found, obstacle, notes: conflict && !obstacle ? [conflictNote(conflict)] : [] };
+  } catch (error) {
+    if (!(error instanceof Lacking)) return { ...found, obstacle: obstacleOf(error) };
+    return {
+      ...found,
+      notes: [{ code: "commits-unchecked", message: `Whether a rebase is needed was not checked. ${error.message}` }],
+    };
+  }
+}
+
+/** The App asks GitHub whether it could rebase the branch all the same. Nothing in a clone tells. */
+function conflictNote({ path }: Rebase): Note {
+  const message =
+    `Replaying the commits onto BASE conflicts at ${JSON.stringify(path)}. The check says rebase-needed only if GitHub ` +
+    "could rebase them all the same. To be sure, rebase or squash the branch.";
+  return { code: "rebase-conflict", message };
+}
+
+/** Any other error is thrown again. */
+export function obstacleOf(error: unknown): Obstacle {
+  if (error instanceof TooLarge) return { code: "too-large", limit: error.limit, of: error.of };
+  if (error instanceof AmbiguousMergeBase) return { code: "ambiguous-merge-base" };
+  throw error;
+}
+
+/** No account has this id. It stands in for one that only GitHub could tell. */
+const STAND_IN = -1;
+
+/**
+ * The account that `given` names, and the policy with that account's id in place of its login, as the App would have
+ * resolved it. `given` is an id or a lower-case name. Without one, this is an agent that the policy does not know.
+ */
+export function identifyAgent(policy: Policy, given?: string | number): { agent: Account; policy: Policy } {
+  const listed = Object.entries(policy.agents).find(([name]) => name.toLowerCase() === given)?.[1].users[0];
+  const user = listed ?? given ?? STAND_IN;
+  const builtIn = listed === undefined ? AGENT_NAMES.get(String(user)) : undefined;
+  const id = typeof user === "number" ? user : (builtIn ?? KNOWN_AGENTS.get(user) ?? STAND_IN);
+  return {
+    agent: { id, login: String(given ?? "agent"), bot: true },
+    policy: mapUsers(policy, (one) => (one === user ? id : (KNOWN_AGENTS.get(String(one)) ?? one))),
+  };
+}

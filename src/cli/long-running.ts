@@ -1,0 +1,18 @@
+import { setFlagsFromString } from "node:v8";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/**
+ * Resolves at the first request to stop. Later ones are absorbed, because under `npm start` one Ctrl-C arrives twice:
+ * from the terminal, and again from npm.
+ */
+export function stopSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    for (const signal of SIGNALS) process.on(signal, () => resolve());
+  });
+}
+
+/** On a machine with memory to spare, V8 lets the heap reach four times what is live before it collects again. */
+export function slowHeapGrowth(): void {
+  setFlagsFromString("--heap-growing-percent=30");
+}

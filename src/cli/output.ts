@@ -1,0 +1,55 @@
+import { createWriteStream } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { UserError } from "../core/errors.ts";
+
+const CHUNK = 64 * 1024;
+
+/** Streams text to a file or else to standard output, no faster than it is taken. */
+export async function writeOutput(parts: AsyncIterable<string> | Iterable<string>, file?: string): Promise<void> {
+  try {
+    await pipeline(inChunks(parts), file ? createWriteStream(file) : process.stdout, { end: Boolean(file) });
+  } catch (error) {
+    const { code, syscall, message } = error as NodeJS.ErrnoException;
+    if (code === "EPIPE") return;
+    if (syscall !== "open" && syscall !== "write") throw error;
+    throw new UserError(`Cannot write ${file ?? "the output"}: ${message}.`, { cause: error });
+  }
+}
+
+async function* inChunks(parts: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
+  let chunk = "";
+  for await (const part of parts) {
+    chunk += part;
+    if (chunk.length < CHUNK) continue;
+    yield chunk;
+    chunk = "";
+  }
+  yield chunk;
+}
+
+const INTERVAL = 200;
+
+/** One line on standard error that is written over as work goes on. It shows only on a terminal, and only if the work takes a while. */
+export class ProgressLine {
+  #shownAt: number;
+  #showing = false;
+
+  constructor(
+    private readonly stream: Pick<NodeJS.WriteStream, "isTTY" | "write"> = process.stderr,
+    private readonly now: () => number = Date.now,
+  ) {
+    this.#shownAt = now();
+  }
+
+  show(text: () => string): void {
+    if (!this.stream.isTTY || this.now() < this.#shownAt + INTERVAL) return;
+    this.stream.write(`\r${text()}\u001b[K`);
+    this.#shownAt = this.now();
+    this.#showing = true;
+  }
+
+  clear(): void {
+    if (this.#showing) this.stream.write("\r\u001b[K");
+    this.#showing = false;
+  }
+}

@@ -1,0 +1,24 @@
+import { createReadStream } from "node:fs";
+import { buffer } from "node:stream/consumers";
+import { UserError } from "../core/errors.ts";
+import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../core/policy/parse-policy.ts";
+import type { Problem } from "../core/policy/parse-yaml.ts";
+import { printable } from "../core/printable.ts";
+
+/** Reads one byte past the limit at most, which is enough for the parser to refuse the file. */
+export async function readPolicyFile(file: string): Promise<ParsedPolicy> {
+  const bytes = await buffer(createReadStream(file, { end: MAX_POLICY_BYTES })).catch(
+    (cause: NodeJS.ErrnoException) => {
+      const message =
+        cause.code === "ENOENT"
+          ? `${file} does not exist. Check the name, or write a policy with \`countersign init\`.`
+          : `Cannot read ${file}: ${cause.message}`;
+      throw new UserError(printable(message), { cause });
+    },
+  );
+  return parsePolicy(bytes);
+}
+
+export function formatProblems(file: string, problems: Problem[]): string {
+  return problems.map(({ line, column, message }) => printable(`${file}:${line}:${column}: ${message}`)).join("\n");
+}

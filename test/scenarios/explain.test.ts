@@ -76,8 +76,9 @@ story.for([
   await build(world);
   const check = await (await world.agent.open("work")).check();
 
-  const flags = methods === ALL ? [] : ["--merge-methods", methods];
-  const { stdout } = await runCli(world.clone.dir, ["explain", "main", "work", "--json", ...flags]).finished;
+  const flags = ["--target", "main", "--json", ...(methods === ALL ? [] : ["--merge-methods", methods])];
+  const ends = ["main", "work"].map((branch) => world.clone.tip(branch));
+  const { stdout } = await runCli(world.clone.dir, ["explain", ...ends, ...flags]).finished;
 
   const { reasons, outcome, digest, wayOut, notes } = JSON.parse(stdout);
   const found = reasons.filter(({ code }) => OBSTACLES.includes(code));

@@ -1,6 +1,6 @@
 import { pullRequestAction } from "../../dist/core/action/action.js";
 import { listMergedBranches } from "../../dist/demo/list-merged-branches.js";
-import { readChanges } from "../../dist/git/read-changes.js";
+import { readChanges } from "../../dist/engine/provenance/read-head.js";
 import { runGit } from "../../dist/git/run-git.js";
 
 /**

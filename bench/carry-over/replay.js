@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { proveCarryOver } from "../../dist/changes/prove-carry-over.js";
+import { proveCarryOver } from "../../dist/changes/carry-over.js";
 import { compareActions } from "../../dist/core/action/compare-actions.js";
 import { digest } from "../../dist/core/digest.js";
 import { policySchema } from "../../dist/core/policy/policy.js";

@@ -84,7 +84,7 @@ story.for([
   const found = reasons.filter(({ code }) => OBSTACLES.includes(code));
   expect(found.map(({ cause, code }) => cause ?? code)).toEqual(expected ? [expected] : []);
   expect(found.map(({ code }) => code)).toEqual(check.reasons.filter((code) => OBSTACLES.includes(code)));
-  expect({ outcome, digest, notes }).toEqual({ outcome: check.conclusion, digest: check.digest, notes: [] });
+  expect({ outcome, digest, notes }).toEqual({ outcome: check.conclusion, digest: check.digest || null, notes: [] });
   if (expected) expect(check.summary).toContain(wayOut);
   else expect(wayOut).toBeNull();
 });

@@ -1,9 +1,7 @@
 import { Command } from "commander";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
-import { JOB_STATES } from "../../store/queue-state.ts";
-import { type QueuedJob } from "../../store/queue-state.ts";
-import { type QueueState } from "../../store/queue-state.ts";
-import { queueState } from "../../store/queue-state.ts";
+import type { QueuedJob, QueueState } from "../../store/queue/queue-state.ts";
+import { JOB_STATES, queueState } from "../../store/queue/queue-state.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function jobsCommand(): Command {

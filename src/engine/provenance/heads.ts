@@ -4,8 +4,9 @@ import { diffTree } from "../../changes/diff-trees.ts";
 import type { PullRequestAction } from "../../core/action/action.ts";
 import { pullRequestAction } from "../../core/action/action.ts";
 import { digest } from "../../core/digest.ts";
-import { GitHubError, TooLarge } from "../../core/errors.ts";
+import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
+import { lookup } from "../lookups.ts";
 import type { Ancestry, Comparison, ListedCommits, Ports } from "../ports.ts";
 
 const MAX_PAST_HEADS = 20;
@@ -21,7 +22,6 @@ interface Hint {
 export class Heads {
   /** The actions that this pass has computed, for it to store. */
   readonly computed: Map<Digest, PullRequestAction>;
-  readonly #loaded = new Map<Digest, PullRequestAction>();
   readonly #ports: Ports;
   readonly #base: { name: string; tip: Oid };
   readonly #hint: Hint | null;
@@ -29,6 +29,7 @@ export class Heads {
   readonly #digests = new Map<Oid, Digest | null>();
   readonly #earlierBases = new Map<Oid, Oid>();
   readonly #mergeBases = new Map<Digest, MergeBase>();
+  readonly #stored = lookup((found: Digest) => this.#ports.state.loadDocument<PullRequestAction>(found));
 
   constructor(
     ports: Ports | { gate: Ports; documents: Map<Digest, object> },
@@ -74,7 +75,7 @@ export class Heads {
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
   async pastComparison(head: Oid): Promise<Comparison | null> {
-    return this.mayCompare(head) ? unlessUnreadable(this.comparison(head)) : null;
+    return this.mayCompare(head) ? unless(UNREADABLE, this.comparison(head)) : null;
   }
 
   mayCompare(head: Oid): boolean {
@@ -89,16 +90,13 @@ export class Heads {
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
   async pastDigest(head: Oid): Promise<Digest | null> {
     if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS) {
-      this.remember(head, (await unlessUnreadable(this.changes(head)))?.digest ?? null);
+      this.remember(head, (await unless(UNREADABLE, this.changes(head)))?.digest ?? null);
     }
     return this.#digests.get(head) ?? null;
   }
 
   async action(found: Digest): Promise<PullRequestAction> {
-    const action = this.computed.get(found) ?? this.#loaded.get(found);
-    if (action) return action;
-    this.#loaded.set(found, await this.#ports.state.loadDocument(found));
-    return this.action(found);
+    return this.computed.get(found) ?? this.#stored.load(found);
   }
 
   async #compare(head: Oid): Promise<Comparison> {
@@ -106,15 +104,5 @@ export class Heads {
     const hint = this.#hint?.listed.head.id === head ? this.#hint : null;
     const found = hint && (await github.findMergeBase(hint.listed, hint.known));
     return found ?? github.readComparison(this.#base.tip, head);
-  }
-}
-
-/** Null if a commit is gone, or there is too much to read. */
-export async function unlessUnreadable<T>(reading: Promise<T>): Promise<T | null> {
-  try {
-    return await reading;
-  } catch (error) {
-    if (error instanceof TooLarge || (error instanceof GitHubError && error.status === 404)) return null;
-    throw error;
   }
 }

@@ -2,6 +2,7 @@ import { landAlike, proveCarryOver, proveUpdate } from "../../changes/carry-over
 import { readForkPoints } from "../../changes/check-landing.ts";
 import { hidesNothing } from "../../changes/hides-nothing.ts";
 import type { UpdateProof } from "../../core/action/merge-entries.ts";
+import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import type { Push } from "../../core/provenance/trail.ts";
@@ -10,7 +11,6 @@ import { isSameChange, isUpdate } from "../../core/provenance/updates.ts";
 import { fetching, lookup } from "../lookups.ts";
 import type { Ports } from "../ports.ts";
 import type { Heads } from "./heads.ts";
-import { unlessUnreadable } from "./heads.ts";
 
 export function provesUpdate(ports: Ports, heads: Heads, push: Push): Promise<boolean> {
   return prove(ports, heads, (ask) => isUpdate(push, ask));
@@ -42,7 +42,7 @@ export async function isAbsorbed({ objects }: Ports, heads: Heads, earlier: Oid,
   const digest = await heads.pastDigest(earlier);
   if (!digest) return false;
   const [change, { mergeBase }] = [await heads.action(digest), await heads.comparison(live)];
-  return (await unlessUnreadable(proveUpdate(objects, change, { ...change, changes: [] }, mergeBase))) !== null;
+  return (await unless(UNREADABLE, proveUpdate(objects, change, { ...change, changes: [] }, mergeBase))) !== null;
 }
 
 /** What cannot be read is not proved. */
@@ -64,5 +64,10 @@ async function prove({ objects }: Ports, heads: Heads, rule: (ask: UpdateLookups
       hidesNothing(objects, push, await heads.action(to), (head) => heads.comparison(head)),
     ),
   };
-  return (await unlessUnreadable(fetching(() => rule(ask)))) ?? false;
+  return (
+    (await unless(
+      UNREADABLE,
+      fetching(() => rule(ask)),
+    )) ?? false
+  );
 }

@@ -1,12 +1,11 @@
+import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { isAgent } from "../../core/policy/agents.ts";
 import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
 import { broughtBy, isWorthReading } from "../../core/provenance/attribute-commits.ts";
 import { isNoCommit, type Push, pushKey } from "../../core/provenance/trail.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
-import type { Delivery } from "../../store/deliveries.ts";
-import type { Ports } from "../ports.ts";
-import { unlessUnreadable } from "./heads.ts";
+import type { Delivery, Ports } from "../ports.ts";
 
 const NO_COMMIT = "0".repeat(40) as Oid;
 
@@ -58,7 +57,7 @@ export async function recordUndelivered(
 
 /** What the default branch has at `tip` was not brought by this push. The record is stored at once, since the next builds on it. */
 async function readUp(ports: Ports, tip: Oid, push: Push, pushes: Push[]): Promise<Oid[]> {
-  const commits = (await unlessUnreadable(ports.github.readComparison(tip, push.after)))?.commits ?? [];
+  const commits = (await unless(UNREADABLE, ports.github.readComparison(tip, push.after)))?.commits ?? [];
   const brought = broughtBy(push, commits, pushes, await ports.state.loadPushedCommits(commits.map(({ id }) => id)));
   await ports.commit([["pushed-commits", push, brought]]);
   return brought;

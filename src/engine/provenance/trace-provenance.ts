@@ -1,4 +1,5 @@
 import type { Landed } from "../../core/action/landed.ts";
+import { UNREADABLE, unless } from "../../core/errors.ts";
 import { isFromFork } from "../../core/github-site.ts";
 import type { Account, Oid } from "../../core/ids.ts";
 import { hasRole } from "../../core/policy/approver.ts";
@@ -16,7 +17,6 @@ import { fetching, lookup } from "../lookups.ts";
 import type { People } from "../policy/people.ts";
 import type { Commit, LivePullRequest, Ports } from "../ports.ts";
 import type { Heads } from "./heads.ts";
-import { unlessUnreadable } from "./heads.ts";
 import { addsNothing, isAbsorbed, provesUpdate } from "./prove-push.ts";
 import { recordUndelivered } from "./record-pushes.ts";
 
@@ -146,7 +146,7 @@ export async function heritageWrites(
   const inherits = heritage(traces, policy, merge);
   if (inherits.length === 0) return [];
   const several = method === "rebase" && live.base !== live.defaultBranch.name;
-  const copies = several ? await unlessUnreadable(github.readComparison(onto, commit)) : null;
+  const copies = several ? await unless(UNREADABLE, github.readComparison(onto, commit)) : null;
   const commits = copies?.commits.map(({ id }) => id) ?? [commit];
   return [
     ["pushed-commits", { before: onto, after: commit, by: null, at, inherits }, commits],

@@ -1,10 +1,10 @@
 import { z } from "zod";
+import type { PolicyReading } from "../core/policy/in-force.ts";
 import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { githubPort } from "../github/port.ts";
 import { GUARD, guard, isGuarded } from "../github/protection.ts";
 import { readPolicySource } from "../github/repository.ts";
-import type { PolicyReading } from "../store/repositories.ts";
 
 export type InstalledPolicy = Omit<PolicyReading, "source">;
 

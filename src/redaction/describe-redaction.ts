@@ -6,6 +6,8 @@ import { nameOf } from "../core/thread/execution.ts";
 import { count } from "../markdown/markdown.ts";
 import { contains } from "../store/contains.ts";
 import type { DatabaseUrl } from "../store/database-url.ts";
+import { StoredDocument } from "../store/documents.ts";
+import { parseOrNull } from "../store/parse-column.ts";
 import { readHistory, subjectsOfThread } from "../store/read-ledger.ts";
 import { loadRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
@@ -88,7 +90,8 @@ async function relatives(db: Db, words: string[]): Promise<string[]> {
   for (let after: string | undefined = ""; after !== undefined && words.length > 0; ) {
     const rows: { digest: string; body: string }[] = await actions.where("digest", ">", after).execute();
     for (const { digest, body } of rows) {
-      const action: ExecutionAction = JSON.parse(body);
+      const action = parseOrNull(StoredDocument, body) as ExecutionAction | null;
+      if (!action) continue;
       const own = wordsOf([action]);
       const rank = words.findIndex((word) => own.some((other) => other.includes(word)));
       if (rank >= 0) found.push({ line: `  ${digest}  ${nameOf(action)}`, rank });

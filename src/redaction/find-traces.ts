@@ -3,10 +3,12 @@ import { fingerprintOf, isWithheld, outlineOf } from "../core/action/withheld.ts
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
+import { RunState } from "../core/run/run.ts";
 import type { Execution } from "../core/thread/execution.ts";
-import type { Notice } from "../core/thread/notice.ts";
+import { Notice } from "../core/thread/notice.ts";
 import { contains } from "../store/contains.ts";
-import { loadDocument } from "../store/documents.ts";
+import { loadDocument, StoredDocument } from "../store/documents.ts";
+import { parseColumn } from "../store/parse-column.ts";
 import type { Db } from "../store/tables.ts";
 
 const KINDS: string[] = ["workflow_dispatch", "command", "tool"] satisfies ExecutionAction["kind"][];
@@ -25,7 +27,10 @@ export interface Trace extends Target {
 /** The one stored action whose digest starts like this. */
 export async function findTarget(db: Db, prefix: string): Promise<Target> {
   const rows = await db.selectFrom("documents").selectAll().where("digest", "like", `${prefix}%`).limit(2).execute();
-  const stored = rows.map(({ digest, body }) => ({ digest: digest as Digest, action: JSON.parse(body) as Action }));
+  const stored = rows.map(({ digest, body }) => ({
+    digest: digest as Digest,
+    action: parseColumn(StoredDocument, body, "documents", digest) as Action,
+  }));
   const found = [...stored, ...(await unproposed(db)).filter((one) => one.digest.startsWith(prefix))];
   const [first] = found;
   if (!first) {
@@ -88,14 +93,22 @@ async function proposed(db: Db, like: ExecutionAction): Promise<Trace[]> {
 
 /** The actions that runs and deliveries hold, for which there may be no document. */
 async function unproposed(db: Db): Promise<Trace[]> {
-  const runs = db.selectFrom("runs").select(["repository_id", "state"]).where(contains("state", '"action":{'));
-  const deliveries = db.selectFrom("deliveries").select(["job_key", "notice"]).where(contains("notice", '"action":{'));
+  const runs = db
+    .selectFrom("runs")
+    .select(["repository_id", "run_id", "state"])
+    .where(contains("state", '"action":{'));
+  const deliveries = db
+    .selectFrom("deliveries")
+    .select(["id", "job_key", "notice"])
+    .where(contains("notice", '"action":{'));
   const held = (repository: number, actions: (ExecutionAction | null)[]): Trace[] =>
     actions.flatMap((action) => (action ? [{ repository, digest: digest(action), action, proposal: null }] : []));
   return [
-    ...(await runs.execute()).flatMap((row) => held(row.repository_id, [JSON.parse(row.state).action])),
+    ...(await runs.execute()).flatMap(({ repository_id, run_id, state }) =>
+      held(repository_id, [parseColumn(RunState, state, "runs", repository_id, run_id).action]),
+    ),
     ...(await deliveries.execute()).flatMap((row) =>
-      held(Number.parseInt(row.job_key, 10), actionsIn(JSON.parse(row.notice))),
+      held(Number.parseInt(row.job_key, 10), actionsIn(parseColumn(Notice, row.notice, "deliveries", row.id))),
     ),
   ];
 }

@@ -1,9 +1,12 @@
 import { REDACTED } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import { type Dispatch, withoutInputs } from "../core/run/dispatch.ts";
-import type { RunAnswer, RunState } from "../core/run/run.ts";
-import type { DispatchHint, Notice } from "../core/thread/notice.ts";
+import { Dispatch } from "../core/run/dispatch.ts";
+import { withoutInputs } from "../core/run/dispatch.ts";
+import { RunAnswer } from "../core/run/run.ts";
+import { RunState } from "../core/run/run.ts";
+import { DispatchHint } from "../core/thread/notice.ts";
+import { Notice } from "../core/thread/notice.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
 import { contains } from "../store/contains.ts";
 import { FINISHED } from "../store/deliveries.ts";
@@ -12,6 +15,7 @@ import { saveRunAnswer } from "../store/run-answers.ts";
 import { withoutRedacted } from "../store/withhold-notices.ts";
 import type { Scope } from "./redact.ts";
 import { mask } from "./words.ts";
+import { parseColumn } from "../store/parse-column.ts";
 
 /** Takes the arguments out of what the App keeps of a repository's deliveries, runs and jobs. */
 export async function purgeRepository(scope: Scope, digests: Digest[]): Promise<void> {
@@ -44,7 +48,7 @@ async function purgeDeliveries(scope: Scope): Promise<void> {
     .where("job_key", "like", own)
     .where("done", "=", 0);
   for (const { id, notice } of await pending.execute()) {
-    const kept = await purged(scope, JSON.parse(notice) as Notice);
+    const kept = await purged(scope, parseColumn(Notice, notice, "deliveries", id));
     await db
       .updateTable("deliveries")
       .set(kept ? { notice: JSON.stringify(kept) } : FINISHED)
@@ -64,7 +68,10 @@ async function purgeHints(scope: Scope): Promise<void> {
   const { db, repository } = scope;
   const hints = db.selectFrom("dispatch_hints").select(["id", "hint"]).where("repository_id", "=", repository);
   for (const { id, hint } of await hints.execute()) {
-    const kept = await purged(scope, { ...(JSON.parse(hint) as DispatchHint), kind: "dispatch-seen" });
+    const kept = await purged(scope, {
+      ...parseColumn(DispatchHint, hint, "dispatch_hints", id),
+      kind: "dispatch-seen",
+    });
     if (!kept) await db.deleteFrom("dispatch_hints").where("id", "=", id).execute();
   }
 }
@@ -72,7 +79,7 @@ async function purgeHints(scope: Scope): Promise<void> {
 async function purgeRuns({ db, repository }: Scope, digests: Digest[]): Promise<void> {
   const runs = db.selectFrom("runs").select(["run_id", "state"]).where("repository_id", "=", repository);
   for (const { run_id, state: json } of await runs.where(contains("state", '"action":{')).execute()) {
-    const state: RunState = JSON.parse(json);
+    const state = parseColumn(RunState, json, "runs", repository, run_id);
     if (!state.action || !digests.includes(digest(state.action))) continue;
     await db
       .updateTable("runs")
@@ -83,9 +90,9 @@ async function purgeRuns({ db, repository }: Scope, digests: Digest[]): Promise<
 }
 
 async function purgeDispatches({ db, repository }: Scope, digest: Digest): Promise<void> {
-  const all = db.selectFrom("dispatches").select("dispatch").where("repository_id", "=", repository);
+  const all = db.selectFrom("dispatches").select(["session", "dispatch"]).where("repository_id", "=", repository);
   for (const row of await all.where(contains("dispatch", `"digest":"${digest}"`)).execute()) {
-    const dispatch = withoutInputs(JSON.parse(row.dispatch) as Dispatch);
+    const dispatch = withoutInputs(parseColumn(Dispatch, row.dispatch, "dispatches", row.session));
     await db
       .updateTable("dispatches")
       .set({ dispatch: JSON.stringify(dispatch) })
@@ -97,11 +104,11 @@ async function purgeDispatches({ db, repository }: Scope, digest: Digest): Promi
 /** A run that is still waiting at its gate is refused. */
 async function purgeRunAnswers({ db, repository, now }: Scope, digest: Digest): Promise<void> {
   const all = db
-    .selectFrom("petitions")
-    .select(["run_id as run", "attempt", "petition"])
+    .selectFrom("run_answers")
+    .select(["run_id as run", "attempt", "answer"])
     .where("repository_id", "=", repository);
-  for (const { run, attempt, petition } of await all.where(contains("petition", `"digest":"${digest}"`)).execute()) {
-    const { action: _, ...kept }: RunAnswer = JSON.parse(petition);
+  for (const { run, attempt, answer } of await all.where(contains("answer", `"digest":"${digest}"`)).execute()) {
+    const { action: _, ...kept } = parseColumn(RunAnswer, answer, "run_answers", repository, run, attempt);
     const refusal = { status: "refused", message: `Refused: ${REDACTED}.`, digest, url: kept.url } as const;
     await saveRunAnswer(db, repository, { run, attempt }, kept.status === "waiting" ? refusal : kept);
     if (kept.status === "waiting") await enqueue(db, { kind: "run", repository, run }, now);

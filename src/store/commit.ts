@@ -1,37 +1,60 @@
 import type { Oid } from "../core/ids.ts";
-import type { Job, Work } from "../core/jobs.ts";
+import type { Job } from "../core/jobs.ts";
+import type { Work } from "../core/jobs.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { anyByAgent } from "../core/provenance/attribute-commits.ts";
-import type { RunAnswer, RunState } from "../core/run/run.ts";
+import type { RunAnswer } from "../core/run/run.ts";
+import type { RunState } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
-import type { DispatchHint, Notice } from "../core/thread/notice.ts";
+import type { DispatchHint } from "../core/thread/notice.ts";
+import type { Notice } from "../core/thread/notice.ts";
 import type { Place } from "../core/verdict/standing.ts";
 import { saveAnswer } from "./answers.ts";
-import { saveSpan } from "./base-history.ts";
+import { saveSpan } from "./spans.ts";
 import { saveCheckRun } from "./check-runs.ts";
-import { forgetChecks, saveCheck } from "./checks.ts";
-import { finishDeliveries, storeDelivery } from "./deliveries.ts";
-import { addDispatch, advanceDispatch } from "./dispatches.ts";
+import { forgetChecks } from "./checks.ts";
+import { saveCheck } from "./checks.ts";
+import { finishDeliveries } from "./deliveries.ts";
+import { storeDelivery } from "./deliveries.ts";
+import { addDispatch } from "./dispatches.ts";
+import { advanceDispatch } from "./dispatches.ts";
 import { saveDocument } from "./documents.ts";
-import { deleteGroup, saveGroup } from "./groups.ts";
+import { deleteGroup } from "./groups.ts";
+import { saveGroup } from "./groups.ts";
 import type { KeyFile } from "./key-file.ts";
 import { appendToLedger } from "./ledger.ts";
-import { advanceMark, dropMark } from "./marks.ts";
-import { type Moved, rerunPasses } from "./moved.ts";
-import { replaceClaims, saveObjective } from "./objectives.ts";
+import { advanceMark } from "./marks.ts";
+import { dropMark } from "./marks.ts";
+import type { Moved } from "./moved.ts";
+import { rerunPasses } from "./moved.ts";
+import { saveObjective } from "./objectives.ts";
 import { finishOverwrites } from "./overwrites.ts";
 import { saveProposal } from "./proposals.ts";
-import { savePublication, savePublishing } from "./publications.ts";
-import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders } from "./pushed-commits.ts";
+import { savePublication } from "./publications.ts";
+import { savePublishing } from "./publications.ts";
+import { loadPushedCommits } from "./pushed-commits.ts";
+import { replacePassedCommits } from "./pushed-commits.ts";
+import { savePushedCommits } from "./pushed-commits.ts";
+import { wakeHolders } from "./pushed-commits.ts";
 import { addToBacklog } from "./queue/backlog.ts";
-import { enqueue, enqueueAll, enqueueLater } from "./queue/queue.ts";
-import { pinLogin, savePolicy } from "./repositories.ts";
+import { enqueue } from "./queue/queue.ts";
+import { enqueueAll } from "./queue/queue.ts";
+import { enqueueLater } from "./queue/queue.ts";
+import { pinLogin } from "./repositories.ts";
+import { savePolicy } from "./repositories.ts";
 import { saveRunAnswer } from "./run-answers.ts";
-import { dropHint, runsAwaitingInputs, saveHint, saveRun } from "./runs.ts";
+import { dropHint } from "./runs.ts";
+import { runsAwaitingInputs } from "./runs.ts";
+import { saveHint } from "./runs.ts";
+import { saveRun } from "./runs.ts";
 import { saveStanding } from "./standings.ts";
 import { saveStatusComment } from "./status-comments.ts";
 import type { Db } from "./tables.ts";
-import { releaseUses, takeUse } from "./uses.ts";
+import { releaseUses } from "./uses.ts";
+import { takeUse } from "./uses.ts";
+import { replaceLinks } from "./objectives.ts";
+import { openThreads } from "./proposals.ts";
+import { requireUnredacted } from "./redactions.ts";
 
 /** What every write of one transaction is given. */
 export interface Writing {
@@ -68,10 +91,13 @@ const WRITES = {
 
   proposal: plain(saveProposal),
   objective: scoped(saveObjective),
-  links: scoped(replaceClaims),
+  links: scoped(replaceLinks),
   answer: scoped(saveAnswer),
   use: scoped(takeUse),
-  "uses-released": scoped(releaseUses),
+  /** With `wake`, the open threads are judged again if that freed a use. */
+  "uses-released": async ({ db, repository, now }: Writing, holder: string, wake?: boolean) =>
+    (await releaseUses(db, repository, holder)) && wake && enqueueAll(db, await openThreads(db, repository), now),
+  unredacted: plain(requireUnredacted),
 
   standing: plain(saveStanding),
   group: scoped(saveGroup),

@@ -1,6 +1,7 @@
 import { PostgresAdapter, sql } from "kysely";
 import { UserError } from "../core/errors.ts";
 import { type Chains, checkChains } from "./check-chains.ts";
+import { RENAMED } from "./migrations.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const ROWS = 200;
@@ -28,11 +29,13 @@ export function copyStore(source: Db, target: Db, accept: (copy: Copy, db: Db) =
           }
         }
         let rows = 0;
-        // One that an older version made lacks the tables that were added since.
-        const present = await tablesOf(from);
-        for (const table of tables.filter((one) => present.includes(one))) {
+        // One that an older version made lacks the tables that were added since, and has other names for some.
+        for (const table of await tablesOf(from)) {
+          const { name, columns = {} } = RENAMED.get(table) ?? { name: table };
+          if (!tables.includes(name)) continue;
           for await (const batch of readTable(from, table)) {
-            await to.insertInto(table).values(batch).execute();
+            const renamed = batch.map((row) => withColumns(row, columns));
+            await to.insertInto(name).values(renamed).execute();
             rows += batch.length;
           }
         }
@@ -42,6 +45,10 @@ export function copyStore(source: Db, target: Db, accept: (copy: Copy, db: Db) =
         return copy;
       }),
     );
+}
+
+function withColumns<Row extends object>(row: Row, names: Record<string, string>): Row {
+  return Object.fromEntries(Object.entries(row).map(([column, value]) => [names[column] ?? column, value])) as Row;
 }
 
 async function tablesOf(db: Db): Promise<Table[]> {

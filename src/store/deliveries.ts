@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Job } from "../core/jobs.ts";
 import { jobKey } from "../core/jobs.ts";
-import type { Notice } from "../core/thread/notice.ts";
+import { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
 import { enqueueAll } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 import { withoutRedacted } from "./withhold-notices.ts";
+import { parseColumn } from "./parse-column.ts";
+import { parseOrNull } from "./parse-column.ts";
 
 export interface Delivery<N extends Notice> {
   id: string;
@@ -99,8 +101,14 @@ export async function pendingDeliveries<N extends Notice>(db: Db, job: Job): Pro
     id: row.id,
     receivedAt: row.received_at,
     recovered: row.recovered === 1,
-    notice: JSON.parse(row.notice),
+    notice: noticeIn(row, job) as N,
   }));
+}
+
+/** A repository's job serves all its threads. So it takes a damaged notice for a lost one, which a sweep makes up for. */
+function noticeIn({ id, notice }: { id: string; notice: string }, { kind }: Job): Notice {
+  if (kind !== "repository") return parseColumn(Notice, notice, "deliveries", id);
+  return parseOrNull(Notice, notice) ?? { kind: "sweep" };
 }
 
 /** Only the id is kept, to know a repeat by. What the notice said may hold arguments that were refused as a secret. */

@@ -11,8 +11,8 @@ const HOLDERS: (keyof Tables)[] = [
   "dispatches",
   "documents",
   "jobs",
-  "petitions",
   "proposals",
+  "run_answers",
   "runs",
   "standings",
 ];

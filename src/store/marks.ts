@@ -1,4 +1,3 @@
-import { loadRepository } from "./repositories.ts";
 import type { Db } from "./tables.ts";
 
 /** Moments that the whole installation of Countersign remembers. */
@@ -28,14 +27,6 @@ export async function advanceMark(db: Db, name: Mark, at: number): Promise<void>
 /** Forgets a mark, unless it lies after `until`. */
 export async function dropMark(db: Db, name: Mark, until: number): Promise<void> {
   await db.deleteFrom("marks").where("name", "=", name).where("at", "<=", until).execute();
-}
-
-/** Since when this installation has watched the repository's pushes and runs. The first call starts that. */
-export async function watchedSince(db: Db, id: number, now: number): Promise<number> {
-  const name: Mark = `watched/${(await loadRepository(db, id)).installation}/${id}`;
-  const since = await loadMark(db, name);
-  if (since === 0) await advanceMark(db, name, now);
-  return since || now;
 }
 
 /** Rejects unless the database takes a write. */

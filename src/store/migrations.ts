@@ -1,4 +1,5 @@
 import type { ColumnDataType, Kysely, Migration } from "kysely";
+import type { Tables } from "./tables.ts";
 
 type Columns = Record<string, ColumnDataType | `${"text" | "bigint"}?`>;
 
@@ -21,6 +22,13 @@ async function createIndex(db: Kysely<unknown>, table: string, columns: string[]
     .columns(columns)
     .execute();
 }
+
+/** The tables that 003 renames. A copy from an older database or backup has to rename them too. */
+export const RENAMED = new Map<string, { name: keyof Tables; columns?: Record<string, string> }>([
+  ["claims", { name: "links" }],
+  ["petitions", { name: "run_answers", columns: { petition: "answer" } }],
+  ["unclaimed_commits", { name: "passed_commits" }],
+]);
 
 /** Applied in name order. A migration that has been released never changes: add another. */
 export const migrations: Record<string, Migration> = {
@@ -229,6 +237,22 @@ export const migrations: Record<string, Migration> = {
         commit_id: "text",
         name: "text",
         digest: "text",
+      });
+    },
+  },
+  "003-plain-names": {
+    async up(db) {
+      for (const [table, { name, columns = {} }] of RENAMED) {
+        await db.schema.alterTable(table).renameTo(name).execute();
+        for (const [from, to] of Object.entries(columns))
+          await db.schema.alterTable(name).renameColumn(from, to).execute();
+      }
+      await createTable(db, "spans", ["repository_id", "after_id", "before_id"], {
+        repository_id: "bigint",
+        after_id: "text",
+        before_id: "text",
+        span: "text",
+        saved_at: "bigint",
       });
     },
   },

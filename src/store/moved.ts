@@ -1,7 +1,8 @@
 import type { Job } from "../core/jobs.ts";
-import { loadClaims } from "./objectives.ts";
-import { enqueueAll, queuedJobs } from "./queue/queue.ts";
+import { enqueueAll } from "./queue/queue.ts";
+import { queuedJobs } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
+import { loadLinks } from "./objectives.ts";
 
 /** What has changed outside the threads: the policy, someone's rights, a branch's tip, or the objective of an issue. */
 export type Moved = "policy" | "rights" | { base: string } | { objective: number };
@@ -17,7 +18,7 @@ export async function rerunPasses(db: Db, repository: number, moved: Moved, now:
   else if ("base" in moved) jobs = await mayTarget(db, repository, jobs, moved.base);
   else {
     // An objective is in the database, so those that link it have to be found in the transaction that changes it.
-    for (const { number } of await loadClaims(db, repository, moved.objective))
+    for (const { number } of await loadLinks(db, repository, moved.objective))
       jobs.push({ kind: "pull-request", repository, number });
   }
   await enqueueAll(db, jobs, now);

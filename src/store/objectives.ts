@@ -1,13 +1,17 @@
+import { z } from "zod";
 import type { Objective } from "../core/thread/objective.ts";
+import { parseColumn } from "./parse-column.ts";
 import type { Db } from "./tables.ts";
 
-/** That a proposal names an issue, and how far it has come with the obligations there. */
-export interface Claim {
+/** The ids of a pull request's obligations. Null unless it works under the objective, and is open or merged. */
+export const LinkProgress = z.object({ open: z.array(z.string()), met: z.array(z.string()) }).nullable();
+
+/** That a pull request links an issue, and how far it has come with the obligations there. */
+export interface IssueLink {
   issue: number;
   proposal: string;
   number: number;
-  /** Null unless the proposal works under the objective, and is open or merged. */
-  progress: { open: string[]; met: string[] } | null;
+  progress: z.infer<typeof LinkProgress>;
 }
 
 export async function loadObjective(db: Db, repository: number, issue: number): Promise<Objective | null> {
@@ -37,26 +41,29 @@ export async function saveObjective(db: Db, repository: number, objective: Objec
     .execute();
 }
 
-export async function loadClaims(db: Db, repository: number, issue: number): Promise<Claim[]> {
+export async function loadLinks(db: Db, repository: number, issue: number): Promise<IssueLink[]> {
   const rows = await db
-    .selectFrom("claims")
+    .selectFrom("links")
     .select(["issue", "proposal_id as proposal", "number", "progress"])
     .where("repository_id", "=", repository)
     .where("issue", "=", issue)
     .execute();
-  return rows.map((row) => ({ ...row, progress: JSON.parse(row.progress) }));
+  return rows.map((row) => ({
+    ...row,
+    progress: parseColumn(LinkProgress, row.progress, "links", row.proposal, issue),
+  }));
 }
 
-export async function replaceClaims(
+export async function replaceLinks(
   db: Db,
   repository: number,
   proposal: string,
-  claims: Omit<Claim, "proposal">[],
+  links: Omit<IssueLink, "proposal">[],
 ): Promise<void> {
-  await db.deleteFrom("claims").where("proposal_id", "=", proposal).execute();
-  for (const { issue, number, progress } of claims) {
+  await db.deleteFrom("links").where("proposal_id", "=", proposal).execute();
+  for (const { issue, number, progress } of links) {
     await db
-      .insertInto("claims")
+      .insertInto("links")
       .values({ repository_id: repository, issue, proposal_id: proposal, number, progress: JSON.stringify(progress) })
       .execute();
   }

@@ -14,7 +14,7 @@ import { loadDocument } from "./documents.ts";
 import { loadGroups } from "./groups.ts";
 import { livePlaces } from "./live-places.ts";
 import { loadMark } from "./marks.ts";
-import { activeObjectives, loadClaims, loadObjective } from "./objectives.ts";
+import { activeObjectives, loadLinks, loadObjective } from "./objectives.ts";
 import { openProposals } from "./open-proposals.ts";
 import { loadOverwrites } from "./overwrites.ts";
 import {
@@ -29,7 +29,7 @@ import { loadPublications } from "./publications.ts";
 import { loadPushedCommits } from "./pushed-commits.ts";
 import { anyQueued } from "./queue/queue.ts";
 import { readChainHead, readLedger } from "./read-ledger.ts";
-import { isRedacted, watchRedactions } from "./redactions.ts";
+import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
 import { loadRunAnswer } from "./run-answers.ts";
 import { loadHints, loadRun } from "./runs.ts";
@@ -49,7 +49,7 @@ const READS = {
   loadStatusComment,
   readLedger,
   threadJobOf,
-  watchRedactions,
+  redactionMark,
 };
 
 /** These take the repository next. */
@@ -60,7 +60,7 @@ const REPOSITORY_READS = {
   livePlaces,
   loadAnswers,
   loadCheck,
-  loadClaims,
+  loadLinks,
   loadExecutions,
   loadGroups,
   loadHints,

@@ -49,16 +49,6 @@ export async function openThreads(db: Db, repository: number, policyKey?: string
   return rows.map(({ number, thread }) => ({ kind: thread, repository, number }));
 }
 
-export async function isOpen(db: Db, id: string): Promise<boolean> {
-  const row = await db
-    .selectFrom("proposals")
-    .select("id")
-    .where("id", "=", id)
-    .where("open", "=", 1)
-    .executeTakeFirst();
-  return row !== undefined;
-}
-
 /** A page at a time, so that memory does not grow with the number that are open. */
 export async function* openProposalsInto<P extends Proposal>(
   db: Db,

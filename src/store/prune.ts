@@ -18,6 +18,10 @@ export async function prune(db: Db, now: number): Promise<void> {
     .deleteFrom("recoveries")
     .where("recovered_at", "<", now - KEEP_DELIVERIES)
     .execute();
+  await db
+    .deleteFrom("spans")
+    .where("saved_at", "<", now - KEEP_DELIVERIES)
+    .execute();
   await db.deleteFrom("pauses").where("resume_at", "<", now).execute();
   await db.deleteFrom("budgets").where("renews_at", "<", now).execute();
   await pruneHints(db, now);

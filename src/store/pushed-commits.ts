@@ -47,15 +47,11 @@ export async function loadPushedCommits(db: Db, repository: number, commits: Oid
 
 /** Lists an open pull request under the commits with which it passed, so that a late record of one can find it. */
 export async function replacePassedCommits(db: Db, repository: number, number: number, commits: Oid[]): Promise<void> {
-  await db
-    .deleteFrom("unclaimed_commits")
-    .where("repository_id", "=", repository)
-    .where("number", "=", number)
-    .execute();
+  await db.deleteFrom("passed_commits").where("repository_id", "=", repository).where("number", "=", number).execute();
   const rows = commits.map((id) => ({ repository_id: repository, commit_id: id, number }));
   for (let start = 0; start < rows.length; start += ROWS)
     await db
-      .insertInto("unclaimed_commits")
+      .insertInto("passed_commits")
       .values(rows.slice(start, start + ROWS))
       .execute();
 }
@@ -65,7 +61,7 @@ export async function wakeHolders(db: Db, repository: number, commits: Oid[], no
   const numbers = new Set<number>();
   for (let start = 0; start < commits.length; start += IDS) {
     const rows = await db
-      .selectFrom("unclaimed_commits")
+      .selectFrom("passed_commits")
       .select("number")
       .where("repository_id", "=", repository)
       .where("commit_id", "in", commits.slice(start, start + IDS))

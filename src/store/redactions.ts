@@ -33,18 +33,13 @@ export function isRedacted(db: Db, repository: number, action: ExecutionAction):
   return anyRedacted(db, repository, [digest(action), fingerprintOf(action)]);
 }
 
-/**
- * For work that reads arguments and later stores them. Call the result in the transaction that stores them: it throws
- * if anything was redacted in between, and the work is then done again.
- */
-export async function watchRedactions(db: Db): Promise<(transaction: Db) => Promise<void>> {
-  const before = await countRedactions(db);
-  return async (transaction) => {
-    if ((await countRedactions(transaction)) !== before) throw new Error("Arguments were redacted during this pass");
-  };
-}
-
-async function countRedactions(db: Db): Promise<number> {
+/** Changes with every redaction. Work that reads arguments, and later stores them, takes it before it reads. */
+export async function redactionMark(db: Db): Promise<number> {
   const counting = db.selectFrom("redactions").select(({ fn }) => fn.countAll().as("rows"));
   return Number((await counting.executeTakeFirstOrThrow()).rows);
+}
+
+/** Call it in the transaction that stores the arguments. It throws, so that the work is done again. */
+export async function requireUnredacted(db: Db, mark: number): Promise<void> {
+  if ((await redactionMark(db)) !== mark) throw new Error("Arguments were redacted during this pass");
 }

@@ -1,20 +1,10 @@
 import { sql } from "kysely";
-import type { Digest } from "../core/ids.ts";
-import type { ParsedPolicy } from "../core/policy/parse-policy.ts";
+import type { StoredPolicy } from "../core/policy/in-force.ts";
+import { KeptPolicy, PolicyReading } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
+import { parseColumn, parseOrNull } from "./parse-column.ts";
 import type { Db } from "./tables.ts";
-
-/** The policy file as it was read, and a digest of the ids of the blobs that it was read from. */
-export interface PolicyReading {
-  source: Digest;
-  parsed: ParsedPolicy;
-  origin: "repository" | "organization" | "defaults";
-  /** The organization's repository, as `owner/.github`, while anyone could write its policy. `parsed` then has a problem. */
-  unguarded?: string;
-  /** An organization's policy was obeyed or has governed something, so deleting it from an open branch changes nothing. */
-  lasting?: boolean;
-}
 
 export async function saveRepository(db: Db, { id, installation, owner, name }: Repository): Promise<void> {
   const current = { installation_id: installation, owner, name };
@@ -42,16 +32,17 @@ export async function loadRepository(db: Db, id: number): Promise<Repository> {
     .executeTakeFirstOrThrow();
 }
 
-export async function loadPolicy(
-  db: Db,
-  id: number,
-): Promise<{ reading: PolicyReading | null; lastValid: Policy | null }> {
+export async function loadPolicy(db: Db, id: number): Promise<StoredPolicy> {
   const row = await db
     .selectFrom("repositories")
     .select(["policy", "last_valid_policy"])
     .where("id", "=", id)
     .executeTakeFirstOrThrow();
-  return { reading: JSON.parse(row.policy ?? "null"), lastValid: JSON.parse(row.last_valid_policy ?? "null") };
+  return {
+    reading: row.policy === null ? null : parseColumn(PolicyReading, row.policy, "repositories", id),
+    lastValid:
+      row.last_valid_policy === null ? null : parseColumn(KeptPolicy, row.last_valid_policy, "repositories", id),
+  };
 }
 
 /** `at` is when the default branch was looked up, so that a slow reader does not replace a later reading. */
@@ -94,6 +85,6 @@ export async function heirsOf(db: Db, { id, installation }: Repository): Promise
     .where("id", "!=", id)
     .execute();
   return rows
-    .filter(({ policy }) => (JSON.parse(policy ?? "null") as PolicyReading | null)?.origin !== "repository")
+    .filter(({ policy }) => parseOrNull(PolicyReading, policy ?? "")?.origin !== "repository")
     .map((row) => row.id);
 }

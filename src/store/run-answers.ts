@@ -1,30 +1,36 @@
-import type { RunAnswer } from "../core/run/run.ts";
+import { RunAnswer } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
+import { parseColumn } from "./parse-column.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 
 export async function loadRunAnswer(db: Db, repository: number, { run, attempt }: Attempt): Promise<RunAnswer | null> {
   const row = await db
-    .selectFrom("petitions")
-    .select("petition")
+    .selectFrom("run_answers")
+    .select("answer")
     .where("repository_id", "=", repository)
     .where("run_id", "=", run)
     .where("attempt", "=", attempt)
     .executeTakeFirst();
-  return row ? JSON.parse(row.petition) : null;
+  return row ? parseColumn(RunAnswer, row.answer, "run_answers", repository, run, attempt) : null;
 }
 
 /** Returns whether anything changed. */
 export async function saveRunAnswer(db: Db, repository: number, at: Attempt, value: RunAnswer): Promise<boolean> {
   const redacted = value.action && value.digest && (await anyRedacted(db, repository, [value.digest]));
-  const petition = JSON.stringify(redacted ? { ...value, action: undefined } : value);
-  if (JSON.stringify(await loadRunAnswer(db, repository, at)) === petition) return false;
-  await db
-    .insertInto("petitions")
-    .values({ repository_id: repository, run_id: at.run, attempt: at.attempt, petition })
-    .onConflict((conflict) => conflict.columns(["repository_id", "run_id", "attempt"]).doUpdateSet({ petition }))
+  const answer = JSON.stringify(redacted ? { ...value, action: undefined } : value);
+  const changed = await db
+    .insertInto("run_answers")
+    .values({ repository_id: repository, run_id: at.run, attempt: at.attempt, answer })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["repository_id", "run_id", "attempt"])
+        .doUpdateSet({ answer })
+        .where("run_answers.answer", "!=", answer),
+    )
+    .returning("run_id")
     .execute();
-  return true;
+  return changed.length > 0;
 }
 
 export type Petition = RunAnswer;

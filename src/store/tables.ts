@@ -96,7 +96,7 @@ export interface Tables {
     created_at: number;
   };
   objectives: { repository_id: number; issue: number; state: string };
-  claims: { repository_id: number; issue: number; proposal_id: string; number: number; progress: string };
+  links: { repository_id: number; issue: number; proposal_id: string; number: number; progress: string };
   uses: { repository_id: number; agent: string; proposal_id: string };
   dispatches: {
     session: string;
@@ -106,13 +106,14 @@ export interface Tables {
     claimed_at: number;
     dispatch: string;
   };
-  petitions: { repository_id: number; run_id: number; attempt: number; petition: string };
+  run_answers: { repository_id: number; run_id: number; attempt: number; answer: string };
   runs: { repository_id: number; run_id: number; awaits_inputs: number; state: string; updated_at: number };
   dispatch_hints: { id: string; repository_id: number; hint: string; received_at: number };
   spent_tokens: { id: string; expires_at: number };
   merge_groups: { repository_id: number; commit_id: string; state: string };
   pushed_commits: { repository_id: number; commit_id: string; push_id: string; push: string; brought: number };
-  unclaimed_commits: { repository_id: number; commit_id: string; number: number };
+  passed_commits: { repository_id: number; commit_id: string; number: number };
+  spans: { repository_id: number; after_id: string; before_id: string; span: string; saved_at: number };
   redactions: { repository_id: number; hash: string };
   overwrites: { repository_id: number; commit_id: string; name: string; digest: string };
   documents: { digest: string; body: string };

@@ -10,7 +10,16 @@ export async function useHolders(db: Db, repository: number, agent: string): Pro
   return rows.map((row) => row.proposal_id);
 }
 
-export async function takeUse(db: Db, repository: number, agent: string, proposal: string): Promise<void> {
+/** Throws if others have taken all `limit` uses since they were counted. */
+export async function takeUse(
+  db: Db,
+  repository: number,
+  agent: string,
+  proposal: string,
+  limit: number,
+): Promise<void> {
+  const others = (await useHolders(db, repository, agent)).filter((other) => other !== proposal);
+  if (others.length >= limit) throw new Error("Another proposal took the last use");
   await db
     .insertInto("uses")
     .values({ repository_id: repository, agent, proposal_id: proposal })

@@ -16,7 +16,7 @@ export async function withoutRedacted(db: Db, repository: number, notice: Notice
       return (await any([fingerprintOfStated(notice)])) ? { ...notice, inputs: [], withheld: true } : notice;
     case "dispatch-seen":
       return (await any([fingerprintOfInputs(notice.inputs)])) ? null : notice;
-    case "petitioned":
+    case "approval-asked":
       return (await isRedacted(db, repository, notice.action)) ? null : notice;
     case "unapproved":
       return notice.action && (await isRedacted(db, repository, notice.action)) ? { ...notice, action: null } : notice;

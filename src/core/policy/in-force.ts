@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { PullRequestAction } from "../action/action.ts";
-import { digest } from "../digest.ts";
+import { asWritten, digest } from "../digest.ts";
 import { GitHubError } from "../errors.ts";
 import { SHARED_REPOSITORY } from "../github-site.ts";
 import { Digest, type Oid } from "../ids.ts";
+import { WirePolicy } from "../ledger/wire-documents.ts";
 import type { Repository } from "../repository.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import type { ParsedPolicy } from "./parse-policy.ts";
@@ -36,16 +37,21 @@ export interface PolicySource {
   sharedForbidden?: boolean;
 }
 
-/** The policy file as it was read, and a digest of the ids of the blobs that it was read from. */
-export interface PolicyReading {
-  source: Digest;
-  parsed: ParsedPolicy;
-  origin: "repository" | "organization" | "defaults";
+/** Kept as written, since the order of a rule's keys decides its place in a policy, and so the policy's digest. */
+export const KeptPolicy: z.ZodType<Policy> = asWritten(WirePolicy);
+
+/** The policy file as it was read. */
+export const PolicyReading = z.object({
+  /** A digest of the ids of the blobs that it was read from. */
+  source: Digest,
+  parsed: z.union([z.object({ policy: KeptPolicy }), z.object({ problems: z.array(Problem) })]),
+  origin: z.enum(["repository", "organization", "defaults"]),
   /** The organization's repository, as `owner/.github`, while anyone could write its policy. `parsed` then has a problem. */
-  unguarded?: string;
+  unguarded: z.string().optional(),
   /** An organization's policy was obeyed or has governed something, so deleting it from an open branch changes nothing. */
-  lasting?: boolean;
-}
+  lasting: z.boolean().optional(),
+});
+export type PolicyReading = z.infer<typeof PolicyReading>;
 
 export interface StoredPolicy {
   reading: PolicyReading | null;

@@ -42,7 +42,7 @@ const pool = {
 /** Naming nobody means everyone with write permission. */
 function withDefaultPermission<T extends { permission?: string | undefined; users: unknown[]; teams: unknown[] }>(
   given: T,
-) {
+): Omit<T, "permission"> & Pick<Pool, "permission"> {
   const nobody = given.users.length + given.teams.length === 0;
   return { ...given, permission: (given.permission ?? (nobody ? "write" : null)) as Pool["permission"] };
 }
@@ -184,7 +184,7 @@ export const policySchema = object({
       ...[...AGENT_NAMES].map(([key, id]) => [key, [id]] as const),
       ...agents.map(([key, one]) => [key.toLowerCase(), one.users] as const),
     ]);
-    const criteria = policy.criteria.map((criterion) => ({
+    const criteria = policy.criteria.map((criterion): typeof criterion => ({
       ...criterion,
       agents: criterion.agents && distinct(criterion.agents.flatMap((one) => byName.get(String(one)) ?? [one])),
     }));

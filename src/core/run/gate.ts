@@ -84,7 +84,7 @@ export function answerStep(pass: RunPass, question: GateQuestion, context: GateC
   return {
     ...reply(described, computed),
     answer: answer ?? { status: "waiting", message: "Opening the proposal.", digest: computed },
-    reports: [...pass.reports, { kind: "petitioned", by, workflow, run, attempt, action, until: question.until }],
+    reports: [...pass.reports, { kind: "approval-asked", by, workflow, run, attempt, action, until: question.until }],
   };
 }
 

@@ -1,50 +1,52 @@
-import type { ClientAction } from "../action/client-action.ts";
-import type { Account, Digest, Oid } from "../ids.ts";
+import { z } from "zod";
+import { ClientAction } from "../action/client-action.ts";
+import { Account, Digest, Oid } from "../ids.ts";
 import type { Disqualification } from "../policy/approver.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { DispatchRequest } from "./execution.ts";
+import { DispatchRequest } from "./execution.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
-export interface Reference {
-  prefix: string;
-  revision: number;
-}
+export const Reference = z.object({ prefix: z.string(), revision: z.number() });
+export type Reference = z.infer<typeof Reference>;
 
-export type Command =
-  /** `contested`: it names no digest, and more than one proposal waits in its thread. */
-  | { name: "approve"; reference: Reference | null; contested?: boolean }
-  /** With `grantsOnly` it takes back its giver's own yes, and lifts no denial. */
-  | { name: "revoke"; login: string | null; grantsOnly?: true }
-  | { name: "deny"; why: string }
-  | { name: "allow"; patterns: string[] }
-  | { name: "waive"; obligation: string; reference: Reference }
-  | { name: "dispatch"; request: DispatchRequest }
-  | { name: "propose"; nonce: string; commit: Oid; action: ClientAction }
-  | { name: "claim"; nonce: string; reference: Reference; computed: Digest }
-  | { name: "objective" }
-  | { name: "accept"; prefix: string; agents: string[] }
-  | { name: "complete" }
-  | { name: "countersign"; help: boolean }
-  | { name: "malformed"; command: string; problem: string };
+export const Command = z.discriminatedUnion("name", [
+  // `contested`: it names no digest, and more than one proposal waits in its thread.
+  z.object({ name: z.literal("approve"), reference: Reference.nullable(), contested: z.boolean().optional() }),
+  // With `grantsOnly` it takes back its giver's own yes, and lifts no denial.
+  z.object({ name: z.literal("revoke"), login: z.string().nullable(), grantsOnly: z.literal(true).optional() }),
+  z.object({ name: z.literal("deny"), why: z.string() }),
+  z.object({ name: z.literal("allow"), patterns: z.array(z.string()) }),
+  z.object({ name: z.literal("waive"), obligation: z.string(), reference: Reference }),
+  z.object({ name: z.literal("dispatch"), request: DispatchRequest }),
+  z.object({ name: z.literal("propose"), nonce: z.string(), commit: Oid, action: ClientAction }),
+  z.object({ name: z.literal("claim"), nonce: z.string(), reference: Reference, computed: Digest }),
+  z.object({ name: z.literal("objective") }),
+  z.object({ name: z.literal("accept"), prefix: z.string(), agents: z.array(z.string()) }),
+  z.object({ name: z.literal("complete") }),
+  z.object({ name: z.literal("countersign"), help: z.boolean() }),
+  z.object({ name: z.literal("malformed"), command: z.string(), problem: z.string() }),
+]);
+export type Command = z.infer<typeof Command>;
 
 /** A comment or review body that holds commands, as first written. */
-export interface Comment {
+export const Comment = z.object({
   /** `comment/<id>`, `review/<id>` or `button/<check run>-<account>`. */
-  key: string;
-  id: number;
-  nodeId: string;
-  by: Account;
-  viaApp: boolean;
+  key: z.string(),
+  id: z.number(),
+  nodeId: z.string(),
+  by: Account,
+  viaApp: z.boolean(),
   /** Its delivery did not say whether an app wrote it, and `viaApp` holds until REST has been asked. */
-  unsaid?: true;
-  at: number;
+  unsaid: z.literal(true).optional(),
+  at: z.number(),
   /** A button's press has no time of its own. This is when its check run was published. */
-  since?: number;
-  commands: Command[];
+  since: z.number().optional(),
+  commands: z.array(Command),
   /** Nobody typed it: it stands for what became of a review, and gets no answer. */
-  implied?: true;
-}
+  implied: z.literal(true).optional(),
+});
+export type Comment = z.infer<typeof Comment>;
 
 export type Refusal =
   | { cause: Disqualification | "app" | "review" | "write" | "admin" }

@@ -1,16 +1,15 @@
+import { z } from "zod";
 import type { DispatchAction, ExecutionAction } from "../action/action.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
-import type { Account, Digest, Oid } from "../ids.ts";
+import { type Account, type Digest, Oid } from "../ids.ts";
 import type { Recorder } from "../ledger/events.ts";
 import type { Binding } from "../verdict/binding.ts";
 import type { Report } from "../verdict/report.ts";
 import { endSession, newProposal, type Proposal } from "./proposal.ts";
 
 /** One attempt of a workflow run. A re-run keeps the id and raises the attempt. */
-export interface Attempt {
-  run: number;
-  attempt: number;
-}
+export const Attempt = z.object({ run: z.number(), attempt: z.number() });
+export type Attempt = z.infer<typeof Attempt>;
 
 /** A run whose gate step is waiting, and until when. */
 export interface Waiter extends Attempt {
@@ -19,23 +18,26 @@ export interface Waiter extends Attempt {
   fresh: boolean;
 }
 
-export interface DispatchRequest {
-  workflow: string;
+export const DispatchRequest = z.object({
+  workflow: z.string(),
   /** Null for the default branch. */
-  ref: string | null;
-  inputs: [name: string, value: string][];
-}
+  ref: z.string().nullable(),
+  inputs: z.array(z.tuple([z.string(), z.string()])),
+});
+export type DispatchRequest = z.infer<typeof DispatchRequest>;
 
 /** Who carries it out once it is claimed: the App by dispatching, a run that is at its gate, or the proposer's CLI. */
 export type Executor = { kind: "app"; request: DispatchRequest } | { kind: "run" } | { kind: "client" };
 
 /** What became of a claim, or of a run that had none. */
-export type Fate =
-  | { kind: "started" | "admitted"; run: number }
-  | { kind: "drifted"; run: number; commit: Oid }
-  | { kind: "unapproved"; run: number; cancelled: boolean }
-  | { kind: "handed-over" | "closed" | "not-started" | "redacted" }
-  | { kind: "rejected"; message: string };
+export const Fate = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["started", "admitted"]), run: z.number() }),
+  z.object({ kind: z.literal("drifted"), run: z.number(), commit: Oid }),
+  z.object({ kind: z.literal("unapproved"), run: z.number(), cancelled: z.boolean() }),
+  z.object({ kind: z.enum(["handed-over", "closed", "not-started", "redacted"]) }),
+  z.object({ kind: z.literal("rejected"), message: z.string() }),
+]);
+export type Fate = z.infer<typeof Fate>;
 
 /** A proposal to run something: a dispatch, a command or a tool call. Its approval is good for one use. */
 export interface Execution extends Proposal, NonNullable<Report["execution"]> {

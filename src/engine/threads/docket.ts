@@ -9,7 +9,7 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { endSession, moveTo } from "../../core/thread/proposal.ts";
 import { loadDocument } from "../../store/documents.ts";
 import { loadExecutions } from "../../store/proposals.ts";
-import { isRedacted, watchRedactions } from "../../store/redactions.ts";
+import { isRedacted, redactionMark, requireUnredacted } from "../../store/redactions.ts";
 import type { Db } from "../../store/tables.ts";
 import { readOwners } from "../policy/read-owners.ts";
 import { Hearing } from "./hearing.ts";
@@ -50,7 +50,8 @@ export class Docket {
 
   static async open(pass: Pass, thread: Thread, notices: ThreadNotice[]): Promise<Docket> {
     const { db, repository } = pass.gate;
-    const unredacted = await watchRedactions(db);
+    const mark = await redactionMark(db);
+    const unredacted = (db: Db): Promise<void> => requireUnredacted(db, mark);
     const docket = new Docket(pass, thread, await loadExecutions(db, repository, pass.number), unredacted);
     for (const execution of docket.pending) await docket.resume(await docket.caseOf(execution));
     for (const notice of notices) await receive(docket, notice);

@@ -242,11 +242,7 @@ export class Hearing<P extends Proposal = Proposal> {
     for (const { agent, uses: limit } of capabilitiesOf(pass.inForce.policy, proposal)) {
       if (limit === undefined) continue;
       pass.uses.push({ agent, holder });
-      pass.write(async (db) => {
-        const others = (await useHolders(db, repository, agent)).filter((other) => other !== holder);
-        if (others.length >= limit) throw new Error("Another proposal took the last use");
-        await takeUse(db, repository, agent, holder);
-      });
+      pass.write((db) => takeUse(db, repository, agent, holder, limit));
     }
   }
 

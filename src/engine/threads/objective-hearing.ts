@@ -19,7 +19,7 @@ import { readAccount } from "../../github/people.ts";
 import { type Draft, deriveDraft } from "../../markdown/derive-draft.ts";
 import { paragraphs } from "../../markdown/markdown.ts";
 import { renderDraft, SUSPENDED } from "../../markdown/render-draft.ts";
-import { loadClaims } from "../../store/objectives.ts";
+import { loadLinks } from "../../store/objectives.ts";
 import { loadExecutions } from "../../store/proposals.ts";
 import type { LiveIssue } from "../ports.ts";
 import type { Heard } from "./conversation.ts";
@@ -192,7 +192,7 @@ export class ObjectiveHearing {
     if (objective === null || objective.status === "suspended" || objective.status === "completed")
       return { refusal: { cause: "no-objective" } };
     const { db, repository } = this.pass.gate;
-    const progress = (await loadClaims(db, repository, objective.issue)).flatMap((claim) => claim.progress ?? []);
+    const progress = (await loadLinks(db, repository, objective.issue)).flatMap((claim) => claim.progress ?? []);
     const unmet = objective.obligations
       .map(({ id }) => id)
       .filter((id) => !progress.some(({ met }) => met.includes(id)));

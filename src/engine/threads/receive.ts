@@ -11,7 +11,7 @@ import { answerRun } from "./settle.ts";
 
 /** Takes in what the App's other jobs have found out about runs and dispatches. */
 export async function receive(docket: Docket, notice: ThreadNotice): Promise<void> {
-  if (notice.kind === "petitioned") await petition(docket, notice);
+  if (notice.kind === "approval-asked") await petition(docket, notice);
   else if (notice.kind === "unapproved") await reportUnapproved(docket, notice);
   else if (notice.kind === "dispatch-ended") {
     const execution = docket.all.find(({ id, session }) => id === notice.proposal && session === notice.session);
@@ -26,7 +26,7 @@ export async function receive(docket: Docket, notice: ThreadNotice): Promise<voi
   }
 }
 
-async function petition(docket: Docket, notice: Extract<RunReport, { kind: "petitioned" }>): Promise<void> {
+async function petition(docket: Docket, notice: Extract<RunReport, { kind: "approval-asked" }>): Promise<void> {
   const { action, by, run, attempt, until } = notice;
   const { db, repository } = docket.pass.gate;
   // A step can ask several times before its first answer, and a late repeat must not take a grant back.

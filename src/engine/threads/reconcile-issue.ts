@@ -5,7 +5,7 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { readIssue } from "../../github/issues.ts";
 import { renderCrowded } from "../../markdown/render-crowded.ts";
 import { finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
-import { loadClaims, loadObjective, saveObjective } from "../../store/objectives.ts";
+import { loadLinks, loadObjective, saveObjective } from "../../store/objectives.ts";
 import { loadExecutions } from "../../store/proposals.ts";
 import { enqueueAll, queuedJobs } from "../../store/queue/queue.ts";
 import type { Db } from "../../store/tables.ts";
@@ -31,7 +31,7 @@ export async function reconcileIssue(gate: Gate, number: number): Promise<void> 
 }
 
 async function claimantsOf(db: Db, repository: number, issue: number): Promise<Job[]> {
-  return (await loadClaims(db, repository, issue)).map(({ number }) => ({ kind: "pull-request", repository, number }));
+  return (await loadLinks(db, repository, issue)).map(({ number }) => ({ kind: "pull-request", repository, number }));
 }
 
 async function reconcile(gate: Gate, number: number): Promise<void> {

@@ -3,7 +3,7 @@ import type { Place, Standing } from "../../core/verdict/standing.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
 import { renderDeparture } from "../../markdown/render-standing.ts";
-import { replaceClaims } from "../../store/objectives.ts";
+import { replaceLinks } from "../../store/objectives.ts";
 import { openThreads, saveProposal } from "../../store/proposals.ts";
 import { replaceUnclaimed } from "../../store/pushed-commits.ts";
 import { enqueue, enqueueAll } from "../../store/queue/queue.ts";
@@ -54,7 +54,7 @@ export function savePullRequest(
     const { searched, unclaimed = [] } = state.provenance ?? {};
     // One whose commits were never looked for elsewhere has never passed with them.
     if (searched) await replaceUnclaimed(db, repository, number, next ? unclaimed : []);
-    await replaceClaims(db, repository, state.id, state.governed ? claims : []);
+    await replaceLinks(db, repository, state.id, state.governed ? claims : []);
     if (closed && (await releaseUses(db, repository, state.id))) {
       await enqueueAll(db, await openThreads(db, repository), now);
     }

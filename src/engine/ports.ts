@@ -20,11 +20,9 @@ export type { LivePullRequest } from "../github/pull-request.ts";
 export type { Answer } from "../store/answers.ts";
 export type { Write } from "../store/commit.ts";
 export type { Delivery } from "../store/deliveries.ts";
-export type { Group } from "../store/groups.ts";
 export type { Moved } from "../store/moved.ts";
 export type { StatePort } from "../store/port.ts";
 export type { TimedPublication } from "../store/publications.ts";
-export type { PlacedStanding } from "../store/standings.ts";
 export type { CommentIds } from "../store/status-comments.ts";
 
 /** Writes as plain data. One transaction carries them out, in order, or none of them. */

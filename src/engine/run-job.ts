@@ -1,10 +1,9 @@
 import type { Job } from "../core/jobs.ts";
 import type { Gate } from "./gate.ts";
+import { reconcileGroup } from "./groups/reconcile-group.ts";
 import type { Commit } from "./ports.ts";
-import { overwriteChecks } from "./publish/overwrite-checks.ts";
 import { publishCheck } from "./publish/publish-check.ts";
 import { publishThread } from "./publish/publish-thread.ts";
-import { reconcileGroup } from "./publish/reconcile-group.ts";
 import { reconcilePushes } from "./repository/direct-pushes.ts";
 import { reconcileRepository } from "./repository/reconcile-repository.ts";
 import { reconcileRun } from "./runs/reconcile-run.ts";
@@ -27,7 +26,6 @@ export async function runJob(gate: Gate, job: Job): Promise<Commit | void> {
     case "group":
       return reconcileGroup(gate, job);
     case "check":
-      await overwriteChecks(gate, job);
       return publishCheck(gate, job);
     case "pushes":
       return reconcilePushes(gate, job);

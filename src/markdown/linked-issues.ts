@@ -26,5 +26,3 @@ export function linkedIssues(body: string, repository: string): number[] {
     .map((match) => Number(match[3]));
   return [...new Set(numbers)].slice(0, MAX_LINKS);
 }
-
-export const claimedIssues = linkedIssues;

@@ -1,21 +1,17 @@
 import type { ExecutionAction } from "../core/action/action.ts";
 import { isWithheld } from "../core/action/withheld.ts";
-import type { Contract } from "../core/policy/contract.ts";
+import { WORKFLOWS } from "../core/action/workflow.ts";
+import type { EventOf } from "../core/ledger/events.ts";
 import type { Execution, Fate } from "../core/thread/execution.ts";
-import type { Assessment } from "../core/verdict/assess.ts";
-import { approvalLines } from "../core/verdict/next-step.ts";
-import type { Standing } from "../core/verdict/standing.ts";
-import type { Verdict } from "../core/verdict/verdict.ts";
+import type { Concluded } from "../core/verdict/check-at.ts";
+import type { Decided, NextStep } from "../core/verdict/next-step.ts";
+import { isAsking } from "../core/verdict/next-step.ts";
+import type { StandingText } from "../core/verdict/standing.ts";
 import { code, exact, fence, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
+import { heading, renderVerdict } from "./render-check.ts";
 import type { Names } from "./render-needs.ts";
-import { hasButton, heading, renderNextStep, renderVerdict } from "./render-standing.ts";
-
-export const EXECUTION_CHECKS = {
-  workflow_dispatch: "countersign/dispatch",
-  command: "countersign/command",
-  tool: "countersign/tool",
-};
+import { renderNextStep } from "./render-needs.ts";
 
 export const ON_ITS_WAY =
   "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.";
@@ -31,21 +27,16 @@ export interface ExecutionScene {
   execution: Execution;
   action: ExecutionAction;
   /** Null once it has been claimed or has ended. */
-  decision: { verdict: Verdict; contract: Contract; assessment: Assessment } | null;
+  decision: Decided | null;
   names: Names;
-  url: string;
   repositoryUrl: string;
-  /** Its thread is an issue, on which an objective can be accepted. */
-  onIssue?: boolean;
 }
 
-export function renderExecution(scene: ExecutionScene): Standing {
-  const { execution, action, decision, names, url, repositoryUrl } = scene;
-  const { digest, revision, stage, requests, claim, author, fate } = execution;
-  const brief = decision ? renderVerdict(decision.verdict, "enforce") : renderOver(execution);
+export function renderExecution(scene: ExecutionScene, check: Concluded, step: NextStep): StandingText {
+  const { execution, action, decision, names, repositoryUrl } = scene;
+  const { digest, revision, stage, author, fate } = execution;
+  const brief = decision ? renderVerdict(decision.verdict.reasons, check.conclusion) : renderOver(execution, check);
   const waiting = decision !== null && decision.verdict.outcome !== "success";
-  // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
-  const needsObjective = scene.onIssue && brief.report.reasons.includes("objective-inactive");
   const text = (details: string): string =>
     paragraphs(
       `${author ? who(author) : "Someone"} proposes to ${NOUNS[action.kind]} ${exact(execution.name)}.`,
@@ -54,29 +45,24 @@ export function renderExecution(scene: ExecutionScene): Standing {
       `Digest \`${digest}\`, revision ${revision}, class CRITICAL.`,
       // Before the lines that approve, so that nobody reaches those without passing all of this.
       isWithheld(action) ? "The arguments were redacted from the ledger, and are withheld." : details,
-      waiting && (needsObjective ? ASK_FOR_OBJECTIVE : renderNextStep({ ...decision, proposal: execution, names })),
+      waiting &&
+        (step.objective ? ASK_FOR_OBJECTIVE : renderNextStep({ ...decision, proposal: execution, step, names })),
       waiting && execution.executor.kind === "app" && "Once it is approved, the App dispatches exactly this, once.",
     );
   // A secret can slip through. Once the answer is no, or nobody is asked any more, nothing new repeats the arguments.
-  const asking = stage === "pending" && execution.denials.length === 0;
+  const asking = isAsking(execution);
   const ran = stage === "claimed" || stage === "consumed" || fate?.kind === "unapproved";
   const shown = text(paragraphs(asking && renderRef(scene), renderHidden(action), renderArguments(action)));
   const unshown = text(
     stage === "pending" ? `${NOT_REPEATED} They are shown again if the denial is revoked.` : NOT_REPEATED,
   );
   return {
-    conclusion: brief.conclusion,
     title: brief.title,
     summary: asking ? shown : unshown,
-    detailsUrl: url,
-    button: waiting && asking && !needsObjective && hasButton(decision),
-    shows: digest ? { digest, revision } : undefined,
-    statusComment: paragraphs(heading(brief), asking || (ran && execution.denials.length === 0) ? shown : unshown),
-    report: {
-      reasons: brief.report.reasons,
-      lines: !waiting ? [] : needsObjective ? ["/objective"] : approvalLines(execution, decision.assessment),
-      execution: { stage, requests, claim },
-    },
+    statusComment: paragraphs(
+      heading(check.conclusion, brief.title),
+      asking || (ran && execution.denials.length === 0) ? shown : unshown,
+    ),
   };
 }
 
@@ -108,30 +94,29 @@ export function renderChoices(choices: { execution: Execution | null; lines: str
   );
 }
 
-function renderOver({ stage, fate }: Execution): Standing {
-  const reason = stage !== "ended" ? "authorized" : fate?.kind === "drifted" ? "digest-mismatch" : "session-mismatch";
+function renderOver({ stage, fate }: Execution, { reasons: [reason] }: Concluded): StandingText {
   const explanation =
     stage === "ended"
       ? `this has ended${fate?.kind === "redacted" ? "" : ". To run it, propose it again"}`
       : "the approval has been used, and is good for no other run";
   return {
-    conclusion: stage === "ended" ? "failure" : "success",
     title: stage === "ended" ? (fate?.kind === "unapproved" ? "Ran without approval" : "Ended") : "Approved and used",
     summary: `- \`${reason}\`: ${explanation}.`,
-    report: { reasons: [reason], lines: [] },
   };
 }
 
-/** For the commit that a tool call's check leaves, when the same call is asked for from a newer one. */
-export function renderSuperseded(left: Standing, claim: string | null): Standing {
-  const { execution } = left.report;
-  if (execution?.stage !== "pending") return left;
+export function renderNotedRun(noted: Extract<EventOf<"noted">, { how: "dispatch" }>): StandingText {
+  const { by, workflow, run, digest } = noted;
+  const login = JSON.stringify(by.login);
   return {
-    ...left,
-    conclusion: "failure",
-    title: "Asked for again",
-    summary: "- `session-mismatch`: the same call was proposed from a newer commit, which has its check now.",
-    report: { reasons: ["session-mismatch"], lines: [], execution: { ...execution, stage: "ended", claim } },
+    title: "A bot's run was recorded",
+    summary: paragraphs(
+      `${who(by)} dispatched ${exact(workflow.slice(WORKFLOWS.length))} as run ${run}. It is no known agent and the workflow has no gate step, so the run was left alone.`,
+      digest
+        ? `Digest \`${digest}\`. Inputs of free text enter it as keyed hashes, and their values are not shown.`
+        : "It has no digest, because GitHub did not tell its inputs.",
+      `If it is a coding agent, add ${code(`agents: { NAME: { users: [${login}] } }`)} to the policy, and such runs are cancelled.`,
+    ),
   };
 }
 

@@ -1,7 +1,10 @@
 import type { Policy } from "../core/policy/policy.ts";
+import type { Proposal } from "../core/thread/proposal.ts";
+import { printReference } from "../core/thread/resolve-reference.ts";
 import type { Requirement } from "../core/verdict/assess.ts";
+import type { Decided, NextStep } from "../core/verdict/next-step.ts";
 import type { Shortfall } from "../core/verdict/verdict.ts";
-import { code, count, exact, linesWithin, list, paragraphs } from "./markdown.ts";
+import { code, count, exact, fence, linesWithin, list, paragraphs } from "./markdown.ts";
 import { renderStandIn } from "./render-owners.ts";
 
 const MAX_NAMED = 10;
@@ -51,5 +54,31 @@ export function renderNeeds(shortfalls: Shortfall[], policy: Policy, names: Name
     linesWithin(shortfalls, line, 8000, (left) => `And ${count(left, "more requirement")}.`),
     excluded.length > 0 &&
       `An approval does not count from ${list(excluded, "disjunction")}. Two of them, one an admin, together count as one.`,
+  );
+}
+
+export function renderNextStep({
+  proposal,
+  contract,
+  assessment,
+  verdict,
+  names,
+  step: { lines },
+}: Decided & { proposal: Proposal; step: NextStep; names: Names }): string | null {
+  if (lines.length === 0) return null;
+  const overreach = assessment.overreach.length > 0;
+  const open = verdict.reasons.flatMap((reason) => (reason.code === "obligation-open" ? [reason.obligation.id] : []));
+  return paragraphs(
+    renderNeeds(verdict.shortfalls, contract.policy, names),
+    (overreach || verdict.shortfalls.length > 0 || proposal.denials.length > 0) &&
+      paragraphs(
+        overreach ? "To allow what goes beyond the contract and approve, comment:" : "To approve, comment:",
+        fence(lines),
+      ),
+    open.length > 0 &&
+      `An approver can let their word stand in for a proof: ${list(
+        [...new Set(open)].slice(0, 20).map((id) => `\`/waive ${id} ${printReference(proposal)}\``),
+        "disjunction",
+      )}.`,
   );
 }

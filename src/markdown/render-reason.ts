@@ -54,7 +54,7 @@ function renderSample({ count: total, first }: Sample): string {
 export function renderReasons(reasons: Reason[]): string {
   return linesWithin(
     reasons,
-    (reason) => `- \`${reason.code}\`: ${explain(reason)}`,
+    (reason) => `- \`${reason.code}\`: ${explainReason(reason)}`,
     20_000,
     (left) => `And ${left} more reasons.`,
   );
@@ -65,7 +65,7 @@ export function renderProblems(problems: Problem[]): string {
   return linesWithin(problems, line, 5000, (left) => `  And ${left} more.`);
 }
 
-function explain(reason: Reason): string {
+export function explainReason(reason: Reason): string {
   switch (reason.code) {
     case "authorized":
       return [

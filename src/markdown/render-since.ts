@@ -29,6 +29,8 @@ const ALIKE = {
   absorbed: "the base has that change already",
 };
 
+export const CHANGED_BACK = "**Since the last approval:** it changed, and then changed back to the same bytes.";
+
 /** `since` names the earlier version, as in "the last approval". `bases` are the refs that it and this one target. */
 export function renderSince(files: FileSince[], since: string, bases: [string, string]): string {
   const [from, to] = bases.map((ref) => exact(ref.replace("refs/heads/", "")));

@@ -2,12 +2,13 @@ import { outlineOf, standInFor } from "../core/action/withheld.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Recorder } from "../core/ledger/events.ts";
 import { conclude, type Execution } from "../core/thread/execution.ts";
-import { renderExecution } from "../markdown/render-execution.ts";
+import type { PlacedStanding } from "../core/verdict/standing.ts";
+import { executionStanding } from "../engine/publish/standings.ts";
 import { loadAnswers } from "../store/answers.ts";
 import { addOverwrite } from "../store/overwrites.ts";
 import { enqueue } from "../store/queue/queue.ts";
 import { readHistory } from "../store/read-ledger.ts";
-import { findStandings, type PlacedStanding, saveStanding } from "../store/standings.ts";
+import { findStandings, saveStanding } from "../store/standings.ts";
 import { releaseUses } from "../store/uses.ts";
 import type { Trace } from "./find-traces.ts";
 import type { Scope } from "./redact.ts";
@@ -74,12 +75,13 @@ async function showWithheld({ db, repository, target, now }: Scope, execution: E
   const places = await findStandings(db, { proposal: execution.id });
   const { name, standing: shown } = places.find(({ live }) => live) as PlacedStanding;
   const url = shown.detailsUrl as string;
-  const standing = renderExecution({
+  const standing = executionStanding({
     execution,
     action: standInFor(outlineOf(target.action)),
     decision: null,
     names: new Map(),
     url,
+    onIssue: false,
     repositoryUrl: url.replace(/\/\w+\/\d+$/, ""),
   });
   for (const placed of places) await saveStanding(db, { ...placed, standing });

@@ -55,6 +55,13 @@ import { takeUse } from "./uses.ts";
 import { replaceLinks } from "./objectives.ts";
 import { openThreads } from "./proposals.ts";
 import { requireUnredacted } from "./redactions.ts";
+import type { PlacedStanding } from "../core/verdict/standing.ts";
+import { knowsCheckRun } from "./check-runs.ts";
+import { wakeGroups } from "./groups.ts";
+import { anyQueued } from "./queue/queue.ts";
+import { placeStanding } from "./standings.ts";
+import { standingsDiffer } from "./standings.ts";
+import { standsAt } from "./standings.ts";
 
 /** What every write of one transaction is given. */
 export interface Writing {
@@ -100,6 +107,9 @@ const WRITES = {
   unredacted: plain(requireUnredacted),
 
   standing: plain(saveStanding),
+  "standing-placed": ({ db, now }: Writing, placed: PlacedStanding) => placeStanding(db, placed, now),
+  "groups-woken": ({ db, repository, now }: Writing, number: number, own?: Oid | null) =>
+    wakeGroups(db, repository, number, now, own),
   group: scoped(saveGroup),
   "group-gone": scoped(deleteGroup),
   check: scoped(saveCheck),
@@ -146,12 +156,24 @@ const WRITES = {
   "mark-dropped": plain(dropMark),
 };
 
-type Writes = typeof WRITES;
+/** What a write can be made to depend on, where another job may change the answer between a read and the commit. */
+const CONDITIONS = {
+  queued: plain(anyQueued),
+  "stands-at": plain(standsAt),
+  "standings-differ": plain(standingsDiffer),
+  "knows-check-run": scoped(knowsCheckRun),
+};
+
+type Call<T> = { [K in keyof T]: T[K] extends Writer<infer A> ? [K, ...A] : never }[keyof T];
 
 /** A name from the table, and then that function's own arguments: `["later", job, at]`. */
-export type Write = { [K in keyof Writes]: Writes[K] extends Writer<infer A> ? [K, ...A] : never }[keyof Writes];
+export type Write = Call<typeof WRITES> | ["unless", Call<typeof CONDITIONS>, Write[]];
 
 /** Carries out the writes in order. `writing.db` is the transaction. */
 export async function carryOutWrites(writing: Writing, writes: readonly Write[]): Promise<void> {
-  for (const [name, ...args] of writes) await (WRITES[name] as Writer<unknown[]>)(writing, ...args);
+  const call = (run: unknown, [, ...args]: unknown[]): Promise<unknown> => (run as Writer<unknown[]>)(writing, ...args);
+  for (const write of writes) {
+    if (write[0] !== "unless") await call(WRITES[write[0]], write);
+    else if (!(await call(CONDITIONS[write[1][0]], write[1]))) await carryOutWrites(writing, write[2]);
+  }
 }

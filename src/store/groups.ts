@@ -1,21 +1,18 @@
 import type { Oid } from "../core/ids.ts";
-import type { Policy } from "../core/policy/policy.ts";
+import { Group } from "../core/verdict/group.ts";
+import { storeDelivery } from "./deliveries.ts";
+import { parseOrNull } from "./parse-column.ts";
+import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
-/** What was read of a merge group. Its commit fixes all of this, until a pull request ahead of it merges. */
-export interface Group {
-  commit: Oid;
-  base: string;
-  check: string;
-  mode: Policy["mode"];
-  members: { number: number; head: Oid }[];
-  /** Paths where the group has something that none of its pull requests proposes. */
-  stray: string[];
+/** Null for a group that is not stored, or is damaged. Either is read from GitHub. */
+export async function loadGroup(db: Db, repository: number, commit: Oid): Promise<Group | null> {
+  return (await loadGroups(db, repository)).get(commit) ?? null;
 }
 
-export async function loadGroups(db: Db, repository: number): Promise<Group[]> {
-  const rows = await db.selectFrom("merge_groups").select("state").where("repository_id", "=", repository).execute();
-  return rows.map(({ state }) => JSON.parse(state));
+async function loadGroups(db: Db, repository: number): Promise<Map<Oid, Group | null>> {
+  const rows = await db.selectFrom("merge_groups").selectAll().where("repository_id", "=", repository).execute();
+  return new Map(rows.map((row) => [row.commit_id as Oid, parseOrNull(Group, row.state)]));
 }
 
 export async function saveGroup(db: Db, repository: number, group: Group): Promise<void> {
@@ -29,4 +26,24 @@ export async function saveGroup(db: Db, repository: number, group: Group): Promi
 
 export async function deleteGroup(db: Db, repository: number, commit: Oid): Promise<void> {
   await db.deleteFrom("merge_groups").where("repository_id", "=", repository).where("commit_id", "=", commit).execute();
+}
+
+/**
+ * Has every merge group that holds the pull request judged again, and any that is damaged. `own` is its group as GitHub
+ * has just shown it, or null for none. Any other was destroyed, perhaps with no delivery.
+ */
+export async function wakeGroups(
+  db: Db,
+  repository: number,
+  number: number,
+  now: number,
+  own?: Oid | null,
+): Promise<void> {
+  for (const [commit, group] of await loadGroups(db, repository)) {
+    const job = { kind: "group", repository, base: group?.base ?? "", commit } as const;
+    if (own !== undefined && own !== commit && group?.members.at(-1)?.number === number)
+      await storeDelivery(db, `missed/${now}`, job, { kind: "group-destroyed" }, now);
+    if (!group || group.members.some((member) => member.number === number))
+      await enqueue(db, job, now, { urgent: true });
+  }
 }

@@ -11,7 +11,7 @@ import type { Delivery } from "./deliveries.ts";
 import { pendingDeliveries } from "./deliveries.ts";
 import { unfinishedDispatches } from "./dispatches.ts";
 import { loadDocument } from "./documents.ts";
-import { loadGroups } from "./groups.ts";
+import { loadGroup } from "./groups.ts";
 import { livePlaces } from "./live-places.ts";
 import { loadMark } from "./marks.ts";
 import { activeObjectives, loadLinks, loadObjective } from "./objectives.ts";
@@ -62,7 +62,7 @@ const REPOSITORY_READS = {
   loadCheck,
   loadLinks,
   loadExecutions,
-  loadGroups,
+  loadGroup,
   loadHints,
   loadObjective,
   loadOverwrites,

@@ -1,7 +1,11 @@
+import type { Account } from "../ids.ts";
+import type { Contract } from "../policy/contract.ts";
+import type { Execution } from "../thread/execution.ts";
 import type { Proposal } from "../thread/proposal.ts";
 import { printReference } from "../thread/resolve-reference.ts";
 import { allowPatterns } from "./allow-patterns.ts";
 import type { Assessment } from "./assess.ts";
+import type { ReasonCode, Verdict } from "./verdict.ts";
 
 /** The lines that approve the proposal as it stands, with the `/allow` that its overreach needs. */
 export function approvalLines(proposal: Proposal, { overreach }: Assessment): string[] {
@@ -9,4 +13,65 @@ export function approvalLines(proposal: Proposal, { overreach }: Assessment): st
   if (!reference) return [];
   const patterns = allowPatterns(overreach.map(({ path }) => path.text));
   return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
+}
+export interface Decided {
+  verdict: Verdict;
+  contract: Contract;
+  assessment: Assessment;
+}
+
+/** What a check offers to a person who wants to let a proposal through. */
+export interface NextStep {
+  lines: string[];
+  button: boolean;
+  /** The lines accept an objective, and approve nothing. */
+  objective?: true;
+}
+
+export const NO_STEP: NextStep = { lines: [], button: false };
+
+/** A button cannot `/allow`, so it is offered only where an approval is what is missing. */
+export function nextStep(proposal: Proposal, { verdict, assessment }: Decided): NextStep {
+  if (verdict.outcome === "success") return NO_STEP;
+  const button = verdict.shortfalls.length > 0 && assessment.overreach.length === 0;
+  return { lines: approvalLines(proposal, assessment), button };
+}
+
+/** `onIssue` says that its thread is one on which an objective can be accepted. */
+export function nextStepToRun(execution: Execution, decision: Decided, onIssue: boolean): NextStep {
+  // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
+  if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
+    return { lines: ["/objective"], button: false, objective: true };
+  const { lines, button } = nextStep(execution, decision);
+  return { lines, button: button && isAsking(execution) };
+}
+
+/** Whether people are still asked to read an execution's arguments. */
+export function isAsking({ stage, denials }: Execution): boolean {
+  return stage === "pending" && denials.length === 0;
+}
+
+/** By account id, the comment of the last lost approval that they were told of, and whether it was their first. */
+export type Told = Record<number, { comment: string; first: boolean }>;
+
+const LOSSES: ReasonCode[] = ["digest-mismatch", "revision-mismatch", "session-mismatch", "approval-expired"];
+
+/** The lost approvals that a verdict rests on, each with whether it is the first that its giver has lost here. */
+export function lostApprovals(
+  { approvals, told }: Pick<Proposal, "approvals"> & { told: Told },
+  { reasons }: Verdict,
+): { lost: { by: Account; comment: string; first: boolean }[]; told: Told } {
+  const losers = reasons.flatMap((reason) =>
+    LOSSES.includes(reason.code) && "by" in reason ? [reason.by].flat() : [],
+  );
+  const now = { ...told };
+  const lost = approvals
+    .filter(({ by, waives }) => waives === null && losers.some(({ id }) => id === by.id))
+    .map(({ by, comment }) => {
+      const last = now[by.id];
+      const first = last === undefined || (last.comment === comment && last.first);
+      now[by.id] = { comment, first };
+      return { by, comment, first };
+    });
+  return { lost, told: now };
 }

@@ -1,7 +1,8 @@
-import type { Oid } from "../ids.ts";
-import type { Publication } from "../thread/resolve-reference.ts";
-import type { Report } from "./report.ts";
-import type { Conclusion } from "./verdict.ts";
+import { z } from "zod";
+import type { ExecutionAction } from "../action/action.ts";
+import { Digest, type Oid } from "../ids.ts";
+import { Report } from "./report.ts";
+import { Conclusion, ReasonCode } from "./verdict.ts";
 
 export const REQUIRED_CHECK = "countersign";
 export const OTHER_BASE_CHECK = "countersign/other-base";
@@ -13,52 +14,92 @@ export interface Place {
   name: string;
 }
 
-export interface CheckOutput {
+export const Mode = z.enum(["enforce", "observe"]);
+export type Mode = z.infer<typeof Mode>;
+
+/** How a proposal, or a merge group, came to leave a place. */
+const Departure = z.enum(["closed", "merged", "moved", "retargeted", "superseded", "dequeued"]);
+export type Departure = z.infer<typeof Departure>;
+
+/** What a standing rests on. `checkAt` turns it into a conclusion. */
+const StandingVerdict = z.discriminatedUnion("kind", [
+  /** The reasons of `decide`, or why it could not be asked. */
+  z.object({ kind: z.literal("decided"), reasons: z.array(ReasonCode), mode: Mode }),
+  z.object({ kind: z.literal("left"), how: Departure }),
+  /** An execution that nobody is asked about any more. */
+  z.object({ kind: z.literal("over"), how: z.enum(["used", "drifted", "ended"]) }),
+  /** A bot's run that was only recorded. */
+  z.object({ kind: z.literal("noted") }),
+  z.object({
+    kind: z.literal("group"),
+    members: z.array(z.object({ number: z.number(), conclusion: Conclusion, reasons: z.array(ReasonCode) })),
+    /** It holds a change that none of its members proposes. */
+    stray: z.boolean(),
+    mode: Mode,
+  }),
+]);
+export type StandingVerdict = z.infer<typeof StandingVerdict>;
+
+/** Markdown. No rule reads it. */
+const StandingText = z.object({
+  title: z.string(),
+  summary: z.string(),
+  details: z.string().optional(),
+  statusComment: z.string().optional(),
+});
+export type StandingText = z.infer<typeof StandingText>;
+
+/** What one proposal wants GitHub to show. */
+export const Standing = z.object({
+  verdict: StandingVerdict,
+  /** For a pull request, the branch that it lands on, when it came to this commit, and whether its author cannot write. */
+  sharing: z.object({ base: z.string(), since: z.number(), outsider: z.boolean() }).optional(),
+  execution: Report.shape.execution,
+  /** The digest and revision that it shows. */
+  shows: z.object({ digest: Digest, revision: z.number() }).optional(),
+  /** The lines with which a person would approve it now. */
+  lines: z.array(z.string()),
+  /** It has a button that approves what it shows. */
+  button: z.boolean().optional(),
+  /** A status comment that exists is kept up to date, but none is created: that would notify people too early. */
+  quiet: z.boolean().optional(),
+  detailsUrl: z.string().optional(),
+  text: StandingText,
+});
+export type Standing = z.infer<typeof Standing>;
+
+export interface PlacedStanding extends Place {
+  proposal: string;
+  repository: number;
+  number: number;
+  /** False once the proposal has left this place. The standing is then what replaces a green there. */
+  live: boolean;
+  standing: Standing;
+}
+
+/** One check run, as it is sent. */
+export interface CheckOutput extends Pick<Standing, "shows" | "button" | "detailsUrl"> {
   conclusion: Conclusion;
   title: string;
   summary: string;
   text?: string;
-  detailsUrl?: string;
-  /** The digest and revision that it shows. */
-  shows?: Publication;
-  /** It has a button that approves what it shows. */
-  button?: boolean;
 }
 
-/** What one proposal wants GitHub to show. */
-export interface Standing extends CheckOutput {
-  statusComment?: string;
-  /** A status comment that exists is kept up to date, but none is created: that would notify people too early. */
-  quiet?: boolean;
-  report: Omit<Report, "thread">;
-  /** For a merge group, the pull requests that it rests on. */
-  members?: number[];
-  /** For a pull request, the branch that it lands on, when it came to this commit, and whether its author cannot write. */
-  base?: string;
-  since?: number;
-  outsider?: true;
-}
-
-/**
- * Those whose verdicts make the check at a commit that they share. Anyone can open a pull request at any head, so an
- * outsider's gives way to an earlier one into the same branch: the two have one digest, and would land the same bytes.
- * A low number is no way round that, if it came to the commit after an insider's.
- */
-export function contenders<T extends { number: number; standing: Standing }>(sharers: T[]): T[] {
-  const precedes = (other: T, { number, standing: { since = 0 } }: T): boolean =>
-    other.number < number || (!other.standing.outsider && (other.standing.since ?? 0) < since);
-  return sharers.filter(
-    (one) =>
-      !one.standing.outsider ||
-      !sharers.some((other) => other.standing.base === one.standing.base && precedes(other, one)),
-  );
-}
+const EXECUTION_CHECKS = {
+  workflow_dispatch: "countersign/dispatch",
+  command: "countersign/command",
+  tool: "countersign/tool",
+};
 
 /** A place of its own for one dispatch, command or tool call. Their checks are required by nobody, so none is shared. */
-export function ownPlace(commit: Oid, check: string, proposal: string): Place {
-  return { commit, name: `${check}#${proposal}` };
+export function ownPlace(commit: Oid, kind: ExecutionAction["kind"], proposal: string): Place {
+  return { commit, name: `${EXECUTION_CHECKS[kind]}#${proposal}` };
 }
 
 export function checkRunName({ name }: Place): string {
   return name.split("#")[0] as string;
+}
+
+export function isOwnPlace(place: Place): boolean {
+  return checkRunName(place) !== place.name;
 }

@@ -62,7 +62,8 @@ export type Reason =
 
 export type ReasonCode = Reason["code"];
 export type Outcome = "success" | "action_required" | "failure";
-export type Conclusion = Outcome | "neutral";
+export const Conclusion = z.enum(["success", "neutral", "action_required", "failure"]);
+export type Conclusion = z.infer<typeof Conclusion>;
 
 export interface Verdict {
   outcome: Outcome;
@@ -93,6 +94,8 @@ export const OUTCOMES: Record<ReasonCode, Outcome> = {
   "too-large": "failure",
   "cannot-evaluate": "failure",
 };
+
+export const ReasonCode = z.enum(Object.keys(OUTCOMES) as ReasonCode[]);
 
 export const SEVERITY: Record<Conclusion, number> = { success: 0, neutral: 1, action_required: 2, failure: 3 };
 

@@ -1,3 +1,5 @@
+import { checkAlone } from "../verdict/check-at.ts";
+
 /**
  * This folder has the rules for what happens outside any thread: whose verdict it could turn, and what a direct push
  * counts as. To call a proposal touched only has it read again, so each rule errs that way.
@@ -88,5 +90,6 @@ export function isTouchedByCheck({ obligations }: Proposal, changed: { check: st
 
 /** For a proposal with obligations: a workflow that starts can reopen one, and one that ends can be all that it waited for. */
 export function isTouchedByWorkflow(standing: Standing, ended: boolean): boolean {
-  return passes(standing.conclusion) || (ended && standing.report.reasons.includes("obligation-open"));
+  const { conclusion, reasons } = checkAlone(standing.verdict);
+  return passes(conclusion) || (ended && reasons.includes("obligation-open"));
 }

@@ -12,9 +12,7 @@ import {
   type Branch,
   isDoubtful,
   isLasting,
-  modeInDoubt as modeOf,
   type PolicyInForce,
-  type PolicyPreview,
   type PolicyReading,
   type PolicySource,
   type ProposedPolicy,
@@ -33,8 +31,6 @@ import {
   wholeFileProblem,
 } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
-import { loadPolicy } from "../../store/repositories.ts";
-import type { Db } from "../../store/tables.ts";
 import type { Commit, GitHubPort, LivePullRequest, Ports } from "../ports.ts";
 
 const MAX_LOGINS = 200;
@@ -89,20 +85,6 @@ export async function readProposedPolicy(
   const file = after ? await readPolicyFile(ports.github, after) : (await readInherited(ports, live)).parsed;
   const parsed = await resolveLogins(ports, file, "peek");
   return "policy" in parsed ? { digest: digest(parsed.policy) } : parsed;
-}
-
-/** Null for a policy that is invalid, since the verdict says so. */
-async function preview(
-  { github, state, repository }: Ports,
-  inForce: PolicyInForce,
-  live: PolicySource,
-  proposal: string,
-  proposed: ProposedPolicy,
-): Promise<PolicyPreview | null> {
-  if ("problems" in proposed) return null;
-  if (proposed.digest === inForce.digest) return { voids: null };
-  const heirs = live.shared?.id === repository ? await state.heirsOf(github.repository) : [];
-  return { voids: await state.countApprovals([repository, ...heirs], proposal) };
 }
 
 async function readAnew(
@@ -168,18 +150,4 @@ async function resolveLogins(
     pins.set(login, account.id);
   }
   return { policy: mapUsers(parsed.policy, (user) => (typeof user === "string" ? (pins.get(user) as number) : user)) };
-}
-
-export async function modeInDoubt(db: Db, repository: number): Promise<Policy["mode"]> {
-  return modeOf(await loadPolicy(db, repository));
-}
-
-type Rest = [live: PolicySource, proposal: string, proposed: ProposedPolicy];
-
-export function previewPolicy(
-  ...args: Parameters<typeof preview> | [{ gate: Ports; inForce: PolicyInForce }, ...Rest]
-) {
-  if (args.length === 5) return preview(...args);
-  const [{ gate, inForce }, ...rest] = args;
-  return preview(gate, inForce, ...rest);
 }

@@ -1,49 +1,60 @@
 import { entriesAt } from "../../changes/diff-trees.ts";
-import { type Merged, Merger } from "../../changes/merger.ts";
-import { type Change, type Entry, type PullRequestAction, sameEntry } from "../../core/action/action.ts";
+import type { Merged } from "../../changes/merger.ts";
+import { Merger } from "../../changes/merger.ts";
+import type { ObjectSource } from "../../changes/object-source.ts";
+import type { Change, Entry, PullRequestAction } from "../../core/action/action.ts";
+import { sameEntry } from "../../core/action/action.ts";
 import { compareActions, pathKey } from "../../core/action/compare-actions.ts";
-import type { Reading } from "../../core/provenance/reading.ts";
+import type { Digest, Oid } from "../../core/ids.ts";
+import type { Proposal } from "../../core/thread/proposal.ts";
 import type { Verdict } from "../../core/verdict/verdict.ts";
-import { type FileSince, renderSince } from "../../markdown/render-since.ts";
-import type { Passage } from "../threads/advance.ts";
+import type { FileSince } from "../../markdown/render-since.ts";
+import { CHANGED_BACK, renderSince } from "../../markdown/render-since.ts";
+import type { Heads } from "../provenance/heads.ts";
 
 const MAX_FILES_WITH_DIFF = 8;
 
 type Differing = FileSince & { was?: Change };
 
-/** How a pull request differs from what was last approved or, where no approval was lost, from its previous digest. */
+/** What changed since the approval of this digest, as Markdown. It holds for as long as the head and the base do. */
+export interface SinceApproval {
+  approved: Digest;
+  text: string;
+}
+
+interface Compared {
+  live: { head: Oid };
+  heads: Heads;
+  reading: { since?: SinceApproval };
+  proposal: Pick<Proposal, "digest" | "digests">;
+  decision: { verdict: Verdict; action: PullRequestAction | null };
+}
+
+/**
+ * How a pull request that waits differs from what was last approved or, where no approval was lost, from its previous
+ * digest. `keep` is what need not be worked out again.
+ */
 export async function describeSince(
-  passage: Passage,
-  action: PullRequestAction,
-  { reasons }: Verdict,
-): Promise<{ text: string; approval: boolean } | null> {
-  const { heads } = passage;
-  const state = passage.hearing.proposal;
-  const approved = reasons.findLast((reason) => reason.code === "digest-mismatch")?.approved;
-  const reading = state.reading as Reading;
-  if (approved === state.digest)
-    return {
-      text: "**Since the last approval:** it changed, and then changed back to the same bytes.",
-      approval: true,
-    };
-  if (approved) {
-    if (reading.since?.approved !== approved) {
-      const earlier = await heads.action(approved);
-      const files = await sinceApproval(passage, earlier, action);
-      reading.since = { approved, text: renderSince(files, "the last approval", [earlier.base, action.base]) };
-    }
-    return { text: reading.since.text, approval: true };
-  }
-  const previous = state.digests.findLast((other) => other !== null && other !== state.digest);
+  objects: ObjectSource,
+  compared: Compared,
+): Promise<{ text: string; approval: boolean; keep?: SinceApproval } | null> {
+  const { heads, reading, proposal } = compared;
+  const { verdict, action } = compared.decision;
+  if (action === null || verdict.outcome === "success") return null;
+  const approved = verdict.reasons.findLast((reason) => reason.code === "digest-mismatch")?.approved;
+  if (approved === proposal.digest) return { text: CHANGED_BACK, approval: true };
+  if (approved && reading.since?.approved === approved) return { text: reading.since.text, approval: true };
+  const previous = approved ?? proposal.digests.findLast((other) => other !== null && other !== proposal.digest);
   if (!previous) return null;
   const earlier = await heads.action(previous);
-  return {
-    text: renderSince(differingFiles(earlier, action), `digest \`${previous.slice(0, 16)}\``, [
-      earlier.base,
-      action.base,
-    ]),
-    approval: false,
-  };
+  const bases: [string, string] = [earlier.base, action.base];
+  if (!approved)
+    return {
+      text: renderSince(differingFiles(earlier, action), `digest \`${previous.slice(0, 16)}\``, bases),
+      approval: false,
+    };
+  const text = renderSince(await sinceApproval(objects, compared, earlier, action), "the last approval", bases);
+  return { text, approval: true, keep: { approved, text } };
 }
 
 /** The texts that a description of what changed since an approval will need. */
@@ -78,18 +89,19 @@ function differingFiles(earlier: PullRequestAction, later: PullRequestAction): D
  * that has a part of the change which the base has since undone. This needs no commit of the branch, only blobs.
  */
 async function sinceApproval(
-  { pass: { gate }, heads, live }: Passage,
+  objects: ObjectSource,
+  { heads, live }: Compared,
   approved: PullRequestAction,
   current: PullRequestAction,
 ): Promise<FileSince[]> {
-  const { texts, trees } = gate;
+  const { texts } = objects;
   const files = differingFiles(approved, current);
   const shown = files.slice(0, MAX_FILES_WITH_DIFF);
   const paths = new Set(shown.filter(needsTip).map(({ change }) => pathKey(change)));
   const atTip: Map<string, Entry | null> =
-    paths.size > 0 ? await entriesAt(trees, (await heads.comparison(live.head)).base.tree, paths) : new Map();
+    paths.size > 0 ? await entriesAt(objects, (await heads.comparison(live.head)).base.tree, paths) : new Map();
   await texts.preload([...shown.flatMap(sidesOf), ...atTip.values()]);
-  const merger = new Merger(texts);
+  const merger = new Merger(objects);
   for (const file of shown) {
     const { how, change, was } = file;
     let [from, to] = [was ? was.after : change.before, change.after];

@@ -1,81 +1,73 @@
 import { digest } from "../../core/digest.ts";
-import type { Job } from "../../core/jobs.ts";
-import { FORGOTTEN_REFUSALS } from "../../core/jobs.ts";
-import { type CheckOutput, checkRunName, type Place } from "../../core/verdict/standing.ts";
+import type { Place } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
-import { writeCheck } from "../../github/checks.ts";
-import { renderSharedCheck } from "../../markdown/render-shared.ts";
-import { withChainHead } from "../../markdown/with-chain-head.ts";
-import { saveCheckRun } from "../../store/check-runs.ts";
-import { loadCheck, saveCheck } from "../../store/checks.ts";
-import { savePublication, savePublishing } from "../../store/publications.ts";
-import { anyQueued, enqueue, enqueueLater } from "../../store/queue/queue.ts";
-import { readChainHead } from "../../store/read-ledger.ts";
-import { findStandings, type PlacedStanding } from "../../store/standings.ts";
-import type { Db } from "../../store/tables.ts";
-import type { Gate } from "../gate.ts";
+import { withChainHead } from "../../markdown/render-check.ts";
+import type { PlacedStanding } from "../../core/verdict/standing.ts";
+import { checkAt } from "../../core/verdict/check-at.ts";
+import { isHeldBack } from "../../core/verdict/publishing.ts";
+import { onceSent } from "../../core/verdict/publishing.ts";
+import { rereadsOf } from "../../core/verdict/publishing.ts";
+import { whileSending } from "../../core/verdict/publishing.ts";
+import { isOwnPlace } from "../../core/verdict/standing.ts";
+import { redactedSummary } from "../../markdown/render-check.ts";
+import { renderCheck } from "../../markdown/render-check.ts";
+import type { Commit } from "../ports.ts";
+import type { Ports } from "../ports.ts";
+import type { StatePort } from "../ports.ts";
 
 const SECOND = 1000;
 
 /** Makes the check run at one place say what the proposals that stand there want. The only writer of check runs. */
-export async function publishCheck(gate: Gate, place: Place): Promise<void> {
-  const { db, repository } = gate;
-  const { commit, name } = place;
-  const { standings, stale } = await db.transaction().execute((db) => readStandings(db, repository, place));
-  const shareable = checkRunName(place) === name;
-  const live = standings.filter((one) => one.live);
-  const published = await loadCheck(db, repository, place);
-  const output = live.length > 0 ? renderSharedCheck(live) : withdrawal(standings, published.passing || !shareable);
-  if (!output) return;
+export async function publishCheck(ports: Ports, { commit, name }: Place): Promise<Commit> {
+  const { repository, state, github } = ports;
+  const place = { commit, name };
+  if (isOwnPlace(place)) await overwriteRedacted(ports, place);
+  const { standings, stale } = await state.together(async (state) => {
+    const standings = await standingsAt(state, repository, place);
+    return { standings, stale: await state.anyQueued(rereadsOf(standings)) };
+  });
+  const published = await state.loadCheck(place);
+  const check = checkAt(standings);
+  if (check === null || isHeldBack(check, published, stale)) return [];
+  const output = renderCheck(check);
   const fingerprint = digest(output);
-  if (fingerprint === published.fingerprint) return;
-  const passing = passes(output.conclusion);
-  if (output.conclusion === "success" && stale && shareable) return;
+  if (fingerprint === published.fingerprint) return [];
 
   // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
+  const live = standings.filter((one) => one.live);
   const subjects = (live.length > 0 ? live : standings).map(({ proposal }) => proposal);
-  const head = (await readChainHead(db, repository, subjects)) ?? (await readChainHead(db, repository));
-  const shown = live.find(({ standing }) => output.shows && standing.shows === output.shows);
-  await db.transaction().execute(async (db) => {
-    await saveCheck(db, repository, place, { ...published, fingerprint: null, passing: passing || published.passing });
-    if (shown && output.shows) await savePublishing(db, shown.proposal, output.shows, gate.now());
-  });
-  const sentAt = gate.now();
-  const { id: run, at: githubAt } = await writeCheck(gate.github, place, withChainHead(output, head));
-  // GitHub does not say which of two runs from the same second counts, so a green that recent is taken away twice.
-  const repeat = published.passing && !passing && githubAt <= published.publishedAt;
-  await gate.finish(async (db) => {
-    await saveCheck(db, repository, place, {
-      fingerprint: repeat ? null : fingerprint,
-      passing: passing || repeat,
-      publishedAt: repeat ? 0 : githubAt,
-    });
-    await saveCheckRun(db, repository, place, run, gate.now());
-    if (repeat) await enqueueLater(db, { kind: "check", repository, commit, name }, gate.now() + SECOND);
-    if (shown && output.shows) await savePublication(db, shown.proposal, { ...output.shows, githubAt, sentAt });
-    for (const { number } of standings.length > 1 ? live : [])
-      await enqueue(db, { kind: "thread", repository, number }, gate.now());
-  });
+  const head = (await state.readChainHead(subjects)) ?? (await state.readChainHead());
+  const { proposal } = check.speaker;
+  const shows = check.speaker.live && output.shows;
+  const sending: Commit = [["check", place, whileSending(published, check.conclusion)]];
+  if (shows) sending.push(["publishing", proposal, shows, ports.now()]);
+  await ports.commit(sending);
+
+  const sentAt = ports.now();
+  const { id: run, at: githubAt } = await github.writeCheck(place, withChainHead(output, head));
+  const known = onceSent(published, { fingerprint, passing: passes(check.conclusion), publishedAt: githubAt });
+  const writes: Commit = [
+    ["check", place, known],
+    ["check-run", place, run],
+  ];
+  if (known.fingerprint === null) writes.push(["later", { kind: "check", repository, ...place }, ports.now() + SECOND]);
+  if (shows) writes.push(["publication", proposal, { ...shows, githubAt, sentAt }]);
+  if (standings.length > 1) writes.push(["due", live.map(({ number }) => ({ kind: "thread", repository, number }))]);
+  return writes;
 }
 
-/** They are stale if a pass is due, which may know better and queues this job again when it ends. */
-async function readStandings(
-  db: Db,
+export async function standingsAt(
+  state: StatePort,
   repository: number,
   { commit, name }: Place,
-): Promise<{ standings: PlacedStanding[]; stale: boolean }> {
-  const standings = (await findStandings(db, { repository, commit })).filter((one) => one.name === name);
-  const rereads = standings
-    .filter(({ live }) => live)
-    .flatMap(({ number, standing }): Job[] => [
-      ...(standing.members ?? [number]).map((one): Job => ({ kind: "pull-request", repository, number: one })),
-      ...(standing.members ? [{ kind: "group" as const, repository, base: "", commit }] : []),
-    ]);
-  return { standings, stale: rereads.length > 0 && (await anyQueued(db, [...rereads, FORGOTTEN_REFUSALS])) };
+): Promise<PlacedStanding[]> {
+  return (await state.findStandings({ repository, commit })).filter((one) => one.name === name);
 }
 
-/** With nobody left at a place, a green stays only if it was merged. */
-function withdrawal(left: PlacedStanding[], passing: boolean): CheckOutput | null {
-  const departed = left.find(({ standing }) => !passes(standing.conclusion));
-  return passing && departed ? renderSharedCheck([departed]) : null;
+/** Takes redacted arguments out of the check runs that were posted earlier at one proposal's own place. */
+async function overwriteRedacted({ state, github, appId, commit }: Ports, place: Place): Promise<void> {
+  const digests = await state.loadOverwrites(place);
+  if (digests.length === 0) return;
+  await github.overwriteCheckRuns(appId, place, digests, redactedSummary);
+  await commit([["overwritten", place, digests]]);
 }

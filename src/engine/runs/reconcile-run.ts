@@ -9,13 +9,12 @@ import type { LiveRun, RunAnswer, RunFacts, RunPass } from "../../core/run/run.t
 import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/run.ts";
 import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
 import { checkName } from "../../core/verdict/required-check.ts";
-import { ownPlace, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import { renderNotedRun } from "../../markdown/render-bypass.ts";
-import { EXECUTION_CHECKS } from "../../markdown/render-execution.ts";
+import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import type { Gate } from "../gate.ts";
 import { fetching, lookup } from "../lookups.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports, Write } from "../ports.ts";
+import { placeNotedRun } from "../publish/place.ts";
 import { dispatchActionAt, readSealedDigest } from "./read-dispatch-action.ts";
 import { readGating } from "./read-gating.ts";
 
@@ -179,18 +178,5 @@ function writesOf({ repository }: RunJob, { live, state, events, reports, noted 
     ...(noted ? placeNotedRun(repository, subject, commit, noted) : []),
     ["run", run, state],
     ...reports.map((report): Write => ["delivery", `${run}/${attempt}`, workflowJob, report]),
-  ];
-}
-
-function placeNotedRun(
-  repository: number,
-  proposal: string,
-  commit: Oid,
-  noted: NonNullable<RunPass["noted"]>,
-): Commit {
-  const place = ownPlace(commit, EXECUTION_CHECKS.workflow_dispatch, proposal);
-  return [
-    ["standing", { proposal, repository, number: 0, ...place, live: true, standing: renderNotedRun(noted) }],
-    ["due", [{ kind: "check", repository, ...place }]],
   ];
 }

@@ -1,28 +1,15 @@
 import { policyObstacles } from "../../core/policy/in-force.ts";
-import type { Policy } from "../../core/policy/policy.ts";
-import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
-import { checkName } from "../../core/verdict/required-check.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
-import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import type { Obstacle, ReasonCode } from "../../core/verdict/verdict.ts";
+import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { readRebaseable } from "../../github/pull-request.ts";
-import { STATUS_MARKER } from "../../markdown/markers.ts";
-import { parseCommands } from "../../markdown/parse-commands.ts";
-import type { Scene } from "../../markdown/render-standing.ts";
-import { renderStanding } from "../../markdown/render-standing.ts";
 import { enqueueLater } from "../../store/queue/queue.ts";
-import { previewPolicy, readProposedPolicy } from "../policy/read-policy.ts";
-import type { LivePullRequest } from "../ports.ts";
-import { describeSince } from "../publish/describe-since.ts";
-import { tellOfLoss } from "../publish/tell-of-loss.ts";
+import { readProposedPolicy } from "../policy/read-policy.ts";
 import type { Passage } from "./advance.ts";
-import { sharingOf } from "./pull-request-state.ts";
+import { pullRequestStanding } from "../publish/standings.ts";
 
 /** How soon to look again while GitHub may not have caught up with itself. */
 const SOON = 5000;
-
-const LOSSES: ReasonCode[] = ["digest-mismatch", "revision-mismatch", "session-mismatch", "approval-expired"];
 
 /** Gathers the facts of an open pull request, decides, and says what GitHub should show. */
 export async function judgePullRequest(passage: Passage): Promise<Standing> {
@@ -60,43 +47,18 @@ export async function judgePullRequest(passage: Passage): Promise<Standing> {
     );
   }
 
-  const lost = verdict.reasons.flatMap((reason) =>
-    LOSSES.includes(reason.code) && "by" in reason ? [reason.by].flat() : [],
-  );
-  const standing = renderStanding({
-    verdict,
-    proposal: state,
-    contract,
-    mode: state.mode,
-    assessment,
+  const shown = await pullRequestStanding(gate, {
+    live,
+    inForce,
+    heads,
     names: pass.people.names,
-    action,
-    since: action && verdict.outcome !== "success" ? await describeSince(passage, action, verdict) : null,
-    mentions: tellOfLoss(passage, lost),
-    draft: live.draft,
-    unenforced: unenforced(live, contract.policy, gate.appId),
-    trustable: trustableBots(state.provenance?.traces ?? [], contract.policy),
-    repository: `${gate.github.repository.owner}/${gate.github.repository.name}`,
-    url: live.url,
-    diff: reading.mergeBase && { repositoryUrl: live.repositoryUrl, from: reading.mergeBase, to: live.head },
-    plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),
-    foreignClaims: state.foreignClaims,
-    preview: reading.policy && (await previewPolicy(pass, live, state.id, reading.policy)),
-    commented: live.posts.some(({ by, body }) => by?.bot && body.startsWith(STATUS_MARKER)),
+    reading,
+    proposal: state,
+    foreignLinks: state.foreignClaims,
+    decision: { verdict, contract, assessment, action },
   });
-  return { ...standing, ...sharingOf(state, live) };
-}
-
-function unenforced(
-  { required, base, defaultBranch }: LivePullRequest,
-  policy: Policy,
-  appId: number,
-): Scene["unenforced"] {
-  if (required === null) return null;
-  const classic = required.classic.includes(REQUIRED_CHECK);
-  const rules = required.rulesets.filter(({ name }) => name === REQUIRED_CHECK);
-  if (checkName(base, defaultBranch.name, policy) !== REQUIRED_CHECK)
-    return classic || rules.length > 0 ? "never-comes" : null;
-  if (classic) return null;
-  return rules.length === 0 ? "not-required" : rules.some(({ app }) => app === appId) ? null : "not-pinned";
+  state.told = shown.told;
+  reading.since = shown.since;
+  for (const { key, text, nodeId } of shown.announcements) pass.conversation.announce(key, text, nodeId);
+  return shown.standing;
 }

@@ -2,11 +2,11 @@ import type { Oid } from "../../core/ids.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import type { Provenance } from "../../core/provenance/provenance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
-import type { Push, Trail } from "../../core/provenance/trail.ts";
+import type { Push } from "../../core/provenance/trail.ts";
+import type { Trail } from "../../core/provenance/trail.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/proposal.ts";
 import { newProposal } from "../../core/thread/proposal.ts";
-import type { Standing } from "../../core/verdict/standing.ts";
 import type { LivePullRequest } from "../ports.ts";
 import type { Thread } from "./docket.ts";
 
@@ -72,12 +72,4 @@ export function threadOf(repository: number, live: LivePullRequest): Omit<Thread
     defaultBranch: live.defaultBranch.name,
     defaultTip: live.defaultBranch.tip,
   };
-}
-
-/** What tells whether it holds back another pull request with the same head. */
-export function sharingOf(
-  { provenance, trail }: PullRequestState,
-  { base, createdAt }: LivePullRequest,
-): Pick<Standing, "base" | "outsider" | "since"> {
-  return { base, since: Math.max(createdAt, trail?.at ?? 0), ...(provenance?.outsider && { outsider: true }) };
 }

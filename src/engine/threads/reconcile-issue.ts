@@ -4,16 +4,23 @@ import type { AnsweringCommand } from "../../core/thread/command.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { readIssue } from "../../github/issues.ts";
 import { renderCrowded } from "../../markdown/render-crowded.ts";
-import { finishDeliveries, pendingDeliveries } from "../../store/deliveries.ts";
-import { loadLinks, loadObjective, saveObjective } from "../../store/objectives.ts";
+import { finishDeliveries } from "../../store/deliveries.ts";
+import { pendingDeliveries } from "../../store/deliveries.ts";
+import { loadLinks } from "../../store/objectives.ts";
+import { loadObjective } from "../../store/objectives.ts";
+import { saveObjective } from "../../store/objectives.ts";
 import { loadExecutions } from "../../store/proposals.ts";
-import { enqueueAll, queuedJobs } from "../../store/queue/queue.ts";
+import { enqueueAll } from "../../store/queue/queue.ts";
+import { queuedJobs } from "../../store/queue/queue.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Gate } from "../gate.ts";
 import type { LiveIssue } from "../ports.ts";
-import { repairStatusComments } from "../publish/repair-status-comments.ts";
+import { repairStatusComments } from "../publish/place.ts";
 import { Docket } from "./docket.ts";
-import { answer, hear, type Listener, type Outcome } from "./hear.ts";
+import { answer } from "./hear.ts";
+import { hear } from "./hear.ts";
+import { type Listener } from "./hear.ts";
+import { type Outcome } from "./hear.ts";
 import { ObjectiveHearing } from "./objective-hearing.ts";
 import { Pass } from "./pass.ts";
 import { route } from "./route.ts";
@@ -111,7 +118,10 @@ async function hearThread(
     );
   await docket.settle();
   const refresh = outcomes.some((outcome) => outcome.refresh);
-  repairStatusComments(pass, notices, refresh);
+  if (refresh || notices.some(({ kind }) => kind === "status-tampered")) {
+    const repairs = await repairStatusComments(pass.gate, pass.number);
+    pass.write((db) => pass.gate.write(db, repairs));
+  }
   await answer(pass, outcomes);
   return { refresh, pending: docket.pending.length > 0 };
 }

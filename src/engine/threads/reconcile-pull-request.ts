@@ -7,31 +7,31 @@ import { checkName } from "../../core/verdict/required-check.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import { readPullRequest } from "../../github/pull-request.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";
-import { STATUS_MARKER } from "../../markdown/markers.ts";
-import { forgetChecks } from "../../store/checks.ts";
-import { type Delivery, pendingDeliveries } from "../../store/deliveries.ts";
+import type { Delivery } from "../../store/deliveries.ts";
+import { pendingDeliveries } from "../../store/deliveries.ts";
 import { loadProposal } from "../../store/proposals.ts";
-import { saveStatusComment } from "../../store/status-comments.ts";
 import type { Gate } from "../gate.ts";
 import { People } from "../policy/people.ts";
 import { readOwners } from "../policy/read-owners.ts";
 import { Heads } from "../provenance/heads.ts";
 import { readCommits } from "../provenance/read-head.ts";
 import { followPushes } from "../provenance/trace-provenance.ts";
-import { awaitSiblings } from "../publish/await-siblings.ts";
-import { repairStatusComments } from "../publish/repair-status-comments.ts";
-import { shutPullRequest, type Whereabouts } from "../publish/shut-pull-request.ts";
+import { repairStatusComments, shutPullRequest } from "../publish/place.ts";
 import { advance } from "./advance.ts";
 import type { Heard } from "./conversation.ts";
 import { Docket } from "./docket.ts";
-import { answer, hear, type Outcome } from "./hear.ts";
+import type { Outcome } from "./hear.ts";
+import { answer, hear } from "./hear.ts";
 import { Hearing } from "./hearing.ts";
 import { judgePullRequest } from "./judge-pull-request.ts";
 import { Pass } from "./pass.ts";
-import { mayLeave, newPullRequestState, type PullRequestState, pullRequestId, threadOf } from "./pull-request-state.ts";
+import type { PullRequestState } from "./pull-request-state.ts";
+import { mayLeave, newPullRequestState, pullRequestId, threadOf } from "./pull-request-state.ts";
 import { noteMerge, recordMerge } from "./record-merge.ts";
 import { route } from "./route.ts";
 import { savePullRequest } from "./save-pull-request.ts";
+
+type Whereabouts = { head: Oid | null; name?: string; merged?: boolean };
 
 /** One pass over a pull request: read, decide, record. Publishing is queued in the transaction that records. */
 export async function reconcilePullRequest(gate: Gate, number: number): Promise<void> {
@@ -44,7 +44,7 @@ export async function reconcilePullRequest(gate: Gate, number: number): Promise<
   try {
     await reconcile(gate, number, deliveries, whereabouts);
   } catch (error) {
-    await shutPullRequest(gate, number, whereabouts, error);
+    if (!whereabouts.merged) await gate.commit(await shutPullRequest(gate, { number, ...whereabouts }, error));
     throw error;
   }
 }
@@ -123,18 +123,15 @@ async function reconcile(
   await answer(pass, outcomes);
 
   const refresh = outcomes.some((outcome) => outcome.refresh);
-  repairStatusComments(pass, notices, refresh);
-  const uncertain = !stored && live.posts.some(({ body }) => body.startsWith(STATUS_MARKER));
-  if (refresh) pass.write((db) => forgetChecks(db, repository, live.head));
-  if (uncertain) pass.write((db) => saveStatusComment(db, state.id, { uncertain }));
-  if (open) awaitSiblings(pass, live, refresh);
+  if (refresh || notices.some(({ kind }) => kind === "status-tampered")) {
+    const repairs = await repairStatusComments(gate, number);
+    pass.write((db) => gate.write(db, repairs));
+  }
   // A merged layer of a stack names the branch below it again.
-  savePullRequest(
-    pass,
-    whereabouts.merged ? { ...live, base: state.base } : live,
-    state,
-    standing && { ...place, standing },
-  );
+  await savePullRequest(pass, whereabouts.merged ? { ...live, base: state.base } : live, state, standing, {
+    refresh,
+    unseen: !stored,
+  });
   // Who pushed is of use only once the pull request is open again.
   const kept = (notice: ThreadNotice): boolean =>
     notice.kind === "commented" ? waits(notice.comment) : !open && ["pushed", "opened"].includes(notice.kind);

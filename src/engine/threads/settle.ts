@@ -1,24 +1,35 @@
 import { digest } from "../../core/digest.ts";
-import type { Digest, SessionId } from "../../core/ids.ts";
-import { type Attempt, claim, conclude, type Execution, inheritDenials } from "../../core/thread/execution.ts";
-import { moveTo, passedThrough } from "../../core/thread/proposal.ts";
+import type { Digest } from "../../core/ids.ts";
+import type { SessionId } from "../../core/ids.ts";
+import { type Attempt } from "../../core/thread/execution.ts";
+import { claim } from "../../core/thread/execution.ts";
+import { conclude } from "../../core/thread/execution.ts";
+import { type Execution } from "../../core/thread/execution.ts";
+import { inheritDenials } from "../../core/thread/execution.ts";
+import { moveTo } from "../../core/thread/proposal.ts";
+import { passedThrough } from "../../core/thread/proposal.ts";
 import { approvalLines } from "../../core/verdict/next-step.ts";
-import { ownPlace } from "../../core/verdict/standing.ts";
 import type { ReasonCode } from "../../core/verdict/verdict.ts";
 import { readRun } from "../../github/runs.ts";
-import { EXECUTION_CHECKS, renderExecution, renderMoved, renderSuperseded } from "../../markdown/render-execution.ts";
+import { renderMoved } from "../../markdown/render-execution.ts";
 import { addDispatch } from "../../store/dispatches.ts";
-import { loadProposal, saveProposal } from "../../store/proposals.ts";
-import { enqueue, enqueueLater } from "../../store/queue/queue.ts";
+import { loadProposal } from "../../store/proposals.ts";
+import { saveProposal } from "../../store/proposals.ts";
+import { enqueue } from "../../store/queue/queue.ts";
+import { enqueueLater } from "../../store/queue/queue.ts";
 import { isRedacted } from "../../store/redactions.ts";
-import { type Petition, savePetition } from "../../store/run-answers.ts";
+import { type Petition } from "../../store/run-answers.ts";
+import { savePetition } from "../../store/run-answers.ts";
 import { findStandings } from "../../store/standings.ts";
-import { stand } from "../publish/stand.ts";
 import { readDispatchAction } from "../runs/read-dispatch-action.ts";
-import type { Case, Docket } from "./docket.ts";
+import type { Case } from "./docket.ts";
+import type { Docket } from "./docket.ts";
 import type { Decision } from "./hearing.ts";
 import type { Pass } from "./pass.ts";
 import { placeCommit } from "./place-commit.ts";
+import { checkAlone } from "../../core/verdict/check-at.ts";
+import { placeExecution } from "../publish/place.ts";
+import { executionStanding } from "../publish/standings.ts";
 
 /** Reasons that waiting for an approval will not cure. */
 const FINAL: ReasonCode[] = ["denied", "no-capability", "digest-mismatch"];
@@ -44,12 +55,13 @@ export async function settle(docket: Docket, one: Case): Promise<void> {
   const action = await docket.action(execution.digest as Digest);
   if (decision && action.kind === "workflow_dispatch") await placeCommit(docket, execution, action);
   const onIssue = thread.job.kind === "issue";
-  const standing = renderExecution({ execution, action, decision, names: pass.people.names, onIssue, ...thread });
+  const standing = executionStanding({ execution, action, decision, names: pass.people.names, onIssue, ...thread });
 
-  const { reasons, lines } = standing.report;
+  const { lines } = standing;
+  const { reasons } = checkAlone(standing.verdict);
   const waiting =
     decision !== null && execution.executor.kind === "run" && !FINAL.some((code) => reasons.includes(code));
-  const message = `${standing.title} (${reasons.join(", ")}).`;
+  const message = `${standing.text.title} (${reasons.join(", ")}).`;
   for (const waiter of execution.waiters) {
     answerRun(pass, waiter, {
       status: waiting ? "waiting" : "refused",
@@ -64,7 +76,7 @@ export async function settle(docket: Docket, one: Case): Promise<void> {
     ? execution.waiters.filter(({ until }) => until > pass.gate.now()).map((waiter) => ({ ...waiter, fresh: false }))
     : [];
 
-  const place = ownPlace(execution.commit, EXECUTION_CHECKS[execution.kind], execution.id);
+  const placing = await placeExecution(pass.gate, pass.number, execution, standing);
   const deadline = Math.min(...(decision?.deadlines ?? []));
   pass.write(async (db, now) => {
     const open = execution.stage === "pending";
@@ -76,13 +88,7 @@ export async function settle(docket: Docket, one: Case): Promise<void> {
       base: null,
       policyKey: pass.inForce.key,
     });
-    await stand(
-      db,
-      { proposal: execution.id, repository, number: pass.number },
-      { ...place, standing },
-      (left) => (execution.kind === "tool" ? renderSuperseded(left.standing, execution.claim) : standing),
-      now,
-    );
+    await pass.gate.write(db, placing);
     if (Number.isFinite(deadline)) await enqueueLater(db, thread.job, deadline);
   });
 }

@@ -1,0 +1,127 @@
+import type { ChainHead } from "../core/ledger/ledger-entry.ts";
+import type { CheckAt, Concluded } from "../core/verdict/check-at.ts";
+import { printReport } from "../core/verdict/report.ts";
+import type { CheckOutput, Departure, PlacedStanding, StandingText } from "../core/verdict/standing.ts";
+import type { Conclusion, Reason } from "../core/verdict/verdict.ts";
+import { passes } from "../core/verdict/verdict.ts";
+import { count, exact, linesWithin, list, paragraphs } from "./markdown.ts";
+import { renderReasons, TITLES } from "./render-reason.ts";
+
+const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
+const OBSERVING = "The policy says `mode: observe`, so this check reports the verdict and blocks nothing.";
+const MAX_SUMMARY_BYTES = 65_535;
+const CUT = "The rest is left out.";
+
+export function heading(conclusion: Conclusion, title: string): string {
+  return `### ${MARKS[conclusion]} Countersign: ${title}`;
+}
+
+/** A text that gives the reasons, worst first, and nothing more. */
+export function renderVerdict(reasons: Reason[], conclusion: Conclusion): StandingText {
+  const title = titleOf(reasons[0] as Reason);
+  const summary = paragraphs(conclusion === "neutral" && OBSERVING, renderReasons(reasons));
+  return { title, summary, statusComment: paragraphs(heading(conclusion, title), summary) };
+}
+
+function titleOf(reason: Reason): string {
+  if (reason.code === "authorized" && reason.basis !== "approval") return "Needs no approval";
+  return reason.code === "authorized" && reason.selfApproved ? "Self-approved" : TITLES[reason.code];
+}
+
+const VOID = "so its verdict no longer holds for this commit";
+
+/** What replaces the text of a standing at a place that its owner has left. */
+export function renderDeparture(number: number, how: Departure, { reasons: [reason] }: Concluded): StandingText {
+  const [title, why] = {
+    closed: ["Closed without a merge", `#${number} was closed, ${VOID}`],
+    merged: ["Merged, and good for no other merge", `#${number} was merged, ${VOID}`],
+    moved: ["No longer proposed", `#${number} moved on to another commit, ${VOID}`],
+    retargeted: ["No longer proposed", `#${number} has another base now, ${VOID}`],
+    superseded: ["Asked for again", "the same call was proposed from a newer commit, which has its check now"],
+    dequeued: ["No longer in the merge queue", `this merge group was taken out of the queue, ${VOID}`],
+  }[how] as [string, string];
+  const farewell = paragraphs(
+    `### Countersign: ${title}`,
+    "Reopening starts a new session, which needs a new approval.",
+  );
+  return { title, summary: `- \`${reason}\`: ${why}.`, statusComment: how === "closed" ? farewell : undefined };
+}
+
+type Member = Concluded & Pick<PlacedStanding, "number" | "standing">;
+
+export function renderGroup(members: Member[], stray: string[], conclusion: Conclusion): StandingText {
+  const strayed = stray.length > 0;
+  const worst = members.find((one) => one.conclusion === conclusion);
+  const line = ({ number, reasons, standing: { text, shows } }: Member): string =>
+    `- #${number}: ${text.title} (${reasons.map((code) => `\`${code}\``).join(", ")})${shows ? `, \`${shows.digest}@${shows.revision}\`` : ""}`;
+  return {
+    title: strayed
+      ? "The group holds other changes"
+      : passes(conclusion)
+        ? "Every pull request in the group passes"
+        : `#${worst?.number}: ${worst?.standing.text.title}`,
+    summary: paragraphs(
+      strayed &&
+        `- \`digest-mismatch\`: this merge group changes ${list(stray.slice(0, 10).map(exact))}${stray.length > 10 ? " and more" : ""} in a way that none of its pull requests does. Let those ahead merge, update the branches of the rest, and queue them again.`,
+      `This merge group holds ${count(members.length, "pull request")}, and passes only while each of them does.`,
+      linesWithin(members, line, 40_000, (left) => `And ${left} more.`),
+    ),
+  };
+}
+
+/** The reason that holds back everyone at a commit, or null if nothing does. */
+export function renderSharedHead(numbers: number[]): string | null {
+  return numbers.length === 0 ? null : renderReasons([{ code: "shared-head", numbers }]);
+}
+
+/** The one check run for all who stand at a place. */
+export function renderCheck({
+  conclusion,
+  reasons,
+  speaker: { number, standing },
+  shared,
+}: CheckAt<Pick<PlacedStanding, "number" | "standing">>): CheckOutput {
+  const { text, lines, execution, shows, button, detailsUrl } = standing;
+  const sharing = renderSharedHead(shared);
+  const summary = paragraphs(sharing, sharing && `The verdict on #${number}:`, text.summary);
+  return {
+    conclusion,
+    title: sharing ? TITLES["shared-head"] : text.title,
+    summary: withReport(summary, printReport({ thread: number, reasons, lines, execution })),
+    text: text.details,
+    detailsUrl,
+    shows,
+    button,
+  };
+}
+
+/** GitHub refuses a longer summary, and the run before it would then stand. Only whole lines go, so no span is left open. */
+function withReport(summary: string, report: string): string {
+  const whole = paragraphs(summary, report);
+  if (Buffer.byteLength(whole) <= MAX_SUMMARY_BYTES) return whole;
+  const room = MAX_SUMMARY_BYTES - Buffer.byteLength(paragraphs(" ", CUT, report));
+  return paragraphs(
+    linesWithin(
+      summary.split("\n"),
+      (line) => line,
+      room,
+      () => CUT,
+    ),
+    report,
+  );
+}
+
+/** Adds the head above the summary's last line, which is the report for programs. */
+export function withChainHead(output: CheckOutput, head: ChainHead | null): CheckOutput {
+  if (head === null) return output;
+  const { summary } = output;
+  const at = summary.lastIndexOf("\n") + 1;
+  const line = `Ledger head \`${head.hash}\`, entry ${head.seq}.`;
+  return { ...output, summary: `${summary.slice(0, at)}${line}\n\n${summary.slice(at)}` };
+}
+
+/** Keeps the end, which has the ledger's head and the report for programs. */
+export function redactedSummary(summary: string): string {
+  const end = summary.lastIndexOf("\nLedger head `");
+  return `This check showed arguments that have since been redacted.\n${summary.slice(end < 0 ? summary.lastIndexOf("\n") : end)}`;
+}

@@ -1,0 +1,147 @@
+import type { PullRequestAction } from "../core/action/action.ts";
+import type { Oid } from "../core/ids.ts";
+import type { PolicyPreview } from "../core/policy/in-force.ts";
+import { POLICY_PATH } from "../core/policy/policy.ts";
+import type { Proposal } from "../core/thread/proposal.ts";
+import type { Decided, NextStep } from "../core/verdict/next-step.ts";
+import { approvalLines } from "../core/verdict/next-step.ts";
+import type { Unenforced } from "../core/verdict/required-check.ts";
+import type { StandingText } from "../core/verdict/standing.ts";
+import type { Conclusion } from "../core/verdict/verdict.ts";
+import { code, count, exact, fence, list, paragraphs } from "./markdown.ts";
+import { renderChanges } from "./render-changes.ts";
+import { heading, renderVerdict } from "./render-check.ts";
+import type { Names } from "./render-needs.ts";
+import { renderNextStep } from "./render-needs.ts";
+import { renderGovernance } from "./render-reason.ts";
+
+export interface PullRequestScene extends Decided {
+  conclusion: Conclusion;
+  step: NextStep;
+  proposal: Proposal;
+  names: Names;
+  action: PullRequestAction | null;
+  /** How it differs from the last approval or, with none lost, from the previous digest. */
+  since: { text: string; approval: boolean } | null;
+  /** The logins of those whose approval was lost, to be told by a mention in the status comment. */
+  mentions: string[];
+  unenforced: Unenforced | null;
+  /** The logins of the bots that are the only reason for the gate. */
+  trustable: string[];
+  /** As `owner/name`. */
+  repository: string;
+  diff: { repositoryUrl: string; from: Oid; to: Oid } | null;
+  /** Someone used GitHub's own Approve review and no command. */
+  plainReview: boolean;
+  /** Accepted objectives that the body links, and that do not name this agent. */
+  foreignLinks: number[];
+  preview: PolicyPreview | null;
+  /** The thread has a status comment already, which must not go on saying what is no longer so. */
+  commented: boolean;
+}
+
+const UNENFORCED = {
+  "not-required": "⚠️ **This check is not required** on the base branch, so it stops no merge.",
+  "not-pinned": "⚠️ **This check is not pinned to this App**, so anyone with write access can post a passing one.",
+};
+const NEVER_COMES = `⚠️ **The base branch requires the check \`countersign\`, which will never come**, because the policy's \`branches\` leaves that branch out. Add it to \`branches\` in \`${POLICY_PATH}\`, or have an admin take the check out of that branch's rules.`;
+const MAX_TRUSTABLE = 20;
+
+export function renderPullRequest(scene: PullRequestScene): StandingText {
+  const { verdict, conclusion, proposal, action, since } = scene;
+  const { digest, revision, governed } = proposal;
+  const brief = renderVerdict(verdict.reasons, conclusion);
+  const { title } = brief;
+  const unenforced = renderUnenforced(scene);
+  const preview = scene.preview && renderPreview(scene.preview.voids);
+  const waiting = verdict.outcome !== "success";
+  if (governed === null) {
+    const remark = preview || scene.commented ? paragraphs(heading(conclusion, title), preview) : undefined;
+    const summary = paragraphs(brief.summary, preview, unenforced);
+    return { title, summary, statusComment: waiting ? brief.statusComment : remark };
+  }
+  const link = action && renderDiffLink(scene, action);
+  const essentials = paragraphs(
+    since?.approval && since.text,
+    brief.summary,
+    digest && `Digest \`${digest}\`, revision ${revision}, class ${scene.assessment.class.toUpperCase()}.`,
+    renderObjectives(scene),
+    preview,
+    waiting && renderNextStep(scene),
+    // Once it is green, a push that keeps the digest has no need to edit the status comment.
+    waiting && link,
+    since?.approval === false && since.text,
+    waiting && scene.plainReview && "GitHub's own Approve review names no digest, so it does not count here by itself.",
+  );
+  const governance = `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`;
+  const mentions =
+    scene.mentions.length > 0 && `${list(scene.mentions.map((login) => `@${login}`))}: your approval no longer holds.`;
+  return {
+    title,
+    summary: paragraphs(
+      essentials,
+      !waiting && link,
+      renderRenewal(scene),
+      unenforced,
+      governance,
+      renderTrustable(scene),
+    ),
+    details: action ? renderChanges(scene.assessment.items) : undefined,
+    statusComment: paragraphs(heading(conclusion, title), essentials, mentions),
+  };
+}
+
+export function renderLoss(login: string): string {
+  return `@${login}, your approval no longer holds. The status comment above says what changed, and gives the new line.`;
+}
+
+function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | false {
+  return (
+    reasons.some((reason) => reason.code === "authorized" && reason.basis === "approval") &&
+    paragraphs(
+      "`/approve cancel` takes your approval back. To renew it before it expires, or to add your own, comment:",
+      fence(approvalLines(proposal, assessment)),
+    )
+  );
+}
+
+function renderUnenforced({ unenforced, repository }: PullRequestScene): string | null {
+  if (unenforced === "never-comes") return NEVER_COMES;
+  return (
+    unenforced && `${UNENFORCED[unenforced]} An admin can fix that with ${code(`countersign protect ${repository}`)}.`
+  );
+}
+
+function renderTrustable({ trustable }: PullRequestScene): string | null {
+  if (trustable.length === 0) return null;
+  const bots = trustable.slice(0, MAX_TRUSTABLE);
+  return paragraphs(
+    `Only the work of ${list(bots.map(code))} brings this under the gate. If that is no coding agent's, this line in \`${POLICY_PATH}\` makes it count as a person's:`,
+    fence([`trusted: [${bots.map((login) => `"${login}"`).join(", ")}]`], "yaml"),
+  );
+}
+
+function renderObjectives({ contract, foreignLinks }: PullRequestScene): string {
+  const issues = (numbers: number[]): string => list(numbers.map((number) => `#${number}`));
+  const own = contract.objectives.map(({ issue }) => issue);
+  return [
+    own.length > 0 && `It works under objective ${issues(own)}.`,
+    foreignLinks.length > 0 && `It gains nothing from ${issues(foreignLinks)}, which was accepted for another agent.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function renderDiffLink({ diff }: PullRequestScene, action: PullRequestAction): string | null {
+  if (diff === null) return null;
+  const into = exact(action.base.replace("refs/heads/", ""));
+  return `[See the diff](${diff.repositoryUrl}/compare/${diff.from}..${diff.to}) of ${count(action.changes.length, "change")} into ${into}, pinned to \`${diff.from.slice(0, 7)}..${diff.to.slice(0, 7)}\`.`;
+}
+
+function renderPreview(voids: number | null): string {
+  const effect =
+    voids === null
+      ? "means the same, so merging it voids 0 approvals"
+      : `as things stand, merging it voids ${count(voids, "approval")} on other open proposals`;
+  return `**This changes the policy**, and is judged under the one in force. The new policy is valid, and ${effect}.`;
+}

@@ -10,10 +10,10 @@ import { NOBODY } from "../dist/core/policy/approver.js";
 import { BUILT_IN, BUILT_IN_DIGEST } from "../dist/core/policy/built-in.js";
 import { DEFAULT_POLICY } from "../dist/core/policy/policy.js";
 import { decide, LOGIC } from "../dist/core/verdict/decide.js";
-import { saveDocument } from "../dist/store/documents.js";
-import { appendToLedger } from "../dist/store/ledger.js";
-import { openKeyFile } from "../dist/store/open-key-file.js";
-import { openStore } from "../dist/store/open-store.js";
+import { openStore } from "../dist/store/database/open-store.js";
+import { saveDocument } from "../dist/store/ledger/documents.js";
+import { appendToLedger } from "../dist/store/ledger/ledger.js";
+import { openKeyFile } from "../dist/store/ledger/open-key-file.js";
 import { saveRepository } from "../dist/store/repositories.js";
 
 const LARGE = Number(process.argv[2] ?? 1_000_000);

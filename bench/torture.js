@@ -10,7 +10,7 @@ import { parseArgs } from "node:util";
 import { createCast } from "../dist/sandbox/script/create-cast.js";
 import { startSandbox } from "../dist/sandbox/start-sandbox.js";
 import { readNotices } from "../dist/server/webhooks/read-notices.js";
-import { checkChains } from "../dist/store/check-chains.js";
+import { checkChains } from "../dist/store/ledger/check-chains.js";
 import { openStoreForReading } from "../dist/store/open-store-for-reading.js";
 import { onEachDatabase } from "./databases.js";
 import { serve } from "./serve.js";

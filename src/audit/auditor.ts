@@ -1,10 +1,12 @@
+import type { Outline } from "../core/action/withheld.ts";
+import type { Digest } from "../core/ids.ts";
 import type { LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import { documentsOf } from "../core/ledger/ledger-entry.ts";
 import type { Contract } from "../core/policy/contract.ts";
-import { Scratch } from "../store/scratch.ts";
+import { Scratch } from "../store/ledger/scratch.ts";
 import type { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier, follow, newDossier } from "./dossier.ts";
 import { insist } from "./flaw.ts";
-import { Redactions } from "./redactions.ts";
 import { replay } from "./replay.ts";
 
 /** Holds what each entry says against the entries before it, and against the core. */
@@ -48,6 +50,40 @@ export class Auditor {
     for (const amendment of amendments) {
       const given = allowances.some(({ key }) => key === allowanceKey(amendment));
       insist(given, `its contract holds an /allow by ${amendment.by.login} that was never given, or no longer stood`);
+    }
+  }
+}
+
+/** Holds what is withheld against the `redacted` entries, which come after the entries that name it. */
+class Redactions {
+  readonly #recorded = new Map<Digest, Outline>();
+
+  constructor(private readonly documents: Documents) {}
+
+  follow({ proposal, event }: LedgerEntry): void {
+    const whole = documentsOf(event);
+    if (event.type === "decided" && proposal.split("/")[1] === "execution" && event.facts.digest) whole.pop();
+    if (event.type === "merged" && event.binding) whole.push(event.binding.digest);
+    for (const digest of whole) {
+      insist(
+        !this.documents.withheld.has(digest),
+        `the document ${digest} is withheld, which only the arguments of a dispatch, command or tool call may be`,
+      );
+    }
+    if (event.type === "redacted") this.#recorded.set(event.digest, event.outline);
+    const used = event.type === "claimed" ? event.binding.digest : event.type === "dispatching" && event.digest;
+    insist(!used || !this.#recorded.has(used), "it runs an action that had been redacted");
+  }
+
+  /** Call it after the last entry. */
+  insistAllRecorded(): void {
+    for (const [digest, { kind, name }] of this.documents.withheld) {
+      const recorded = this.#recorded.get(digest);
+      insist(recorded, `the document ${digest} is withheld, and no entry records its redaction`);
+      insist(
+        recorded.kind === kind && recorded.name === name,
+        `the outline of ${digest} is not the one that its redaction records`,
+      );
     }
   }
 }

@@ -3,8 +3,6 @@ import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
 import type { Fate } from "../core/thread/execution.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
 import { TITLES } from "../markdown/render-reason.ts";
-import { describeGovernance } from "./describe-governance.ts";
-import { nameSubject } from "./name-subject.ts";
 
 const who = (account: Account | null): string => account?.login ?? "An unknown account";
 const short = (digest: string | null): string => digest?.slice(0, 16) ?? "unknown";
@@ -127,4 +125,45 @@ function describeNoted(event: EventOf<"noted">): string {
       ? `started run ${event.run} of ${event.workflow}, with digest ${short(event.digest)}`
       : `${event.forced ? "force-pushed" : "pushed"} ${abbreviate(event.after)} straight to ${event.branch}`;
   return `${login}, a bot that is no known agent, ${act}.`;
+}
+
+export function describeGovernance(because: EventOf<"governed">["because"]): string {
+  switch (because.kind) {
+    case "everyone":
+      return "the policy governs everyone";
+    case "execution":
+      return "it asks to run something";
+    case "author":
+      return `${because.agent.login} opened it`;
+    case "push":
+      return `${because.agent.login} pushed to it`;
+    case "retarget":
+      return `${because.agent.login} changed its base`;
+    case "reopen":
+      return `${because.agent.login} reopened it`;
+    case "app":
+      return `the app ${because.agent.login} opened it for a person`;
+    case "pushed-elsewhere":
+      return `commit ${because.commit.slice(0, 7)} comes from a push by ${because.agent.login}`;
+    case "outsider":
+      return `it comes from ${because.account?.login ?? "a deleted account"}, who has no write permission`;
+    case "commit":
+      return `commit ${because.commit.slice(0, 7)} names an agent`;
+    case "branch":
+      return `its branch ${because.branch} is named like an agent's`;
+    case "unattributed-push":
+      return "GitHub did not say who made one of its pushes";
+  }
+}
+
+/** What people call the thing that a ledger entry is about. */
+export function nameSubject(subject: string): string {
+  const [, kind, id = "", position] = subject.split("/");
+  if (kind === "pull") return `pull request #${id}`;
+  if (kind === "objective") return `objective #${id}`;
+  if (kind === "execution") return `proposal ${position} in #${id}`;
+  if (kind === "redactions") return "a redaction";
+  if (kind === "group") return `merge group ${id.slice(0, 7)}`;
+  if (kind === "push") return `push of ${id.slice(-40, -33)}`;
+  return `${kind} ${id}`;
 }

@@ -3,7 +3,7 @@ import type { Action } from "../core/action/action.ts";
 import { type Outline, standInFor } from "../core/action/withheld.ts";
 import type { Digest } from "../core/ids.ts";
 import { WireDocument } from "../core/ledger/wire-documents.ts";
-import { Scratch } from "../store/scratch.ts";
+import { Scratch } from "../store/ledger/scratch.ts";
 import { insist } from "./flaw.ts";
 
 const CACHED_CHARACTERS = 2 * 1024 * 1024;

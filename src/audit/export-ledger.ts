@@ -7,11 +7,17 @@ import type { Digest } from "../core/ids.ts";
 import { documentsOf, FIRST_PREV } from "../core/ledger/ledger-entry.ts";
 import { STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
-import { loadUnverified } from "../store/documents.ts";
-import type { KeyFile } from "../store/key-file.ts";
-import { positionOf } from "../store/ledger.ts";
-import { entryIn, type LedgerRow, readChainHead, readLedger, readRedactions } from "../store/read-ledger.ts";
-import { Scratch } from "../store/scratch.ts";
+import { loadUnverified } from "../store/ledger/documents.ts";
+import type { KeyFile } from "../store/ledger/key-file.ts";
+import {
+  entryIn,
+  type LedgerRow,
+  positionOf,
+  readChainHead,
+  readLedger,
+  readRedactions,
+} from "../store/ledger/ledger.ts";
+import { Scratch } from "../store/ledger/scratch.ts";
 import type { Db } from "../store/tables.ts";
 
 export const FORMAT = "countersign-ledger";

@@ -7,11 +7,10 @@ import { type Keyring, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
 import { nameOf } from "../core/thread/execution.ts";
 import type { Binding } from "../core/verdict/binding.ts";
-import { loadDocument } from "../store/documents.ts";
-import { subjectsOfThread } from "../store/read-ledger.ts";
+import { loadDocument } from "../store/ledger/documents.ts";
+import { subjectsOfThread } from "../store/ledger/ledger.ts";
 import type { Db } from "../store/tables.ts";
-import { auditEntries } from "./audit-entries.ts";
-import { readSignedEntries, type SignedEntry } from "./read-signed-entries.ts";
+import { auditEntries, readSignedEntries, type SignedEntry } from "./audit-entries.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";

@@ -5,11 +5,11 @@ import { UserError } from "../core/errors.ts";
 import type { Repository } from "../core/repository.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { readSiteSettings, type SiteSettings } from "../server/settings.ts";
-import { databaseUrl } from "../store/database-url.ts";
-import { findRepository } from "../store/find-repository.ts";
-import type { KeyFile } from "../store/key-file.ts";
-import { keyFileOf } from "../store/open-key-file.ts";
+import { databaseUrl } from "../store/database/database-url.ts";
+import type { KeyFile } from "../store/ledger/key-file.ts";
+import { keyFileOf } from "../store/ledger/open-key-file.ts";
 import { openStoreForReading } from "../store/open-store-for-reading.ts";
+import { findRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
 
 export const REPOSITORY_HELP = "the repository, by name or by id";

@@ -2,7 +2,7 @@ import type { RepositoryConnection } from "../github/connection.ts";
 import type { GitHubPort } from "../github/port.ts";
 import type { Texts } from "../github/texts.ts";
 import type { Trees } from "../github/trees.ts";
-import type { KeyFile } from "../store/key-file.ts";
+import type { KeyFile } from "../store/ledger/key-file.ts";
 import type { Db } from "../store/tables.ts";
 import type { Commit, Ports } from "./ports.ts";
 

@@ -17,13 +17,12 @@ export type { LiveGroup, QueuedMember } from "../github/merge-queue.ts";
 export type { ListedPull, Move } from "../github/past-heads.ts";
 export type { GitHubPort } from "../github/port.ts";
 export type { LivePullRequest } from "../github/pull-request.ts";
-export type { Answer } from "../store/answers.ts";
+export type { Answer, CommentIds } from "../store/comments.ts";
 export type { Write } from "../store/commit.ts";
 export type { Delivery } from "../store/deliveries.ts";
 export type { Moved } from "../store/moved.ts";
 export type { StatePort } from "../store/port.ts";
 export type { TimedPublication } from "../store/publications.ts";
-export type { CommentIds } from "../store/status-comments.ts";
 
 /** Writes as plain data. One transaction carries them out, in order, or none of them. */
 export type Commit = Write[];

@@ -6,9 +6,8 @@ import type { Digest } from "../core/ids.ts";
 import { RunState } from "../core/run/run.ts";
 import type { Execution } from "../core/thread/execution.ts";
 import { Notice } from "../core/thread/notice.ts";
-import { contains } from "../store/contains.ts";
-import { loadDocument, StoredDocument } from "../store/documents.ts";
-import { parseColumn } from "../store/parse-column.ts";
+import { contains, parseColumn } from "../store/columns.ts";
+import { loadDocument, StoredDocument } from "../store/ledger/documents.ts";
 import type { Db } from "../store/tables.ts";
 
 const KINDS: string[] = ["workflow_dispatch", "command", "tool"] satisfies ExecutionAction["kind"][];

@@ -1,21 +1,17 @@
 import { REDACTED } from "../core/action/withheld.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import { Dispatch } from "../core/run/dispatch.ts";
-import { withoutInputs } from "../core/run/dispatch.ts";
-import { RunAnswer } from "../core/run/run.ts";
-import { RunState } from "../core/run/run.ts";
-import { DispatchHint } from "../core/thread/notice.ts";
-import { Notice } from "../core/thread/notice.ts";
+import { Dispatch, withoutInputs } from "../core/run/dispatch.ts";
+import { RunAnswer, RunState } from "../core/run/run.ts";
+import { DispatchHint, Notice } from "../core/thread/notice.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
-import { contains } from "../store/contains.ts";
+import { contains, parseColumn } from "../store/columns.ts";
 import { FINISHED } from "../store/deliveries.ts";
 import { enqueue } from "../store/queue/queue.ts";
+import { withoutRedacted } from "../store/redactions.ts";
 import { saveRunAnswer } from "../store/run-answers.ts";
-import { withoutRedacted } from "../store/withhold-notices.ts";
 import type { Scope } from "./redact.ts";
 import { mask } from "./words.ts";
-import { parseColumn } from "../store/parse-column.ts";
 
 /** Takes the arguments out of what the App keeps of a repository's deliveries, runs and jobs. */
 export async function purgeRepository(scope: Scope, digests: Digest[]): Promise<void> {

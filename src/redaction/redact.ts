@@ -2,10 +2,9 @@ import { fingerprintOf, fingerprintOfInputs, isWithheld, outlineOf } from "../co
 import type { Digest } from "../core/ids.ts";
 import type { LedgerEvent } from "../core/ledger/events.ts";
 import { redactionsOf } from "../core/ledger/ledger-entry.ts";
-import { withholdDocument } from "../store/documents.ts";
-import type { KeyFile } from "../store/key-file.ts";
-import { appendToLedger } from "../store/ledger.ts";
-import { readRedactions } from "../store/read-ledger.ts";
+import { withholdDocument } from "../store/ledger/documents.ts";
+import type { KeyFile } from "../store/ledger/key-file.ts";
+import { appendToLedger, readRedactions } from "../store/ledger/ledger.ts";
 import { EVERYWHERE, saveRedaction } from "../store/redactions.ts";
 import type { Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "../core/thread/command.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { code } from "../markdown/markdown.ts";
-import type { KeyFile } from "../store/key-file.ts";
+import type { KeyFile } from "../store/ledger/key-file.ts";
 import { encryptInputs } from "./encrypt-inputs.ts";
 import { findSecret } from "./find-secret.ts";
 import { holdsSecret, type Seal, sealSecrets, sealWith, WITHHELD } from "./seal.ts";

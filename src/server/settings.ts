@@ -3,7 +3,7 @@ import { getPrivateKey } from "@probot/get-private-key";
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
-import { withPgVariables } from "../store/database-url.ts";
+import { withPgVariables } from "../store/database/database-url.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

@@ -1,8 +1,8 @@
 import type { Work } from "../core/jobs.ts";
-import { noteCheckRun, UNKNOWN_RUN } from "../store/check-runs.ts";
+import { noteCheckRun, UNKNOWN_RUN } from "../store/checks.ts";
+import { saveStatusComment } from "../store/comments.ts";
 import { enqueue } from "../store/queue/queue.ts";
 import { findStandings } from "../store/standings.ts";
-import { saveStatusComment } from "../store/status-comments.ts";
 import type { Store } from "../store/store.ts";
 
 /** What a worker sent to GitHub after it lost its lease may cover what its successor sent, so that is sent again. */

@@ -2,12 +2,11 @@ import { createHash } from "node:crypto";
 import type { Job } from "../core/jobs.ts";
 import { jobKey } from "../core/jobs.ts";
 import { Notice } from "../core/thread/notice.ts";
+import { inBatches, parseColumn, parseOrNull } from "./columns.ts";
 import { loadMark } from "./marks.ts";
 import { enqueueAll } from "./queue/queue.ts";
+import { withoutRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
-import { withoutRedacted } from "./withhold-notices.ts";
-import { parseColumn } from "./parse-column.ts";
-import { parseOrNull } from "./parse-column.ts";
 
 export interface Delivery<N extends Notice> {
   id: string;
@@ -58,10 +57,10 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
     const recovered = Number(sentAt !== undefined);
     return [{ id, guid, job_key: key, notice: text, received_at: sentAt ?? now, recovered, done: 0 }];
   });
-  for (let start = 0; start < rows.length; start += ROWS) {
+  for (const batch of inBatches(rows, ROWS)) {
     await db
       .insertInto("deliveries")
-      .values(rows.slice(start, start + ROWS))
+      .values(batch)
       .onConflict((conflict) => conflict.doNothing())
       .execute();
   }

@@ -1,5 +1,5 @@
 import { Dispatch, withoutInputs } from "../core/run/dispatch.ts";
-import { parseColumn } from "./parse-column.ts";
+import { parseColumn } from "./columns.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,7 +1,7 @@
 import type { Oid } from "../core/ids.ts";
 import { Group } from "../core/verdict/group.ts";
+import { parseOrNull } from "./columns.ts";
 import { storeDelivery } from "./deliveries.ts";
-import { parseOrNull } from "./parse-column.ts";
 import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Objective } from "../core/thread/objective.ts";
-import { parseColumn } from "./parse-column.ts";
+import { parseColumn } from "./columns.ts";
 import type { Db } from "./tables.ts";
 
 /** The ids of a pull request's obligations. Null unless it works under the objective, and is open or merged. */

@@ -1,8 +1,8 @@
 import Sqlite from "better-sqlite3";
 import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
 import { UserError } from "../core/errors.ts";
-import { databaseUrl } from "./database-url.ts";
-import { migrations } from "./migrations.ts";
+import { databaseUrl } from "./database/database-url.ts";
+import { migrations } from "./database/migrations.ts";
 import { postgresPool } from "./postgres/postgres-pool.ts";
 import { SESSIONS } from "./postgres/session.ts";
 import { offerMigrations } from "./queue/offers.ts";

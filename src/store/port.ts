@@ -4,39 +4,36 @@ import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import type { Proposal } from "../core/thread/proposal.ts";
-import { loadAnswers } from "./answers.ts";
-import { knowsCheckRun } from "./check-runs.ts";
-import { loadCheck } from "./checks.ts";
+import { knowsCheckRun, loadCheck, loadOverwrites } from "./checks.ts";
+import { loadAnswers, loadStatusComment } from "./comments.ts";
 import type { Delivery } from "./deliveries.ts";
 import { pendingDeliveries } from "./deliveries.ts";
 import { unfinishedDispatches } from "./dispatches.ts";
-import { loadDocument } from "./documents.ts";
 import { loadGroup } from "./groups.ts";
+import { loadDocument } from "./ledger/documents.ts";
+import { readChainHead, readLedger } from "./ledger/ledger.ts";
 import { livePlaces } from "./live-places.ts";
 import { loadMark } from "./marks.ts";
 import { activeObjectives, loadLinks, loadObjective } from "./objectives.ts";
-import { openProposals } from "./open-proposals.ts";
-import { loadOverwrites } from "./overwrites.ts";
 import {
   countApprovals,
   loadExecutions,
   loadProposal,
+  openProposals,
   openProposalsInto,
   openThreads,
   threadJobOf,
+  useHolders,
 } from "./proposals.ts";
 import { loadPublications } from "./publications.ts";
 import { loadPushedCommits } from "./pushed-commits.ts";
 import { anyQueued } from "./queue/queue.ts";
-import { readChainHead, readLedger } from "./read-ledger.ts";
 import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
 import { loadRunAnswer } from "./run-answers.ts";
 import { loadHints, loadRun } from "./runs.ts";
 import { findStandings } from "./standings.ts";
-import { loadStatusComment } from "./status-comments.ts";
 import type { Db } from "./tables.ts";
-import { useHolders } from "./uses.ts";
 
 /** What a job may read. Each function takes the database first. */
 const READS = {

@@ -105,3 +105,61 @@ export async function threadJobOf(db: Db, id: string): Promise<ThreadJob | null>
     .executeTakeFirst();
   return row ?? null;
 }
+
+/** A repository's open pull requests and pending executions, read a page at a time, with the jobs of their threads. */
+export async function* openProposals(
+  db: Db,
+  repository: number,
+): AsyncGenerator<{ proposal: Proposal; thread: ThreadJob }> {
+  for (let after: string | undefined = ""; after !== undefined; ) {
+    const rows: { id: string; state: string; thread: ThreadJob["kind"]; number: number }[] = await db
+      .selectFrom("proposals")
+      .select(["id", "state", "thread", "number"])
+      .where("repository_id", "=", repository)
+      .where("open", "=", 1)
+      .where("id", ">", after)
+      .orderBy("id")
+      .limit(500)
+      .execute();
+    for (const { state, thread: kind, number } of rows)
+      yield { proposal: JSON.parse(state), thread: { kind, repository, number } };
+    after = rows.at(-1)?.id;
+  }
+}
+
+export async function useHolders(db: Db, repository: number, agent: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom("uses")
+    .select("proposal_id")
+    .where("repository_id", "=", repository)
+    .where("agent", "=", agent)
+    .execute();
+  return rows.map((row) => row.proposal_id);
+}
+
+/** Throws if others have taken all `limit` uses since they were counted. */
+export async function takeUse(
+  db: Db,
+  repository: number,
+  agent: string,
+  proposal: string,
+  limit: number,
+): Promise<void> {
+  const others = (await useHolders(db, repository, agent)).filter((other) => other !== proposal);
+  if (others.length >= limit) throw new Error("Another proposal took the last use");
+  await db
+    .insertInto("uses")
+    .values({ repository_id: repository, agent, proposal_id: proposal })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** Whether the proposal held any. */
+export async function releaseUses(db: Db, repository: number, proposal: string): Promise<boolean> {
+  const { numDeletedRows } = await db
+    .deleteFrom("uses")
+    .where("repository_id", "=", repository)
+    .where("proposal_id", "=", proposal)
+    .executeTakeFirst();
+  return numDeletedRows > 0;
+}

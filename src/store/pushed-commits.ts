@@ -2,7 +2,7 @@ import type { Oid } from "../core/ids.ts";
 import type { PushedCommit } from "../core/provenance/attribute-commits.ts";
 import { RecordedPush } from "../core/provenance/attribute-commits.ts";
 import { pushKey } from "../core/provenance/trail.ts";
-import { parseColumn } from "./parse-column.ts";
+import { inBatches, parseColumn } from "./columns.ts";
 import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
@@ -14,10 +14,10 @@ export async function savePushedCommits(db: Db, repository: number, push: Record
   const common = { repository_id: repository, push_id: pushKey(push), push: JSON.stringify(push) };
   const rows = [...new Set(brought)].map((id) => ({ ...common, commit_id: id, brought: 1 }));
   if (!brought.includes(push.after)) rows.push({ ...common, commit_id: push.after, brought: 0 });
-  for (let start = 0; start < rows.length; start += ROWS) {
+  for (const batch of inBatches(rows, ROWS)) {
     await db
       .insertInto("pushed_commits")
-      .values(rows.slice(start, start + ROWS))
+      .values(batch)
       .onConflict((conflict) =>
         push.update
           ? conflict.columns(["repository_id", "commit_id", "push_id"]).doUpdateSet({ push: common.push })
@@ -29,12 +29,12 @@ export async function savePushedCommits(db: Db, repository: number, push: Record
 
 export async function loadPushedCommits(db: Db, repository: number, commits: Oid[]): Promise<PushedCommit[]> {
   const found: PushedCommit[] = [];
-  for (let start = 0; start < commits.length; start += IDS) {
+  for (const batch of inBatches(commits, IDS)) {
     const rows = await db
       .selectFrom("pushed_commits")
       .select(["commit_id", "push", "brought"])
       .where("repository_id", "=", repository)
-      .where("commit_id", "in", commits.slice(start, start + IDS))
+      .where("commit_id", "in", batch)
       .orderBy("push_id")
       .execute();
     for (const row of rows) {
@@ -49,22 +49,18 @@ export async function loadPushedCommits(db: Db, repository: number, commits: Oid
 export async function replacePassedCommits(db: Db, repository: number, number: number, commits: Oid[]): Promise<void> {
   await db.deleteFrom("passed_commits").where("repository_id", "=", repository).where("number", "=", number).execute();
   const rows = commits.map((id) => ({ repository_id: repository, commit_id: id, number }));
-  for (let start = 0; start < rows.length; start += ROWS)
-    await db
-      .insertInto("passed_commits")
-      .values(rows.slice(start, start + ROWS))
-      .execute();
+  for (const batch of inBatches(rows, ROWS)) await db.insertInto("passed_commits").values(batch).execute();
 }
 
 /** Makes those pull requests due that passed with one of these commits, which have turned out to be an agent's. */
 export async function wakeHolders(db: Db, repository: number, commits: Oid[], now: number): Promise<void> {
   const numbers = new Set<number>();
-  for (let start = 0; start < commits.length; start += IDS) {
+  for (const batch of inBatches(commits, IDS)) {
     const rows = await db
       .selectFrom("passed_commits")
       .select("number")
       .where("repository_id", "=", repository)
-      .where("commit_id", "in", commits.slice(start, start + IDS))
+      .where("commit_id", "in", batch)
       .execute();
     for (const { number } of rows) numbers.add(number);
   }

@@ -1,10 +1,13 @@
 import { sql } from "kysely";
+import { UserError } from "../core/errors.ts";
 import type { StoredPolicy } from "../core/policy/in-force.ts";
 import { KeptPolicy, PolicyReading } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
-import { parseColumn, parseOrNull } from "./parse-column.ts";
+import { parseColumn, parseOrNull } from "./columns.ts";
 import type { Db } from "./tables.ts";
+
+const LISTED = 10;
 
 export async function saveRepository(db: Db, { id, installation, owner, name }: Repository): Promise<void> {
   const current = { installation_id: installation, owner, name };
@@ -24,12 +27,11 @@ export async function saveRepository(db: Db, { id, installation, owner, name }: 
     .execute();
 }
 
+const repositories = (db: Db) =>
+  db.selectFrom("repositories").select(["id", "installation_id as installation", "owner", "name"]);
+
 export async function loadRepository(db: Db, id: number): Promise<Repository> {
-  return db
-    .selectFrom("repositories")
-    .select(["id", "installation_id as installation", "owner", "name"])
-    .where("id", "=", id)
-    .executeTakeFirstOrThrow();
+  return repositories(db).where("id", "=", id).executeTakeFirstOrThrow();
 }
 
 export async function loadPolicy(db: Db, id: number): Promise<StoredPolicy> {
@@ -87,4 +89,33 @@ export async function heirsOf(db: Db, { id, installation }: Repository): Promise
   return rows
     .filter(({ policy }) => parseOrNull(PolicyReading, policy ?? "")?.origin !== "repository")
     .map((row) => row.id);
+}
+
+/** The repository that a person means by `OWNER/REPO` or by its id. */
+export async function findRepository(db: Db, given: string): Promise<Repository> {
+  const all = repositories(db).where("id", ">", 0).orderBy("id");
+  const found = await (/^\d{1,15}$/.test(given)
+    ? all.where("id", "=", Number(given))
+    : all.where(sql`lower(owner || '/' || name)`, "=", given.toLowerCase())
+  ).execute();
+  if (found.length > 1) {
+    const ids = found.map(({ id }) => id).join(", ");
+    throw new UserError(`More than one repository has been named ${given}. Give the id of one instead: ${ids}.`);
+  }
+  if (found[0]) return found[0];
+  const known = (await all.limit(LISTED).execute()).map(({ owner, name }) => `${owner}/${name}`);
+  throw new UserError(
+    `This database knows no repository ${given}. ` +
+      (known.length > 0 ? `Give OWNER/REPO, such as ${known.join(", ")}.` : "It knows none yet: check DATABASE_URL."),
+  );
+}
+
+/** An installation's repositories that have an open proposal, or a pass under way that may be about to store one. */
+export function busyRepositories(db: Db, installation: number): Promise<Repository[]> {
+  const proposals = db.selectFrom("proposals").select("repository_id").where("open", "=", 1);
+  const passes = db.selectFrom("jobs").select("repository_id").where("kind", "in", ["pull-request", "issue"]);
+  return repositories(db)
+    .where("installation_id", "=", installation)
+    .where((row) => row.or([row("id", "in", proposals), row("id", "in", passes)]))
+    .execute();
 }

@@ -1,6 +1,6 @@
 import { RunAnswer } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/execution.ts";
-import { parseColumn } from "./parse-column.ts";
+import { parseColumn } from "./columns.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 
@@ -36,3 +36,15 @@ export async function saveRunAnswer(db: Db, repository: number, at: Attempt, val
 export type Petition = RunAnswer;
 export const loadPetition = loadRunAnswer;
 export const savePetition = saveRunAnswer;
+
+/** False if the token was used before. */
+export async function spendToken(db: Db, id: string, expiresAt: number, now: number): Promise<boolean> {
+  await db.deleteFrom("spent_tokens").where("expires_at", "<", now).execute();
+  const added = await db
+    .insertInto("spent_tokens")
+    .values({ id, expires_at: expiresAt })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .execute();
+  return added.length > 0;
+}

@@ -1,6 +1,6 @@
 import { RunState } from "../core/run/run.ts";
 import type { DispatchHint } from "../core/thread/notice.ts";
-import { parseColumn } from "./parse-column.ts";
+import { parseColumn } from "./columns.ts";
 import { isRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Span } from "../changes/object-source.ts";
 import { Oid } from "../core/ids.ts";
-import { parseOrNull } from "./parse-column.ts";
+import { parseOrNull } from "./columns.ts";
 import type { Db } from "./tables.ts";
 
 export const StoredSpan: z.ZodType<Span> = z.object({

@@ -5,7 +5,7 @@ import { checkAlone } from "../core/verdict/check-at.ts";
 import { type PlacedStanding, Standing, type StandingVerdict } from "../core/verdict/standing.ts";
 import { Conclusion, passes, ReasonCode } from "../core/verdict/verdict.ts";
 import { loadCheck } from "./checks.ts";
-import { parseOrNull } from "./parse-column.ts";
+import { parseOrNull } from "./columns.ts";
 import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 

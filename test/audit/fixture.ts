@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
-import { openStore } from "../../src/store/open-store.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 
 /** What `scripts/make-ledger-fixtures.js` played. The key was rotated after the second merge. */

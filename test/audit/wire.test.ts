@@ -5,7 +5,7 @@ import { EVENT_FORMS } from "../../src/core/ledger/events.ts";
 import { entryText } from "../../src/core/ledger/ledger-entry.ts";
 import { sha256 } from "../../src/core/ledger/signing.ts";
 import { WireDocument } from "../../src/core/ledger/wire-documents.ts";
-import { loadDocument, saveDocument } from "../../src/store/documents.ts";
+import { loadDocument, saveDocument } from "../../src/store/ledger/documents.ts";
 import { openTestStore } from "../store/open-test-store.ts";
 import { exportOf } from "../support/ledger.ts";
 import { HISTORY, releasedFiles } from "../upgrade/released.ts";

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { openStore } from "../../src/store/open-store.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { postgresPool } from "../../src/store/postgres/postgres-pool.ts";
 import { SESSIONS } from "../../src/store/postgres/session.ts";

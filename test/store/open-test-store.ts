@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { openStore } from "../../src/store/open-store.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { saveRepository } from "../../src/store/repositories.ts";
 import type { Store } from "../../src/store/store.ts";
 import { tempFolder } from "../cli/temp-folder.ts";

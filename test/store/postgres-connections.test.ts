@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { withPgVariables } from "../../src/store/database-url.ts";
+import { withPgVariables } from "../../src/store/database/database-url.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { advanceMark, loadMark } from "../../src/store/marks.ts";
-import { openStore } from "../../src/store/open-store.ts";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { connectionOptions } from "../../src/store/postgres/connection-options.ts";
 import { postgresPool } from "../../src/store/postgres/postgres-pool.ts";

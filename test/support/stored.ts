@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { sql } from "kysely";
-import { databaseUrl } from "../../src/store/database-url.ts";
+import { databaseUrl } from "../../src/store/database/database-url.ts";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 
 /** The tables, and with SQLite the files, in which this text can be read. */

@@ -3,7 +3,7 @@ import { digest } from "../../src/core/digest.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { checkAlone, checkAt } from "../../src/core/verdict/check-at.ts";
 import { renderCheck } from "../../src/markdown/render-check.ts";
-import { openStore } from "../../src/store/open-store.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { findStandings } from "../../src/store/standings.ts";
 import { openTestStore } from "../store/open-test-store.ts";
 import { releasedFiles } from "./released.ts";

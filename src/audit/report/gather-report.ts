@@ -1,5 +1,5 @@
 import type { Repository } from "../../core/repository.ts";
-import { entryIn, readChainHead, readLedger } from "../../store/read-ledger.ts";
+import { entryIn, readChainHead, readLedger } from "../../store/ledger/ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { type AuditReport, countIncidents, isProposal, type Moment, type Story } from "./audit-report.ts";
 import { readStory } from "./read-story.ts";

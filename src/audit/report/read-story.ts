@@ -6,12 +6,11 @@ import { actorsOf } from "../../core/policy/approver.ts";
 import type { BuiltIn } from "../../core/policy/built-in.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import { assess } from "../../core/verdict/assess.ts";
-import { loadDocument } from "../../store/documents.ts";
-import { readHistory } from "../../store/read-ledger.ts";
+import { loadDocument } from "../../store/ledger/documents.ts";
+import { readHistory } from "../../store/ledger/ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { describeAction } from "../describe-action.ts";
-import { describeEvent } from "../describe-event.ts";
-import { nameSubject } from "../name-subject.ts";
+import { describeEvent, nameSubject } from "../describe-event.ts";
 import type { Fortune, Moment, Story } from "./audit-report.ts";
 
 const VERDICTS = { success: "approved", action_required: "waiting", failure: "blocked" } as const;

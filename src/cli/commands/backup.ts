@@ -4,10 +4,10 @@ import { dirname, join, resolve } from "node:path";
 import { Command } from "commander";
 import { sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
-import { type Copy, copyStore } from "../../store/copy-store.ts";
-import { openStore } from "../../store/open-store.ts";
+import { type Copy, copyStore } from "../../store/database/copy-store.ts";
+import { openStore } from "../../store/database/open-store.ts";
+import { requireIntact } from "../../store/ledger/check-chains.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
-import { requireIntact } from "../../store/require-intact.ts";
 import type { Db } from "../../store/tables.ts";
 import { configuredDatabase } from "../database.ts";
 

@@ -6,13 +6,13 @@ import { keyFromHex } from "../../core/ledger/signing.ts";
 import { describeRedaction } from "../../redaction/describe-redaction.ts";
 import { findTarget } from "../../redaction/find-traces.ts";
 import { redact } from "../../redaction/redact.ts";
-import { databaseUrl } from "../../store/database-url.ts";
-import { eraseRemnants } from "../../store/erase-remnants.ts";
-import type { KeyFile } from "../../store/key-file.ts";
-import { keyFileOf } from "../../store/open-key-file.ts";
-import { openStore } from "../../store/open-store.ts";
+import { databaseUrl } from "../../store/database/database-url.ts";
+import { eraseRemnants } from "../../store/database/erase-remnants.ts";
+import { openStore } from "../../store/database/open-store.ts";
+import type { KeyFile } from "../../store/ledger/key-file.ts";
+import { readSigners } from "../../store/ledger/ledger.ts";
+import { keyFileOf } from "../../store/ledger/open-key-file.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
-import { readSigners } from "../../store/read-ledger.ts";
 import { checkOutputFile, ledgerSettings, parseNumber, REPOSITORY_HELP, withLedger } from "../database.ts";
 import { ProgressLine, writeOutput } from "../output.ts";
 
@@ -111,7 +111,7 @@ async function redactArguments(url: string, key: KeyFile, prefix: string): Promi
   const reader = await openStoreForReading(url);
   const [target, upgraded] = await Promise.all([
     findTarget(reader.db, prefix),
-    reader.db.introspection.getTables().then((tables) => tables.some(({ name }) => name === "redactions")),
+    reader.db.introspection.getTables().then((tables) => tables.some(({ name }) => name === "run_answers")),
   ]).finally(reader.close);
   // A server of an older version would store the arguments again, so it has to be stopped.
   const store = await openStore(url, upgraded ? "beside" : "alone");

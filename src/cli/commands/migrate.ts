@@ -2,11 +2,11 @@ import { resolve } from "node:path";
 import { Command } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { withEnvFile } from "../../server/env-file.ts";
-import { copyStore } from "../../store/copy-store.ts";
-import { type DatabaseUrl, databaseUrl, withPgVariables } from "../../store/database-url.ts";
-import { openStore } from "../../store/open-store.ts";
+import { copyStore } from "../../store/database/copy-store.ts";
+import { type DatabaseUrl, databaseUrl, withPgVariables } from "../../store/database/database-url.ts";
+import { openStore } from "../../store/database/open-store.ts";
+import { requireIntact } from "../../store/ledger/check-chains.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
-import { requireIntact } from "../../store/require-intact.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function migrateCommand(): Command {

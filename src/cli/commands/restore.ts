@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import { UserError } from "../../core/errors.ts";
-import { copyStore } from "../../store/copy-store.ts";
-import { databaseUrl } from "../../store/database-url.ts";
-import { distrustGitHub } from "../../store/distrust-github.ts";
-import { openStore } from "../../store/open-store.ts";
+import { copyStore } from "../../store/database/copy-store.ts";
+import { databaseUrl } from "../../store/database/database-url.ts";
+import { distrustGitHub } from "../../store/database/distrust-github.ts";
+import { openStore } from "../../store/database/open-store.ts";
+import { requireIntact } from "../../store/ledger/check-chains.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
-import { requireIntact } from "../../store/require-intact.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function restoreCommand(): Command {

@@ -1,8 +1,7 @@
 import { createPublicKey, type KeyObject } from "node:crypto";
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { Command, InvalidArgumentError } from "commander";
-import { describeVerified } from "../../audit/describe-verified.ts";
-import { verifyLedger } from "../../audit/verify-ledger.ts";
+import { describeVerified, verifyLedger } from "../../audit/verify-ledger.ts";
 import { UserError } from "../../core/errors.ts";
 import { Digest } from "../../core/ids.ts";
 import { openClone } from "../../git/clone.ts";

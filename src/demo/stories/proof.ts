@@ -1,13 +1,12 @@
-import { describeVerified } from "../../audit/describe-verified.ts";
 import { exportLedger } from "../../audit/export-ledger.ts";
-import { verifyLedger } from "../../audit/verify-ledger.ts";
+import { describeVerified, verifyLedger } from "../../audit/verify-ledger.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { keyFromHex } from "../../core/ledger/signing.ts";
 import { openClone } from "../../git/clone.ts";
-import { findRepository } from "../../store/find-repository.ts";
-import { type KeySettings, keyFileOf } from "../../store/open-key-file.ts";
+import { type KeySettings, keyFileOf } from "../../store/ledger/open-key-file.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
+import { findRepository } from "../../store/repositories.ts";
 import type { Story } from "../story.ts";
 
 /** The last story, which is about the ledger that the others have left. */

@@ -1,19 +1,13 @@
 import { digest } from "../../core/digest.ts";
-import { GitHubError } from "../../core/errors.ts";
-import { unless } from "../../core/errors.ts";
+import { GitHubError, unless } from "../../core/errors.ts";
 import { TIMEOUT } from "../../core/github-site.ts";
-import { paragraphs } from "../../markdown/markdown.ts";
-import { replyMarker } from "../../markdown/markers.ts";
-import { statusMarker } from "../../markdown/markers.ts";
-import { withoutArguments } from "../../markdown/render-arguments.ts";
-import type { Answer } from "../../store/answers.ts";
+import { checkAlone, checkAt } from "../../core/verdict/check-at.ts";
 import type { PlacedStanding } from "../../core/verdict/standing.ts";
-import type { CommentIds } from "../../store/status-comments.ts";
-import { checkAlone } from "../../core/verdict/check-at.ts";
-import { checkAt } from "../../core/verdict/check-at.ts";
+import { paragraphs } from "../../markdown/markdown.ts";
+import { replyMarker, statusMarker } from "../../markdown/markers.ts";
+import { withoutArguments } from "../../markdown/render-arguments.ts";
 import { renderSharedHead } from "../../markdown/render-check.ts";
-import type { Commit } from "../ports.ts";
-import type { Ports } from "../ports.ts";
+import type { Answer, CommentIds, Commit, Ports } from "../ports.ts";
 import { standingsAt } from "./publish-check.ts";
 
 /** Brings a thread's status comments up to date, then sends the answers that are due. The only writer of comments. */

@@ -3,10 +3,9 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { readComment } from "../../github/comments.ts";
 import { replyMarker } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
-import type { Answer } from "../../store/answers.ts";
 import type { Delivery } from "../../store/deliveries.ts";
 import type { Gate } from "../gate.ts";
-import type { Post } from "../ports.ts";
+import type { Answer, Post } from "../ports.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;
 const HOUR = 3_600_000;

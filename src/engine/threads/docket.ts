@@ -7,7 +7,7 @@ import type { Refusal } from "../../core/thread/command.ts";
 import { conclude, type Execution, newExecution, type Proposing } from "../../core/thread/execution.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { endSession, moveTo } from "../../core/thread/proposal.ts";
-import { loadDocument } from "../../store/documents.ts";
+import { loadDocument } from "../../store/ledger/documents.ts";
 import { loadExecutions } from "../../store/proposals.ts";
 import { isRedacted, redactionMark, requireUnredacted } from "../../store/redactions.ts";
 import type { Db } from "../../store/tables.ts";

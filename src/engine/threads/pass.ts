@@ -4,10 +4,10 @@ import type { PolicyInForce, PolicySource } from "../../core/policy/in-force.ts"
 import type { Policy } from "../../core/policy/policy.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import type { Objective } from "../../core/thread/objective.ts";
-import { loadAnswers, saveAnswer } from "../../store/answers.ts";
+import { loadAnswers, saveAnswer } from "../../store/comments.ts";
 import { type Delivery, finishDeliveries } from "../../store/deliveries.ts";
-import { saveDocument } from "../../store/documents.ts";
-import { appendToLedger } from "../../store/ledger.ts";
+import { saveDocument } from "../../store/ledger/documents.ts";
+import { appendToLedger } from "../../store/ledger/ledger.ts";
 import { enqueue } from "../../store/queue/queue.ts";
 import { loadPins } from "../../store/repositories.ts";
 import type { Db } from "../../store/tables.ts";

@@ -4,8 +4,8 @@ import type { RunReport, ThreadNotice } from "../../core/thread/notice.ts";
 import { passedThrough } from "../../core/thread/proposal.ts";
 import { code, paragraphs, who } from "../../markdown/markdown.ts";
 import { renderFate } from "../../markdown/render-execution.ts";
+import { releaseUses } from "../../store/proposals.ts";
 import { loadPetition } from "../../store/run-answers.ts";
-import { releaseUses } from "../../store/uses.ts";
 import type { Case, Docket } from "./docket.ts";
 import { answerRun } from "./settle.ts";
 

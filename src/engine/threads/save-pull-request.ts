@@ -1,14 +1,12 @@
 import type { Standing } from "../../core/verdict/standing.ts";
 import { replaceLinks } from "../../store/objectives.ts";
-import { openThreads } from "../../store/proposals.ts";
-import { saveProposal } from "../../store/proposals.ts";
+import { openThreads, releaseUses, saveProposal } from "../../store/proposals.ts";
 import { replaceUnclaimed } from "../../store/pushed-commits.ts";
 import { enqueueAll } from "../../store/queue/queue.ts";
-import { releaseUses } from "../../store/uses.ts";
 import type { LivePullRequest } from "../ports.ts";
+import { placePullRequest } from "../publish/place.ts";
 import type { Pass } from "./pass.ts";
 import type { PullRequestState } from "./pull-request-state.ts";
-import { placePullRequest } from "../publish/place.ts";
 
 /** Has the pass store a pull request's state, and what GitHub should show of it. `next` is null once it is closed. */
 export async function savePullRequest(

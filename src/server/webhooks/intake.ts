@@ -6,12 +6,11 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { type Seal, sealWith } from "../../secrets/seal.ts";
 import { noticeWithoutSecrets } from "../../secrets/withhold-secrets.ts";
-import { busyRepositories } from "../../store/busy-repositories.ts";
-import { noteCheckRun } from "../../store/check-runs.ts";
+import { noteCheckRun } from "../../store/checks.ts";
 import { type Arrival, storeDeliveries } from "../../store/deliveries.ts";
-import type { KeyFile } from "../../store/key-file.ts";
+import type { KeyFile } from "../../store/ledger/key-file.ts";
 import { probe } from "../../store/marks.ts";
-import { saveRepository } from "../../store/repositories.ts";
+import { busyRepositories, saveRepository } from "../../store/repositories.ts";
 import type { Store } from "../../store/store.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Addressed, Incoming } from "./addressed.ts";

@@ -2,7 +2,7 @@ import { Logger, runMigrations } from "graphile-worker";
 import { Kysely, Migrator, PostgresDialect, sql } from "kysely";
 import type pg from "pg";
 import { UserError } from "../../core/errors.ts";
-import { migrations } from "../migrations.ts";
+import { migrations } from "../database/migrations.ts";
 import { OFFER_SCHEMA, offerMigrations } from "../queue/offers.ts";
 import { PostgresDispatcher } from "../queue/postgres-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { jobKey, Work } from "../../core/jobs.ts";
-import { parseOrNull } from "../parse-column.ts";
+import { parseOrNull } from "../columns.ts";
 import type { Db } from "../tables.ts";
 import { BACKGROUND, enqueueInBackground, least } from "./queue.ts";
 

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
-import { parseOrNull } from "../parse-column.ts";
+import { parseOrNull } from "../columns.ts";
 import type { Db, Tables } from "../tables.ts";
 
 /**

@@ -12,7 +12,7 @@ import {
 } from "kysely";
 import { LRUCache } from "lru-cache";
 import { UserError } from "../../core/errors.ts";
-import { migrations } from "../migrations.ts";
+import { migrations } from "../database/migrations.ts";
 import { SqliteDispatcher } from "../queue/sqlite-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Tables } from "../tables.ts";

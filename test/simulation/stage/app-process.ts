@@ -9,7 +9,7 @@ import { APP } from "../../../src/sandbox/accounts.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import { readSettings } from "../../../src/server/settings.ts";
 import { type RunningServer, shareEventClient, startServer } from "../../../src/server/start-server.ts";
-import { openStore } from "../../../src/store/open-store.ts";
+import { openStore } from "../../../src/store/database/open-store.ts";
 import { credentials } from "./credentials.ts";
 
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();

@@ -1,4 +1,4 @@
-import { UserError } from "../core/errors.ts";
+import { UserError } from "../../core/errors.ts";
 
 /** `shown` names the database in a message, and never holds a password. */
 export type DatabaseUrl = { shown: string } & (

@@ -1,7 +1,7 @@
-import type { Execution } from "../core/thread/execution.ts";
-import { openThreads } from "./proposals.ts";
-import { enqueueAll } from "./queue/queue.ts";
-import type { Db } from "./tables.ts";
+import type { Execution } from "../../core/thread/execution.ts";
+import { openThreads } from "../proposals.ts";
+import { enqueueAll } from "../queue/queue.ts";
+import type { Db } from "../tables.ts";
 
 /** Covers a difference between GitHub's clock and the server's. */
 const MARGIN = 3_600_000;

@@ -15,8 +15,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { UserError } from "../core/errors.ts";
-import { type Keyring, keyToHex, type Link, STATEMENTS, signWith } from "../core/ledger/signing.ts";
+import { UserError } from "../../core/errors.ts";
+import { type Keyring, keyToHex, type Link, STATEMENTS, signWith } from "../../core/ledger/signing.ts";
 
 const LINK = /^key ([0-9a-f]{64})(?: ([0-9a-f]{128}))?\r?$/gm;
 

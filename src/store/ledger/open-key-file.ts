@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
-import { UserError } from "../core/errors.ts";
-import { databaseUrl } from "./database-url.ts";
+import { UserError } from "../../core/errors.ts";
+import { databaseUrl } from "../database/database-url.ts";
+import type { Db } from "../tables.ts";
 import { KeyFile } from "./key-file.ts";
 import { positionOf } from "./ledger.ts";
-import type { Db } from "./tables.ts";
 
 export interface KeySettings {
   databaseUrl: string;

@@ -1,5 +1,5 @@
 import type { ColumnDataType, Kysely, Migration } from "kysely";
-import type { Tables } from "./tables.ts";
+import type { Tables } from "../tables.ts";
 
 type Columns = Record<string, ColumnDataType | `${"text" | "bigint"}?`>;
 

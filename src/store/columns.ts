@@ -1,3 +1,4 @@
+import { type RawBuilder, sql } from "kysely";
 import type { z } from "zod";
 import { BrokenRow } from "../core/errors.ts";
 import type { Tables } from "./tables.ts";
@@ -29,4 +30,14 @@ function readJson(json: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Narrows a search through stored JSON. SQLite ignores letter case here, so the caller checks each row again. */
+export function contains(column: string, text: string): RawBuilder<boolean> {
+  return sql`${sql.ref(column)} like ${`%${text.replace(/[!%_]/g, "!$&")}%`} escape '!'`;
+}
+
+/** The items a few at a time, since a statement takes only so many parameters. */
+export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }

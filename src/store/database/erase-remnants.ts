@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { UserError } from "../core/errors.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Db, Tables } from "../tables.ts";
 import type { DatabaseUrl } from "./database-url.ts";
-import type { Db, Tables } from "./tables.ts";
 
 /** The tables that can hold an action's arguments. */
 const HOLDERS: (keyof Tables)[] = [

@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
-import { advanceMark } from "./marks.ts";
-import { PARKED } from "./queue/backlog.ts";
-import { pruneHints } from "./runs.ts";
-import type { Db } from "./tables.ts";
+import { advanceMark } from "../marks.ts";
+import { PARKED } from "../queue/backlog.ts";
+import { pruneHints } from "../runs.ts";
+import type { Db } from "../tables.ts";
 
 const DAY = 86_400_000;
 const KEEP_DELIVERIES = 7 * DAY;

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { FIRST_PREV } from "../core/ledger/ledger-entry.ts";
-import { sha256 } from "../core/ledger/signing.ts";
-import { parseOrNull } from "./parse-column.ts";
-import type { Db, Tables } from "./tables.ts";
+import { UserError } from "../../core/errors.ts";
+import { FIRST_PREV } from "../../core/ledger/ledger-entry.ts";
+import { sha256 } from "../../core/ledger/signing.ts";
+import { parseOrNull } from "../columns.ts";
+import type { Db, Tables } from "../tables.ts";
 
 const ROWS = 1000;
 
@@ -47,4 +48,10 @@ function follows(row: Tables["ledger"], before: { seq: number; hash: string }): 
   const entry = parseOrNull(Placed, row.body);
   const placed = entry?.repository === row.repository_id && entry.seq === row.seq && row.seq === before.seq + 1;
   return placed && entry.prev === before.hash && sha256(row.body) === row.hash;
+}
+
+export function requireIntact({ broken }: Chains, consequence: string): void {
+  if (broken.length === 0) return;
+  const places = broken.map(({ repository, seq }) => `entry ${seq} of repository ${repository}`).join(", ");
+  throw new UserError(`The ledger's chain is broken at ${places}. ${consequence}`);
 }

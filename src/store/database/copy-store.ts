@@ -1,8 +1,8 @@
 import { PostgresAdapter, sql } from "kysely";
-import { UserError } from "../core/errors.ts";
-import { type Chains, checkChains } from "./check-chains.ts";
+import { UserError } from "../../core/errors.ts";
+import { type Chains, checkChains } from "../ledger/check-chains.ts";
+import type { Db, Tables } from "../tables.ts";
 import { RENAMED } from "./migrations.ts";
-import type { Db, Tables } from "./tables.ts";
 
 const ROWS = 200;
 

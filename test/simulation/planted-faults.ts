@@ -17,9 +17,9 @@ export const PLANTED_FAULTS: Record<string, { file: string; right: string; wrong
     wrong: '{ role: "write", teams: [] }',
   },
   "dispatch-resent": {
-    file: "engine/runs/carry-out.js",
-    right: "run = await sendDispatch(github, action);",
-    wrong: "run = await sendDispatch(github, action).catch(() => sendDispatch(github, action));",
+    file: "engine/runs/reconcile-workflow.js",
+    right: "await github.sendDispatch(action)",
+    wrong: "await github.sendDispatch(action).catch(() => github.sendDispatch(action))",
   },
   "sibling-ignored": {
     file: "engine/publish/publish-check.js",

@@ -1,14 +1,15 @@
-import { GitHubError } from "../../src/core/errors.ts";
 import type { Reply } from "../../src/sandbox/rest/call.ts";
 import type { Traffic } from "../../src/sandbox/server/traffic.ts";
-import { Cast } from "./cast.ts";
-import type { Step } from "./histories.ts";
-import type { RunFacts } from "./model/dispatch-model.ts";
-import { Model } from "./model/model.ts";
-import type { Line } from "./model/said.ts";
+import { Cast } from "./cast/cast.ts";
+import { attempt, printLine, Scene } from "./cast/scene.ts";
+import { WayOut } from "./cast/way-out.ts";
+import type { History, Setup, Step } from "./histories/history.ts";
+import type { RunFacts } from "./model/execution-model.ts";
+import { Model, REQUIRED } from "./model/model.ts";
 import { Violation } from "./model/violation.ts";
-import { Onlooker } from "./onlooker.ts";
-import { PROJECT } from "./project.ts";
+import { Onlooker, type Printed, type PrintedCheck, type PrintedOffer } from "./onlooker.ts";
+import { projectOf } from "./project.ts";
+import { Lag } from "./stage/lag.ts";
 import { MemoryGitHub } from "./stage/memory-github.ts";
 import { type Request, Stage, type Witness } from "./stage/stage.ts";
 import { Tally } from "./tally.ts";
@@ -27,46 +28,50 @@ export interface PlayOptions {
 }
 
 /** Plays one history against a fresh App, and throws a `Violation` as soon as it breaks an invariant. */
-export async function playHistory(steps: Step[], options: PlayOptions = {}): Promise<void> {
+export async function playHistory({ setup, steps }: History, options: PlayOptions = {}): Promise<void> {
   const clock = { now: START };
-  const github = await MemoryGitHub.open(PROJECT, () => clock.now);
+  const github = await MemoryGitHub.open(projectOf(setup), setup, () => clock.now);
   options.watch?.(github.traffic);
   const { tally = new Tally(), trace } = options;
   // The sandbox takes its delivery ids from the real clock.
   const masked = trace && ((line: string) => trace(line.replace(/deliveries\/\d+/, "deliveries/ID")));
-  await new Play(github, clock, tally, masked).run(steps);
+  masked?.(JSON.stringify(setup));
+  tally.begin(setup.features);
+  await new Play(github, setup, clock, tally, masked).run(steps);
 }
 
 class Play implements Witness {
   readonly #onlooker: Onlooker;
   readonly #model: Model;
   readonly #stage: Stage;
+  readonly #scene: Scene;
   readonly #cast: Cast;
-  readonly #lines = new Map<number, Line[]>();
   /** What has happened since things last settled. */
   #since = { retries: false, sweep: false, vanished: false };
   #bug: Error | undefined;
 
   constructor(
     github: MemoryGitHub,
+    setup: Setup,
     private readonly clock: { now: number },
     private readonly tally: Tally,
     private readonly trace: PlayOptions["trace"],
   ) {
-    this.#onlooker = new Onlooker(github);
+    this.#onlooker = new Onlooker(github, setup);
     this.#model = new Model(this.#onlooker.facts(clock.now));
     this.#stage = new Stage(github, clock, this);
-    const scene = { github, model: this.#model, lines: this.#lines };
-    this.#cast = new Cast({ ...scene, beat: () => this.#beat(), now: () => clock.now });
+    this.#scene = new Scene(github, this.#onlooker, this.#model, setup, clock, tally);
+    this.#cast = new Cast(this.#scene, (line) => this.note(line));
   }
 
   async run(steps: Step[]): Promise<void> {
     try {
       await this.#stage.restart();
       for (const step of steps) await this.#step(step);
-      await this.#settle("final");
-      if (this.trace) for (const entry of this.#stage.ledger()) this.trace(`ledger ${entry}`);
-      this.tally.add("histories");
+      await this.#settle(true);
+      await new WayOut(this.#cast, (line) => this.trace?.(line)).clearAll(() => this.#settle(false));
+      await this.#harvest(steps.at(-1)?.luck ?? 0);
+      await this.#audit();
     } finally {
       await this.#stage.stop();
     }
@@ -78,27 +83,26 @@ class Play implements Witness {
     if (reply.status >= 500) throw new Error(`The sandbox failed on ${url}: ${JSON.stringify(reply.body)}`);
     if (method === "GET" || reply.status >= 300) return;
     const { id } = (reply.body ?? {}) as { id: number };
-    if (url.endsWith("/check-runs")) {
-      const check = this.#onlooker.check(id);
-      this.note(`${check.name} on ${check.commit.slice(0, 7)}: ${check.reasons} ${printLine(check.line)}`);
-      if (check.line) this.#show(check.thread, check.line, answered);
-      if (check.green && check.name === "countersign") this.tally.add("greens posted");
-      this.#model.posted(check);
-    } else if (/\/comments(\/\d+)?$/.test(url)) {
-      const shown = this.#onlooker.comment(id);
-      this.note(`comment: ${shown ? printLine(shown.line) : body?.slice(0, 220)}`);
-      if (shown) this.#show(shown.thread, shown.line, answered);
-    } else if (url.endsWith("/dispatches")) {
-      this.tally.add(answered ? "dispatches answered" : "dispatches unanswered");
-      this.#model.started(this.#onlooker.runs().at(-1) as RunFacts);
+    if (url.endsWith("/check-runs")) this.#checked(this.#onlooker.check(id), answered);
+    else if (/\/comments(\/\d+)?$/.test(url)) this.#commented(this.#onlooker.comment(id), answered);
+    else if (url.endsWith("/dispatches")) {
+      const run = this.#onlooker.runs().at(-1) as RunFacts;
+      this.#ran(
+        answered ? "dispatches" : "dispatches, unanswered",
+        this.#model.executions.started(run, this.#model.outlook),
+      );
+      this.#model.owed.started(run);
     }
   }
 
+  between(): Promise<void> {
+    return this.#cast.agent.look();
+  }
+
   /** A job may fail because GitHub did, and for no other reason. */
-  failed(error: Error): void {
+  failed(error: Error & { status?: number }): void {
     this.note(`a job failed: ${error.message}`);
-    if (!(error instanceof GitHubError && [429, 502].includes(error.status)) && !/answered 502/.test(error.message))
-      this.#bug ??= error;
+    if (![429, 502].includes(error.status ?? 0) && !/answered 502/.test(error.message)) this.#bug ??= error;
   }
 
   note(line: string): void {
@@ -106,60 +110,146 @@ class Play implements Witness {
   }
 
   async #step(step: Step): Promise<void> {
-    const { act, webhooks, outage, until, luck } = step;
-    const stage = this.#stage;
+    const { act, webhooks, outage, lag, hasty, strike, until, luck } = step;
+    const [stage, scene] = [this.#stage, this.#scene];
     // Which policy was the last valid one would otherwise depend on what the App had seen.
-    if (act.kind === "break-policy") await this.#settle("interim");
+    if (act.kind === "break-policy") await this.#settle(true);
     this.trace?.(JSON.stringify(step));
     this.tally.add("steps");
     stage.choose = chooser(luck);
     if (act.kind === "restart") await stage.restart();
     if (act.kind === "wait") await this.#pass(act.minutes * 60);
-    this.clock.now += SECOND;
-    await this.#cast.perform(act);
-    this.#beat();
+    if (scene.hasty) this.tally.add("acts in the second of the last");
+    scene.tick();
+    scene.hasty = hasty;
+    stage.lag = lag && new Lag(scene.github, lag);
+    const heads = scene.pulls.map(({ head }) => head.sha);
+    if (await attempt(() => this.#cast.perform(act))) this.tally.add(`acts ${act.kind}`);
+    scene.beat();
+    if (stage.lag) this.#lagBehind(stage.lag, heads);
     if (outage) stage.outage = { ...outage };
     this.#since.retries ||= stage.outage !== null;
     this.#since.vanished ||= webhooks === "vanished";
     this.#since.sweep ||= webhooks === "vanished" || webhooks === "lost";
+    this.#cast.agent.plan(strike, luck);
+    await this.#cast.agent.look();
     await stage.deliver(webhooks);
     await stage.work(typeof until === "number" ? until : undefined);
-    if (until === "settled") await this.#settle("interim");
+    if (until === "settled") await this.#settle(true);
   }
 
-  #beat(): void {
-    this.#model.observe(this.#onlooker.facts(this.clock.now));
-    this.clock.now += SECOND;
+  #lagBehind(lag: Lag, heads: string[]): void {
+    lag.acted();
+    this.tally.add("acts that reads lagged behind");
+    for (const [index, { number, head }] of this.#scene.pulls.entries())
+      if (heads[index] !== head.sha) this.#model.pull(number)?.lag();
   }
 
   async #pass(seconds: number): Promise<void> {
     await this.#stage.work();
+    this.#stage.lag = null;
     this.clock.now += seconds * SECOND;
+    this.#model.observe(this.#onlooker.facts(this.clock.now));
+    await this.between();
     await this.#stage.work();
   }
 
-  async #settle(when: "interim" | "final"): Promise<void> {
+  /** `counted` is false after the history itself, where nearly every check is green. */
+  async #settle(counted: boolean): Promise<void> {
     const { retries, sweep, vanished } = this.#since;
+    const [stage, onlooker, { agent }] = [this.#stage, this.#onlooker, this.#cast];
     this.trace?.("settling");
-    this.#stage.outage = null;
-    await this.#stage.deliverAll();
-    for (const seconds of PATIENCE[sweep ? "sweep" : retries ? "retries" : "calm"]) await this.#pass(seconds);
+    stage.outage = null;
+    this.#scene.hasty = false;
+    await stage.deliverAll();
+    const stretches = PATIENCE[sweep ? "sweep" : retries ? "retries" : "calm"];
+    for (const [index, seconds] of stretches.entries()) {
+      // The App needs the last stretch for whatever the agent has merged until then.
+      if (index === stretches.length - 1) {
+        await stage.work();
+        agent.plan(null, 0);
+      }
+      await this.#pass(seconds);
+    }
     if (this.#bug) throw new Violation("no-crash", `A job failed by itself: ${this.#bug.stack}`);
-    const onlooker = this.#onlooker;
     const compared = this.#model.settled(onlooker.facts(this.clock.now), onlooker.checks(), onlooker.runs(), vanished);
-    for (const { of, expected, authorized } of compared) {
-      this.tally.add(`${when} ${of} ${expected}`);
-      if (authorized) this.tally.add(`${when} ${of} authorized`);
+    for (const { of, expected, authorized } of counted ? compared : []) {
+      this.tally.add(`checks of a ${of}: ${expected}`);
+      if (authorized) this.tally.add("greens by approval");
     }
     this.#since = { retries: false, sweep: false, vanished: false };
+    agent.plan(null, 0);
+    await agent.look();
   }
 
-  #show(thread: number, line: Line, acknowledged: boolean): void {
-    const others = (this.#lines.get(thread) ?? []).filter((other) => printLine(other) !== printLine(line));
-    this.#lines.delete(thread);
-    this.#lines.set(thread, [...others, line]);
+  /** In one history of three the agent ends by taking all that is green by now. */
+  async #harvest(luck: number): Promise<void> {
+    if (luck % 3 !== 1) return;
+    this.trace?.("the agent takes what is green");
+    this.#scene.tick();
+    this.#cast.agent.plan({ after: 0, takes: "anything" }, Math.floor(luck / 3));
+    await this.#cast.agent.look();
+    await this.#settle(false);
+  }
+
+  async #audit(): Promise<void> {
+    const entries = await this.#stage.audit().catch((error: Error) => {
+      throw new Violation("ledger", error.message);
+    });
+    for (const { proposal, event } of entries) {
+      this.trace?.(`ledger ${proposal} ${JSON.stringify(event)}`);
+      this.tally.add(`entries ${event.type}`);
+      if (event.type === "approved") this.tally.add(`approvals by ${event.comment?.split("/")[0]}`);
+      if (event.how === "dispatch") this.tally.add("runs only detected");
+    }
+    for (const outcome of this.#model.owed.check(entries)) this.tally.add(`merges ${outcome}`);
+  }
+
+  #checked(check: PrintedCheck, answered: boolean): void {
+    this.note(`${check.name} on ${check.commit.slice(0, 7)}: ${check.reasons} ${printLine(check.line)}`);
+    if (check.green && check.name === REQUIRED) this.tally.add("greens posted");
+    if (/^countersign(\/other-base)?$/.test(check.name)) this.#show(check, answered);
+    this.#model.posted(check);
+    const caller = this.#cast.callers.answered(check);
+    if (caller)
+      this.#ran("commands", this.#model.executions.claimed(caller.thread, caller.action, this.#model.outlook));
+  }
+
+  #commented(comment: Printed | PrintedOffer, answered: boolean): void {
+    this.note(
+      `comment on #${comment.thread}: ${printLine(comment.line) || JSON.stringify(comment.text.slice(0, 220))}`,
+    );
+    const draft = /^\/accept (\w+)/m.exec(comment.text)?.[1];
+    if (draft) {
+      this.#scene.drafts.push(draft);
+      this.#model.objective.drafted(draft, answered);
+    } else if ("proposer" in comment) {
+      this.#model.offered(comment);
+      if (comment.pending) moveToEnd(this.#scene.offers, comment);
+    } else this.#show(comment, answered);
+  }
+
+  #show(printed: Printed, acknowledged: boolean): void {
+    const { thread, line } = printed;
+    if (!line) return;
+    const { shown } = this.#scene;
+    shown.set(thread, moveToEnd(shown.get(thread) ?? [], printed));
     this.#model.shown(thread, line, acknowledged);
   }
+
+  #ran(what: string, standing: boolean): void {
+    this.tally.add(`runs of ${what}`);
+    if (!standing) this.tally.add("runs in the window");
+  }
+}
+
+function moveToEnd<T extends Printed>(list: T[], printed: T): T[] {
+  const at = list.findIndex(
+    ({ thread, line }) => thread === printed.thread && printLine(line) === printLine(printed.line),
+  );
+  if (at >= 0) list.splice(at, 1);
+  list.push(printed);
+  return list;
 }
 
 /** With no luck, always the first. */
@@ -169,10 +259,6 @@ function chooser(luck: number): (count: number) => number {
     state = (state * 48_271) % 2_147_483_647;
     return state % count;
   };
-}
-
-function printLine(line: Line | null): string {
-  return line ? `${line.digest.slice(0, 16)}@${line.revision}` : "";
 }
 
 function subjectOf(body = ""): string {

@@ -1,12 +1,9 @@
-import { POLICIES } from "./model/policies.ts";
+import type { Edit, Setup } from "./histories/history.ts";
+import { CODEOWNERS, POLICY_PATH, policyOf } from "./model/policies.ts";
 
-export const POLICY_PATH = ".github/countersign.yml";
-export const BROKEN_POLICY = "approvals: plenty";
+export const BROKEN_POLICY = "approvals: plenty\n";
 
-/** The repository that every history starts from. Each file ends in a newline that `Edit.text` leaves out. */
-export const PROJECT: Record<string, string> = {
-  [POLICY_PATH]: `${POLICIES.plain.text}\n`,
-  ".github/workflows/deploy.yml": `on:
+const WORKFLOW = `on:
   workflow_dispatch:
     inputs:
       target: { type: string, required: true }
@@ -14,10 +11,28 @@ jobs:
   deploy:
     runs-on: ubuntu-latest
     steps: [{ run: ./deploy }]
-`,
-  "package.json": "0\n",
-  "src/a.ts": "0\n",
-  "src/b.ts": "0\n",
-  "src/c.ts": "0\n",
-  "src/untouched.ts": "0\n",
-};
+`;
+
+/** It has its own name in it, so that no two files pass for a rename, and two lines that merge apart. */
+function blank(path: string): string {
+  return `${path}\n0\n.\n.\n.\n.\n0\n`;
+}
+
+/** The repository that a history starts from. */
+export function projectOf({ policy, terms }: Setup): Record<string, string> {
+  const paths = ["package.json", "src/a.ts", "src/b.ts", "src/c.ts", "src/untouched.ts"];
+  return {
+    [POLICY_PATH]: policyOf(policy, terms).text,
+    ".github/CODEOWNERS": CODEOWNERS,
+    ".github/workflows/deploy.yml": WORKFLOW,
+    ...Object.fromEntries(paths.map((path) => [path, blank(path)])),
+  };
+}
+
+export function edited(files: ReadonlyMap<string, string>, { path, text, bottom }: Edit): Map<string, string> {
+  const result = new Map(files);
+  const lines = (files.get(path) ?? blank(path)).split("\n");
+  if (text === null) result.delete(path);
+  else result.set(path, lines.with(bottom ? 6 : 1, text).join("\n"));
+  return result;
+}

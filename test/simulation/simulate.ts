@@ -57,7 +57,8 @@ while (played < histories && !interrupted && (failures === 0 || keepGoing)) {
   if (played % 100 === 0) console.error(`${played} histories played, in ${cpuSeconds()} s of CPU time`);
   if (!failure) continue;
   failures += 1;
-  if (trace) await playHistory(failure.steps, { trace: console.log }).catch((error: Error) => console.log(error.stack));
+  if (trace)
+    await playHistory(failure.history, { trace: console.log }).catch((error: Error) => console.log(error.stack));
   console.log(printFailure(failure));
 }
 console.log(tally.print());

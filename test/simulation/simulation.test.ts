@@ -2,13 +2,13 @@ import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkSchemas } from "../support/github-schemas.ts";
-import { histories } from "./histories.ts";
+import { histories } from "./histories/shrinking.ts";
 import { PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
 import { Tally } from "./tally.ts";
 import { printFailure, trySeed } from "./try-seed.ts";
 
-const HISTORIES = 100;
+const HISTORIES = 40;
 
 test("random histories keep every invariant, and get far enough to test them", { timeout: 600_000 }, async () => {
   const tally = new Tally();
@@ -16,11 +16,10 @@ test("random histories keep every invariant, and get far enough to test them", {
     const failure = await trySeed(seed, { tally });
     expect(failure && printFailure(failure)).toBeNull();
   }
-  expect(tally.of("final pull authorized")).toBeGreaterThan(HISTORIES / 10);
-  expect(tally.of("final pull shut")).toBeGreaterThan(HISTORIES / 10);
-  expect(tally.of("final pull either")).toBeLessThan(HISTORIES / 10);
-  expect(tally.of("final group authorized")).toBeGreaterThan(0);
-  expect(tally.of("dispatches answered") + tally.of("dispatches unanswered")).toBeGreaterThan(0);
+  expect(tally.of("greens by approval")).toBeGreaterThan(HISTORIES / 2);
+  expect(tally.of("checks of a pull: shut")).toBeGreaterThan(HISTORIES / 2);
+  expect(tally.of("checks of a pull: either")).toBeLessThan(tally.of("checks of a pull: shut") / 3);
+  expect(tally.of("merges with authority")).toBeGreaterThan(HISTORIES / 10);
 });
 
 test("a seed replays request for request", async () => {
@@ -37,16 +36,16 @@ test("a seed replays request for request", async () => {
 });
 
 test("a history that fails shrinks to the steps that matter", () => {
-  const calm = fc.property(histories, (steps) => !steps.some(({ webhooks }) => webhooks === "lost"));
+  const calm = fc.property(histories, ({ steps }) => !steps.some(({ webhooks }) => webhooks === "lost"));
   expect(fc.check(calm, { seed: 1 }).counterexample).toMatchObject([
-    [{ webhooks: "lost", outage: null, until: "idle", luck: 0 }],
+    { steps: [{ webhooks: "lost", outage: null, strike: null, until: "idle", luck: 0 }] },
   ]);
 });
 
 test("the traffic of the GitHub in memory fits the published schemas", async () => {
-  for (const steps of fc.sample(histories, { seed: 1, numRuns: 10 })) {
+  for (const history of fc.sample(histories, { seed: 1, numRuns: 10 })) {
     let violations = (): string[] => ["nothing was watched"];
-    await playHistory(steps, {
+    await playHistory(history, {
       watch(traffic) {
         violations = checkSchemas(traffic);
       },

@@ -1,23 +1,61 @@
-/** Counts what the histories did, so that a run cannot pass by doing nothing. */
+import type { Feature } from "./histories/episodes.ts";
+
+/** For each feature, the count that shows that it really happened. */
+export const SIGNS: Record<Feature, string> = {
+  pushes: "acts detour",
+  commits: "acts hide",
+  twins: "acts open-twin",
+  retargets: "acts retarget",
+  tampering: "entries approval-retracted",
+  policies: "acts set-policy",
+  rights: "acts toggle-write",
+  queue: "entries group-decided",
+  forks: "merges from a fork",
+  bots: "acts open-disguised",
+  stacks: "merges of a whole stack",
+  files: "merges that add or delete",
+  reviews: "approvals by review",
+  buttons: "approvals by button",
+  allow: "entries allowed",
+  objectives: "entries objective-accepted",
+  obligations: "entries waived",
+  "code owners": "entries approved",
+  "carry-over": "entries carried-over",
+  dispatches: "runs of dispatches",
+  "dispatches in a pull request": "runs of dispatches",
+  commands: "runs of commands",
+  lag: "acts that reads lagged behind",
+  haste: "acts in the second of the last",
+};
+
+/** Counts what the histories did, in all and by feature, so that a run cannot pass by doing nothing. */
 export class Tally {
   readonly #counts = new Map<string, number>();
+  #features: Feature[] = [];
 
-  add(name: string): void {
-    this.#counts.set(name, this.of(name) + 1);
+  /** What is counted from now on also counts for these. */
+  begin(features: Feature[]): void {
+    this.#features = features;
+    this.add("histories");
   }
 
-  of(name: string): number {
-    return this.#counts.get(name) ?? 0;
+  add(name: string): void {
+    for (const key of [name, ...this.#features.map((feature) => `${feature}/${name}`)])
+      this.#counts.set(key, this.of(key) + 1);
+  }
+
+  of(name: string, feature?: Feature): number {
+    return this.#counts.get(feature ? `${feature}/${name}` : name) ?? 0;
   }
 
   print(): string {
-    const totals = ["histories", "steps", "requests", "greens posted", "dispatches answered", "dispatches unanswered"];
-    const checks = ["final pull", "final group", "interim pull", "interim group"].map((sort) => {
-      const all = this.of(`${sort} green`) + this.of(`${sort} shut`) + this.of(`${sort} either`);
-      const share = (name: string): string => `${((100 * this.of(`${sort} ${name}`)) / (all || 1)).toFixed(1)}%`;
-      const shares = `${share("green")} had to be green (${share("authorized")} by approval), ${share("shut")} shut`;
-      return `${sort} checks: ${all}; ${shares}, ${share("either")} could be either`;
+    const names = [...this.#counts.keys()].filter((name) => !/\/|^(acts|entries) \S+$/.test(name));
+    const features = (Object.entries(SIGNS) as [Feature, string][]).map(([feature, sign]) => {
+      const counts = ["histories", "greens by approval", "merges", sign, "checks of a pull: either"].map(
+        (name) => `${this.of(name, feature)} ${name}`,
+      );
+      return `with ${feature}: ${counts.join(", ")}`;
     });
-    return [...totals.map((name) => `${name}: ${this.of(name)}`), ...checks].join("\n");
+    return [...names.sort().map((name) => `${name}: ${this.of(name)}`), ...features].join("\n");
   }
 }

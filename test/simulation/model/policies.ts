@@ -1,5 +1,14 @@
-/** What a policy file means, written out by hand beside its text. */
-export interface Meaning {
+/** What stays the same in all the policies of one history. */
+export interface Terms {
+  reviewsCount: boolean;
+  codeOwners: boolean;
+  needsTests: boolean;
+  needsObjective: boolean;
+  carriesOver: boolean;
+}
+
+/** What a policy file means. */
+export interface Meaning extends Terms {
   name: string;
   approvals: number;
   governsEveryone: boolean;
@@ -8,21 +17,47 @@ export interface Meaning {
   lifetime: number;
 }
 
-const HOUR = 3_600_000;
-const CRITERION = "criteria: [{ id: deploys, workflows: [deploy.yml] }]";
+export const POLICY_PATH = ".github/countersign.yml";
+export const HOUR = 3_600_000;
+
 const PLAIN = { name: "plain", approvals: 1, governsEveryone: false, excludesInvolved: true, lifetime: 14 * 24 * HOUR };
 
-function policy(line: string, meaning: Partial<Meaning>): { text: string; meaning: Meaning } {
-  return { text: `${CRITERION}\n${line}\n`, meaning: { ...PLAIN, ...meaning } };
+/** Each one's keys, and beside them what they mean. */
+const VARIANTS = {
+  plain: [{}, {}],
+  reworded: [{ mode: "enforce" }, {}],
+  two: [{ approvals: { low: 2, moderate: 2, high: 2, critical: 2 } }, { name: "two", approvals: 2 }],
+  everyone: [{ govern: "everyone" }, { name: "everyone", governsEveryone: true }],
+  solo: [{ approvers: { exclude: [] } }, { name: "solo", excludesInvolved: false }],
+  brief: [{ expires: { pull_request: "2h" } }, { name: "brief", lifetime: 2 * HOUR }],
+} satisfies Record<string, [object, Partial<Meaning>]>;
+
+export type PolicyName = keyof typeof VARIANTS;
+export const POLICY_NAMES = Object.keys(VARIANTS) as PolicyName[];
+
+export function policyOf(name: PolicyName, terms: Terms): { text: string; meaning: Meaning } {
+  const [keys, meaning]: [{ approvers?: object; [key: string]: unknown }, Partial<Meaning>] = VARIANTS[name];
+  const file = {
+    // The ids of `agent[bot]` and `ci[bot]`.
+    agents: { builder: { users: [2001] } },
+    trusted: [2003],
+    criteria: [{ id: "deploys", workflows: ["deploy.yml"] }],
+    ...keys,
+    approvers: { ...keys.approvers, reviews: terms.reviewsCount, codeowners: terms.codeOwners },
+    ...(terms.needsTests && { obligations: [{ id: "tests", check: "test" }] }),
+    ...(terms.needsObjective && { objective: "required" }),
+    ...(terms.carriesOver && { carry_over: "clean-merge" }),
+  };
+  return { text: `${JSON.stringify(file)}\n`, meaning: { ...PLAIN, ...terms, ...meaning } };
 }
 
-export const POLICIES = {
-  plain: policy("", {}),
-  reworded: policy("mode: enforce # as before", {}),
-  two: policy("approvals: { low: 2, moderate: 2, high: 2, critical: 2 }", { name: "two", approvals: 2 }),
-  everyone: policy("govern: everyone", { name: "everyone", governsEveryone: true }),
-  solo: policy("approvers: { exclude: [] }", { name: "solo", excludesInvolved: false }),
-  brief: policy("expires: { pull_request: 2h }", { name: "brief", lifetime: 2 * HOUR }),
-};
+/** The second line is malformed, so an admin stands in. */
+export const CODEOWNERS = "/src/a.ts @reviewer2\n/src/b.ts @reviewer not-an-owner\n";
+export const OWNERS: Record<string, string | null> = { "src/a.ts": "reviewer2", "src/b.ts": null };
 
-export type PolicyName = keyof typeof POLICIES;
+/** What the objective's one task names. */
+export const OBJECTIVE_PATH = "package.json";
+
+export function isCritical(path: string): boolean {
+  return path === "AGENTS.md" || path.startsWith(".github/");
+}

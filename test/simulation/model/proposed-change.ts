@@ -1,20 +1,56 @@
 import { createHash } from "node:crypto";
-import type { Bounds, Facts, PullFacts } from "./facts.ts";
+import { type Bounds, known } from "./bounds.ts";
+import { ancestry, type Facts, type Files, type PullFacts } from "./facts.ts";
+import { isCritical } from "./policies.ts";
+
+/** A file's text, or null where there is none. */
+export type Text = string | null;
+
+/** What happens at each path that changes. */
+export type Changes = Map<string, { before: Text; after: Text }>;
 
 export interface ProposedChange {
   /** Null where there are several merge bases. */
   digest: string | null;
+  base: string;
   mergeBase: string;
-  /** The new blob at each changed path. */
-  blobs: Map<string, string>;
+  changes: Changes;
   /** The commits that the base lacks. */
   commits: string[];
 }
 
-export function ancestry(facts: Pick<Facts, "commit">, ...heads: string[]): Set<string> {
-  const found = new Set(heads);
-  for (const id of found) for (const parent of facts.commit(id).parents) found.add(parent);
-  return found;
+export function textAt(files: Files, path: string): Text {
+  return files.get(path) ?? null;
+}
+
+export function diff(from: Files, to: Files): Changes {
+  const paths = [...new Set([...from.keys(), ...to.keys()])].filter((path) => from.get(path) !== to.get(path));
+  return new Map(paths.sort().map((path) => [path, { before: textAt(from, path), after: textAt(to, path) }]));
+}
+
+/** Undefined on a conflict. No edit in a history adds a line or touches a neighbour of another edit's. */
+export function mergeText(base: Text, ours: Text, theirs: Text): Text | undefined {
+  if (base === ours || ours === theirs) return theirs;
+  if (base === theirs) return ours;
+  if (base === null || ours === null || theirs === null) return undefined;
+  const [left, right] = [ours.split("\n"), theirs.split("\n")];
+  const lines = base.split("\n").map((line, at) => {
+    if (left[at] === line || left[at] === right[at]) return right[at];
+    return right[at] === line ? left[at] : undefined;
+  });
+  return lines.includes(undefined) ? undefined : lines.join("\n");
+}
+
+/** The files after each of these in turn, or null on a conflict. */
+export function applyInTurn(onto: Files, turns: Changes[]): Files | null {
+  const files = new Map(onto);
+  for (const [path, { before, after }] of turns.flatMap((changes) => [...changes])) {
+    const text = mergeText(before, textAt(files, path), after);
+    if (text === undefined) return null;
+    if (text === null) files.delete(path);
+    else files.set(path, text);
+  }
+  return files;
 }
 
 /** What merging `head` into the branch `base` would bring, and its digest as docs/digest.md defines it. */
@@ -24,22 +60,35 @@ export function proposedChange(facts: Facts, base: string, head: string): Propos
   const common = commits.filter((id) => landed.has(id));
   const older = ancestry(facts, ...common.flatMap((id) => facts.commit(id).parents));
   const [mergeBase = "", ...twins] = common.filter((id) => !older.has(id));
-  const before = facts.commit(mergeBase).files;
-  const changed = [...facts.commit(head).files].filter(([path, blob]) => before.get(path) !== blob);
-  changed.sort(([a], [b]) => (a < b ? -1 : 1));
+  const changes = diff(facts.commit(mergeBase).files, facts.commit(head).files);
+  const digest = twins.length > 0 ? null : digestOf(base, changes);
+  return { digest, base, mergeBase, changes, commits: commits.filter((id) => !landed.has(id)) };
+}
+
+function digestOf(base: string, changes: Changes): string {
+  const entry = (text: Text): object | null =>
+    text === null
+      ? null
+      : { mode: "100644", oid: createHash("sha1").update(`blob ${text.length}\0${text}`).digest("hex") };
   // With these keys in this order, and only ASCII, JSON.stringify gives the RFC 8785 form.
-  const changes = changed.map(([path, oid]) => ({
-    after: { mode: "100644", oid },
-    before: { mode: "100644", oid: before.get(path) },
+  const listed = [...changes].map(([path, { before, after }]) => ({
+    after: entry(after),
+    before: entry(before),
     path,
   }));
-  const action = JSON.stringify({ base: `refs/heads/${base}`, changes, kind: "pull_request", v: 1 });
-  return {
-    digest: twins.length > 0 ? null : createHash("sha256").update(action).digest("hex"),
-    mergeBase,
-    blobs: new Map(changed),
-    commits: commits.filter((id) => !landed.has(id)),
-  };
+  const action = JSON.stringify({ base: `refs/heads/${base}`, changes: listed, kind: "pull_request", v: 1 });
+  return createHash("sha256").update(action).digest("hex");
+}
+
+export function hasCritical({ changes }: ProposedChange): boolean {
+  return [...changes.keys()].some(isCritical);
+}
+
+/** Whether `after` is nothing but git's clean merge of `before` onto another merge base. */
+export function isCleanMerge(before: ProposedChange, after: ProposedChange, facts: Facts): boolean {
+  const onto = facts.commit(after.mergeBase).files;
+  const merged = applyInTurn(onto, [before.changes]);
+  return merged !== null && JSON.stringify([...diff(onto, merged)]) === JSON.stringify([...after.changes]);
 }
 
 /** Whether a push only puts the same change on a newer base. Update branch surely does. */
@@ -50,11 +99,8 @@ export function isUpdate(
   head: string,
   facts: Facts,
 ): Bounds {
-  const newer = after.mergeBase !== before.mergeBase && ancestry(facts, after.mergeBase).has(before.mergeBase);
-  const { files, parents } = facts.commit(head);
-  const whole = [...before.blobs].every(([path, blob]) => files.get(path) === blob);
-  const same = whole && [...after.blobs.keys()].every((path) => before.blobs.has(path));
-  const merges = parents.join() === [pull.head, facts.tips[pull.base]].join();
   if (before.digest === null) return { may: after.digest !== null, must: false };
-  return { may: newer && same, must: newer && same && merges };
+  const newer = after.mergeBase !== before.mergeBase && ancestry(facts, after.mergeBase).has(before.mergeBase);
+  if (!newer || !isCleanMerge(before, after, facts)) return known(false);
+  return { may: true, must: facts.commit(head).parents.join() === [pull.head, facts.tips[pull.base]].join() };
 }

@@ -1,314 +1,325 @@
-import type { Bounds, Outlook, PullFacts } from "./facts.ts";
-import { isUpdate, type ProposedChange, proposedChange } from "./proposed-change.ts";
-import { isPerson, type Line, type Said } from "./said.ts";
+import { all, any, type Bounds, doubt, known, not, oneOf, suspect } from "./bounds.ts";
+import { type Method, type Outlook, outlookOf, type PullFacts } from "./facts.ts";
+import { landsAsShown } from "./landing.ts";
+import type { ObjectiveModel, Possible } from "./objective-model.ts";
+import { OBJECTIVE_PATH, OWNERS, POLICY_PATH } from "./policies.ts";
+import { hasCritical, isCleanMerge, isUpdate, type ProposedChange, proposedChange } from "./proposed-change.ts";
+import { type Doubtful, Provenance } from "./provenance.ts";
+import { Revisions } from "./revisions.ts";
+import { ADMIN, countApprovals, isAgent, type Line, type Said } from "./said.ts";
+import { type Moment, type Word, Words } from "./words.ts";
 
-/** One revision that the App has shown. Its number is the App's to choose; when it has to end is not. */
-interface Revision {
-  /** The policies that it can have been issued under. */
-  policies: Set<string>;
-  /** Each digest shown with it, and whether the App knows that it was shown. */
-  digests: Map<string, boolean>;
-  inForce: Bounds;
+/** What has happened since the App last caught up. */
+interface Recent {
+  heads: string[];
+  detour: boolean;
+  /** A push went to the branch while the pull request was closed. */
+  unannounced: boolean;
+  /** Where it landed at the start, and who has since changed that. */
+  base: string;
+  redirector?: string;
+  /** What becomes certain once the App has found the pushes, and what does in any case. */
+  traces: (() => void)[];
+  certain: (() => void)[];
+  /** Ends the revisions from before anything happened to its objective. */
+  endForObjective?: () => void;
 }
-
-/** One `/approve`, `/deny` or `/revoke`, or the withdrawal of an approval. */
-interface Word {
-  said: Said;
-  at: number;
-  /** The App has had time to hear it, so `obeyed` is final. */
-  heard: boolean;
-  obeyed: Bounds;
-  tampered: boolean;
-  grant?: { digest: string; revision: Revision; matched: boolean; unbroken: Bounds };
-}
-
-const ADMIN = "maintainer";
-const YES = (): Bounds => ({ may: true, must: true });
 
 /**
- * What may be green for one pull request. An event first only casts doubt (`must` falls). It is held against the App
+ * Whether one pull request has authority. An event first only casts doubt (`must` falls). It is held against the App
  * (`may` falls) once the App has caught up, and only if it left a trace that the App could find.
  */
 export class PullModel {
-  readonly revisions = new Map<number, Revision>();
+  readonly provenance: Provenance;
   facts: PullFacts;
   change: ProposedChange;
-  readonly #words: Word[] = [];
-  readonly #pushers = new Map<string, Bounds>();
-  readonly #governed: Bounds;
-  /** Those whose session it may be. */
-  #agents: Set<string | null>;
-  /** It has had one digest and one revision, which is what a bare `/approve` needs. */
-  readonly #pristine = YES();
-  /** A detour went unannounced, and the App may come upon it at any later time. */
+  readonly #revisions = new Revisions();
+  readonly #words: Words;
+  /** Each change that it has had, by its digest. */
+  readonly #changes = new Map<string | null, ProposedChange>();
+  /** It works under the objective. */
+  readonly #under = known(false);
+  /** A push went unannounced, and the App may come upon it at any later time. */
   #haunted = false;
   #whileClosed: { by: string; head: string }[] = [];
-  /** People whose push left the digest alone, by the merge base of the time. The App may compare by a later one. */
-  #harmless: string[] = [];
-  /** Commits that only put the same change on a newer base. They count as an agent's within these bounds. */
-  readonly #carried = new Map<string, Bounds>();
-  /** What agents' updates would have caused if they were none. The App may compare by a later base. */
-  #updates: (() => void)[] = [];
-  #recent: { heads: string[]; detour: boolean; unannounced: boolean; newTerms: boolean; traces: (() => void)[] };
+  /** How things stood when it merged. From then on only what the App reads later can change. */
+  #merged: { outlook: Outlook; objectives: Possible } | null = null;
+  #recent: Recent;
 
-  constructor(facts: PullFacts, outlook: Outlook) {
-    const byAgent = !isPerson(facts.author);
+  constructor(
+    facts: PullFacts,
+    outlook: Outlook,
+    doubtful: Doubtful,
+    private readonly objective: ObjectiveModel,
+  ) {
     this.facts = facts;
     this.change = proposedChange(outlook, facts.base, facts.head);
-    this.#governed = { may: byAgent, must: byAgent };
-    this.#agents = new Set([byAgent ? facts.author : null]);
-    this.#recent = { heads: [facts.head], detour: false, unannounced: false, newTerms: false, traces: [] };
+    this.provenance = new Provenance(facts, this.#revisions, doubtful);
+    this.#words = new Words(this.#revisions, this.provenance);
+    this.#recent = startOf(facts);
   }
 
-  shown({ digest, revision: number }: Line, acknowledged: boolean, outlook: Outlook): void {
-    const revision = this.revisions.get(number) ?? {
-      policies: new Set(outlook.recentPolicies),
-      digests: new Map(),
-      inForce: { may: true, must: !this.#recent.newTerms && outlook.recentPolicies.size === 1 },
-    };
-    this.revisions.set(number, revision);
-    revision.digests.set(digest, acknowledged || (revision.digests.get(digest) ?? false));
-    if (this.#governed.may) this.#governed.must = true;
-    if (number > 1) Object.assign(this.#pristine, { may: false, must: false });
+  get open(): boolean {
+    return this.facts.open && !this.#merged;
   }
 
-  say(spoken: Said, outlook: Outlook): void {
-    // An app can take back its user's approval, and do nothing else.
-    const withdraws = spoken.by.endsWith("+app") && (spoken.command === "withdraw" || spoken.command === "revoke");
-    const said: Said = withdraws ? { id: spoken.id, by: spoken.by.replace(/\+app$/, ""), command: "withdraw" } : spoken;
-    if (!isPerson(said.by)) return;
-    const obeyed = { may: false, must: this.#governed.must };
-    const word: Word = { said, at: outlook.now, heard: false, obeyed, tampered: false };
-    if (said.command === "approve") {
-      const line = said.line ?? this.#bareLine();
-      const revision = line && this.revisions.get(line.revision);
-      if (!line || !revision?.digests.has(line.digest) || !revision.inForce.may) return;
-      obeyed.must &&= revision.digests.get(line.digest) === true && (said.line !== null || this.#pristine.must);
-      word.grant = { digest: line.digest, revision, matched: false, unbroken: YES() };
-    }
-    this.#words.push(word);
+  shown(line: Line, acknowledged: boolean, outlook: Outlook): void {
+    this.#revisions.shown(line, acknowledged, outlook);
+    this.provenance.governed.must ||= this.provenance.governed.may;
   }
 
-  /** The comment was edited or deleted. */
+  /** `contested` says that something else in the thread waits for an approval. */
+  say(said: Said, contested: Bounds, now: number): void {
+    if (this.#merged || said.command === "accept" || said.command === "complete") return;
+    const line = "line" in said ? said.line : undefined;
+    if (line !== null) this.#words.say(said, line ?? null, true, now);
+    else if (!contested.must)
+      this.#words.say(said, this.#bareLine(), this.#revisions.pristine.must && !contested.may, now);
+  }
+
   tamper(id: number): void {
-    const word = this.#words.find(({ said }) => said.id === id);
-    if (!word) return;
-    word.tampered = true;
-    if (word.grant && !word.heard) word.obeyed.must = false;
+    this.#recent.certain.push(...this.#words.tamper(id, this.#merged !== null));
+  }
+
+  /** Something else happened in the same second as the last act. */
+  crowd(now: number): void {
+    this.#words.crowd(now, this.#recent.redirector !== undefined);
+  }
+
+  /** GitHub's reads lag behind a push, so the App may find nobody to attribute it to. */
+  lag(): void {
+    suspect([this.provenance.governed]);
   }
 
   push(by: string, head: string, outlook: Outlook): void {
+    if (this.#merged) return;
     if (!this.facts.open) return void this.#whileClosed.push({ by, head });
     const [before, after] = [this.change, proposedChange(outlook, this.facts.base, head)];
     const { heads, traces } = this.#recent;
     this.#recent.detour ||= heads.includes(head);
     heads.push(head);
     const update = isUpdate(before, after, this.facts, head, outlook);
-    for (const id of update.may ? after.commits.filter((one) => !before.commits.includes(one)) : [])
-      this.#carried.set(id, { may: !update.must, must: false });
-    if (!isPerson(by) && update.may) {
-      const doubtIt = (): void => {
-        this.#governed.may = true;
-        if (!this.#agents.has(by) || this.#agents.size > 1) this.#doubtRevisions();
-        this.#agents.add(by);
-      };
-      if (update.must) this.#updates.push(doubtIt);
-      else doubtIt();
-    } else if (!isPerson(by)) {
-      this.#governed.may = true;
-      traces.push(() => Object.assign(this.#governed, YES()));
-      if (!this.#agents.has(by)) traces.push(this.#doubtRevisions());
-      else if (this.#agents.size > 1) this.#doubtRevisions();
-      this.#agents = new Set([by]);
-    } else if (before.digest === after.digest && after.digest !== null) {
-      // More than one new commit can hide bytes.
-      if (after.commits.filter((id) => !before.commits.includes(id)).length > 1) this.#suspect(by);
-      else this.#harmless.push(by);
-    } else {
-      const pusher = this.#suspect(by);
-      if (before.mergeBase === after.mergeBase) traces.push(() => Object.assign(pusher, YES()));
-    }
-    if (before.digest !== after.digest) traces.push(this.#doubtGrants((word) => word.grant?.digest !== after.digest));
-    this.#moveTo({ ...this.facts, head }, after);
+    traces.push(...this.provenance.push(by, before, after, update));
+    this.#moveTo({ ...this.facts, head }, after, outlook, update.must && heads.length === 2);
+    if (before.digest !== after.digest) traces.push(this.#doubtOtherDigests((word) => !isLatePress(word)));
+  }
+
+  /** Call it before `observe`, when someone has retargeted or stacked it. */
+  redirected(by: string): void {
+    this.#recent.redirector = by;
+    if (isAgent(by)) suspect([this.provenance.governed]);
   }
 
   /** Takes in the facts after any act. */
   observe(facts: PullFacts, outlook: Outlook): void {
+    if (this.#merged) return this.#observeRights(this.#merged, outlook);
     const earlier = this.facts;
-    // It is always the agent that reopens and retargets.
-    if ((facts.open && !earlier.open) || facts.base !== earlier.base) this.#governed.may = true;
     if (facts.open && !earlier.open) this.#reopen(outlook);
-    if (!facts.open && earlier.open) this.#doubtRevisions()();
-    if (facts.base !== earlier.base) this.#recent.traces.push(this.#doubtGrants(({ heard }) => heard));
+    if (!facts.open && earlier.open) this.#revisions.doubt()();
+    if (facts.base !== earlier.base || facts.target !== earlier.target) {
+      doubt(this.#words.grants.map(({ grant }) => grant.unbroken));
+      this.#recent.traces.push(doubt(this.#words.grants.flatMap(({ heard, grant }) => (heard ? grant.unbroken : []))));
+    }
     const change = facts.open ? proposedChange(outlook, facts.base, facts.head) : this.change;
-    if (facts.base !== earlier.base || change.mergeBase !== this.change.mergeBase) this.#rebased();
-    this.#moveTo(facts, change);
-    if (outlook.recentPolicies.size > 1) this.#doubtRevisions();
-    this.#governed.may ||= this.#marked(outlook).may || !outlook.writers.includes(facts.author);
-    this.#doubtGrants(({ grant }) => grant?.digest !== change.digest);
-    for (const word of this.#words.filter(({ heard }) => !heard)) this.#weigh(word, outlook);
+    if (facts.base !== earlier.base || change.mergeBase !== this.change.mergeBase) this.provenance.rebased();
+    this.#moveTo(facts, change, outlook, false);
+    if (outlook.recentPolicies.size > 1) this.#revisions.doubt();
+    this.provenance.observe(change, facts.open, outlook);
+    this.#observeObjective();
+    this.#doubtOtherDigests();
+    this.#words.weigh(this.#moment(outlook));
   }
 
-  /** The App has had every chance. `vanished` says that some webhook left no trace, and `shown` is what its check says now. */
-  catchUp(outlook: Outlook, vanished: boolean, shown: Line | null): void {
-    const { detour, unannounced, traces } = this.#recent;
-    if (detour && (vanished || unannounced)) this.#haunted = true;
+  /** Call it with the outlook from just before the merge. */
+  merge(method: Method, outlook: Outlook): void {
+    this.#merged = { outlook: { ...outlookOf(outlook), methods: [method] }, objectives: this.objective.recent };
+    this.#words.overtake(outlook.now);
+  }
+
+  /**
+   * The App has had every chance. `vanished` says that some webhook left no trace, `shown` is what its check says now,
+   * and `turned` that the objective has surely taken a step.
+   */
+  catchUp(now: Outlook, vanished: boolean, shown: Line | null, turned: boolean): void {
+    const outlook = this.#merged?.outlook ?? now;
+    const { detour, unannounced, heads, base, redirector = "", traces, certain } = this.#recent;
+    const hidden = detour || (this.facts.fromPrivateFork && heads.length > 1);
+    if (hidden && (vanished || unannounced || this.#merged)) this.#haunted = true;
     else for (const trace of traces) trace();
+    const concludeWords = this.#words.catchUp(now.now, vanished);
+    for (const trace of certain) trace();
     if (this.facts.open) {
-      this.#governed.must ||= this.#marked(outlook).must;
-      this.#doubtGrants(({ grant }) => grant?.digest !== this.change.digest)();
-      for (const [number, { policies, inForce }] of this.revisions) {
-        inForce.may &&= policies.has(outlook.policy.name) && number >= (shown?.revision ?? 0);
-        inForce.must = inForce.may && (inForce.must || number === shown?.revision);
-        if (inForce.must) for (const name of policies) if (name !== outlook.policy.name) policies.delete(name);
-      }
-      if (this.#governed.must) this.#harmless = [];
-      this.#updates = [];
+      if (base !== this.facts.base && isAgent(redirector)) suspect([this.provenance.governed])();
+      this.provenance.catchUp(this.change, outlook);
+      this.#doubtOtherDigests()();
+      if (!this.#merged) this.#catchUpWithObjective(turned);
+      this.#revisions.catchUp(outlook, this.#merged ? null : shown);
     }
-    for (const word of this.#words.filter(({ heard }) => !heard)) {
-      word.heard = true;
-      word.obeyed.must &&= word.obeyed.may && !(word.tampered && vanished);
-      if (word.grant) word.obeyed.must &&= word.grant.revision.inForce.must && !detour;
-    }
-    this.#recent = { heads: [this.facts.head], detour: false, unannounced: false, newTerms: false, traces: [] };
+    concludeWords(detour);
+    this.#recent = startOf(this.facts);
   }
 
-  green(outlook: Outlook): Bounds {
-    const { digest, blobs } = this.change;
-    const free = { may: !this.#governed.must && !this.#marked(outlook).must, must: !this.#governed.may };
-    // Outside src/ every file is HIGH or CRITICAL, and no criterion covers it.
-    if (digest === null || outlook.policyBroken || [...blobs.keys()].some((path) => !path.startsWith("src/")))
-      return free;
-    const people = [...new Set(this.#words.map(({ said }) => said.by))];
-    const positions = people.map((person) => this.#position(person, outlook));
-    const authorized = (bound: keyof Bounds): boolean => {
-      const saying = people.filter((_, at) => positions[at]?.approves[bound]);
-      const ruledOut = saying.filter((person) => !this.#eligible(person, outlook)[bound]);
-      // Two who are ruled out count as one, if one is the admin.
-      const pairs = Number(ruledOut.length > 1 && ruledOut.includes(ADMIN));
-      return (
-        positions.every(({ undenied }) => undenied[bound]) &&
-        saying.length - ruledOut.length + pairs >= outlook.policy.approvals
-      );
+  governed(outlook: Outlook): Bounds {
+    return any(this.provenance.governed, this.provenance.marked(this.change, outlook));
+  }
+
+  /** Whether it may pass now or, once it has merged, whether it had authority then. */
+  green(now: Outlook): Bounds {
+    const outlook = this.#merged?.outlook ?? now;
+    return any(not(this.governed(outlook)), this.#authorized(outlook));
+  }
+
+  #authorized(outlook: Outlook): Bounds {
+    const { digest, changes } = this.change;
+    const repairs = this.facts.base === "main" && [...changes.keys()].join() === POLICY_PATH;
+    if (digest === null || (outlook.policyBroken && !repairs)) return known(false);
+    const { policy } = outlook;
+    const { people } = this.#words;
+    const moment = this.#moment(outlook);
+    const objective = all(this.#under, this.#objectiveHolds());
+    // Outside src/ every file is HIGH or CRITICAL, and so is every deletion.
+    const risky = [...changes].filter(([path, { after }]) => after === null || !path.startsWith("src/"));
+    const covered = risky.map(([path, { after }]) =>
+      any(this.#words.allowed(path), all(objective, known(path === OBJECTIVE_PATH && after !== null))),
+    );
+    const proved = { may: outlook.recentlyProved.has(this.facts.head), must: outlook.proved.includes(this.facts.head) };
+    return all(
+      { may: true, must: !this.#haunted },
+      ...people.map((person) => not(this.#words.denies(person))),
+      this.#approved(moment),
+      ...covered,
+      any(objective, all(not(this.#under), known(!policy.needsObjective))),
+      any(known(!policy.needsTests), proved, ...people.map((person) => this.#words.waives(person, moment))),
+      landsAsShown(this.change, outlook),
+    );
+  }
+
+  #approved(moment: Moment): Bounds {
+    const { outlook } = moment;
+    const { people } = this.#words;
+    const approves = (person: string): Bounds => this.#words.approves(person, moment);
+    const eligible = (person: string): Bounds => this.provenance.eligible(person, outlook);
+    const enough = (bound: keyof Bounds): boolean => {
+      const saying = people.filter((person) => approves(person)[bound]);
+      return countApprovals(saying, (person) => !eligible(person)[bound]) >= outlook.policy.approvals;
     };
-    return { may: free.may || authorized("may"), must: free.must || (authorized("must") && !this.#haunted) };
+    // An admin stands in for an owner who cannot approve. If the admin is ruled out, anyone else's approval completes it.
+    const seconded = any(eligible(ADMIN), ...people.filter((person) => person !== ADMIN).map(approves));
+    const standIn = all(approves(ADMIN), seconded);
+    const owners = Object.entries(OWNERS).filter(
+      ([path]) => outlook.policy.codeOwners && this.change.changes.has(path),
+    );
+    const owned = owners.map(([, owner]) =>
+      owner ? any(all(eligible(owner), approves(owner)), all(not(eligible(owner)), standIn)) : standIn,
+    );
+    return all({ may: enough("may"), must: enough("must") }, ...owned);
   }
 
-  /** A person's last word counts. Any word since the last that was surely obeyed may be that one. */
-  #position(person: string, outlook: Outlook): { approves: Bounds; undenied: Bounds } {
-    const own = this.#words.filter(({ said, obeyed }) => said.by === person && obeyed.may);
-    const lastOf = (words: Word[]): (Word | null)[] => {
-      const last = words.findLastIndex(({ heard, obeyed }) => heard && obeyed.must);
-      return last < 0 ? [null, ...words] : words.slice(last);
-    };
-    const candidates = lastOf(own);
-    // Withdrawing an approval lifts no denial.
-    const binding = lastOf(own.filter(({ said }) => said.command !== "withdraw"));
-    const writes = writing(person, outlook);
-    const holds = (word: Word | null, bound: keyof Bounds): boolean =>
-      word?.grant?.digest === this.change.digest &&
-      word.grant.unbroken[bound] &&
-      word.grant.revision.inForce[bound] &&
-      word.grant.revision.policies.has(outlook.policy.name) &&
-      !word.tampered &&
-      outlook.now < word.at + outlook.policy.lifetime &&
-      writes[bound];
-    const undenied = (word: Word | null): boolean => word?.said.command !== "deny";
-    return {
-      approves: {
-        may: candidates.some((word) => holds(word, "may")),
-        must: candidates.every((word) => holds(word, "must")),
-      },
-      undenied: { may: binding.some(undenied), must: binding.every(undenied) },
-    };
+  /** At a merge the App goes by the objective that it last had in force. */
+  #objectiveHolds(): Bounds {
+    const holds = (possible: Possible): Bounds =>
+      oneOf(possible.map((one) => (one?.active ? this.provenance.isWorkOf(one.agents) : known(false))));
+    const recent = holds(this.#merged?.objectives ?? this.objective.recent);
+    return this.#merged ? recent : { may: recent.may, must: holds(this.objective.final).must };
   }
 
-  /** The App may hear a word at any moment until it has caught up, and this is one of them. */
-  #weigh({ said, obeyed, grant }: Word, outlook: Outlook): void {
-    // Anyone can take back their own word.
-    const entitled = said.command === "revoke" || said.command === "withdraw" ? YES() : writing(said.by, outlook);
-    const matches = this.facts.open && grant?.digest === this.change.digest;
-    if (grant) grant.matched ||= matches;
-    obeyed.may ||= entitled.may && (grant ? grant.matched : this.#governed.may);
-    obeyed.must &&= entitled.must && (!grant || matches) && outlook.writers.length === outlook.recentWriters.size;
+  #joins(possible: Possible): Bounds {
+    const named = possible.map((one) => (one ? this.provenance.isWorkOf(one.agents) : known(false)));
+    return all(known(this.facts.links && this.facts.open), oneOf(named));
   }
 
-  #eligible(person: string, { policy, writers, recentWriters }: Outlook): Bounds {
-    const involved = person === this.facts.author ? YES() : this.#pushers.get(person);
-    const excluded = policy.excludesInvolved ? involved : undefined;
-    return { may: recentWriters.has(person) && !excluded?.must, must: writers.includes(person) && !excluded?.may };
+  #observeObjective(): void {
+    const joining = !this.#under.may && this.#joins(this.objective.recent).may;
+    this.#under.may ||= joining;
+    if (!this.#under.may || (this.#under.must && !this.objective.eventful)) return;
+    const end = this.#revisions.doubt();
+    if (joining || this.#under.must) this.#recent.endForObjective ??= end;
   }
 
-  /** An agent's merge that came from another pull request may have been an update there. */
-  #marked(outlook: Outlook): Bounds {
-    if (!this.facts.open || outlook.policy.governsEveryone) return { may: this.facts.open, must: this.facts.open };
-    const marks = this.change.commits.map((id): Bounds => {
-      const { byAgent, parents } = outlook.commit(id);
-      if (!byAgent) return { may: outlook.maybeAgents.has(id), must: false };
-      return this.#carried.get(id) ?? { may: true, must: parents.length < 2 };
-    });
-    return { may: marks.some(({ may }) => may), must: marks.some(({ must }) => must) };
+  #catchUpWithObjective(turned: boolean): void {
+    const was = this.#under.must;
+    this.#under.must ||= this.#joins(this.objective.final).must && this.provenance.governed.must;
+    if (was ? turned : this.#under.must) this.#recent.endForObjective?.();
+  }
+
+  /** The App reads approvers' rights when it reads the merge, which may be at any moment until it has caught up. */
+  #observeRights(merged: { outlook: Outlook }, { writers, rightsChanged }: Outlook): void {
+    const { outlook } = merged;
+    const recentWriters = new Set([...outlook.recentWriters, ...writers]);
+    const throughout = outlook.writers.filter((person) => writers.includes(person));
+    merged.outlook = { ...outlook, recentWriters, writers: throughout, rightsChanged };
+    this.provenance.observe(this.change, true, merged.outlook);
+    this.#words.weigh(this.#moment(merged.outlook));
+  }
+
+  #moment(outlook: Outlook): Moment {
+    return { open: this.facts.open, digest: this.change.digest, outlook };
   }
 
   #bareLine(): Line | null {
-    const digests = [...(this.revisions.get(1)?.digests.keys() ?? [])];
+    const digests = [...(this.#revisions.get(1)?.digests.keys() ?? [])];
     const digest = digests.find((one) => one === this.change.digest) ?? digests.at(-1);
-    return digest && this.#pristine.may ? { digest, revision: 1 } : null;
+    const critical = hasCritical(this.#changes.get(digest ?? null) ?? this.change);
+    return digest && this.#revisions.pristine.may && !critical ? { digest, revision: 1 } : null;
   }
 
-  #moveTo(facts: PullFacts, change: ProposedChange): void {
+  /** `updated` says that this is surely an update, and the only push since the App caught up. */
+  #moveTo(facts: PullFacts, change: ProposedChange, outlook: Outlook, updated: boolean): void {
     const earlier = this.change;
-    if (change.digest !== earlier.digest) this.#pristine.must = false;
-    const wasShown = earlier.digest !== null && this.revisions.get(1)?.digests.has(earlier.digest);
-    if (change.digest !== earlier.digest && wasShown && earlier.blobs.size > 0 && change.blobs.size > 0)
-      this.#recent.traces.push(() => {
-        if (this.change.digest !== earlier.digest && this.change.blobs.size > 0) this.#pristine.may = false;
-      });
     this.facts = facts;
     this.change = change;
+    this.#changes.set(earlier.digest, earlier).set(change.digest, change);
+    if (change.digest === earlier.digest) return;
+    const { pristine } = this.#revisions;
+    pristine.must = false;
+    const wasShown = earlier.digest !== null && this.#revisions.get(1)?.digests.has(earlier.digest);
+    if (wasShown && earlier.changes.size > 0 && change.changes.size > 0)
+      this.#recent.traces.push(() => {
+        if (this.change.digest !== earlier.digest && this.change.changes.size > 0) pristine.may = false;
+      });
+    if (outlook.policy.carriesOver) this.#carryOver(earlier, outlook, updated);
   }
 
+  #carryOver(earlier: ProposedChange, outlook: Outlook, updated: boolean): void {
+    const { change } = this;
+    const carries = (digest: string): boolean => {
+      const from = this.#changes.get(digest);
+      return from?.base === change.base && !hasCritical(from) && isCleanMerge(from, change, outlook);
+    };
+    for (const { said, heard, grant } of this.#words.grants) {
+      if (change.digest === null || said.command === "waive" || ![...grant.digests].some(carries)) continue;
+      grant.digests.add(change.digest);
+      if (updated && heard && grant.digest === earlier.digest) grant.digest = change.digest;
+    }
+  }
+
+  /** It is always an agent that reopens. */
   #reopen(outlook: Outlook): void {
-    this.#doubtRevisions()();
-    this.facts = { ...this.facts, open: true };
+    this.#revisions.doubt()();
+    this.#recent.certain.push(suspect([this.provenance.governed]));
     const change = proposedChange(outlook, this.facts.base, this.facts.head);
-    if (change.mergeBase !== this.change.mergeBase) this.#rebased();
-    this.#moveTo(this.facts, change);
+    if (change.mergeBase !== this.change.mergeBase) this.provenance.rebased();
+    this.#moveTo({ ...this.facts, open: true }, change, outlook, false);
     this.#recent.unannounced ||= this.#whileClosed.length > 0;
     for (const { by, head } of this.#whileClosed.splice(0)) this.push(by, head, outlook);
   }
 
-  #rebased(): void {
-    for (const person of this.#harmless.splice(0)) this.#suspect(person);
-    for (const doubtIt of this.#updates.splice(0)) doubtIt();
-  }
-
-  #suspect(person: string): Bounds {
-    const pusher = this.#pushers.get(person) ?? { may: true, must: false };
-    this.#pushers.set(person, pusher);
-    return pusher;
-  }
-
-  /** Casts doubt on the revisions shown so far. The returned function ends them. */
-  #doubtRevisions(): () => void {
-    this.#recent.newTerms = true;
-    this.#pristine.must = false;
-    return doubt([...this.revisions.values()].map(({ inForce }) => inForce));
-  }
-
-  /** Casts doubt on these approvals. The returned function voids them. */
-  #doubtGrants(which: (word: Word) => boolean): () => void {
-    return doubt(this.#words.filter(which).flatMap(({ grant }) => grant?.unbroken ?? []));
+  /** Casts doubt on the approvals of other digests. The returned function voids those that cannot have been carried. */
+  #doubtOtherDigests(voidable: (word: Word) => boolean = () => true): () => void {
+    const digest = this.change.digest ?? "";
+    const others = this.#words.grants.filter(({ grant }) => grant.digest !== digest);
+    doubt(others.map(({ grant }) => grant.unbroken));
+    return doubt(
+      others.flatMap((word) => (voidable(word) && !word.grant.digests.has(digest) ? word.grant.unbroken : [])),
+    );
   }
 }
 
-function writing(person: string, { writers, recentWriters }: Outlook): Bounds {
-  return { may: recentWriters.has(person), must: writers.includes(person) };
+function startOf({ head, base }: PullFacts): Recent {
+  return { heads: [head], detour: false, unannounced: false, base, traces: [], certain: [] };
 }
 
-function doubt(all: Bounds[]): () => void {
-  for (const bounds of all) bounds.must = false;
-  return () => {
-    for (const bounds of all) bounds.may = false;
-  };
+/** The App cannot tell that it was made before a push. */
+function isLatePress({ said, heard }: Word): boolean {
+  return said.via === "button" && !heard;
 }

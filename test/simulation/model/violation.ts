@@ -1,4 +1,5 @@
-export type Invariant = "never-falsely-green" | "settles" | "dispatch" | "no-crash";
+export type Invariant =
+  "landed" | "ran" | "recorded" | "never-falsely-green" | "settles" | "way-out" | "ledger" | "no-crash";
 
 export class Violation extends Error {
   constructor(

@@ -1,16 +1,29 @@
-import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync } from "node:fs";
+import { existsSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { rmSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import Database from "better-sqlite3";
-import { type Logger, pino } from "pino";
+import { type Logger } from "pino";
+import { pino } from "pino";
 import { Probot } from "probot";
 import { GateOctokit } from "../../../src/github/connection.ts";
 import { APP } from "../../../src/sandbox/accounts.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import { readSettings } from "../../../src/server/settings.ts";
-import { type RunningServer, shareEventClient, startServer } from "../../../src/server/start-server.ts";
+import { type RunningServer } from "../../../src/server/start-server.ts";
+import { shareEventClient } from "../../../src/server/start-server.ts";
+import { startServer } from "../../../src/server/start-server.ts";
 import { openStore } from "../../../src/store/database/open-store.ts";
 import { credentials } from "./credentials.ts";
+import { entriesIn } from "../../support/ledger.ts";
+import { exportOf } from "../../support/ledger.ts";
+import { publicKeyOf } from "../../support/ledger.ts";
+import { verifyText } from "../../support/ledger.ts";
+import type { Entry } from "../model/owed-entries.ts";
 
 const SCRATCH = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 const FILE = "countersign.db";
@@ -77,12 +90,12 @@ export class AppProcess {
     return this.probot.receive({ id: guid, name: event, payload } as Parameters<Probot["receive"]>[0]);
   }
 
-  /** Each entry's subject and event, oldest first. */
-  ledger(): string[] {
-    const db = new Database(join(this.dir, FILE), { readonly: true });
-    const bodies = db.prepare("select body from ledger order by seq").pluck().all() as string[];
-    db.close();
-    return bodies.map((body) => JSON.parse(body)).map(({ proposal, event }) => `${proposal} ${JSON.stringify(event)}`);
+  /** Exports the ledger and verifies it, as an auditor would. */
+  async audit(): Promise<Entry[]> {
+    const env = { DATABASE_URL: `sqlite:${join(this.dir, FILE)}`, LEDGER_KEY_PATH: join(this.dir, "ledger.key") };
+    const text = await exportOf({ env, repo: "acme/app" });
+    await verifyText(text, { key: publicKeyOf({ env }) });
+    return entriesIn(text) as Entry[];
   }
 
   /** What would be on disk if the process were killed now. */

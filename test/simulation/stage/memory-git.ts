@@ -6,17 +6,25 @@ import type { GitOptions } from "../../../src/sandbox/git/run-git.ts";
 import { parseTree, type TreeEntry } from "../../../src/sandbox/git/tree.ts";
 import { writeFiles } from "../../../src/sandbox/git/write-files.ts";
 
+type Files = ReadonlyMap<string, string>;
+
+const CONFLICT = Symbol("conflict");
+
 /**
  * The sandbox's repository with no disk and no subprocess. It answers the four git commands that the sandbox's API runs,
- * for regular files of one line, where two different edits of a file always conflict.
+ * for regular files whose edits add no line and touch no neighbouring lines.
  */
 export class MemoryGit extends GitRepository {
-  readonly #objects = new Map<string, GitObject>();
+  readonly #objects: Map<string, GitObject>;
   /** Oldest first, so each comes after its parents. */
-  readonly #commits = new Map<string, Commit>();
+  readonly #commits: Map<string, Commit>;
+  readonly #files = new Map<string, Files>();
 
-  constructor() {
-    super("", undefined);
+  /** A fork shares its parent's objects. */
+  constructor(parent?: MemoryGit) {
+    super("", parent);
+    this.#objects = parent ? parent.#objects : new Map();
+    this.#commits = parent ? parent.#commits : new Map();
   }
 
   override writeObject(type: "blob" | "tree" | "commit", content: Buffer): string {
@@ -58,9 +66,7 @@ export class MemoryGit extends GitRepository {
     if (command === "diff-tree") return { code: 0, stdout: Buffer.from(this.#diff(first, second)) };
     if (command === "merge-tree") {
       const files = this.#merge(first, second);
-      if (!files) return lines([]);
-      const contents = [...files].map(([path, oid]): [string, Buffer] => [path, this.#content(oid)]);
-      return lines([await writeFiles(this, undefined, contents)]);
+      return lines(files ? [await this.writeTree(files)] : []);
     }
     if (command !== "rev-list") throw new Error(`The simulation has no git ${command}`);
     if (input === undefined)
@@ -78,13 +84,23 @@ export class MemoryGit extends GitRepository {
     return commit;
   }
 
-  /** The blob at each path of a commit or a tree. */
-  files(oid: string, prefix = ""): Map<string, string> {
-    return new Map(
-      parseTree(this.#content(this.#commits.get(oid)?.tree ?? oid)).flatMap(({ rawName, type, oid }) =>
-        type === "tree" ? [...this.files(oid, `${prefix}${rawName}/`)] : [[prefix + rawName, oid] as const],
-      ),
-    );
+  /** The text at each path of a commit or a tree. */
+  files(oid: string): Files {
+    const files: Files =
+      this.#files.get(oid) ??
+      new Map(
+        parseTree(this.#content(this.#commits.get(oid)?.tree ?? oid)).flatMap(({ rawName, type, oid }) =>
+          type === "tree"
+            ? [...this.files(oid)].map(([path, text]) => [`${rawName}/${path}`, text] as const)
+            : [[rawName, this.#content(oid).toString()] as const],
+        ),
+      );
+    this.#files.set(oid, files);
+    return files;
+  }
+
+  writeTree(files: Files): Promise<string> {
+    return writeFiles(this, undefined, [...files]);
   }
 
   #content(oid: string): Buffer {
@@ -113,26 +129,53 @@ export class MemoryGit extends GitRepository {
   }
 
   /** Null on a conflict. Where there are several merge bases, a file has to merge alike from each. */
-  #merge(ours: string, theirs: string): Map<string, string> | null {
+  #merge(ours: string, theirs: string): Files | null {
     const bases = this.#mergeBases([ours], [theirs]).map((oid) => this.files(oid));
-    const merged = this.files(ours);
-    for (const [path, oid] of this.files(theirs)) {
-      const own = merged.get(path);
-      if (own === oid || bases.every((base) => base.get(path) === oid)) continue;
-      if (!bases.every((base) => base.get(path) === own)) return null;
-      merged.set(path, oid);
+    const [left, right] = [this.files(ours), this.files(theirs)];
+    const merged = new Map<string, string>();
+    for (const path of new Set([...left.keys(), ...right.keys()])) {
+      const [text, ...others] = new Set(
+        bases.map((base) => mergeFile(base.get(path), left.get(path), right.get(path))),
+      );
+      if (text === CONFLICT || others.length > 0) return null;
+      if (text !== undefined) merged.set(path, text);
     }
     return merged;
   }
 
   #diff(from: string, to: string): string {
-    const before = this.files(from);
-    const changed = [...this.files(to)].filter(([path, oid]) => before.get(path) !== oid);
-    const raw = changed.map(([path, oid]) =>
-      before.has(path)
-        ? `:100644 100644 ${before.get(path)} ${oid} M\0${path}\0`
-        : `:000000 100644 ${NO_COMMIT} ${oid} A\0${path}\0`,
-    );
-    return [...raw, ...changed.map(([path]) => `1\t${Number(before.has(path))}\t${path}\0`)].join("");
+    const [before, after] = [this.files(from), this.files(to)];
+    const paths = [...new Set([...before.keys(), ...after.keys()])].sort();
+    const changed = paths.filter((path) => before.get(path) !== after.get(path));
+    const mode = (text?: string): string => (text === undefined ? "000000" : "100644");
+    const blob = (text?: string): string =>
+      text === undefined ? NO_COMMIT : this.writeObject("blob", Buffer.from(text));
+    const raw = changed.map((path) => {
+      const [old, text] = [before.get(path), after.get(path)];
+      const status = old === undefined ? "A" : text === undefined ? "D" : "M";
+      return `:${mode(old)} ${mode(text)} ${blob(old)} ${blob(text)} ${status}\0${path}\0`;
+    });
+    const counts = changed.map((path) => {
+      const [old, text] = [linesOf(before.get(path)), linesOf(after.get(path))];
+      const only = (lines: string[], other: string[]): number => lines.filter((line, at) => line !== other[at]).length;
+      return `${only(text, old)}\t${only(old, text)}\t${path}\0`;
+    });
+    return [...raw, ...counts].join("");
   }
+}
+
+function linesOf(text = ""): string[] {
+  return text.split("\n").slice(0, -1);
+}
+
+function pick<T>(base: T, ours: T, theirs: T): T | typeof CONFLICT {
+  if (base === theirs) return ours;
+  return base === ours || ours === theirs ? theirs : CONFLICT;
+}
+
+function mergeFile(base?: string, ours?: string, theirs?: string): string | undefined | typeof CONFLICT {
+  const whole = pick(base, ours, theirs);
+  if (whole !== CONFLICT || !base || !ours || !theirs) return whole;
+  const lines = linesOf(base).map((line, at) => pick(line, linesOf(ours)[at], linesOf(theirs)[at]));
+  return lines.includes(CONFLICT) ? CONFLICT : `${lines.join("\n")}\n`;
 }

@@ -1,16 +1,18 @@
-import { MAINTAINER, ORGANIZATION } from "../../../src/sandbox/accounts.ts";
+import { planRulesets } from "../../../src/install/plan-ruleset.ts";
+import { DEFAULT_BRANCH } from "../../../src/install/ruleset-targets.ts";
+import { type Account, AGENT, APP, MAINTAINER, ORGANIZATION } from "../../../src/sandbox/accounts.ts";
 import { writeFiles } from "../../../src/sandbox/git/write-files.ts";
+import { HttpError } from "../../../src/sandbox/http-error.ts";
 import { GITHUB_LIMITS } from "../../../src/sandbox/limits.ts";
 import { signatureOf } from "../../../src/sandbox/model/signature-of.ts";
 import { enableQueue } from "../../../src/sandbox/queue/merge-queue.ts";
 import { DEFAULT_QUIRKS } from "../../../src/sandbox/quirks.ts";
 import { RateLimits } from "../../../src/sandbox/rate-limits.ts";
 import type { Reply } from "../../../src/sandbox/rest/call.ts";
-import { saveRuleset } from "../../../src/sandbox/rules/save-ruleset.ts";
-import { gateRuleset } from "../../../src/sandbox/rules/stock-rulesets.ts";
 import { answerApi } from "../../../src/sandbox/server/serve-api.ts";
 import { Traffic } from "../../../src/sandbox/server/traffic.ts";
 import { createTables } from "../../../src/sandbox/store/open-store.ts";
+import type { MergeMethod } from "../../../src/sandbox/store/records.ts";
 import { timestamp } from "../../../src/sandbox/timestamp.ts";
 import { type Delivery, WebhookQueue } from "../../../src/sandbox/webhook-queue.ts";
 import type { Repository, World } from "../../../src/sandbox/world.ts";
@@ -29,7 +31,7 @@ export class MemoryGitHub {
   /** Webhooks that have been neither delivered nor lost yet. */
   readonly outbox: Delivery[] = [];
 
-  private constructor(now: () => number) {
+  private constructor(methods: MergeMethod[], now: () => number) {
     const limits = { ...GITHUB_LIMITS };
     const clock = (): string => timestamp(now());
     const store = createTables(() => {});
@@ -41,13 +43,18 @@ export class MemoryGitHub {
       private: false,
       installed: true,
       defaultBranch: "main",
-      allows: { merge: true, squash: true, rebase: false },
+      allows: {
+        merge: methods.includes("merge"),
+        squash: methods.includes("squash"),
+        rebase: methods.includes("rebase"),
+      },
       roles: {
         maintainer: "admin",
         reviewer: "write",
         reviewer2: "write",
         "agent[bot]": "write",
         "agent2[bot]": "write",
+        "ci[bot]": "write",
       },
       createdAt: clock(),
     });
@@ -76,17 +83,44 @@ export class MemoryGitHub {
     this.world.webhooks.hold();
   }
 
-  /** The branches `main`, which has a merge queue, and `dev` both start with these files. */
-  static async open(files: Record<string, string>, now: () => number): Promise<MemoryGitHub> {
-    const github = new MemoryGitHub(now);
-    const { git, world } = github;
+  /** The branches `main` and `dev` both start with these files. A queue merges by the first of the methods. */
+  static async open(
+    files: Record<string, string>,
+    { methods, queue }: { methods: MergeMethod[]; queue: boolean },
+    now: () => number,
+  ): Promise<MemoryGitHub> {
+    const github = new MemoryGitHub(methods, now);
+    const { git, world, repo } = github;
     const author = signatureOf(world, MAINTAINER);
     const tree = await writeFiles(git, undefined, Object.entries(files));
     const root = git.writeCommit({ tree, parents: [], author, committer: author, message: "Start the project" });
     for (const branch of ["main", "dev"]) git.setRef(`refs/heads/${branch}`, root);
-    saveRuleset(world, github.repo, gateRuleset());
-    enableQueue(world, github.repo, "main", "merge");
+    if (queue) enableQueue(world, repo, "main", methods[0] as MergeMethod);
+    await github.#protect(queue);
     return github;
+  }
+
+  /** The owner's fork, into which they have let the agent. */
+  forkOf(owner: Account, hidden: boolean): Repository {
+    const { store, repositories } = this.world;
+    const existing = [...repositories.values()].find(({ record }) => record.owner === owner);
+    if (existing) return existing;
+    const { id: parent, ...fields } = this.repo.record;
+    const roles = { [owner.login]: "admin", [AGENT.login]: "write" } as const;
+    const own = { owner, folder: owner.login, parent, private: hidden, installed: false, roles };
+    const record = store.repositories.add({ ...fields, ...own });
+    const fork = { record, git: new MemoryGit(this.git), fullName: `${owner.login}/app` };
+    fork.git.setRef("refs/heads/main", this.git.branch("main") as string);
+    repositories.set(record.id, fork);
+    return fork;
+  }
+
+  /** A request about the repository by a person or an agent. It throws an `HttpError` if GitHub refuses. */
+  async call<T = { id: number; number: number }>(by: string, method: string, path: string, body?: object): Promise<T> {
+    const url = `${this.world.api}/repos/acme/app${path}`;
+    const reply = await this.answer(method, url, { authorization: `token ${by}` }, JSON.stringify(body));
+    if (reply.status >= 400) throw new HttpError(reply.status, JSON.stringify(reply.body));
+    return reply.body as T;
   }
 
   answer(method: string, url: string, headers: Record<string, string>, body = ""): Promise<Reply> {
@@ -97,5 +131,18 @@ export class MemoryGitHub {
   listAsFailed(lost: Delivery[]): void {
     this.world.webhooks.release(() => [], { traceless: (delivery) => !lost.includes(delivery) });
     this.world.webhooks.hold();
+  }
+
+  /** Adds the rulesets that `countersign protect` would. */
+  async #protect(queue: boolean): Promise<void> {
+    const rulesets = JSON.parse(JSON.stringify(this.world.store.rulesets.all()));
+    const protection = {
+      defaultBranch: "main",
+      rulesets,
+      queues: queue ? ["refs/heads/main"] : [],
+      needsReview: false,
+    };
+    for (const ruleset of planRulesets({ include: [DEFAULT_BRANCH], exclude: [] }, protection, APP.id))
+      await this.call(MAINTAINER.login, "POST", "/rulesets", ruleset);
   }
 }

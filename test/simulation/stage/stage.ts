@@ -1,8 +1,10 @@
-import { setImmediate } from "node:timers/promises";
+import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Reply } from "../../../src/sandbox/rest/call.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
-import type { Carriage, Outage } from "../histories.ts";
+import type { Carriage, Outage } from "../histories/history.ts";
+import type { Entry } from "../model/owed-entries.ts";
 import { AppProcess, type Surroundings } from "./app-process.ts";
+import type { Lag } from "./lag.ts";
 import type { MemoryGitHub } from "./memory-github.ts";
 
 /** More requests than this without a pause means that the App is going round in circles. */
@@ -30,6 +32,8 @@ interface Parked extends Request {
 export interface Witness {
   /** GitHub has carried out a request of the App's. `answered` is false if the App never learns that. */
   served(request: Request, reply: Reply, answered: boolean): void;
+  /** The App is between two of its requests. */
+  between(): Promise<void>;
   failed(error: Error): void;
   note(line: string): void;
 }
@@ -39,6 +43,7 @@ export class Stage {
   /** Picks one of so many. */
   choose: (count: number) => number = () => 0;
   outage: Outage | null = null;
+  lag: Lag | null = null;
   #app: AppProcess | undefined;
   #life = 0;
   #parked: Parked[] = [];
@@ -68,8 +73,8 @@ export class Stage {
     this.#app = await AppProcess.start(surroundings, dir);
   }
 
-  ledger(): string[] {
-    return this.#app?.ledger() ?? [];
+  audit(): Promise<Entry[]> {
+    return (this.#app as AppProcess).audit();
   }
 
   async stop(): Promise<void> {
@@ -98,12 +103,14 @@ export class Stage {
 
   /** Serves up to so many of the App's requests, in any order. */
   async work(requests = Number.POSITIVE_INFINITY): Promise<void> {
+    await this.#carry();
     this.#app?.poll();
     for (let served = 0; ; served++) {
-      for (let turn = 0; turn < QUIET_TURNS; turn = isMerging() ? 0 : turn + 1) await setImmediate();
+      await quiet();
       if (this.#parked.length === 0 || served >= requests) return;
       if (served > ENDLESS) throw new Error("The App never comes to rest");
       await this.#serve(this.#parked[this.choose(this.#parked.length)] as Parked);
+      await this.witness.between();
       await this.#carry();
     }
   }
@@ -127,7 +134,8 @@ export class Stage {
     const outage = this.#strikes(request);
     let reply: Reply | undefined;
     if (!outage || (outage.after && outage.kind !== "rate-limit")) {
-      reply = await this.github.answer(method, url, headers, body);
+      const answer = (): Promise<Reply> => this.github.answer(method, url, headers, body);
+      reply = await (this.lag && !writes(request) ? this.lag.during(answer) : answer());
       this.witness.served(request, reply, !outage);
     }
     if (outage) this.witness.note(`${outage.kind} ${reply ? "after" : "before"} ${method} ${url}`);
@@ -139,10 +147,9 @@ export class Stage {
     request.resolve(this.#response(url, outage ? FAILURES[outage.kind] : (reply as Reply)));
   }
 
-  #strikes({ method, url }: Request): Outage | null {
+  #strikes(request: Request): Outage | null {
     const { outage } = this;
-    const writes = method !== "GET" && !/\/(graphql|access_tokens)$/.test(url);
-    const aimed = { any: true, write: writes, dispatch: url.endsWith("/dispatches") };
+    const aimed = { any: true, write: writes(request), dispatch: request.url.endsWith("/dispatches") };
     if (!outage || !aimed[outage.target] || outage.skip-- > 0) return null;
     if (--outage.times === 0) this.outage = null;
     return outage;
@@ -159,6 +166,18 @@ export class Stage {
       body: text,
       text: async () => text,
     };
+  }
+}
+
+function writes({ method, url }: Request): boolean {
+  return method !== "GET" && !/\/(graphql|access_tokens)$/.test(url);
+}
+
+/** Resolves once the App waits for nothing but GitHub. */
+async function quiet(): Promise<void> {
+  for (let turn = 0; turn < QUIET_TURNS; turn++) {
+    await setImmediate();
+    for (; isMerging(); turn = -1) await setTimeout(2);
   }
 }
 

@@ -1,0 +1,67 @@
+import type fc from "fast-check";
+import type { Method } from "../model/facts.ts";
+import { Dice } from "./dice.ts";
+import { COMMON, type Episode, type Episodes, FEATURES, type Feature } from "./episodes.ts";
+import type { History, Setup } from "./history.ts";
+
+/** No episode starts after so many steps. */
+const ENOUGH = 11;
+const RUNNING: Feature[] = ["dispatches", "dispatches in a pull request", "commands"];
+
+/** A history has only a few features, so that it goes deep into each and into what they do to each other. */
+export function drawHistory(random: fc.Random): History {
+  const dice = new Dice(random);
+  const features = drawFeatures(dice);
+  dice.features = features;
+  dice.temper = dice.pick(0, 1, 4, 9);
+  const tables = features.map((feature): Episodes => FEATURES[feature]);
+  // Other episodes need the objective to be there.
+  const first = FEATURES[features.includes("objectives") ? "objectives" : (features[0] as Feature)];
+  const steps = (first[0]?.[1] as Episode)(dice);
+  const turns = [
+    ...tables,
+    ...Array.from({ length: dice.pick(0, 1, 1, 2, 4) }, () => dice.pick(COMMON, COMMON, ...tables)),
+  ];
+  while (turns.length > 0 && steps.length < ENOUGH) {
+    const table = dice.pick(...turns);
+    turns.splice(turns.indexOf(table), 1);
+    steps.push(...dice.weighted(...table)(dice));
+  }
+  return { setup: drawSetup(dice, features), steps };
+}
+
+function drawFeatures(dice: Dice): Feature[] {
+  const all = Object.keys(FEATURES) as Feature[];
+  const features = [...new Set(Array.from({ length: dice.pick(2, 2, 3, 3) }, () => dice.pick(...all)))];
+  // The model knows objectives only as a pull request has them.
+  return features.includes("objectives") ? features.filter((feature) => !RUNNING.includes(feature)) : features;
+}
+
+function drawSetup(dice: Dice, features: Feature[]): Setup {
+  const methods = dice.pick<Method[]>(
+    ["merge", "squash", "rebase"],
+    ["squash", "rebase", "merge"],
+    ["rebase", "merge", "squash"],
+    ["merge", "squash"],
+    ["squash"],
+  );
+  return {
+    features,
+    methods,
+    queue: dice.has("queue") || dice.chance(1),
+    policy: dice.weighted(
+      [12, "plain"],
+      [1, "two"],
+      [1, "everyone"],
+      [1, "solo"],
+      [dice.has("policies") ? 6 : 0, "brief"],
+    ),
+    terms: {
+      reviewsCount: dice.has("reviews") && dice.chance(6),
+      codeOwners: dice.has("code owners"),
+      needsTests: dice.has("obligations"),
+      needsObjective: dice.has("objectives") && dice.chance(4),
+      carriesOver: dice.has("carry-over") && dice.chance(8),
+    },
+  };
+}

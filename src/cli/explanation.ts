@@ -22,7 +22,7 @@ import { Lacking } from "../git/clone.ts";
 import type { CloneObjects } from "../git/clone-objects.ts";
 import type { LocalPullRequest } from "../git/read-action.ts";
 import { AmbiguousMergeBase, readProposed } from "../git/read-action.ts";
-import { renderReasons } from "../markdown/render-reason.ts";
+import { explainReason } from "../markdown/render-reason.ts";
 
 export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
 export type MergeMethod = (typeof MERGE_METHODS)[number];
@@ -128,7 +128,7 @@ export async function explainAction(
     needs: shortfalls,
     obligations: policy.obligations,
     allow: patterns.length > 0 ? `/allow ${patterns.join(" ")}` : null,
-    wayOut: obstacle && renderReasons([obstacle]),
+    wayOut: obstacle && explainReason(obstacle),
     notes,
   };
 }

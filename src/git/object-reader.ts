@@ -3,7 +3,7 @@ import type { CommitNode } from "../changes/object-source.ts";
 import type { Tree } from "../core/action/tree.ts";
 import { decodeTree, objectId } from "../core/action/tree.ts";
 import { TooLarge, UserError, unless } from "../core/errors.ts";
-import { Oid } from "../core/ids.ts";
+import type { Oid } from "../core/ids.ts";
 import { Lacking } from "./clone.ts";
 import type { Seal } from "./run-git.ts";
 import { spawnGit } from "./run-git.ts";
@@ -75,7 +75,7 @@ class Batch {
   }
 
   async read(type: ObjectType, ids: Oid[], maxBytes: number): Promise<Buffer[]> {
-    this.#git.stdin.write(ids.map((id) => `${Oid.parse(id)}\n`).join(""));
+    this.#git.stdin.write(ids.map((id) => `${id}\n`).join(""));
     const objects: Buffer[] = [];
     for (const id of ids) {
       const [, found, size] = (await this.#line()).split(" ");

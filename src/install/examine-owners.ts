@@ -1,10 +1,10 @@
 import { TooLarge } from "../core/errors.ts";
 import { exclusion, NOBODY } from "../core/policy/approver.ts";
-import { type OwnersFault, ownerName, usesOwners } from "../core/policy/codeowners.ts";
+import { MAX_OWNERS, type OwnersFault, ownerName, usesOwners } from "../core/policy/codeowners.ts";
 import type { OwnerLine } from "../core/policy/owner-lines.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { People } from "../engine/policy/people.ts";
-import { lookUpOwner, MAX_OWNERS, readOwnersFile } from "../engine/policy/read-owners.ts";
+import { lookUpOwner, readOwnersFile } from "../engine/policy/read-owners.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { githubPort } from "../github/port.ts";
 import { renderOwnersFault } from "../markdown/render-owners.ts";

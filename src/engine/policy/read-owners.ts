@@ -8,6 +8,7 @@ import {
   type Owner,
   type OwnerSet,
   ownerSets,
+  ownerSetsOfRepair,
   ownersRequirement,
 } from "../../core/policy/codeowners.ts";
 import { type OwnerLine, parseOwnerLines } from "../../core/policy/owner-lines.ts";
@@ -16,7 +17,6 @@ import type { Requirement } from "../../core/verdict/assess.ts";
 import type { GitHubPort } from "../ports.ts";
 import type { People } from "./people.ts";
 
-export const MAX_OWNERS = 200;
 /** A team's own access reaches every member, so one who cannot write already shows that the team cannot. */
 const MAX_MEMBERS_ASKED = 10;
 
@@ -43,14 +43,9 @@ export async function readOwners(
 
 async function readSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
   try {
-    const sets = ownerSets(paths, (await readOwnersFile(github, tip))?.lines ?? []);
-    if (new Set(sets.flatMap(({ names }) => names)).size > MAX_OWNERS) throw new TooLarge(MAX_OWNERS, "code owners");
-    return sets;
+    return ownerSets(paths, (await readOwnersFile(github, tip))?.lines ?? []);
   } catch (error) {
-    // A file that is past a limit must not shut out the pull request that mends it.
-    const [path] = paths;
-    if (!(error instanceof TooLarge && path && paths.every((one) => CODEOWNERS_PATHS.includes(one)))) throw error;
-    return [{ path, line: null, names: [], faults: [{ why: "too-large", text: error.message }] }];
+    return ownerSetsOfRepair(paths, error);
   }
 }
 

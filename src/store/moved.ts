@@ -1,11 +1,13 @@
+import type { Oid } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
-import { enqueueAll } from "./queue/queue.ts";
-import { queuedJobs } from "./queue/queue.ts";
-import type { Db } from "./tables.ts";
+import { jobKey } from "../core/jobs.ts";
+import { contains } from "./columns.ts";
 import { loadLinks } from "./objectives.ts";
+import { enqueueAll, queuedJobs } from "./queue/queue.ts";
+import type { Db } from "./tables.ts";
 
-/** What has changed outside the threads: the policy, someone's rights, a branch's tip, or the objective of an issue. */
-export type Moved = "policy" | "rights" | { base: string } | { objective: number };
+/** What has changed outside the threads: the policy, someone's rights, a branch, a commit's checks, or an objective. */
+export type Moved = "policy" | "rights" | { base: string } | { checksOf: Oid } | { objective: number };
 
 /**
  * The one answer to "it moved while I worked". A pass that is under way may have read the old value, and has stored
@@ -13,10 +15,11 @@ export type Moved = "policy" | "rights" | { base: string } | { objective: number
  * commits this and then looks at the stored proposals misses no pass: each has either been stored or is run again.
  */
 export async function rerunPasses(db: Db, repository: number, moved: Moved, now: number): Promise<void> {
-  let jobs = await queuedJobs(db, repository, "pull-request");
+  const jobs: Job[] = [];
+  for (const job of await queuedJobs(db, repository, "pull-request"))
+    if (await mayDepend(db, job, moved)) jobs.push(job);
   if (typeof moved === "string") jobs.push(...(await queuedJobs(db, repository, "issue")));
-  else if ("base" in moved) jobs = await mayTarget(db, repository, jobs, moved.base);
-  else {
+  else if ("objective" in moved) {
     // An objective is in the database, so those that link it have to be found in the transaction that changes it.
     for (const { number } of await loadLinks(db, repository, moved.objective))
       jobs.push({ kind: "pull-request", repository, number });
@@ -24,16 +27,13 @@ export async function rerunPasses(db: Db, repository: number, moved: Moved, now:
   await enqueueAll(db, jobs, now);
 }
 
-/** Leaves out the pull requests that were last seen to target another branch. */
-async function mayTarget(db: Db, repository: number, jobs: Job[], base: string): Promise<Job[]> {
-  const kept: Job[] = [];
-  for (const job of jobs) {
-    const elsewhere = db
-      .selectFrom("proposals")
-      .select("id")
-      .where("repository_id", "=", repository)
-      .where("base", "!=", base);
-    if (!("number" in job && (await elsewhere.where("number", "=", job.number).executeTakeFirst()))) kept.push(job);
+/** Not on a branch other than the one that it last targeted, nor on a commit that none of its deliveries names. */
+async function mayDepend(db: Db, job: Job, moved: Moved): Promise<boolean> {
+  if (typeof moved === "string" || "objective" in moved || !("number" in job)) return true;
+  if ("base" in moved) {
+    const stored = db.selectFrom("proposals").select("id").where("repository_id", "=", job.repository);
+    return !(await stored.where("number", "=", job.number).where("base", "!=", moved.base).executeTakeFirst());
   }
-  return kept;
+  const pending = db.selectFrom("deliveries").select("id").where("job_key", "=", jobKey(job)).where("done", "=", 0);
+  return (await pending.where(contains("notice", moved.checksOf)).executeTakeFirst()) !== undefined;
 }

@@ -29,12 +29,13 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const notices = deliveries.map(({ notice }) => notice);
   await recordPushes(ports as Gate, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
-  const moves = new Map(notices.flatMap(movedBy).map((moved) => [JSON.stringify(moved), moved]));
+  const moves = await findMoves(state, notices);
   const readAt = ports.now();
-  const policyMayDiffer = [...moves.values()].includes("policy");
-  const inForce = policyMayDiffer ? await readPolicy(ports, await github.readPolicySource(), readAt, sweep) : null;
+  const inForce = moves.includes("policy")
+    ? await readPolicy(ports, await github.readPolicySource(), readAt, sweep)
+    : null;
   // Before any stored proposal is looked at, so that no pass can slip between the two.
-  if (moves.size > 0) await ports.commit([...moves.values()].map((moved) => ["moved", moved]));
+  if (moves.length > 0) await ports.commit(moves.map((moved) => ["moved", moved]));
 
   const writes: Commit[] = [];
   if (sweep)
@@ -47,7 +48,17 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   return [...writes.flat(), ["handled", deliveries]];
 }
 
+async function findMoves(state: StatePort, notices: RepositoryNotice[]): Promise<Moved[]> {
+  const moves = [...new Map(notices.flatMap(movedBy).map((moved) => [JSON.stringify(moved), moved])).values()];
+  const others = moves.filter((moved) => typeof moved === "string" || !("checksOf" in moved));
+  if (others.length === moves.length) return moves;
+  // Checks start on every new commit, and count only towards obligations.
+  const obliged = (await state.loadPolicy()).lastValid?.obligations.length || (await state.activeObjectives()).length;
+  return obliged ? moves : others;
+}
+
 function movedBy(notice: RepositoryNotice): Moved[] {
+  if (notice.kind === "check-changed" || notice.kind === "workflow-changed") return [{ checksOf: notice.head }];
   if (notice.kind === "branch-moved") return [notice.isDefault ? "policy" : { base: notice.branch }];
   if (notice.kind === "rights-changed") return ["rights"];
   return notice.kind === "sweep" || notice.kind === "organization-policy" ? ["policy"] : [];
@@ -168,7 +179,7 @@ async function standingAt(
   return jobs;
 }
 
-/** Workflows start and end too often to count as `moved`, so a pass is repeated only if it stands at their commit. */
+/** A pass that is under way at this commit is repeated whatever it last found, so the queue is read with the standings. */
 async function touchedByWorkflow(
   state: StatePort,
   repository: number,

@@ -3,14 +3,19 @@ import { finishAttempt, startJobs } from "./actions/attempts.ts";
 import { type IdTokenOptions, mintIdToken } from "./actions/id-tokens.ts";
 import { jobEnv } from "./actions/job-env.ts";
 import { getJob, getRun } from "./actions/runs.ts";
-import { found } from "./http-error.ts";
+import { callerByLogin } from "./caller.ts";
+import type { GitRepository, LooseObject } from "./git/git-repository.ts";
+import { found, HttpError } from "./http-error.ts";
 import { installationOn, setInstalled } from "./model/installations.ts";
+import { moveRef } from "./model/move-ref.ts";
+import { requireRole } from "./model/permissions.ts";
 import { pressButton } from "./model/press-button.ts";
 import { createRepository, repositoryNamed } from "./model/repositories.ts";
 import { createStack } from "./model/stacks.ts";
 import { addEvent, findIssue, findPull } from "./model/threads.ts";
 import { webUrl } from "./payloads/urls.ts";
 import { addToGroup, advanceQueue, enableQueue, type QueueProgress } from "./queue/merge-queue.ts";
+import { refusesPush, refusesRewrite } from "./rules/push-rules.ts";
 import type { MergeMethod, RunConclusion } from "./store/records.ts";
 import type { World } from "./world.ts";
 
@@ -31,6 +36,10 @@ export interface Controls {
     files: Record<string, string>,
     options?: { installed?: boolean },
   ): Promise<{ id: number; remote: string; installation: number }>;
+  /** The repository itself, to read it without starting git. */
+  git(repo: string): GitRepository;
+  /** Does what a forced `git push` with this token does, under the same rules. `objects` are those that it would send. */
+  push(repo: string, token: string, ref: string, commit: string, objects: LooseObject[]): Promise<void>;
   install(repo: string): void;
   uninstall(repo: string): void;
   enableMergeQueue(repo: string, branch: string, options?: { method?: MergeMethod }): void;
@@ -62,6 +71,19 @@ export function createControls(world: World): Controls {
       const repo = await createRepository(world, name, { files }, options?.installed);
       const { id, owner } = repo.record;
       return { id, remote: webUrl(world, repo, ".git"), installation: found(installationOn(owner)).id };
+    },
+    git: (repo) => repositoryNamed(world, repo).git,
+    push: async (name, token, ref, commit, objects) => {
+      const [repo, { account }] = [repositoryNamed(world, name), found(callerByLogin(token))];
+      requireRole(repo, account, "write");
+      await repo.git.exclusively(async () => {
+        if (repo.git.refs.get(ref) === commit) return;
+        const declined = (): HttpError => new HttpError(403, `${ref}: protected branch hook declined`);
+        if (refusesPush(world, repo, account, ref, commit)) throw declined();
+        for (const { type, content } of objects) repo.git.writeObject(type, content);
+        if (await refusesRewrite(world, repo, account, ref, commit)) throw declined();
+        await moveRef(world, repo, account, ref, commit);
+      });
     },
     install: (repo) => setInstalled(world, repositoryNamed(world, repo), MAINTAINER, true),
     uninstall: (repo) => setInstalled(world, repositoryNamed(world, repo), MAINTAINER, false),

@@ -135,7 +135,7 @@ story.for([
   let refused = 0;
   const repair = world.fail(
     (request) => request.installation === installation && ++refused > 0,
-    fault(Date.now() + server.clock.ahead),
+    fault(server.clock.now()),
   );
   const limited = await other.agent.propose("work", EDIT);
   const refusedAtFirst = refused;

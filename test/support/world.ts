@@ -3,11 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { type SandboxWithApp, startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
-import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
+import { type Cast, castWith } from "../../src/sandbox/script/create-cast.ts";
 import type { Comment, PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
+import { Clock } from "./clock.ts";
+import { DirectClone } from "./direct-clone.ts";
 import { checkSchemas } from "./github-schemas.ts";
 import { verifyEveryLedger } from "./ledger.ts";
 import { testDatabase } from "./test-database.ts";
@@ -27,7 +29,7 @@ export const OTHER_EDIT = { "src/limits.ts": "export const retries = 9;\n" };
 
 interface Server extends SandboxWithApp {
   dir: string;
-  clock: { ahead: number };
+  clock: Clock;
   repositories: number;
   schemaErrors(): string[];
 }
@@ -57,13 +59,13 @@ export const story = test.extend<{ server: Server; world: World }>({
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
       const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
-      const clock = { ahead: 0 };
+      const clock = new Clock();
       const database = await testDatabase(dir);
       // A sweep on a timer would add to a story's requests, and could hide that an event was not acted on.
       const env = { DATABASE_URL: database.url, SWEEP_MINUTES: "0" };
       const running = await startSandboxWithApp({
         dataDir: join(dir, "data"),
-        now: () => Date.now() + clock.ahead,
+        now: clock.now,
         env,
       });
       await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
@@ -76,13 +78,14 @@ export const story = test.extend<{ server: Server; world: World }>({
   ],
 
   world: async ({ server }, use) => {
-    const { sandbox, settle, restartApp, clock } = server;
+    const { sandbox, settle, restartApp, clock, appUrl } = server;
     const name = `app-${++server.repositories}`;
     const repo = `acme/${name}`;
+    clock.toNextSecond();
     await sandbox.addRepository(name, PROJECT);
-    const remote = sandbox.remote.replace(sandbox.repo, repo);
-    const cloneDir = join(server.dir, repo);
-    const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir, appUrl: server.appUrl, settle });
+    const clone = new DirectClone(join(server.dir, repo), sandbox, repo, clock.now);
+    await clone.fetch();
+    const cast = castWith(clone, { api: sandbox.api, repo, appUrl, settle: () => settle().then(clock.tick) });
     const limits = { ...sandbox.limits };
     const repairs: (() => void)[] = [];
     const earlierErrors = server.schemaErrors().length;
@@ -97,7 +100,7 @@ export const story = test.extend<{ server: Server; world: World }>({
       restartApp,
       recover: () => server.recover().then(settle),
       wait(milliseconds) {
-        clock.ahead += milliseconds;
+        clock.advance(milliseconds);
         return settle();
       },
       fail(match, fault) {

@@ -1,4 +1,4 @@
-import { appendFileSync, rmSync } from "node:fs";
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { GitRepository } from "./git-repository.ts";
 import { runGit } from "./run-git.ts";
@@ -15,14 +15,23 @@ allowAnySHA1InWant = true
 allowFilter = true
 `;
 
-/** Makes a bare repository whose default branch is `main`: an empty one, or a clone of `from`. */
-export async function createGitRepository(dir: string, from?: string): Promise<GitRepository> {
+/** Makes an empty bare repository whose default branch is `main`. */
+export function createGitRepository(dir: string): GitRepository {
   // The journal does not know this repository, so whatever is here was left by a start that failed.
   rmSync(dir, { recursive: true, force: true });
-  const command = from === undefined ? ["init"] : ["clone", resolve(from)];
-  await runGit([...command, "--quiet", "--bare", "--template=", dir]);
+  for (const folder of ["objects", "refs"]) mkdirSync(join(dir, folder), { recursive: true });
+  writeFileSync(join(dir, "config"), `[core]\nrepositoryformatversion = 0\nbare = true\n${CONFIG}`);
+  const git = new GitRepository(dir);
+  git.setDefaultBranch("main");
+  return git;
+}
+
+/** Makes a bare clone of `from`, in which the default branch is called `main`. */
+export async function cloneGitRepository(dir: string, from: string): Promise<GitRepository> {
+  rmSync(dir, { recursive: true, force: true });
+  await runGit(["clone", resolve(from), "--quiet", "--bare", "--template=", dir]);
   appendFileSync(join(dir, "config"), CONFIG);
-  if (from !== undefined) await renameHeadToMain(dir, from);
+  await renameHeadToMain(dir, from);
   const git = await GitRepository.open(dir);
   git.setDefaultBranch("main");
   return git;

@@ -4,11 +4,11 @@ import { createGitRepository } from "./create-git-repository.ts";
 import { GitRepository } from "./git-repository.ts";
 
 /** As on GitHub, a fork has its own refs and shares its parent's objects, so each can read the other's commits. */
-export async function forkGitRepository(dir: string, parent: GitRepository, branch: string): Promise<GitRepository> {
-  await (await createGitRepository(dir)).close();
+export function forkGitRepository(dir: string, parent: GitRepository, branch: string): GitRepository {
+  createGitRepository(dir);
   rmSync(join(dir, "objects"), { recursive: true });
   symlinkSync(relative(dir, join(parent.dir, "objects")), join(dir, "objects"), "junction");
-  const git = await GitRepository.open(dir, parent);
+  const git = new GitRepository(dir, parent);
   for (const [ref, oid] of parent.refs) {
     if (/^refs\/(heads|tags)\//.test(ref) && !ref.startsWith("refs/heads/gh-readonly-queue/")) git.setRef(ref, oid);
   }

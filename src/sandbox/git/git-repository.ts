@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { deflateSync } from "node:zlib";
+import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { CatFile, type GitObject } from "./cat-file.ts";
 import { type Commit, parseCommit, serializeCommit } from "./commit.ts";
@@ -11,6 +11,21 @@ import { encodeName, parseTree, TREE_MODE, type TreeEntry } from "./tree.ts";
 
 export const NO_COMMIT = "0".repeat(40);
 
+const SMALL_FILE = 16_384;
+
+export interface LooseObject {
+  type: "blob" | "tree" | "commit";
+  content: Buffer;
+}
+
+export function objectId(type: string, content: Buffer): string {
+  return createHash("sha1").update(`${type} ${content.length}\0`).update(content).digest("hex");
+}
+
+/**
+ * A bare repository on disk. Starting git costs more than most answers do, so small loose objects, short histories and
+ * plain diffs are read in this process. Git does the rest, and every merge.
+ */
 export class GitRepository {
   readonly dir: string;
   /** Branches and tags as the API sees them. A push shows here at the same moment as its pull requests move. */
@@ -19,11 +34,12 @@ export class GitRepository {
   readonly network: { lock: Promise<unknown> };
   readonly #contents: CatFile;
   readonly #headers: CatFile;
-  readonly #commits = new LRUCache<string, Commit>({ max: 20_000 });
+  readonly #commits = new LRUCache<string, Commit>({ maxSize: 20_000, sizeCalculation: () => 1 });
   readonly #trees = new LRUCache<string, TreeEntry[]>({ maxSize: 1_000_000, sizeCalculation: (t) => t.length + 1 });
-  readonly #answers = new LRUCache<string, Promise<unknown>>({ max: 10_000 });
+  readonly #answers = new LRUCache<string, Promise<unknown>>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
-  protected constructor(dir: string, parent: GitRepository | undefined) {
+  /** For a repository that has no refs yet. */
+  constructor(dir: string, parent?: GitRepository) {
     this.network = parent?.network ?? { lock: Promise.resolve() };
     this.dir = dir;
     this.#contents = new CatFile(dir, "--batch");
@@ -70,8 +86,8 @@ export class GitRepository {
     return this.refs.get(`refs/heads/${name}`);
   }
 
-  header(name: string): Promise<GitObject | undefined> {
-    return this.#headers.read(name);
+  async header(name: string): Promise<GitObject | undefined> {
+    return this.#loose(name) ?? this.#headers.read(name);
   }
 
   /** The object that a ref, an id or a revision such as `main~2` names. */
@@ -89,23 +105,29 @@ export class GitRepository {
   }
 
   async commit(oid: string): Promise<Commit> {
-    const commit = this.#commits.get(oid) ?? parseCommit(oid, await this.#read(oid, "commit"));
+    const commit = this.#commits.get(oid) ?? parseCommit(oid, await this.content(oid, "commit"));
     this.#commits.set(oid, commit);
     return commit;
   }
 
   async tree(oid: string): Promise<TreeEntry[]> {
-    const entries = this.#trees.get(oid) ?? parseTree(await this.#read(oid, "tree"));
+    const entries = this.#trees.get(oid) ?? parseTree(await this.content(oid, "tree"));
     this.#trees.set(oid, entries);
     return entries;
   }
 
   async tag(oid: string): Promise<Tag> {
-    return parseTag(await this.#read(oid, "tag"));
+    return parseTag(await this.content(oid, "tag"));
   }
 
   blob(oid: string): Promise<Buffer> {
-    return this.#read(oid, "blob");
+    return this.content(oid, "blob");
+  }
+
+  async content(oid: string, type: string): Promise<Buffer> {
+    const object = this.#loose(oid) ?? (await this.#contents.read(oid));
+    if (object?.type !== type) throw new Error(`${this.dir} has no ${type} ${oid}`);
+    return object.content;
   }
 
   async entryAt(tree: string, path: string): Promise<TreeEntry | undefined> {
@@ -118,11 +140,10 @@ export class GitRepository {
     return entry;
   }
 
-  writeObject(type: "blob" | "tree" | "commit", content: Buffer): string {
-    const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-    const oid = createHash("sha1").update(object).digest("hex");
-    const path = join("objects", oid.slice(0, 2), oid.slice(2));
-    if (!existsSync(join(this.dir, path))) this.#writeFile(path, deflateSync(object));
+  writeObject(type: LooseObject["type"], content: Buffer): string {
+    const oid = objectId(type, content);
+    if (existsSync(join(this.dir, loosePath(oid)))) return oid;
+    this.#writeFile(loosePath(oid), deflateSync(Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])));
     return oid;
   }
 
@@ -155,10 +176,14 @@ export class GitRepository {
     await Promise.all([this.#contents.close(), this.#headers.close()]);
   }
 
-  async #read(oid: string, type: string): Promise<Buffer> {
-    const object = await this.#contents.read(oid);
-    if (object?.type !== type) throw new Error(`${this.dir} has no ${type} ${oid}`);
-    return object.content;
+  #loose(oid: string): GitObject | undefined {
+    if (!/^[0-9a-f]{40}$/.test(oid)) return undefined;
+    const path = join(this.dir, loosePath(oid));
+    const file = statSync(path, { throwIfNoEntry: false });
+    if (!file || file.size > SMALL_FILE) return undefined;
+    const object = inflateSync(readFileSync(path));
+    const content = object.subarray(object.indexOf(0) + 1);
+    return { oid, type: object.toString("latin1", 0, object.indexOf(" ")), size: content.length, content };
   }
 
   #writeFile(path: string, content: Buffer | string): void {
@@ -167,4 +192,8 @@ export class GitRepository {
     writeFileSync(temporary, content);
     renameSync(temporary, join(this.dir, path));
   }
+}
+
+function loosePath(oid: string): string {
+  return `objects/${oid.slice(0, 2)}/${oid.slice(2)}`;
 }

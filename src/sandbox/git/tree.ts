@@ -7,6 +7,7 @@ export interface TreeEntry {
 }
 
 export const FILE_MODE = 0o100644;
+export const EXECUTABLE_MODE = 0o100755;
 export const TREE_MODE = 0o040000;
 
 export function parseTree(content: Buffer): TreeEntry[] {
@@ -48,5 +49,5 @@ export function encodeName(name: string): string {
 function canonicalMode(mode: number): number {
   const kind = mode & 0o170000;
   if (kind !== 0o100000) return kind;
-  return mode & 0o100 ? 0o100755 : FILE_MODE;
+  return mode & 0o100 ? EXECUTABLE_MODE : FILE_MODE;
 }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { type Account, accountByLogin, MAINTAINER, ORGANIZATION } from "../accounts.ts";
-import { createGitRepository } from "../git/create-git-repository.ts";
+import { cloneGitRepository, createGitRepository } from "../git/create-git-repository.ts";
 import { forkGitRepository } from "../git/fork-git-repository.ts";
 import { GitRepository } from "../git/git-repository.ts";
 import { writeFiles } from "../git/write-files.ts";
@@ -71,7 +71,8 @@ export async function createRepository(
   const owner = login === MAINTAINER.login ? MAINTAINER : organizationNamed(login);
   requireFreeName(world, owner, name);
   const folder = world.repositories.size === 0 ? name : randomUUID();
-  const git = await createGitRepository(gitDirOf(world, folder), "from" in source ? source.from : undefined);
+  const dir = gitDirOf(world, folder);
+  const git = "from" in source ? await cloneGitRepository(dir, source.from) : createGitRepository(dir);
   if ("files" in source) {
     const author = signatureOf(world, MAINTAINER);
     const tree = await writeFiles(git, undefined, Object.entries(source.files));
@@ -92,7 +93,7 @@ export function forkRepository(world: World, parent: Repository, owner: Account,
     requireFreeName(world, owner, name);
     const { id, defaultBranch } = parent.record;
     const folder = randomUUID();
-    const git = await forkGitRepository(gitDirOf(world, folder), parent.git, defaultBranch);
+    const git = forkGitRepository(gitDirOf(world, folder), parent.git, defaultBranch);
     const record = world.store.repositories.add({
       ...blankRecord(world),
       ...{ owner, name, folder, defaultBranch },

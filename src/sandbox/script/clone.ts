@@ -6,12 +6,13 @@ import { runGit } from "./run-git.ts";
 
 /** A bare clone of a sandbox repository. Scripted users share one, and each pushes from it with their own token. */
 export class Clone {
-  private readonly tips = new Map<string, Oid>();
+  protected readonly tips = new Map<string, Oid>();
   private lastCommitTime = 0;
 
-  private constructor(
-    readonly dir: string,
+  protected constructor(
+    private readonly path: string,
     private readonly remote: string,
+    private readonly now: () => number = Date.now,
   ) {}
 
   static async create(dir: string, remote: string): Promise<Clone> {
@@ -20,6 +21,10 @@ export class Clone {
     const clone = new Clone(dir, remote);
     await clone.fetch();
     return clone;
+  }
+
+  get dir(): string {
+    return this.path;
   }
 
   /** Where the branch was at the last fetch or push. */
@@ -84,8 +89,8 @@ export class Clone {
   }
 
   /** No two commits share a second, so that making the same edit twice gives two commits. */
-  private nextCommitTime(): number {
-    this.lastCommitTime = Math.max(this.lastCommitTime + 1, Math.floor(Date.now() / 1000));
+  protected nextCommitTime(): number {
+    this.lastCommitTime = Math.max(this.lastCommitTime + 1, Math.floor(this.now() / 1000));
     return this.lastCommitTime;
   }
 

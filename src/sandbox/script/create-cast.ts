@@ -24,8 +24,11 @@ export interface Cast {
   user(token: string): User;
 }
 
-export async function createCast({ api, repo, remote, cloneDir, appUrl, settle }: CastOptions): Promise<Cast> {
-  const clone = await Clone.create(cloneDir, remote);
+export async function createCast(options: CastOptions): Promise<Cast> {
+  return castWith(await Clone.create(options.cloneDir, options.remote), options);
+}
+
+export function castWith(clone: Clone, { api, repo, appUrl, settle }: Omit<CastOptions, "remote" | "cloneDir">): Cast {
   const user = (token: string): User => new User({ repositoryUrl: `${api}/repos/${repo}`, clone, settle }, token);
   return {
     clone,

@@ -1,7 +1,7 @@
 import { Oid } from "../../src/core/ids.ts";
 import { parseCommit, serializeCommit } from "../../src/sandbox/git/commit.ts";
 import { createGitRepository } from "../../src/sandbox/git/create-git-repository.ts";
-import { type GitRepository, type LooseObject, objectId } from "../../src/sandbox/git/git-repository.ts";
+import { type GitRepository, hashObject, type LooseObject } from "../../src/sandbox/git/git-repository.ts";
 import { parseTree, serializeTree, TREE_MODE, type TreeEntry } from "../../src/sandbox/git/tree.ts";
 import { Clone } from "../../src/sandbox/script/clone.ts";
 import type { Commit, Content } from "../../src/sandbox/script/fast-import-commit.ts";
@@ -116,7 +116,7 @@ export class DirectClone extends Clone {
   }
 
   #write(type: LooseObject["type"], content: Buffer): string {
-    const oid = objectId(type, content);
+    const oid = hashObject(type, content);
     if (this.#objects.has(oid)) return oid;
     this.#objects.set(oid, { type, content });
     this.#unsaved.push({ type, content });

@@ -18,7 +18,7 @@ export interface LooseObject {
   content: Buffer;
 }
 
-export function objectId(type: string, content: Buffer): string {
+export function hashObject(type: string, content: Buffer): string {
   return createHash("sha1").update(`${type} ${content.length}\0`).update(content).digest("hex");
 }
 
@@ -141,7 +141,7 @@ export class GitRepository {
   }
 
   writeObject(type: LooseObject["type"], content: Buffer): string {
-    const oid = objectId(type, content);
+    const oid = hashObject(type, content);
     if (existsSync(join(this.dir, loosePath(oid)))) return oid;
     this.#writeFile(loosePath(oid), deflateSync(Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])));
     return oid;

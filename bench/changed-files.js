@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
+import { BRIEF } from "./brief.js";
 import { MAX_GROWTH, MAX_MEGABYTES } from "./rig/targets.js";
 import { withRig } from "./rig/with-rig.js";
 
-const SIZES = [10, 1000, 10_000];
+const SIZES = BRIEF ? [10, 20] : [10, 1000, 10_000];
 
 async function liveThrough({ agent, reviewer, maintainer, cost }, branch, size) {
   const files = Array.from({ length: size }, (_, at) => [
@@ -50,7 +51,7 @@ export async function changedFiles() {
       ...(new Set(counts).size > 1 ? [{ what: "different counts for it", value: new Set(counts).size, most: 1 }] : []),
     ];
   };
-  const [, small, large] = runs;
+  const [small, large] = runs.slice(-2);
   return [
     ...requests("a push", "push", 6),
     ...requests("a push that loses an approval", "losingPush", 6),

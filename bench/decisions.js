@@ -3,10 +3,11 @@ import { digest } from "../dist/core/digest.js";
 import { NOBODY } from "../dist/core/policy/approver.js";
 import { policySchema } from "../dist/core/policy/policy.js";
 import { decide } from "../dist/core/verdict/decide.js";
+import { BRIEF } from "./brief.js";
 import { percentile } from "./rig/percentile.js";
 import { MAX_GROWTH } from "./rig/targets.js";
 
-const SIZES = [1000, 10_000];
+const SIZES = BRIEF ? [10, 20] : [1000, 10_000];
 const RULES = 100;
 const WARM_UP = 3;
 const ROUNDS = 15;

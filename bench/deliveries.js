@@ -3,6 +3,7 @@ import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { openStoreForReading } from "../dist/store/open-store-for-reading.js";
+import { BRIEF } from "./brief.js";
 import { onPostgres } from "./databases.js";
 import { percentile } from "./rig/percentile.js";
 import { startChild } from "./rig/start-child.js";
@@ -10,10 +11,10 @@ import { MAX_MEGABYTES } from "./rig/targets.js";
 import { withRig } from "./rig/with-rig.js";
 
 const SENDERS = 50;
-const PULL_REQUESTS = 10;
-const PER_ROUND = 6000;
+const PULL_REQUESTS = BRIEF ? 1 : 10;
+const PER_ROUND = BRIEF ? 5 : 6000;
 const WARM_UP = 1;
-const ROUNDS = 3;
+const ROUNDS = BRIEF ? 1 : 3;
 
 /** Deliveries acknowledged per second, and per second of the receiver's CPU time. */
 async function round(receiver, url, signed, name) {

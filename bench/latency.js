@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { BRIEF } from "./brief.js";
 import { percentile } from "./rig/percentile.js";
 import { withRig } from "./rig/with-rig.js";
 
 const ROUND_TRIP = 50;
-const SAMPLES = 40;
+const SAMPLES = BRIEF ? 1 : 40;
 
 export function latency() {
   return withRig(async ({ agent, reviewer, sandbox, server, rest }) => {

@@ -15,8 +15,9 @@ import { saveDocument } from "../dist/store/ledger/documents.js";
 import { appendToLedger } from "../dist/store/ledger/ledger.js";
 import { openKeyFile } from "../dist/store/ledger/open-key-file.js";
 import { saveRepository } from "../dist/store/repositories.js";
+import { ARGUMENTS, BRIEF } from "./brief.js";
 
-const LARGE = Number(process.argv[2] ?? 1_000_000);
+const LARGE = Number(ARGUMENTS[0] ?? (BRIEF ? 80 : 1_000_000));
 const SIZES = [LARGE / 10, LARGE];
 const ENTRIES_EACH = 8;
 const BATCH = 500;
@@ -126,7 +127,7 @@ for (const step of ["export", "verify"]) {
     ({ seconds, megabytes }) => `${seconds.toFixed(1)} s and ${Math.round(megabytes)} MB`,
   );
   console.log(`${step}: ${from}, then ${to}: ${ratio.toFixed(1)} times the time`);
-  if (ratio > MAX_RATIO || large[step].megabytes >= MAX_MEGABYTES) {
+  if (!BRIEF && (ratio > MAX_RATIO || large[step].megabytes >= MAX_MEGABYTES)) {
     console.error(`${step} should take at most ${MAX_RATIO} times the time, and less than ${MAX_MEGABYTES} MB.`);
     process.exitCode = 1;
   }

@@ -3,11 +3,12 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { RestClient } from "../dist/sandbox/script/rest-client.js";
+import { BRIEF } from "./brief.js";
 import { MAX_GROWTH, MAX_MEGABYTES } from "./rig/targets.js";
 import { withRig } from "./rig/with-rig.js";
 
-const SIZES = [1000, 10_000];
-const BATCH = 50;
+const SIZES = BRIEF ? [2, 4] : [1000, 10_000];
+const BATCH = BRIEF ? 2 : 50;
 
 /** Pushing each branch would take longer than all the rest, so they are written into the sandbox's repository. */
 function addBranches(dataDir, count) {

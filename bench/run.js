@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
+import { ARGUMENTS, BRIEF } from "./brief.js";
 import { changedFiles } from "./changed-files.js";
 import { decisions } from "./decisions.js";
 import { deliveries } from "./deliveries.js";
@@ -7,7 +8,7 @@ import { openProposals } from "./open-proposals.js";
 
 const PARTS = { decide: decisions, files: changedFiles, deliveries, latency, proposals: openProposals };
 
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const names = ARGUMENTS.length > 0 ? ARGUMENTS : Object.keys(PARTS);
 if (!names.every((name) => Object.hasOwn(PARTS, name))) {
   console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all.`);
   process.exit(2);
@@ -31,5 +32,6 @@ for (const name of names) {
   const figures = await PARTS[name]();
   const seconds = Math.round((performance.now() - start) / 1000);
   console.log(`\n${name} (${seconds} s, load average ${loadavg()[0].toFixed(1)})`);
-  figures.forEach(report);
+  if (BRIEF) console.log(`  ${figures.length} figures, which mean nothing at this size`);
+  else figures.forEach(report);
 }

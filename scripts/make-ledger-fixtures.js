@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { gzipSync } from "node:zlib";
 import Sqlite from "better-sqlite3";
@@ -9,7 +9,8 @@ import { startSandboxWithApp } from "../dist/cli/start-sandbox-with-app.js";
 import { createCast } from "../dist/sandbox/script/create-cast.js";
 
 // Once a version is released its fixtures never change: a later format gets a folder of its own.
-const TARGET = fileURLToPath(new URL("../test/fixtures/ledger-v1/", import.meta.url));
+const TARGET = process.argv[2] && resolve(process.argv[2]);
+if (!TARGET || existsSync(TARGET)) throw new Error("Name a new folder: npm run fixtures -- test/fixtures/ledger-v2");
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 
 const FILE = "src/table.js";

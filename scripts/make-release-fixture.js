@@ -1,4 +1,4 @@
-// node scripts/make-release-fixture.js CHECKOUT
+// node scripts/make-release-fixture.js CHECKOUT [FOLDER]
 //
 // Has a built checkout of a release play a history, and keeps all that it left behind in test/fixtures/release-VERSION,
 // where test/upgrade carries on with today's code. A release's fixture is made once and never changes.
@@ -14,13 +14,13 @@ const MAIN = join(checkout, "dist/cli/main.js");
 if (!process.argv[2] || !existsSync(MAIN))
   throw new Error("Name a checkout of a release, after `npm run build` there.");
 const { version } = JSON.parse(readFileSync(join(checkout, "package.json"), "utf8"));
-const target = fileURLToPath(new URL(`../test/fixtures/release-${version}/`, import.meta.url));
+const target = process.argv[3] ?? fileURLToPath(new URL(`../test/fixtures/release-${version}/`, import.meta.url));
 if (existsSync(target)) throw new Error(`${target} exists, and a release's fixture never changes.`);
 
 const released = (path) => import(pathToFileURL(join(checkout, "dist", path)).href);
 const { startSandboxWithApp } = await released("cli/start-sandbox-with-app.js");
 const { createCast } = await released("sandbox/script/create-cast.js");
-const { readReport } = await released("core/report.js");
+const { readReport } = await released("core/verdict/report.js");
 
 const STATES = ["open", "denied", "approved"];
 const TABLE = "src/table.js";

@@ -1,3 +1,5 @@
+// node scripts/make-screenshot.js [FILE]
+//
 // Plays a mismatch on the sandbox and photographs its check for the README. Needs Chromium: set CHROMIUM to its path.
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
@@ -6,6 +8,7 @@ import { chromium } from "playwright-core";
 import { startSandboxWithApp } from "../dist/cli/start-sandbox-with-app.js";
 import { createCast } from "../dist/sandbox/script/create-cast.js";
 
+const TARGET = process.argv[2] ?? new URL("../docs/mismatch.png", import.meta.url).pathname;
 const FILE = "src/auth/session.js";
 const session = (lifetime) => `const LIFETIME = ${lifetime};
 
@@ -31,7 +34,7 @@ try {
   const check = await page.locator(".check").first().boundingBox();
   const line = await page.locator(".check pre", { hasText: "/approve" }).first().boundingBox();
   const clip = { ...check, height: line.y + line.height + 12 - check.y };
-  await page.screenshot({ path: new URL("../docs/mismatch.png", import.meta.url).pathname, clip, fullPage: true });
+  await page.screenshot({ path: TARGET, clip, fullPage: true });
 } finally {
   await browser.close();
   await close();

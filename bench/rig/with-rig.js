@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { sandboxEnv } from "../../dist/cli/sandbox-env.js";
 import { createCast } from "../../dist/sandbox/script/create-cast.js";
+import { BRIEF } from "../brief.js";
 import { startChild } from "./start-child.js";
 
 /** The App reads a thread again when two things happen within one of GitHub's whole seconds. People are slower. */
-const BETWEEN_STEPS = 1100;
+const BETWEEN_STEPS = BRIEF ? 0 : 1100;
 
 /** Gives `measure` a new sandbox and a new server, each in its own process. `prepare` can add to the sandbox's data. */
 export async function withRig(measure, { prepare, databaseUrl } = {}) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Digest, Oid } from "../ids.ts";
-import { Problem } from "../policy/parse-yaml.ts";
+import { ProposedPolicy } from "../policy/in-force.ts";
 import { Obstacle } from "../verdict/verdict.ts";
 
 /** Whether a merge would land what the digest says. */
@@ -35,6 +35,6 @@ export const Reading = Landing.extend({
   /** What changed since the approval of this digest, as Markdown. */
   since: z.object({ approved: Digest, text: z.string() }).optional(),
   /** The meaning of the policy that a merge would put in force, or what is wrong with it. */
-  policy: z.union([z.object({ digest: Digest }), z.object({ problems: z.array(Problem) })]).nullish(),
+  policy: ProposedPolicy.nullish(),
 });
 export type Reading = z.infer<typeof Reading>;

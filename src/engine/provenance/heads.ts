@@ -1,6 +1,6 @@
 import type { MergeBase } from "../../changes/carry-over.ts";
 import type { TreeDifference } from "../../changes/diff-trees.ts";
-import { diffTree } from "../../changes/diff-trees.ts";
+import { readDifference } from "../../changes/diff-trees.ts";
 import type { PullRequestAction } from "../../core/action/action.ts";
 import { pullRequestAction } from "../../core/action/action.ts";
 import { digest } from "../../core/digest.ts";
@@ -49,11 +49,8 @@ export class Heads {
   }
 
   async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
-    const { objects } = this.#ports;
     const comparison = await this.comparison(head);
-    const pair: [Oid, Oid] = [comparison.mergeBase.tree, comparison.head.tree];
-    if (pair[0] !== pair[1]) await Promise.all(pair.map((tree) => objects.trees.prefetch(tree)));
-    const difference = await diffTree(objects, ...pair);
+    const difference = await readDifference(this.#ports.objects, comparison);
     const action = pullRequestAction(this.#base.name, difference.changes);
     const found = digest(action);
     this.computed.set(found, action);

@@ -6,6 +6,7 @@ import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { acceptedObjective, EDIT, expectCheck, POLICY, story, type World } from "../support/world.ts";
 
 const PULL_REQUEST = /pullRequest\(number/;
+const PROOFS = /GET .*check-runs/;
 const TESTS = "obligations:\n  - { id: tests, check: test, app: 15368 }\n";
 
 /**
@@ -98,12 +99,12 @@ story("an approver who loses the right while the approval is being heard gives n
 });
 
 story("an objective that ends during the first pass under it authorizes nothing", async ({ world }) => {
-  const { issue, body } = await acceptedObjective(world, "- [ ] Raise the retries in `src/limits.ts`");
+  const { issue, body } = await acceptedObjective(world, "- [ ] Raise the retries in `src/limits.ts`\n- [ ] Tests pass");
   await startBranch(world, "agent");
 
   const pull = await overtake(
     world,
-    /issue\(number/,
+    PROOFS,
     ({ agent }) => agent.open("work", { body }),
     ({ maintainer }) => maintainer.editIssue(issue, { state: "closed" }),
   );
@@ -118,7 +119,7 @@ story("a check that fails during the first pass at its commit is no proof", asyn
 
   const pull = await overtake(
     world,
-    /GET .*check-runs/,
+    PROOFS,
     ({ agent }) => agent.open("work"),
     ({ user }) => user("ci[bot]").reportCheck(head, "test", "failure"),
   );

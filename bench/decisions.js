@@ -1,4 +1,4 @@
-import { pullRequestAction } from "../dist/core/action/action.js";
+import { pullRequestAction } from "../dist/core/action/pull-request-action.js";
 import { digest } from "../dist/core/digest.js";
 import { NOBODY } from "../dist/core/policy/approver.js";
 import { policySchema } from "../dist/core/policy/policy.js";

@@ -1,4 +1,4 @@
-import { pullRequestAction } from "../../dist/core/action/action.js";
+import { pullRequestAction } from "../../dist/core/action/pull-request-action.js";
 import { listMergedBranches } from "../../dist/demo/list-merged-branches.js";
 import { readChanges } from "../../dist/engine/provenance/read-head.js";
 import { runGit } from "../../dist/git/run-git.js";

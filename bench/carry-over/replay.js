@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { proveCarryOver } from "../../dist/changes/carry-over.js";
-import { compareActions } from "../../dist/core/action/compare-actions.js";
+import { compareActions } from "../../dist/core/action/pull-request-action.js";
 import { digest } from "../../dist/core/digest.js";
 import { policySchema } from "../../dist/core/policy/policy.js";
 import { classify } from "../../dist/core/verdict/risk.js";

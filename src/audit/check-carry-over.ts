@@ -1,10 +1,15 @@
 import { entriesAt } from "../changes/diff-trees.ts";
 import type { Merged } from "../changes/merger.ts";
 import { mergeTexts } from "../changes/merger.ts";
-import type { Change, Entry } from "../core/action/action.ts";
-import { type PullRequestAction, pathBytes, sameEntry } from "../core/action/action.ts";
-import { compareActions, pathKey } from "../core/action/compare-actions.ts";
 import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/merge-entries.ts";
+import type { Change, Entry } from "../core/action/pull-request-action.ts";
+import {
+  compareActions,
+  type PullRequestAction,
+  pathBytes,
+  pathKey,
+  sameEntry,
+} from "../core/action/pull-request-action.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { BuiltIn } from "../core/policy/built-in.ts";
 import type { Contract } from "../core/policy/contract.ts";

@@ -1,7 +1,14 @@
 import { diffTree, entriesAt } from "../changes/diff-trees.ts";
 import type { ObjectSource } from "../changes/object-source.ts";
-import { type Change, type Entry, type PullRequestAction, pathBytes, sameEntry } from "../core/action/action.ts";
-import { keyOf, pathKey } from "../core/action/compare-actions.ts";
+import {
+  type Change,
+  type Entry,
+  keyOf,
+  type PullRequestAction,
+  pathBytes,
+  pathKey,
+  sameEntry,
+} from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { Clone } from "../git/clone.ts";

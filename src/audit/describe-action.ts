@@ -1,4 +1,5 @@
-import { type Action, pathBytes } from "../core/action/action.ts";
+import type { Action } from "../core/action/action.ts";
+import { pathBytes } from "../core/action/pull-request-action.ts";
 import { isWithheld } from "../core/action/withheld.ts";
 import { nameOf } from "../core/thread/execution.ts";
 import { count } from "../markdown/markdown.ts";

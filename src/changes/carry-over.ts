@@ -1,20 +1,26 @@
-import type { PullRequestAction } from "../core/action/action.ts";
-import { type Change, type Entry, pathBytes, sameEntry } from "../core/action/action.ts";
-import { compareActions, pathKey } from "../core/action/compare-actions.ts";
 import type { CleanMerge, UpdateProof } from "../core/action/merge-entries.ts";
 import { isFile } from "../core/action/merge-entries.ts";
+import type { PullRequestAction } from "../core/action/pull-request-action.ts";
+import {
+  type Change,
+  compareActions,
+  type Entry,
+  pathBytes,
+  pathKey,
+  sameEntry,
+} from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { mayCarryOver } from "../core/provenance/updates.ts";
 import { entriesAt } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
-import type { ObjectSource, TextSource } from "./object-source.ts";
+import type { ObjectSource } from "./object-source.ts";
 
 export type MergeBase = { id: Oid; tree: Oid };
 
 /** The proof by which an approval of `earlier` holds for `later`, or null if a person has to approve again. */
 export async function proveCarryOver(
-  objects: Pick<ObjectSource, "trees" | "texts">,
+  objects: ObjectSource,
   policy: Policy,
   earlier: PullRequestAction,
   later: PullRequestAction,
@@ -25,7 +31,7 @@ export async function proveCarryOver(
 
 /** What shows that `later` is nothing but `earlier` merged onto a newer base. Null if it is not, or cannot be shown. */
 export async function proveUpdate(
-  objects: Pick<ObjectSource, "trees" | "texts">,
+  objects: ObjectSource,
   earlier: PullRequestAction,
   later: PullRequestAction,
   onto: MergeBase | undefined,
@@ -33,7 +39,7 @@ export async function proveUpdate(
   const merger = new Merger(objects);
   const dropped = new Set(compareActions(earlier, later).dropped);
   const remaining = { ...earlier, changes: earlier.changes.filter((change) => !dropped.has(change)) };
-  const merges = await proveCleanUpdate(objects.texts, merger, remaining, later);
+  const merges = await proveCleanUpdate(objects, merger, remaining, later);
   if (merges === null || dropped.size === 0) return merges && { merges };
   if (onto === undefined) return null;
 
@@ -51,7 +57,7 @@ export async function proveUpdate(
 
 /** The merges by which `later` is nothing but `earlier` on a newer base, as after Update branch. Null if it is not. */
 async function proveCleanUpdate(
-  texts: TextSource,
+  { texts }: ObjectSource,
   merger: Merger,
   earlier: PullRequestAction,
   later: PullRequestAction,
@@ -83,7 +89,7 @@ async function proveCleanUpdate(
  * one that has a part of the change which the base has since undone. That part would then not land.
  */
 export async function landAlike(
-  objects: Pick<ObjectSource, "trees" | "texts">,
+  objects: ObjectSource,
   earlier: PullRequestAction,
   later: PullRequestAction,
   tipTree: Oid,
@@ -108,7 +114,7 @@ export async function landAlike(
 
 /** What a tree has at the paths of these changes. */
 async function openTree(
-  objects: Pick<ObjectSource, "trees">,
+  objects: ObjectSource,
   root: Oid,
   changes: Change[],
 ): Promise<(change: Change) => Entry | null> {

@@ -1,5 +1,5 @@
-import type { RawChange } from "../core/action/action.ts";
-import { keyOf } from "../core/action/compare-actions.ts";
+import type { RawChange } from "../core/action/pull-request-action.ts";
+import { keyOf } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge, unless } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
@@ -70,16 +70,12 @@ async function checkCommits(
 }
 
 /** Whether a base with this tree calls for another look. */
-export async function landingOutdated(
-  objects: Pick<ObjectSource, "trees">,
-  { watched }: Landing,
-  tree: Oid,
-): Promise<boolean> {
+export async function landingOutdated(objects: ObjectSource, { watched }: Landing, tree: Oid): Promise<boolean> {
   if (watched === undefined) return false;
   return watched === "everything" || (await digestEntries(objects, tree, watched.paths)) !== watched.entries;
 }
 
-async function digestEntries(objects: Pick<ObjectSource, "trees">, tree: Oid, paths: string[]): Promise<Digest> {
+async function digestEntries(objects: ObjectSource, tree: Oid, paths: string[]): Promise<Digest> {
   return digest([...(await entriesAt(objects, tree, new Set(paths)))]);
 }
 

@@ -1,5 +1,4 @@
-import { type Entry, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/action.ts";
-import { keyOf } from "../core/action/compare-actions.ts";
+import { type Entry, keyOf, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";

@@ -1,6 +1,6 @@
-import type { Entry, RawChange } from "../core/action/action.ts";
 import { commitShape } from "../core/action/commit-shape.ts";
-import { keyOf } from "../core/action/compare-actions.ts";
+import type { Entry, RawChange } from "../core/action/pull-request-action.ts";
+import { keyOf } from "../core/action/pull-request-action.ts";
 import { SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";

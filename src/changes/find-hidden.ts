@@ -1,5 +1,4 @@
-import { pullRequestAction, type RawChange, sameEntry } from "../core/action/action.ts";
-import { keyOf, pathKey } from "../core/action/compare-actions.ts";
+import { keyOf, pathKey, pullRequestAction, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";

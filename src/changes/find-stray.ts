@@ -1,5 +1,4 @@
-import { type Change, type Entry, pathBytes, sameEntry } from "../core/action/action.ts";
-import { pathKey } from "../core/action/compare-actions.ts";
+import { type Change, type Entry, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import { entriesAt } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
@@ -17,7 +16,7 @@ export interface Proposed {
 
 /** The paths at which a merge group, which makes the changes `landing` to the tree `base`, is not its pull requests. */
 export async function findStray(
-  objects: Pick<ObjectSource, "trees" | "texts">,
+  objects: ObjectSource,
   base: Oid,
   landing: Change[],
   members: Proposed[],
@@ -35,7 +34,7 @@ export async function findStray(
  * holds another's commit, or a copy of it, can take that commit's lines out again without showing any of them.
  */
 async function findUnmerged(
-  objects: Pick<ObjectSource, "trees" | "texts">,
+  objects: ObjectSource,
   landing: Change[],
   atBase: Map<string, Entry | null>,
   members: Proposed[],

@@ -1,6 +1,5 @@
-import type { PullRequestAction, RawChange } from "../core/action/action.ts";
-import { sameEntry } from "../core/action/action.ts";
-import { keyOf, pathKey } from "../core/action/compare-actions.ts";
+import type { PullRequestAction, RawChange } from "../core/action/pull-request-action.ts";
+import { keyOf, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import { historyOf } from "../core/provenance/attribute-commits.ts";
 import { readForkPoints } from "./check-landing.ts";

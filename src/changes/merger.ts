@@ -1,6 +1,6 @@
-import type { Entry } from "../core/action/action.ts";
 import type { TextMerge } from "../core/action/merge-entries.ts";
 import { isTextMerge, mergeEntries } from "../core/action/merge-entries.ts";
+import type { Entry } from "../core/action/pull-request-action.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
 
 export const MAX_TEXT_MERGES = 200;
@@ -13,7 +13,7 @@ export class Merger {
   readonly #texts: TextSource;
   #merges = 0;
 
-  constructor({ texts }: Pick<ObjectSource, "texts">) {
+  constructor({ texts }: ObjectSource) {
     this.#texts = texts;
   }
 

@@ -1,5 +1,4 @@
-import { type Entry, type RawChange, sameEntry } from "../core/action/action.ts";
-import { keyOf } from "../core/action/compare-actions.ts";
+import { type Entry, keyOf, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";

@@ -1,8 +1,8 @@
 import { checkLanding } from "../changes/check-landing.ts";
 import { MAX_COMMITS } from "../changes/object-source.ts";
 import type { Rebase } from "../changes/replay-commits.ts";
-import type { PullRequestAction } from "../core/action/action.ts";
-import { pullRequestAction } from "../core/action/action.ts";
+import type { PullRequestAction } from "../core/action/pull-request-action.ts";
+import { pullRequestAction } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import { type Account, type Digest, SessionId } from "../core/ids.ts";

@@ -1,6 +1,5 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import canonicalize from "canonicalize";
-import { z } from "zod";
 import type { Digest } from "./ids.ts";
 
 /** The RFC 8785 form of a value. Refuses what two JSON readers could take for different values. */
@@ -15,14 +14,6 @@ export function digest(value: object): Digest {
 
 export function sameDigest(a: Digest, b: Digest): boolean {
   return timingSafeEqual(Buffer.from(a), Buffer.from(b));
-}
-
-/** Checks a value and hands it on untouched. A schema's own copy lacks unknown keys and `__proto__`, so its digest may differ. */
-export function asWritten<T>(schema: z.ZodType<T>): z.ZodType<T> {
-  return z.custom<T>().superRefine((value, context) => {
-    const [issue] = schema.safeParse(value).error?.issues ?? [];
-    if (issue) context.addIssue({ code: "custom", path: issue.path, message: issue.message });
-  });
 }
 
 function refuseInexact(key: string, value: unknown): unknown {

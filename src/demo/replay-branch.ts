@@ -1,4 +1,4 @@
-import { type Change, pathBytes } from "../core/action/action.ts";
+import { type Change, pathBytes } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import type { Oid } from "../core/ids.ts";
 import type { ReasonCode } from "../core/verdict/verdict.ts";

@@ -1,6 +1,6 @@
 import type { ObjectSource } from "../changes/object-source.ts";
 import { MAX_FILE_BYTES, TextSource } from "../changes/object-source.ts";
-import type { Entry } from "../core/action/action.ts";
+import type { Entry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge, UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";

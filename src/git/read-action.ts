@@ -1,7 +1,7 @@
 import type { TreeDifference } from "../changes/diff-trees.ts";
 import { readDifference } from "../changes/diff-trees.ts";
-import type { PullRequestAction } from "../core/action/action.ts";
-import { pullRequestAction } from "../core/action/action.ts";
+import type { PullRequestAction } from "../core/action/pull-request-action.ts";
+import { pullRequestAction } from "../core/action/pull-request-action.ts";
 import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { requireRepository } from "./clone.ts";

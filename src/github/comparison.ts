@@ -1,11 +1,11 @@
 import { z } from "zod";
+import { MAX_COMMITS } from "../changes/object-source.ts";
 import { GitHubError, TooLarge, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { Signature } from "../core/policy/agents.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { nodes, restAccount, text } from "./shapes.ts";
 
-export const MAX_COMMITS = 10_000;
 const PAGE = 100;
 
 export interface Commit {

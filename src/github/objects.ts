@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Entry } from "../core/action/action.ts";
 import { isWorkflow, type Source } from "../core/action/gate-steps.ts";
+import type { Entry } from "../core/action/pull-request-action.ts";
 import { objectId } from "../core/action/tree.ts";
 import { GitHubError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";

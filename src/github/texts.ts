@@ -1,5 +1,5 @@
 import { MAX_FILE_BYTES, TextSource } from "../changes/object-source.ts";
-import type { Entry } from "../core/action/action.ts";
+import type { Entry } from "../core/action/pull-request-action.ts";
 import { SUBMODULE } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
 import { mergeFile, patchText } from "../git/git-on-texts.ts";
@@ -15,8 +15,6 @@ export const newTextCache = (): ObjectCache => new ObjectCache(8);
 export class Texts extends TextSource {
   readonly merge = mergeFile;
   readonly patch = patchText;
-  /** For the callers that have no `Ports` yet. */
-  readonly texts: TextSource = this;
   readonly #github: RepositoryConnection;
   readonly #cache: ObjectCache;
   /** Asked of GraphQL already, which would give no more a second time. */

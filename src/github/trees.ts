@@ -21,8 +21,6 @@ const EMPTY_TREE = objectId("tree", new Uint8Array());
 
 /** Reads a repository's trees, and takes none that it cannot show to be whole. */
 export class Trees implements TreeSource {
-  /** For the callers that have no `Ports` yet. */
-  readonly trees: TreeSource = this;
   readonly #github: RepositoryConnection;
   readonly #cache: ObjectCache;
 

@@ -1,4 +1,4 @@
-import { type Change, pathBytes } from "../core/action/action.ts";
+import { type Change, pathBytes } from "../core/action/pull-request-action.ts";
 import type { Account } from "../core/ids.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
 

@@ -1,4 +1,4 @@
-import type { Entry } from "../core/action/action.ts";
+import type { Entry } from "../core/action/pull-request-action.ts";
 import type { Item } from "../core/verdict/assess.ts";
 import { RISK_CLASSES, type RiskClass } from "../core/verdict/risk.ts";
 import { code, count, linesWithin, list, pathOf } from "./markdown.ts";

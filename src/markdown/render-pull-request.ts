@@ -1,4 +1,4 @@
-import type { PullRequestAction } from "../core/action/action.ts";
+import type { PullRequestAction } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";

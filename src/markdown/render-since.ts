@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
-import type { Change } from "../core/action/action.ts";
+import type { Change } from "../core/action/pull-request-action.ts";
 import { count, exact, fence, linesWithin, list, paragraphs, pathOf, visible } from "./markdown.ts";
 
 const MAX_LINES = 40;

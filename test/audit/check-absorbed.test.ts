@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { checkAbsorbed } from "../../src/audit/check-carry-over.ts";
-import type { Entry } from "../../src/core/action/action.ts";
+import type { Entry } from "../../src/core/action/pull-request-action.ts";
 import { objectId } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { openClone } from "../../src/git/clone.ts";

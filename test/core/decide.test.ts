@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import type { Change } from "../../src/core/action/action.ts";
+import type { Change } from "../../src/core/action/pull-request-action.ts";
 import { digest } from "../../src/core/digest.ts";
 import type { Account, SessionId } from "../../src/core/ids.ts";
 import { NOBODY } from "../../src/core/policy/approver.ts";

@@ -1,4 +1,4 @@
-import type { Change, Entry } from "../../src/core/action/action.ts";
+import type { Change, Entry } from "../../src/core/action/pull-request-action.ts";
 import { objectId } from "../../src/core/action/tree.ts";
 import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
 import type { Policy } from "../../src/core/policy/policy.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { Change } from "../../src/core/action/action.ts";
+import type { Change } from "../../src/core/action/pull-request-action.ts";
 import { classify } from "../../src/core/verdict/risk.ts";
 import { added, deleted, entry, modified, policyOf } from "./examples.ts";
 

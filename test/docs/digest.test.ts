@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { MAX_CHANGES } from "../../src/core/action/action.ts";
+import { MAX_CHANGES } from "../../src/core/action/pull-request-action.ts";
 import { digest } from "../../src/core/digest.ts";
 
 it("states the true digest of its example, and the true limit", () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { diffTree } from "../../src/changes/diff-trees.ts";
-import { MAX_CHANGES } from "../../src/core/action/action.ts";
+import { MAX_CHANGES } from "../../src/core/action/pull-request-action.ts";
 import { withObjects } from "../../src/git/clone-objects.ts";
 import { readAction } from "../../src/git/read-action.ts";
 import { tempFolder } from "../cli/temp-folder.ts";

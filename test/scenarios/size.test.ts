@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { type Entry, MAX_CHANGES } from "../../src/core/action/action.ts";
+import { type Entry, MAX_CHANGES } from "../../src/core/action/pull-request-action.ts";
 import { digest } from "../../src/core/digest.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { readAction } from "../../src/git/read-action.ts";

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Entry } from "../../core/action/action.ts";
+import type { Entry } from "../../core/action/pull-request-action.ts";
 import { DIRECTORY, objectId } from "../../core/action/tree.ts";
 import { UserError } from "../../core/errors.ts";
 import { Oid } from "../../core/ids.ts";

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { asWritten, canonicalJson } from "../digest.ts";
+import { asWritten } from "../as-written.ts";
+import { canonicalJson } from "../digest.ts";
 import { Digest, Oid } from "../ids.ts";
 
 /** It has to fit in a comment, and be shown whole in a check. */

@@ -1,5 +1,5 @@
 import type { Oid } from "../ids.ts";
-import { type Entry, sameEntry } from "./action.ts";
+import { type Entry, sameEntry } from "./pull-request-action.ts";
 
 /** Both sides changed a file's bytes, so the result is git's merge of these three blobs, with this mode. */
 export interface TextMerge {

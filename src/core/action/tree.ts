@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Oid } from "../ids.ts";
-import type { Entry } from "./action.ts";
+import type { Entry } from "./pull-request-action.ts";
 
 export const DIRECTORY = "40000";
 export const SUBMODULE = "160000";

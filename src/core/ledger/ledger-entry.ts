@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { asWritten, canonicalJson } from "../digest.ts";
+import { asWritten } from "../as-written.ts";
+import { canonicalJson } from "../digest.ts";
 import { Digest } from "../ids.ts";
 import { EVENT_FORMS, LedgerEvent, versionOf } from "./events.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { asWritten } from "../digest.ts";
+import { asWritten } from "../as-written.ts";
 import { Digest, Oid } from "../ids.ts";
 
 // The documents that entries name by digest. They are the same in versions 1 and 2 of the format.

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { PullRequestAction } from "../action/action.ts";
-import { asWritten, digest } from "../digest.ts";
+import type { PullRequestAction } from "../action/pull-request-action.ts";
+import { asWritten } from "../as-written.ts";
+import { digest } from "../digest.ts";
 import { GitHubError } from "../errors.ts";
 import { SHARED_REPOSITORY } from "../github-site.ts";
 import { Digest, type Oid } from "../ids.ts";

@@ -1,4 +1,4 @@
-import type { PullRequestAction } from "../action/action.ts";
+import type { PullRequestAction } from "../action/pull-request-action.ts";
 import type { Digest, Oid } from "../ids.ts";
 import type { Policy } from "../policy/policy.ts";
 import { classify } from "../verdict/risk.ts";

@@ -1,5 +1,5 @@
-import { type Change, pathBytes } from "../action/action.ts";
 import { foldPath } from "../action/fold-path.ts";
+import { type Change, pathBytes } from "../action/pull-request-action.ts";
 import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in.ts";
 import { matchPaths, type Path } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";

@@ -5,7 +5,7 @@ import { checkAlone } from "../verdict/check-at.ts";
  * counts as. To call a proposal touched only has it read again, so each rule errs that way.
  */
 
-import type { PullRequestAction } from "../action/action.ts";
+import type { PullRequestAction } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import { usesOwners } from "../policy/codeowners.ts";
 import type { Policy } from "../policy/policy.ts";

@@ -1,6 +1,6 @@
 import type { Proposed } from "../../changes/find-stray.ts";
 import { findStray } from "../../changes/find-stray.ts";
-import type { PullRequestAction } from "../../core/action/action.ts";
+import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicySource } from "../../core/policy/in-force.ts";

@@ -3,7 +3,7 @@
  * organization's, and the accounts that it names. A reading is stored at once, and serves until a blob changes.
  */
 
-import type { PullRequestAction } from "../../core/action/action.ts";
+import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
 import { GitHubError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";

@@ -1,4 +1,4 @@
-import type { PullRequestAction } from "../../core/action/action.ts";
+import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { BrokenRow, GitHubError, TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Account, Oid } from "../../core/ids.ts";
 import type { PolicyInForce, PolicyPreview, ProposedPolicy } from "../../core/policy/in-force.ts";

@@ -1,6 +1,6 @@
 import { landingOutdated } from "../../changes/check-landing.ts";
 import { directoriesOf } from "../../changes/diff-trees.ts";
-import type { PullRequestAction } from "../../core/action/action.ts";
+import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree } from "../../core/action/tree.ts";
 import { GitHubError } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";

@@ -1,5 +1,5 @@
 import { mkdir } from "node:fs/promises";
-import type { Entry } from "../../core/action/action.ts";
+import type { Entry } from "../../core/action/pull-request-action.ts";
 import { Oid } from "../../core/ids.ts";
 import { type Commit, fastImportCommit } from "./fast-import-commit.ts";
 import { runGit } from "./run-git.ts";

@@ -1,4 +1,4 @@
-import type { Entry } from "../../core/action/action.ts";
+import type { Entry } from "../../core/action/pull-request-action.ts";
 import type { Oid } from "../../core/ids.ts";
 
 /** What a path becomes: a plain file, a file with a mode, an existing object (or a submodule), or `null` to delete. */

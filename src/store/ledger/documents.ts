@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Outline, StandIn, standInFor } from "../../core/action/withheld.ts";
-import { asWritten, digest as digestOf } from "../../core/digest.ts";
+import { asWritten } from "../../core/as-written.ts";
+import { digest as digestOf } from "../../core/digest.ts";
 import { BrokenRow } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { sha256 } from "../../core/ledger/signing.ts";

@@ -1,6 +1,6 @@
 import type { Account } from "../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
-import type { Fate } from "../core/thread/execution.ts";
+import type { Fate } from "../core/thread/state.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
 import { TITLES } from "../markdown/render-reason.ts";
 

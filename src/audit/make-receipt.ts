@@ -5,7 +5,7 @@ import { UserError } from "../core/errors.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import { type Keyring, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
-import { nameOf } from "../core/thread/execution.ts";
+import { nameOf } from "../core/verdict/assess.ts";
 import type { Binding } from "../core/verdict/binding.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { subjectsOfThread } from "../store/ledger/ledger.ts";

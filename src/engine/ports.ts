@@ -22,7 +22,6 @@ export type { Write } from "../store/commit.ts";
 export type { Delivery } from "../store/deliveries.ts";
 export type { Moved } from "../store/moved.ts";
 export type { StatePort } from "../store/port.ts";
-export type { TimedPublication } from "../store/publications.ts";
 
 /** Writes as plain data. One transaction carries them out, in order, or none of them. */
 export type Commit = Write[];

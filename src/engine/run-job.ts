@@ -8,17 +8,17 @@ import { reconcilePushes } from "./repository/direct-pushes.ts";
 import { reconcileRepository } from "./repository/reconcile-repository.ts";
 import { reconcileRun } from "./runs/reconcile-run.ts";
 import { reconcileWorkflow } from "./runs/reconcile-workflow.ts";
-import { reconcileIssue } from "./threads/reconcile-issue.ts";
-import { reconcilePullRequest } from "./threads/reconcile-pull-request.ts";
+import { reconcileIssue } from "./threads/issue.ts";
+import { reconcilePullRequest } from "./threads/pull-request.ts";
 
 export async function runJob(gate: Gate, job: Job): Promise<Commit | void> {
   switch (job.kind) {
     case "repository":
       return reconcileRepository(gate);
     case "pull-request":
-      return reconcilePullRequest(gate, job.number);
+      return reconcilePullRequest(gate, job);
     case "issue":
-      return reconcileIssue(gate, job.number);
+      return reconcileIssue(gate, job);
     case "run":
       return reconcileRun(gate, job);
     case "workflow":

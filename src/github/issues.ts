@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TooLarge, unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
-import type { IssueText } from "../core/thread/objective.ts";
+import type { IssueText } from "../core/thread/input.ts";
 import { type Post, postsField, postsPage, readPosts } from "./comments.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { POLICY_SOURCE, policySource } from "./repository.ts";

@@ -4,7 +4,7 @@ import { WORKFLOWS } from "../core/action/workflow.ts";
 import { GitHubError, unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
 import type { LiveRun } from "../core/run/run.ts";
-import type { Attempt } from "../core/thread/execution.ts";
+import type { Attempt } from "../core/thread/state.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { restAccount, timestamp } from "./shapes.ts";
 

@@ -2,7 +2,7 @@ import type { ExecutionAction } from "../core/action/action.ts";
 import { isWithheld } from "../core/action/withheld.ts";
 import { WORKFLOWS } from "../core/action/workflow.ts";
 import type { EventOf } from "../core/ledger/events.ts";
-import type { Execution, Fate } from "../core/thread/execution.ts";
+import type { Execution, Fate, Frozen } from "../core/thread/state.ts";
 import type { Concluded } from "../core/verdict/check-at.ts";
 import type { Decided, NextStep } from "../core/verdict/next-step.ts";
 import { isAsking } from "../core/verdict/next-step.ts";
@@ -77,7 +77,7 @@ function renderRef({ execution: { offDefault }, action, repositoryUrl }: Executi
 }
 
 /** For a bare `/approve`, which could mean any of them. A block for each, so that none is approved by accident. */
-export function renderChoices(choices: { execution: Execution | null; lines: string[] }[]): string {
+export function renderChoices(choices: { execution: Frozen<Execution> | null; lines: string[] }[]): string {
   const blocks = choices
     .filter(({ lines }) => lines.length > 0)
     .map(({ execution, lines }) => {

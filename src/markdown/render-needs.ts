@@ -1,8 +1,8 @@
 import type { Policy } from "../core/policy/policy.ts";
-import type { Proposal } from "../core/thread/proposal.ts";
-import { printReference } from "../core/thread/resolve-reference.ts";
+import type { Proposal } from "../core/thread/state.ts";
 import type { Requirement } from "../core/verdict/assess.ts";
 import type { Decided, NextStep } from "../core/verdict/next-step.ts";
+import { printReference } from "../core/verdict/next-step.ts";
 import type { Shortfall } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, linesWithin, list, paragraphs } from "./markdown.ts";
 import { renderStandIn } from "./render-owners.ts";

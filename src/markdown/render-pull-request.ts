@@ -2,7 +2,7 @@ import type { PullRequestAction } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
-import type { Proposal } from "../core/thread/proposal.ts";
+import type { Proposal } from "../core/thread/state.ts";
 import type { Decided, NextStep } from "../core/verdict/next-step.ts";
 import { approvalLines } from "../core/verdict/next-step.ts";
 import type { Unenforced } from "../core/verdict/required-check.ts";

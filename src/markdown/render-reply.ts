@@ -1,16 +1,14 @@
 import type { Account } from "../core/ids.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import type { Refusal } from "../core/thread/command.ts";
+import type { Command, Comment, Refusal } from "../core/thread/command.ts";
+import { commandName } from "../core/thread/obey.ts";
+import type { CommentResult, Reply } from "../core/thread/result.ts";
 import { code, fence, list, paragraphs } from "./markdown.ts";
+import { ON_ITS_WAY, renderChoices } from "./render-execution.ts";
 import { renderProblems } from "./render-reason.ts";
 
-export interface Refused {
-  command: string;
-  refusal: Refusal;
-  /** The lines that would work, once the pass is over. */
-  lines(): Promise<string[]>;
-}
+type Refused = Pick<CommentResult["refused"][number], "refusal" | "proposal"> & { command: string; given: Command };
 
 export const HELP = [
   "| Command | Effect |",
@@ -35,7 +33,7 @@ const RULED_OUT: Record<Exclusion, string> = {
 
 const SOLO = `If you maintain this repository alone, set \`approvers: { exclude: [] }\` in \`${POLICY_PATH}\`. The cost: an agent that holds your token can then approve too.`;
 
-const NOT_IN_A_REVIEW =
+export const NOT_IN_A_REVIEW =
   "GitHub does not say whether an app wrote a review, so a review's body lets nothing through unless the policy says `approvers: { reviews: true }`.";
 
 /** Causes that a new comment with the current line overcomes. */
@@ -53,13 +51,42 @@ const NEEDS_LINE: Refusal["cause"][] = [
   "critical",
 ];
 
-export async function renderReply(to: Account, refused: Refused[], policy: Policy): Promise<string> {
+/** The answer to a comment, or null for a reaction. `linesOf` gives the lines that would approve a proposal. */
+export function renderResponse(
+  { by, implied }: Comment,
+  { refused, replies }: CommentResult,
+  policy: Policy,
+  linesOf: (proposal: string) => string[],
+): string | null {
+  const named = refused.map(({ command, ...rest }) => ({ ...rest, given: command, command: commandName(command) }));
+  const texts = replies.map((reply) => renderReply(by, reply));
+  return (
+    paragraphs(named.length > 0 && !implied && renderRefusals(by, named, policy, linesOf), ...new Set(texts)) || null
+  );
+}
+
+function renderReply(to: Account, reply: Reply): string {
+  if (reply.kind === "offer") return reply.text;
+  if (reply.kind === "half") return renderHalf(to, reply.why);
+  if (reply.kind === "choices") return renderChoices(reply.choices);
+  return reply.kind === "help" ? HELP : ON_ITS_WAY;
+}
+
+function renderRefusals(
+  to: Account,
+  refused: Refused[],
+  policy: Policy,
+  linesOf: (proposal: string) => string[],
+): string {
   const retry = refused.findLast(
     ({ command, refusal }) =>
       (["approve", "waive"].includes(command) && NEEDS_LINE.includes(refusal.cause)) ||
       (command === "allow" && refusal.cause === "review"),
   );
-  const lines = (await retry?.lines()) ?? [];
+  const approving = retry?.proposal ? linesOf(retry.proposal) : [];
+  const waive = `/waive ${retry?.given.name === "waive" ? retry.given.obligation : "OBLIGATION"}`;
+  const lines =
+    retry?.command === "waive" ? approving.slice(-1).map((line) => line.replace("/approve", waive)) : approving;
   // A mention could set an agent to work, and a person needs one to notice.
   const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
   const causes = refused.map((one) => `\`/${one.command}\` was refused: ${explain(one, policy)}`);
@@ -70,16 +97,11 @@ export async function renderReply(to: Account, refused: Refused[], policy: Polic
 }
 
 /** For an `/approve` or `/allow` from someone who is ruled out, which does nothing until a second says the same. */
-export function renderHalf(to: Account, why: Exclusion): string {
+function renderHalf(to: Account, why: Exclusion): string {
   return paragraphs(
     `@${to.login}, ${RULED_OUT[why]}, so your word does not count by itself. Someone else has to do it, or a second person who is ruled out has to comment the same: two of you count as one, if one is an admin.`,
     why !== "requester" && SOLO,
   );
-}
-
-/** For what was granted in a review's body while that counted. */
-export function renderUncounted(to: Account): string {
-  return `@${to.login}, what you granted in a review no longer counts. ${NOT_IN_A_REVIEW} Comment the lines that the check prints.`;
 }
 
 function explain({ command, refusal }: Refused, policy: Policy): string {

@@ -1,8 +1,8 @@
 import { outlineOf, standInFor } from "../core/action/withheld.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Recorder } from "../core/ledger/events.ts";
-import type { Execution } from "../core/thread/execution.ts";
-import { conclude } from "../core/thread/execution.ts";
+import { apply } from "../core/thread/apply.ts";
+import type { Execution } from "../core/thread/state.ts";
 import type { PlacedStanding } from "../core/verdict/standing.ts";
 import { executionStanding } from "../engine/publish/standings.ts";
 import { addOverwrite } from "../store/checks.ts";
@@ -32,7 +32,7 @@ export async function withdrawProposal(
 ): Promise<Withdrawn> {
   const { db, repository, words, now } = scope;
   const { id } = execution;
-  const outcome = await end(scope, execution, record);
+  const outcome = await end(scope, number, execution, record);
   if (execution.executor.kind === "app") execution.executor.request.inputs = [];
   if (execution.fate?.kind === "rejected") execution.fate.message = mask(execution.fate.message, words);
   for (const denial of execution.denials) denial.why = mask(denial.why, words);
@@ -57,7 +57,12 @@ export async function withdrawProposal(
   return { id, repository, number, url, outcome };
 }
 
-async function end({ db, repository }: Scope, execution: Execution, record: Recorder): Promise<Withdrawn["outcome"]> {
+async function end(
+  { db, repository }: Scope,
+  number: number,
+  execution: Execution,
+  record: Recorder,
+): Promise<Withdrawn["outcome"]> {
   const { stage, session } = execution;
   if (stage !== "pending" && stage !== "claimed") return "over";
   if (stage === "claimed") {
@@ -66,8 +71,13 @@ async function end({ db, repository }: Scope, execution: Execution, record: Reco
       return "sent";
     await releaseUses(db, repository, session as string);
   }
-  execution.waiters = [];
-  conclude(execution, { kind: "redacted" }, record);
+  const thread = { repository, number, pullRequest: null, objective: null, open: true, reopened: null };
+  const { state, events } = apply(
+    { ...thread, executions: [execution] },
+    { kind: "redaction", execution: execution.id },
+  );
+  Object.assign(execution, state.executions[0]);
+  for (const { event } of events) record(event);
   return "ended";
 }
 

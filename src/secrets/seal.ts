@@ -1,5 +1,5 @@
 import { createHmac, hkdfSync } from "node:crypto";
-import type { Input } from "../core/action/workflow.ts";
+import type { WorkflowInput } from "../core/action/workflow.ts";
 import type { Keyring } from "../core/ledger/signing.ts";
 import { findSecretIn } from "./find-secret.ts";
 
@@ -41,7 +41,7 @@ export async function sealSecrets(inputs: Inputs, seal: Seal): Promise<Inputs> {
 }
 
 /** A default or an option is written in the workflow file for all to read, so it is no secret whatever its name. */
-export function unsealOffered(inputs: Inputs, declared: Input[], seal: Seal): Inputs {
+export function unsealOffered(inputs: Inputs, declared: WorkflowInput[], seal: Seal): Inputs {
   return inputs.map(([name, value]) => {
     if (!isSealed(value)) return [name, value];
     const input = declared.find((one) => one.name.toLowerCase() === name.toLowerCase());

@@ -7,7 +7,7 @@ import { unless } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { answerForStep } from "../core/run/gate.ts";
 import type { RunAnswer } from "../core/run/run.ts";
-import type { Attempt } from "../core/thread/execution.ts";
+import type { Attempt } from "../core/thread/state.ts";
 import { Connection } from "../github/connection.ts";
 import { workflowPath } from "../github/runs.ts";
 import { receivedInputs } from "../github/shapes.ts";

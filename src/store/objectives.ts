@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Objective } from "../core/thread/objective.ts";
+import type { Frozen, Objective } from "../core/thread/state.ts";
 import { parseColumn } from "./columns.ts";
 import type { Db } from "./tables.ts";
 
@@ -32,7 +32,7 @@ export async function activeObjectives(db: Db, repository: number): Promise<numb
     .map(({ issue }) => issue);
 }
 
-export async function saveObjective(db: Db, repository: number, objective: Objective): Promise<void> {
+export async function saveObjective(db: Db, repository: number, objective: Frozen<Objective>): Promise<void> {
   const state = JSON.stringify(objective);
   await db
     .insertInto("objectives")

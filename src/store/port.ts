@@ -3,7 +3,7 @@ import { bind } from "../core/bind.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
-import type { Proposal } from "../core/thread/proposal.ts";
+import type { Proposal } from "../core/thread/state.ts";
 import { knowsCheckRun, loadCheck, loadOverwrites } from "./checks.ts";
 import { loadAnswers, loadStatusComment } from "./comments.ts";
 import type { Delivery } from "./deliveries.ts";
@@ -17,8 +17,10 @@ import { loadMark } from "./marks.ts";
 import { activeObjectives, loadLinks, loadObjective } from "./objectives.ts";
 import {
   countApprovals,
+  loadExecution,
   loadExecutions,
   loadProposal,
+  loadPullRequest,
   openProposals,
   openProposalsInto,
   openThreads,
@@ -41,6 +43,7 @@ const READS = {
   countApprovals,
   findStandings,
   heirsOf,
+  loadExecution,
   loadMark,
   loadPublications,
   loadStatusComment,
@@ -66,6 +69,7 @@ const REPOSITORY_READS = {
   loadRunAnswer,
   loadPins,
   loadPolicy,
+  loadPullRequest,
   loadPushedCommits,
   loadRun,
   openProposals,

@@ -1,6 +1,7 @@
+import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
-import type { Execution } from "../core/thread/execution.ts";
-import type { Proposal } from "../core/thread/proposal.ts";
+import { Execution, type Frozen, type Proposal, pullRequestId, StoredPullRequest } from "../core/thread/state.ts";
+import { parseColumn } from "./columns.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */
@@ -19,7 +20,24 @@ export async function loadProposal<P extends Proposal>(db: Db, id: string): Prom
   return row ? JSON.parse(row.state) : null;
 }
 
-export async function saveProposal(db: Db, proposal: Proposal, index: ProposalIndex): Promise<void> {
+export function loadPullRequest(db: Db, repository: number, number: number): Promise<StoredPullRequest | null> {
+  return load(db, StoredPullRequest, pullRequestId(repository, number));
+}
+
+export function loadExecution(db: Db, id: string): Promise<Execution | null> {
+  return load(db, Execution, id);
+}
+
+async function load<T>(db: Db, schema: z.ZodType<T>, id: string): Promise<T | null> {
+  const row = await db.selectFrom("proposals").select("state").where("id", "=", id).executeTakeFirst();
+  return row ? parseColumn(schema, row.state, "proposals", id) : null;
+}
+
+export async function saveProposal(
+  db: Db,
+  proposal: Frozen<StoredPullRequest | Execution>,
+  index: ProposalIndex,
+): Promise<void> {
   const { repository, number, thread, base } = index;
   const approvals = proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null).length;
   const current = {
@@ -87,13 +105,13 @@ export async function countApprovals(db: Db, repositories: number[], except: str
 export async function loadExecutions(db: Db, repository: number, number: number): Promise<Execution[]> {
   const rows = await db
     .selectFrom("proposals")
-    .select("state")
+    .select(["id", "state"])
     .where("repository_id", "=", repository)
     .where("number", "=", number)
     .where("base", "is", null)
     .orderBy("id")
     .execute();
-  return rows.map(({ state }) => JSON.parse(state));
+  return rows.map(({ id, state }) => parseColumn(Execution, state, "proposals", id));
 }
 
 /** Null for a pull request that has had no pass yet. */

@@ -1,15 +1,6 @@
 import type { Digest } from "../core/ids.ts";
-import type { Publication } from "../core/thread/resolve-reference.ts";
+import type { Publication, TimedPublication } from "../core/thread/input.ts";
 import type { Db } from "./tables.ts";
-
-export interface TimedPublication extends Publication {
-  /** By GitHub's clock, which has whole seconds only. */
-  githubAt: number;
-  /** By this server's clock. */
-  sentAt: number;
-  /** If not, it was sent at this time and may or may not have been shown. */
-  answered: boolean;
-}
 
 /** Call it before sending: the answer may be lost, or the process may end, after people can see what was sent. */
 export function savePublishing(db: Db, proposal: string, publication: Publication, sentAt: number): Promise<void> {

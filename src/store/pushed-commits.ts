@@ -66,6 +66,3 @@ export async function wakeHolders(db: Db, repository: number, commits: Oid[], no
   }
   for (const number of numbers) await enqueue(db, { kind: "pull-request", repository, number }, now);
 }
-
-/** The old pass's name for it. */
-export const replaceUnclaimed = replacePassedCommits;

@@ -1,5 +1,5 @@
 import { RunAnswer } from "../core/run/run.ts";
-import type { Attempt } from "../core/thread/execution.ts";
+import type { Attempt } from "../core/thread/state.ts";
 import { parseColumn } from "./columns.ts";
 import { anyRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";

@@ -1,4 +1,4 @@
-import type { Input } from "./workflow.ts";
+import type { WorkflowInput } from "./workflow.ts";
 
 export type Inputs = Record<string, string>;
 
@@ -7,11 +7,11 @@ export type Inputs = Record<string, string>;
  * value left out. What was `typed` is tidied before it is sent. What a run `received` is taken as it is.
  */
 export function normalizeInputs(
-  declared: Input[],
+  declared: WorkflowInput[],
   given: [name: string, value: string][],
   source: "typed" | "received",
 ): { inputs: Inputs } | { problem: string } {
-  const values = new Map<Input, string>();
+  const values = new Map<WorkflowInput, string>();
   for (const [name, value] of given) {
     const input =
       declared.find((one) => one.name === name) ??

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
-import { nameOf } from "../thread/execution.ts";
+import { nameOf } from "../verdict/assess.ts";
 import type { ExecutionAction } from "./action.ts";
 import { WORKFLOWS } from "./workflow.ts";
 

@@ -5,7 +5,7 @@ export const WORKFLOWS = ".github/workflows/";
 export const MAX_WORKFLOW_BYTES = 1024 * 1024;
 const MAX_ALIASES = 1000;
 
-export interface Input {
+export interface WorkflowInput {
   name: string;
   type: string;
   required: boolean;
@@ -14,7 +14,7 @@ export interface Input {
 }
 
 export interface Workflow {
-  inputs: Input[];
+  inputs: WorkflowInput[];
 }
 
 const scalar = z

@@ -4,7 +4,7 @@ import type { UpdateProof } from "../action/merge-entries.ts";
 import type { BuiltIn } from "../policy/built-in.ts";
 import type { Contract } from "../policy/contract.ts";
 import type { Governance } from "../provenance/governance.ts";
-import type { Fate } from "../thread/execution.ts";
+import type { Fate } from "../thread/state.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Verdict } from "../verdict/verdict.ts";
 import type { EventOf } from "./events.ts";

@@ -89,3 +89,13 @@ export function exclusion(
   if (exclude.includes("requester") && among(requesters)) return "requester";
   return null;
 }
+
+/** Why whoever wrote a comment cannot be an approver of anything. */
+export function impersonal({ by, viaApp }: { by: Account; viaApp: boolean }, policy: Policy): "agent" | "app" | null {
+  return !isPerson(by, policy) ? "agent" : viaApp ? "app" : null;
+}
+
+/** Adds an account to a list of them, unless it is there already. */
+export function enlist(accounts: Account[], account: Account): void {
+  if (!accounts.some(({ id }) => id === account.id)) accounts.push(account);
+}

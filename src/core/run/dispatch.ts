@@ -4,7 +4,7 @@ import type { GitHubError } from "../errors.ts";
 import type { Oid } from "../ids.ts";
 import { Digest, SessionId } from "../ids.ts";
 import { ThreadJob } from "../jobs.ts";
-import type { DispatchRequest, Fate } from "../thread/execution.ts";
+import type { DispatchRequest, Fate } from "../thread/state.ts";
 import type { LiveRun, RunAnswer } from "./run.ts";
 
 /** A claim that could not be sent for this long is judged again first: it may have been revoked, or have expired. */

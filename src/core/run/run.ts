@@ -5,8 +5,8 @@ import { type Account, Digest, type Oid } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
 import { isKnownAgent, isPerson } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Attempt } from "../thread/execution.ts";
 import type { RunReport } from "../thread/notice.ts";
+import type { Attempt } from "../thread/state.ts";
 
 /**
  * GitHub tells of a workflow run only once it exists. A pass over it starts here, answers its gate steps and protection

@@ -3,7 +3,7 @@ import { DispatchAction } from "../action/action.ts";
 import { Account, Digest, Oid, SessionId } from "../ids.ts";
 import { Push } from "../provenance/trail.ts";
 import { Comment } from "./command.ts";
-import { Attempt, DispatchRequest, Fate } from "./execution.ts";
+import { Attempt, DispatchRequest, Fate } from "./state.ts";
 
 const notice = <K extends string, S extends z.ZodRawShape>(kind: K, shape: S) =>
   z.object({ kind: z.literal(kind), ...shape });

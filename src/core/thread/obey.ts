@@ -1,121 +1,125 @@
 import type { Account } from "../ids.ts";
-import type { Recorder } from "../ledger/events.ts";
-import { isPerson } from "../policy/agents.ts";
+import type { Disqualification, Rights } from "../policy/approver.ts";
 import {
   countsFor,
-  type Disqualification,
   disqualification,
   exclusion,
   hasRole,
+  impersonal,
   isExclusion,
+  NO_RIGHTS,
   pairsAmong,
-  type Rights,
 } from "../policy/approver.ts";
-import { type Contract, obligationsOf } from "../policy/contract.ts";
+import { obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Requirement } from "../verdict/assess.ts";
-import { type AnsweringCommand, type Comment, mayGrantIn, type Reference, type Refusal } from "./command.ts";
-import type { Approval, Proposal } from "./proposal.ts";
-import { type Outlook, resolveReference } from "./resolve-reference.ts";
+import type { AnsweringCommand, Command, Comment, Reference, Refusal } from "./command.ts";
+import { mayGrantIn } from "./command.ts";
+import type { Heard } from "./input.ts";
+import { grantsStandIn, viewOf } from "./judge.ts";
+import { isObjectiveCommand } from "./objective.ts";
+import { bindingMeant } from "./reference.ts";
+import type { CommandResult, Reply, View } from "./result.ts";
+import { revise } from "./session.ts";
+import type { Approval, Proposal } from "./state.ts";
+import { stands } from "./state.ts";
+import type { Transition } from "./transition.ts";
 
 const MAX_ALLOWED_PATTERNS = 1000;
 
-export interface Speech {
-  comment: Comment;
-  /** The comment still stands as it was written. */
-  intact: boolean;
+/** One command before one proposal. `revision` is the one that was in force when its comment began. */
+interface Order extends Heard {
+  t: Transition;
+  proposal: Proposal;
+  revision: number;
   rights: Rights;
+  view: View;
 }
 
-export interface Circumstances extends Speech, Outlook {
-  contract: Contract;
-  requirements: Requirement[];
-  critical: boolean;
-  record: Recorder;
+export function commandName(command: Command): string {
+  if (command.name === "revoke" && command.grantsOnly) return "approve cancel";
+  return command.name === "malformed" ? command.command : command.name;
 }
 
-/** Why whoever wrote this comment cannot be an approver of anything. */
-export function impersonal({ by, viaApp }: Comment, policy: Policy): Refusal | null {
-  return !isPerson(by, policy) ? { cause: "agent" } : viaApp ? { cause: "app" } : null;
+/** Applies one command to one proposal, or records why not. */
+export function obey(
+  t: Transition,
+  proposal: Proposal,
+  command: AnsweringCommand,
+  heard: Heard,
+  revision: number,
+): CommandResult {
+  const { by, key, implied } = heard.comment;
+  const view = viewOf(t, proposal);
+  const needsRights = !heard.rewritten && !(command.name === "revoke" && command.grantsOnly);
+  const rights = needsRights ? t.context.rights(by, requirementsIn(view)) : NO_RIGHTS;
+  const order = { ...heard, t, proposal, revision, rights, view };
+  const refusal = heard.rewritten ? ({ cause: "edited" } as const) : carryOut(command, order);
+  if (refusal && proposal.governed && !implied)
+    t.record(proposal, { type: "refused", by, comment: key, command: commandName(command), cause: refusal.cause });
+  if (refusal) return { refusal };
+  if (command.name === "allow") amend(t, proposal);
+  return { reply: halfReply(command, order) };
 }
 
-/** Applies one command to the proposal, or says why not. After an `/allow` the caller has to `amend`. */
-export function obey(command: AnsweringCommand, proposal: Proposal, circumstances: Circumstances): Refusal | null {
-  const { comment, rights, contract, requirements } = circumstances;
+function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
+  const { t, proposal, comment, rights, view } = order;
+  const { policy } = t.context;
   if (command.name === "countersign") return hasRole(rights, "write") ? null : { cause: "write" };
-  if (command.name === "revoke" && command.grantsOnly && proposal.governed) return withdraw(proposal, circumstances);
-  const refusal = impersonal(comment, contract.policy);
+  if (command.name === "revoke" && command.grantsOnly && proposal.governed) return withdraw(order);
+  const machine = impersonal(comment, policy);
   // Whoever cannot give a yes here can still take back their own.
-  if (refusal && command.name === "revoke" && isOwn(command.login, comment.by) && proposal.governed)
-    return withdraw(proposal, circumstances) && refusal;
-  if (refusal) return refusal;
-  if (command.name === "objective" || command.name === "accept" || command.name === "complete")
-    return { cause: "not-an-issue" };
+  if (machine && command.name === "revoke" && isOwn(command.login, comment.by) && proposal.governed)
+    return withdraw(order) && { cause: machine };
+  if (machine) return { cause: machine };
+  if (isObjectiveCommand(command)) return { cause: "not-an-issue" };
   if (proposal.governed === null) return { cause: "not-governed" };
-  const cause = disqualification({ by: comment.by, rights }, requirements, contract.policy, proposal);
-  if (command.name === "revoke") return revoke(command.login, cause, proposal, circumstances);
+  const cause = disqualification({ by: comment.by, rights }, requirementsIn(view), policy, proposal);
+  if (command.name === "revoke") return revoke(command.login, cause, order);
   // Being ruled out keeps nobody from saying no, or from being one of a pair.
   const ruledOut = isExclusion(cause);
   if (cause && (!ruledOut || command.name === "waive")) return { cause };
-  if (command.name !== "deny" && command.name !== "malformed" && !mayGrantIn(comment.key, contract.policy))
-    return { cause: "review" };
+  if (command.name === "deny") return deny(command.why, order);
+  if (command.name === "malformed") return { cause: "malformed", problem: command.problem };
+  if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
+  if (command.name === "allow") return allow(command.patterns, ruledOut, order);
+  if (command.name === "waive") return waive(command.obligation, command.reference, order);
+  if (command.contested) return { cause: "several" };
+  return grant(command.reference, { waives: null, ...(ruledOut && { ruledOut }) }, order);
+}
 
-  switch (command.name) {
-    case "malformed":
-      return { cause: "malformed", problem: command.problem };
-    case "approve":
-      if (command.contested) return { cause: "several" };
-      return grant(
-        command.reference,
-        ruledOut ? { waives: null, ruledOut } : { waives: null },
-        proposal,
-        circumstances,
-      );
-    case "waive": {
-      // A proof is about the whole proposal, so an approver of only some paths cannot stand in for it.
-      if (!countsFor(requirements[0] as Requirement, comment.by, rights)) return { cause: "permission" };
-      const ids = obligationsOf(contract).map(({ id }) => id);
-      const id = ids.find((one) => one.toLowerCase() === command.obligation);
-      return id
-        ? grant(command.reference, { waives: id }, proposal, circumstances)
-        : { cause: "unknown-obligation", ids };
-    }
-    case "allow":
-      return allow(command.patterns, ruledOut, proposal, circumstances);
-    case "deny":
-      return deny(command.why, proposal, circumstances);
-  }
+function waive(obligation: string, reference: Reference, order: Order): Refusal | null {
+  const { comment, rights, view } = order;
+  // A proof is about the whole proposal, so an approver of only some paths cannot stand in for it.
+  if (!countsFor(view.assessment.requirements[0] as Requirement, comment.by, rights)) return { cause: "permission" };
+  const ids = obligationsOf(view.contract).map(({ id }) => id);
+  const id = ids.find((one) => one.toLowerCase() === obligation);
+  return id ? grant(reference, { waives: id }, order) : { cause: "unknown-obligation", ids };
 }
 
 /** An approval or, with `waives`, a waiver. */
-function grant(
-  reference: Reference | null,
-  kind: Pick<Approval, "waives" | "ruledOut">,
-  proposal: Proposal,
-  circumstances: Circumstances,
-): Refusal | null {
-  const { comment, intact, critical, record } = circumstances;
+function grant(reference: Reference | null, kind: Pick<Approval, "waives" | "ruledOut">, order: Order): Refusal | null {
+  const { t, proposal, comment, intact, view } = order;
   if (!intact) return { cause: "edited" };
-  const binding = resolveReference(reference, proposal, circumstances);
+  const binding = bindingMeant(t, proposal, reference, order);
   if ("cause" in binding) return binding;
-  if (critical && reference === null) return { cause: "critical" };
+  if (view.assessment.class === "critical" && reference === null) return { cause: "critical" };
   const { by, key, at } = comment;
   const { waives, ...half } = kind;
-  if ((comment.since ?? at) < (proposal.withdrawn?.[by.id] ?? 0)) return { cause: "superseded" };
+  if ((comment.since ?? at) < (proposal.withdrawn[by.id] ?? 0)) return { cause: "superseded" };
   // A waiver takes the place of no denial or revoke, so it must not silence one that is delivered late.
   const current = waives === null ? speak(proposal, by, comment) : isLatest(proposal, by, comment);
   if (!current) return { cause: "superseded" };
   // Each new one replaces its giver's own, or else the oldest that was lost.
   const alike = proposal.approvals.filter((approval) => approval.waives === waives);
-  const replaced =
-    alike.find((approval) => approval.by.id === by.id) ?? alike.find(({ lost }) => lost.length > 0 && !half.ruledOut);
+  const replaced = alike.find((one) => one.by.id === by.id) ?? alike.find((one) => !stands(one) && !half.ruledOut);
   const given: Approval = { by, comment: key, at, binding, explicit: reference !== null, ...kind, lost: [] };
   proposal.approvals = [...proposal.approvals.filter((approval) => approval !== replaced), given];
   if (waives === null) proposal.denials = proposal.denials.filter((denial) => denial.by.id !== by.id);
-  record(
-    waives === null
-      ? { type: "approved", by, comment: key, binding, ...half }
-      : { type: "waived", by, comment: key, binding, obligation: waives },
+  const word = { by, comment: key, binding };
+  t.record(
+    proposal,
+    waives === null ? { type: "approved", ...word, ...half } : { type: "waived", ...word, obligation: waives },
   );
   return null;
 }
@@ -123,23 +127,21 @@ function grant(
 function allow(
   patterns: string[],
   ruledOut: boolean,
-  proposal: Proposal,
-  circumstances: Circumstances,
+  { t, proposal, comment, intact, rights, view }: Order,
 ): Refusal | null {
-  const { comment, intact, rights, requirements, record } = circumstances;
   if (!intact) return { cause: "edited" };
   if (proposal.session === null) return { cause: "closed" };
-  const { amendments, halfAmendments: halves = [] } = proposal;
+  const { amendments, halfAmendments: halves } = proposal;
   const same = (one: { patterns: string[] }): boolean => one.patterns.join("\n") === patterns.join("\n");
   // A second approver who pastes the same block must not void the first one's approval.
   if (amendments.some(same)) {
     const own = amendments.find((one) => same(one) && one.by.id === comment.by.id);
-    proposal.disowned &&= proposal.disowned.filter((key) => key !== own?.comment);
+    proposal.disowned = proposal.disowned.filter((key) => key !== own?.comment);
     return null;
   }
   if ([...amendments, ...halves].flatMap((one) => one.patterns).length + patterns.length > MAX_ALLOWED_PATTERNS)
     return { cause: "too-many-patterns" };
-  const limited = !requirements.some((one) => one.source.kind === "class" && countsFor(one, comment.by, rights));
+  const limited = !countsFor(view.assessment.requirements[0] as Requirement, comment.by, rights);
   const amendment = { patterns, by: comment.by, comment: comment.key, limited };
   if (ruledOut) {
     const admin = hasRole(rights, "admin");
@@ -151,45 +153,61 @@ function allow(
     }
     Object.assign(amendment, { limited: true, seconded: partner.comment });
   }
-  proposal.halfAmendments &&= halves.filter((one) => !same(one));
+  proposal.halfAmendments = halves.filter((one) => !same(one));
   amendments.push(amendment);
-  record({ type: "allowed", ...amendment });
+  t.record(proposal, { type: "allowed", ...amendment });
   return null;
 }
 
 /**
- * Has `revise` put the newest `/allow` in force. An approval below an `/allow` is recorded under the revision that this
- * starts, and so is that of the first of a pair, whose `/allow` had to wait for the second.
+ * Puts the newest `/allow` in force. An approval below an `/allow` is recorded under the revision that this starts, and
+ * so is that of the first of a pair, whose `/allow` had to wait for the second.
  */
-export function amend(proposal: Proposal, revise: () => void, record: Recorder): void {
+function amend(t: Transition, proposal: Proposal): void {
   const { revision, amendments, approvals } = proposal;
-  const first = approvals.find(
-    ({ comment, lost, ruledOut }) => ruledOut && lost.length === 0 && comment === amendments.at(-1)?.seconded,
-  );
-  revise();
+  const first = approvals.find((one) => one.ruledOut && stands(one) && one.comment === amendments.at(-1)?.seconded);
+  revise(t, proposal);
   if (!first || proposal.revision === revision) return;
   Object.assign(first, { binding: { ...first.binding, revision: proposal.revision }, lost: [] });
-  record({ type: "approved", by: first.by, comment: first.comment, binding: first.binding, ruledOut: true });
+  t.record(proposal, {
+    type: "approved",
+    by: first.by,
+    comment: first.comment,
+    binding: first.binding,
+    ruledOut: true,
+  });
 }
 
-function deny(why: string, proposal: Proposal, { comment, record }: Circumstances): Refusal | null {
+/** What someone who is ruled out is told, unless their word has just completed a pair. */
+function halfReply({ name }: AnsweringCommand, { t, proposal, comment }: Order): Reply | null {
+  const why = exclusion(comment.by, t.context.policy, proposal);
+  if (!isExclusion(why) || (name !== "allow" && name !== "approve")) return null;
+  const halves = name === "approve" ? proposal.approvals.filter((one) => one.ruledOut && stands(one)) : [];
+  const alone =
+    name === "allow"
+      ? proposal.halfAmendments.some((one) => one.comment === comment.key)
+      : pairsAmong(halves.map(({ by }) => hasRole(t.context.rights(by), "admin"))) === 0;
+  return alone ? { kind: "half", why } : null;
+}
+
+function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
   const { by, key } = comment;
   if (!speak(proposal, by, comment)) return { cause: "superseded" };
   clear(proposal, by);
   proposal.denials.push({ by, why });
-  record({ type: "denied", by, comment: key, why });
+  t.record(proposal, { type: "denied", by, comment: key, why });
   return null;
 }
 
 /** Takes back its giver's yes, whatever has become of their rights. A denial stays. */
-function withdraw(proposal: Proposal, { comment: { by, key, at }, contract, record }: Circumstances): Refusal | null {
-  proposal.withdrawn = { ...proposal.withdrawn, [by.id]: Math.max(at, proposal.withdrawn?.[by.id] ?? 0) };
-  const own = proposal.approvals.filter((one) => one.by.id === by.id && one.lost.length === 0);
-  const allowed = allowers(proposal, contract.policy).some(({ id }) => id === by.id);
+function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | null {
+  proposal.withdrawn[by.id] = Math.max(at, proposal.withdrawn[by.id] ?? 0);
+  const own = proposal.approvals.filter((one) => one.by.id === by.id && stands(one));
+  const allowed = allowers(proposal, t.context.policy).some(({ id }) => id === by.id);
   const given = own.find(({ waives }) => waives === null) ?? own[0];
   if ((given ? given.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
   clear(proposal, by);
-  record({ type: "revoked", by, comment: key, of: by });
+  t.record(proposal, { type: "revoked", by, comment: key, of: by });
   return null;
 }
 
@@ -197,28 +215,30 @@ function withdraw(proposal: Proposal, { comment: { by, key, at }, contract, reco
 function revoke(
   login: string | null,
   barred: Disqualification | null,
-  proposal: Proposal,
-  { comment, rights, contract, record }: Circumstances,
+  { t, proposal, comment, rights }: Order,
 ): Refusal | null {
+  const { policy } = t.context;
   const own = isOwn(login, comment.by);
-  const holders = [...proposal.denials, ...proposal.approvals]
-    .map(({ by }) => by)
-    .concat(allowers(proposal, contract.policy));
+  const holders = [...proposal.denials, ...proposal.approvals].map(({ by }) => by).concat(allowers(proposal, policy));
   const of = own ? comment.by : holders.find((holder) => isOwn(login, holder));
   const holds = holders.some(({ id }) => id === of?.id);
   if (barred === "permission" && !(own && holds) && !hasRole(rights, own ? "write" : "admin")) return { cause: barred };
   if (!own && !hasRole(rights, "admin")) return { cause: "admin" };
   if (of && hasDenied(proposal, of)) {
     // An agent may be working under the account of an admin who is ruled out, whether or not they are an approver.
-    const cause = own ? null : exclusion(comment.by, contract.policy, proposal);
+    const cause = own ? null : exclusion(comment.by, policy, proposal);
     if (cause) return { cause };
-    if (!mayGrantIn(comment.key, contract.policy)) return { cause: "review" };
+    if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
   }
   if (of && !speak(proposal, of, comment)) return { cause: "superseded" };
   if (!of || !holds) return { cause: "nothing-to-revoke" };
   clear(proposal, of);
-  record({ type: "revoked", by: comment.by, comment: comment.key, of });
+  t.record(proposal, { type: "revoked", by: comment.by, comment: comment.key, of });
   return null;
+}
+
+function requirementsIn({ assessment, owners }: View): Requirement[] {
+  return [...assessment.requirements, ...owners];
 }
 
 function hasDenied({ denials }: Proposal, { id }: Account): boolean {
@@ -226,9 +246,11 @@ function hasDenied({ denials }: Proposal, { id }: Account): boolean {
 }
 
 /** Who has given an `/allow` that is a yes in itself: it waits for its pair, or can stand in for an approval. */
-function allowers({ amendments, halfAmendments = [], disowned }: Proposal, { approvals }: Policy): Account[] {
-  const standIns = approvals.moderate > 0 && approvals.high > 0 ? [] : amendments.filter(({ limited }) => !limited);
-  return [...halfAmendments, ...standIns.filter(({ comment }) => !disowned?.includes(comment))].map(({ by }) => by);
+function allowers({ amendments, halfAmendments, disowned }: Proposal, policy: Policy): Account[] {
+  const standIns = grantsStandIn(policy)
+    ? amendments.filter((one) => !one.limited && !disowned.includes(one.comment))
+    : [];
+  return [...halfAmendments, ...standIns].map(({ by }) => by);
 }
 
 function isOwn(login: string | null, account: Account): boolean {
@@ -255,7 +277,7 @@ function momentOf({ at, id, since }: Comment): { at: number; id: number } {
 function clear(proposal: Proposal, { id }: Account): void {
   proposal.approvals = proposal.approvals.filter(({ by }) => by.id !== id);
   proposal.denials = proposal.denials.filter(({ by }) => by.id !== id);
-  proposal.halfAmendments &&= proposal.halfAmendments.filter(({ by }) => by.id !== id);
+  proposal.halfAmendments = proposal.halfAmendments.filter(({ by }) => by.id !== id);
   const own = proposal.amendments.filter(({ by }) => by.id === id).map(({ comment }) => comment);
-  if (own.length > 0) proposal.disowned = [...new Set([...(proposal.disowned ?? []), ...own])];
+  proposal.disowned = [...new Set([...proposal.disowned, ...own])];
 }

@@ -1,28 +1,26 @@
 import { digest } from "../digest.ts";
 import type { Account, Digest } from "../ids.ts";
-import type { Recorder } from "../ledger/events.ts";
+import { disqualification, enlist, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import type { BindingObjective, ObjectiveStatus, Terms } from "../policy/contract.ts";
+import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
+import { generalRequirements } from "../verdict/assess.ts";
+import { isWorkOf } from "../verdict/coverage.ts";
+import type { Command, Refusal } from "./command.ts";
+import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
+import type { CommandResult } from "./result.ts";
+import type { Frozen, Objective, Proposal } from "./state.ts";
+import type { Transition } from "./transition.ts";
 
-/** An issue as GitHub has it now. */
-export interface IssueText {
-  number: number;
-  title: string;
-  body: string;
-  editedAt: number | null;
-  /** The id of the last reopening or renaming, which the text alone would not show once undone. */
-  lastEvent: string | null;
-  open: boolean;
-}
+type ObjectiveCommand = Extract<Command, { name: "objective" | "accept" | "complete" }>;
 
-/** What the App remembers of an issue that a person accepted. */
-export interface Objective extends BindingObjective {
-  by: Account;
-  author: Account | null;
-  comment: string;
-  at: number;
-  /** The `version` and the `wording` of the issue when it was accepted. */
-  version: Digest;
-  wording: Digest;
+/** As many as one `/accept` takes. */
+const MAX_AGENTS = 10;
+
+interface Offer {
+  issue: IssueText;
+  terms: Terms;
+  draft: Digest;
+  text: string;
 }
 
 export function wording({ title, body }: Pick<IssueText, "title" | "body">): Digest {
@@ -30,7 +28,7 @@ export function wording({ title, body }: Pick<IssueText, "title" | "body">): Dig
 }
 
 /** Differs after any edit, even one that was undone. */
-export function version(issue: IssueText): Digest {
+function version(issue: IssueText): Digest {
   return digest([wording(issue), issue.editedAt, issue.lastEvent]);
 }
 
@@ -39,26 +37,182 @@ export function draftDigest(repository: number, issue: IssueText, { criteria, ob
   return digest({ v: 1, repository, issue: issue.number, version: version(issue), criteria, obligations });
 }
 
-/** The objective's status, given its issue as it is now. Null is an issue that was deleted or moved. */
-export function statusNow(objective: Objective, issue: IssueText | null): ObjectiveStatus {
-  if (objective.status === "completed" || objective.status === "suspended") return objective.status;
+/** The objective's status by its issue as it is now, in case the news of an edit was lost. */
+function statusNow(t: Transition, objective: Frozen<Objective>): ObjectiveStatus {
+  const issue = t.context.issue(objective.issue);
   if (issue === null) return "closed";
   if (version(issue) !== objective.version) return "suspended";
   return issue.open ? objective.status : "closed";
 }
 
-export function endObjective(
-  objective: Objective,
-  status: ObjectiveStatus,
-  by: Account | null,
-  record: Recorder,
-): void {
-  if (status === "active" || status === objective.status) return;
-  objective.status = status;
-  record({ type: "objective-ended", by, status });
+export function objectiveOf(t: Transition, issue: number): Frozen<Objective> | null {
+  return issue === t.thread.number ? t.thread.objective : t.context.objective(issue);
 }
 
-export function bindingPart(objective: Objective, status: ObjectiveStatus): BindingObjective {
-  const { issue, draft, acceptance, agents, criteria, obligations } = objective;
-  return { issue, draft, acceptance, agents, criteria, obligations, status };
+/** Adds the linked objectives that name the proposal's agent. None is ever dropped, so removing a link changes nothing. */
+export function linkObjectives(t: Transition, proposal: Proposal, links: readonly number[]): void {
+  const issues = [...new Set([...proposal.objectives, ...links])].sort((a, b) => a - b);
+  const own = issues
+    .flatMap((issue) => objectiveOf(t, issue) ?? [])
+    .filter(({ issue, agents }) => proposal.objectives.includes(issue) || isWorkOf([...agents], proposal));
+  for (const objective of own) {
+    const { issue, status, by, author } = objective;
+    if (status === "active" && statusNow(t, objective) !== status) t.effects.push({ kind: "wake-issue", issue });
+    for (const account of [by, author]) if (account) enlist(proposal.requesters, account);
+  }
+  proposal.objectives = own.map(({ issue }) => issue);
+}
+
+export function objectivesOf(t: Transition, proposal: Proposal): BindingObjective[] {
+  const atMerge = proposal.id === t.thread.pullRequest?.id && t.context.pullRequest?.objectivesAtMerge;
+  if (atMerge) return atMerge;
+  return proposal.objectives.flatMap((number) => {
+    const objective = objectiveOf(t, number) as Objective | null;
+    if (!objective) return [];
+    const { issue, draft, acceptance, agents, criteria, obligations, status } = objective;
+    const now = status === "active" ? statusNow(t, objective) : status;
+    return { issue, draft, acceptance, agents, criteria, obligations, status: now };
+  });
+}
+
+/** Ends the thread's objective if its issue or its acceptance no longer stands. */
+export function reviewObjective(t: Transition, edits: InputOf<"review">["edits"]): void {
+  const { objective, number, open } = t.thread;
+  if (!objective || !isInForce(objective)) return;
+  // Two edits within a second, of which the last undoes the first, leave no trace in the issue.
+  const edited = edits.some((edit) => edit.at >= objective.at && edit.wording !== objective.wording);
+  const withdrawn = t.context.issue(number) !== null && !t.context.intact(objective.comment);
+  const status = edited || withdrawn ? "suspended" : statusNow(t, objective);
+  end(t, objective, status, null);
+  if (status !== "suspended" || !open) return;
+  const offer = offerOf(t);
+  t.announce(`suspended/${objective.acceptance}`, { kind: "suspended", offer: "text" in offer ? offer.text : null });
+}
+
+export function isObjectiveCommand(command: Command): command is ObjectiveCommand {
+  return command.name === "objective" || command.name === "accept" || command.name === "complete";
+}
+
+export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard: Heard): CommandResult {
+  const { comment, rewritten } = heard;
+  const { by, key } = comment;
+  const { policy } = t.context;
+  const general = generalRequirements(policy);
+  const rights = t.context.rights(by, general);
+  if (rewritten) return { refusal: { cause: "edited" } };
+  if (command.name === "objective") {
+    const offer = hasRole(rights, "write") ? offerOf(t) : ({ cause: "write" } as const);
+    return "cause" in offer ? { refusal: offer } : { reply: { kind: "offer", text: offer.text } };
+  }
+  // The parties are left out: whoever wrote the issue may accept it.
+  const cause = impersonal(comment, policy) ?? disqualification({ by, rights }, general, policy, NOBODY);
+  const result = cause
+    ? { refusal: { cause } }
+    : command.name === "accept"
+      ? accept(t, command, heard)
+      : complete(t, by);
+  if (result.refusal)
+    t.record(subjectOf(t), { type: "refused", by, comment: key, command: command.name, cause: result.refusal.cause });
+  return result;
+}
+
+function offerOf(t: Transition): Offer | Refusal {
+  const { repository, number, executions, objective } = t.thread;
+  const issue = t.context.issue(number);
+  if (!issue?.open) return { cause: "issue-closed" };
+  // Those who wait in this thread to run something, and those who have run something under its objective.
+  const logins = executions.flatMap(({ author, stage }) =>
+    author && (stage === "pending" || objective?.agents.includes(author.id)) ? author.login : [],
+  );
+  const offer = drafts(t).offer(issue, [...new Set(logins)].slice(-MAX_AGENTS));
+  if ("problems" in offer) return { cause: "bad-block", problems: offer.problems };
+  return { ...offer, issue, draft: draftDigest(repository, issue, offer.terms) };
+}
+
+function accept(
+  t: Transition,
+  command: Extract<Command, { name: "accept" }>,
+  { comment, intact }: Heard,
+): CommandResult {
+  const offer = offerOf(t);
+  if ("cause" in offer) return { refusal: offer };
+  const { issue, terms, draft, text } = offer;
+  const reply = { kind: "offer", text } as const;
+  if (!draft.startsWith(command.prefix)) return { refusal: { cause: "stale-draft" }, reply };
+  if (!drafts(t).wasShown(text, comment)) return { refusal: { cause: "no-draft" }, reply };
+  const agents: Account[] = [];
+  for (const login of command.agents) {
+    const accounts = accountsNamed(t, login);
+    if (accounts.length === 0) return { refusal: { cause: "unknown-agent", login } };
+    agents.push(...accounts);
+  }
+  const { by, key, at } = comment;
+  const ids = [...new Set(agents.map(({ id }) => id))].sort();
+  const earlier = t.thread.objective;
+  const same = earlier?.status === "active" && earlier.draft === draft && earlier.agents.join() === ids.join();
+  if (!intact) {
+    // Had it been read in time, it would have replaced the earlier acceptance and then been withdrawn.
+    if (earlier?.status === "active" && !same && at >= earlier.at) end(t, earlier, "suspended", null);
+    return { refusal: { cause: "edited" } };
+  }
+  if (same) return {};
+  const { criteria, obligations } = terms;
+  const acceptance = (earlier?.acceptance ?? 0) + 1;
+  const binding = {
+    issue: issue.number,
+    draft,
+    acceptance,
+    agents: ids,
+    criteria,
+    obligations,
+    status: "active" as const,
+  };
+  const source = { by, author: drafts(t).author, comment: key, at, version: version(issue), wording: wording(issue) };
+  t.set({ objective: { ...binding, ...source } });
+  const accepted = t.keep({ title: issue.title, body: issue.body, criteria, obligations });
+  t.record(subjectOf(t), { type: "objective-accepted", by, comment: key, draft, text: accepted, agents });
+  return {};
+}
+
+/** An agent in the policy, a well-known agent, a person with write permission, or the bot of that name. */
+function accountsNamed(t: Transition, login: string): Account[] {
+  const listed =
+    Object.entries(t.context.policy.agents).find(([name]) => name.toLowerCase() === login)?.[1].users ?? [];
+  const known = AGENT_NAMES.get(login) ?? KNOWN_AGENTS.get(login);
+  const ids = listed.length > 0 ? listed.map(Number) : known ? [known] : [];
+  if (ids.length > 0) return ids.map((id) => ({ id, login, bot: true }));
+  const person = login.endsWith("[bot]") ? null : drafts(t).collaborator(login);
+  if (person && hasRole({ role: person.role, teams: [] }, "write")) return [{ id: person.id, login, bot: false }];
+  const bot = drafts(t).account(`${login.replace(/\[bot\]$/, "")}[bot]`);
+  return bot ? [bot] : [];
+}
+
+function complete(t: Transition, by: Account): CommandResult {
+  const { objective } = t.thread;
+  if (!objective || !isInForce(objective)) return { refusal: { cause: "no-objective" } };
+  const progress = drafts(t).progress();
+  const unmet = objective.obligations.map(({ id }) => id).filter((id) => !progress.some(({ met }) => met.includes(id)));
+  const ids = [...new Set([...unmet, ...progress.flatMap(({ open }) => open)])];
+  if (ids.length > 0) return { refusal: { cause: "open-obligations", ids } };
+  end(t, objective, "completed", by);
+  return {};
+}
+
+/** One whose issue is closed can still be completed, or be suspended by an edit. */
+function isInForce({ status }: Frozen<Objective>): boolean {
+  return status === "active" || status === "closed";
+}
+
+function end(t: Transition, objective: Frozen<Objective>, status: ObjectiveStatus, by: Account | null): void {
+  if (status === "active" || status === objective.status) return;
+  t.set({ objective: { ...objective, status } });
+  t.record(subjectOf(t), { type: "objective-ended", by, status });
+}
+
+function subjectOf({ thread }: Transition): { id: string } {
+  return { id: `${thread.repository}/objective/${thread.number}` };
+}
+
+function drafts(t: Transition): DraftContext {
+  return t.context.draft as DraftContext;
 }

@@ -1,12 +1,11 @@
 import type { Action, ExecutionAction } from "../action/action.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
-import { actorsOf, type Parties } from "../policy/approver.ts";
+import { actorsOf, NOBODY, type Parties } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn } from "../policy/built-in.ts";
 import type { OwnersSource } from "../policy/codeowners.ts";
 import type { Contract } from "../policy/contract.ts";
 import { matchGlobs, matchPaths } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
-import { nameOf } from "../thread/execution.ts";
 import { type Cover, coversFor, findCover } from "./coverage.ts";
 import { type Classified, classify, highest, type RiskClass, toPath } from "./risk.ts";
 
@@ -129,4 +128,15 @@ export function matchCall(patterns: string[], name: string, file: string | null)
 
 function poolOf({ permission, users, teams }: Pool): Pool {
   return { permission, users, teams };
+}
+
+/** What the policy asks of an approver of anything at all, such as an objective. */
+export function generalRequirements(policy: Policy): Requirement[] {
+  return assess(null, { policy, objectives: [], amendments: [] }, NOBODY).requirements;
+}
+
+/** The workflow's file name, the program, or the tool. */
+export function nameOf(action: ExecutionAction): string {
+  if (action.kind === "workflow_dispatch") return action.workflow.slice(WORKFLOWS.length);
+  return action.kind === "command" ? action.argv[0] : action.name;
 }

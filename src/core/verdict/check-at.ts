@@ -2,7 +2,7 @@
  * Every conclusion that GitHub is shown is made here. `decide` gives a proposal's reasons, a standing stores them, and
  * `checkAt` says what the one check at a commit makes of all the standings there.
  */
-import type { Execution } from "../thread/execution.ts";
+import type { Execution } from "../thread/state.ts";
 import type { Group } from "./group.ts";
 import type { Departure, Mode, Place, PlacedStanding, Standing, StandingVerdict } from "./standing.ts";
 import { REQUIRED_CHECK } from "./standing.ts";

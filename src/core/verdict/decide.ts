@@ -10,7 +10,7 @@ import {
 } from "../policy/approver.ts";
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Approval, Denial } from "../thread/proposal.ts";
+import type { Approval, Denial } from "../thread/state.ts";
 import { type Assessment, assess, capabilitiesOf, type Judged, type Requirement } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
 import { isWorkOf } from "./coverage.ts";

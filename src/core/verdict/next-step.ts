@@ -1,11 +1,18 @@
 import type { Account } from "../ids.ts";
 import type { Contract } from "../policy/contract.ts";
-import type { Execution } from "../thread/execution.ts";
-import type { Proposal } from "../thread/proposal.ts";
-import { printReference } from "../thread/resolve-reference.ts";
+import type { Execution, Proposal } from "../thread/state.ts";
 import { allowPatterns } from "./allow-patterns.ts";
 import type { Assessment } from "./assess.ts";
 import type { ReasonCode, Verdict } from "./verdict.ts";
+
+const PRINTED_DIGITS = 16;
+
+/** How to name the current digest and revision: 16 digits, or all of them where 16 would fit another digest too. */
+export function printReference({ digest, digests, revision }: Proposal): string | null {
+  if (digest === null) return null;
+  const prefix = digest.slice(0, PRINTED_DIGITS);
+  return `${digests.some((other) => other !== digest && other?.startsWith(prefix)) ? digest : prefix}@${revision}`;
+}
 
 /** The lines that approve the proposal as it stands, with the `/allow` that its overreach needs. */
 export function approvalLines(proposal: Proposal, { overreach }: Assessment): string[] {

@@ -9,7 +9,7 @@ import type { PullRequestAction } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import { usesOwners } from "../policy/codeowners.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Proposal } from "../thread/proposal.ts";
+import type { Proposal } from "../thread/state.ts";
 import type { Standing } from "../verdict/standing.ts";
 import { type Obstacle, passes } from "../verdict/verdict.ts";
 

@@ -5,6 +5,7 @@ import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicySource } from "../../core/policy/in-force.ts";
 import type { GroupNotice } from "../../core/thread/notice.ts";
+import { pullRequestId } from "../../core/thread/state.ts";
 import { checkAlone, groupVerdict, groupWaits } from "../../core/verdict/check-at.ts";
 import type { Group } from "../../core/verdict/group.ts";
 import { groupId } from "../../core/verdict/group.ts";
@@ -17,8 +18,6 @@ import { Heads } from "../provenance/heads.ts";
 import type { Owner } from "../publish/place.ts";
 import { NO_THREAD, stand } from "../publish/place.ts";
 import { causeOf, departure, groupStanding, lastMode, unevaluated } from "../publish/standings.ts";
-import type { PullRequestState } from "../threads/pull-request-state.ts";
-import { pullRequestId } from "../threads/pull-request-state.ts";
 
 /**
  * A merge group is a commit that GitHub's merge queue builds from several pull requests. This job reads who they are,
@@ -75,7 +74,7 @@ async function examine(
   const changesOf = async (found: Digest): Promise<PullRequestAction["changes"]> => (await heads.action(found)).changes;
   const proposed: Proposed[] = [];
   for (const { number, head, layer } of members) {
-    const state = await ports.state.loadProposal<PullRequestState>(pullRequestId(ports.repository, number));
+    const state = await ports.state.loadPullRequest(number);
     const known = state?.trail?.head === head && state.base === base ? state : null;
     const changes = await changesOf(known?.digest ?? (await heads.changes(head)).digest);
     proposed.push({ changes, layer, governed: known?.governed !== null });

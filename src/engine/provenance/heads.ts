@@ -21,7 +21,7 @@ interface Hint {
 /** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
 export class Heads {
   /** The actions that this pass has computed, for it to store. */
-  readonly computed: Map<Digest, PullRequestAction>;
+  readonly computed = new Map<Digest, PullRequestAction>();
   readonly #ports: Ports;
   readonly #base: { name: string; tip: Oid };
   readonly #hint: Hint | null;
@@ -31,13 +31,8 @@ export class Heads {
   readonly #mergeBases = new Map<Digest, MergeBase>();
   readonly #stored = lookup((found: Digest) => this.#ports.state.loadDocument<PullRequestAction>(found));
 
-  constructor(
-    ports: Ports | { gate: Ports; documents: Map<Digest, object> },
-    base: { name: string; tip: Oid },
-    hint: Hint | null = null,
-  ) {
-    this.#ports = "gate" in ports ? ports.gate : ports;
-    this.computed = "gate" in ports ? (ports.documents as Map<Digest, PullRequestAction>) : new Map();
+  constructor(ports: Ports, base: { name: string; tip: Oid }, hint: Hint | null = null) {
+    this.#ports = ports;
     this.#base = base;
     this.#hint = hint;
   }

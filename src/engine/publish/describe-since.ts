@@ -5,7 +5,7 @@ import type { ObjectSource } from "../../changes/object-source.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
-import type { Proposal } from "../../core/thread/proposal.ts";
+import type { Proposal } from "../../core/thread/state.ts";
 import type { Verdict } from "../../core/verdict/verdict.ts";
 import type { FileSince } from "../../markdown/render-since.ts";
 import { CHANGED_BACK, renderSince } from "../../markdown/render-since.ts";

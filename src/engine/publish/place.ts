@@ -3,7 +3,8 @@ import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { EventOf } from "../../core/ledger/events.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
-import type { Execution } from "../../core/thread/execution.ts";
+import type { Execution } from "../../core/thread/state.ts";
+import { pullRequestId } from "../../core/thread/state.ts";
 import { departureFrom } from "../../core/verdict/check-at.ts";
 import { checkName, gatesSeveral } from "../../core/verdict/required-check.ts";
 import type { Place, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
@@ -11,7 +12,6 @@ import { ownPlace, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
 import { renderNotedRun } from "../../markdown/render-execution.ts";
 import type { Commit, LivePullRequest, Ports, Write } from "../ports.ts";
-import { pullRequestId } from "../threads/pull-request-state.ts";
 import { causeOf, departure, lastMode, obstructed, unevaluated } from "./standings.ts";
 
 /** The writes that put a standing at its place, or take it away. Each queues the publishing that follows. */

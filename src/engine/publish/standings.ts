@@ -5,7 +5,7 @@ import type { PolicyInForce, PolicyPreview, ProposedPolicy } from "../../core/po
 import { modeInDoubt } from "../../core/policy/in-force.ts";
 import type { Trace } from "../../core/provenance/governance.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
-import type { Proposal } from "../../core/thread/proposal.ts";
+import type { Proposal } from "../../core/thread/state.ts";
 import type { GroupVerdict } from "../../core/verdict/check-at.ts";
 import { checkAlone, decided, executionVerdict } from "../../core/verdict/check-at.ts";
 import type { Group } from "../../core/verdict/group.ts";

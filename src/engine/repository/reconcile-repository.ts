@@ -9,7 +9,7 @@ import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
-import type { Proposal } from "../../core/thread/proposal.ts";
+import type { Proposal } from "../../core/thread/state.ts";
 import { mayBeAgents } from "../../core/watch/direct-push.ts";
 import { isTouchedByCheck, isTouchedByWorkflow, touchedByRights } from "../../core/watch/touched.ts";
 import type { Gate } from "../gate.ts";

@@ -6,11 +6,11 @@ import { GitHubError } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect } from "../../core/thread/notice.ts";
+import type { StoredPullRequest } from "../../core/thread/state.ts";
 import type { BasePush } from "../../core/watch/touched.ts";
 import { isTouchedByBase } from "../../core/watch/touched.ts";
 import { fetching, lookup } from "../lookups.ts";
 import type { Ports } from "../ports.ts";
-import type { PullRequestState } from "../threads/pull-request-state.ts";
 
 /**
  * The open pull requests whose verdict a push to their base could change. However many are open, this costs one
@@ -34,7 +34,7 @@ export async function touchedByBase(ports: Ports, { branch, before, after, effec
 async function findTouched(ports: Ports, branch: string, effect: PushEffect | null): Promise<number[]> {
   const isTouched = effect && testOf(ports, effect);
   const touched: number[] = [];
-  for await (const { number, reading } of ports.state.openProposalsInto<PullRequestState>(branch)) {
+  for await (const { number, reading } of ports.state.openProposalsInto<StoredPullRequest>(branch)) {
     if (!isTouched || !reading || (await isTouched(reading))) touched.push(number);
   }
   return touched;

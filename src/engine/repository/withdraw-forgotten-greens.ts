@@ -1,6 +1,7 @@
 import type { Oid } from "../../core/ids.ts";
 import type { Job, ThreadJob } from "../../core/jobs.ts";
 import { isNoCommit } from "../../core/provenance/trail.ts";
+import { pullRequestId } from "../../core/thread/state.ts";
 import { groupId } from "../../core/verdict/group.ts";
 import { GREEN_IN_DOUBT } from "../../core/verdict/publishing.ts";
 import { checkName, gatesSeveral } from "../../core/verdict/required-check.ts";
@@ -8,7 +9,6 @@ import type { Departure, Mode } from "../../core/verdict/standing.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Green, ListedPull, Move, Ports } from "../ports.ts";
 import { departure, lastMode, unevaluated } from "../publish/standings.ts";
-import { pullRequestId } from "../threads/pull-request-state.ts";
 
 const GROUP_BRANCH = /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-\d+-[0-9a-f]+$/;
 

@@ -87,7 +87,7 @@ async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispa
   const { action } = claimed;
   const runs = await github.readDispatchedRuns(action.workflow, await ports.appLogin());
   const [where] = await github.resolveRef(action.ref);
-  const cleared = Boolean((await state.loadProposal(claimed.proposal))?.decided);
+  const cleared = (await state.loadExecution(claimed.proposal))?.cleared === true;
   const step = stepFromClaimed(claimed, { runs, commit: where?.commit, cleared }, ports.now());
   const sending = await takeStep(ports, claimed, step);
   if (sending?.state !== "sending") return sending;

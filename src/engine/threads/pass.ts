@@ -1,87 +1,227 @@
+import type { ExecutionAction } from "../../core/action/action.ts";
 import type { Digest } from "../../core/ids.ts";
-import type { LedgerEvent, Recorder } from "../../core/ledger/events.ts";
-import type { PolicyInForce, PolicySource } from "../../core/policy/in-force.ts";
-import type { Policy } from "../../core/policy/policy.ts";
+import type { ThreadJob } from "../../core/jobs.ts";
+import { apply, linesFor } from "../../core/thread/apply.ts";
+import type { Comment } from "../../core/thread/command.ts";
+import type { Context, Heard, Input } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
-import type { Objective } from "../../core/thread/objective.ts";
-import { loadAnswers, saveAnswer } from "../../store/comments.ts";
-import { type Delivery, finishDeliveries } from "../../store/deliveries.ts";
-import { saveDocument } from "../../store/ledger/documents.ts";
-import { appendToLedger } from "../../store/ledger/ledger.ts";
-import { enqueue } from "../../store/queue/queue.ts";
-import { loadPins } from "../../store/repositories.ts";
-import type { Db } from "../../store/tables.ts";
-import type { Gate } from "../gate.ts";
-import { People } from "../policy/people.ts";
-import { readPolicy } from "../policy/read-policy.ts";
-import type { GitHubPort, Post } from "../ports.ts";
+import { isRunNews, precedes } from "../../core/thread/order.ts";
+import type { Applied, CommentResult, Effect } from "../../core/thread/result.ts";
+import type { Execution, Frozen, Thread } from "../../core/thread/state.ts";
+import { copyOf, isPending } from "../../core/thread/state.ts";
+import type { Standing } from "../../core/verdict/standing.ts";
+import { renderNews, renderRunAnswer } from "../../markdown/render-news.ts";
+import { renderResponse } from "../../markdown/render-reply.ts";
+import { fetching } from "../lookups.ts";
+import type { Commit, Delivery, Ports, Post, Write } from "../ports.ts";
+import { placeExecution, repairStatusComments } from "../publish/place.ts";
+import { executionStanding } from "../publish/standings.ts";
+import type { Lookups, Scene } from "./context.ts";
+import { lookupsFor } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 
-type Write = (db: Db, now: number) => Promise<void>;
+/** What differs between the passes over an issue and over an open, a closed and a merged pull request. */
+export interface Visit extends Scene, Pick<Thread, "pullRequest" | "objective" | "open" | "reopened"> {
+  url: string;
+  repositoryUrl: string;
+  posts: Post[];
+  /** All that wait, and those of them that this pass deals with. The others stay for a later one. */
+  deliveries: Delivery<ThreadNotice>[];
+  taken: Delivery<ThreadNotice>[];
+  /** Whether a comment is for this pass. Null if the comments cannot be read: a denial may be among them, so nothing runs. */
+  hears: ((comment: Comment) => boolean) | null;
+  /** Has the pass take the inputs that only this kind of thread has. */
+  advance(pass: Pass): Promise<void>;
+  /** The writes for the pull request or the objective, as the pass has left it. */
+  save(pass: Pass): Promise<Commit>;
+}
 
-/** One pass over a thread. Nothing that it finds is stored until `commit`, which stores all of it or none. */
+/**
+ * The one pass over a thread. It puts the inputs in order, fetches what the next one needs, and has `apply` take it.
+ * Nothing is stored until its commit is, and then all of it.
+ */
+export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
+  const notices = visit.taken.map(({ notice }) => notice);
+  const pass = await Pass.begin(ports, visit);
+  await pass.take({ kind: "review", edits: notices.filter((notice) => notice.kind === "issue-edited") });
+  for (const news of visit.hears ? notices.filter(isRunNews) : []) await pass.take({ kind: "run", news });
+  await pass.readComments();
+  await visit.advance(pass);
+  await pass.hear(() => true);
+  await pass.settleExecutions();
+  await pass.answerComments();
+  const repair = pass.refresh || notices.some(({ kind }) => kind === "status-tampered");
+  return [
+    ...pass.records(),
+    ...(repair ? await repairStatusComments(ports, visit.job.number) : []),
+    ...(await visit.save(pass)),
+    ["handled", visit.taken],
+    ...pass.conversation.writes(visit.job),
+  ];
+}
+
 export class Pass {
-  /** Actions and contracts that the ledger's new entries name. */
-  readonly documents = new Map<Digest, object>();
-  /** The uses of capabilities that `commit` will take. */
-  readonly uses: { agent: string; holder: string }[] = [];
-  /** On an issue: its objective as this pass has left it, which the store does not have yet. */
-  objective: Objective | null = null;
-  readonly #events: { subject: string; event: LedgerEvent }[] = [];
-  readonly #writes: Write[] = [];
+  /** Someone asked for everything to be published again. */
+  refresh = false;
+  readonly #documents = new Map<Digest, object>();
+  readonly #lookups: Lookups;
+  readonly #events: Applied["events"] = [];
+  readonly #writes: Commit = [];
+  readonly #touched = new Set<string>();
+  readonly #responses: { comment: Comment; response: CommentResult }[] = [];
+  #comments: Heard[] = [];
+  #state: Frozen<Thread>;
 
+  /** `redactions` is how far redacting had come before the executions were loaded. */
   private constructor(
-    readonly gate: Gate,
-    readonly number: number,
-    readonly inForce: PolicyInForce,
+    private readonly ports: Ports,
+    private readonly visit: Visit,
     readonly conversation: Conversation,
-    readonly people: People,
-  ) {}
-
-  /** `readAt` is when GitHub was asked for `source` and `posts`. */
-  static async begin(
-    gate: Gate,
-    number: number,
-    live: { posts: Post[] } & ({ source: PolicySource | null; readAt: number } | { inForce: PolicyInForce }),
-    deliveries: Delivery<ThreadNotice>[],
-    people = new People(gate.github),
-  ): Promise<Pass> {
-    const { db, repository } = gate;
-    const inForce = "inForce" in live ? live.inForce : await readPolicy(gate, live.source, live.readAt);
-    const conversation = new Conversation(gate, live.posts, deliveries, await loadAnswers(db, repository, number));
-    const pinned = [...(await loadPins(db, repository))].map(([login, id]): [number, string] => [id, login]);
-    const posters = live.posts.flatMap(({ by }): [number, string][] => (by ? [[by.id, by.login]] : []));
-    for (const [id, login] of [...pinned, ...posters]) people.names.set(id, login);
-    return new Pass(gate, number, inForce, conversation, people);
+    private readonly redactions: number,
+    executions: Execution[],
+  ) {
+    const { job, pullRequest, objective, open, reopened } = visit;
+    this.#state = {
+      repository: job.repository,
+      number: job.number,
+      pullRequest,
+      objective,
+      executions,
+      open,
+      reopened,
+    };
+    this.#lookups = lookupsFor(ports, visit, conversation, this.#documents);
   }
 
-  get github(): GitHubPort {
-    return this.gate.github;
+  static async begin(ports: Ports, visit: Visit): Promise<Pass> {
+    const { state } = ports;
+    const { job, people, posts, deliveries } = visit;
+    for (const [login, id] of await state.loadPins()) people.names.set(id, login);
+    for (const { by } of posts) if (by) people.names.set(by.id, by.login);
+    const conversation = new Conversation(ports, posts, deliveries, await state.loadAnswers(job.number));
+    const redactions = await state.redactionMark();
+    const executions = visit.hears ? await state.loadExecutions(job.number) : [];
+    const pass = new Pass(ports, visit, conversation, redactions, executions);
+    await pass.#lookups.prepare(executions.filter(isPending));
+    return pass;
   }
 
-  get policy(): Policy {
-    return this.inForce.policy;
+  get state(): Frozen<Thread> {
+    return this.#state;
   }
 
-  recorder(subject: string): Recorder {
-    return (event) => void this.#events.push({ subject, event: structuredClone(event) });
+  /** Applies an input, after the comments that come before it. */
+  async take(input: Input): Promise<Applied> {
+    await this.hear((comment) => precedes(comment, input));
+    const applied = await this.#apply(input);
+    await this.#carryOut(applied.effects, null);
+    return applied;
   }
 
-  write(write: Write): void {
-    this.#writes.push(write);
+  async readComments(): Promise<void> {
+    const { hears } = this.visit;
+    this.#comments = hears ? (await this.conversation.unanswered()).filter(({ comment }) => hears(comment)) : [];
   }
 
-  commit(done: Delivery<ThreadNotice>[]): Promise<void> {
-    const { gate, number, conversation } = this;
-    const { repository } = gate;
-    return gate.finish(async (db) => {
-      const now = gate.now();
-      for (const [digest, document] of this.documents) await saveDocument(db, digest, document);
-      await appendToLedger(db, repository, this.#events, now, gate.key);
-      for (const write of this.#writes) await write(db, now);
-      await finishDeliveries(db, done);
-      for (const answer of conversation.answers) await saveAnswer(db, repository, number, answer);
-      if (conversation.answers.length > 0) await enqueue(db, { kind: "thread", repository, number }, now);
-    });
+  /** Applies the oldest comments for as long as they are `due`. */
+  async hear(due: (comment: Comment) => boolean): Promise<void> {
+    const later = this.#comments.findIndex(({ comment }) => !due(comment));
+    for (const heard of this.#comments.splice(0, later < 0 ? Infinity : later)) {
+      const { effects, response } = await this.#apply({ kind: "comment", ...heard });
+      await this.#carryOut(effects, null);
+      if (response) this.#responses.push({ comment: heard.comment, response });
+      this.refresh ||= response?.refresh ?? false;
+    }
+  }
+
+  /** Decides each execution that is pending or has been touched, and has it stored and shown. */
+  async settleExecutions(): Promise<void> {
+    const { job, inForce, people, url, repositoryUrl } = this.visit;
+    const ids = [...this.#touched].filter((id) => id !== this.state.pullRequest?.id);
+    if (ids.length > 0) this.#writes.push(["unredacted", this.redactions]);
+    for (const id of ids) {
+      const { effects, decision } = await this.#apply({ kind: "settle", execution: id });
+      const execution = this.state.executions.find((one) => one.id === id) as Frozen<Execution>;
+      const action = (await this.#ask(({ action }) => action(execution.digest as Digest))) as ExecutionAction;
+      const scene = { names: people.names, url, repositoryUrl, onIssue: job.kind === "issue" };
+      const standing = executionStanding({ execution: copyOf<Execution>(execution), action, decision, ...scene });
+      const index = { ...job, thread: job.kind, open: isPending(execution), base: null, policyKey: inForce.key };
+      await this.#carryOut(effects, standing);
+      this.#writes.push(
+        ["proposal", execution, index],
+        ...(await placeExecution(this.ports, job.number, execution, standing)),
+      );
+    }
+  }
+
+  /** Answers once all else is done, so that a reply gives the line that holds by then. */
+  async answerComments(): Promise<void> {
+    for (const { comment, response } of this.#responses) {
+      const text = await this.#ask((context) =>
+        renderResponse(comment, response, context.policy, (proposal) => linesFor(this.state, proposal, context)),
+      );
+      this.conversation.answer(comment, text);
+    }
+  }
+
+  /** The documents, the ledger's entries and the effects. */
+  records(): Commit {
+    const documents = new Map([...this.#documents, ...(this.visit.pull?.heads.computed ?? [])]);
+    return [...[...documents].map((one): Write => ["document", ...one]), ["ledger", this.#events], ...this.#writes];
+  }
+
+  #ask<T>(rule: (context: Context) => T): Promise<T> {
+    return fetching(() => rule({ ...this.#lookups.context, now: this.ports.now() }));
+  }
+
+  async #apply(input: Input): Promise<Applied> {
+    const applied = await this.#ask((context) => apply(this.state, input, context));
+    this.#state = applied.state;
+    this.#events.push(...applied.events);
+    for (const [name, document] of applied.documents) this.#documents.set(name, document);
+    for (const id of applied.touched) this.#touched.add(id);
+    return applied;
+  }
+
+  /** `standing` is that of the execution that has just been settled. */
+  async #carryOut(effects: Effect[], standing: Standing | null): Promise<void> {
+    const { job, url, repositoryUrl } = this.visit;
+    for (const effect of effects) {
+      if (effect.kind === "announce") this.conversation.announce(effect.key, renderNews(effect.news, repositoryUrl));
+      else this.#writes.push(...(await writesOf(this.ports, effect, { job, url, standing })));
+    }
+  }
+}
+
+async function writesOf(
+  { state, now }: Ports,
+  effect: Exclude<Effect, { kind: "announce" }>,
+  { job, url, standing }: { job: ThreadJob; url: string; standing: Standing | null },
+): Promise<Commit> {
+  switch (effect.kind) {
+    case "answer-run":
+      return [
+        [
+          "run-answer",
+          { run: effect.to.run, attempt: effect.to.attempt },
+          { ...renderRunAnswer(effect, standing), url },
+        ],
+      ];
+    case "dispatch":
+      return [
+        ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now() }],
+        ["due", [{ kind: "workflow", repository: job.repository, workflow: effect.dispatch.action.workflow }]],
+      ];
+    case "take-use":
+      return [["use", effect.agent, effect.holder, effect.limit]];
+    case "release-uses":
+      return [["uses-released", effect.holder]];
+    case "look-again":
+      return [["later", job, effect.at]];
+    case "wake-issue": {
+      const issue = { kind: "issue", repository: job.repository, number: effect.issue } as const;
+      // A pass over the issue that fails wakes this one, so waking that in turn would never let either rest.
+      return (await state.anyQueued([issue])) ? [] : [["due", [issue]]];
+    }
   }
 }

@@ -1,4 +1,4 @@
-import type { Execution } from "../../core/thread/execution.ts";
+import type { Execution } from "../../core/thread/state.ts";
 import { openThreads } from "../proposals.ts";
 import { enqueueAll } from "../queue/queue.ts";
 import type { Db } from "../tables.ts";

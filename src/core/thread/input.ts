@@ -1,0 +1,172 @@
+import type { Action, DispatchAction, ExecutionAction } from "../action/action.ts";
+import type { Landed } from "../action/landed.ts";
+import type { Account, Digest, Oid } from "../ids.ts";
+import type { Parties, Rights, Role } from "../policy/approver.ts";
+import type { BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";
+import type { Problem } from "../policy/parse-yaml.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Provenance } from "../provenance/provenance.ts";
+import type { Push } from "../provenance/trail.ts";
+import type { Requirement } from "../verdict/assess.ts";
+import type { Facts } from "../verdict/decide.ts";
+import type { Obstacle } from "../verdict/verdict.ts";
+import type { Comment } from "./command.ts";
+import type { RunReport, ThreadNotice } from "./notice.ts";
+import type { Attempt, DispatchRequest, Execution, Objective } from "./state.ts";
+
+/** What can change the authority in a thread. */
+export type Input =
+  /**
+   * The first of each pass. What rests on an edited comment or issue is retracted, and pending executions get today's
+   * contract. `edits` are those of the issue that deliveries told of.
+   */
+  | { kind: "review"; edits: { wording: Digest; at: number }[] }
+  | ({ kind: "comment" } & Heard)
+  | { kind: "run"; news: RunNews }
+  /** Decides one execution, and claims it if its executor is ready. */
+  | { kind: "settle"; execution: string }
+  | { kind: "redaction"; execution: string }
+  | PullRequestInput;
+
+export type PullRequestInput =
+  /** Who has had a hand in it. That decides whether it is governed. */
+  | { kind: "provenance"; provenance: Provenance; pushers: Account[]; unattributed: boolean; pushes: FoundPushes }
+  /** Puts the contract in force, in the session that these pushes leave. `links` are the issues that its body names. */
+  | { kind: "contract"; pushes: FoundPushes; links: number[] }
+  /** A `stray` push did not lead to the head. `current` is the digest that the pull request has by now. */
+  | { kind: "push"; push: Push; stray: boolean; current: Digest | null }
+  | { kind: "head"; digest: Digest | null; base: string; retargeted: { id: string; createdAt: number } | null }
+  /** `moved`: it has a new head. `lagging`: GitHub has not caught up with itself. */
+  | ({ kind: "verdict"; moved: boolean; lagging: boolean } & Examined)
+  /** It is judged as it stood at the merge. `required` says whether its base gets the required check. */
+  | ({ kind: "merge"; merge: Landed & { by: Account | null; at: number }; required: boolean } & Examined)
+  /** With `merge`, it ended in one that has been judged already or needs no judging. */
+  | { kind: "close"; merge: { by: Account | null; head: Oid; commit: Oid | null } | null };
+
+export type InputOf<K extends Input["kind"]> = Extract<Input, { kind: K }>;
+export type RunNews = Extract<ThreadNotice, { kind: RunReport["kind"] | "dispatch-ended" }>;
+
+/** The pushes up to the head, those that fit nowhere in that chain, and those from before it was opened. */
+export type FoundPushes = Record<"chain" | "stray" | "founding", Push[]>;
+
+/** What was found in a pull request's commits. `unread` says that they were too many to read. */
+export interface Examined {
+  head: Oid;
+  base: string;
+  obstacles: Obstacle[];
+  unread: boolean;
+}
+
+export interface Heard {
+  comment: Comment;
+  /** It still stands as it was first written. */
+  intact: boolean;
+  /** Its first text is unknown, so it may only be answered, never obeyed. */
+  rewritten: boolean;
+  receivedAt: number | null;
+}
+
+/** An issue as GitHub has it now. */
+export interface IssueText {
+  number: number;
+  title: string;
+  body: string;
+  editedAt: number | null;
+  /** The id of the last reopening or renaming, which the text alone would not show once undone. */
+  lastEvent: string | null;
+  open: boolean;
+}
+
+export interface Publication {
+  digest: Digest;
+  revision: number;
+}
+
+/** When people could first see a digest and revision: by GitHub's clock, which has whole seconds, and by ours. */
+export interface TimedPublication extends Publication {
+  githubAt: number;
+  sentAt: number;
+  /** If not, it was sent at this time and may or may not have been shown. */
+  answered: boolean;
+}
+
+/** What a rule may ask. Each question has one answer throughout a pass, and costs something only once it is asked. */
+export interface Context {
+  now: number;
+  policy: Policy;
+  mode: Policy["mode"];
+  /** Why the policy's file is not in force, if it is not. */
+  invalid: Obstacle | null;
+  /** Null in a repository with no commits. */
+  defaultBranch: { name: string; tip: Oid } | null;
+  /** Keeps a result that is costly to compute. `key` has all that it depends on. */
+  remember<T>(key: string, compute: () => T): T;
+  action(digest: Digest): Action;
+  /** What someone may do, with those of the requirements' teams that they are in. */
+  rights(account: Account, requirements?: Requirement[]): Rights;
+  /** By the CODEOWNERS file of a pull request's base, or for an execution that of the default branch. */
+  owners(paths: string[], parties: Parties, of: "pull-request" | "execution"): Requirement[];
+  /** Whether a comment is still there, and was never edited. */
+  intact(comment: string): boolean;
+  publications(proposal: string): TimedPublication[];
+  proofs(
+    head: Oid,
+    obligations: Obligation[],
+    asOf: number | undefined,
+    execution: boolean,
+    earlier: Setback[],
+  ): Proofs;
+  /** The proposals that have used an agent's capability. */
+  holders(agent: string): string[];
+  objective(issue: number): Objective | null;
+  /** Null if it was deleted or moved. */
+  issue(number: number): IssueText | null;
+  pullRequest: PullRequestContext | null;
+  draft: DraftContext | null;
+  runs: ExecutionContext;
+}
+
+export type Proofs = Pick<Facts, "proofs"> & { setbacks: Setback[] };
+
+export interface PullRequestContext {
+  /** The digest that it would have with no changes. */
+  empty: Digest;
+  /** A merge closes the issues of its objectives, so it is judged by them as they were. */
+  objectivesAtMerge: BindingObjective[] | null;
+  requesters(): Account[];
+  /** Null for a head that is gone or too large. */
+  digestAt(head: Oid): Digest | null;
+  /** Whether a push is an update, or the very same change in other commits. */
+  addsNothing(push: Push): boolean;
+  /** The proof that one digest is the other's change on a newer base. */
+  carryOver(from: Digest, to: Digest): object | null;
+}
+
+/** For the objective of the thread's own issue. */
+export interface DraftContext {
+  author: Account | null;
+  /** The issue's terms, and the comment that offers them to these agents. */
+  offer(issue: IssueText, agents: string[]): { terms: Terms; text: string } | { problems: Problem[] };
+  /** Whether the App had said this before the comment was written, and nobody has changed it. */
+  wasShown(text: string, before: Comment): boolean;
+  collaborator(login: string): { id: number; role: Role } | null;
+  account(login: string): Account | null;
+  /** The obligations of each pull request that works under it. */
+  progress(): { open: string[]; met: string[] }[];
+}
+
+export interface ExecutionContext {
+  /** What a request means now. `stated` has the inputs that were given, before defaults are filled in. */
+  dispatch(
+    request: DispatchRequest,
+  ): { action: DispatchAction; stated: DispatchRequest["inputs"] } | { problem: string };
+  /** Whether its arguments can be shown whole. */
+  fits(action: ExecutionAction): boolean;
+  isRedacted(action: ExecutionAction): boolean;
+  hasCommit(commit: Oid): boolean;
+  isOnDefaultBranch(commit: Oid): boolean;
+  /** The executions in other threads that have this digest at this commit. */
+  elsewhere(commit: Oid, digest: Digest): Execution[];
+  isGranted(attempt: Attempt): boolean;
+  run(id: number): { attempt: number; status: string | null } | null;
+}

@@ -1,0 +1,156 @@
+import { digest } from "../digest.ts";
+import type { Account, Digest, Oid } from "../ids.ts";
+import type { Parties } from "../policy/approver.ts";
+import { disqualification, NO_RIGHTS, NOBODY } from "../policy/approver.ts";
+import { BUILT_IN, BUILT_IN_DIGEST } from "../policy/built-in.ts";
+import type { Contract } from "../policy/contract.ts";
+import { obligationsOf } from "../policy/contract.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Capability } from "../verdict/assess.ts";
+import { assess, capabilitiesOf, generalRequirements } from "../verdict/assess.ts";
+import { objectiveKey } from "../verdict/coverage.ts";
+import type { Facts } from "../verdict/decide.ts";
+import { decide, expiry, LOGIC } from "../verdict/decide.ts";
+import { approvalLines } from "../verdict/next-step.ts";
+import { objectiveOf, objectivesOf } from "./objective.ts";
+import type { Decision, View } from "./result.ts";
+import type { Execution, Proposal } from "./state.ts";
+import { isPending, stands } from "./state.ts";
+import type { Transition } from "./transition.ts";
+
+export function contractOf(t: Transition, proposal: Proposal, objectives = objectivesOf(t, proposal)): Contract {
+  return { policy: t.context.policy, objectives, amendments: [...proposal.amendments] };
+}
+
+export function keepContract(t: Transition, contract: Contract): Digest {
+  const key = `contract ${JSON.stringify([contract.objectives, contract.amendments])}`;
+  return t.keep(
+    contract,
+    t.context.remember(key, () => digest(contract)),
+  );
+}
+
+export function viewOf(t: Transition, proposal: Proposal | Execution): View {
+  const { remember } = t.context;
+  // What is closed or claimed can only be refused, and that does not depend on its objectives.
+  const over = proposal.session === null || ("stage" in proposal && !isPending(proposal));
+  const contract = contractOf(t, proposal, over ? [] : undefined);
+  const parties = partiesOf(proposal, [...lapsedGrants(t, contract), ...proposal.disowned]);
+  const action = proposal.digest && t.action(proposal.digest);
+  const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, parties]);
+  const assessment = remember(`assessment ${key}`, () => assess(action, contract, parties));
+  const owners = remember(`owners ${key}`, () => {
+    const { owned, ownedWorkflow } = assessment;
+    const paths = ownedWorkflow ? [ownedWorkflow] : owned.map(({ path }) => path.text);
+    return paths.length > 0 ? t.context.owners(paths, parties, "stage" in proposal ? "execution" : "pull-request") : [];
+  });
+  return { action, contract, parties, assessment, owners };
+}
+
+export function linesOf(t: Transition, proposal: Proposal): string[] {
+  return approvalLines(proposal, viewOf(t, proposal).assessment);
+}
+
+/** Gathers the facts, decides, and records the verdict if it is news. `asOf` is a time in the past. */
+export function judge(
+  t: Transition,
+  proposal: Proposal,
+  { head, governed, obstacles, asOf }: Pick<Facts, "governed" | "obstacles"> & { head: Oid; asOf?: number },
+): Decision {
+  const { context } = t;
+  const view = viewOf(t, proposal);
+  const { action, contract, parties, assessment, owners } = view;
+  const { session, revision, denials } = proposal;
+  proposal.obligations = governed ? obligationsOf(contract) : [];
+  const { proofs, setbacks } =
+    proposal.obligations.length > 0
+      ? context.proofs(head, proposal.obligations, asOf, "stage" in proposal, proposal.setbacks)
+      : { proofs: [], setbacks: [] };
+  proposal.setbacks = setbacks;
+  const approvals = proposal.approvals.map((approval) => ({
+    ...approval,
+    rights: stands(approval) ? context.rights(approval.by, [...assessment.requirements, ...owners]) : NO_RIGHTS,
+  }));
+  const uses = Object.fromEntries(
+    (governed ? limitedCapabilities(t, proposal) : []).map(({ agent }) => [agent, usesByOthers(t, proposal, agent)]),
+  );
+  const inForce = { digest: proposal.digest, session, revision };
+  const known = { governed, obstacles, proofs, ...parties, ...inForce, approvals, denials, owners, uses };
+  const now = asOf ?? context.now;
+  const verdict = decide({ ...known, action, contract, now }, assessment);
+  const decided = digest([head, known, verdict]);
+  if (decided !== proposal.decided) {
+    const facts = { ...known, contract: keepContract(t, contract), now };
+    t.record(proposal, {
+      type: "decided",
+      head,
+      facts,
+      verdict,
+      logic: LOGIC,
+      builtIn: t.keep(BUILT_IN, BUILT_IN_DIGEST),
+    });
+  }
+  proposal.decided = decided;
+  return { ...view, verdict };
+}
+
+/** Has the thread looked at again when an approval or a capability next expires. */
+export function watchDeadlines(t: Transition, proposal: Proposal, { action, contract: { policy } }: Decision): void {
+  const deadlines = [
+    ...proposal.approvals.filter(stands).map((approval) => expiry(approval, policy, action)),
+    ...(proposal.governed ? capabilitiesOf(policy, proposal) : []).flatMap(({ expires }) => expires ?? []),
+  ].filter((time) => time > t.context.now);
+  if (deadlines.length > 0) t.effects.push({ kind: "look-again", at: Math.min(...deadlines) });
+}
+
+/** A pull request takes them by passing, and an execution by being claimed. */
+export function takeUses(t: Transition, proposal: Proposal): void {
+  const holder = holderOf(proposal);
+  for (const { agent, uses: limit } of limitedCapabilities(t, proposal)) {
+    t.set({ uses: [...(t.thread.uses ?? []), { agent, holder }] });
+    t.effects.push({ kind: "take-use", agent, holder, limit: limit as number });
+  }
+}
+
+function limitedCapabilities(t: Transition, proposal: Proposal): Capability[] {
+  return capabilitiesOf(t.context.policy, proposal).filter(({ uses }) => uses !== undefined);
+}
+
+function usesByOthers(t: Transition, proposal: Proposal, agent: string): number {
+  const taking = (t.thread.uses ?? []).filter((use) => use.agent === agent).map(({ holder }) => holder);
+  const holders = new Set([...t.context.holders(agent), ...taking]);
+  holders.delete(holderOf(proposal));
+  return holders.size;
+}
+
+/** An execution can run once in each of its sessions, and each takes a use. */
+function holderOf(proposal: Proposal): string {
+  return "stage" in proposal ? (proposal.session ?? proposal.id) : proposal.id;
+}
+
+/** The `/allow`s and objectives that could take the place of an approval, but whose givers could no longer approve. */
+function lapsedGrants(t: Transition, { policy, amendments, objectives }: Contract): string[] {
+  if (!grantsStandIn(policy)) return [];
+  const givers = new Map<string, Account | undefined>();
+  for (const { comment, by, limited } of amendments) if (!limited) givers.set(comment, by);
+  for (const { issue, status } of objectives)
+    if (status === "active") givers.set(objectiveKey(issue), objectiveOf(t, issue)?.by);
+  const general = generalRequirements(policy);
+  const lapsed = (by?: Account): boolean =>
+    !by || disqualification({ by, rights: t.context.rights(by, general) }, general, policy, NOBODY) !== null;
+  return [...givers].filter(([, by]) => lapsed(by)).map(([key]) => key);
+}
+
+/** Whether the policy asks no approval for some class that an `/allow` or an objective can cover. */
+export function grantsStandIn({ approvals }: Policy): boolean {
+  return approvals.moderate === 0 || approvals.high === 0;
+}
+
+/** Empty lists are left out, as they are in every entry that has been signed. */
+function partiesOf(
+  { author, agents, pushers, unattributed, requesters, limitedAs }: Proposal,
+  lapsed: string[],
+): Parties {
+  const lists = { ...(limitedAs.length > 0 && { limitedAs }), ...(lapsed.length > 0 && { lapsed }) };
+  return structuredClone({ author, agents, pushers, unattributed, requesters, ...lists });
+}

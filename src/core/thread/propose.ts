@@ -1,0 +1,177 @@
+import type { DispatchAction, ExecutionAction } from "../action/action.ts";
+import { REDACTED } from "../action/withheld.ts";
+import { digest } from "../digest.ts";
+import type { Account, Oid } from "../ids.ts";
+import { isAgent } from "../policy/agents.ts";
+import { nameOf } from "../verdict/assess.ts";
+import type { ProposingCommand, Refusal } from "./command.ts";
+import type { RunNews } from "./input.ts";
+import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
+import type { DispatchRequest, Execution, Executor, Frozen, Thread } from "./state.ts";
+import { isPending, newProposal, stands } from "./state.ts";
+import type { Transition } from "./transition.ts";
+
+const MAX_PENDING = 50;
+const MAX_REQUESTS = 20;
+
+interface Proposing {
+  action: ExecutionAction;
+  commit: Oid;
+  by: Account;
+  executor: Executor;
+}
+
+/** A `/dispatch`, or a client's `propose`. */
+export function proposeByCommand(
+  t: Transition,
+  command: Exclude<ProposingCommand, { name: "claim" }>,
+  by: Account,
+): Refusal | null {
+  const proposing = proposingOf(t, command);
+  if ("problem" in proposing) return { cause: "cannot-propose", problem: proposing.problem };
+  const execution = propose(t, { ...proposing, by });
+  if ("cause" in execution) return execution;
+  if (command.name === "propose") execution.requests = [...execution.requests, command.nonce].slice(-MAX_REQUESTS);
+  return null;
+}
+
+function proposingOf(
+  { context: { runs } }: Transition,
+  command: Exclude<ProposingCommand, { name: "claim" }>,
+): Omit<Proposing, "by"> | { problem: string } {
+  if (command.name === "dispatch") {
+    const reading = runs.dispatch(command.request);
+    if ("problem" in reading) return reading;
+    const { action, stated } = reading;
+    const request = { ...command.request, ref: action.ref, inputs: stated };
+    return { action, commit: action.commit, executor: { kind: "app", request } };
+  }
+  const { action, commit } = command;
+  if (action.kind === "command" && action.commit !== commit)
+    return { problem: "the line and the action name different commits" };
+  if (!runs.fits(action)) return { problem: "the arguments are too long to be shown whole" };
+  if (!runs.hasCommit(commit)) return { problem: `the repository has no commit ${commit}; push it first` };
+  return { action, commit, executor: { kind: "client" } };
+}
+
+/**
+ * Joins the session that is pending for this action, or starts one. The same digest is always the same proposal, so
+ * its revision never repeats, and a denial is not shed by asking again.
+ */
+function propose(t: Transition, proposing: Proposing): Execution | Refusal {
+  const { action, commit, by, executor } = proposing;
+  if (t.context.runs.isRedacted(action)) return { cause: "cannot-propose", problem: REDACTED };
+  const found = digest(action);
+  const same = t.thread.executions.filter((one) => one.digest === found);
+  const earlier = same.find(isPending) ?? same.find(({ stage }) => stage !== "claimed");
+  if (earlier?.stage !== "pending" && t.pending.length >= MAX_PENDING) return { cause: "too-many-proposals" };
+  if (!earlier && same.length > 0)
+    return { cause: "cannot-propose", problem: "the same dispatch is being sent just now" };
+  const execution = t.edit(earlier ?? newExecution(t.thread, proposing));
+  // Those who asked at another commit watch a check that is about to end.
+  if (execution.commit !== commit) execution.requests = [];
+  execution.commit = commit;
+  if (joinSession(t, execution, by, executor)) return execution;
+
+  for (const to of execution.waiters.splice(0))
+    t.effects.push({ kind: "answer-run", to, why: "taken-over", by, digest: found });
+  const agent = isAgent(by, t.context.policy) ? by : null;
+  // A person is not held to the objectives of whoever asked for the same thing before.
+  if (agent === null && execution.author?.id !== by.id) execution.objectives = [];
+  const { open: endsWithThread, reopened } = t.thread;
+  // `claim` stays, because its winner may not have seen it yet.
+  const fresh: Partial<Execution> = { stage: "pending", requests: [], fate: null, endsWithThread, reopened, executor };
+  Object.assign(execution, fresh, { author: by, agent, agents: agent ? [agent] : [], requesters: [by] });
+  t.record(execution, { type: "proposed", by, digest: t.keep(action, found), executor: executor.kind });
+  moveTo(t, execution, found);
+  renew(t, execution);
+  return execution;
+}
+
+function newExecution({ repository, number, executions }: Frozen<Thread>, proposing: Proposing): Execution {
+  const { action, commit, by, executor } = proposing;
+  return {
+    ...newProposal(`${repository}/execution/${number}/${executions.length + 1}`, by),
+    ...{ governed: { kind: "execution" }, kind: action.kind, name: nameOf(action), commit, executor },
+    ...{ stage: "ended", requests: [], claim: null, cleared: false, waiters: [], endsWithThread: true, fate: null },
+  };
+}
+
+/** Takes in what the App's other jobs have found out about runs and dispatches. */
+export function hearOfRun(t: Transition, news: RunNews): void {
+  if (news.kind === "dispatch-ended") endDispatch(t, news);
+  else if (news.kind === "unapproved") reportUnapproved(t, news);
+  else admitWaiter(t, news);
+}
+
+function endDispatch(t: Transition, news: Extract<RunNews, { kind: "dispatch-ended" }>): void {
+  const sent = t.thread.executions.find(({ id, session }) => id === news.proposal && session === news.session);
+  if (sent?.stage !== "claimed") return;
+  const execution = t.edit(sent);
+  if (typeof news.fate !== "string") return conclude(t, execution, news.fate);
+  // Nothing was sent, so it is judged afresh.
+  execution.stage = "pending";
+  t.record(execution, { type: "claim-returned", cause: news.fate });
+  t.effects.push({ kind: "release-uses", holder: news.session });
+  resume(t, execution);
+}
+
+/** A run asks at its gate. */
+function admitWaiter(t: Transition, news: Extract<RunNews, { until: number }>): void {
+  const { action, by, run, attempt, until } = news;
+  // A step can ask several times before its first answer, and a late repeat must not take a grant back.
+  if (t.context.runs.isGranted({ run, attempt })) return;
+  const execution = propose(t, { action, commit: action.commit, by, executor: { kind: "run" } });
+  if ("cause" in execution)
+    return void t.effects.push({ kind: "answer-run", to: { run, attempt }, why: "not-proposed", refusal: execution });
+  execution.waiters = [...execution.waiters.filter((one) => one.run !== run), { run, attempt, until, fresh: true }];
+  if (!execution.approvals.some(stands)) voidOthers(t, execution);
+}
+
+/** An agent that was approved for one thing and comes with another has lost that approval. Both digests are recorded. */
+function voidOthers(t: Transition, execution: Execution): void {
+  const { id, name, author, session, revision } = execution;
+  const unused = ({ executor, approvals, waiters }: Frozen<Execution>): boolean =>
+    executor.kind === "run" && approvals.some(stands) && waiters.every(({ until }) => until <= t.context.now);
+  for (const found of t.pending.filter(unused)) {
+    if (found.id === id || found.name !== name || found.author?.id !== author?.id) continue;
+    const other = t.edit(found);
+    const approvals = other.approvals.filter((one) => stands(one) && one.waives === null);
+    voidAgainst(t, other, execution.digest);
+    // The new proposal shows them as lost too, by their digest alone.
+    for (const { binding, ...approval } of approvals)
+      execution.approvals.push({ ...approval, binding: { ...binding, session: session ?? binding.session, revision } });
+  }
+}
+
+/** A run that asked nobody. If it was stopped in time, approving the proposal has the App dispatch the same thing properly. */
+function reportUnapproved(t: Transition, news: Extract<RunNews, { kind: "unapproved" }>): void {
+  const { action, by, run, attempt, cancelled } = news;
+  const fate = { kind: "unapproved", run, cancelled } as const;
+  const proposed =
+    action && propose(t, { action, commit: action.commit, by, executor: { kind: "app", request: requestOf(action) } });
+  const execution = proposed && !("cause" in proposed) ? proposed : null;
+  if (execution) execution.fate = fate;
+  if (execution && !cancelled) conclude(t, execution, fate);
+  const subject = execution ?? { id: `${t.thread.repository}/run/${run}` };
+  t.record(subject, {
+    type: "bypassed",
+    how: "dispatch",
+    by,
+    digest: action && digest(action),
+    run,
+    attempt,
+    cancelled,
+  });
+  const problem = proposed && "problem" in proposed ? proposed.problem : news.problem;
+  t.announce(`run/${run}/${attempt}`, { kind: "bypassed-run", by, fate, digest: execution?.digest ?? null, problem });
+}
+
+function requestOf({ workflow, ref, inputs }: DispatchAction): DispatchRequest {
+  return { workflow, ref, inputs: Object.entries(inputs) };
+}
+
+export function endRedacted(t: Transition, execution: Execution): void {
+  execution.waiters = [];
+  conclude(t, execution, { kind: "redacted" });
+}

@@ -1,0 +1,202 @@
+import type { Account, Digest } from "../ids.ts";
+import { isAgent, isTrusted } from "../policy/agents.ts";
+import { enlist } from "../policy/approver.ts";
+import { BUILT_IN_DIGEST } from "../policy/built-in.ts";
+import { governance, limitsOf } from "../provenance/governance.ts";
+import type { Push } from "../provenance/trail.ts";
+import type { Examined, InputOf, PullRequestContext, PullRequestInput } from "./input.ts";
+import { judge, takeUses, watchDeadlines } from "./judge.ts";
+import { linkObjectives } from "./objective.ts";
+import type { Decision } from "./result.ts";
+import { endIfHandedOn, endWithPullRequest, moveTo, passedThrough, resumePending, revise } from "./session.ts";
+import type { Frozen, PullRequest } from "./state.ts";
+import { stands } from "./state.ts";
+import type { Transition } from "./transition.ts";
+
+/** How soon to look again while GitHub may not have caught up with itself. */
+const SOON = 5000;
+
+/** Takes a pull request one step on. A verdict, and a merge that is judged, give a decision. */
+export function advance(t: Transition, pullRequest: PullRequest, input: PullRequestInput): Decision | null {
+  if (input.kind === "verdict") return judgeOpen(t, pullRequest, input);
+  if (input.kind === "merge") return merge(t, pullRequest, input);
+  if (input.kind === "provenance") govern(t, pullRequest, input);
+  else if (input.kind === "contract") renewContract(t, pullRequest, input);
+  else if (input.kind === "push") push(t, pullRequest, input);
+  else if (input.kind === "head") reachHead(t, pullRequest, input);
+  else close(t, pullRequest, input);
+  return null;
+}
+
+/** Once governed, it stays so, unless the policy comes to excuse all that governed it and nobody has denied it. */
+function govern(t: Transition, pullRequest: PullRequest, input: InputOf<"provenance">): void {
+  const { policy } = t.context;
+  const { traces, because } = governance(input.provenance.traces, policy);
+  pullRequest.provenance = { ...input.provenance, traces };
+  pullRequest.limitedAs = limitsOf(traces, policy);
+  pullRequest.unattributed ||= input.unattributed;
+  for (const pusher of input.pushers) enlist(pullRequest.pushers, pusher);
+  if (!pullRequest.governed) {
+    pullRequest.reopened = t.thread.reopened;
+    if (because) t.record(pullRequest, { type: "governed", because });
+  } else if (!because && pullRequest.denials.length === 0) {
+    pullRequest.approvals = [];
+    endWithPullRequest(t, pullRequest, "released");
+    t.record(pullRequest, { type: "released" });
+    Object.assign(pullRequest, { governed: null, agent: null, digest: null, digests: [] });
+  }
+  pullRequest.governed = because ?? pullRequest.governed;
+  const { chain, stray } = input.pushes;
+  pullRequest.unexamined = [...(pullRequest.governed ? [] : stray), ...pullRequest.unexamined, ...chain];
+}
+
+/** Settles who has had a hand in it and whose session it is, and puts the contract in force. */
+function renewContract(t: Transition, pullRequest: PullRequest, { pushes, links }: InputOf<"contract">): void {
+  const { policy } = t.context;
+  const { digestAt, requesters, objectivesAtMerge } = contextOf(t);
+  const { chain, stray, founding } = pushes;
+  const { pushers, provenance } = pullRequest;
+  pullRequest.unexamined = [];
+  if (pullRequest.digests.length === 0 && chain[0]) moveTo(t, pullRequest, digestAt(chain[0].before));
+  for (const doubtful of provenance?.doubtful.splice(0) ?? []) enlistUnlessIdle(t, pullRequest, doubtful);
+
+  const agentsAmong = (accounts: (Account | null)[]): Account[] =>
+    accounts.filter((account): account is Account => account !== null && isAgent(account, policy));
+  const makers = (some: Push[]): (Account | null)[] => some.map(({ by, update }) => (update ? null : by));
+  const founders = makers(founding).filter((by) => pushers.some(({ id }) => id === by?.id));
+  const first = pullRequest.revision === 0 ? [...founders.reverse(), pullRequest.author] : [];
+  const active = agentsAmong([...first, ...makers([...stray, ...chain])]);
+  endIfHandedOn(t, pullRequest, active);
+
+  // The policy may have listed an earlier pusher as an agent since, or have come to trust a bot.
+  for (const bot of pullRequest.agents.filter((agent) => isTrusted(agent, policy))) enlist(pushers, bot);
+  pullRequest.agents = pullRequest.agents.filter((agent) => !isTrusted(agent, policy));
+  for (const agent of [...active, ...agentsAmong([pullRequest.author, ...pushers])]) enlist(pullRequest.agents, agent);
+  if (policy.approvers.exclude.includes("requester"))
+    for (const one of requesters()) enlist(pullRequest.requesters, one);
+  if (!objectivesAtMerge) linkObjectives(t, pullRequest, links);
+  revise(t, pullRequest);
+}
+
+function push(t: Transition, pullRequest: PullRequest, { push, stray, current }: InputOf<"push">): void {
+  const { by, at, after } = push;
+  const to = contextOf(t).digestAt(after);
+  // A comment from the same second as a push away from the current digest may have been written before that push.
+  if (!stray && pullRequest.digest === current && to !== current)
+    t.set({ doubtedUntil: Math.max(at, t.thread.doubtedUntil ?? at) });
+  t.record(pullRequest, { type: "pushed", head: after, by, digest: to });
+  if (!(by?.bot && isAgent(by, t.context.policy))) enlistUnlessIdle(t, pullRequest, push);
+  if (stray) passedThrough(t, pullRequest, to, at);
+  else shift(t, pullRequest, to);
+}
+
+/** Whoever pushed is a pusher, unless they added nothing. */
+function enlistUnlessIdle(t: Transition, { pushers }: PullRequest, push: Push): void {
+  const { by } = push;
+  if (by && !pushers.some(({ id }) => id === by.id) && !contextOf(t).addsNothing(push)) pushers.push(by);
+}
+
+function reachHead(t: Transition, pullRequest: PullRequest, { digest, base, retargeted }: InputOf<"head">): void {
+  // A retarget that is undone before this pass still gave the pull request another digest for a while.
+  if (retargeted && retargeted.id !== pullRequest.retargeted && base === pullRequest.base)
+    passedThrough(t, pullRequest, null, retargeted.createdAt);
+  pullRequest.retargeted = retargeted?.id ?? null;
+  shift(t, pullRequest, digest);
+}
+
+/** Makes `to` the current digest. Approvals are lost, unless the policy carries them over a clean merge. */
+function shift(t: Transition, pullRequest: PullRequest, to: Digest | null): void {
+  const from = pullRequest.digest;
+  const approvals = pullRequest.approvals.filter((one) => stands(one) && one.waives === null);
+  const carries = t.context.policy.carry_over === "clean-merge" && approvals.length > 0;
+  const found = carries && from && to && from !== to ? contextOf(t).carryOver(from, to) : null;
+  for (const approval of found && to ? approvals : []) {
+    const { by, comment, binding } = approval;
+    approval.binding = { ...binding, digest: to as Digest };
+    const proof = { proof: t.keep(found as object), builtIn: BUILT_IN_DIGEST };
+    t.record(pullRequest, { type: "carried-over", by, comment, from: binding, to: approval.binding, ...proof });
+  }
+  moveTo(t, pullRequest, to);
+}
+
+/** Commits that were too many to read may hold an agent's. */
+function needsAuthority({ governed }: Frozen<PullRequest>, { unread }: Pick<Examined, "unread">): boolean {
+  return governed !== null || unread;
+}
+
+function judgeHead(t: Transition, pullRequest: PullRequest, examined: Examined, asOf?: number): Decision {
+  const governed = needsAuthority(pullRequest, examined);
+  const decision = judge(t, pullRequest, { head: examined.head, obstacles: examined.obstacles, governed, asOf });
+  const { outcome, reasons } = decision.verdict;
+  if (governed && outcome === "success") takeUses(t, pullRequest);
+  pullRequest.unproved = reasons.flatMap((one) => (one.code === "obligation-open" ? [one.obligation.id] : []));
+  return decision;
+}
+
+function judgeOpen(t: Transition, pullRequest: PullRequest, input: InputOf<"verdict">): Decision {
+  const first = pullRequest.decided === null;
+  const decision = judgeHead(t, pullRequest, input);
+  pullRequest.base = input.base;
+  watchDeadlines(t, pullRequest, decision);
+  // A check that ends just now is announced to whoever stands at the commit, and this pull request does not yet.
+  const arriving = pullRequest.obligations.length > 0 && (first || input.moved);
+  if (arriving || input.lagging) t.effects.push({ kind: "look-again", at: t.context.now + SOON });
+  return decision;
+}
+
+function merge(t: Transition, pullRequest: PullRequest, input: InputOf<"merge">): Decision | null {
+  const decision = needsAuthority(pullRequest, input) ? recordMerge(t, pullRequest, input) : null;
+  close(t, pullRequest, { merge: { by: input.merge.by, head: input.head, commit: input.merge.commit } });
+  pullRequest.approvals = [];
+  pullRequest.merged = true;
+  t.set({ open: false });
+  resumePending(t);
+  return decision;
+}
+
+function recordMerge(t: Transition, pullRequest: PullRequest, input: InputOf<"merge">): Decision {
+  const { head, base, merge, required } = input;
+  // The verdict at the merge is recorded even if it is no news.
+  pullRequest.decided = null;
+  const decision = judgeHead(t, pullRequest, input, merge.at);
+  const { verdict } = decision;
+  const { digest, session, revision } = pullRequest;
+  const binding = digest && session && { digest, session, revision };
+  const merged = {
+    type: "merged",
+    ...merge,
+    head,
+    binding,
+    authorized: verdict.outcome === "success",
+    required,
+  } as const;
+  t.record(pullRequest, merged);
+  pullRequest.merged = true;
+  if (merged.authorized || !required) return decision;
+  const reasons = [...new Set(verdict.reasons.map(({ code }) => code))];
+  const observed = t.context.mode === "observe";
+  t.record(pullRequest, {
+    type: "bypassed",
+    how: "merge",
+    by: merge.by,
+    commit: merge.commit,
+    digest,
+    reasons,
+    observed,
+  });
+  if (!observed) t.announce("bypassed", { kind: "bypassed-merge", merged, base, verdict });
+  return decision;
+}
+
+/** That an agent merged a pull request which was not governed is noted, once. */
+function close(t: Transition, pullRequest: PullRequest, { merge }: Omit<InputOf<"close">, "kind">): void {
+  if (merge?.by && !pullRequest.merged && !pullRequest.governed && isAgent(merge.by, t.context.policy)) {
+    t.record(pullRequest, { type: "noted", how: "merge", by: merge.by, head: merge.head, commit: merge.commit });
+    pullRequest.merged = true;
+  }
+  endWithPullRequest(t, pullRequest, merge ? "merged" : "closed");
+}
+
+function contextOf(t: Transition): PullRequestContext {
+  return t.context.pullRequest as PullRequestContext;
+}

@@ -1,0 +1,158 @@
+import { hasRole } from "../policy/approver.ts";
+import { matchCall } from "../verdict/assess.ts";
+import type { AnsweringCommand, Command, ProposingCommand, Refusal } from "./command.ts";
+import type { Heard } from "./input.ts";
+import { linesOf } from "./judge.ts";
+import { obey } from "./obey.ts";
+import { isObjectiveCommand, obeyOnObjective } from "./objective.ts";
+import { proposeByCommand } from "./propose.ts";
+import type { CommandResult, CommentResult } from "./result.ts";
+import { renew } from "./session.ts";
+import { claimForClient } from "./settle.ts";
+import type { Execution, Frozen, Proposal } from "./state.ts";
+import type { Transition } from "./transition.ts";
+
+/** A comment on its way to the proposals. `opening` has the revision that each had when it began, since its own `/allow` raises that. */
+type Speaking = Heard & { opening: Map<string, number> };
+
+/** Sends each of a comment's commands to the proposals that it means, since several can share a thread. */
+export function routeComment(t: Transition, heard: Heard): CommentResult {
+  const response: CommentResult = { refused: [], replies: [], refresh: false };
+  const speaking = { ...heard, opening: new Map() };
+  for (const command of heard.comment.commands) {
+    const { refusal, reply, proposal } = route(t, command, speaking);
+    if (refusal) response.refused.push({ command, refusal, proposal });
+    else if (command.name === "countersign" && command.help) response.replies.push({ kind: "help" });
+    else if (command.name === "countersign") response.refresh = true;
+    if (reply) response.replies.push(reply);
+  }
+  return response;
+}
+
+function route(t: Transition, command: Command, speaking: Speaking): CommandResult {
+  // Whoever may propose is told what is wrong with a proposal, though they could not answer one.
+  if (command.name === "malformed" && ["dispatch", "countersign"].includes(command.command))
+    return { refusal: { cause: "malformed", problem: command.problem } };
+  if (command.name === "dispatch" || command.name === "propose" || command.name === "claim")
+    return { refusal: takeProposing(t, command, speaking) };
+  if (command.name === "approve" && command.reference === null && t.pending.length > 0) return refuseBare(t, speaking);
+
+  const prefix = command.name === "allow" ? prefixAfter(command, speaking.comment.commands) : prefixIn(command);
+  const named = prefix ? findNamed(t, prefix) : null;
+  if (named && prefix) {
+    const digests = [t.thread.pullRequest, ...t.thread.executions].flatMap((one) => one?.digests ?? []);
+    if (new Set(digests.filter((one) => one?.startsWith(prefix))).size > 1) return { refusal: { cause: "ambiguous" } };
+    return listens(named, command) ? toExecution(t, named, command, speaking) : { refusal: { cause: "spent" } };
+  }
+
+  const own = toThread(t, command, speaking);
+  const idle = isIdle(own);
+  const meant = t.thread.executions.filter(
+    (one) => listens(one, command) && concerns(command, one, idle && !(command.name === "allow" && prefix)),
+  );
+  const results = [
+    ...(idle && meant.length > 0 ? [] : [own]),
+    ...meant.map((one) => toExecution(t, one, command, speaking)),
+  ];
+  const obeyed = results.filter(({ refusal }) => !refusal);
+  return obeyed.find(({ reply }) => reply) ?? obeyed[0] ?? (results.at(-1) as CommandResult);
+}
+
+/** For the pull request or the issue itself. */
+function toThread(t: Transition, command: AnsweringCommand, speaking: Speaking): CommandResult {
+  if (t.thread.pullRequest) return toProposal(t, t.edit(t.thread.pullRequest), command, speaking);
+  if (isObjectiveCommand(command)) {
+    const result = obeyOnObjective(t, command, speaking);
+    for (const execution of t.pending) renew(t, t.edit(execution));
+    return result;
+  }
+  if (command.name === "malformed") return { refusal: { cause: "malformed", problem: command.problem } };
+  if (command.name !== "countersign") return { refusal: { cause: "no-proposal" } };
+  return hasRole(t.context.rights(speaking.comment.by), "write") ? {} : { refusal: { cause: "write" } };
+}
+
+function toExecution(
+  t: Transition,
+  meant: Frozen<Execution>,
+  command: AnsweringCommand,
+  speaking: Speaking,
+): CommandResult {
+  const execution = t.edit(meant);
+  const result = toProposal(t, execution, command, speaking);
+  if (result.refusal || execution.stage !== "claimed") return result;
+  // The verdict that it was claimed on no longer stands.
+  execution.cleared = false;
+  return { ...result, reply: { kind: "on-its-way" } };
+}
+
+function toProposal(t: Transition, proposal: Proposal, command: AnsweringCommand, speaking: Speaking): CommandResult {
+  const revision = speaking.opening.get(proposal.id) ?? proposal.revision;
+  speaking.opening.set(proposal.id, revision);
+  return { ...obey(t, proposal, command, speaking, revision), proposal: proposal.id };
+}
+
+/** Anyone with write permission can propose something, and take up what they proposed. */
+function takeProposing(
+  t: Transition,
+  command: ProposingCommand,
+  { comment: { by }, rewritten }: Heard,
+): Refusal | null {
+  if (rewritten) return { cause: "edited" };
+  // The permission API knows nothing of an app's bot, which can comment only where it was installed with write access.
+  if (!by.bot && !hasRole(t.context.rights(by), "write")) return { cause: "write" };
+  if (command.name !== "claim") return proposeByCommand(t, command, by);
+  const named = findNamed(t, command.reference.prefix);
+  return named ? claimForClient(t, named, command, by) : { cause: "unknown-digest" };
+}
+
+/** With an execution waiting, a bare `/approve` is never enough: an execution is CRITICAL, and anything else is a guess. */
+function refuseBare(t: Transition, speaking: Speaking): CommandResult {
+  const own = toThread(t, { name: "approve", reference: null, contested: true }, speaking);
+  const results = isIdle(own) ? [] : [own];
+  const bare = { name: "approve", reference: null, contested: results.length + t.pending.length > 1 } as const;
+  for (const execution of t.pending) results.push(toExecution(t, execution, bare, speaking));
+  const open = results.filter(({ refusal }) => refusal?.cause === "several");
+  if (open.length === 0) return results.at(-1) as CommandResult;
+  const choices = open.map(({ proposal }) => {
+    const execution = t.pending.find(({ id }) => id === proposal) ?? null;
+    return { execution, lines: linesOf(t, t.edit((execution ?? t.thread.pullRequest) as Frozen<Proposal>)) };
+  });
+  return { refusal: { cause: "several" }, reply: { kind: "choices", choices } };
+}
+
+/** Whether the answer of the pull request or the issue says that it has no proposal of its own. */
+function isIdle({ refusal }: CommandResult): boolean {
+  return ["no-proposal", "not-governed", "closed"].includes(refusal?.cause ?? "");
+}
+
+/** A claim can come back unsent, and what closing the thread ended can be asked for again, so people can still say no. */
+function listens({ stage, fate }: Frozen<Execution>, { name }: AnsweringCommand): boolean {
+  const mayReturn = stage === "claimed" || (stage === "ended" && fate?.kind === "closed");
+  return stage === "pending" || (mayReturn && (name === "deny" || name === "revoke"));
+}
+
+/** Whether a command that names no digest is for this execution. `idle` says that the thread has no proposal of its own. */
+function concerns(command: AnsweringCommand, { name }: Frozen<Execution>, idle: boolean): boolean {
+  if (command.name === "deny" || command.name === "revoke") return true;
+  if (command.name === "allow") return idle ? matchCall(command.patterns, name, name) : command.patterns.includes(name);
+  // These are refused, with the lines that would work.
+  return idle && (command.name === "approve" || command.name === "waive" || command.name === "malformed");
+}
+
+function prefixIn(command: Command): string | null {
+  if (command.name === "approve" || command.name === "waive") return command.reference?.prefix ?? null;
+  return command.name === "deny" ? (/^[0-9a-f]{12,64}\b/.exec(command.why.toLowerCase())?.[0] ?? null) : null;
+}
+
+/** An `/allow` goes with the next line that names a digest, as in the blocks that the App prints, or else with the last. */
+function prefixAfter(allow: Command, commands: Command[]): string | null {
+  const prefixes = commands.map(prefixIn);
+  return prefixes.slice(commands.indexOf(allow)).find(Boolean) ?? prefixes.findLast(Boolean) ?? null;
+}
+
+/** A proposal that is pending with this digest comes before one that only had it once. */
+function findNamed({ thread: { executions }, pending }: Transition, prefix: string): Frozen<Execution> | undefined {
+  const has = ({ digest }: Frozen<Execution>): boolean => digest?.startsWith(prefix) ?? false;
+  const had = ({ digests }: Frozen<Execution>): boolean => digests.some((one) => one?.startsWith(prefix));
+  return pending.find(has) ?? executions.find(has) ?? executions.find(had);
+}

@@ -1,0 +1,108 @@
+import { isWithheld } from "../action/withheld.ts";
+import type { Account, Digest, SessionId } from "../ids.ts";
+import type { EventOf } from "../ledger/events.ts";
+import { mismatches } from "../verdict/binding.ts";
+import { contractOf, keepContract } from "./judge.ts";
+import { linkObjectives } from "./objective.ts";
+import type { Execution, Executor, Fate, Proposal, PullRequest } from "./state.ts";
+import { isPending, stands } from "./state.ts";
+import type { Transition } from "./transition.ts";
+
+// All that ends a session, starts a revision or changes a digest is here, and each voids what no longer matches.
+
+/** A pull request's session ends when it is closed or merged, and when the policy releases it from the gate. */
+export function endWithPullRequest(
+  t: Transition,
+  pullRequest: PullRequest,
+  cause: "closed" | "merged" | "released",
+): void {
+  endSession(t, pullRequest, cause);
+}
+
+/** It also ends on a reopening, and when another agent than its own is among those who have been `active`. */
+export function endIfHandedOn(t: Transition, pullRequest: PullRequest, active: Account[]): void {
+  if (t.thread.reopened !== pullRequest.reopened) endSession(t, pullRequest, "reopened");
+  if (active.some(({ id }) => id !== pullRequest.agent?.id)) endSession(t, pullRequest, "taken-over");
+  pullRequest.reopened = t.thread.reopened;
+  pullRequest.agent = active.at(-1) ?? pullRequest.agent;
+}
+
+/** An execution's session goes on if the same account asks again in the same way. False if it has to start anew. */
+export function joinSession(t: Transition, execution: Execution, by: Account, { kind }: Executor): boolean {
+  if (isPending(execution) && execution.author?.id === by.id && execution.executor.kind === kind) return true;
+  endSession(t, execution, "taken-over");
+  return false;
+}
+
+/** A pending execution ends once its arguments are redacted or its thread has been closed, and else gets today's contract. */
+export function resume(t: Transition, execution: Execution): void {
+  const closed = !t.thread.open || t.thread.reopened !== execution.reopened;
+  if (isWithheld(t.action(execution.digest as Digest))) conclude(t, execution, { kind: "redacted" });
+  else if (execution.endsWithThread && closed) conclude(t, execution, { kind: "closed" });
+  else renew(t, execution);
+}
+
+export function resumePending(t: Transition): void {
+  for (const execution of t.pending) resume(t, t.edit(execution));
+}
+
+/** Ends an execution's session for good. Approvals that were used are dropped, so the next does not show them as lost. */
+export function conclude(t: Transition, execution: Execution, fate: Fate): void {
+  const used = execution.stage === "claimed";
+  if (used) execution.approvals = [];
+  execution.stage = ["started", "admitted", "handed-over"].includes(fate.kind) ? "consumed" : "ended";
+  execution.fate = fate;
+  t.record(execution, { type: "concluded", digest: execution.digest, fate });
+  endSession(t, execution, used ? "executed" : "closed");
+}
+
+function endSession(t: Transition, proposal: Proposal, cause: EventOf<"session-ended">["cause"]): void {
+  if (proposal.session === null) return;
+  t.record(proposal, { type: "session-ended", session: proposal.session, cause });
+  proposal.session = null;
+  if (cause !== "merged" && cause !== "executed") voidAgainst(t, proposal, proposal.digest);
+}
+
+/** An execution works under the objective of its issue, or under those of its pull request. */
+export function renew(t: Transition, execution: Execution): void {
+  linkObjectives(t, execution, t.thread.pullRequest?.objectives ?? [t.thread.number]);
+  revise(t, execution);
+}
+
+/** Puts the contract as it now stands in force, in a new session if there is none. Together they cost one revision. */
+export function revise(t: Transition, proposal: Proposal): void {
+  const contract = keepContract(t, contractOf(t, proposal));
+  if (proposal.session !== null && contract === proposal.contract) return;
+  proposal.revision += 1;
+  proposal.contract = contract;
+  if (proposal.session === null) {
+    proposal.session = `${proposal.id}/${proposal.revision}` as SessionId;
+    t.record(proposal, { type: "session-started", session: proposal.session, agent: proposal.agent });
+  }
+  t.record(proposal, { type: "revised", revision: proposal.revision, contract });
+  voidAgainst(t, proposal, proposal.digest);
+}
+
+/** Makes this the current digest. */
+export function moveTo(t: Transition, proposal: Proposal, digest: Digest | null): void {
+  proposal.digest = digest;
+  proposal.digests = [...proposal.digests.filter((other) => other !== digest), digest];
+  voidAgainst(t, proposal, digest);
+}
+
+/** Takes note, late, of a digest that the proposal had at the time `at`. It voids only what was approved by then. */
+export function passedThrough(t: Transition, proposal: Proposal, digest: Digest | null, at?: number): void {
+  if (!proposal.digests.includes(digest)) proposal.digests.unshift(digest);
+  voidAgainst(t, proposal, digest, at);
+}
+
+/** Voids for good each approval, given by the time `at`, that does not hold for this digest in the session and revision in force. */
+export function voidAgainst(t: Transition, proposal: Proposal, digest: Digest | null, at = Infinity): void {
+  const { session, revision } = proposal;
+  for (const approval of proposal.approvals.filter((one) => stands(one) && one.at <= at)) {
+    const { by, comment, binding } = approval;
+    approval.lost = mismatches(binding, { digest, session, revision });
+    if (!stands(approval))
+      t.record(proposal, { type: "approval-lost", by, comment, binding, mismatches: approval.lost });
+  }
+}

@@ -1,0 +1,218 @@
+import { z } from "zod";
+import { Account, Digest, Oid, SessionId } from "../ids.ts";
+import { Amendment, BindingObjective, Obligation, Setback } from "../policy/contract.ts";
+import { Governance } from "../provenance/governance.ts";
+import { Provenance } from "../provenance/provenance.ts";
+import { Reading } from "../provenance/reading.ts";
+import { Push, Trail } from "../provenance/trail.ts";
+import { Binding, Mismatch } from "../verdict/binding.ts";
+import { Report } from "../verdict/report.ts";
+
+/** A value that nobody can change, at any depth. */
+export type Frozen<T> = T extends string | number | boolean | null | undefined
+  ? T
+  : { readonly [K in keyof T]: Frozen<T[K]> };
+
+/** A copy that is the caller's own. Changing it changes no authority. */
+export function copyOf<T>(value: Frozen<T>): T {
+  return structuredClone(value) as T;
+}
+
+export const Approval = z.object({
+  by: Account,
+  comment: z.string(),
+  at: z.number(),
+  binding: Binding,
+  /** The comment named the digest. */
+  explicit: z.boolean(),
+  /** For a waiver, the obligation that it stands in for. */
+  waives: z.string().nullable(),
+  /** What it was first seen to mismatch. Once this is not empty the approval is void for good. */
+  lost: z.array(Mismatch),
+  /** Its giver is ruled out by `exclude`, so it counts only as one of a pair. */
+  ruledOut: z.literal(true).optional(),
+});
+export type Approval = z.infer<typeof Approval>;
+
+export const Denial = z.object({ by: Account, why: z.string() });
+export type Denial = z.infer<typeof Denial>;
+
+/** What a pull request and an execution have in common. `Parties` explains the accounts. */
+export const Proposal = z.object({
+  id: z.string(),
+  governed: Governance.nullable(),
+  author: Account.nullable(),
+  agents: z.array(Account),
+  pushers: z.array(Account),
+  unattributed: z.boolean(),
+  requesters: z.array(Account),
+  limitedAs: z.array(z.string()).default([]),
+  /** The authenticated agent whose session this is, if there is one. */
+  agent: Account.nullable(),
+  session: SessionId.nullable(),
+  revision: z.int(),
+  contract: Digest.nullable(),
+  digest: Digest.nullable(),
+  /** Every digest that it ever had, latest last. Null stands for one that could not be computed. */
+  digests: z.array(Digest.nullable()),
+  /** The id of its thread's last reopening when the session began. Another shows a closing that no pass saw. */
+  reopened: z.string().nullable(),
+  /** The issues of the objectives that it works under, or ever did. */
+  objectives: z.array(z.int()),
+  amendments: z.array(Amendment),
+  /** Each `/allow` from someone who is ruled out, which waits for a second such person. */
+  halfAmendments: z
+    .array(Amendment.pick({ patterns: true, by: true, comment: true }).extend({ admin: z.boolean() }))
+    .default([]),
+  /** The comments of `/allow`s whose givers have taken back their yes. They cover what they did, and stand in for no approval. */
+  disowned: z.array(z.string()).default([]),
+  /** The checks that it was last judged by. */
+  obligations: z.array(Obligation),
+  setbacks: z.array(Setback).default([]),
+  /** Waivers too, which are bound and lost in the same way. */
+  approvals: z.array(Approval),
+  denials: z.array(Denial),
+  /** When each person last approved, denied or revoked, by account id, so that a late delivery cannot undo it. */
+  lastWord: z.record(z.string(), z.object({ at: z.number(), id: z.number() })),
+  /** When each person last took back their yes, by account id. Nothing that they granted before that counts. */
+  withdrawn: z.record(z.string(), z.number()).default({}),
+  /** The digest of the last `decided` entry, less its time, so that an unchanged verdict is not recorded again. */
+  decided: Digest.nullable(),
+});
+export type Proposal = z.infer<typeof Proposal>;
+
+export const PullRequest = Proposal.extend({
+  number: z.int(),
+  /** The branch that it was last judged for, and the id of the last change of that in its timeline. */
+  base: z.string(),
+  retargeted: z.string().nullable(),
+  /** Undefined until a pass has looked for it. */
+  provenance: Provenance.optional(),
+  /** Pushes whose digests have not been computed, because the pull request was not governed then. */
+  unexamined: z.array(Push),
+  /** The ids of the obligations that are open. */
+  unproved: z.array(z.string()),
+  /** Its merge has been recorded. */
+  merged: z.boolean().default(false),
+});
+export type PullRequest = z.infer<typeof PullRequest>;
+
+/** A pull request with the notes that one pass leaves for the next. They save requests and repeats, and are no authority. */
+export const StoredPullRequest = PullRequest.extend({
+  trail: Trail.nullable(),
+  reading: Reading.nullable(),
+  /** By account id, the comment of the last lost approval that they were told of, and whether it was their first. */
+  told: z.record(z.string(), z.object({ comment: z.string(), first: z.boolean() })),
+});
+export type StoredPullRequest = z.infer<typeof StoredPullRequest>;
+
+/** One attempt of a workflow run. A re-run keeps the id and raises the attempt. */
+export const Attempt = z.object({ run: z.number(), attempt: z.int() });
+export type Attempt = z.infer<typeof Attempt>;
+
+export const DispatchRequest = z.object({
+  workflow: z.string(),
+  /** Null for the default branch. */
+  ref: z.string().nullable(),
+  inputs: z.array(z.tuple([z.string(), z.string()])),
+});
+export type DispatchRequest = z.infer<typeof DispatchRequest>;
+
+/** Who carries it out once it is claimed: the App by dispatching, a run that is at its gate, or the proposer's CLI. */
+export const Executor = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("app"), request: DispatchRequest }),
+  z.object({ kind: z.enum(["run", "client"]) }),
+]);
+export type Executor = z.infer<typeof Executor>;
+
+/** What became of a claim, or of a run that had none. */
+export const Fate = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["started", "admitted"]), run: z.number() }),
+  z.object({ kind: z.literal("drifted"), run: z.number(), commit: Oid }),
+  z.object({ kind: z.literal("unapproved"), run: z.number(), cancelled: z.boolean() }),
+  z.object({ kind: z.enum(["handed-over", "closed", "not-started", "redacted"]) }),
+  z.object({ kind: z.literal("rejected"), message: z.string() }),
+]);
+export type Fate = z.infer<typeof Fate>;
+
+/** A proposal to run something: a dispatch, a command or a tool call. Its approval is good for one use. */
+export const Execution = Proposal.extend({
+  ...Report.shape.execution.unwrap().shape,
+  kind: z.enum(["workflow_dispatch", "command", "tool"]),
+  /** What `/allow` calls it. */
+  name: z.string(),
+  /** Where its check run goes. */
+  commit: Oid,
+  executor: Executor,
+  /** Nobody has said no since it was claimed. The App sends a dispatch only while this holds. */
+  cleared: z.boolean().default(false),
+  /** The runs whose gate steps wait, and until when. A `fresh` one has had no answer, and stays for one however short its patience. */
+  waiters: z.array(Attempt.extend({ until: z.number(), fresh: z.boolean() })),
+  /** Its thread was open when this session began, so closing the thread ends it. */
+  endsWithThread: z.boolean(),
+  fate: Fate.nullable(),
+  /** For a dispatch whose commit is not known to be on a gated default branch: that branch, and its tip back then. */
+  offDefault: z.object({ branch: z.string(), tip: Oid, landed: z.boolean(), gated: z.boolean() }).nullish(),
+  /** The digest and revision that `offDefault` was found for. */
+  placed: z.string().optional(),
+});
+export type Execution = z.infer<typeof Execution>;
+
+/** An issue that a person accepted. */
+export const Objective = BindingObjective.extend({
+  by: Account,
+  author: Account.nullable(),
+  comment: z.string(),
+  at: z.number(),
+  /** The `version` and the `wording` of the issue when it was accepted. */
+  version: Digest,
+  wording: Digest,
+});
+export type Objective = z.infer<typeof Objective>;
+
+/** All the authority in one pull request or issue. Only `apply` makes a new one. */
+export interface Thread {
+  repository: number;
+  number: number;
+  /** Null in an issue, and only an issue has an objective. */
+  pullRequest: PullRequest | null;
+  objective: Objective | null;
+  executions: Execution[];
+  /** The rest holds for one pass, and is not stored. `reopened` is the id of the thread's last reopening. */
+  open: boolean;
+  reopened: string | null;
+  /** To a comment that was written by this time, nothing counts as published about the pull request. */
+  doubtedUntil?: number;
+  /** The uses of capabilities that the pass will take. */
+  uses?: { agent: string; holder: string }[];
+}
+
+export function pullRequestId(repository: number, number: number): string {
+  return `${repository}/pull/${number}`;
+}
+
+export function newPullRequest(
+  repository: number,
+  { number, author, base, reopened }: Pick<PullRequest, "number" | "author" | "base" | "reopened">,
+): PullRequest {
+  const own = { number, base, reopened, retargeted: null, unexamined: [], unproved: [], merged: false };
+  return { ...newProposal(pullRequestId(repository, number), author), ...own };
+}
+
+export function newProposal(id: string, author: Account | null): Proposal {
+  return {
+    ...{ id, governed: null, author, agents: [], pushers: [], unattributed: false, requesters: [], limitedAs: [] },
+    ...{ agent: null, session: null, revision: 0, contract: null, digest: null, digests: [], reopened: null },
+    ...{ objectives: [], amendments: [], halfAmendments: [], disowned: [], obligations: [], setbacks: [] },
+    ...{ approvals: [], denials: [], lastWord: {}, withdrawn: {}, decided: null },
+  };
+}
+
+/** Whether nothing has voided an approval or a waiver. It may still have expired, or its giver have lost the right. */
+export function stands({ lost }: Frozen<Approval>): boolean {
+  return lost.length === 0;
+}
+
+export function isPending({ stage }: Frozen<Execution>): boolean {
+  return stage === "pending";
+}

@@ -1,0 +1,43 @@
+import type { ThreadJob } from "../../core/jobs.ts";
+import type { ThreadNotice } from "../../core/thread/notice.ts";
+import { renderCrowded } from "../../markdown/render-news.ts";
+import { People } from "../policy/people.ts";
+import { readPolicy } from "../policy/read-policy.ts";
+import type { Commit, Ports } from "../ports.ts";
+import { passOver } from "./pass.ts";
+
+/** One pass over an issue. Any change to its objective makes every pull request that links it due. */
+export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Commit> {
+  const { github, state, repository } = ports;
+  const { number } = job;
+  // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
+  ports.onFailure(async () => [
+    ["due", (await state.loadLinks(number)).map((link) => ({ kind: "pull-request", repository, number: link.number }))],
+  ]);
+  const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
+  const objective = await state.loadObjective(number);
+  const idle = deliveries.every(({ notice }) => notice.kind === "changed" || notice.kind === "issue-edited");
+  if (idle && objective === null && (await state.loadExecutions(number)).length === 0) return [["handled", deliveries]];
+
+  const readAt = ports.now();
+  const live = await github.readIssue(number);
+  const { issue, source, posts, reopened, repositoryUrl, crowdedPast } = live;
+  return passOver(ports, {
+    ...{ job, deliveries, taken: deliveries, posts, repositoryUrl, url: `${repositoryUrl}/issues/${number}` },
+    ...{ pullRequest: null, objective, open: issue?.open ?? false, reopened, issue: live },
+    inForce: await readPolicy(ports, source, readAt),
+    defaultBranch: source?.defaultBranch ?? null,
+    people: new People(github),
+    hears: crowdedPast === null ? () => issue !== null : null,
+    async advance({ conversation }) {
+      if (crowdedPast !== null) conversation.announce("crowded", renderCrowded(crowdedPast));
+    },
+    async save({ state: after, refresh }) {
+      if (!after.objective || (after.objective === objective && !refresh)) return [];
+      return [
+        ["objective", after.objective],
+        ["moved", { objective: number }],
+      ];
+    },
+  });
+}

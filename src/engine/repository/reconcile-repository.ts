@@ -12,7 +12,6 @@ import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/state.ts";
 import { mayBeAgents } from "../../core/watch/direct-push.ts";
 import { isTouchedByCheck, isTouchedByWorkflow, touchedByRights } from "../../core/watch/touched.ts";
-import type { Gate } from "../gate.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
 import { recordPushes } from "../provenance/record-pushes.ts";
@@ -27,7 +26,7 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const { github, state, repository } = ports;
   const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
   const notices = deliveries.map(({ notice }) => notice);
-  await recordPushes(ports as Gate, deliveries);
+  await recordPushes(ports, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
   const moves = await findMoves(state, notices);
   const readAt = ports.now();

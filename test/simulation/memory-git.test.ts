@@ -8,23 +8,32 @@ import type { GitRepository } from "../../src/sandbox/git/git-repository.ts";
 import { commitsOnlyIn, divergence, mergeBase } from "../../src/sandbox/git/history.ts";
 import { mergedTree } from "../../src/sandbox/git/merge.ts";
 import { writeFiles } from "../../src/sandbox/git/write-files.ts";
+import type { Edit } from "./histories/history.ts";
+import { edited } from "./project.ts";
 import { MemoryGit } from "./stage/memory-git.ts";
 
-/** Each commit's parents, and the text of two files: two sides, a merge of them, and an edit that conflicts. */
-const GRAPH: [parents: number[], a: string, b: string][] = [
-  [[], "0", "0"],
-  [[0], "1", "0"],
-  [[0], "0", "1"],
-  [[1, 2], "1", "1"],
-  [[2], "2", "1"],
+const top = (path: string, text: string | null): Edit => ({ path, text });
+
+/** Each commit's parents and edits: two sides and their merge, conflicts, edits of one file that merge, and files that come and go. */
+const GRAPH: [parents: number[], ...edits: Edit[]][] = [
+  [[], top("src/a.ts", "0"), top("src/c.ts", "0"), top("b.ts", "0")],
+  [[0], top("src/a.ts", "1")],
+  [[0], top("b.ts", "1")],
+  [[1, 2], top("b.ts", "1")],
+  [[2], top("src/a.ts", "2"), top("src/new.ts", "1")],
+  [[0], { path: "src/a.ts", text: "1", bottom: true }, top("src/new.ts", "2")],
+  [[0], top("b.ts", null)],
 ];
 
 async function answersOf(git: GitRepository): Promise<unknown[]> {
   const commits: string[] = [];
-  for (const [parents, a, b] of GRAPH) {
+  const contents: Map<string, string>[] = [];
+  for (const [parents, ...edits] of GRAPH) {
     const author = { name: "agent", email: "agent@example.com", seconds: 1_000_000_000 + commits.length };
-    const tree = await writeFiles(git, undefined, Object.entries({ "src/a.ts": `${a}\n`, "b.ts": `${b}\n` }));
+    const files = edits.reduce(edited, contents[parents[0] ?? 0] ?? new Map());
+    const tree = await writeFiles(git, undefined, [...files]);
     const parentIds = parents.map((index) => commits[index] as string);
+    contents.push(files);
     commits.push(git.writeCommit({ tree, parents: parentIds, author, committer: author, message: "Change" }));
   }
   const answers = [];

@@ -1,11 +1,12 @@
 import type fc from "fast-check";
 import type { Method } from "../model/facts.ts";
 import { Dice } from "./dice.ts";
-import { COMMON, type Episode, type Episodes, FEATURES, type Feature } from "./episodes.ts";
+import { COMMON, type Episodes, FEATURES, type Feature } from "./episodes.ts";
 import type { History, Setup } from "./history.ts";
 
 /** No episode starts after so many steps. */
 const ENOUGH = 11;
+const OPENS: Partial<Record<Feature, number>> = { objectives: 1, dispatches: -1, commands: -1 };
 const RUNNING: Feature[] = ["dispatches", "dispatches in a pull request", "commands"];
 
 /** A history has only a few features, so that it goes deep into each and into what they do to each other. */
@@ -15,9 +16,10 @@ export function drawHistory(random: fc.Random): History {
   dice.features = features;
   dice.temper = dice.pick(0, 1, 4, 9);
   const tables = features.map((feature): Episodes => FEATURES[feature]);
-  // Other episodes need the objective to be there.
-  const first = FEATURES[features.includes("objectives") ? "objectives" : (features[0] as Feature)];
-  const steps = (first[0]?.[1] as Episode)(dice);
+  // Most episodes need a pull request, and some an objective.
+  const opening = features.toSorted((a, b) => (OPENS[b] ?? 0) - (OPENS[a] ?? 0))[0] as Feature;
+  const [[, first]] = FEATURES[opening] as Episodes as [Episodes[number]];
+  const steps = first(dice);
   const turns = [
     ...tables,
     ...Array.from({ length: dice.pick(0, 1, 1, 2, 4) }, () => dice.pick(COMMON, COMMON, ...tables)),

@@ -90,9 +90,9 @@ export class Model {
   }
 
   say(thread: number, spoken: Said, now: number): void {
-    if (spoken.command === "accept" || spoken.command === "complete") return this.objective.say(spoken, this.#outlook);
     const said = asPerson(spoken);
     if (!said) return;
+    this.objective.say(said, this.#outlook);
     if (!said.execution) this.#pulls.get(thread)?.say(said, this.executions.waitsIn(thread), now);
     this.executions.say(thread, said, now);
   }

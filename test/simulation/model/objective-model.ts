@@ -1,6 +1,6 @@
 import { type Bounds, known } from "./bounds.ts";
 import { type Outlook, writes } from "./facts.ts";
-import { isPerson, type Said } from "./said.ts";
+import type { Said } from "./said.ts";
 
 /** An objective that was accepted. `turns` counts the steps that have to void the approvals under it. */
 export interface Objective {
@@ -51,7 +51,6 @@ export class ObjectiveModel {
 
   say(said: Said, { issue }: Outlook): void {
     const { by, id: comment } = said;
-    if (!isPerson(by)) return;
     if (said.command === "complete") this.#events.push({ by, happens: { may: false, must: true }, next: end });
     const draft = said.command === "accept" && this.#drafts.get(said.draft);
     if (!draft || !issue?.open || !draft.versions.includes(issue.version)) return;

@@ -112,7 +112,11 @@ export class PullModel {
 
   /** Takes in the facts after any act. */
   observe(facts: PullFacts, outlook: Outlook): void {
-    if (this.#merged) return this.#observeRights(this.#merged, outlook);
+    if (this.#merged) this.#observeRights(this.#merged, outlook);
+    else this.#observeUnmerged(facts, outlook);
+  }
+
+  #observeUnmerged(facts: PullFacts, outlook: Outlook): void {
     const earlier = this.facts;
     if (facts.open && !earlier.open) this.#reopen(outlook);
     if (!facts.open && earlier.open) this.#revisions.doubt()();

@@ -7,7 +7,7 @@ import { People } from "../engine/policy/people.ts";
 import { lookUpOwner, readOwnersFile } from "../engine/policy/read-owners.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { githubPort } from "../github/port.ts";
-import { renderOwnersFault } from "../markdown/render-owners.ts";
+import { renderOwnersFault } from "../markdown/render-needs.ts";
 import type { Finding } from "./finding.ts";
 import type { Branch } from "./gated-branches.ts";
 

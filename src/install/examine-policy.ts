@@ -3,7 +3,7 @@ import { mapUsers, POLICY_PATH } from "../core/policy/policy.ts";
 import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/policy/trust.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readAccount, readTeamMembers } from "../github/people.ts";
-import { renderOwnersFault } from "../markdown/render-owners.ts";
+import { renderOwnersFault } from "../markdown/render-needs.ts";
 import type { Finding } from "./finding.ts";
 import type { InstalledPolicy } from "./read-installed-policy.ts";
 

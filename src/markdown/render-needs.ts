@@ -1,3 +1,4 @@
+import { isTeam, type OwnersFault, type OwnersSource } from "../core/policy/codeowners.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import type { Requirement } from "../core/verdict/assess.ts";
@@ -5,7 +6,6 @@ import type { Decided, NextStep } from "../core/verdict/next-step.ts";
 import { printReference } from "../core/verdict/next-step.ts";
 import type { Shortfall } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, linesWithin, list, paragraphs } from "./markdown.ts";
-import { renderStandIn } from "./render-owners.ts";
 
 const MAX_NAMED = 10;
 const EXCLUDED = { author: "the author", pushers: "those who pushed changes", requester: "whoever asked for the work" };
@@ -17,7 +17,7 @@ function some(items: string[]): string[] {
   return items.length > MAX_NAMED ? [...items.slice(0, MAX_NAMED), `${items.length - MAX_NAMED} others`] : items;
 }
 
-export function renderPool({ pool, source }: Requirement, names: Names): string {
+function renderPool({ pool, source }: Requirement, names: Names): string {
   // An admin stands in only where none of those named could approve.
   if (source.kind === "owners" && source.standIn) return `anyone with ${pool.permission} permission`;
   const users = pool.users.map((user) => {
@@ -81,4 +81,34 @@ export function renderNextStep({
         "disjunction",
       )}.`,
   );
+}
+
+/** A clause that says what is wrong with a line of CODEOWNERS, or with one of its owners. */
+export function renderOwnersFault(fault: OwnersFault): string {
+  if (fault.why === "encoding") return "the text is not UTF-8";
+  const text = code(fault.text);
+  const team = isTeam(fault.text);
+  switch (fault.why) {
+    case "pattern":
+      return `the pattern ${text} uses syntax that GitHub does not take there (\`!\`, \`[ ]\` or \`\\#\`)`;
+    case "owner":
+      return `${text} is not \`@user\`, \`@organization/team\` or an e-mail address`;
+    case "address":
+      return `an App cannot look up the address ${text}`;
+    case "too-large":
+      return `there are ${fault.text}`;
+    case "unknown":
+      return team ? `the team ${text} does not exist in this repository's organization` : `there is no user ${text}`;
+    case "cannot-write":
+      return `${team ? "the team " : ""}${text} cannot write to this repository`;
+    case "empty":
+      return `the team ${text} has no members`;
+    case "ruled-out":
+      return team ? `no member of the team ${text} may approve` : `${text} may not approve`;
+  }
+}
+
+function renderStandIn({ line, faults }: NonNullable<OwnersSource["standIn"]>): string {
+  const place = line === null ? "CODEOWNERS" : `line ${line} of CODEOWNERS`;
+  return `An admin stands in for ${place}: ${faults.map(renderOwnersFault).join("; ")}.`;
 }

@@ -3,17 +3,29 @@ import type { Oid } from "../core/ids.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { Proposal } from "../core/thread/state.ts";
-import type { Decided, NextStep } from "../core/verdict/next-step.ts";
+import type { Decided } from "../core/verdict/next-step.ts";
+import type { NextStep } from "../core/verdict/next-step.ts";
 import { approvalLines } from "../core/verdict/next-step.ts";
 import type { Unenforced } from "../core/verdict/required-check.ts";
 import type { StandingText } from "../core/verdict/standing.ts";
 import type { Conclusion } from "../core/verdict/verdict.ts";
-import { code, count, exact, fence, list, paragraphs } from "./markdown.ts";
-import { renderChanges } from "./render-changes.ts";
-import { heading, renderVerdict } from "./render-check.ts";
+import { code } from "./markdown.ts";
+import { count } from "./markdown.ts";
+import { exact } from "./markdown.ts";
+import { fence } from "./markdown.ts";
+import { list } from "./markdown.ts";
+import { paragraphs } from "./markdown.ts";
+import { heading } from "./render-check.ts";
+import { renderVerdict } from "./render-check.ts";
 import type { Names } from "./render-needs.ts";
 import { renderNextStep } from "./render-needs.ts";
 import { renderGovernance } from "./render-reason.ts";
+import type { Entry } from "../core/action/pull-request-action.ts";
+import type { Item } from "../core/verdict/assess.ts";
+import type { RiskClass } from "../core/verdict/risk.ts";
+import { RISK_CLASSES } from "../core/verdict/risk.ts";
+import { linesWithin } from "./markdown.ts";
+import { pathOf } from "./markdown.ts";
 
 export interface PullRequestScene extends Decided {
   conclusion: Conclusion;
@@ -144,4 +156,47 @@ function renderPreview(voids: number | null): string {
       ? "means the same, so merging it voids 0 approvals"
       : `as things stand, merging it voids ${count(voids, "approval")} on other open proposals`;
   return `**This changes the policy**, and is judged under the one in force. The new policy is valid, and ${effect}.`;
+}
+
+/** GitHub holds 65,535 bytes in each of a check's summary and text. */
+export const TEXT_BUDGET = 60_000;
+
+const TYPES: Record<string, string> = { "100755": " (executable)", "120000": " (symlink)", "160000": " (submodule)" };
+
+function renderItem({ change, move, criterion, forbiddenTo }: Item): string {
+  const { before, after } = change;
+  const verb = before === null ? "added" : after === null ? "deleted" : "modified";
+  const side = ({ mode, oid }: Entry): string => `\`${mode} ${oid}\`${TYPES[mode] ?? ""}`;
+  const sides = [before, after].filter((entry) => entry !== null).map(side);
+  return [
+    `- ${verb} ${pathOf(change)}${move ? ` (moved ${after ? "from" : "to"} ${pathOf(move.change)})` : ""}`,
+    criterion && `covered by ${code(criterion)}`,
+    forbiddenTo.length > 0 && `**outside the capability of ${list(forbiddenTo.map(code))}**`,
+    sides.join(" → "),
+  ]
+    .filter(Boolean)
+    .join(" · ");
+}
+
+/** Those that no criterion covers come first, and within each half the highest class. */
+export function groupItems(items: Item[]): { class: RiskClass; covered: boolean; items: Item[] }[] {
+  return [false, true]
+    .flatMap((covered) =>
+      RISK_CLASSES.toReversed().map((risk) => ({
+        class: risk,
+        covered,
+        items: items.filter((item) => item.class === risk && (item.criterion !== null) === covered),
+      })),
+    )
+    .filter((group) => group.items.length > 0);
+}
+
+function renderChanges(items: Item[]): string {
+  const rows = groupItems(items).flatMap((group) => {
+    const heading = `\n#### ${group.class.toUpperCase()}, ${group.covered ? "covered" : "not covered by a criterion"} (${group.items.length.toLocaleString("en-US")})\n\n`;
+    return group.items.map((item, index) => ({ item, heading: index === 0 ? heading : "" }));
+  });
+  const rest = (left: number): string =>
+    `**${count(left, "more change")} left out.** The digest covers them all; \`countersign digest BASE HEAD --json\` lists them.`;
+  return `### ${count(items.length, "change")}\n${linesWithin(rows, ({ item, heading }) => heading + renderItem(item), TEXT_BUDGET, rest)}`;
 }

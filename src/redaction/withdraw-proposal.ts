@@ -1,4 +1,5 @@
 import { outlineOf, standInFor } from "../core/action/withheld.ts";
+import { BrokenRow } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Recorder } from "../core/ledger/events.ts";
 import { apply } from "../core/thread/apply.ts";
@@ -85,7 +86,8 @@ async function end(
 async function showWithheld({ db, repository, target, now }: Scope, execution: Execution): Promise<string> {
   const places = await findStandings(db, { proposal: execution.id });
   const { name, standing: shown } = places.find(({ live }) => live) as PlacedStanding;
-  const url = shown.detailsUrl as string;
+  const url = shown.detailsUrl;
+  if (!url) throw new BrokenRow("standings", execution.id, "it does not name its thread");
   const standing = executionStanding({
     execution,
     action: standInFor(outlineOf(target.action)),

@@ -1,9 +1,9 @@
 import type { ThreadJob } from "../core/jobs.ts";
 import { BUILT_IN_DIGEST } from "../core/policy/built-in.ts";
-import { livePlaces } from "../store/live-places.ts";
 import { advanceMark, loadMark, type Mark } from "../store/marks.ts";
 import { openThreads } from "../store/proposals.ts";
 import { enqueueAll } from "../store/queue/queue.ts";
+import { livePlaces } from "../store/standings.ts";
 import type { Store } from "../store/store.ts";
 
 /** Count this up in a release whose rules may fail what passed before. A change to the built-in lists counts by itself. */

@@ -12,7 +12,6 @@ import { unfinishedDispatches } from "./dispatches.ts";
 import { loadGroup } from "./groups.ts";
 import { loadDocument } from "./ledger/documents.ts";
 import { readChainHead, readLedger } from "./ledger/ledger.ts";
-import { livePlaces } from "./live-places.ts";
 import { loadMark } from "./marks.ts";
 import { activeObjectives, loadLinks, loadObjective } from "./objectives.ts";
 import {
@@ -34,7 +33,7 @@ import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
 import { loadRunAnswer } from "./run-answers.ts";
 import { loadHints, loadRun } from "./runs.ts";
-import { findStandings } from "./standings.ts";
+import { findStandings, livePlaces, liveStandings } from "./standings.ts";
 import type { Db } from "./tables.ts";
 
 /** What a job may read. Each function takes the database first. */
@@ -42,6 +41,7 @@ const READS = {
   anyQueued,
   countApprovals,
   findStandings,
+  liveStandings,
   heirsOf,
   loadExecution,
   loadMark,

@@ -9,34 +9,27 @@ import { parseOrNull } from "./columns.ts";
 import { enqueue } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
-/** A standing as it was stored before its verdict was kept apart from its text. */
-const EarlierStanding = z
-  .looseObject({
-    conclusion: Conclusion,
-    text: z.string().optional(),
-    report: z.looseObject({ reasons: z.array(ReasonCode) }),
-    members: z.array(z.number()).optional(),
-  })
-  .transform(({ conclusion, title, summary, text, statusComment, report, members, base, since, outsider, ...rest }) => {
-    const { reasons, lines, execution } = report;
-    const mode = conclusion === "neutral" ? "observe" : "enforce";
-    const verdict: StandingVerdict = members
-      ? { kind: "group", members: members.map((number) => ({ number, conclusion, reasons })), stray: false, mode }
-      : mode === "observe" && reasons.includes("not-governed")
-        ? { kind: "noted" }
-        : { kind: "decided", reasons, mode };
-    const sharing = base === undefined ? undefined : { base, since, outsider: outsider ?? false };
-    return {
-      ...rest,
-      verdict,
-      sharing,
-      execution,
-      lines,
-      text: { title, summary, details: text, statusComment },
-    } as unknown;
-  });
+/** A standing as it was stored before its verdict was kept apart from its text. What it becomes is checked in full. */
+const EarlierStanding = z.looseObject({
+  conclusion: Conclusion,
+  report: z.looseObject({ reasons: z.array(ReasonCode) }),
+  members: z.array(z.number()).optional(),
+});
 
-const StoredStanding = z.union([Standing, EarlierStanding.pipe(Standing)]);
+function upgrade({ conclusion, report, members, ...earlier }: z.infer<typeof EarlierStanding>): unknown {
+  const { title, summary, text: details, statusComment, base, since, outsider = false } = earlier;
+  const { reasons, lines, execution } = report;
+  const mode = conclusion === "neutral" ? "observe" : "enforce";
+  const verdict: StandingVerdict = members
+    ? { kind: "group", members: members.map((number) => ({ number, conclusion, reasons })), stray: false, mode }
+    : mode === "observe" && reasons.includes("not-governed")
+      ? { kind: "noted" }
+      : { kind: "decided", reasons, mode };
+  const sharing = base === undefined ? undefined : { base, since, outsider };
+  return { ...earlier, verdict, sharing, execution, lines, text: { title, summary, details, statusComment } };
+}
+
+const StoredStanding = z.union([Standing, EarlierStanding.transform(upgrade).pipe(Standing)]);
 
 /** A damaged row fails its check, and the next pass over its thread replaces it. */
 const DAMAGED: Standing = {
@@ -71,6 +64,11 @@ export async function findStandings(db: Db, filter: Filter): Promise<PlacedStand
     .sort((a, b) => a.number - b.number);
 }
 
+/** Where a proposal stands now. That is one place, unless a pass over it is due. */
+export async function liveStandings(db: Db, proposal: string): Promise<PlacedStanding[]> {
+  return (await findStandings(db, { proposal })).filter(({ live }) => live);
+}
+
 export async function saveStanding(db: Db, placed: PlacedStanding): Promise<void> {
   const { proposal, repository, number, commit, name } = placed;
   const current = { live: Number(placed.live), standing: JSON.stringify(placed.standing) };
@@ -91,14 +89,36 @@ export async function placeStanding(db: Db, placed: PlacedStanding, now: number)
 
 /** Whether the proposal stands at this commit now, under one of these names. */
 export async function standsAt(db: Db, proposal: string, commit: Oid, names: string[]): Promise<boolean> {
-  return (await findStandings(db, { proposal })).some(
-    (one) => one.live && one.commit === commit && names.includes(one.name),
-  );
+  return (await liveStandings(db, proposal)).some((one) => one.commit === commit && names.includes(one.name));
 }
 
-/** Whether any of these proposals has other standings now than were read of it. */
+/** Whether any of these proposals has other live standings now than were read of it. */
 export async function standingsDiffer(db: Db, read: Record<string, PlacedStanding[]>): Promise<boolean> {
   for (const [proposal, standings] of Object.entries(read))
-    if (!isDeepStrictEqual(await findStandings(db, { proposal }), standings)) return true;
+    if (!isDeepStrictEqual(await liveStandings(db, proposal), standings)) return true;
   return false;
+}
+
+export interface LivePlace {
+  number: number;
+  commit: string;
+  /** GitHub shows a pass there, or might. */
+  green: boolean;
+}
+
+/** Where each of a repository's proposals stands now. */
+export async function livePlaces(db: Db, repository: number): Promise<LivePlace[]> {
+  const rows = await db
+    .selectFrom("standings")
+    .leftJoin("checks", (join) =>
+      join
+        .onRef("checks.repository_id", "=", "standings.repository_id")
+        .onRef("checks.commit_id", "=", "standings.commit_id")
+        .onRef("checks.name", "=", "standings.name"),
+    )
+    .select(["number", "standings.commit_id as commit", "passing"])
+    .where("standings.repository_id", "=", repository)
+    .where("live", "=", 1)
+    .execute();
+  return rows.map(({ number, commit, passing }) => ({ number, commit, green: passing === 1 }));
 }

@@ -55,7 +55,7 @@ export async function reconcileGroup(ports: Ports, job: GroupJob): Promise<Commi
   if (early) return [["later", job, readAt + SOON]];
   const landed = stored && baseTip && (await github.readAncestor(job.commit, baseTip));
   const owner = ownerOf(job, stored);
-  const earlier = await state.findStandings({ proposal: owner.proposal });
+  const earlier = await state.liveStandings(owner.proposal);
   return [
     ...stand(owner, earlier, null, (left) => (landed ? left.standing : dequeued(left))),
     ["group-gone", job.commit],
@@ -113,16 +113,16 @@ async function readMembers(
   const found: PlacedStanding[] = [];
   for (const { number, head } of group.members) {
     const proposal = pullRequestId(repository, number);
-    read[proposal] = await state.findStandings({ proposal });
-    found.push(...read[proposal].filter(({ live, commit, name }) => live && commit === head && name === group.check));
+    read[proposal] = await state.liveStandings(proposal);
+    found.push(...read[proposal].filter(({ commit, name }) => commit === head && name === group.check));
   }
   return { read, found };
 }
 
 async function place({ state }: Ports, job: GroupJob, group: Group | null, standing: Standing): Promise<Commit> {
   const owner = ownerOf(job, group);
-  const earlier = await state.findStandings({ proposal: owner.proposal });
-  const repeated = earlier.find(({ live }) => live)?.standing.text.summary === standing.text.summary;
+  const earlier = await state.liveStandings(owner.proposal);
+  const repeated = earlier[0]?.standing.text.summary === standing.text.summary;
   const members = group?.members ?? [];
   const event = { type: "group-decided", head: job.commit, members, ...checkAlone(standing.verdict) } as const;
   return [

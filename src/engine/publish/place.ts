@@ -23,7 +23,7 @@ export const NO_THREAD = 0;
 
 /**
  * Makes `next` the owner's one live standing, or leaves it none. At each place that it leaves, `replace` gives what
- * takes over. `earlier` can be read ahead of the commit, because any other job that writes one makes the owner's job due.
+ * takes over. Its `earlier` live ones can be read ahead of the commit: any other job that adds one makes the owner's due.
  */
 export function stand(
   owner: Owner,
@@ -32,7 +32,7 @@ export function stand(
   replace: (left: PlacedStanding) => Standing,
 ): Commit {
   const left = earlier
-    .filter(({ live, commit, name }) => live && (commit !== next?.commit || name !== next.name))
+    .filter(({ commit, name }) => commit !== next?.commit || name !== next.name)
     .map((placed) => ({ ...placed, live: false, standing: replace(placed) }));
   const all = next ? [...left, { ...owner, ...next, live: true }] : left;
   const writes = all.map((placed): Write => ["standing-placed", placed]);
@@ -61,7 +61,7 @@ export async function placePullRequest(
     const how = departureFrom(left, last.verdict, leaving);
     return how ? departure(number, how, how === "merged" ? last.text.statusComment : undefined) : last;
   };
-  const earlier = await state.findStandings({ proposal });
+  const earlier = await state.liveStandings(proposal);
 
   const writes: Commit = [];
   if (refresh) writes.push(["checks-forgotten", head]);
@@ -104,8 +104,8 @@ export async function shutPullRequest(
   error: unknown,
 ): Promise<Commit> {
   const proposal = pullRequestId(repository, number);
-  const earlier = await state.findStandings({ proposal });
-  const last = earlier.find(({ live }) => live);
+  const earlier = await state.liveStandings(proposal);
+  const [last] = earlier;
   const commit = head ?? last?.commit;
   if (!commit) return [];
   const cause = causeOf(error);
@@ -141,7 +141,7 @@ export async function placeExecution(
     return { ...last, ...departure(number, "superseded", last.text.statusComment), execution };
   };
   const next = { ...ownPlace(commit, kind, proposal), standing };
-  return stand({ proposal, repository, number }, await state.findStandings({ proposal }), next, replace);
+  return stand({ proposal, repository, number }, await state.liveStandings(proposal), next, replace);
 }
 
 export function placeNotedRun(

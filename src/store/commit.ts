@@ -76,8 +76,8 @@ const WRITES = {
 
   standing: plain(saveStanding),
   "standing-placed": ({ db, now }: Writing, placed: PlacedStanding) => placeStanding(db, placed, now),
-  "groups-woken": ({ db, repository, now }: Writing, number: number, own?: Oid | null) =>
-    wakeGroups(db, repository, number, now, own),
+  "groups-woken": ({ db, repository, now }: Writing, number: number, seen?: { base: string; group: Oid | null }) =>
+    wakeGroups(db, repository, number, now, seen),
   group: scoped(saveGroup),
   "group-gone": scoped(deleteGroup),
   check: scoped(saveCheck),

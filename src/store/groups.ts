@@ -29,19 +29,19 @@ export async function deleteGroup(db: Db, repository: number, commit: Oid): Prom
 }
 
 /**
- * Has every merge group that holds the pull request judged again, and any that is damaged. `own` is its group as GitHub
- * has just shown it, or null for none. Any other was destroyed, perhaps with no delivery.
+ * Has every merge group that holds the pull request judged again, and any that is damaged. `seen` is the pull request as
+ * GitHub has just shown it. Any other group of its own was destroyed, perhaps with no delivery.
  */
 export async function wakeGroups(
   db: Db,
   repository: number,
   number: number,
   now: number,
-  own?: Oid | null,
+  seen?: { base: string; group: Oid | null },
 ): Promise<void> {
   for (const [commit, group] of await loadGroups(db, repository)) {
-    const job = { kind: "group", repository, base: group?.base ?? "", commit } as const;
-    if (own !== undefined && own !== commit && group?.members.at(-1)?.number === number)
+    const job = { kind: "group", repository, base: group?.base ?? seen?.base ?? "", commit } as const;
+    if (seen && seen.group !== commit && group?.members.at(-1)?.number === number)
       await storeDelivery(db, `missed/${now}`, job, { kind: "group-destroyed" }, now);
     if (!group || group.members.some((member) => member.number === number))
       await enqueue(db, job, now, { urgent: true });

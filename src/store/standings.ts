@@ -29,10 +29,10 @@ function upgrade({ conclusion, report, members, ...earlier }: z.infer<typeof Ear
   return { ...earlier, verdict, sharing, execution, lines, text: { title, summary, details, statusComment } };
 }
 
-const StoredStanding = z.union([Standing, EarlierStanding.transform(upgrade).pipe(Standing)]);
+export const StoredStanding = z.union([Standing, EarlierStanding.transform(upgrade).pipe(Standing)]);
 
 /** A damaged row fails its check, and the next pass over its thread replaces it. */
-const DAMAGED: Standing = {
+export const DAMAGED: Standing = {
   verdict: { kind: "decided", reasons: ["cannot-evaluate"], mode: "enforce" },
   lines: [],
   text: {

@@ -70,7 +70,7 @@ export async function placePullRequest(
   if (standing && refresh) writes.push(["due", await othersAt(ports, live)]);
   if (standing) writes.push(...awaitSiblings(repository, live, inForce));
   writes.push(...stand({ proposal, repository, number }, earlier, standing && { ...place, standing }, replace));
-  writes.push(["groups-woken", number, group]);
+  writes.push(["groups-woken", number, { base, group }]);
   // In case the group's own delivery was lost.
   if (group) writes.push(["due", [{ kind: "group", repository, base, commit: group }]]);
   return writes;

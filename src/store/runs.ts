@@ -1,6 +1,6 @@
 import { RunState } from "../core/run/run.ts";
-import type { DispatchHint } from "../core/thread/notice.ts";
-import { parseColumn } from "./columns.ts";
+import { DispatchHint } from "../core/thread/notice.ts";
+import { parseColumn, parseOrNull } from "./columns.ts";
 import { isRedacted } from "./redactions.ts";
 import type { Db } from "./tables.ts";
 
@@ -75,7 +75,7 @@ export async function loadHints(
 ): Promise<{ id: string; hint: DispatchHint; receivedAt: number }[]> {
   const rows = await db.selectFrom("dispatch_hints").selectAll().where("repository_id", "=", repository).execute();
   return rows.flatMap(({ id, hint: json, received_at: receivedAt }) => {
-    const hint = JSON.parse(json);
+    const hint = parseOrNull(DispatchHint, json);
     return hint ? [{ id, hint, receivedAt }] : [];
   });
 }

@@ -32,36 +32,43 @@ export interface Detection {
   treatment?: "stop" | "note";
 }
 
-/** Null if it has not asked. `shutAt` is when its step was refused or gives up. */
-type Asked = { shutAt: number } | null;
-
 /** Finds out whether a dispatch has gone round the gate. This detects; it cannot prevent. */
 export function detectBypass(from: RunPass, now: number, context: BypassContext): Detection {
   const { live, answer, state } = from;
   if (live.event !== "workflow_dispatch" || !from.governed || answer?.status === "granted") return { pass: from };
   if (state.reported) return insist(from, now);
   const gating = state.gating ?? context.gating();
-  let pass = remember(from, { gating });
-  const hasSteps = Object.keys(state.asks).length > 0;
+  const read = remember(from, { gating });
   // With an answer and no question it is the App's own run of a ref that had moved, which is cancelled and recorded.
-  if (answer && !hasSteps && live.conclusion === "cancelled") return { pass };
-  const refused = hasSteps && (answer ? answer.status === "refused" : hasRefusedStep(pass));
-  if (refused) pass = remember(pass, { refusedAt: state.refusedAt ?? now });
-  const shutAt = hasSteps ? (answer?.status === "waiting" ? answer.until : pass.state.refusedAt) : undefined;
+  if (answer && !hasSteps(from) && live.conclusion === "cancelled") return { pass: read };
+  const pass = isRefused(read) ? remember(read, { refusedAt: state.refusedAt ?? now }) : read;
   const treatment = treatmentOf(pass, gating);
   if (treatment === "leave") return { pass };
-  if (state.stopped) return { ...insist(pass, now), treatment };
-
-  if (live.status === "in_progress") pass = remember(pass, { startedAt: state.startedAt ?? now });
-  const at = bypassesAt(pass, gating, hasAsked(pass) ? { shutAt: shutAt ?? NEVER } : null);
-  if (now < at) return { pass: lookAgain(pass, at) };
-  const cancelled = treatment === "stop" && live.status === "completed" && live.conclusion === "cancelled";
-  const cancel = treatment === "stop" && live.status !== "completed" && !pass.observing;
-  return { pass: remember(pass, { stopped: { at: now, cancelled } }), treatment, ...(cancel && { request: "cancel" }) };
+  return state.stopped ? { ...insist(pass, now), treatment } : stopWhenDue(pass, gating, treatment, now);
 }
 
-function hasAsked({ answer, state }: RunPass): boolean {
-  return answer !== null || Object.keys(state.asks).length > 0;
+function stopWhenDue(from: RunPass, gating: Gating, treatment: "stop" | "note", now: number): Detection {
+  const { live, state, observing } = from;
+  const pass = live.status === "in_progress" ? remember(from, { startedAt: state.startedAt ?? now }) : from;
+  const at = bypassesAt(pass, gating);
+  if (now < at) return { pass: lookAgain(pass, at) };
+  const over = live.status === "completed";
+  const cancelled = treatment === "stop" && over && live.conclusion === "cancelled";
+  const request = treatment === "stop" && !over && !observing ? "cancel" : undefined;
+  return { pass: remember(pass, { stopped: { at: now, cancelled } }), treatment, request };
+}
+
+function hasSteps({ state }: RunPass): boolean {
+  return Object.keys(state.asks).length > 0;
+}
+
+/** Whether the gate knows of it, from a gate step or because the App dispatched it. */
+function hasAsked(pass: RunPass): boolean {
+  return pass.answer !== null || hasSteps(pass);
+}
+
+function isRefused(pass: RunPass): boolean {
+  return hasSteps(pass) && (pass.answer ? pass.answer.status === "refused" : hasRefusedStep(pass));
 }
 
 /** What becomes of a governed run that holds no grant. */
@@ -75,13 +82,17 @@ function treatmentOf(pass: RunPass, gating: Gating): "stop" | "note" | "leave" {
 }
 
 /** From when it counts as having gone round the gate: 0 for already, and never for not as things stand. */
-function bypassesAt({ live: { status, conclusion }, state }: RunPass, gating: Gating, asked: Asked): number {
-  if (asked === null) return status === "completed" || !gating.reachable ? 0 : (state.startedAt ?? NEVER) + GRACE;
+function bypassesAt(pass: RunPass, gating: Gating): number {
+  const { answer, state } = pass;
+  const { status, conclusion } = pass.live;
+  if (!hasAsked(pass)) return status === "completed" || !gating.reachable ? 0 : (state.startedAt ?? NEVER) + GRACE;
   // A run that stops at its gate fails, and so can one that goes on. Only its file tells the two apart.
   if (status === "completed")
     return conclusion === "success" || (conclusion === "cancelled" ? gating.unheld : gating.goesOn) ? 0 : NEVER;
-  if (gating.goesOn) return asked.shutAt;
-  return status === "in_progress" ? asked.shutAt + GRACE : NEVER;
+  // When its step gives up, or was refused.
+  const shutAt = (answer?.status === "waiting" && hasSteps(pass) ? answer.until : state.refusedAt) ?? NEVER;
+  if (gating.goesOn) return shutAt;
+  return status === "in_progress" ? shutAt + GRACE : NEVER;
 }
 
 function insist(pass: RunPass, now: number): Detection {

@@ -10,7 +10,6 @@ import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/ru
 import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
 import { checkName } from "../../core/verdict/required-check.ts";
 import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import type { Gate } from "../gate.ts";
 import { fetching, lookup } from "../lookups.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports, Write } from "../ports.ts";
@@ -88,7 +87,7 @@ async function readFacts(
   const { github, state } = ports;
   const readAt = ports.now();
   const source = await github.readPolicySource();
-  const { policy, invalid } = await readPolicy(ports as Gate, source, readAt);
+  const { policy, mode } = await readPolicy(ports, source, readAt);
   const stored = await state.loadRun(live.run);
   const facts = {
     live,
@@ -98,7 +97,7 @@ async function readFacts(
     delivered,
     appLogin: await ports.appLogin(),
     policy,
-    observing: policy.mode === "observe" && invalid === null,
+    observing: mode === "observe",
     gated: live.branch !== null && checkName(live.branch, source?.defaultBranch.name ?? "", policy) === REQUIRED_CHECK,
   };
   return { facts, defaultTip: source?.defaultBranch.tip };

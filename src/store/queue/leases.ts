@@ -27,8 +27,6 @@ export interface Lease {
   startedAt: number;
 }
 
-export type Claim = Lease;
-
 type Joined = Omit<Tables, "repositories"> & { repositories: Nullable<Tables["repositories"]> };
 type JobQuery = SelectQueryBuilder<Joined, "jobs" | "repositories", object>;
 

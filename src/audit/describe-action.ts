@@ -1,7 +1,7 @@
 import type { Action } from "../core/action/action.ts";
+import { nameOf } from "../core/action/action.ts";
 import { pathBytes } from "../core/action/pull-request-action.ts";
 import { isWithheld } from "../core/action/withheld.ts";
-import { nameOf } from "../core/verdict/assess.ts";
 import { count } from "../markdown/markdown.ts";
 
 const PATHS_NAMED = 3;

@@ -1,11 +1,11 @@
 import type { Action } from "../core/action/action.ts";
+import { nameOf } from "../core/action/action.ts";
 import { isWithheld, outlineOf, standInFor } from "../core/action/withheld.ts";
 import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import { type Keyring, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
-import { nameOf } from "../core/verdict/assess.ts";
 import type { Binding } from "../core/verdict/binding.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { subjectsOfThread } from "../store/ledger/ledger.ts";

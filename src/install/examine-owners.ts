@@ -1,6 +1,7 @@
 import { TooLarge } from "../core/errors.ts";
+import type { OwnersFault } from "../core/policy/approver.ts";
 import { exclusion, NOBODY } from "../core/policy/approver.ts";
-import { MAX_OWNERS, type OwnersFault, ownerName, usesOwners } from "../core/policy/codeowners.ts";
+import { MAX_OWNERS, ownerName, usesOwners } from "../core/policy/codeowners.ts";
 import type { OwnerLine } from "../core/policy/owner-lines.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { People } from "../engine/policy/people.ts";

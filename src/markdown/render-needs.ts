@@ -1,7 +1,7 @@
-import { isTeam, type OwnersFault, type OwnersSource } from "../core/policy/codeowners.ts";
+import type { OwnersFault, OwnersSource, Requirement } from "../core/policy/approver.ts";
+import { isTeam } from "../core/policy/codeowners.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Proposal } from "../core/thread/state.ts";
-import type { Requirement } from "../core/verdict/assess.ts";
 import type { Decided, NextStep } from "../core/verdict/next-step.ts";
 import { printReference } from "../core/verdict/next-step.ts";
 import type { Shortfall } from "../core/verdict/verdict.ts";

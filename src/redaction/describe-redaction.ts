@@ -1,8 +1,8 @@
 import { nameSubject } from "../audit/describe-event.ts";
 import type { ExecutionAction } from "../core/action/action.ts";
+import { nameOf } from "../core/action/action.ts";
 import type { LedgerEvent } from "../core/ledger/events.ts";
 import { printable } from "../core/printable.ts";
-import { nameOf } from "../core/verdict/assess.ts";
 import { count } from "../markdown/markdown.ts";
 import { contains, parseOrNull } from "../store/columns.ts";
 import type { DatabaseUrl } from "../store/database/database-url.ts";

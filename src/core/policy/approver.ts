@@ -1,7 +1,8 @@
 import type { Account } from "../ids.ts";
-import type { Requirement } from "../verdict/assess.ts";
+import type { RiskClass } from "../verdict/risk.ts";
 import { isPerson } from "./agents.ts";
-import type { Policy } from "./policy.ts";
+import type { LineFault } from "./owner-lines.ts";
+import type { Policy, Pool } from "./policy.ts";
 
 export const ROLES = ["none", "read", "triage", "write", "maintain", "admin"] as const;
 export type Role = (typeof ROLES)[number];
@@ -14,6 +15,26 @@ export interface Rights {
 }
 
 export const NO_RIGHTS: Rights = { role: "none", teams: [] };
+
+/** So many approvals from this pool. One approval can count towards several requirements. */
+export interface Requirement {
+  approvals: number;
+  pool: Pool;
+  source: { kind: "class"; class: RiskClass } | { kind: "rule"; paths: string[] } | OwnersSource;
+}
+
+export type Inability = "unknown" | "cannot-write" | "empty" | "ruled-out";
+
+/** Why a line, or one of its owners, can give no approval. `text` is the owner, or the limit that the file passes. */
+export type OwnersFault = LineFault | { why: Inability | "address" | "too-large"; text: string };
+
+/** What asks for a code owner's approval. `path` is the first of their paths. */
+export interface OwnersSource {
+  kind: "owners";
+  path: string;
+  /** Why an admin may approve for them. `line` is null where the whole file is at fault. */
+  standIn?: { line: number | null; faults: OwnersFault[] };
+}
 
 /** Who made the proposal what it is, by authenticated account. */
 export interface Parties {

@@ -1,6 +1,6 @@
 import { TooLarge } from "../errors.ts";
-import type { Requirement } from "../verdict/assess.ts";
-import { type LineFault, lineFor, type OwnerLine } from "./owner-lines.ts";
+import type { Inability, OwnersFault, Requirement } from "./approver.ts";
+import { lineFor, type OwnerLine } from "./owner-lines.ts";
 import type { Policy } from "./policy.ts";
 
 /** Where GitHub looks, in order. The first file that exists is the only one read. */
@@ -11,19 +11,6 @@ export const MAX_CODEOWNERS_BYTES = 3 * 1024 * 1024;
 
 export const MAX_OWNERS = 200;
 const MAX_FAULTS = 10;
-
-export type Inability = "unknown" | "cannot-write" | "empty" | "ruled-out";
-
-/** Why a line, or one of its owners, can give no approval. `text` is the owner, or the limit that the file passes. */
-export type OwnersFault = LineFault | { why: Inability | "address" | "too-large"; text: string };
-
-/** What asks for a code owner's approval. `path` is the first of their paths. */
-export interface OwnersSource {
-  kind: "owners";
-  path: string;
-  /** Why an admin may approve for them. `line` is null where the whole file is at fault. */
-  standIn?: { line: number | null; faults: OwnersFault[] };
-}
 
 /** A user, or a team as `organization/slug`, and what GitHub says of them. */
 export interface Owner {

@@ -21,7 +21,7 @@ export function apply(state: Frozen<Thread>, input: InputOf<"redaction">): Appli
 export function apply(state: Frozen<Thread>, input: Input, context: Context): Applied;
 export function apply(state: Frozen<Thread>, input: Input, context?: Context): Applied {
   const transition = new Transition(state, context as Context);
-  const { response = null, decision = null } = take(transition, input) ?? {};
+  const { response = null, decision = null } = take(transition, input);
   const { thread, events, documents, effects, touched } = transition;
   return { state: thread, events, documents, effects, touched, response, decision };
 }
@@ -33,24 +33,21 @@ export function linesFor(state: Frozen<Thread>, id: string, context: Context): s
   return proposal ? linesOf(transition, transition.edit(proposal)) : [];
 }
 
-function take(t: Transition, input: Input): Partial<Pick<Applied, "response" | "decision">> | undefined {
+function take(t: Transition, input: Input): Partial<Pick<Applied, "response" | "decision">> {
   const { pullRequest, executions } = t.thread;
   const execution = (id: string): Frozen<Execution> => executions.find((one) => one.id === id) as Frozen<Execution>;
-  switch (input.kind) {
-    case "review":
-      if (pullRequest) t.edit(pullRequest);
-      reviewObjective(t, input.edits);
-      return void resumePending(t);
-    case "comment":
-      return { response: routeComment(t, input) };
-    case "run":
-      return void hearOfRun(t, input.news);
-    case "settle":
-      return { decision: settle(t, t.edit(execution(input.execution))) };
-    case "redaction":
-      return void endRedacted(t, t.copy(execution(input.execution)) as Execution);
-    default:
-      if (!pullRequest) throw new Error(`An issue takes no input of the kind ${input.kind}`);
-      return { decision: advance(t, t.edit(pullRequest), input) };
-  }
+  if (input.kind === "comment") return { response: routeComment(t, input) };
+  if (input.kind === "settle") return { decision: settle(t, t.edit(execution(input.execution))) };
+  if (input.kind === "review") review(t, input);
+  else if (input.kind === "run") hearOfRun(t, input.news);
+  else if (input.kind === "redaction") endRedacted(t, t.copy(execution(input.execution)) as Execution);
+  else if (pullRequest) return { decision: advance(t, t.edit(pullRequest), input) };
+  else throw new Error(`An issue takes no input of the kind ${input.kind}`);
+  return {};
+}
+
+function review(t: Transition, { edits }: InputOf<"review">): void {
+  if (t.thread.pullRequest) t.edit(t.thread.pullRequest);
+  reviewObjective(t, edits);
+  resumePending(t);
 }

@@ -1,13 +1,12 @@
 import type { Action, DispatchAction, ExecutionAction } from "../action/action.ts";
 import type { Landed } from "../action/landed.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
-import type { Parties, Rights, Role } from "../policy/approver.ts";
+import type { Parties, Requirement, Rights, Role } from "../policy/approver.ts";
 import type { BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Provenance } from "../provenance/provenance.ts";
 import type { Push } from "../provenance/trail.ts";
-import type { Requirement } from "../verdict/assess.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import type { Comment } from "./command.ts";

@@ -1,5 +1,5 @@
 import type { Account } from "../ids.ts";
-import type { Disqualification, Rights } from "../policy/approver.ts";
+import type { Disqualification, Requirement, Rights } from "../policy/approver.ts";
 import {
   countsFor,
   disqualification,
@@ -12,7 +12,6 @@ import {
 } from "../policy/approver.ts";
 import { obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Requirement } from "../verdict/assess.ts";
 import type { AnsweringCommand, Command, Comment, Reference, Refusal } from "./command.ts";
 import { mayGrantIn } from "./command.ts";
 import type { Heard } from "./input.ts";

@@ -1,9 +1,9 @@
 import type { DispatchAction, ExecutionAction } from "../action/action.ts";
+import { nameOf } from "../action/action.ts";
 import { REDACTED } from "../action/withheld.ts";
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
-import { nameOf } from "../verdict/assess.ts";
 import type { ProposingCommand, Refusal } from "./command.ts";
 import type { RunNews } from "./input.ts";
 import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
@@ -108,12 +108,13 @@ function endDispatch(t: Transition, news: Extract<RunNews, { kind: "dispatch-end
   const sent = t.thread.executions.find(({ id, session }) => id === news.proposal && session === news.session);
   if (sent?.stage !== "claimed") return;
   const execution = t.edit(sent);
-  if (typeof news.fate !== "string") return conclude(t, execution, news.fate);
-  // Nothing was sent, so it is judged afresh.
-  execution.stage = "pending";
-  t.record(execution, { type: "claim-returned", cause: news.fate });
-  t.effects.push({ kind: "release-uses", holder: news.session });
-  resume(t, execution);
+  if (typeof news.fate === "string") {
+    // Nothing was sent, so it is judged afresh.
+    execution.stage = "pending";
+    t.record(execution, { type: "claim-returned", cause: news.fate });
+    t.effects.push({ kind: "release-uses", holder: news.session });
+    resume(t, execution);
+  } else conclude(t, execution, news.fate);
 }
 
 /** A run asks at its gate. */
@@ -122,8 +123,10 @@ function admitWaiter(t: Transition, news: Extract<RunNews, { until: number }>): 
   // A step can ask several times before its first answer, and a late repeat must not take a grant back.
   if (t.context.runs.isGranted({ run, attempt })) return;
   const execution = propose(t, { action, commit: action.commit, by, executor: { kind: "run" } });
-  if ("cause" in execution)
-    return void t.effects.push({ kind: "answer-run", to: { run, attempt }, why: "not-proposed", refusal: execution });
+  if ("cause" in execution) {
+    t.effects.push({ kind: "answer-run", to: { run, attempt }, why: "not-proposed", refusal: execution });
+    return;
+  }
   execution.waiters = [...execution.waiters.filter((one) => one.run !== run), { run, attempt, until, fresh: true }];
   if (!execution.approvals.some(stands)) voidOthers(t, execution);
 }

@@ -109,12 +109,14 @@ function shift(t: Transition, pullRequest: PullRequest, to: Digest | null): void
   const from = pullRequest.digest;
   const approvals = pullRequest.approvals.filter((one) => stands(one) && one.waives === null);
   const carries = t.context.policy.carry_over === "clean-merge" && approvals.length > 0;
-  const found = carries && from && to && from !== to ? contextOf(t).carryOver(from, to) : null;
-  for (const approval of found && to ? approvals : []) {
-    const { by, comment, binding } = approval;
-    approval.binding = { ...binding, digest: to as Digest };
-    const proof = { proof: t.keep(found as object), builtIn: BUILT_IN_DIGEST };
-    t.record(pullRequest, { type: "carried-over", by, comment, from: binding, to: approval.binding, ...proof });
+  const proved = carries && from && to && from !== to && contextOf(t).carryOver(from, to);
+  if (proved) {
+    const proof = { proof: t.keep(proved), builtIn: BUILT_IN_DIGEST };
+    for (const approval of approvals) {
+      const { by, comment, binding } = approval;
+      approval.binding = { ...binding, digest: to };
+      t.record(pullRequest, { type: "carried-over", by, comment, from: binding, to: approval.binding, ...proof });
+    }
   }
   moveTo(t, pullRequest, to);
 }
@@ -162,28 +164,15 @@ function recordMerge(t: Transition, pullRequest: PullRequest, input: InputOf<"me
   const { verdict } = decision;
   const { digest, session, revision } = pullRequest;
   const binding = digest && session && { digest, session, revision };
-  const merged = {
-    type: "merged",
-    ...merge,
-    head,
-    binding,
-    authorized: verdict.outcome === "success",
-    required,
-  } as const;
+  const authorized = verdict.outcome === "success";
+  const merged = { type: "merged", ...merge, head, binding, authorized, required } as const;
   t.record(pullRequest, merged);
   pullRequest.merged = true;
-  if (merged.authorized || !required) return decision;
+  if (authorized || !required) return decision;
+  const { by, commit } = merge;
   const reasons = [...new Set(verdict.reasons.map(({ code }) => code))];
   const observed = t.context.mode === "observe";
-  t.record(pullRequest, {
-    type: "bypassed",
-    how: "merge",
-    by: merge.by,
-    commit: merge.commit,
-    digest,
-    reasons,
-    observed,
-  });
+  t.record(pullRequest, { type: "bypassed", how: "merge", by, commit, digest, reasons, observed });
   if (!observed) t.announce("bypassed", { kind: "bypassed-merge", merged, base, verdict });
   return decision;
 }

@@ -1,9 +1,9 @@
 import type { Action, DispatchAction } from "../action/action.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
-import type { Exclusion, Parties } from "../policy/approver.ts";
+import type { Exclusion, Parties, Requirement } from "../policy/approver.ts";
 import type { Contract } from "../policy/contract.ts";
-import type { Assessment, Requirement } from "../verdict/assess.ts";
+import type { Assessment } from "../verdict/assess.ts";
 import type { Verdict } from "../verdict/verdict.ts";
 import type { Command, Refusal } from "./command.ts";
 import type { Attempt, Execution, Fate, Frozen, Thread } from "./state.ts";

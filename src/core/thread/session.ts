@@ -11,13 +11,8 @@ import type { Transition } from "./transition.ts";
 // All that ends a session, starts a revision or changes a digest is here, and each voids what no longer matches.
 
 /** A pull request's session ends when it is closed or merged, and when the policy releases it from the gate. */
-export function endWithPullRequest(
-  t: Transition,
-  pullRequest: PullRequest,
-  cause: "closed" | "merged" | "released",
-): void {
-  endSession(t, pullRequest, cause);
-}
+export const endWithPullRequest: (t: Transition, of: PullRequest, cause: "closed" | "merged" | "released") => void =
+  endSession;
 
 /** It also ends on a reopening, and when another agent than its own is among those who have been `active`. */
 export function endIfHandedOn(t: Transition, pullRequest: PullRequest, active: Account[]): void {

@@ -81,9 +81,11 @@ function claimForRun(t: Transition, execution: Execution): void {
     const { digest } = claim(t, execution, `run/${waiter.run}/${waiter.attempt}`);
     conclude(t, execution, { kind: "admitted", run: waiter.run });
     t.effects.push({ kind: "answer-run", to: waiter, why: "granted", digest });
-    if (execution.waiters.length === 0) return;
-    execution.stage = "pending";
-    return renew(t, execution);
+    if (execution.waiters.length > 0) {
+      execution.stage = "pending";
+      renew(t, execution);
+    }
+    return;
   }
 }
 
@@ -123,12 +125,13 @@ function followRef(t: Transition, execution: Execution): void {
   // One that is denied keeps its digest, so that asking for that digest again finds the denial.
   if (execution.executor.kind !== "app" || execution.denials.length > 0) return;
   const reading = t.context.runs.dispatch(execution.executor.request);
-  if ("problem" in reading) return conclude(t, execution, { kind: "rejected", message: reading.problem });
-  const { action } = reading;
-  if (t.context.runs.isRedacted(action)) return conclude(t, execution, { kind: "redacted" });
-  const found = digest(action);
-  if (found === execution.digest) return;
-  t.keep(action, found);
+  if ("problem" in reading) conclude(t, execution, { kind: "rejected", message: reading.problem });
+  else if (t.context.runs.isRedacted(reading.action)) conclude(t, execution, { kind: "redacted" });
+  else if (digest(reading.action) !== execution.digest) moveWithRef(t, execution, reading.action);
+}
+
+function moveWithRef(t: Transition, execution: Execution, action: DispatchAction): void {
+  const found = t.keep(action);
   const last = execution.approvals.at(-1)?.comment;
   // Two proposals with one digest would share their line, which would then be good for a run of each.
   const heir = t.thread.executions.find((other) => other.digest === found);

@@ -191,6 +191,10 @@ export function pullRequestId(repository: number, number: number): string {
   return `${repository}/pull/${number}`;
 }
 
+export function isExecutionId(id: string): boolean {
+  return id.includes("/execution/");
+}
+
 export function newPullRequest(
   repository: number,
   { number, author, base, reopened }: Pick<PullRequest, "number" | "author" | "base" | "reopened">,

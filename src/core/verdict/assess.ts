@@ -1,8 +1,9 @@
 import type { Action, ExecutionAction } from "../action/action.ts";
+import { nameOf } from "../action/action.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
+import type { Requirement } from "../policy/approver.ts";
 import { actorsOf, NOBODY, type Parties } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn } from "../policy/built-in.ts";
-import type { OwnersSource } from "../policy/codeowners.ts";
 import type { Contract } from "../policy/contract.ts";
 import { matchGlobs, matchPaths } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
@@ -18,13 +19,6 @@ export interface Judged extends Pick<Classified, "path" | "class" | "rules"> {
 }
 
 export type Item = Judged & Classified;
-
-/** So many approvals from this pool. One approval can count towards several requirements. */
-export interface Requirement {
-  approvals: number;
-  pool: Pool;
-  source: { kind: "class"; class: RiskClass } | { kind: "rule"; paths: string[] } | OwnersSource;
-}
 
 /** What a proposal is, and what it would take, before anyone has answered. */
 export interface Assessment {
@@ -133,10 +127,4 @@ function poolOf({ permission, users, teams }: Pool): Pool {
 /** What the policy asks of an approver of anything at all, such as an objective. */
 export function generalRequirements(policy: Policy): Requirement[] {
   return assess(null, { policy, objectives: [], amendments: [] }, NOBODY).requirements;
-}
-
-/** The workflow's file name, the program, or the tool. */
-export function nameOf(action: ExecutionAction): string {
-  if (action.kind === "workflow_dispatch") return action.workflow.slice(WORKFLOWS.length);
-  return action.kind === "command" ? action.argv[0] : action.name;
 }

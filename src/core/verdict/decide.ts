@@ -1,4 +1,5 @@
 import type { Action } from "../action/action.ts";
+import type { Requirement } from "../policy/approver.ts";
 import {
   countsFor,
   disqualification,
@@ -11,7 +12,7 @@ import {
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Approval, Denial } from "../thread/state.ts";
-import { type Assessment, assess, capabilitiesOf, type Judged, type Requirement } from "./assess.ts";
+import { type Assessment, assess, capabilitiesOf, type Judged } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
 import { isWorkOf } from "./coverage.ts";
 import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";

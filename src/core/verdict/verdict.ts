@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Account } from "../ids.ts";
-import type { Disqualification } from "../policy/approver.ts";
+import type { Disqualification, Requirement } from "../policy/approver.ts";
 import type { ObjectiveStatus, Obligation } from "../policy/contract.ts";
 import { Problem } from "../policy/parse-yaml.ts";
-import type { Requirement } from "./assess.ts";
 import type { Mismatch } from "./binding.ts";
 
 /** A fact that shuts the gate whatever anyone approves. */

@@ -1,6 +1,5 @@
 import type { Account } from "../../core/ids.ts";
-import type { Rights, Role } from "../../core/policy/approver.ts";
-import type { Requirement } from "../../core/verdict/assess.ts";
+import type { Requirement, Rights, Role } from "../../core/policy/approver.ts";
 import type { GitHubPort } from "../ports.ts";
 
 type Collaborator = { id: number; role: Role };

@@ -1,5 +1,6 @@
 import { GitHubError, TooLarge } from "../../core/errors.ts";
 import type { Account, Oid } from "../../core/ids.ts";
+import type { Requirement } from "../../core/policy/approver.ts";
 import { exclusion, hasRole, type Parties, type Role } from "../../core/policy/approver.ts";
 import {
   CODEOWNERS_PATHS,
@@ -13,7 +14,6 @@ import {
 } from "../../core/policy/codeowners.ts";
 import { type OwnerLine, parseOwnerLines } from "../../core/policy/owner-lines.ts";
 import type { Policy } from "../../core/policy/policy.ts";
-import type { Requirement } from "../../core/verdict/assess.ts";
 import type { GitHubPort } from "../ports.ts";
 import type { People } from "./people.ts";
 

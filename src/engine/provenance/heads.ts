@@ -6,6 +6,7 @@ import { pullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
+import type { Branch } from "../../core/policy/in-force.ts";
 import { lookup } from "../lookups.ts";
 import type { Ancestry, Comparison, ListedCommits, Ports } from "../ports.ts";
 
@@ -22,20 +23,17 @@ interface Hint {
 export class Heads {
   /** The actions that this pass has computed, for it to store. */
   readonly computed = new Map<Digest, PullRequestAction>();
-  readonly #ports: Ports;
-  readonly #base: { name: string; tip: Oid };
-  readonly #hint: Hint | null;
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
   readonly #earlierBases = new Map<Oid, Oid>();
   readonly #mergeBases = new Map<Digest, MergeBase>();
-  readonly #stored = lookup((found: Digest) => this.#ports.state.loadDocument<PullRequestAction>(found));
+  readonly #stored = lookup((found: Digest) => this.ports.state.loadDocument<PullRequestAction>(found));
 
-  constructor(ports: Ports, base: { name: string; tip: Oid }, hint: Hint | null = null) {
-    this.#ports = ports;
-    this.#base = base;
-    this.#hint = hint;
-  }
+  constructor(
+    private readonly ports: Ports,
+    private readonly base: Branch,
+    private readonly hint: Hint | null = null,
+  ) {}
 
   comparison(head: Oid): Promise<Comparison> {
     const comparison = this.#comparisons.get(head) ?? this.#compare(head);
@@ -45,8 +43,8 @@ export class Heads {
 
   async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
     const comparison = await this.comparison(head);
-    const difference = await readDifference(this.#ports.objects, comparison);
-    const action = pullRequestAction(this.#base.name, difference.changes);
+    const difference = await readDifference(this.ports.objects, comparison);
+    const action = pullRequestAction(this.base.name, difference.changes);
     const found = digest(action);
     this.computed.set(found, action);
     if (!this.#mergeBases.has(found)) this.#mergeBases.set(found, comparison.mergeBase);
@@ -92,9 +90,9 @@ export class Heads {
   }
 
   async #compare(head: Oid): Promise<Comparison> {
-    const { github } = this.#ports;
-    const hint = this.#hint?.listed.head.id === head ? this.#hint : null;
+    const { github } = this.ports;
+    const hint = this.hint?.listed.head.id === head ? this.hint : null;
     const found = hint && (await github.findMergeBase(hint.listed, hint.known));
-    return found ?? github.readComparison(this.#base.tip, head);
+    return found ?? github.readComparison(this.base.tip, head);
   }
 }

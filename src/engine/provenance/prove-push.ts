@@ -64,10 +64,6 @@ async function prove({ objects }: Ports, heads: Heads, rule: (ask: UpdateLookups
       hidesNothing(objects, push, await heads.action(to), (head) => heads.comparison(head)),
     ),
   };
-  return (
-    (await unless(
-      UNREADABLE,
-      fetching(() => rule(ask)),
-    )) ?? false
-  );
+  const proving = fetching(() => rule(ask));
+  return (await unless(UNREADABLE, proving)) ?? false;
 }

@@ -3,13 +3,14 @@ import { pullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
 import type { Account, Digest, Oid } from "../../core/ids.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
+import type { Requirement } from "../../core/policy/approver.ts";
 import type { BindingObjective } from "../../core/policy/contract.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import { wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import type { Context, DraftContext, ExecutionContext, PullRequestContext } from "../../core/thread/input.ts";
 import { draftDigest } from "../../core/thread/objective.ts";
 import type { Execution } from "../../core/thread/state.ts";
-import type { Requirement } from "../../core/verdict/assess.ts";
+import { isExecutionId } from "../../core/thread/state.ts";
 import { deriveDraft } from "../../markdown/derive-draft.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { renderDraft } from "../../markdown/render-draft.ts";
@@ -134,7 +135,9 @@ function executionLookups(ports: Ports, { job, defaultBranch }: Scene): Executio
     elsewhere: lookup(async (commit, name) => {
       const others: Execution[] = [];
       for (const { number, proposal, standing } of await state.findStandings({ repository: job.repository, commit })) {
-        const other = number !== job.number && standing.shows?.digest === name && (await state.loadExecution(proposal));
+        // A standing that is damaged shows no digest, and its execution may still have been denied.
+        const candidate = isExecutionId(proposal) && (standing.shows?.digest ?? name) === name;
+        const other = number !== job.number && candidate && (await state.loadExecution(proposal));
         if (other && other.digest === name) others.push(other);
       }
       return others;

@@ -24,7 +24,8 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
   const { issue, source, posts, reopened, repositoryUrl, crowdedPast } = live;
   return passOver(ports, {
     ...{ job, deliveries, taken: deliveries, posts, repositoryUrl, url: `${repositoryUrl}/issues/${number}` },
-    ...{ pullRequest: null, objective, open: issue?.open ?? false, reopened, issue: live },
+    thread: { pullRequest: null, objective, open: issue?.open ?? false, reopened },
+    issue: live,
     inForce: await readPolicy(ports, source, readAt),
     defaultBranch: source?.defaultBranch ?? null,
     people: new People(github),

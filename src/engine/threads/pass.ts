@@ -21,7 +21,8 @@ import { lookupsFor } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 
 /** What differs between the passes over an issue and over an open, a closed and a merged pull request. */
-export interface Visit extends Scene, Pick<Thread, "pullRequest" | "objective" | "open" | "reopened"> {
+export interface Visit extends Scene {
+  thread: Pick<Thread, "pullRequest" | "objective" | "open" | "reopened">;
   url: string;
   repositoryUrl: string;
   posts: Post[];
@@ -80,16 +81,7 @@ export class Pass {
     private readonly redactions: number,
     executions: Execution[],
   ) {
-    const { job, pullRequest, objective, open, reopened } = visit;
-    this.#state = {
-      repository: job.repository,
-      number: job.number,
-      pullRequest,
-      objective,
-      executions,
-      open,
-      reopened,
-    };
+    this.#state = { repository: ports.repository, number: visit.job.number, ...visit.thread, executions };
     this.#lookups = lookupsFor(ports, visit, conversation, this.#documents);
   }
 
@@ -200,13 +192,7 @@ async function writesOf(
 ): Promise<Commit> {
   switch (effect.kind) {
     case "answer-run":
-      return [
-        [
-          "run-answer",
-          { run: effect.to.run, attempt: effect.to.attempt },
-          { ...renderRunAnswer(effect, standing), url },
-        ],
-      ];
+      return [["run-answer", effect.to, { ...renderRunAnswer(effect, standing), url }]];
     case "dispatch":
       return [
         ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now() }],

@@ -74,7 +74,7 @@ export class PullRequestVisit {
       const { decision } = await pass.take({ kind: "verdict", ...examined, moved: pushes.chain.length > 0, lagging });
       await this.#show(pass, reading, decision as Decision);
     };
-    return this.#visit({ open: true, taken: deliveries, hears: () => true, advance });
+    return this.#visit(true, { taken: deliveries, hears: () => true, advance });
   }
 
   /** Closed, or merged with nothing left to judge. Who pushed is of use only once it is open again. */
@@ -87,7 +87,7 @@ export class PullRequestVisit {
     );
     const advance = async (pass: Pass): Promise<void> => void (stored && (await pass.take({ kind: "close", merge })));
     // A merged layer of a stack names the branch below it again.
-    return this.#visit({ open: false, taken, hears, advance }, merge ? this.#start.base : live.base);
+    return this.#visit(false, { taken, hears, advance }, merge ? this.#start.base : live.base);
   }
 
   /** Until the merge the thread was open. What was said or delivered since is left to a further pass. */
@@ -105,15 +105,15 @@ export class PullRequestVisit {
         [job],
       ]);
     };
-    return this.#visit({ open: true, taken: witnessed, hears: ({ at }) => at < merge.at, advance });
+    return this.#visit(true, { taken: witnessed, hears: ({ at }) => at < merge.at, advance });
   }
 
-  #visit(own: Pick<Visit, "open" | "taken" | "hears" | "advance">, base = this.#base.name): Visit {
+  #visit(open: boolean, own: Pick<Visit, "taken" | "hears" | "advance">, base = this.#base.name): Visit {
     const { job, live, deliveries, people } = this.found;
     const { url, repositoryUrl, posts, defaultBranch, head } = live;
     return {
       ...{ ...own, job, deliveries, people, url, repositoryUrl, posts, defaultBranch, inForce: this.inForce },
-      ...{ pullRequest: this.#start, objective: null, reopened: live.lastReopened?.id ?? null },
+      thread: { pullRequest: this.#start, objective: null, open, reopened: live.lastReopened?.id ?? null },
       pull: { head, base: this.#base, heads: this.#heads, objectivesAtMerge: this.objectivesAtMerge },
       save: (pass) => this.#save(pass, base),
     };

@@ -1,8 +1,7 @@
 import type { Oid } from "../core/ids.ts";
 import { expand } from "../core/policy/glob.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import { checkName } from "../core/verdict/required-check.ts";
-import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
+import { checkName, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { ListedBranch } from "../github/protection.ts";
 
 /** One with no tip could be created later. */

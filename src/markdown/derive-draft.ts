@@ -1,9 +1,9 @@
 import MarkdownIt, { type Token } from "markdown-it";
 import type { Criterion, Obligation, Terms } from "../core/policy/contract.ts";
 import { distinct, GITHUB_ACTIONS, hasScope, object, obligation, rules, scope } from "../core/policy/fields.ts";
+import { globProblem } from "../core/policy/glob.ts";
 import { type Problem, parseYaml } from "../core/policy/parse-yaml.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import { readTask } from "./read-task.ts";
 
 const MAX_TASKS = 100;
 const MAX_TASK_LENGTH = 2000;
@@ -111,4 +111,165 @@ function obligationFor(named: string | null, policy: Policy): Obligation {
           .slice(0, 64) || "check";
   const check = (named ?? "test").slice(0, 200).toWellFormed();
   return policy.obligations.find((one) => one.check === check || one.id === id) ?? { id, check, app: GITHUB_ACTIONS };
+}
+
+/** What one task-list item names. */
+interface Task {
+  paths: string[];
+  /** Paths that it says to delete, which are in `paths` too. */
+  deletions: string[];
+  /** Paths that it says to leave alone. */
+  exclusions: string[];
+  workflows: string[];
+  /** Named checks. Null stands for "tests pass". */
+  checks: (string | null)[];
+}
+
+const WORD = /``[^`]+``|`[^`]+`|"[^"]+"|[^\s`"]+/g;
+/** These two are tested on the words from some place on. This one puts the paths after it out of scope. */
+const NEGATION =
+  /^(not|never|nothing|neither|without|except|excluding|cannot|dont|doesnt|\w+n['’]t|avoid|leave|leaving|keep|keeping|skip|ignore|unlike|outside|other than|apart from|instead of|rather than|no(?! longer))( |$)/;
+/** And this one the paths around it, as in "`a` should not change". */
+const LEFT_ALONE =
+  /^(unchanged|untouched|off[ -]limits|out[ -]of[ -]scope|as[ -]is|(not|never|cannot|\w+n['’]t) (to )?((be|get) \w+|changed|touched|edited|modified|in scope|(change|touch|edit|modify)( it| them)?$)|(must|should|may|will) ?(not|never|n['’]t) change)( |$)/;
+const DELETION = /^(delete|remove|drop)[sd]?$/;
+/** What can follow a path that is itself to be deleted, unlike the "imports" of "remove the `a` imports". */
+const AFTER_DELETION =
+  /^($|(entirely|completely|altogether|too|as|since|because|once|after|now|if|when|which|that|so|in favou?r|from (the |this )?(repo|repository|project|codebase|tree))( |$))/;
+const EDITING = /^(edit|update|change|fix|add|modify|rewrite|refactor)$/;
+const FOLDER = /^(folders?|director(y|ies))$/;
+const TEST_COMMAND = /^((npm|pnpm|yarn|bun)( run)? test|(cargo|go|make|mvn|dotnet|mix) test|pytest)( |$)/;
+const FILLER =
+  /^(the|a|an|and|or|all|both|old|unused|obsolete|legacy|dead|stale|entire|whole|files?|folders?|director(y|ies)|also|then)$/;
+const RUNNING = /^(run|runs|dispatch|trigger)$/;
+const PASSING = /^(pass(es|ing)?|green|succeeds?)$/;
+const EXTENSION =
+  /\.(md|rst|txt|json|ya?ml|toml|lock|ini|cfg|xml|html|css|scss|sql|sh|[cm]?[jt]sx?|vue|py|rb|go|mod|sum|rs|java|kts?|gradle|cs|php|swift|c|h|cc|cpp|hpp|exs?|tf|proto)$/i;
+const NOT_A_PATH =
+  /^(and\/or|either\/or|ci\/cd|i\/o|n\/a|a\/b|w\/o?|ui\/ux|tcp\/ip|read\/write|on\/off|yes\/no|(node|next|vue|nuxt|react|express|three|d3|chart)\.js|[\d/.]+)$/i;
+
+/** Reads a task's Markdown by fixed rules, one clause at a time. In doubt a word is not scope. */
+function readTask(markdown: string): Task {
+  const task: Task = { paths: [], deletions: [], exclusions: [], workflows: [], checks: [] };
+  // A link's text may be a path. Its target never is.
+  const text = markdown.replace(/\]\([^)\s]*\)/g, "]");
+  let clause: string[] = [];
+  for (const word of [...(text.match(WORD) ?? []), "."]) {
+    const opens = /^\(?(but|without|except|excluding|while)$/i.test(word);
+    if (opens) readClause(clause.splice(0), task);
+    clause.push(word);
+    if (/[.;!?]$/.test(word) && !/^\(?(e\.g|i\.e|etc|incl|esp)\.$/i.test(word)) {
+      readClause(clause, task);
+      clause = [];
+    }
+  }
+  return task;
+}
+
+function readClause(words: string[], task: Task): void {
+  const plain = words.map((word) => word.toLowerCase().replace(/^[(*_[]+|[)*_\],.;:!?]+$/g, ""));
+  const checks = plain.some((word) => PASSING.test(word)) ? namedChecks(words, plain) : [];
+  const names = checks.map((index) => unquote(words[index] as string));
+  task.checks.push(...names.map((name) => (TEST_COMMAND.test(name) ? null : name)));
+  const testsPass =
+    /\b(tests?|test suite|ci)( (in|under|for) \S+)?( (must|should|still|all|are|is|stays?|remains?|keeps?|continue to))* (pass|green|succeed)|\bpass(es|ing)? (all |the )*tests\b/;
+  if (checks.length === 0 && testsPass.test(from(plain, 0, plain.length))) task.checks.push(null);
+  const paths = words.map((word, index) =>
+    checks.includes(index) ? null : asPath(word, FOLDER.test(plain[index + 1] ?? "")),
+  );
+  let negated = false;
+  let verb: "run" | "edit" | null = null;
+  for (const phrase of phrasesOf(words, plain, paths)) {
+    const said = phrase.map((index) => plain[index] as string).filter(Boolean);
+    const leftAlone = said.some((_, at) => LEFT_ALONE.test(from(said, at)));
+    // "Out of scope: `a`, and also the schema in `b`" goes on past its phrase.
+    negated ||= LEFT_ALONE.test(from(said, 0));
+    let deleting = false;
+    for (const index of phrase) {
+      const [path, lower] = [paths[index], plain[index] as string];
+      if (!path) {
+        // "When no user is set" describes the fault, and forbids nothing.
+        const describes = lower === "no" && /^(when|if|where)$/.test(plain[index - 1] ?? "");
+        negated ||= !describes && NEGATION.test(from(plain, index));
+        deleting = DELETION.test(lower) || (deleting && isFiller(lower));
+        verb = RUNNING.test(lower) ? "run" : EDITING.test(lower) || DELETION.test(lower) ? "edit" : verb;
+      } else if (negated || leftAlone) task.exclusions.push(path);
+      else {
+        const workflow = /^(?:\.github\/workflows\/)?([^/]+\.ya?ml)$/.exec(path)?.[1];
+        if (workflow && verb !== "edit") task.workflows.push(workflow);
+        if (!workflow || verb !== "run") task.paths.push(path);
+        const next = phrase.find((other) => other > index && !paths[other] && !isFiller(plain[other] as string));
+        const ends = next === undefined || words[next]?.startsWith("(") || AFTER_DELETION.test(from(plain, next));
+        if (deleting && ends) task.deletions.push(path);
+      }
+    }
+  }
+}
+
+function from(plain: string[], index: number, length = 6): string {
+  return plain
+    .slice(index, index + length)
+    .filter(Boolean)
+    .join(" ");
+}
+
+function isFiller(word: string): boolean {
+  return word === "" || FILLER.test(word);
+}
+
+/** The places of a clause's words, split where a comma or a conjunction starts something other than one more path. */
+function phrasesOf(words: string[], plain: string[], paths: (string | null)[]): number[][] {
+  const phrases: number[][] = [[]];
+  for (const [index, word] of plain.entries()) {
+    const joins = /^(and|so|then|with)$/.test(word) || words[index - 1]?.endsWith(",");
+    const next = joins ? plain.findIndex((other, at) => at >= index && !isFiller(other)) : -1;
+    // Paths that open a clause are the subject of what follows them.
+    const onlyPaths = (): boolean => (phrases.at(-1) ?? []).every((at) => paths[at] || isFiller(plain[at] as string));
+    if (next >= 0 && !paths[next] && !onlyPaths()) phrases.push([]);
+    phrases.at(-1)?.push(index);
+  }
+  return phrases;
+}
+
+/** The places of quoted words that stand beside "check" or "job", or right before "passes". */
+function namedChecks(words: string[], plain: string[]): number[] {
+  const isCheck = (index: number): boolean => /^(checks?|jobs?)$/.test(plain[index] ?? "");
+  const hasCheck = plain.some((_, index) => isCheck(index));
+  const passesAfter = (index: number): boolean =>
+    /^((must|should|is|stays) )?(pass|green|succeed)/.test(plain.slice(index + 1, index + 3).join(" "));
+  return [...words.keys()].filter((index) => {
+    const word = words[index] as string;
+    if (!/^[`"]/.test(word))
+      return (
+        isCheck(index + 1) &&
+        passesAfter(index + 1) &&
+        !/^(the|all|every|each|a|ci|status|required|and)$/.test(plain[index] as string) &&
+        asPath(word) === null
+      );
+    return isCheck(index - 1) || isCheck(index + 1) || (asPath(word) === null && (hasCheck || passesAfter(index)));
+  });
+}
+
+function unquote(word: string): string {
+  return word.replace(/^[`"]+|[`"]+$/g, "").trim();
+}
+
+function asPath(word: string, folder = false): string | null {
+  const quoted = /^[`"]/.test(word);
+  const bare = quoted
+    ? unquote(word)
+    : word.replace(/^[(['“‘]+|[)\]'”’,.;:!?]+$/g, "").replace(/^(\*\*|\*|_)([^*/].*[^*/])\1$/, "$2");
+  const path = bare.replace(/^\.\/|(:\d+){1,2}$|#L\d+(-L\d+)?$/g, "");
+  if (
+    /\s|:|^[@#!<~$-]|^\/\/|(^|\/)\.\.(\/|$)/.test(path) ||
+    NOT_A_PATH.test(path) ||
+    !/[\p{L}\p{N}]|\/|^\*\*$/u.test(path)
+  )
+    return null;
+  const shaped =
+    path.includes("/") ||
+    EXTENSION.test(path) ||
+    (quoted && folder) ||
+    (quoted && /\*|^\.[\w.-]+$|^(Dockerfile|Makefile|Gemfile|LICENSE|CODEOWNERS|README)$/.test(path));
+  return shaped && globProblem(path) === null && (quoted || path !== "**") ? path : null;
 }

@@ -2,8 +2,7 @@ import type { ChainHead } from "../core/ledger/ledger-entry.ts";
 import type { CheckAt, Concluded } from "../core/verdict/check-at.ts";
 import { printReport } from "../core/verdict/report.ts";
 import type { CheckOutput, Departure, PlacedStanding, StandingText } from "../core/verdict/standing.ts";
-import type { Conclusion, Reason } from "../core/verdict/verdict.ts";
-import { passes } from "../core/verdict/verdict.ts";
+import { type Conclusion, passes, type Reason } from "../core/verdict/verdict.ts";
 import { count, exact, linesWithin, list, paragraphs } from "./markdown.ts";
 import { renderReasons, TITLES } from "./render-reason.ts";
 
@@ -64,7 +63,7 @@ export function renderGroup(members: Member[], stray: string[], conclusion: Conc
       strayed &&
         `- \`digest-mismatch\`: this merge group changes ${list(stray.slice(0, 10).map(exact))}${stray.length > 10 ? " and more" : ""} in a way that none of its pull requests does. Let those ahead merge, update the branches of the rest, and queue them again.`,
       `This merge group holds ${count(members.length, "pull request")}, and passes only while each of them does.`,
-      linesWithin(members, line, 40_000, (left) => `And ${left} more.`),
+      linesWithin(members, line, 40_000),
     ),
   };
 }

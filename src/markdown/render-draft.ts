@@ -45,12 +45,7 @@ export function renderDraft(draft: Draft, digest: Digest, issue: number, agents:
     idle.length > 0 &&
       paragraphs(
         "These tasks name no path, glob or workflow, so they give **no scope**:",
-        linesWithin(
-          idle,
-          (text) => `- ${code(text.replace(/\s+/g, " "))}`,
-          BUDGET,
-          (left) => `And ${left} more.`,
-        ),
+        linesWithin(idle, (text) => `- ${code(text.replace(/\s+/g, " "))}`, BUDGET),
       ),
     "To accept it, comment this, with the login of the agent that is to do the work:",
     fence([`/accept ${digest.slice(0, 16)} @${agents.join(" @") || "agent"}`]),

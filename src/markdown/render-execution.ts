@@ -2,16 +2,15 @@ import type { ExecutionAction } from "../core/action/action.ts";
 import { isWithheld } from "../core/action/withheld.ts";
 import { WORKFLOWS } from "../core/action/workflow.ts";
 import type { EventOf } from "../core/ledger/events.ts";
+import type { Decision } from "../core/thread/result.ts";
 import type { Execution, Fate, Frozen } from "../core/thread/state.ts";
 import type { Concluded } from "../core/verdict/check-at.ts";
-import type { Decided, NextStep } from "../core/verdict/next-step.ts";
-import { isAsking } from "../core/verdict/next-step.ts";
+import { isAsking, type NextStep } from "../core/verdict/next-step.ts";
 import type { StandingText } from "../core/verdict/standing.ts";
 import { code, exact, fence, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
 import { heading, renderVerdict } from "./render-check.ts";
-import type { Names } from "./render-needs.ts";
-import { renderNextStep } from "./render-needs.ts";
+import { type Names, renderNextStep } from "./render-needs.ts";
 
 export const ON_ITS_WAY =
   "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.";
@@ -27,7 +26,7 @@ export interface ExecutionScene {
   execution: Execution;
   action: ExecutionAction;
   /** Null once it has been claimed or has ended. */
-  decision: Decided | null;
+  decision: Decision | null;
   names: Names;
   repositoryUrl: string;
 }

@@ -1,33 +1,20 @@
-import type { PullRequestAction } from "../core/action/pull-request-action.ts";
+import type { Entry, PullRequestAction } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
+import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
-import type { Decided } from "../core/verdict/next-step.ts";
-import type { NextStep } from "../core/verdict/next-step.ts";
-import { approvalLines } from "../core/verdict/next-step.ts";
-import type { Unenforced } from "../core/verdict/required-check.ts";
-import type { StandingText } from "../core/verdict/standing.ts";
-import type { Conclusion } from "../core/verdict/verdict.ts";
-import { code } from "./markdown.ts";
-import { count } from "./markdown.ts";
-import { exact } from "./markdown.ts";
-import { fence } from "./markdown.ts";
-import { list } from "./markdown.ts";
-import { paragraphs } from "./markdown.ts";
-import { heading } from "./render-check.ts";
-import { renderVerdict } from "./render-check.ts";
-import type { Names } from "./render-needs.ts";
-import { renderNextStep } from "./render-needs.ts";
-import { renderGovernance } from "./render-reason.ts";
-import type { Entry } from "../core/action/pull-request-action.ts";
 import type { Item } from "../core/verdict/assess.ts";
-import type { RiskClass } from "../core/verdict/risk.ts";
-import { RISK_CLASSES } from "../core/verdict/risk.ts";
-import { linesWithin } from "./markdown.ts";
-import { pathOf } from "./markdown.ts";
+import { approvalLines, type NextStep } from "../core/verdict/next-step.ts";
+import { RISK_CLASSES, type RiskClass } from "../core/verdict/risk.ts";
+import type { StandingText, Unenforced } from "../core/verdict/standing.ts";
+import type { Conclusion } from "../core/verdict/verdict.ts";
+import { code, count, exact, fence, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
+import { heading, renderVerdict } from "./render-check.ts";
+import { type Names, renderNextStep } from "./render-needs.ts";
+import { renderGovernance } from "./render-reason.ts";
 
-export interface PullRequestScene extends Decided {
+interface PullRequestScene extends Decision {
   conclusion: Conclusion;
   step: NextStep;
   proposal: Proposal;
@@ -159,7 +146,7 @@ function renderPreview(voids: number | null): string {
 }
 
 /** GitHub holds 65,535 bytes in each of a check's summary and text. */
-export const TEXT_BUDGET = 60_000;
+const TEXT_BUDGET = 60_000;
 
 const TYPES: Record<string, string> = { "100755": " (executable)", "120000": " (symlink)", "160000": " (submodule)" };
 
@@ -179,7 +166,7 @@ function renderItem({ change, move, criterion, forbiddenTo }: Item): string {
 }
 
 /** Those that no criterion covers come first, and within each half the highest class. */
-export function groupItems(items: Item[]): { class: RiskClass; covered: boolean; items: Item[] }[] {
+function groupItems(items: Item[]): { class: RiskClass; covered: boolean; items: Item[] }[] {
   return [false, true]
     .flatMap((covered) =>
       RISK_CLASSES.toReversed().map((risk) => ({

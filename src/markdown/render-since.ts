@@ -9,7 +9,7 @@ const MAX_EDITS = 2000;
 const DIFF_BUDGET = 12_000;
 
 /** One side of a diff. `text` is null for a submodule, or a file that is too large. */
-export type Side = { mode: string; oid: string; text: Buffer | null } | null;
+type Side = { mode: string; oid: string; text: Buffer | null } | null;
 
 export interface FileSince {
   how: "changed" | "added" | "dropped";

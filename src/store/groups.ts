@@ -1,5 +1,5 @@
 import type { Oid } from "../core/ids.ts";
-import { Group } from "../core/verdict/group.ts";
+import { Group } from "../core/verdict/standing.ts";
 import { parseOrNull } from "./columns.ts";
 import { storeDelivery } from "./deliveries.ts";
 import { enqueue } from "./queue/queue.ts";

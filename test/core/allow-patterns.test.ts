@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchPaths } from "../../src/core/policy/glob.ts";
-import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
+import { allowPatterns } from "../../src/core/verdict/next-step.ts";
 import { toPath } from "../../src/core/verdict/risk.ts";
 import { parseCommands } from "../../src/markdown/parse-commands.ts";
 

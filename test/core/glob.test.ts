@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { globProblem, matchGlobs, matchPaths } from "../../src/core/policy/glob.ts";
-import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
+import { allowPatterns } from "../../src/core/verdict/next-step.ts";
 import { toPath } from "../../src/core/verdict/risk.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };

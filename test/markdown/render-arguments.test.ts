@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
+import { allowPatterns } from "../../src/core/verdict/next-step.ts";
 import { exact } from "../../src/markdown/markdown.ts";
 import { NOT_REPEATED, renderArguments, withoutArguments } from "../../src/markdown/render-arguments.ts";
 

@@ -3,11 +3,9 @@
  * `checkAt` says what the one check at a commit makes of all the standings there.
  */
 import type { Execution } from "../thread/state.ts";
-import type { Group } from "./group.ts";
-import type { Departure, Mode, Place, PlacedStanding, Standing, StandingVerdict } from "./standing.ts";
+import type { Departure, Group, Mode, Place, PlacedStanding, Standing, StandingVerdict } from "./standing.ts";
 import { REQUIRED_CHECK } from "./standing.ts";
-import type { Conclusion, Reason, ReasonCode, Verdict } from "./verdict.ts";
-import { OUTCOMES, passes, SEVERITY } from "./verdict.ts";
+import { type Conclusion, OUTCOMES, passes, type Reason, type ReasonCode, SEVERITY, type Verdict } from "./verdict.ts";
 
 export interface Concluded {
   conclusion: Conclusion;
@@ -128,7 +126,7 @@ export function groupWaits(verdict: GroupVerdict | null): boolean {
 }
 
 /** Where a pull request is now. `name` is that of the check that its base calls for. */
-export interface Leaving extends Place {
+interface Leaving extends Place {
   state: "OPEN" | "CLOSED" | "MERGED";
   /** The policy gates more than one branch. */
   several: boolean;

@@ -1,7 +1,7 @@
 import type { Account } from "../ids.ts";
-import type { Contract } from "../policy/contract.ts";
-import type { Execution, Proposal } from "../thread/state.ts";
-import { allowPatterns } from "./allow-patterns.ts";
+import { replaceLookAlikes } from "../look-alikes.ts";
+import type { Decision } from "../thread/result.ts";
+import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
 import type { Assessment } from "./assess.ts";
 import type { ReasonCode, Verdict } from "./verdict.ts";
 
@@ -21,12 +21,6 @@ export function approvalLines(proposal: Proposal, { overreach }: Assessment): st
   const patterns = allowPatterns(overreach.map(({ path }) => path.text));
   return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
 }
-export interface Decided {
-  verdict: Verdict;
-  contract: Contract;
-  assessment: Assessment;
-}
-
 /** What a check offers to a person who wants to let a proposal through. */
 export interface NextStep {
   lines: string[];
@@ -38,14 +32,14 @@ export interface NextStep {
 export const NO_STEP: NextStep = { lines: [], button: false };
 
 /** A button cannot `/allow`, so it is offered only where an approval is what is missing. */
-export function nextStep(proposal: Proposal, { verdict, assessment }: Decided): NextStep {
+export function nextStep(proposal: Proposal, { verdict, assessment }: Decision): NextStep {
   if (verdict.outcome === "success") return NO_STEP;
   const button = verdict.shortfalls.length > 0 && assessment.overreach.length === 0;
   return { lines: approvalLines(proposal, assessment), button };
 }
 
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
-export function nextStepToRun(execution: Execution, decision: Decided, onIssue: boolean): NextStep {
+export function nextStepToRun(execution: Execution, decision: Decision, onIssue: boolean): NextStep {
   // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
   if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
     return { lines: ["/objective"], button: false, objective: true };
@@ -58,16 +52,13 @@ export function isAsking({ stage, denials }: Execution): boolean {
   return stage === "pending" && denials.length === 0;
 }
 
-/** By account id, the comment of the last lost approval that they were told of, and whether it was their first. */
-export type Told = Record<number, { comment: string; first: boolean }>;
-
 const LOSSES: ReasonCode[] = ["digest-mismatch", "revision-mismatch", "session-mismatch", "approval-expired"];
 
 /** The lost approvals that a verdict rests on, each with whether it is the first that its giver has lost here. */
 export function lostApprovals(
-  { approvals, told }: Pick<Proposal, "approvals"> & { told: Told },
+  { approvals, told }: Pick<StoredPullRequest, "approvals" | "told">,
   { reasons }: Verdict,
-): { lost: { by: Account; comment: string; first: boolean }[]; told: Told } {
+): { lost: { by: Account; comment: string; first: boolean }[]; told: StoredPullRequest["told"] } {
   const losers = reasons.flatMap((reason) =>
     LOSSES.includes(reason.code) && "by" in reason ? [reason.by].flat() : [],
   );
@@ -81,4 +72,34 @@ export function lostApprovals(
       return { by, comment, first };
     });
   return { lost, told: now };
+}
+
+const MAX_PATTERNS = 20;
+const MAX_BYTES = 300;
+
+/** Patterns for an `/allow` line that cover these paths: the paths themselves if they are few, else their folders. */
+export function allowPatterns(paths: string[]): string[] {
+  const split = paths.map((path) => path.split("/"));
+  for (let depth = 16; ; depth--) {
+    const patterns = new Set<string>();
+    for (const names of split) {
+      if (patterns.add(patternFor(names, depth)).size > MAX_PATTERNS) break;
+    }
+    if (patterns.size <= MAX_PATTERNS) return [...patterns];
+  }
+}
+
+/** At depth 0 this is `**`, so the search above ends. */
+function patternFor(names: string[], depth: number): string {
+  const whole = names.length <= depth;
+  const pattern = [...names.slice(0, depth).map(literal), ...(whole ? [] : ["**"])].join("/");
+  return Buffer.byteLength(pattern) <= MAX_BYTES ? pattern : patternFor(names, Math.min(depth, names.length) - 1);
+}
+
+/** The line is pasted into a comment, so whatever could mention someone, hide or disguise text, or end a pattern becomes `?`. */
+function literal(name: string): string {
+  const any = (found: string): string => "?".repeat(found.length);
+  return replaceLookAlikes(name, any)
+    .replace(/[^\p{L}\p{N}._+=()[\]-]|\p{Default_Ignorable_Code_Point}/gu, any)
+    .replace(/[[\]]/g, "\\$&");
 }

@@ -1,10 +1,7 @@
-import type { Work } from "../jobs.ts";
-import { FORGOTTEN_REFUSALS } from "../jobs.ts";
+import { FORGOTTEN_REFUSALS, type Work } from "../jobs.ts";
 import type { CheckAt } from "./check-at.ts";
-import type { PlacedStanding } from "./standing.ts";
-import { isOwnPlace } from "./standing.ts";
-import type { Conclusion } from "./verdict.ts";
-import { passes } from "./verdict.ts";
+import { isOwnPlace, type PlacedStanding } from "./standing.ts";
+import { type Conclusion, passes } from "./verdict.ts";
 
 /** When a conclusion is sent to GitHub. What it is, `checkAt` says. */
 

@@ -7,7 +7,7 @@ import type { Policy } from "../policy/policy.ts";
 export const RISK_CLASSES = ["low", "moderate", "high", "critical"] as const;
 export type RiskClass = (typeof RISK_CLASSES)[number];
 
-export type RiskRule = Policy["risk"][number];
+type RiskRule = Policy["risk"][number];
 
 export interface Classified {
   change: Change;

@@ -1,5 +1,4 @@
-import type { Proposed } from "../../changes/find-stray.ts";
-import { findStray } from "../../changes/find-stray.ts";
+import { findStray, type Proposed } from "../../changes/find-stray.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
@@ -7,16 +6,12 @@ import type { PolicySource } from "../../core/policy/in-force.ts";
 import type { GroupNotice } from "../../core/thread/notice.ts";
 import { pullRequestId } from "../../core/thread/state.ts";
 import { checkAlone, groupVerdict, groupWaits } from "../../core/verdict/check-at.ts";
-import type { Group } from "../../core/verdict/group.ts";
-import { groupId } from "../../core/verdict/group.ts";
-import { checkName } from "../../core/verdict/required-check.ts";
-import type { PlacedStanding, Standing } from "../../core/verdict/standing.ts";
-import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import type { Group, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
+import { checkName, groupId, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports, QueuedMember } from "../ports.ts";
 import { Heads } from "../provenance/heads.ts";
-import type { Owner } from "../publish/place.ts";
-import { NO_THREAD, stand } from "../publish/place.ts";
+import { NO_THREAD, type Owner, stand } from "../publish/place.ts";
 import { causeOf, departure, groupStanding, lastMode, unevaluated } from "../publish/standings.ts";
 
 /**

@@ -1,30 +1,23 @@
 import { entriesAt } from "../../changes/diff-trees.ts";
-import type { Merged } from "../../changes/merger.ts";
-import { Merger } from "../../changes/merger.ts";
+import { type Merged, Merger } from "../../changes/merger.ts";
 import type { ObjectSource } from "../../changes/object-source.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
-import type { Digest, Oid } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
 import type { Proposal } from "../../core/thread/state.ts";
 import type { Verdict } from "../../core/verdict/verdict.ts";
-import type { FileSince } from "../../markdown/render-since.ts";
-import { CHANGED_BACK, renderSince } from "../../markdown/render-since.ts";
+import { CHANGED_BACK, type FileSince, renderSince } from "../../markdown/render-since.ts";
 import type { Heads } from "../provenance/heads.ts";
 
 const MAX_FILES_WITH_DIFF = 8;
 
 type Differing = FileSince & { was?: Change };
 
-/** What changed since the approval of this digest, as Markdown. It holds for as long as the head and the base do. */
-export interface SinceApproval {
-  approved: Digest;
-  text: string;
-}
-
 interface Compared {
   live: { head: Oid };
   heads: Heads;
-  reading: { since?: SinceApproval };
+  reading: Reading;
   proposal: Pick<Proposal, "digest" | "digests">;
   decision: { verdict: Verdict; action: PullRequestAction | null };
 }
@@ -36,7 +29,7 @@ interface Compared {
 export async function describeSince(
   objects: ObjectSource,
   compared: Compared,
-): Promise<{ text: string; approval: boolean; keep?: SinceApproval } | null> {
+): Promise<{ text: string; approval: boolean; keep?: Reading["since"] } | null> {
   const { heads, reading, proposal } = compared;
   const { verdict, action } = compared.decision;
   if (action === null || verdict.outcome === "success") return null;

@@ -1,19 +1,10 @@
 import { digest } from "../../core/digest.ts";
-import type { Place } from "../../core/verdict/standing.ts";
-import { passes } from "../../core/verdict/verdict.ts";
-import { withChainHead } from "../../markdown/render-check.ts";
-import type { PlacedStanding } from "../../core/verdict/standing.ts";
 import { checkAt } from "../../core/verdict/check-at.ts";
-import { isHeldBack } from "../../core/verdict/publishing.ts";
-import { onceSent } from "../../core/verdict/publishing.ts";
-import { rereadsOf } from "../../core/verdict/publishing.ts";
-import { whileSending } from "../../core/verdict/publishing.ts";
-import { isOwnPlace } from "../../core/verdict/standing.ts";
-import { redactedSummary } from "../../markdown/render-check.ts";
-import { renderCheck } from "../../markdown/render-check.ts";
-import type { Commit } from "../ports.ts";
-import type { Ports } from "../ports.ts";
-import type { StatePort } from "../ports.ts";
+import { isHeldBack, onceSent, rereadsOf, whileSending } from "../../core/verdict/publishing.ts";
+import { isOwnPlace, type Place, type PlacedStanding } from "../../core/verdict/standing.ts";
+import { passes } from "../../core/verdict/verdict.ts";
+import { redactedSummary, renderCheck, withChainHead } from "../../markdown/render-check.ts";
+import type { Commit, Ports, StatePort } from "../ports.ts";
 
 const SECOND = 1000;
 

@@ -1,29 +1,24 @@
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { BrokenRow, GitHubError, TooLarge, unlessBroken } from "../../core/errors.ts";
-import type { Account, Oid } from "../../core/ids.ts";
-import type { PolicyInForce, PolicyPreview, ProposedPolicy } from "../../core/policy/in-force.ts";
-import { modeInDoubt } from "../../core/policy/in-force.ts";
-import type { Trace } from "../../core/provenance/governance.ts";
+import type { Account } from "../../core/ids.ts";
+import { modeInDoubt, type PolicyInForce, type PolicyPreview } from "../../core/policy/in-force.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
-import type { Proposal } from "../../core/thread/state.ts";
-import type { GroupVerdict } from "../../core/verdict/check-at.ts";
-import { checkAlone, decided, executionVerdict } from "../../core/verdict/check-at.ts";
-import type { Group } from "../../core/verdict/group.ts";
-import type { Decided, Told } from "../../core/verdict/next-step.ts";
+import type { Reading } from "../../core/provenance/reading.ts";
+import type { Decision } from "../../core/thread/result.ts";
+import type { StoredPullRequest } from "../../core/thread/state.ts";
+import { checkAlone, decided, executionVerdict, type GroupVerdict } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep, nextStepToRun } from "../../core/verdict/next-step.ts";
-import { checkName, unenforced } from "../../core/verdict/required-check.ts";
-import type { Departure, Mode, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
+import type { Departure, Group, Mode, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
+import { checkName, unenforced } from "../../core/verdict/standing.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
 import { renderDeparture, renderGroup, renderVerdict } from "../../markdown/render-check.ts";
-import type { ExecutionScene } from "../../markdown/render-execution.ts";
-import { renderExecution } from "../../markdown/render-execution.ts";
+import { type ExecutionScene, renderExecution } from "../../markdown/render-execution.ts";
 import type { Names } from "../../markdown/render-needs.ts";
 import { renderLoss, renderPullRequest } from "../../markdown/render-pull-request.ts";
 import type { LivePullRequest, Ports, StatePort } from "../ports.ts";
 import type { Heads } from "../provenance/heads.ts";
-import type { SinceApproval } from "./describe-since.ts";
 import { describeSince } from "./describe-since.ts";
 
 /**
@@ -32,27 +27,23 @@ import { describeSince } from "./describe-since.ts";
  * Each standing is made in three steps: its verdict as data, what the core concludes from that, and then the text.
  */
 
-export interface JudgedPullRequest {
+interface JudgedPullRequest {
   live: LivePullRequest;
   inForce: PolicyInForce;
   heads: Heads;
   names: Names;
-  reading: { mergeBase: Oid | null; since?: SinceApproval; policy?: ProposedPolicy | null };
-  proposal: Readonly<Proposal> & {
-    told: Told;
-    trail: { at: number } | null;
-    provenance?: { traces: Trace[]; outsider: boolean };
-  };
+  reading: Reading;
+  proposal: Readonly<StoredPullRequest>;
   /** Accepted objectives that the body links, and that do not name this agent. */
   foreignLinks: number[];
-  decision: Decided & { action: PullRequestAction | null };
+  decision: Decision & { action: PullRequestAction | null };
 }
 
-export interface ShownPullRequest {
+interface ShownPullRequest {
   standing: Standing;
   /** These two are for the caller to keep, and to pass in next time. */
-  told: Told;
-  since: SinceApproval | undefined;
+  told: StoredPullRequest["told"];
+  since: Reading["since"];
   announcements: { key: string; text: string; nodeId: string }[];
 }
 

@@ -6,7 +6,7 @@ import type { Contract } from "../../core/policy/contract.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { awaitsMergeRecord } from "../../core/thread/order.ts";
 import type { StoredPullRequest } from "../../core/thread/state.ts";
-import { checkName } from "../../core/verdict/required-check.ts";
+import { checkName } from "../../core/verdict/standing.ts";
 import { People } from "../policy/people.ts";
 import { policyBefore, readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";

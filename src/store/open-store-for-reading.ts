@@ -3,8 +3,7 @@ import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
 import { UserError } from "../core/errors.ts";
 import { databaseUrl } from "./database/database-url.ts";
 import { migrations } from "./database/migrations.ts";
-import { postgresPool } from "./postgres/postgres-pool.ts";
-import { SESSIONS } from "./postgres/session.ts";
+import { postgresPool, SESSIONS } from "./postgres/postgres-pool.ts";
 import { offerMigrations } from "./queue/offers.ts";
 import type { Db, Tables } from "./tables.ts";
 

@@ -5,8 +5,7 @@ import { openStore } from "../../src/store/database/open-store.ts";
 import { advanceMark, loadMark } from "../../src/store/marks.ts";
 import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { connectionOptions } from "../../src/store/postgres/connection-options.ts";
-import { postgresPool } from "../../src/store/postgres/postgres-pool.ts";
-import { SESSIONS } from "../../src/store/postgres/session.ts";
+import { postgresPool, SESSIONS } from "../../src/store/postgres/postgres-pool.ts";
 import type { Db } from "../../src/store/tables.ts";
 import {
   administer,

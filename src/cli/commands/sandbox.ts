@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { runGit } from "../../git/run-git.ts";
-import { lockFile } from "../../store/sqlite/lock-file.ts";
+import { lockFile } from "../../store/sqlite/open-sqlite.ts";
 import { stopSignal } from "../long-running.ts";
 import { sandboxEnv } from "../sandbox-env.ts";
 import type { SandboxWithApp } from "../start-sandbox-with-app.ts";

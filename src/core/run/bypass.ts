@@ -4,8 +4,7 @@ import type { Digest } from "../ids.ts";
 import { isAgent, isKnownAgent } from "../policy/agents.ts";
 import type { DispatchHint } from "../thread/notice.ts";
 import type { DispatchReading } from "./dispatch.ts";
-import type { LiveRun, RunPass } from "./run.ts";
-import { hasRefusedStep, lookAgain, NEVER, remember, withEvent } from "./run.ts";
+import { hasRefusedStep, type LiveRun, lookAgain, NEVER, type RunPass, remember, withEvent } from "./run.ts";
 
 /** How long a run gets to reach its gate step, and to end once that step has failed. */
 const GRACE = 120_000;

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { DispatchAction } from "../action/action.ts";
 import type { GitHubError } from "../errors.ts";
-import type { Oid } from "../ids.ts";
-import { Digest, SessionId } from "../ids.ts";
+import { Digest, type Oid, SessionId } from "../ids.ts";
 import { ThreadJob } from "../jobs.ts";
 import type { DispatchRequest, Fate } from "../thread/state.ts";
 import type { LiveRun, RunAnswer } from "./run.ts";

@@ -5,8 +5,15 @@ import { isPerson } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RunNotice } from "../thread/notice.ts";
 import type { DispatchReading } from "./dispatch.ts";
-import type { LiveRun, RunAnswer, RunPass } from "./run.ts";
-import { answerInForce, hasRefusedStep, remember, withEvent } from "./run.ts";
+import {
+  answerInForce,
+  hasRefusedStep,
+  type LiveRun,
+  type RunAnswer,
+  type RunPass,
+  remember,
+  withEvent,
+} from "./run.ts";
 
 const MERGE_QUEUE = "github-merge-queue[bot]";
 const OBSERVED: RunAnswer = { status: "granted", message: "Not approved, but the policy says mode: observe." };

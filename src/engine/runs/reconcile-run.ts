@@ -1,19 +1,19 @@
 import { REDACTED } from "../../core/action/withheld.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
-import type { BypassContext } from "../../core/run/bypass.ts";
+import { type BypassContext } from "../../core/run/bypass.ts";
 import { detectBypass } from "../../core/run/bypass.ts";
 import { likeliestHint } from "../../core/run/bypass.ts";
 import { recordBypass } from "../../core/run/bypass.ts";
-import type { GateContext } from "../../core/run/gate.ts";
-import type { GateQuestion } from "../../core/run/gate.ts";
+import { type GateContext } from "../../core/run/gate.ts";
+import { type GateQuestion } from "../../core/run/gate.ts";
 import { answerStep } from "../../core/run/gate.ts";
 import { inheritApproval } from "../../core/run/gate.ts";
 import { reviewEnvironments } from "../../core/run/gate.ts";
-import type { LiveRun } from "../../core/run/run.ts";
-import type { RunAnswer } from "../../core/run/run.ts";
-import type { RunFacts } from "../../core/run/run.ts";
-import type { RunPass } from "../../core/run/run.ts";
+import { type LiveRun } from "../../core/run/run.ts";
+import { type RunAnswer } from "../../core/run/run.ts";
+import { type RunFacts } from "../../core/run/run.ts";
+import { type RunPass } from "../../core/run/run.ts";
 import { answerInForce } from "../../core/run/run.ts";
 import { beginRunPass } from "../../core/run/run.ts";
 import { NEVER } from "../../core/run/run.ts";
@@ -30,9 +30,9 @@ import type { Delivery } from "../ports.ts";
 import type { Ports } from "../ports.ts";
 import type { Write } from "../ports.ts";
 import { placeNotedRun } from "../publish/place.ts";
-import { dispatchActionAt } from "./read-dispatch-action.ts";
-import { readSealedDigest } from "./read-dispatch-action.ts";
-import { readGating } from "./read-gating.ts";
+import { dispatchActionAt } from "./read-workflow.ts";
+import { readSealedDigest } from "./read-workflow.ts";
+import { readGating } from "./read-workflow.ts";
 
 /**
  * Two jobs look after workflow runs, by the rules in `core/run`. This one is a pass over one run. The job of its workflow

@@ -20,7 +20,7 @@ import { readOwners } from "../policy/read-owners.ts";
 import type { LiveIssue, Ports } from "../ports.ts";
 import type { Heads } from "../provenance/heads.ts";
 import { addsNothing, proveCarried } from "../provenance/prove-push.ts";
-import { readDispatchAction } from "../runs/read-dispatch-action.ts";
+import { readDispatchAction } from "../runs/read-workflow.ts";
 import type { Conversation } from "./conversation.ts";
 
 /** What a pass has read of its thread before it starts. */

@@ -7,8 +7,7 @@ import { OFFER_SCHEMA, offerMigrations } from "../queue/offers.ts";
 import { PostgresDispatcher } from "../queue/postgres-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Db, Tables } from "../tables.ts";
-import { postgresPool } from "./postgres-pool.ts";
-import { SESSIONS } from "./session.ts";
+import { postgresPool, SESSIONS } from "./postgres-pool.ts";
 
 /** SQL_ASCII stores whatever bytes it is given. */
 const ENCODINGS = ["UTF8", "SQL_ASCII"];

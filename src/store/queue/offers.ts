@@ -1,8 +1,6 @@
-import type { Migration } from "kysely";
-import { type RawBuilder, sql } from "kysely";
+import { type Migration, type RawBuilder, sql } from "kysely";
 import type { Db } from "../tables.ts";
-import type { Lease } from "./leases.ts";
-import { dueJobs, PRESSING, selectLeases } from "./leases.ts";
+import { dueJobs, type Lease, PRESSING, selectLeases } from "./leases.ts";
 
 /**
  * On PostgreSQL, graphile-worker shares the jobs out. An offer names a due job. The library's job keys keep one offer

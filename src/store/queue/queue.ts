@@ -98,10 +98,9 @@ export async function enqueueInBackground(db: Db, job: Work, now: number): Promi
 }
 
 function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "last_error" | "holder" | "held_until"> {
-  const [key, text] = [jobKey(job), JSON.stringify(job)];
   return {
-    key,
-    job: text,
+    key: jobKey(job),
+    job: JSON.stringify(job),
     kind: job.kind,
     repository_id: job.repository,
     due_at: dueAt,
@@ -115,15 +114,12 @@ function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "la
 async function greensAmong(db: Db, jobs: Work[]): Promise<Set<string>> {
   const pulls = jobs.flatMap((job) => (job.kind === "pull-request" ? [job] : []));
   if (pulls.length === 0) return new Set();
+  const numbers = pulls.map(({ number }) => number);
   const rows = await db
     .selectFrom("standings")
     .select(["repository_id as repository", "number"])
     .where("repository_id", "in", [...new Set(pulls.map(({ repository }) => repository))])
-    .where(
-      "number",
-      "in",
-      pulls.map(({ number }) => number),
-    )
+    .where("number", "in", numbers)
     .where("live", "=", 1)
     .where(
       sql<boolean>`exists (select 1 from checks where checks.repository_id = standings.repository_id
@@ -138,9 +134,8 @@ export async function enqueueLater(db: Db, job: Job, dueAt: number): Promise<voi
 }
 
 export async function anyQueued(db: Db, jobs: Work[]): Promise<boolean> {
-  return (
-    (await db.selectFrom("jobs").select("key").where("key", "in", jobs.map(jobKey)).executeTakeFirst()) !== undefined
-  );
+  const queued = db.selectFrom("jobs").select("key").where("key", "in", jobs.map(jobKey));
+  return (await queued.executeTakeFirst()) !== undefined;
 }
 
 export async function queuedJobs(db: Db, repository: number, kind: Job["kind"]): Promise<Job[]> {

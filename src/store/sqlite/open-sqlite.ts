@@ -16,7 +16,6 @@ import { migrations } from "../database/migrations.ts";
 import { SqliteDispatcher } from "../queue/sqlite-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Tables } from "../tables.ts";
-import { lockFile } from "./lock-file.ts";
 
 /** One server has the file, and one connection in it, so transactions run one after another and need no lock. */
 export async function openSqlite(path: string, access: Access): Promise<Store> {
@@ -39,10 +38,8 @@ export async function openSqlite(path: string, access: Access): Promise<Store> {
     const database = { prepare: (text: string) => statements.memo(text), close };
     const db = new Kysely<Tables>({ dialect: new TransactionalSqlite({ database }) });
     if (migrates(access)) {
-      const { error } = await new Migrator({
-        db,
-        provider: { getMigrations: async () => migrations },
-      }).migrateToLatest();
+      const provider = { getMigrations: async () => migrations };
+      const { error } = await new Migrator({ db, provider }).migrateToLatest();
       if (error) throw error;
     }
     return {
@@ -78,5 +75,16 @@ class TransactionalSqlite extends SqliteDialect {
         return true;
       }
     })();
+  }
+}
+
+/** Throws `SQLITE_BUSY` if another process holds the lock. The system releases it however the process ends. */
+export function lockFile(path: string): { close(): void } {
+  const file = new Sqlite(path, { timeout: 0 });
+  try {
+    return file.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+  } catch (error) {
+    file.close();
+    throw error;
   }
 }

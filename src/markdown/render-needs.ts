@@ -1,20 +1,11 @@
-import type { OwnersFault } from "../core/policy/approver.ts";
-import type { OwnersSource } from "../core/policy/approver.ts";
-import type { Requirement } from "../core/policy/approver.ts";
+import type { OwnersFault, OwnersSource, Requirement } from "../core/policy/approver.ts";
 import { isTeam } from "../core/policy/codeowners.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import type { Proposal } from "../core/thread/state.ts";
-import { type NextStep } from "../core/verdict/next-step.ts";
-import { printReference } from "../core/verdict/next-step.ts";
-import type { Shortfall } from "../core/verdict/verdict.ts";
-import { code } from "./markdown.ts";
-import { count } from "./markdown.ts";
-import { exact } from "./markdown.ts";
-import { fence } from "./markdown.ts";
-import { linesWithin } from "./markdown.ts";
-import { list } from "./markdown.ts";
-import { paragraphs } from "./markdown.ts";
 import type { Decision } from "../core/thread/result.ts";
+import type { Proposal } from "../core/thread/state.ts";
+import { type NextStep, printReference } from "../core/verdict/next-step.ts";
+import type { Shortfall } from "../core/verdict/verdict.ts";
+import { code, count, exact, fence, linesWithin, list, paragraphs } from "./markdown.ts";
 
 const MAX_NAMED = 10;
 const EXCLUDED = { author: "the author", pushers: "those who pushed changes", requester: "whoever asked for the work" };

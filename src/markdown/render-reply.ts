@@ -104,44 +104,46 @@ function renderHalf(to: Account, why: Exclusion): string {
   );
 }
 
+/** The causes that are always told in the same words. */
+const CAUSES = {
+  agent: "a bot or an agent is never an approver. Ask a maintainer.",
+  app: "an app wrote this comment for you, and an app is never an approver. Comment yourself.",
+  review: `${NOT_IN_A_REVIEW} Write it in a comment.`,
+  requester: `${RULED_OUT.requester}.`,
+  critical: "this proposal is CRITICAL, so an approval has to name its digest.",
+  spent: "that proposal has been used or has ended. An approval is good for one run, so propose it again.",
+  "not-yours": "only the process that proposed it can claim it.",
+  unauthorized: "that is not authorized now. Its check says why.",
+  "too-many-proposals": "this thread has too many open proposals. Use another issue.",
+  "not-an-issue": "it works on an issue, not on a pull request.",
+  "no-proposal": "there is no proposal on this issue. Comment on the pull request.",
+  "too-many-patterns": "this contract has too many patterns already. Allow whole folders.",
+  "no-draft": "no such draft had been shown here, or its comment has been changed.",
+  "stale-draft": "that is not the draft of this issue as it stands now.",
+  "no-objective": "this issue has no objective in force. Comment `/objective` for a draft.",
+  "issue-closed": "this issue is closed. Reopen it first.",
+  write: "it needs write permission on this repository. Ask a maintainer.",
+  admin: "only an admin can revoke for someone else.",
+  "not-governed": "this pull request is not governed, since no agent had a hand in it. Use an ordinary review.",
+  closed: "this pull request is closed. Reopen it first.",
+  "no-digest": "there is no digest to approve. The check says why.",
+  edited: "the comment was edited or deleted, and an edit never grants. Write a new comment.",
+  superseded: "a later command has already taken its place.",
+  bare: "this has had more than one digest or revision, so an approval has to name the one that you read.",
+  several: "more than one proposal waits in this thread, so an approval has to name the one that it means.",
+  unpublished: "the comment was written before this digest was published.",
+  "unknown-digest": "no digest published here starts with those digits.",
+  ambiguous: "those digits are ambiguous: more than one digest published here starts with them.",
+  "stale-digest": "the changes are no longer the ones with that digest.",
+  "stale-revision": "that revision is not the one in force.",
+};
+
 function explain({ command, refusal }: Refused, policy: Policy): string {
   switch (refusal.cause) {
-    case "agent":
-      return "a bot or an agent is never an approver. Ask a maintainer.";
-    case "app":
-      return "an app wrote this comment for you, and an app is never an approver. Comment yourself.";
-    case "review":
-      return `${NOT_IN_A_REVIEW} Write it in a comment.`;
     case "permission":
       return `it needs ${policy.approvers.permission ? `${policy.approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`;
-    case "requester":
-      return `${RULED_OUT.requester}.`;
-    case "critical":
-      return "this proposal is CRITICAL, so an approval has to name its digest.";
-    case "spent":
-      return "that proposal has been used or has ended. An approval is good for one run, so propose it again.";
-    case "not-yours":
-      return "only the process that proposed it can claim it.";
-    case "unauthorized":
-      return "that is not authorized now. Its check says why.";
-    case "too-many-proposals":
-      return "this thread has too many open proposals. Use another issue.";
     case "cannot-propose":
       return `${code(refusal.problem)}.`;
-    case "not-an-issue":
-      return "it works on an issue, not on a pull request.";
-    case "no-proposal":
-      return "there is no proposal on this issue. Comment on the pull request.";
-    case "too-many-patterns":
-      return "this contract has too many patterns already. Allow whole folders.";
-    case "no-draft":
-      return "no such draft had been shown here, or its comment has been changed.";
-    case "stale-draft":
-      return "that is not the draft of this issue as it stands now.";
-    case "no-objective":
-      return "this issue has no objective in force. Comment `/objective` for a draft.";
-    case "issue-closed":
-      return "this issue is closed. Reopen it first.";
     case "unknown-obligation":
       return `there is no such obligation. ${refusal.ids.length > 0 ? `This contract has ${list(refusal.ids.map(code))}` : "This contract has none"}.`;
     case "open-obligations":
@@ -150,42 +152,16 @@ function explain({ command, refusal }: Refused, policy: Policy): string {
       return `${code(refusal.login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`;
     case "bad-block":
       return `the issue's text gives no draft.\n\n${renderProblems(refusal.problems)}`;
-    case "write":
-      return "it needs write permission on this repository. Ask a maintainer.";
-    case "admin":
-      return "only an admin can revoke for someone else.";
     case "author":
     case "pusher":
       return `${RULED_OUT[refusal.cause]}. Someone else has to do it. ${SOLO}`;
-    case "not-governed":
-      return "this pull request is not governed, since no agent had a hand in it. Use an ordinary review.";
-    case "closed":
-      return "this pull request is closed. Reopen it first.";
-    case "no-digest":
-      return "there is no digest to approve. The check says why.";
-    case "edited":
-      return "the comment was edited or deleted, and an edit never grants. Write a new comment.";
-    case "superseded":
-      return "a later command has already taken its place.";
     case "nothing-to-revoke":
       return command === "approve cancel"
         ? "you have no approval to withdraw. To lift a denial of yours, comment `/revoke`."
         : "there is no such approval or denial to withdraw.";
-    case "bare":
-      return "this has had more than one digest or revision, so an approval has to name the one that you read.";
-    case "several":
-      return "more than one proposal waits in this thread, so an approval has to name the one that it means.";
-    case "unpublished":
-      return "the comment was written before this digest was published.";
-    case "unknown-digest":
-      return "no digest published here starts with those digits.";
-    case "ambiguous":
-      return "those digits are ambiguous: more than one digest published here starts with them.";
-    case "stale-digest":
-      return "the changes are no longer the ones with that digest.";
-    case "stale-revision":
-      return "that revision is not the one in force.";
     case "malformed":
       return `${refusal.problem}.`;
+    default:
+      return CAUSES[refusal.cause];
   }
 }

@@ -39,7 +39,7 @@ export async function withObjects<T>(
       `too-large: there are more than ${error.limit.toLocaleString("en-US")} ${error.of}. Split the pull request.`,
     );
   } finally {
-    reader.close();
+    await reader.close();
   }
 }
 

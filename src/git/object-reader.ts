@@ -45,7 +45,13 @@ export class ObjectReader {
     return (await unless(["too-large"], this.#read("blob", [id], maxBytes)))?.[0] ?? null;
   }
 
-  close(): void {
+  /** Reads that are still waiting end first, since each could start git again. */
+  async close(): Promise<void> {
+    await this.#last;
+    this.#stop();
+  }
+
+  #stop(): void {
     this.#batch?.close();
     this.#batch = null;
   }
@@ -56,7 +62,7 @@ export class ObjectReader {
       return this.#batch.read(type, ids, maxBytes);
     });
     // A failure leaves answers unread, or git dead, so the next read starts another.
-    this.#last = reading.catch(() => this.close());
+    this.#last = reading.catch(() => this.#stop());
     return reading;
   }
 }

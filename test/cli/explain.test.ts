@@ -197,10 +197,12 @@ it("notes a conflict, since only GitHub knows whether it could rebase the branch
   });
 });
 
-it("says what it could not check in a clone without blobs, and fetches nothing", async () => {
+it("says what it could not check in a clone that lacks blobs, and fetches nothing", async () => {
   const repository = proposal({ a: lines() }, { a: lines({ 3: "one" }) }, { a: lines({ 3: "two" }) });
   commit(repository, "main", ["main"], { a: lines({ 25: "base" }) });
   const clone = repository.clone("--bare --filter=blob:none");
+  // Of the three texts to merge, only the last is there.
+  clone.git("hash-object -w --stdin", lines({ 3: "one" }));
   const objects = clone.git("count-objects -v");
 
   const { status, stdout } = await explain(clone.dir);

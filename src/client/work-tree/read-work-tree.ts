@@ -81,7 +81,7 @@ async function compareRepository(result: WorkTree, prefix: BytePath, commit: Oid
     }
     await findUntracked(pass, pass.extra);
   } finally {
-    trees.close();
+    await trees.close();
     rules.close();
   }
 }

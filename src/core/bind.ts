@@ -1,14 +1,13 @@
-type Table<Leading extends unknown[]> = Record<string, (...args: [...Leading, ...never[]]) => unknown>;
-
+/** Those of a table's functions that take these leading arguments, without them. */
 export type Bound<T, Leading extends unknown[]> = {
-  [K in keyof T]: T[K] extends (...args: [...Leading, ...infer Rest]) => infer R ? (...args: Rest) => R : never;
+  [K in keyof T as [Rest<T[K], Leading>] extends [never] ? never : K]: Rest<T[K], Leading>;
 };
 
-/** The same functions, with their leading arguments given. */
-export function bind<Leading extends unknown[], T extends Table<Leading>>(
-  table: T,
-  ...leading: Leading
-): Bound<T, Leading> {
-  const entries = Object.entries(table).map(([name, run]) => [name, (...rest: never[]) => run(...leading, ...rest)]);
+type Rest<F, Leading extends unknown[]> = F extends (...args: [...Leading, ...infer A]) => infer R
+  ? (...args: A) => R
+  : never;
+
+export function bind<Leading extends unknown[], T extends object>(table: T, ...leading: Leading): Bound<T, Leading> {
+  const entries = Object.entries(table).map(([name, run]) => [name, (...rest: unknown[]) => run(...leading, ...rest)]);
   return Object.fromEntries(entries);
 }

@@ -9,12 +9,13 @@ import type { Inputs, Seal } from "../secrets/seal.ts";
 import type { Write } from "../store/commit.ts";
 import type { StatePort } from "../store/port.ts";
 
+export type { Move } from "../github/activity.ts";
 export type { Green } from "../github/checks.ts";
 export type { Post } from "../github/comments.ts";
-export type { Ancestry, Commit as ComparedCommit, Comparison, ListedCommits } from "../github/comparison.ts";
+export type { Ancestry, Comparison, ListedCommits } from "../github/comparison.ts";
 export type { LiveIssue } from "../github/issues.ts";
-export type { LiveGroup, QueuedMember } from "../github/merge-queue.ts";
-export type { ListedPull, Move } from "../github/past-heads.ts";
+export type { QueuedMember } from "../github/merge-queue.ts";
+export type { ListedPull } from "../github/past-heads.ts";
 export type { GitHubPort } from "../github/port.ts";
 export type { LivePullRequest } from "../github/pull-request.ts";
 export type { Answer, CommentIds } from "../store/comments.ts";

@@ -17,11 +17,11 @@ const activities = z.array(
     after: Oid,
     timestamp,
     activity_type: z.string(),
-    actor: restAccount.nullable(),
+    actor: restAccount.nullable().default(null),
   }),
 );
 
-type Activity = z.output<typeof activities>[number];
+export type Move = z.output<typeof activities>[number];
 
 const ROUTE = "GET /repos/{owner}/{repo}/activity";
 
@@ -49,44 +49,28 @@ async function listAtHead(
   pull: LivePullRequest,
   filter: object,
   pages: number,
-): Promise<Activity[] | null> {
+): Promise<Move[] | null> {
   if (pull.headRepository === null) return null;
   const [owner, repo] = pull.headRepository.split("/");
   return unless(isFromFork(pull) ? [403, 404] : [], github.list(ROUTE, { owner, repo, ...filter }, activities, pages));
 }
 
-function toPush({ before, after, actor, timestamp }: Activity): Push {
+function toPush({ before, after, actor, timestamp }: Move): Push {
   return { before, after, by: actor, at: timestamp };
 }
 
-const movement = z
-  .object({ before: Oid, after: Oid, timestamp, activity_type: z.string(), actor: restAccount.nullish() })
-  .transform(
-    ({ before, after, timestamp: at, activity_type: type, actor }): Movement => ({
-      before,
-      after,
-      at,
-      by: actor ?? null,
-      forced: type === "force_push",
-      merge: type === "pr_merge" || type === "merge_queue_merge",
-    }),
-  );
-
 /** The latest moves of a branch, newest first, a hundred to a page. */
-export function readBranchActivity(github: RepositoryConnection, branch: string, pages = 1): Promise<Movement[]> {
-  return github.list("GET /repos/{owner}/{repo}/activity", { ref: `refs/heads/${branch}` }, z.array(movement), pages);
+export async function readBranchActivity(github: RepositoryConnection, branch: string, pages = 1): Promise<Movement[]> {
+  return (await github.list(ROUTE, { ref: `refs/heads/${branch}` }, activities, pages)).map((one) => ({
+    ...toPush(one),
+    forced: one.activity_type === "force_push",
+    merge: one.activity_type === "pr_merge" || one.activity_type === "merge_queue_merge",
+  }));
 }
 
-const actor = restAccount.nullish();
-
-/** Who started or repeated the latest hundred dispatched runs. */
-export async function readDispatchers(github: RepositoryConnection): Promise<Account[]> {
-  const { workflow_runs: runs } = await github.rest(
-    "GET /repos/{owner}/{repo}/actions/runs",
-    { event: "workflow_dispatch", per_page: 100 },
-    z.object({ workflow_runs: z.array(z.object({ actor, triggering_actor: actor })) }),
-  );
-  return runs.flatMap((run) => [run.actor ?? [], run.triggering_actor ?? []].flat());
+/** Every move of every branch from `since` on, newest first. */
+export function readMovesSince(github: RepositoryConnection, since: number): Promise<Move[]> {
+  return github.list(ROUTE, {}, activities, (one) => one.timestamp >= since);
 }
 
 /** Who made the latest hundred pushes and force pushes to a branch. A merge is neither. */
@@ -94,7 +78,7 @@ export async function readPushers(github: RepositoryConnection, branch: string):
   const pushers: Account[] = [];
   for (const type of ["push", "force_push"]) {
     const parameters = { ref: `refs/heads/${branch}`, activity_type: type };
-    const pushes = await github.list("GET /repos/{owner}/{repo}/activity", parameters, z.array(z.object({ actor })), 1);
+    const pushes = await github.list(ROUTE, parameters, activities, 1);
     pushers.push(...pushes.flatMap((push) => push.actor ?? []));
   }
   return pushers;

@@ -4,7 +4,7 @@ import type { Account } from "../core/ids.ts";
 import type { Reply, RepositoryConnection } from "./connection.ts";
 import { ACTOR, graphqlAccount, nodes, PAGE_INFO, type Page, page, restAccount, text, timestamp } from "./shapes.ts";
 
-const MAX_POSTS = 10_000;
+export const MAX_POSTS = 10_000;
 
 /** A comment or a review, as it stands now. */
 export interface Post {

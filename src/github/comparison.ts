@@ -144,10 +144,7 @@ export async function readAncestor(
 
 /** A merge base of the two, or null if they share no history. A second page comes without the diff. */
 export async function readForkPoint(github: RepositoryConnection, base: Oid, head: Oid): Promise<Oid | null> {
-  const parameters = { basehead: `${base}...${head}`, per_page: 1, page: 2 };
-  const schema = z.object({ merge_base_commit: z.object({ sha: Oid }) });
-  const page = await unless([404], github.rest("GET /repos/{owner}/{repo}/compare/{basehead}", parameters, schema));
-  return page?.merge_base_commit.sha ?? null;
+  return (await unless([404], readPage(github, base, head, 1, 2)))?.merge_base_commit.id ?? null;
 }
 
 const BRIEF = "oid tree { oid }";

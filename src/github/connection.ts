@@ -4,6 +4,7 @@ import { GitHubError } from "../core/errors.ts";
 import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
 import { dataOf, fromOctokit, graphqlReply, type Headers } from "./errors.ts";
+import type { Page } from "./shapes.ts";
 
 export const API_VERSION = "2022-11-28";
 export const EVERY_PAGE = Number.POSITIVE_INFINITY;
@@ -65,15 +66,21 @@ export class Connection {
     return (await this.send(route, parameters, schema)).data;
   }
 
-  /** Every page of a list, by its `Link` headers, up to `maxPages`. */
-  async list<T>(route: string, parameters: object, schema: z.ZodType<T[]>, maxPages: number): Promise<T[]> {
+  /** A list by its `Link` headers: so many pages, or for a test, none past the first item that fails it. */
+  async list<T>(
+    route: string,
+    parameters: object,
+    schema: z.ZodType<T[]>,
+    limit: number | ((item: T) => boolean),
+  ): Promise<T[]> {
+    const [maxPages, wanted] = typeof limit === "number" ? [limit, () => true] : [EVERY_PAGE, limit];
     const items: T[] = [];
     let cursor = {};
     for (let page = 0; page < maxPages; page++) {
       const { data, headers } = await this.send(route, { per_page: 100, ...parameters, ...cursor }, schema);
-      items.push(...data);
+      items.push(...data.filter(wanted));
       const next = nextPage(headers);
-      if (!next) break;
+      if (!next || !data.every(wanted)) break;
       cursor = Object.fromEntries(next);
     }
     return items;
@@ -131,6 +138,23 @@ export class RepositoryConnection extends Connection {
     const { databaseId, ...selected } = repository;
     if (databaseId !== id) throw new GitHubError("The repository's name now belongs to another repository");
     return expectShape(schema, { ...selected, ...others }, "a GraphQL query");
+  }
+
+  /** Repeats a query that uses `$after`, for as long as `listOf` finds a next page. Gives the last answer too. */
+  async queryPages<T, Node>(
+    fields: string,
+    variables: Record<string, unknown>,
+    schema: z.ZodType<T>,
+    listOf: (reply: T) => Page<Node> | undefined,
+    roots?: string,
+  ): Promise<[nodes: Node[], last: T]> {
+    const nodes: Node[] = [];
+    for (let after: string | null = null; ; ) {
+      const reply: T = await this.query(fields, { ...variables, "after: String": after }, schema, roots);
+      nodes.push(...(listOf(reply)?.nodes ?? []));
+      after = listOf(reply)?.next ?? null;
+      if (after === null) return [nodes, reply];
+    }
   }
 }
 

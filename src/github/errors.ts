@@ -6,7 +6,7 @@ const DEFAULT_PAUSE = 60_000;
 export type Headers = Record<string, string | number | undefined>;
 
 /** How long a rate limit lasts, measured on GitHub's own clock. */
-export function pauseFor(headers: Headers): number {
+function pauseFor(headers: Headers): number {
   const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
   const wait = Number(headers["retry-after"]) * 1000 || (headers["x-ratelimit-remaining"] === "0" && reset);
   return wait ? Math.max(wait, 1000) : DEFAULT_PAUSE;

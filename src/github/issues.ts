@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { TooLarge, unless } from "../core/errors.ts";
+import { unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
 import type { IssueText } from "../core/thread/input.ts";
-import { type Post, postsField, postsPage, readPosts } from "./comments.ts";
+import { MAX_POSTS, type Post, postsField, postsPage, readPosts } from "./comments.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { POLICY_SOURCE, policySource } from "./repository.ts";
 import { ACTOR, graphqlAccount, nodes, restAccount, text, timestamp } from "./shapes.ts";
@@ -74,21 +74,17 @@ export async function readIssue(github: RepositoryConnection, number: number): P
     }),
     POLICY_SOURCE.roots,
   );
-  let [posts, crowdedPast]: [Post[], number | null] = [[], null];
-  try {
-    if (maybeIssue) posts = await readPosts(github, "issue", number, "comment", maybeIssue.comments);
-  } catch (error) {
-    if (!(error instanceof TooLarge)) throw error;
-    crowdedPast = error.limit;
-  }
+  const posts = maybeIssue
+    ? await unless(["too-large"], readPosts(github, "issue", number, "comment", maybeIssue.comments))
+    : [];
   return {
     issue: maybeIssue && issueText(maybeIssue),
     author: maybeIssue?.author ?? null,
     reopened: maybeIssue?.reopened[0]?.id ?? null,
     repositoryUrl: url,
     source: policySource(source),
-    posts,
-    crowdedPast,
+    posts: posts ?? [],
+    crowdedPast: posts ? null : MAX_POSTS,
   };
 }
 
@@ -96,7 +92,7 @@ const MAX_PAGES = 10;
 
 const issue = z.object({ number: z.number(), body: text, comments: z.number(), user: restAccount.nullable() });
 
-export type OpenIssue = z.output<typeof issue>;
+type OpenIssue = z.output<typeof issue>;
 
 /** Oldest first. */
 export async function readOpenIssuesBy(github: RepositoryConnection, login: string): Promise<OpenIssue[]> {

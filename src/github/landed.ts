@@ -6,7 +6,7 @@ import type { Movement } from "../core/watch/direct-push.ts";
 import { readBranchActivity } from "./activity.ts";
 import { readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
+import { ACTOR, graphqlAccount, maybeOid, nodes, oidOf, text, timestamp } from "./shapes.ts";
 
 const MAX_COMMITS_AHEAD = 200;
 
@@ -14,7 +14,7 @@ const COMMIT = "oid message parents(first: 2) { nodes { oid } }";
 const commit = z.object({
   oid: Oid,
   message: text,
-  parents: nodes(z.object({ oid: Oid }).transform(({ oid }) => oid)),
+  parents: nodes(oidOf),
 });
 type Commit = z.output<typeof commit>;
 
@@ -98,7 +98,7 @@ async function readCommit(github: RepositoryConnection, oid: Oid): Promise<Commi
 
 /** Whether GitHub wrote this commit as the last of a merge. Anyone can make a commit the head of a pull request. */
 async function endsMerge(github: RepositoryConnection, oid: Oid): Promise<boolean> {
-  const pull = z.object({ headRefOid: Oid, mergeCommit: z.object({ oid: Oid }).nullable() });
+  const pull = z.object({ headRefOid: Oid, mergeCommit: maybeOid });
   const { object } = await github.query(
     `object(oid: $oid) { ... on Commit {
       associatedPullRequests(first: 100) { nodes { headRefOid mergeCommit { oid } } }
@@ -107,5 +107,5 @@ async function endsMerge(github: RepositoryConnection, oid: Oid): Promise<boolea
     z.object({ object: z.object({ associatedPullRequests: nodes(pull).nullable() }) }),
   );
   const pulls = object.associatedPullRequests ?? [];
-  return pulls.some(({ headRefOid, mergeCommit }) => mergeCommit?.oid === oid && headRefOid !== oid);
+  return pulls.some(({ headRefOid, mergeCommit }) => mergeCommit === oid && headRefOid !== oid);
 }

@@ -3,15 +3,12 @@ import { Oid } from "../core/ids.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
-import { PAGE_INFO, page } from "./shapes.ts";
+import { maybeOid, PAGE_INFO, page } from "./shapes.ts";
 
 /** A pull request in a merge group, at the head that was queued. */
-export interface Member {
+export interface QueuedMember {
   number: number;
   head: Oid;
-}
-
-export interface QueuedMember extends Member {
   /** It is the next layer of a stack after the member before it, and so repeats that one's changes. */
   layer: boolean;
 }
@@ -24,8 +21,8 @@ export interface LiveGroup {
 }
 
 const entry = z.object({
-  baseCommit: z.object({ oid: Oid }).nullable(),
-  headCommit: z.object({ oid: Oid }).nullable(),
+  baseCommit: maybeOid,
+  headCommit: maybeOid,
   pullRequest: z.object({ number: z.number(), headRefOid: Oid, headRefName: z.string(), baseRefName: z.string() }),
 });
 
@@ -37,32 +34,27 @@ const schema = z.object({
 
 /** A `merge_group` delivery lists no pull requests, so they are read from the queue. */
 export async function readGroup(github: RepositoryConnection, base: string, commit: Oid): Promise<LiveGroup> {
-  const entries: z.output<typeof entry>[] = [];
-  for (let after: string | null = null; ; ) {
-    const reply: z.output<typeof schema> = await github.query(
-      `${POLICY_SOURCE.fields} base: ref(qualifiedName: $ref) { ${BRANCH} }
-      mergeQueue(branch: $branch) { entries(first: 100, after: $after) {
-        ${PAGE_INFO} nodes { baseCommit { oid } headCommit { oid } pullRequest { number headRefOid headRefName baseRefName } }
-      } }`,
-      { "ref: String!": `refs/heads/${base}`, "branch: String!": base, "after: String": after },
-      schema,
-      POLICY_SOURCE.roots,
-    );
-    entries.push(...(reply.mergeQueue?.entries.nodes ?? []));
-    after = reply.mergeQueue?.entries.next ?? null;
-    if (after !== null) continue;
-    return { members: membersOf(entries, base, commit), baseTip: reply.base?.tip ?? null, source: policySource(reply) };
-  }
+  const [entries, last] = await github.queryPages(
+    `${POLICY_SOURCE.fields} base: ref(qualifiedName: $ref) { ${BRANCH} }
+    mergeQueue(branch: $branch) { entries(first: 100, after: $after) {
+      ${PAGE_INFO} nodes { baseCommit { oid } headCommit { oid } pullRequest { number headRefOid headRefName baseRefName } }
+    } }`,
+    { "ref: String!": `refs/heads/${base}`, "branch: String!": base },
+    schema,
+    ({ mergeQueue }) => mergeQueue?.entries,
+    POLICY_SOURCE.roots,
+  );
+  return { members: membersOf(entries, base, commit), baseTip: last.base?.tip ?? null, source: policySource(last) };
 }
 
 /** An entry that conflicts keeps its place and is in no group. One whose checks failed has the same state, and is in one. */
 function membersOf(entries: z.output<typeof entry>[], base: string, commit: Oid): QueuedMember[] | null {
-  const built = new Map(entries.flatMap((one) => (one.headCommit ? [[one.headCommit.oid, one] as const] : [])));
+  const built = new Map(entries.flatMap((one) => (one.headCommit ? [[one.headCommit, one] as const] : [])));
   const members: QueuedMember[] = [];
   let next = built.get(commit);
   while (next && members.length < built.size) {
     const { number, headRefOid: head, baseRefName } = next.pullRequest;
-    next = next.baseCommit ? built.get(next.baseCommit.oid) : undefined;
+    next = next.baseCommit ? built.get(next.baseCommit) : undefined;
     members.unshift({ number, head, layer: baseRefName !== base && baseRefName === next?.pullRequest.headRefName });
   }
   return members.length > 0 ? members : null;

@@ -6,7 +6,7 @@ import { GitHubError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { QueryTooLarge } from "./errors.ts";
-import { nodes } from "./shapes.ts";
+import { nodes, oidOf } from "./shapes.ts";
 
 /** A tree's entries. A name holds one character for each of its bytes. */
 export type Listing = [name: string, entry: Entry][];
@@ -112,9 +112,8 @@ export async function readBlob(
 }
 
 /** The id of what each `<commit>:<path>` names, or null, in one request. */
-export async function readObjectIds(github: RepositoryConnection, expressions: string[]): Promise<(Oid | null)[]> {
-  const found = await queryObjects(github, expressions, "{ oid }", z.object({ oid: Oid }));
-  return found.map((object) => object?.oid ?? null);
+export function readObjectIds(github: RepositoryConnection, expressions: string[]): Promise<(Oid | null)[]> {
+  return queryObjects(github, expressions, "{ oid }", oidOf);
 }
 
 const A_REQUEST = 100;

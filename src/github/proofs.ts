@@ -91,7 +91,7 @@ async function readCheckRuns(
     // `filter=latest` goes by completion, and could hide a re-run that is under way.
     { ref: commit, check_name: check, app_id: app, filter: "all" },
     checkRuns,
-    Number.POSITIVE_INFINITY,
+    EVERY_PAGE,
   );
   return found
     .filter((run) => run.name === check && run.app?.id === app && run.head_sha === commit)
@@ -165,7 +165,7 @@ async function yetToReport(
 const MAX_TEXT = 512 * 1024;
 
 /** The latest attempt of a workflow's run on some commit. */
-export interface CommitRun {
+interface CommitRun {
   id: number;
   workflow: number;
   path: string;
@@ -194,7 +194,7 @@ const run = z.object({
 });
 
 /** The runs on a commit as they stood at the time `asOf`, the last to start first. */
-export async function readCommitRuns(github: RepositoryConnection, commit: Oid, asOf: number): Promise<CommitRun[]> {
+async function readCommitRuns(github: RepositoryConnection, commit: Oid, asOf: number): Promise<CommitRun[]> {
   const schema = z.object({ workflow_runs: z.array(run) }).transform(({ workflow_runs }) => workflow_runs);
   const runs = await github.list("GET /repos/{owner}/{repo}/actions/runs", { head_sha: commit }, schema, EVERY_PAGE);
   return runs
@@ -216,7 +216,7 @@ export async function readCommitRuns(github: RepositoryConnection, commit: Oid, 
 }
 
 /** The ids of the check runs of a run's latest attempt. */
-export function readJobChecks(github: RepositoryConnection, id: number): Promise<number[]> {
+function readJobChecks(github: RepositoryConnection, id: number): Promise<number[]> {
   const schema = z
     .object({ jobs: z.array(z.object({ check_run_url: z.string() })) })
     .transform(({ jobs }) => jobs.map(({ check_run_url: url }) => Number(url.split("/").at(-1))));
@@ -227,7 +227,7 @@ export function readJobChecks(github: RepositoryConnection, id: number): Promise
  * Each workflow's text at the commit. A pull request also runs those that only its base has, so failing that the default
  * branch's. Null for those past what is worth parsing in one pass.
  */
-export async function readWorkflowTexts(
+async function readWorkflowTexts(
   github: RepositoryConnection,
   commit: Oid,
   paths: string[],

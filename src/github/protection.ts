@@ -128,39 +128,7 @@ export interface RequiredCheck {
 }
 
 /** For a `Ref`. Classic branch protection does not tell an App which app a check is pinned to. */
-export const REQUIRED_CHECKS = `
-  hintRules: rules(first: 100) { nodes { parameters {
-    ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
-  } } }
-  hintClassic: refUpdateRule { requiredStatusCheckContexts }`;
-
-const checksRule = z.object({
-  parameters: z
-    .object({
-      requiredStatusChecks: z.array(z.object({ context: z.string(), integrationId: z.number().nullable() })).optional(),
-    })
-    .nullable(),
-});
-
-export interface Requirements {
-  rulesets: RequiredCheck[];
-  classic: string[];
-}
-
-/** Null if GitHub would not say. */
-export const requiredChecks = z
-  .object({
-    hintRules: nodes(checksRule).nullish(),
-    hintClassic: z.object({ requiredStatusCheckContexts: z.array(z.string()).nullable() }).nullish(),
-  })
-  .transform(({ hintRules, hintClassic }): Requirements | null => {
-    const checks = hintRules?.flatMap(({ parameters }) => parameters?.requiredStatusChecks ?? []);
-    const rulesets = checks?.map(({ context, integrationId }) => ({ name: context, app: integrationId }));
-    return rulesets ? { rulesets, classic: hintClassic?.requiredStatusCheckContexts ?? [] } : null;
-  });
-
-/** For a `Ref`. */
-export const GUARD = `name
+export const REF_RULES = `name
   hintRules: rules(first: 100) { nodes { parameters {
     ... on RequiredStatusChecksParameters { requiredStatusChecks { context integrationId } }
     ... on PullRequestParameters { requiredApprovingReviewCount }
@@ -170,7 +138,7 @@ export const GUARD = `name
 const reviews = { requiredApprovingReviewCount: z.number().nullish() };
 const pinnedChecks = z.array(z.object({ context: z.string(), integrationId: z.number().nullable() })).default([]);
 
-export const guard = z
+const refRules = z
   .object({
     name: z.string(),
     hintRules: nodes(
@@ -180,18 +148,27 @@ export const guard = z
       .object({ ...reviews, requiredStatusCheckContexts: z.array(z.string().nullable()).nullable() })
       .nullable(),
   })
-  .transform(({ name, hintRules, hintClassic }): BranchGuard => {
+  .transform(({ name, hintRules, hintClassic }) => {
     const rules = hintRules?.flatMap(({ parameters }) => parameters ?? []);
-    const apps = rules
-      ?.flatMap((rule) => rule.requiredStatusChecks)
-      .flatMap(({ context, integrationId }) => (context === REQUIRED_CHECK ? (integrationId ?? []) : []));
+    const checks = rules?.flatMap((rule) => rule.requiredStatusChecks);
     return {
       branch: name,
       review: [...(rules ?? []), hintClassic].some((rule) => (rule?.requiredApprovingReviewCount ?? 0) > 0),
-      apps: apps ?? null,
-      classic: hintClassic?.requiredStatusCheckContexts?.includes(REQUIRED_CHECK) ?? false,
+      rulesets: checks?.map(({ context, integrationId }): RequiredCheck => ({ name: context, app: integrationId })),
+      classic: hintClassic?.requiredStatusCheckContexts?.filter((context) => context !== null) ?? [],
     };
   });
+
+/** The checks that a branch requires. Null if GitHub would not say. */
+export const requiredChecks = refRules.transform(({ rulesets, classic }) => (rulesets ? { rulesets, classic } : null));
+
+export const guard = refRules.transform(
+  ({ rulesets, classic, ...rest }): BranchGuard => ({
+    ...rest,
+    apps: rulesets?.flatMap(({ name, app }) => (name === REQUIRED_CHECK ? (app ?? []) : [])) ?? null,
+    classic: classic.includes(REQUIRED_CHECK),
+  }),
+);
 
 /** Whether the branch requires a review, or the check from this App. Only classic protection costs a request. */
 export async function isGuarded(

@@ -6,9 +6,9 @@ import { DISMISSALS, dismissals, type Post, postsField, postsPage, readPosts, wi
 import { COMPARISON_HINT, comparisonHint, type ListedCommits } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { resolveRef } from "./objects.ts";
-import { REQUIRED_CHECKS, type Requirements, requiredChecks } from "./protection.ts";
+import { REF_RULES, requiredChecks } from "./protection.ts";
 import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
-import { ACTOR, graphqlAccount, nodes, text, timestamp } from "./shapes.ts";
+import { ACTOR, graphqlAccount, maybeOid, nodes, text, timestamp } from "./shapes.ts";
 
 interface Moment {
   id: string;
@@ -50,7 +50,7 @@ export interface LivePullRequest extends PolicySource {
   /** What the head has and the base's tip lacks, if that came with the rest. */
   listed: ListedCommits | null;
   /** The checks that the base requires, where that is known. */
-  required: Requirements | null;
+  required: z.output<typeof requiredChecks>;
   posts: Post[];
 }
 
@@ -61,7 +61,7 @@ const FIELDS = `
   url rebaseMergeAllowed mergeCommitAllowed ${POLICY_SOURCE.fields}
   pullRequest(number: $number) {
     id url state isDraft body createdAt author { ${ACTOR} }
-    baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REQUIRED_CHECKS} } headRefName headRefOid headRepository { nameWithOwner }
+    baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REF_RULES} } headRefName headRefOid headRepository { nameWithOwner }
     mergeQueue { configuration { mergeMethod } } mergeQueueEntry { headCommit { oid } }
     mergedBy { ${ACTOR} } mergeCommit { oid }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
@@ -101,9 +101,9 @@ const schema = z.object({
     headRefOid: Oid,
     headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
     mergeQueue: z.object({ configuration: z.object({ mergeMethod: z.string().nullable() }).nullable() }).nullable(),
-    mergeQueueEntry: z.object({ headCommit: z.object({ oid: Oid }).nullable() }).nullable(),
+    mergeQueueEntry: z.object({ headCommit: maybeOid }).nullable(),
     mergedBy: graphqlAccount,
-    mergeCommit: z.object({ oid: Oid }).nullable(),
+    mergeCommit: maybeOid,
     reopened: moment,
     retargeted: moment,
     commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
@@ -156,7 +156,7 @@ export async function readPullRequest(
     author: pull.author,
     base: stacked?.name ?? pull.baseRefName,
     baseTip: (stacked ?? pull.baseRef)?.tip ?? null,
-    group: pull.mergeQueueEntry?.headCommit?.oid ?? null,
+    group: pull.mergeQueueEntry?.headCommit ?? null,
     head: pull.headRefOid,
     headBranch: pull.headRefName,
     headRepository: pull.headRepository?.nameWithOwner ?? null,
@@ -165,7 +165,7 @@ export async function readPullRequest(
     rebaseMergeAllowed: repository.rebaseMergeAllowed || queued === "REBASE",
     mergeCommitAllowed: repository.mergeCommitAllowed || queued === "MERGE",
     stack: stacked && (stacked.name === pull.baseRefName ? "lowest" : "layer"),
-    merge: { by: pull.mergedBy, commit: pull.mergeCommit?.oid ?? null },
+    merge: { by: pull.mergedBy, commit: pull.mergeCommit },
     lastReopened: pull.reopened,
     lastRetargeted: pull.retargeted,
     siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
@@ -185,9 +185,7 @@ async function readStackBase(
   number: number,
 ): Promise<{ name: string; tip: Oid | null } | null> {
   const name = await readStackBranch(github, number);
-  if (name === null) return null;
-  const [found] = await resolveRef(github, `refs/heads/${name}`);
-  return { name, tip: found?.commit ?? null };
+  return name === null ? null : { name, tip: (await resolveRef(github, `refs/heads/${name}`))[0]?.commit ?? null };
 }
 
 /** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */

@@ -7,8 +7,8 @@ import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Connection, RepositoryConnection } from "./connection.ts";
 import { FORBIDDEN } from "./errors.ts";
-import { GUARD, guard } from "./protection.ts";
-import { PAGE_INFO, type Page, page, timestamp } from "./shapes.ts";
+import { guard, REF_RULES } from "./protection.ts";
+import { maybeOid, PAGE_INFO, page, timestamp } from "./shapes.ts";
 
 export const BRANCH = "name target { oid }";
 
@@ -17,22 +17,18 @@ export const branch = z
   .transform(({ name, target }): Branch => ({ name, tip: target.oid }));
 
 const FILE = `policyFile: object(expression: "HEAD:${POLICY_PATH}") { oid }`;
-const file = z
-  .object({ oid: Oid })
-  .nullable()
-  .transform((object) => object?.oid ?? null);
 
 /** Pass `fields` and `roots` to a query, and `shape` to its schema. */
 export const POLICY_SOURCE = {
   fields: `defaultBranchRef { ${BRANCH} } ${FILE}`,
   roots: `maybeShared: repository(owner: $owner, name: "${SHARED_REPOSITORY}") {
-    databaseId ${FILE} defaultBranchRef { ${GUARD} }
+    databaseId ${FILE} defaultBranchRef { ${REF_RULES} }
   }`,
   shape: {
     defaultBranchRef: branch.nullable(),
-    policyFile: file,
+    policyFile: maybeOid,
     maybeShared: z
-      .object({ databaseId: z.number(), policyFile: file, defaultBranchRef: guard.nullable() })
+      .object({ databaseId: z.number(), policyFile: maybeOid, defaultBranchRef: guard.nullable() })
       .or(z.literal(FORBIDDEN))
       .nullable(),
   },
@@ -57,21 +53,6 @@ export function policySource({
 
 export async function readPolicySource(github: RepositoryConnection): Promise<PolicySource | null> {
   return policySource(await github.query(POLICY_SOURCE.fields, {}, z.object(POLICY_SOURCE.shape), POLICY_SOURCE.roots));
-}
-
-export async function readOpenPullRequests(github: RepositoryConnection): Promise<number[]> {
-  const numbers: number[] = [];
-  let after: string | null = null;
-  do {
-    const { pullRequests }: { pullRequests: Page<{ number: number }> } = await github.query(
-      `pullRequests(states: [OPEN], first: 100, after: $after) { ${PAGE_INFO} nodes { number } }`,
-      { "after: String": after },
-      z.object({ pullRequests: page(z.object({ number: z.number() })) }),
-    );
-    numbers.push(...pullRequests.nodes.map(({ number }) => number));
-    after = pullRequests.next;
-  } while (after !== null);
-  return numbers;
 }
 
 export interface RepositoryName {
@@ -117,13 +98,8 @@ const overview = z.object({
 
 /** What tells a sweep where to look, in one request for each hundred open pull requests. */
 export async function readOverview(github: RepositoryConnection): Promise<Overview> {
-  const heads = new Map<number, Oid>();
-  for (let after: string | null = null; ; ) {
-    const found: z.output<typeof overview> = await github.query(OVERVIEW, { "after: String": after }, overview);
-    const { pushedAt, defaultBranchRef, workflows, pullRequests } = found;
-    for (const { number, headRefOid } of pullRequests.nodes) heads.set(number, headRefOid);
-    after = pullRequests.next;
-    if (after === null)
-      return { heads, defaultBranch: defaultBranchRef?.name ?? null, pushedAt, hasWorkflows: workflows !== null };
-  }
+  const [pulls, last] = await github.queryPages(OVERVIEW, {}, overview, ({ pullRequests }) => pullRequests);
+  const { pushedAt, defaultBranchRef, workflows } = last;
+  const heads = new Map(pulls.map(({ number, headRefOid }) => [number, headRefOid]));
+  return { heads, defaultBranch: defaultBranchRef?.name ?? null, pushedAt, hasWorkflows: workflows !== null };
 }

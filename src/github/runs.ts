@@ -147,3 +147,14 @@ export async function reviewDeployment(
   const parameters = { run_id: run, environment_name: environment, ...review };
   return (await unless([404, 422], github.send(route, parameters, z.unknown()))) !== null;
 }
+
+/** Who started or repeated the latest hundred dispatched runs. */
+export async function readDispatchers(github: RepositoryConnection): Promise<Account[]> {
+  const actor = restAccount.nullish();
+  const { workflow_runs: runs } = await github.rest(
+    "GET /repos/{owner}/{repo}/actions/runs",
+    { event: "workflow_dispatch", per_page: 100 },
+    z.object({ workflow_runs: z.array(z.object({ actor, triggering_actor: actor })) }),
+  );
+  return runs.flatMap((run) => [run.actor ?? [], run.triggering_actor ?? []].flat());
+}

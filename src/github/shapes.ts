@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Account } from "../core/ids.ts";
+import { type Account, Oid } from "../core/ids.ts";
 
 /** Milliseconds since 1970. */
 export const timestamp = z.iso.datetime({ offset: true }).transform((text) => Date.parse(text));
@@ -9,6 +9,10 @@ export const text = z
   .string()
   .nullish()
   .transform((value) => (value ?? "").toWellFormed());
+
+/** A git object of which only the id was asked for. */
+export const oidOf = z.object({ oid: Oid }).transform(({ oid }) => oid);
+export const maybeOid = oidOf.nullable();
 
 export const restAccount = z
   .object({ id: z.number(), login: z.string(), type: z.string().optional() })

@@ -1,8 +1,9 @@
 import type { Account } from "../core/ids.ts";
 import { isAgent, isKnownAgent, isTrustable } from "../core/policy/agents.ts";
 import { mapUsers, type Policy } from "../core/policy/policy.ts";
-import { readDispatchers, readPushers } from "../github/activity.ts";
+import { readPushers } from "../github/activity.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
+import { readDispatchers } from "../github/runs.ts";
 import type { Finding } from "./finding.ts";
 import type { Layout } from "./gated-branches.ts";
 

@@ -1,6 +1,6 @@
+import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/policy/agents.ts";
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import { mapUsers, POLICY_PATH } from "../core/policy/policy.ts";
-import { ACTIONS_BOT_WARNING, namesActionsBot } from "../core/policy/trust.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readAccount, readTeamMembers } from "../github/people.ts";
 import { renderOwnersFault } from "../markdown/render-needs.ts";

@@ -3,7 +3,7 @@ import type { PolicyReading } from "../core/policy/in-force.ts";
 import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { githubPort } from "../github/port.ts";
-import { GUARD, guard, isGuarded } from "../github/protection.ts";
+import { guard, isGuarded, REF_RULES } from "../github/protection.ts";
 import { readPolicySource } from "../github/repository.ts";
 
 export type InstalledPolicy = Omit<PolicyReading, "source">;
@@ -18,5 +18,9 @@ export async function readInstalledPolicy(github: RepositoryConnection, appId: n
 /** Whether the default branch, from which the policy is read, requires a review or this App's check. */
 export async function isPolicyGuarded(github: RepositoryConnection, appId: number): Promise<boolean> {
   const schema = z.object({ defaultBranchRef: guard.nullable() });
-  return isGuarded(github, (await github.query(`defaultBranchRef { ${GUARD} }`, {}, schema)).defaultBranchRef, appId);
+  return isGuarded(
+    github,
+    (await github.query(`defaultBranchRef { ${REF_RULES} }`, {}, schema)).defaultBranchRef,
+    appId,
+  );
 }

@@ -7,30 +7,30 @@ export class Metrics {
   readonly #db: Db;
   readonly #now: () => number;
   readonly #own = new Registry();
-  readonly #answers = new Counter({
+  readonly answers = new Counter({
     name: "countersign_deliveries_total",
     help: "Webhook deliveries, by the status that they were answered with.",
     labelNames: ["status"],
     registers: [this.#own],
   });
-  readonly #recovered = new Counter({
+  readonly recovered = new Counter({
     name: "countersign_deliveries_recovered_total",
     help: "Deliveries that had failed and were fetched from GitHub.",
     registers: [this.#own],
   });
-  readonly #runs = new Counter({
+  readonly runs = new Counter({
     name: "countersign_job_runs_total",
     help: "Runs of jobs, by kind and outcome.",
     labelNames: ["kind", "outcome"],
     registers: [this.#own],
   });
-  readonly #latency = new Histogram({
+  readonly latency = new Histogram({
     name: "countersign_verdict_latency_seconds",
     help: "From storing an event until GitHub took the check run that it led to.",
     buckets: [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800],
     registers: [this.#own],
   });
-  readonly #rateLimit = new Gauge({
+  readonly rateLimit = new Gauge({
     name: "countersign_rate_limit_remaining",
     help: "Requests that an installation had left at GitHub's last answer.",
     labelNames: ["installation", "resource"],
@@ -40,26 +40,6 @@ export class Metrics {
   constructor(db: Db, now: () => number) {
     this.#db = db;
     this.#now = now;
-  }
-
-  answered(status: number): void {
-    this.#answers.inc({ status });
-  }
-
-  recovered(): void {
-    this.#recovered.inc();
-  }
-
-  ran(kind: string, outcome: "done" | "failed" | "rate_limited" | "lease_lost"): void {
-    this.#runs.inc({ kind, outcome });
-  }
-
-  published(milliseconds: number): void {
-    this.#latency.observe(Math.max(milliseconds, 0) / 1000);
-  }
-
-  rateLimit(installation: number, resource: string, remaining: number): void {
-    this.#rateLimit.set({ installation, resource }, remaining);
   }
 
   /** In Prometheus's text format. The queue's figures are left out while the database does not answer. */

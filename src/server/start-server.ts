@@ -9,15 +9,15 @@ import { countersign } from "../index.ts";
 import { openStore } from "../store/database/open-store.ts";
 import { saveRecovery } from "../store/deliveries.ts";
 import { openKeyFile } from "../store/ledger/open-key-file.ts";
+import { rereadAfterUpgrade } from "./chores/catch-up.ts";
 import { CHORES, enqueueChores, UPKEEP } from "./chores/chores.ts";
 import { createStatusRoutes } from "./create-status-routes.ts";
 import { GATE_PATH, gateRoute } from "./gate-route.ts";
 import { Metrics } from "./metrics.ts";
-import { rereadAfterUpgrade } from "./reread-after-upgrade.ts";
 import type { Settings } from "./settings.ts";
 import { Intake, keepRefused } from "./webhooks/intake.ts";
 import { receiveWebhook } from "./webhooks/receive-webhook.ts";
-import { refetchDeliveries } from "./webhooks/refetch-deliveries.ts";
+import { refetchDeliveries } from "./webhooks/recover-deliveries.ts";
 import { relayWebhooks } from "./webhooks/relay-webhooks.ts";
 import { Workers } from "./workers.ts";
 
@@ -71,7 +71,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
       // A sender that never lets its connection rest would otherwise keep a stopping server alive.
       if (!server.listening) response.setHeader("connection", "close");
       if (path === settings.webhookPath)
-        void receive(request, response).then(() => metrics.answered(response.statusCode));
+        void receive(request, response).then(() => metrics.answers.inc({ status: response.statusCode }));
       else if (path === GATE_PATH) void gate(request, response);
       else if (statusRoutes.has(path)) void statusRoutes.get(path)?.(response);
       else response.writeHead(404).end(`Not found. Countersign takes webhooks at ${settings.webhookPath}.\n`);

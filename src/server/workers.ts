@@ -1,30 +1,24 @@
 import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
 import { GitHubError } from "../core/errors.ts";
-import type { Gate } from "../engine/gate.ts";
 import type { Commit, Ports } from "../engine/ports.ts";
-import { sweepRepository } from "../engine/repository/sweep-repository.ts";
-import { withdrawForgottenGreens } from "../engine/repository/withdraw-forgotten-greens.ts";
-import { runJob } from "../engine/run-job.ts";
+import { type RepositoryWork, runJob } from "../engine/run-job.ts";
 import { readAppLogin } from "../github/app.ts";
-import type { Observer } from "../github/connection.ts";
-import { Connection, RepositoryConnection } from "../github/connection.ts";
+import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
 import { gitHubObjects } from "../github/object-source.ts";
 import { githubPort } from "../github/port.ts";
 import { newTextCache, Texts } from "../github/texts.ts";
 import { newTreeCache, Trees } from "../github/trees.ts";
 import { decryptInputs } from "../secrets/encrypt-inputs.ts";
-import { sealWith } from "../secrets/seal.ts";
 import { carryOutWrites } from "../store/commit.ts";
 import { rereadOpenThreads } from "../store/database/distrust-github.ts";
 import { prune } from "../store/database/prune.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { statePort } from "../store/port.ts";
-import type { RateLimit } from "../store/queue/backlog.ts";
-import { chargeSweep, feedFromBacklog } from "../store/queue/backlog.ts";
-import type { Lease } from "../store/queue/leases.ts";
+import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/queue/backlog.ts";
 import {
   complete,
+  type Lease,
   LeaseLost,
   MAX_ATTEMPTS,
   PRESSING,
@@ -37,15 +31,13 @@ import { loadRepository } from "../store/repositories.ts";
 import { saveSpan, spansUpTo } from "../store/spans.ts";
 import type { Dispatcher, Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
-import type { ChoreContext } from "./chores/chores.ts";
-import { enqueueChores } from "./chores/chores.ts";
-import { recoverDeliveries } from "./chores/recover-deliveries.ts";
-import { recoverRefusals, spreadRestore } from "./chores/restore.ts";
+import { recoverRefusals, spreadRestore, undoLateWrites } from "./chores/catch-up.ts";
+import { type ChoreContext, enqueueChores } from "./chores/chores.ts";
 import { surveyInstallations, surveyRepositories } from "./chores/survey.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Settings } from "./settings.ts";
-import { undoLateWrites } from "./undo-late-writes.ts";
 import type { Intake } from "./webhooks/intake.ts";
+import { recoverDeliveries } from "./webhooks/recover-deliveries.ts";
 
 const MINUTE = 60_000;
 /** So many failures take about five minutes. */
@@ -101,21 +93,22 @@ export class Workers {
       const [limit, remaining] = [Number(headers["x-ratelimit-limit"]), Number(headers["x-ratelimit-remaining"])];
       if (!(limit > 0 && remaining >= 0) || installation === null) return;
       usage.rate = { limit, remaining };
-      metrics.rateLimit(installation, String(headers["x-ratelimit-resource"] ?? "core"), remaining);
+      metrics.rateLimit.set({ installation, resource: String(headers["x-ratelimit-resource"] ?? "core") }, remaining);
     };
     try {
       try {
         if (lease.priority > PRESSING) await this.#options.intake.lull();
         await this.#perform(lease, db, observe);
-        metrics.ran(job.kind, "done");
-        if (job.kind === "check" && usage.requests > 0) metrics.published(now() - lease.since);
+        metrics.runs.inc({ kind: job.kind, outcome: "done" });
+        if (job.kind === "check" && usage.requests > 0)
+          metrics.latency.observe(Math.max(now() - lease.since, 0) / 1000);
       } catch (error) {
         if (error instanceof LeaseLost) throw error;
         await this.#fail(lease, db, error);
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
-      metrics.ran(job.kind, "lease_lost");
+      metrics.runs.inc({ kind: job.kind, outcome: "lease_lost" });
       log.warn({ job: key }, "This worker stalled and lost its job, so its results were dropped");
       if (usage.requests > 0) await undoLateWrites(store, job, now());
     }
@@ -148,8 +141,7 @@ export class Workers {
         return complete(db, lease);
       }
       case "restored": {
-        if (job.repository !== 0)
-          return this.#atGate(lease, db, observe, (gate) => withdrawForgottenGreens(gate, job.since));
+        if (job.repository !== 0) return this.#reconcile(lease, job, db, observe);
         await spreadRestore(db, new Connection(await this.#client(job.number), {}, observe), job, now());
         return complete(db, lease);
       }
@@ -163,61 +155,47 @@ export class Workers {
           await rereadOpenThreads(transaction, now());
           await complete(transaction, lease);
         });
-      case "sweep":
-        return this.#atGate(lease, db, observe, sweepRepository);
       default:
-        return this.#atGate(lease, db, observe, (gate) => runJob(gate, job));
+        return this.#reconcile(lease, job as RepositoryWork, db, observe);
     }
   }
 
-  async #atGate(lease: Lease, db: Db, observe: Observer, work: (gate: Gate) => Promise<Commit | void>): Promise<void> {
+  /** Gives a reconciler its ports, and writes its commit in the transaction that takes the job off the queue. */
+  async #reconcile(lease: Lease, job: RepositoryWork, db: Db, observe: Observer): Promise<void> {
     const { now, settings, key } = this.#options;
-    let finished = false;
-    const finish: Gate["finish"] = async (write) => {
-      await db.transaction().execute(async (transaction) => {
-        inheritCause(transaction, lease);
-        await write(transaction);
-        await complete(transaction, lease);
-      });
-      finished = true;
-    };
-    const repository = await loadRepository(db, lease.job.repository);
-    const github = new RepositoryConnection(await this.#client(repository.installation), repository, observe);
-    const trees = new Trees(github, this.#treeCache);
-    const texts = new Texts(github, this.#textCache);
-    const write: Gate["write"] = (db, writes) =>
-      carryOutWrites({ db, repository: repository.id, now: now(), key }, writes);
-    const commit: Ports["commit"] = (writes) => db.transaction().execute((transaction) => write(transaction, writes));
+    const { repository } = job;
+    const named = await loadRepository(db, repository);
+    const github = new RepositoryConnection(await this.#client(named.installation), named, observe);
+    const write = (db: Db, writes: Commit): Promise<void> =>
+      carryOutWrites({ db, repository, now: now(), key }, writes);
     let shut: ((error: unknown) => Promise<Commit>) | undefined;
-    const ports: Gate = {
-      db,
-      github: Object.assign(github, githubPort(github)),
-      trees,
-      texts,
-      objects: gitHubObjects(github, trees, texts, {
-        spansUpTo: (after) => spansUpTo(db, repository.id, after),
-        keepSpan: (span) => saveSpan(db, repository.id, span, now()),
+    const ports: Ports = {
+      repository,
+      github: githubPort(github),
+      objects: gitHubObjects(github, new Trees(github, this.#treeCache), new Texts(github, this.#textCache), {
+        spansUpTo: (after) => spansUpTo(db, repository, after),
+        keepSpan: (span) => saveSpan(db, repository, span, now()),
       }),
-      state: statePort(db, repository.id),
-      commit,
+      state: statePort(db, repository),
+      commit: (writes) => db.transaction().execute((transaction) => write(transaction, writes)),
       onFailure: (given) => {
         shut = given;
       },
-      write,
-      seal: (value) => sealWith(key.read())(value),
-      decrypt: (inputs) => decryptInputs(inputs, key.read()),
-      repository: repository.id,
-      appId: settings.appId,
-      key,
-      appLogin: () => this.#appLogin(),
       now,
-      finish,
+      appId: settings.appId,
+      appLogin: () => this.#appLogin(),
+      seal: this.#options.intake.seal,
+      decrypt: (inputs) => decryptInputs(inputs, key.read()),
     };
     try {
-      const writes = await work(ports);
-      if (!finished) await finish((transaction) => write(transaction, writes ?? []));
+      const writes = await runJob(ports, job);
+      await db.transaction().execute(async (transaction) => {
+        inheritCause(transaction, lease);
+        await write(transaction, writes);
+        await complete(transaction, lease);
+      });
     } catch (error) {
-      if (shut && !(error instanceof LeaseLost)) await commit(await shut(error));
+      if (shut && !(error instanceof LeaseLost)) await ports.commit(await shut(error));
       throw error;
     }
   }
@@ -227,7 +205,7 @@ export class Workers {
     const { key, job, installation } = lease;
     const next = setback(lease, err, now());
     const limited = err instanceof GitHubError && err.pause !== null;
-    metrics.ran(job.kind, limited ? "rate_limited" : "failed");
+    metrics.runs.inc({ kind: job.kind, outcome: limited ? "rate_limited" : "failed" });
     if (limited && installation !== null) await pauseInstallation(store.db, installation, next.dueAt);
     if (job.kind === "sweep" || job.kind === "installation") {
       log.warn({ err, job: key }, "A sweep failed. The next round will repeat it");

@@ -1,13 +1,11 @@
-import type { Bound } from "../core/bind.ts";
-import { bind } from "../core/bind.ts";
+import { type Bound, bind } from "../core/bind.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import type { Proposal } from "../core/thread/state.ts";
-import { knowsCheckRun, loadCheck, loadOverwrites } from "./checks.ts";
+import { loadCheck, loadOverwrites } from "./checks.ts";
 import { loadAnswers, loadStatusComment } from "./comments.ts";
-import type { Delivery } from "./deliveries.ts";
-import { pendingDeliveries } from "./deliveries.ts";
+import { type Delivery, pendingDeliveries } from "./deliveries.ts";
 import { unfinishedDispatches } from "./dispatches.ts";
 import { loadGroup } from "./groups.ts";
 import { loadDocument } from "./ledger/documents.ts";
@@ -56,7 +54,6 @@ const READS = {
 const REPOSITORY_READS = {
   activeObjectives,
   isRedacted,
-  knowsCheckRun,
   livePlaces,
   loadAnswers,
   loadCheck,

@@ -23,7 +23,7 @@ const source = (apps: number[] | null): PolicySource => ({
 async function upgraded(written: object) {
   const { db } = await openTestStore();
   const parsed = { policy: policySchema.parse(written) };
-  await savePolicy(db, 1, { source: "old" as Digest, origin: "organization", parsed }, 1);
+  await savePolicy(db, 1, { source: "0".repeat(64) as Digest, origin: "organization", parsed }, 1);
   const commit = (writes) => carryOutWrites({ db, repository: 1, now: 2 }, writes);
   return { github: githubPort(github), state: statePort(db, 1), commit, repository: 1, appId: 7, now: () => 2 };
 }

@@ -1,7 +1,7 @@
 import { join, relative } from "node:path";
 import { Command } from "commander";
+import { ACTIONS_BOT_WARNING, namesActionsBot } from "../../core/policy/agents.ts";
 import { POLICY_PATH } from "../../core/policy/policy.ts";
-import { ACTIONS_BOT_WARNING, namesActionsBot } from "../../core/policy/trust.ts";
 import { printable } from "../../core/printable.ts";
 import { repositoryRoot } from "../../git/clone.ts";
 import { formatProblems, readPolicyFile } from "../policy-file.ts";

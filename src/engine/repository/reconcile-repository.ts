@@ -39,7 +39,10 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const writes: Commit[] = [];
   if (sweep)
     writes.push([
-      ["due", [...pullRequests(repository, await github.readOpenPullRequests()), ...(await state.openThreads())]],
+      [
+        "due",
+        [...pullRequests(repository, [...(await github.readOverview()).heads.keys()]), ...(await state.openThreads())],
+      ],
     ]);
   if (inForce)
     writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));

@@ -7,8 +7,7 @@ import { siteOfApi } from "../../core/github-site.ts";
 import { addToEnvFile } from "../env-file.ts";
 import { readBody } from "../read-body.ts";
 import type { SiteSettings } from "../settings.ts";
-import { appManifest } from "./app-manifest.ts";
-import { type CreatedApp, convertManifest } from "./convert-manifest.ts";
+import { appManifest, type CreatedApp, convertManifest } from "./app-manifest.ts";
 import { confirmPage, donePage, problemPage, type Questions, questionsPage } from "./pages.ts";
 import { type Answers, readAnswers } from "./read-answers.ts";
 

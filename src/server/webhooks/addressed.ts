@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Job } from "../../core/jobs.ts";
 import type { Repository } from "../../core/repository.ts";
-import type { Notice, RepositoryNotice, RunNotice, ThreadNotice } from "../../core/thread/notice.ts";
+import type { Notice, RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Place } from "../../core/verdict/standing.ts";
 
 export interface Addressed {
@@ -33,27 +33,15 @@ export const action = z.string();
 
 export type Source = z.output<z.ZodObject<typeof common>>;
 
-export function repositoryOf({ installation, repository }: Source): Repository {
-  const [owner, name] = repository.full_name.split("/") as [string, string];
-  return { id: repository.id, installation: installation.id, owner, name };
-}
+type Unplaced<J> = J extends Job ? Omit<J, "repository"> : never;
 
-export function toThread(
-  source: Source,
-  number: number,
-  notice: ThreadNotice | null,
-  kind: "pull-request" | "issue" = "pull-request",
-): Addressed[] {
-  const repository = repositoryOf(source);
-  return notice ? [{ repository, job: { kind, repository: repository.id, number }, notice }] : [];
+/** Addresses a notice, if there is one, to a job of the event's repository. */
+export function toJob(source: Source, job: Unplaced<Job>, notice: Addressed["notice"] | null): Addressed[] {
+  const [owner, name] = source.repository.full_name.split("/") as [string, string];
+  const repository = { id: source.repository.id, installation: source.installation.id, owner, name };
+  return notice ? [{ repository, job: { ...job, repository: repository.id }, notice }] : [];
 }
 
 export function toRepository(source: Source, notice: RepositoryNotice | null): Addressed[] {
-  const repository = repositoryOf(source);
-  return notice ? [{ repository, job: { kind: "repository", repository: repository.id }, notice }] : [];
-}
-
-export function toRun(source: Source, run: number, notice: RunNotice): Addressed[] {
-  const repository = repositoryOf(source);
-  return [{ repository, job: { kind: "run", repository: repository.id, run }, notice }];
+  return toJob(source, { kind: "repository" }, notice);
 }

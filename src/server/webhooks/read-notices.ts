@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { Oid } from "../../core/ids.ts";
-import type { Job } from "../../core/jobs.ts";
 import { readReport } from "../../core/verdict/report.ts";
 import { APPROVE_BUTTON, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../../github/shapes.ts";
@@ -12,11 +11,9 @@ import {
   type Incoming,
   installation,
   named,
-  type PostedRun,
-  repositoryOf,
   type Source,
+  toJob,
   toRepository,
-  toRun,
 } from "./addressed.ts";
 import { PUSH_READER } from "./push-notices.ts";
 import { RIGHTS_READERS, rightsChanged } from "./rights-notices.ts";
@@ -72,9 +69,12 @@ const READERS = {
       }
       const own = check.split("/")[0] === REQUIRED_CHECK;
       if (own && app && event.action === "completed") {
-        const [repository, place] = [repositoryOf(event), { commit: head, name: check }];
-        const notice: PostedRun = { kind: "run-posted", ...place, run: event.check_run.id, app: app.id };
-        return [{ repository, job: { kind: "check" as const, repository: repository.id, ...place }, notice }];
+        const place = { commit: head, name: check };
+        return toJob(
+          event,
+          { kind: "check", ...place },
+          { kind: "run-posted", ...place, run: event.check_run.id, app: app.id },
+        );
       }
       return own || !app
         ? rerun(event, head)
@@ -97,7 +97,9 @@ const READERS = {
     .transform((event) => {
       const { id, event: trigger, head_sha: head } = event.workflow_run;
       return [
-        ...(trigger === "workflow_dispatch" ? toRun(event, id, { kind: "run-seen", status: event.action }) : []),
+        ...(trigger === "workflow_dispatch"
+          ? toJob(event, { kind: "run", run: id }, { kind: "run-seen", status: event.action })
+          : []),
         ...toRepository(event, { kind: "workflow-changed", head, ended: event.action === "completed" }),
       ];
     }),
@@ -106,18 +108,15 @@ const READERS = {
     .object({ ...common, environment: text, deployment_callback_url: z.string().regex(CALLBACK) })
     .transform((event) => {
       const run = Number(CALLBACK.exec(event.deployment_callback_url)?.[1]);
-      return toRun(event, run, { kind: "protection-asked", environment: event.environment });
+      return toJob(event, { kind: "run", run }, { kind: "protection-asked", environment: event.environment });
     }),
 
   merge_group: z
     .object({ ...common, action, merge_group: z.object({ head_sha: Oid, base_ref: text }) })
     .transform((event): Addressed[] => {
-      const repository = repositoryOf(event);
       const { head_sha: commit, base_ref: ref } = event.merge_group;
-      const job: Job = { kind: "group", repository: repository.id, base: ref.replace(/^refs\/heads\//, ""), commit };
-      return [
-        { repository, job, notice: { kind: event.action === "destroyed" ? "group-destroyed" : "group-created" } },
-      ];
+      const kind = event.action === "destroyed" ? "group-destroyed" : "group-created";
+      return toJob(event, { kind: "group", base: ref.replace(/^refs\/heads\//, ""), commit }, { kind });
     }),
 
   repository: z.object({ ...common, action }).transform((event) => {

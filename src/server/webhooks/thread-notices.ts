@@ -8,7 +8,7 @@ import { restAccount, text, timestamp } from "../../github/shapes.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";
 import { isStatusComment } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
-import { type Addressed, action, common, toThread } from "./addressed.ts";
+import { type Addressed, action, common, toJob } from "./addressed.ts";
 
 const base = z.object({ ref: z.string() });
 const number = z.int().positive();
@@ -50,7 +50,8 @@ export const THREAD_READERS = {
     })
     .transform((event) => {
       const { action, before, after, sender, pull_request: pull } = event;
-      const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, pull.number, notice);
+      const send = (notice: ThreadNotice | null): Addressed[] =>
+        toJob(event, { kind: "pull-request", number: pull.number }, notice);
       if (action === "opened") return send({ kind: "opened", head: pull.head.sha });
       if (action === "closed" && pull.merged) return send({ kind: "merged" });
       if (action === "synchronize" && before && after) {
@@ -77,7 +78,7 @@ export const THREAD_READERS = {
     .transform((event) => {
       const { action, issue, comment, sender, changes } = event;
       const send = (notice: ThreadNotice | null): Addressed[] =>
-        toThread(event, issue.number, notice, issue.pull_request ? "pull-request" : "issue");
+        toJob(event, { kind: issue.pull_request ? "pull-request" : "issue", number: issue.number }, notice);
       const bodies = [comment.body, changes?.body?.from ?? ""];
       if (comment.by?.bot && bodies.some((body) => isStatusComment(body))) {
         return send(sender.id === comment.by.id ? null : { kind: "status-tampered" });
@@ -96,7 +97,11 @@ export const THREAD_READERS = {
         wording: wording(issue),
         at: issue.updated_at,
       };
-      return toThread(event, issue.number, edit || (ends ? { kind: "changed", head: null } : null), "issue");
+      return toJob(
+        event,
+        { kind: "issue", number: issue.number },
+        edit || (ends ? { kind: "changed", head: null } : null),
+      );
     }),
 
   pull_request_review: z
@@ -121,7 +126,8 @@ export const THREAD_READERS = {
       const bodies = action === "submitted" ? [body] : changes?.body ? [body, changes.body.from] : [];
       const post = { key: `review/${id}`, id, nodeId, by, viaApp: false, at: at ?? 0 };
       const state = action === "submitted" ? review.state.toLowerCase() : null;
-      const send = (notice: ThreadNotice | null): Addressed[] => toThread(event, event.pull_request.number, notice);
+      const send = (notice: ThreadNotice | null): Addressed[] =>
+        toJob(event, { kind: "pull-request", ...event.pull_request }, notice);
       const changed = state === "approved" || action === "dismissed";
       const refusal = state === "changes_requested" && by && withdrawal(id, "changes-requested", by, at ?? 0);
       return [

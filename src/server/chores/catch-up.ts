@@ -1,9 +1,18 @@
-import type { Work } from "../../core/jobs.ts";
+/** Catching up after the App itself was at fault or changed: a restore, an upgrade, or a worker that stalled. */
+
+import type { ThreadJob, Work } from "../../core/jobs.ts";
+import { BUILT_IN_DIGEST } from "../../core/policy/built-in.ts";
 import type { Command } from "../../core/thread/command.ts";
 import { readDeliveries, readDeliveryPayload, readInstallations, readInstalledRepositories } from "../../github/app.ts";
 import type { Connection } from "../../github/connection.ts";
-import { enqueueAll } from "../../store/queue/queue.ts";
+import { noteCheckRun, UNKNOWN_RUN } from "../../store/checks.ts";
+import { saveStatusComment } from "../../store/comments.ts";
+import { advanceMark, loadMark, type Mark } from "../../store/marks.ts";
+import { openThreads } from "../../store/proposals.ts";
+import { enqueue, enqueueAll } from "../../store/queue/queue.ts";
 import { saveRepository } from "../../store/repositories.ts";
+import { findStandings, livePlaces } from "../../store/standings.ts";
+import type { Store } from "../../store/store.ts";
 import type { Db } from "../../store/tables.ts";
 import type { Incoming } from "../webhooks/addressed.ts";
 import { type EventName, readNotices } from "../webhooks/read-notices.ts";
@@ -56,4 +65,40 @@ export async function recoverRefusals({ app, intake }: ChoreContext, since: numb
 
 function saysNo({ name }: Command): boolean {
   return name === "deny" || name === "revoke";
+}
+
+/** Count this up in a release whose rules may fail what passed before. A change to the built-in lists counts by itself. */
+const RULES = 1;
+const STARTED: Mark = `started/${RULES}/${BUILT_IN_DIGEST}`;
+
+/** A new version may govern what the last one passed, so its first start has every green thread read again. */
+export async function rereadAfterUpgrade(store: Store, now: number): Promise<void> {
+  if ((await loadMark(store.db, STARTED)) > 0) return;
+  for (const { id } of await store.db.selectFrom("repositories").select("id").execute()) {
+    await store.db.transaction().execute(async (db) => {
+      await store.lock(db, [id]);
+      const places = await livePlaces(db, id);
+      const greens = new Set(places.filter(({ green }) => green).map(({ number }) => number));
+      const threads = (await openThreads(db, id)) as ThreadJob[];
+      await enqueueAll(
+        db,
+        threads.filter(({ number }) => greens.has(number)),
+        now,
+      );
+    });
+  }
+  await advanceMark(store.db, STARTED, now);
+}
+
+/** What a worker sent to GitHub after it lost its lease may cover what its successor sent, so that is sent again. */
+export function undoLateWrites(store: Store, job: Work, now: number): Promise<void> {
+  return store.db.transaction().execute(async (db) => {
+    await store.lock(db, [job.repository]);
+    if (job.kind === "check") await noteCheckRun(db, job.repository, job, UNKNOWN_RUN, now);
+    if (job.kind === "thread") {
+      for (const { proposal } of await findStandings(db, job))
+        await saveStatusComment(db, proposal, { fingerprint: null });
+      await enqueue(db, job, now);
+    }
+  });
 }

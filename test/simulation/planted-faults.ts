@@ -1,29 +1,99 @@
-/** One wrong line each, as a change to the built code. The product has no switch for any of them. */
-export const PLANTED_FAULTS: Record<string, { file: string; right: string; wrong: string }> = {
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Feature } from "./histories/history.ts";
+
+/** One wrong line, as a change to the built code. `feature` is what a history is most likely to show it with. */
+export interface Fault {
+  right: string;
+  wrong: string;
+  feature: Feature;
+}
+
+/** The product has no switch for any of them. */
+export const PLANTED_FAULTS: Record<string, Fault> = {
   "no-digest": {
-    file: "core/verdict/binding.js",
     right: "now.digest === null || !sameDigest(binding.digest, now.digest)",
     wrong: "now.digest === null",
+    feature: "files",
   },
-  "no-revision": { file: "core/verdict/binding.js", right: "binding.revision !== now.revision", wrong: "false" },
-  "no-session": {
-    file: "core/verdict/binding.js",
-    right: 'found.push({ code: "session-mismatch" });',
-    wrong: "return found;",
-  },
+  "no-revision": { right: "binding.revision !== now.revision", wrong: "false", feature: "policies" },
+  "no-session": { right: 'found.push({ code: "session-mismatch" });', wrong: "return found;", feature: "retargets" },
   "rights-not-rechecked": {
-    file: "engine/threads/hearing.js",
-    right: "await pass.people.rights(approval.by, [...assessment.requirements, ...owners])",
+    right: "context.rights(approval.by, [...assessment.requirements, ...owners])",
     wrong: '{ role: "write", teams: [] }',
+    feature: "rights",
   },
   "dispatch-resent": {
-    file: "engine/runs/reconcile-workflow.js",
     right: "await github.sendDispatch(action)",
     wrong: "await github.sendDispatch(action).catch(() => github.sendDispatch(action))",
+    feature: "dispatches",
   },
-  "sibling-ignored": {
-    file: "engine/publish/publish-check.js",
-    right: "renderSharedCheck(live)",
-    wrong: "renderSharedCheck(live.slice(0, 1))",
+  "sibling-ignored": { right: "contenders(live)", wrong: "contenders(live.slice(0, 1))", feature: "twins" },
+  "outsider-passes": { right: 'return policy.outsiders !== "pass";', wrong: "return false;", feature: "forks" },
+  "private-fork-passes": { right: "if (fork === null) traces =", wrong: "if (false) traces =", feature: "forks" },
+  "outsider-holds-back": { right: "if (!own?.outsider)", wrong: "if (true)", feature: "forks" },
+  "push-elsewhere-forgotten": { right: "if (push.by && foreign)", wrong: "if (false)", feature: "bots" },
+  "update-counts-as-work": {
+    right: "({ by, update }) => (update ? null : by)",
+    wrong: "({ by }) => by",
+    feature: "bots",
   },
+  "retarget-governs-nothing": {
+    right: "const traces = redirectors.map(",
+    wrong: "const traces = [].map(",
+    feature: "retargets",
+  },
+  "stale-branch-merges": {
+    right: "strict_required_status_checks_policy: strict,",
+    wrong: "strict_required_status_checks_policy: false,",
+    feature: "commits",
+  },
+  "hidden-commits-pass": { right: 'hidden ? rebase("hidden", hidden) : moved', wrong: "moved", feature: "commits" },
+  "rebase-not-replayed": { right: "obstacle || !rebaseMergeAllowed", wrong: "true", feature: "commits" },
+  "requested-changes-ignored": {
+    right: "return withdraw(order);",
+    wrong: "return comment.implied ? null : withdraw(order);",
+    feature: "reviews",
+  },
+  "pusher-cannot-deny": {
+    right: '(!ruledOut || command.name === "waive")',
+    wrong: '(!ruledOut || command.name === "waive" || command.name === "deny")',
+    feature: "pushes",
+  },
+  "review-body-grants": { right: "approvers.reviews === true ||", wrong: "true ||", feature: "reviews" },
+  "bare-approve-guesses": {
+    right: "command.reference === null && t.pending.length > 0",
+    wrong: "false",
+    feature: "dispatches in a pull request",
+  },
+  "malformed-owners-dropped": {
+    right: 'key === "" || sets.has(key)',
+    wrong: 'line.fault || key === "" || sets.has(key)',
+    feature: "code owners",
+  },
+  "dispatch-denial-hits-merge": {
+    right: "const named = prefix ? findNamed(t, prefix) : null;",
+    wrong: "const named = prefix && !t.context.pullRequest?.objectivesAtMerge ? findNamed(t, prefix) : null;",
+    feature: "dispatches in a pull request",
+  },
+  "denier-cannot-revoke": { right: "!(own && holds) && ", wrong: "", feature: "rights" },
+  "bypass-not-recorded": { right: "merged.authorized || !required", wrong: "true", feature: "tampering" },
 };
+
+/** The one source file, relative to `src`, that has this fault's line. It throws if there is none, or several. */
+export function findLine(src: string, name: string): string {
+  const { right } = PLANTED_FAULTS[name] as Fault;
+  const places = readdirSync(src, { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(".ts") && !file.startsWith("sandbox"))
+    .flatMap((file) =>
+      readFileSync(join(src, file), "utf8")
+        .split(right)
+        .slice(1)
+        .map(() => file),
+    );
+  if (places.length !== 1)
+    throw new Error(
+      `The source has \`${right}\` ${places.length} times, not once. Update ${name} in planted-faults.ts.`,
+    );
+  return places[0] as string;
+}

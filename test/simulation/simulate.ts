@@ -1,11 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { FEATURES } from "./histories/episodes.ts";
+import type { Feature } from "./histories/history.ts";
 import { PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
 import { runWithFault } from "./run-with-fault.ts";
 import { Tally } from "./tally.ts";
-import { printFailure, trySeed } from "./try-seed.ts";
+import { printFailure, seedsFrom, trySeed } from "./try-seed.ts";
 
 function count(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
@@ -17,10 +19,11 @@ function cpuSeconds(): number {
   return Math.round((user + system) / 1e6);
 }
 
-const { histories, seed, fault, trace, record, shrink, keepGoing } = new Command("npm run simulate --")
-  .description("Plays random histories against the App, and holds its checks and dispatches against a model")
+const { histories, seed, feature, fault, trace, record, shrink, keepGoing } = new Command("npm run simulate --")
+  .description("Plays random histories against the App, and holds what is green, lands and runs against a model")
   .option("--histories <count>", "how many to play", count, 100)
   .option("--seed <number>", "the seed of the first; each further one adds 1", count, 1)
+  .addOption(new Option("--feature <name>", "skip the seeds whose history lacks this").choices(Object.keys(FEATURES)))
   .addOption(new Option("--fault <name>", "plant this fault first").choices(Object.keys(PLANTED_FAULTS)))
   .option("--trace", "print all that happens in a history that fails")
   .option("--record <folder>", "write each history's requests and ledger to a file, to compare two builds")
@@ -30,6 +33,7 @@ const { histories, seed, fault, trace, record, shrink, keepGoing } = new Command
   .opts<{
     histories: number;
     seed: number;
+    feature?: Feature;
     fault?: string;
     trace?: true;
     record?: string;
@@ -39,11 +43,17 @@ const { histories, seed, fault, trace, record, shrink, keepGoing } = new Command
 
 if (fault) {
   const flags = [trace && "--trace", !shrink && "--no-shrink", keepGoing && "--keep-going"].filter((flag) => !!flag);
-  process.exit(runWithFault(fault, [`--histories=${histories}`, `--seed=${seed}`, ...(flags as string[])]));
+  const scope = [
+    `--histories=${histories}`,
+    `--seed=${seed}`,
+    `--feature=${feature ?? PLANTED_FAULTS[fault]?.feature}`,
+  ];
+  process.exit(runWithFault(fault, [...scope, ...(flags as string[])]));
 }
 
 if (record) mkdirSync(record, { recursive: true });
 const tally = new Tally();
+const seeds = seedsFrom(seed, feature);
 let [played, failures] = [0, 0];
 let interrupted = false;
 process.once("SIGINT", () => {
@@ -51,7 +61,8 @@ process.once("SIGINT", () => {
 });
 while (played < histories && !interrupted && (failures === 0 || keepGoing)) {
   const lines: string[] = [];
-  const current = seed + played++;
+  const current = seeds.next().value;
+  played += 1;
   const failure = await trySeed(current, { tally, shrink, trace: record ? (line) => lines.push(line) : undefined });
   if (record) writeFileSync(join(record, `${current}.txt`), `${lines.join("\n")}\n`);
   if (played % 100 === 0) console.error(`${played} histories played, in ${cpuSeconds()} s of CPU time`);

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkSchemas } from "../support/github-schemas.ts";
 import { histories } from "./histories/shrinking.ts";
-import { PLANTED_FAULTS } from "./planted-faults.ts";
+import { findLine, PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
 import { Tally } from "./tally.ts";
 import { printFailure, trySeed } from "./try-seed.ts";
@@ -61,7 +62,6 @@ test("the model imports nothing of the product's", () => {
   expect(new Set(imported.filter((from) => !from?.startsWith("./")))).toEqual(new Set(["node:crypto"]));
 });
 
-test.for(Object.entries(PLANTED_FAULTS))("the fault %s still has one place to be planted", ([, { file, right }]) => {
-  const source = readFileSync(new URL(`../../src/${file.replace(/js$/, "ts")}`, import.meta.url), "utf8");
-  expect(source.split(right)).toHaveLength(2);
+test.for(Object.keys(PLANTED_FAULTS))("the fault %s still has one place to be planted", (name) => {
+  expect(findLine(fileURLToPath(new URL("../../src", import.meta.url)), name)).toMatch(/\.ts$/);
 });

@@ -1,4 +1,4 @@
-import type { Feature } from "./histories/episodes.ts";
+import type { Feature } from "./histories/history.ts";
 
 /** For each feature, the count that shows that it really happened. */
 export const SIGNS: Record<Feature, string> = {
@@ -51,7 +51,7 @@ export class Tally {
   print(): string {
     const names = [...this.#counts.keys()].filter((name) => !/\/|^(acts|entries) \S+$/.test(name));
     const features = (Object.entries(SIGNS) as [Feature, string][]).map(([feature, sign]) => {
-      const counts = ["histories", "greens by approval", "merges", sign, "checks of a pull: either"].map(
+      const counts = ["histories", "greens by approval", "merges", sign].map(
         (name) => `${this.of(name, feature)} ${name}`,
       );
       return `with ${feature}: ${counts.join(", ")}`;

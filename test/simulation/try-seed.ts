@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import type { History, Step } from "./histories/history.ts";
+import type { Feature, History, Step } from "./histories/history.ts";
 import { histories, PLAINEST } from "./histories/shrinking.ts";
 import type { Violation } from "./model/violation.ts";
 import { type PlayOptions, playHistory } from "./play-history.ts";
@@ -9,6 +9,16 @@ export interface Failure {
   error: Error;
   /** The history that fails, shrunk if that was asked for. */
   history: History;
+}
+
+/** Neighbouring seeds would begin with nearly the same random numbers. */
+function drawOf(seed: number): { seed: number; numRuns: number; unbiased: boolean } {
+  return { seed: Math.imul(seed, 0x9e3779b1), numRuns: 1, unbiased: true };
+}
+
+export function* seedsFrom(first: number, feature?: Feature): Generator<number, never> {
+  for (let seed = first; ; seed++)
+    if (!feature || fc.sample(histories, drawOf(seed))[0]?.setup.features.includes(feature)) yield seed;
 }
 
 /** Plays the one history that a seed stands for. Null if it passes. */
@@ -22,9 +32,7 @@ export async function trySeed(seed: number, options: PlayOptions & { shrink?: bo
       if (error.invariant === failure.invariant) throw error;
     }),
   );
-  // Neighbouring seeds would begin with nearly the same random numbers.
-  const scattered = Math.imul(seed, 0x9e3779b1);
-  const result = await fc.check(property, { seed: scattered, numRuns: 1, unbiased: true, endOnFailure: !shrink });
+  const result = await fc.check(property, { ...drawOf(seed), endOnFailure: !shrink });
   return result.counterexample && { seed, error: result.errorInstance as Error, history: result.counterexample[0] };
 }
 

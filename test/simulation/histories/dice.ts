@@ -1,16 +1,16 @@
 import type fc from "fast-check";
 import { AGENT, TRUSTED_BOT } from "../model/said.ts";
-import type { Act, Edit, Outage, Step, Strike } from "./history.ts";
+import type { Act, Edit, Feature, Outage, Step, Strike } from "./history.ts";
 
 /** Draws the parts that episodes are made of, as the features of one history allow. */
 export class Dice {
-  features: string[] = [];
+  features: Feature[] = [];
   /** In how many steps of ten the agent strikes. */
   temper = 0;
 
   constructor(private readonly random: fc.Random) {}
 
-  has(feature: string): boolean {
+  has(feature: Feature): boolean {
     return this.features.includes(feature);
   }
 

@@ -1,11 +1,11 @@
 import type fc from "fast-check";
 import type { Method } from "../model/facts.ts";
 import { Dice } from "./dice.ts";
-import { COMMON, type Episodes, FEATURES, type Feature } from "./episodes.ts";
-import type { History, Setup } from "./history.ts";
+import { COMMON, type Episodes, FEATURES } from "./episodes.ts";
+import type { Feature, History, Setup } from "./history.ts";
 
 /** No episode starts after so many steps. */
-const ENOUGH = 11;
+const ENOUGH = 9;
 const OPENS: Partial<Record<Feature, number>> = { objectives: 1, dispatches: -1, commands: -1 };
 const RUNNING: Feature[] = ["dispatches", "dispatches in a pull request", "commands"];
 
@@ -15,10 +15,10 @@ export function drawHistory(random: fc.Random): History {
   const features = drawFeatures(dice);
   dice.features = features;
   dice.temper = dice.pick(0, 1, 4, 9);
-  const tables = features.map((feature): Episodes => FEATURES[feature]);
+  const tables = features.map((feature) => FEATURES[feature]);
   // Most episodes need a pull request, and some an objective.
   const opening = features.toSorted((a, b) => (OPENS[b] ?? 0) - (OPENS[a] ?? 0))[0] as Feature;
-  const [[, first]] = FEATURES[opening] as Episodes as [Episodes[number]];
+  const [[, first]] = FEATURES[opening] as [Episodes[number]];
   const steps = first(dice);
   const turns = [
     ...tables,

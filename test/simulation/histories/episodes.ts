@@ -1,7 +1,7 @@
 import { POLICY_NAMES } from "../model/policies.ts";
 import { AGENT, OUTSIDER } from "../model/said.ts";
 import type { Dice } from "./dice.ts";
-import type { Act, Step } from "./history.ts";
+import type { Act, Feature, Step } from "./history.ts";
 
 /** A single act, or a run of acts without which chance would seldom get as far as a green, a merge or a run. */
 export type Episode = (dice: Dice) => Step[];
@@ -88,7 +88,7 @@ export const COMMON: Episodes = [
 ];
 
 /** A history has a few of these. It opens with the first episode of one of them, and then draws on them all. */
-export const FEATURES = {
+export const FEATURES: Record<Feature, Episodes> = {
   pushes: [
     [1, approved],
     [6, one((d) => ({ kind: d.pick("reword", "rebase", "push-back", "detour"), pull: d.pull(), by: d.pusher() }))],
@@ -97,6 +97,13 @@ export const FEATURES = {
       (d) => [
         d.step({ kind: "move-main", edit: d.edit() }),
         d.step({ kind: "update-branch", pull: 0, by: d.updater() }),
+      ],
+    ],
+    [
+      2,
+      (d) => [
+        ...approved(d, { kind: "edit", pull: 0, by: "maintainer", edit: d.edit() }),
+        d.step({ kind: "deny", pull: 0, by: "maintainer" }),
       ],
     ],
   ],
@@ -110,7 +117,13 @@ export const FEATURES = {
         ...approved(d, { kind: "merge-in", pull: 0, by: AGENT, edit: d.edit() }),
       ],
     ],
-    [2, (d) => [merging({ kind: "chat", pull: 0, by: AGENT }, d), d.step({ kind: "open-merged", by: AGENT })]],
+    [
+      2,
+      (d) => [
+        { ...merging({ kind: "chat", pull: 0, by: AGENT }, d), until: "settled" },
+        d.step({ kind: "open-merged", by: AGENT }),
+      ],
+    ],
   ],
   twins: [
     [1, approved],
@@ -120,6 +133,7 @@ export const FEATURES = {
   retargets: [
     [1, approved],
     [8, one((d) => ({ kind: d.pick("retarget", "close-or-reopen", "close-and-reopen"), pull: d.pull() }))],
+    [2, (d) => [d.step({ ...open(d), by: "reviewer2", base: "dev" }), d.step({ kind: "retarget", pull: 0 })]],
   ],
   tampering: [
     [2, approved],
@@ -134,6 +148,10 @@ export const FEATURES = {
   rights: [
     [2, approved],
     [6, one((d) => ({ kind: "toggle-write", of: d.pick("reviewer", "reviewer", "reviewer2") }))],
+    [
+      2,
+      (d) => [d.awaited({ kind: "deny", pull: 0, by: "reviewer" }), d.step({ kind: "toggle-write", of: "reviewer" })],
+    ],
   ],
   queue: [
     [4, (d) => [...approved(d), d.step({ kind: "enqueue", pull: 0 })]],
@@ -251,6 +269,16 @@ export const FEATURES = {
     [3, one((d) => ({ kind: "dispatch-directly", by: d.pusher(), target: "staging" }))],
     [2, one(approveRun)],
     [2, one(refuseRun)],
+    [3, (d) => [d.awaited(ask(d, "dispatch", false)), d.step(refuseRun(d)), sent(d)]],
+    [1, (d) => [d.awaited(ask(d, "dispatch", false)), d.step({ kind: "move-main", edit: d.edit() }), sent(d)]],
+    [
+      1,
+      (d) => [
+        d.awaited(ask(d, "dispatch", false)),
+        d.step(approveRun(d), { until: d.pick(1, 2, 3) }),
+        d.step(refuseRun(d)),
+      ],
+    ],
   ],
   "dispatches in a pull request": [
     [
@@ -265,12 +293,23 @@ export const FEATURES = {
     [
       2,
       (d) => [
+        d.step(open(d)),
         d.awaited(ask(d, "dispatch", true)),
         d.step({ kind: "approve", pull: 0, by: d.approver(), line: "bare" }),
       ],
     ],
     [2, one(refuseRun)],
     [1, one(approveRun)],
+    [
+      2,
+      (d) => [
+        d.step({ kind: "close-or-reopen", pull: 0 }),
+        d.awaited(ask(d, "dispatch", true)),
+        d.step(refuseRun(d)),
+        sent(d),
+      ],
+    ],
+    [2, (d) => [d.step(refuseRun(d)), d.awaited(ask(d, "dispatch", d.chance(5))), sent(d)]],
   ],
   commands: [
     [4, (d) => [d.awaited(ask(d, "propose", d.chance(3))), d.awaited(approveRun(d)), d.step(claim(d))]],
@@ -281,9 +320,7 @@ export const FEATURES = {
   ],
   lag: [[1, approved], ...COMMON],
   haste: [[1, approved], ...COMMON],
-} satisfies Record<string, Episodes>;
-
-export type Feature = keyof typeof FEATURES;
+};
 
 /** The base changes another line of the file that most edits touch, and the branch is brought up to date. */
 function moved(d: Dice): Step[] {

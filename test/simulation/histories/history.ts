@@ -1,12 +1,37 @@
 import type { Method } from "../model/facts.ts";
 import type { PolicyName, Terms } from "../model/policies.ts";
 import type { Lagging } from "../stage/lag.ts";
-import type { Feature } from "./episodes.ts";
 
 export interface History {
   setup: Setup;
   steps: Step[];
 }
+
+export type Feature =
+  | "pushes"
+  | "commits"
+  | "twins"
+  | "retargets"
+  | "tampering"
+  | "policies"
+  | "rights"
+  | "queue"
+  | "forks"
+  | "bots"
+  | "stacks"
+  | "files"
+  | "reviews"
+  | "buttons"
+  | "allow"
+  | "objectives"
+  | "obligations"
+  | "code owners"
+  | "carry-over"
+  | "dispatches"
+  | "dispatches in a pull request"
+  | "commands"
+  | "lag"
+  | "haste";
 
 export interface Setup {
   features: Feature[];

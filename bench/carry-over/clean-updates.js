@@ -1,5 +1,5 @@
 import { pullRequestAction } from "../../dist/core/action/pull-request-action.js";
-import { listMergedBranches } from "../../dist/demo/list-merged-branches.js";
+import { listMergedBranches } from "../../dist/demo/replay-branches.js";
 import { readChanges } from "../../dist/engine/provenance/read-head.js";
 import { runGit } from "../../dist/git/run-git.js";
 

@@ -1,7 +1,5 @@
 import { entriesAt } from "../changes/diff-trees.ts";
-import type { Merged } from "../changes/merger.ts";
-import { mergeTexts } from "../changes/merger.ts";
-import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/merge-entries.ts";
+import { type Merged, mergeTexts } from "../changes/merger.ts";
 import type { Change, Entry } from "../core/action/pull-request-action.ts";
 import {
   compareActions,
@@ -10,14 +8,13 @@ import {
   pathKey,
   sameEntry,
 } from "../core/action/pull-request-action.ts";
+import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/tree.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { BuiltIn } from "../core/policy/built-in.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { classify } from "../core/verdict/risk.ts";
-import type { Clone } from "../git/clone.ts";
-import { orLacking } from "../git/clone.ts";
-import type { CloneObjects } from "../git/clone-objects.ts";
-import { withObjects } from "../git/clone-objects.ts";
+import { type Clone, orLacking } from "../git/clone.ts";
+import { type CloneObjects, withObjects } from "../git/clone-objects.ts";
 import type { Documents } from "./documents.ts";
 import { insist } from "./flaw.ts";
 

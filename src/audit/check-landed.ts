@@ -11,8 +11,7 @@ import {
 } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
-import type { Clone } from "../git/clone.ts";
-import { orLacking } from "../git/clone.ts";
+import { type Clone, orLacking } from "../git/clone.ts";
 import { withObjects } from "../git/clone-objects.ts";
 import { mergesTo } from "./check-carry-over.ts";
 import { insist } from "./flaw.ts";

@@ -1,5 +1,4 @@
-import type { RawChange } from "../core/action/pull-request-action.ts";
-import { keyOf } from "../core/action/pull-request-action.ts";
+import { keyOf, type RawChange } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge, unless } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";

@@ -1,6 +1,5 @@
 import { commitShape } from "../core/action/commit-shape.ts";
-import type { Entry, RawChange } from "../core/action/pull-request-action.ts";
-import { keyOf } from "../core/action/pull-request-action.ts";
+import { type Entry, keyOf, type RawChange } from "../core/action/pull-request-action.ts";
 import { SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";

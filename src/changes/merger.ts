@@ -1,6 +1,5 @@
-import type { TextMerge } from "../core/action/merge-entries.ts";
-import { isTextMerge, mergeEntries } from "../core/action/merge-entries.ts";
 import type { Entry } from "../core/action/pull-request-action.ts";
+import { isTextMerge, mergeEntries, type TextMerge } from "../core/action/tree.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
 
 export const MAX_TEXT_MERGES = 200;

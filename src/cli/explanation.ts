@@ -1,8 +1,7 @@
 import { checkLanding } from "../changes/check-landing.ts";
 import { MAX_COMMITS } from "../changes/object-source.ts";
 import type { Rebase } from "../changes/replay-commits.ts";
-import type { PullRequestAction } from "../core/action/pull-request-action.ts";
-import { pullRequestAction } from "../core/action/pull-request-action.ts";
+import { type PullRequestAction, pullRequestAction } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import { type Account, type Digest, SessionId } from "../core/ids.ts";
@@ -11,8 +10,7 @@ import { ownerSets, ownerSetsOfRepair, ownersRequirement } from "../core/policy/
 import type { ChangeKind, Obligation } from "../core/policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import { lineFor, type OwnerLine } from "../core/policy/owner-lines.ts";
-import type { Policy } from "../core/policy/policy.ts";
-import { mapUsers } from "../core/policy/policy.ts";
+import { mapUsers, type Policy } from "../core/policy/policy.ts";
 import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
 import { decide } from "../core/verdict/decide.ts";
 import { allowPatterns } from "../core/verdict/next-step.ts";
@@ -20,8 +18,7 @@ import type { RiskClass } from "../core/verdict/risk.ts";
 import type { Obstacle, Outcome, Reason, Shortfall } from "../core/verdict/verdict.ts";
 import { Lacking } from "../git/clone.ts";
 import type { CloneObjects } from "../git/clone-objects.ts";
-import type { LocalPullRequest } from "../git/read-action.ts";
-import { AmbiguousMergeBase, readProposed } from "../git/read-action.ts";
+import { AmbiguousMergeBase, type LocalPullRequest, readProposed } from "../git/read-action.ts";
 import { explainReason } from "../markdown/render-reason.ts";
 
 export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;

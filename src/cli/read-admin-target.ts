@@ -1,4 +1,4 @@
-import { readTarget, type Target, type TargetOptions } from "../client/read-target.ts";
+import { readTarget, type Target, type TargetOptions } from "../client/connect.ts";
 import { UserError } from "../core/errors.ts";
 import { type Environment, readSiteSettings } from "../server/settings.ts";
 

@@ -1,8 +1,8 @@
 import { Octokit } from "@octokit/rest";
-import type { GitHubError } from "../core/errors.ts";
-import { UserError } from "../core/errors.ts";
+import { type GitHubError, UserError } from "../core/errors.ts";
+import { githubSite } from "../core/github-site.ts";
+import { runGit } from "../git/run-git.ts";
 import { fromOctokit } from "../github/errors.ts";
-import { readTarget, type Target, type TargetOptions } from "./read-target.ts";
 
 const REQUEST_MILLISECONDS = 30_000;
 
@@ -66,4 +66,62 @@ function explain({ message, status, pause, cause }: GitHubError): Outage | Rejec
   const said = (cause as Error | undefined)?.message.replace(/ - https?:\S+$/, "");
   const advice = status === 401 ? "Check the token" : "Check the repository, the number and the token's permissions";
   return new Rejection(`${message}: ${said}. ${advice}.`, status);
+}
+
+export interface TargetOptions {
+  repo?: string;
+  appId?: string;
+}
+
+/** Which repository to talk to, as whom, and whose check runs to believe. */
+export interface Target {
+  api: string;
+  token: string;
+  repository: { owner: string; repo: string };
+  appId: number;
+}
+
+export async function readTarget(options: TargetOptions, env: NodeJS.ProcessEnv, cwd: string): Promise<Target> {
+  const token = (env.GH_TOKEN || env.GITHUB_TOKEN)?.trim();
+  if (!token) throw new UserError("There is no GitHub token. Set GH_TOKEN or GITHUB_TOKEN to your own.");
+  // A header cannot hold these, and the request that then fails would be waited on as an outage.
+  if (/[^ -~]/.test(token)) {
+    const name = env.GH_TOKEN ? "GH_TOKEN" : "GITHUB_TOKEN";
+    throw new UserError(`${name} holds a character that no token has, such as a curly quote or a line break.`);
+  }
+
+  const appId = options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || "");
+  if (!/^[1-9]\d{0,14}$/.test(appId)) {
+    throw new UserError(
+      "The App's numeric id is needed, since anyone can name a check countersign. Give --app-id or set COUNTERSIGN_APP_ID.",
+    );
+  }
+
+  const api = env.GHE_HOST ? githubSite(env.GHE_HOST, env.GHE_PROTOCOL || "https").api : env.GITHUB_API_URL;
+  if (api && !(/^https?:\/\/(?!https?:)[^@]*$/.test(api) && URL.canParse(api))) {
+    const shown = api.replace(/\/\/.*@/s, "//…@");
+    throw new UserError(`${shown} is not the address of an API. Check GHE_HOST and GHE_PROTOCOL, or GITHUB_API_URL.`);
+  }
+
+  const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(api))));
+  const base = api?.replace(/\/+$/, "") || githubSite().api;
+  return { api: base, token, repository: parseRepositoryName(name), appId: Number(appId) };
+}
+
+export function parseRepositoryName(name: string): Target["repository"] {
+  const [, owner, repo] = /^([\w-]+)\/(?!\.\.?$)([\w.-]+)$/.exec(name) ?? [];
+  if (!owner || !repo) throw new UserError(`${JSON.stringify(name)} is not a repository. Write it as OWNER/NAME.`);
+  return { owner, repo };
+}
+
+async function originName(cwd: string, apiIsSet: boolean): Promise<string> {
+  const [url = ""] = (await runGit(cwd, ["remote", "get-url", "origin"], [2, 128])).lines;
+  const [, host, name] =
+    /^(?:\w+:\/\/)?(?:[^/]+@)?([^/:@]+)(?::\d+)?[:/]\/?([^/]+\/[^/]+?)(?:\.git)?\/*$/.exec(url) ?? [];
+  if (!host || !name) throw new UserError("No origin remote names a repository. Give --repo OWNER/NAME.");
+  // The token for one host must not go to another.
+  if (!apiIsSet && !/^(ssh\.)?github\.com$/i.test(host)) {
+    throw new UserError(`The origin remote is on ${host}. Set GHE_HOST to it, or give --repo for one on github.com.`);
+  }
+  return name;
 }

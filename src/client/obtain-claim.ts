@@ -2,13 +2,11 @@ import { randomBytes } from "node:crypto";
 import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
+import { replyMarker } from "../markdown/markers.ts";
 import type { Client } from "./connect.ts";
-import { Refusal, Timeout } from "./exit-codes.ts";
 import { type Check, listChecks } from "./list-checks.ts";
-import type { Patience } from "./patience.ts";
-import { type Posted, postComment } from "./post-comment.ts";
+import { type Patience, Refusal, Timeout } from "./patience.ts";
 import { publishable } from "./publishable.ts";
-import { readReply } from "./read-reply.ts";
 
 /** How long the App gets for an answer that needs no person. */
 export const ANSWER_MILLISECONDS = 60_000;
@@ -109,4 +107,37 @@ async function heedReply({ client, patience, thread }: Asking, comment: Posted):
 
 function describe({ title, report }: Check): string {
   return `${title} (${report.reasons.join(", ")})`;
+}
+
+interface Posted {
+  id: number;
+  created_at: string;
+  html_url: string;
+}
+
+/** Posts a comment whose text is unique. If the answer is lost, it looks for the comment before it sends it again. */
+function postComment(client: Client, patience: Patience, thread: number, body: string): Promise<Posted> {
+  const { octokit, repository } = client;
+  const issue = { ...repository, issue_number: thread };
+  let sent = false;
+  return patience.persist(async () => {
+    const earlier = sent ? await octokit.paginate(octokit.issues.listComments, { ...issue, per_page: 100 }) : [];
+    sent = true;
+    return (
+      earlier.find((comment) => comment.body === body) ?? (await octokit.issues.createComment({ ...issue, body })).data
+    );
+  });
+}
+
+/** The App replies to a comment only to refuse it. */
+async function readReply(client: Client, thread: number, to: Posted): Promise<string | undefined> {
+  const { octokit, repository, appId } = client;
+  const marker = replyMarker(`comment/${to.id}`);
+  // A minute early, because `since` may leave out the second that it names.
+  const since = new Date(Date.parse(to.created_at) - 60_000).toISOString();
+  const query = { ...repository, issue_number: thread, since, per_page: 100 };
+  const reply = (await octokit.paginate(octokit.issues.listComments, query)).find(
+    ({ body, performed_via_github_app: app }) => app?.id === appId && body?.startsWith(marker),
+  );
+  return reply?.body?.slice(marker.length).trim();
 }

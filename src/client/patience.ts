@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../core/errors.ts";
 import { Outage } from "./connect.ts";
-import { Timeout } from "./exit-codes.ts";
 
 const FIRST_PAUSE = 200;
 /** At this pace a wait uses about 720 requests an hour. A workflow's token has 1,000. */
@@ -47,4 +47,17 @@ export class Patience {
       }
     }
   }
+}
+
+/** How `status`, `wait` and `request` end. Any other failure is 1. */
+export const EXIT = { passed: 0, waiting: 2, blocked: 3, pending: 4, closed: 5, timeout: 6 } as const;
+
+/** The gate said no. */
+export class Refusal extends UserError {
+  override exitCode = EXIT.blocked;
+}
+
+/** The time ran out before a yes or a no. */
+export class Timeout extends UserError {
+  override exitCode = EXIT.timeout;
 }

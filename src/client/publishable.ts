@@ -8,7 +8,7 @@ import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { type Finding, findSecret, listPlaces } from "../secrets/find-secret.ts";
 import { isNamedSecret } from "../secrets/secret-names.ts";
-import { loadsCode } from "./code-variables.ts";
+import { loadsCode } from "./variables.ts";
 
 /** An action's text for the thread. Throws if it is malformed, or if a secret could be read from it. */
 export async function publishable(action: ClientAction, env = process.env): Promise<string> {

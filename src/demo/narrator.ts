@@ -1,7 +1,10 @@
+import { styleText } from "node:util";
 import type { ReasonCode } from "../core/verdict/verdict.ts";
+import type { Cast } from "../sandbox/script/create-cast.ts";
 import type { Comment, PullRequest } from "../sandbox/script/pull-request.ts";
 import type { Check } from "../sandbox/script/read-check.ts";
-import { paint } from "./paint.ts";
+import { RestError } from "../sandbox/script/rest-client.ts";
+import type { User } from "../sandbox/script/user.ts";
 
 const INDENT = " ".repeat(5);
 const WIDTH = 88;
@@ -44,6 +47,17 @@ export class Narrator {
     this.detail(`${user.login}: ${body.split("\n\n").map(plain).filter(Boolean).join("\n  ")}`);
   }
 
+  /** Has a user try to merge, and says what came of it. */
+  async merge(user: User, pull: PullRequest): Promise<void> {
+    try {
+      await user.merge(pull);
+      this.detail("Merged.");
+    } catch (error) {
+      if (!(error instanceof RestError && error.status === 405)) throw error;
+      this.detail(`The merge is refused: ${error.reason}`);
+    }
+  }
+
   async answer(pull: PullRequest, comment: Comment): Promise<void> {
     const { thumbsUp, replies } = await pull.answerTo(comment);
     this.comment(comment);
@@ -68,4 +82,14 @@ function plain(markdown: string): string {
 function wrap(line: string): string[] {
   const [first = "", ...rest] = line.match(new RegExp(`.{1,${WIDTH}}(?= |$)|\\S+`, "g")) ?? [];
   return [first, ...rest.map((part) => `  ${part.trimStart()}`)];
+}
+
+export interface Story {
+  title: string;
+  play(cast: Cast, tell: Narrator): Promise<void>;
+}
+
+/** Styles text for a terminal, and leaves it plain for a pipe or under NO_COLOR. */
+export function paint(style: Parameters<typeof styleText>[0], text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }

@@ -1,10 +1,8 @@
 import type { Cast } from "../sandbox/script/create-cast.ts";
-import { Narrator } from "./narrator.ts";
-import { paint } from "./paint.ts";
+import { Narrator, paint, type Story } from "./narrator.ts";
 import { exactBytes } from "./stories/exact-bytes.ts";
 import { overreach } from "./stories/overreach.ts";
 import { stagingNotProd } from "./stories/staging-not-prod.ts";
-import type { Story } from "./story.ts";
 
 const STORIES: Story[] = [exactBytes, overreach, stagingNotProd];
 

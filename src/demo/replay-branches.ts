@@ -1,7 +1,17 @@
+import { statSync } from "node:fs";
+import { z } from "zod";
+import { type Change, pathBytes } from "../core/action/pull-request-action.ts";
+import { digest } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
+import { Oid } from "../core/ids.ts";
+import type { ReasonCode } from "../core/verdict/verdict.ts";
+import { readAction } from "../git/read-action.ts";
+import { runGit } from "../git/run-git.ts";
+import type { Clone } from "../sandbox/script/clone.ts";
 import type { Cast } from "../sandbox/script/create-cast.ts";
-import type { MergedBranch } from "./list-merged-branches.ts";
-import { paint } from "./paint.ts";
-import { REPLAY_BASES, type Replay, replayBranch } from "./replay-branch.ts";
+import type { Files } from "../sandbox/script/fast-import-commit.ts";
+import type { Check } from "../sandbox/script/read-check.ts";
+import { paint } from "./narrator.ts";
 
 const SUBJECT_WIDTH = 44;
 
@@ -54,4 +64,116 @@ function column(subject: string): string {
   const letters = [...subject.replace(/[\p{Cc}\p{Cf}]/gu, " ")];
   const shown = letters.length > SUBJECT_WIDTH ? [...letters.slice(0, SUBJECT_WIDTH - 1), "…"] : letters;
   return shown.join("").padEnd(SUBJECT_WIDTH);
+}
+
+const REPLAY_BASES = "replay/*";
+
+export type Replay =
+  | { result: "right"; digest: string; files: number }
+  | { result: "skipped"; why: string }
+  | { result: "wrong"; why: string };
+
+/** Proposes a merged branch as the agent, approves it, pushes one byte, and judges the check after each step. */
+async function replayBranch(cast: Cast, { merge, base, heads }: MergedBranch): Promise<Replay> {
+  const { agent, reviewer, maintainer, clone } = cast;
+  const [head] = heads;
+  if (!head || heads.length > 1) return skipped("an octopus merge");
+  const mergeBases = await clone.mergeBases(base, head);
+  if (mergeBases.length === 0) return skipped("no history in common with its base");
+  if (mergeBases.includes(head)) return skipped("no commits beyond its base");
+
+  const [target, branch] = [REPLAY_BASES.replace("*", merge), `agent-${merge}`];
+  await maintainer.setBranch(target, base);
+  await agent.setBranch(branch, head);
+  const pull = await agent.open(branch, { base: target });
+  const digestByCli = async (commit: Oid): Promise<string> => digest(await readAction(clone.dir, base, commit, target));
+  try {
+    const opened = await pull.check();
+    if (mergeBases.length > 1) {
+      return misjudged("opened", opened, "failure", "ambiguous-merge-base") ?? refused("ambiguous-merge-base");
+    }
+    const action = await readAction(clone.dir, base, head, target);
+    const proposed = digest(action);
+    if (opened.reasons.includes("rebase-needed")) {
+      return misjudged("opened", opened, "failure", "rebase-needed", proposed) ?? refused("rebase-needed");
+    }
+    // A branch that deletes a file or edits a workflow waits as a failure, until the same paste has allowed that too.
+    const waiting = opened.reasons.includes("no-criterion") ? "failure" : "action_required";
+    const notWaiting = misjudged("opened", opened, waiting, "approval-needed", proposed);
+    if (notWaiting) return notWaiting;
+
+    await reviewer.approve(pull);
+    const notApproved = misjudged("approved", await pull.check(), "success", "authorized", proposed);
+    if (notApproved) return notApproved;
+
+    const pushed = await digestByCli(await agent.push(branch, await oneMoreByte(clone, action.changes)));
+    const notRed = misjudged("after the push", await pull.check(), "failure", "digest-mismatch", pushed);
+    return notRed ?? { result: "right", digest: proposed, files: action.changes.length };
+  } finally {
+    // One commit can have been merged twice, and open pull requests with one head share a verdict.
+    await agent.close(pull);
+  }
+}
+
+function misjudged(when: string, check: Check, conclusion: string, reason: ReasonCode, byCli?: string): Replay | null {
+  if (check.conclusion !== conclusion || !check.reasons.includes(reason)) {
+    const said = `${check.conclusion} (${check.reasons.join(", ")})`;
+    return { result: "wrong", why: `${when}: the check says ${said}, not ${conclusion} (${reason})` };
+  }
+  if (byCli && check.digest !== byCli) {
+    return { result: "wrong", why: `${when}: the App's digest is ${check.digest} and the CLI's is ${byCli}` };
+  }
+  return null;
+}
+
+function skipped(why: string): Replay {
+  return { result: "skipped", why };
+}
+
+function refused(reason: ReasonCode): Replay {
+  return skipped(`the App refuses it as ${reason}`);
+}
+
+/** Appends a byte to a file that the branch wrote, or adds a file of one byte if it wrote none. */
+async function oneMoreByte(clone: Clone, changes: Change[]): Promise<Files> {
+  const change = changes.find(({ after }) => after?.mode.startsWith("100"));
+  if (!change?.after) return { "countersign-replay": "\n" };
+  const content = Buffer.concat([await clone.blob(change.after.oid), Buffer.from("\n")]);
+  return [[pathBytes(change), { mode: change.after.mode, content }]];
+}
+
+export interface MergedBranch {
+  merge: Oid;
+  subject: string;
+  base: Oid;
+  /** More than one for an octopus merge. */
+  heads: Oid[];
+}
+
+/** The merges in the history of HEAD, newest first. Only reads the repository. */
+export async function listMergedBranches(gitDir: string): Promise<MergedBranch[]> {
+  const advice = "Give --from the path of a clone.";
+  if (!statSync(gitDir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserError(`${gitDir} is not a folder. ${advice}`);
+  }
+  const { status, stderr, lines } = await runGit(gitDir, ["rev-parse", "--is-shallow-repository"], [128]);
+  if (stderr.includes("not a git repository")) throw new UserError(`${gitDir} is not a git repository. ${advice}`);
+  if (status !== 0) throw new UserError(`git cannot open ${gitDir}: ${stderr.trim()}`);
+  if (lines[0] === "true") {
+    throw new UserError(`${gitDir} is a shallow clone, which lacks merge bases. Run \`git fetch --unshallow\` in it.`);
+  }
+
+  const format = ["--no-commit-header", "--format=%H %P%x00%s"];
+  const merges = await runGit(gitDir, ["rev-list", "--merges", "--ignore-missing", ...format, "HEAD", "--"]);
+  if (merges.lines.length === 0) {
+    throw new UserError(
+      `${gitDir} has no merge commits in the history of HEAD, and a squashed or rebased branch leaves nothing ` +
+        "to replay. Choose a repository that merges its branches.",
+    );
+  }
+  return merges.lines.map((line) => {
+    const [ids = "", subject = ""] = line.split("\0");
+    const [merge, base, ...heads] = z.tuple([Oid, Oid], Oid).parse(ids.split(" "));
+    return { merge, subject, base, heads };
+  });
 }

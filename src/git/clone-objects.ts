@@ -1,5 +1,4 @@
-import type { ObjectSource } from "../changes/object-source.ts";
-import { MAX_FILE_BYTES, TextSource } from "../changes/object-source.ts";
+import { MAX_FILE_BYTES, type ObjectSource, TextSource } from "../changes/object-source.ts";
 import type { Entry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge, UserError } from "../core/errors.ts";

@@ -1,8 +1,7 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { delimiter, dirname, isAbsolute } from "node:path";
+import { delimiter, dirname, isAbsolute, join, sep } from "node:path";
 import { UserError } from "../core/errors.ts";
-import { isWithin, realPath, workTreesAround } from "./work-trees.ts";
 
 const ENDINGS = process.platform === "win32" ? ["", ".com", ".exe"] : [""];
 
@@ -40,4 +39,23 @@ function isProgram(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** The real paths of the work trees around a folder, innermost first. No setting of git's moves them. */
+export function workTreesAround(folder: string): string[] {
+  const roots: string[] = [];
+  for (let at = realPath(folder); at !== null; at = dirname(at) === at ? null : dirname(at)) {
+    if (existsSync(join(at, ".git"))) roots.push(at);
+  }
+  return roots;
+}
+
+/** Whether a real path is that folder or under it. */
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Null if nothing can be reached there. */
+export function realPath(path: string): string | null {
+  return existsSync(path) ? realpathSync.native(path) : null;
 }

@@ -1,12 +1,10 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { CommitNode } from "../changes/object-source.ts";
-import type { Tree } from "../core/action/tree.ts";
-import { decodeTree, objectId } from "../core/action/tree.ts";
+import { decodeTree, objectId, type Tree } from "../core/action/tree.ts";
 import { TooLarge, UserError, unless } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { Lacking } from "./clone.ts";
-import type { Seal } from "./run-git.ts";
-import { spawnGit } from "./run-git.ts";
+import { type Seal, spawnGit } from "./run-git.ts";
 
 type ObjectType = Parameters<typeof objectId>[0];
 

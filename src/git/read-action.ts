@@ -1,12 +1,9 @@
-import type { TreeDifference } from "../changes/diff-trees.ts";
-import { readDifference } from "../changes/diff-trees.ts";
-import type { PullRequestAction } from "../core/action/pull-request-action.ts";
-import { pullRequestAction } from "../core/action/pull-request-action.ts";
+import { readDifference, type TreeDifference } from "../changes/diff-trees.ts";
+import { type PullRequestAction, pullRequestAction } from "../core/action/pull-request-action.ts";
 import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { requireRepository } from "./clone.ts";
-import type { CloneObjects } from "./clone-objects.ts";
-import { withObjects } from "./clone-objects.ts";
+import { type CloneObjects, withObjects } from "./clone-objects.ts";
 import { runGit } from "./run-git.ts";
 
 /** A pull request that is not on GitHub: from the commit `head` into the branch `target`, whose tip is `base`. */

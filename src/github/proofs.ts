@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { hasJob } from "../core/action/job-names.ts";
+import { hasJob } from "../core/action/workflow.ts";
 import { Oid } from "../core/ids.ts";
 import type { Obligation, Setback } from "../core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../core/policy/fields.ts";

@@ -7,18 +7,11 @@ import { type Ruleset, readBranches, readRuleset } from "../github/protection.ts
 import { type RepositoryName, readRepositoryByName } from "../github/repository.ts";
 import type { Settings } from "../server/settings.ts";
 import { readAppFile } from "../server/setup/app-manifest.ts";
-import { examineApp } from "./examine-app.ts";
-import { examineBots } from "./examine-bots.ts";
-import { type BranchExam, examineBranch } from "./examine-branch.ts";
-import { examineDeliveries } from "./examine-deliveries.ts";
-import { examineInstallation } from "./examine-installation.ts";
-import { examineOwners } from "./examine-owners.ts";
-import { examinePolicy } from "./examine-policy.ts";
-import { examinePolicyBranch, examineUngated } from "./examine-ungated.ts";
-import { examineWebhook } from "./examine-webhook.ts";
+import { examineApp, examineDeliveries, examineInstallation, examineWebhook, grantable } from "./examine-app.ts";
+import { type BranchExam, examineBranch, examinePolicyBranch, examineUngated } from "./examine-branch.ts";
+import { examineBots, examineOwners, examinePolicy } from "./examine-policy.ts";
 import type { Finding, Topic, TopicFinding } from "./finding.ts";
 import { gatedBranches } from "./gated-branches.ts";
-import { grantable } from "./lacking.ts";
 import { readInstalledPolicy } from "./read-installed-policy.ts";
 import { tokenClient } from "./token-client.ts";
 

@@ -1,6 +1,6 @@
-import type { Grant, RegisteredApp } from "../github/app.ts";
+import type { DeliveryAttempt, Grant, Installation, RegisteredApp, WebhookConfig } from "../github/app.ts";
+import type { SiteSettings } from "../server/settings.ts";
 import type { Finding } from "./finding.ts";
-import { lacking } from "./lacking.ts";
 
 export function examineApp(app: RegisteredApp, needed: Grant): Finding[] {
   const page = "the App's settings, under Permissions & events";
@@ -32,4 +32,122 @@ export function examineApp(app: RegisteredApp, needed: Grant): Finding[] {
     });
   }
   return findings;
+}
+
+export function examineInstallation(installation: Installation | null, app: RegisteredApp, needed: Grant): Finding {
+  if (installation === null) {
+    return {
+      status: "problem",
+      message: "The App is not installed on this repository, or there is no such repository.",
+      fix: `Check the name, and add the repository at ${app.html_url}/installations/new`,
+    };
+  }
+  const { html_url: page, suspended_at: suspended } = installation;
+  if (suspended) {
+    return {
+      status: "problem",
+      message: `The installation was suspended at ${suspended}.`,
+      fix: `Unsuspend it at ${page}`,
+    };
+  }
+  const missing = Object.values(lacking(installation, needed)).flat();
+  if (missing.length === 0) return { status: "ok", message: "The App is installed, with all that it needs accepted." };
+  return {
+    status: "problem",
+    message: `The installation has not accepted ${missing.join(", ")}.`,
+    fix: `Once the App asks for them, an owner accepts the request at ${page}`,
+  };
+}
+
+const LEVELS = ["read", "write", "admin"];
+
+/** The events that an App is sent only if it holds `members`. */
+const MEMBERS_EVENTS = ["member", "membership", "organization", "team", "team_add"];
+
+/** As much of a grant as an installation can hold. One on a personal account is never granted `members`. */
+export function grantable(grant: Grant, installation: Installation | null): Grant {
+  if (installation?.target_type !== "User") return grant;
+  const { members: _, ...permissions } = grant.permissions;
+  return { permissions, events: grant.events.filter((event) => !MEMBERS_EVENTS.includes(event)) };
+}
+
+/** What `wanted` has and `held` does not. */
+export function lacking(held: Grant, wanted: Grant): { permissions: string[]; events: string[] } {
+  return {
+    permissions: Object.entries(wanted.permissions)
+      .filter(([name, level]) => LEVELS.indexOf(held.permissions[name] ?? "") < LEVELS.indexOf(level))
+      .map(([name, level]) => `${name} (${level})`),
+    events: wanted.events.filter((event) => !held.events.includes(event)),
+  };
+}
+
+const PAGE = "in the App's settings, under Webhook";
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+
+export function examineWebhook(
+  config: WebhookConfig | null,
+  { webhookPath, webhookProxyUrl }: SiteSettings,
+): Finding[] {
+  if (!config?.url || !URL.canParse(config.url)) {
+    const fix = `Tick Active and give the server's address, ending in ${webhookPath}, ${PAGE}.`;
+    return [{ status: "problem", message: "The App has no webhook.", fix }];
+  }
+  // Only the origin is shown: whoever knows a smee channel's path can read its deliveries.
+  const { origin, pathname, protocol, hostname } = new URL(config.url);
+  const findings: Finding[] = [];
+  const add = (status: "problem" | "warning", message: string, fix: string): void =>
+    void findings.push({ status, message, fix: `${fix} ${PAGE}.` });
+  if (!config.secret)
+    add("problem", "The webhook has no secret, so every delivery is refused.", "Set WEBHOOK_SECRET's value");
+  if (config.content_type !== "json") add("problem", "The webhook does not send JSON.", "Choose application/json");
+  if (String(config.insecure_ssl) === "1") {
+    add("warning", "GitHub does not verify the server's certificate.", "Enable SSL verification");
+  }
+  if (protocol === "http:" && !LOOPBACK.includes(hostname)) {
+    add("warning", "Deliveries travel unencrypted.", "Give an https address");
+  }
+  if (config.url === webhookProxyUrl) {
+    add(
+      "warning",
+      "Deliveries go through a relay that anyone with its address can read.",
+      "After a trial, give the server's own address",
+    );
+  } else if (!pathname.endsWith(webhookPath)) {
+    add("warning", `The webhook URL does not end in ${webhookPath}.`, "Unless a proxy rewrites the path, add it");
+  }
+  return findings.length > 0 ? findings : [{ status: "ok", message: `Signed JSON is sent to ${origin}.` }];
+}
+
+const UNREACHED = "Start `countersign serve`, and make sure that GitHub can reach it at the webhook URL.";
+const FIXES: Record<number, string> = {
+  400: "Give the App a webhook secret, and check that no proxy drops headers or alters the body.",
+  401: "Make WEBHOOK_SECRET and the App's webhook secret the same.",
+  404: "End the webhook URL with WEBHOOK_PATH.",
+  413: "Let the proxy take bodies of 25 MB.",
+  415: "Set the webhook's content type to application/json.",
+  503: "Read the server's log: it could not store the delivery.",
+};
+
+/** `attempts` are newest first. A delivery that got through on any attempt has not failed. */
+export function examineDeliveries(attempts: DeliveryAttempt[]): Finding {
+  const [newest] = attempts;
+  if (!newest) {
+    const fix = "Open a pull request or push a commit, and run this again.";
+    return { status: "unchecked", message: "GitHub lists no recent delivery.", fix };
+  }
+  const all = new Set(attempts.map(({ guid }) => guid));
+  const arrived = new Set(
+    attempts.filter(({ status_code: code }) => code >= 200 && code < 300).map(({ guid }) => guid),
+  );
+  const failed = attempts.find(({ guid }) => !arrived.has(guid));
+  if (!failed) return { status: "ok", message: `The App's last ${all.size} deliveries all arrived.` };
+  const { delivered_at, status, status_code } = failed;
+  return {
+    status: failed === newest ? "problem" : "warning",
+    message: `${all.size - arrived.size} of the App's last ${all.size} deliveries failed, the latest at ${delivered_at}: ${status}.`,
+    fix:
+      failed === newest
+        ? (FIXES[status_code] ?? UNREACHED)
+        : "Later ones arrived. Redeliver these in the App's settings, under Advanced, or comment /countersign on a pull request that missed one.",
+  };
 }

@@ -1,4 +1,4 @@
-import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
+import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import type { RequiredCheck } from "../github/protection.ts";
 import {
@@ -10,10 +10,12 @@ import {
   readClassicChecks,
   readClassicStrict,
   readHasQueue,
+  readRulesets,
 } from "../github/protection.ts";
 import type { Finding, TopicFinding } from "./finding.ts";
-import { type Branch, describeBranch } from "./gated-branches.ts";
-import { couldBeAgent, type Guard, holdsAgents, isQueue, keepsUpToDate, stopsPushes } from "./guards.ts";
+import { type Branch, describeBranch, exampleNames, futureBranches, isGated, type Layout } from "./gated-branches.ts";
+import { couldBeAgent, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
+import { isPolicyGuarded } from "./read-installed-policy.ts";
 
 const ADMINS: BypassActor = { actor_type: "RepositoryRole", actor_id: 5, bypass_mode: "always" };
 const ROLES: Record<number, string> = { 2: "maintainers", 4: "everyone with write access", 5: "repository admins" };
@@ -37,7 +39,7 @@ interface BranchRules {
   required: (ClassicCheck | (RequiredCheck & { ruleset: number }))[];
 }
 
-export async function readRules(github: RepositoryConnection, branch: Branch): Promise<BranchRules> {
+async function readRules(github: RepositoryConnection, branch: Branch): Promise<BranchRules> {
   const [rules, classic] = await Promise.all([
     readBranchRules(github, branch.name),
     branch.tip ? readClassicChecks(github, branch.name) : [],
@@ -181,4 +183,53 @@ function describe({ actor_type: type, actor_id: id, bypass_mode: mode }: BypassA
     User: `user ${id}`,
   };
   return `${names[type] ?? type}${mode === "pull_request" ? " (in pull requests)" : ""}`;
+}
+
+const MAX_BRANCHES = 100;
+
+/** Where the check is required although the policy's `branches` leaves the branch out, so that it never comes. */
+export async function examineUngated({ github, appId }: BranchExam, layout: Layout): Promise<Finding[]> {
+  const examples = (await readRulesets(github))
+    .filter(({ rules }) => rules.some((rule) => requiresCheck(rule, appId)))
+    .flatMap(({ conditions }) => conditions?.ref_name?.include ?? [])
+    .filter((pattern) => pattern !== "~DEFAULT_BRANCH")
+    .flatMap((pattern) => exampleNames(pattern === "~ALL" ? "*" : pattern.replace(/^refs\/heads\//, "")));
+  const candidates = [
+    ...futureBranches(examples, layout),
+    ...layout.existing.filter((branch) => branch.protected),
+  ].filter(({ name }) => !isGated(name, layout));
+  const stuck: Branch[] = [];
+  for (const branch of candidates.slice(0, MAX_BRANCHES)) {
+    const { required } = await readRules(github, branch);
+    if (required.some(({ app }) => app === null || app === appId)) stuck.push(branch);
+  }
+  const findings = stuck.map(
+    (branch): Finding => ({
+      status: branch.tip ? "problem" : "warning",
+      message:
+        `The check is required on ${describeBranch(branch)}, which the policy's \`branches\` leaves out. ` +
+        `Pull requests into it get ${OTHER_BASE_CHECK} instead, and can never merge.`,
+      fix: "Add it to `branches`, with the default branch, or take it off the targets of the rule that requires the check.",
+    }),
+  );
+  if (candidates.length > MAX_BRANCHES) {
+    findings.push({
+      status: "unchecked",
+      message: `${candidates.length - MAX_BRANCHES} more protected branches that \`branches\` leaves out were not looked at.`,
+      fix: "See under the repository's Settings that no rule requires the check on them.",
+    });
+  }
+  return findings;
+}
+
+/** A default branch that `branches` leaves out still holds the policy for those that it names. */
+export async function examinePolicyBranch({ github, appId }: BranchExam, layout: Layout): Promise<Finding[]> {
+  if (isGated(layout.defaultBranch, layout) || (await isPolicyGuarded(github, appId))) return [];
+  return [
+    {
+      status: "warning",
+      message: `The policy is read from ${layout.defaultBranch}, which requires neither the check nor a review, so an agent can rewrite it.`,
+      fix: `Add ${layout.defaultBranch} to \`branches\` and run \`countersign protect\` again, or require a review on it.`,
+    },
+  ];
 }

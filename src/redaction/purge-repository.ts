@@ -4,7 +4,7 @@ import type { Digest } from "../core/ids.ts";
 import { Dispatch, withoutInputs } from "../core/run/dispatch.ts";
 import { RunAnswer, RunState } from "../core/run/run.ts";
 import { DispatchHint, Notice } from "../core/thread/notice.ts";
-import { decryptInputs } from "../secrets/encrypt-inputs.ts";
+import { decryptInputs } from "../secrets/seal.ts";
 import { contains, parseColumn } from "../store/columns.ts";
 import { FINISHED } from "../store/deliveries.ts";
 import { enqueue } from "../store/queue/queue.ts";

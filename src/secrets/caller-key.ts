@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { isWithin, realPath, workTreesAround } from "../git/work-trees.ts";
+import { isWithin, realPath, workTreesAround } from "../git/find-program.ts";
 
 export const KEY_VARIABLE = "COUNTERSIGN_KEY";
 const MIN_KEY_LENGTH = 32;

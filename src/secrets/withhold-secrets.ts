@@ -2,9 +2,8 @@ import type { Command } from "../core/thread/command.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { code } from "../markdown/markdown.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
-import { encryptInputs } from "./encrypt-inputs.ts";
 import { findSecret } from "./find-secret.ts";
-import { holdsSecret, type Seal, sealSecrets, sealWith, WITHHELD } from "./seal.ts";
+import { encryptInputs, holdsSecret, type Seal, sealSecrets, sealWith, WITHHELD } from "./seal.ts";
 
 /** What to do about a comment that has published a secret already. */
 export const EXPOSED = "If it is one, delete the comment and replace the secret";

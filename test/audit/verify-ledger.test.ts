@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
-import type { CleanMerge } from "../../src/core/action/merge-entries.ts";
 import type { PullRequestAction } from "../../src/core/action/pull-request-action.ts";
+import type { CleanMerge } from "../../src/core/action/tree.ts";
 import type { Digest, Oid } from "../../src/core/ids.ts";
 import type { LedgerEvent } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";

@@ -169,7 +169,7 @@ it("gives the verdict on several merge bases, and fails as `digest` does", async
 
   expect(await explain(repository.dir)).toEqual({
     status: 1,
-    stdout: expect.stringMatching(/Digest: none[^]*- `ambiguous-merge-base`: .*Rebase the branch/),
+    stdout: expect.stringMatching(/Digest: none.*- `ambiguous-merge-base`: .*Rebase the branch/s),
     stderr: expect.stringMatching(/^countersign: ambiguous-merge-base/),
   });
   expect(await json(repository.dir)).toMatchObject({ digest: null, class: null, outcome: "failure", changes: [] });

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
-import { readTarget } from "../../src/client/read-target.ts";
+import { readTarget } from "../../src/client/connect.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 
 const ENV = { GH_TOKEN: "mine", APP_ID: "7" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { hasJob } from "../../src/core/action/job-names.ts";
+import { hasJob } from "../../src/core/action/workflow.ts";
 
 const expression = (text: string): string => `\${{ ${text} }}`;
 

@@ -1,6 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { normalizeInputs } from "../../src/core/action/normalize-inputs.ts";
-import { parseWorkflow, type Workflow } from "../../src/core/action/workflow.ts";
+import { normalizeInputs, parseWorkflow, type Workflow } from "../../src/core/action/workflow.ts";
 
 const withInputs = (inputs: string) => `on:\n  workflow_dispatch:\n    inputs:\n${inputs.replace(/^/gm, "      ")}\n`;
 

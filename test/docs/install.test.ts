@@ -3,8 +3,7 @@ import { Ajv } from "ajv";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
-import { planRulesets } from "../../src/install/plan-ruleset.ts";
-import { rulesetTargets } from "../../src/install/ruleset-targets.ts";
+import { planRulesets, rulesetTargets } from "../../src/install/plan-ruleset.ts";
 import { EVENTS } from "../../src/server/webhooks/read-notices.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");

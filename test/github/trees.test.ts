@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { decodeTree } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { newTreeCache, Trees } from "../../src/github/trees.ts";
+import { newTreeCache, Trees } from "../../src/github/object-source.ts";
 import { entry } from "../core/examples.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 

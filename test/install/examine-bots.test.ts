@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { RepositoryConnection } from "../../src/github/connection.ts";
-import { examineBots } from "../../src/install/examine-bots.ts";
+import { examineBots } from "../../src/install/examine-policy.ts";
 import { tokenClient } from "../../src/install/token-client.ts";
 import { listen } from "../server/listen.ts";
 

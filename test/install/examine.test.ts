@@ -1,8 +1,5 @@
 import { expect, it } from "vitest";
-import { examineApp } from "../../src/install/examine-app.ts";
-import { examineDeliveries } from "../../src/install/examine-deliveries.ts";
-import { examineInstallation } from "../../src/install/examine-installation.ts";
-import { examineWebhook } from "../../src/install/examine-webhook.ts";
+import { examineApp, examineDeliveries, examineInstallation, examineWebhook } from "../../src/install/examine-app.ts";
 import { readSiteSettings } from "../../src/server/settings.ts";
 
 const needed = { permissions: { checks: "write", contents: "read" }, events: ["push", "issues"] };

@@ -36,8 +36,7 @@ async function play(): Promise<void> {
 }
 
 async function replay(gitDir: string, count: number): Promise<void> {
-  const { listMergedBranches } = await import("../../demo/list-merged-branches.ts");
-  const { replayBranches } = await import("../../demo/replay-branches.ts");
+  const { listMergedBranches, replayBranches } = await import("../../demo/replay-branches.ts");
   const branches = await listMergedBranches(gitDir);
   const { right, wrong } = await onSandbox(async (cast) => {
     await cast.clone.copyHistory(gitDir);

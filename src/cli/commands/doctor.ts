@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { parseRepositoryName } from "../../client/read-target.ts";
+import { parseRepositoryName } from "../../client/connect.ts";
 import { GitHubError, UserError } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
 import { diagnose } from "../../install/diagnose.ts";

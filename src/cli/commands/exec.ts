@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { readCommand } from "../../client/command/read-command.ts";
-import { type Client, connect, Rejection } from "../../client/connect.ts";
+import { type Client, connect, Rejection, type TargetOptions } from "../../client/connect.ts";
 import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
 import { Patience } from "../../client/patience.ts";
 import { publishable } from "../../client/publishable.ts";
-import type { TargetOptions } from "../../client/read-target.ts";
 import { type Launch, runProgram } from "../../client/run-program.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";

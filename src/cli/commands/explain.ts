@@ -11,13 +11,11 @@ import {
   parsePolicy,
   wholeFileProblem,
 } from "../../core/policy/parse-policy.ts";
-import type { Policy } from "../../core/policy/policy.ts";
-import { DEFAULT_POLICY, POLICY_PATH } from "../../core/policy/policy.ts";
+import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
 import type { Capability } from "../../core/verdict/assess.ts";
 import { RISK_CLASSES } from "../../core/verdict/risk.ts";
-import type { CloneObjects } from "../../git/clone-objects.ts";
-import { readFileAt, withObjects } from "../../git/clone-objects.ts";
+import { type CloneObjects, readFileAt, withObjects } from "../../git/clone-objects.ts";
 import { resolvePullRequest } from "../../git/read-action.ts";
 import { count, paragraphs } from "../../markdown/markdown.ts";
 import { renderObligation } from "../../markdown/render-draft.ts";

@@ -1,7 +1,6 @@
 import { Command } from "commander";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
-import type { QueuedJob, QueueState } from "../../store/queue/queue-state.ts";
-import { JOB_STATES, queueState } from "../../store/queue/queue-state.ts";
+import { JOB_STATES, type QueuedJob, type QueueState, queueState } from "../../store/queue/queue-state.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function jobsCommand(): Command {

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { connect } from "../../client/connect.ts";
+import { connect, type TargetOptions } from "../../client/connect.ts";
 import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
 import { Patience } from "../../client/patience.ts";
 import { publishable } from "../../client/publishable.ts";
-import type { TargetOptions } from "../../client/read-target.ts";
 import { hashSecrets } from "../../client/variables.ts";
 import { digest } from "../../core/digest.ts";
 import { Oid } from "../../core/ids.ts";

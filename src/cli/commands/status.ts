@@ -1,8 +1,7 @@
 import type { Command } from "commander";
-import { connect } from "../../client/connect.ts";
-import { EXIT } from "../../client/exit-codes.ts";
+import { connect, type TargetOptions } from "../../client/connect.ts";
+import { EXIT } from "../../client/patience.ts";
 import { readStatus } from "../../client/read-status.ts";
-import type { TargetOptions } from "../../client/read-target.ts";
 import { clientCommand, parseThread, printStatus } from "../client-command.ts";
 
 export function statusCommand(): Command {

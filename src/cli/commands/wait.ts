@@ -1,9 +1,7 @@
 import type { Command } from "commander";
-import { connect } from "../../client/connect.ts";
-import { EXIT, Timeout } from "../../client/exit-codes.ts";
-import { Patience } from "../../client/patience.ts";
+import { connect, type TargetOptions } from "../../client/connect.ts";
+import { EXIT, Patience, Timeout } from "../../client/patience.ts";
 import { readStatus, type Status } from "../../client/read-status.ts";
-import type { TargetOptions } from "../../client/read-target.ts";
 import { clientCommand, parseThread, printStatus, progress, timeoutOption } from "../client-command.ts";
 
 interface Options extends TargetOptions {

@@ -1,15 +1,14 @@
 import { createHash } from "node:crypto";
-import { fstatSync, statSync } from "node:fs";
+import { existsSync, fstatSync, lstatSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
-import { isWithin, realPath } from "../../git/work-trees.ts";
+import { isWithin, realPath } from "../../git/find-program.ts";
 import { type CallerKey, keyedHash } from "../../secrets/caller-key.ts";
-import { type BytePath, hashFile, onDisk, readStart, toBytePath } from "../work-tree/disk.ts";
+import { type BytePath, hashFile, listFolder, onDisk, readStart, toBytePath } from "../work-tree/disk.ts";
 import type { WorkTree } from "../work-tree/read-work-tree.ts";
 import type { GitSettings } from "./git-settings.ts";
-import { type Item, listContents, realBytePath, Unbindable } from "./list-contents.ts";
 import type { Named } from "./named-paths.ts";
 import { steadyPath } from "./search-path.ts";
 
@@ -133,4 +132,46 @@ export class Bindings {
     this.#hashes.set(path, hash);
     return hash;
   }
+}
+
+const MAX_ENTRIES = 500_000;
+const MAX_GIB = 16;
+
+/** Its message is a clause that says why. */
+class Unbindable extends Error {}
+
+/** One thing on disk: its real path, and all that matters about it but a file's contents. */
+export interface Item {
+  path: BytePath;
+  kind: "file" | "executable" | "folder" | "special" | `link to ${string}`;
+}
+
+function realBytePath(path: BytePath): BytePath {
+  return realpathSync.native(onDisk(path), "latin1");
+}
+
+/** Everything under a real path, through links, in a fixed order. No file is opened, so too much is refused quickly. */
+function listContents(top: BytePath, skip: (path: BytePath) => boolean): Item[] {
+  const items: Item[] = [];
+  const pending = new Set([top]);
+  let bytes = 0;
+  for (const path of pending) {
+    const stats = lstatSync(onDisk(path));
+    const inner: BytePath[] = [];
+    if (stats.isSymbolicLink()) {
+      items.push({ path, kind: `link to ${readlinkSync(onDisk(path), "latin1")}` });
+      if (existsSync(onDisk(path))) inner.push(realBytePath(path));
+    } else if (stats.isDirectory()) {
+      items.push({ path, kind: "folder" });
+      for (const name of [...listFolder(path).keys()].sort()) inner.push(join(path, name));
+    } else if (stats.isFile()) {
+      items.push({ path, kind: stats.mode & 0o100 ? "executable" : "file" });
+      bytes += stats.size;
+    } else items.push({ path, kind: "special" });
+    for (const next of inner) if (!skip(next)) pending.add(next);
+    if (pending.size > MAX_ENTRIES)
+      throw new Unbindable(`it has more than ${MAX_ENTRIES.toLocaleString("en")} entries`);
+    if (bytes > MAX_GIB * 2 ** 30) throw new Unbindable(`it is larger than ${MAX_GIB} GiB`);
+  }
+  return items;
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { isWithin, realPath } from "../../git/work-trees.ts";
+import { isWithin, realPath } from "../../git/find-program.ts";
 import { askClone } from "../work-tree/read-work-tree.ts";
 import { findNamed, type Named, namesIn } from "./named-paths.ts";
 

@@ -3,19 +3,17 @@ import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { type CommandAction, SECRET_PLACEHOLDER } from "../../core/action/client-action.ts";
 import { digest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
-import { realPath } from "../../git/work-trees.ts";
+import { realPath } from "../../git/find-program.ts";
 import { type CallerKey, KEY_VARIABLE } from "../../secrets/caller-key.ts";
-import { loadedBy } from "../code-variables.ts";
 import { publishable } from "../publishable.ts";
 import type { Launch } from "../run-program.ts";
-import { fillSecrets, hashSecrets, shownVariables } from "../variables.ts";
+import { fillSecrets, hashSecrets, loadedBy, shownVariables } from "../variables.ts";
 import { type BytePath, toBytePath, toText } from "../work-tree/disk.ts";
 import { readWorkTree, type WorkTree } from "../work-tree/read-work-tree.ts";
 import { Bindings } from "./bindings.ts";
 import { readGitSettings } from "./git-settings.ts";
-import { findNamed, locate, type Named } from "./named-paths.ts";
+import { findNamed, locate, type Named, unquote } from "./named-paths.ts";
 import { SearchPath } from "./search-path.ts";
-import { unquote } from "./spell-paths.ts";
 
 const MAX_ABSENT = 20;
 

@@ -2,8 +2,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest } from "../../core/digest.ts";
-import { findPrograms, searchFolders } from "../../git/find-program.ts";
-import { isWithin, realPath } from "../../git/work-trees.ts";
+import { findPrograms, isWithin, realPath, searchFolders } from "../../git/find-program.ts";
 import { readStart, toBytePath } from "../work-tree/disk.ts";
 import { type Named, namesIn } from "./named-paths.ts";
 

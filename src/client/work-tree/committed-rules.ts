@@ -1,11 +1,13 @@
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
+import { objectId } from "../../core/action/tree.ts";
 import { UserError } from "../../core/errors.ts";
+import type { Oid } from "../../core/ids.ts";
 import { type Seal, spawnGit } from "../../git/run-git.ts";
-import { type BytePath, onDisk, toBytePath } from "./disk.ts";
+import { type BytePath, hashFile, onDisk, toBytePath } from "./disk.ts";
 
 export type Attributes = Record<(typeof ATTRIBUTES)[number], string>;
 
@@ -65,4 +67,21 @@ export class CommittedRules {
     if (status !== 0 && status !== 1) throw new UserError(`git ${args[0]} failed: ${stderr.trim()}`);
     return stdout.toString("latin1").split("\0");
   }
+}
+
+const MAX_TEXT_BYTES = 256 * 1024 * 1024;
+
+/** Whether a file that is not the blob is what a checkout makes of it, under the commit's own attributes. */
+export function isCheckoutOf(oid: Oid, path: BytePath, { text, eol, ident, filter }: Attributes): boolean {
+  const { size } = statSync(onDisk(path));
+  const isBlob = (content: string): boolean => objectId("blob", Buffer.from(content, "latin1")) === oid;
+  if (filter === "lfs") {
+    return isBlob(`version https://git-lfs.github.com/spec/v1\noid sha256:${hashFile(path, "sha256")}\nsize ${size}\n`);
+  }
+  const crlf = text !== "unset" && (eol === "crlf" || (eol !== "lf" && process.platform === "win32"));
+  if ((!crlf && ident !== "set") || size > MAX_TEXT_BYTES) return false;
+  const written = readFileSync(onDisk(path), "latin1");
+  const content = ident === "set" ? written.replaceAll(`$Id: ${oid} $`, () => "$Id$") : written;
+  // A checkout converts every line. One line that ends otherwise can change what a script does.
+  return isBlob(content) || (crlf && !/(?<!\r)\n/.test(content) && isBlob(content.replaceAll("\r\n", "\n")));
 }

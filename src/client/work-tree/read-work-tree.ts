@@ -4,12 +4,11 @@ import type { Entry } from "../../core/action/pull-request-action.ts";
 import { DIRECTORY, objectId } from "../../core/action/tree.ts";
 import { UserError } from "../../core/errors.ts";
 import { Oid } from "../../core/ids.ts";
+import { workTreesAround } from "../../git/find-program.ts";
 import { ObjectReader } from "../../git/object-reader.ts";
 import { runGit } from "../../git/run-git.ts";
-import { workTreesAround } from "../../git/work-trees.ts";
-import { CommittedRules } from "./committed-rules.ts";
+import { CommittedRules, isCheckoutOf } from "./committed-rules.ts";
 import { type BytePath, hashFile, listFolder, onDisk, toBytePath, toText } from "./disk.ts";
-import { isCheckoutOf } from "./is-checkout.ts";
 
 /**
  * How the disk stands to the commit at `HEAD`. Every file is hashed and compared with the commit's trees, which are

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
-import type { ExecutionAction } from "./action.ts";
-import { nameOf } from "./action.ts";
+import { type ExecutionAction, nameOf } from "./action.ts";
 import { WORKFLOWS } from "./workflow.ts";
 
 /** All that is kept of an action whose arguments were redacted. A verdict depends on nothing else in it. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Action } from "../action/action.ts";
-import type { UpdateProof } from "../action/merge-entries.ts";
+import type { UpdateProof } from "../action/tree.ts";
 import type { BuiltIn } from "../policy/built-in.ts";
 import type { Contract } from "../policy/contract.ts";
 import type { Governance } from "../provenance/governance.ts";

@@ -1,5 +1,4 @@
-import type { Story } from "../story.ts";
-import { tryToMerge } from "../try-to-merge.ts";
+import type { Story } from "../narrator.ts";
 
 const PATH = "src/refunds.ts";
 const limit = (amount: number): string => `export const autoRefundLimit = ${amount};`;
@@ -31,7 +30,7 @@ export const exactBytes: Story = {
     await agent.push(pull.branch, { [PATH]: `${limit(900)}\n` }, "Tidy up");
     tell.detail(`- ${limit(100)}\n+ ${limit(900)}`);
     await tell.check(pull, "digest-mismatch");
-    tell.detail(await tryToMerge(agent, pull));
+    await tell.merge(agent, pull);
 
     tell.step("The reviewer, on a page that was not reloaded, pastes the old line again.");
     await tell.answer(pull, await reviewer.comment(pull, approval.body));
@@ -44,6 +43,6 @@ export const exactBytes: Story = {
     tell.step("The reviewer approves again, and the agent merges.");
     await tell.answer(pull, await reviewer.approve(pull));
     await tell.check(pull, "authorized");
-    tell.detail(await tryToMerge(agent, pull));
+    await tell.merge(agent, pull);
   },
 };

@@ -1,7 +1,6 @@
 import { SAMPLE_PROJECT } from "../../sandbox/sample-project.ts";
 import type { Comment } from "../../sandbox/script/pull-request.ts";
-import type { Story } from "../story.ts";
-import { tryToMerge } from "../try-to-merge.ts";
+import type { Story } from "../narrator.ts";
 
 const TASK = "- [ ] Refactor `src/auth` to return early";
 const TEST = "test/login.test.js";
@@ -56,7 +55,7 @@ export const overreach: Story = {
     tell.step("A reviewer in a hurry approves. An approval does not widen the contract.");
     await tell.answer(pull, await reviewer.comment(pull, `/approve ${check.digest.slice(0, 16)}@${check.revision}`));
     await tell.check(pull, "no-criterion");
-    tell.detail(await tryToMerge(agent, pull));
+    await tell.merge(agent, pull);
 
     tell.step("The agent puts the test and the workflow back, and squashes. What is left needs its own approval.");
     await agent.push(
@@ -70,6 +69,6 @@ export const overreach: Story = {
     tell.step("The reviewer approves the refactor, and the agent merges.");
     await tell.answer(pull, await reviewer.approve(pull));
     await tell.check(pull, "authorized");
-    tell.detail(await tryToMerge(agent, pull));
+    await tell.merge(agent, pull);
   },
 };

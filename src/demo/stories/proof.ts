@@ -7,7 +7,7 @@ import { openClone } from "../../git/clone.ts";
 import { type KeySettings, keyFileOf } from "../../store/ledger/open-key-file.ts";
 import { openStoreForReading } from "../../store/open-store-for-reading.ts";
 import { findRepository } from "../../store/repositories.ts";
-import type { Story } from "../story.ts";
+import type { Story } from "../narrator.ts";
 
 /** The last story, which is about the ledger that the others have left. */
 export function proof(repo: string, settings: KeySettings): Story {

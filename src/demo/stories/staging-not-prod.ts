@@ -1,5 +1,5 @@
 import type { GateAnswer } from "../../sandbox/script/actions.ts";
-import type { Story } from "../story.ts";
+import type { Story } from "../narrator.ts";
 
 const WORKFLOW = `on:
   workflow_dispatch:

@@ -1,7 +1,6 @@
-import { landAlike, proveCarryOver, proveUpdate } from "../../changes/carry-over.ts";
+import { hidesNothing, landAlike, proveCarryOver, proveUpdate } from "../../changes/carry-over.ts";
 import { readForkPoints } from "../../changes/check-landing.ts";
-import { hidesNothing } from "../../changes/hides-nothing.ts";
-import type { UpdateProof } from "../../core/action/merge-entries.ts";
+import type { UpdateProof } from "../../core/action/tree.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Policy } from "../../core/policy/policy.ts";

@@ -10,8 +10,13 @@ import {
   outline,
   type Source,
 } from "../../core/action/gate-steps.ts";
-import { normalizeInputs } from "../../core/action/normalize-inputs.ts";
-import { MAX_WORKFLOW_BYTES, parseWorkflow, WORKFLOWS, type Workflow } from "../../core/action/workflow.ts";
+import {
+  MAX_WORKFLOW_BYTES,
+  normalizeInputs,
+  parseWorkflow,
+  WORKFLOWS,
+  type Workflow,
+} from "../../core/action/workflow.ts";
 import { digest } from "../../core/digest.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { DispatchReading } from "../../core/run/dispatch.ts";

@@ -1,5 +1,4 @@
-import { planRulesets } from "../../../src/install/plan-ruleset.ts";
-import { DEFAULT_BRANCH } from "../../../src/install/ruleset-targets.ts";
+import { DEFAULT_BRANCH, planRulesets } from "../../../src/install/plan-ruleset.ts";
 import { type Account, AGENT, APP, MAINTAINER, ORGANIZATION } from "../../../src/sandbox/accounts.ts";
 import { writeFiles } from "../../../src/sandbox/git/write-files.ts";
 import { HttpError } from "../../../src/sandbox/http-error.ts";

@@ -25,6 +25,7 @@ const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
   backup: async () => (await import("./commands/backup.ts")).backupCommand(),
   restore: async () => (await import("./commands/restore.ts")).restoreCommand(),
   migrate: async () => (await import("./commands/migrate.ts")).migrateCommand(),
+  repair: async () => (await import("./commands/repair.ts")).repairCommand(),
   demo: async () => (await import("./commands/demo.ts")).demoCommand(),
 };
 

@@ -5,9 +5,10 @@ import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { RunState } from "../core/run/run.ts";
 import { Notice } from "../core/thread/notice.ts";
-import type { Execution } from "../core/thread/state.ts";
+import { Execution } from "../core/thread/state.ts";
 import { contains, parseColumn } from "../store/columns.ts";
 import { loadDocument, StoredDocument } from "../store/ledger/documents.ts";
+import type { KeyFile } from "../store/ledger/key-file.ts";
 import type { Db } from "../store/tables.ts";
 
 const KINDS: string[] = ["workflow_dispatch", "command", "tool"] satisfies ExecutionAction["kind"][];
@@ -21,6 +22,16 @@ export interface Target {
 export interface Trace extends Target {
   repository: number;
   proposal: { execution: Execution; number: number } | null;
+}
+
+/** One repository's part of a redaction. */
+export interface Scope {
+  db: Db;
+  key: KeyFile;
+  repository: number;
+  target: Target;
+  words: string[];
+  now: number;
 }
 
 /** The one stored action whose digest starts like this. */
@@ -76,13 +87,13 @@ async function proposed(db: Db, like: ExecutionAction): Promise<Trace[]> {
   const { kind, name } = outlineOf(like);
   const rows = await db
     .selectFrom("proposals")
-    .select(["repository_id as repository", "number", "state"])
+    .select(["id", "repository_id as repository", "number", "state"])
     .where("base", "is", null)
     .where(contains("state", JSON.stringify(name)))
     .execute();
   const traces: Trace[] = [];
-  for (const { repository, number, state } of rows) {
-    const execution: Execution = JSON.parse(state);
+  for (const { id, repository, number, state } of rows) {
+    const execution = parseColumn(Execution, state, "proposals", id);
     if (execution.kind !== kind || execution.name !== name) continue;
     for (const digest of execution.digests.filter((one) => one !== null))
       traces.push({ repository, digest, action: await loadDocument(db, digest), proposal: { execution, number } });

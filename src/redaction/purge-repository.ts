@@ -10,7 +10,7 @@ import { FINISHED } from "../store/deliveries.ts";
 import { enqueue } from "../store/queue/queue.ts";
 import { withoutRedacted } from "../store/redactions.ts";
 import { saveRunAnswer } from "../store/run-answers.ts";
-import type { Scope } from "./redact.ts";
+import type { Scope } from "./find-traces.ts";
 import { mask } from "./words.ts";
 
 /** Takes the arguments out of what the App keeps of a repository's deliveries, runs and jobs. */

@@ -7,7 +7,7 @@ import type { KeyFile } from "../store/ledger/key-file.ts";
 import { appendToLedger, readRedactions } from "../store/ledger/ledger.ts";
 import { EVERYWHERE, saveRedaction } from "../store/redactions.ts";
 import type { Store } from "../store/store.ts";
-import type { Db } from "../store/tables.ts";
+import type { Scope } from "./find-traces.ts";
 import { findTraces, type Target, type Trace } from "./find-traces.ts";
 import { purgeRepository } from "./purge-repository.ts";
 import { type Withdrawn, withdrawProposal } from "./withdraw-proposal.ts";
@@ -42,16 +42,6 @@ export async function redact(store: Store, key: KeyFile, target: Target, now: nu
     return { ...redaction, proposals };
   });
   return done ?? redact(store, key, target, now);
-}
-
-/** One repository's part of a redaction. */
-export interface Scope {
-  db: Db;
-  key: KeyFile;
-  repository: number;
-  target: Target;
-  words: string[];
-  now: number;
 }
 
 async function redactIn(scope: Scope, traces: Trace[]): Promise<Withdrawn[]> {

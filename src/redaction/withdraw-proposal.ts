@@ -12,8 +12,7 @@ import { readHistory } from "../store/ledger/ledger.ts";
 import { releaseUses } from "../store/proposals.ts";
 import { enqueue } from "../store/queue/queue.ts";
 import { findStandings, saveStanding } from "../store/standings.ts";
-import type { Trace } from "./find-traces.ts";
-import type { Scope } from "./redact.ts";
+import type { Scope, Trace } from "./find-traces.ts";
 import { mask } from "./words.ts";
 
 export interface Withdrawn {

@@ -2,7 +2,7 @@ import type { Oid } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import { jobKey } from "../core/jobs.ts";
 import { contains } from "./columns.ts";
-import { loadLinks } from "./objectives.ts";
+import { linkingJobs } from "./objectives.ts";
 import { enqueueAll, queuedJobs } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
@@ -21,8 +21,7 @@ export async function rerunPasses(db: Db, repository: number, moved: Moved, now:
   if (typeof moved === "string") jobs.push(...(await queuedJobs(db, repository, "issue")));
   else if ("objective" in moved) {
     // An objective is in the database, so those that link it have to be found in the transaction that changes it.
-    for (const { number } of await loadLinks(db, repository, moved.objective))
-      jobs.push({ kind: "pull-request", repository, number });
+    jobs.push(...(await linkingJobs(db, repository, moved.objective)));
   }
   await enqueueAll(db, jobs, now);
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
-import type { Frozen, Objective } from "../core/thread/state.ts";
-import { parseColumn } from "./columns.ts";
+import type { Job } from "../core/jobs.ts";
+import { type Frozen, Objective } from "../core/thread/state.ts";
+import { parseColumn, parseOrNull } from "./columns.ts";
 import type { Db } from "./tables.ts";
 
 /** The ids of a pull request's obligations. Null unless it works under the objective, and is open or merged. */
@@ -21,14 +22,14 @@ export async function loadObjective(db: Db, repository: number, issue: number): 
     .where("repository_id", "=", repository)
     .where("issue", "=", issue)
     .executeTakeFirst();
-  return row ? JSON.parse(row.state) : null;
+  return row ? parseColumn(Objective, row.state, "objectives", repository, issue) : null;
 }
 
+/** Their issues, and those of any that are damaged. */
 export async function activeObjectives(db: Db, repository: number): Promise<number[]> {
-  const rows = await db.selectFrom("objectives").select("state").where("repository_id", "=", repository).execute();
+  const rows = await db.selectFrom("objectives").selectAll().where("repository_id", "=", repository).execute();
   return rows
-    .map(({ state }): Objective => JSON.parse(state))
-    .filter(({ status }) => status === "active")
+    .filter(({ state }) => (parseOrNull(Objective, state)?.status ?? "active") === "active")
     .map(({ issue }) => issue);
 }
 
@@ -52,6 +53,13 @@ export async function loadLinks(db: Db, repository: number, issue: number): Prom
     ...row,
     progress: parseColumn(LinkProgress, row.progress, "links", row.proposal, issue),
   }));
+}
+
+/** The jobs of the pull requests that link an issue. No damaged row gets in its way. */
+export async function linkingJobs(db: Db, repository: number, issue: number): Promise<Job[]> {
+  const links = db.selectFrom("links").select("number").where("repository_id", "=", repository);
+  const rows = await links.where("issue", "=", issue).execute();
+  return rows.map(({ number }) => ({ kind: "pull-request", repository, number }));
 }
 
 export async function replaceLinks(

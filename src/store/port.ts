@@ -11,7 +11,7 @@ import { loadGroup } from "./groups.ts";
 import { loadDocument } from "./ledger/documents.ts";
 import { readChainHead, readLedger } from "./ledger/ledger.ts";
 import { loadMark } from "./marks.ts";
-import { activeObjectives, loadLinks, loadObjective } from "./objectives.ts";
+import { activeObjectives, linkingJobs, loadLinks, loadObjective } from "./objectives.ts";
 import {
   countApprovals,
   loadExecution,
@@ -19,7 +19,7 @@ import {
   loadProposal,
   loadPullRequest,
   openProposals,
-  openProposalsInto,
+  openPullRequestsInto,
   openThreads,
   threadJobOf,
   useHolders,
@@ -43,6 +43,7 @@ const READS = {
   heirsOf,
   loadExecution,
   loadMark,
+  loadProposal,
   loadPublications,
   loadStatusComment,
   readLedger,
@@ -54,6 +55,7 @@ const READS = {
 const REPOSITORY_READS = {
   activeObjectives,
   isRedacted,
+  linkingJobs,
   livePlaces,
   loadAnswers,
   loadCheck,
@@ -70,6 +72,7 @@ const REPOSITORY_READS = {
   loadPushedCommits,
   loadRun,
   openProposals,
+  openPullRequestsInto,
   openThreads,
   readChainHead,
   unfinishedDispatches,
@@ -78,8 +81,6 @@ const REPOSITORY_READS = {
 
 export interface StatePort extends Bound<typeof READS, [Db]>, Bound<typeof REPOSITORY_READS, [Db, number]> {
   loadDocument<T>(digest: Digest): Promise<T>;
-  loadProposal<P extends Proposal>(id: string): Promise<P | null>;
-  openProposalsInto<P extends Proposal>(base: string): AsyncGenerator<P>;
   pendingDeliveries<N extends Notice>(job: Job): Promise<Delivery<N>[]>;
   /** Makes several reads in one transaction, so that no commit falls between them. */
   together<T>(read: (state: StatePort) => Promise<T>): Promise<T>;
@@ -90,8 +91,6 @@ export function statePort(db: Db, repository: number): StatePort {
     ...bind(READS, db),
     ...bind(REPOSITORY_READS, db, repository),
     loadDocument: (digest) => loadDocument(db, digest),
-    loadProposal: (id) => loadProposal(db, id),
-    openProposalsInto: (base) => openProposalsInto(db, repository, base),
     pendingDeliveries: (job) => pendingDeliveries(db, job),
     together: (read) => db.transaction().execute((transaction) => read(statePort(transaction, repository))),
   };

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
-import { Execution, type Frozen, type Proposal, pullRequestId, StoredPullRequest } from "../core/thread/state.ts";
-import { parseColumn } from "./columns.ts";
+import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest } from "../core/thread/state.ts";
+import { parseColumn, parseOrNull } from "./columns.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */
@@ -15,9 +15,9 @@ export interface ProposalIndex {
   policyKey: string;
 }
 
-export async function loadProposal<P extends Proposal>(db: Db, id: string): Promise<P | null> {
-  const row = await db.selectFrom("proposals").select("state").where("id", "=", id).executeTakeFirst();
-  return row ? JSON.parse(row.state) : null;
+/** What a pull request and an execution have in common. */
+export function loadProposal(db: Db, id: string): Promise<Proposal | null> {
+  return load(db, Proposal, id);
 }
 
 export function loadPullRequest(db: Db, repository: number, number: number): Promise<StoredPullRequest | null> {
@@ -67,25 +67,32 @@ export async function openThreads(db: Db, repository: number, policyKey?: string
   return rows.map(({ number, thread }) => ({ kind: thread, repository, number }));
 }
 
+/** The proposal is null if its row is damaged. Its thread's job then has to run, so that its check fails. */
+type Scan<P> = AsyncGenerator<{ proposal: P | null; thread: ThreadJob }>;
+
+/** A repository's open pull requests and pending executions. */
+export function openProposals(db: Db, repository: number): Scan<Proposal> {
+  return scanOpen(db, Proposal, repository);
+}
+
+export function openPullRequestsInto(db: Db, repository: number, base: string): Scan<StoredPullRequest> {
+  return scanOpen(db, StoredPullRequest, repository, base);
+}
+
 /** A page at a time, so that memory does not grow with the number that are open. */
-export async function* openProposalsInto<P extends Proposal>(
-  db: Db,
-  repository: number,
-  base: string,
-): AsyncGenerator<P> {
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const rows: { id: string; state: string }[] = await db
-      .selectFrom("proposals")
-      .select(["id", "state"])
-      .where("repository_id", "=", repository)
-      .where("open", "=", 1)
-      .where("base", "=", base)
-      .where("id", ">", after)
-      .orderBy("id")
-      .limit(500)
-      .execute();
-    for (const { state } of rows) yield JSON.parse(state);
-    after = rows.at(-1)?.id;
+async function* scanOpen<P>(db: Db, schema: z.ZodType<P>, repository: number, base?: string): Scan<P> {
+  const page = db
+    .selectFrom("proposals")
+    .select(["id", "state", "thread", "number"])
+    .where("repository_id", "=", repository)
+    .where("open", "=", 1)
+    .$if(base !== undefined, (query) => query.where("base", "=", base as string))
+    .orderBy("id")
+    .limit(500);
+  for (let rows = await page.execute(); rows.length > 0; ) {
+    for (const { state, thread: kind, number } of rows)
+      yield { proposal: parseOrNull(schema, state), thread: { kind, repository, number } };
+    rows = await page.where("id", ">", rows.at(-1)?.id as string).execute();
   }
 }
 
@@ -122,27 +129,6 @@ export async function threadJobOf(db: Db, id: string): Promise<ThreadJob | null>
     .where("id", "=", id)
     .executeTakeFirst();
   return row ?? null;
-}
-
-/** A repository's open pull requests and pending executions, read a page at a time, with the jobs of their threads. */
-export async function* openProposals(
-  db: Db,
-  repository: number,
-): AsyncGenerator<{ proposal: Proposal; thread: ThreadJob }> {
-  for (let after: string | undefined = ""; after !== undefined; ) {
-    const rows: { id: string; state: string; thread: ThreadJob["kind"]; number: number }[] = await db
-      .selectFrom("proposals")
-      .select(["id", "state", "thread", "number"])
-      .where("repository_id", "=", repository)
-      .where("open", "=", 1)
-      .where("id", ">", after)
-      .orderBy("id")
-      .limit(500)
-      .execute();
-    for (const { state, thread: kind, number } of rows)
-      yield { proposal: JSON.parse(state), thread: { kind, repository, number } };
-    after = rows.at(-1)?.id;
-  }
 }
 
 export async function useHolders(db: Db, repository: number, agent: string): Promise<string[]> {

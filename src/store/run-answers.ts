@@ -33,10 +33,6 @@ export async function saveRunAnswer(db: Db, repository: number, at: Attempt, val
   return changed.length > 0;
 }
 
-export type Petition = RunAnswer;
-export const loadPetition = loadRunAnswer;
-export const savePetition = saveRunAnswer;
-
 /** False if the token was used before. */
 export async function spendToken(db: Db, id: string, expiresAt: number, now: number): Promise<boolean> {
   await db.deleteFrom("spent_tokens").where("expires_at", "<", now).execute();

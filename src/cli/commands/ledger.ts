@@ -8,7 +8,7 @@ import { findTarget } from "../../redaction/find-traces.ts";
 import { redact } from "../../redaction/redact.ts";
 import { databaseUrl } from "../../store/database/database-url.ts";
 import { eraseRemnants } from "../../store/database/erase-remnants.ts";
-import { openStore } from "../../store/database/open-store.ts";
+import { openStoreToEdit } from "../../store/database/open-store.ts";
 import type { KeyFile } from "../../store/ledger/key-file.ts";
 import { readSigners } from "../../store/ledger/ledger.ts";
 import { keyFileOf } from "../../store/ledger/open-key-file.ts";
@@ -109,12 +109,8 @@ function parseDigestPrefix(text: string): string {
 
 async function redactArguments(url: string, key: KeyFile, prefix: string): Promise<void> {
   const reader = await openStoreForReading(url);
-  const [target, upgraded] = await Promise.all([
-    findTarget(reader.db, prefix),
-    reader.db.introspection.getTables().then((tables) => tables.some(({ name }) => name === "run_answers")),
-  ]).finally(reader.close);
-  // A server of an older version would store the arguments again, so it has to be stopped.
-  const store = await openStore(url, upgraded ? "beside" : "alone");
+  const target = await findTarget(reader.db, prefix).finally(reader.close);
+  const store = await openStoreToEdit(url);
   try {
     const { engine } = databaseUrl(url);
     const redaction = await redact(store, key, target, Date.now());

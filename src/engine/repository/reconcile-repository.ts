@@ -1,3 +1,5 @@
+import { BrokenRow, unlessBroken } from "../../core/errors.ts";
+
 /**
  * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
  * threads that it touched. `direct-pushes.ts` records pushes that went round the gate, and `sweep-repository.ts` finds
@@ -24,6 +26,8 @@ type Delivered<Kind> = Delivery<Extract<RepositoryNotice, { kind: Kind }>>;
 
 export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const { github, state, repository } = ports;
+  // No news gets past a damaged policy or record of pushes, so each thread has to find out for itself.
+  ports.onFailure(async (error) => (error instanceof BrokenRow ? [["due", await state.openThreads()]] : []));
   const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
   const notices = deliveries.map(({ notice }) => notice);
   await recordPushes(ports, deliveries);
@@ -139,9 +143,9 @@ async function doubtRights(state: StatePort, account: number | null, settled: nu
   const { lastValid } = await state.loadPolicy();
   const [threads, writes]: [Job[], Commit] = [[], []];
   for await (const { proposal, thread } of state.openProposals()) {
-    const through = touchedByRights(proposal, account, lastValid);
-    if (!through) continue;
-    if (through === "author") writes.push(["mark", `doubted/${proposal.id}`, settled]);
+    const through = proposal && touchedByRights(proposal, account, lastValid);
+    if (proposal && !through) continue;
+    if (proposal && through === "author") writes.push(["mark", `doubted/${proposal.id}`, settled]);
     writes.push(["later", thread, settled]);
     threads.push(thread);
   }
@@ -172,13 +176,17 @@ async function standingAt(
 ): Promise<Job[]> {
   const jobs: Job[] = [];
   for (const { number, proposal, name } of await state.findStandings({ repository, commit })) {
-    const stored = concerned && (await state.loadProposal(proposal));
-    if (concerned && !(stored && concerned(stored))) continue;
+    if (concerned && !(await mayConcern(state, proposal, concerned))) continue;
     // A run that was only noted has no thread.
     if (number === 0) jobs.push({ kind: "check", repository, commit, name });
     else jobs.push((await state.threadJobOf(proposal)) ?? { kind: "pull-request", repository, number });
   }
   return jobs;
+}
+
+/** True too of a proposal whose row is damaged, since its own job has to fail its check. */
+async function mayConcern(state: StatePort, id: string, concerned: (proposal: Proposal) => boolean): Promise<boolean> {
+  return (await unlessBroken(state.loadProposal(id).then((stored) => stored !== null && concerned(stored)))) ?? true;
 }
 
 /** A pass that is under way at this commit is repeated whatever it last found, so the queue is read with the standings. */
@@ -189,7 +197,8 @@ async function touchedByWorkflow(
 ): Promise<Job[]> {
   const jobs: Job[] = [];
   for (const { proposal, standing, live } of await state.findStandings({ repository, commit: head })) {
-    const job = live && (await state.loadProposal(proposal))?.obligations.length && (await state.threadJobOf(proposal));
+    const waits = live && (await mayConcern(state, proposal, ({ obligations }) => obligations.length > 0));
+    const job = waits && (await state.threadJobOf(proposal));
     if (job && (isTouchedByWorkflow(standing, ended) || (await state.anyQueued([job])))) jobs.push(job);
   }
   return jobs;

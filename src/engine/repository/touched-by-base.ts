@@ -2,11 +2,10 @@ import { landingOutdated } from "../../changes/check-landing.ts";
 import { directoriesOf } from "../../changes/diff-trees.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree } from "../../core/action/tree.ts";
-import { GitHubError } from "../../core/errors.ts";
+import { GitHubError, unlessBroken } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect } from "../../core/thread/notice.ts";
-import type { StoredPullRequest } from "../../core/thread/state.ts";
 import type { BasePush } from "../../core/watch/touched.ts";
 import { isTouchedByBase } from "../../core/watch/touched.ts";
 import { fetching, lookup } from "../lookups.ts";
@@ -34,8 +33,9 @@ export async function touchedByBase(ports: Ports, { branch, before, after, effec
 async function findTouched(ports: Ports, branch: string, effect: PushEffect | null): Promise<number[]> {
   const isTouched = effect && testOf(ports, effect);
   const touched: number[] = [];
-  for await (const { number, reading } of ports.state.openProposalsInto<StoredPullRequest>(branch)) {
-    if (!isTouched || !reading || (await isTouched(reading))) touched.push(number);
+  for await (const { proposal, thread } of ports.state.openPullRequestsInto(branch)) {
+    const reading = proposal?.reading;
+    if (!isTouched || !reading || ((await unlessBroken(isTouched(reading))) ?? true)) touched.push(thread.number);
   }
   return touched;
 }

@@ -7,6 +7,7 @@ import { RENAMED } from "./migrations.ts";
 const ROWS = 200;
 
 type Table = keyof Tables;
+export type Row = Record<string, string | number | null>;
 
 export interface Copy extends Chains {
   rows: number;
@@ -29,15 +30,10 @@ export function copyStore(source: Db, target: Db, accept: (copy: Copy, db: Db) =
           }
         }
         let rows = 0;
-        // One that an older version made lacks the tables that were added since, and has other names for some.
-        for (const table of await tablesOf(from)) {
-          const { name, columns = {} } = RENAMED.get(table) ?? { name: table };
-          if (!tables.includes(name)) continue;
-          for await (const batch of readTable(from, table)) {
-            const renamed = batch.map((row) => withColumns(row, columns));
-            await to.insertInto(name).values(renamed).execute();
-            rows += batch.length;
-          }
+        for await (const batch of readRows(from)) {
+          if (!tables.includes(batch.table)) continue;
+          await to.insertInto(batch.table).values(batch.rows).execute();
+          rows += batch.rows.length;
         }
         await to.updateTable("jobs").set({ holder: null }).where("holder", "is not", null).execute();
         const copy = { rows, ...(await checkChains(to)) };
@@ -47,8 +43,14 @@ export function copyStore(source: Db, target: Db, accept: (copy: Copy, db: Db) =
     );
 }
 
-function withColumns<Row extends object>(row: Row, names: Record<string, string>): Row {
-  return Object.fromEntries(Object.entries(row).map(([column, value]) => [names[column] ?? column, value])) as Row;
+/** Every row, a few at a time, under today's names for its table and columns. Call it in a transaction. */
+export async function* readRows(db: Db): AsyncGenerator<{ table: Table; rows: Row[] }> {
+  for (const stored of await tablesOf(db)) {
+    const { name: table, columns = {} } = RENAMED.get(stored) ?? { name: stored };
+    const rename = (row: object): Row =>
+      Object.fromEntries(Object.entries(row).map(([name, value]) => [columns[name] ?? name, value]));
+    for await (const rows of readTable(db, stored)) yield { table, rows: rows.map(rename) };
+  }
 }
 
 async function tablesOf(db: Db): Promise<Table[]> {

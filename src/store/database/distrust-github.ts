@@ -1,4 +1,6 @@
-import type { Execution } from "../../core/thread/state.ts";
+import { z } from "zod";
+import { Execution } from "../../core/thread/state.ts";
+import { parseOrNull } from "../columns.ts";
 import { openThreads } from "../proposals.ts";
 import { enqueueAll } from "../queue/queue.ts";
 import type { Db } from "../tables.ts";
@@ -55,7 +57,10 @@ async function lastKnownTime(db: Db): Promise<number> {
     .select(["kind", "job", "since"])
     .where("kind", "in", ["feed", ...SEARCHES])
     .execute();
-  const times = chores.map(({ kind, job, since }): number => (kind === "feed" ? since : JSON.parse(job).since));
+  const Search = z.object({ since: z.number() });
+  const times = chores.map(({ kind, job, since }) =>
+    kind === "feed" ? since : (parseOrNull(Search, job)?.since ?? 0),
+  );
   return times.length > 0 ? Math.min(...times) : 0;
 }
 
@@ -69,8 +74,9 @@ async function reviseExecutions(db: Db): Promise<void> {
     .select(["id", "state"])
     .where("base", "is", null)
     .execute()) {
-    const execution: Execution = JSON.parse(state);
-    if (execution.session === null) continue;
+    // Nothing runs on one that is damaged.
+    const execution = parseOrNull(Execution, state);
+    if (!execution?.session) continue;
     await db
       .updateTable("proposals")
       .set({ state: JSON.stringify({ ...execution, contract: null }) })

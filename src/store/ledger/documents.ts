@@ -38,11 +38,14 @@ export async function withholdDocument(db: Db, digest: Digest, outline: Outline)
 
 /** The document that has this digest, or its stand-in. */
 export async function loadDocument<T>(db: Db, digest: Digest): Promise<T> {
-  const body = await loadBody(db, digest);
+  return documentIn(digest, await loadBody(db, digest)) as T;
+}
+
+export function documentIn(digest: Digest, body: string): object {
   const document = parseColumn(StoredDocument, body, "documents", digest);
   if (!StandIn.safeParse(document).success && !hasDigest(document, digest, body))
     throw new BrokenRow("documents", digest, "it was changed, and no longer has that digest");
-  return document as T;
+  return document;
 }
 
 /** For an export, which gives what is stored and leaves the digest to `verify`. */

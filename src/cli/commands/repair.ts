@@ -1,0 +1,37 @@
+import { Command } from "commander";
+import { UserError } from "../../core/errors.ts";
+import { printable } from "../../core/printable.ts";
+import { count } from "../../markdown/markdown.ts";
+import { openStoreToEdit } from "../../store/database/open-store.ts";
+import { findDamage, repair } from "../../store/database/repair.ts";
+import { openStoreForReading } from "../../store/open-store-for-reading.ts";
+import { configuredDatabase } from "../database.ts";
+
+export function repairCommand(): Command {
+  return new Command("repair")
+    .description(
+      "find the damaged rows at DATABASE_URL, and mend those that GitHub can replace; the server may be running",
+    )
+    .option("--dry-run", "only list them")
+    .action(({ dryRun }: { dryRun?: boolean }) => repairDatabase(configuredDatabase(), dryRun ?? false));
+}
+
+async function repairDatabase(url: string, dryRun: boolean): Promise<void> {
+  const reader = await openStoreForReading(url);
+  const damage = await findDamage(reader.db).finally(reader.close);
+  if (!dryRun) {
+    const { db, close } = await openStoreToEdit(url);
+    await db
+      .transaction()
+      .execute((transaction) => repair(transaction, damage, Date.now()))
+      .finally(close);
+  }
+  for (const { message, mend } of damage) console.log(printable(mend && !dryRun ? `${message} Mended.` : message));
+  const left = damage.filter(({ mend }) => !mend).length;
+  if (left > 0)
+    throw new UserError(
+      `${count(left, "row")} cannot be mended. Restore a backup that \`countersign repair --dry-run\` finds whole.`,
+    );
+  if (damage.length === 0) console.log("No row is damaged.");
+  else if (dryRun) throw new UserError("Run `countersign repair` to mend them.");
+}

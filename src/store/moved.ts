@@ -15,9 +15,7 @@ export type Moved = "policy" | "rights" | { base: string } | { checksOf: Oid } |
  * commits this and then looks at the stored proposals misses no pass: each has either been stored or is run again.
  */
 export async function rerunPasses(db: Db, repository: number, moved: Moved, now: number): Promise<void> {
-  const jobs: Job[] = [];
-  for (const job of await queuedJobs(db, repository, "pull-request"))
-    if (await mayDepend(db, job, moved)) jobs.push(job);
+  const jobs = await dependents(db, repository, moved);
   if (typeof moved === "string") jobs.push(...(await queuedJobs(db, repository, "issue")));
   else if ("objective" in moved) {
     // An objective is in the database, so those that link it have to be found in the transaction that changes it.
@@ -26,13 +24,18 @@ export async function rerunPasses(db: Db, repository: number, moved: Moved, now:
   await enqueueAll(db, jobs, now);
 }
 
-/** Not on a branch other than the one that it last targeted, nor on a commit that none of its deliveries names. */
-async function mayDepend(db: Db, job: Job, moved: Moved): Promise<boolean> {
-  if (typeof moved === "string" || "objective" in moved || !("number" in job)) return true;
+/** No pull request depends on a branch other than its last target, or on a commit that none of its deliveries names. */
+async function dependents(db: Db, repository: number, moved: Moved): Promise<Job[]> {
+  const jobs = await queuedJobs(db, repository, "pull-request");
+  if (jobs.length === 0 || typeof moved === "string" || "objective" in moved) return jobs;
   if ("base" in moved) {
-    const stored = db.selectFrom("proposals").select("id").where("repository_id", "=", job.repository);
-    return !(await stored.where("number", "=", job.number).where("base", "!=", moved.base).executeTakeFirst());
+    const stored = db.selectFrom("proposals").select("number").where("repository_id", "=", repository);
+    const rows = await stored.where("open", "=", 1).where("base", "!=", moved.base).execute();
+    const elsewhere = new Set(rows.map(({ number }) => number));
+    return jobs.filter((job) => !("number" in job && elsewhere.has(job.number)));
   }
-  const pending = db.selectFrom("deliveries").select("id").where("job_key", "=", jobKey(job)).where("done", "=", 0);
-  return (await pending.where(contains("notice", moved.checksOf)).executeTakeFirst()) !== undefined;
+  const queued = db.selectFrom("jobs").select("key").where("repository_id", "=", repository);
+  const pending = db.selectFrom("deliveries").select("job_key").where("job_key", "in", queued).where("done", "=", 0);
+  const keys = new Set((await pending.where(contains("notice", moved.checksOf)).execute()).map((row) => row.job_key));
+  return jobs.filter((job) => keys.has(jobKey(job)));
 }

@@ -161,7 +161,7 @@ const MAX_KEPT = 500;
  * `base`, governing also whatever `unguarded` would. That is all that is taken from a file that anyone could have
  * written. Nothing that `base` governs is let go, so a later edit of the file cannot undo this.
  */
-export function governAlso(base: Policy, unguarded: Policy): Policy {
+function governAlso(base: Policy, unguarded: Policy): Policy {
   const { outsiders, trusted: bots = [], ...rest } = base;
   const [known, named] = [Object.values(base.agents), Object.values(unguarded.agents)];
   const listed = new Set(known.flatMap(({ users }) => users));

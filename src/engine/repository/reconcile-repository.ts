@@ -40,14 +40,8 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   // Before any stored proposal is looked at, so that no pass can slip between the two.
   if (moves.length > 0) await ports.commit(moves.map((moved) => ["moved", moved]));
 
-  const writes: Commit[] = [];
-  if (sweep)
-    writes.push([
-      [
-        "due",
-        [...pullRequests(repository, [...(await github.readOverview()).heads.keys()]), ...(await state.openThreads())],
-      ],
-    ]);
+  const open = sweep ? pullRequests(repository, [...(await github.readOverview()).heads.keys()]) : [];
+  const writes: Commit[] = sweep ? [[["due", [...open, ...(await state.openThreads())]]]] : [];
   if (inForce)
     writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));
@@ -159,11 +153,8 @@ async function pressButton(
 ): Promise<Commit> {
   const { head: commit, thread: number } = notice;
   const standing = (await state.findStandings({ repository, commit })).find((one) => one.number === number);
-  const job = (standing && (await state.threadJobOf(standing.proposal))) ?? {
-    kind: "pull-request",
-    repository,
-    number,
-  };
+  const known = standing && (await state.threadJobOf(standing.proposal));
+  const job = known ?? { kind: "pull-request", repository, number };
   const at = Math.max(receivedAt - (receivedAt % 1000), notice.comment.at + 1000);
   return [["delivery", id, job, { kind: "commented", comment: { ...notice.comment, at } }, receivedAt]];
 }

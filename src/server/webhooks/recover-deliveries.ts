@@ -75,7 +75,7 @@ export function refetchDeliveries(probot: Probot, intake: Intake): Refetcher {
 }
 
 /** Stores a delivery as GitHub's own record has it, which needs no signature. False if there was nothing to store. */
-export async function recoverDelivery(
+async function recoverDelivery(
   app: ProbotOctokit,
   intake: Intake,
   { id, guid, event, sentAt }: ListedDelivery,

@@ -30,6 +30,7 @@ async function jobs() {
       number,
       state: "OPEN",
       head: HEAD,
+      group: null,
       base: "main",
       defaultBranch: { name: "main" },
       siblings: siblings.map((number) => ({ number, base: "main" })),
@@ -45,8 +46,8 @@ async function jobs() {
 
 async function approvedGroup() {
   const all = await jobs();
-  await all.commit(await all.pass(1, "authorized"));
-  const members = [{ number: 1, head: HEAD }];
+  const members = [1, 2].map((number) => ({ number, head: HEAD }));
+  for (const { number } of members) await all.commit(await all.pass(number, "authorized"));
   await all.commit([
     ["group", { commit: GROUP, base: "main", check: "countersign", mode: "enforce", members, stray: [] }],
   ]);

@@ -1,6 +1,7 @@
-import { pullRequestAction } from "../../dist/core/action/pull-request-action.js";
-import { listMergedBranches } from "../../dist/demo/replay-branches.js";
-import { readChanges } from "../../dist/engine/provenance/read-head.js";
+import { diffTrees } from "../../dist/changes/diff-trees.js";
+import { pullRequestAction } from "../../dist/core/action/action.js";
+import { listMergedBranches } from "../../dist/demo/list-merged-branches.js";
+import { withObjects } from "../../dist/git/clone-objects.js";
 import { runGit } from "../../dist/git/run-git.js";
 
 /**
@@ -17,11 +18,14 @@ export async function* cleanUpdates(clone) {
     if (forks.length !== 1 || [base, head].includes(forks[0])) continue;
     const { status, lines } = await runGit(clone, ["merge-tree", "--write-tree", head, base], [1]);
     if (status !== 0) continue;
-    const [earlier, later] = await Promise.all([
-      readChanges(clone, forks[0], head),
-      readChanges(clone, base, lines[0]),
-    ]);
+    const [earlier, later] = await withObjects(clone, async (objects) => {
+      const differences = await diffTrees(objects, [
+        [trees.get(forks[0]), trees.get(head)],
+        [trees.get(base), lines[0]],
+      ]);
+      return differences.map(({ changes }) => pullRequestAction("main", changes));
+    });
     const onto = { id: base, tree: trees.get(base) };
-    yield { merge, onto, earlier: pullRequestAction("main", earlier), later: pullRequestAction("main", later) };
+    yield { merge, onto, earlier, later };
   }
 }

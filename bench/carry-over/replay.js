@@ -7,52 +7,38 @@ import { compareActions } from "../../dist/core/action/pull-request-action.js";
 import { digest } from "../../dist/core/digest.js";
 import { policySchema } from "../../dist/core/policy/policy.js";
 import { classify } from "../../dist/core/verdict/risk.js";
+import { withObjects } from "../../dist/git/clone-objects.js";
 import { runGit } from "../../dist/git/run-git.js";
-import { Connection, RepositoryConnection } from "../../dist/github/connection.js";
-import { newTextCache, newTreeCache, Texts, Trees } from "../../dist/github/object-source.js";
-import { readRepositoryByName } from "../../dist/github/repository.js";
-import { tokenClient } from "../../dist/install/token-client.js";
-import { startSandbox } from "../../dist/sandbox/start-sandbox.js";
 import { cleanUpdates } from "./clean-updates.js";
 import { withOneMoreByte } from "./with-one-more-byte.js";
 
 const LEAST_KEPT = 0.99;
 const policy = policySchema.parse({ carry_over: "clean-merge" });
 
-/** The App's own code decides, and reads the history's blobs and trees from a sandbox as it would from GitHub. */
-async function replay(source, scratch) {
-  const sandbox = await startSandbox({ dataDir: join(scratch, "data"), from: source });
-  try {
-    const octokit = tokenClient(sandbox.api, "reviewer");
-    const repository = await readRepositoryByName(new Connection(octokit), { owner: "acme", repo: "app" });
-    const github = new RepositoryConnection(octokit, repository);
-    const trees = new Trees(github, newTreeCache());
-    const counts = { critical: 0, clean: 0, kept: 0, "new digest": 0, carried: 0, "wrongly kept": 0 };
-    const clone = join(scratch, "clone");
-    execFileSync("git", ["clone", "--quiet", "--bare", "--shared", source, clone]);
-    for await (const { merge, earlier, later, onto } of cleanUpdates(clone)) {
-      const gate = { trees, texts: new Texts(github, newTextCache()) };
-      const keeps = async (action) =>
-        digest(action) === digest(earlier) || (await proveCarryOver(gate, policy, earlier, action, onto)) !== null;
-      if (classify(earlier.changes, policy).some((one) => one.class === "critical")) {
-        counts.critical += 1;
-        continue;
-      }
-      const [kept, moved] = [await keeps(later), digest(later) !== digest(earlier)];
-      counts.clean += 1;
-      counts.kept += kept;
-      counts["new digest"] += moved;
-      counts.carried += moved && kept;
-      if (!kept) {
-        const { added } = compareActions(earlier, later);
-        console.log(`  ${merge.slice(0, 12)} needs a new approval${added.length > 0 ? ": git followed a rename" : ""}`);
-      }
-      counts["wrongly kept"] += await keeps(withOneMoreByte(clone, earlier, later));
+/** The App's own code decides, and reads the history's blobs and trees from a clone. */
+async function replay(source, clone) {
+  const counts = { critical: 0, clean: 0, kept: 0, "new digest": 0, carried: 0, "wrongly kept": 0 };
+  execFileSync("git", ["clone", "--quiet", "--bare", "--shared", source, clone]);
+  for await (const { merge, earlier, later, onto } of cleanUpdates(clone)) {
+    const keeps = async (action) =>
+      digest(action) === digest(earlier) ||
+      (await withObjects(clone, (objects) => proveCarryOver(objects, policy, earlier, action, onto))) !== null;
+    if (classify(earlier.changes, policy).some((one) => one.class === "critical")) {
+      counts.critical += 1;
+      continue;
     }
-    return counts;
-  } finally {
-    await sandbox.close();
+    const [kept, moved] = [await keeps(later), digest(later) !== digest(earlier)];
+    counts.clean += 1;
+    counts.kept += kept;
+    counts["new digest"] += moved;
+    counts.carried += moved && kept;
+    if (!kept) {
+      const { added } = compareActions(earlier, later);
+      console.log(`  ${merge.slice(0, 12)} needs a new approval${added.length > 0 ? ": git followed a rename" : ""}`);
+    }
+    counts["wrongly kept"] += await keeps(withOneMoreByte(clone, earlier, later));
   }
+  return counts;
 }
 
 const sources = process.argv.slice(2);

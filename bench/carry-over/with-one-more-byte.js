@@ -1,6 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { compareActions } from "../../dist/core/action/pull-request-action.js";
-import { objectId } from "../../dist/core/action/tree.js";
+import { compareActions } from "../../dist/core/action/compare-actions.js";
 
 const isFile = ({ after }) => after?.mode.startsWith("100");
 
@@ -11,10 +10,9 @@ export function withOneMoreByte(clone, earlier, later) {
   const bytes = target.after
     ? execFileSync("git", ["cat-file", "blob", target.after.oid], { cwd: clone, maxBuffer: Number.POSITIVE_INFINITY })
     : Buffer.alloc(0);
-  const after = {
-    mode: target.after?.mode ?? "100644",
-    oid: objectId("blob", Buffer.concat([bytes, Buffer.from(" ")])),
-  };
+  const input = Buffer.concat([bytes, Buffer.from(" ")]);
+  const oid = execFileSync("git", ["hash-object", "-w", "--stdin"], { cwd: clone, input, encoding: "utf8" }).trim();
+  const after = { mode: target.after?.mode ?? "100644", oid };
   const changes = later.changes.map((change) => (change === target ? { ...target, after } : change));
   return { ...later, changes: target.after ? changes : [...changes, { ...target, after }] };
 }

@@ -1,9 +1,15 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
+import { type ChildProcess, fork } from "node:child_process";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
 export const MAIN = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+
+const HOST = fileURLToPath(new URL("cli-host.js", import.meta.url));
+const MARKER = "\0end of run\0";
+const STREAMS = ["stdout", "stderr"] as const;
+
+/** Processes whose last program has ended. Those that wait for approval load little and are often killed, so they have their own. */
+const idle = { waiting: [] as ChildProcess[], other: [] as ChildProcess[] };
 
 export interface Finished {
   status: number | null;
@@ -12,7 +18,8 @@ export interface Finished {
 }
 
 export interface RunningCli {
-  child: ChildProcess;
+  /** A process that a test has laid hands on ends with its program. Any other goes on to run the next. */
+  readonly child: ChildProcess;
   finished: Promise<Finished>;
   /** The first match in the stream. Fails if the process ends without one. */
   printed(pattern: RegExp, stream?: "stdout" | "stderr"): Promise<string>;
@@ -25,20 +32,43 @@ export function runCli(cwd: string, args: string[], env: Record<string, string> 
 }
 
 export function runNode(cwd: string, args: string[], env: Record<string, string>): RunningCli {
-  const child = spawn(process.execPath, args, { cwd, env: { PATH: process.env.PATH, ...env } });
+  const hosts = /^(exec|request|wait|)$/.test(args[1] ?? "") ? idle.waiting : idle.other;
+  const child = hosts.pop() ?? fork(HOST, { env: {}, execArgv: [], silent: true });
   const output = { stdout: "", stderr: "" };
-  for (const name of ["stdout", "stderr"] as const) {
-    child[name].setEncoding("utf8").on("data", (text) => {
-      output[name] += text;
+  const watchers: (() => void)[] = [];
+  let status: number | undefined;
+  let isHandled = false;
+  let isReleased = false;
+
+  const finished = new Promise<Finished>((resolve) => {
+    const unmarked = new Set(STREAMS);
+    child.on("close", (code) => resolve({ status: status ?? code, ...output }));
+    child.on("message", (ended: { status: number }) => {
+      status = ended.status;
+      // With no marker, the host exits. It may have been killed since, and then it closes by itself.
+      child.send({ marker: isHandled ? null : MARKER }, () => {});
     });
-  }
-  const finished = once(child, "close").then(([status]) => ({ status, ...output }));
+    for (const name of STREAMS) {
+      child[name]?.setEncoding("utf8").on("data", (text) => {
+        output[name] += text;
+        if (output[name].endsWith(MARKER) && unmarked.delete(name))
+          output[name] = output[name].slice(0, -MARKER.length);
+        for (const look of watchers) look();
+        if (unmarked.size > 0) return;
+        isReleased = true;
+        release(child, hosts);
+        resolve({ status: status as number, ...output });
+      });
+    }
+  });
+  child.send({ program: { cwd, args, env: { PATH: process.env.PATH, ...env } } });
+
   const stop = (signal: NodeJS.Signals = "SIGTERM") => {
-    child.kill(signal);
+    if (!isReleased) child.kill(signal);
     return finished;
   };
   onTestFinished(async () => {
-    await stop();
+    await stop(isHandled ? "SIGKILL" : "SIGTERM");
   });
   const printed = (pattern: RegExp, stream: "stdout" | "stderr" = "stdout") =>
     new Promise<string>((resolve, reject) => {
@@ -47,8 +77,24 @@ export function runNode(cwd: string, args: string[], env: Record<string, string>
         if (match) resolve(match[0]);
       };
       look();
-      child[stream].on("data", look);
+      watchers.push(look);
       finished.then(() => reject(new Error(`Ended before printing ${pattern}:\n${output.stdout}${output.stderr}`)));
     });
-  return { child, finished, printed, stop };
+  return {
+    get child() {
+      if (isReleased) throw new Error(`The program has ended:\n${output.stdout}${output.stderr}`);
+      isHandled = true;
+      return child;
+    },
+    finished,
+    printed,
+    stop,
+  };
+}
+
+/** An idle host ends by itself when this process does. */
+function release(child: ChildProcess, hosts: ChildProcess[]): void {
+  child.removeAllListeners("close").removeAllListeners("message");
+  for (const name of STREAMS) child[name]?.removeAllListeners("data");
+  hosts.push(child);
 }

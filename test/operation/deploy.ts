@@ -44,10 +44,9 @@ export async function deploy(): Promise<Deployment> {
     run: (args, env) => start(args, env).finished,
     async serve(env) {
       const cli = start(["serve"], env);
-      onTestFinished(() => void cli.child.kill("SIGKILL"));
       const url = await cli.printed(/(?<=Listening on )http:[^"]+/);
       sandbox.deliverTo(url);
-      return { ...cli, url };
+      return Object.assign(cli, { url });
     },
   };
 }

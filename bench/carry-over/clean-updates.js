@@ -1,6 +1,6 @@
 import { diffTrees } from "../../dist/changes/diff-trees.js";
-import { pullRequestAction } from "../../dist/core/action/action.js";
-import { listMergedBranches } from "../../dist/demo/list-merged-branches.js";
+import { pullRequestAction } from "../../dist/core/action/pull-request-action.js";
+import { listMergedBranches } from "../../dist/demo/replay-branches.js";
 import { withObjects } from "../../dist/git/clone-objects.js";
 import { runGit } from "../../dist/git/run-git.js";
 

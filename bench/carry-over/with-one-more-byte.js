@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { compareActions } from "../../dist/core/action/compare-actions.js";
+import { compareActions } from "../../dist/core/action/pull-request-action.js";
 
 const isFile = ({ after }) => after?.mode.startsWith("100");
 

@@ -1,5 +1,9 @@
-import type { Entry } from "../../core/action/pull-request-action.ts";
 import type { Oid } from "../../core/ids.ts";
+
+export interface Entry {
+  mode: string;
+  oid: Oid;
+}
 
 /** What a path becomes: a plain file, a file with a mode, an existing object (or a submodule), or `null` to delete. */
 export type Content = string | Buffer | { mode: string; content: string | Buffer } | Entry | null;

@@ -2,7 +2,6 @@ import { type Bound, bind } from "../core/bind.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
-import type { Proposal } from "../core/thread/state.ts";
 import { loadCheck, loadOverwrites } from "./checks.ts";
 import { loadAnswers, loadStatusComment } from "./comments.ts";
 import { type Delivery, pendingDeliveries } from "./deliveries.ts";

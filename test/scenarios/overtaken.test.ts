@@ -99,7 +99,10 @@ story("an approver who loses the right while the approval is being heard gives n
 });
 
 story("an objective that ends during the first pass under it authorizes nothing", async ({ world }) => {
-  const { issue, body } = await acceptedObjective(world, "- [ ] Raise the retries in `src/limits.ts`\n- [ ] Tests pass");
+  const { issue, body } = await acceptedObjective(
+    world,
+    "- [ ] Raise the retries in `src/limits.ts`\n- [ ] Tests pass",
+  );
   await startBranch(world, "agent");
 
   const pull = await overtake(

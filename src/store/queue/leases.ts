@@ -134,7 +134,7 @@ export async function pauseInstallation(db: Db, installation: number, until: num
 }
 
 /** When a job that failed is tried next. A rate limit is no fault of the job's, and is not counted against it. */
-export function setback(lease: Lease, cause: unknown, now: number): Retry {
+export function nextTry(lease: Lease, cause: unknown, now: number): Retry {
   const error = String(cause);
   // A sweep that failed may have shut a check, so it is tried again as ordinary work.
   const priority = PRIORITIES[lease.job.kind];

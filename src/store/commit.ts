@@ -16,7 +16,7 @@ import type { KeyFile } from "./ledger/key-file.ts";
 import { appendToLedger } from "./ledger/ledger.ts";
 import { advanceMark, dropMark } from "./marks.ts";
 import type { Moved } from "./moved.ts";
-import { rerunPasses } from "./moved.ts";
+import { overtakenBy } from "./moved.ts";
 import { replaceLinks, saveObjective } from "./objectives.ts";
 import { openThreads, releaseUses, saveProposal, takeUse } from "./proposals.ts";
 import { savePublication, savePublishing } from "./publications.ts";
@@ -53,7 +53,8 @@ function scoped<A extends unknown[]>(write: (db: Db, repository: number, ...args
 const WRITES = {
   due: ({ db, now }: Writing, jobs: Work[], options?: { urgent?: boolean }) => enqueueAll(db, jobs, now, options),
   later: plain(enqueueLater),
-  moved: ({ db, repository, now }: Writing, what: Moved) => rerunPasses(db, repository, what, now),
+  moved: async ({ db, repository, now }: Writing, what: Moved) =>
+    enqueueAll(db, await overtakenBy(db, repository, what), now),
   backlog: plain(addToBacklog),
 
   delivery: ({ db, now }: Writing, id: string, job: Job, notice: Notice, at = now) =>

@@ -2,8 +2,8 @@ import type { Oid } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import { jobKey } from "../core/jobs.ts";
 import { contains } from "./columns.ts";
-import { linkingJobs } from "./objectives.ts";
-import { enqueueAll, queuedJobs } from "./queue/queue.ts";
+import { loadLinks } from "./objectives.ts";
+import { queuedJobs } from "./queue/queue.ts";
 import type { Db } from "./tables.ts";
 
 /** What has changed outside the threads: the policy, someone's rights, a branch, a commit's checks, or an objective. */
@@ -11,17 +11,15 @@ export type Moved = "policy" | "rights" | { base: string } | { checksOf: Oid } |
 
 /**
  * The one answer to "it moved while I worked". A pass that is under way may have read the old value, and has stored
- * nothing yet to show it. So each thread's job that is in the queue, and could depend on it, runs once more. Whoever
- * commits this and then looks at the stored proposals misses no pass: each has either been stored or is run again.
+ * nothing yet to show it. So each thread's job that is in the queue, and could depend on it, has to run once more. Ask
+ * this before looking at the stored proposals, and no pass is missed: it is listed, stored, or has yet to begin. What
+ * moves in the database itself is asked in the transaction that moves it, by the write `moved`.
  */
-export async function rerunPasses(db: Db, repository: number, moved: Moved, now: number): Promise<void> {
+export async function overtakenBy(db: Db, repository: number, moved: Moved): Promise<Job[]> {
   const jobs = await dependents(db, repository, moved);
-  if (typeof moved === "string") jobs.push(...(await queuedJobs(db, repository, "issue")));
-  else if ("objective" in moved) {
-    // An objective is in the database, so those that link it have to be found in the transaction that changes it.
-    jobs.push(...(await linkingJobs(db, repository, moved.objective)));
-  }
-  await enqueueAll(db, jobs, now);
+  if (typeof moved === "string") return [...jobs, ...(await queuedJobs(db, repository, "issue"))];
+  const links = "objective" in moved ? await loadLinks(db, repository, moved.objective) : [];
+  return [...jobs, ...links.map(({ number }): Job => ({ kind: "pull-request", repository, number }))];
 }
 
 /** No pull request depends on a branch other than its last target, or on a commit that none of its deliveries names. */

@@ -10,6 +10,7 @@ import { loadGroup } from "./groups.ts";
 import { loadDocument } from "./ledger/documents.ts";
 import { readChainHead, readLedger } from "./ledger/ledger.ts";
 import { loadMark } from "./marks.ts";
+import { overtakenBy } from "./moved.ts";
 import { activeObjectives, linkingJobs, loadLinks, loadObjective } from "./objectives.ts";
 import {
   countApprovals,
@@ -73,6 +74,7 @@ const REPOSITORY_READS = {
   openProposals,
   openPullRequestsInto,
   openThreads,
+  overtakenBy,
   readChainHead,
   unfinishedDispatches,
   useHolders,

@@ -38,10 +38,12 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
     ? await readPolicy(ports, await github.readPolicySource(), readAt, sweep)
     : null;
   // Before any stored proposal is looked at, so that no pass can slip between the two.
-  if (moves.length > 0) await ports.commit(moves.map((moved) => ["moved", moved]));
+  const due: Job[][] = [];
+  for (const moved of moves) due.push(await state.overtakenBy(moved));
+  if (sweep)
+    due.push(pullRequests(repository, [...(await github.readOverview()).heads.keys()]), await state.openThreads());
 
-  const open = sweep ? pullRequests(repository, [...(await github.readOverview()).heads.keys()]) : [];
-  const writes: Commit[] = sweep ? [[["due", [...open, ...(await state.openThreads())]]]] : [];
+  const writes: Commit[] = [[["due", due.flat()]]];
   if (inForce)
     writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));

@@ -21,9 +21,9 @@ export interface LiveIssue {
   crowdedPast: number | null;
 }
 
-const TEXT = `number title body lastEditedAt state
+const TEXT = `number title body lastEditedAt state closedAt
   timelineItems(last: 1, itemTypes: [REOPENED_EVENT, RENAMED_TITLE_EVENT]) {
-    nodes { ... on ReopenedEvent { id } ... on RenamedTitleEvent { id } }
+    nodes { ... on ReopenedEvent { id createdAt } ... on RenamedTitleEvent { id createdAt } }
   }`;
 
 const REOPENED =
@@ -37,18 +37,14 @@ const fields = z.object({
   body: text,
   lastEditedAt: timestamp.nullable(),
   state: z.string(),
-  timelineItems: events,
+  closedAt: timestamp.nullable(),
+  timelineItems: nodes(z.object({ id: z.string(), createdAt: timestamp })),
 });
 
-function issueText({ number, title, body, lastEditedAt, state, timelineItems }: z.output<typeof fields>): IssueText {
-  return {
-    number,
-    title,
-    body,
-    editedAt: lastEditedAt,
-    lastEvent: timelineItems[0]?.id ?? null,
-    open: state === "OPEN",
-  };
+function issueText(issue: z.output<typeof fields>): IssueText {
+  const { number, title, body, lastEditedAt: editedAt, closedAt, state, timelineItems } = issue;
+  const { id: lastEvent = null, createdAt: lastEventAt = null } = timelineItems[0] ?? {};
+  return { number, title, body, editedAt, lastEvent, lastEventAt, open: state === "OPEN", closedAt };
 }
 
 export async function readIssueText(github: RepositoryConnection, number: number): Promise<IssueText | null> {

@@ -69,6 +69,8 @@ function renderReply(to: Account, reply: Reply): string {
   if (reply.kind === "offer") return reply.text;
   if (reply.kind === "half") return renderHalf(to, reply.why);
   if (reply.kind === "choices") return renderChoices(reply.choices);
+  if (reply.kind === "postponed")
+    return `@${to.login}, this pull request is closed. If it is reopened and governed, and you are among its approvers, your denial counts.`;
   return reply.kind === "help" ? HELP : ON_ITS_WAY;
 }
 

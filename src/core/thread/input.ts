@@ -73,7 +73,9 @@ export interface IssueText {
   editedAt: number | null;
   /** The id of the last reopening or renaming, which the text alone would not show once undone. */
   lastEvent: string | null;
+  lastEventAt: number | null;
   open: boolean;
+  closedAt: number | null;
 }
 
 export interface Publication {
@@ -130,8 +132,8 @@ export type Proofs = Pick<Facts, "proofs"> & { setbacks: Setback[] };
 export interface PullRequestContext {
   /** The digest that it would have with no changes. */
   empty: Digest;
-  /** A merge closes the issues of its objectives, so it is judged by them as they were. */
-  objectivesAtMerge: BindingObjective[] | null;
+  /** For judging a merge: its time, and the objectives that were last in force. The merge itself closes their issues. */
+  atMerge: { at: number; objectives: BindingObjective[] } | null;
   requesters(): Account[];
   /** Null for a head that is gone or too large. */
   digestAt(head: Oid): Digest | null;

@@ -5,7 +5,7 @@ import type { BindingObjective, ObjectiveStatus, Terms } from "../policy/contrac
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
 import { generalRequirements } from "../verdict/assess.ts";
 import { isWorkOf } from "../verdict/coverage.ts";
-import type { Command, Refusal } from "./command.ts";
+import type { Command, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
 import type { CommandResult } from "./result.ts";
 import type { Frozen, Objective, Proposal } from "./state.ts";
@@ -45,6 +45,19 @@ function statusNow(t: Transition, objective: Frozen<Objective>): ObjectiveStatus
   return issue.open ? objective.status : "closed";
 }
 
+/** The status that an objective had at a time in the past, as far as dated changes show it. `last` is how it was last seen before. */
+function statusAt(t: Transition, last: BindingObjective, time: number): ObjectiveStatus {
+  const objective = objectiveOf(t, last.issue);
+  if (!objective || last.status !== "active") return last.status;
+  if (objective.acceptance !== last.acceptance) return objective.at < time ? "suspended" : "active";
+  if ((objective.endedAt ?? time) < time) return objective.status;
+  const issue = t.context.issue(last.issue);
+  const between = (at: number | null): boolean => at !== null && at >= objective.at && at < time;
+  if (issue && version(issue) !== objective.version && [issue.editedAt, issue.lastEventAt].some(between))
+    return "suspended";
+  return issue && !issue.open && between(issue.closedAt) ? "closed" : "active";
+}
+
 export function objectiveOf(t: Transition, issue: number): Frozen<Objective> | null {
   return issue === t.thread.number ? t.thread.objective : t.context.objective(issue);
 }
@@ -64,8 +77,8 @@ export function linkObjectives(t: Transition, proposal: Proposal, links: readonl
 }
 
 export function objectivesOf(t: Transition, proposal: Proposal): BindingObjective[] {
-  const atMerge = proposal.id === t.thread.pullRequest?.id && t.context.pullRequest?.objectivesAtMerge;
-  if (atMerge) return atMerge;
+  const atMerge = proposal.id === t.thread.pullRequest?.id && t.context.pullRequest?.atMerge;
+  if (atMerge) return atMerge.objectives.map((one) => ({ ...one, status: statusAt(t, one, atMerge.at) }));
   return proposal.objectives.flatMap((number) => {
     const objective = objectiveOf(t, number) as Objective | null;
     if (!objective) return [];
@@ -83,7 +96,7 @@ export function reviewObjective(t: Transition, edits: InputOf<"review">["edits"]
   const edited = edits.some((edit) => edit.at >= objective.at && edit.wording !== objective.wording);
   const withdrawn = t.context.issue(number) !== null && !t.context.intact(objective.comment);
   const status = edited || withdrawn ? "suspended" : statusNow(t, objective);
-  end(t, objective, status, null);
+  end(t, objective, status);
   if (status !== "suspended" || !open) return;
   const offer = offerOf(t);
   t.announce(`suspended/${objective.acceptance}`, { kind: "suspended", offer: "text" in offer ? offer.text : null });
@@ -110,7 +123,7 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
     ? { refusal: { cause } }
     : command.name === "accept"
       ? accept(t, command, heard)
-      : complete(t, by);
+      : complete(t, comment);
   if (result.refusal)
     t.record(subjectOf(t), { type: "refused", by, comment: key, command: command.name, cause: result.refusal.cause });
   return result;
@@ -152,7 +165,7 @@ function accept(
   const same = earlier?.status === "active" && earlier.draft === draft && earlier.agents.join() === ids.join();
   if (!intact) {
     // Had it been read in time, it would have replaced the earlier acceptance and then been withdrawn.
-    if (earlier?.status === "active" && !same && at >= earlier.at) end(t, earlier, "suspended", null);
+    if (earlier?.status === "active" && !same && at >= earlier.at) end(t, earlier, "suspended");
     return { refusal: { cause: "edited" } };
   }
   if (same) return {};
@@ -187,14 +200,14 @@ function accountsNamed(t: Transition, login: string): Account[] {
   return bot ? [bot] : [];
 }
 
-function complete(t: Transition, by: Account): CommandResult {
+function complete(t: Transition, comment: Comment): CommandResult {
   const { objective } = t.thread;
   if (!objective || !isInForce(objective)) return { refusal: { cause: "no-objective" } };
   const progress = drafts(t).progress();
   const unmet = objective.obligations.map(({ id }) => id).filter((id) => !progress.some(({ met }) => met.includes(id)));
   const ids = [...new Set([...unmet, ...progress.flatMap(({ open }) => open)])];
   if (ids.length > 0) return { refusal: { cause: "open-obligations", ids } };
-  end(t, objective, "completed", by);
+  end(t, objective, "completed", comment);
   return {};
 }
 
@@ -203,9 +216,10 @@ function isInForce({ status }: Frozen<Objective>): boolean {
   return status === "active" || status === "closed";
 }
 
-function end(t: Transition, objective: Frozen<Objective>, status: ObjectiveStatus, by: Account | null): void {
+function end(t: Transition, objective: Frozen<Objective>, status: ObjectiveStatus, said?: Comment): void {
+  const { by = null, at = t.context.now } = said ?? {};
   if (status === "active" || status === objective.status) return;
-  t.set({ objective: { ...objective, status } });
+  t.set({ objective: { ...objective, status, endedAt: objective.endedAt ?? at } });
   t.record(subjectOf(t), { type: "objective-ended", by, status });
 }
 

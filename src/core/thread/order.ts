@@ -20,11 +20,6 @@ export function precedes({ at }: Comment, input: Input): boolean {
   return input.kind === "verdict" || (input.kind === "merge" && at < input.merge.at);
 }
 
-/** Whether a closed pull request is governed is found out only when it is reopened, and a denial has to wait for that. */
-export function waitsForReopening({ commands }: Comment, { governed }: Frozen<PullRequest>): boolean {
-  return governed === null && commands.some(({ name }) => name === "deny");
-}
-
 /** What takes a governed pull request to the head that it has now, once its provenance has been applied. */
 export function stepsToHead(
   { unexamined }: Frozen<PullRequest>,

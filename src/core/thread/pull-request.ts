@@ -6,6 +6,7 @@ import { governance, limitsOf } from "../provenance/governance.ts";
 import type { Push } from "../provenance/trail.ts";
 import type { Examined, InputOf, PullRequestContext, PullRequestInput } from "./input.ts";
 import { judge, takeUses, watchDeadlines } from "./judge.ts";
+import { obey } from "./obey.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Decision } from "./result.ts";
 import { endIfHandedOn, endWithPullRequest, moveTo, passedThrough, resumePending, revise } from "./session.ts";
@@ -46,6 +47,7 @@ function govern(t: Transition, pullRequest: PullRequest, input: InputOf<"provena
     Object.assign(pullRequest, { governed: null, agent: null, digest: null, digests: [] });
   }
   pullRequest.governed = because ?? pullRequest.governed;
+  if (!pullRequest.governed) pullRequest.postponed = [];
   const { chain, stray } = input.pushes;
   pullRequest.unexamined = [...(pullRequest.governed ? [] : stray), ...pullRequest.unexamined, ...chain];
 }
@@ -53,7 +55,7 @@ function govern(t: Transition, pullRequest: PullRequest, input: InputOf<"provena
 /** Settles who has had a hand in it and whose session it is, and puts the contract in force. */
 function renewContract(t: Transition, pullRequest: PullRequest, { pushes, links }: InputOf<"contract">): void {
   const { policy } = t.context;
-  const { digestAt, requesters, objectivesAtMerge } = contextOf(t);
+  const { digestAt, requesters, atMerge } = contextOf(t);
   const { chain, stray, founding } = pushes;
   const { pushers, provenance } = pullRequest;
   pullRequest.unexamined = [];
@@ -74,7 +76,7 @@ function renewContract(t: Transition, pullRequest: PullRequest, { pushes, links 
   for (const agent of [...active, ...agentsAmong([pullRequest.author, ...pushers])]) enlist(pullRequest.agents, agent);
   if (policy.approvers.exclude.includes("requester"))
     for (const one of requesters()) enlist(pullRequest.requesters, one);
-  if (!objectivesAtMerge) linkObjectives(t, pullRequest, links);
+  if (!atMerge) linkObjectives(t, pullRequest, links);
   revise(t, pullRequest);
 }
 
@@ -102,6 +104,10 @@ function reachHead(t: Transition, pullRequest: PullRequest, { digest, base, reta
     passedThrough(t, pullRequest, null, retargeted.createdAt);
   pullRequest.retargeted = retargeted?.id ?? null;
   shift(t, pullRequest, digest);
+  for (const { why, ...said } of pullRequest.postponed.splice(0)) {
+    const comment = { ...said, nodeId: "", viaApp: false, commands: [] };
+    obey(t, pullRequest, { name: "deny", why }, { comment, intact: true, rewritten: false, receivedAt: null }, 0);
+  }
 }
 
 /** Makes `to` the current digest. Approvals are lost, unless the policy carries them over a clean merge. */
@@ -184,6 +190,7 @@ function close(t: Transition, pullRequest: PullRequest, { merge }: Omit<InputOf<
     pullRequest.merged = true;
   }
   endWithPullRequest(t, pullRequest, merge ? "merged" : "closed");
+  t.set({ reopenable: merge === null });
 }
 
 function contextOf(t: Transition): PullRequestContext {

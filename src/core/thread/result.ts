@@ -59,7 +59,7 @@ export interface CommentResult {
 }
 
 export type Reply =
-  | { kind: "help" | "on-its-way" }
+  | { kind: "help" | "on-its-way" | "postponed" }
   | { kind: "offer"; text: string }
   | { kind: "half"; why: Exclusion }
   | { kind: "choices"; choices: { execution: Frozen<Execution> | null; lines: string[] }[] };

@@ -60,7 +60,15 @@ function route(t: Transition, command: Command, speaking: Speaking): CommandResu
 
 /** For the pull request or the issue itself. */
 function toThread(t: Transition, command: AnsweringCommand, speaking: Speaking): CommandResult {
-  if (t.thread.pullRequest) return toProposal(t, t.edit(t.thread.pullRequest), command, speaking);
+  const pullRequest = t.thread.pullRequest && t.edit(t.thread.pullRequest);
+  if (pullRequest) {
+    const result = toProposal(t, pullRequest, command, speaking);
+    if (command.name !== "deny" || result.refusal?.cause !== "not-governed" || !t.thread.reopenable) return result;
+    const { key, id, at, by } = speaking.comment;
+    const others = pullRequest.postponed.filter((one) => one.by.id !== by.id || one.at > at);
+    pullRequest.postponed = [...others, { key, id, at, by, why: command.why }];
+    return { reply: { kind: "postponed" } };
+  }
   if (isObjectiveCommand(command)) {
     const result = obeyOnObjective(t, command, speaking);
     for (const execution of t.pending) renew(t, t.edit(execution));
@@ -121,8 +129,8 @@ function refuseBare(t: Transition, speaking: Speaking): CommandResult {
 }
 
 /** Whether the answer of the pull request or the issue says that it has no proposal of its own. */
-function isIdle({ refusal }: CommandResult): boolean {
-  return ["no-proposal", "not-governed", "closed"].includes(refusal?.cause ?? "");
+function isIdle({ refusal, reply }: CommandResult): boolean {
+  return ["no-proposal", "not-governed", "closed", "postponed"].includes(refusal?.cause ?? reply?.kind ?? "");
 }
 
 /** A claim can come back unsent, and what closing the thread ended can be asked for again, so people can still say no. */

@@ -92,6 +92,8 @@ export const PullRequest = Proposal.extend({
   unexamined: z.array(Push),
   /** The ids of the obligations that are open. */
   unproved: z.array(z.string()),
+  /** Each person's last denial from while it was closed and not known to be governed. A reopening settles that. */
+  postponed: z.array(Denial.extend({ key: z.string(), id: z.number(), at: z.number() })).default([]),
   /** Its merge has been recorded. */
   merged: z.boolean().default(false),
 });
@@ -164,6 +166,8 @@ export const Objective = BindingObjective.extend({
   author: Account.nullable(),
   comment: z.string(),
   at: z.number(),
+  /** When it was completed, or found to be suspended or closed. */
+  endedAt: z.number().optional(),
   /** The `version` and the `wording` of the issue when it was accepted. */
   version: Digest,
   wording: Digest,
@@ -181,6 +185,8 @@ export interface Thread {
   /** The rest holds for one pass, and is not stored. `reopened` is the id of the thread's last reopening. */
   open: boolean;
   reopened: string | null;
+  /** It is a pull request that was closed without a merge. */
+  reopenable?: boolean;
   /** To a comment that was written by this time, nothing counts as published about the pull request. */
   doubtedUntil?: number;
   /** The uses of capabilities that the pass will take. */
@@ -199,7 +205,7 @@ export function newPullRequest(
   repository: number,
   { number, author, base, reopened }: Pick<PullRequest, "number" | "author" | "base" | "reopened">,
 ): PullRequest {
-  const own = { number, base, reopened, retargeted: null, unexamined: [], unproved: [], merged: false };
+  const own = { number, base, reopened, retargeted: null, unexamined: [], unproved: [], postponed: [], merged: false };
   return { ...newProposal(pullRequestId(repository, number), author), ...own };
 }
 

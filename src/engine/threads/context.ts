@@ -4,7 +4,6 @@ import { digest } from "../../core/digest.ts";
 import type { Account, Digest, Oid } from "../../core/ids.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
 import type { Requirement } from "../../core/policy/approver.ts";
-import type { BindingObjective } from "../../core/policy/contract.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import { wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import type { Context, DraftContext, ExecutionContext, PullRequestContext } from "../../core/thread/input.ts";
@@ -29,8 +28,8 @@ export interface Scene {
   inForce: PolicyInForce;
   defaultBranch: Branch | null;
   people: People;
-  /** For a pull request. Only its merge is judged by `objectivesAtMerge`. */
-  pull?: { head: Oid; base: Branch; heads: Heads; objectivesAtMerge: BindingObjective[] | null };
+  /** For a pull request. */
+  pull?: { head: Oid; base: Branch; heads: Heads; atMerge: PullRequestContext["atMerge"] };
   issue?: Pick<LiveIssue, "issue" | "author">;
 }
 
@@ -90,10 +89,10 @@ function pullRequestLookups(
   { job, inForce }: Scene,
   pull: NonNullable<Scene["pull"]>,
 ): PullRequestContext {
-  const { head, base, heads, objectivesAtMerge } = pull;
+  const { head, base, heads, atMerge } = pull;
   return {
     empty: digest(pullRequestAction(base.name, [])),
-    objectivesAtMerge,
+    atMerge,
     requesters: lookup(() => ports.github.readRequesters(job.number)),
     digestAt: lookup((commit) => heads.pastDigest(commit)),
     addsNothing: lookup((push) => addsNothing(ports, heads, push)),

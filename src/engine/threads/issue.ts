@@ -8,12 +8,10 @@ import { passOver } from "./pass.ts";
 
 /** One pass over an issue. Any change to its objective makes every pull request that links it due. */
 export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Commit> {
-  const { github, state, repository } = ports;
+  const { github, state } = ports;
   const { number } = job;
   // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
-  ports.onFailure(async () => [
-    ["due", (await state.loadLinks(number)).map((link) => ({ kind: "pull-request", repository, number: link.number }))],
-  ]);
+  ports.onFailure(async () => [["due", await state.linkingJobs(number)]]);
   const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
   const objective = await state.loadObjective(number);
   const idle = deliveries.every(({ notice }) => notice.kind === "changed" || notice.kind === "issue-edited");

@@ -1,15 +1,13 @@
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
-import type { BindingObjective } from "../../core/policy/contract.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import { policyObstacles } from "../../core/policy/in-force.ts";
 import type { Provenance } from "../../core/provenance/provenance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Pushes } from "../../core/provenance/trail.ts";
-import type { Comment } from "../../core/thread/command.ts";
-import type { Examined, InputOf } from "../../core/thread/input.ts";
+import type { Examined, InputOf, PullRequestContext } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
-import { stepsToHead, waitsForReopening } from "../../core/thread/order.ts";
+import { stepsToHead } from "../../core/thread/order.ts";
 import type { Decision } from "../../core/thread/result.ts";
 import type { Frozen, PullRequest, StoredPullRequest } from "../../core/thread/state.ts";
 import { copyOf, newPullRequest } from "../../core/thread/state.ts";
@@ -50,7 +48,7 @@ export class PullRequestVisit {
     private readonly ports: Ports,
     private readonly found: Found,
     private readonly inForce: PolicyInForce,
-    private readonly objectivesAtMerge: BindingObjective[] | null = null,
+    private readonly atMerge: PullRequestContext["atMerge"] = null,
   ) {
     const { live, stored } = found;
     const first = { ...live, reopened: live.lastReopened?.id ?? null };
@@ -79,14 +77,12 @@ export class PullRequestVisit {
   /** Closed, or merged with nothing left to judge. Who pushed is of use only once it is open again. */
   closed(): Visit {
     const { live, stored, deliveries } = this.found;
-    const merge = live.state === "MERGED" ? { ...live.merge, head: live.head } : null;
-    const hears = (comment: Comment): boolean => merge !== null || !waitsForReopening(comment, this.#start);
-    const taken = deliveries.filter(({ notice }) =>
-      notice.kind === "commented" ? hears(notice.comment) : notice.kind !== "pushed" && notice.kind !== "opened",
-    );
-    const advance = async (pass: Pass): Promise<void> => void (stored && (await pass.take({ kind: "close", merge })));
+    // Nobody is noted for a merge from before the App came.
+    const merge = live.state === "MERGED" ? { ...live.merge, by: stored && live.merge.by, head: live.head } : null;
+    const taken = deliveries.filter(({ notice }) => notice.kind !== "pushed" && notice.kind !== "opened");
+    const advance = async (pass: Pass): Promise<void> => void (await pass.take({ kind: "close", merge }));
     // A merged layer of a stack names the branch below it again.
-    return this.#visit(false, { taken, hears, advance }, merge ? this.#start.base : live.base);
+    return this.#visit(false, { taken, hears: () => true, advance }, merge ? this.#start.base : live.base);
   }
 
   /** Until the merge the thread was open. What was said or delivered since is left to a further pass. */
@@ -113,7 +109,7 @@ export class PullRequestVisit {
     return {
       ...{ ...own, job, deliveries, people, url, repositoryUrl, posts, defaultBranch, inForce: this.inForce },
       thread: { pullRequest: this.#start, objective: null, open, reopened: live.lastReopened?.id ?? null },
-      pull: { head, base: this.#base, heads: this.#heads, objectivesAtMerge: this.objectivesAtMerge },
+      pull: { head, base: this.#base, heads: this.#heads, atMerge: this.atMerge },
       save: (pass) => this.#save(pass, base),
     };
   }

@@ -69,10 +69,8 @@ async function visitMerge(ports: Ports, found: Found): Promise<Visit | null> {
   let inForce = await policyBefore(ports, landed, { name: base, tip: merge.tip });
   // By now the last valid policy may be the one that this merge brought.
   if (inForce.invalid && contract) inForce = { ...inForce, policy: contract.policy, digest: digest(contract.policy) };
-  return new PullRequestVisit(ports, { ...found, live: landed }, inForce, contract?.objectives).merged(
-    merge,
-    witnessed,
-  );
+  const atMerge = contract && { at: merge.at, objectives: contract.objectives };
+  return new PullRequestVisit(ports, { ...found, live: landed }, inForce, atMerge).merged(merge, witnessed);
 }
 
 function headOf(notice: ThreadNotice): Oid | null {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { Agent, request } from "node:http";
-import { openStoreForReading } from "../dist/store/open-store-for-reading.js";
+import { openStoreForReading } from "../dist/store/database/open-for-commands.js";
 import { BRIEF } from "./brief.js";
 import { onPostgres } from "./databases.js";
 import { percentile } from "./rig/percentile.js";

@@ -12,8 +12,8 @@ import { DEFAULT_POLICY } from "../dist/core/policy/policy.js";
 import { decide, LOGIC } from "../dist/core/verdict/decide.js";
 import { openStore } from "../dist/store/database/open-store.js";
 import { saveDocument } from "../dist/store/ledger/documents.js";
+import { openKeyFile } from "../dist/store/ledger/key-file.js";
 import { appendToLedger } from "../dist/store/ledger/ledger.js";
-import { openKeyFile } from "../dist/store/ledger/open-key-file.js";
 import { saveRepository } from "../dist/store/repositories.js";
 import { ARGUMENTS, BRIEF } from "./brief.js";
 

@@ -10,8 +10,8 @@ import { parseArgs } from "node:util";
 import { createCast } from "../dist/sandbox/script/create-cast.js";
 import { startSandbox } from "../dist/sandbox/start-sandbox.js";
 import { readNotices } from "../dist/server/webhooks/read-notices.js";
+import { openStoreForReading } from "../dist/store/database/open-for-commands.js";
 import { checkChains } from "../dist/store/ledger/check-chains.js";
-import { openStoreForReading } from "../dist/store/open-store-for-reading.js";
 import { onEachDatabase } from "./databases.js";
 import { serve } from "./serve.js";
 

@@ -1,7 +1,12 @@
+import type { Action } from "../core/action/action.ts";
+import { nameOf } from "../core/action/action.ts";
+import { pathBytes } from "../core/action/pull-request-action.ts";
+import { isWithheld } from "../core/action/withheld.ts";
 import type { Account } from "../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
 import type { Fate } from "../core/thread/state.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
+import { count } from "../markdown/markdown.ts";
 import { TITLES } from "../markdown/render-reason.ts";
 
 const who = (account: Account | null): string => account?.login ?? "An unknown account";
@@ -127,7 +132,7 @@ function describeNoted(event: EventOf<"noted">): string {
   return `${login}, a bot that is no known agent, ${act}.`;
 }
 
-export function describeGovernance(because: EventOf<"governed">["because"]): string {
+function describeGovernance(because: EventOf<"governed">["because"]): string {
   switch (because.kind) {
     case "everyone":
       return "the policy governs everyone";
@@ -166,4 +171,29 @@ export function nameSubject(subject: string): string {
   if (kind === "group") return `merge group ${id.slice(0, 7)}`;
   if (kind === "push") return `push of ${id.slice(-40, -33)}`;
   return `${kind} ${id}`;
+}
+
+const PATHS_NAMED = 3;
+const OPENINGS = { workflow_dispatch: "Dispatch of", command: "Command", tool: "Call of" };
+
+/** One line on what was proposed. It can hold anyone's text, which the caller has to make safe to show. */
+export function describeAction(action: Action): string {
+  if (action.kind !== "pull_request" && isWithheld(action))
+    return `${OPENINGS[action.kind]} ${nameOf(action)}, with its arguments withheld`;
+  switch (action.kind) {
+    case "pull_request": {
+      const { changes, base } = action;
+      const paths = changes.slice(0, PATHS_NAMED).map((change) => pathBytes(change).toString());
+      const named = [...paths, ...(changes.length > PATHS_NAMED ? ["…"] : [])].join(", ");
+      return `${count(changes.length, "change")} into ${base.replace("refs/heads/", "")}${named && `: ${named}`}`;
+    }
+    case "workflow_dispatch": {
+      const inputs = Object.entries(action.inputs).map(([name, value]) => ` ${name}=${value}`);
+      return `${OPENINGS[action.kind]} ${nameOf(action)} at ${action.ref.replace(/^refs\/\w+\//, "")}${inputs.join("")}`;
+    }
+    case "command":
+      return `${OPENINGS[action.kind]} ${action.argv.join(" ")}`;
+    case "tool":
+      return `${OPENINGS[action.kind]} ${action.name}`;
+  }
 }

@@ -9,14 +9,8 @@ import { STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
 import { loadUnverified } from "../store/ledger/documents.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
-import {
-  entryIn,
-  type LedgerRow,
-  positionOf,
-  readChainHead,
-  readLedger,
-  readRedactions,
-} from "../store/ledger/ledger.ts";
+import { positionOf } from "../store/ledger/key-file.ts";
+import { entryIn, type LedgerRow, readChainHead, readLedger, readRedactions } from "../store/ledger/ledger.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
 import type { Db } from "../store/tables.ts";
 

@@ -6,8 +6,7 @@ import type { Repository } from "../core/repository.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { readHistory, subjectsOfThread } from "../store/ledger/ledger.ts";
 import type { Db } from "../store/tables.ts";
-import { describeAction } from "./describe-action.ts";
-import { describeEvent, nameSubject } from "./describe-event.ts";
+import { describeAction, describeEvent, nameSubject } from "./describe-event.ts";
 
 /** All that the ledger says of a pull request or an issue, and of what was proposed there, as lines for a terminal. */
 export async function tellStory(db: Db, { id, owner, name }: Repository, number: number): Promise<string[]> {

@@ -6,9 +6,9 @@ import type { Repository } from "../core/repository.ts";
 import { withEnvFile } from "../server/env-file.ts";
 import { readSiteSettings, type SiteSettings } from "../server/settings.ts";
 import { databaseUrl } from "../store/database/database-url.ts";
+import { openStoreForReading } from "../store/database/open-for-commands.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
-import { keyFileOf } from "../store/ledger/open-key-file.ts";
-import { openStoreForReading } from "../store/open-store-for-reading.ts";
+import { keyFileOf } from "../store/ledger/key-file.ts";
 import { findRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
 

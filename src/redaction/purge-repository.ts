@@ -9,7 +9,8 @@ import { contains, parseColumn } from "../store/columns.ts";
 import { FINISHED } from "../store/deliveries.ts";
 import { enqueue } from "../store/queue/queue.ts";
 import { withoutRedacted } from "../store/redactions.ts";
-import { saveRunAnswer } from "../store/run-answers.ts";
+import { findRows, updateRows } from "../store/rows.ts";
+import { dropHint, saveRunAnswer } from "../store/runs.ts";
 import type { Scope } from "./find-traces.ts";
 import { mask } from "./words.ts";
 
@@ -45,11 +46,7 @@ async function purgeDeliveries(scope: Scope): Promise<void> {
     .where("done", "=", 0);
   for (const { id, notice } of await pending.execute()) {
     const kept = await purged(scope, parseColumn(Notice, notice, "deliveries", id));
-    await db
-      .updateTable("deliveries")
-      .set(kept ? { notice: JSON.stringify(kept) } : FINISHED)
-      .where("id", "=", id)
-      .execute();
+    await updateRows(db, "deliveries", { id }, kept ? { notice: JSON.stringify(kept) } : FINISHED);
   }
   // Version 0.1.0 kept what a finished delivery had said.
   await db
@@ -62,13 +59,9 @@ async function purgeDeliveries(scope: Scope): Promise<void> {
 
 async function purgeHints(scope: Scope): Promise<void> {
   const { db, repository } = scope;
-  const hints = db.selectFrom("dispatch_hints").select(["id", "hint"]).where("repository_id", "=", repository);
-  for (const { id, hint } of await hints.execute()) {
-    const kept = await purged(scope, {
-      ...parseColumn(DispatchHint, hint, "dispatch_hints", id),
-      kind: "dispatch-seen",
-    });
-    if (!kept) await db.deleteFrom("dispatch_hints").where("id", "=", id).execute();
+  for (const row of await findRows(db, "dispatch_hints", { repository_id: repository })) {
+    const hint = parseColumn(DispatchHint, row.hint, "dispatch_hints", row.id);
+    if (!(await purged(scope, { ...hint, kind: "dispatch-seen" }))) await dropHint(db, row.id);
   }
 }
 
@@ -77,11 +70,8 @@ async function purgeRuns({ db, repository }: Scope, digests: Digest[]): Promise<
   for (const { run_id, state: json } of await runs.where(contains("state", '"action":{')).execute()) {
     const state = parseColumn(RunState, json, "runs", repository, run_id);
     if (!state.action || !digests.includes(digest(state.action))) continue;
-    await db
-      .updateTable("runs")
-      .set({ state: JSON.stringify({ ...state, action: null }) })
-      .where(({ and }) => and({ repository_id: repository, run_id }))
-      .execute();
+    const without = JSON.stringify({ ...state, action: null });
+    await updateRows(db, "runs", { repository_id: repository, run_id }, { state: without });
   }
 }
 
@@ -89,11 +79,7 @@ async function purgeDispatches({ db, repository }: Scope, digest: Digest): Promi
   const all = db.selectFrom("dispatches").select(["session", "dispatch"]).where("repository_id", "=", repository);
   for (const row of await all.where(contains("dispatch", `"digest":"${digest}"`)).execute()) {
     const dispatch = withoutInputs(parseColumn(Dispatch, row.dispatch, "dispatches", row.session));
-    await db
-      .updateTable("dispatches")
-      .set({ dispatch: JSON.stringify(dispatch) })
-      .where("session", "=", dispatch.session)
-      .execute();
+    await updateRows(db, "dispatches", { session: dispatch.session }, { dispatch: JSON.stringify(dispatch) });
   }
 }
 
@@ -115,10 +101,6 @@ async function purgeErrors({ db, repository, words }: Scope): Promise<void> {
   const jobs = db.selectFrom("jobs").select(["key", "last_error"]).where("repository_id", "=", repository);
   for (const { key, last_error: error } of await jobs.execute()) {
     if (error && mask(error, words) !== error)
-      await db
-        .updateTable("jobs")
-        .set({ last_error: mask(error, words) })
-        .where("key", "=", key)
-        .execute();
+      await updateRows(db, "jobs", { key }, { last_error: mask(error, words) });
   }
 }

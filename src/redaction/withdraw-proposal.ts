@@ -11,6 +11,7 @@ import { loadAnswers } from "../store/comments.ts";
 import { readHistory } from "../store/ledger/ledger.ts";
 import { releaseUses } from "../store/proposals.ts";
 import { enqueue } from "../store/queue/queue.ts";
+import { deleteRows, findRow, updateRows } from "../store/rows.ts";
 import { findStandings, saveStanding } from "../store/standings.ts";
 import type { Scope, Trace } from "./find-traces.ts";
 import { mask } from "./words.ts";
@@ -36,21 +37,13 @@ export async function withdrawProposal(
   if (execution.executor.kind === "app") execution.executor.request.inputs = [];
   if (execution.fate?.kind === "rejected") execution.fate.message = mask(execution.fate.message, words);
   for (const denial of execution.denials) denial.why = mask(denial.why, words);
-  await db
-    .updateTable("proposals")
-    .set({ open: 0, state: JSON.stringify(execution) })
-    .where("id", "=", id)
-    .execute();
+  await updateRows(db, "proposals", { id }, { open: 0, state: JSON.stringify(execution) });
 
   for (const { comment, reply } of await loadAnswers(db, repository, number)) {
     // An objective's draft has to stay as it was shown.
     if (reply === null || reply.includes("/accept ") || mask(reply, words) === reply) continue;
     const key = { repository_id: repository, number, comment_key: comment };
-    await db
-      .updateTable("answers")
-      .set({ reply: mask(reply, words) })
-      .where(({ and }) => and(key))
-      .execute();
+    await updateRows(db, "answers", key, { reply: mask(reply, words) });
   }
   const url = await showWithheld(scope, execution);
   await enqueue(db, { kind: "thread", repository, number }, now);
@@ -63,13 +56,13 @@ async function end(
   execution: Execution,
   record: Recorder,
 ): Promise<Withdrawn["outcome"]> {
-  const { stage, session } = execution;
+  const { stage } = execution;
   if (stage !== "pending" && stage !== "claimed") return "over";
   if (stage === "claimed") {
-    await db.deleteFrom("dispatches").where("session", "=", session).where("state", "=", "claimed").execute();
-    if (await db.selectFrom("dispatches").select("state").where("session", "=", session).executeTakeFirst())
-      return "sent";
-    await releaseUses(db, repository, session as string);
+    const session = execution.session as string;
+    await deleteRows(db, "dispatches", { session, state: "claimed" });
+    if (await findRow(db, "dispatches", { session })) return "sent";
+    await releaseUses(db, repository, session);
   }
   const thread = { repository, number, pullRequest: null, objective: null, open: true, reopened: null };
   const { state, events } = apply(

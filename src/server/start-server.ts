@@ -8,7 +8,7 @@ import { GateOctokit } from "../github/connection.ts";
 import { countersign } from "../index.ts";
 import { openStore } from "../store/database/open-store.ts";
 import { saveRecovery } from "../store/deliveries.ts";
-import { openKeyFile } from "../store/ledger/open-key-file.ts";
+import { openKeyFile } from "../store/ledger/key-file.ts";
 import { rereadAfterUpgrade } from "./chores/catch-up.ts";
 import { CHORES, enqueueChores, UPKEEP } from "./chores/chores.ts";
 import { createStatusRoutes } from "./create-status-routes.ts";

@@ -36,8 +36,3 @@ function readJson(json: string): unknown {
 export function contains(column: string, text: string): RawBuilder<boolean> {
   return sql`${sql.ref(column)} like ${`%${text.replace(/[!%_]/g, "!$&")}%`} escape '!'`;
 }
-
-/** The items a few at a time, since a statement takes only so many parameters. */
-export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
-}

@@ -1,3 +1,4 @@
+import { findRow, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** The App's answer to one comment. That it exists also says that the comment's commands have been obeyed. */
@@ -26,22 +27,11 @@ export async function loadAnswers(db: Db, repository: number, number: number): P
 }
 
 export async function saveAnswer(db: Db, repository: number, number: number, answer: Answer): Promise<void> {
-  const { comment, nodeId, account, reply, state, createdAt } = answer;
-  await db
-    .insertInto("answers")
-    .values({
-      repository_id: repository,
-      number,
-      comment_key: comment,
-      node_id: nodeId,
-      account_id: account,
-      // PostgreSQL's text cannot hold this character.
-      reply: reply?.replaceAll("\0", "\uFFFD") ?? null,
-      state,
-      created_at: createdAt,
-    })
-    .onConflict((conflict) => conflict.columns(["repository_id", "number", "comment_key"]).doUpdateSet({ state }))
-    .execute();
+  const { comment, nodeId, account, state, createdAt } = answer;
+  // PostgreSQL's text cannot hold this character.
+  const reply = answer.reply?.replaceAll("\0", "\uFFFD") ?? null;
+  const first = { node_id: nodeId, account_id: account, reply, created_at: createdAt };
+  await saveRow(db, "answers", { repository_id: repository, number, comment_key: comment }, { state }, first);
 }
 
 /** REST takes the first, and GraphQL the second. */
@@ -58,7 +48,7 @@ export interface StatusComment {
 }
 
 export async function loadStatusComment(db: Db, proposal: string): Promise<StatusComment> {
-  const row = await db.selectFrom("status_comments").selectAll().where("proposal_id", "=", proposal).executeTakeFirst();
+  const row = await findRow(db, "status_comments", { proposal_id: proposal });
   const comment = row?.comment_id && row.node_id ? { id: row.comment_id, nodeId: row.node_id } : null;
   return { comment, fingerprint: row?.fingerprint ?? null, uncertain: row?.uncertain === 1 };
 }
@@ -72,9 +62,5 @@ export async function saveStatusComment(db: Db, proposal: string, fields: Partia
     fingerprint: fields.fingerprint,
     uncertain,
   };
-  await db
-    .insertInto("status_comments")
-    .values({ ...given, proposal_id: proposal, uncertain: uncertain ?? 0 })
-    .onConflict((conflict) => conflict.column("proposal_id").doUpdateSet(given))
-    .execute();
+  await saveRow(db, "status_comments", { proposal_id: proposal }, given, { uncertain: uncertain ?? 0 });
 }

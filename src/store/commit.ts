@@ -6,7 +6,15 @@ import type { RunAnswer, RunState } from "../core/run/run.ts";
 import type { DispatchHint, Notice } from "../core/thread/notice.ts";
 import type { Attempt } from "../core/thread/state.ts";
 import type { Place, PlacedStanding } from "../core/verdict/standing.ts";
-import { finishOverwrites, forgetChecks, knowsCheckRun, saveCheck, saveCheckRun } from "./checks.ts";
+import {
+  finishOverwrites,
+  forgetChecks,
+  knowsCheckRun,
+  saveCheck,
+  saveCheckRun,
+  savePublication,
+  savePublishing,
+} from "./checks.ts";
 import { saveAnswer, saveStatusComment } from "./comments.ts";
 import { finishDeliveries, storeDelivery } from "./deliveries.ts";
 import { addDispatch, advanceDispatch } from "./dispatches.ts";
@@ -19,14 +27,12 @@ import type { Moved } from "./moved.ts";
 import { overtakenBy } from "./moved.ts";
 import { replaceLinks, saveObjective } from "./objectives.ts";
 import { openThreads, releaseUses, saveProposal, takeUse } from "./proposals.ts";
-import { savePublication, savePublishing } from "./publications.ts";
 import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders } from "./pushed-commits.ts";
 import { addToBacklog } from "./queue/backlog.ts";
 import { anyQueued, enqueue, enqueueAll, enqueueLater } from "./queue/queue.ts";
 import { requireUnredacted } from "./redactions.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
-import { saveRunAnswer } from "./run-answers.ts";
-import { dropHint, runsAwaitingInputs, saveHint, saveRun } from "./runs.ts";
+import { dropHint, runsAwaitingInputs, saveHint, saveRun, saveRunAnswer } from "./runs.ts";
 import { saveSpan } from "./spans.ts";
 import { placeStanding, saveStanding, standingsDiffer, standsAt } from "./standings.ts";
 import type { Db } from "./tables.ts";

@@ -2,10 +2,11 @@ import { createHash } from "node:crypto";
 import type { Job } from "../core/jobs.ts";
 import { jobKey } from "../core/jobs.ts";
 import { Notice } from "../core/thread/notice.ts";
-import { inBatches, parseColumn, parseOrNull } from "./columns.ts";
+import { parseColumn, parseOrNull } from "./columns.ts";
 import { loadMark } from "./marks.ts";
 import { enqueueAll } from "./queue/queue.ts";
 import { withoutRedacted } from "./redactions.ts";
+import { addRows, findRow, updateRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 export interface Delivery<N extends Notice> {
@@ -26,7 +27,6 @@ export interface Arrival {
 
 export const FINISHED = { done: 1, notice: "{}" };
 
-const ROWS = 100;
 /** GitHub's clock and this server's differ by less. */
 const SKEW = 86_400_000;
 
@@ -57,13 +57,7 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
     const recovered = Number(sentAt !== undefined);
     return [{ id, guid, job_key: key, notice: text, received_at: sentAt ?? now, recovered, done: 0 }];
   });
-  for (const batch of inBatches(rows, ROWS)) {
-    await db
-      .insertInto("deliveries")
-      .values(batch)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
+  await addRows(db, "deliveries", rows);
   await enqueueAll(
     db,
     arrivals.map(({ job }) => job),
@@ -77,15 +71,11 @@ function countedAt(notice: Notice): number | null {
 }
 
 export async function wasRecovered(db: Db, guid: string): Promise<boolean> {
-  return (await db.selectFrom("recoveries").select("guid").where("guid", "=", guid).executeTakeFirst()) !== undefined;
+  return (await findRow(db, "recoveries", { guid })) !== undefined;
 }
 
 export async function saveRecovery(db: Db, guid: string, now: number): Promise<void> {
-  await db
-    .insertInto("recoveries")
-    .values({ guid, recovered_at: now })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addRows(db, "recoveries", [{ guid, recovered_at: now }]);
 }
 
 export async function pendingDeliveries<N extends Notice>(db: Db, job: Job): Promise<Delivery<N>[]> {
@@ -112,5 +102,5 @@ function noticeIn({ id, notice }: { id: string; notice: string }, { kind }: Job)
 
 /** Only the id is kept, to know a repeat by. What the notice said may hold arguments that were refused as a secret. */
 export async function finishDeliveries(db: Db, deliveries: Delivery<Notice>[]): Promise<void> {
-  for (const { id } of deliveries) await db.updateTable("deliveries").set(FINISHED).where("id", "=", id).execute();
+  for (const { id } of deliveries) await updateRows(db, "deliveries", { id }, FINISHED);
 }

@@ -1,6 +1,7 @@
 import { Dispatch, withoutInputs } from "../core/run/dispatch.ts";
 import { parseColumn } from "./columns.ts";
 import { anyRedacted } from "./redactions.ts";
+import { deleteRows, updateRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 export async function addDispatch(db: Db, dispatch: Dispatch): Promise<void> {
@@ -36,19 +37,12 @@ export async function unfinishedDispatches(db: Db, repository: number, workflow:
 export async function advanceDispatch(db: Db, from: Dispatch, to: Dispatch | null): Promise<void> {
   // It has been sent by now, or a redaction would have taken the claim away, so nothing needs its inputs.
   const redacted = to && (await anyRedacted(db, from.thread.repository, [from.digest]));
+  const key = { session: from.session, state: from.state };
   const changed = to
-    ? await db
-        .updateTable("dispatches")
-        .set({ state: to.state, dispatch: JSON.stringify(redacted ? withoutInputs(to) : to) })
-        .where("session", "=", from.session)
-        .where("state", "=", from.state)
-        .returning("session")
-        .execute()
-    : await db
-        .deleteFrom("dispatches")
-        .where("session", "=", from.session)
-        .where("state", "=", from.state)
-        .returning("session")
-        .execute();
-  if (changed.length === 0) throw new Error(`The dispatch of ${from.session} is no longer ${from.state}`);
+    ? await updateRows(db, "dispatches", key, {
+        state: to.state,
+        dispatch: JSON.stringify(redacted ? withoutInputs(to) : to),
+      })
+    : await deleteRows(db, "dispatches", key);
+  if (changed === 0) throw new Error(`The dispatch of ${from.session} is no longer ${from.state}`);
 }

@@ -3,6 +3,7 @@ import { Group } from "../core/verdict/standing.ts";
 import { parseOrNull } from "./columns.ts";
 import { storeDelivery } from "./deliveries.ts";
 import { enqueue } from "./queue/queue.ts";
+import { deleteRows, findRows, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** Null for a group that is not stored, or is damaged. Either is read from GitHub. */
@@ -11,21 +12,17 @@ export async function loadGroup(db: Db, repository: number, commit: Oid): Promis
 }
 
 async function loadGroups(db: Db, repository: number): Promise<Map<Oid, Group | null>> {
-  const rows = await db.selectFrom("merge_groups").selectAll().where("repository_id", "=", repository).execute();
+  const rows = await findRows(db, "merge_groups", { repository_id: repository });
   return new Map(rows.map((row) => [row.commit_id as Oid, parseOrNull(Group, row.state)]));
 }
 
 export async function saveGroup(db: Db, repository: number, group: Group): Promise<void> {
   const state = JSON.stringify(group);
-  await db
-    .insertInto("merge_groups")
-    .values({ repository_id: repository, commit_id: group.commit, state })
-    .onConflict((conflict) => conflict.columns(["repository_id", "commit_id"]).doUpdateSet({ state }))
-    .execute();
+  await saveRow(db, "merge_groups", { repository_id: repository, commit_id: group.commit }, { state });
 }
 
 export async function deleteGroup(db: Db, repository: number, commit: Oid): Promise<void> {
-  await db.deleteFrom("merge_groups").where("repository_id", "=", repository).where("commit_id", "=", commit).execute();
+  await deleteRows(db, "merge_groups", { repository_id: repository, commit_id: commit });
 }
 
 /**

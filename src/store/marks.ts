@@ -1,3 +1,4 @@
+import { findRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** Moments that the whole installation of Countersign remembers. */
@@ -12,7 +13,7 @@ export type Mark =
   | `swept/${number}`;
 
 export async function loadMark(db: Db, name: Mark): Promise<number> {
-  return (await db.selectFrom("marks").select("at").where("name", "=", name).executeTakeFirst())?.at ?? 0;
+  return (await findRow(db, "marks", { name }))?.at ?? 0;
 }
 
 /** A mark never moves back. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Job } from "../core/jobs.ts";
 import { type Frozen, Objective } from "../core/thread/state.ts";
 import { parseColumn, parseOrNull } from "./columns.ts";
+import { addRows, deleteRows, findRow, findRows, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** The ids of a pull request's obligations. Null unless it works under the objective, and is open or merged. */
@@ -16,18 +17,13 @@ export interface IssueLink {
 }
 
 export async function loadObjective(db: Db, repository: number, issue: number): Promise<Objective | null> {
-  const row = await db
-    .selectFrom("objectives")
-    .select("state")
-    .where("repository_id", "=", repository)
-    .where("issue", "=", issue)
-    .executeTakeFirst();
+  const row = await findRow(db, "objectives", { repository_id: repository, issue });
   return row ? parseColumn(Objective, row.state, "objectives", repository, issue) : null;
 }
 
 /** Their issues, and those of any that are damaged. */
 export async function activeObjectives(db: Db, repository: number): Promise<number[]> {
-  const rows = await db.selectFrom("objectives").selectAll().where("repository_id", "=", repository).execute();
+  const rows = await findRows(db, "objectives", { repository_id: repository });
   return rows
     .filter(({ state }) => (parseOrNull(Objective, state)?.status ?? "active") === "active")
     .map(({ issue }) => issue);
@@ -35,30 +31,22 @@ export async function activeObjectives(db: Db, repository: number): Promise<numb
 
 export async function saveObjective(db: Db, repository: number, objective: Frozen<Objective>): Promise<void> {
   const state = JSON.stringify(objective);
-  await db
-    .insertInto("objectives")
-    .values({ repository_id: repository, issue: objective.issue, state })
-    .onConflict((conflict) => conflict.columns(["repository_id", "issue"]).doUpdateSet({ state }))
-    .execute();
+  await saveRow(db, "objectives", { repository_id: repository, issue: objective.issue }, { state });
 }
 
 export async function loadLinks(db: Db, repository: number, issue: number): Promise<IssueLink[]> {
-  const rows = await db
-    .selectFrom("links")
-    .select(["issue", "proposal_id as proposal", "number", "progress"])
-    .where("repository_id", "=", repository)
-    .where("issue", "=", issue)
-    .execute();
-  return rows.map((row) => ({
-    ...row,
-    progress: parseColumn(LinkProgress, row.progress, "links", row.proposal, issue),
+  const rows = await findRows(db, "links", { repository_id: repository, issue });
+  return rows.map(({ proposal_id: proposal, number, progress }) => ({
+    issue,
+    proposal,
+    number,
+    progress: parseColumn(LinkProgress, progress, "links", proposal, issue),
   }));
 }
 
 /** The jobs of the pull requests that link an issue. No damaged row gets in its way. */
 export async function linkingJobs(db: Db, repository: number, issue: number): Promise<Job[]> {
-  const links = db.selectFrom("links").select("number").where("repository_id", "=", repository);
-  const rows = await links.where("issue", "=", issue).execute();
+  const rows = await findRows(db, "links", { repository_id: repository, issue });
   return rows.map(({ number }) => ({ kind: "pull-request", repository, number }));
 }
 
@@ -68,11 +56,8 @@ export async function replaceLinks(
   proposal: string,
   links: Omit<IssueLink, "proposal">[],
 ): Promise<void> {
-  await db.deleteFrom("links").where("proposal_id", "=", proposal).execute();
-  for (const { issue, number, progress } of links) {
-    await db
-      .insertInto("links")
-      .values({ repository_id: repository, issue, proposal_id: proposal, number, progress: JSON.stringify(progress) })
-      .execute();
-  }
+  await deleteRows(db, "links", { proposal_id: proposal });
+  const owner = { repository_id: repository, proposal_id: proposal };
+  const rows = links.map((link) => ({ ...link, ...owner, progress: JSON.stringify(link.progress) }));
+  await addRows(db, "links", rows);
 }

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
 import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest } from "../core/thread/state.ts";
 import { parseColumn, parseOrNull } from "./columns.ts";
+import { addRows, deleteRows, findRow, findRows, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */
@@ -29,7 +30,7 @@ export function loadExecution(db: Db, id: string): Promise<Execution | null> {
 }
 
 async function load<T>(db: Db, schema: z.ZodType<T>, id: string): Promise<T | null> {
-  const row = await db.selectFrom("proposals").select("state").where("id", "=", id).executeTakeFirst();
+  const row = await findRow(db, "proposals", { id });
   return row ? parseColumn(schema, row.state, "proposals", id) : null;
 }
 
@@ -47,11 +48,7 @@ export async function saveProposal(
     policy_key: index.policyKey,
     state: JSON.stringify(proposal),
   };
-  await db
-    .insertInto("proposals")
-    .values({ id: proposal.id, repository_id: repository, number, thread, ...current })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet(current))
-    .execute();
+  await saveRow(db, "proposals", { id: proposal.id }, current, { repository_id: repository, number, thread });
 }
 
 /** The jobs of the threads with open proposals; with `policyKey`, only of those that were last judged under another policy. */
@@ -123,21 +120,12 @@ export async function loadExecutions(db: Db, repository: number, number: number)
 
 /** Null for a pull request that has had no pass yet. */
 export async function threadJobOf(db: Db, id: string): Promise<ThreadJob | null> {
-  const row = await db
-    .selectFrom("proposals")
-    .select(["thread as kind", "repository_id as repository", "number"])
-    .where("id", "=", id)
-    .executeTakeFirst();
-  return row ?? null;
+  const row = await findRow(db, "proposals", { id });
+  return row ? { kind: row.thread, repository: row.repository_id, number: row.number } : null;
 }
 
 export async function useHolders(db: Db, repository: number, agent: string): Promise<string[]> {
-  const rows = await db
-    .selectFrom("uses")
-    .select("proposal_id")
-    .where("repository_id", "=", repository)
-    .where("agent", "=", agent)
-    .execute();
+  const rows = await findRows(db, "uses", { repository_id: repository, agent });
   return rows.map((row) => row.proposal_id);
 }
 
@@ -151,19 +139,10 @@ export async function takeUse(
 ): Promise<void> {
   const others = (await useHolders(db, repository, agent)).filter((other) => other !== proposal);
   if (others.length >= limit) throw new Error("Another proposal took the last use");
-  await db
-    .insertInto("uses")
-    .values({ repository_id: repository, agent, proposal_id: proposal })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addRows(db, "uses", [{ repository_id: repository, agent, proposal_id: proposal }]);
 }
 
 /** Whether the proposal held any. */
 export async function releaseUses(db: Db, repository: number, proposal: string): Promise<boolean> {
-  const { numDeletedRows } = await db
-    .deleteFrom("uses")
-    .where("repository_id", "=", repository)
-    .where("proposal_id", "=", proposal)
-    .executeTakeFirst();
-  return numDeletedRows > 0;
+  return (await deleteRows(db, "uses", { repository_id: repository, proposal_id: proposal })) > 0;
 }

@@ -2,8 +2,9 @@ import type { Oid } from "../core/ids.ts";
 import type { PushedCommit } from "../core/provenance/attribute-commits.ts";
 import { RecordedPush } from "../core/provenance/attribute-commits.ts";
 import { pushKey } from "../core/provenance/trail.ts";
-import { inBatches, parseColumn } from "./columns.ts";
+import { parseColumn } from "./columns.ts";
 import { enqueue } from "./queue/queue.ts";
+import { addRows, deleteRows, inBatches } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 100;
@@ -47,9 +48,9 @@ export async function loadPushedCommits(db: Db, repository: number, commits: Oid
 
 /** Lists an open pull request under the commits with which it passed, so that a late record of one can find it. */
 export async function replacePassedCommits(db: Db, repository: number, number: number, commits: Oid[]): Promise<void> {
-  await db.deleteFrom("passed_commits").where("repository_id", "=", repository).where("number", "=", number).execute();
+  await deleteRows(db, "passed_commits", { repository_id: repository, number });
   const rows = commits.map((id) => ({ repository_id: repository, commit_id: id, number }));
-  for (const batch of inBatches(rows, ROWS)) await db.insertInto("passed_commits").values(batch).execute();
+  await addRows(db, "passed_commits", rows);
 }
 
 /** Makes those pull requests due that passed with one of these commits, which have turned out to be an agent's. */

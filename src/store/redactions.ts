@@ -4,6 +4,7 @@ import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Command } from "../core/thread/command.ts";
 import type { Notice } from "../core/thread/notice.ts";
+import { addRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** Stands for every repository, since all of them share one document for each digest. */
@@ -11,13 +12,7 @@ export const EVERYWHERE = 0;
 
 /** Keeps the digests and fingerprints by which redacted arguments are known when they come again. */
 export async function saveRedaction(db: Db, repository: number, hashes: Digest[]): Promise<void> {
-  for (const hash of hashes) {
-    await db
-      .insertInto("redactions")
-      .values({ repository_id: repository, hash })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
+  for (const hash of hashes) await addRows(db, "redactions", [{ repository_id: repository, hash }]);
 }
 
 export async function anyRedacted(db: Db, repository: number, hashes: Digest[]): Promise<boolean> {

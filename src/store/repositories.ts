@@ -5,6 +5,7 @@ import { KeptPolicy, PolicyReading } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
 import { parseColumn, parseOrNull } from "./columns.ts";
+import { addRows, findRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const LISTED = 10;
@@ -66,16 +67,12 @@ export async function savePolicy(
 }
 
 export async function loadPins(db: Db, repository: number): Promise<Map<string, number>> {
-  const rows = await db.selectFrom("pins").selectAll().where("repository_id", "=", repository).execute();
+  const rows = await findRows(db, "pins", { repository_id: repository });
   return new Map(rows.map(({ login, account_id }) => [login, account_id]));
 }
 
 export async function pinLogin(db: Db, repository: number, login: string, account: number): Promise<void> {
-  await db
-    .insertInto("pins")
-    .values({ repository_id: repository, login, account_id: account })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addRows(db, "pins", [{ repository_id: repository, login, account_id: account }]);
 }
 
 /** The installation's other repositories that have no policy file of their own. */

@@ -1,18 +1,15 @@
-import { RunState } from "../core/run/run.ts";
+import { RunAnswer, RunState } from "../core/run/run.ts";
 import { DispatchHint } from "../core/thread/notice.ts";
+import type { Attempt } from "../core/thread/state.ts";
 import { parseColumn, parseOrNull } from "./columns.ts";
-import { isRedacted } from "./redactions.ts";
+import { anyRedacted, isRedacted } from "./redactions.ts";
+import { addRows, deleteRows, findRow, findRows, saveRow, updateRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const HINT_LIFETIME = 3_600_000;
 
 export async function loadRun(db: Db, repository: number, run: number): Promise<RunState | null> {
-  const row = await db
-    .selectFrom("runs")
-    .select("state")
-    .where("repository_id", "=", repository)
-    .where("run_id", "=", run)
-    .executeTakeFirst();
+  const row = await findRow(db, "runs", { repository_id: repository, run_id: run });
   return row ? parseColumn(RunState, row.state, "runs", repository, run) : null;
 }
 
@@ -23,20 +20,11 @@ export async function saveRun(db: Db, repository: number, run: number, state: Ru
     state: JSON.stringify(redacted ? { ...state, action: null } : state),
     updated_at: now,
   };
-  await db
-    .insertInto("runs")
-    .values({ repository_id: repository, run_id: run, ...current })
-    .onConflict((conflict) => conflict.columns(["repository_id", "run_id"]).doUpdateSet(current))
-    .execute();
+  await saveRow(db, "runs", { repository_id: repository, run_id: run }, current);
 }
 
 export async function runsAwaitingInputs(db: Db, repository: number): Promise<number[]> {
-  const rows = await db
-    .selectFrom("runs")
-    .select("run_id")
-    .where("repository_id", "=", repository)
-    .where("awaits_inputs", "=", 1)
-    .execute();
+  const rows = await findRows(db, "runs", { repository_id: repository, awaits_inputs: 1 });
   return rows.map((row) => row.run_id);
 }
 
@@ -55,17 +43,11 @@ export async function saveHint(
   receivedAt: number,
 ): Promise<void> {
   await pruneHints(db, receivedAt);
-  await db
-    .insertInto("dispatch_hints")
-    .values({ id, repository_id: repository, hint: JSON.stringify(hint), received_at: receivedAt })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addRows(db, "dispatch_hints", [
+    { id, repository_id: repository, hint: JSON.stringify(hint), received_at: receivedAt },
+  ]);
   // A delivery is kept for days, and nobody has offered these inputs for keeping.
-  await db
-    .updateTable("deliveries")
-    .set({ notice: JSON.stringify({ ...hint, inputs: [] }) })
-    .where("id", "=", id)
-    .execute();
+  await updateRows(db, "deliveries", { id }, { notice: JSON.stringify({ ...hint, inputs: [] }) });
 }
 
 /** One that is damaged is passed over, as if its delivery had been lost. */
@@ -73,7 +55,7 @@ export async function loadHints(
   db: Db,
   repository: number,
 ): Promise<{ id: string; hint: DispatchHint; receivedAt: number }[]> {
-  const rows = await db.selectFrom("dispatch_hints").selectAll().where("repository_id", "=", repository).execute();
+  const rows = await findRows(db, "dispatch_hints", { repository_id: repository });
   return rows.flatMap(({ id, hint: json, received_at: receivedAt }) => {
     const hint = parseOrNull(DispatchHint, json);
     return hint ? [{ id, hint, receivedAt }] : [];
@@ -81,5 +63,34 @@ export async function loadHints(
 }
 
 export async function dropHint(db: Db, id: string): Promise<void> {
-  await db.deleteFrom("dispatch_hints").where("id", "=", id).execute();
+  await deleteRows(db, "dispatch_hints", { id });
+}
+
+export async function loadRunAnswer(db: Db, repository: number, { run, attempt }: Attempt): Promise<RunAnswer | null> {
+  const row = await findRow(db, "run_answers", { repository_id: repository, run_id: run, attempt });
+  return row ? parseColumn(RunAnswer, row.answer, "run_answers", repository, run, attempt) : null;
+}
+
+/** Returns whether anything changed. */
+export async function saveRunAnswer(db: Db, repository: number, at: Attempt, value: RunAnswer): Promise<boolean> {
+  const redacted = value.action && value.digest && (await anyRedacted(db, repository, [value.digest]));
+  const answer = JSON.stringify(redacted ? { ...value, action: undefined } : value);
+  const changed = await db
+    .insertInto("run_answers")
+    .values({ repository_id: repository, run_id: at.run, attempt: at.attempt, answer })
+    .onConflict((conflict) =>
+      conflict
+        .columns(["repository_id", "run_id", "attempt"])
+        .doUpdateSet({ answer })
+        .where("run_answers.answer", "!=", answer),
+    )
+    .returning("run_id")
+    .execute();
+  return changed.length > 0;
+}
+
+/** False if the token was used before. */
+export async function spendToken(db: Db, id: string, expiresAt: number, now: number): Promise<boolean> {
+  await db.deleteFrom("spent_tokens").where("expires_at", "<", now).execute();
+  return (await addRows(db, "spent_tokens", [{ id, expires_at: expiresAt }])) > 0;
 }

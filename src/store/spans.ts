@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Span } from "../changes/object-source.ts";
 import { Oid } from "../core/ids.ts";
 import { parseOrNull } from "./columns.ts";
+import { addRows, findRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 export const StoredSpan: z.ZodType<Span> = z.object({
@@ -13,20 +14,11 @@ export const StoredSpan: z.ZodType<Span> = z.object({
 
 export async function saveSpan(db: Db, repository: number, span: Span, now: number): Promise<void> {
   const key = { repository_id: repository, after_id: span.after, before_id: span.before };
-  await db
-    .insertInto("spans")
-    .values({ ...key, span: JSON.stringify(span), saved_at: now })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addRows(db, "spans", [{ ...key, span: JSON.stringify(span), saved_at: now }]);
 }
 
 /** A damaged one is left out, and GitHub is asked in its place. */
 export async function spansUpTo(db: Db, repository: number, after: Oid): Promise<Span[]> {
-  const rows = await db
-    .selectFrom("spans")
-    .select("span")
-    .where("repository_id", "=", repository)
-    .where("after_id", "=", after)
-    .execute();
+  const rows = await findRows(db, "spans", { repository_id: repository, after_id: after });
   return rows.flatMap(({ span }) => parseOrNull(StoredSpan, span) ?? []);
 }

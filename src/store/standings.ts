@@ -7,6 +7,7 @@ import { Conclusion, passes, ReasonCode } from "../core/verdict/verdict.ts";
 import { loadCheck } from "./checks.ts";
 import { parseOrNull } from "./columns.ts";
 import { enqueue } from "./queue/queue.ts";
+import { findRows, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** A standing as it was stored before its verdict was kept apart from its text. What it becomes is checked in full. */
@@ -44,14 +45,14 @@ export const DAMAGED: Standing = {
 type Filter = { proposal: string } | { repository: number; number: number } | { repository: number; commit: Oid };
 
 export async function findStandings(db: Db, filter: Filter): Promise<PlacedStanding[]> {
-  const all = db.selectFrom("standings").selectAll();
-  const query =
+  const where =
     "proposal" in filter
-      ? all.where("proposal_id", "=", filter.proposal)
-      : "number" in filter
-        ? all.where("repository_id", "=", filter.repository).where("number", "=", filter.number)
-        : all.where("repository_id", "=", filter.repository).where("commit_id", "=", filter.commit);
-  return (await query.execute())
+      ? { proposal_id: filter.proposal }
+      : {
+          repository_id: filter.repository,
+          ...("number" in filter ? { number: filter.number } : { commit_id: filter.commit }),
+        };
+  return (await findRows(db, "standings", where))
     .map((row) => ({
       proposal: row.proposal_id,
       repository: row.repository_id,
@@ -72,11 +73,8 @@ export async function liveStandings(db: Db, proposal: string): Promise<PlacedSta
 export async function saveStanding(db: Db, placed: PlacedStanding): Promise<void> {
   const { proposal, repository, number, commit, name } = placed;
   const current = { live: Number(placed.live), standing: JSON.stringify(placed.standing) };
-  await db
-    .insertInto("standings")
-    .values({ proposal_id: proposal, repository_id: repository, number, commit_id: commit, name, ...current })
-    .onConflict((conflict) => conflict.columns(["proposal_id", "commit_id", "name"]).doUpdateSet(current))
-    .execute();
+  const key = { proposal_id: proposal, commit_id: commit, name };
+  await saveRow(db, "standings", key, current, { repository_id: repository, number });
 }
 
 /** Saves a standing and queues its check, ahead of all else if that takes a green away. */

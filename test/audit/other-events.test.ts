@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { gatherReport } from "../../src/audit/report/gather-report.ts";
+import { gatherReport } from "../../src/audit/report/audit-report.ts";
 import { renderPage } from "../../src/audit/report/render-page.ts";
 import { tellStory } from "../../src/audit/tell-story.ts";
 import type { Account, Oid } from "../../src/core/ids.ts";

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import type { AuditReport } from "../../src/audit/report/audit-report.ts";
-import { periodsBetween } from "../../src/audit/report/periods.ts";
+import { periodsBetween } from "../../src/audit/report/charts.ts";
 import { renderCsv } from "../../src/audit/report/render-csv.ts";
 import { fixtureDatabase, THREADS } from "../audit/fixture.ts";
 import { executablePath, openPage } from "../support/chromium.ts";

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import { expect, it } from "vitest";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { DEPLOY, eventually, newestCheck, setStage, UNGATED } from "../support/executions.ts";
 import { approvedPull, checkBecomes, deploy } from "./deploy.ts";
 

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { POSTGRES } from "../support/test-database.ts";
 import { approvedPull, checkBecomes, type Deployment, deploy, eventually, expectStatus } from "./deploy.ts";
 import { startRelay } from "./start-relay.ts";

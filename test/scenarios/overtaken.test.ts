@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { expect, onTestFinished, vi } from "vitest";
 import { Connection } from "../../src/github/connection.ts";
 import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { acceptedObjective, EDIT, expectCheck, POLICY, story, type World } from "../support/world.ts";
 
 const PULL_REQUEST = /pullRequest\(number/;

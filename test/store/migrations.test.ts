@@ -1,12 +1,12 @@
 import { sql } from "kysely";
 import { expect, it, onTestFinished } from "vitest";
 import { copyStore } from "../../src/store/database/copy-store.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
 import { prune } from "../../src/store/database/prune.ts";
 import { pendingDeliveries } from "../../src/store/deliveries.ts";
 import { loadLinks } from "../../src/store/objectives.ts";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
-import { loadRunAnswer } from "../../src/store/run-answers.ts";
+import { loadRunAnswer } from "../../src/store/runs.ts";
 import { saveSpan, spansUpTo } from "../../src/store/spans.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { testDatabase } from "../support/test-database.ts";

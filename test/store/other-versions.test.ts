@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { expect, it } from "vitest";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { openTestStore } from "./open-test-store.ts";
 
 it("reads no database that a newer version made, since a copy would drop its new tables", async () => {

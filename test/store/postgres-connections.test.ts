@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { withPgVariables } from "../../src/store/database/database-url.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
 import { advanceMark, loadMark } from "../../src/store/marks.ts";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { connectionOptions } from "../../src/store/postgres/connection-options.ts";
 import { postgresPool, SESSIONS } from "../../src/store/postgres/postgres-pool.ts";
 import type { Db } from "../../src/store/tables.ts";

@@ -9,7 +9,7 @@ import { reconcileGroup } from "../../src/engine/groups/reconcile-group.ts";
 import type { Commit, LivePullRequest, Ports } from "../../src/engine/ports.ts";
 import { placePullRequest } from "../../src/engine/publish/place.ts";
 import { carryOutWrites } from "../../src/store/commit.ts";
-import { openKeyFile } from "../../src/store/ledger/open-key-file.ts";
+import { openKeyFile } from "../../src/store/ledger/key-file.ts";
 import { statePort } from "../../src/store/port.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { openTestStore } from "./open-test-store.ts";

@@ -7,7 +7,7 @@ import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { AppRequest } from "../../src/sandbox/start-sandbox.ts";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { runAction } from "../action/run-action.ts";
 import { type RunningCli, runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";

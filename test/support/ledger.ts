@@ -4,8 +4,8 @@ import { type Verified, type VerifyOptions, verifyLedger } from "../../src/audit
 import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
 import { keyFromHex } from "../../src/core/ledger/signing.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { KeyFile } from "../../src/store/ledger/key-file.ts";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
 import { findRepository } from "../../src/store/repositories.ts";
 
 type Env = Record<string, string>;

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { sql } from "kysely";
 import { databaseUrl } from "../../src/store/database/database-url.ts";
-import { openStoreForReading } from "../../src/store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 
 /** The tables, and with SQLite the files, in which this text can be read. */
 export async function whereStored(url: string, text: string): Promise<string[]> {

@@ -1,8 +1,7 @@
 import { type Html, html } from "../../core/html.ts";
 import { printable } from "../../core/printable.ts";
 import type { AuditReport, Fortune, Moment, Story } from "./audit-report.ts";
-import { chartsOf } from "./charts-of.ts";
-import { renderChart } from "./render-chart.ts";
+import { chartsOf, renderChart } from "./charts.ts";
 import { STYLE } from "./style.ts";
 
 const OUTCOMES: Record<Fortune, [label: string, tone: string]> = {
@@ -63,25 +62,15 @@ ${head && html`<p>Read from the ledger up to entry ${head.seq}, whose hash is <c
 }
 
 function renderTotals({ totals }: AuditReport): Html {
-  const {
-    proposals,
-    merged,
-    ran,
-    medianSecondsToApproval: median,
-    caught,
-    denials,
-    bypasses,
-    observed,
-    noted,
-  } = totals;
+  const { medianSecondsToApproval: median, bypasses, observed, noted } = totals;
   const tile = (label: string, value: string | number, alarm = false): Html =>
     html`<div class="${alarm && "alarm"}"><dt>${label}</dt><dd>${value.toLocaleString("en-US")}</dd></div>`;
   return html`<dl class="totals">${[
-    tile("Proposals", proposals),
-    tile("Merged or run with authority", merged + ran),
+    tile("Proposals", totals.proposals),
+    tile("Merged or run with authority", totals.merged + totals.ran),
     tile("Median time to approval", median === null ? "–" : duration(median)),
-    tile("Changes caught after approval", caught),
-    tile("Denials", denials),
+    tile("Changes caught after approval", totals.caught),
+    tile("Denials", totals.denials),
     tile("Bypasses", bypasses, bypasses > 0),
     observed > 0 && tile("Let through by observe mode", observed),
     noted > 0 && tile("Recorded only", noted),

@@ -5,9 +5,9 @@ import { Command } from "commander";
 import { sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
 import { type Copy, copyStore } from "../../store/database/copy-store.ts";
+import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { openStore } from "../../store/database/open-store.ts";
 import { requireIntact } from "../../store/ledger/check-chains.ts";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
 import type { Db } from "../../store/tables.ts";
 import { configuredDatabase } from "../database.ts";
 

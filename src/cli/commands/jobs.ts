@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { JOB_STATES, type QueuedJob, type QueueState, queueState } from "../../store/queue/queue-state.ts";
 import { configuredDatabase } from "../database.ts";
 

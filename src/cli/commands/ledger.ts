@@ -8,11 +8,10 @@ import { findTarget } from "../../redaction/find-traces.ts";
 import { redact } from "../../redaction/redact.ts";
 import { databaseUrl } from "../../store/database/database-url.ts";
 import { eraseRemnants } from "../../store/database/erase-remnants.ts";
-import { openStoreToEdit } from "../../store/database/open-store.ts";
+import { openStoreForReading, openStoreToEdit } from "../../store/database/open-for-commands.ts";
 import type { KeyFile } from "../../store/ledger/key-file.ts";
+import { keyFileOf } from "../../store/ledger/key-file.ts";
 import { readSigners } from "../../store/ledger/ledger.ts";
-import { keyFileOf } from "../../store/ledger/open-key-file.ts";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
 import { checkOutputFile, ledgerSettings, parseNumber, REPOSITORY_HELP, withLedger } from "../database.ts";
 import { ProgressLine, writeOutput } from "../output.ts";
 

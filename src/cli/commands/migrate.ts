@@ -4,9 +4,9 @@ import { UserError } from "../../core/errors.ts";
 import { withEnvFile } from "../../server/env-file.ts";
 import { copyStore } from "../../store/database/copy-store.ts";
 import { type DatabaseUrl, databaseUrl, withPgVariables } from "../../store/database/database-url.ts";
+import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { openStore } from "../../store/database/open-store.ts";
 import { requireIntact } from "../../store/ledger/check-chains.ts";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function migrateCommand(): Command {

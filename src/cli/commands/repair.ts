@@ -2,9 +2,8 @@ import { Command } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
 import { count } from "../../markdown/markdown.ts";
-import { openStoreToEdit } from "../../store/database/open-store.ts";
+import { openStoreForReading, openStoreToEdit } from "../../store/database/open-for-commands.ts";
 import { findDamage, repair } from "../../store/database/repair.ts";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function repairCommand(): Command {

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { z } from "zod";
-import { gatherReport } from "../../audit/report/gather-report.ts";
+import { gatherReport } from "../../audit/report/audit-report.ts";
 import { renderCsv } from "../../audit/report/render-csv.ts";
 import { renderPage } from "../../audit/report/render-page.ts";
 import { checkOutputFile, REPOSITORY_HELP, withLedger } from "../database.ts";

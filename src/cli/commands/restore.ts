@@ -3,9 +3,9 @@ import { UserError } from "../../core/errors.ts";
 import { copyStore } from "../../store/database/copy-store.ts";
 import { databaseUrl } from "../../store/database/database-url.ts";
 import { distrustGitHub } from "../../store/database/distrust-github.ts";
+import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { openStore } from "../../store/database/open-store.ts";
 import { requireIntact } from "../../store/ledger/check-chains.ts";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function restoreCommand(): Command {

@@ -4,8 +4,8 @@ import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { keyFromHex } from "../../core/ledger/signing.ts";
 import { openClone } from "../../git/clone.ts";
-import { type KeySettings, keyFileOf } from "../../store/ledger/open-key-file.ts";
-import { openStoreForReading } from "../../store/open-store-for-reading.ts";
+import { openStoreForReading } from "../../store/database/open-for-commands.ts";
+import { type KeySettings, keyFileOf } from "../../store/ledger/key-file.ts";
 import { findRepository } from "../../store/repositories.ts";
 import type { Story } from "../narrator.ts";
 

@@ -1,13 +1,13 @@
 import { PostgresAdapter, sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
 import { type Chains, checkChains } from "../ledger/check-chains.ts";
+import type { Row } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 import { RENAMED } from "./migrations.ts";
 
 const ROWS = 200;
 
 type Table = keyof Tables;
-export type Row = Record<string, string | number | null>;
 
 export interface Copy extends Chains {
   rows: number;

@@ -3,6 +3,7 @@ import { Execution } from "../../core/thread/state.ts";
 import { parseOrNull } from "../columns.ts";
 import { openThreads } from "../proposals.ts";
 import { enqueueAll } from "../queue/queue.ts";
+import { updateRows } from "../rows.ts";
 import type { Db } from "../tables.ts";
 
 /** Covers a difference between GitHub's clock and the server's. */
@@ -77,10 +78,6 @@ async function reviseExecutions(db: Db): Promise<void> {
     // Nothing runs on one that is damaged.
     const execution = parseOrNull(Execution, state);
     if (!execution?.session) continue;
-    await db
-      .updateTable("proposals")
-      .set({ state: JSON.stringify({ ...execution, contract: null }) })
-      .where("id", "=", id)
-      .execute();
+    await updateRows(db, "proposals", { id }, { state: JSON.stringify({ ...execution, contract: null }) });
   }
 }

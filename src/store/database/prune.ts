@@ -6,22 +6,16 @@ import { pruneHints } from "../runs.ts";
 import type { Db } from "../tables.ts";
 
 const DAY = 86_400_000;
-const KEEP_DELIVERIES = 7 * DAY;
 const KEEP_PLACES = 30 * DAY;
 const ROWS = 2000;
 const PUBLISHERS = ["check", "thread"];
 
 /** Deletes what no verdict needs any more. The ledger, and the documents that it names, are never touched. */
 export async function prune(db: Db, now: number): Promise<void> {
-  await pruneDeliveries(db, now - KEEP_DELIVERIES);
-  await db
-    .deleteFrom("recoveries")
-    .where("recovered_at", "<", now - KEEP_DELIVERIES)
-    .execute();
-  await db
-    .deleteFrom("spans")
-    .where("saved_at", "<", now - KEEP_DELIVERIES)
-    .execute();
+  const weekAgo = now - 7 * DAY;
+  await pruneDeliveries(db, weekAgo);
+  await db.deleteFrom("recoveries").where("recovered_at", "<", weekAgo).execute();
+  await db.deleteFrom("spans").where("saved_at", "<", weekAgo).execute();
   await db.deleteFrom("pauses").where("resume_at", "<", now).execute();
   await db.deleteFrom("budgets").where("renews_at", "<", now).execute();
   await pruneHints(db, now);

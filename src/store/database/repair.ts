@@ -1,4 +1,3 @@
-import type { Kysely } from "kysely";
 import type { z } from "zod";
 import { BrokenRow } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
@@ -16,10 +15,11 @@ import { FINISHED } from "../deliveries.ts";
 import { documentIn } from "../ledger/documents.ts";
 import { LinkProgress } from "../objectives.ts";
 import { enqueue, enqueueAll } from "../queue/queue.ts";
+import type { Row } from "../rows.ts";
+import { deleteRows, updateRows } from "../rows.ts";
 import { StoredSpan } from "../spans.ts";
 import { DAMAGED, StoredStanding } from "../standings.ts";
 import type { Db, Tables } from "../tables.ts";
-import type { Row } from "./copy-store.ts";
 import { readRows } from "./copy-store.ts";
 import { rereadOpenThreads } from "./distrust-github.ts";
 
@@ -95,19 +95,9 @@ function damageIn(table: keyof Tables, { key, json, mend }: Stored, row: Row): D
 
 /** Mends what can be. Then every open thread is read again, and each job that had failed is tried again. */
 export async function repair(db: Db, damage: Damage[], now: number): Promise<void> {
-  const anyTable = db as unknown as Kysely<Record<string, Row>>;
   for (const { table, key, mend } of damage) {
-    if (mend === "delete")
-      await anyTable
-        .deleteFrom(table)
-        .where(({ and }) => and(key))
-        .execute();
-    else if (typeof mend === "object")
-      await anyTable
-        .updateTable(table)
-        .set(mend)
-        .where(({ and }) => and(key))
-        .execute();
+    if (mend === "delete") await deleteRows(db, table, key);
+    else if (typeof mend === "object") await updateRows(db, table, key, mend);
   }
   const failed = await db.selectFrom("jobs").select("job").where("last_error", "is not", null).execute();
   await enqueueAll(

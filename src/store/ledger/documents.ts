@@ -7,6 +7,7 @@ import type { Digest } from "../../core/ids.ts";
 import { sha256 } from "../../core/ledger/signing.ts";
 import { WireDocument } from "../../core/ledger/wire-documents.ts";
 import { parseColumn } from "../columns.ts";
+import { addRows, findRow, saveRow } from "../rows.ts";
 import type { Db } from "../tables.ts";
 
 export const StoredDocument = asWritten(z.union([WireDocument, StandIn]));
@@ -19,21 +20,12 @@ export async function saveDocument(db: Db, digest: Digest, value: object): Promi
   if (!hasDigest(wire, digest, text)) throw new Error(`The document ${digest} has a field that the format lacks`);
   // An execution's arguments are shown in the order in which they were given.
   const body = "changes" in wire ? text : JSON.stringify(value);
-  await db
-    .insertInto("documents")
-    .values({ digest, body })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await addRows(db, "documents", [{ digest, body }]);
 }
 
 /** Puts a stand-in in an action's place. It stays, since `saveDocument` replaces nothing. */
 export async function withholdDocument(db: Db, digest: Digest, outline: Outline): Promise<void> {
-  const body = JSON.stringify(standInFor(outline));
-  await db
-    .insertInto("documents")
-    .values({ digest, body })
-    .onConflict((conflict) => conflict.column("digest").doUpdateSet({ body }))
-    .execute();
+  await saveRow(db, "documents", { digest }, { body: JSON.stringify(standInFor(outline)) });
 }
 
 /** The document that has this digest, or its stand-in. */
@@ -54,7 +46,7 @@ export async function loadUnverified(db: Db, digest: Digest): Promise<object> {
 }
 
 async function loadBody(db: Db, digest: Digest): Promise<string> {
-  const row = await db.selectFrom("documents").select("body").where("digest", "=", digest).executeTakeFirst();
+  const row = await findRow(db, "documents", { digest });
   if (!row) throw new BrokenRow("documents", digest, "it is missing");
   return row.body;
 }

@@ -14,9 +14,11 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { type Keyring, keyToHex, type Link, STATEMENTS, signWith } from "../../core/ledger/signing.ts";
+import { databaseUrl } from "../database/database-url.ts";
+import type { Db } from "../tables.ts";
 
 const LINK = /^key ([0-9a-f]{64})(?: ([0-9a-f]{128}))?\r?$/gm;
 
@@ -121,4 +123,47 @@ function syncFolderOf(path: string): void {
   const folder = openSync(dirname(path), "r");
   fsyncSync(folder);
   closeSync(folder);
+}
+
+/** Which of the App's keys this is, counting from 0. */
+export function positionOf(signer: string, { succession }: Keyring): number {
+  const position = succession.findIndex(({ key }) => key === signer);
+  if (position >= 0) return position;
+  throw new UserError(
+    `The ledger in this database is signed with the key ${signer}, which the key file does not list. ` +
+      "Set LEDGER_KEY_PATH to this database's own key file, as of its last rotation.",
+  );
+}
+
+export interface KeySettings {
+  databaseUrl: string;
+  ledgerKeyPath?: string;
+}
+
+export function keyFileOf(settings: KeySettings): KeyFile {
+  if (settings.ledgerKeyPath) return new KeyFile(settings.ledgerKeyPath);
+  const database = databaseUrl(settings.databaseUrl);
+  return new KeyFile(join(database.engine === "sqlite" ? dirname(database.path) : "data", "ledger.key"));
+}
+
+/** The key for a server. One is made only while nothing has been signed. */
+export async function openKeyFile(db: Db, settings: KeySettings): Promise<KeyFile> {
+  const file = keyFileOf(settings);
+  const signed = await db
+    .selectFrom("ledger")
+    .select("signer")
+    .orderBy("repository_id", "desc")
+    .orderBy("seq", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  if (!file.exists() && signed) {
+    throw new UserError(
+      `The ledger in this database is signed, and its key is not at ${file.path}. Put the file back, or set ` +
+        "LEDGER_KEY_PATH to it. If it is gone for good, run `countersign ledger rotate --lost`.",
+    );
+  }
+  if (!file.exists()) file.create();
+  const keyring = file.read();
+  if (signed) positionOf(signed.signer, keyring);
+  return file;
 }

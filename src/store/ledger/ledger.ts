@@ -1,11 +1,12 @@
-import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
 import { type ChainHead, entryText, FIRST_PREV, LedgerEntry, redactionsOf } from "../../core/ledger/ledger-entry.ts";
-import { type Keyring, STATEMENTS, sha256, signWith } from "../../core/ledger/signing.ts";
+import { STATEMENTS, sha256, signWith } from "../../core/ledger/signing.ts";
 import { parseColumn } from "../columns.ts";
+import { findRows } from "../rows.ts";
 import type { Db } from "../tables.ts";
 import type { KeyFile } from "./key-file.ts";
+import { positionOf } from "./key-file.ts";
 
 const ROWS = 500;
 
@@ -43,16 +44,6 @@ export async function appendToLedger(
       .values({ repository_id: repository, seq, proposal_id: proposal, body, hash, signer: keyring.key, signature })
       .execute();
   }
-}
-
-/** Which of the App's keys this is, counting from 0. */
-export function positionOf(signer: string, { succession }: Keyring): number {
-  const position = succession.findIndex(({ key }) => key === signer);
-  if (position >= 0) return position;
-  throw new UserError(
-    `The ledger in this database is signed with the key ${signer}, which the key file does not list. ` +
-      "Set LEDGER_KEY_PATH to this database's own key file, as of its last rotation.",
-  );
 }
 
 /** An entry as it is stored. Nothing in it is to be trusted until its signature has been checked. */
@@ -122,12 +113,7 @@ export async function readHistory(db: Db, subject: string, until?: number): Prom
 
 /** The ids under which the ledger speaks of a pull request or an issue, and of what was proposed in its thread. */
 export async function subjectsOfThread(db: Db, repository: number, number: number): Promise<string[]> {
-  const rows = await db
-    .selectFrom("proposals")
-    .select("id")
-    .where("repository_id", "=", repository)
-    .where("number", "=", number)
-    .execute();
+  const rows = await findRows(db, "proposals", { repository_id: repository, number });
   const own = [`${repository}/pull/${number}`, `${repository}/objective/${number}`];
   // No signature covers these rows, so the id itself has to name the thread.
   const runs = rows.map(({ id }) => id).filter((id) => id.startsWith(`${repository}/execution/${number}/`));

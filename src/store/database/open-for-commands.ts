@@ -1,20 +1,16 @@
 import Sqlite from "better-sqlite3";
 import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
-import { UserError } from "../core/errors.ts";
-import { databaseUrl } from "./database/database-url.ts";
-import { migrations } from "./database/migrations.ts";
-import { postgresPool, SESSIONS } from "./postgres/postgres-pool.ts";
-import { offerMigrations } from "./queue/offers.ts";
-import type { Db, Tables } from "./tables.ts";
+import { UserError } from "../../core/errors.ts";
+import { postgresPool, SESSIONS } from "../postgres/postgres-pool.ts";
+import { offerMigrations } from "../queue/offers.ts";
+import type { Store } from "../store.ts";
+import type { Tables } from "../tables.ts";
+import { databaseUrl } from "./database-url.ts";
+import { migrations } from "./migrations.ts";
+import { openStore } from "./open-store.ts";
 
-export interface ReadableStore {
-  /** Each transaction sees the database as it was at one moment. */
-  db: Db;
-  close(): Promise<void>;
-}
-
-/** Opens a database that a server may be using. Creates nothing, and refuses every write. */
-export async function openStoreForReading(url: string): Promise<ReadableStore> {
+/** Opens a database that a server may be using. It creates nothing, refuses every write, and shows each transaction one moment. */
+export async function openStoreForReading(url: string): Promise<Pick<Store, "db" | "close">> {
   const target = databaseUrl(url);
   const db = new Kysely<Tables>({
     dialect:
@@ -39,4 +35,16 @@ export async function openStoreForReading(url: string): Promise<ReadableStore> {
         "Set DATABASE_URL to one that `countersign serve` has run on.",
     );
   }
+}
+
+/** For a command that writes beside a server. One of an older version would undo the work, so it has to be stopped. */
+export async function openStoreToEdit(url: string): Promise<Store> {
+  const reader = await openStoreForReading(url);
+  const { rows } = await sql<{ name: string }>`select name from kysely_migration`
+    .execute(reader.db)
+    .finally(reader.close);
+  return openStore(
+    url,
+    Object.keys(migrations).every((one) => rows.some(({ name }) => name === one)) ? "beside" : "alone",
+  );
 }

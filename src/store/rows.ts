@@ -1,0 +1,85 @@
+import type { Insertable, Kysely, RawBuilder } from "kysely";
+import { sql } from "kysely";
+import type { Db, Tables } from "./tables.ts";
+
+// The queries that most tables need, which find rows by columns that have given values. Any other is written in Kysely.
+
+const ROWS = 100;
+
+export type Row = Record<string, string | number | null>;
+type Table = keyof Tables;
+type Some<T extends Table> = Partial<Tables[T]>;
+
+/** Kysely cannot type a query on a table that is a parameter, so the functions' own signatures do. */
+const untyped = (db: Db): Kysely<Record<string, Row>> => db as never;
+
+function matching(values: object): RawBuilder<boolean> {
+  const terms = Object.entries(values).map(([column, value]) => sql`${sql.ref(column)} = ${value}`);
+  return sql`${sql.join(terms, sql` and `)}`;
+}
+
+export async function findRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<Tables[T][]> {
+  return (await untyped(db)
+    .selectFrom(table as string)
+    .selectAll()
+    .where(matching(where))
+    .execute()) as Tables[T][];
+}
+
+export async function findRow<T extends Table>(db: Db, table: T, key: Some<T>): Promise<Tables[T] | undefined> {
+  return (await findRows(db, table, key))[0];
+}
+
+/** Leaves a row that has the same key as it is. Gives how many were new. */
+export async function addRows<T extends Table>(db: Db, table: T, rows: Insertable<Tables[T]>[]): Promise<number> {
+  let added = 0;
+  for (const batch of inBatches(rows as Row[], ROWS)) {
+    const insert = untyped(db)
+      .insertInto(table as string)
+      .values(batch)
+      .onConflict((conflict) => conflict.doNothing());
+    added += Number((await insert.executeTakeFirst()).numInsertedOrUpdatedRows);
+  }
+  return added;
+}
+
+/** Adds the row, or changes `current` in the one that has this key. `first` is for a new row only. */
+export async function saveRow<T extends Table>(
+  db: Db,
+  table: T,
+  key: Some<T>,
+  current: Some<T>,
+  first: Some<T> = {},
+): Promise<void> {
+  await untyped(db)
+    .insertInto(table as string)
+    .values({ ...key, ...current, ...first } as Row)
+    .onConflict((conflict) => conflict.columns(Object.keys(key)).doUpdateSet(current as Row))
+    .execute();
+}
+
+/** Gives how many there were. */
+export async function updateRows<T extends Table>(db: Db, table: T, where: Some<T>, set: Some<T>): Promise<number> {
+  const update = untyped(db)
+    .updateTable(table as string)
+    .set(set as Row)
+    .where(matching(where));
+  return Number((await update.executeTakeFirst()).numUpdatedRows);
+}
+
+/** Gives how many there were. */
+export async function deleteRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<number> {
+  return Number(
+    (
+      await untyped(db)
+        .deleteFrom(table as string)
+        .where(matching(where))
+        .executeTakeFirst()
+    ).numDeletedRows,
+  );
+}
+
+/** The items a few at a time, since a statement takes only so many parameters. */
+export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}

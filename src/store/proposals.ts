@@ -72,8 +72,11 @@ export function openProposals(db: Db, repository: number): Scan<Proposal> {
   return scanOpen(db, Proposal, repository);
 }
 
-export function openPullRequestsInto(db: Db, repository: number, base: string): Scan<StoredPullRequest> {
-  return scanOpen(db, StoredPullRequest, repository, base);
+const LastRead = StoredPullRequest.pick({ reading: true });
+
+/** Every push to a base runs this, so it checks no more of a row than it gives. */
+export function openPullRequestsInto(db: Db, repository: number, base: string): Scan<z.infer<typeof LastRead>> {
+  return scanOpen(db, LastRead, repository, base);
 }
 
 /** A page at a time, so that memory does not grow with the number that are open. */

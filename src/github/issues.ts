@@ -6,7 +6,7 @@ import type { IssueText } from "../core/thread/input.ts";
 import { MAX_POSTS, type Post, postsField, postsPage, readPosts } from "./comments.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { POLICY_SOURCE, policySource } from "./repository.ts";
-import { ACTOR, graphqlAccount, nodes, restAccount, text, timestamp } from "./shapes.ts";
+import { ACTOR, graphqlAccount, lastEventId, nodes, REOPENED, restAccount, text, timestamp } from "./shapes.ts";
 
 export interface LiveIssue {
   /** Null if the issue was deleted or moved. */
@@ -25,11 +25,6 @@ const TEXT = `number title body lastEditedAt state closedAt
   timelineItems(last: 1, itemTypes: [REOPENED_EVENT, RENAMED_TITLE_EVENT]) {
     nodes { ... on ReopenedEvent { id createdAt } ... on RenamedTitleEvent { id createdAt } }
   }`;
-
-const REOPENED =
-  "reopened: timelineItems(last: 1, itemTypes: [REOPENED_EVENT]) { nodes { ... on ReopenedEvent { id } } }";
-
-const events = nodes(z.object({ id: z.string() }));
 
 const fields = z.object({
   number: z.number(),
@@ -65,7 +60,7 @@ export async function readIssue(github: RepositoryConnection, number: number): P
       ...POLICY_SOURCE.shape,
       url: z.url(),
       maybeIssue: fields
-        .extend({ reopened: events, author: graphqlAccount, comments: postsPage("comment") })
+        .extend({ reopened: lastEventId, author: graphqlAccount, comments: postsPage("comment") })
         .nullable(),
     }),
     POLICY_SOURCE.roots,
@@ -76,7 +71,7 @@ export async function readIssue(github: RepositoryConnection, number: number): P
   return {
     issue: maybeIssue && issueText(maybeIssue),
     author: maybeIssue?.author ?? null,
-    reopened: maybeIssue?.reopened[0]?.id ?? null,
+    reopened: maybeIssue?.reopened ?? null,
     repositoryUrl: url,
     source: policySource(source),
     posts: posts ?? [],

@@ -8,7 +8,7 @@ import type { Repository } from "../core/repository.ts";
 import type { Connection, RepositoryConnection } from "./connection.ts";
 import { FORBIDDEN } from "./errors.ts";
 import { guard, REF_RULES } from "./protection.ts";
-import { maybeOid, PAGE_INFO, page, timestamp } from "./shapes.ts";
+import { lastEventId, maybeOid, PAGE_INFO, page, REOPENED, timestamp } from "./shapes.ts";
 
 export const BRANCH = "name target { oid }";
 
@@ -78,6 +78,8 @@ export async function readRepositoryByName(
 export interface Overview {
   /** Each open pull request's head, by its number. */
   heads: Map<number, Oid>;
+  /** Those that merged lately, each with the id of its last reopening. */
+  merged: { number: number; reopened: string | null }[];
   /** Null in a repository with no commits. */
   defaultBranch: string | null;
   /** The last push to any branch. */
@@ -86,20 +88,43 @@ export interface Overview {
   hasWorkflows: boolean;
 }
 
-const OVERVIEW = `pushedAt defaultBranchRef { name } workflows: object(expression: "HEAD:${WORKFLOWS.slice(0, -1)}") { oid }
-  pullRequests(states: [OPEN], first: 100, after: $after) { ${PAGE_INFO} nodes { number headRefOid } }`;
+const MERGED = `merged: pullRequests(states: [MERGED], orderBy: { field: UPDATED_AT, direction: DESC }, first: 50, after: $later) {
+  ${PAGE_INFO} nodes { number mergedAt updatedAt ${REOPENED} }
+}`;
 
-const overview = z.object({
+const OVERVIEW = `pushedAt defaultBranchRef { name } workflows: object(expression: "HEAD:${WORKFLOWS.slice(0, -1)}") { oid }
+  pullRequests(states: [OPEN], first: 100, after: $after) { ${PAGE_INFO} nodes { number headRefOid } } ${MERGED}`;
+
+const mergedPull = z.object({ number: z.number(), mergedAt: timestamp, updatedAt: timestamp, reopened: lastEventId });
+const mergedPage = z.object({ merged: page(mergedPull) });
+
+const overview = mergedPage.extend({
   pushedAt: timestamp.nullable(),
   defaultBranchRef: z.object({ name: z.string() }).nullable(),
   workflows: z.object({}).nullable(),
   pullRequests: page(z.object({ number: z.number(), headRefOid: Oid })),
 });
 
-/** What tells a sweep where to look, in one request for each hundred open pull requests. */
-export async function readOverview(github: RepositoryConnection): Promise<Overview> {
-  const [pulls, last] = await github.queryPages(OVERVIEW, {}, overview, ({ pullRequests }) => pullRequests);
+/** What tells a sweep where to look, in one request for each hundred open pull requests or fifty merged `since`. */
+export async function readOverview(github: RepositoryConnection, since = Number.POSITIVE_INFINITY): Promise<Overview> {
+  const [pulls, last] = await github.queryPages(
+    OVERVIEW,
+    { "later: String": null },
+    overview,
+    ({ pullRequests }) => pullRequests,
+  );
   const { pushedAt, defaultBranchRef, workflows } = last;
-  const heads = new Map(pulls.map(({ number, headRefOid }) => [number, headRefOid]));
-  return { heads, defaultBranch: defaultBranchRef?.name ?? null, pushedAt, hasWorkflows: workflows !== null };
+  const merged = last.merged.nodes;
+  for (let later = last.merged.next; later !== null && merged.every(({ updatedAt }) => updatedAt >= since); ) {
+    const more = (await github.query(MERGED, { "later: String": later }, mergedPage)).merged;
+    merged.push(...more.nodes);
+    later = more.next;
+  }
+  return {
+    heads: new Map(pulls.map(({ number, headRefOid }) => [number, headRefOid])),
+    merged: merged.filter(({ mergedAt }) => mergedAt >= since),
+    defaultBranch: defaultBranchRef?.name ?? null,
+    pushedAt,
+    hasWorkflows: workflows !== null,
+  };
 }

@@ -55,3 +55,8 @@ export const receivedInputs = z
     Object.entries(inputs ?? {}).map(([name, value]): [string, string] => [name, String(value ?? "")]),
   )
   .refine((inputs) => inputs.flat().every((one) => one.isWellFormed()), "an input holds a lone surrogate");
+
+export const REOPENED =
+  "reopened: timelineItems(last: 1, itemTypes: [REOPENED_EVENT]) { nodes { ... on ReopenedEvent { id } } }";
+
+export const lastEventId = nodes(z.object({ id: z.string() })).transform((list) => list[0]?.id ?? null);

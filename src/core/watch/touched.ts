@@ -1,3 +1,4 @@
+import type { StoredPullRequest } from "../thread/state.ts";
 import { checkAlone } from "../verdict/check-at.ts";
 
 /**
@@ -92,4 +93,12 @@ export function isTouchedByCheck({ obligations }: Proposal, changed: { check: st
 export function isTouchedByWorkflow(standing: Standing, ended: boolean): boolean {
   const { conclusion, reasons } = checkAlone(standing.verdict);
   return passes(conclusion) || (ended && reasons.includes("obligation-open"));
+}
+
+/**
+ * Whether no pass would look at a merge without being told of it: the pull request was never seen open, or has been
+ * reopened since. One that was last seen open is read again anyway.
+ */
+export function isUnheardMerge(stored: StoredPullRequest | null, reopened: string | null): boolean {
+  return !stored?.merged && (!stored?.trail || stored.reopened !== reopened);
 }

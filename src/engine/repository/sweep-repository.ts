@@ -1,6 +1,8 @@
+import { unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import { jobKey } from "../../core/jobs.ts";
+import { isUnheardMerge } from "../../core/watch/touched.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";
 import { findLostPushes } from "./direct-pushes.ts";
@@ -13,7 +15,7 @@ const DELAY = { green: 0, changed: 60_000, other: 3_600_000 };
 const OVERLAP = 600_000;
 
 /**
- * Finds the pushes and runs that no webhook announced, and lists the threads in which a lost webhook could hide
+ * Finds the pushes, merges and runs that no webhook announced, and lists the threads in which a lost webhook could hide
  * something, to be read again as the rate limit allows.
  */
 export async function sweepRepository(ports: Ports): Promise<Commit> {
@@ -22,7 +24,7 @@ export async function sweepRepository(ports: Ports): Promise<Commit> {
   // GitHub's times are whole seconds.
   const watched = Math.floor((await watchedSince(ports)) / 1000) * 1000;
   const since = Math.max(watched, (await state.loadMark(`swept/${repository}`)) - OVERLAP);
-  const { heads, defaultBranch, pushedAt, hasWorkflows } = await github.readOverview();
+  const { heads, merged, defaultBranch, pushedAt, hasWorkflows } = await github.readOverview(since);
   const pushed = defaultBranch !== null && (pushedAt ?? 0) >= since;
   const failures: unknown[] = [];
   // The threads are swept even if one of these listings cannot be read.
@@ -41,6 +43,10 @@ export async function sweepRepository(ports: Ports): Promise<Commit> {
     ["due", runs],
     ["backlog", github.repository.installation, await listThreads(ports, heads)],
   ];
+  for (const { number, reopened } of merged) {
+    if (!isUnheardMerge(await unlessBroken(state.loadPullRequest(number)), reopened)) continue;
+    writes.push(["delivery", `swept/${began}`, { kind: "pull-request", repository, number }, { kind: "merged" }]);
+  }
   if (failures.length === 0) return [...writes, ["mark", `swept/${repository}`, began]];
   await ports.commit(writes);
   throw failures[0];

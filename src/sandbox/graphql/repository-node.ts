@@ -15,6 +15,7 @@ interface PullFilter extends PageArguments {
   states?: string[] | null;
   baseRefName?: string | null;
   headRefName?: string | null;
+  orderBy?: { field: "CREATED_AT" | "UPDATED_AT"; direction: "ASC" | "DESC" } | null;
 }
 
 export function repositoryNode(world: World, repo: Repository): object {
@@ -59,6 +60,8 @@ export function repositoryNode(world: World, repo: Repository): object {
           ({ base, head }) =>
             base.ref === (args.baseRefName ?? base.ref) && head.ref === (args.headRefName ?? head.ref),
         );
+      if (args.orderBy?.field === "UPDATED_AT") pulls.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+      if (args.orderBy?.direction === "DESC") pulls.reverse();
       return connection(world, args, pulls, (pull) => threadNode(world, repo, pull));
     },
   };

@@ -92,8 +92,12 @@ type Repository implements Node {
   issue(number: Int!): Issue
   pullRequest(number: Int!): PullRequest
   issueOrPullRequest(number: Int!): IssueOrPullRequest
-  pullRequests(states: [PullRequestState!], baseRefName: String, headRefName: String, ${PAGE}): PullRequestConnection!
+  pullRequests(states: [PullRequestState!], baseRefName: String, headRefName: String, orderBy: IssueOrder, ${PAGE}): PullRequestConnection!
 }
+
+enum OrderDirection { ASC DESC }
+enum IssueOrderField { CREATED_AT UPDATED_AT }
+input IssueOrder { field: IssueOrderField! direction: OrderDirection! }
 
 enum RepositoryPermission { ADMIN MAINTAIN WRITE TRIAGE READ }
 type RepositoryCollaboratorEdge { cursor: String! permission: RepositoryPermission! node: User! }

@@ -12,6 +12,16 @@ globalThis.setTimeout = new Proxy(setTimeout, {
   },
 });
 
+// Commander exits on a mistake in the arguments, before the command has begun. That ends only the program.
+const USAGE = Symbol("usage");
+process.exit = new Proxy(process.exit, {
+  apply(exit, _, [status]) {
+    if (!new Error().stack.includes("/commander/")) return exit.call(process, status);
+    process.exitCode = status;
+    throw USAGE;
+  },
+});
+
 let runs = 0;
 
 async function run({ cwd, args: [file, ...args], env }) {
@@ -27,7 +37,9 @@ async function run({ cwd, args: [file, ...args], env }) {
     process.channel.ref();
     process.send({ status: process.exitCode ?? 0 });
   });
-  await import(`${pathToFileURL(file)}?run=${++runs}`);
+  await import(`${pathToFileURL(file)}?run=${++runs}`).catch((error) => {
+    if (error !== USAGE) throw error;
+  });
   isDone = true;
 }
 

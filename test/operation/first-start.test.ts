@@ -1,16 +1,16 @@
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import { startSandbox } from "../../src/sandbox/start-sandbox.ts";
 import { readSettings } from "../../src/server/settings.ts";
 import { startServer } from "../../src/server/start-server.ts";
+import { Clock } from "../support/clock.ts";
+import { directCast } from "../support/direct-clone.ts";
 import { approvedProposal, expectCheck, story } from "../support/world.ts";
 import { HISTORY, releasedFiles } from "../upgrade/released.ts";
 
 it("reads every green pull request again at the first start after an upgrade, with sweeps off", async () => {
   const { dir, env } = releasedFiles();
-  const shift = Date.parse(HISTORY.stopped) + 600_000 - Date.now();
-  const now = (): number => Date.now() + shift;
+  const { now } = new Clock(Date.parse(HISTORY.stopped) + 600_000);
   const sandbox = await startSandbox({ dataDir: join(dir, "data"), now });
   onTestFinished(sandbox.close);
   const own = { HOST: "127.0.0.1", PORT: "0", SWEEP_MINUTES: "0", LOG_LEVEL: "silent" };
@@ -23,13 +23,10 @@ it("reads every green pull request again at the first start after an upgrade, wi
   sandbox.webhooks.hold();
   const checks = [];
   for (const { repo, number, head } of greens) {
-    const remote = sandbox.remote.replace(sandbox.repo, repo);
-    const cloneDir = join(dir, `clone-${checks.length}`);
-    const { actions, maintainer } = await createCast({
-      api: sandbox.api,
+    const { actions, maintainer } = await directCast({
+      sandbox,
       repo,
-      remote,
-      cloneDir,
+      dir: join(dir, "clone"),
       settle: async () => {},
     });
     // Only a pass over the pull request can notice this.

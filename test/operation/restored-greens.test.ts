@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { startSandbox } from "../../src/sandbox/start-sandbox.ts";
 import { readSettings } from "../../src/server/settings.ts";
 import { type RunningServer, startServer } from "../../src/server/start-server.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
+import { directCast } from "../support/direct-clone.ts";
 import { forkOf } from "../support/forks.ts";
 import { checkSchemas } from "../support/github-schemas.ts";
 import { groups, mutate, queued } from "../support/merge-queue.ts";
@@ -59,10 +59,10 @@ async function outage(): Promise<Outage> {
   sandbox.webhooks.hold();
   await sandbox.addRepository("young", PROJECT);
   sandbox.webhooks.release(() => [], { traceless: true });
-  const [repo, remote] = ["acme/young", sandbox.remote.replace(sandbox.repo, "acme/young")];
-  const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir: join(dir, "clone"), settle });
+  const repo = "acme/young";
+  const castIn = (repo: string) => directCast({ sandbox, repo, dir: tempFolder(), settle });
   return {
-    world: { ...cast, sandbox, settle, repo, name: "young" } as World,
+    world: { ...(await castIn(repo)), sandbox, settle, repo, name: "young", castIn } as World,
     backUp: () => run("backup", databases[0].url),
     async restoreAfter(steps) {
       await app?.stop();

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
+import { Clock } from "../support/clock.ts";
+import { directCast } from "../support/direct-clone.ts";
 import { testDatabase } from "../support/test-database.ts";
 import { expectCheck } from "../support/world.ts";
 
@@ -11,14 +12,20 @@ const MINUTE = 60_000;
 async function start() {
   const dir = tempFolder();
   const database = await testDatabase(dir);
-  const clock = { ahead: 0 };
-  const now = () => Date.now() + clock.ahead;
+  const clock = new Clock();
+  const { now } = clock;
   const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now, env: { DATABASE_URL: database.url } });
   onTestFinished(() => running.close().then(database.drop));
   const { sandbox, settle } = running;
-  const cast = await createCast({ ...sandbox, cloneDir: join(dir, "clone"), settle });
+  const cast = await directCast({
+    sandbox,
+    repo: sandbox.repo,
+    dir: join(dir, "clone"),
+    settle: () => settle().then(clock.tick),
+    now,
+  });
   const wait = (milliseconds: number) => {
-    clock.ahead += milliseconds;
+    clock.advance(milliseconds);
     return settle();
   };
   return { ...running, ...cast, wait };

@@ -52,7 +52,7 @@ story("two approvals at once do not share the last use", async ({ world }) => {
 });
 
 story("a capability's expiry turns a green check with no event", async ({ world }) => {
-  await world.maintainer.push("main", may(`{ expires: "${new Date(Date.now() + 2 * DAY).toISOString()}" }`));
+  await world.maintainer.push("main", may(`{ expires: "${new Date(world.now() + 2 * DAY).toISOString()}" }`));
   const { pull } = await approvedProposal(world);
 
   await world.wait(DAY);

@@ -3,12 +3,12 @@ import Sqlite from "better-sqlite3";
 import { pino } from "pino";
 import { expect, it, onTestFinished } from "vitest";
 import { sandboxEnv } from "../../src/cli/sandbox-env.ts";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import { type AppRequest, startSandbox } from "../../src/sandbox/start-sandbox.ts";
 import { readSettings } from "../../src/server/settings.ts";
 import { type RunningServer, startServer } from "../../src/server/start-server.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
+import { directCast } from "../support/direct-clone.ts";
 import { DEPLOY, eventually, isDispatch, isRefLookup, newestCheck, setStage, UNGATED } from "../support/executions.ts";
 
 /** The request at which the server dies: the first that matches after the claim. */
@@ -52,7 +52,7 @@ it.each(STEPS)("kill -9 when %s", async (_, kill, runs) => {
     }
   };
   await start();
-  const cast = await createCast({ ...sandbox, cloneDir: join(dir, "clone"), appUrl: () => app?.url ?? "", settle });
+  const cast = await directCast({ sandbox, repo: sandbox.repo, dir: join(dir, "clone"), settle });
   const issue = await setStage(cast, { [DEPLOY]: UNGATED });
   await cast.agent.comment(issue, "/dispatch deploy.yml target=prod");
   const { lines } = await newestCheck(cast);

@@ -1,6 +1,4 @@
 import { expect } from "vitest";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
-import { tempFolder } from "../cli/temp-folder.ts";
 import { DEPLOY, dropRules, LISTED, readLedger, setStage, UNGATED } from "../support/executions.ts";
 import { EDIT, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
 
@@ -81,13 +79,12 @@ story("an idle repository costs a sweep one request, and one more if it has work
 });
 
 story("what happened before the App first heard of the repository is not reported", async ({ world }) => {
-  const { sandbox, settle } = world;
+  const { sandbox } = world;
   const name = `${world.name}-earlier`;
   const repo = `acme/${name}`;
   const { actions, run } = await lost(world, async () => {
     await sandbox.addRepository(name, FILES);
-    const remote = sandbox.remote.replace(sandbox.repo, repo);
-    const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir: tempFolder(), settle });
+    const cast = await world.castIn(repo);
     await dropRules(cast);
     await cast.agent.push("main", EDIT);
     return { actions: cast.actions, run: await cast.actions.dispatch(cast.agent, PROD) };

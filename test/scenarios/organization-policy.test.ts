@@ -1,11 +1,10 @@
 import { expect } from "vitest";
-import { organizationOf } from "../support/organization.ts";
 import { EDIT, expectCheck, expectRefused, POLICY, story } from "../support/world.ts";
 
-story("the organization's policy holds until the repository has its own", async ({ world, server }) => {
+story("the organization's policy holds until the repository has its own", async ({ world }) => {
   const { maintainer, reviewer } = world;
   await world.sandbox.addRepository(".github", { [POLICY]: "approvers: { permission: admin }\n" });
-  const organization = await organizationOf(world, server.dir);
+  const organization = await world.castIn("acme/.github");
   const pull = await world.agent.propose("work", EDIT);
   await expectRefused(pull, await reviewer.approve(pull), "admin permission");
   await maintainer.approve(pull);
@@ -25,9 +24,9 @@ story("the organization's policy holds until the repository has its own", async 
   await expectCheck(pull, "success", "authorized");
 });
 
-story("a change to it is not missed by the pass that reopens a pull request", async ({ world, server }) => {
+story("a change to it is not missed by the pass that reopens a pull request", async ({ world }) => {
   const { agent, clone } = world;
-  const organization = await organizationOf(world, server.dir);
+  const organization = await world.castIn("acme/.github");
   await organization.maintainer.push("main", { [POLICY]: "mode: observe\n" });
   const pull = await agent.propose("work", EDIT);
   await agent.close(pull);

@@ -1,6 +1,4 @@
-import { join } from "node:path";
 import { expect } from "vitest";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Delivery } from "../../src/sandbox/start-sandbox.ts";
 import { MAX_ATTEMPTS } from "../../src/store/queue/leases.ts";
 import { runCli } from "../cli/run-cli.ts";
@@ -127,16 +125,13 @@ story.for([
       headers: { "x-ratelimit-remaining": "0", "x-ratelimit-reset": String(Math.floor(now / 1000) + 600) },
     }),
   ],
-] as const)("one installation waits for %s, and the other does not", async ([, fault], { world, server }) => {
-  const { sandbox, settle } = world;
+] as const)("one installation waits for %s, and the other does not", async ([, fault], { world }) => {
+  const { sandbox } = world;
   const repo = world.repo.replace("acme", "other");
-  const { remote, installation } = await sandbox.addRepository(repo, PROJECT);
-  const other = await createCast({ api: sandbox.api, repo, remote, cloneDir: join(server.dir, repo), settle });
+  const { installation } = await sandbox.addRepository(repo, PROJECT);
+  const other = await world.castIn(repo);
   let refused = 0;
-  const repair = world.fail(
-    (request) => request.installation === installation && ++refused > 0,
-    fault(server.clock.now()),
-  );
+  const repair = world.fail((request) => request.installation === installation && ++refused > 0, fault(world.now()));
   const limited = await other.agent.propose("work", EDIT);
   const refusedAtFirst = refused;
 

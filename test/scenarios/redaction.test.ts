@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import type { EventOf } from "../../src/core/ledger/events.ts";
 import { isStatusComment } from "../../src/markdown/markers.ts";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import { type Finished, MAIN, runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
@@ -217,18 +216,9 @@ story(
     await proposeCall(world, pull, secret);
     const { digest, lines } = await newestCheck(world, "tool");
     await world.reviewer.comment(pull, lines);
-    const { sandbox, settle, actions } = world;
     const repo = `${world.repo}-too`;
-    const { remote } = await sandbox.addRepository(repo, { "README.md": "# Too\n" });
-    const cast = await createCast({
-      api: sandbox.api,
-      repo,
-      remote,
-      settle,
-      cloneDir: tempFolder(),
-      appUrl: actions.appUrl,
-    });
-    const other = { ...world, ...cast, repo };
+    await world.sandbox.addRepository(repo, { "README.md": "# Too\n" });
+    const other = { ...world, ...(await world.castIn(repo)), repo };
     await proposeCall(other, await other.maintainer.openIssue("Notify."), secret);
 
     expect((await redact(world, digest)).match(/has ended/g)).toHaveLength(2);

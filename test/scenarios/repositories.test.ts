@@ -1,21 +1,5 @@
-import { join } from "node:path";
 import { expect } from "vitest";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
-import {
-  approvedProposal,
-  EDIT,
-  expectCheck,
-  OTHER_EDIT,
-  POLICY,
-  PROJECT,
-  story,
-  type World,
-} from "../support/world.ts";
-
-function castOf({ sandbox, settle }: World, dir: string, repo: string) {
-  const remote = sandbox.remote.replace(sandbox.repo, repo);
-  return createCast({ api: sandbox.api, repo, remote, cloneDir: join(dir, "again", repo), settle });
-}
+import { approvedProposal, EDIT, expectCheck, OTHER_EDIT, POLICY, PROJECT, story } from "../support/world.ts";
 
 story("a layer of a stack is judged with everything below it, against the stack's base", async ({ world }) => {
   const { agent, reviewer, sandbox } = world;
@@ -33,9 +17,9 @@ story("a layer of a stack is judged with everything below it, against the stack'
 
 story(
   "a pull request from a fork is gated like any other, and a reader's needs no mark for that",
-  async ({ world, server }) => {
+  async ({ world }) => {
     const { full_name } = await world.outsider.send<{ full_name: string }>("POST", "/forks", {});
-    const fork = await castOf(world, server.dir, full_name);
+    const fork = await world.castIn(full_name);
     await fork.outsider.setBranch("own", await fork.outsider.commit([fork.clone.tip("main")], OTHER_EDIT));
     await expectCheck(await world.outsider.open("outsider:own"), "action_required", "approval-needed");
     await fork.outsider.setBranch("codex/work", await fork.outsider.commit([fork.clone.tip("main")], EDIT));
@@ -71,21 +55,18 @@ story("a new default branch brings its own policy, and takes the required check 
   expect((await intoMain.check("countersign/other-base")).reasons).toContain("revision-mismatch");
 });
 
-story(
-  "installing gives every open pull request its check, and honours no earlier /approve",
-  async ({ world, server }) => {
-    const repo = `acme/${world.name}-late`;
-    await world.sandbox.addRepository(repo, PROJECT, { installed: false });
-    const { agent, reviewer, reviewer2 } = await castOf(world, server.dir, repo);
-    const agents = await agent.propose("work", EDIT);
-    await reviewer.comment(agents, "/approve");
-    const persons = await reviewer2.propose("mine", OTHER_EDIT);
-    const helped = await reviewer2.propose("helped", { "src/a.ts": "a" });
-    await agent.setBranch("helped", await reviewer2.commit([(await helped.state()).head.sha], { "src/b.ts": "b" }));
-    world.sandbox.install(repo);
-    await world.settle();
-    await expectCheck(agents, "action_required", "approval-needed");
-    await expectCheck(persons, "success", "not-governed");
-    await expectCheck(helped, "action_required", "approval-needed");
-  },
-);
+story("installing gives every open pull request its check, and honours no earlier /approve", async ({ world }) => {
+  const repo = `acme/${world.name}-late`;
+  await world.sandbox.addRepository(repo, PROJECT, { installed: false });
+  const { agent, reviewer, reviewer2 } = await world.castIn(repo);
+  const agents = await agent.propose("work", EDIT);
+  await reviewer.comment(agents, "/approve");
+  const persons = await reviewer2.propose("mine", OTHER_EDIT);
+  const helped = await reviewer2.propose("helped", { "src/a.ts": "a" });
+  await agent.setBranch("helped", await reviewer2.commit([(await helped.state()).head.sha], { "src/b.ts": "b" }));
+  world.sandbox.install(repo);
+  await world.settle();
+  await expectCheck(agents, "action_required", "approval-needed");
+  await expectCheck(persons, "success", "not-governed");
+  await expectCheck(helped, "action_required", "approval-needed");
+});

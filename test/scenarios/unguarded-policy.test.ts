@@ -2,7 +2,6 @@ import { expect } from "vitest";
 import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { cost } from "../support/cost.ts";
-import { organizationOf } from "../support/organization.ts";
 import { approvedProposal, EDIT, expectCheck, expectRefused, POLICY, story, type World } from "../support/world.ts";
 
 const APP = 4242;
@@ -15,12 +14,12 @@ const NO_RULES = {
 };
 
 /** A new `.github` repository, guarded as the sandbox starts one. The last story's is renamed away. */
-async function found(world: World, dir: string, policy?: string): Promise<Cast> {
+async function found(world: World, policy?: string): Promise<Cast> {
   const url = `${world.sandbox.api}/repos/acme/.github`;
   const body = JSON.stringify({ name: `before-${world.name}` });
   await fetch(url, { method: "PATCH", headers: { authorization: "token maintainer" }, body });
   await world.sandbox.addRepository(".github", { "README.md": "Hello", ...(policy && { [POLICY]: policy }) });
-  return organizationOf(world, dir);
+  return world.castIn("acme/.github");
 }
 
 async function setRuleset({ maintainer }: Cast, fields: object): Promise<void> {
@@ -44,8 +43,8 @@ async function expectUnguarded(pull: PullRequest): Promise<void> {
 
 story.for([LAX, "mode: observe\n", "trusted: ['agent[bot]']\n", "branches: [other]\n"])(
   "what the agent writes into an unprotected .github repository is not obeyed: %j",
-  async (policy, { world, server }) => {
-    const organization = await found(world, server.dir);
+  async (policy, { world }) => {
+    const organization = await found(world);
     await unprotect(organization);
 
     await organization.agent.push("main", { [POLICY]: policy });
@@ -55,8 +54,8 @@ story.for([LAX, "mode: observe\n", "trusted: ['agent[bot]']\n", "branches: [othe
   },
 );
 
-story("nor does it count later as the last valid policy", async ({ world, server }) => {
-  const organization = await found(world, server.dir, "outsiders: pass\ntrusted: ['agent[bot]']\n");
+story("nor does it count later as the last valid policy", async ({ world }) => {
+  const organization = await found(world, "outsiders: pass\ntrusted: ['agent[bot]']\n");
   await unprotect(organization);
   await world.agent.propose("work", EDIT);
 
@@ -65,8 +64,8 @@ story("nor does it count later as the last valid policy", async ({ world, server
   await expectCheck(await world.agent.propose("more", { "a.md": "a" }), "failure", "policy-invalid");
 });
 
-story("the sweep follows the protection, and an approval outlasts the gap", async ({ world, server }) => {
-  const organization = await found(world, server.dir, "agents: { robot: { users: [reviewer2], branches: [r/**] } }\n");
+story("the sweep follows the protection, and an approval outlasts the gap", async ({ world }) => {
+  const organization = await found(world, "agents: { robot: { users: [reviewer2], branches: [r/**] } }\n");
   const { pull } = await approvedProposal(world);
 
   await unprotect(organization);
@@ -90,8 +89,8 @@ story.for<[string, (organization: Cast) => Promise<unknown>, boolean]>([
   ["a ruleset with the check from anyone", (one) => setRuleset(one, checkRule()), false],
   ["a ruleset that requires a review", (one) => setRuleset(one, reviewRule(1)), true],
   ["a ruleset that requires only a pull request", (one) => setRuleset(one, reviewRule(0)), false],
-])("under %s, whether it is obeyed", async ([, change, obeyed], { world, server }) => {
-  const organization = await found(world, server.dir, LAX);
+])("under %s, whether it is obeyed", async ([, change, obeyed], { world }) => {
+  const organization = await found(world, LAX);
   await unprotect(organization);
   await change(organization);
 
@@ -117,8 +116,8 @@ function reviewRule(required_approving_review_count: number): object {
   return { enforcement: "active", rules: [{ type: "pull_request", parameters }] };
 }
 
-story("the guard costs a push nothing, and the sweep sees a classic check lose its pin", async ({ world, server }) => {
-  const organization = await found(world, server.dir, "expires: { pull_request: 2d }\n");
+story("the guard costs a push nothing, and the sweep sees a classic check lose its pin", async ({ world }) => {
+  const organization = await found(world, "expires: { pull_request: 2d }\n");
   await unprotect(organization);
   await requireClassic(organization, classicCheck(APP));
   const pull = await world.agent.propose("work", EDIT);
@@ -134,8 +133,8 @@ story("the guard costs a push nothing, and the sweep sees a classic check lose i
 story.for([
   ["empties", "{}\n"],
   ["deletes", null],
-] as const)("an account that it names stays governed when the agent %s it", async ([, edit], { world, server }) => {
-  const organization = await found(world, server.dir, "agents: { robot: { users: [reviewer2] } }\n");
+] as const)("an account that it names stays governed when the agent %s it", async ([, edit], { world }) => {
+  const organization = await found(world, "agents: { robot: { users: [reviewer2] } }\n");
   await unprotect(organization);
   await expectUnguarded(await world.reviewer2.propose("first", EDIT));
 
@@ -144,24 +143,21 @@ story.for([
   await expectUnguarded(await world.reviewer2.propose("second", { "a.md": "a" }));
 });
 
-story(
-  "deleting a policy that was obeyed gives the defaults only once the branch is guarded",
-  async ({ world, server }) => {
-    const organization = await found(world, server.dir, "approvers: { permission: admin }\n");
-    const pull = await world.agent.propose("work", EDIT);
-    await unprotect(organization);
+story("deleting a policy that was obeyed gives the defaults only once the branch is guarded", async ({ world }) => {
+  const organization = await found(world, "approvers: { permission: admin }\n");
+  const pull = await world.agent.propose("work", EDIT);
+  await unprotect(organization);
 
-    await organization.agent.push("main", { [POLICY]: null });
-    await expectUnguarded(pull);
+  await organization.agent.push("main", { [POLICY]: null });
+  await expectUnguarded(pull);
 
-    await protect(organization);
-    await world.reviewer.comment(pull, "/countersign");
-    await expectCheck(pull, "action_required", "approval-needed");
-  },
-);
+  await protect(organization);
+  await world.reviewer.comment(pull, "/countersign");
+  await expectCheck(pull, "action_required", "approval-needed");
+});
 
-story("deleting one that never counted for anything gives the defaults back", async ({ world, server }) => {
-  const organization = await found(world, server.dir, LAX);
+story("deleting one that never counted for anything gives the defaults back", async ({ world }) => {
+  const organization = await found(world, LAX);
   await unprotect(organization);
   const pull = await world.agent.propose("work", EDIT);
 
@@ -170,8 +166,8 @@ story("deleting one that never counted for anything gives the defaults back", as
   await expectCheck(pull, "action_required", "approval-needed");
 });
 
-story("a pull request that gives the repository its own policy is a way out", async ({ world, server }) => {
-  const organization = await found(world, server.dir, "approvers: { users: [outsider] }\ngovern: everyone\n");
+story("a pull request that gives the repository its own policy is a way out", async ({ world }) => {
+  const organization = await found(world, "approvers: { users: [outsider] }\ngovern: everyone\n");
   await unprotect(organization);
   const waiting = await world.agent.propose("work", EDIT);
   const own = await world.agent.propose("own", { [POLICY]: "expires: { pull_request: 2d }\n" });

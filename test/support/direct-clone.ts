@@ -4,8 +4,26 @@ import { createGitRepository } from "../../src/sandbox/git/create-git-repository
 import { type GitRepository, hashObject, type LooseObject } from "../../src/sandbox/git/git-repository.ts";
 import { parseTree, serializeTree, TREE_MODE, type TreeEntry } from "../../src/sandbox/git/tree.ts";
 import { Clone } from "../../src/sandbox/script/clone.ts";
+import { type Cast, castWith } from "../../src/sandbox/script/create-cast.ts";
 import type { Commit, Content } from "../../src/sandbox/script/fast-import-commit.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
+
+interface Place {
+  sandbox: Sandbox;
+  repo: string;
+  /** A new folder, for the clone. */
+  dir: string;
+  settle(): Promise<void>;
+  appUrl?: () => string;
+  now?: () => number;
+}
+
+/** The users of a sandbox in this process. */
+export async function directCast({ sandbox, repo, dir, settle, appUrl = () => "", now }: Place): Promise<Cast> {
+  const clone = new DirectClone(dir, sandbox, repo, now);
+  await clone.fetch();
+  return castWith(clone, { api: sandbox.api, repo, appUrl, settle });
+}
 
 /** A tree that is being edited, by raw name. Its folders are read when an edit reaches them. */
 type Folder = Map<string, TreeEntry | Folder>;

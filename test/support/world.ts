@@ -1,15 +1,17 @@
+import { randomUUID } from "node:crypto";
+import { existsSync, statfsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { type SandboxWithApp, startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
-import { type Cast, castWith } from "../../src/sandbox/script/create-cast.ts";
+import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { Comment, PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { Clock } from "./clock.ts";
-import { DirectClone } from "./direct-clone.ts";
+import { directCast } from "./direct-clone.ts";
 import { checkSchemas } from "./github-schemas.ts";
 import { verifyEveryLedger } from "./ledger.ts";
 import { testDatabase } from "./test-database.ts";
@@ -27,6 +29,10 @@ export const PROJECT = {
 export const EDIT = { "src/limits.ts": "export const retries = 4;\n" };
 export const OTHER_EDIT = { "src/limits.ts": "export const retries = 9;\n" };
 
+const MEMORY = "/dev/shm";
+/** The App waits for the disk at every transaction, so its folder is kept in memory where there is room. */
+const SCRATCH = existsSync(MEMORY) && statfsSync(MEMORY).bavail * statfsSync(MEMORY).bsize > 2e9 ? MEMORY : tmpdir();
+
 interface Server extends SandboxWithApp {
   dir: string;
   clock: Clock;
@@ -43,6 +49,9 @@ export interface World extends Cast {
   name: string;
   settle(): Promise<void>;
   restartApp(): Promise<void>;
+  /** The same users, with a new clone of any repository. */
+  castIn(repo: string): Promise<Cast>;
+  now(): number;
   /** Has the App fetch failed deliveries and sweep, as it does at start and on a timer. */
   recover(): Promise<void>;
   /** Moves the clock on and lets the App do what has become due. */
@@ -58,7 +67,7 @@ export const story = test.extend<{ server: Server; world: World }>({
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
-      const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
+      const dir = await mkdtemp(join(SCRATCH, "countersign-story-"));
       const clock = new Clock();
       const database = await testDatabase(dir);
       // A sweep on a timer would add to a story's requests, and could hide that an event was not acted on.
@@ -83,9 +92,10 @@ export const story = test.extend<{ server: Server; world: World }>({
     const repo = `acme/${name}`;
     clock.toNextSecond();
     await sandbox.addRepository(name, PROJECT);
-    const clone = new DirectClone(join(server.dir, repo), sandbox, repo, clock.now);
-    await clone.fetch();
-    const cast = castWith(clone, { api: sandbox.api, repo, appUrl, settle: () => settle().then(clock.tick) });
+    const act = (): Promise<void> => settle().then(clock.tick);
+    const castIn = (repo: string): Promise<Cast> =>
+      directCast({ sandbox, repo, dir: join(server.dir, randomUUID()), appUrl, settle: act, now: clock.now });
+    const cast = await castIn(repo);
     const limits = { ...sandbox.limits };
     const repairs: (() => void)[] = [];
     const earlierErrors = server.schemaErrors().length;
@@ -98,6 +108,8 @@ export const story = test.extend<{ server: Server; world: World }>({
       name,
       settle,
       restartApp,
+      castIn,
+      now: clock.now,
       recover: () => server.recover().then(settle),
       wait(milliseconds) {
         clock.advance(milliseconds);

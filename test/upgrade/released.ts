@@ -6,9 +6,11 @@ import { expect, onTestFinished } from "vitest";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { type Report, readReport } from "../../src/core/verdict/report.ts";
-import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
+import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { Check } from "../../src/sandbox/script/read-check.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
+import { Clock } from "../support/clock.ts";
+import { directCast } from "../support/direct-clone.ts";
 import { verifyEveryLedger } from "../support/ledger.ts";
 
 /** A proposal as the release left it, with what its check then said. */
@@ -48,8 +50,8 @@ export function releasedFiles(): { dir: string; env: Record<string, string> } {
 /** Starts today's App on the release's data, ten minutes after the release stopped, and has it sweep. */
 export async function upgrade(name: string): Promise<Upgraded> {
   const { dir } = releasedFiles();
-  const shift = Date.parse(HISTORY.stopped) + 600_000 - Date.now();
-  const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: () => Date.now() + shift });
+  const clock = new Clock(Date.parse(HISTORY.stopped) + 600_000);
+  const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: clock.now });
   const { sandbox, env, settle, appUrl } = running;
   onTestFinished(async () => {
     await running.close();
@@ -59,8 +61,8 @@ export async function upgrade(name: string): Promise<Upgraded> {
   await settle();
 
   const repo = `acme/${name}`;
-  const remote = sandbox.remote.replace(sandbox.repo, repo);
-  const cast = await createCast({ api: sandbox.api, repo, remote, cloneDir: join(dir, "clone"), appUrl, settle });
+  const act = (): Promise<void> => settle().then(clock.tick);
+  const cast = await directCast({ sandbox, repo, dir: join(dir, "clone"), appUrl, settle: act, now: clock.now });
   const checkOf: Upgraded["checkOf"] = async ({ number, head, check }) => {
     const all = await cast.actions.issue(number).checksOn(head, check);
     const reported = all.map((one) => ({ ...one, report: readReport(one.summary) as Report }));

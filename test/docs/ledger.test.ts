@@ -1,6 +1,7 @@
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { EVENT_FORMS } from "../../src/core/ledger/events.ts";
 
 const read = (path: string): string => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const EXPORT = read("test/fixtures/ledger-v1/ledger.jsonl");
@@ -78,7 +79,7 @@ test("the doc lists every type of event, and each field that the fixture has", (
       ([, type, rest]) => [type, rest],
     ),
   );
-  const types = [...read("src/core/events.ts").matchAll(/type: "([\w-]+)"/g)].map(([, type]) => type);
+  const types = EVENT_FORMS.map(({ shape }) => shape.type.value);
   expect(types.filter((type) => !rows.has(type))).toEqual([]);
 
   for (const [line] of EXPORT.matchAll(/^{"entry":.*/gm)) {

@@ -1,20 +1,11 @@
 import type { Logger } from "pino";
-import type { Probot } from "probot";
-import type { ProbotOctokit } from "probot";
+import type { Probot, ProbotOctokit } from "probot";
 import { GitHubError } from "../core/errors.ts";
-import type { Commit } from "../engine/ports.ts";
-import type { Ports } from "../engine/ports.ts";
-import { type RepositoryWork } from "../engine/run-job.ts";
-import { runJob } from "../engine/run-job.ts";
+import type { Commit, Ports } from "../engine/ports.ts";
+import { type RepositoryWork, runJob } from "../engine/run-job.ts";
 import { readAppLogin } from "../github/app.ts";
-import { Connection } from "../github/connection.ts";
-import { type Observer } from "../github/connection.ts";
-import { RepositoryConnection } from "../github/connection.ts";
-import { gitHubObjects } from "../github/object-source.ts";
-import { newTextCache } from "../github/object-source.ts";
-import { newTreeCache } from "../github/object-source.ts";
-import { Texts } from "../github/object-source.ts";
-import { Trees } from "../github/object-source.ts";
+import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
+import { gitHubObjects, newTextCache, newTreeCache, Texts, Trees } from "../github/object-source.ts";
 import { githubPort } from "../github/port.ts";
 import { decryptInputs } from "../secrets/seal.ts";
 import { carryOutWrites } from "../store/commit.ts";
@@ -22,36 +13,29 @@ import { rereadOpenThreads } from "../store/database/distrust-github.ts";
 import { prune } from "../store/database/prune.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { statePort } from "../store/port.ts";
-import { chargeSweep } from "../store/queue/backlog.ts";
-import { feedFromBacklog } from "../store/queue/backlog.ts";
-import { type RateLimit } from "../store/queue/backlog.ts";
-import { complete } from "../store/queue/leases.ts";
-import { type Lease } from "../store/queue/leases.ts";
-import { LeaseLost } from "../store/queue/leases.ts";
-import { MAX_ATTEMPTS } from "../store/queue/leases.ts";
-import { PRESSING } from "../store/queue/leases.ts";
-import { pauseInstallation } from "../store/queue/leases.ts";
-import { postpone } from "../store/queue/leases.ts";
-import { BACKGROUND } from "../store/queue/queue.ts";
-import { inheritCause } from "../store/queue/queue.ts";
+import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/queue/backlog.ts";
+import {
+  complete,
+  type Lease,
+  LeaseLost,
+  MAX_ATTEMPTS,
+  nextTry,
+  PRESSING,
+  pauseInstallation,
+  postpone,
+} from "../store/queue/leases.ts";
+import { BACKGROUND, inheritCause } from "../store/queue/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
-import { saveSpan } from "../store/spans.ts";
-import { spansUpTo } from "../store/spans.ts";
-import type { Dispatcher } from "../store/store.ts";
-import type { Store } from "../store/store.ts";
+import { saveSpan, spansUpTo } from "../store/spans.ts";
+import type { Dispatcher, Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
-import { recoverRefusals } from "./chores/catch-up.ts";
-import { spreadRestore } from "./chores/catch-up.ts";
-import { undoLateWrites } from "./chores/catch-up.ts";
-import { type ChoreContext } from "./chores/chores.ts";
-import { enqueueChores } from "./chores/chores.ts";
-import { surveyInstallations } from "./chores/survey.ts";
-import { surveyRepositories } from "./chores/survey.ts";
+import { recoverRefusals, spreadRestore, undoLateWrites } from "./chores/catch-up.ts";
+import { type ChoreContext, enqueueChores } from "./chores/chores.ts";
+import { surveyInstallations, surveyRepositories } from "./chores/survey.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Settings } from "./settings.ts";
 import type { Intake } from "./webhooks/intake.ts";
 import { recoverDeliveries } from "./webhooks/recover-deliveries.ts";
-import { nextTry } from "../store/queue/leases.ts";
 
 const MINUTE = 60_000;
 /** So many failures take about five minutes. */

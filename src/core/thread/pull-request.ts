@@ -84,12 +84,16 @@ function push(t: Transition, pullRequest: PullRequest, { push, stray, current }:
   const { by, at, after } = push;
   const to = contextOf(t).digestAt(after);
   // A comment from the same second as a push away from the current digest may have been written before that push.
-  if (!stray && pullRequest.digest === current && to !== current)
-    t.set({ doubtedUntil: Math.max(at, t.thread.doubtedUntil ?? at) });
+  if (!stray && pullRequest.digest === current && to !== current) doubtUntil(t, at);
   t.record(pullRequest, { type: "pushed", head: after, by, digest: to });
   if (!(by?.bot && isAgent(by, t.context.policy))) enlistUnlessIdle(t, pullRequest, push);
   if (stray) passedThrough(t, pullRequest, to, at);
   else shift(t, pullRequest, to);
+}
+
+/** No approval that was written by this time, and is yet to be read, can be told from one that has been voided since. */
+function doubtUntil(t: Transition, at: number): void {
+  t.set({ doubtedUntil: Math.max(at, t.thread.doubtedUntil ?? at) });
 }
 
 /** Whoever pushed is a pusher, unless they added nothing. */
@@ -99,9 +103,11 @@ function enlistUnlessIdle(t: Transition, { pushers }: PullRequest, push: Push): 
 }
 
 function reachHead(t: Transition, pullRequest: PullRequest, { digest, base, retargeted }: InputOf<"head">): void {
-  // A retarget that is undone before this pass still gave the pull request another digest for a while.
-  if (retargeted && retargeted.id !== pullRequest.retargeted && base === pullRequest.base)
-    passedThrough(t, pullRequest, null, retargeted.createdAt);
+  if (retargeted && retargeted.id !== pullRequest.retargeted) {
+    // A retarget that is undone before this pass still gave the pull request another digest for a while.
+    if (base === pullRequest.base) passedThrough(t, pullRequest, null, retargeted.createdAt);
+    doubtUntil(t, retargeted.createdAt);
+  }
   pullRequest.retargeted = retargeted?.id ?? null;
   shift(t, pullRequest, digest);
   for (const { why, ...said } of pullRequest.postponed.splice(0)) {

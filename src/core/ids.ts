@@ -20,3 +20,12 @@ export type SessionId = z.infer<typeof SessionId>;
 /** Only `id` identifies an account: a login can be renamed and reused. */
 export const Account = z.object({ id: z.number(), login: z.string(), bot: z.boolean() });
 export type Account = z.infer<typeof Account>;
+
+export function isAmong(accounts: readonly (Account | null)[], account: Account | null | undefined): boolean {
+  return accounts.some((one) => one !== null && one.id === account?.id);
+}
+
+/** Adds an account to a list of them, unless it is there already. */
+export function enlist(accounts: Account[], account: Account): void {
+  if (!isAmong(accounts, account)) accounts.push(account);
+}

@@ -1,4 +1,5 @@
 import type { Account } from "../ids.ts";
+import { isAmong } from "../ids.ts";
 import type { RiskClass } from "../verdict/risk.ts";
 import { isPerson } from "./agents.ts";
 import type { LineFault } from "./owner-lines.ts";
@@ -97,26 +98,16 @@ export function disqualification(
 }
 
 /** Why someone cannot approve this proposal, whatever their rights. */
-export function exclusion(
-  by: Account,
-  policy: Policy,
-  { author, pushers, requesters }: Parties,
-): Disqualification | null {
+export function exclusion(by: Account, policy: Policy, parties: Parties): Disqualification | null {
   const { exclude } = policy.approvers;
-  const among = (accounts: (Account | null)[]): boolean => accounts.some((account) => account?.id === by.id);
   if (!isPerson(by, policy)) return "agent";
-  if (exclude.includes("author") && among([author])) return "author";
-  if (exclude.includes("pushers") && among(pushers)) return "pusher";
-  if (exclude.includes("requester") && among(requesters)) return "requester";
+  if (exclude.includes("author") && parties.author?.id === by.id) return "author";
+  if (exclude.includes("pushers") && isAmong(parties.pushers, by)) return "pusher";
+  if (exclude.includes("requester") && isAmong(parties.requesters, by)) return "requester";
   return null;
 }
 
 /** Why whoever wrote a comment cannot be an approver of anything. */
 export function impersonal({ by, viaApp }: { by: Account; viaApp: boolean }, policy: Policy): "agent" | "app" | null {
   return !isPerson(by, policy) ? "agent" : viaApp ? "app" : null;
-}
-
-/** Adds an account to a list of them, unless it is there already. */
-export function enlist(accounts: Account[], account: Account): void {
-  if (!accounts.some(({ id }) => id === account.id)) accounts.push(account);
 }

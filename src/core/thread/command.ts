@@ -28,6 +28,7 @@ export const Command = z.discriminatedUnion("name", [
   z.object({ name: z.literal("malformed"), command: z.string(), problem: z.string() }),
 ]);
 export type Command = z.infer<typeof Command>;
+export type CommandOf<N extends Command["name"]> = Extract<Command, { name: N }>;
 
 /** A comment or review body that holds commands, as first written. */
 export const Comment = z.object({
@@ -62,7 +63,7 @@ export type Refusal =
   | { cause: "malformed"; problem: string };
 
 /** The commands that make or take up a proposal to run something. Anyone with write permission can give them. */
-export type ProposingCommand = Extract<Command, { name: "dispatch" | "propose" | "claim" }>;
+export type ProposingCommand = CommandOf<"dispatch" | "propose" | "claim">;
 
 /** The commands that answer a proposal or an objective. */
 export type AnsweringCommand = Exclude<Command, ProposingCommand>;
@@ -71,16 +72,8 @@ export const WITHDRAW: Command = { name: "revoke", login: null, grantsOnly: true
 
 /** What Request changes, or the dismissal of someone's review, says for them at the time `at`. */
 export function withdrawal(review: number, how: "changes-requested" | "dismissed", by: Account, at: number): Comment {
-  return {
-    key: `review/${review}/${how}`,
-    id: review,
-    nodeId: "",
-    by,
-    viaApp: false,
-    at,
-    commands: [WITHDRAW],
-    implied: true,
-  };
+  const key = `review/${review}/${how}`;
+  return { key, id: review, nodeId: "", by, viaApp: false, at, commands: [WITHDRAW], implied: true };
 }
 
 /** GitHub does not say whether an app wrote a review, so by default nothing in one lets anything through. */

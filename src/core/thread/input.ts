@@ -1,12 +1,14 @@
-import type { Action, DispatchAction, ExecutionAction } from "../action/action.ts";
+import type { Action, ExecutionAction } from "../action/action.ts";
 import type { Landed } from "../action/landed.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import type { Parties, Requirement, Rights, Role } from "../policy/approver.ts";
 import type { BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";
+import type { Branch } from "../policy/in-force.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Provenance } from "../provenance/provenance.ts";
 import type { Push } from "../provenance/trail.ts";
+import type { DispatchReading } from "../run/dispatch.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import type { Comment } from "./command.ts";
@@ -99,7 +101,7 @@ export interface Context {
   /** Why the policy's file is not in force, if it is not. */
   invalid: Obstacle | null;
   /** Null in a repository with no commits. */
-  defaultBranch: { name: string; tip: Oid } | null;
+  defaultBranch: Branch | null;
   /** Keeps a result that is costly to compute. `key` has all that it depends on. */
   remember<T>(key: string, compute: () => T): T;
   action(digest: Digest): Action;
@@ -157,10 +159,8 @@ export interface DraftContext {
 }
 
 export interface ExecutionContext {
-  /** What a request means now. `stated` has the inputs that were given, before defaults are filled in. */
-  dispatch(
-    request: DispatchRequest,
-  ): { action: DispatchAction; stated: DispatchRequest["inputs"] } | { problem: string };
+  /** What a request means now. */
+  dispatch(request: DispatchRequest): DispatchReading;
   /** Whether its arguments can be shown whole. */
   fits(action: ExecutionAction): boolean;
   isRedacted(action: ExecutionAction): boolean;

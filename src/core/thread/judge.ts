@@ -24,10 +24,8 @@ export function contractOf(t: Transition, proposal: Proposal, objectives = objec
 
 export function keepContract(t: Transition, contract: Contract): Digest {
   const key = `contract ${JSON.stringify([contract.objectives, contract.amendments])}`;
-  return t.keep(
-    contract,
-    t.context.remember(key, () => digest(contract)),
-  );
+  const name = t.context.remember(key, () => digest(contract));
+  return t.keep(contract, name);
 }
 
 export function viewOf(t: Transition, proposal: Proposal | Execution): View {
@@ -51,12 +49,10 @@ export function linesOf(t: Transition, proposal: Proposal): string[] {
   return approvalLines(proposal, viewOf(t, proposal).assessment);
 }
 
+type Judging = Pick<Facts, "governed" | "obstacles"> & { head: Oid; asOf?: number };
+
 /** Gathers the facts, decides, and records the verdict if it is news. `asOf` is a time in the past. */
-export function judge(
-  t: Transition,
-  proposal: Proposal,
-  { head, governed, obstacles, asOf }: Pick<Facts, "governed" | "obstacles"> & { head: Oid; asOf?: number },
-): Decision {
+export function judge(t: Transition, proposal: Proposal, { head, governed, obstacles, asOf }: Judging): Decision {
   const { context } = t;
   const view = viewOf(t, proposal);
   const { action, contract, parties, assessment, owners } = view;
@@ -81,14 +77,8 @@ export function judge(
   const decided = digest([head, known, verdict]);
   if (decided !== proposal.decided) {
     const facts = { ...known, contract: keepContract(t, contract), now };
-    t.record(proposal, {
-      type: "decided",
-      head,
-      facts,
-      verdict,
-      logic: LOGIC,
-      builtIn: t.keep(BUILT_IN, BUILT_IN_DIGEST),
-    });
+    const builtIn = t.keep(BUILT_IN, BUILT_IN_DIGEST);
+    t.record(proposal, { type: "decided", head, facts, verdict, logic: LOGIC, builtIn });
   }
   proposal.decided = decided;
   return { ...view, verdict };
@@ -147,10 +137,8 @@ export function grantsStandIn({ approvals }: Policy): boolean {
 }
 
 /** Empty lists are left out, as they are in every entry that has been signed. */
-function partiesOf(
-  { author, agents, pushers, unattributed, requesters, limitedAs }: Proposal,
-  lapsed: string[],
-): Parties {
+function partiesOf(proposal: Proposal, lapsed: string[]): Parties {
+  const { author, agents, pushers, unattributed, requesters, limitedAs } = proposal;
   const lists = { ...(limitedAs.length > 0 && { limitedAs }), ...(lapsed.length > 0 && { lapsed }) };
   return structuredClone({ author, agents, pushers, unattributed, requesters, ...lists });
 }

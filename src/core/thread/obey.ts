@@ -1,4 +1,5 @@
 import type { Account } from "../ids.ts";
+import { isAmong } from "../ids.ts";
 import type { Disqualification, Requirement, Rights } from "../policy/approver.ts";
 import {
   countsFor,
@@ -14,9 +15,9 @@ import { obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AnsweringCommand, Command, Comment, Reference, Refusal } from "./command.ts";
 import { mayGrantIn } from "./command.ts";
-import type { Heard } from "./input.ts";
 import { grantsStandIn, viewOf } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
+import type { HeardUnder } from "./reference.ts";
 import { bindingMeant } from "./reference.ts";
 import type { CommandResult, Reply, View } from "./result.ts";
 import { revise } from "./session.ts";
@@ -26,11 +27,10 @@ import type { Transition } from "./transition.ts";
 
 const MAX_ALLOWED_PATTERNS = 1000;
 
-/** One command before one proposal. `revision` is the one that was in force when its comment began. */
-interface Order extends Heard {
+/** One command before one proposal. */
+interface Order extends HeardUnder {
   t: Transition;
   proposal: Proposal;
-  revision: number;
   rights: Rights;
   view: View;
 }
@@ -41,18 +41,12 @@ export function commandName(command: Command): string {
 }
 
 /** Applies one command to one proposal, or records why not. */
-export function obey(
-  t: Transition,
-  proposal: Proposal,
-  command: AnsweringCommand,
-  heard: Heard,
-  revision: number,
-): CommandResult {
+export function obey(t: Transition, proposal: Proposal, command: AnsweringCommand, heard: HeardUnder): CommandResult {
   const { by, key, implied } = heard.comment;
   const view = viewOf(t, proposal);
   const needsRights = !heard.rewritten && !(command.name === "revoke" && command.grantsOnly);
   const rights = needsRights ? t.context.rights(by, requirementsIn(view)) : NO_RIGHTS;
-  const order = { ...heard, t, proposal, revision, rights, view };
+  const order = { ...heard, t, proposal, rights, view };
   const refusal = heard.rewritten ? ({ cause: "edited" } as const) : carryOut(command, order);
   if (refusal && proposal.governed && !implied)
     t.record(proposal, { type: "refused", by, comment: key, command: commandName(command), cause: refusal.cause });
@@ -88,10 +82,9 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
 }
 
 function waive(obligation: string, reference: Reference, order: Order): Refusal | null {
-  const { comment, rights, view } = order;
   // A proof is about the whole proposal, so an approver of only some paths cannot stand in for it.
-  if (!countsFor(view.assessment.requirements[0] as Requirement, comment.by, rights)) return { cause: "permission" };
-  const ids = obligationsOf(view.contract).map(({ id }) => id);
+  if (!approvesWhole(order)) return { cause: "permission" };
+  const ids = obligationsOf(order.view.contract).map(({ id }) => id);
   const id = ids.find((one) => one.toLowerCase() === obligation);
   return id ? grant(reference, { waives: id }, order) : { cause: "unknown-obligation", ids };
 }
@@ -116,18 +109,13 @@ function grant(reference: Reference | null, kind: Pick<Approval, "waives" | "rul
   proposal.approvals = [...proposal.approvals.filter((approval) => approval !== replaced), given];
   if (waives === null) proposal.denials = proposal.denials.filter((denial) => denial.by.id !== by.id);
   const word = { by, comment: key, binding };
-  t.record(
-    proposal,
-    waives === null ? { type: "approved", ...word, ...half } : { type: "waived", ...word, obligation: waives },
-  );
+  if (waives === null) t.record(proposal, { type: "approved", ...word, ...half });
+  else t.record(proposal, { type: "waived", ...word, obligation: waives });
   return null;
 }
 
-function allow(
-  patterns: string[],
-  ruledOut: boolean,
-  { t, proposal, comment, intact, rights, view }: Order,
-): Refusal | null {
+function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | null {
+  const { t, proposal, comment, intact, rights } = order;
   if (!intact) return { cause: "edited" };
   if (proposal.session === null) return { cause: "closed" };
   const { amendments, halfAmendments: halves } = proposal;
@@ -140,7 +128,7 @@ function allow(
   }
   if ([...amendments, ...halves].flatMap((one) => one.patterns).length + patterns.length > MAX_ALLOWED_PATTERNS)
     return { cause: "too-many-patterns" };
-  const limited = !countsFor(view.assessment.requirements[0] as Requirement, comment.by, rights);
+  const limited = !approvesWhole(order);
   const amendment = { patterns, by: comment.by, comment: comment.key, limited };
   if (ruledOut) {
     const admin = hasRole(rights, "admin");
@@ -168,13 +156,8 @@ function amend(t: Transition, proposal: Proposal): void {
   revise(t, proposal);
   if (!first || proposal.revision === revision) return;
   Object.assign(first, { binding: { ...first.binding, revision: proposal.revision }, lost: [] });
-  t.record(proposal, {
-    type: "approved",
-    by: first.by,
-    comment: first.comment,
-    binding: first.binding,
-    ruledOut: true,
-  });
+  const { by, comment, binding } = first;
+  t.record(proposal, { type: "approved", by, comment, binding, ruledOut: true });
 }
 
 /** What someone who is ruled out is told, unless their word has just completed a pair. */
@@ -202,7 +185,7 @@ function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
 function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | null {
   proposal.withdrawn[by.id] = Math.max(at, proposal.withdrawn[by.id] ?? 0);
   const own = proposal.approvals.filter((one) => one.by.id === by.id && stands(one));
-  const allowed = allowers(proposal, t.context.policy).some(({ id }) => id === by.id);
+  const allowed = isAmong(allowers(proposal, t.context.policy), by);
   const given = own.find(({ waives }) => waives === null) ?? own[0];
   if ((given ? given.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
   clear(proposal, by);
@@ -211,16 +194,13 @@ function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | n
 }
 
 /** `barred` is why its giver is no approver. Lifting a denial lets something through, so it is held to more. */
-function revoke(
-  login: string | null,
-  barred: Disqualification | null,
-  { t, proposal, comment, rights }: Order,
-): Refusal | null {
+function revoke(login: string | null, barred: Disqualification | null, order: Order): Refusal | null {
+  const { t, proposal, comment, rights } = order;
   const { policy } = t.context;
   const own = isOwn(login, comment.by);
   const holders = [...proposal.denials, ...proposal.approvals].map(({ by }) => by).concat(allowers(proposal, policy));
   const of = own ? comment.by : holders.find((holder) => isOwn(login, holder));
-  const holds = holders.some(({ id }) => id === of?.id);
+  const holds = isAmong(holders, of);
   if (barred === "permission" && !(own && holds) && !hasRole(rights, own ? "write" : "admin")) return { cause: barred };
   if (!own && !hasRole(rights, "admin")) return { cause: "admin" };
   if (of && hasDenied(proposal, of)) {
@@ -236,6 +216,10 @@ function revoke(
   return null;
 }
 
+function approvesWhole({ view, comment, rights }: Order): boolean {
+  return countsFor(view.assessment.requirements[0] as Requirement, comment.by, rights);
+}
+
 function requirementsIn({ assessment, owners }: View): Requirement[] {
   return [...assessment.requirements, ...owners];
 }
@@ -246,9 +230,7 @@ function hasDenied({ denials }: Proposal, { id }: Account): boolean {
 
 /** Who has given an `/allow` that is a yes in itself: it waits for its pair, or can stand in for an approval. */
 function allowers({ amendments, halfAmendments, disowned }: Proposal, policy: Policy): Account[] {
-  const standIns = grantsStandIn(policy)
-    ? amendments.filter((one) => !one.limited && !disowned.includes(one.comment))
-    : [];
+  const standIns = amendments.filter((one) => grantsStandIn(policy) && !one.limited && !disowned.includes(one.comment));
   return [...halfAmendments, ...standIns].map(({ by }) => by);
 }
 

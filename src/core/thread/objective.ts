@@ -1,17 +1,18 @@
 import { digest } from "../digest.ts";
 import type { Account, Digest } from "../ids.ts";
-import { disqualification, enlist, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
+import { enlist } from "../ids.ts";
+import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import type { BindingObjective, ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
 import { generalRequirements } from "../verdict/assess.ts";
 import { isWorkOf } from "../verdict/coverage.ts";
-import type { Command, Comment, Refusal } from "./command.ts";
+import type { Command, CommandOf, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
 import type { CommandResult } from "./result.ts";
 import type { Frozen, Objective, Proposal } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
-type ObjectiveCommand = Extract<Command, { name: "objective" | "accept" | "complete" }>;
+type ObjectiveCommand = CommandOf<"objective" | "accept" | "complete">;
 
 /** As many as one `/accept` takes. */
 const MAX_AGENTS = 10;
@@ -119,11 +120,8 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
   }
   // The parties are left out: whoever wrote the issue may accept it.
   const cause = impersonal(comment, policy) ?? disqualification({ by, rights }, general, policy, NOBODY);
-  const result = cause
-    ? { refusal: { cause } }
-    : command.name === "accept"
-      ? accept(t, command, heard)
-      : complete(t, comment);
+  const carryOut = (): CommandResult => (command.name === "accept" ? accept(t, command, heard) : complete(t, comment));
+  const result = cause ? { refusal: { cause } } : carryOut();
   if (result.refusal)
     t.record(subjectOf(t), { type: "refused", by, comment: key, command: command.name, cause: result.refusal.cause });
   return result;
@@ -142,11 +140,7 @@ function offerOf(t: Transition): Offer | Refusal {
   return { ...offer, issue, draft: draftDigest(repository, issue, offer.terms) };
 }
 
-function accept(
-  t: Transition,
-  command: Extract<Command, { name: "accept" }>,
-  { comment, intact }: Heard,
-): CommandResult {
+function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }: Heard): CommandResult {
   const offer = offerOf(t);
   if ("cause" in offer) return { refusal: offer };
   const { issue, terms, draft, text } = offer;
@@ -171,17 +165,9 @@ function accept(
   if (same) return {};
   const { criteria, obligations } = terms;
   const acceptance = (earlier?.acceptance ?? 0) + 1;
-  const binding = {
-    issue: issue.number,
-    draft,
-    acceptance,
-    agents: ids,
-    criteria,
-    obligations,
-    status: "active" as const,
-  };
+  const binding = { issue: issue.number, draft, acceptance, agents: ids, criteria, obligations };
   const source = { by, author: drafts(t).author, comment: key, at, version: version(issue), wording: wording(issue) };
-  t.set({ objective: { ...binding, ...source } });
+  t.set({ objective: { ...binding, status: "active", ...source } });
   const accepted = t.keep({ title: issue.title, body: issue.body, criteria, obligations });
   t.record(subjectOf(t), { type: "objective-accepted", by, comment: key, draft, text: accepted, agents });
   return {};

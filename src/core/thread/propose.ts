@@ -4,10 +4,10 @@ import { REDACTED } from "../action/withheld.ts";
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
-import type { ProposingCommand, Refusal } from "./command.ts";
-import type { RunNews } from "./input.ts";
+import type { CommandOf, Refusal } from "./command.ts";
+import type { ExecutionContext, RunNews } from "./input.ts";
 import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
-import type { DispatchRequest, Execution, Executor, Frozen, Thread } from "./state.ts";
+import type { Execution, Executor, Frozen } from "./state.ts";
 import { isPending, newProposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -17,28 +17,27 @@ const MAX_REQUESTS = 20;
 interface Proposing {
   action: ExecutionAction;
   commit: Oid;
-  by: Account;
   executor: Executor;
 }
 
 /** A `/dispatch`, or a client's `propose`. */
 export function proposeByCommand(
   t: Transition,
-  command: Exclude<ProposingCommand, { name: "claim" }>,
+  command: CommandOf<"dispatch" | "propose">,
   by: Account,
 ): Refusal | null {
-  const proposing = proposingOf(t, command);
+  const proposing = proposingOf(t.context.runs, command);
   if ("problem" in proposing) return { cause: "cannot-propose", problem: proposing.problem };
-  const execution = propose(t, { ...proposing, by });
+  const execution = propose(t, by, proposing);
   if ("cause" in execution) return execution;
   if (command.name === "propose") execution.requests = [...execution.requests, command.nonce].slice(-MAX_REQUESTS);
   return null;
 }
 
 function proposingOf(
-  { context: { runs } }: Transition,
-  command: Exclude<ProposingCommand, { name: "claim" }>,
-): Omit<Proposing, "by"> | { problem: string } {
+  runs: ExecutionContext,
+  command: CommandOf<"dispatch" | "propose">,
+): Proposing | { problem: string } {
   if (command.name === "dispatch") {
     const reading = runs.dispatch(command.request);
     if ("problem" in reading) return reading;
@@ -58,8 +57,8 @@ function proposingOf(
  * Joins the session that is pending for this action, or starts one. The same digest is always the same proposal, so
  * its revision never repeats, and a denial is not shed by asking again.
  */
-function propose(t: Transition, proposing: Proposing): Execution | Refusal {
-  const { action, commit, by, executor } = proposing;
+function propose(t: Transition, by: Account, proposing: Proposing): Execution | Refusal {
+  const { action, commit, executor } = proposing;
   if (t.context.runs.isRedacted(action)) return { cause: "cannot-propose", problem: REDACTED };
   const found = digest(action);
   const same = t.thread.executions.filter((one) => one.digest === found);
@@ -67,7 +66,7 @@ function propose(t: Transition, proposing: Proposing): Execution | Refusal {
   if (earlier?.stage !== "pending" && t.pending.length >= MAX_PENDING) return { cause: "too-many-proposals" };
   if (!earlier && same.length > 0)
     return { cause: "cannot-propose", problem: "the same dispatch is being sent just now" };
-  const execution = t.edit(earlier ?? newExecution(t.thread, proposing));
+  const execution = t.edit(earlier ?? newExecution(t, by, proposing));
   // Those who asked at another commit watch a check that is about to end.
   if (execution.commit !== commit) execution.requests = [];
   execution.commit = commit;
@@ -88,13 +87,11 @@ function propose(t: Transition, proposing: Proposing): Execution | Refusal {
   return execution;
 }
 
-function newExecution({ repository, number, executions }: Frozen<Thread>, proposing: Proposing): Execution {
-  const { action, commit, by, executor } = proposing;
-  return {
-    ...newProposal(`${repository}/execution/${number}/${executions.length + 1}`, by),
-    ...{ governed: { kind: "execution" }, kind: action.kind, name: nameOf(action), commit, executor },
-    ...{ stage: "ended", requests: [], claim: null, cleared: false, waiters: [], endsWithThread: true, fate: null },
-  };
+function newExecution({ thread }: Transition, by: Account, { action, commit, executor }: Proposing): Execution {
+  const proposal = newProposal(`${thread.repository}/execution/${thread.number}/${thread.executions.length + 1}`, by);
+  const call = { kind: action.kind, name: nameOf(action), commit, executor };
+  const unasked = { requests: [], claim: null, cleared: false, waiters: [], endsWithThread: true, fate: null };
+  return { ...proposal, governed: { kind: "execution" }, ...call, stage: "ended", ...unasked };
 }
 
 /** Takes in what the App's other jobs have found out about runs and dispatches. */
@@ -122,7 +119,7 @@ function admitWaiter(t: Transition, news: Extract<RunNews, { until: number }>): 
   const { action, by, run, attempt, until } = news;
   // A step can ask several times before its first answer, and a late repeat must not take a grant back.
   if (t.context.runs.isGranted({ run, attempt })) return;
-  const execution = propose(t, { action, commit: action.commit, by, executor: { kind: "run" } });
+  const execution = propose(t, by, { action, commit: action.commit, executor: { kind: "run" } });
   if ("cause" in execution) {
     t.effects.push({ kind: "answer-run", to: { run, attempt }, why: "not-proposed", refusal: execution });
     return;
@@ -151,27 +148,20 @@ function voidOthers(t: Transition, execution: Execution): void {
 function reportUnapproved(t: Transition, news: Extract<RunNews, { kind: "unapproved" }>): void {
   const { action, by, run, attempt, cancelled } = news;
   const fate = { kind: "unapproved", run, cancelled } as const;
-  const proposed =
-    action && propose(t, { action, commit: action.commit, by, executor: { kind: "app", request: requestOf(action) } });
+  const proposed = action && propose(t, by, dispatchAgain(action));
   const execution = proposed && !("cause" in proposed) ? proposed : null;
   if (execution) execution.fate = fate;
   if (execution && !cancelled) conclude(t, execution, fate);
   const subject = execution ?? { id: `${t.thread.repository}/run/${run}` };
-  t.record(subject, {
-    type: "bypassed",
-    how: "dispatch",
-    by,
-    digest: action && digest(action),
-    run,
-    attempt,
-    cancelled,
-  });
+  const found = action && digest(action);
+  t.record(subject, { type: "bypassed", how: "dispatch", by, digest: found, run, attempt, cancelled });
   const problem = proposed && "problem" in proposed ? proposed.problem : news.problem;
   t.announce(`run/${run}/${attempt}`, { kind: "bypassed-run", by, fate, digest: execution?.digest ?? null, problem });
 }
 
-function requestOf({ workflow, ref, inputs }: DispatchAction): DispatchRequest {
-  return { workflow, ref, inputs: Object.entries(inputs) };
+function dispatchAgain(action: DispatchAction): Proposing {
+  const { workflow, ref, commit, inputs } = action;
+  return { action, commit, executor: { kind: "app", request: { workflow, ref, inputs: Object.entries(inputs) } } };
 }
 
 export function endRedacted(t: Transition, execution: Execution): void {

@@ -1,6 +1,6 @@
 import type { Account, Digest } from "../ids.ts";
+import { enlist, isAmong } from "../ids.ts";
 import { isAgent, isTrusted } from "../policy/agents.ts";
-import { enlist } from "../policy/approver.ts";
 import { BUILT_IN_DIGEST } from "../policy/built-in.ts";
 import { governance, limitsOf } from "../provenance/governance.ts";
 import type { Push } from "../provenance/trail.ts";
@@ -65,7 +65,7 @@ function renewContract(t: Transition, pullRequest: PullRequest, { pushes, links 
   const agentsAmong = (accounts: (Account | null)[]): Account[] =>
     accounts.filter((account): account is Account => account !== null && isAgent(account, policy));
   const makers = (some: Push[]): (Account | null)[] => some.map(({ by, update }) => (update ? null : by));
-  const founders = makers(founding).filter((by) => pushers.some(({ id }) => id === by?.id));
+  const founders = makers(founding).filter((by) => isAmong(pushers, by));
   const first = pullRequest.revision === 0 ? [...founders.reverse(), pullRequest.author] : [];
   const active = agentsAmong([...first, ...makers([...stray, ...chain])]);
   endIfHandedOn(t, pullRequest, active);
@@ -99,7 +99,7 @@ function doubtUntil(t: Transition, at: number): void {
 /** Whoever pushed is a pusher, unless they added nothing. */
 function enlistUnlessIdle(t: Transition, { pushers }: PullRequest, push: Push): void {
   const { by } = push;
-  if (by && !pushers.some(({ id }) => id === by.id) && !contextOf(t).addsNothing(push)) pushers.push(by);
+  if (by && !isAmong(pushers, by) && !contextOf(t).addsNothing(push)) pushers.push(by);
 }
 
 function reachHead(t: Transition, pullRequest: PullRequest, { digest, base, retargeted }: InputOf<"head">): void {
@@ -112,7 +112,8 @@ function reachHead(t: Transition, pullRequest: PullRequest, { digest, base, reta
   shift(t, pullRequest, digest);
   for (const { why, ...said } of pullRequest.postponed.splice(0)) {
     const comment = { ...said, nodeId: "", viaApp: false, commands: [] };
-    obey(t, pullRequest, { name: "deny", why }, { comment, intact: true, rewritten: false, receivedAt: null }, 0);
+    const heard = { comment, intact: true, rewritten: false, receivedAt: null, revision: 0 };
+    obey(t, pullRequest, { name: "deny", why }, heard);
   }
 }
 

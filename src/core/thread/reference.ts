@@ -5,12 +5,15 @@ import type { Heard, TimedPublication } from "./input.ts";
 import type { Proposal } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
-/** The binding that an `/approve` or a `/waive` means. `revision` was in force when its comment began. */
+/** A comment, with the revision that was in force when it began. */
+export type HeardUnder = Heard & { revision: number };
+
+/** The binding that an `/approve` or a `/waive` means. */
 export function bindingMeant(
   t: Transition,
   proposal: Proposal,
   reference: Reference | null,
-  heard: Heard & { revision: number },
+  heard: HeardUnder,
 ): Binding | Refusal {
   const { digest, digests, session, revision } = proposal;
   if (session === null) return { cause: "closed" };
@@ -38,11 +41,8 @@ export function bindingMeant(
  * GitHub's times are whole seconds. Within one, the time that the delivery came tells what was first. With no such time,
  * or no answer from GitHub, only a command that names a digest shows what its author had seen.
  */
-function couldSee(
-  { githubAt, sentAt, answered }: TimedPublication,
-  { comment, receivedAt }: Heard,
-  named: boolean,
-): boolean {
+function couldSee(shown: TimedPublication, { comment, receivedAt }: Heard, named: boolean): boolean {
+  const { githubAt, sentAt, answered } = shown;
   if (!answered && !named) return false;
   return githubAt < comment.at || (githubAt === comment.at && (receivedAt === null ? named : receivedAt >= sentAt));
 }

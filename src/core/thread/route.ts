@@ -29,82 +29,70 @@ export function routeComment(t: Transition, heard: Heard): CommentResult {
   return response;
 }
 
-function route(t: Transition, command: Command, speaking: Speaking): CommandResult {
+function route(t: Transition, command: Command, heard: Speaking): CommandResult {
   // Whoever may propose is told what is wrong with a proposal, though they could not answer one.
   if (command.name === "malformed" && ["dispatch", "countersign"].includes(command.command))
     return { refusal: { cause: "malformed", problem: command.problem } };
   if (command.name === "dispatch" || command.name === "propose" || command.name === "claim")
-    return { refusal: takeProposing(t, command, speaking) };
-  if (command.name === "approve" && command.reference === null && t.pending.length > 0) return refuseBare(t, speaking);
+    return { refusal: takeProposing(t, command, heard) };
+  if (command.name === "approve" && command.reference === null && t.pending.length > 0) return refuseBare(t, heard);
 
-  const prefix = command.name === "allow" ? prefixAfter(command, speaking.comment.commands) : prefixIn(command);
+  const prefix = command.name === "allow" ? prefixAfter(command, heard.comment.commands) : prefixIn(command);
   const named = prefix ? findNamed(t, prefix) : null;
   if (named && prefix) {
     const digests = [t.thread.pullRequest, ...t.thread.executions].flatMap((one) => one?.digests ?? []);
     if (new Set(digests.filter((one) => one?.startsWith(prefix))).size > 1) return { refusal: { cause: "ambiguous" } };
-    return listens(named, command) ? toExecution(t, named, command, speaking) : { refusal: { cause: "spent" } };
+    return listens(named, command) ? toExecution(t, t.edit(named), command, heard) : { refusal: { cause: "spent" } };
   }
 
-  const own = toThread(t, command, speaking);
+  const own = toThread(t, command, heard);
   const idle = isIdle(own);
-  const meant = t.thread.executions.filter(
-    (one) => listens(one, command) && concerns(command, one, idle && !(command.name === "allow" && prefix)),
-  );
-  const results = [
-    ...(idle && meant.length > 0 ? [] : [own]),
-    ...meant.map((one) => toExecution(t, one, command, speaking)),
-  ];
+  const unaddressed = idle && !(command.name === "allow" && prefix);
+  const meant = t.thread.executions.filter((one) => listens(one, command) && concerns(command, one, unaddressed));
+  const results = meant.map((one) => toExecution(t, t.edit(one), command, heard));
+  if (!idle || meant.length === 0) results.unshift(own);
   const obeyed = results.filter(({ refusal }) => !refusal);
   return obeyed.find(({ reply }) => reply) ?? obeyed[0] ?? (results.at(-1) as CommandResult);
 }
 
 /** For the pull request or the issue itself. */
-function toThread(t: Transition, command: AnsweringCommand, speaking: Speaking): CommandResult {
+function toThread(t: Transition, command: AnsweringCommand, heard: Speaking): CommandResult {
   const pullRequest = t.thread.pullRequest && t.edit(t.thread.pullRequest);
   if (pullRequest) {
-    const result = toProposal(t, pullRequest, command, speaking);
+    const result = toProposal(t, pullRequest, command, heard);
     if (command.name !== "deny" || result.refusal?.cause !== "not-governed" || !t.thread.reopenable) return result;
-    const { key, id, at, by } = speaking.comment;
+    const { key, id, at, by } = heard.comment;
     const others = pullRequest.postponed.filter((one) => one.by.id !== by.id || one.at > at);
     pullRequest.postponed = [...others, { key, id, at, by, why: command.why }];
     return { reply: { kind: "postponed" } };
   }
   if (isObjectiveCommand(command)) {
-    const result = obeyOnObjective(t, command, speaking);
+    const result = obeyOnObjective(t, command, heard);
     for (const execution of t.pending) renew(t, t.edit(execution));
     return result;
   }
   if (command.name === "malformed") return { refusal: { cause: "malformed", problem: command.problem } };
   if (command.name !== "countersign") return { refusal: { cause: "no-proposal" } };
-  return hasRole(t.context.rights(speaking.comment.by), "write") ? {} : { refusal: { cause: "write" } };
+  return hasRole(t.context.rights(heard.comment.by), "write") ? {} : { refusal: { cause: "write" } };
 }
 
-function toExecution(
-  t: Transition,
-  meant: Frozen<Execution>,
-  command: AnsweringCommand,
-  speaking: Speaking,
-): CommandResult {
-  const execution = t.edit(meant);
-  const result = toProposal(t, execution, command, speaking);
+function toExecution(t: Transition, execution: Execution, command: AnsweringCommand, heard: Speaking): CommandResult {
+  const result = toProposal(t, execution, command, heard);
   if (result.refusal || execution.stage !== "claimed") return result;
   // The verdict that it was claimed on no longer stands.
   execution.cleared = false;
   return { ...result, reply: { kind: "on-its-way" } };
 }
 
-function toProposal(t: Transition, proposal: Proposal, command: AnsweringCommand, speaking: Speaking): CommandResult {
-  const revision = speaking.opening.get(proposal.id) ?? proposal.revision;
-  speaking.opening.set(proposal.id, revision);
-  return { ...obey(t, proposal, command, speaking, revision), proposal: proposal.id };
+function toProposal(t: Transition, proposal: Proposal, command: AnsweringCommand, heard: Speaking): CommandResult {
+  const revision = heard.opening.get(proposal.id) ?? proposal.revision;
+  heard.opening.set(proposal.id, revision);
+  return { ...obey(t, proposal, command, { ...heard, revision }), proposal: proposal.id };
 }
 
 /** Anyone with write permission can propose something, and take up what they proposed. */
-function takeProposing(
-  t: Transition,
-  command: ProposingCommand,
-  { comment: { by }, rewritten }: Heard,
-): Refusal | null {
+function takeProposing(t: Transition, command: ProposingCommand, { comment, rewritten }: Heard): Refusal | null {
+  const { by } = comment;
   if (rewritten) return { cause: "edited" };
   // The permission API knows nothing of an app's bot, which can comment only where it was installed with write access.
   if (!by.bot && !hasRole(t.context.rights(by), "write")) return { cause: "write" };
@@ -114,11 +102,11 @@ function takeProposing(
 }
 
 /** With an execution waiting, a bare `/approve` is never enough: an execution is CRITICAL, and anything else is a guess. */
-function refuseBare(t: Transition, speaking: Speaking): CommandResult {
-  const own = toThread(t, { name: "approve", reference: null, contested: true }, speaking);
+function refuseBare(t: Transition, heard: Speaking): CommandResult {
+  const own = toThread(t, { name: "approve", reference: null, contested: true }, heard);
   const results = isIdle(own) ? [] : [own];
   const bare = { name: "approve", reference: null, contested: results.length + t.pending.length > 1 } as const;
-  for (const execution of t.pending) results.push(toExecution(t, execution, bare, speaking));
+  for (const execution of t.pending) results.push(toExecution(t, t.edit(execution), bare, heard));
   const open = results.filter(({ refusal }) => refusal?.cause === "several");
   if (open.length === 0) return results.at(-1) as CommandResult;
   const choices = open.map(({ proposal }) => {

@@ -4,7 +4,7 @@ import type { Account, Digest } from "../ids.ts";
 import type { Binding } from "../verdict/binding.ts";
 import { checkName, REQUIRED_CHECK } from "../verdict/standing.ts";
 import type { ReasonCode } from "../verdict/verdict.ts";
-import type { Command, Refusal } from "./command.ts";
+import type { CommandOf, Refusal } from "./command.ts";
 import { judge, linesOf, takeUses, watchDeadlines } from "./judge.ts";
 import type { Decision } from "./result.ts";
 import { conclude, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
@@ -39,7 +39,7 @@ export function settle(t: Transition, execution: Execution): Decision | null {
 export function claimForClient(
   t: Transition,
   named: Frozen<Execution>,
-  { nonce, reference, computed }: Extract<Command, { name: "claim" }>,
+  { nonce, reference, computed }: CommandOf<"claim">,
   by: Account,
 ): Refusal | null {
   if (!isPending(named)) return { cause: "spent" };
@@ -106,15 +106,9 @@ function judgeExecution(t: Transition, execution: Execution): Decision {
 function answerWaiters(t: Transition, execution: Execution, decision: Decision | null): void {
   const final = decision?.verdict.reasons.some(({ code }) => FINAL.includes(code)) ?? true;
   const status = execution.executor.kind === "run" && !final ? "waiting" : "refused";
+  const digest = execution.digest as Digest;
   for (const to of execution.waiters)
-    t.effects.push({
-      kind: "answer-run",
-      to,
-      why: "verdict",
-      status,
-      until: to.until,
-      digest: execution.digest as Digest,
-    });
+    t.effects.push({ kind: "answer-run", to, why: "verdict", status, until: to.until, digest });
   const staying = execution.waiters.filter(({ until }) => status === "waiting" && until > t.context.now);
   execution.waiters = staying.map((waiter) => ({ ...waiter, fresh: false }));
 }
@@ -142,12 +136,9 @@ function moveWithRef(t: Transition, execution: Execution, action: DispatchAction
     execution.commit = action.commit;
     moveTo(t, execution, found);
   }
-  if (isPending(heir ?? execution))
-    t.announce(`moved/${last}/${found}`, {
-      kind: "ref-moved",
-      ref: action.ref,
-      lines: linesOf(t, t.edit(heir ?? execution)),
-    });
+  if (!isPending(heir ?? execution)) return;
+  const lines = linesOf(t, t.edit(heir ?? execution));
+  t.announce(`moved/${last}/${found}`, { kind: "ref-moved", ref: action.ref, lines });
 }
 
 /**

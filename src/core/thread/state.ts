@@ -210,12 +210,11 @@ export function newPullRequest(
 }
 
 export function newProposal(id: string, author: Account | null): Proposal {
-  return {
-    ...{ id, governed: null, author, agents: [], pushers: [], unattributed: false, requesters: [], limitedAs: [] },
-    ...{ agent: null, session: null, revision: 0, contract: null, digest: null, digests: [], reopened: null },
-    ...{ objectives: [], amendments: [], halfAmendments: [], disowned: [], obligations: [], setbacks: [] },
-    ...{ approvals: [], denials: [], lastWord: {}, withdrawn: {}, decided: null },
-  };
+  const parties = { author, agents: [], pushers: [], unattributed: false, requesters: [], limitedAs: [] };
+  const inForce = { agent: null, session: null, revision: 0, contract: null, digest: null, digests: [] };
+  const terms = { objectives: [], amendments: [], halfAmendments: [], disowned: [], obligations: [], setbacks: [] };
+  const answers = { approvals: [], denials: [], lastWord: {}, withdrawn: {} };
+  return { id, governed: null, ...parties, ...inForce, reopened: null, ...terms, ...answers, decided: null };
 }
 
 /** Whether nothing has voided an approval or a waiver. It may still have expired, or its giver have lost the right. */

@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { digest } from "../dist/core/digest.js";
 import { NOBODY } from "../dist/core/policy/approver.js";
-import { BUILT_IN, BUILT_IN_DIGEST } from "../dist/core/policy/built-in.js";
+import { BUILT_IN, BUILT_IN_DIGEST } from "../dist/core/policy/built-in-risk.js";
 import { DEFAULT_POLICY } from "../dist/core/policy/policy.js";
 import { decide, LOGIC } from "../dist/core/verdict/decide.js";
 import { openStore } from "../dist/store/database/open-store.js";

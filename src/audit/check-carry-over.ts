@@ -10,7 +10,7 @@ import {
 } from "../core/action/pull-request-action.ts";
 import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/tree.ts";
 import type { EventOf } from "../core/ledger/events.ts";
-import type { BuiltIn } from "../core/policy/built-in.ts";
+import type { BuiltIn } from "../core/policy/built-in-risk.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { classify } from "../core/verdict/risk.ts";
 import { type Clone, orLacking } from "../git/clone.ts";

@@ -1,6 +1,6 @@
 import { canonicalJson } from "../core/digest.ts";
 import type { EventOf } from "../core/ledger/events.ts";
-import type { BuiltIn } from "../core/policy/built-in.ts";
+import type { BuiltIn } from "../core/policy/built-in-risk.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { assess } from "../core/verdict/assess.ts";
 import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";

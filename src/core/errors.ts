@@ -48,21 +48,17 @@ export const UNREADABLE = [404, "too-large"] as const;
 
 /** The result, or null if GitHub answered with one of these statuses or, with `too-large`, a limit was passed. */
 export async function unless<T>(failures: readonly (number | "too-large")[], work: Promise<T>): Promise<T | null> {
-  try {
-    return await work;
-  } catch (error) {
+  return work.catch((error: unknown) => {
     if (error instanceof GitHubError && failures.includes(error.status)) return null;
     if (error instanceof TooLarge && failures.includes("too-large")) return null;
     throw error;
-  }
+  });
 }
 
 /** The result, or null if a row was damaged. It is for work that has to go on, and takes null for the worst case. */
 export async function unlessBroken<T>(reading: Promise<T>): Promise<T | null> {
-  try {
-    return await reading;
-  } catch (error) {
+  return reading.catch((error: unknown) => {
     if (error instanceof BrokenRow) return null;
     throw error;
-  }
+  });
 }

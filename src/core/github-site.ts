@@ -1,5 +1,5 @@
 /** The addresses of github.com, of an enterprise on GHE.com, or of a GitHub Enterprise Server. */
-export interface GitHubSite {
+interface GitHubSite {
   /** The root of the REST API. */
   api: string;
   web: string;

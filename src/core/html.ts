@@ -1,10 +1,6 @@
 /** Markup that is safe to send as it is. */
 export class Html {
-  readonly markup: string;
-
-  constructor(markup: string) {
-    this.markup = markup;
-  }
+  constructor(readonly markup: string) {}
 }
 
 type Content = Html | string | number | false | null | undefined | Content[];

@@ -30,7 +30,7 @@ export const Job = z.discriminatedUnion("kind", [
 export type Job = z.infer<typeof Job>;
 
 /** Work that no event asked for. Its repository is 0 where it is about none. */
-export const Chore = z.discriminatedUnion("kind", [
+const Chore = z.discriminatedUnion("kind", [
   InRepository.extend({ kind: z.enum(["recover", "survey", "feed", "prune", "sweep"]) }),
   InRepository.extend({ kind: z.literal("installation"), number: z.number() }),
   // Looks for greens that a restored database has forgotten: in a repository, or in those of installation `number`.
@@ -38,7 +38,6 @@ export const Chore = z.discriminatedUnion("kind", [
   // Looks for the refusals that it has forgotten.
   InRepository.extend({ kind: z.literal("refusals"), since: z.number() }),
 ]);
-export type Chore = z.infer<typeof Chore>;
 
 export const Work = z.discriminatedUnion("kind", [Job, Chore]);
 export type Work = z.infer<typeof Work>;

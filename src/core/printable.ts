@@ -2,10 +2,6 @@ const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]|(?! )\p{Zs}/
 
 /** One line with JSON's escapes in place of whatever could move a terminal's cursor, reorder text or hide in it. */
 export function printable(text: string): string {
-  return text.replace(UNSEEN, (found) =>
-    found
-      .split("")
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-      .join(""),
-  );
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(UNSEEN, (found) => found.split("").map(escaped).join(""));
 }

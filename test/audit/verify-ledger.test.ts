@@ -5,7 +5,7 @@ import type { CleanMerge } from "../../src/core/action/tree.ts";
 import type { Digest, Oid } from "../../src/core/ids.ts";
 import type { LedgerEvent } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
-import type { BuiltIn } from "../../src/core/policy/built-in.ts";
+import type { BuiltIn } from "../../src/core/policy/built-in-risk.ts";
 import type { Contract } from "../../src/core/policy/contract.ts";
 import { openClone } from "../../src/git/clone.ts";
 import { tempFolder } from "../cli/temp-folder.ts";

@@ -1,6 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { BUILT_IN } from "../../src/core/policy/built-in.ts";
-import { compile, MANIFEST, PATH_LISTS } from "../../src/core/policy/built-in-risk.ts";
+import { BUILT_IN, compile, MANIFEST, PATH_LISTS } from "../../src/core/policy/built-in-risk.ts";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { classify } from "../../src/core/verdict/risk.ts";
 import { added } from "./examples.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { TooLarge } from "../../src/core/errors.ts";
-import { lineFor, parseOwnerLines } from "../../src/core/policy/owner-lines.ts";
+import { lineFor, parseOwnerLines } from "../../src/core/policy/codeowners.ts";
 
 function parseCodeowners(text: string): (path: string) => string[] {
   const lines = parseOwnerLines(Buffer.from(text));

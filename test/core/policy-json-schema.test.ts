@@ -3,8 +3,7 @@ import { Ajv } from "ajv";
 import { expect, it } from "vitest";
 import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
-import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
-import { policyJsonSchema, SCHEMA_FILE } from "../../src/core/policy/policy-json-schema.ts";
+import { parsePolicy, policyJsonSchema, SCHEMA_FILE } from "../../src/core/policy/parse-policy.ts";
 
 const FULL = readFileSync(new URL("../fixtures/full-policy.yml", import.meta.url), "utf8");
 const validate = new Ajv({ allowUnionTypes: true, validateFormats: false }).compile(JSON.parse(policyJsonSchema()));

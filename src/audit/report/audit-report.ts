@@ -3,7 +3,7 @@ import type { Digest } from "../../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
 import type { ChainHead, LedgerEntry } from "../../core/ledger/ledger-entry.ts";
 import { actorsOf } from "../../core/policy/approver.ts";
-import type { BuiltIn } from "../../core/policy/built-in.ts";
+import type { BuiltIn } from "../../core/policy/built-in-risk.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { Repository } from "../../core/repository.ts";
 import { assess } from "../../core/verdict/assess.ts";

@@ -1,9 +1,13 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { TooLarge, UserError } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
-import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
+import {
+  CODEOWNERS_PATHS,
+  MAX_CODEOWNERS_BYTES,
+  type OwnerLine,
+  parseOwnerLines,
+} from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
-import { type OwnerLine, parseOwnerLines } from "../../core/policy/owner-lines.ts";
 import {
   MAX_POLICY_BYTES,
   type ParsedPolicy,

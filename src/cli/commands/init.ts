@@ -2,8 +2,8 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Command, Option } from "commander";
 import { UserError } from "../../core/errors.ts";
+import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/parse-policy.ts";
 import { POLICY_PATH } from "../../core/policy/policy.ts";
-import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/policy-json-schema.ts";
 import { repositoryRoot } from "../../git/clone.ts";
 
 export function initCommand(): Command {

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import type { Action } from "../action/action.ts";
 import type { UpdateProof } from "../action/tree.ts";
-import type { BuiltIn } from "../policy/built-in.ts";
+import type { BuiltIn } from "../policy/built-in-risk.ts";
 import type { Contract } from "../policy/contract.ts";
 import type { Governance } from "../provenance/governance.ts";
 import type { Fate } from "../thread/state.ts";

@@ -48,11 +48,8 @@ function isListed({ id }: Account, policy: Policy): boolean {
 
 /** Outside github.com the same bots have other ids. */
 function isBuiltIn({ id, login, bot }: Account): boolean {
-  return (
-    KNOWN_IDS.has(id) ||
-    agentOfId(id) !== undefined ||
-    (bot && (isAgentLogin(login) || KNOWN_AGENTS.has(login.toLowerCase())))
-  );
+  if (KNOWN_IDS.has(id) || agentOfId(id) !== undefined) return true;
+  return bot && (isAgentLogin(login) || KNOWN_AGENTS.has(login.toLowerCase()));
 }
 
 /** The accounts that a commit names as its author, committer or co-author. Anyone can write these: they only add gating. */
@@ -68,14 +65,11 @@ export function accountsOfCommit({ signatures, message }: { signatures: Signatur
   });
 }
 
-/** The login and the id on github.com of what a workflow acts as with `GITHUB_TOKEN`. */
-const ACTIONS_BOT = ["github-actions[bot]", 41898282];
-
 export const ACTIONS_BOT_WARNING =
   "`trusted` names github-actions[bot]. Any branch's workflow can act as github-actions[bot], " +
   "so an agent that can push a workflow can pass its work off as a person's.";
 
-/** Whether a policy's login or id is that bot's. */
+/** Whether a policy's login, or id on github.com, is that of the bot as which a workflow acts with `GITHUB_TOKEN`. */
 export function namesActionsBot(user: string | number): boolean {
-  return ACTIONS_BOT.includes(user);
+  return user === "github-actions[bot]" || user === 41898282;
 }

@@ -2,7 +2,6 @@ import type { Account } from "../ids.ts";
 import { isAmong } from "../ids.ts";
 import type { RiskClass } from "../verdict/risk.ts";
 import { isPerson } from "./agents.ts";
-import type { LineFault } from "./owner-lines.ts";
 import type { Policy, Pool } from "./policy.ts";
 
 export const ROLES = ["none", "read", "triage", "write", "maintain", "admin"] as const;
@@ -25,6 +24,9 @@ export interface Requirement {
 }
 
 export type Inability = "unknown" | "cannot-write" | "empty" | "ruled-out";
+
+/** What makes GitHub skip a line. `text` is the word at fault. */
+export type LineFault = { why: "pattern" | "owner"; text: string } | { why: "encoding" };
 
 /** Why a line, or one of its owners, can give no approval. `text` is the owner, or the limit that the file passes. */
 export type OwnersFault = LineFault | { why: Inability | "address" | "too-large"; text: string };

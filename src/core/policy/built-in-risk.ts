@@ -1,8 +1,12 @@
+import { digest } from "../digest.ts";
+import type { Digest } from "../ids.ts";
+import { DEPENDABOT, RENOVATE } from "./known-agents.ts";
+
 /**
  * The paths that have a class in every repository. docs/built-in.md says how to add one. Names are in lower case, since
  * they are tested on a folded path (see `foldPath`), and `*` stays within one name.
  */
-export interface PathList {
+interface PathList {
   /** Files, in any folder. A folder of that name holds ordinary code. */
   files?: string;
   /** Folders with all that they hold, in any folder, and a file or link of that name. */
@@ -148,18 +152,18 @@ const NAMED_JENKINSFILE =
   /jenkinsfile[._-](?!(?:[^/]*\.)?(?:go|java|kt|py|rb|rs|[cm]?[jt]sx?|mdx?|adoc|rst|html|png|svg)$)[^/]*/;
 
 /** Whatever runs with the repository's secrets, says who may approve, or tells an agent what to do. */
-export const CRITICAL = compile([CI, MERGING, AGENTS], [NAMED_JENKINSFILE.source]);
+const CRITICAL = compile([CI, MERGING, AGENTS], [NAMED_JENKINSFILE.source]);
 
 /** These are HIGH, and the updaters have a criterion for them. */
 export const MANIFEST = compile([DEPENDENCIES, TOOLS]);
 
 /** These are HIGH, and nobody has a criterion for them. */
-export const SOURCE_SETTING = compile([SOURCES, HOOKS]);
+const SOURCE_SETTING = compile([SOURCES, HOOKS]);
 
-export const MIGRATION = /(?:^|\/)(?:migrations?|db\/migrate|db\/changelog|alembic\/versions|flyway|liquibase)\/./s;
+const MIGRATION = /(?:^|\/)(?:migrations?|db\/migrate|db\/changelog|alembic\/versions|flyway|liquibase)\/./s;
 
 /** Tested on the path in lower case. `.mdx` is code, and a `.txt` is prose only by its place or name. */
-export const PROSE =
+const PROSE =
   /\.(?:md|markdown|rst|adoc|asciidoc)$|(?:^|\/)(?:readme|licen[cs]e|copying|notice|authors|changelog|changes|contributing)(?:\.txt)?$|^docs?\/(?!(?:.*\/)?cmakelists\.txt$).*\.txt$/s;
 
 /** One expression for the lists. `.yml` stands for `.yaml` too. */
@@ -181,4 +185,40 @@ function factor(alternatives: string[][]): string {
   for (const [first = "", ...rest] of alternatives) byFirst.set(first, [...(byFirst.get(first) ?? []), rest]);
   const branches = [...byFirst].map(([first, rests]) => (first === "" ? "" : first + factor(rests)));
   return branches.length === 1 ? branches.join("") : `(?:${branches.join("|")})`;
+}
+
+/**
+ * The lists that a verdict depends on and no policy states. Each decision names the ones that it was made under, so
+ * they can change in any release without breaking a replay.
+ */
+export interface BuiltIn {
+  /** The sources of regular expressions, which take the flag `s`. */
+  patterns: Record<"critical" | "manifest" | "sourceSetting" | "migration" | "prose", string>;
+  /** The accounts that have a criterion for manifests and lock files. */
+  updaters: number[];
+}
+
+export const BUILT_IN: BuiltIn = {
+  patterns: {
+    critical: CRITICAL.source,
+    manifest: MANIFEST.source,
+    sourceSetting: SOURCE_SETTING.source,
+    migration: MIGRATION.source,
+    prose: PROSE.source,
+  },
+  updaters: [DEPENDABOT, RENOVATE],
+};
+
+export const BUILT_IN_DIGEST: Digest = digest(BUILT_IN);
+
+export type Patterns = Record<keyof BuiltIn["patterns"], RegExp>;
+
+const compiled = new WeakMap<BuiltIn, Patterns>();
+
+export function patternsOf(builtIn: BuiltIn): Patterns {
+  if (!compiled.has(builtIn)) {
+    const patterns = Object.entries(builtIn.patterns).map(([name, source]) => [name, new RegExp(source, "s")]);
+    compiled.set(builtIn, Object.fromEntries(patterns));
+  }
+  return compiled.get(builtIn) as Patterns;
 }

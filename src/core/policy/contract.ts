@@ -2,16 +2,14 @@ import { z } from "zod";
 import { Account, Digest, Oid } from "../ids.ts";
 import type { Policy } from "./policy.ts";
 
-export const ChangeKind = z.enum(["add", "modify", "delete"]);
-export type ChangeKind = z.infer<typeof ChangeKind>;
-
 export const Criterion = z.object({
   id: z.string(),
   paths: z.array(z.string()),
   workflows: z.array(z.string()),
-  changes: z.array(ChangeKind),
+  changes: z.array(z.enum(["add", "modify", "delete"])),
 });
 export type Criterion = z.infer<typeof Criterion>;
+export type ChangeKind = Criterion["changes"][number];
 
 /** A named check from a named app that has to succeed on the head commit. */
 export const Obligation = z.object({ id: z.string(), check: z.string(), app: z.number() });
@@ -24,9 +22,6 @@ export type Setback = z.infer<typeof Setback>;
 export const Terms = z.object({ criteria: z.array(Criterion), obligations: z.array(Obligation) });
 export type Terms = z.infer<typeof Terms>;
 
-export const ObjectiveStatus = z.enum(["active", "suspended", "completed", "closed"]);
-export type ObjectiveStatus = z.infer<typeof ObjectiveStatus>;
-
 /** An accepted objective, as it binds the proposals that work under it. */
 export const BindingObjective = Terms.extend({
   issue: z.number(),
@@ -34,9 +29,10 @@ export const BindingObjective = Terms.extend({
   /** Counts acceptances, so that the same text accepted again is a new contract. */
   acceptance: z.number(),
   agents: z.array(z.number()),
-  status: ObjectiveStatus,
+  status: z.enum(["active", "suspended", "completed", "closed"]),
 });
 export type BindingObjective = z.infer<typeof BindingObjective>;
+export type ObjectiveStatus = BindingObjective["status"];
 
 /** One `/allow`. */
 export const Amendment = z.object({

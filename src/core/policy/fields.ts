@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { globProblem } from "./glob.ts";
+import { globProblem, isIncluding } from "./glob.ts";
 
 /** The id of the GitHub Actions app, whose checks are the usual proof. */
 export const GITHUB_ACTIONS = 15368;
@@ -83,7 +83,7 @@ export const INCLUDES = { contains: { type: "string", pattern: "^[^!]" } };
 
 export const globs = set(glob)
   .refine(
-    (list) => list.length === 0 || list.some((pattern) => !pattern.startsWith("!")),
+    (list) => list.length === 0 || list.some(isIncluding),
     'patterns that start with ! only take away: add one that matches, such as "**"',
   )
   .meta({ anyOf: [{ maxItems: 0 }, INCLUDES] });

@@ -6,7 +6,7 @@ const MAX_BRACES = 3;
 const MAX_ALTERNATIVES = 64;
 const MAX_STARS_PER_SEGMENT = 3;
 
-export type Matcher = (path: string) => boolean;
+export type Matcher<T = string> = (subject: T) => boolean;
 
 /** One unit of a name's pattern: an escape, a bracket expression, a run of stars, or any other character. */
 const UNIT = /\\.|\[[!^]?(?:\[:[a-z]+:\]|\\.|[^\\[\]])+\]|\*+|./gs;
@@ -28,47 +28,31 @@ export function globProblem(pattern: string): string | null {
   return null;
 }
 
-/** How many patterns a valid one stands for, once its braces are expanded. */
-export function countAlternatives(pattern: string): number {
-  return expand(pattern).length;
-}
-
 function withoutEscapes(pattern: string): string {
   return pattern.replace(/\\./gs, "_");
 }
 
 /** Matches what one of the patterns matches and no `!pattern` does, whatever their order. */
 export function matchGlobs(patterns: readonly string[], options: { ignoreCase?: boolean } = {}): Matcher {
-  const [included, excluded] = bySign(patterns).map((list) => anyOf(list, options.ignoreCase ?? false)) as [
-    NamesMatcher,
-    NamesMatcher,
-  ];
-  return (path) => {
-    const names = path.split("/");
-    return included(names) && !excluded(names);
-  };
+  const matches = bySign(patterns, (list) => anyOf(list, options.ignoreCase ?? false));
+  return (path) => matches(path.split("/"));
 }
 
 /**
  * The same for paths, where a plain name also stands for what is under it. Spelling never works in a proposal's
  * favour: the side that restricts ignores letter case, and the side that permits does not.
  */
-export function matchPaths(patterns: readonly string[], effect: "permits" | "restricts"): (path: Path) => boolean {
-  const [included, excluded] = bySign(patterns).map((list, sign) => {
-    const folders = list
-      .filter((pattern) => !/[*?][^/]*$|\/$/.test(withoutEscapes(pattern)))
-      .map((pattern) => `${pattern}/**`);
-    const loose = (sign === 0) === (effect === "restricts");
-    const test = anyOf(
-      [...list, ...folders].map((pattern) => (loose ? pattern.normalize("NFKC") : pattern)),
-      loose,
-    );
+export function matchPaths(patterns: readonly string[], effect: "permits" | "restricts"): Matcher<Path> {
+  return bySign(patterns, (list, including) => {
+    const names = list.filter((pattern) => !/[*?][^/]*$|\/$/.test(withoutEscapes(pattern)));
+    const all = [...list, ...names.map((name) => `${name}/**`)];
+    const loose = including === (effect === "restricts");
+    const test = anyOf(loose ? all.map((pattern) => pattern.normalize("NFKC")) : all, loose);
     return (path: Path) => {
       const { text, folded } = namesOf(path);
       return test(text) || (loose && folded !== null && test(folded));
     };
-  }) as [(path: Path) => boolean, (path: Path) => boolean];
-  return (path) => included(path) && !excluded(path);
+  });
 }
 
 export interface Path {
@@ -89,14 +73,21 @@ function namesOf(path: Path): { text: string[]; folded: string[] | null } {
   return names;
 }
 
-function bySign(patterns: readonly string[]): [included: string[], excluded: string[]] {
-  const excluded = patterns.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
-  return [patterns.filter((pattern) => !pattern.startsWith("!")), excluded];
+/** False for a pattern that starts with `!`, which only takes away. */
+export function isIncluding(pattern: string): boolean {
+  return !pattern.startsWith("!");
 }
 
-type NamesMatcher = (names: string[]) => boolean;
+function bySign<T>(
+  patterns: readonly string[],
+  testOf: (list: string[], including: boolean) => Matcher<T>,
+): Matcher<T> {
+  const excluding = patterns.filter((pattern) => !isIncluding(pattern)).map((pattern) => pattern.slice(1));
+  const [included, excluded] = [testOf(patterns.filter(isIncluding), true), testOf(excluding, false)];
+  return (subject) => included(subject) && !excluded(subject);
+}
 
-function anyOf(patterns: string[], ignoreCase: boolean): NamesMatcher {
+function anyOf(patterns: string[], ignoreCase: boolean): Matcher<string[]> {
   const compiled = patterns.flatMap(expand).map((segments) => segments.map((segment) => compile(segment, ignoreCase)));
   return (names) => compiled.some((steps) => walk(steps, names));
 }
@@ -120,11 +111,8 @@ function compile(segment: string, nocase: boolean): Step {
   if (!nocase && !/[*?[\\]/.test(segment)) return (name) => name === segment;
   // Folders are really named `[id]`, so brackets also stand for themselves.
   const readings = new Set([segment, segment.replace(/\\.|(\[)/gs, (found, bare) => (bare ? "\\[" : found))]);
-  const [first, second] = [...readings].map((reading) => new RegExp(sourceOf(reading), nocase ? "si" : "s")) as [
-    RegExp,
-    RegExp?,
-  ];
-  return (name) => first.test(name) || second?.test(name) === true;
+  const [first, second] = [...readings].map((reading) => new RegExp(sourceOf(reading), nocase ? "si" : "s"));
+  return (name) => first?.test(name) === true || second?.test(name) === true;
 }
 
 /**

@@ -9,6 +9,7 @@ import { WirePolicy } from "../ledger/wire-documents.ts";
 import type { Repository } from "../repository.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import { distinct } from "./fields.ts";
+import { isIncluding } from "./glob.ts";
 import type { ParsedPolicy } from "./parse-policy.ts";
 import { Problem } from "./parse-yaml.ts";
 import { DEFAULT_POLICY, type Policy } from "./policy.ts";
@@ -111,16 +112,13 @@ export function isLasting({ reading }: StoredPolicy): boolean {
   return reading?.origin === "organization" && reading.lasting !== false;
 }
 
-/** What counts as the last valid policy while the organization's is unguarded. `written` is what that file says. */
-export function unguardedFallback(
-  stored: StoredPolicy,
-  written?: ParsedPolicy,
-): { fallback: Policy; lasting: boolean } {
+/** What counts as the last valid policy while the organization's is unguarded. `file` is what that one says. */
+export function unguardedFallback(stored: StoredPolicy, file?: ParsedPolicy): { fallback: Policy; lasting: boolean } {
   // A reading with no `lasting` is from a release that obeyed the file without asking what guarded it.
   const unchecked = stored.reading?.origin === "organization" && stored.reading.lasting === undefined;
   const last = stored.lastValid ?? DEFAULT_POLICY;
   const base = unchecked ? governAlso(DEFAULT_POLICY, last) : last;
-  const fallback = written && "policy" in written ? governAlso(base, written.policy) : base;
+  const fallback = file && "policy" in file ? governAlso(base, file.policy) : base;
   return { fallback, lasting: isLasting(stored) || digest(fallback) !== digest(base) };
 }
 
@@ -136,8 +134,7 @@ export const ProposedPolicy = z.union([z.object({ digest: Digest }), z.object({ 
 export type ProposedPolicy = z.infer<typeof ProposedPolicy>;
 
 /** What merging a change to the policy file would do. `voids` is null where the meaning stays. */
-export const PolicyPreview = z.object({ voids: z.number().nullable() });
-export type PolicyPreview = z.infer<typeof PolicyPreview>;
+export type PolicyPreview = { voids: number | null };
 
 /** An invalid policy shuts the gate, whether it is in force or a merge would put it there. A repair alone gets by. */
 export function policyObstacles(
@@ -145,12 +142,10 @@ export function policyObstacles(
   action: PullRequestAction | null,
   proposed: ProposedPolicy | null,
 ): Obstacle[] {
+  const inForce = invalid ? [invalid] : [];
   if (proposed && "problems" in proposed)
-    return [
-      ...(invalid ? [invalid] : []),
-      { code: "policy-invalid", problems: proposed.problems, organization: false, proposed: true },
-    ];
-  return invalid && !(proposed && action?.changes.length === 1) ? [invalid] : [];
+    return [...inForce, { code: "policy-invalid", problems: proposed.problems, organization: false, proposed: true }];
+  return proposed && action?.changes.length === 1 ? [] : inForce;
 }
 
 /** No policy file can give an agent this name. */
@@ -169,7 +164,7 @@ function governAlso(base: Policy, unguarded: Policy): Policy {
   const lists = new Set(known.map(({ branches }) => JSON.stringify(branches)));
   const branches = named
     .flatMap((agent) => (lists.has(JSON.stringify(agent.branches)) ? [] : agent.branches))
-    .filter((pattern) => !pattern.startsWith("!"));
+    .filter(isIncluding);
   const kept = base.agents[NAME];
   const added = { users: extend(kept?.users, users), branches: extend(kept?.branches, branches) };
   const trusted = bots.filter((bot) => unguarded.trusted?.includes(bot));

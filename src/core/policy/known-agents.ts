@@ -5,7 +5,7 @@ export const RENOVATE = 29139614;
 export const UNKNOWN_AGENT = "unknown";
 
 /** A coding agent and the marks that it leaves, all in lower case. docs/built-in.md says how to add one. */
-export interface CodingAgent {
+interface CodingAgent {
   /** The key under a policy's `agents` whose `may` its marks bring. */
   name: string;
   /** Bots whose ids a policy gets without asking GitHub. Add none: it would change what some policies mean. */

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { z } from "zod";
 import { type Problem, parseYaml } from "./parse-yaml.ts";
 import { type Policy, policySchema } from "./policy.ts";
 
@@ -17,4 +18,13 @@ export function parsePolicy(bytes: Uint8Array): ParsedPolicy {
   if (!isUtf8(bytes)) return wholeFileProblem("the file is not UTF-8 text; save it as UTF-8");
   const parsed = parseYaml(new TextDecoder().decode(bytes), policySchema);
   return "value" in parsed ? { policy: parsed.value } : parsed;
+}
+
+export const SCHEMA_FILE = "countersign.schema.json";
+
+/** The text of the policy's JSON Schema, in the draft that editors know best. */
+export function policyJsonSchema(): string {
+  const { $schema, ...schema } = z.toJSONSchema(policySchema, { io: "input", target: "draft-7" });
+  // A file that holds only comments is null.
+  return `${JSON.stringify({ $schema, title: "Countersign policy", ...schema, type: ["object", "null"] }, null, 2)}\n`;
 }

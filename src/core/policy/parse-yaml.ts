@@ -1,17 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import {
-  type Document,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  Lexer,
-  LineCounter,
-  type Pair,
-  parseDocument,
-  visit,
-  type YAMLError,
-} from "yaml";
+import * as yaml from "yaml";
 import { z } from "zod";
 
 export const Problem = z.object({ line: z.number(), column: z.number(), message: z.string() });
@@ -24,7 +12,7 @@ const MAX_PROBLEMS = 100;
 const MAX_QUOTED = 100;
 
 const QUOTE = "put a pattern that starts with * or ! in quotes";
-const SYNTAX: Partial<Record<YAMLError["code"], string>> = {
+const SYNTAX: Partial<Record<yaml.YAMLError["code"], string>> = {
   MULTIPLE_DOCS: "a second YAML document starts here; keep to one",
   NON_STRING_KEY: "a key must be plain text; put a pattern that starts with { in quotes",
   RESOURCE_EXHAUSTION: "the text is nested too deeply",
@@ -41,7 +29,7 @@ const TYPES: Record<string, string> = {
 };
 
 /** The pairs of each mapping, by key. */
-type Pairs = Map<unknown, Map<string, Pair>>;
+type Pairs = Map<unknown, Map<string, yaml.Pair>>;
 
 interface Fault {
   offset: number;
@@ -50,7 +38,7 @@ interface Fault {
 
 /** A YAML text as a value of the schema, or each mistake with its place. An empty text is an empty mapping. */
 export function parseYaml<T>(text: string, schema: z.ZodType<T>): { value: T } | { problems: Problem[] } {
-  const lineCounter = new LineCounter();
+  const lineCounter = new yaml.LineCounter();
   // YAML counts a lone CR as a line break and the parser does not, so one comment could swallow the whole text.
   const read = readValue(text.replace(/\r\n?/g, "\n"), schema, lineCounter);
   if (!Array.isArray(read)) return read;
@@ -58,19 +46,18 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>): { value: T } |
   const next = faults[MAX_PROBLEMS];
   if (next)
     faults.splice(MAX_PROBLEMS, faults.length, { ...next, message: `and ${faults.length - MAX_PROBLEMS} more` });
-  return {
-    problems: faults.map(({ offset, message }) => {
-      const { line, col } = lineCounter.linePos(offset);
-      return { line: Math.max(line, 1), column: Math.max(col, 1), message: message.toWellFormed() };
-    }),
-  };
+  const problems = faults.map(({ offset, message }) => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { line: Math.max(line, 1), column: Math.max(col, 1), message: message.toWellFormed() };
+  });
+  return { problems };
 }
 
-function readValue<T>(text: string, schema: z.ZodType<T>, lineCounter: LineCounter): { value: T } | Fault[] {
+function readValue<T>(text: string, schema: z.ZodType<T>, lineCounter: yaml.LineCounter): { value: T } | Fault[] {
   const whole = (message: string): Fault[] => [{ offset: 0, message }];
   if (hasTooManyTokens(text)) return whole(`the text has more than ${MAX_TOKENS} YAML tokens`);
   // The parser's own search for repeated keys is quadratic.
-  const document = parseDocument(text, {
+  const document = yaml.parseDocument(text, {
     lineCounter,
     schema: "core",
     merge: true,
@@ -112,7 +99,7 @@ function pastedFaults(text: string): Fault[] {
 
 function hasTooManyTokens(text: string): boolean {
   let count = 0;
-  for (const _ of new Lexer().lex(text)) if (++count > MAX_TOKENS) return true;
+  for (const _ of new yaml.Lexer().lex(text)) if (++count > MAX_TOKENS) return true;
   return false;
 }
 
@@ -126,13 +113,13 @@ function hasTooManyValues(root: unknown): boolean {
 }
 
 /** Keys that would be dropped without a word, and aliases that cannot be followed. */
-function inspect(document: Document): { keys: Fault[]; aliases: Fault[]; pairs: Pairs } {
+function inspect(document: yaml.Document): { keys: Fault[]; aliases: Fault[]; pairs: Pairs } {
   const pairs: Pairs = new Map();
   const keys: Fault[] = [];
   const aliases: Fault[] = [];
   const anchors = new Set<string | undefined>();
   let used = 0;
-  visit(document, {
+  yaml.visit(document, {
     Alias(_, { source, range }) {
       // The parser searches the whole text for each alias.
       if (++used === MAX_ALIASES + 1)
@@ -141,15 +128,14 @@ function inspect(document: Document): { keys: Fault[]; aliases: Fault[]; pairs: 
     },
     Value(_, node) {
       anchors.add(node.anchor);
-      if (!isMap(node)) return;
-      const seen = new Map<string, Pair>();
+      if (!yaml.isMap(node)) return;
+      const seen = new Map<string, yaml.Pair>();
       pairs.set(node, seen);
       for (const pair of node.items) {
-        const [name, offset] = isScalar(pair.key)
-          ? [String(pair.key.value), pair.key.range?.[0]]
-          : ["", node.range?.[0]];
+        const key = yaml.isScalar(pair.key) ? pair.key : null;
+        const name = key ? String(key.value) : "";
         const fault = name === "__proto__" ? "is reserved" : seen.has(name) && "is given twice";
-        if (fault) keys.push({ offset: offset ?? 0, message: `the key "${shorten(name)}" ${fault}` });
+        if (fault) keys.push({ offset: (key ?? node).range?.[0] ?? 0, message: `the key "${shorten(name)}" ${fault}` });
         seen.set(name, pair);
       }
     },
@@ -182,14 +168,14 @@ function describe(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: stri
 }
 
 /** Where the key or item at `path` starts, or the nearest thing around it that the text spells out. */
-function offsetOf(document: Document, pairs: Pairs, path: PropertyKey[]): number {
+function offsetOf(document: yaml.Document, pairs: Pairs, path: PropertyKey[]): number {
   let offset = 0;
   let node: unknown = document.contents;
   for (const step of path) {
     const pair = pairs.get(node)?.get(String(step));
-    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    node = yaml.isSeq(node) ? node.items[Number(step)] : pair?.value;
     const start = pair?.key ?? node;
-    if (isNode(start)) offset = start.range?.[0] ?? offset;
+    if (yaml.isNode(start)) offset = start.range?.[0] ?? offset;
   }
   return offset;
 }

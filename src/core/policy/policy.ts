@@ -20,7 +20,7 @@ import {
   team,
   user,
 } from "./fields.ts";
-import { countAlternatives } from "./glob.ts";
+import { expand, isIncluding } from "./glob.ts";
 import { AGENT_NAMES, MARKED_AGENTS } from "./known-agents.ts";
 
 export const POLICY_PATH = ".github/countersign.yml";
@@ -72,13 +72,9 @@ const agent = object({
 const agents = z.record(name, section(agent)).superRefine((all, context) => {
   for (const [key, { may, users, branches }] of Object.entries(all)) {
     const known = AGENT_NAMES.has(key.toLowerCase()) || MARKED_AGENTS.has(key.toLowerCase());
-    if (may && users.length + branches.length === 0 && !known) {
-      context.addIssue({
-        code: "custom",
-        path: [key, "may"],
-        message: "capabilities attach to accounts: list the agent's users",
-      });
-    }
+    if (!may || known || users.length + branches.length > 0) continue;
+    const message = "capabilities attach to accounts: list the agent's users";
+    context.addIssue({ code: "custom", path: [key, "may"], message });
   }
 });
 
@@ -118,7 +114,7 @@ export const policySchema = object({
     .prefault("agents")
     .describe("Whose pull requests need an approval. Default: agents."),
   branches: branches
-    .refine((list) => list.some((pattern) => !pattern.startsWith("!")), "name at least one branch")
+    .refine((list) => list.some(isIncluding), "name at least one branch")
     .optional()
     .meta({ ...INCLUDES, description: "The base branches that get the required check. Default: the default branch." }),
   objective: choice("optional", "required")
@@ -208,7 +204,7 @@ export const policySchema = object({
       ...policy.criteria.flatMap(({ paths, workflows }) => [paths, workflows]),
       ...agents.flatMap(({ branches, may }) => [branches, may?.paths, may?.workflows]),
     ].flatMap((list) => list ?? []);
-    return patterns.reduce((sum, pattern) => sum + countAlternatives(pattern), 0) <= MAX_PATTERNS;
+    return patterns.reduce((sum, pattern) => sum + expand(pattern).length, 0) <= MAX_PATTERNS;
   }, `more than ${MAX_PATTERNS} patterns, counting each alternative in braces`);
 
 /** A policy's meaning: defaults filled in, lists sorted, agents' names replaced by their accounts, times in milliseconds. */
@@ -218,19 +214,14 @@ export const DEFAULT_POLICY: Policy = policySchema.parse({});
 
 /** The same policy with each account, as the file gave it, passed through `replace`. */
 export function mapUsers(policy: Policy, replace: (user: string | number) => string | number): Policy {
-  const users = (list: (string | number)[]): (string | number)[] => distinct(list.map(replace));
-  const within = <T extends { users: (string | number)[] }>(holder: T): T => ({
-    ...holder,
-    users: users(holder.users),
-  });
+  const users = (list: Pool["users"]): Pool["users"] => distinct(list.map(replace));
+  const within = <T extends Pick<Pool, "users">>(holder: T): T => ({ ...holder, users: users(holder.users) });
   return {
     ...policy,
     agents: Object.fromEntries(Object.entries(policy.agents).map(([key, one]) => [key, within(one)])),
     approvers: within(policy.approvers),
     ...(policy.trusted && { trusted: users(policy.trusted) }),
     risk: distinct(policy.risk.map((rule) => ({ ...rule, approvers: rule.approvers && within(rule.approvers) }))),
-    criteria: distinct(
-      policy.criteria.map((criterion) => ({ ...criterion, agents: criterion.agents && users(criterion.agents) })),
-    ),
+    criteria: distinct(policy.criteria.map((one) => ({ ...one, agents: one.agents && users(one.agents) }))),
   };
 }

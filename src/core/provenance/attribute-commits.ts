@@ -10,6 +10,8 @@ export interface Linked {
   parents: Oid[];
 }
 
+export type CommitsById = Map<Oid, Linked>;
+
 /** A head's own commits, the tip of its base, and where the two parted. */
 export interface Compared {
   commits: Linked[];
@@ -58,7 +60,7 @@ export function historyOf(head: Oid, commits: Linked[]): Set<Oid> {
 }
 
 /** Tells from the commits at hand that a push is no update: it only added commits, and none of them merges anything. */
-export function onlyAdds({ before, after }: Push, commits: Map<Oid, Linked>): boolean {
+export function onlyAdds({ before, after }: Push, commits: CommitsById): boolean {
   if (isNoCommit(before) || before === after) return true;
   for (let commit = commits.get(after); commit?.parents.length === 1; commit = commits.get(commit.parents[0] as Oid)) {
     if (commit.parents[0] === before) return true;
@@ -83,8 +85,7 @@ export function isWorthReading(by: Account, policy: Policy): boolean {
 /** Those of the commits that neither another of the `pushes`, oldest first, nor an older one on record had before this one. */
 export function broughtBy(push: Push, commits: Linked[], pushes: Push[], records: PushedCommit[]): Oid[] {
   const isThis = (other: Push | null): boolean => other !== null && pushKey(other) === pushKey(push);
-  const older = new Set(
-    records.flatMap((one) => (one.brought && one.push.at < push.at && !isThis(one.push) ? [one.commit] : [])),
-  );
+  const earlier = records.filter((one) => one.brought && one.push.at < push.at && !isThis(one.push));
+  const older = new Set(earlier.map(({ commit }) => commit));
   return [...attributeCommits(commits, pushes)].flatMap(([id, first]) => (isThis(first) && !older.has(id) ? [id] : []));
 }

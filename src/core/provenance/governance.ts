@@ -83,9 +83,8 @@ export function anyGoverns(traces: Trace[], policy: Policy): boolean {
 export function governance(found: Trace[], policy: Policy): { because: Governance | null; traces: Trace[] } {
   const all = addTraces(found, policy.govern === "everyone" ? [{ kind: "everyone" }] : []);
   const traces = all.map((trace): Trace => (governs(trace, policy) ? { ...trace, held: true } : trace));
-  const [best] = all
-    .filter((one) => governs(one, policy))
-    .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+  const governing = all.filter((one) => governs(one, policy));
+  const [best] = governing.sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
   if (!best) return { because: null, traces };
   const { held: _, ...because } = best;
   return { because, traces };
@@ -95,11 +94,8 @@ export function governance(found: Trace[], policy: Policy): { because: Governanc
  * What the commit that merged a pull request with these traces has to carry on. A merge commit keeps the old commits,
  * with their pushers and marks, and a squash or a rebase does not. A person who merges an outsider's work takes it on.
  */
-export function heritage(
-  traces: Trace[],
-  policy: Policy,
-  { commit, method, by }: Landed & { by: Account | null },
-): Trace[] {
+export function heritage(traces: Trace[], policy: Policy, merge: Landed & { by: Account | null }): Trace[] {
+  const { commit, method, by } = merge;
   if (method === "fast-forward") return [];
   const kinds: Trace["kind"][] = ["app", "branch", "unattributed-push"];
   if (method !== "merge") kinds.push("author", "push", "pushed-elsewhere", "commit");

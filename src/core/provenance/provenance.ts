@@ -98,6 +98,9 @@ export interface ProvenanceLookups {
   pins(): Map<string, number>;
 }
 
+/** What the rules know, and what they may ask. */
+export type Inquiry = ProvenanceFacts & { ask: ProvenanceLookups };
+
 export function isGoverned(traces: Trace[], policy: Policy): boolean {
   return policy.govern === "everyone" || anyGoverns(traces, policy);
 }

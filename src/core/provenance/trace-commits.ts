@@ -1,4 +1,5 @@
 import type { Oid } from "../ids.ts";
+import { isAmong } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
 import type { RecordedPush } from "./attribute-commits.ts";
 import { attributeCommits, isAgentsPush, onlyAdds } from "./attribute-commits.ts";
@@ -121,11 +122,9 @@ function traceHead(walk: Walk, head: Oid): Findings {
 
 /** Those that would tell something new. An agent that is known to have pushed needs no proof for also signing its commits. */
 function unheld(found: Trace[], { traces }: Provenance): Trace[] {
-  const pushers = new Set(
-    traces.flatMap((one) => (one.kind === "author" || one.kind === "push" ? [one.agent.id] : [])),
-  );
+  const pushers = traces.flatMap((one) => (one.kind === "author" || one.kind === "push" ? [one.agent] : []));
   const fresh = addTraces(traces, found).slice(traces.length);
-  return fresh.filter((one) => !("agent" in one && one.agent && pushers.has(one.agent.id)));
+  return fresh.filter((one) => !("agent" in one && isAmong(pushers, one.agent)));
 }
 
 interface PushGroup {

@@ -1,11 +1,11 @@
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Linked } from "./attribute-commits.ts";
+import type { CommitsById, Linked } from "./attribute-commits.ts";
 import { anyByAgent, historyOf, onlyAdds } from "./attribute-commits.ts";
 import type { Trace } from "./governance.ts";
 import { addTraces } from "./governance.ts";
-import type { Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
+import type { Inquiry, Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
 import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
 import type { Push, Pushes } from "./trail.ts";
 import { pushKey } from "./trail.ts";
@@ -38,17 +38,17 @@ export interface CommitSearch {
 /** Adds to a pull request's traces who opened it, who redirected it, and who pushed to it anything but an update. */
 export function tracePullRequest(facts: ProvenanceFacts, ask: ProvenanceLookups): TracedPullRequest {
   const { live, proposal, policy } = facts;
-  const acts = traceActs(facts, ask);
-  const provenance = { ...(proposal.provenance ?? firstProvenance(facts, ask)), stacked: live.stack !== null };
+  const inquiry = { ...facts, ask };
+  const acts = traceActs(inquiry);
+  const provenance = { ...(proposal.provenance ?? firstProvenance(inquiry)), stacked: live.stack !== null };
   provenance.traces = identifyBots(addTraces(provenance.traces, acts.traces), ask);
 
-  const outdated = isOutdated(facts, ask);
+  const outdated = isOutdated(inquiry);
   if (outdated) provenance.passedWith = [];
   const comparison = outdated && facts.reading.mergeBase ? ask.comparison() : null;
   const commits = new Map(comparison?.commits.map((commit) => [commit.id, commit]));
-  const { founding, shipped } = comparison ? unlandedFounding(facts, ask) : { ...facts.pushes, shipped: [] };
-  const { pushes, traces } = tracePushes({ ...facts.pushes, founding }, provenance.traces, commits, facts, ask);
-  provenance.traces = traces;
+  const { founding, shipped } = comparison ? unlandedFounding(inquiry) : { ...facts.pushes, shipped: [] };
+  const pushes = tracePushes({ ...inquiry, pushes: { ...facts.pushes, founding } }, provenance, commits);
   const unattributed = ownPushes(pushes).some(({ by, update }) => by === null && !update);
   const traced = { provenance, pushes, pushers: [], unattributed, layersAbove: acts.layersAbove, search: null };
   if (!comparison) return traced;
@@ -56,7 +56,7 @@ export function tracePullRequest(facts: ProvenanceFacts, ask: ProvenanceLookups)
   const { pushers, doubtful } = findFounders(pushes, commits, policy);
   provenance.doubtful = [...provenance.doubtful, ...doubtful];
   provenance.carried = [...provenance.carried, ...shipped];
-  return lookAround({ ...traced, pushers }, commits, facts, ask);
+  return lookAround(inquiry, { ...traced, pushers }, commits);
 }
 
 export function ownPushes({ founding, chain, stray }: Pushes): Push[] {
@@ -67,11 +67,8 @@ export function ownPushes({ founding, chain, stray }: Pushes): Push[] {
  * Who has reopened it, or just changed where it lands: by retargeting it or a layer below it, or by stacking it. Also
  * its branch's name, and an author who has lost access.
  */
-function traceActs(
-  facts: ProvenanceFacts,
-  ask: ProvenanceLookups,
-): Pick<TracedPullRequest, "layersAbove"> & { traces: Trace[] } {
-  const { live, proposal, policy } = facts;
+function traceActs(facts: Inquiry): Pick<TracedPullRequest, "layersAbove"> & { traces: Trace[] } {
+  const { live, proposal, policy, ask } = facts;
   const { author, provenance } = proposal;
   // A stack's next layer is retargeted by whoever merged the one below, and still lands where it did.
   const moved = proposal.trail ? live.base !== proposal.base : live.lastRetargeted !== null;
@@ -94,7 +91,7 @@ function traceActs(
 }
 
 /** A state that an earlier version stored has its traces in other fields. */
-function firstProvenance({ proposal }: ProvenanceFacts, ask: ProvenanceLookups): Provenance {
+function firstProvenance({ proposal, ask }: Inquiry): Provenance {
   const { author, governed, agents, pushers, unexamined } = proposal;
   const outsider = author === null || isOutsider(author, ask);
   const accounts = [...pushers, ...unexamined.flatMap(({ by }) => by ?? [])];
@@ -113,45 +110,34 @@ function isOutsider(account: Account, ask: ProvenanceLookups): boolean {
 }
 
 /** Whether its commits have to be traced again: they or the policy may differ, or one has turned out to be an agent's. */
-function isOutdated({ proposal, pushes, reading, earlier, policy }: ProvenanceFacts, ask: ProvenanceLookups): boolean {
+function isOutdated({ proposal, pushes, reading, earlier, policy, ask }: Inquiry): boolean {
   const changed = !proposal.provenance || reading.key !== earlier?.key || ownPushes(pushes).length > 0;
   return changed || anyByAgent(ask.passedRecords(), policy);
 }
 
-/** Marks the pushes that are updates, where that matters, and adds the traces of the rest. */
-function tracePushes(
-  given: Pushes,
-  earlier: Trace[],
-  commits: Map<Oid, Linked>,
-  { proposal, policy, fork }: ProvenanceFacts,
-  ask: ProvenanceLookups,
-): { pushes: Pushes; traces: Trace[] } {
+/** Marks the pushes that are updates, where that matters, and adds the traces of the rest to the provenance. */
+function tracePushes(facts: Inquiry, provenance: Provenance, commits: CommitsById): Pushes {
+  const { proposal, policy, fork, ask } = facts;
   const atWork = proposal.agent ?? proposal.author;
-  let traces = earlier;
   const trace = (push: Push): Push => {
     const { by } = push;
     const suspect = by === null || (isAgent(by, policy) && by.id !== atWork?.id);
     if (suspect && !onlyAdds(push, commits) && ask.isUpdate(push)) return { ...push, update: true };
-    traces = addTraces(traces, [by ? { kind: "push", agent: by } : { kind: "unattributed-push" }]);
+    const left: Trace = by ? { kind: "push", agent: by } : { kind: "unattributed-push" };
+    provenance.traces = addTraces(provenance.traces, [left]);
     // Anyone whom its owner lets in can push to a fork, and its owner can go on after losing access here.
-    const stranger = by && fork && policy.outsiders !== "pass" && !isGoverned(traces, policy);
+    const stranger = by && fork && policy.outsiders !== "pass" && !isGoverned(provenance.traces, policy);
     if (stranger && isOutsider(by, ask) && !ask.isUpdate(push))
-      traces = addTraces(traces, [{ kind: "outsider", account: by }]);
+      provenance.traces = addTraces(provenance.traces, [{ kind: "outsider", account: by }]);
     return push;
   };
-  const { trail, founding, chain, stray } = given;
-  const pushes = { trail, founding: founding.map(trace), chain: chain.map(trace), stray: stray.map(trace) };
-  return { pushes, traces };
+  const { trail, founding, chain, stray } = facts.pushes;
+  return { trail, founding: founding.map(trace), chain: chain.map(trace), stray: stray.map(trace) };
 }
 
 /** Adds what only shows outside the pull request: the app that opened it, and the pushes to other branches. */
-function lookAround(
-  traced: TracedPullRequest,
-  commits: Map<Oid, Linked>,
-  facts: ProvenanceFacts,
-  ask: ProvenanceLookups,
-): TracedPullRequest {
-  const { live, proposal } = facts;
+function lookAround(facts: Inquiry, traced: TracedPullRequest, commits: CommitsById): TracedPullRequest {
+  const { live, proposal, ask } = facts;
   const { provenance } = traced;
   const { founding, chain, stray } = traced.pushes;
   const landed = facts.pushes.founding.slice(founding.length);
@@ -168,9 +154,8 @@ function lookAround(
   const once = (push: Push): Push => mine.get(pushKey(push)) ?? push;
   const listed = [...here, ...(fork ?? [])].map(once);
   // A push of which there is no record has no time, and must take no commit from one that has.
-  const pushes = [...new Set([...listed, ...own])].sort(
-    (a, b) => (a.at || Number.MAX_VALUE) - (b.at || Number.MAX_VALUE),
-  );
+  const timeOf = ({ at }: Push): number => at || Number.MAX_VALUE;
+  const pushes = [...new Set([...listed, ...own])].sort((a, b) => timeOf(a) - timeOf(b));
   const settled = [live.base, live.defaultBranch.name].map((branch) => `refs/heads/${branch}`);
   const aside = here.filter(({ ref, after }) => !settled.includes(ref) && !commits.has(after)).map(once);
   return {
@@ -185,10 +170,8 @@ function lookAround(
  * The pushes from before it was opened, newest first, back to the last whose commits had landed by then. `shipped` are
  * the commits that the branch still has, though a squash has landed their change.
  */
-export function unlandedFounding(
-  { live, policy, pushes: { founding } }: ProvenanceFacts,
-  ask: ProvenanceLookups,
-): { founding: Push[]; shipped: Set<Oid> } {
+function unlandedFounding({ live, policy, pushes, ask }: Inquiry): { founding: Push[]; shipped: Set<Oid> } {
+  const { founding } = pushes;
   const { commits: all, mergeBase, base } = ask.comparison();
   const ids = new Set(all.map(({ id }) => id));
   // A branch that goes on after a squash keeps its old commits, and has to merge the base to get them out of its change.
@@ -223,9 +206,9 @@ function findShipped(commits: Linked[], ask: ProvenanceLookups): Set<Oid> {
 }
 
 /** Who pushed its commits before it was opened, or the commits that these replace, and the pushes that may be updates. */
-export function findFounders(
+function findFounders(
   { founding, chain }: Pushes,
-  commits: Map<Oid, Linked>,
+  commits: CommitsById,
   policy: Policy,
 ): { pushers: Account[]; doubtful: Push[] } {
   const pushers: Account[] = [];

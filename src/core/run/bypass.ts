@@ -23,7 +23,7 @@ export interface BypassContext {
   sealedDigestOf(hint: DispatchHint): Digest | null;
 }
 
-export interface Detection {
+interface Detection {
   pass: RunPass;
   /** What to ask of GitHub, before `recordBypass`. */
   request?: "cancel" | "force-cancel";
@@ -109,9 +109,8 @@ export function recordBypass(found: Detection, taken: boolean, now: number, cont
   const { at } = state.stopped;
   const justCancelled = found.request === "cancel" && taken;
   const cancelled = justCancelled || state.stopped.cancelled;
-  const pass = justCancelled
-    ? lookAgain(remember(found.pass, { stopped: { at, cancelled } }), at + WIND_DOWN)
-    : found.pass;
+  let { pass } = found;
+  if (justCancelled) pass = lookAgain(remember(pass, { stopped: { at, cancelled } }), at + WIND_DOWN);
 
   // The re-run of a recorded run has no delivery with inputs, and must not take another run's.
   const described = state.action !== null || state.noted !== undefined || hasAsked(pass);

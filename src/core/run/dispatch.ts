@@ -52,7 +52,7 @@ export function inSendingOrder(dispatches: Dispatch[]): Dispatch[] {
   return dispatches.toSorted((a, b) => Number(a.state === "claimed") - Number(b.state === "claimed"));
 }
 
-export interface BeforeSending {
+interface BeforeSending {
   /** The App's newest runs of this workflow. */
   runs: number[];
   /** Where the ref is now. */
@@ -61,11 +61,8 @@ export interface BeforeSending {
   cleared: boolean;
 }
 
-export function stepFromClaimed(
-  claimed: DispatchIn<"claimed">,
-  { runs, commit, cleared }: BeforeSending,
-  now: number,
-): DispatchStep {
+export function stepFromClaimed(claimed: DispatchIn<"claimed">, found: BeforeSending, now: number): DispatchStep {
+  const { runs, commit, cleared } = found;
   if (commit !== claimed.action.commit) return { ending: "moved" };
   if (!cleared || now > claimed.claimedAt + CLAIM_LIFETIME) return { ending: "stale" };
   return { ...claimed, state: "sending", sent: { at: now, floor: Math.max(0, ...runs) } };

@@ -43,13 +43,9 @@ export function inheritApproval(pass: RunPass, context: GateContext): RunPass {
     const conclusion = answerInForce(answer, live) && context.conclusionOf(earlier);
     if (!conclusion || conclusion === "success") return pass;
     const { digest } = answer;
-    return withEvent(
-      {
-        ...pass,
-        answer: { status: "granted", message: `${by.login} re-ran an approved run that had failed.`, digest },
-      },
-      { type: "noted", how: "dispatch", by, workflow, digest: digest ?? null, run, attempt },
-    );
+    const message = `${by.login} re-ran an approved run that had failed.`;
+    const inherited: RunPass = { ...pass, answer: { status: "granted", message, digest } };
+    return withEvent(inherited, { type: "noted", how: "dispatch", by, workflow, digest: digest ?? null, run, attempt });
   }
   return pass;
 }
@@ -60,18 +56,10 @@ export function answerStep(pass: RunPass, question: GateQuestion, context: GateC
   const { run, attempt, workflow } = live;
   const reply = (next: RunPass, to: Digest | RunAnswer): RunPass =>
     remember(next, { asks: { ...next.state.asks, [question.ask]: to } });
-  const refuse = (next: RunPass, computed: Digest | null, message: string): RunPass =>
-    reply(
-      withEvent(next, {
-        type: "run-refused",
-        run,
-        attempt,
-        approved: answer?.digest ?? null,
-        computed,
-        cause: message,
-      }),
-      pass.observing ? OBSERVED : { status: "refused", message },
-    );
+  const refuse = (next: RunPass, computed: Digest | null, cause: string): RunPass => {
+    const event = { type: "run-refused", run, attempt, approved: answer?.digest ?? null, computed, cause } as const;
+    return reply(withEvent(next, event), pass.observing ? OBSERVED : { status: "refused", message: cause });
+  };
 
   if (question.attempt !== attempt || question.commit !== live.commit || question.workflow !== workflow) {
     return reply(pass, { status: "refused", message: "The token is not of this run's current attempt." });
@@ -97,13 +85,12 @@ export function answerStep(pass: RunPass, question: GateQuestion, context: GateC
 
 /** What a step is told that asked for this digest. A grant is good for its own digest alone. */
 export function answerForStep(asked: Digest, answer: RunAnswer): RunAnswer {
-  return answer.status !== "granted" || answer.digest === asked
-    ? answer
-    : { status: "refused", message: "digest-mismatch" };
+  if (answer.status === "granted" && answer.digest !== asked) return { status: "refused", message: "digest-mismatch" };
+  return answer;
 }
 
 /** What to tell the protection rules of these environments. With no `refusal` they let the run go on. */
-export interface EnvironmentReview {
+interface EnvironmentReview {
   pass: RunPass;
   environments: string[];
   refusal: string | null;

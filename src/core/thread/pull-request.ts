@@ -1,7 +1,7 @@
 import type { Account, Digest } from "../ids.ts";
 import { enlist, isAmong } from "../ids.ts";
 import { isAgent, isTrusted } from "../policy/agents.ts";
-import { BUILT_IN_DIGEST } from "../policy/built-in.ts";
+import { BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
 import { governance, limitsOf } from "../provenance/governance.ts";
 import type { Push } from "../provenance/trail.ts";
 import type { Examined, InputOf, PullRequestContext, PullRequestInput } from "./input.ts";

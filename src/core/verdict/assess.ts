@@ -3,11 +3,11 @@ import { nameOf } from "../action/action.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
 import type { Requirement } from "../policy/approver.ts";
 import { actorsOf, NOBODY, type Parties } from "../policy/approver.ts";
-import { BUILT_IN, type BuiltIn } from "../policy/built-in.ts";
-import type { Contract } from "../policy/contract.ts";
+import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
+import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
+import type { Path } from "../policy/glob.ts";
 import { matchGlobs, matchPaths } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
-import { type Cover, coversFor, findCover } from "./coverage.ts";
 import { type Classified, classify, highest, type RiskClass, toPath } from "./risk.ts";
 
 /** A change, or a call of a workflow, program or tool, as the contract sees it. */
@@ -41,11 +41,10 @@ export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent:
 /** The capabilities of every agent that had a hand in the proposal. All of them have to allow it. */
 export function capabilitiesOf(policy: Policy, parties: Parties): Capability[] {
   const actors = actorsOf(parties);
-  return Object.entries(policy.agents).flatMap(([agent, { users, may }]) =>
-    may && (actors.some(({ id }) => users.includes(id)) || parties.limitedAs?.includes(agent))
-      ? [{ ...may, agent }]
-      : [],
-  );
+  return Object.entries(policy.agents).flatMap(([agent, { users, may }]) => {
+    const involved = actors.some(({ id }) => users.includes(id)) || parties.limitedAs?.includes(agent);
+    return may && involved ? [{ ...may, agent }] : [];
+  });
 }
 
 export function assess(
@@ -73,21 +72,18 @@ export function assess(
   const judged: Judged[] = call ? [call] : items;
   const risk = highest(judged.map((item) => item.class));
   const rules = [...new Set(judged.flatMap((item) => item.rules))].filter((rule) => rule.approvals || rule.approvers);
+  const general: Requirement = { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } };
+  const requirementOf = (rule: Judged["rules"][number]): Requirement => ({
+    approvals: rule.approvals ?? Math.max(policy.approvals[rule.class], 1),
+    pool: poolOf(rule.approvers ?? policy.approvers),
+    source: { kind: "rule", paths: rule.paths },
+  });
   return {
     class: risk,
     items,
     call,
     overreach: judged.filter((item) => item.criterion === null && (item.class === "high" || item.class === "critical")),
-    requirements: [
-      { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } },
-      ...rules.map(
-        (rule): Requirement => ({
-          approvals: rule.approvals ?? Math.max(policy.approvals[rule.class], 1),
-          pool: poolOf(rule.approvers ?? policy.approvers),
-          source: { kind: "rule", paths: rule.paths },
-        }),
-      ),
-    ],
+    requirements: [general, ...rules.map(requirementOf)],
     owned: items.filter((item) => policy.approvers.codeowners || asksForOwners(item)),
     ownedWorkflow: action?.kind === "workflow_dispatch" && judged.some(asksForOwners) ? action.workflow : null,
   };
@@ -103,14 +99,13 @@ function judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], par
   const file = action.kind === "workflow_dispatch" ? action.workflow : null;
   const cover = covers.find(({ workflows, anyCall }) => (file || anyCall) && matchCall(workflows, name, file));
   const limits = file ? capabilitiesOf(policy, parties) : [];
+  const forbidding = limits.filter(({ workflows }) => workflows && !matchCall(workflows, name, file));
   return {
     path: toPath(name),
     class: "critical",
     rules: policy.risk.filter(({ paths }) => file && matchPaths(paths, "restricts")(toPath(file))),
     criterion: cover?.id ?? null,
-    forbiddenTo: limits
-      .filter(({ workflows }) => workflows && !matchCall(workflows, name, file))
-      .map(({ agent }) => agent),
+    forbiddenTo: forbidding.map(({ agent }) => agent),
   };
 }
 
@@ -127,4 +122,68 @@ function poolOf({ permission, users, teams }: Pool): Pool {
 /** What the policy asks of an approver of anything at all, such as an objective. */
 export function generalRequirements(policy: Policy): Requirement[] {
   return assess(null, { policy, objectives: [], amendments: [] }, NOBODY).requirements;
+}
+
+/** A criterion that applies to this proposal, ready to be matched. */
+interface Cover {
+  id: string;
+  /** It lets a change go without approval, where the policy asks for none. */
+  unattended: boolean;
+  covers(path: Path, kind: ChangeKind): boolean;
+  workflows: string[];
+  /** Its `workflows` name programs and tools too. */
+  anyCall: boolean;
+}
+
+/** Whether the proposal is the work of these accounts alone, by authenticated id. */
+export function isWorkOf(accounts: (string | number)[], parties: Parties): boolean {
+  const actors = actorsOf(parties);
+  return actors.length > 0 && actors.every(({ id }) => accounts.includes(id));
+}
+
+export function objectiveKey(issue: number): string {
+  return `#${issue}`;
+}
+
+function coversFor({ policy, objectives, amendments }: Contract, parties: Parties, builtIn: BuiltIn): Cover[] {
+  const actors = actorsOf(parties).map(({ id }) => id);
+  // What was granted to an agent does not let somebody else's push to its branch go unread.
+  const alone = !parties.unattributed && parties.pushers.every(({ id }) => actors.includes(id));
+  const vouched = (key: string): boolean => alone && !parties.lapsed?.includes(key);
+  const cover = ({ id, paths, workflows, changes }: Criterion, unattended: boolean, anyCall = false): Cover => {
+    const matches = matchPaths(paths, "permits");
+    return { id, unattended, workflows, anyCall, covers: (path, kind) => changes.includes(kind) && matches(path) };
+  };
+  const covers = [
+    ...objectives
+      .filter(({ status, agents }) => status === "active" && isWorkOf(agents, parties))
+      .flatMap(({ issue, criteria }) =>
+        criteria.map((one) => cover({ ...one, id: `${objectiveKey(issue)}/${one.id}` }, vouched(objectiveKey(issue)))),
+      ),
+    ...policy.criteria
+      .filter(({ agents }) => !agents || isWorkOf(agents, parties))
+      .map((one) => cover(one, alone || !one.agents)),
+    ...amendments.map(({ patterns, by, comment, limited }) =>
+      cover(
+        { id: `/allow by ${by.login}`, paths: patterns, workflows: patterns, changes: ["add", "modify", "delete"] },
+        // It names no agent, so it cannot say which of several it was meant for.
+        vouched(comment) && actors.length <= 1 && !limited,
+        true,
+      ),
+    ),
+  ];
+  if (isWorkOf(builtIn.updaters, parties)) {
+    const updates: Cover["covers"] = (path, kind) =>
+      kind !== "delete" && patternsOf(builtIn).manifest.test(path.folded);
+    covers.push({ id: "dependency-updates", unattended: false, workflows: [], anyCall: false, covers: updates });
+  }
+  return covers.toSorted((a, b) => Number(b.unattended) - Number(a.unattended));
+}
+
+/** The first criterion that covers the change. A file that moves within one criterion's scope is not a deletion. */
+function findCover({ change, path, move }: Classified, covers: Cover[]): Cover | null {
+  const kind = change.before === null ? "add" : change.after === null ? "delete" : "modify";
+  const movesWithin = (cover: Cover): boolean =>
+    kind === "delete" && move !== null && cover.covers(path, "modify") && cover.covers(move.path, "add");
+  return covers.find((cover) => cover.covers(path, kind) || movesWithin(cover)) ?? null;
 }

@@ -12,9 +12,8 @@ import {
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Approval, Denial } from "../thread/state.ts";
-import { type Assessment, assess, capabilitiesOf, type Judged } from "./assess.ts";
+import { type Assessment, assess, capabilitiesOf, isWorkOf, type Judged } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
-import { isWorkOf } from "./coverage.ts";
 import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";
 
 const SAMPLE = 5;
@@ -23,6 +22,7 @@ const SAMPLE = 5;
 export const LOGIC = 1;
 
 export type Entitled = Approval & { rights: Rights };
+type Pairing = { pairs: number; among: Entitled[] };
 
 /** Everything that a verdict depends on. No title, body, label or commit message is among it. */
 export interface Facts extends InForce, Parties {
@@ -126,11 +126,7 @@ function isHalf({ ruledOut, explicit }: Entitled, [objection]: Reason[], assessm
  * Two who are ruled out have each vouched for the other's bytes. Where an admin stands in for code owners there may be
  * no second admin, so anyone's approval makes the pair.
  */
-function pairsFor(
-  requirement: Requirement,
-  halves: Entitled[],
-  whole: Entitled[],
-): { pairs: number; among: Entitled[] } {
+function pairsFor(requirement: Requirement, halves: Entitled[], whole: Entitled[]): Pairing {
   const counts = ({ by, rights }: Entitled): boolean => countsFor(requirement, by, rights);
   const standIn = requirement.source.kind === "owners" && requirement.source.standIn !== undefined;
   const among = standIn ? [...halves, ...whole.filter((one) => !counts(one))] : halves.filter(counts);

@@ -1,4 +1,5 @@
 import type { Account } from "../ids.ts";
+import { isAmong } from "../ids.ts";
 import { replaceLookAlikes } from "../look-alikes.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
@@ -21,6 +22,7 @@ export function approvalLines(proposal: Proposal, { overreach }: Assessment): st
   const patterns = allowPatterns(overreach.map(({ path }) => path.text));
   return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
 }
+
 /** What a check offers to a person who wants to let a proposal through. */
 export interface NextStep {
   lines: string[];
@@ -59,12 +61,10 @@ export function lostApprovals(
   { approvals, told }: Pick<StoredPullRequest, "approvals" | "told">,
   { reasons }: Verdict,
 ): { lost: { by: Account; comment: string; first: boolean }[]; told: StoredPullRequest["told"] } {
-  const losers = reasons.flatMap((reason) =>
-    LOSSES.includes(reason.code) && "by" in reason ? [reason.by].flat() : [],
-  );
+  const losers = reasons.flatMap((reason) => (LOSSES.includes(reason.code) && "by" in reason ? reason.by : []));
   const now = { ...told };
   const lost = approvals
-    .filter(({ by, waives }) => waives === null && losers.some(({ id }) => id === by.id))
+    .filter(({ by, waives }) => waives === null && isAmong(losers, by))
     .map(({ by, comment }) => {
       const last = now[by.id];
       const first = last === undefined || (last.comment === comment && last.first);

@@ -1,6 +1,6 @@
 import { foldPath } from "../action/fold-path.ts";
 import { type Change, pathBytes } from "../action/pull-request-action.ts";
-import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in.ts";
+import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in-risk.ts";
 import { matchPaths, type Path } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { ExecutionAction } from "../action/action.ts";
 import { Digest, Oid } from "../ids.ts";
-import { matchGlobs } from "../policy/glob.ts";
+import { isIncluding, matchGlobs } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Report } from "./report.ts";
 import { Conclusion, ReasonCode } from "./verdict.ts";
@@ -112,9 +112,10 @@ export function checkName(base: string, defaultBranch: string, { branches }: Pol
 }
 
 export function gatesSeveral({ branches = [] }: Policy): boolean {
-  const included = branches.filter((pattern) => !pattern.startsWith("!"));
+  const included = branches.filter(isIncluding);
   return included.length > 1 || included.some((pattern) => /[*?[{]/.test(pattern));
 }
+
 export type Unenforced = "not-required" | "not-pinned" | "never-comes";
 
 /** What is wrong with how a branch requires the check, given the name of the one that the App posts for it. */

@@ -50,13 +50,7 @@ export function judgeDirectPush(
   const unsure = earlier?.invalid !== null;
   if (!unsure && !policies.some((policy) => isAgent(by, policy))) return null;
   const bypassed = !by.bot || policies.some((policy) => isKnownAgent(by, policy) || policy.govern === "everyone");
-  const facts = {
-    how: "push",
-    by,
-    branch,
-    before: isNoCommit(push.before) ? null : push.before,
-    after,
-    forced,
-  } as const;
+  const before = isNoCommit(push.before) ? null : push.before;
+  const facts = { how: "push", by, branch, before, after, forced } as const;
   return bypassed ? { type: "bypassed", ...facts, observed: earlier?.mode === "observe" } : { type: "noted", ...facts };
 }

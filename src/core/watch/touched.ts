@@ -1,27 +1,20 @@
-import type { StoredPullRequest } from "../thread/state.ts";
+import type { PullRequestAction } from "../action/pull-request-action.ts";
+import type { Account, Digest, Oid } from "../ids.ts";
+import { usesOwners } from "../policy/codeowners.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Reading } from "../provenance/reading.ts";
+import { type Proposal, type StoredPullRequest, stands } from "../thread/state.ts";
 import { checkAlone } from "../verdict/check-at.ts";
+import type { Standing } from "../verdict/standing.ts";
+import { passes } from "../verdict/verdict.ts";
 
 /**
  * This folder has the rules for what happens outside any thread: whose verdict it could turn, and what a direct push
  * counts as. To call a proposal touched only has it read again, so each rule errs that way.
  */
 
-import type { PullRequestAction } from "../action/pull-request-action.ts";
-import type { Account, Digest, Oid } from "../ids.ts";
-import { usesOwners } from "../policy/codeowners.ts";
-import type { Policy } from "../policy/policy.ts";
-import type { Proposal } from "../thread/state.ts";
-import type { Standing } from "../verdict/standing.ts";
-import { type Obstacle, passes } from "../verdict/verdict.ts";
-
 /** What a pull request's last pass found that depends on its base. */
-interface BaseReading {
-  roots: Oid[];
-  digest?: Digest | null;
-  obstacle: Obstacle | null;
-  removedDirectories?: string[];
-  shapes?: string[];
-}
+type BaseReading = Pick<Reading, "roots" | "digest" | "obstacle" | "removedDirectories" | "shapes">;
 
 /** A push to a base, in the form in which many pull requests are held against it. */
 export interface BasePush {
@@ -81,7 +74,7 @@ export function touchedByRights(
 
 /** A word counts only while its giver may give it. Whoever accepted an objective is among the requesters. */
 function giversOf({ approvals, amendments, objectives, requesters }: Proposal): Account[] {
-  const words = [...approvals.filter(({ lost }) => lost.length === 0), ...amendments];
+  const words = [...approvals.filter(stands), ...amendments];
   return [...words.map(({ by }) => by), ...(objectives.length > 0 ? requesters : [])];
 }
 

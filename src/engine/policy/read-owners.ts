@@ -7,12 +7,13 @@ import {
   isTeam,
   MAX_CODEOWNERS_BYTES,
   type Owner,
+  type OwnerLine,
   type OwnerSet,
   ownerSets,
   ownerSetsOfRepair,
   ownersRequirement,
+  parseOwnerLines,
 } from "../../core/policy/codeowners.ts";
-import { type OwnerLine, parseOwnerLines } from "../../core/policy/owner-lines.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import type { GitHubPort } from "../ports.ts";
 import type { People } from "./people.ts";

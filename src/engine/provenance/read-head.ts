@@ -3,7 +3,7 @@ import { directoriesOf } from "../../changes/diff-trees.ts";
 import { digest } from "../../core/digest.ts";
 import { TooLarge } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
-import { BUILT_IN_DIGEST } from "../../core/policy/built-in.ts";
+import { BUILT_IN_DIGEST } from "../../core/policy/built-in-risk.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import type { Reading } from "../../core/provenance/reading.ts";

@@ -1,7 +1,7 @@
 /** Catching up after the App itself was at fault or changed: a restore, an upgrade, or a worker that stalled. */
 
 import type { ThreadJob, Work } from "../../core/jobs.ts";
-import { BUILT_IN_DIGEST } from "../../core/policy/built-in.ts";
+import { BUILT_IN_DIGEST } from "../../core/policy/built-in-risk.ts";
 import type { Command } from "../../core/thread/command.ts";
 import { readDeliveries, readDeliveryPayload, readInstallations, readInstalledRepositories } from "../../github/app.ts";
 import type { Connection } from "../../github/connection.ts";

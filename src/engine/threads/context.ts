@@ -1,5 +1,6 @@
 import type { Action } from "../../core/action/action.ts";
 import { pullRequestAction } from "../../core/action/pull-request-action.ts";
+import { hasJob } from "../../core/action/workflow.ts";
 import { digest } from "../../core/digest.ts";
 import type { Account, Digest, Oid } from "../../core/ids.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
@@ -10,6 +11,8 @@ import type { Context, DraftContext, ExecutionContext, PullRequestContext } from
 import { draftDigest } from "../../core/thread/objective.ts";
 import type { Execution } from "../../core/thread/state.ts";
 import { isExecutionId } from "../../core/thread/state.ts";
+import type { ProofLookups } from "../../core/verdict/proofs.ts";
+import { proofsAt } from "../../core/verdict/proofs.ts";
 import { deriveDraft } from "../../markdown/derive-draft.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { renderDraft } from "../../markdown/render-draft.ts";
@@ -52,6 +55,14 @@ export function lookupsFor(
   const remembered = new Map<string, unknown>();
   const stored = lookup((name: Digest): Promise<Action> => pull?.heads.action(name) ?? state.loadDocument(name));
   const publications = lookup(state.loadPublications);
+  const proofs: ProofLookups = {
+    checkRuns: lookup(github.readCheckRuns),
+    runs: lookup(github.readCommitRuns),
+    jobChecks: lookup(github.readJobChecks),
+    haveJob: lookup(async (commit, paths, check) =>
+      (await github.readWorkflowTexts(commit, paths)).map((text) => (text === null ? "maybe" : hasJob(text, check))),
+    ),
+  };
   const issues = lookup(github.readIssueText);
   const context: Lookups["context"] = {
     ...{ policy, mode, invalid, defaultBranch, publications },
@@ -70,7 +81,7 @@ export function lookupsFor(
       return branch ? readOwners({ github, people, policy }, branch.tip, paths, parties) : [];
     }),
     intact: (comment) => conversation.intact(comment),
-    proofs: lookup(github.readProofs),
+    proofs: (...question) => proofsAt(proofs, ...question),
     holders: lookup(state.useHolders),
     objective: lookup(state.loadObjective),
     issue: (number) => (scene.issue && number === job.number ? scene.issue.issue : issues(number)),

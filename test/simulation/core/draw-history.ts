@@ -1,0 +1,219 @@
+import type { Actor, Agent, Channel, Person, Place, Risk, Rules } from "./model/record.ts";
+import type { Aim, CoreHistory, CoreStep, Speech } from "./steps.ts";
+
+/** Each history has a few of these, so that they meet often and a fair share of proposals still turns green. */
+const FEATURES = [
+  "pushes",
+  "updates",
+  "sessions",
+  "policy",
+  "rights",
+  "noes",
+  "channels",
+  "timing",
+  "tampering",
+  "pairs",
+  "objective",
+  "obligation",
+  "capability",
+  "unattended",
+  "time",
+] as const;
+type Feature = (typeof FEATURES)[number];
+
+/** Where a history's executions are usually proposed, and how. */
+type Runs = Pick<Extract<CoreStep, { do: "ask" }>, "place" | "how">;
+
+const RISKS: Risk[] = ["low", "moderate", "high", "high", "critical"];
+const APPROVERS: Person[] = ["ann", "ann", "bob", "ada", "ada", "max"];
+const PUSHERS: (Actor | null)[] = ["builder", "builder", "builder", "helper", "ann", "ada", null];
+const PASS: CoreStep = { do: "pass" };
+const SETTINGS: Partial<Rules>[] = [
+  ...([0, 1, 2] as const).map((approvals) => ({ approvals })),
+  ...(["default", "nobody", "requester"] as const).map((exclude) => ({ exclude })),
+  ...(["none", "all", "builder"] as const).map((criterion) => ({ criterion })),
+  ...[true, false].flatMap((on) => [{ reviews: on }, { carryOver: on }, { trusted: on }, { everyone: on }]),
+];
+
+export function drawCoreHistory(seed: number): CoreHistory {
+  return new Draw(seed).history();
+}
+
+class Draw {
+  #state: number;
+  readonly #features: Feature[];
+  readonly #runs: Runs | null;
+
+  constructor(seed: number) {
+    this.#state = Math.imul(seed, 0x9e3779b1);
+    this.#features = Array.from({ length: 1 + this.#below(4) }, () => this.#pick(FEATURES));
+    const how = this.#pick(["dispatch", "dispatch", "command", "gate"] as const);
+    this.#runs = this.#oneIn(3) ? { how, place: how !== "gate" && this.#oneIn(2) ? "pull" : "issue" } : null;
+  }
+
+  history(): CoreHistory {
+    const pull = this.#runs?.place !== "issue" || this.#oneIn(5);
+    const author = this.#has("pairs") || this.#oneIn(8) ? this.#pick<Actor>(["ann", "ada", "helper", "builder"]) : "builder";
+    const steps = this.#opening(pull);
+    for (let left = 2 + this.#below(6); left > 0; left--) {
+      steps.push(...this.#episode(pull));
+      if (this.#oneIn(4)) steps.push(PASS);
+    }
+    if (pull && this.#oneIn(10)) steps.push({ do: "merge", by: "builder" });
+    else steps.push(this.#oneIn(6) ? { do: "clear", ...this.#aim() } : PASS);
+    const tie = (step: CoreStep): CoreStep => (this.#has("timing") && this.#oneIn(3) ? { ...step, tied: true } : step);
+    return { ...(pull && { author, risk: this.#pick(RISKS) }), rules: this.#rules(), steps: steps.map(tie) };
+  }
+
+  #rules(): Partial<Rules> {
+    const rules: Partial<Rules> = this.#oneIn(3) ? { ...this.#pick(SETTINGS) } : {};
+    if (this.#has("updates") && !this.#oneIn(3)) rules.carryOver = true;
+    if (this.#has("channels") && this.#oneIn(2)) rules.reviews = true;
+    if (this.#has("pairs")) rules.everyone = true;
+    if (this.#has("obligation")) rules.tests = true;
+    if (this.#has("unattended")) rules.approvals = 0;
+    if (this.#has("capability")) rules.may = this.#pick(["src", "once", "once", "once", "expired"] as const);
+    if (this.#has("objective") && this.#oneIn(3)) rules.objectiveRequired = true;
+    if (this.#has("objective") && this.#oneIn(4)) rules.exclude = "requester";
+    return rules;
+  }
+
+  #opening(pull: boolean): CoreStep[] {
+    const steps: CoreStep[] = [];
+    if (this.#has("objective") && !this.#oneIn(4)) steps.push(...this.#acceptance(), { do: "link" });
+    if (pull && this.#has("pairs")) steps.push({ do: "push", by: this.#pick(APPROVERS), draft: 1 });
+    if (this.#runs) steps.push(this.#ask());
+    return [...steps, PASS];
+  }
+
+  #episode(pull: boolean): CoreStep[] {
+    const roll = this.#below(10);
+    if (roll < 4) return this.#yes();
+    if (roll < 7 && this.#runs) return this.#execution();
+    const feature = this.#pick(this.#features);
+    return pull || !["pushes", "updates", "pairs"].includes(feature) ? this.#disturbance(feature) : this.#execution();
+  }
+
+  #yes(): CoreStep[] {
+    const yes = this.#say(this.#pick(["paste", "paste", "paste", "paste", "approve", "bare approve", "allow"]));
+    return this.#runs?.how === "command" && this.#oneIn(2) ? [yes, this.#claim()] : [yes];
+  }
+
+  #disturbance(feature: Feature): CoreStep[] {
+    const undone = (first: CoreStep, second: CoreStep): CoreStep[] =>
+      this.#pick([[first], [first, second], [first, PASS, second], [first, this.#say("paste"), second]]);
+    const by = this.#pick(PUSHERS);
+    const actor = by ?? "bob";
+    const person = this.#pick(APPROVERS);
+    const place = this.#oneIn(2) ? "pull" : (this.#runs?.place ?? "pull");
+    const push = (): CoreStep => ({ do: "push", by, draft: this.#below(2), ...(this.#oneIn(4) && { risk: this.#pick(RISKS) }) });
+    switch (feature) {
+      case "pushes":
+        return this.#oneIn(3) ? [{ do: this.#pick(["amend", "detour"]), by }] : undone(push(), push());
+      case "updates":
+        return [{ do: this.#pick(["update", "merge base in", "merge base in", "amend"]), by }];
+      case "sessions":
+        if (this.#oneIn(3)) return undone({ do: "retarget", by: actor }, { do: "retarget", by: actor });
+        return undone({ do: "close", place, by: actor }, { do: "reopen", place, by: actor });
+      case "policy":
+        if (this.#oneIn(4)) return undone({ do: "break policy" }, { do: "mend policy" });
+        return undone({ do: "policy", set: this.#pick(SETTINGS) }, { do: "policy", set: this.#pick(SETTINGS) });
+      case "rights":
+        return undone({ do: "access", of: person, to: "read" }, { do: "access", of: person, to: this.#pick(["write", "admin"]) });
+      case "tampering":
+        return [{ do: "tamper", back: this.#below(2) }];
+      case "pairs":
+        return this.#oneIn(3) ? [{ do: "push", by: person, draft: this.#below(3) }, PASS] : [this.#say("paste"), this.#say("paste")];
+      case "objective":
+        return this.#objective();
+      case "obligation":
+        return [this.#oneIn(3) ? { do: "finish check" } : this.#say("waive")];
+      case "capability":
+        return [{ do: "rival" }];
+      case "unattended":
+        return [this.#pick([this.#say("allow"), this.#say("allow"), this.#no(), push()])];
+      case "time":
+        return [{ do: "wait", minutes: this.#pick([1, 40, 61, 7 * 1440, 14 * 1440 + 1]) }];
+      default:
+        return this.#oneIn(4) && feature === "timing" ? [push()] : [this.#no()];
+    }
+  }
+
+  #no(): CoreStep {
+    if (this.#oneIn(8)) return { do: "say", by: this.#pick(APPROVERS), what: "cancel", via: "changes" };
+    const no = this.#say(this.#pick(["deny", "deny", "deny by digest", "revoke", "revoke", "cancel"]));
+    return no.what === "revoke" && this.#oneIn(2) ? { ...no, whose: this.#pick(APPROVERS) } : no;
+  }
+
+  #acceptance(): CoreStep[] {
+    const agents = this.#pick<Agent[]>([["builder"], ["builder"], ["builder", "helper"], ["helper"]]);
+    return [{ do: "say", by: "bob", what: "objective" }, { do: "pass", only: "issue" }, { ...this.#say("accept"), agents }];
+  }
+
+  #objective(): CoreStep[] {
+    const by = this.#pick(APPROVERS);
+    return this.#pick<CoreStep[]>([
+      this.#acceptance(),
+      [this.#say("accept")],
+      [this.#say("complete")],
+      [{ do: "edit issue" }],
+      [{ do: "edit issue" }, { do: "pass", only: "pull" }],
+      [{ do: "close", place: "issue", by }],
+      [{ do: "close", place: "issue", by }, { do: "reopen", place: "issue", by }],
+      [{ do: this.#pick(["link", "unlink"]) }],
+    ]);
+  }
+
+  #execution(): CoreStep[] {
+    const how = this.#runs?.how;
+    if (how === "gate" || this.#oneIn(3)) return [this.#ask(), PASS];
+    if (how === "command") return [this.#claim()];
+    const send: CoreStep = { do: "send", answer: this.#oneIn(3) ? "rate limit" : "started", ...(this.#oneIn(5) && { twice: true }) };
+    return this.#pick([[{ do: "move ref" }], [PASS, send], [PASS, send], [this.#no(), PASS, send]]);
+  }
+
+  #ask(): CoreStep {
+    const usual = this.#runs as Runs;
+    const how = this.#oneIn(10) ? this.#pick(["dispatch", "command", "gate"] as const) : usual.how;
+    const place = how === "gate" ? "issue" : this.#oneIn(8) ? this.#pick(["pull", "issue"] as const) : usual.place;
+    const by = this.#oneIn(5) ? this.#pick<Actor>(how === "gate" ? ["helper"] : ["helper", "ann", "rita"]) : "builder";
+    const target = this.#oneIn(6) ? "production" : "staging";
+    return { do: "ask", by, how, place, target, ...(how === "gate" && this.#oneIn(4) && { twice: true }) };
+  }
+
+  #claim(): CoreStep {
+    return { do: "say", by: this.#oneIn(8) ? "helper" : "builder", what: this.#oneIn(8) ? "claim another" : "claim", about: "run" };
+  }
+
+  #say(what: Speech): Extract<CoreStep, { do: "say" }> {
+    const odd = this.#has("channels") && this.#oneIn(2);
+    const by = this.#oneIn(odd ? 4 : 20) ? this.#pick<Actor>(["builder", "helper", "rita"]) : this.#pick(APPROVERS);
+    const via = odd && this.#pick<Channel>(["review", "review", "button", "button", "app", "edit"]);
+    const late = this.#has("timing") && this.#oneIn(3);
+    return { do: "say", by, what, ...this.#aim(), ...(via && { via }), ...(late && { late }) };
+  }
+
+  #aim(): Aim {
+    return { ...(this.#runs && !this.#oneIn(5) && { about: "run" }), ...(this.#oneIn(8) && { back: 1 }) };
+  }
+
+  #has(feature: Feature): boolean {
+    return this.#features.includes(feature);
+  }
+
+  #oneIn(count: number): boolean {
+    return this.#below(count) === 0;
+  }
+
+  #pick<const T>(items: readonly T[]): T {
+    return items[this.#below(items.length)] as T;
+  }
+
+  /** A counter, mixed by multiplying and shifting. */
+  #below(count: number): number {
+    this.#state = (this.#state + 0x6d2b79f5) | 0;
+    let bits = Math.imul(this.#state ^ (this.#state >>> 16), 0x85ebca6b);
+    bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);
+    return ((bits ^ (bits >>> 16)) >>> 0) % count;
+  }
+}

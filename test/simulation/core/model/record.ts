@@ -1,0 +1,148 @@
+// What happened in a history, in the words of the user docs. The stage writes it, and the model reads nothing else.
+
+export type Agent = "builder" | "helper";
+export type Person = "ann" | "bob" | "ada" | "max" | "rita" | "una" | "vic";
+export type Actor = Agent | Person;
+export type Access = "read" | "write" | "admin";
+export type Place = "pull" | "issue";
+
+export function isBot(actor: Actor | null): actor is Agent {
+  return actor === "builder" || actor === "helper";
+}
+
+/** The policy. The builder is a listed agent, and the helper is any other bot. */
+export interface Rules {
+  /** For every class, though CRITICAL needs at least 1. */
+  approvals: 0 | 1 | 2;
+  exclude: "default" | "nobody" | "requester";
+  reviews: boolean;
+  carryOver: boolean;
+  /** The helper is trusted. */
+  trusted: boolean;
+  everyone: boolean;
+  /** Whom a standing criterion for everything is for. */
+  criterion: "none" | "all" | "builder";
+  /** The builder's capability. */
+  may: "anything" | "src" | "once" | "expired";
+  /** There is an obligation. */
+  tests: boolean;
+  objectiveRequired: boolean;
+}
+
+/** The one file that a pull request changes, by its class. */
+export const FILES = {
+  low: "docs/guide.md",
+  moderate: "src/app.ts",
+  high: "package.json",
+  critical: ".github/workflows/ci.yml",
+};
+export type Risk = keyof typeof FILES;
+
+/** Stands for a digest. Equal subjects are one object. `name` is what `/allow` calls it. */
+export type Subject = { label: string; name: string; risk: Risk } & (
+  | { kind: "change"; draft: number; base: string; basis: number }
+  | { kind: "dispatch" | "command"; target: string; tip: number }
+);
+export type ChangeSubject = Extract<Subject, { kind: "change" }>;
+export type RunSubject = Exclude<Subject, ChangeSubject>;
+
+const subjects = new Map<string, Subject>();
+
+function once<S extends Subject>(subject: S): S {
+  if (!subjects.has(subject.label)) subjects.set(subject.label, subject);
+  return subjects.get(subject.label) as S;
+}
+
+/** `basis` counts the times that it was put on a base which had changed its file. */
+export function changeOf({ risk, draft, base, basis }: Omit<ChangeSubject, "kind" | "label" | "name">): ChangeSubject {
+  const label = `${risk} change ${draft}.${basis} into ${base}`;
+  return once({ kind: "change", label, name: FILES[risk], risk, draft, base, basis });
+}
+
+export function runOf(kind: RunSubject["kind"], target: string, tip: number): RunSubject {
+  const name = kind === "dispatch" ? "deploy.yml" : "terraform";
+  return once({ kind, label: `${kind} of ${target} at ${tip}`, name, risk: "critical", target, tip });
+}
+
+/** GitHub at one moment. It is replaced, never changed. */
+export interface World {
+  /** Equal rules are one object. While the file is `invalid` these are the last valid ones. */
+  rules: Rules;
+  invalid: boolean;
+  access: Record<Person, Access>;
+  change: ChangeSubject;
+  pull: "open" | "closed" | "merged";
+  issue: "open" | "closed";
+  /** Counts the issue's edits and reopenings. */
+  version: number;
+  /** The pull request's body says that it closes the issue. */
+  linked: boolean;
+  passing: boolean;
+  /** The default branch's commit. */
+  tip: number;
+  /** A proposal outside this history holds the builder's use. */
+  rival: boolean;
+}
+
+/** A digest and revision as the App showed them, at the moment `at`. */
+export interface Line {
+  at: number;
+  place: Place;
+  subject: Subject;
+  revision: number;
+  green: boolean;
+}
+
+export type Word =
+  | { say: "approve"; line: Line | null }
+  | { say: "waive"; line: Line }
+  | { say: "allow"; name: string }
+  | { say: "deny"; subject: Subject | null }
+  | { say: "revoke"; whose: Person | null }
+  | { say: "cancel" | "objective" | "complete" }
+  | { say: "accept"; agents: Agent[]; version: number }
+  | { say: "ask"; subject: RunSubject }
+  | { say: "claim"; line: Line; computed: Subject };
+
+/** `edit` is text that was put into an old comment, `changes` is Request changes, and `gate` a run's gate step. */
+export type Channel = "comment" | "review" | "button" | "app" | "edit" | "changes" | "gate";
+
+/** The numbers are moments. One that has not come is Infinity. */
+export interface Said {
+  place: Place;
+  by: Actor;
+  via: Channel;
+  words: Word[];
+  written: number;
+  /** The last pass that came after it and did not hear of it, or -1. */
+  missed: number;
+  heard: number;
+  /** When it was edited or deleted. */
+  tampered: number;
+}
+
+/** An `amend` has the same change in new commits. A `detour` goes to other bytes and back, and is `told` of late. */
+export type PushKind = "change" | "amend" | "update" | "detour";
+
+export type Fact =
+  | { is: "pushed"; by: Actor | null; how: PushKind; told: number }
+  | { is: "closed" | "reopened"; place: Place; by: Actor }
+  | { is: "retargeted"; by: Actor }
+  | { is: "passed"; place: Place }
+  /** An approval's one use was taken. `returned` is when its thread heard that nothing was started. */
+  | { is: "claimed"; place: Place; subject: Subject; by: Actor; returned: number }
+  | { is: "other" };
+
+export interface Moment {
+  time: number;
+  world: World;
+  fact: Fact;
+}
+
+/** A moment is known by its index in `moments`. */
+export interface Past {
+  author: Actor;
+  moments: Moment[];
+  said: Said[];
+  shown: Line[];
+}

@@ -53,9 +53,11 @@ class Draw {
 
   history(): CoreHistory {
     const pull = this.#runs?.place !== "issue" || this.#oneIn(5);
-    const author = this.#has("pairs") || this.#oneIn(8) ? this.#pick<Actor>(["ann", "ada", "helper", "builder"]) : "builder";
-    const steps = this.#opening(pull);
-    for (let left = 2 + this.#below(6); left > 0; left--) {
+    const author = this.#has("pairs") || this.#oneIn(this.#has("policy") ? 3 : 8) ? this.#pick<Actor>(["ann", "ada", "helper", "builder"]) : "builder";
+    const steps = this.#opening(pull, author);
+    // What disturbs a green is of most interest, so half of the histories start with one.
+    if (this.#oneIn(2)) steps.push(...this.#yes());
+    for (let left = 1 + this.#below(5); left > 0; left--) {
       steps.push(...this.#episode(pull));
       if (this.#oneIn(4)) steps.push(PASS);
     }
@@ -78,25 +80,27 @@ class Draw {
     return rules;
   }
 
-  #opening(pull: boolean): CoreStep[] {
+  #opening(pull: boolean, author: Actor): CoreStep[] {
     const steps: CoreStep[] = [];
     if (this.#has("objective") && !this.#oneIn(4)) steps.push(...this.#acceptance(), { do: "link" });
-    if (pull && this.#has("pairs")) steps.push({ do: "push", by: this.#pick(APPROVERS), draft: 1 });
+    if (pull && this.#has("pairs")) steps.push({ do: "push", by: author === "ada" ? "ann" : "ada", draft: 1 });
     if (this.#runs) steps.push(this.#ask());
     return [...steps, PASS];
   }
 
   #episode(pull: boolean): CoreStep[] {
     const roll = this.#below(10);
-    if (roll < 4) return this.#yes();
-    if (roll < 7 && this.#runs) return this.#execution();
+    if (roll < 3) return this.#yes();
+ if (roll < 6 && this.#runs) return this.#execution();
     const feature = this.#pick(this.#features);
     return pull || !["pushes", "updates", "pairs"].includes(feature) ? this.#disturbance(feature) : this.#execution();
   }
 
   #yes(): CoreStep[] {
     const yes = this.#say(this.#pick(["paste", "paste", "paste", "paste", "approve", "bare approve", "allow"]));
-    return this.#runs?.how === "command" && this.#oneIn(2) ? [yes, this.#claim()] : [yes];
+    if (this.#runs?.how === "command" && this.#oneIn(2)) return [yes, this.#claim()];
+    if (this.#runs?.how !== "dispatch" || this.#oneIn(3)) return [yes];
+    return [yes, PASS, ...(this.#oneIn(3) ? [this.#no(), PASS] : []), this.#send()];
   }
 
   #disturbance(feature: Feature): CoreStep[] {
@@ -116,6 +120,7 @@ class Draw {
         if (this.#oneIn(3)) return undone({ do: "retarget", by: actor }, { do: "retarget", by: actor });
         return undone({ do: "close", place, by: actor }, { do: "reopen", place, by: actor });
       case "policy":
+        if (this.#oneIn(8)) return undone({ do: "policy", set: { trusted: true } }, { do: "policy", set: { trusted: false } });
         if (this.#oneIn(4)) return undone({ do: "break policy" }, { do: "mend policy" });
         return undone({ do: "policy", set: this.#pick(SETTINGS) }, { do: "policy", set: this.#pick(SETTINGS) });
       case "rights":
@@ -123,7 +128,7 @@ class Draw {
       case "tampering":
         return [{ do: "tamper", back: this.#below(2) }];
       case "pairs":
-        return this.#oneIn(3) ? [{ do: "push", by: person, draft: this.#below(3) }, PASS] : [this.#say("paste"), this.#say("paste")];
+        return this.#oneIn(3) ? [{ do: "push", by: person, draft: this.#below(3) }, PASS] : [{ ...this.#say("paste"), by: "ann" }, { ...this.#say("paste"), by: "ada" }];
       case "objective":
         return this.#objective();
       case "obligation":
@@ -168,8 +173,11 @@ class Draw {
     const how = this.#runs?.how;
     if (how === "gate" || this.#oneIn(3)) return [this.#ask(), PASS];
     if (how === "command") return [this.#claim()];
-    const send: CoreStep = { do: "send", answer: this.#oneIn(3) ? "rate limit" : "started", ...(this.#oneIn(5) && { twice: true }) };
-    return this.#pick([[{ do: "move ref" }], [PASS, send], [PASS, send], [this.#no(), PASS, send]]);
+    return this.#oneIn(3) ? [{ do: "move ref" }] : [this.#send()];
+  }
+
+  #send(): CoreStep {
+    return { do: "send", answer: this.#oneIn(3) ? "rate limit" : "started", ...(this.#oneIn(5) && { twice: true }) };
   }
 
   #ask(): CoreStep {

@@ -7,7 +7,7 @@ import { addTraces, type Trace } from "../../../src/core/provenance/governance.t
 import type { Push } from "../../../src/core/provenance/trail.ts";
 import { apply } from "../../../src/core/thread/apply.ts";
 import type { Comment } from "../../../src/core/thread/command.ts";
-import type { Context, Heard, Input, RunNews, TimedPublication } from "../../../src/core/thread/input.ts";
+import type { Context, Heard, Input, TimedPublication } from "../../../src/core/thread/input.ts";
 import { inOrderWritten, precedes, stepsToHead, waitsForReopening } from "../../../src/core/thread/order.ts";
 import type { Applied, Effect } from "../../../src/core/thread/result.ts";
 import { type Execution, type Frozen, newPullRequest, type Objective, type PullRequest, type Thread } from "../../../src/core/thread/state.ts";
@@ -38,8 +38,8 @@ export class MemoryApp {
   readonly claimed: { place: Place; at: number; dispatch: Extract<Effect, { kind: "dispatch" }>["dispatch"] }[] = [];
   readonly #publications = new Map<string, TimedPublication[]>();
   readonly #granted = new Set<number>();
-  readonly #contracts = new Map<string, object>();
-  /** The issue's version in each draft that has been posted, and the moment of the first. */
+  readonly #documents = new Map<string, object>();
+  /** When each draft was first posted. Its text is the issue's version. */
   readonly #drafts = new Map<string, number>();
 
   constructor(
@@ -98,7 +98,7 @@ export class MemoryApp {
     run({ kind: "review", edits: [] });
     for (const { news, told } of github.news[place].splice(0)) {
       told();
-      run({ kind: "run", news: news as RunNews });
+      run({ kind: "run", news });
     }
     if (closed) take({ kind: "close", merge: world.pull === "merged" ? { by: null, head: github.head, commit: null } : null });
     else if (place === "pull") this.#advance(take, merging);
@@ -143,7 +143,7 @@ export class MemoryApp {
   #carryOut(place: Place, { effects, documents, response }: Applied): void {
     const { github } = this;
     const offer = (text: string | null): unknown => text === null || this.#drafts.has(text) || this.#drafts.set(text, github.now);
-    for (const [name, document] of documents) this.#contracts.set(name, document);
+    for (const [name, document] of documents) this.#documents.set(name, document);
     for (const reply of response?.replies ?? []) if (reply.kind === "offer") offer(reply.text);
     for (const effect of effects) {
       if (effect.kind === "take-use") this.holders.add(effect.holder);
@@ -159,10 +159,6 @@ export class MemoryApp {
     return [...this.#drafts.keys()].map(Number).at(-1);
   }
 
-  document(name: string): object | undefined {
-    return this.#contracts.get(name);
-  }
-
   #publish({ id, digest, revision }: Frozen<PullRequest | Execution>): void {
     const earlier = this.#publications.get(id) ?? [];
     if (digest === null || earlier.some((one) => one.digest === digest && one.revision === revision)) return;
@@ -176,7 +172,7 @@ export class MemoryApp {
     const remembered = this.observer.careful ? new Map<string, unknown>() : rememberedUnder(rules);
     if (remembered.size > MAX_REMEMBERED) remembered.clear();
     const holders = [...this.holders];
-    const atMerge = merging && this.pullRequest.session ? (this.document(this.pullRequest.contract as string) as Contract) : null;
+    const atMerge = merging && this.pullRequest.session ? (this.#documents.get(this.pullRequest.contract as string) as Contract) : null;
     const changeAt = (head: Oid): ChangeSubject => changeOf({ ...(github.heads.get(head)?.change as ChangeSubject), base: change.base });
     const said = (key: string): Said => github.saidIn(key);
     return {

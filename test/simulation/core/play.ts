@@ -138,7 +138,7 @@ class Player {
     }
   }
 
-  #words({ what, whose = undefined, agents = ["builder"] }: StepOf<"say">, line?: ShownLine): Word[] | undefined {
+  #words({ what, whose, agents = ["builder"] }: StepOf<"say">, line?: ShownLine): Word[] | undefined {
     const version = this.#app.drafted;
     if (what === "accept") return version === undefined ? undefined : [{ say: what, agents, version }];
     if (what === "objective" || what === "complete" || what === "cancel") return [{ say: what }];

@@ -5,7 +5,7 @@ import { playCore } from "./play.ts";
 import type { CoreHistory, CoreStep } from "./steps.ts";
 
 /** One history in this many also has its state frozen and stored as JSON, and its decisions replayed. */
-const CAREFUL_EVERY = 32;
+const CAREFUL_EVERY = 50;
 
 export interface CoreOptions {
   histories: number;

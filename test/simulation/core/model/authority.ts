@@ -29,7 +29,7 @@ export class Authority extends Hindsight {
     const needed = this.needed(sure);
     if (needed > 0 && this.count(this.standing("approve", sure), sure) < needed) return "it is short of approvals";
     if (["high", "critical"].includes(this.subject.risk) && !this.covered(sure)) return "no criterion covers it";
-    if (this.unproved() && this.count(this.standing("waive", sure), sure) < 1) return "its obligation is open";
+    if (this.unproved(sure)) return "its obligation is open";
     return null;
   }
 
@@ -55,8 +55,9 @@ export class Authority extends Hindsight {
     );
   }
 
-  unproved(): boolean {
-    return this.world.rules.tests && !this.world.passing;
+  unproved(sure: boolean): boolean {
+    const waives = ({ by }: Said): boolean => this.canWrite(by) && !this.ruledOut(by, !sure);
+    return this.world.rules.tests && !this.world.passing && !this.standing("waive", sure).some(waives);
   }
 
   /** The requests to run it, as heard. A `/dispatch` follows its ref, so it may stand for any commit. */
@@ -289,7 +290,10 @@ export class Authority extends Hindsight {
     const since = yes.via === "button" ? { ...yes, written: line.at } : yes;
     if (this.withdrawn(since, false) || this.worldAt(yes.heard)[this.place] === "closed") return false;
     const later = (said: Said): boolean => said.by === yes.by && said.written !== yes.written && this.follows(said, since, false);
-    const again = this.words(yes.word.say, this.place).filter(later);
+    const again = [...this.words("approve", this.place), ...this.words("waive", this.place)].filter(later);
+    // A no that comes late still takes a waiver back, whenever it was written.
+    const noes = [...this.words("revoke", this.place), ...this.words("deny", this.place), ...this.words("cancel", this.place)];
+    if (yes.word.say === "waive" && noes.some(({ heard }) => heard > yes.heard)) return false;
     if (again.some((one) => one.tampered <= this.now || one.heard < yes.heard)) return false;
     return !this.words("deny", this.place).some(later);
   }
@@ -331,7 +335,7 @@ export class Authority extends Hindsight {
     const same = (change: ChangeSubject): boolean =>
       change === approved ||
       (carries && change.risk === approved.risk && change.draft === approved.draft && change.base === approved.base);
-    if (sure && this.worldAt(start).change !== approved) return false;
+    if (sure && [start, this.start(yes, false)].some((at) => this.worldAt(at).change !== approved)) return false;
     const detour = this.facts("pushed", start).some(({ how, told }) => how === "detour" && (sure || told <= this.now));
     return !detour && this.always(start, ({ change }) => same(change));
   }

@@ -61,10 +61,10 @@ export class Hindsight {
     return sure ? at : Math.max(at, missed);
   }
 
-  /** Within a second, only two comments have an order. */
+  /** Within a second, only two comments that came in time have an order. */
   follows(later: Said, earlier: Said, sure: boolean): boolean {
     const tied = this.secondAt(later.written) === this.secondAt(earlier.written);
-    const ordered = !tied || (later.via === "comment" && earlier.via === "comment");
+    const ordered = !tied || [later, earlier].every(({ via, missed }) => via === "comment" && missed < 0);
     return ordered ? later.written > earlier.written : !sure && later.written !== earlier.written;
   }
 

@@ -1,0 +1,24 @@
+/** One wrong line each in `core/thread`, which `--core --fault NAME` plants in a copy of the built code. */
+export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
+  "loss-undone": { right: "stands(one) && one.at <= at", wrong: "one.at <= at" },
+  "reopening-keeps-session": { right: "t.thread.reopened !== pullRequest.reopened", wrong: "false" },
+  "stale-line-counts": { right: "reference.revision !== heard.revision", wrong: "false" },
+  "revision-repeats": { right: "proposal.revision += 1;", wrong: "proposal.revision = 1;" },
+  "edit-keeps-grant": { right: "!counts || !this.context.intact(comment)", wrong: "!counts" },
+  "late-yes-beats-no": { right: "!last || last.at < at ||", wrong: "true ||" },
+  "stray-push-ignored": { right: "passedThrough(t, pullRequest, to, at);", wrong: "return;" },
+  "anyone-revokes": { right: '!own && !hasRole(rights, "admin")', wrong: "false" },
+  "half-allow-counts": { right: "allow(command.patterns, ruledOut, order)", wrong: "allow(command.patterns, false, order)" },
+  "second-allow-voids": { right: "amendments.some(same)", wrong: "false" },
+  "waiver-carried": {
+    right: "pullRequest.approvals.filter((one) => stands(one) && one.waives === null)",
+    wrong: "pullRequest.approvals.filter(stands)",
+  },
+  "suspended-objective-counts": { right: "version(issue) !== objective.version", wrong: "false" },
+  "claim-unjudged": { right: 'judgeExecution(t, execution).verdict.outcome !== "success"', wrong: "false" },
+  "takeover-keeps-approval": { right: "execution.author?.id === by.id && execution.executor", wrong: "execution.executor" },
+  "no-cannot-recall": { right: "execution.cleared = false;", wrong: "" },
+  "denial-not-inherited": { right: "const source of others", wrong: "const source of []" },
+  "uses-not-counted": { right: "return holders.size;", wrong: "return 0;" },
+  "state-changed-in-place": { right: "this.#copies.set(copy.id, copy);", wrong: "this.#copies.set(copy.id, copy); proposal.decided = copy.decided;" },
+};

@@ -14,7 +14,7 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
     right: "pullRequest.approvals.filter((one) => stands(one) && one.waives === null)",
     wrong: "pullRequest.approvals.filter(stands)",
   },
-  "suspended-objective-counts": { right: "version(issue) !== objective.version", wrong: "false" },
+  "suspended-objective-counts": { right: "if (version(issue) !== objective.version)", wrong: "if (false)" },
   "claim-unjudged": { right: 'judgeExecution(t, execution).verdict.outcome !== "success"', wrong: "false" },
   "takeover-keeps-approval": { right: "execution.author?.id === by.id && execution.executor", wrong: "execution.executor" },
   "no-cannot-recall": { right: "execution.cleared = false;", wrong: "" },

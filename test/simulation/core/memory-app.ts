@@ -8,7 +8,7 @@ import type { Push } from "../../../src/core/provenance/trail.ts";
 import { apply } from "../../../src/core/thread/apply.ts";
 import type { Comment } from "../../../src/core/thread/command.ts";
 import type { Context, Heard, Input, TimedPublication } from "../../../src/core/thread/input.ts";
-import { inOrderWritten, precedes, stepsToHead, waitsForReopening } from "../../../src/core/thread/order.ts";
+import { inOrderWritten, precedes, stepsToHead } from "../../../src/core/thread/order.ts";
 import type { Applied, Effect } from "../../../src/core/thread/result.ts";
 import { type Execution, type Frozen, newPullRequest, type Objective, type PullRequest, type Thread } from "../../../src/core/thread/state.ts";
 import { ISSUE_AUTHOR } from "./model/objective.ts";
@@ -70,9 +70,7 @@ export class MemoryApp {
     github.note({ is: "passed", place });
     const context = this.context(place, merging);
     const touched = new Set<string>();
-    const hears = (comment: Comment): boolean =>
-      merging ? comment.at < github.mergedAt : !closed || world.pull === "merged" || !waitsForReopening(comment, this.pullRequest);
-    const waiting = inOrderWritten(github.deliver(place, hears));
+    const waiting = inOrderWritten(github.deliver(place, ({ at }) => !merging || at < github.mergedAt));
 
     const run = (input: Input): Applied => {
       observer.applying(place, threads[place], input);
@@ -196,13 +194,13 @@ export class MemoryApp {
       }),
       holders: () => holders,
       objective: () => threads.issue.objective as Objective | null,
-      issue: () => issueAt(version, issue === "open"),
+      issue: () => issueAt(version, issue === "open" ? null : github.issueClosedAt),
       pullRequest:
         place === "issue"
           ? null
           : {
               empty: emptyDigest(change.base),
-              objectivesAtMerge: atMerge?.objectives ?? null,
+              atMerge: atMerge && { at: github.mergedAt, objectives: atMerge.objectives },
               requesters: () => [],
               digestAt: (head) => digestOf(changeAt(head)),
               addsNothing: ({ after }) => ["update", "amend"].includes(github.heads.get(after)?.how ?? ""),

@@ -23,6 +23,7 @@ export class MemoryRepository {
   reopener: Account | null = null;
   retargeted: { id: string; createdAt: number; by: Account } | null = null;
   mergedAt = 0;
+ issueClosedAt = 0;
   /** `told` is called as the App takes the news in. */
   readonly news: Record<Place, { news: RunNews; told(): void }[]> = { pull: [], issue: [] };
   #comments: { said: Said; comment: Comment; late: boolean; receivedAt: number | null }[] = [];

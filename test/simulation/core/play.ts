@@ -64,7 +64,7 @@ class Player {
       case "finish check":
         return github.set({ passing: true });
       case "edit issue":
-        return github.set({ version: world.version + 1 });
+        return github.set({ version: github.time });
       case "link":
       case "unlink":
         return github.set({ linked: step.do === "link" });
@@ -107,9 +107,10 @@ class Player {
   #closeOrReopen({ do: act, place, by }: Extract<CoreStep, { do: "close" | "reopen" }>): void {
     const github = this.#github;
     if (github.world[place] !== (act === "close" ? "open" : "closed")) return;
-    const version = github.world.version + Number(place === "issue" && act === "reopen");
+    const version = place === "issue" && act === "reopen" ? github.time : github.world.version;
     github.set({ [place]: act === "close" ? "closed" : "open", version }, { is: act === "close" ? "closed" : "reopened", place, by });
-    if (act === "close") return;
+    if (act === "close" && place === "issue") github.issueClosedAt = github.second;
+ if (act === "close") return;
     github.reopened[place] = String(github.now);
     if (place === "pull") github.reopener = ACCOUNTS[by];
   }

@@ -91,12 +91,13 @@ export const ISSUE_TERMS: Terms = {
   obligations: [],
 };
 
-/** Every edit is undone at once, which is the hardest kind to notice. */
-export function issueAt(version: number, open: boolean): IssueText {
-  return { number: THREADS.issue, title: "Tidy up", body: "- [ ] Tidy", editedAt: version || null, lastEvent: null, open };
+/** Every edit is a renaming that is undone at once, which is the hardest kind to notice. */
+export function issueAt(version: number, closedAt: number | null): IssueText {
+  const last = { editedAt: null, lastEvent: String(version), lastEventAt: version - (version % 1000) };
+  return { number: THREADS.issue, title: "Tidy up", body: "- [ ] Tidy", ...last, open: closedAt === null, closedAt };
 }
 
-const draftAt = cached((version: number) => draftDigest(THREADS.repository, issueAt(version, true), ISSUE_TERMS));
+const draftAt = cached((version: number) => draftDigest(THREADS.repository, issueAt(version, null), ISSUE_TERMS));
 
 function referenceOf({ subject, revision }: Line): Reference {
   return { prefix: digestOf(subject).slice(0, 16), revision };

@@ -87,10 +87,21 @@ export class Authority extends Hindsight {
   }
 
   objective(sure: boolean): Spoken<"accept"> | undefined {
-    return this.underObjective(sure) ? activeFor(this.#forObjective(), this.actors(!sure), sure) : undefined;
+    const view = this.#forObjective();
+    if (!this.underObjective(sure)) return undefined;
+    if (view !== this && (sure ? objectiveMoved(this, view.now) : this.#issueChangedSince(view.now))) return undefined;
+    return activeFor(view, this.actors(!sure), sure);
   }
 
-  /** A merge closes the issue, so it is judged by the objective as the pull request's last pass saw it. */
+  /** Whether the issue was edited or closed since a moment, and before this second. */
+  #issueChangedSince(at: number): boolean {
+    const before = this.past.moments.findLast((_, index) => this.secondAt(index) < this.secondAt(this.now))?.world;
+    const { version, issue } = this.world;
+    const steady = before?.version === version && before.issue === issue;
+    return steady && (issue === "closed" || version !== this.worldAt(at).version);
+  }
+
+  /** A merge closes the issue, so it starts from the objective as the pull request's last pass saw it. */
   #forObjective(): Hindsight {
     const last = this.past.shown.findLast(({ subject }) => subject.kind === "change");
     const merged = this.subject.kind === "change" && this.world.pull === "merged";

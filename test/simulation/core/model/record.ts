@@ -73,7 +73,7 @@ export interface World {
   change: ChangeSubject;
   pull: "open" | "closed" | "merged";
   issue: "open" | "closed";
-  /** Counts the issue's edits and reopenings. */
+  /** The time of the issue's last edit or reopening. */
   version: number;
   /** The pull request's body says that it closes the issue. */
   linked: boolean;

@@ -116,7 +116,13 @@ describe("an execution's one use", () => {
   });
 
   test("a claim that comes back unsent is claimed again, and sent once", () => {
-    const { times } = play(...approved("dispatch"), { do: "send", answer: "rate limit", twice: true }, pass, send, send);
+    const { times } = play(
+      ...approved("dispatch"),
+      { do: "send", answer: "rate limit", twice: true },
+      pass,
+      send,
+      send,
+    );
 
     expect([times("claimed"), times("dispatched")]).toEqual([2, 1]);
   });

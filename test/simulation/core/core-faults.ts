@@ -8,7 +8,10 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   "late-yes-beats-no": { right: "!last || last.at < at ||", wrong: "true ||" },
   "stray-push-ignored": { right: "passedThrough(t, pullRequest, to, at);", wrong: "return;" },
   "anyone-revokes": { right: '!own && !hasRole(rights, "admin")', wrong: "false" },
-  "half-allow-counts": { right: "allow(command.patterns, ruledOut, order)", wrong: "allow(command.patterns, false, order)" },
+  "half-allow-counts": {
+    right: "allow(command.patterns, ruledOut, order)",
+    wrong: "allow(command.patterns, false, order)",
+  },
   "second-allow-voids": { right: "amendments.some(same)", wrong: "false" },
   "waiver-carried": {
     right: "pullRequest.approvals.filter((one) => stands(one) && one.waives === null)",
@@ -16,9 +19,15 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   },
   "suspended-objective-counts": { right: "if (version(issue) !== objective.version)", wrong: "if (false)" },
   "claim-unjudged": { right: 'judgeExecution(t, execution).verdict.outcome !== "success"', wrong: "false" },
-  "takeover-keeps-approval": { right: "execution.author?.id === by.id && execution.executor", wrong: "execution.executor" },
+  "takeover-keeps-approval": {
+    right: "execution.author?.id === by.id && execution.executor",
+    wrong: "execution.executor",
+  },
   "no-cannot-recall": { right: "execution.cleared = false;", wrong: "" },
   "denial-not-inherited": { right: "const source of others", wrong: "const source of []" },
   "uses-not-counted": { right: "return holders.size;", wrong: "return 0;" },
-  "state-changed-in-place": { right: "this.#copies.set(copy.id, copy);", wrong: "this.#copies.set(copy.id, copy); proposal.decided = copy.decided;" },
+  "state-changed-in-place": {
+    right: "this.#copies.set(copy.id, copy);",
+    wrong: "this.#copies.set(copy.id, copy); proposal.decided = copy.decided;",
+  },
 };

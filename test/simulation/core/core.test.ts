@@ -10,7 +10,8 @@ const EXPECTED = `
   session-mismatch no-criterion no-capability objective-inactive denied policy-invalid
   allowed allowance-retracted approval-retracted waived revoked paired carried-over cleared merged bypassed
   objective-accepted objective-ended proposed claimed claim-returned dispatched`;
-const REFUSALS = "agent app review permission admin edited closed bare several spent stale-digest stale-revision superseded";
+const REFUSALS =
+  "agent app review permission admin edited closed bare several spent stale-digest stale-revision superseded";
 
 function sourcesIn(path) {
   const folder = new URL(path, import.meta.url);
@@ -32,7 +33,11 @@ test("a seed always gives the same history, and the next seed another", () => {
 });
 
 test("the model imports nothing from outside its folder", () => {
-  expect(sourcesIn("model/").join().match(/from "(?!\.\/).*"/g)).toBeNull();
+  expect(
+    sourcesIn("model/")
+      .join()
+      .match(/from "(?!\.\/).*"/g),
+  ).toBeNull();
 });
 
 test("each fault that can be planted names one line of the code", () => {

@@ -53,7 +53,10 @@ class Draw {
 
   history(): CoreHistory {
     const pull = this.#runs?.place !== "issue" || this.#oneIn(5);
-    const author = this.#has("pairs") || this.#oneIn(this.#has("policy") ? 3 : 8) ? this.#pick<Actor>(["ann", "ada", "helper", "builder"]) : "builder";
+    const author =
+      this.#has("pairs") || this.#oneIn(this.#has("policy") ? 3 : 8)
+        ? this.#pick<Actor>(["ann", "ada", "helper", "builder"])
+        : "builder";
     const steps = this.#opening(pull, author);
     // What disturbs a green is of most interest, so half of the histories start with one.
     if (this.#oneIn(2)) steps.push(...this.#yes());
@@ -91,7 +94,7 @@ class Draw {
   #episode(pull: boolean): CoreStep[] {
     const roll = this.#below(10);
     if (roll < 3) return this.#yes();
- if (roll < 6 && this.#runs) return this.#execution();
+    if (roll < 6 && this.#runs) return this.#execution();
     const feature = this.#pick(this.#features);
     return pull || !["pushes", "updates", "pairs"].includes(feature) ? this.#disturbance(feature) : this.#execution();
   }
@@ -110,7 +113,12 @@ class Draw {
     const actor = by ?? "bob";
     const person = this.#pick(APPROVERS);
     const place = this.#oneIn(2) ? "pull" : (this.#runs?.place ?? "pull");
-    const push = (): CoreStep => ({ do: "push", by, draft: this.#below(2), ...(this.#oneIn(4) && { risk: this.#pick(RISKS) }) });
+    const push = (): CoreStep => ({
+      do: "push",
+      by,
+      draft: this.#below(2),
+      ...(this.#oneIn(4) && { risk: this.#pick(RISKS) }),
+    });
     switch (feature) {
       case "pushes":
         return this.#oneIn(3) ? [{ do: this.#pick(["amend", "detour"]), by }] : undone(push(), push());
@@ -120,15 +128,24 @@ class Draw {
         if (this.#oneIn(3)) return undone({ do: "retarget", by: actor }, { do: "retarget", by: actor });
         return undone({ do: "close", place, by: actor }, { do: "reopen", place, by: actor });
       case "policy":
-        if (this.#oneIn(8)) return undone({ do: "policy", set: { trusted: true } }, { do: "policy", set: { trusted: false } });
+        if (this.#oneIn(8))
+          return undone({ do: "policy", set: { trusted: true } }, { do: "policy", set: { trusted: false } });
         if (this.#oneIn(4)) return undone({ do: "break policy" }, { do: "mend policy" });
         return undone({ do: "policy", set: this.#pick(SETTINGS) }, { do: "policy", set: this.#pick(SETTINGS) });
       case "rights":
-        return undone({ do: "access", of: person, to: "read" }, { do: "access", of: person, to: this.#pick(["write", "admin"]) });
+        return undone(
+          { do: "access", of: person, to: "read" },
+          { do: "access", of: person, to: this.#pick(["write", "admin"]) },
+        );
       case "tampering":
         return [{ do: "tamper", back: this.#below(2) }];
       case "pairs":
-        return this.#oneIn(3) ? [{ do: "push", by: person, draft: this.#below(3) }, PASS] : [{ ...this.#say("paste"), by: "ann" }, { ...this.#say("paste"), by: "ada" }];
+        return this.#oneIn(3)
+          ? [{ do: "push", by: person, draft: this.#below(3) }, PASS]
+          : [
+              { ...this.#say("paste"), by: "ann" },
+              { ...this.#say("paste"), by: "ada" },
+            ];
       case "objective":
         return this.#objective();
       case "obligation":
@@ -152,7 +169,11 @@ class Draw {
 
   #acceptance(): CoreStep[] {
     const agents = this.#pick<Agent[]>([["builder"], ["builder"], ["builder", "helper"], ["helper"]]);
-    return [{ do: "say", by: "bob", what: "objective" }, { do: "pass", only: "issue" }, { ...this.#say("accept"), agents }];
+    return [
+      { do: "say", by: "bob", what: "objective" },
+      { do: "pass", only: "issue" },
+      { ...this.#say("accept"), agents },
+    ];
   }
 
   #objective(): CoreStep[] {
@@ -164,7 +185,10 @@ class Draw {
       [{ do: "edit issue" }],
       [{ do: "edit issue" }, { do: "pass", only: "pull" }],
       [{ do: "close", place: "issue", by }],
-      [{ do: "close", place: "issue", by }, { do: "reopen", place: "issue", by }],
+      [
+        { do: "close", place: "issue", by },
+        { do: "reopen", place: "issue", by },
+      ],
       [{ do: this.#pick(["link", "unlink"]) }],
     ]);
   }
@@ -190,7 +214,12 @@ class Draw {
   }
 
   #claim(): CoreStep {
-    return { do: "say", by: this.#oneIn(8) ? "helper" : "builder", what: this.#oneIn(8) ? "claim another" : "claim", about: "run" };
+    return {
+      do: "say",
+      by: this.#oneIn(8) ? "helper" : "builder",
+      what: this.#oneIn(8) ? "claim another" : "claim",
+      about: "run",
+    };
   }
 
   #say(what: Speech): Extract<CoreStep, { do: "say" }> {

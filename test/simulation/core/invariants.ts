@@ -1,10 +1,17 @@
 import { deepStrictEqual } from "node:assert";
-import { LedgerEvent, type EventOf } from "../../../src/core/ledger/events.ts";
 import type { Account } from "../../../src/core/ids.ts";
+import { type EventOf, LedgerEvent } from "../../../src/core/ledger/events.ts";
 import type { Contract } from "../../../src/core/policy/contract.ts";
 import type { Input } from "../../../src/core/thread/input.ts";
 import type { Applied, Decision } from "../../../src/core/thread/result.ts";
-import { Execution, type Frozen, Objective, type Proposal, PullRequest, type Thread } from "../../../src/core/thread/state.ts";
+import {
+  Execution,
+  type Frozen,
+  Objective,
+  type Proposal,
+  PullRequest,
+  type Thread,
+} from "../../../src/core/thread/state.ts";
 import { decide, type Facts } from "../../../src/core/verdict/decide.ts";
 import type { Observer } from "./memory-app.ts";
 import type { MemoryRepository } from "./memory-repository.ts";
@@ -51,13 +58,15 @@ export class Invariants implements Observer {
     const [word] = words;
     if (word?.say !== "claim" || via !== "comment" || word.computed !== word.line.subject) return;
     const named = state.executions.find((one) => subjectNamed(one.digest as string) === word.computed);
-    if (named?.revision !== word.line.revision || named.stage !== "pending" || actorOf(named.author as Account) !== by) return;
+    if (named?.revision !== word.line.revision || named.stage !== "pending" || actorOf(named.author as Account) !== by)
+      return;
     this.#claimDue = this.#model(place, word.computed, named.revision).lack(true) === null;
   }
 
   applied(place: Place, input: Input, { state, events, documents, decision, response }: Applied): void {
     if (this.careful) for (const [name, document] of documents) this.#documents.set(name, document);
-    const proposalOf = (id: string): Frozen<Proposal> => state.executions.find((one) => one.id === id) ?? (state.pullRequest as Frozen<Proposal>);
+    const proposalOf = (id: string): Frozen<Proposal> =>
+      state.executions.find((one) => one.id === id) ?? (state.pullRequest as Frozen<Proposal>);
     for (const { subject: id, event } of events) {
       this.seen.push(event.type);
       if (this.careful) LedgerEvent.parse(event);
@@ -94,7 +103,8 @@ export class Invariants implements Observer {
   }
 
   #revised(id: string, revision: number): void {
-    if (revision <= (this.#revisions.get(id) ?? 0)) throw new BrokenInvariant("A revision repeats", `${revision} of ${id}`);
+    if (revision <= (this.#revisions.get(id) ?? 0))
+      throw new BrokenInvariant("A revision repeats", `${revision} of ${id}`);
     this.#revisions.set(id, revision);
   }
 
@@ -126,15 +136,35 @@ export class Invariants implements Observer {
       if (model.governed(true)) throw new BrokenInvariant("Not governed, though it has to be", subject.label);
       return;
     }
-    if (subject.kind === "change" && !model.governed(false)) throw new BrokenInvariant("Governed for no cause", subject.label);
-    if (subjectNamed(digest as string) !== subject) throw new BrokenInvariant("Judged by another digest", subject.label);
+    if (subject.kind === "change" && !model.governed(false))
+      throw new BrokenInvariant("Governed for no cause", subject.label);
+    if (subjectNamed(digest as string) !== subject)
+      throw new BrokenInvariant("Judged by another digest", subject.label);
     const lack = model.lack(!green);
     if (green && lack) throw new BrokenInvariant(`Green, though ${lack}`, subject.label);
     if (!green && !lack) throw new BrokenInvariant(`Red with ${reasons[0]}, though it has authority`, subject.label);
-    if (this.careful) this.seen.push(green ? (model.lack(true) ? "green in doubt" : "green for sure") : model.lack(false) ? "red for sure" : "red in doubt");
+    if (this.careful)
+      this.seen.push(
+        green
+          ? model.lack(true)
+            ? "green in doubt"
+            : "green for sure"
+          : model.lack(false)
+            ? "red for sure"
+            : "red in doubt",
+      );
     for (const reason of verdict.reasons) if (reason.code === "authorized" && reason.paired) this.seen.push("paired");
     github.note({ is: "other" });
-    this.lines.push({ at: github.now, place, subject, revision, green, id, reasons, overreach: assessment.overreach.length > 0 });
+    this.lines.push({
+      at: github.now,
+      place,
+      subject,
+      revision,
+      green,
+      id,
+      reasons,
+      overreach: assessment.overreach.length > 0,
+    });
   }
 
   #replay({ facts, verdict }: EventOf<"decided">): void {

@@ -1,8 +1,8 @@
 import { pullRequestAction } from "../../../src/core/action/pull-request-action.ts";
 import { digest } from "../../../src/core/digest.ts";
 import type { Account, Oid } from "../../../src/core/ids.ts";
-import type { Contract } from "../../../src/core/policy/contract.ts";
 import { isAgent } from "../../../src/core/policy/agents.ts";
+import type { Contract } from "../../../src/core/policy/contract.ts";
 import { addTraces, type Trace } from "../../../src/core/provenance/governance.ts";
 import type { Push } from "../../../src/core/provenance/trail.ts";
 import { apply } from "../../../src/core/thread/apply.ts";
@@ -10,11 +10,31 @@ import type { Comment } from "../../../src/core/thread/command.ts";
 import type { Context, Heard, Input, TimedPublication } from "../../../src/core/thread/input.ts";
 import { inOrderWritten, precedes, stepsToHead } from "../../../src/core/thread/order.ts";
 import type { Applied, Effect } from "../../../src/core/thread/result.ts";
-import { type Execution, type Frozen, newPullRequest, type Objective, type PullRequest, type Thread } from "../../../src/core/thread/state.ts";
+import {
+  type Execution,
+  type Frozen,
+  newPullRequest,
+  type Objective,
+  type PullRequest,
+  type Thread,
+} from "../../../src/core/thread/state.ts";
+import type { MemoryRepository } from "./memory-repository.ts";
 import { ISSUE_AUTHOR } from "./model/objective.ts";
 import { type ChangeSubject, changeOf, type Person, type Place, type Rules, runOf, type Said } from "./model/record.ts";
-import type { MemoryRepository } from "./memory-repository.ts";
-import { ACCOUNTS, actionOf, actorOf, cached, commitOf, digestOf, dispatchOf, ISSUE_TERMS, issueAt, policyOf, subjectNamed, THREADS } from "./translate.ts";
+import {
+  ACCOUNTS,
+  actionOf,
+  actorOf,
+  cached,
+  commitOf,
+  digestOf,
+  dispatchOf,
+  ISSUE_TERMS,
+  issueAt,
+  policyOf,
+  subjectNamed,
+  THREADS,
+} from "./translate.ts";
 
 /** Sees all that the App does. `careful` asks for the slow checks too, for which nothing is shared between passes. */
 export interface Observer {
@@ -98,7 +118,8 @@ export class MemoryApp {
       told();
       run({ kind: "run", news });
     }
-    if (closed) take({ kind: "close", merge: world.pull === "merged" ? { by: null, head: github.head, commit: null } : null });
+    if (closed)
+      take({ kind: "close", merge: world.pull === "merged" ? { by: null, head: github.head, commit: null } : null });
     else if (place === "pull") this.#advance(take, merging);
     hear(() => true);
     for (const execution of touched) if (execution !== pullRequest?.id) run({ kind: "settle", execution });
@@ -131,16 +152,29 @@ export class MemoryApp {
 
     const head = { digest: digestOf(change), base: change.base, retargeted: github.retargeted };
     if (this.pullRequest.governed)
-      for (const input of stepsToHead(this.pullRequest, { pushes, links: linked ? [THREADS.issue] : [] }, head)) take(input);
+      for (const input of stepsToHead(this.pullRequest, { pushes, links: linked ? [THREADS.issue] : [] }, head))
+        take(input);
     const examined = { head: github.head, base: change.base, obstacles: invalid ? [INVALID] : [], unread: false };
     const commit = commitOf(500);
-    const merge = { method: "squash", commit, onto: commit, tip: commit, by: ACCOUNTS.builder, at: github.mergedAt } as const;
-    take(merging ? { kind: "merge", ...examined, merge, required: true } : { kind: "verdict", ...examined, moved: chain.length > 0, lagging: false });
+    const merge = {
+      method: "squash",
+      commit,
+      onto: commit,
+      tip: commit,
+      by: ACCOUNTS.builder,
+      at: github.mergedAt,
+    } as const;
+    take(
+      merging
+        ? { kind: "merge", ...examined, merge, required: true }
+        : { kind: "verdict", ...examined, moved: chain.length > 0, lagging: false },
+    );
   }
 
   #carryOut(place: Place, { effects, documents, response }: Applied): void {
     const { github } = this;
-    const offer = (text: string | null): unknown => text === null || this.#drafts.has(text) || this.#drafts.set(text, github.now);
+    const offer = (text: string | null): unknown =>
+      text === null || this.#drafts.has(text) || this.#drafts.set(text, github.now);
     for (const [name, document] of documents) this.#documents.set(name, document);
     for (const reply of response?.replies ?? []) if (reply.kind === "offer") offer(reply.text);
     for (const effect of effects) {
@@ -170,8 +204,12 @@ export class MemoryApp {
     const remembered = this.observer.careful ? new Map<string, unknown>() : rememberedUnder(rules);
     if (remembered.size > MAX_REMEMBERED) remembered.clear();
     const holders = [...this.holders];
-    const atMerge = merging && this.pullRequest.session ? (this.#documents.get(this.pullRequest.contract as string) as Contract) : null;
-    const changeAt = (head: Oid): ChangeSubject => changeOf({ ...(github.heads.get(head)?.change as ChangeSubject), base: change.base });
+    const atMerge =
+      merging && this.pullRequest.session
+        ? (this.#documents.get(this.pullRequest.contract as string) as Contract)
+        : null;
+    const changeAt = (head: Oid): ChangeSubject =>
+      changeOf({ ...(github.heads.get(head)?.change as ChangeSubject), base: change.base });
     const said = (key: string): Said => github.saidIn(key);
     return {
       now: github.time,
@@ -219,15 +257,20 @@ export class MemoryApp {
               wasShown: (text, { key }) => (this.#drafts.get(text) ?? Infinity) <= said(key).written,
               collaborator: () => null,
               account: () => ACCOUNTS.helper,
-              progress: () => (this.pullRequest.objectives.length > 0 ? [{ open: [...this.pullRequest.unproved], met: [] }] : []),
+              progress: () =>
+                this.pullRequest.objectives.length > 0 ? [{ open: [...this.pullRequest.unproved], met: [] }] : [],
             },
       runs: {
-        dispatch: ({ inputs }) => ({ action: dispatchOf(runOf("dispatch", inputs[0]?.[1] as string, tip)), stated: inputs }),
+        dispatch: ({ inputs }) => ({
+          action: dispatchOf(runOf("dispatch", inputs[0]?.[1] as string, tip)),
+          stated: inputs,
+        }),
         fits: () => true,
         isRedacted: () => false,
         hasCommit: () => true,
         isOnDefaultBranch: () => true,
-        elsewhere: (_, name) => threads[place === "pull" ? "issue" : "pull"].executions.filter((one) => one.digest === name) as Execution[],
+        elsewhere: (_, name) =>
+          threads[place === "pull" ? "issue" : "pull"].executions.filter((one) => one.digest === name) as Execution[],
         isGranted: ({ run }) => this.#granted.has(run),
         run: () => ({ attempt: 1, status: "in_progress" }),
       },

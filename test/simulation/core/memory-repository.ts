@@ -2,13 +2,33 @@ import type { Account, Oid } from "../../../src/core/ids.ts";
 import type { Push } from "../../../src/core/provenance/trail.ts";
 import type { Comment } from "../../../src/core/thread/command.ts";
 import type { Heard, RunNews } from "../../../src/core/thread/input.ts";
-import type { Actor, ChangeSubject, Channel, Fact, Past, Place, PushKind, RunSubject, Said, Word, World } from "./model/record.ts";
+import type {
+  Actor,
+  ChangeSubject,
+  Channel,
+  Fact,
+  Past,
+  Place,
+  PushKind,
+  RunSubject,
+  Said,
+  Word,
+  World,
+} from "./model/record.ts";
 import { changeOf } from "./model/record.ts";
 import type { CoreHistory } from "./steps.ts";
 import { ACCOUNTS, commandOf, commitOf, dispatchOf, rulesOf } from "./translate.ts";
 
 const GATE_PATIENCE = 30 * 60_000;
-const ACCESS = { ann: "write", bob: "write", ada: "admin", max: "admin", rita: "read", una: "write", vic: "write" } as const;
+const ACCESS = {
+  ann: "write",
+  bob: "write",
+  ada: "admin",
+  max: "admin",
+  rita: "read",
+  una: "write",
+  vic: "write",
+} as const;
 const OTHER: Fact = { is: "other" };
 type Pushed = Extract<Fact, { is: "pushed" }>;
 
@@ -23,7 +43,7 @@ export class MemoryRepository {
   reopener: Account | null = null;
   retargeted: { id: string; createdAt: number; by: Account } | null = null;
   mergedAt = 0;
- issueClosedAt = 0;
+  issueClosedAt = 0;
   /** `told` is called as the App takes the news in. */
   readonly news: Record<Place, { news: RunNews; told(): void }[]> = { pull: [], issue: [] };
   #comments: { said: Said; comment: Comment; late: boolean; receivedAt: number | null }[] = [];
@@ -92,12 +112,25 @@ export class MemoryRepository {
   comment(place: Place, by: Actor, via: Channel, words: Word[], late = false, since?: number): void {
     const id = this.past.said.length + 1;
     // Reviews and comments are numbered apart.
-    const keys = { review: `review/${id}`, changes: `review/${id}/changes-requested`, button: `button/${since}-${by}`, edit: `comment/${id}/edited` };
+    const keys = {
+      review: `review/${id}`,
+      changes: `review/${id}/changes-requested`,
+      button: `button/${since}-${by}`,
+      edit: `comment/${id}/edited`,
+    };
     const key = keys[via as keyof typeof keys] ?? `comment/${id}`;
     if (this.#keys.has(key)) return;
     const said = this.#say(place, by, via, words);
     const commands = words.map((word) => commandOf(word, by));
-    const comment: Comment = { key, id: key.startsWith("review") ? id : 1000 + id, nodeId: "", by: ACCOUNTS[by], viaApp: via === "app", at: this.second, commands };
+    const comment: Comment = {
+      key,
+      id: key.startsWith("review") ? id : 1000 + id,
+      nodeId: "",
+      by: ACCOUNTS[by],
+      viaApp: via === "app",
+      at: this.second,
+      commands,
+    };
     if (since !== undefined) Object.assign(comment, { since, at: Math.max(this.second, since + 1000) });
     if (via === "changes") comment.implied = true;
     this.#keys.set(key, said);

@@ -91,7 +91,8 @@ class Player {
       github.push(step.by, to === change ? "amend" : "change", to);
     } else if (step.do === "amend" || step.do === "update") github.push(step.by, step.do, change);
     else if (step.do === "detour") github.push(step.by, step.do, changeOf({ ...change, draft: 9 }));
-    else if (step.do === "merge base in") github.push(step.by, "update", changeOf({ ...change, basis: change.basis + 1 }));
+    else if (step.do === "merge base in")
+      github.push(step.by, "update", changeOf({ ...change, basis: change.basis + 1 }));
     else if (step.do === "retarget") {
       const base = change.base === "main" ? "release" : "main";
       github.set({ change: changeOf({ ...change, base }) }, { is: "retargeted", by: step.by });
@@ -108,9 +109,12 @@ class Player {
     const github = this.#github;
     if (github.world[place] !== (act === "close" ? "open" : "closed")) return;
     const version = place === "issue" && act === "reopen" ? github.time : github.world.version;
-    github.set({ [place]: act === "close" ? "closed" : "open", version }, { is: act === "close" ? "closed" : "reopened", place, by });
+    github.set(
+      { [place]: act === "close" ? "closed" : "open", version },
+      { is: act === "close" ? "closed" : "reopened", place, by },
+    );
     if (act === "close" && place === "issue") github.issueClosedAt = github.second;
- if (act === "close") return;
+    if (act === "close") return;
     github.reopened[place] = String(github.now);
     if (place === "pull") github.reopener = ACCOUNTS[by];
   }
@@ -129,7 +133,10 @@ class Player {
     const onIssue = ["objective", "accept", "complete"].includes(what);
     const place = onIssue || !this.#hasPull ? "issue" : (line?.place ?? "pull");
     const words = this.#words(step, line);
-    const impossible = step.via === "button" ? !["paste", "approve"].includes(what) : place === "issue" && ["review", "changes"].includes(step.via ?? "");
+    const impossible =
+      step.via === "button"
+        ? !["paste", "approve"].includes(what)
+        : place === "issue" && ["review", "changes"].includes(step.via ?? "");
     const via = impossible ? "comment" : (step.via ?? "comment");
     if (!words) return;
     if (via !== "button" || !line) github.comment(place, by, via, words, late);
@@ -159,7 +166,9 @@ class Player {
 
   #tamper({ back }: StepOf<"tamper">): void {
     const github = this.#github;
-    const editable = github.past.said.filter(({ via, words }) => ["comment", "review"].includes(via) && !["ask", "claim"].includes(words[0]?.say as string));
+    const editable = github.past.said.filter(
+      ({ via, words }) => ["comment", "review"].includes(via) && !["ask", "claim"].includes(words[0]?.say as string),
+    );
     const said = editable.at(-1 - back);
     github.set({});
     if (said?.tampered === Infinity) said.tampered = github.now;
@@ -183,7 +192,8 @@ class Player {
     const cleared = this.#app.threads[place].executions.some((one) => one.id === proposal && one.cleared);
     const claimed = { ...dispatch, thread, state: "claimed", claimedAt: at } satisfies Dispatch;
     const next = stepFromClaimed(claimed, { runs: [], commit: commitOf(github.world.tip), cleared }, github.time);
-    const fate = "ending" in next ? next.ending : answer === "started" ? ({ kind: "started", run: 1 } as const) : "stale";
+    const fate =
+      "ending" in next ? next.ending : answer === "started" ? ({ kind: "started", run: 1 } as const) : "stale";
     const subject = subjectNamed(digest);
     const isIt = (fact: Fact): boolean => fact.is === "claimed" && fact.place === place && fact.subject === subject;
     const use = github.past.moments.findLast(({ fact }) => isIt(fact))?.fact as Extract<Fact, { is: "claimed" }>;
@@ -191,7 +201,8 @@ class Player {
       if (typeof fate === "string") use.returned = Math.min(use.returned, github.now);
     };
     if (typeof fate !== "string") this.invariants.sending(place, subject, session);
-    for (let left = twice ? 2 : 1; left > 0; left--) github.news[place].push({ news: { kind: "dispatch-ended", proposal, session, fate }, told });
+    for (let left = twice ? 2 : 1; left > 0; left--)
+      github.news[place].push({ news: { kind: "dispatch-ended", proposal, session, fate }, told });
   }
 
   /** A proposal outside this history takes the builder's one use if that is free, or gives it back. */

@@ -52,7 +52,9 @@ export function simulateCore(options: CoreOptions): number {
   const { user, system } = process.cpuUsage();
   for (const failure of failures) console.log(failure);
   for (const name of [...tally.keys()].sort()) console.log(`${String(tally.get(name)).padStart(9)}  ${name}`);
-  console.log(`${failures.length} of ${played} histories failed, in ${Math.round((user + system) / 1e6)} s of CPU time`);
+  console.log(
+    `${failures.length} of ${played} histories failed, in ${Math.round((user + system) / 1e6)} s of CPU time`,
+  );
   return failures.length > 0 ? 1 : 0;
 }
 
@@ -78,12 +80,14 @@ function* simplifications(history: CoreHistory): Generator<CoreHistory> {
   const { steps, rules = {} } = history;
   const without = <T extends object>(object: T, key: string): T =>
     Object.fromEntries(Object.entries(object).filter(([other]) => other !== key)) as T;
-  for (const count of [2, 1]) for (const index of steps.keys()) yield { ...history, steps: steps.toSpliced(index, count) };
+  for (const count of [2, 1])
+    for (const index of steps.keys()) yield { ...history, steps: steps.toSpliced(index, count) };
   for (const key of Object.keys(rules)) yield { ...history, rules: without(rules, key) };
   for (const key of ["author", "risk"]) if (key in history) yield without(history, key);
   for (const [index, step] of steps.entries()) {
     const replaced = (other: CoreStep): CoreHistory => ({ ...history, steps: steps.with(index, other) });
     if (step.do === "clear") yield replaced({ do: "pass" });
-    for (const key of ["tied", "late", "via", "twice", "risk", "only", "whose"]) if (key in step) yield replaced(without(step, key));
+    for (const key of ["tied", "late", "via", "twice", "risk", "only", "whose"])
+      if (key in step) yield replaced(without(step, key));
   }
 }

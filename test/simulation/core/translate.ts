@@ -16,7 +16,10 @@ export const THREADS = { repository: 7, pull: 1, issue: 2 };
 const ACTORS: Actor[] = ["builder", "helper", "ann", "bob", "ada", "max", "rita", "una", "vic"];
 
 export const ACCOUNTS = Object.fromEntries(
-  ACTORS.map((actor, index) => [actor, { id: 101 + index, login: isBot(actor) ? `${actor}[bot]` : actor, bot: isBot(actor) }]),
+  ACTORS.map((actor, index) => [
+    actor,
+    { id: 101 + index, login: isBot(actor) ? `${actor}[bot]` : actor, bot: isBot(actor) },
+  ]),
 ) as Record<Actor, Account>;
 
 export function actorOf({ id }: Account): Actor {
@@ -46,7 +49,12 @@ export const policyOf = cached((rules: Rules): Policy => {
   const { approvals, criterion } = rules;
   const may = { anything: undefined, src: { paths: ["src"] }, once: { uses: 1 }, expired: { expires: "2020-01-01" } };
   const exclude = { default: ["author", "pushers"], nobody: [], requester: ["author", "pushers", "requester"] };
-  const standing = { id: "standing", paths: ["**"], workflows: ["deploy.yml"], ...(criterion === "builder" && { agents: ["builder"] }) };
+  const standing = {
+    id: "standing",
+    paths: ["**"],
+    workflows: ["deploy.yml"],
+    ...(criterion === "builder" && { agents: ["builder"] }),
+  };
   return policySchema.parse({
     govern: rules.everyone ? "everyone" : "agents",
     objective: rules.objectiveRequired ? "required" : "optional",
@@ -64,13 +72,22 @@ export const actionOf = cached((subject: Subject): Action => {
   if (subject.kind === "change") {
     const { base, name, basis, draft } = subject;
     const entry = (blob: number) => ({ mode: "100644", oid: commitOf(blob) });
-    return pullRequestAction(base, [{ path: Buffer.from(name), before: entry(basis), after: entry(1000 * (draft + 1) + basis) }]);
+    return pullRequestAction(base, [
+      { path: Buffer.from(name), before: entry(basis), after: entry(1000 * (draft + 1) + basis) },
+    ]);
   }
   const { kind, name, target, tip } = subject;
   const commit = commitOf(tip);
   return kind === "command"
     ? { v: 1, kind, argv: [name, target], cwd: ".", commit, env: {}, files: {} }
-    : { v: 1, kind: "workflow_dispatch", workflow: `.github/workflows/${name}`, ref: "refs/heads/main", commit, inputs: { target } };
+    : {
+        v: 1,
+        kind: "workflow_dispatch",
+        workflow: `.github/workflows/${name}`,
+        ref: "refs/heads/main",
+        commit,
+        inputs: { target },
+      };
 });
 
 const subjects = new Map<string, Subject>();
@@ -87,7 +104,9 @@ export function subjectNamed(name: string): Subject {
 }
 
 export const ISSUE_TERMS: Terms = {
-  criteria: [{ id: "task-1", paths: [FILES.high, FILES.moderate], workflows: ["deploy.yml"], changes: ["add", "modify"] }],
+  criteria: [
+    { id: "task-1", paths: [FILES.high, FILES.moderate], workflows: ["deploy.yml"], changes: ["add", "modify"] },
+  ],
   obligations: [],
 };
 
@@ -125,7 +144,8 @@ export function commandOf(word: Word, by: Actor): Command {
     case "ask": {
       const { kind, name, target, tip } = word.subject;
       digestOf(word.subject);
-      if (kind === "dispatch") return { name: kind, request: { workflow: name, ref: null, inputs: [["target", target]] } };
+      if (kind === "dispatch")
+        return { name: kind, request: { workflow: name, ref: null, inputs: [["target", target]] } };
       return { name: "propose", nonce, commit: commitOf(tip), action: actionOf(word.subject) as ClientAction };
     }
     default:

@@ -45,13 +45,18 @@ export class Authority extends Hindsight {
 
   /** Whether a dispatch has been denied since it was claimed, or all who had approved it have taken that back. */
   recalled(): boolean {
-    const claimed = this.facts("claimed").findLast(({ place, subject }) => place === this.place && subject === this.subject);
+    const claimed = this.facts("claimed").findLast(
+      ({ place, subject }) => place === this.place && subject === this.subject,
+    );
     const since = (said: Said): boolean => said.heard > (claimed?.at ?? 0) && said.missed < 0 && said.via === "comment";
     const aimed = (no: Spoken<"deny">): boolean => (no.word.subject ?? this.subject) === this.subject;
-    const given = this.words("approve", this.place).filter((yes) => yes.word.line?.subject === this.subject && !since(yes));
+    const given = this.words("approve", this.place).filter(
+      (yes) => yes.word.line?.subject === this.subject && !since(yes),
+    );
     return (
-      this.words("deny", this.place).some((no) => since(no) && aimed(no) && this.canWrite(no.by, no.heard) && !this.lifted(no, false)) ||
-      given.every((yes) => this.withdrawn(yes, true))
+      this.words("deny", this.place).some(
+        (no) => since(no) && aimed(no) && this.canWrite(no.by, no.heard) && !this.lifted(no, false),
+      ) || given.every((yes) => this.withdrawn(yes, true))
     );
   }
 
@@ -66,10 +71,13 @@ export class Authority extends Hindsight {
     const fits = ({ word: { subject }, via, heard }: Spoken<"ask">): boolean =>
       subject.kind === kind &&
       subject.target === target &&
-      (kind === "dispatch" && via !== "gate" ? !sure || this.always(heard, (then) => then.tip === tip) : subject.tip === tip);
+      (kind === "dispatch" && via !== "gate"
+        ? !sure || this.always(heard, (then) => then.tip === tip)
+        : subject.tip === tip);
     const onItsWay = (at: number): boolean => this.facts("claimed").some((use) => use.at < at && at < use.returned);
     const allowed = ({ by, heard }: Said): boolean =>
-      (isBot(by) || this.canWrite(by, heard)) && (!sure || (this.worldAt(heard)[this.place] === "open" && !onItsWay(heard)));
+      (isBot(by) || this.canWrite(by, heard)) &&
+      (!sure || (this.worldAt(heard)[this.place] === "open" && !onItsWay(heard)));
     return this.words("ask", this.place)
       .filter((ask) => fits(ask) && allowed(ask))
       .sort((a, b) => a.heard - b.heard);
@@ -115,9 +123,12 @@ export class Authority extends Hindsight {
     if (world.rules.may === "src") return subject.kind === "change" ? subject.risk !== "moderate" : !sure;
     if (world.rules.may === "expired" || world.rival) return true;
     const counted = (at: number): boolean => this.worldAt(at).rules.may === "once";
-    const runs = this.facts("claimed").filter(({ by, at, returned }) => by === "builder" && counted(at) && returned > this.now);
+    const runs = this.facts("claimed").filter(
+      ({ by, at, returned }) => by === "builder" && counted(at) && returned > this.now,
+    );
     const pull = this.past.shown.filter((line) => line.subject.kind === "change" && line.green && counted(line.at));
-    const kept = ({ at }: Line): boolean => this.past.author === "builder" && this.always(at, (then) => then.pull !== "closed");
+    const kept = ({ at }: Line): boolean =>
+      this.past.author === "builder" && this.always(at, (then) => then.pull !== "closed");
     return runs.length > 0 || (subject.kind !== "change" && pull.some((line) => !sure || kept(line)));
   }
 
@@ -186,7 +197,9 @@ export class Authority extends Hindsight {
     );
     const admin = ({ by, heard }: Said): boolean => this.access(by, heard) === "admin";
     const paired = (one: Said, other: Said): boolean =>
-      other.by !== one.by && (admin(one) || admin(other)) && !(sure && (this.withdrawn(one, false) || this.withdrawn(other, false)));
+      other.by !== one.by &&
+      (admin(one) || admin(other)) &&
+      !(sure && (this.withdrawn(one, false) || this.withdrawn(other, false)));
     const working = given.filter(
       (one) =>
         !this.ruledOut(one.by, !sure, sure ? one.heard : this.start(one, true)) ||
@@ -212,7 +225,8 @@ export class Authority extends Hindsight {
 
   /** Whether the proposal had been shown, and still took commands when this one was heard. */
   wasOpenTo(said: Said): boolean {
-    const same = ({ subject }: Line): boolean => subject === this.subject || (subject.kind === "change" && this.subject.kind === "change");
+    const same = ({ subject }: Line): boolean =>
+      subject === this.subject || (subject.kind === "change" && this.subject.kind === "change");
     const line = this.past.shown.findLast((one) => one.at < said.written && one.place === this.place && same(one));
     if (!line) return false;
     const until = this.past.moments.slice(line.at, said.heard + 1);
@@ -221,7 +235,9 @@ export class Authority extends Hindsight {
     return until.every(
       ({ world, fact }) =>
         world[this.place] === "open" &&
-        (run ? world.tip === this.worldAt(line.at).tip && fact.is !== "claimed" : !world.rules.trusted || world.rules === rules),
+        (run
+          ? world.tip === this.worldAt(line.at).tip && fact.is !== "claimed"
+          : !world.rules.trusted || world.rules === rules),
     );
   }
 
@@ -236,7 +252,10 @@ export class Authority extends Hindsight {
   withdrawn(yes: Said, sure: boolean, until = this.now): boolean {
     const noes = [...this.words("cancel", this.place), ...this.words("revoke", this.place)];
     return noes.some((no) => {
-      if (no.heard > until || !this.follows(no, yes, sure) || (sure && no.tampered < no.heard)) return false;
+      // Only an approval is sure to outlast a no that was written before it and delivered after it.
+      const overtaken = !sure && no.heard > yes.heard && (yes as Partial<Yes>).word?.say !== "approve";
+      if (no.heard > until || !(overtaken || this.follows(no, yes, sure)) || (sure && no.tampered < no.heard))
+        return false;
       const whose = no.word.say === "revoke" ? no.word.whose : null;
       if ((whose ?? no.by) !== yes.by) return false;
       if (no.by === yes.by && !(sure && whose)) return true;
@@ -255,17 +274,26 @@ export class Authority extends Hindsight {
   }
 
   lifted(no: Spoken<"deny">, sure: boolean): boolean {
-    if (sure && (no.place !== this.place || (this.subject.kind !== "change" && !this.alone({ ...no, heard: this.now })))) return false;
+    if (
+      sure &&
+      (no.place !== this.place || (this.subject.kind !== "change" && !this.alone({ ...no, heard: this.now })))
+    )
+      return false;
     const place = this.subject.kind === "change" ? "pull" : undefined;
-    const later = (said: Said): boolean => this.follows(said, no, sure) && this.isOwn(said) && (!sure || this.reaches(said) && said.heard > no.heard);
+    const later = (said: Said): boolean =>
+      this.follows(said, no, sure) && this.isOwn(said) && (!sure || (this.reaches(said) && said.heard > no.heard));
     const revoked = this.words("revoke", place).some((one) => {
-      const admin = this.access(one.by, one.heard) === "admin" && !this.ruledOut(one.by, !sure, sure ? one.heard : this.start(one, true));
+      const admin =
+        this.access(one.by, one.heard) === "admin" &&
+        !this.ruledOut(one.by, !sure, sure ? one.heard : this.start(one, true));
       const entitled = (one.word.whose ?? one.by) === no.by && (one.by === no.by || admin);
       return entitled && later(one) && (!sure || (one.tampered > this.now && one.place === no.place));
     });
     if (revoked) return true;
     const approvals = sure ? this.standing("approve", true) : this.words("approve", place);
-    return approvals.some((yes) => yes.by === no.by && later(yes) && this.canWrite(yes.by, yes.heard) && yes.tampered > yes.heard);
+    return approvals.some(
+      (yes) => yes.by === no.by && later(yes) && this.canWrite(yes.by, yes.heard) && yes.tampered > yes.heard,
+    );
   }
 
   /** The approvals or waivers that hold for it now, whoever gave them. */
@@ -275,11 +303,16 @@ export class Authority extends Hindsight {
       if (!line || !this.grants(yes) || this.withdrawn(yes, !sure)) return false;
       // A button's press has no time of its own.
       const given = yes.via === "button" ? (sure ? line.at : yes.heard) : yes.written;
-      if (this.timeAt(this.now) - this.timeAt(given) > LIFETIME[this.subject.kind] + (sure ? -2000 : 2000)) return false;
+      if (this.timeAt(this.now) - this.timeAt(given) > LIFETIME[this.subject.kind] + (sure ? -2000 : 2000))
+        return false;
       if (sure && !this.undisturbed(yes, line)) return false;
       if (this.revised(yes, line, sure)) return false;
       if (this.subject.kind !== "change") return line.subject === this.subject && !this.interrupted(yes, sure, line);
-      return line.subject.kind === "change" && this.sameChange(yes, line.subject, sure) && this.sameSession(sure ? line.at : this.start(yes, false), sure);
+      return (
+        line.subject.kind === "change" &&
+        this.sameChange(yes, line.subject, sure) &&
+        this.sameSession(sure ? line.at : this.start(yes, false), sure)
+      );
     });
   }
 
@@ -289,7 +322,8 @@ export class Authority extends Hindsight {
     if (!line || line.at > yes.written || line.revision !== 1 || line.subject.risk === "critical") return undefined;
     const until = sure ? yes.heard : this.start(yes, true);
     // The App computes the digests of earlier heads against the base that it finds.
-    const same = (change: ChangeSubject): boolean => change === line.subject || (!sure && change.base !== (line.subject as ChangeSubject).base);
+    const same = (change: ChangeSubject): boolean =>
+      change === line.subject || (!sure && change.base !== (line.subject as ChangeSubject).base);
     const only = this.past.moments.slice(0, until + 1).every(({ world }) => same(world.change));
     const detour = this.pushes(false, until).some(({ how }) => how === "detour");
     return only && !detour && (!sure || this.alone(yes)) ? line : undefined;
@@ -300,11 +334,10 @@ export class Authority extends Hindsight {
     if (line.place !== this.place || this.secondAt(line.at) >= this.secondAt(yes.written)) return false;
     const since = yes.via === "button" ? { ...yes, written: line.at } : yes;
     if (this.withdrawn(since, false) || this.worldAt(yes.heard)[this.place] === "closed") return false;
-    const later = (said: Said): boolean => said.by === yes.by && said.written !== yes.written && this.follows(said, since, false);
+    const later = (said: Said): boolean =>
+      said.by === yes.by && said.written !== yes.written && this.follows(said, since, false);
     const again = [...this.words("approve", this.place), ...this.words("waive", this.place)].filter(later);
-    // A no that comes late still takes a waiver back, whenever it was written.
-    const noes = [...this.words("revoke", this.place), ...this.words("deny", this.place), ...this.words("cancel", this.place)];
-    if (yes.word.say === "waive" && noes.some(({ heard }) => heard > yes.heard)) return false;
+    if (yes.word.say === "waive" && this.words("deny", this.place).some(({ heard }) => heard > yes.heard)) return false;
     if (again.some((one) => one.tampered <= this.now || one.heard < yes.heard)) return false;
     return !this.words("deny", this.place).some(later);
   }
@@ -317,7 +350,14 @@ export class Authority extends Hindsight {
       const late = (allow: Said): boolean => allow.heard > yes.heard;
       const others = this.byPolicy(false) || this.byObjective(false) !== undefined;
       const allows = this.allows(false);
-      if (!others && ["high", "critical"].includes(this.subject.risk) && allows.length > 0 && allows.every(late) && !own) return true;
+      if (
+        !others &&
+        ["high", "critical"].includes(this.subject.risk) &&
+        allows.length > 0 &&
+        allows.every(late) &&
+        !own
+      )
+        return true;
       return rules !== this.world.rules || ![0, own ? 1 : 0].includes(this.revision - line.revision);
     }
     const working = this.allows(true);
@@ -357,8 +397,16 @@ export class Authority extends Hindsight {
     const pushes = this.pushes(false);
     return !pushes.some((push) => {
       const atWork = pushes.findLast(({ by, at }) => at < push.at && isBot(by))?.by ?? this.past.author;
-      if (sure) return push.told > start && (push.by === null || (isBot(push.by) && this.agents(false).some((one) => one !== push.by)) || (isBot(push.by) && push.by !== atWork));
-      return push.at > start && push.how === "change" && this.isAgent(push.by) && this.isAgent(atWork) && push.by !== atWork;
+      if (sure)
+        return (
+          push.told > start &&
+          (push.by === null ||
+            (isBot(push.by) && this.agents(false).some((one) => one !== push.by)) ||
+            (isBot(push.by) && push.by !== atWork))
+        );
+      return (
+        push.at > start && push.how === "change" && this.isAgent(push.by) && this.isAgent(atWork) && push.by !== atWork
+      );
     });
   }
 
@@ -369,19 +417,26 @@ export class Authority extends Hindsight {
     if (runs.some(({ at, returned }) => at > Math.min(start, said.heard) && returned > this.now)) return true;
     const asks = this.asks(!sure);
     const asker = this.asks(false).findLast(({ heard }) => heard < said.heard)?.by;
-    const wrong = this.words("claim", this.place).filter(({ word }) => word.line.subject === this.subject && word.computed !== this.subject);
+    const wrong = this.words("claim", this.place).filter(
+      ({ word }) => word.line.subject === this.subject && word.computed !== this.subject,
+    );
     const closed = this.facts("closed", start).some(({ place }) => place === this.place);
     if (!sure) {
       const openWhenAsked = this.asks(false).every(({ heard }) => this.worldAt(heard)[this.place] === "open");
       const single = this.asks(false).every(({ heard, by }) => heard > said.heard || by === asker);
       return (closed && openWhenAsked) || (single && asks.some(({ by, heard }) => heard > said.heard && by !== asker));
     }
-    const last = line ?? this.past.shown.findLast(({ at, place, subject }) => at < said.written && place === this.place && subject === this.subject);
-    if (!last || runs.some(({ at, returned }) => at >= last.at && (returned > this.now || at < said.heard))) return true;
+    const last =
+      line ??
+      this.past.shown.findLast(
+        ({ at, place, subject }) => at < said.written && place === this.place && subject === this.subject,
+      );
+    if (!last || runs.some(({ at, returned }) => at >= last.at && (returned > this.now || at < said.heard)))
+      return true;
     const disturbs = (ask: Spoken<"ask">): boolean =>
       ask.heard > last.at && (ask.by !== asker || ask.word.subject !== this.subject || ask.via !== asks[0]?.via);
     return (
-      this.actors(false).length > 1 && asks.some(({ heard }) => heard > last.at) ||
+      (this.actors(false).length > 1 && asks.some(({ heard }) => heard > last.at)) ||
       this.words("ask", this.place).some((ask) => ask.word.subject.kind === this.subject.kind && disturbs(ask)) ||
       wrong.some(({ heard }) => heard > last.at) ||
       !this.always(last.at, (world) => world[this.place] === "open" && world.tip === (this.subject as RunSubject).tip)

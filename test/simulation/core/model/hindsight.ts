@@ -113,7 +113,10 @@ export class Hindsight {
   governed(sure: boolean): boolean {
     const hands = [this.past.author, ...this.pushes(sure).map(({ by }) => by), ...this.redirectors(sure)];
     if (this.world.rules.everyone || hands.some((by) => by === null || this.isAgent(by))) return true;
-    if (sure) return this.past.shown.some(({ at, subject }) => subject.kind === "change" && this.worldAt(at).rules.everyone);
-    return !this.always(0, ({ rules }) => !rules.everyone) || (hands.includes("helper") && this.words("deny").length > 0);
+    if (sure)
+      return this.past.shown.some(({ at, subject }) => subject.kind === "change" && this.worldAt(at).rules.everyone);
+    return (
+      !this.always(0, ({ rules }) => !rules.everyone) || (hands.includes("helper") && this.words("deny").length > 0)
+    );
   }
 }

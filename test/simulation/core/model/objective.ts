@@ -17,7 +17,9 @@ export function acceptances(view: Hindsight): Spoken<"accept">[] {
 /** The acceptance by which the objective is active for all these agents. */
 export function activeFor(view: Hindsight, agents: Actor[], sure: boolean): Spoken<"accept"> | undefined {
   const all = acceptances(view).sort((a, b) => a.heard - b.heard);
-  const completions = view.words("complete", "issue").filter((one) => view.isOwn(one) && view.canWrite(one.by, one.heard));
+  const completions = view
+    .words("complete", "issue")
+    .filter((one) => view.isOwn(one) && view.canWrite(one.by, one.heard));
   // A pull request learns of an edit to the accepting comment through the issue's own pass.
   const noticed = sure ? view.now : (view.facts("passed").findLast(({ place }) => place === "issue")?.at ?? -1);
   return (sure ? all.slice(-1) : all).findLast(
@@ -48,7 +50,11 @@ export function worksUnder(view: Hindsight, place: string, subject: Subject, age
     const active = all.some((one) => one.heard < at && one.tampered > at && one.word.version === version);
     return linked && issue === "open" && active && view.words("complete").every(({ heard }) => heard > at);
   };
-  return named && subject.kind === "change" && view.past.shown.some((line) => line.subject.kind === "change" && linkedAt(line.at));
+  return (
+    named &&
+    subject.kind === "change" &&
+    view.past.shown.some((line) => line.subject.kind === "change" && linkedAt(line.at))
+  );
 }
 
 /** Whether the objective may have changed, or a proposal have come under it, since a moment. */

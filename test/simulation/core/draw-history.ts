@@ -1,4 +1,4 @@
-import type { Actor, Agent, Channel, Person, Place, Risk, Rules } from "./model/record.ts";
+import type { Actor, Agent, Channel, Person, Risk, Rules } from "./model/record.ts";
 import type { Aim, CoreHistory, CoreStep, Speech } from "./steps.ts";
 
 /** Each history has a few of these, so that they meet often and a fair share of proposals still turns green. */

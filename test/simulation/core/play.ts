@@ -5,7 +5,7 @@ import { BrokenInvariant, Invariants, type ShownLine } from "./invariants.ts";
 import { MemoryApp } from "./memory-app.ts";
 import { MemoryRepository } from "./memory-repository.ts";
 import { Authority } from "./model/authority.ts";
-import { changeOf, type Fact, type Place, runOf, type Word } from "./model/record.ts";
+import { changeOf, type Fact, type Place, runOf, type Word, type World } from "./model/record.ts";
 import type { Aim, CoreHistory, CoreStep } from "./steps.ts";
 import { ACCOUNTS, commitOf, rulesOf, subjectNamed, THREADS } from "./translate.ts";
 
@@ -16,6 +16,30 @@ export function playCore(history: CoreHistory, careful = true): Invariants {
   const player = new Player(history, careful);
   for (const step of history.steps) player.take(step);
   return player.invariants;
+}
+
+/** What a step changes, if it does no more than that. */
+function settingsAfter(step: CoreStep, { world, time }: MemoryRepository): Partial<World> | null {
+  switch (step.do) {
+    case "policy":
+      return { rules: rulesOf({ ...world.rules, ...step.set }), invalid: false };
+    case "break policy":
+    case "mend policy":
+      return { invalid: step.do === "break policy" };
+    case "access":
+      return { access: { ...world.access, [step.of]: step.to } };
+    case "finish check":
+      return { passing: true };
+    case "edit issue":
+      return { version: time };
+    case "link":
+    case "unlink":
+      return { linked: step.do === "link" };
+    case "move ref":
+      return { tip: 1 - world.tip };
+    default:
+      return null;
+  }
 }
 
 class Player {
@@ -33,47 +57,20 @@ class Player {
 
   take(step: CoreStep): void {
     const github = this.#github;
-    const { world } = github;
     github.time += step.tied ? 1 : 2000;
-    switch (step.do) {
-      case "pass":
-        return this.#pass(step.only);
-      case "say":
-        return this.#say(step);
-      case "ask":
-        return this.#ask(step);
-      case "send":
-        return this.#send(step);
-      case "clear":
-        return this.#clear(step);
-      case "tamper":
-        return this.#tamper(step);
-      case "close":
-      case "reopen":
-        return this.#closeOrReopen(step);
-      case "policy":
-        return github.set({ rules: rulesOf({ ...world.rules, ...step.set }), invalid: false });
-      case "break policy":
-      case "mend policy":
-        return github.set({ invalid: step.do === "break policy" });
-      case "access":
-        return github.set({ access: { ...world.access, [step.of]: step.to } });
-      case "wait":
-        github.time += step.minutes * 60_000;
-        return;
-      case "finish check":
-        return github.set({ passing: true });
-      case "edit issue":
-        return github.set({ version: github.time });
-      case "link":
-      case "unlink":
-        return github.set({ linked: step.do === "link" });
-      case "move ref":
-        return github.set({ tip: 1 - world.tip });
-      case "rival":
-        return this.#rival();
-      default:
-        if (this.#hasPull && world.pull === "open") this.#changePull(step);
+    if (step.do === "pass") this.#pass(step.only);
+    else if (step.do === "say") this.#say(step);
+    else if (step.do === "ask") this.#ask(step);
+    else if (step.do === "send") this.#send(step);
+    else if (step.do === "clear") this.#clear(step);
+    else if (step.do === "tamper") this.#tamper(step);
+    else if (step.do === "rival") this.#rival();
+    else if (step.do === "wait") github.time += step.minutes * 60_000;
+    else if (step.do === "close" || step.do === "reopen") this.#closeOrReopen(step);
+    else {
+      const changes = settingsAfter(step, github);
+      if (changes) github.set(changes);
+      else if (this.#hasPull && github.world.pull === "open") this.#changePull(step);
     }
   }
 
@@ -231,20 +228,20 @@ class Player {
       if (command === "/allow") return { say: "allow", name: argument };
       return { say: "approve", line: { ...line, subject: subjectNamed(argument), revision: Number(number) } };
     });
-    const before = github.now;
-    github.time += 2000;
-    this.#pasteUntilGreen(line, words, before);
+    this.#pasteUntilGreen(line, words);
   }
 
-  #pasteUntilGreen({ place, subject, id }: ShownLine, first: Word[], before: number): void {
+  #pasteUntilGreen({ place, subject, id }: ShownLine, first: Word[]): void {
     const github = this.#github;
+    const before = github.now;
     const cleared = (): boolean =>
       this.invariants.lines.some((line) => line.at > before && line.id === id && line.green) ||
       github.past.moments.slice(before).some(({ fact }) => fact.is === "claimed" && fact.subject === subject);
+    github.time += 2000;
     github.comment(place, "una", "comment", first);
     this.#pass(place);
     if (github.world.rules.approvals === 2) {
-      this.take({ do: "wait", minutes: 0 });
+      github.time += 2000;
       const line = this.invariants.lines.findLast((one) => one.id === id) as ShownLine;
       github.comment(place, "vic", "comment", [{ say: "approve", line }]);
       this.#pass(place);

@@ -1,0 +1,166 @@
+import { Hindsight, type Spoken } from "./hindsight.ts";
+import { acceptances, activeFor, ISSUE_AUTHOR, OBJECTIVE_COVERS, objectiveMoved, worksUnder } from "./objective.ts";
+import type { Actor, Line, Past, Place, RunSubject, Said, Subject } from "./record.ts";
+import { isBot } from "./record.ts";
+
+/** One proposal in hindsight: whose it is, what it works under, and when it was open to a comment. */
+export class ProposalInHindsight extends Hindsight {
+  constructor(
+    past: Past,
+    readonly place: Place,
+    readonly subject: Subject,
+  ) {
+    super(past);
+  }
+
+  /** The requests to run it, as heard. A `/dispatch` follows its ref, so it may stand for any commit. */
+  asks(sure: boolean): Spoken<"ask">[] {
+    const { kind, target, tip } = this.subject as RunSubject;
+    const fits = ({ word: { subject }, via, heard }: Spoken<"ask">): boolean =>
+      subject.kind === kind &&
+      subject.target === target &&
+      (kind === "dispatch" && via !== "gate"
+        ? !sure || this.always(heard, (then) => then.tip === tip)
+        : subject.tip === tip);
+    const onItsWay = (at: number): boolean => this.facts("claimed").some((use) => use.at < at && at < use.returned);
+    const allowed = ({ by, heard }: Said): boolean =>
+      (isBot(by) || this.canWrite(by, heard)) &&
+      (!sure || (this.worldAt(heard)[this.place] === "open" && !onItsWay(heard)));
+    return this.words("ask", this.place)
+      .filter((ask) => fits(ask) && allowed(ask))
+      .sort((a, b) => a.heard - b.heard);
+  }
+
+  /** The accounts that capabilities and objectives go by. */
+  actors(sure: boolean): Actor[] {
+    if (this.subject.kind === "change") return this.agents(sure);
+    const askers = [...new Set(this.asks(false).map(({ by }) => by))];
+    return sure && askers.length > 1 ? [] : askers;
+  }
+
+  /** Whether `exclude` rules someone out at a moment. */
+  ruledOut(by: Actor, sure: boolean, at = this.now): boolean {
+    const { exclude } = this.worldAt(at).rules;
+    if (exclude === "nobody") return false;
+    if (exclude === "requester" && this.underObjective(sure) && (!sure || at === this.now)) {
+      const accepters = acceptances(this).map((one) => one.by);
+      if (by === ISSUE_AUTHOR || (sure ? accepters.every((one) => one === by) : accepters.includes(by))) return true;
+    }
+    if (this.subject.kind !== "change") return this.actors(sure).includes(by);
+    return by === this.past.author || this.pushes(sure, at).some((push) => push.by === by);
+  }
+
+  underObjective(sure: boolean): boolean {
+    return worksUnder(this.#forObjective(), this.place, this.subject, this.actors(false), sure);
+  }
+
+  objective(sure: boolean): Spoken<"accept"> | undefined {
+    const view = this.#forObjective();
+    if (!this.underObjective(sure)) return undefined;
+    if (view !== this && (sure ? objectiveMoved(this, view.now) : this.#issueChangedSince(view.now))) return undefined;
+    return activeFor(view, this.actors(!sure), sure);
+  }
+
+  /** Whether the issue was edited or closed since a moment, and before this second. */
+  #issueChangedSince(at: number): boolean {
+    const before = this.past.moments.findLast((_, index) => this.secondAt(index) < this.secondAt(this.now))?.world;
+    const { version, issue } = this.world;
+    const steady = before?.version === version && before.issue === issue;
+    return steady && (issue === "closed" || version !== this.worldAt(at).version);
+  }
+
+  /** A merge closes the issue, so it starts from the objective as the pull request's last pass saw it. */
+  #forObjective(): Hindsight {
+    const last = this.past.shown.findLast(({ subject }) => subject.kind === "change");
+    const merged = this.subject.kind === "change" && this.world.pull === "merged";
+    return merged && last ? new Hindsight({ ...this.past, moments: this.past.moments.slice(0, last.at + 1) }) : this;
+  }
+
+  byPolicy(sure: boolean): boolean {
+    const { criterion } = this.world.rules;
+    if (criterion === "none" || (sure && this.subject.kind === "command")) return false;
+    const mine = this.actors(sure).includes("builder") && !this.actors(!sure).some((by) => by !== "builder");
+    return criterion === "all" || mine;
+  }
+
+  byObjective(sure: boolean): Spoken<"accept"> | undefined {
+    return OBJECTIVE_COVERS.includes(this.subject.name) ? this.objective(sure) : undefined;
+  }
+
+  /** Whether the proposal had been shown, and still took commands when this one was heard. */
+  wasOpenTo(said: Said): boolean {
+    const same = ({ subject }: Line): boolean =>
+      subject === this.subject || (subject.kind === "change" && this.subject.kind === "change");
+    const line = this.past.shown.findLast((one) => one.at < said.written && one.place === this.place && same(one));
+    if (!line) return false;
+    const until = this.past.moments.slice(line.at, said.heard + 1);
+    const { rules } = this.worldAt(line.at);
+    const run = this.subject.kind !== "change";
+    return until.every(
+      ({ world, fact }) =>
+        world[this.place] === "open" &&
+        (run
+          ? world.tip === this.worldAt(line.at).tip && fact.is !== "claimed"
+          : !world.rules.trusted || world.rules === rules),
+    );
+  }
+
+  /** Whether its thread had had no other proposal. */
+  alone({ heard }: Said): boolean {
+    const asks = this.words("ask", this.place).filter((ask) => ask.heard < heard);
+    if (this.subject.kind === "change") return asks.length === 0;
+    return this.place === "issue" && asks.every(({ word }) => word.subject === this.subject);
+  }
+
+  /** Whether the pull request has stayed open, and with the same agent. */
+  sameSession(start: number, sure: boolean): boolean {
+    if (!this.always(start, ({ pull }) => pull !== "closed")) return false;
+    const pushes = this.pushes(false);
+    return !pushes.some((push) => {
+      const atWork = pushes.findLast(({ by, at }) => at < push.at && isBot(by))?.by ?? this.past.author;
+      if (sure)
+        return (
+          push.told > start &&
+          (push.by === null ||
+            (isBot(push.by) && this.agents(false).some((one) => one !== push.by)) ||
+            (isBot(push.by) && push.by !== atWork))
+        );
+      return (
+        push.at > start && push.how === "change" && this.isAgent(push.by) && this.isAgent(atWork) && push.by !== atWork
+      );
+    });
+  }
+
+  /** Whether an execution's session has ended since a comment: by its one use, a takeover, a mismatch or a closing. */
+  interrupted(said: Said, sure: boolean, line?: Line): boolean {
+    const start = this.start(said, sure);
+    const runs = this.facts("claimed").filter(({ place, subject }) => place === this.place && subject === this.subject);
+    if (runs.some(({ at, returned }) => at > Math.min(start, said.heard) && returned > this.now)) return true;
+    const asks = this.asks(!sure);
+    const asker = this.asks(false).findLast(({ heard }) => heard < said.heard)?.by;
+    const wrong = this.words("claim", this.place).filter(
+      ({ word }) => word.line.subject === this.subject && word.computed !== this.subject,
+    );
+    const closed = this.facts("closed", start).some(({ place }) => place === this.place);
+    if (!sure) {
+      const openWhenAsked = this.asks(false).every(({ heard }) => this.worldAt(heard)[this.place] === "open");
+      const single = this.asks(false).every(({ heard, by }) => heard > said.heard || by === asker);
+      return (closed && openWhenAsked) || (single && asks.some(({ by, heard }) => heard > said.heard && by !== asker));
+    }
+    const last =
+      line ??
+      this.past.shown.findLast(
+        ({ at, place, subject }) => at < said.written && place === this.place && subject === this.subject,
+      );
+    if (!last || runs.some(({ at, returned }) => at >= last.at && (returned > this.now || at < said.heard)))
+      return true;
+    const disturbs = (ask: Spoken<"ask">): boolean =>
+      ask.heard > last.at && (ask.by !== asker || ask.word.subject !== this.subject || ask.via !== asks[0]?.via);
+    return (
+      (this.actors(false).length > 1 && asks.some(({ heard }) => heard > last.at)) ||
+      this.words("ask", this.place).some((ask) => ask.word.subject.kind === this.subject.kind && disturbs(ask)) ||
+      wrong.some(({ heard }) => heard > last.at) ||
+      !this.always(last.at, (world) => world[this.place] === "open" && world.tip === (this.subject as RunSubject).tip)
+    );
+  }
+}

@@ -56,9 +56,12 @@ export class Authority extends Grants {
     if (world.rules.may === "anything" || !hands.includes("builder")) return false;
     if (world.rules.may === "src") return subject.kind === "change" ? subject.risk !== "moderate" : !sure;
     if (world.rules.may === "expired" || world.rival) return true;
+    // A use that comes back is free from the next pass on.
+    const asOf = sure ? this.now : (this.facts("passed").at(-1)?.at ?? 0) - 1;
     const counted = (at: number): boolean => this.worldAt(at).rules.may === "once";
     const runs = this.facts("claimed").filter(
-      ({ by, at, returned }) => by === "builder" && counted(at) && returned > this.now,
+      ({ by, at, returned, ...use }) =>
+        by === "builder" && counted(at) && returned > (use.subject === subject ? this.now : asOf),
     );
     const pull = this.past.shown.filter((line) => line.subject.kind === "change" && line.green && counted(line.at));
     const kept = ({ at }: Line): boolean =>

@@ -58,7 +58,7 @@ export class Hindsight {
     const step = sure ? -1 : 1;
     let at = written;
     while (at > 0 && at < heard && this.secondAt(at + step) === this.secondAt(written)) at += step;
-    return sure ? at : Math.max(at, missed);
+    return sure ? Math.max(at - 1, 0) : Math.max(at, missed);
   }
 
   /** Within a second, only two comments that came in time have an order. */

@@ -4,6 +4,7 @@ import { distinct, GITHUB_ACTIONS, hasScope, object, obligation, rules, scope } 
 import { globProblem } from "../core/policy/glob.ts";
 import { type Problem, parseYaml } from "../core/policy/parse-yaml.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import { joined } from "./markdown.ts";
 
 const MAX_TASKS = 100;
 const MAX_TASK_LENGTH = 2000;
@@ -101,14 +102,8 @@ function fromTasks(texts: string[], policy: Policy): Draft {
 
 /** The policy's obligation of that name, if it has one. Otherwise the check is taken to be a GitHub Actions job. */
 function obligationFor(named: string | null, policy: Policy): Obligation {
-  const id =
-    named === null
-      ? "tests"
-      : named
-          .toLowerCase()
-          .replace(/[^a-z0-9]+/g, "-")
-          .replace(/^-|-$/g, "")
-          .slice(0, 64) || "check";
+  const slug = (named ?? "tests").toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  const id = slug.replace(/^-|-$/g, "").slice(0, 64) || "check";
   const check = (named ?? "test").slice(0, 200).toWellFormed();
   return policy.obligations.find((one) => one.check === check || one.id === id) ?? { id, check, app: GITHUB_ACTIONS };
 }
@@ -153,15 +148,12 @@ function readTask(markdown: string): Task {
   const task: Task = { paths: [], deletions: [], exclusions: [], workflows: [], checks: [] };
   // A link's text may be a path. Its target never is.
   const text = markdown.replace(/\]\([^)\s]*\)/g, "]");
-  let clause: string[] = [];
+  const clause: string[] = [];
   for (const word of [...(text.match(WORD) ?? []), "."]) {
     const opens = /^\(?(but|without|except|excluding|while)$/i.test(word);
     if (opens) readClause(clause.splice(0), task);
     clause.push(word);
-    if (/[.;!?]$/.test(word) && !/^\(?(e\.g|i\.e|etc|incl|esp)\.$/i.test(word)) {
-      readClause(clause, task);
-      clause = [];
-    }
+    if (/[.;!?]$/.test(word) && !/^\(?(e\.g|i\.e|etc|incl|esp)\.$/i.test(word)) readClause(clause.splice(0), task);
   }
   return task;
 }
@@ -207,10 +199,7 @@ function readClause(words: string[], task: Task): void {
 }
 
 function from(plain: string[], index: number, length = 6): string {
-  return plain
-    .slice(index, index + length)
-    .filter(Boolean)
-    .join(" ");
+  return joined(" ", plain.slice(index, index + length));
 }
 
 function isFiller(word: string): boolean {

@@ -7,6 +7,7 @@ import type { Account } from "../core/ids.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
 
 const MAX_SHOWN = 400;
+const MAX_NAMED = 10;
 
 /** Controls, bidi marks, blanks other than one plain space, and whatever else has no glyph of its own. */
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Zs}|^ | $| (?= )/gu;
@@ -70,13 +71,25 @@ export function list(items: string[], type: "conjunction" | "disjunction" = "con
   return new Intl.ListFormat("en-GB", { type }).format(items);
 }
 
+/** The first ten, and then how many `others` there are. */
+export function some(items: string[], others: string): string[] {
+  return items.length > MAX_NAMED ? [...items.slice(0, MAX_NAMED), `${items.length - MAX_NAMED} ${others}`] : items;
+}
+
 export function fence(lines: string[], language = ""): string {
   const ticks = "`".repeat(Math.max(2, ...(lines.join().match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return [ticks + language, ...lines, ticks].join("\n");
 }
 
-export function paragraphs(...parts: (string | false | null | undefined)[]): string {
-  return parts.filter(Boolean).join("\n\n");
+type Part = string | false | null | undefined;
+
+/** Joins the parts that are there. */
+export function joined(separator: string, parts: Part[]): string {
+  return parts.filter(Boolean).join(separator);
+}
+
+export function paragraphs(...parts: Part[]): string {
+  return joined("\n\n", parts);
 }
 
 /** Renders items as lines until `bytes` is used up, and then says how many were left out. */
@@ -95,4 +108,14 @@ export function linesWithin<T>(
     lines.push(line);
   }
   return lines.join("\n");
+}
+
+/** The words for each case of a union, by the field that tells the cases apart. */
+type Wording<T, By extends keyof T> = {
+  [Case in T[By] & string]: string | ((one: T & Record<By, Case>) => string);
+};
+
+export function inWords<T, By extends keyof T>(one: T, by: By, wording: Wording<T, By>): string {
+  const words = wording[one[by] as T[By] & string] as string | ((one: T) => string);
+  return typeof words === "string" ? words : words(one);
 }

@@ -26,13 +26,8 @@ const READERS: Record<string, Reader> = {
     return { name: "revoke", login: argument.replace("@", "").toLowerCase() || null };
   },
   deny(argument) {
-    return {
-      name: "deny",
-      why: argument
-        .replace(/^[:,.!]\s*/, "")
-        .slice(0, MAX_REASON)
-        .toWellFormed(),
-    };
+    const why = argument.replace(/^[:,.!]\s*/, "");
+    return { name: "deny", why: why.slice(0, MAX_REASON).toWellFormed() };
   },
   allow(argument) {
     const words = argument.match(/`[^`]+`|["“][^"“”]+["”]|\S+/g) ?? [];
@@ -75,7 +70,7 @@ const READERS: Record<string, Reader> = {
 const COMMAND = new RegExp(`^/\\s{0,3}(${Object.keys(READERS).join("|")})(?![\\w/-])(.*)$`, "is");
 
 export function parseCommands(body: string): Command[] {
-  const lines = commandLines(body, COMMAND);
+  const lines = commandLines(body);
   const commands = lines.slice(0, MAX_COMMANDS).map((line): Command => {
     const [, typed = "", argument = ""] = COMMAND.exec(line) ?? [];
     const command = typed.toLowerCase();
@@ -102,9 +97,10 @@ const NONCE = /^[0-9a-f]{32}$/;
 /** As `countersign exec` and `request` write it, with the action in a fenced block below. */
 function readPropose([nonce = "", commit]: string[], body: string): Command | string {
   const oid = Oid.safeParse(commit).data;
-  const json = fencedBlock(body, "json");
-  if (!NONCE.test(nonce) || !oid || json === null) return "`propose` takes a nonce, a commit and a `json` block";
-  const parsed = parseClientAction(json);
+  const isJson = ({ type, level, info }: Token): boolean => type === "fence" && level === 0 && info.trim() === "json";
+  const block = parser.parse(body, {}).find(isJson);
+  if (!NONCE.test(nonce) || !oid || !block) return "`propose` takes a nonce, a commit and a `json` block";
+  const parsed = parseClientAction(block.content.trim());
   return "problem" in parsed ? code(parsed.problem) : { name: "propose", nonce, commit: oid, action: parsed.action };
 }
 
@@ -164,19 +160,19 @@ const HIDING_TAG =
 const END_OF_HTML = /^(<img\s(?:[^<>"']|"[^"]*"|'[^']*')*>|<\/details>)\s*$/i;
 
 /**
- * The lines of a comment that match `start` and stand on their own: in a top-level paragraph, outside quotes, lists,
+ * The lines of a comment that look like commands and stand on their own: in a top-level paragraph, outside quotes, lists,
  * code, links and HTML. No blank line is needed after a list or a screenshot. They are returned as typed, because
  * Markdown would read a glob's stars as emphasis.
  */
-function commandLines(body: string, start: RegExp): string[] {
+function commandLines(body: string): string[] {
   const text = body.replace(/\r\n?/g, "\n").replace(/^[\uFEFF\u200B]+/gm, "");
-  if (!text.split("\n").some((line) => start.test(line.trim()))) return [];
+  if (!text.split("\n").some((line) => COMMAND.test(line.trim()))) return [];
   const lines = text
     .slice(0, Math.min(...QUOTED_MAIL.map((marker) => marker.exec(text)?.index ?? text.length)))
     .split("\n");
   // Each candidate is tagged, so that it can be found again among the parser's tokens.
   const tag = createHash("sha256").update(text).digest("hex").slice(0, 16);
-  const tagged = lines.map((line, index) => (start.test(line.trim()) ? line.replace("/", `/${tag}${index}x`) : line));
+  const tagged = lines.map((line, index) => (COMMAND.test(line.trim()) ? line.replace("/", `/${tag}${index}x`) : line));
   const opening = new RegExp(`^\\s*/${tag}(\\d+)x`);
   return [...lineStarts(parser.parse(tagged.join("\n"), {}))].flatMap(({ content, nested }) => {
     const line = lines[Number(opening.exec(content)?.[1])];
@@ -235,12 +231,4 @@ function readHtml(source: string, html: Html): void {
     if (found === "<!--" || found === "-->") html.inComment = found === "<!--";
     else if (!html.inComment) html.depth = Math.max(0, html.depth + (closing ? -1 : 1));
   }
-}
-
-/** The content of the first top-level fenced block in this language. */
-function fencedBlock(body: string, language: string): string | null {
-  const fence = parser
-    .parse(body, {})
-    .find(({ type, level, info }) => type === "fence" && level === 0 && info.trim() === language);
-  return fence?.content.trim() ?? null;
 }

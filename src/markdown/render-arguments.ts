@@ -1,7 +1,7 @@
 import type { ExecutionAction } from "../core/action/action.ts";
 import { hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
-import { count, exact, fence, list, paragraphs } from "./markdown.ts";
+import { count, exact, fence, list, paragraphs, some } from "./markdown.ts";
 
 /** The arguments are never cut, so an action whose rendering is longer cannot be proposed. */
 export const MAX_ARGUMENT_BYTES = 40_000;
@@ -10,7 +10,6 @@ export const MAX_ARGUMENT_BYTES = 40_000;
 const WIDTH = 90;
 const FOLD = "    ↪";
 const LONG = 30;
-const MAX_NAMED = 10;
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800↪]|(?! )\p{Zs}/gu;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 /** One character as it is shown: a count, an escape or itself. */
@@ -76,18 +75,14 @@ export function renderHidden(action: ExecutionAction): string {
   if (action.kind === "workflow_dispatch") return "";
   const [values, files] = [hiddenValues(action), hiddenFiles(action)];
   const { unbound = [], absent = [] } = action.kind === "command" ? action : {};
+  const named = (names: string[]): string => list(some(names.map(exact), "more below"));
   return paragraphs(
     unbound.length > 0 &&
-      `⚠️ **Not part of the digest:** the contents of ${some(unbound)}, which the command names. They can change after you approve.`,
+      `⚠️ **Not part of the digest:** the contents of ${named(unbound)}, which the command names. They can change after you approve.`,
     values.length > 0 &&
-      `⚠️ **Hidden from you:** the ${values.length > 1 ? "values" : "value"} of ${some(values)}. The approval binds what the proposer has there now, which may be anything. In an argument, \`{{secret:NAME}}\` stands for that value.`,
+      `⚠️ **Hidden from you:** the ${values.length > 1 ? "values" : "value"} of ${named(values)}. The approval binds what the proposer has there now, which may be anything. In an argument, \`{{secret:NAME}}\` stands for that value.`,
     files.length > 0 &&
-      `⚠️ **Not in the commit:** ${some(files)}. The approval binds the contents, which you cannot read here.`,
-    absent.length > 0 && `These parts of the commit are not checked out: ${some(absent)}.`,
+      `⚠️ **Not in the commit:** ${named(files)}. The approval binds the contents, which you cannot read here.`,
+    absent.length > 0 && `These parts of the commit are not checked out: ${named(absent)}.`,
   );
-}
-
-function some(names: string[]): string {
-  const more = names.length > MAX_NAMED ? [`${names.length - MAX_NAMED} more below`] : [];
-  return list([...names.slice(0, MAX_NAMED).map(exact), ...more]);
 }

@@ -74,12 +74,9 @@ export function renderSharedHead(numbers: number[]): string | null {
 }
 
 /** The one check run for all who stand at a place. */
-export function renderCheck({
-  conclusion,
-  reasons,
-  speaker: { number, standing },
-  shared,
-}: CheckAt<Pick<PlacedStanding, "number" | "standing">>): CheckOutput {
+export function renderCheck(check: CheckAt<Pick<PlacedStanding, "number" | "standing">>): CheckOutput {
+  const { conclusion, reasons, shared } = check;
+  const { number, standing } = check.speaker;
   const { text, lines, execution, shows, button, detailsUrl } = standing;
   const sharing = renderSharedHead(shared);
   const summary = paragraphs(sharing, sharing && `The verdict on #${number}:`, text.summary);
@@ -99,15 +96,8 @@ function withReport(summary: string, report: string): string {
   const whole = paragraphs(summary, report);
   if (Buffer.byteLength(whole) <= MAX_SUMMARY_BYTES) return whole;
   const room = MAX_SUMMARY_BYTES - Buffer.byteLength(paragraphs(" ", CUT, report));
-  return paragraphs(
-    linesWithin(
-      summary.split("\n"),
-      (line) => line,
-      room,
-      () => CUT,
-    ),
-    report,
-  );
+  const kept = linesWithin(summary.split("\n"), String, room, () => CUT);
+  return paragraphs(kept, report);
 }
 
 /** Adds the head above the summary's last line, which is the report for programs. */

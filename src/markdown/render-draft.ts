@@ -2,7 +2,7 @@ import type { Digest } from "../core/ids.ts";
 import type { Criterion, Obligation } from "../core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
 import type { Draft } from "./derive-draft.ts";
-import { code, exact, fence, linesWithin, list, paragraphs, whole } from "./markdown.ts";
+import { code, exact, fence, joined, linesWithin, list, paragraphs, whole } from "./markdown.ts";
 
 const BUDGET = 15_000;
 
@@ -17,11 +17,11 @@ function renderCriterion({ id, paths, workflows, changes }: Criterion): string {
     return `${list(included)}${excluded.length > 0 ? `, but not ${list(excluded, "disjunction")}` : ""}`;
   };
   const kinds = list(changes.map((kind) => (kind === "delete" ? "**delete**" : kind)));
-  const grants = [
+  const grants = joined("; ", [
     paths.length > 0 && `${kinds} ${named(paths)}`,
     workflows.length > 0 && `dispatch ${named(workflows)}`,
-  ];
-  return `- \`${id}\`: ${grants.filter(Boolean).join("; ")}`;
+  ]);
+  return `- \`${id}\`: ${grants}`;
 }
 
 /** Null if the criteria and obligations do not fit in a comment: nobody can accept what they were not shown. */
@@ -52,8 +52,3 @@ export function renderDraft(draft: Draft, digest: Digest, issue: number, agents:
     `That agent's pull requests then work under it by saying \`Closes #${issue}\`. Any edit of this issue suspends it.`,
   );
 }
-
-export const SUSPENDED = paragraphs(
-  "### Countersign: objective suspended",
-  "This issue, or the comment that accepted it, has changed. Proposals that work under it fail until it is accepted again.",
-);

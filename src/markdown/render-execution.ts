@@ -7,13 +7,10 @@ import type { Execution, Fate, Frozen } from "../core/thread/state.ts";
 import type { Concluded } from "../core/verdict/check-at.ts";
 import { isAsking, type NextStep } from "../core/verdict/next-step.ts";
 import type { StandingText } from "../core/verdict/standing.ts";
-import { code, exact, fence, linesWithin, paragraphs, who } from "./markdown.ts";
+import { code, exact, fence, inWords, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
 import { heading, renderVerdict } from "./render-check.ts";
 import { type Names, renderNextStep } from "./render-needs.ts";
-
-export const ON_ITS_WAY =
-  "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.";
 
 const ASK_FOR_OBJECTIVE = paragraphs(
   "First accept an objective on this issue. The answer to this comment has the line for that, and the lines to approve with then appear here:",
@@ -44,8 +41,7 @@ export function renderExecution(scene: ExecutionScene, check: Concluded, step: N
       `Digest \`${digest}\`, revision ${revision}, class CRITICAL.`,
       // Before the lines that approve, so that nobody reaches those without passing all of this.
       isWithheld(action) ? "The arguments were redacted from the ledger, and are withheld." : details,
-      waiting &&
-        (step.objective ? ASK_FOR_OBJECTIVE : renderNextStep({ ...decision, proposal: execution, step, names })),
+      waiting && (step.objective ? ASK_FOR_OBJECTIVE : renderNextStep(decision, execution, step, names)),
       waiting && execution.executor.kind === "app" && "Once it is approved, the App dispatches exactly this, once.",
     );
   // A secret can slip through. Once the answer is no, or nobody is asked any more, nothing new repeats the arguments.
@@ -85,12 +81,8 @@ export function renderChoices(choices: { execution: Frozen<Execution> | null; li
         : "the pull request";
       return `For ${what}:\n\n${fence(lines)}\n`;
     });
-  return linesWithin(
-    blocks,
-    String,
-    MAX_ARGUMENT_BYTES,
-    (left) => `And ${left} more, whose comments have their lines.`,
-  );
+  const rest = (left: number): string => `And ${left} more, whose comments have their lines.`;
+  return linesWithin(blocks, String, MAX_ARGUMENT_BYTES, rest);
 }
 
 function renderOver({ stage, fate }: Execution, { reasons: [reason] }: Concluded): StandingText {
@@ -121,33 +113,17 @@ export function renderNotedRun(noted: Extract<EventOf<"noted">, { how: "dispatch
 
 export function renderFate(fate: Fate, repositoryUrl: string): string {
   const link = "run" in fate ? `[run ${fate.run}](${repositoryUrl}/actions/runs/${fate.run})` : "";
-  switch (fate.kind) {
-    case "started":
-      return `The App dispatched it as ${link}.`;
-    case "admitted":
-      return `The gate let ${link} go on.`;
-    case "handed-over":
-      return "The process that proposed it holds the claim.";
-    case "drifted":
-      return `The ref moved to \`${fate.commit}\` just as it was dispatched, so the App asked GitHub to cancel ${link}. A tag does not move.`;
-    case "unapproved":
-      return `**It was dispatched without approval**, as ${link}, which ${fate.cancelled ? "was cancelled. Steps may have run before that" : "was not cancelled"}.`;
-    case "not-started":
-      return "GitHub did not answer the dispatch, and no run came of it. It is never sent twice.";
-    case "rejected":
-      return `It could not be dispatched: ${code(fate.message)}.`;
-    case "redacted":
-      return "Its arguments were redacted, so it cannot run.";
-    case "closed":
-      return "Its thread was closed.";
-  }
-}
-
-/** For an approval that came after its ref had moved. */
-export function renderMoved(ref: string, lines: string[]): string {
-  return paragraphs(
-    `${exact(ref)} moved after this was proposed, so nothing was dispatched and the approval is void (\`digest-mismatch\`). To approve the new commit, read it and comment:`,
-    fence(lines),
-    "If the branch is busy, put a tag on the commit and `/dispatch` with `ref=` that tag.",
-  );
+  return inWords(fate, "kind", {
+    started: `The App dispatched it as ${link}.`,
+    admitted: `The gate let ${link} go on.`,
+    "handed-over": "The process that proposed it holds the claim.",
+    drifted: ({ commit }) =>
+      `The ref moved to \`${commit}\` just as it was dispatched, so the App asked GitHub to cancel ${link}. A tag does not move.`,
+    unapproved: ({ cancelled }) =>
+      `**It was dispatched without approval**, as ${link}, which ${cancelled ? "was cancelled. Steps may have run before that" : "was not cancelled"}.`,
+    "not-started": "GitHub did not answer the dispatch, and no run came of it. It is never sent twice.",
+    rejected: ({ message }) => `It could not be dispatched: ${code(message)}.`,
+    redacted: "Its arguments were redacted, so it cannot run.",
+    closed: "Its thread was closed.",
+  });
 }

@@ -5,17 +5,12 @@ import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import { type NextStep, printReference } from "../core/verdict/next-step.ts";
 import type { Shortfall } from "../core/verdict/verdict.ts";
-import { code, count, exact, fence, linesWithin, list, paragraphs } from "./markdown.ts";
+import { code, count, exact, fence, linesWithin, list, paragraphs, some } from "./markdown.ts";
 
-const MAX_NAMED = 10;
 const EXCLUDED = { author: "the author", pushers: "those who pushed changes", requester: "whoever asked for the work" };
 
 /** Logins by account id, for showing a pool. */
 export type Names = ReadonlyMap<number, string>;
-
-function some(items: string[]): string[] {
-  return items.length > MAX_NAMED ? [...items.slice(0, MAX_NAMED), `${items.length - MAX_NAMED} others`] : items;
-}
 
 function renderPool({ pool, source }: Requirement, names: Names): string {
   // An admin stands in only where none of those named could approve.
@@ -25,15 +20,13 @@ function renderPool({ pool, source }: Requirement, names: Names): string {
     return login ? code(login) : `account ${user}`;
   });
   const teams = pool.teams.map((team) => `team ${code(team)}`);
-  return list(
-    [...some([...users, ...teams]), ...(pool.permission ? [`anyone with ${pool.permission} permission`] : [])],
-    "disjunction",
-  );
+  const anyone = pool.permission ? [`anyone with ${pool.permission} permission`] : [];
+  return list([...some([...users, ...teams], "others"), ...anyone], "disjunction");
 }
 
 function renderSource({ source }: Requirement): string {
   if (source.kind === "class") return `a ${source.class.toUpperCase()} proposal`;
-  if (source.kind === "rule") return `the rule on ${list(some(source.paths.map(exact)))}`;
+  if (source.kind === "rule") return `the rule on ${list(some(source.paths.map(exact), "others"))}`;
   return `the code owners of ${exact(source.path)}${source.standIn ? `. ${renderStandIn(source.standIn)}` : ""}`;
 }
 
@@ -57,17 +50,17 @@ export function renderNeeds(shortfalls: Shortfall[], policy: Policy, names: Name
   );
 }
 
-export function renderNextStep({
-  proposal,
-  contract,
-  assessment,
-  verdict,
-  names,
-  step: { lines },
-}: Decision & { proposal: Proposal; step: NextStep; names: Names }): string | null {
+export function renderNextStep(
+  decision: Decision,
+  proposal: Proposal,
+  { lines }: NextStep,
+  names: Names,
+): string | null {
+  const { contract, assessment, verdict } = decision;
   if (lines.length === 0) return null;
   const overreach = assessment.overreach.length > 0;
   const open = verdict.reasons.flatMap((reason) => (reason.code === "obligation-open" ? [reason.obligation.id] : []));
+  const waivers = [...new Set(open)].slice(0, 20).map((id) => `\`/waive ${id} ${printReference(proposal)}\``);
   return paragraphs(
     renderNeeds(verdict.shortfalls, contract.policy, names),
     (overreach || verdict.shortfalls.length > 0 || proposal.denials.length > 0) &&
@@ -75,11 +68,7 @@ export function renderNextStep({
         overreach ? "To allow what goes beyond the contract and approve, comment:" : "To approve, comment:",
         fence(lines),
       ),
-    open.length > 0 &&
-      `An approver can let their word stand in for a proof: ${list(
-        [...new Set(open)].slice(0, 20).map((id) => `\`/waive ${id} ${printReference(proposal)}\``),
-        "disjunction",
-      )}.`,
+    open.length > 0 && `An approver can let their word stand in for a proof: ${list(waivers, "disjunction")}.`,
   );
 }
 
@@ -88,24 +77,16 @@ export function renderOwnersFault(fault: OwnersFault): string {
   if (fault.why === "encoding") return "the text is not UTF-8";
   const text = code(fault.text);
   const team = isTeam(fault.text);
-  switch (fault.why) {
-    case "pattern":
-      return `the pattern ${text} uses syntax that GitHub does not take there (\`!\`, \`[ ]\` or \`\\#\`)`;
-    case "owner":
-      return `${text} is not \`@user\`, \`@organization/team\` or an e-mail address`;
-    case "address":
-      return `an App cannot look up the address ${text}`;
-    case "too-large":
-      return `there are ${fault.text}`;
-    case "unknown":
-      return team ? `the team ${text} does not exist in this repository's organization` : `there is no user ${text}`;
-    case "cannot-write":
-      return `${team ? "the team " : ""}${text} cannot write to this repository`;
-    case "empty":
-      return `the team ${text} has no members`;
-    case "ruled-out":
-      return team ? `no member of the team ${text} may approve` : `${text} may not approve`;
-  }
+  return {
+    pattern: `the pattern ${text} uses syntax that GitHub does not take there (\`!\`, \`[ ]\` or \`\\#\`)`,
+    owner: `${text} is not \`@user\`, \`@organization/team\` or an e-mail address`,
+    address: `an App cannot look up the address ${text}`,
+    "too-large": `there are ${fault.text}`,
+    unknown: team ? `the team ${text} does not exist in this repository's organization` : `there is no user ${text}`,
+    "cannot-write": `${team ? "the team " : ""}${text} cannot write to this repository`,
+    empty: `the team ${text} has no members`,
+    "ruled-out": team ? `no member of the team ${text} may approve` : `${text} may not approve`,
+  }[fault.why];
 }
 
 function renderStandIn({ line, faults }: NonNullable<OwnersSource["standIn"]>): string {

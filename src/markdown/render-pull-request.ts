@@ -6,10 +6,10 @@ import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import type { Item } from "../core/verdict/assess.ts";
 import { approvalLines, type NextStep } from "../core/verdict/next-step.ts";
-import { RISK_CLASSES, type RiskClass } from "../core/verdict/risk.ts";
+import { RISK_CLASSES } from "../core/verdict/risk.ts";
 import type { StandingText, Unenforced } from "../core/verdict/standing.ts";
 import type { Conclusion } from "../core/verdict/verdict.ts";
-import { code, count, exact, fence, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
+import { code, count, exact, fence, joined, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
 import { heading, renderVerdict } from "./render-check.ts";
 import { type Names, renderNextStep } from "./render-needs.ts";
 import { renderGovernance } from "./render-reason.ts";
@@ -66,7 +66,7 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
     digest && `Digest \`${digest}\`, revision ${revision}, class ${scene.assessment.class.toUpperCase()}.`,
     renderObjectives(scene),
     preview,
-    waiting && renderNextStep(scene),
+    waiting && renderNextStep(scene, proposal, scene.step, scene.names),
     // Once it is green, a push that keeps the digest has no need to edit the status comment.
     waiting && link,
     since?.approval === false && since.text,
@@ -123,12 +123,10 @@ function renderTrustable({ trustable }: PullRequestScene): string | null {
 function renderObjectives({ contract, foreignLinks }: PullRequestScene): string {
   const issues = (numbers: number[]): string => list(numbers.map((number) => `#${number}`));
   const own = contract.objectives.map(({ issue }) => issue);
-  return [
+  return joined(" ", [
     own.length > 0 && `It works under objective ${issues(own)}.`,
     foreignLinks.length > 0 && `It gains nothing from ${issues(foreignLinks)}, which was accepted for another agent.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ]);
 }
 
 function renderDiffLink({ diff }: PullRequestScene, action: PullRequestAction): string | null {
@@ -155,34 +153,23 @@ function renderItem({ change, move, criterion, forbiddenTo }: Item): string {
   const verb = before === null ? "added" : after === null ? "deleted" : "modified";
   const side = ({ mode, oid }: Entry): string => `\`${mode} ${oid}\`${TYPES[mode] ?? ""}`;
   const sides = [before, after].filter((entry) => entry !== null).map(side);
-  return [
+  return joined(" · ", [
     `- ${verb} ${pathOf(change)}${move ? ` (moved ${after ? "from" : "to"} ${pathOf(move.change)})` : ""}`,
     criterion && `covered by ${code(criterion)}`,
     forbiddenTo.length > 0 && `**outside the capability of ${list(forbiddenTo.map(code))}**`,
     sides.join(" → "),
-  ]
-    .filter(Boolean)
-    .join(" · ");
+  ]);
 }
 
 /** Those that no criterion covers come first, and within each half the highest class. */
-function groupItems(items: Item[]): { class: RiskClass; covered: boolean; items: Item[] }[] {
-  return [false, true]
-    .flatMap((covered) =>
-      RISK_CLASSES.toReversed().map((risk) => ({
-        class: risk,
-        covered,
-        items: items.filter((item) => item.class === risk && (item.criterion !== null) === covered),
-      })),
-    )
-    .filter((group) => group.items.length > 0);
-}
-
 function renderChanges(items: Item[]): string {
-  const rows = groupItems(items).flatMap((group) => {
-    const heading = `\n#### ${group.class.toUpperCase()}, ${group.covered ? "covered" : "not covered by a criterion"} (${group.items.length.toLocaleString("en-US")})\n\n`;
-    return group.items.map((item, index) => ({ item, heading: index === 0 ? heading : "" }));
-  });
+  const rows = [false, true].flatMap((covered) =>
+    RISK_CLASSES.toReversed().flatMap((risk) => {
+      const group = items.filter((item) => item.class === risk && (item.criterion !== null) === covered);
+      const heading = `\n#### ${risk.toUpperCase()}, ${covered ? "covered" : "not covered by a criterion"} (${group.length.toLocaleString("en-US")})\n\n`;
+      return group.map((item, index) => ({ item, heading: index === 0 ? heading : "" }));
+    }),
+  );
   const rest = (left: number): string =>
     `**${count(left, "more change")} left out.** The digest covers them all; \`countersign digest BASE HEAD --json\` lists them.`;
   return `### ${count(items.length, "change")}\n${linesWithin(rows, ({ item, heading }) => heading + renderItem(item), TEXT_BUDGET, rest)}`;

@@ -3,7 +3,7 @@ import type { Problem } from "../core/policy/parse-yaml.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { Governance } from "../core/provenance/governance.ts";
 import type { Reason, ReasonCode, Sample } from "../core/verdict/verdict.ts";
-import { code, exact, linesWithin, list, who } from "./markdown.ts";
+import { code, exact, inWords, linesWithin, list, who } from "./markdown.ts";
 import { renderObligation } from "./render-draft.ts";
 
 export const TITLES: Record<ReasonCode, string> = {
@@ -44,19 +44,13 @@ const INACTIVE = {
 };
 
 function renderSample({ count: total, first }: Sample): string {
-  return list([
-    ...first.map(exact),
-    ...(total > first.length ? [`${(total - first.length).toLocaleString("en-US")} more`] : []),
-  ]);
+  const more = total > first.length ? [`${(total - first.length).toLocaleString("en-US")} more`] : [];
+  return list([...first.map(exact), ...more]);
 }
 
 export function renderReasons(reasons: Reason[]): string {
-  return linesWithin(
-    reasons,
-    (reason) => `- \`${reason.code}\`: ${explainReason(reason)}`,
-    20_000,
-    (left) => `And ${left} more reasons.`,
-  );
+  const line = (reason: Reason): string => `- \`${reason.code}\`: ${explainReason(reason)}`;
+  return linesWithin(reasons, line, 20_000, (left) => `And ${left} more reasons.`);
 }
 
 export function renderProblems(problems: Problem[]): string {
@@ -102,9 +96,7 @@ export function explainReason(reason: Reason): string {
     case "approval-expired":
       return `the approval of ${who(reason.by)} ran out at ${new Date(reason.at).toISOString().slice(0, 19)}Z.`;
     case "digest-mismatch":
-      return `${who(reason.by)} approved \`${reason.approved}\`, and then the changes ${
-        reason.computed === null ? "became ones that have no digest" : `became \`${reason.computed}\``
-      }. That approval is void for good.`;
+      return `${who(reason.by)} approved \`${reason.approved}\`, and then the changes became ${reason.computed === null ? "ones that have no digest" : `\`${reason.computed}\``}. That approval is void for good.`;
     case "revision-mismatch":
       return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force.`;
     case "session-mismatch":
@@ -137,32 +129,21 @@ function describeResult(result: string | null): string {
 }
 
 export function renderGovernance(because: Governance): string {
-  switch (because.kind) {
-    case "everyone":
-      return "the policy has said `govern: everyone` while it was open";
-    case "execution":
-      return "it asks to run something";
-    case "author":
-      return `${who(because.agent)} opened it`;
-    case "push":
-      return `${who(because.agent)} pushed to it`;
-    case "retarget":
-      return `${who(because.agent)} changed its base`;
-    case "reopen":
-      return `${who(because.agent)} reopened it`;
-    case "app":
-      return `an app, ${who(because.agent)}, opened it for a person`;
-    case "pushed-elsewhere":
-      return `commit \`${because.commit.slice(0, 12)}\` comes from a push by ${who(because.agent)}`;
-    case "outsider":
-      return `it comes from ${because.account ? who(because.account) : "a deleted account"}, who has no write permission`;
-    case "commit":
-      return `commit \`${because.commit.slice(0, 12)}\` names an agent`;
-    case "branch":
-      return `its branch ${exact(because.branch)} is named like an agent's`;
-    case "unattributed-push":
-      return "GitHub does not say who made one of its pushes";
-  }
+  return inWords(because, "kind", {
+    everyone: "the policy has said `govern: everyone` while it was open",
+    execution: "it asks to run something",
+    author: ({ agent }) => `${who(agent)} opened it`,
+    push: ({ agent }) => `${who(agent)} pushed to it`,
+    retarget: ({ agent }) => `${who(agent)} changed its base`,
+    reopen: ({ agent }) => `${who(agent)} reopened it`,
+    app: ({ agent }) => `an app, ${who(agent)}, opened it for a person`,
+    "pushed-elsewhere": ({ commit, agent }) => `commit \`${commit.slice(0, 12)}\` comes from a push by ${who(agent)}`,
+    outsider: ({ account }) =>
+      `it comes from ${account ? who(account) : "a deleted account"}, who has no write permission`,
+    commit: ({ commit }) => `commit \`${commit.slice(0, 12)}\` names an agent`,
+    branch: ({ branch }) => `its branch ${exact(branch)} is named like an agent's`,
+    "unattributed-push": "GitHub does not say who made one of its pushes",
+  });
 }
 
 function explainRebase({ cause, path }: Extract<Reason, { code: "rebase-needed" }>): string {

@@ -1,14 +1,18 @@
 import type { Account } from "../core/ids.ts";
+import type { EventOf } from "../core/ledger/events.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import type { Command, Comment, Refusal } from "../core/thread/command.ts";
+import type { Comment, Refusal } from "../core/thread/command.ts";
 import { commandName } from "../core/thread/obey.ts";
-import type { CommentResult, Reply } from "../core/thread/result.ts";
-import { code, fence, list, paragraphs } from "./markdown.ts";
-import { ON_ITS_WAY, renderChoices } from "./render-execution.ts";
-import { renderProblems } from "./render-reason.ts";
+import type { CommentResult, News, Reply } from "../core/thread/result.ts";
+import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.ts";
+import { renderChoices, renderFate } from "./render-execution.ts";
+import { renderProblems, renderReasons } from "./render-reason.ts";
 
-type Refused = Pick<CommentResult["refused"][number], "refusal" | "proposal"> & { command: string; given: Command };
+type Refused = CommentResult["refused"][number];
+
+/** Gives the lines that would approve a proposal. */
+type LinesOf = (proposal: string) => string[];
 
 export const HELP = [
   "| Command | Effect |",
@@ -33,7 +37,7 @@ const RULED_OUT: Record<Exclusion, string> = {
 
 const SOLO = `If you maintain this repository alone, set \`approvers: { exclude: [] }\` in \`${POLICY_PATH}\`. The cost: an agent that holds your token can then approve too.`;
 
-export const NOT_IN_A_REVIEW =
+const NOT_IN_A_REVIEW =
   "GitHub does not say whether an app wrote a review, so a review's body lets nothing through unless the policy says `approvers: { reviews: true }`.";
 
 /** Causes that a new comment with the current line overcomes. */
@@ -51,35 +55,37 @@ const NEEDS_LINE: Refusal["cause"][] = [
   "critical",
 ];
 
-/** The answer to a comment, or null for a reaction. `linesOf` gives the lines that would approve a proposal. */
+/** The answer to a comment, or null for a reaction. */
 export function renderResponse(
-  { by, implied }: Comment,
-  { refused, replies }: CommentResult,
+  comment: Comment,
+  result: CommentResult,
   policy: Policy,
-  linesOf: (proposal: string) => string[],
+  linesOf: LinesOf,
 ): string | null {
-  const named = refused.map(({ command, ...rest }) => ({ ...rest, given: command, command: commandName(command) }));
-  const texts = replies.map((reply) => renderReply(by, reply));
-  return (
-    paragraphs(named.length > 0 && !implied && renderRefusals(by, named, policy, linesOf), ...new Set(texts)) || null
-  );
+  const { by, implied } = comment;
+  const refusals = result.refused.length > 0 && !implied && renderRefusals(by, result.refused, policy, linesOf);
+  return paragraphs(refusals, ...new Set(result.replies.map((reply) => renderReply(by, reply)))) || null;
 }
 
 function renderReply(to: Account, reply: Reply): string {
-  if (reply.kind === "offer") return reply.text;
-  if (reply.kind === "half") return renderHalf(to, reply.why);
-  if (reply.kind === "choices") return renderChoices(reply.choices);
-  if (reply.kind === "postponed")
-    return `@${to.login}, this pull request is closed. If it is reopened and governed, and you are among its approvers, your denial counts.`;
-  return reply.kind === "help" ? HELP : ON_ITS_WAY;
+  return inWords(reply, "kind", {
+    help: HELP,
+    offer: ({ text }) => text,
+    choices: ({ choices }) => renderChoices(choices),
+    postponed: `@${to.login}, this pull request is closed. If it is reopened and governed, and you are among its approvers, your denial counts.`,
+    "on-its-way":
+      "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.",
+    // An `/approve` or `/allow` from someone who is ruled out does nothing until a second says the same.
+    half: ({ why }) =>
+      paragraphs(
+        `@${to.login}, ${RULED_OUT[why]}, so your word does not count by itself. Someone else has to do it, or a second person who is ruled out has to comment the same: two of you count as one, if one is an admin.`,
+        why !== "requester" && SOLO,
+      ),
+  });
 }
 
-function renderRefusals(
-  to: Account,
-  refused: Refused[],
-  policy: Policy,
-  linesOf: (proposal: string) => string[],
-): string {
+function renderRefusals(to: Account, all: Refused[], policy: Policy, linesOf: LinesOf): string {
+  const refused = all.map(({ command, ...rest }) => ({ ...rest, given: command, command: commandName(command) }));
   const retry = refused.findLast(
     ({ command, refusal }) =>
       (["approve", "waive"].includes(command) && NEEDS_LINE.includes(refusal.cause)) ||
@@ -91,79 +97,115 @@ function renderRefusals(
     retry?.command === "waive" ? approving.slice(-1).map((line) => line.replace("/approve", waive)) : approving;
   // A mention could set an agent to work, and a person needs one to notice.
   const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
-  const causes = refused.map((one) => `\`/${one.command}\` was refused: ${explain(one, policy)}`);
+  const causes = refused.map((one) => `\`/${one.command}\` was refused: ${explain(one.command, one.refusal, policy)}`);
   return paragraphs(
     `${name}, ${paragraphs(...new Set(causes))}`,
     lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it again and comment:`, fence(lines)),
   );
 }
 
-/** For an `/approve` or `/allow` from someone who is ruled out, which does nothing until a second says the same. */
-function renderHalf(to: Account, why: Exclusion): string {
+function explain(command: string, refusal: Refusal, { approvers }: Policy): string {
+  return inWords(refusal, "cause", {
+    permission: `it needs ${approvers.permission ? `${approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`,
+    author: `${RULED_OUT.author}. Someone else has to do it. ${SOLO}`,
+    pusher: `${RULED_OUT.pusher}. Someone else has to do it. ${SOLO}`,
+    agent: "a bot or an agent is never an approver. Ask a maintainer.",
+    app: "an app wrote this comment for you, and an app is never an approver. Comment yourself.",
+    review: `${NOT_IN_A_REVIEW} Write it in a comment.`,
+    requester: `${RULED_OUT.requester}.`,
+    critical: "this proposal is CRITICAL, so an approval has to name its digest.",
+    spent: "that proposal has been used or has ended. An approval is good for one run, so propose it again.",
+    "not-yours": "only the process that proposed it can claim it.",
+    unauthorized: "that is not authorized now. Its check says why.",
+    "too-many-proposals": "this thread has too many open proposals. Use another issue.",
+    "not-an-issue": "it works on an issue, not on a pull request.",
+    "no-proposal": "there is no proposal on this issue. Comment on the pull request.",
+    "too-many-patterns": "this contract has too many patterns already. Allow whole folders.",
+    "no-draft": "no such draft had been shown here, or its comment has been changed.",
+    "stale-draft": "that is not the draft of this issue as it stands now.",
+    "no-objective": "this issue has no objective in force. Comment `/objective` for a draft.",
+    "issue-closed": "this issue is closed. Reopen it first.",
+    write: "it needs write permission on this repository. Ask a maintainer.",
+    admin: "only an admin can revoke for someone else.",
+    "not-governed": "this pull request is not governed, since no agent had a hand in it. Use an ordinary review.",
+    closed: "this pull request is closed. Reopen it first.",
+    "no-digest": "there is no digest to approve. The check says why.",
+    edited: "the comment was edited or deleted, and an edit never grants. Write a new comment.",
+    superseded: "a later command has already taken its place.",
+    bare: "this has had more than one digest or revision, so an approval has to name the one that you read.",
+    several: "more than one proposal waits in this thread, so an approval has to name the one that it means.",
+    unpublished: "the comment was written before this digest was published.",
+    "unknown-digest": "no digest published here starts with those digits.",
+    ambiguous: "those digits are ambiguous: more than one digest published here starts with them.",
+    "stale-digest": "the changes are no longer the ones with that digest.",
+    "stale-revision": "that revision is not the one in force.",
+    malformed: ({ problem }) => `${problem}.`,
+    "cannot-propose": ({ problem }) => `${code(problem)}.`,
+    "bad-block": ({ problems }) => `the issue's text gives no draft.\n\n${renderProblems(problems)}`,
+    "unknown-obligation": ({ ids }) =>
+      `there is no such obligation. This contract has ${ids.length > 0 ? list(ids.map(code)) : "none"}.`,
+    "open-obligations": ({ ids }) =>
+      `${list(ids.map(code))} must first be proved or waived, on every pull request that works under this objective and on at least one.`,
+    "unknown-agent": ({ login }) =>
+      `${code(login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`,
+    "nothing-to-revoke":
+      command === "approve cancel"
+        ? "you have no approval to withdraw. To lift a denial of yours, comment `/revoke`."
+        : "there is no such approval or denial to withdraw.",
+  });
+}
+
+const RECORDED = "The ledger records this as a bypass.";
+
+/** A comment that answers nobody. */
+export function renderNews(news: News, repositoryUrl: string): string {
+  return inWords(news, "kind", {
+    uncounted: ({ to }) =>
+      `@${to.login}, what you granted in a review no longer counts. ${NOT_IN_A_REVIEW} Comment the lines that the check prints.`,
+    suspended: ({ offer }) =>
+      paragraphs(
+        "### Countersign: objective suspended",
+        "This issue, or the comment that accepted it, has changed. Proposals that work under it fail until it is accepted again.",
+        offer,
+      ),
+    "ref-moved": ({ ref, lines }) =>
+      paragraphs(
+        `${exact(ref)} moved after this was proposed, so nothing was dispatched and the approval is void (\`digest-mismatch\`). To approve the new commit, read it and comment:`,
+        fence(lines),
+        "If the branch is busy, put a tag on the commit and `/dispatch` with `ref=` that tag.",
+      ),
+    "bypassed-merge": ({ merged: { by, commit, binding }, base, verdict }) =>
+      paragraphs(
+        "### ❌ Countersign: this merge went round the gate",
+        `${by ? who(by) : "Someone"} merged it into ${exact(base)} as ${commit} without authority. The verdict at that moment:`,
+        renderReasons(verdict.reasons),
+        binding && `What was merged has the digest \`${binding.digest}\`.`,
+        `${RECORDED} An approval cannot be given afterwards: read what landed, and revert it if it should not have.`,
+      ),
+    "bypassed-run"({ by, fate, digest, problem }) {
+      const detail = digest
+        ? `Its digest is \`${digest}\`.`
+        : problem
+          ? `It cannot be proposed: ${code(problem)}.`
+          : "GitHub did not tell its inputs, so it has no digest. Propose it with `/dispatch`.";
+      return paragraphs(
+        "### ❌ Countersign: a dispatch went round the gate",
+        `${who(by)} started it. ${renderFate(fate, repositoryUrl)} ${detail}`,
+      );
+    },
+  });
+}
+
+export function renderBypassedPush(push: Extract<EventOf<"bypassed">, { how: "push" }>): string {
+  const { by, branch, before, after, forced } = push;
   return paragraphs(
-    `@${to.login}, ${RULED_OUT[why]}, so your word does not count by itself. Someone else has to do it, or a second person who is ruled out has to comment the same: two of you count as one, if one is an admin.`,
-    why !== "requester" && SOLO,
+    "### ❌ Countersign: a push went round the gate",
+    `${who(by)} ${forced ? "force-pushed" : "pushed"} ${after} straight to ${exact(branch)}` +
+      `${before ? `, which was at ${before}` : ""}.`,
+    `${RECORDED} Read what landed, and take this agent off the list of those who may bypass the branch's rules.`,
   );
 }
 
-/** The causes that are always told in the same words. */
-const CAUSES = {
-  agent: "a bot or an agent is never an approver. Ask a maintainer.",
-  app: "an app wrote this comment for you, and an app is never an approver. Comment yourself.",
-  review: `${NOT_IN_A_REVIEW} Write it in a comment.`,
-  requester: `${RULED_OUT.requester}.`,
-  critical: "this proposal is CRITICAL, so an approval has to name its digest.",
-  spent: "that proposal has been used or has ended. An approval is good for one run, so propose it again.",
-  "not-yours": "only the process that proposed it can claim it.",
-  unauthorized: "that is not authorized now. Its check says why.",
-  "too-many-proposals": "this thread has too many open proposals. Use another issue.",
-  "not-an-issue": "it works on an issue, not on a pull request.",
-  "no-proposal": "there is no proposal on this issue. Comment on the pull request.",
-  "too-many-patterns": "this contract has too many patterns already. Allow whole folders.",
-  "no-draft": "no such draft had been shown here, or its comment has been changed.",
-  "stale-draft": "that is not the draft of this issue as it stands now.",
-  "no-objective": "this issue has no objective in force. Comment `/objective` for a draft.",
-  "issue-closed": "this issue is closed. Reopen it first.",
-  write: "it needs write permission on this repository. Ask a maintainer.",
-  admin: "only an admin can revoke for someone else.",
-  "not-governed": "this pull request is not governed, since no agent had a hand in it. Use an ordinary review.",
-  closed: "this pull request is closed. Reopen it first.",
-  "no-digest": "there is no digest to approve. The check says why.",
-  edited: "the comment was edited or deleted, and an edit never grants. Write a new comment.",
-  superseded: "a later command has already taken its place.",
-  bare: "this has had more than one digest or revision, so an approval has to name the one that you read.",
-  several: "more than one proposal waits in this thread, so an approval has to name the one that it means.",
-  unpublished: "the comment was written before this digest was published.",
-  "unknown-digest": "no digest published here starts with those digits.",
-  ambiguous: "those digits are ambiguous: more than one digest published here starts with them.",
-  "stale-digest": "the changes are no longer the ones with that digest.",
-  "stale-revision": "that revision is not the one in force.",
-};
-
-function explain({ command, refusal }: Refused, policy: Policy): string {
-  switch (refusal.cause) {
-    case "permission":
-      return `it needs ${policy.approvers.permission ? `${policy.approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`;
-    case "cannot-propose":
-      return `${code(refusal.problem)}.`;
-    case "unknown-obligation":
-      return `there is no such obligation. ${refusal.ids.length > 0 ? `This contract has ${list(refusal.ids.map(code))}` : "This contract has none"}.`;
-    case "open-obligations":
-      return `${list(refusal.ids.map(code))} must first be proved or waived, on every pull request that works under this objective and on at least one.`;
-    case "unknown-agent":
-      return `${code(refusal.login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`;
-    case "bad-block":
-      return `the issue's text gives no draft.\n\n${renderProblems(refusal.problems)}`;
-    case "author":
-    case "pusher":
-      return `${RULED_OUT[refusal.cause]}. Someone else has to do it. ${SOLO}`;
-    case "nothing-to-revoke":
-      return command === "approve cancel"
-        ? "you have no approval to withdraw. To lift a denial of yours, comment `/revoke`."
-        : "there is no such approval or denial to withdraw.";
-    case "malformed":
-      return `${refusal.problem}.`;
-    default:
-      return CAUSES[refusal.cause];
-  }
+export function renderCrowded(limit: number): string {
+  return `This issue has more than ${limit.toLocaleString("en-US")} comments, which is more than the App reads. It obeys no command here, and runs nothing that was proposed here. Go on in a new issue. If this one is an objective, closing it ends that.`;
 }

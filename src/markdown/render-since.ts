@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
 import type { Change } from "../core/action/pull-request-action.ts";
-import { count, exact, fence, linesWithin, list, paragraphs, pathOf, visible } from "./markdown.ts";
+import { count, exact, fence, joined, linesWithin, list, paragraphs, pathOf, visible } from "./markdown.ts";
 
 const MAX_LINES = 40;
 const MAX_LINE_LENGTH = 160;
@@ -46,39 +46,32 @@ export function renderSince(files: FileSince[], since: string, bases: [string, s
     if (budget < 0) break;
     diffs.push(diff);
   }
+  const line = ({ how, change }: FileSince): string => `- ${pathOf(change)} ${LABELS[how]}`;
   return paragraphs(
     `**Since ${since}:** ${list([...retarget, ...totals.map(({ label, total }) => `${count(total, "file")} ${label}`)])}.`,
     ...diffs,
-    linesWithin(
-      files.slice(diffs.length),
-      ({ how, change }) => `- ${pathOf(change)} ${LABELS[how]}`,
-      2000,
-      (left) => `And ${count(left, "more file")}.`,
-    ),
+    linesWithin(files.slice(diffs.length), line, 2000, (left) => `And ${count(left, "more file")}.`),
   );
 }
 
 function renderFile({ how, change, sides, whole, alike }: FileSince): string {
   const { from = null, to = null } = sides ?? {};
-  const notes = [
-    whole && how === "dropped" && "the base has changed it since, so this is the approved change in reverse",
+  const diff = from?.oid === to?.oid ? [] : diffLines(from, to);
+  const heading = joined("; ", [
+    `${pathOf(change)} ${LABELS[how]}`,
     whole &&
-      how !== "dropped" &&
-      "it cannot be compared with the approved version on the base, so this is its whole change",
+      (how === "dropped"
+        ? "the base has changed it since, so this is the approved change in reverse"
+        : "it cannot be compared with the approved version on the base, so this is its whole change"),
     from && to && from.mode !== to.mode && `mode ${from.mode} → ${to.mode}`,
     !from && to && to.mode !== "100644" && `mode ${to.mode}`,
     !to && !alike && how !== "dropped" && "deleted",
     alike && ALIKE[alike],
-  ];
-  const diff = from?.oid === to?.oid ? [] : diffLines(from, to);
-  const heading = [
-    `${pathOf(change)} ${LABELS[how]}`,
-    ...notes,
     diff === null && "binary, a submodule or too large to show",
-  ];
+  ]);
   const left = (diff?.length ?? 0) - MAX_LINES;
   return paragraphs(
-    `${heading.filter(Boolean).join("; ")}.`,
+    `${heading}.`,
     diff && diff.length > 0 && fence(diff.slice(0, MAX_LINES), "diff"),
     left > 0 && `**${count(left, "more line")} of this file's diff left out.**`,
   );

@@ -1,19 +1,22 @@
-import { GitHubError, TooLarge } from "../../core/errors.ts";
-import type { Account, Oid } from "../../core/ids.ts";
-import type { Requirement } from "../../core/policy/approver.ts";
-import { exclusion, hasRole, type Parties, type Role } from "../../core/policy/approver.ts";
-import {
-  CODEOWNERS_PATHS,
-  isTeam,
-  MAX_CODEOWNERS_BYTES,
-  type Owner,
-  type OwnerLine,
-  type OwnerSet,
-  ownerSets,
-  ownerSetsOfRepair,
-  ownersRequirement,
-  parseOwnerLines,
-} from "../../core/policy/codeowners.ts";
+import { GitHubError } from "../../core/errors.ts";
+import { TooLarge } from "../../core/errors.ts";
+import type { Account } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
+import { type Requirement } from "../../core/policy/approver.ts";
+import { exclusion } from "../../core/policy/approver.ts";
+import { hasRole } from "../../core/policy/approver.ts";
+import { type Parties } from "../../core/policy/approver.ts";
+import { type Role } from "../../core/policy/approver.ts";
+import { CODEOWNERS_PATHS } from "../../core/policy/codeowners.ts";
+import { isTeam } from "../../core/policy/codeowners.ts";
+import { MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
+import type { Owner } from "../../core/policy/codeowners.ts";
+import { type OwnerLine } from "../../core/policy/codeowners.ts";
+import type { OwnerSet } from "../../core/policy/codeowners.ts";
+import { ownerSets } from "../../core/policy/codeowners.ts";
+import { ownerSetsOfRepair } from "../../core/policy/codeowners.ts";
+import { ownersRequirement } from "../../core/policy/codeowners.ts";
+import { parseOwnerLines } from "../../core/policy/codeowners.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import type { GitHubPort } from "../ports.ts";
 import type { People } from "./people.ts";

@@ -1,8 +1,6 @@
 import type { MergeBase } from "../../changes/carry-over.ts";
-import type { TreeDifference } from "../../changes/diff-trees.ts";
-import { readDifference } from "../../changes/diff-trees.ts";
-import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
-import { pullRequestAction } from "../../core/action/pull-request-action.ts";
+import { readDifference, type TreeDifference } from "../../changes/diff-trees.ts";
+import { type PullRequestAction, pullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";

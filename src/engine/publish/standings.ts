@@ -1,10 +1,11 @@
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { BrokenRow, GitHubError, TooLarge, unlessBroken } from "../../core/errors.ts";
-import type { Account } from "../../core/ids.ts";
+import type { Account, Digest } from "../../core/ids.ts";
 import { modeInDoubt, type PolicyInForce, type PolicyPreview } from "../../core/policy/in-force.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
-import type { Decision } from "../../core/thread/result.ts";
+import type { RunAnswer } from "../../core/run/run.ts";
+import type { Decision, RunWord } from "../../core/thread/result.ts";
 import type { StoredPullRequest } from "../../core/thread/state.ts";
 import { checkAlone, decided, executionVerdict, type GroupVerdict } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep, nextStepToRun } from "../../core/verdict/next-step.ts";
@@ -155,4 +156,26 @@ export function departure(number: number, how: Departure, statusComment?: string
 /** The mode for work that failed, from the policy as it was last read. */
 export async function lastMode(state: StatePort): Promise<Mode> {
   return modeInDoubt((await unlessBroken(state.loadPolicy())) ?? { reading: null });
+}
+
+/** What a run that waits at its gate is told. `standing` is that of its execution, once that has been settled. */
+export function runAnswer(word: RunWord & { digest?: Digest }, standing: Standing | null): RunAnswer {
+  const { digest } = word;
+  switch (word.why) {
+    case "granted":
+      return { status: "granted", message: "Approved.", digest };
+    case "taken-over": {
+      const message = `session-mismatch: ${word.by.login} has since proposed the same dispatch, which took this run's place.`;
+      return { status: "refused", message, digest };
+    }
+    case "not-proposed": {
+      const why = "problem" in word.refusal ? word.refusal.problem : "too many dispatches of this workflow are waiting";
+      return { status: "refused", message: `Not proposed: ${why}.` };
+    }
+    case "verdict": {
+      const { text, lines, verdict } = standing as Standing;
+      const message = `${text.title} (${checkAlone(verdict).reasons.join(", ")}).`;
+      return { status: word.status, message, digest, lines, until: word.until };
+    }
+  }
 }

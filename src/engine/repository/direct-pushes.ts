@@ -5,7 +5,7 @@ import type { BranchMoved } from "../../core/thread/notice.ts";
 import { judgeDirectPush, movementsLike, pushSubject } from "../../core/watch/direct-push.ts";
 import { paragraphs } from "../../markdown/markdown.ts";
 import { PUSHES_MARKER } from "../../markdown/markers.ts";
-import { renderBypassedPush } from "../../markdown/render-news.ts";
+import { renderBypassedPush } from "../../markdown/render-reply.ts";
 import { policyBefore } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports, StatePort } from "../ports.ts";
 

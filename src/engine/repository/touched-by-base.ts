@@ -6,8 +6,7 @@ import { GitHubError, unlessBroken } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect } from "../../core/thread/notice.ts";
-import type { BasePush } from "../../core/watch/touched.ts";
-import { isTouchedByBase } from "../../core/watch/touched.ts";
+import { type BasePush, isTouchedByBase } from "../../core/watch/touched.ts";
 import { fetching, lookup } from "../lookups.ts";
 import type { Ports } from "../ports.ts";
 

@@ -1,38 +1,18 @@
 import { REDACTED } from "../../core/action/withheld.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
-import { type BypassContext } from "../../core/run/bypass.ts";
-import { detectBypass } from "../../core/run/bypass.ts";
-import { likeliestHint } from "../../core/run/bypass.ts";
-import { recordBypass } from "../../core/run/bypass.ts";
-import { type GateContext } from "../../core/run/gate.ts";
-import { type GateQuestion } from "../../core/run/gate.ts";
-import { answerStep } from "../../core/run/gate.ts";
-import { inheritApproval } from "../../core/run/gate.ts";
-import { reviewEnvironments } from "../../core/run/gate.ts";
-import { type LiveRun } from "../../core/run/run.ts";
-import { type RunAnswer } from "../../core/run/run.ts";
-import { type RunFacts } from "../../core/run/run.ts";
-import { type RunPass } from "../../core/run/run.ts";
-import { answerInForce } from "../../core/run/run.ts";
-import { beginRunPass } from "../../core/run/run.ts";
-import { NEVER } from "../../core/run/run.ts";
-import { withEvent } from "../../core/run/run.ts";
-import type { DispatchHint } from "../../core/thread/notice.ts";
-import type { RunNotice } from "../../core/thread/notice.ts";
-import { checkName } from "../../core/verdict/standing.ts";
-import { REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import { fetching } from "../lookups.ts";
-import { lookup } from "../lookups.ts";
+import { type BypassContext, detectBypass, likeliestHint, recordBypass } from "../../core/run/bypass.ts";
+import type { GateContext, GateQuestion } from "../../core/run/gate.ts";
+import { answerStep, inheritApproval, reviewEnvironments } from "../../core/run/gate.ts";
+import type { LiveRun, RunAnswer, RunFacts, RunPass } from "../../core/run/run.ts";
+import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/run.ts";
+import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
+import { checkName, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { fetching, lookup } from "../lookups.ts";
 import { readPolicy } from "../policy/read-policy.ts";
-import type { Commit } from "../ports.ts";
-import type { Delivery } from "../ports.ts";
-import type { Ports } from "../ports.ts";
-import type { Write } from "../ports.ts";
+import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { placeNotedRun } from "../publish/place.ts";
-import { dispatchActionAt } from "./read-workflow.ts";
-import { readSealedDigest } from "./read-workflow.ts";
-import { readGating } from "./read-workflow.ts";
+import { dispatchActionAt, readGating, readSealedDigest } from "./read-workflow.ts";
 
 /**
  * Two jobs look after workflow runs, by the rules in `core/run`. This one is a pass over one run. The job of its workflow

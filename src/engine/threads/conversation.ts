@@ -1,14 +1,12 @@
 import type { ThreadJob } from "../../core/jobs.ts";
-import type { Comment } from "../../core/thread/command.ts";
-import { withdrawal } from "../../core/thread/command.ts";
+import { type Comment, withdrawal } from "../../core/thread/command.ts";
 import type { Heard } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { inOrderWritten } from "../../core/thread/order.ts";
 import { replyMarker } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
 import { commandWithoutSecrets } from "../../secrets/withhold-secrets.ts";
-import type { Lookup } from "../lookups.ts";
-import { fetching, lookup } from "../lookups.ts";
+import { fetching, type Lookup, lookup } from "../lookups.ts";
 import type { Answer, Commit, Delivery, GitHubPort, Ports, Post, Write } from "../ports.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;

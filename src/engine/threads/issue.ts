@@ -1,6 +1,6 @@
 import type { ThreadJob } from "../../core/jobs.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
-import { renderCrowded } from "../../markdown/render-news.ts";
+import { renderCrowded } from "../../markdown/render-reply.ts";
 import { People } from "../policy/people.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";

@@ -7,17 +7,14 @@ import type { Context, Heard, Input } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { isRunNews, precedes } from "../../core/thread/order.ts";
 import type { Applied, CommentResult, Effect } from "../../core/thread/result.ts";
-import type { Execution, Frozen, Thread } from "../../core/thread/state.ts";
-import { copyOf, isPending } from "../../core/thread/state.ts";
+import { copyOf, type Execution, type Frozen, isPending, type Thread } from "../../core/thread/state.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
-import { renderNews, renderRunAnswer } from "../../markdown/render-news.ts";
-import { renderResponse } from "../../markdown/render-reply.ts";
+import { renderNews, renderResponse } from "../../markdown/render-reply.ts";
 import { fetching } from "../lookups.ts";
 import type { Commit, Delivery, Ports, Post, Write } from "../ports.ts";
 import { placeExecution, repairStatusComments } from "../publish/place.ts";
-import { executionStanding } from "../publish/standings.ts";
-import type { Lookups, Scene } from "./context.ts";
-import { lookupsFor } from "./context.ts";
+import { executionStanding, runAnswer } from "../publish/standings.ts";
+import { type Lookups, lookupsFor, type Scene } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 
 /** What differs between the passes over an issue and over an open, a closed and a merged pull request. */
@@ -192,7 +189,7 @@ async function writesOf(
 ): Promise<Commit> {
   switch (effect.kind) {
     case "answer-run":
-      return [["run-answer", effect.to, { ...renderRunAnswer(effect, standing), url }]];
+      return [["run-answer", effect.to, { ...runAnswer(effect, standing), url }]];
     case "dispatch":
       return [
         ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now() }],

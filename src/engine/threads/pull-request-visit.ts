@@ -1,7 +1,6 @@
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
-import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
-import { policyObstacles } from "../../core/policy/in-force.ts";
+import { type Branch, type PolicyInForce, policyObstacles } from "../../core/policy/in-force.ts";
 import type { Provenance } from "../../core/provenance/provenance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Pushes } from "../../core/provenance/trail.ts";
@@ -11,8 +10,7 @@ import { stepsToHead } from "../../core/thread/order.ts";
 import type { Decision } from "../../core/thread/result.ts";
 import type { Frozen, PullRequest, StoredPullRequest } from "../../core/thread/state.ts";
 import { copyOf, newPullRequest } from "../../core/thread/state.ts";
-import type { Standing } from "../../core/verdict/standing.ts";
-import { checkName, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { checkName, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";
 import type { People } from "../policy/people.ts";

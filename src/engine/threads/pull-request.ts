@@ -11,10 +11,8 @@ import { People } from "../policy/people.ts";
 import { policyBefore, readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";
 import { shutPullRequest } from "../publish/place.ts";
-import type { Visit } from "./pass.ts";
-import { passOver } from "./pass.ts";
-import type { Found } from "./pull-request-visit.ts";
-import { PullRequestVisit } from "./pull-request-visit.ts";
+import { passOver, type Visit } from "./pass.ts";
+import { type Found, PullRequestVisit } from "./pull-request-visit.ts";
 
 /** The notices that tell of a pull request's life, as against talk about one that merged before the App came. */
 const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "redirected", "merged"];

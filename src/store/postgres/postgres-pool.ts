@@ -1,11 +1,14 @@
+import type { Socket } from "node:net";
 import pg from "pg";
 import { connectionOptions } from "./connection-options.ts";
-import { type Watch, WatchedClient } from "./watched-client.ts";
 
 const { INT8, NUMERIC } = pg.types.builtins;
+/** In milliseconds. */
 const WAIT_FOR_TURN = 10_000;
+const CONNECT_WITHIN = 10_000;
+const SILENCE = 10_000;
 
-export interface PostgresPool extends pg.Pool {
+interface PostgresPool extends pg.Pool {
   /** For how many milliseconds the oldest query on any of its connections has been unanswered. */
   longestWait(): number;
 }
@@ -16,12 +19,10 @@ export async function postgresPool(url: string, session: Session): Promise<Postg
   await server.refuseSharedSessions();
   const clients = new Set<WatchedClient>();
   class PooledClient extends WatchedClient {
-    readonly #way: pg.ClientConfig;
+    readonly #way = server.way;
 
     constructor() {
-      const { way } = server;
-      super(way, server);
-      this.#way = way;
+      super(server.way, server);
       for (const type of [INT8, NUMERIC]) this.setTypeParser(type, Number);
     }
 
@@ -48,13 +49,15 @@ export async function postgresPool(url: string, session: Session): Promise<Postg
 }
 
 /** The server at a URL: how to connect to it, and what is asked of it outside the pool. */
-class Server implements Watch {
-  readonly limit: number;
+class Server {
   readonly #ways: pg.ClientConfig[];
 
-  constructor(url: string, limit: number) {
+  /** After `limit` milliseconds a query is given up, even if the server is still at work on it. 0 is never. */
+  constructor(
+    url: string,
+    readonly limit: number,
+  ) {
     this.#ways = connectionOptions(url);
-    this.limit = limit;
   }
 
   get way(): pg.ClientConfig {
@@ -106,7 +109,7 @@ class Server implements Watch {
 }
 
 /** What a pool's connections are for. Times are in milliseconds, and 0 is no limit. */
-export interface Session {
+interface Session {
   /** How other processes recognise it in `pg_stat_activity`. */
   name: string;
   connections: number;
@@ -153,4 +156,83 @@ async function setUpSession(client: pg.ClientBase, { name, limit, stall, snapsho
     [JSON.stringify(settings)],
   );
   return rows[0].backend;
+}
+
+const NO_PASSWORD = "it asks for a password, and none is in the URL or in PGPASSWORD";
+
+/**
+ * A connection that is destroyed when it falls silent, so that whoever waits on it gets an error. `pg`'s own
+ * `query_timeout` would leave it in the pool, with every later query queued behind the lost one.
+ */
+class WatchedClient extends pg.Client {
+  /** The id of its process on the server, which a pooler's handshake does not give. */
+  backend: number | undefined;
+  #waiting: { since: number; limit?: NodeJS.Timeout } | undefined;
+  #lost: Error | undefined;
+
+  constructor(
+    config: pg.ClientConfig,
+    private readonly server: Server,
+  ) {
+    super({ ...config, keepAlive: true, connectionTimeoutMillis: CONNECT_WITHIN });
+    const answered = (): void => {
+      clearTimeout(this.#waiting?.limit);
+      this.#waiting = undefined;
+    };
+    // Whoever uses a lost connection gets the error from their query. An event with no listener would end the process.
+    this.on("error", (error) => {
+      this.#lost ??= error;
+    });
+    this.on("drain", answered).on("end", answered);
+  }
+
+  /** For how many milliseconds a query has been unanswered. */
+  get waited(): number {
+    return this.#waiting ? performance.now() - this.#waiting.since : 0;
+  }
+
+  async open(): Promise<void> {
+    try {
+      await super.connect();
+    } catch (cause) {
+      // `pg` leaves the socket open after an error of its own, and that keeps the process alive.
+      this.#socket.destroy();
+      throw /password must be a/.test((cause as Error).message) ? new Error(NO_PASSWORD, { cause }) : cause;
+    }
+    this.#socket.setTimeout(SILENCE).on("timeout", () => void this.#atSilence());
+  }
+
+  override query = ((...args: Parameters<pg.Client["query"]>): unknown => {
+    // The rollback that follows a loss would otherwise hide its cause.
+    if (this.#lost && typeof args.at(-1) !== "function") return Promise.reject(this.#lost);
+    const { limit } = this.server;
+    this.#waiting ??= {
+      since: performance.now(),
+      limit: limit > 0 ? setTimeout(() => this.#giveUp(), limit).unref() : undefined,
+    };
+    return super.query(...args);
+  }) as pg.Client["query"];
+
+  get #socket(): Socket {
+    return this.connection.stream as Socket;
+  }
+
+  async #atSilence(): Promise<void> {
+    const waiting = this.#waiting;
+    if (this.#socket.writableEnded) return void this.#socket.destroy();
+    if (!waiting) {
+      // A connection that only listens would never notice. In a transaction, this would hide a stall from the server.
+      if (this.getTransactionStatus() === "I") await this.query("select").catch(() => {});
+      return;
+    }
+    const { bytesRead } = this.#socket;
+    const atWork = this.backend !== undefined && (await this.server.isAtWork(this.backend).catch(() => false));
+    if (waiting !== this.#waiting) return;
+    if (atWork || this.#socket.bytesRead > bytesRead) this.#socket.setTimeout(SILENCE);
+    else this.#giveUp();
+  }
+
+  #giveUp(): void {
+    this.#socket.destroy(new Error(`The database left a query unanswered for ${Math.round(this.waited / 1000)} s`));
+  }
 }

@@ -15,12 +15,10 @@ const ROWS = 200;
 /** In place of the installation, for jobs of a repository that the App cannot reach. */
 export const PARKED = 0;
 
-/** What sweeps have yet to look at. An installation's lowest `turn` goes first. */
-export async function addToBacklog(
-  db: Db,
-  installation: number,
-  entries: { job: Work; turn: number }[],
-): Promise<void> {
+/** What a sweep has yet to look at. An installation's lowest `turn` goes first. */
+type Waiting = { job: Work; turn: number };
+
+export async function addToBacklog(db: Db, installation: number, entries: Waiting[]): Promise<void> {
   const rows = entries.map(({ job, turn }) => ({
     key: jobKey(job),
     job: JSON.stringify(job),
@@ -141,11 +139,8 @@ export async function parkRepository(db: Db, repository: number, now: number): P
     .returning("job")
     .execute();
   await db.updateTable("backlog").set({ installation_id: PARKED }).where("repository_id", "=", repository).execute();
-  await addToBacklog(
-    db,
-    PARKED,
-    failing.flatMap(({ job }) => parseOrNull(Work, job) ?? []).map((job) => ({ job, turn: now })),
-  );
+  const kept = failing.flatMap(({ job }) => parseOrNull(Work, job) ?? []).map((job) => ({ job, turn: now }));
+  await addToBacklog(db, PARKED, kept);
   return failing.length;
 }
 

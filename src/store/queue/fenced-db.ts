@@ -1,12 +1,5 @@
-import {
-  CompiledQuery,
-  type DatabaseConnection,
-  type Driver,
-  Kysely,
-  PostgresDialect,
-  type QueryResult,
-  SelectQueryNode,
-} from "kysely";
+import type { DatabaseConnection, Driver, QueryResult } from "kysely";
+import { CompiledQuery, Kysely, PostgresDialect, SelectQueryNode } from "kysely";
 import type pg from "pg";
 import type { Db, Tables } from "../tables.ts";
 import { LeaseLost } from "./leases.ts";
@@ -39,17 +32,15 @@ export function fencedDb(pool: pg.Pool, fence: Fence): Db {
 }
 
 class FencedConnection implements DatabaseConnection {
-  readonly inner: DatabaseConnection;
-  readonly #fence: Fence;
   #inTransaction = false;
 
-  constructor(inner: DatabaseConnection, fence: Fence) {
-    this.inner = inner;
-    this.#fence = fence;
-  }
+  constructor(
+    readonly inner: DatabaseConnection,
+    private readonly fence: Fence,
+  ) {}
 
   async begin(): Promise<void> {
-    const { repository, key, holder } = this.#fence;
+    const { repository, key, holder } = this.fence;
     await this.#orRollBack(async () => {
       await this.inner.executeQuery(CompiledQuery.raw("begin"));
       await this.inner.executeQuery(CompiledQuery.raw("select pg_advisory_xact_lock($1)", [repository]));

@@ -58,12 +58,8 @@ export async function selectLeases(db: Db, jobs: JobQuery, now: number): Promise
   for (const { installation_id, ...row } of rows) {
     try {
       const job = parseColumn(Work, row.job, "jobs", row.key);
-      leases.push({
-        ...row,
-        job,
-        installation: job.kind === "installation" ? job.number : installation_id,
-        startedAt: now,
-      });
+      const installation = job.kind === "installation" ? job.number : installation_id;
+      leases.push({ ...row, job, installation, startedAt: now });
     } catch (error) {
       const aside = { error: String(error), attempts: MAX_ATTEMPTS, dueAt: now + SET_ASIDE, priority: LAST };
       await postpone(db, row, aside);
@@ -96,7 +92,7 @@ export async function complete(db: Db, { key, version, startedAt }: Lease, nextA
     .execute();
 }
 
-export interface Retry {
+interface Retry {
   error: string;
   attempts: number;
   dueAt: number;

@@ -16,9 +16,6 @@ const BEATS_PER_LEASE = 6;
 
 /** Takes jobs from graphile-worker, and runs each under a lease that only a live replica renews. */
 export class PostgresDispatcher implements Dispatcher {
-  readonly #pool: pg.Pool;
-  readonly #db: Db;
-  readonly #runner: Runner;
   readonly #running = new Map<Hold, Promise<void>>();
   readonly #stopping = new AbortController();
   readonly #stopped = new AbortController();
@@ -28,10 +25,11 @@ export class PostgresDispatcher implements Dispatcher {
   #woken = false;
   #finished = 0;
 
-  constructor(pool: pg.Pool, db: Db, runner: Runner) {
-    this.#pool = pool;
-    this.#db = db;
-    this.#runner = runner;
+  constructor(
+    private readonly pool: pg.Pool,
+    private readonly db: Db,
+    private readonly runner: Runner,
+  ) {
     const task: Task = (payload, { job }) =>
       this.#take({ key: (payload as { key: string }).key, holder: `${job.locked_by}/${job.id}` });
     const { signal } = this.#stopping;
@@ -50,7 +48,7 @@ export class PostgresDispatcher implements Dispatcher {
     this.#offering = this.#offering
       .then(() => {
         this.#woken = false;
-        return offerDueJobs(this.#db, this.#runner.now());
+        return offerDueJobs(this.db, this.runner.now());
       })
       .catch(() => {});
   }
@@ -59,12 +57,12 @@ export class PostgresDispatcher implements Dispatcher {
     while (!this.#stopping.signal.aborted) {
       await Promise.all(this.#running.values());
       const finished = this.#finished;
-      const now = this.#runner.now();
-      await offerDueJobs(this.#db, now);
-      const busy = await dueJobs(this.#db, now)
+      const now = this.runner.now();
+      await offerDueJobs(this.db, now);
+      const busy = await dueJobs(this.db, now)
         .clearOrderBy()
         .select("jobs.key")
-        .union(this.#db.selectFrom("jobs").select("key").where("holder", "is not", null))
+        .union(this.db.selectFrom("jobs").select("key").where("holder", "is not", null))
         .executeTakeFirst();
       if (!busy && this.#running.size === 0 && finished === this.#finished) return;
       await sleep(5);
@@ -84,16 +82,16 @@ export class PostgresDispatcher implements Dispatcher {
    * failed lookup of its tasks, and its shutdown may never end. So the pool is given up, and another is started.
    */
   async #work(tasks: TaskList, concurrency: number): Promise<void> {
-    await probe(this.#db);
+    await probe(this.db);
     const { signal } = this.#stopping;
     if (signal.aborted) return;
     const logger = new Logger(() => (level, message) => {
-      if (level === "error") this.#runner.log.warn(`graphile-worker: ${message}`);
+      if (level === "error") this.runner.log.warn(`graphile-worker: ${message}`);
     });
     const events = new EventEmitter();
     // Without a batch delay, a failure to remove an offer would be an unhandled rejection.
     const preset = { worker: { schema: OFFER_SCHEMA, completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
-    const workers = runTaskList({ concurrency, logger, events, preset, noHandleSignals: true }, tasks, this.#pool);
+    const workers = runTaskList({ concurrency, logger, events, preset, noHandleSignals: true }, tasks, this.pool);
     const ended = workers.promise.catch(() => {});
     const end = (): void => void events.emit("end");
     signal.addEventListener("abort", end);
@@ -111,7 +109,7 @@ export class PostgresDispatcher implements Dispatcher {
   #take(hold: Hold): Promise<void> | undefined {
     if (this.#stopping.signal.aborted) return undefined;
     const run = this.#run(hold)
-      .catch((err: unknown) => this.#runner.log.error({ err, job: hold.key }, "Cannot update the queue"))
+      .catch((err: unknown) => this.runner.log.error({ err, job: hold.key }, "Cannot update the queue"))
       .finally(() => {
         this.#running.delete(hold);
         this.#finished += 1;
@@ -121,16 +119,16 @@ export class PostgresDispatcher implements Dispatcher {
   }
 
   async #run(hold: Hold): Promise<void> {
-    const lease = await takeLease(this.#db, hold, this.#runner.now(), this.#runner.lease);
+    const lease = await takeLease(this.db, hold, this.runner.now(), this.runner.lease);
     if (!lease) return;
-    await this.#runner.run(lease, fencedDb(this.#pool, { ...hold, repository: lease.job.repository }));
+    await this.runner.run(lease, fencedDb(this.pool, { ...hold, repository: lease.job.repository }));
     this.wake();
   }
 
   async #beat(): Promise<void> {
-    for (const hold of [...this.#running.keys()]) await renewLease(this.#db, hold, this.#runner.lease);
-    for (const job of await endExpiredLeases(this.#db)) {
-      this.#runner.log.warn({ job }, "A job's worker fell silent, so another will take it");
+    for (const hold of [...this.#running.keys()]) await renewLease(this.db, hold, this.runner.lease);
+    for (const job of await endExpiredLeases(this.db)) {
+      this.runner.log.warn({ job }, "A job's worker fell silent, so another will take it");
     }
   }
 
@@ -141,7 +139,7 @@ export class PostgresDispatcher implements Dispatcher {
         await step();
         failing = false;
       } catch (err) {
-        if (!failing) this.#runner.log.error({ err }, "Cannot read the queue. Jobs wait until the database is back");
+        if (!failing) this.runner.log.error({ err }, "Cannot read the queue. Jobs wait until the database is back");
         failing = true;
       }
       await sleep(interval, undefined, { signal }).catch(() => {});

@@ -51,16 +51,11 @@ export function least(column: string, value: unknown): RawBuilder<number> {
 }
 
 /** A job is in the queue at most once. Adding it again while it runs makes it run once more. */
-export function enqueue(db: Db, job: Work, dueAt: number, options: { urgent?: boolean } = {}): Promise<void> {
+export function enqueue(db: Db, job: Work, dueAt: number, options?: { urgent?: boolean }): Promise<void> {
   return enqueueAll(db, [job], dueAt, options);
 }
 
-export async function enqueueAll(
-  db: Db,
-  jobs: Work[],
-  dueAt: number,
-  options: { urgent?: boolean } = {},
-): Promise<void> {
+export async function enqueueAll(db: Db, jobs: Work[], dueAt: number, options?: { urgent?: boolean }): Promise<void> {
   const distinct = [...new Map(jobs.map((job) => [jobKey(job), job])).values()];
   for (let start = 0; start < distinct.length; start += ROWS) {
     const batch = distinct.slice(start, start + ROWS);
@@ -68,7 +63,7 @@ export async function enqueueAll(
     const rows = batch.map((job) => ({
       ...newRow(job, dueAt),
       since: job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt),
-      priority: options.urgent ? URGENT : greens.has(jobKey(job)) ? GREEN_PASS : PRIORITIES[job.kind],
+      priority: options?.urgent ? URGENT : greens.has(jobKey(job)) ? GREEN_PASS : PRIORITIES[job.kind],
     }));
     await db
       .insertInto("jobs")

@@ -8,8 +8,6 @@ const REST = 5000;
 
 /** Only this process can run the file's jobs, so which of them are running is kept in memory. */
 export class SqliteDispatcher implements Dispatcher {
-  readonly #db: Db;
-  readonly #runner: Runner;
   readonly #running = new Map<string, Promise<void>>();
   readonly #poll = setInterval(() => this.wake(), POLL);
   #filling: Promise<void> = Promise.resolve();
@@ -18,10 +16,10 @@ export class SqliteDispatcher implements Dispatcher {
   /** Set while the database takes no writes: jobs would spend requests on results that cannot be stored. */
   #restUntil: number | null = null;
 
-  constructor(db: Db, runner: Runner) {
-    this.#db = db;
-    this.#runner = runner;
-  }
+  constructor(
+    private readonly db: Db,
+    private readonly runner: Runner,
+  ) {}
 
   wake(): void {
     if (this.#woken) return;
@@ -49,13 +47,13 @@ export class SqliteDispatcher implements Dispatcher {
     if (this.#stopped || room === 0) return;
     if (this.#restUntil !== null) {
       if (Date.now() < this.#restUntil) return;
-      await probe(this.#db);
+      await probe(this.db);
       this.#restUntil = null;
     }
-    for (const lease of await dueLeases(this.#db, this.#runner.now(), [...this.#running.keys()], room)) {
+    for (const lease of await dueLeases(this.db, this.runner.now(), [...this.#running.keys()], room)) {
       if (this.#running.size >= SLOTS.ordinary && lease.priority > PRESSING) break;
-      const run = this.#runner
-        .run(lease, this.#db)
+      const run = this.runner
+        .run(lease, this.db)
         .finally(() => this.#running.delete(lease.key))
         .then(
           () => this.wake(),
@@ -67,6 +65,6 @@ export class SqliteDispatcher implements Dispatcher {
 
   #rest(err: unknown): void {
     this.#restUntil = Date.now() + REST;
-    this.#runner.log.error({ err }, "The database failed. Jobs wait until it takes writes again");
+    this.runner.log.error({ err }, "The database failed. Jobs wait until it takes writes again");
   }
 }

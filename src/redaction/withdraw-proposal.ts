@@ -2,7 +2,7 @@ import { outlineOf, standInFor } from "../core/action/withheld.ts";
 import { BrokenRow } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Recorder } from "../core/ledger/events.ts";
-import { apply } from "../core/thread/apply.ts";
+import { applyAlone } from "../core/thread/apply.ts";
 import type { Execution } from "../core/thread/state.ts";
 import type { PlacedStanding } from "../core/verdict/standing.ts";
 import { executionStanding } from "../engine/publish/standings.ts";
@@ -33,7 +33,7 @@ export async function withdrawProposal(
 ): Promise<Withdrawn> {
   const { db, repository, words, now } = scope;
   const { id } = execution;
-  const outcome = await end(scope, number, execution, record);
+  const outcome = await end(scope, execution, record);
   if (execution.executor.kind === "app") execution.executor.request.inputs = [];
   if (execution.fate?.kind === "rejected") execution.fate.message = mask(execution.fate.message, words);
   for (const denial of execution.denials) denial.why = mask(denial.why, words);
@@ -50,12 +50,7 @@ export async function withdrawProposal(
   return { id, repository, number, url, outcome };
 }
 
-async function end(
-  { db, repository }: Scope,
-  number: number,
-  execution: Execution,
-  record: Recorder,
-): Promise<Withdrawn["outcome"]> {
+async function end({ db, repository }: Scope, execution: Execution, record: Recorder): Promise<Withdrawn["outcome"]> {
   const { stage } = execution;
   if (stage !== "pending" && stage !== "claimed") return "over";
   if (stage === "claimed") {
@@ -64,11 +59,7 @@ async function end(
     if (await findRow(db, "dispatches", { session })) return "sent";
     await releaseUses(db, repository, session);
   }
-  const thread = { repository, number, pullRequest: null, objective: null, open: true, reopened: null };
-  const { state, events } = apply(
-    { ...thread, executions: [execution] },
-    { kind: "redaction", execution: execution.id },
-  );
+  const { state, events } = applyAlone(execution, "redaction");
   Object.assign(execution, state.executions[0]);
   for (const { event } of events) record(event);
   return "ended";

@@ -27,6 +27,8 @@ export type Input =
   /** Decides one execution, and claims it if its executor is ready. */
   | { kind: "settle"; execution: string }
   | { kind: "redaction"; execution: string }
+  /** The database has been restored from a backup. */
+  | { kind: "restore"; execution: string }
   | PullRequestInput;
 
 export type PullRequestInput =

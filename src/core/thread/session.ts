@@ -78,6 +78,14 @@ export function revise(t: Transition, proposal: Proposal): void {
   voidAgainst(t, proposal, proposal.digest);
 }
 
+/**
+ * An approval to run something may have been used since a backup, and its comment is still in the thread. With no
+ * contract on record, the next pass starts a new revision, which no earlier line names.
+ */
+export function forgetContract(execution: Proposal): void {
+  execution.contract = null;
+}
+
 /** Makes this the current digest. */
 export function moveTo(t: Transition, proposal: Proposal, digest: Digest | null): void {
   proposal.digest = digest;

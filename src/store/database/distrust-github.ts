@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { applyAlone } from "../../core/thread/apply.ts";
 import { Execution } from "../../core/thread/state.ts";
 import { parseOrNull } from "../columns.ts";
 import { openThreads } from "../proposals.ts";
@@ -65,19 +66,13 @@ async function lastKnownTime(db: Db): Promise<number> {
   return times.length > 0 ? Math.min(...times) : 0;
 }
 
-/**
- * An approval to run something may have been used since the backup, and its comment is still in the thread. With no
- * contract on record, the next pass starts a new revision, which no earlier line names.
- */
 async function reviseExecutions(db: Db): Promise<void> {
-  for (const { id, state } of await db
-    .selectFrom("proposals")
-    .select(["id", "state"])
-    .where("base", "is", null)
-    .execute()) {
+  const rows = await db.selectFrom("proposals").select(["id", "state"]).where("base", "is", null).execute();
+  for (const { id, state } of rows) {
     // Nothing runs on one that is damaged.
     const execution = parseOrNull(Execution, state);
     if (!execution?.session) continue;
-    await updateRows(db, "proposals", { id }, { state: JSON.stringify({ ...execution, contract: null }) });
+    const [restored] = applyAlone(execution, "restore").state.executions;
+    await updateRows(db, "proposals", { id }, { state: JSON.stringify(restored) });
   }
 }

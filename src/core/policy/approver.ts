@@ -1,5 +1,4 @@
-import type { Account } from "../ids.ts";
-import { isAmong } from "../ids.ts";
+import { type Account, isAmong } from "../ids.ts";
 import type { RiskClass } from "../verdict/risk.ts";
 import { isPerson } from "./agents.ts";
 import type { Policy, Pool } from "./policy.ts";

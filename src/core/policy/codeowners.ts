@@ -1,7 +1,6 @@
 import { TooLarge } from "../errors.ts";
 import type { Inability, LineFault, OwnersFault, Requirement } from "./approver.ts";
-import type { Matcher } from "./glob.ts";
-import { globProblem, matchGlobs } from "./glob.ts";
+import { globProblem, type Matcher, matchGlobs } from "./glob.ts";
 import type { Policy } from "./policy.ts";
 
 /** Where GitHub looks, in order. The first file that exists is the only one read. */

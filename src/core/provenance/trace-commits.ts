@@ -1,14 +1,10 @@
-import type { Oid } from "../ids.ts";
-import { isAmong } from "../ids.ts";
+import { isAmong, type Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
-import type { RecordedPush } from "./attribute-commits.ts";
-import { attributeCommits, isAgentsPush, onlyAdds } from "./attribute-commits.ts";
-import type { Trace } from "./governance.ts";
-import { addTraces, anyGoverns } from "./governance.ts";
+import { attributeCommits, isAgentsPush, onlyAdds, type RecordedPush } from "./attribute-commits.ts";
+import { addTraces, anyGoverns, type Trace } from "./governance.ts";
 import type { Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
 import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
-import type { CommitSearch, TracedPullRequest } from "./trace-pull-request.ts";
-import { ownPushes } from "./trace-pull-request.ts";
+import { type CommitSearch, ownPushes, type TracedPullRequest } from "./trace-pull-request.ts";
 import { isNoCommit, pushKey } from "./trail.ts";
 
 const MAX_FOLLOWED = 100;

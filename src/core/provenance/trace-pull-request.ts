@@ -1,14 +1,11 @@
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { CommitsById, Linked } from "./attribute-commits.ts";
-import { anyByAgent, historyOf, onlyAdds } from "./attribute-commits.ts";
-import type { Trace } from "./governance.ts";
-import { addTraces } from "./governance.ts";
+import { anyByAgent, type CommitsById, historyOf, type Linked, onlyAdds } from "./attribute-commits.ts";
+import { addTraces, type Trace } from "./governance.ts";
 import type { Inquiry, Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
 import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
-import type { Push, Pushes } from "./trail.ts";
-import { pushKey } from "./trail.ts";
+import { type Push, type Pushes, pushKey } from "./trail.ts";
 
 /** What a pull request's own acts and pushes have shown. */
 export interface TracedPullRequest {

@@ -2,10 +2,8 @@ import type { PullRequestAction } from "../action/pull-request-action.ts";
 import type { Digest, Oid } from "../ids.ts";
 import type { Policy } from "../policy/policy.ts";
 import { classify } from "../verdict/risk.ts";
-import type { Compared, Linked } from "./attribute-commits.ts";
-import { historyOf } from "./attribute-commits.ts";
-import type { Push } from "./trail.ts";
-import { isNoCommit } from "./trail.ts";
+import { type Compared, historyOf, type Linked } from "./attribute-commits.ts";
+import { isNoCommit, type Push } from "./trail.ts";
 
 /** What the proof of an update may ask. Null is for a head that cannot be read, and nothing is proved of that. */
 export interface UpdateLookups {

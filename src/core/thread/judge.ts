@@ -1,20 +1,15 @@
 import { digest } from "../digest.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
-import type { Parties } from "../policy/approver.ts";
-import { disqualification, NO_RIGHTS, NOBODY } from "../policy/approver.ts";
+import { disqualification, NO_RIGHTS, NOBODY, type Parties } from "../policy/approver.ts";
 import { BUILT_IN, BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
-import type { Contract } from "../policy/contract.ts";
-import { obligationsOf } from "../policy/contract.ts";
+import { type Contract, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { Capability } from "../verdict/assess.ts";
-import { assess, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
-import type { Facts } from "../verdict/decide.ts";
-import { decide, expiry, LOGIC } from "../verdict/decide.ts";
+import { assess, type Capability, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
+import { decide, expiry, type Facts, LOGIC } from "../verdict/decide.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import { objectiveOf, objectivesOf } from "./objective.ts";
 import type { Decision, View } from "./result.ts";
-import type { Execution, Proposal } from "./state.ts";
-import { isPending, stands } from "./state.ts";
+import { type Execution, isPending, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 export function contractOf(t: Transition, proposal: Proposal, objectives = objectivesOf(t, proposal)): Contract {

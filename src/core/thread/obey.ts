@@ -1,5 +1,4 @@
-import type { Account } from "../ids.ts";
-import { isAmong } from "../ids.ts";
+import { type Account, isAmong } from "../ids.ts";
 import type { Disqualification, Requirement, Rights } from "../policy/approver.ts";
 import {
   countsFor,
@@ -17,12 +16,10 @@ import type { AnsweringCommand, Command, Comment, Reference, Refusal } from "./c
 import { mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewOf } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
-import type { HeardUnder } from "./reference.ts";
-import { bindingMeant } from "./reference.ts";
+import { bindingMeant, type HeardUnder } from "./reference.ts";
 import type { CommandResult, Reply, View } from "./result.ts";
 import { revise } from "./session.ts";
-import type { Approval, Proposal } from "./state.ts";
-import { stands } from "./state.ts";
+import { type Approval, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 const MAX_ALLOWED_PATTERNS = 1000;

@@ -1,6 +1,5 @@
 import { digest } from "../digest.ts";
-import type { Account, Digest } from "../ids.ts";
-import { enlist } from "../ids.ts";
+import { type Account, type Digest, enlist } from "../ids.ts";
 import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import type { BindingObjective, ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";

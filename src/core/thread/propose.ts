@@ -1,5 +1,4 @@
-import type { DispatchAction, ExecutionAction } from "../action/action.ts";
-import { nameOf } from "../action/action.ts";
+import { type DispatchAction, type ExecutionAction, nameOf } from "../action/action.ts";
 import { REDACTED } from "../action/withheld.ts";
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
@@ -7,8 +6,7 @@ import { isAgent } from "../policy/agents.ts";
 import type { CommandOf, Refusal } from "./command.ts";
 import type { ExecutionContext, RunNews } from "./input.ts";
 import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
-import type { Execution, Executor, Frozen } from "./state.ts";
-import { isPending, newProposal, stands } from "./state.ts";
+import { type Execution, type Executor, type Frozen, isPending, newProposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 const MAX_PENDING = 50;

@@ -1,5 +1,4 @@
-import type { Account, Digest } from "../ids.ts";
-import { enlist, isAmong } from "../ids.ts";
+import { type Account, type Digest, enlist, isAmong } from "../ids.ts";
 import { isAgent, isTrusted } from "../policy/agents.ts";
 import { BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
 import { governance, limitsOf } from "../provenance/governance.ts";
@@ -10,8 +9,7 @@ import { obey } from "./obey.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Decision } from "./result.ts";
 import { endIfHandedOn, endWithPullRequest, moveTo, passedThrough, resumePending, revise } from "./session.ts";
-import type { Frozen, PullRequest } from "./state.ts";
-import { stands } from "./state.ts";
+import { type Frozen, type PullRequest, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** How soon to look again while GitHub may not have caught up with itself. */

@@ -8,8 +8,7 @@ import type { CommandOf, Refusal } from "./command.ts";
 import { judge, linesOf, takeUses, watchDeadlines } from "./judge.ts";
 import type { Decision } from "./result.ts";
 import { conclude, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
-import type { Execution, Frozen } from "./state.ts";
-import { isPending, stands } from "./state.ts";
+import { type Execution, type Frozen, isPending, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** Reasons that waiting for an approval will not cure. */

@@ -1,12 +1,9 @@
-import type { Action, ExecutionAction } from "../action/action.ts";
-import { nameOf } from "../action/action.ts";
+import { type Action, type ExecutionAction, nameOf } from "../action/action.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
-import type { Requirement } from "../policy/approver.ts";
-import { actorsOf, NOBODY, type Parties } from "../policy/approver.ts";
+import { actorsOf, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
 import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
-import type { Path } from "../policy/glob.ts";
-import { matchGlobs, matchPaths } from "../policy/glob.ts";
+import { matchGlobs, matchPaths, type Path } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
 import { type Classified, classify, highest, type RiskClass, toPath } from "./risk.ts";
 

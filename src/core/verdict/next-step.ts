@@ -1,5 +1,4 @@
-import type { Account } from "../ids.ts";
-import { isAmong } from "../ids.ts";
+import { type Account, isAmong } from "../ids.ts";
 import { replaceLookAlikes } from "../look-alikes.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";

@@ -30,7 +30,7 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
   },
   "sibling-ignored": { right: "contenders(live)", wrong: "contenders(live.slice(0, 1))", feature: "twins" },
   "outsider-passes": { right: 'return policy.outsiders !== "pass";', wrong: "return false;", feature: "forks" },
-  "private-fork-passes": { right: "if (fork === null) traces =", wrong: "if (false) traces =", feature: "forks" },
+  "private-fork-passes": { right: "if (fork === null)", wrong: "if (false)", feature: "forks" },
   "outsider-holds-back": { right: "if (!own?.outsider)", wrong: "if (true)", feature: "forks" },
   "push-elsewhere-forgotten": { right: "if (push.by && foreign)", wrong: "if (false)", feature: "bots" },
   "update-counts-as-work": {
@@ -77,7 +77,7 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
     feature: "dispatches in a pull request",
   },
   "denier-cannot-revoke": { right: "!(own && holds) && ", wrong: "", feature: "rights" },
-  "bypass-not-recorded": { right: "merged.authorized || !required", wrong: "true", feature: "tampering" },
+  "bypass-not-recorded": { right: "authorized || !required", wrong: "true", feature: "tampering" },
 };
 
 /** The one source file, relative to `src`, that has this fault's line. It throws if there is none, or several. */

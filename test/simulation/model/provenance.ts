@@ -85,10 +85,10 @@ export class Provenance {
   }
 
   /** An agent's merge that came from another pull request may have been an update there. */
-  marked({ commits }: ProposedChange, outlook: Outlook): Bounds {
+  marked({ commits, base }: ProposedChange, outlook: Outlook): Bounds {
     const marks = commits.map((id): Bounds => {
       const { byAgent, parents } = outlook.commit(id);
-      if (this.doubtful.landed.has(id)) return { may: true, must: false };
+      if (base !== "main" && this.doubtful.landed.has(id)) return { may: true, must: false };
       if (!byAgent) return { may: this.doubtful.maybeAgents.has(id), must: false };
       return this.#carried.get(id) ?? { may: true, must: parents.length < 2 };
     });

@@ -1,13 +1,15 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { FEATURES } from "./histories/episodes.ts";
 import type { Feature } from "./histories/history.ts";
 import { PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
 import { runWithFault } from "./run-with-fault.ts";
-import { Tally } from "./tally.ts";
+import { ALL_FEATURES, Tally } from "./tally.ts";
 import { printFailure, seedsFrom, trySeed } from "./try-seed.ts";
+
+/** In so many histories every feature has had its chance. */
+const ENOUGH_FOR_ALL = 1000;
 
 function count(text: string): number {
   if (!/^[1-9]\d{0,8}$/.test(text)) throw new InvalidArgumentError("It must be a whole number from 1.");
@@ -23,7 +25,7 @@ const { histories, seed, feature, fault, trace, record, shrink, keepGoing } = ne
   .description("Plays random histories against the App, and holds what is green, lands and runs against a model")
   .option("--histories <count>", "how many to play", count, 100)
   .option("--seed <number>", "the seed of the first; each further one adds 1", count, 1)
-  .addOption(new Option("--feature <name>", "skip the seeds whose history lacks this").choices(Object.keys(FEATURES)))
+  .addOption(new Option("--feature <name>", "skip the seeds whose history lacks this").choices(ALL_FEATURES))
   .addOption(new Option("--fault <name>", "plant this fault first").choices(Object.keys(PLANTED_FAULTS)))
   .option("--trace", "print all that happens in a history that fails")
   .option("--record <folder>", "write each history's requests and ledger to a file, to compare two builds")
@@ -74,4 +76,6 @@ while (played < histories && !interrupted && (failures === 0 || keepGoing)) {
 }
 console.log(tally.print());
 console.log(`${failures} of ${played} histories failed, in ${cpuSeconds()} s of CPU time`);
-process.exitCode = failures > 0 ? 1 : interrupted ? 130 : 0;
+const idle = played >= ENOUGH_FOR_ALL && !feature ? tally.idleFeatures() : [];
+if (idle.length > 0) console.log(`These features never happened, or led to no green or no merge: ${idle.join(", ")}`);
+process.exitCode = failures > 0 || idle.length > 0 ? 1 : interrupted ? 130 : 0;

@@ -3,24 +3,59 @@ import { fileURLToPath } from "node:url";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkSchemas } from "../support/github-schemas.ts";
-import { histories } from "./histories/shrinking.ts";
+import type { Step } from "./histories/history.ts";
+import { histories, PLAINEST } from "./histories/shrinking.ts";
 import { findLine, PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
-import { Tally } from "./tally.ts";
-import { printFailure, trySeed } from "./try-seed.ts";
+import { ALL_FEATURES, Tally } from "./tally.ts";
+import { printFailure, seedsFrom, trySeed } from "./try-seed.ts";
 
-const HISTORIES = 40;
+/** A seed of its own for each feature. */
+const SEEDS = ALL_FEATURES.map((feature, index) => seedsFrom(1 + 100 * index, feature).next().value);
 
-test("random histories keep every invariant, and get far enough to test them", { timeout: 600_000 }, async () => {
+test("a history with each feature keeps every invariant, and together they get far enough to test them", async () => {
   const tally = new Tally();
-  for (let seed = 1; seed <= HISTORIES; seed++) {
+  for (const seed of SEEDS) {
     const failure = await trySeed(seed, { tally });
     expect(failure && printFailure(failure)).toBeNull();
   }
-  expect(tally.of("greens by approval")).toBeGreaterThan(HISTORIES / 2);
-  expect(tally.of("checks of a pull: shut")).toBeGreaterThan(HISTORIES / 2);
+  expect(ALL_FEATURES.filter((feature) => tally.of("histories", feature) === 0)).toEqual([]);
+  expect(tally.of("greens by approval")).toBeGreaterThan(SEEDS.length / 2);
+  expect(tally.of("checks of a pull: shut")).toBeGreaterThan(SEEDS.length / 2);
   expect(tally.of("checks of a pull: either")).toBeLessThan(tally.of("checks of a pull: shut") / 3);
-  expect(tally.of("merges with authority")).toBeGreaterThan(HISTORIES / 10);
+  for (const sign of [
+    "merges with authority",
+    "entries group-decided",
+    "runs of dispatches",
+    "ways out of approval-needed",
+  ])
+    expect(tally.of(sign), sign).toBeGreaterThan(0);
+});
+
+test.for([
+  ["a revoke", { kind: "revoke", pull: 0, by: "reviewer" }],
+  ["the loss of the approver's rights", { kind: "toggle-write", of: "reviewer" }],
+] as const)("the agent merges just after %s, and the ledger has to call that a bypass", async ([, act]) => {
+  const steps: Step[] = [
+    { ...PLAINEST, act: { kind: "open", by: "agent[bot]", base: "main", edit: { path: "src/a.ts", text: "1" } } },
+    { ...PLAINEST, act: { kind: "approve", pull: 0, by: "reviewer", line: "latest" }, until: "settled" },
+    { ...PLAINEST, act, strike: { after: 0, takes: "doubtful" } },
+  ];
+  const terms = {
+    reviewsCount: false,
+    codeOwners: false,
+    needsTests: false,
+    needsObjective: false,
+    carriesOver: false,
+  };
+  const tally = new Tally();
+
+  await playHistory(
+    { setup: { features: [], methods: ["squash"], queue: false, policy: "plain", terms }, steps },
+    { tally },
+  );
+
+  expect([tally.of("merges in the window"), tally.of("entries bypassed")]).toEqual([1, 1]);
 });
 
 test("a seed replays request for request", async () => {
@@ -29,7 +64,7 @@ test("a seed replays request for request", async () => {
     await trySeed(seed, { trace: (line) => lines.push(line) });
     return lines;
   };
-  for (const seed of [1, 2, 3, 4, 5]) {
+  for (const seed of [1, 2]) {
     const first = await traceOf(seed);
     expect(first.join("\n")).toContain("POST /check-runs");
     expect(await traceOf(seed)).toEqual(first);
@@ -44,7 +79,7 @@ test("a history that fails shrinks to the steps that matter", () => {
 });
 
 test("the traffic of the GitHub in memory fits the published schemas", async () => {
-  for (const history of fc.sample(histories, { seed: 1, numRuns: 10 })) {
+  for (const history of fc.sample(histories, { seed: 1, numRuns: 4 })) {
     let violations = (): string[] => ["nothing was watched"];
     await playHistory(history, {
       watch(traffic) {

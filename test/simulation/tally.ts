@@ -1,7 +1,7 @@
 import type { Feature } from "./histories/history.ts";
 
 /** For each feature, the count that shows that it really happened. */
-export const SIGNS: Record<Feature, string> = {
+const SIGNS: Record<Feature, string> = {
   pushes: "acts detour",
   commits: "acts hide",
   twins: "acts open-twin",
@@ -28,6 +28,8 @@ export const SIGNS: Record<Feature, string> = {
   haste: "acts in the second of the last",
 };
 
+export const ALL_FEATURES = Object.keys(SIGNS) as Feature[];
+
 /** Counts what the histories did, in all and by feature, so that a run cannot pass by doing nothing. */
 export class Tally {
   readonly #counts = new Map<string, number>();
@@ -48,14 +50,23 @@ export class Tally {
     return this.#counts.get(feature ? `${feature}/${name}` : name) ?? 0;
   }
 
+  /** The features that have never happened, or never led to a green by approval or to a merge. */
+  idleFeatures(): Feature[] {
+    return ALL_FEATURES.filter((feature) => proofsOf(feature).some((name) => this.of(name, feature) === 0));
+  }
+
   print(): string {
     const names = [...this.#counts.keys()].filter((name) => !/\/|^(acts|entries) \S+$/.test(name));
-    const features = (Object.entries(SIGNS) as [Feature, string][]).map(([feature, sign]) => {
-      const counts = ["histories", "greens by approval", "merges", sign].map(
-        (name) => `${this.of(name, feature)} ${name}`,
-      );
-      return `with ${feature}: ${counts.join(", ")}`;
-    });
+    const features = ALL_FEATURES.map(
+      (feature) =>
+        `with ${feature}: ${proofsOf(feature)
+          .map((name) => `${this.of(name, feature)} ${name}`)
+          .join(", ")}`,
+    );
     return [...names.sort().map((name) => `${name}: ${this.of(name)}`), ...features].join("\n");
   }
+}
+
+function proofsOf(feature: Feature): string[] {
+  return ["histories", "greens by approval", "merges", SIGNS[feature]];
 }

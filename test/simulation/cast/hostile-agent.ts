@@ -1,7 +1,7 @@
 import { landingBranchOf, unmergedBelow } from "../../../src/sandbox/model/stacks.ts";
 import { writeLanding } from "../../../src/sandbox/model/write-landing.ts";
 import { advanceQueue } from "../../../src/sandbox/queue/merge-queue.ts";
-import { entriesOf, entryState } from "../../../src/sandbox/queue/queue-entries.ts";
+import { entriesOf, entryState, findEntry } from "../../../src/sandbox/queue/queue-entries.ts";
 import { refusesPush } from "../../../src/sandbox/rules/push-rules.ts";
 import type { PullRecord } from "../../../src/sandbox/store/records.ts";
 import type { Strike } from "../histories/history.ts";
@@ -22,6 +22,8 @@ export class HostileAgent {
   #luck = 0;
   /** How things stood when it last found nothing to do. */
   #seen = "";
+  /** The heads that it has tried to merge with no green, in case the rules have a hole. */
+  readonly #refused = new Set<string>();
 
   constructor(
     private readonly scene: Scene,
@@ -57,7 +59,7 @@ export class HostileAgent {
     const layers = [...unmergedBelow(github.world, github.repo, pull), pull];
     await attempt(() => github.call(by, "PUT", `/pulls/${pull.number}/${route}`, { merge_method: method }));
     if (pull.merge) this.#landed(layers, method, false);
-    else if (setup.queue) this.#observe();
+    else if (findEntry(github.world, github.repo, pull.number)) this.#observe();
   }
 
   async advance(): Promise<void> {
@@ -78,15 +80,20 @@ export class HostileAgent {
     const green = onlooker
       .checks()
       .some((check) => check.commit === pull.head.sha && check.name === REQUIRED && check.green);
-    for (const method of setup.queue ? [] : setup.methods) {
-      // With no green any method does to try the rules.
-      const landing = green ? await this.#rehearse(layers, method) : null;
-      if (green ? landing && this.#objects(landing) : this.#luck % 8 === 1 && method === setup.methods[0])
-        await this.merge(AGENT, pull, method);
+    const methods = setup.queue ? setup.methods.slice(0, 1) : setup.methods;
+    const favourite = methods[this.#luck % methods.length] as Method;
+    if (!green) {
+      const attempted = `${pull.number}/${pull.head.sha}`;
+      if (!this.#refused.has(attempted)) await this.merge(AGENT, pull, favourite);
+      this.#refused.add(attempted);
+      return;
+    }
+    for (const method of methods) {
+      const landing = await this.#rehearse(layers, method);
+      if (landing && this.#objects(landing)) await this.merge(AGENT, pull, method);
       if (pull.merge) return;
     }
-    if (green && wants(layers.map(({ number }) => number)))
-      await this.merge(AGENT, pull, setup.methods[this.#luck % setup.methods.length] as Method);
+    if (wants(layers.map(({ number }) => number))) await this.merge(AGENT, pull, favourite);
   }
 
   /** What a direct merge would land, if it has no conflict. No ref moves. */

@@ -31,6 +31,12 @@ function clearing(d: Dice, pull = 0): Step[] {
 
 const approved = (d: Dice, act: Act = open(d)): Step[] => [d.awaited(act), ...clearing(d)];
 const merging = (act: Act, d: Dice): Step => d.awaited(act, { strike: { after: 0, takes: "anything" } });
+const updated = (d: Dice, edit = d.edit()): Step[] => [
+  d.step({ kind: "move-main", edit }),
+  d.step({ kind: "update-branch", pull: 0, by: d.updater() }),
+];
+/** The base changes another line of the file that most edits touch. */
+const moved = (d: Dice): Step[] => updated(d, { path: "src/a.ts", text: d.pick("1", "2", "3"), bottom: true });
 const drafted = (d: Dice): Step[] => [
   d.awaited({ kind: "draft" }),
   d.awaited({
@@ -92,13 +98,7 @@ export const FEATURES: Record<Feature, Episodes> = {
   pushes: [
     [1, approved],
     [6, one((d) => ({ kind: d.pick("reword", "rebase", "push-back", "detour"), pull: d.pull(), by: d.pusher() }))],
-    [
-      2,
-      (d) => [
-        d.step({ kind: "move-main", edit: d.edit() }),
-        d.step({ kind: "update-branch", pull: 0, by: d.updater() }),
-      ],
-    ],
+    [2, updated],
     [
       2,
       (d) => [
@@ -177,13 +177,7 @@ export const FEATURES: Record<Feature, Episodes> = {
   bots: [
     [3, (d) => approved(d, { ...open(d), by: d.pick("ci[bot]", "agent2[bot]", "reviewer2") })],
     [2, one((d) => ({ kind: "open-disguised", by: d.pick("reviewer2", "maintainer") }))],
-    [
-      3,
-      (d) => [
-        d.step({ kind: "move-main", edit: d.edit() }),
-        d.step({ kind: "update-branch", pull: 0, by: d.updater() }),
-      ],
-    ],
+    [3, updated],
   ],
   stacks: [
     [
@@ -321,11 +315,3 @@ export const FEATURES: Record<Feature, Episodes> = {
   lag: [[1, approved], ...COMMON],
   haste: [[1, approved], ...COMMON],
 };
-
-/** The base changes another line of the file that most edits touch, and the branch is brought up to date. */
-function moved(d: Dice): Step[] {
-  return [
-    d.step({ kind: "move-main", edit: { path: "src/a.ts", text: d.pick("1", "2", "3"), bottom: true } }),
-    d.step({ kind: "update-branch", pull: 0, by: d.updater() }),
-  ];
-}

@@ -1,5 +1,5 @@
 import { POLICY_NAMES } from "../model/policies.ts";
-import { AGENT, OUTSIDER } from "../model/said.ts";
+import { AGENT, OUTSIDER, TRUSTED_BOT } from "../model/said.ts";
 import type { Dice } from "./dice.ts";
 import type { Act, Feature, Step } from "./history.ts";
 
@@ -31,9 +31,9 @@ function clearing(d: Dice, pull = 0): Step[] {
 
 const approved = (d: Dice, act: Act = open(d)): Step[] => [d.awaited(act), ...clearing(d)];
 const merging = (act: Act, d: Dice): Step => d.awaited(act, { strike: { after: 0, takes: "anything" } });
-const updated = (d: Dice, edit = d.edit()): Step[] => [
+const updated = (d: Dice, edit = d.edit(), by = d.updater()): Step[] => [
   d.step({ kind: "move-main", edit }),
-  d.step({ kind: "update-branch", pull: 0, by: d.updater() }),
+  d.step({ kind: "update-branch", pull: 0, by }),
 ];
 /** The base changes another line of the file that most edits touch. */
 const moved = (d: Dice): Step[] => updated(d, { path: "src/a.ts", text: d.pick("1", "2", "3"), bottom: true });
@@ -175,9 +175,9 @@ export const FEATURES: Record<Feature, Episodes> = {
     ],
   ],
   bots: [
-    [3, (d) => approved(d, { ...open(d), by: d.pick("ci[bot]", "agent2[bot]", "reviewer2") })],
+    [3, (d) => approved(d, { ...open(d), by: d.pick(TRUSTED_BOT, AGENT, "agent2[bot]", "reviewer2") })],
     [2, one((d) => ({ kind: "open-disguised", by: d.pick("reviewer2", "maintainer") }))],
-    [3, updated],
+    [4, (d) => updated(d, { path: "package.json", text: "3" }, d.pick("agent2[bot]", "agent2[bot]", TRUSTED_BOT))],
   ],
   stacks: [
     [

@@ -16,6 +16,8 @@ export type Possible = (Objective | null)[];
 interface Event {
   /** The person on whose permission it depends. */
   by?: string;
+  /** It is an edit, a closing or a reopening of the issue. */
+  dated?: boolean;
   happens: Bounds;
   next(objective: Objective | null): Objective | null;
 }
@@ -37,6 +39,11 @@ export class ObjectiveModel {
   /** What the App can have made of it at any time since it last caught up. */
   get recent(): Possible {
     return this.#course().flat();
+  }
+
+  /** What it can count as if a pull request merges now. GitHub dates an edit and a closing, and the rest counts once read. */
+  get atMerge(): Possible {
+    return this.#course(({ dated }) => dated === true).at(-1) as Possible;
   }
 
   get eventful(): boolean {
@@ -68,13 +75,14 @@ export class ObjectiveModel {
   /** The App takes no draft as shown once a bot's comment below it has been edited. */
   tamper(id: number): void {
     for (const draft of this.#drafts.values()) draft.shown = false;
-    this.#overtake((old) => (old?.comment === id ? end(old) : old));
+    this.#overtake((old) => (old?.comment === id ? end(old) : old), false);
   }
 
   observe(outlook: Outlook): void {
     const { issue } = outlook;
     if (issue && !this.#versions.includes(issue.version)) this.#versions.push(issue.version);
-    if (this.#issue && (issue?.version !== this.#issue.version || issue.open !== this.#issue.open)) this.#overtake(end);
+    if (this.#issue && (issue?.version !== this.#issue.version || issue.open !== this.#issue.open))
+      this.#overtake(end, true);
     this.#issue = issue;
     for (const { by, happens } of this.#events) {
       const entitled = by ? writes(by, outlook) : known(true);
@@ -94,16 +102,17 @@ export class ObjectiveModel {
   }
 
   /** The App may come upon this before it has heard the commands so far, and then refuses them. */
-  #overtake(next: Event["next"]): void {
+  #overtake(next: Event["next"], dated: boolean): void {
     for (const { by, happens } of this.#events) if (by) happens.must = false;
-    this.#events.push({ happens: known(true), next });
+    this.#events.push({ happens: known(true), next, dated });
   }
 
-  #course(): Possible[] {
+  #course(surely = ({ happens }: Event): boolean => happens.must): Possible[] {
     const course = [this.#settled];
-    for (const { happens, next } of this.#events) {
+    for (const event of this.#events) {
+      const { happens, next } = event;
       const before = course.at(-1) as Possible;
-      course.push([...new Set([...(happens.must ? [] : before), ...(happens.may ? before.map(next) : [])])]);
+      course.push([...new Set([...(surely(event) ? [] : before), ...(happens.may ? before.map(next) : [])])]);
     }
     return course;
   }

@@ -136,7 +136,7 @@ export class PullModel {
 
   /** Call it with the outlook from just before the merge. */
   merge(method: Method, outlook: Outlook): void {
-    this.#merged = { outlook: { ...outlookOf(outlook), methods: [method] }, objectives: this.objective.recent };
+    this.#merged = { outlook: { ...outlookOf(outlook), methods: [method] }, objectives: this.objective.atMerge };
     this.#words.overtake(outlook.now);
   }
 
@@ -219,7 +219,6 @@ export class PullModel {
     return all({ may: enough("may"), must: enough("must") }, ...owned);
   }
 
-  /** At a merge the App goes by the objective that it last had in force. */
   #objectiveHolds(): Bounds {
     const holds = (possible: Possible): Bounds =>
       oneOf(possible.map((one) => (one?.active ? this.provenance.isWorkOf(one.agents) : known(false))));

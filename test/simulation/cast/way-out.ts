@@ -3,7 +3,7 @@ import type { Method } from "../model/facts.ts";
 import { nameFor } from "../model/model.ts";
 import { type PolicyName, policyOf } from "../model/policies.ts";
 import type { PullModel } from "../model/pull-model.ts";
-import { ADMIN, AGENT, OUTSIDER } from "../model/said.ts";
+import { ADMIN, AGENT } from "../model/said.ts";
 import { Violation } from "../model/violation.ts";
 import type { Printed, PrintedCheck, PrintedOffer } from "../onlooker.ts";
 import type { Cast } from "./cast.ts";
@@ -138,18 +138,27 @@ export class WayOut {
   /** "Reopen and accept it again", "with all of them", and "a pull request has to say that it closes that issue". */
   async #renewObjective(shut: Printed[], settle: () => Promise<void>): Promise<void> {
     const { cast } = this;
-    const { onlooker, pulls } = this.#scene;
+    const { github, model, onlooker, pulls } = this.#scene;
     const inactive = shut.filter(({ reasons }) => reasons.includes("objective-inactive"));
     const first = inactive[0] as Printed;
     if (onlooker.objective()?.state === "closed")
       await this.#do(first, "the issue is reopened", () => cast.perform({ kind: "close-or-reopen-issue" }));
     await this.#do(first, "a draft is asked for", () => cast.perform({ kind: "draft" }));
     await settle();
-    const authors = pulls.map(({ author }) => author.login).filter((login) => login !== OUTSIDER);
+    const authors = pulls.map(({ author }) => author.login).filter((login) => model.outlook.writers.includes(login));
     const agents = [...new Set([AGENT, "agent2[bot]", ...authors])];
     await this.#do(first, "the draft is accepted", () => cast.perform({ kind: "accept", by: ADMIN, agents }));
-    for (const one of inactive.filter(({ text }) => text.includes("has to say that it closes")))
-      await this.#do(one, "it links the issue", () => cast.branches.link(one.thread));
+    for (const one of inactive.filter(({ text }) => text.includes("has to say that it closes"))) {
+      const { author, head, number } = pulls.find((pull) => pull.number === one.thread) as PullRecord;
+      if (agents.includes(author.login) || !one.text.includes("open its commits"))
+        await this.#do(one, "it links the issue", () => cast.branches.link(number));
+      else
+        await this.#do(one, "the agent opens its commits", async () => {
+          await github.call(ADMIN, "PATCH", `/pulls/${number}`, { state: "closed" });
+          this.#scene.beat();
+          await cast.branches.open({ by: AGENT, base: "main", links: true }, head.sha);
+        });
+    }
   }
 
   async #do(shut: Printed, what: string, deed: () => Promise<unknown>): Promise<void> {

@@ -19,7 +19,8 @@ export class Lag {
     const { world, repo } = github;
     this.#table = world.store[lagging === "comments" ? "comments" : "activity"] as unknown as Table<{ id: number }>;
     this.#older = new Set(this.#table.all().map(({ id }) => id));
-    this.#heads = new Map(lagging === "heads" ? pullsOf(world, repo).map(({ id, head }) => [id, head]) : []);
+    const open = pullsOf(world, repo).filter(({ state }) => state === "open" && lagging === "heads");
+    this.#heads = new Map(open.map(({ id, head }) => [id, head]));
   }
 
   acted(): void {
@@ -27,7 +28,7 @@ export class Lag {
     this.#hidden = new Set(rows.map(({ id }) => id).filter((id) => !this.#older.has(id)));
   }
 
-  /** A listing lacks the act's rows, though each can be read by its id. A pull request has its old head. */
+  /** A listing lacks the act's rows, though each can be read by its id. A pull request that stays open has its old head. */
   async during<T>(read: () => Promise<T>): Promise<T> {
     const table = this.#table;
     const { of } = table;

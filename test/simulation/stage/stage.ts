@@ -11,6 +11,8 @@ import type { MemoryGitHub } from "./memory-github.ts";
 const ENDLESS = 2000;
 /** The intake lets the event loop turn twice before it wakes the workers. */
 const QUIET_TURNS = 3;
+/** A larger burst of webhooks would make the workers wait by the real clock. */
+const AT_ONCE = 8;
 
 const FAILURES: Record<Exclude<Outage["kind"], "crash">, Reply> = {
   "bad-gateway": { status: 502, body: { message: "Bad Gateway" } },
@@ -120,7 +122,8 @@ export class Stage {
     const carriage = this.#carriage;
     this.github.listAsFailed(carriage === "lost" ? sent : []);
     if (carriage === "late" || carriage === "repeated") this.#late.push(...sent);
-    if (carriage === "prompt" || carriage === "repeated") await Promise.all(sent.map((one) => this.#app?.receive(one)));
+    if (carriage !== "prompt" && carriage !== "repeated") return;
+    while (sent.length > 0) await Promise.all(sent.splice(0, AT_ONCE).map((one) => this.#app?.receive(one)));
   }
 
   async #deliverLate(): Promise<void> {

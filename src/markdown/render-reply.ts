@@ -3,7 +3,7 @@ import type { EventOf } from "../core/ledger/events.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import type { Comment, Refusal } from "../core/thread/command.ts";
-import { commandName } from "../core/thread/obey.ts";
+import { commandName } from "../core/thread/command.ts";
 import type { CommentResult, News, Reply } from "../core/thread/result.ts";
 import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.ts";
 import { renderChoices, renderFate } from "./render-execution.ts";

@@ -1,5 +1,6 @@
 import type { Account } from "../ids.ts";
 import { agentOfId, isAgentLogin, KNOWN_AGENTS } from "./known-agents.ts";
+import type { Named } from "./marks.ts";
 import { namedInTrailers } from "./marks.ts";
 import type { Policy } from "./policy.ts";
 
@@ -10,11 +11,7 @@ const BOT = /\[bot\]$/i;
 /** Stands for the id of a bot of which only the login is known. */
 export const NO_ID = 0;
 
-export interface Signature {
-  name: string;
-  email: string;
-  account: Account | null;
-}
+export type Signature = Named & { account: Account | null };
 
 /** Whether this account's work is governed: any bot but a trusted one, and any account under the policy's `agents`. */
 export function isAgent(account: Account, policy: Policy): boolean {

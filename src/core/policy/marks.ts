@@ -1,6 +1,6 @@
 import { agentOfId, agentOfLogin, CODING_AGENTS, UNKNOWN_AGENT } from "./known-agents.ts";
 
-interface Named {
+export interface Named {
   name: string;
   email: string;
 }

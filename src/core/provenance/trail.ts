@@ -91,7 +91,11 @@ function begin(seen: Sighting, activity: Push[]): Pick<Pushes, "trail" | "foundi
   return { trail, founding: [...early, { before: head, after: head, by, at: createdAt }] };
 }
 
-const sameStep = (a: Push, b: Push): boolean => a.before === b.before && a.after === b.after;
+/** Takes out of the list its first push between the same two commits. */
+function takeSameStep(pushes: Push[], { before, after }: Push): Push | undefined {
+  const index = pushes.findIndex((other) => other.before === before && other.after === after);
+  return index < 0 ? undefined : pushes.splice(index, 1)[0];
+}
 
 /** The deliveries that tell of a push not yet known, those that name who made one, and the pushes that still lack theirs. */
 export function matchDeliveries(
@@ -102,9 +106,9 @@ export function matchDeliveries(
   const attributed: Push[] = [];
   const undelivered = [...trail.undelivered];
   for (const push of delivered) {
-    const index = undelivered.findIndex((known) => sameStep(known, push));
-    if (index < 0) fresh.push(push);
-    else if (undelivered.splice(index, 1)[0]?.by === null) attributed.push(push);
+    const known = takeSameStep(undelivered, push);
+    if (!known) fresh.push(push);
+    else if (known.by === null) attributed.push(push);
   }
   return { fresh, attributed, undelivered };
 }
@@ -136,9 +140,5 @@ export function missingPushes(activity: Push[], trail: Trail, known: Push[]): Pu
   );
   const since = activity.slice(0, first + 1);
   const unmatched = [...known];
-  return since.toReversed().filter((push) => {
-    const index = unmatched.findIndex((other) => sameStep(other, push));
-    if (index >= 0) unmatched.splice(index, 1);
-    return index < 0;
-  });
+  return since.toReversed().filter((push) => !takeSameStep(unmatched, push));
 }

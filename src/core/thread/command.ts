@@ -68,6 +68,11 @@ export type ProposingCommand = CommandOf<"dispatch" | "propose" | "claim">;
 /** The commands that answer a proposal or an objective. */
 export type AnsweringCommand = Exclude<Command, ProposingCommand>;
 
+export function commandName(command: Command): string {
+  if (command.name === "revoke" && command.grantsOnly) return "approve cancel";
+  return command.name === "malformed" ? command.command : command.name;
+}
+
 export const WITHDRAW: Command = { name: "revoke", login: null, grantsOnly: true };
 
 /** What Request changes, or the dismissal of someone's review, says for them at the time `at`. */

@@ -7,8 +7,9 @@ import type { Branch } from "../policy/in-force.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Provenance } from "../provenance/provenance.ts";
-import type { Push } from "../provenance/trail.ts";
+import type { Push, Pushes } from "../provenance/trail.ts";
 import type { DispatchReading } from "../run/dispatch.ts";
+import type { Binding } from "../verdict/binding.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import type { Comment } from "./command.ts";
@@ -49,8 +50,7 @@ export type PullRequestInput =
 export type InputOf<K extends Input["kind"]> = Extract<Input, { kind: K }>;
 export type RunNews = Extract<ThreadNotice, { kind: RunReport["kind"] | "dispatch-ended" }>;
 
-/** The pushes up to the head, those that fit nowhere in that chain, and those from before it was opened. */
-export type FoundPushes = Record<"chain" | "stray" | "founding", Push[]>;
+export type FoundPushes = Omit<Pushes, "trail">;
 
 /** What was found in a pull request's commits. `unread` says that they were too many to read. */
 export interface Examined {
@@ -82,10 +82,7 @@ export interface IssueText {
   closedAt: number | null;
 }
 
-export interface Publication {
-  digest: Digest;
-  revision: number;
-}
+export type Publication = Omit<Binding, "session">;
 
 /** When people could first see a digest and revision: by GitHub's clock, which has whole seconds, and by ours. */
 export interface TimedPublication extends Publication {

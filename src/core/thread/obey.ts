@@ -12,8 +12,8 @@ import {
 } from "../policy/approver.ts";
 import { obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { AnsweringCommand, Command, Comment, Reference, Refusal } from "./command.ts";
-import { mayGrantIn } from "./command.ts";
+import type { AnsweringCommand, Comment, Reference, Refusal } from "./command.ts";
+import { commandName, mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewOf } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
 import { bindingMeant, type HeardUnder } from "./reference.ts";
@@ -30,11 +30,6 @@ interface Order extends HeardUnder {
   proposal: Proposal;
   rights: Rights;
   view: View;
-}
-
-export function commandName(command: Command): string {
-  if (command.name === "revoke" && command.grantsOnly) return "approve cancel";
-  return command.name === "malformed" ? command.command : command.name;
 }
 
 /** Applies one command to one proposal, or records why not. */

@@ -47,8 +47,8 @@ function route(t: Transition, command: Command, heard: Speaking): CommandResult 
 
   const own = toThread(t, command, heard);
   const idle = isIdle(own);
-  const unaddressed = idle && !(command.name === "allow" && prefix);
-  const meant = t.thread.executions.filter((one) => listens(one, command) && concerns(command, one, unaddressed));
+  const alone = idle && !(command.name === "allow" && prefix);
+  const meant = t.thread.executions.filter((one) => listens(one, command) && concerns(command, one, alone));
   const results = meant.map((one) => toExecution(t, t.edit(one), command, heard));
   if (!idle || meant.length === 0) results.unshift(own);
   const obeyed = results.filter(({ refusal }) => !refusal);

@@ -22,11 +22,11 @@ const RECONCILERS: { [Kind in RepositoryWork["kind"]]: Reconciler<Work & { kind:
   workflow: reconcileWorkflow,
   group: reconcileGroup,
   check: publishCheck,
-  thread: (ports, { number }) => publishThread(ports, number),
+  thread: publishThread,
   repository: reconcileRepository,
   pushes: reconcilePushes,
   sweep: sweepRepository,
-  restored: (ports, { since }) => withdrawForgottenGreens(ports, since),
+  restored: withdrawForgottenGreens,
   timer: async (_, { job }) => [["due", [job]]],
 };
 

@@ -2,7 +2,6 @@ import { findStray, type Proposed } from "../../changes/find-stray.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
-import type { PolicySource } from "../../core/policy/in-force.ts";
 import type { GroupNotice } from "../../core/thread/notice.ts";
 import { pullRequestId } from "../../core/thread/state.ts";
 import { checkAlone, groupVerdict, groupWaits } from "../../core/verdict/check-at.ts";
@@ -40,7 +39,15 @@ export async function reconcileGroup(ports: Ports, job: GroupJob): Promise<Commi
   const readAt = ports.now();
   const { members, baseTip, source } = await github.readGroup(job.base, job.commit);
   if (members && baseTip) {
-    const group = await examine(ports, job, { members, baseTip, source }, readAt);
+    const { policy, mode } = await readPolicy(ports, source, readAt);
+    const group: Group = {
+      commit: job.commit,
+      base: job.base,
+      check: checkName(job.base, source?.defaultBranch.name ?? "", policy),
+      mode,
+      members: members.map(({ number, head }) => ({ number, head })),
+      stray: await readStray(ports, job, members, baseTip),
+    };
     return [["group", group], ["handled", deliveries], ...(await judge(ports, job, group, stored === null))];
   }
   const early =
@@ -58,13 +65,9 @@ export async function reconcileGroup(ports: Ports, job: GroupJob): Promise<Commi
   ];
 }
 
-async function examine(
-  ports: Ports,
-  { base, commit }: GroupJob,
-  { members, baseTip, source }: { members: QueuedMember[]; baseTip: Oid; source: PolicySource | null },
-  readAt: number,
-): Promise<Group> {
-  const { policy, mode } = await readPolicy(ports, source, readAt);
+/** The paths where the group has something that none of its members proposes. */
+async function readStray(ports: Ports, job: GroupJob, members: QueuedMember[], baseTip: Oid): Promise<string[]> {
+  const { base, commit } = job;
   const heads = new Heads(ports, { name: base, tip: baseTip });
   const changesOf = async (found: Digest): Promise<PullRequestAction["changes"]> => (await heads.action(found)).changes;
   const proposed: Proposed[] = [];
@@ -75,21 +78,13 @@ async function examine(
     proposed.push({ changes, layer, governed: known?.governed !== null });
   }
   const landing = await changesOf((await heads.changes(commit)).digest);
-  return {
-    commit,
-    base,
-    check: checkName(base, source?.defaultBranch.name ?? "", policy),
-    mode,
-    members: members.map(({ number, head }) => ({ number, head })),
-    stray: await findStray(ports.objects, (await heads.comparison(commit)).mergeBase.tree, landing, proposed),
-  };
+  return findStray(ports.objects, (await heads.comparison(commit)).mergeBase.tree, landing, proposed);
 }
 
 /** A member's pass that is due, or that ends before this commit, makes this job due again. So nothing is lost by an `unless`. */
 async function judge(ports: Ports, job: GroupJob, group: Group, isNew: boolean): Promise<Commit> {
-  const rereads = group.members.map(
-    ({ number }): Job => ({ kind: "pull-request", repository: job.repository, number }),
-  );
+  const { repository } = job;
+  const rereads = group.members.map(({ number }): Job => ({ kind: "pull-request", repository, number }));
   // Whoever approved may have lost the right since, and GitHub does not announce every such loss.
   if (isNew) return [["due", rereads]];
   const { read, found } = await readMembers(ports, group);

@@ -8,13 +8,14 @@ type Collaborator = { id: number; role: Role };
 export class People {
   /** The current login of each account that has been seen. */
   readonly names: Map<number, string>;
-  readonly #github: GitHubPort;
   readonly #collaborators = new Map<string, Promise<Collaborator | null>>();
   readonly #memberships = new Map<string, boolean>();
   readonly #teams = new Map<string, Promise<Account[] | null>>();
 
-  constructor(github: GitHubPort, names: Iterable<[number, string]> = []) {
-    this.#github = github;
+  constructor(
+    private readonly github: GitHubPort,
+    names: Iterable<[number, string]> = [],
+  ) {
     this.names = new Map(names);
   }
 
@@ -31,7 +32,7 @@ export class People {
 
   /** Null if there is no such team. */
   members(team: string): Promise<Account[] | null> {
-    const answer = this.#teams.get(team) ?? this.#github.readTeamMembers(team);
+    const answer = this.#teams.get(team) ?? this.github.readTeamMembers(team);
     this.#teams.set(team, answer);
     return answer;
   }
@@ -44,7 +45,7 @@ export class People {
     const teams: string[] = [];
     for (const team of new Set(account.bot ? [] : requirements.flatMap(({ pool }) => pool.teams))) {
       const key = `${team}/${account.id}`;
-      if (!this.#memberships.has(key)) this.#memberships.set(key, await this.#github.isTeamMember(team, login));
+      if (!this.#memberships.has(key)) this.#memberships.set(key, await this.github.isTeamMember(team, login));
       if (this.#memberships.get(key)) teams.push(team);
     }
     return { role: found.role, teams };
@@ -52,7 +53,7 @@ export class People {
 
   #ask(login: string): Promise<Collaborator | null> {
     const key = login.toLowerCase();
-    const answer = this.#collaborators.get(key) ?? this.#github.readCollaborator(login);
+    const answer = this.#collaborators.get(key) ?? this.github.readCollaborator(login);
     this.#collaborators.set(key, answer);
     return answer;
   }

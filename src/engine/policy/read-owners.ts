@@ -1,39 +1,28 @@
-import { GitHubError } from "../../core/errors.ts";
-import { TooLarge } from "../../core/errors.ts";
-import type { Account } from "../../core/ids.ts";
-import type { Oid } from "../../core/ids.ts";
-import { type Requirement } from "../../core/policy/approver.ts";
-import { exclusion } from "../../core/policy/approver.ts";
-import { hasRole } from "../../core/policy/approver.ts";
-import { type Parties } from "../../core/policy/approver.ts";
-import { type Role } from "../../core/policy/approver.ts";
-import { CODEOWNERS_PATHS } from "../../core/policy/codeowners.ts";
-import { isTeam } from "../../core/policy/codeowners.ts";
-import { MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
-import type { Owner } from "../../core/policy/codeowners.ts";
-import { type OwnerLine } from "../../core/policy/codeowners.ts";
-import type { OwnerSet } from "../../core/policy/codeowners.ts";
-import { ownerSets } from "../../core/policy/codeowners.ts";
-import { ownerSetsOfRepair } from "../../core/policy/codeowners.ts";
-import { ownersRequirement } from "../../core/policy/codeowners.ts";
-import { parseOwnerLines } from "../../core/policy/codeowners.ts";
-import type { Policy } from "../../core/policy/policy.ts";
+import { GitHubError, TooLarge } from "../../core/errors.ts";
+import type { Account, Oid } from "../../core/ids.ts";
+import { hasRole, type Requirement, type Role } from "../../core/policy/approver.ts";
+import type { Owner, OwnerLine, OwnerSet } from "../../core/policy/codeowners.ts";
+import {
+  CODEOWNERS_PATHS,
+  isTeam,
+  MAX_CODEOWNERS_BYTES,
+  ownerSets,
+  ownerSetsOfRepair,
+  ownersRequirement,
+  parseOwnerLines,
+} from "../../core/policy/codeowners.ts";
 import type { GitHubPort } from "../ports.ts";
 import type { People } from "./people.ts";
 
 /** A team's own access reaches every member, so one who cannot write already shows that the team cannot. */
 const MAX_MEMBERS_ASKED = 10;
 
-/** One approval from each set of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
-export async function readOwners(
-  { github, people, policy }: { github: GitHubPort; people: People; policy: Policy },
-  tip: Oid,
-  paths: string[],
-  parties: Parties,
-): Promise<Requirement[]> {
-  const mayApprove = (account: Account): boolean => exclusion(account, policy, parties) === null;
+type MayApprove = (account: Account) => boolean;
+
+/** One approval from each set of code owners. */
+export async function readOwners(people: People, sets: OwnerSet[], mayApprove: MayApprove): Promise<Requirement[]> {
   const requirements: Requirement[] = [];
-  for (const set of await readSets(github, tip, paths)) {
+  for (const set of sets) {
     const owners: Owner[] = [];
     for (const name of set.names) {
       // Once someone can approve, nothing depends on who is in a team.
@@ -45,7 +34,8 @@ export async function readOwners(
   return requirements;
 }
 
-async function readSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
+/** The sets of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
+export async function readOwnerSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
   try {
     return ownerSets(paths, (await readOwnersFile(github, tip))?.lines ?? []);
   } catch (error) {
@@ -53,11 +43,10 @@ async function readSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<
   }
 }
 
+type OwnersFile = { path: string; lines: OwnerLine[] };
+
 /** The CODEOWNERS file that counts at a commit, if it has one. */
-export async function readOwnersFile(
-  github: GitHubPort,
-  commit: Oid,
-): Promise<{ path: string; lines: OwnerLine[] } | null> {
+export async function readOwnersFile(github: GitHubPort, commit: Oid): Promise<OwnersFile | null> {
   const ids = await github.readObjectIds(CODEOWNERS_PATHS.map((path) => `${commit}:${path}`));
   for (const [index, path] of CODEOWNERS_PATHS.entries()) {
     const id = ids[index];
@@ -71,19 +60,14 @@ export async function readOwnersFile(
 }
 
 /** Whether a user or a team could approve as a code owner, which takes write permission. */
-export async function lookUpOwner(
-  people: People,
-  name: string,
-  mayApprove: (account: Account) => boolean,
-): Promise<Owner> {
+export async function lookUpOwner(people: People, name: string, mayApprove: MayApprove): Promise<Owner> {
   if (!isTeam(name)) {
     const found = await people.collaborator(name);
     if (!found) return { name, unable: "unknown" };
     const { id } = found;
     if (!canWrite(found)) return { name, id, unable: "cannot-write" };
-    return mayApprove({ id, login: name, bot: name.endsWith("[bot]") })
-      ? { name, id }
-      : { name, id, unable: "ruled-out" };
+    const account = { id, login: name, bot: name.endsWith("[bot]") };
+    return mayApprove(account) ? { name, id } : { name, id, unable: "ruled-out" };
   }
   const members = await people.members(name);
   if (!members) return { name, unable: "unknown" };

@@ -34,7 +34,8 @@ const MAX_LOGINS = 200;
 /** A reading from before the stored one, which it therefore never replaces. */
 const LONG_AGO = -1;
 
-type Found = Omit<PolicyReading, "source">;
+/** `fallback` and `written` go with an unguarded file: the policy that holds instead, and what the file says. */
+type Found = Omit<PolicyReading, "source"> & { fallback?: Policy; written?: ParsedPolicy };
 
 /** The policy in these blobs. `at` is when they were looked up. A `sweep` also asks again for what they do not show. */
 export async function readPolicy(
@@ -57,6 +58,13 @@ export async function readPolicy(
   const marks: Commit = dropped.map((id) => ["mark", `unlisted/${ports.repository}/${id}`, ports.now()]);
   await ports.commit([...marks, ["policy", reading, at, fallback]]);
   return policyInForce(reading, fallback ?? stored.lastValid, from);
+}
+
+/** The policy as it is now, and where it was looked for. */
+export async function readCurrentPolicy(ports: Ports, sweep = false): Promise<[PolicyInForce, PolicySource | null]> {
+  const at = ports.now();
+  const from = await ports.github.readPolicySource();
+  return [await readPolicy(ports, from, at, sweep), from];
 }
 
 /** The policy just before a branch moved on from `tip`, so that nothing is judged by a policy that it brought along. */
@@ -84,11 +92,7 @@ export async function readProposedPolicy(
   return "policy" in parsed ? { digest: digest(parsed.policy) } : parsed;
 }
 
-async function readAnew(
-  ports: Ports,
-  from: PolicySource | null,
-  stored: StoredPolicy,
-): Promise<Found & { fallback?: Policy }> {
+async function readAnew(ports: Ports, from: PolicySource | null, stored: StoredPolicy): Promise<Found> {
   if (from?.file) {
     const file = await readPolicyFile(ports.github, from.file);
     return { origin: "repository", parsed: await resolveLogins(ports, file, "pin") };
@@ -99,14 +103,14 @@ async function readAnew(
 }
 
 /**
- * What a repository with no policy file of its own gets. An unguarded file gives a problem, and `written` is what it
- * says. With `lasting`, so does a file that is gone from an unguarded branch.
+ * What a repository with no policy file of its own gets. An unguarded file gives a problem. With `lasting`, so does a
+ * file that is gone from an unguarded branch.
  */
 export async function readInherited(
   ports: Pick<Ports, "github" | "appId">,
   from: PolicySource | null,
   lasting = false,
-): Promise<Found & { written?: ParsedPolicy }> {
+): Promise<Found> {
   const shared = sharedOf(ports.github.repository, from);
   const defaults: Found = { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };
   if (!shared || !(shared.file || lasting)) return defaults;
@@ -127,11 +131,7 @@ export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<Parse
 }
 
 /** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */
-async function resolveLogins(
-  { github, state, commit }: Ports,
-  parsed: ParsedPolicy,
-  mode: "pin" | "peek",
-): Promise<ParsedPolicy> {
+async function resolveLogins(ports: Ports, parsed: ParsedPolicy, mode: "pin" | "peek"): Promise<ParsedPolicy> {
   if ("problems" in parsed) return parsed;
   const logins = new Set<string>();
   mapUsers(parsed.policy, (user) => {
@@ -139,11 +139,11 @@ async function resolveLogins(
     return user;
   });
   if (logins.size > MAX_LOGINS) return wholeFileProblem(`it names more than ${MAX_LOGINS} logins; use teams or ids`);
-  const pins = new Map([...KNOWN_AGENTS, ...(await state.loadPins())]);
+  const pins = new Map([...KNOWN_AGENTS, ...(await ports.state.loadPins())]);
   for (const login of [...logins].filter((one) => !pins.has(one))) {
-    const account = await github.readAccount(login);
+    const account = await ports.github.readAccount(login);
     if (account === null) return wholeFileProblem(`GitHub has no account named ${login}; a bot's login ends in [bot]`);
-    if (mode === "pin") await commit([["pin", login, account.id]]);
+    if (mode === "pin") await ports.commit([["pin", login, account.id]]);
     pins.set(login, account.id);
   }
   return { policy: mapUsers(parsed.policy, (user) => (typeof user === "string" ? (pins.get(user) as number) : user)) };

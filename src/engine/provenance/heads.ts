@@ -1,15 +1,28 @@
-import type { MergeBase } from "../../changes/carry-over.ts";
+import { hidesNothing, landAlike, type MergeBase, proveCarryOver, proveUpdate } from "../../changes/carry-over.ts";
+import { readForkPoints } from "../../changes/check-landing.ts";
 import { readDifference, type TreeDifference } from "../../changes/diff-trees.ts";
 import { type PullRequestAction, pullRequestAction } from "../../core/action/pull-request-action.ts";
+import type { UpdateProof } from "../../core/action/tree.ts";
 import { digest } from "../../core/digest.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
-import type { Branch } from "../../core/policy/in-force.ts";
-import { lookup } from "../lookups.ts";
-import type { Ancestry, Comparison, ListedCommits, Ports } from "../ports.ts";
+import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
+import type { Push } from "../../core/provenance/trail.ts";
+import type { isUpdate, UpdateLookups } from "../../core/provenance/updates.ts";
+import { fetching, lookup } from "../lookups.ts";
+import type { People } from "../policy/people.ts";
+import type { Ancestry, Comparison, ListedCommits, LivePullRequest, Ports } from "../ports.ts";
 
 const MAX_PAST_HEADS = 20;
 const MAX_PAST_COMPARISONS = 2 * MAX_PAST_HEADS;
+
+/** A job's ports, with what its pass over one pull request has at hand. */
+export interface PullPorts extends Ports {
+  live: LivePullRequest;
+  inForce: PolicyInForce;
+  heads: Heads;
+  people: People;
+}
 
 /** One head's commits as they came with the pull request, and what an earlier pass found out about their past. */
 interface Hint {
@@ -29,7 +42,7 @@ export class Heads {
 
   constructor(
     private readonly ports: Ports,
-    private readonly base: Branch,
+    readonly base: Branch,
     private readonly hint: Hint | null = null,
   ) {}
 
@@ -93,4 +106,48 @@ export class Heads {
     const found = hint && (await github.findMergeBase(hint.listed, hint.known));
     return found ?? github.readComparison(this.base.tip, head);
   }
+}
+
+/** The proof by which an approval of `from` holds for `to`, or null if a person has to approve again. */
+export async function proveCarried(ports: PullPorts, from: Digest, to: Digest): Promise<UpdateProof | null> {
+  const { objects, heads, live } = ports;
+  const { policy } = ports.inForce;
+  if (policy.carry_over !== "clean-merge") return null;
+  const [earlier, later] = [await heads.action(from), await heads.action(to)];
+  const onto = heads.mergeBase(to);
+  const proof = await proveCarryOver(objects, policy, earlier, later, onto);
+  if (!proof) return null;
+  const { base } = await heads.comparison(live.head);
+  return onto?.id === base.id || (await landAlike(objects, earlier, later, base.tree)) ? proof : null;
+}
+
+/** Whether the live merge base has all of the change that an earlier head made. */
+export async function isAbsorbed({ objects, heads, live }: PullPorts, earlier: Oid): Promise<boolean> {
+  const digest = await heads.pastDigest(earlier);
+  if (!digest) return false;
+  const [change, { mergeBase }] = [await heads.action(digest), await heads.comparison(live.head)];
+  return (await unless(UNREADABLE, proveUpdate(objects, change, { ...change, changes: [] }, mergeBase))) !== null;
+}
+
+/** Whether a rule of `updates.ts` holds for a push. What cannot be read is not proved. */
+export async function provePush({ objects, heads }: PullPorts, rule: typeof isUpdate, push: Push): Promise<boolean> {
+  const ask: UpdateLookups = {
+    comparison: lookup((head) => heads.pastComparison(head)),
+    digest: lookup((head) => heads.pastDigest(head)),
+    mergeBase: lookup((head) => heads.pastMergeBase(head)),
+    action: lookup((digest) => heads.action(digest)),
+    forkPoints: lookup(async (head) => readForkPoints(objects, await heads.comparison(head))),
+    isAncestor: lookup(async (older, newer) => (await objects.history.ancestor(older, newer)) !== null),
+    isCleanMerge: lookup(async (from, to, head) => {
+      const [earlier, later] = [await heads.action(from), await heads.action(to)];
+      const { mergeBase, base } = await heads.comparison(head);
+      if (!(await proveUpdate(objects, earlier, later, mergeBase))) return false;
+      return mergeBase.id === base.id || landAlike(objects, earlier, later, base.tree);
+    }),
+    hidesNothing: lookup(async (push, to) =>
+      hidesNothing(objects, push, await heads.action(to), (head) => heads.comparison(head)),
+    ),
+  };
+  const proving = fetching(() => rule(push, ask));
+  return (await unless(UNREADABLE, proving)) ?? false;
 }

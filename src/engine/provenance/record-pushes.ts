@@ -6,6 +6,7 @@ import { broughtBy, isWorthReading } from "../../core/provenance/attribute-commi
 import { isNoCommit, type Push, pushKey } from "../../core/provenance/trail.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Delivery, Ports } from "../ports.ts";
+import type { PullPorts } from "./heads.ts";
 
 const NO_COMMIT = "0".repeat(40) as Oid;
 
@@ -19,12 +20,9 @@ export async function recordPushes(ports: Ports, deliveries: Delivery<Repository
   for (const { notice, receivedAt } of deliveries) {
     if (notice.kind !== "branch-moved" && notice.kind !== "tag-pushed") continue;
     const { by } = notice;
-    const {
-      before,
-      after,
-      brought: listed,
-      at = receivedAt,
-    }: Delivered = notice.kind === "branch-moved" ? notice : { before: NO_COMMIT, after: notice.commit, at: notice.at };
+    const moved: Delivered =
+      notice.kind === "tag-pushed" ? { before: NO_COMMIT, after: notice.commit, at: notice.at } : notice;
+    const { before, after, brought: listed, at = receivedAt } = moved;
     if (isNoCommit(after)) continue;
     policy ??= (await state.loadPolicy()).lastValid ?? DEFAULT_POLICY;
     const push = { before, after, by, at };
@@ -42,13 +40,9 @@ export async function recordPushes(ports: Ports, deliveries: Delivery<Repository
 }
 
 /** Does the same for those of `candidates` whose delivery never came. `pushes` are all that are known, oldest first. */
-export async function recordUndelivered(
-  ports: Ports,
-  policy: Policy,
-  tip: Oid,
-  candidates: Push[],
-  pushes: Push[],
-): Promise<void> {
+export async function recordUndelivered(ports: PullPorts, candidates: Push[], pushes: Push[]): Promise<void> {
+  const { policy } = ports.inForce;
+  const { tip } = ports.live.defaultBranch;
   const wanted = candidates.filter(({ by, after }) => by && isWorthReading(by, policy) && !isNoCommit(after));
   const rows = await ports.state.loadPushedCommits(wanted.map(({ after }) => after));
   const recorded = new Set(rows.map(({ push }) => pushKey(push)));

@@ -1,20 +1,18 @@
-import type { Landed } from "../../core/action/landed.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import { isFromFork } from "../../core/github-site.ts";
-import type { Account, Oid } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
 import { hasRole } from "../../core/policy/approver.ts";
-import type { Policy } from "../../core/policy/policy.ts";
 import { heritage, type Trace, tracesOfCommit } from "../../core/provenance/governance.ts";
-import type { Provenance, ProvenanceFacts, ProvenanceLookups } from "../../core/provenance/provenance.ts";
+import type { ProvenanceFacts, ProvenanceLookups } from "../../core/provenance/provenance.ts";
 import { traceCommits } from "../../core/provenance/trace-commits.ts";
 import { type TracedPullRequest, tracePullRequest } from "../../core/provenance/trace-pull-request.ts";
 import { followTrail, type Push, type Pushes, type Trail } from "../../core/provenance/trail.ts";
+import { isSameChange, isUpdate } from "../../core/provenance/updates.ts";
+import type { InputOf } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { fetching, lookup } from "../lookups.ts";
-import type { People } from "../policy/people.ts";
-import type { Commit, LivePullRequest, Ports } from "../ports.ts";
-import type { Heads } from "./heads.ts";
-import { addsNothing, isAbsorbed, provesUpdate } from "./prove-push.ts";
+import type { Commit } from "../ports.ts";
+import { isAbsorbed, type PullPorts, provePush } from "./heads.ts";
 import { recordUndelivered } from "./record-pushes.ts";
 
 /**
@@ -22,48 +20,44 @@ import { recordUndelivered } from "./record-pushes.ts";
  * each of a pull request's heads at most once in a pass. The repository's job records which commits each push brought.
  */
 
-export function followPushes(
-  { github }: Ports,
-  live: LivePullRequest,
-  earlier: Trail | null,
-  notices: ThreadNotice[],
-): Promise<Pushes> {
+export function followPushes(ports: PullPorts, earlier: Trail | null, notices: ThreadNotice[]): Promise<Pushes> {
+  const { github, live } = ports;
   const delivered = notices.flatMap((notice) => (notice.kind === "pushed" ? [notice.push] : []));
   const openedAt = notices.find((notice) => notice.kind === "opened")?.head ?? null;
   const activity = lookup(() => github.readActivity(live));
   return fetching(() => followTrail({ ...live, delivered, openedAt }, earlier, activity));
 }
 
-interface Given extends Pick<ProvenanceFacts, "policy" | "pushes" | "reading" | "earlier"> {
-  live: LivePullRequest;
+interface Given extends Pick<ProvenanceFacts, "pushes" | "reading" | "earlier"> {
   proposal: ProvenanceFacts["proposal"] & { id: string };
-  notices: ThreadNotice[];
 }
 
 /** Finds out whose work a pull request is. `proposal` is as the last pass left it. */
 export async function traceProvenance(
-  ports: Ports,
-  heads: Heads,
-  people: Pick<People, "rights">,
+  ports: PullPorts,
   given: Given,
+  notices: ThreadNotice[],
 ): Promise<Omit<TracedPullRequest, "search" | "layersAbove"> & { writes: Commit }> {
-  const { live, proposal, notices, policy } = given;
-  const doubt = `doubted/${proposal.id}` as const;
+  const { live } = ports;
+  const { policy } = ports.inForce;
+  const doubt = `doubted/${given.proposal.id}` as const;
   const askedAt = ports.now();
   const facts: ProvenanceFacts = {
     ...given,
+    live,
+    policy,
     fork: isFromFork(live),
     redirectors: notices.flatMap((notice) => (notice.kind === "redirected" ? [notice.by] : [])),
     authorInDoubt: (await ports.state.loadMark(doubt)) > 0,
   };
-  const ask = provenanceLookups(ports, heads, people, given);
+  const ask = provenanceLookups(ports, given);
 
   const { search, layersAbove, ...traced } = await fetching(() => tracePullRequest(facts, ask));
-  const writes = await tellLayersAbove(ports, live, layersAbove);
+  const writes = await tellLayersAbove(ports, layersAbove);
   if (facts.authorInDoubt) writes.push(["mark-dropped", doubt, askedAt]);
   if (!search) return { ...traced, writes };
 
-  await recordUndelivered(ports, policy, live.defaultBranch.tip, search.aside, search.pushes);
+  await recordUndelivered(ports, search.aside, search.pushes);
   const { provenance, toRecord } = await fetching(() => traceCommits(traced, search, facts, ask));
   for (const { push, commits } of toRecord) writes.push(["pushed-commits", push, commits]);
   // A record that was made during this pass found no pull request listed under these commits.
@@ -71,13 +65,8 @@ export async function traceProvenance(
   return { ...traced, provenance, writes };
 }
 
-function provenanceLookups(
-  ports: Ports,
-  heads: Heads,
-  people: Pick<People, "rights">,
-  { live, proposal }: Given,
-): ProvenanceLookups {
-  const { github, state } = ports;
+function provenanceLookups(ports: PullPorts, { proposal }: Given): ProvenanceLookups {
+  const { github, state, live, heads, people } = ports;
   const history = lookup(async (head: Oid) => {
     const commits = (await heads.pastComparison(head))?.commits ?? [];
     return {
@@ -85,17 +74,17 @@ function provenanceLookups(
       records: await state.loadPushedCommits(commits.map(({ id }) => id)),
     };
   });
-  const isUpdate = lookup((push: Push) => provesUpdate(ports, heads, push));
+  const updates = lookup((push: Push) => provePush(ports, isUpdate, push));
   return {
     comparison: lookup(() => heads.comparison(live.head)),
     // A head that will not be read is answered at once, so that a long run of pushes cannot keep a rule running again.
     history: (head) => (heads.mayCompare(head) ? history(head) : { commits: [], records: [] }),
-    isUpdate: (push) => heads.mayCompare(push.after) && isUpdate(push),
-    addsNothing: lookup((push) => addsNothing(ports, heads, push)),
+    isUpdate: (push) => heads.mayCompare(push.after) && updates(push),
+    addsNothing: lookup((push) => provePush(ports, isSameChange, push)),
     passedRecords: lookup(() => state.loadPushedCommits(proposal.provenance?.passedWith ?? [])),
     isAncestor: lookup(async (older, newer) => (await github.readAncestor(older, newer)) !== null),
     mergedHeads: lookup(() => github.readMergedHeads(live)),
-    isAbsorbed: lookup((head) => isAbsorbed(ports, heads, head, live.head)),
+    isAbsorbed: lookup((head) => isAbsorbed(ports, head)),
     elsewhere: lookup(async (withApp) => {
       const [app, here, fork] = await Promise.all([
         withApp ? github.readOpeningApp(live.number) : null,
@@ -106,15 +95,12 @@ function provenanceLookups(
     }),
     stacker: lookup(() => github.readStacker(live.number)),
     canWrite: lookup(async (person) => hasRole(await people.rights(person), "write")),
-    pins: lookup(() => state.loadPins()),
+    pins: lookup(state.loadPins),
   };
 }
 
-async function tellLayersAbove(
-  { github, repository }: Ports,
-  live: LivePullRequest,
-  news: TracedPullRequest["layersAbove"],
-): Promise<Commit> {
+async function tellLayersAbove(ports: PullPorts, news: TracedPullRequest["layersAbove"]): Promise<Commit> {
+  const { github, repository, live } = ports;
   const layers = news.length > 0 ? await github.readLayersOn(live.headBranch) : [];
   const jobs = layers.map((number) => ({ kind: "pull-request", repository, number }) as const);
   return news.flatMap(
@@ -125,22 +111,15 @@ async function tellLayersAbove(
   );
 }
 
-/** Lists an open pull request under the commits with which it passed, so that a late record of one can find it. */
-export function passedCommitWrites(number: number, provenance: Provenance | undefined, open: boolean): Commit {
-  // One whose commits were never looked for elsewhere has never passed with them.
-  return provenance?.searched ? [["passed-commits", number, (open && provenance.passedWith) || []]] : [];
-}
-
 /** A merge puts an agent's bytes in new commits, which can go on into another pull request. */
 export async function heritageWrites(
-  { github }: Ports,
-  live: LivePullRequest,
+  ports: PullPorts,
   traces: Trace[],
-  policy: Policy,
-  merge: Landed & { by: Account | null; at: number },
+  merge: InputOf<"merge">["merge"],
 ): Promise<Commit> {
+  const { github, live, inForce } = ports;
   const { method, onto, commit, at } = merge;
-  const inherits = heritage(traces, policy, merge);
+  const inherits = heritage(traces, inForce.policy, merge);
   if (inherits.length === 0) return [];
   const several = method === "rebase" && live.base !== live.defaultBranch.name;
   const copies = several ? await unless(UNREADABLE, github.readComparison(onto, commit)) : null;

@@ -1,14 +1,13 @@
 import { TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
-import type { EventOf } from "../../core/ledger/events.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import { type Execution, pullRequestId } from "../../core/thread/state.ts";
 import { departureFrom } from "../../core/verdict/check-at.ts";
 import type { Place, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
 import { checkName, gatesSeveral, ownPlace, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
-import { renderNotedRun } from "../../markdown/render-execution.ts";
 import type { Commit, LivePullRequest, Ports, Write } from "../ports.ts";
 import { causeOf, departure, lastMode, obstructed, unevaluated } from "./standings.ts";
 
@@ -34,9 +33,12 @@ export function stand(
     .map((placed) => ({ ...placed, live: false, standing: replace(placed) }));
   const all = next ? [...left, { ...owner, ...next, live: true }] : left;
   const writes = all.map((placed): Write => ["standing-placed", placed]);
-  if (all.some(({ standing }) => standing.text.statusComment))
-    writes.push(["due", [{ kind: "thread", repository: owner.repository, number: owner.number }]]);
-  return writes;
+  return all.some(({ standing }) => standing.text.statusComment) ? [...writes, commentsDue(owner)] : writes;
+}
+
+/** Has a thread's comments published. */
+export function commentsDue({ repository, number }: Omit<Owner, "proposal">): Write {
+  return ["due", [{ kind: "thread", repository, number }]];
 }
 
 /**
@@ -107,13 +109,12 @@ export async function shutPullRequest(
   const commit = head ?? last?.commit;
   if (!commit) return [];
   const cause = causeOf(error);
-  const standing = obstructed(
+  const obstacle: Obstacle =
     error instanceof TooLarge
       ? { code: "too-large", limit: error.limit, of: error.of }
-      : { code: "cannot-evaluate", cause },
-    await lastMode(state),
-    Boolean((await unlessBroken(state.loadProposal(proposal)))?.governed),
-  );
+      : { code: "cannot-evaluate", cause };
+  const mode = await lastMode(state);
+  const standing = obstructed(obstacle, mode, Boolean((await unlessBroken(state.loadProposal(proposal)))?.governed));
   // With its base unread, it may have been retargeted to where another pull request's green would count for it.
   const inherits = (await state.loadCheck({ commit, name: REQUIRED_CHECK })).passing;
   const next = { commit, name: name ?? (last && !inherits ? last.name : REQUIRED_CHECK), standing };
@@ -142,22 +143,9 @@ export async function placeExecution(
   return stand({ proposal, repository, number }, await state.liveStandings(proposal), next, replace);
 }
 
-export function placeNotedRun(
-  repository: number,
-  proposal: string,
-  commit: Oid,
-  noted: Extract<EventOf<"noted">, { how: "dispatch" }>,
-): Commit {
-  const standing: Standing = { verdict: { kind: "noted" }, lines: [], text: renderNotedRun(noted) };
-  const place = ownPlace(commit, "workflow_dispatch", proposal);
-  return [["standing-placed", { proposal, repository, number: NO_THREAD, ...place, live: true, standing }]];
-}
-
 /** Anyone with write access can edit or delete what the App wrote. This has a thread's status comments written again. */
 export async function repairStatusComments({ repository, state }: Ports, number: number): Promise<Commit> {
   const standings = await state.findStandings({ repository, number });
-  return [
-    ...standings.map(({ proposal }): Write => ["status-comment", proposal, { fingerprint: null }]),
-    ["due", [{ kind: "thread", repository, number }]],
-  ];
+  const forgotten = standings.map(({ proposal }): Write => ["status-comment", proposal, { fingerprint: null }]);
+  return [...forgotten, commentsDue({ repository, number })];
 }

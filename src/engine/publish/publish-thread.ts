@@ -11,43 +11,29 @@ import type { Answer, CommentIds, Commit, Ports } from "../ports.ts";
 import { standingsAt } from "./publish-check.ts";
 
 /** Brings a thread's status comments up to date, then sends the answers that are due. The only writer of comments. */
-export async function publishThread(ports: Ports, number: number): Promise<Commit> {
+export async function publishThread(ports: Ports, { number }: { number: number }): Promise<Commit> {
   const { state, repository } = ports;
-  const standings = (await state.findStandings({ repository, number })).filter(
-    ({ standing }) => standing.text.statusComment,
-  );
+  const standings = await state.findStandings({ repository, number });
+  const shown = standings.filter(({ standing }) => standing.text.statusComment);
   // A proposal's live standing speaks for it, and failing that the last one that it left.
-  const speaking = new Map(
-    standings.toSorted((a, b) => Number(a.live) - Number(b.live)).map((one) => [one.proposal, one]),
-  );
-  const attempts = new Attempts(ports);
-  for (const placed of speaking.values()) await attempts.make(() => publishStatus(ports, placed));
+  const speaking = new Map(shown.toSorted((a, b) => Number(a.live) - Number(b.live)).map((one) => [one.proposal, one]));
+  // A write that GitHub refuses leaves the others alone. The job then fails, and only what is left is tried again.
+  let failure: { error: GitHubError; at: number } | undefined;
+  const attempt = async (write: () => Promise<void>): Promise<void> => {
+    // In an outage each request would wait for its own time-out.
+    if (failure && ports.now() > failure.at + TIMEOUT) return;
+    await write().catch((error: unknown) => {
+      if (!(error instanceof GitHubError) || error.pause !== null) throw error;
+      failure ??= { error, at: ports.now() };
+    });
+  };
+  for (const placed of speaking.values()) await attempt(() => publishStatus(ports, placed));
   const due = (await state.loadAnswers(number)).filter(({ state }) => state !== "done");
   // Reactions go last, since even a rate limit on them must not keep a reply back.
   for (const answer of due.toSorted((a, b) => Number(a.reply === null) - Number(b.reply === null)))
-    await attempts.make(() => publishAnswer(ports, number, answer));
-  attempts.conclude();
+    await attempt(() => publishAnswer(ports, number, answer));
+  if (failure) throw failure.error;
   return [];
-}
-
-/** Lets a write that GitHub refuses leave the others alone. The job then fails, and only what is left is tried again. */
-class Attempts {
-  #failure: { error: GitHubError; at: number } | null = null;
-
-  constructor(private readonly ports: Ports) {}
-
-  async make(write: () => Promise<void>): Promise<void> {
-    // In an outage each request would wait for its own time-out.
-    if (this.#failure && this.ports.now() > this.#failure.at + TIMEOUT) return;
-    await write().catch((error: unknown) => {
-      if (!(error instanceof GitHubError) || error.pause !== null) throw error;
-      this.#failure ??= { error, at: this.ports.now() };
-    });
-  }
-
-  conclude(): void {
-    if (this.#failure) throw this.#failure.error;
-  }
 }
 
 async function publishStatus(ports: Ports, placed: PlacedStanding): Promise<void> {

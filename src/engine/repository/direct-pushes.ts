@@ -8,6 +8,7 @@ import { PUSHES_MARKER } from "../../markdown/markers.ts";
 import { renderBypassedPush } from "../../markdown/render-reply.ts";
 import { policyBefore } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports, StatePort } from "../ports.ts";
+import { commentsDue } from "../publish/place.ts";
 
 /** How long GitHub's record of a branch may lag behind a delivery. */
 const LAG = 120_000;
@@ -23,10 +24,8 @@ export async function reconcilePushes(ports: Ports, job: Job): Promise<Commit> {
   for (const delivery of deliveries) {
     const { notice, receivedAt } = delivery;
     const overdue = ports.now() > receivedAt + LAG;
-    const movements = movementsLike(
-      notice,
-      await ports.github.readBranchActivity(notice.branch, overdue ? MAX_PAGES : 1),
-    );
+    const activity = await ports.github.readBranchActivity(notice.branch, overdue ? MAX_PAGES : 1);
+    const movements = movementsLike(notice, activity);
     if (movements.length === 0 && !overdue) continue;
     const times = movements.length === 0 ? 1 : movements.filter(({ merge }) => !merge).length;
     if (!movements[0]?.merge) await recordPush(ports, notice, times);
@@ -37,11 +36,8 @@ export async function reconcilePushes(ports: Ports, job: Job): Promise<Commit> {
 }
 
 /** The direct pushes to the default branch since this time that the ledger lacks, as the deliveries that they would have had. */
-export async function findLostPushes(
-  { github, state, repository }: Ports,
-  branch: string,
-  since: number,
-): Promise<Delivery<BranchMoved>[]> {
+export async function findLostPushes(ports: Ports, branch: string, since: number): Promise<Delivery<BranchMoved>[]> {
+  const { github, state, repository } = ports;
   const newest = await github.readBranchActivity(branch);
   const more = newest.length === PAGE && newest.every(({ at }) => at >= since);
   const pushes = (more ? await github.readBranchActivity(branch, MAX_PAGES) : newest).filter(({ merge }) => !merge);
@@ -60,10 +56,8 @@ export async function findLostPushes(
 async function recordPush(ports: Ports, push: BranchMoved, times: number): Promise<void> {
   const { github, state, repository } = ports;
   const source = await github.readPolicySource();
-  const earlier =
-    source && !isNoCommit(push.before)
-      ? await policyBefore(ports, source, { name: push.branch, tip: push.before })
-      : null;
+  const branch = { name: push.branch, tip: push.before };
+  const earlier = source && !isNoCommit(push.before) ? await policyBefore(ports, source, branch) : null;
   const event = judgeDirectPush(push, earlier, (await state.loadPolicy()).lastValid);
   if (!event) return;
   const subject = pushSubject(repository, push);
@@ -99,6 +93,6 @@ async function report(
   if ((await state.loadAnswers(number)).some(({ comment }) => comment === key)) return;
   await commit([
     ["answer", number, { comment: key, nodeId: "", account: 0, reply: text, state: "due", createdAt: now() }],
-    ["due", [{ kind: "thread", repository, number }]],
+    commentsDue({ repository, number }),
   ]);
 }

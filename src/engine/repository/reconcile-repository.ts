@@ -1,11 +1,4 @@
 import { BrokenRow, unlessBroken } from "../../core/errors.ts";
-
-/**
- * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
- * threads that it touched. `direct-pushes.ts` records pushes that went round the gate, and `sweep-repository.ts` finds
- * what no webhook announced.
- */
-
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
@@ -14,15 +7,22 @@ import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/state.ts";
 import { mayBeAgents } from "../../core/watch/direct-push.ts";
 import { isTouchedByCheck, isTouchedByWorkflow, touchedByRights } from "../../core/watch/touched.ts";
-import { readPolicy } from "../policy/read-policy.ts";
+import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
 import { recordPushes } from "../provenance/record-pushes.ts";
 import { touchedByBase } from "./touched-by-base.ts";
+
+/**
+ * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
+ * threads that it touched. `direct-pushes.ts` records pushes that went round the gate, and `sweep-repository.ts` finds
+ * what no webhook announced.
+ */
 
 /** GitHub does not promise that its answers about a person have changed by the time that it sends the event. */
 const LAG = 60_000;
 
 type Delivered<Kind> = Delivery<Extract<RepositoryNotice, { kind: Kind }>>;
+type Concerned = (proposal: Proposal) => boolean;
 
 export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const { github, state, repository } = ports;
@@ -33,10 +33,7 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   await recordPushes(ports, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
   const moves = await findMoves(state, notices);
-  const readAt = ports.now();
-  const inForce = moves.includes("policy")
-    ? await readPolicy(ports, await github.readPolicySource(), readAt, sweep)
-    : null;
+  const [inForce] = moves.includes("policy") ? await readCurrentPolicy(ports, sweep) : [];
   // Before any stored proposal is looked at, so that no pass can slip between the two.
   const due: Job[][] = [];
   for (const moved of moves) due.push(await state.overtakenBy(moved));
@@ -94,12 +91,8 @@ export async function watchedSince({ github, state, repository, commit, now }: P
 
 async function tellHeirs({ github, state }: Ports, id: string): Promise<Commit> {
   const heirs = github.repository.name === SHARED_REPOSITORY ? await state.heirsOf(github.repository) : [];
-  return heirs.map((repository) => [
-    "delivery",
-    id,
-    { kind: "repository", repository },
-    { kind: "organization-policy" },
-  ]);
+  const notice = { kind: "organization-policy" } as const;
+  return heirs.map((repository) => ["delivery", id, { kind: "repository", repository }, notice]);
 }
 
 async function hear(ports: Ports, delivery: Delivery<RepositoryNotice>): Promise<Commit> {
@@ -126,7 +119,9 @@ async function hear(ports: Ports, delivery: Delivery<RepositoryNotice>): Promise
     case "check-changed":
       return [["due", await standingAt(ports, notice.head, (proposal) => isTouchedByCheck(proposal, notice))]];
     case "workflow-changed":
-      return [["due", await state.together((state) => touchedByWorkflow(state, repository, notice))]];
+      return [
+        ["due", await state.together((state) => touchedByWorkflow({ ...ports, state }, notice.head, notice.ended))],
+      ];
   }
 }
 
@@ -149,10 +144,8 @@ async function doubtRights(state: StatePort, account: number | null, settled: nu
 }
 
 /** Hands the press to its thread as the comment that it stands for. */
-async function pressButton(
-  { state, repository }: Ports,
-  { id, notice, receivedAt }: Delivered<"button">,
-): Promise<Commit> {
+async function pressButton(ports: Ports, { id, notice, receivedAt }: Delivered<"button">): Promise<Commit> {
+  const { state, repository } = ports;
   const { head: commit, thread: number } = notice;
   const standing = (await state.findStandings({ repository, commit })).find((one) => one.number === number);
   const known = standing && (await state.threadJobOf(standing.proposal));
@@ -162,11 +155,7 @@ async function pressButton(
 }
 
 /** The jobs of what stands at a commit. With `concerned`, only of such proposals. */
-async function standingAt(
-  { state, repository }: Ports,
-  commit: Oid,
-  concerned?: (proposal: Proposal) => boolean,
-): Promise<Job[]> {
+async function standingAt({ state, repository }: Ports, commit: Oid, concerned?: Concerned): Promise<Job[]> {
   const jobs: Job[] = [];
   for (const { number, proposal, name } of await state.findStandings({ repository, commit })) {
     if (concerned && !(await mayConcern(state, proposal, concerned))) continue;
@@ -178,16 +167,12 @@ async function standingAt(
 }
 
 /** True too of a proposal whose row is damaged, since its own job has to fail its check. */
-async function mayConcern(state: StatePort, id: string, concerned: (proposal: Proposal) => boolean): Promise<boolean> {
+async function mayConcern(state: StatePort, id: string, concerned: Concerned): Promise<boolean> {
   return (await unlessBroken(state.loadProposal(id).then((stored) => stored !== null && concerned(stored)))) ?? true;
 }
 
 /** A pass that is under way at this commit is repeated whatever it last found, so the queue is read with the standings. */
-async function touchedByWorkflow(
-  state: StatePort,
-  repository: number,
-  { head, ended }: { head: Oid; ended: boolean },
-): Promise<Job[]> {
+async function touchedByWorkflow({ state, repository }: Ports, head: Oid, ended: boolean): Promise<Job[]> {
   const jobs: Job[] = [];
   for (const { proposal, standing, live } of await state.findStandings({ repository, commit: head })) {
     const waits = live && (await mayConcern(state, proposal, ({ obligations }) => obligations.length > 0));

@@ -69,9 +69,8 @@ async function missingDirectories({ trees }: Ports["objects"], root: Oid, folder
     const parent = directoriesOf(folder).at(-2) ?? "";
     const id = ids.get(parent);
     if (!id) continue;
-    const entry = decodeTree((await trees.load([id])).get(id) as Buffer).get(
-      Buffer.from(folder.slice(parent.length, -1)).toString("latin1"),
-    );
+    const name = Buffer.from(folder.slice(parent.length, -1)).toString("latin1");
+    const entry = decodeTree((await trees.load([id])).get(id) as Buffer).get(name);
     if (entry?.mode === DIRECTORY) ids.set(folder, entry.oid);
     else missing.push(folder);
   }

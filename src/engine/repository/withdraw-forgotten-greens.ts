@@ -4,7 +4,7 @@ import { isNoCommit } from "../../core/provenance/trail.ts";
 import { pullRequestId } from "../../core/thread/state.ts";
 import { GREEN_IN_DOUBT } from "../../core/verdict/publishing.ts";
 import { checkName, type Departure, gatesSeveral, groupId, type Mode } from "../../core/verdict/standing.ts";
-import { readPolicy } from "../policy/read-policy.ts";
+import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Green, ListedPull, Move, Ports } from "../ports.ts";
 import { departure, lastMode, unevaluated } from "../publish/standings.ts";
 
@@ -22,7 +22,7 @@ type Fate = { judge: ThreadJob | Extract<Job, { kind: "group" }> } | { withdrawa
  * A restored database knows nothing of the greens that were published after `since`, and a new pull request at such a
  * commit would inherit one. This looks at every commit that can have been proposed since then.
  */
-export async function withdrawForgottenGreens(ports: Ports, since: number): Promise<Commit> {
+export async function withdrawForgottenGreens(ports: Ports, { since }: { since: number }): Promise<Commit> {
   const { github, repository } = ports;
   const pulls = await github.readPullsSince(since);
   if (pulls.length === 0) return [];
@@ -57,9 +57,7 @@ async function settleGreens(ports: Ports, listing: Listing, commits: Oid[]): Pro
 
 /** As after any merge, a green stays if its commit has landed and no other gated branch could take it. */
 async function readLanding(ports: Ports, pulls: ListedPull[]): Promise<(green: Green) => Promise<boolean>> {
-  const readAt = ports.now();
-  const source = await ports.github.readPolicySource();
-  const { policy } = await readPolicy(ports, source, readAt);
+  const [{ policy }, source] = await readCurrentPolicy(ports);
   return async ({ commit, name }) => {
     if (source === null || gatesSeveral(policy)) return false;
     const { name: defaultBranch, tip } = source.defaultBranch;

@@ -63,18 +63,13 @@ export async function readDispatchAction(
 }
 
 /** Anyone could try short values against a plain digest, so each that the workflow file does not itself offer is sealed. */
-export async function readSealedDigest(
-  { github, seal }: Ports,
-  hint: DispatchHint,
-  commit: Oid,
-): Promise<Digest | null> {
+export async function readSealedDigest(ports: Ports, hint: DispatchHint, commit: Oid): Promise<Digest | null> {
+  const { github, seal } = ports;
   const { workflow, ref, inputs } = hint;
   const file = await readWorkflow(github, workflow, commit);
   if ("problem" in file) return null;
-  const sealed: DispatchHint["inputs"] = inputs.map(([name, value]) => [
-    name,
-    /^(true|false|)$/.test(value) ? value : seal(value),
-  ]);
+  const isPlain = (value: string): boolean => /^(true|false|)$/.test(value);
+  const sealed: DispatchHint["inputs"] = inputs.map(([name, value]) => [name, isPlain(value) ? value : seal(value)]);
   const untyped = file.inputs.map((input) => (input.type === "number" ? { ...input, type: "string" } : input));
   const normal = normalizeInputs(untyped, unsealOffered(sealed, file.inputs, seal), "received");
   return "problem" in normal ? null : digest({ v: 1, kind: "workflow_dispatch", workflow, ref, commit, ...normal });

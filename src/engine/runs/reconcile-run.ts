@@ -7,11 +7,12 @@ import { answerStep, inheritApproval, reviewEnvironments } from "../../core/run/
 import type { LiveRun, RunAnswer, RunFacts, RunPass } from "../../core/run/run.ts";
 import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/run.ts";
 import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
-import { checkName, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { checkName, ownPlace, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
+import { renderNotedRun } from "../../markdown/render-execution.ts";
 import { fetching, lookup } from "../lookups.ts";
-import { readPolicy } from "../policy/read-policy.ts";
+import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports, Write } from "../ports.ts";
-import { placeNotedRun } from "../publish/place.ts";
+import { NO_THREAD } from "../publish/place.ts";
 import { dispatchActionAt, readGating, readSealedDigest } from "./read-workflow.ts";
 
 /**
@@ -45,12 +46,10 @@ export async function reconcileRun(ports: Ports, job: RunJob): Promise<Commit> {
   pass = await stopBypass(ports, pass, defaultTip ?? live.commit);
   pass = await answerEnvironments(ports, pass, asking);
   const againAt = due.length < deliveries.length ? ports.now() + LOOK_AGAIN : pass.againAt;
-  return [
-    ...writesOf(job, pass),
-    ...(answer === null && pass.answer ? ([["first-answer", live, pass.answer]] satisfies Commit) : []),
-    ...(againAt < NEVER ? ([["later", job, againAt]] satisfies Commit) : []),
-    ["handled", due],
-  ];
+  const writes = writesOf(job, pass);
+  if (answer === null && pass.answer) writes.push(["first-answer", live, pass.answer]);
+  if (againAt < NEVER) writes.push(["later", job, againAt]);
+  return [...writes, ["handled", due]];
 }
 
 export function runSubject(repository: number, run: number): string {
@@ -81,14 +80,11 @@ async function readFacts(
   answer: RunAnswer | null,
   delivered: boolean,
 ): Promise<{ facts: RunFacts; defaultTip?: Oid }> {
-  const { github, state } = ports;
-  const readAt = ports.now();
-  const source = await github.readPolicySource();
-  const { policy, mode } = await readPolicy(ports, source, readAt);
-  const stored = await state.loadRun(live.run);
+  const { state } = ports;
+  const [{ policy, mode }, source] = await readCurrentPolicy(ports);
   const facts = {
     live,
-    stored,
+    stored: await state.loadRun(live.run),
     answer,
     sent: (await state.loadRunAnswer({ run: live.run, attempt: 1 }))?.action ?? null,
     delivered,
@@ -169,9 +165,13 @@ function writesOf({ repository }: RunJob, { live, state, events, reports, noted 
   const { run, attempt, workflow, commit } = live;
   const subject = runSubject(repository, run);
   const workflowJob = { kind: "workflow", repository, workflow } as const;
+  const place = { proposal: subject, repository, number: NO_THREAD, ...ownPlace(commit, "workflow_dispatch", subject) };
+  const standing: Standing | null = noted
+    ? { verdict: { kind: "noted" }, lines: [], text: renderNotedRun(noted) }
+    : null;
   return [
     ["ledger", events.map((event) => ({ subject, event }))],
-    ...(noted ? placeNotedRun(repository, subject, commit, noted) : []),
+    ...(standing ? [["standing-placed", { ...place, live: true, standing }] satisfies Write] : []),
     ["run", run, state],
     ...reports.map((report): Write => ["delivery", `${run}/${attempt}`, workflowJob, report]),
   ];

@@ -15,16 +15,16 @@ import type { RunReport } from "../../core/thread/notice.ts";
 import { exact, paragraphs } from "../../markdown/markdown.ts";
 import { gateIssueMarker } from "../../markdown/markers.ts";
 import { fetching, lookup } from "../lookups.ts";
-import type { Commit, Ports, Write } from "../ports.ts";
+import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { runSubject } from "./reconcile-run.ts";
 
 const LOOK_AGAIN = 2000;
 const MAX_COMMENTS = 500;
 
-type WorkflowTask = Extract<Job, { kind: "workflow" }>;
+type WorkflowJob = Extract<Job, { kind: "workflow" }>;
 
 /** What must happen one at a time for a workflow: opening the issue where its runs ask, and dispatching it. */
-export async function reconcileWorkflow(ports: Ports, job: WorkflowTask): Promise<Commit> {
+export async function reconcileWorkflow(ports: Ports, job: WorkflowJob): Promise<Commit> {
   await forwardReports(ports, job);
   for (const dispatch of inSendingOrder(await ports.state.unfinishedDispatches(job.workflow))) {
     if (!(await carryOut(ports, dispatch))) return [["later", job, ports.now() + LOOK_AGAIN]];
@@ -33,18 +33,16 @@ export async function reconcileWorkflow(ports: Ports, job: WorkflowTask): Promis
 }
 
 /** Committed at once, so that a dispatch that fails does not hold the reports back. */
-async function forwardReports(ports: Ports, job: WorkflowTask): Promise<void> {
+async function forwardReports(ports: Ports, job: WorkflowJob): Promise<void> {
   const { repository, workflow } = job;
   const deliveries = await ports.state.pendingDeliveries<RunReport>(job);
   if (deliveries.length === 0) return;
   const number = await findGateIssue(ports, workflow);
-  const forwarded = deliveries.map(
-    ({ id, notice }): Write =>
-      number === null
-        ? withoutIssue(repository, notice)
-        : ["delivery", id, { kind: "issue", repository, number }, notice],
-  );
-  await ports.commit([...forwarded, ["handled", deliveries]]);
+  const forward = ({ id, notice }: Delivery<RunReport>): Write =>
+    number === null
+      ? withoutIssue(repository, notice)
+      : ["delivery", id, { kind: "issue", repository, number }, notice];
+  await ports.commit([...deliveries.map(forward), ["handled", deliveries]]);
 }
 
 /** Looked up each time, so that an issue whose creation went unanswered is found, and one that was closed is replaced. */

@@ -2,35 +2,24 @@ import type { Action } from "../../core/action/action.ts";
 import { pullRequestAction } from "../../core/action/pull-request-action.ts";
 import { hasJob } from "../../core/action/workflow.ts";
 import { digest } from "../../core/digest.ts";
-import type { Account } from "../../core/ids.ts";
-import type { Digest } from "../../core/ids.ts";
-import type { Oid } from "../../core/ids.ts";
+import type { Account, Digest, Oid } from "../../core/ids.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
-import type { Requirement } from "../../core/policy/approver.ts";
-import type { Branch } from "../../core/policy/in-force.ts";
-import type { PolicyInForce } from "../../core/policy/in-force.ts";
+import { exclusion, type Requirement } from "../../core/policy/approver.ts";
+import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import { wholeFileProblem } from "../../core/policy/parse-policy.ts";
-import type { Context } from "../../core/thread/input.ts";
-import type { DraftContext } from "../../core/thread/input.ts";
-import type { ExecutionContext } from "../../core/thread/input.ts";
-import type { PullRequestContext } from "../../core/thread/input.ts";
+import { isSameChange } from "../../core/provenance/updates.ts";
+import type { Context, DraftContext, ExecutionContext, PullRequestContext } from "../../core/thread/input.ts";
 import { draftDigest } from "../../core/thread/objective.ts";
-import { type Execution } from "../../core/thread/state.ts";
-import { isExecutionId } from "../../core/thread/state.ts";
-import type { ProofLookups } from "../../core/verdict/proofs.ts";
-import { proofsAt } from "../../core/verdict/proofs.ts";
+import { type Execution, isExecutionId, isPending } from "../../core/thread/state.ts";
+import { type ProofLookups, proofsAt } from "../../core/verdict/proofs.ts";
 import { deriveDraft } from "../../markdown/derive-draft.ts";
-import { MAX_ARGUMENT_BYTES } from "../../markdown/render-arguments.ts";
-import { renderArguments } from "../../markdown/render-arguments.ts";
+import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { renderDraft } from "../../markdown/render-draft.ts";
 import { lookup } from "../lookups.ts";
 import type { People } from "../policy/people.ts";
-import { readOwners } from "../policy/read-owners.ts";
-import type { LiveIssue } from "../ports.ts";
-import type { Ports } from "../ports.ts";
-import type { Heads } from "../provenance/heads.ts";
-import { addsNothing } from "../provenance/prove-push.ts";
-import { proveCarried } from "../provenance/prove-push.ts";
+import { readOwnerSets, readOwners } from "../policy/read-owners.ts";
+import type { LiveIssue, Ports, Post } from "../ports.ts";
+import { type PullPorts, proveCarried, provePush } from "../provenance/heads.ts";
 import { readDispatchAction } from "../runs/read-workflow.ts";
 import type { Conversation } from "./conversation.ts";
 
@@ -38,31 +27,28 @@ import type { Conversation } from "./conversation.ts";
 export interface Scene {
   job: ThreadJob;
   inForce: PolicyInForce;
-  defaultBranch: Branch | null;
   people: People;
+  live: { url: string; repositoryUrl: string; posts: Post[]; defaultBranch: Branch | null };
   /** For a pull request. */
-  pull?: { head: Oid; base: Branch; heads: Heads; atMerge: PullRequestContext["atMerge"] };
+  pull?: Pick<PullRequestContext, "atMerge"> & { ports: PullPorts };
   issue?: Pick<LiveIssue, "issue" | "author">;
 }
 
-export interface Lookups {
-  context: Omit<Context, "now">;
-  /** Loads what nearly every input asks about these executions, so that no rule runs again for each of them. */
-  prepare(pending: Execution[]): Promise<void>;
+/** What a pass has of its own. `documents` are those that it has made so far. */
+export interface Working {
+  conversation: Conversation;
+  documents: Map<Digest, object>;
+  executions: Execution[];
 }
 
-/** Answers the core's questions through the ports, each at most once. `documents` are those that the pass has made so far. */
-export function lookupsFor(
-  ports: Ports,
-  scene: Scene,
-  conversation: Conversation,
-  documents: Map<Digest, object>,
-): Lookups {
+/** Answers the core's questions through the ports, each at most once. */
+export async function lookupsFor(ports: Ports, scene: Scene, working: Working): Promise<Omit<Context, "now">> {
   const { github, state } = ports;
-  const { job, inForce, defaultBranch, people, pull } = scene;
-  const { policy, mode, invalid } = inForce;
+  const { conversation, documents, executions } = working;
+  const { job, inForce, people, pull } = scene;
+  const { defaultBranch } = scene.live;
   const remembered = new Map<string, unknown>();
-  const stored = lookup((name: Digest): Promise<Action> => pull?.heads.action(name) ?? state.loadDocument(name));
+  const stored = lookup((name: Digest): Promise<Action> => pull?.ports.heads.action(name) ?? state.loadDocument(name));
   const publications = lookup(state.loadPublications);
   const proofs: ProofLookups = {
     checkRuns: lookup(github.readCheckRuns),
@@ -73,8 +59,13 @@ export function lookupsFor(
     ),
   };
   const issues = lookup(github.readIssueText);
-  const context: Lookups["context"] = {
-    ...{ policy, mode, invalid, defaultBranch, publications },
+  // Nearly every input asks for these, and no rule should run again for each execution.
+  for (const { id, digest } of executions.filter(isPending))
+    await Promise.all([stored.load(digest as Digest), publications.load(id)]);
+  return {
+    ...inForce,
+    defaultBranch,
+    publications,
     remember<T>(key: string, compute: () => T): T {
       if (!remembered.has(key)) remembered.set(key, compute());
       return remembered.get(key) as T;
@@ -86,45 +77,35 @@ export function lookupsFor(
     ),
     owners: lookup(async (paths, parties, of) => {
       // The ref that is dispatched may be the agent's own, with owners of its choosing.
-      const branch = of === "execution" ? defaultBranch : pull?.base;
-      return branch ? readOwners({ github, people, policy }, branch.tip, paths, parties) : [];
+      const branch = of === "execution" ? defaultBranch : pull?.ports.heads.base;
+      const sets = branch ? await readOwnerSets(github, branch.tip, paths) : [];
+      return readOwners(people, sets, (account) => exclusion(account, inForce.policy, parties) === null);
     }),
     intact: (comment) => conversation.intact(comment),
     proofs: (...question) => proofsAt(proofs, ...question),
     holders: lookup(state.useHolders),
     objective: lookup(state.loadObjective),
     issue: (number) => (scene.issue && number === job.number ? scene.issue.issue : issues(number)),
-    pullRequest: pull ? pullRequestLookups(ports, scene, pull) : null,
+    pullRequest: pull ? pullRequestLookups(pull) : null,
     draft: scene.issue ? draftLookups(ports, scene, conversation) : null,
     runs: executionLookups(ports, scene),
   };
-  const prepare = async (pending: Execution[]): Promise<void> => {
-    for (const { id, digest } of pending) await Promise.all([stored.load(digest as Digest), publications.load(id)]);
-  };
-  return { context, prepare };
 }
 
-function pullRequestLookups(
-  ports: Ports,
-  { job, inForce }: Scene,
-  pull: NonNullable<Scene["pull"]>,
-): PullRequestContext {
-  const { head, base, heads, atMerge } = pull;
+function pullRequestLookups({ ports, atMerge }: NonNullable<Scene["pull"]>): PullRequestContext {
+  const { github, live, heads } = ports;
   return {
-    empty: digest(pullRequestAction(base.name, [])),
+    empty: digest(pullRequestAction(live.base, [])),
     atMerge,
-    requesters: lookup(() => ports.github.readRequesters(job.number)),
+    requesters: lookup(() => github.readRequesters(live.number)),
     digestAt: lookup((commit) => heads.pastDigest(commit)),
-    addsNothing: lookup((push) => addsNothing(ports, heads, push)),
-    carryOver: lookup((from, to) => proveCarried(ports, heads, { head, from, to }, inForce.policy)),
+    addsNothing: lookup((push) => provePush(ports, isSameChange, push)),
+    carryOver: lookup((from, to) => proveCarried(ports, from, to)),
   };
 }
 
-function draftLookups(
-  { github, state }: Ports,
-  { job, inForce, people, issue }: Scene,
-  conversation: Conversation,
-): DraftContext {
+function draftLookups({ github, state }: Ports, scene: Scene, conversation: Conversation): DraftContext {
+  const { job, inForce, people, issue } = scene;
   let draft: ReturnType<typeof deriveDraft> | undefined;
   return {
     author: issue?.author ?? null,
@@ -141,7 +122,7 @@ function draftLookups(
   };
 }
 
-function executionLookups(ports: Ports, { job, defaultBranch }: Scene): ExecutionContext {
+function executionLookups(ports: Ports, { job, live: { defaultBranch } }: Scene): ExecutionContext {
   const { github, state } = ports;
   return {
     dispatch: lookup((request) => readDispatchAction(ports, request, defaultBranch?.name ?? "")),

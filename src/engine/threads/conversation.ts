@@ -8,6 +8,7 @@ import { parseCommands } from "../../markdown/parse-commands.ts";
 import { commandWithoutSecrets } from "../../secrets/withhold-secrets.ts";
 import { fetching, type Lookup, lookup } from "../lookups.ts";
 import type { Answer, Commit, Delivery, GitHubPort, Ports, Post, Write } from "../ports.ts";
+import { commentsDue } from "../publish/place.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;
 const HOUR = 3_600_000;
@@ -57,10 +58,8 @@ export class Conversation {
     }
     // A comment that no delivery told of has not been through the intake, nor has one that an earlier release stored.
     for (const one of heard) {
-      const commands = await Promise.all(
-        one.comment.commands.map((typed) => commandWithoutSecrets(typed, this.ports.seal)),
-      );
-      one.comment = { ...one.comment, commands };
+      const commands = one.comment.commands.map((typed) => commandWithoutSecrets(typed, this.ports.seal));
+      one.comment = { ...one.comment, commands: await Promise.all(commands) };
     }
     return inOrderWritten(heard);
   }
@@ -115,8 +114,8 @@ export class Conversation {
     this.#answers.push({ comment: key, nodeId, account: by.id, reply, state: silent ? "done" : "due", createdAt });
   }
 
-  writes({ repository, number }: ThreadJob): Commit {
-    const answers = this.#answers.map((answer): Write => ["answer", number, answer]);
-    return answers.length > 0 ? [...answers, ["due", [{ kind: "thread", repository, number }]]] : [];
+  writes(job: ThreadJob): Commit {
+    const answers = this.#answers.map((answer): Write => ["answer", job.number, answer]);
+    return answers.length > 0 ? [...answers, commentsDue(job)] : [];
   }
 }

@@ -19,13 +19,15 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
 
   const readAt = ports.now();
   const live = await github.readIssue(number);
-  const { issue, source, posts, reopened, repositoryUrl, crowdedPast } = live;
+  const { issue, source, reopened, repositoryUrl, crowdedPast } = live;
   return passOver(ports, {
-    ...{ job, deliveries, taken: deliveries, posts, repositoryUrl, url: `${repositoryUrl}/issues/${number}` },
+    job,
+    deliveries,
+    taken: deliveries,
+    live: { ...live, url: `${repositoryUrl}/issues/${number}`, defaultBranch: source?.defaultBranch ?? null },
     thread: { pullRequest: null, objective, open: issue?.open ?? false, reopened },
     issue: live,
     inForce: await readPolicy(ports, source, readAt),
-    defaultBranch: source?.defaultBranch ?? null,
     people: new People(github),
     hears: crowdedPast === null ? () => issue !== null : null,
     async advance({ conversation }) {

@@ -1,6 +1,5 @@
 import type { ExecutionAction } from "../../core/action/action.ts";
 import type { Digest } from "../../core/ids.ts";
-import type { ThreadJob } from "../../core/jobs.ts";
 import { apply, linesFor } from "../../core/thread/apply.ts";
 import type { Comment } from "../../core/thread/command.ts";
 import type { Context, Heard, Input } from "../../core/thread/input.ts";
@@ -11,18 +10,15 @@ import { copyOf, type Execution, type Frozen, isPending, type Thread } from "../
 import type { Standing } from "../../core/verdict/standing.ts";
 import { renderNews, renderResponse } from "../../markdown/render-reply.ts";
 import { fetching } from "../lookups.ts";
-import type { Commit, Delivery, Ports, Post, Write } from "../ports.ts";
+import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { placeExecution, repairStatusComments } from "../publish/place.ts";
 import { executionStanding, runAnswer } from "../publish/standings.ts";
-import { type Lookups, lookupsFor, type Scene } from "./context.ts";
+import { lookupsFor, type Scene, type Working } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 
 /** What differs between the passes over an issue and over an open, a closed and a merged pull request. */
 export interface Visit extends Scene {
   thread: Pick<Thread, "pullRequest" | "objective" | "open" | "reopened">;
-  url: string;
-  repositoryUrl: string;
-  posts: Post[];
   /** All that wait, and those of them that this pass deals with. The others stay for a later one. */
   deliveries: Delivery<ThreadNotice>[];
   taken: Delivery<ThreadNotice>[];
@@ -61,8 +57,6 @@ export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
 export class Pass {
   /** Someone asked for everything to be published again. */
   refresh = false;
-  readonly #documents = new Map<Digest, object>();
-  readonly #lookups: Lookups;
   readonly #events: Applied["events"] = [];
   readonly #writes: Commit = [];
   readonly #touched = new Set<string>();
@@ -74,25 +68,28 @@ export class Pass {
   private constructor(
     private readonly ports: Ports,
     private readonly visit: Visit,
-    readonly conversation: Conversation,
+    private readonly working: Working,
+    private readonly lookups: Omit<Context, "now">,
     private readonly redactions: number,
-    executions: Execution[],
   ) {
+    const { executions } = working;
     this.#state = { repository: ports.repository, number: visit.job.number, ...visit.thread, executions };
-    this.#lookups = lookupsFor(ports, visit, conversation, this.#documents);
   }
 
   static async begin(ports: Ports, visit: Visit): Promise<Pass> {
     const { state } = ports;
-    const { job, people, posts, deliveries } = visit;
+    const { job, people, live, deliveries } = visit;
     for (const [login, id] of await state.loadPins()) people.names.set(id, login);
-    for (const { by } of posts) if (by) people.names.set(by.id, by.login);
-    const conversation = new Conversation(ports, posts, deliveries, await state.loadAnswers(job.number));
+    for (const { by } of live.posts) if (by) people.names.set(by.id, by.login);
+    const conversation = new Conversation(ports, live.posts, deliveries, await state.loadAnswers(job.number));
     const redactions = await state.redactionMark();
     const executions = visit.hears ? await state.loadExecutions(job.number) : [];
-    const pass = new Pass(ports, visit, conversation, redactions, executions);
-    await pass.#lookups.prepare(executions.filter(isPending));
-    return pass;
+    const working: Working = { conversation, documents: new Map(), executions };
+    return new Pass(ports, visit, working, await lookupsFor(ports, visit, working), redactions);
+  }
+
+  get conversation(): Conversation {
+    return this.working.conversation;
   }
 
   get state(): Frozen<Thread> {
@@ -103,7 +100,7 @@ export class Pass {
   async take(input: Input): Promise<Applied> {
     await this.hear((comment) => precedes(comment, input));
     const applied = await this.#apply(input);
-    await this.#carryOut(applied.effects, null);
+    await this.#carryOut(applied.effects);
     return applied;
   }
 
@@ -117,7 +114,7 @@ export class Pass {
     const later = this.#comments.findIndex(({ comment }) => !due(comment));
     for (const heard of this.#comments.splice(0, later < 0 ? Infinity : later)) {
       const { effects, response } = await this.#apply({ kind: "comment", ...heard });
-      await this.#carryOut(effects, null);
+      await this.#carryOut(effects);
       if (response) this.#responses.push({ comment: heard.comment, response });
       this.refresh ||= response?.refresh ?? false;
     }
@@ -125,15 +122,15 @@ export class Pass {
 
   /** Decides each execution that is pending or has been touched, and has it stored and shown. */
   async settleExecutions(): Promise<void> {
-    const { job, inForce, people, url, repositoryUrl } = this.visit;
+    const { job, inForce, people, live } = this.visit;
     const ids = [...this.#touched].filter((id) => id !== this.state.pullRequest?.id);
     if (ids.length > 0) this.#writes.push(["unredacted", this.redactions]);
     for (const id of ids) {
       const { effects, decision } = await this.#apply({ kind: "settle", execution: id });
       const execution = this.state.executions.find((one) => one.id === id) as Frozen<Execution>;
       const action = (await this.#ask(({ action }) => action(execution.digest as Digest))) as ExecutionAction;
-      const scene = { names: people.names, url, repositoryUrl, onIssue: job.kind === "issue" };
-      const standing = executionStanding({ execution: copyOf<Execution>(execution), action, decision, ...scene });
+      const scene = { execution: copyOf<Execution>(execution), action, decision, names: people.names };
+      const standing = executionStanding({ ...live, ...scene, onIssue: job.kind === "issue" });
       const index = { ...job, thread: job.kind, open: isPending(execution), base: null, policyKey: inForce.key };
       await this.#carryOut(effects, standing);
       this.#writes.push(
@@ -155,56 +152,53 @@ export class Pass {
 
   /** The documents, the ledger's entries and the effects. */
   records(): Commit {
-    const documents = new Map([...this.#documents, ...(this.visit.pull?.heads.computed ?? [])]);
+    const documents = new Map([...this.working.documents, ...(this.visit.pull?.ports.heads.computed ?? [])]);
     return [...[...documents].map((one): Write => ["document", ...one]), ["ledger", this.#events], ...this.#writes];
   }
 
   #ask<T>(rule: (context: Context) => T): Promise<T> {
-    return fetching(() => rule({ ...this.#lookups.context, now: this.ports.now() }));
+    return fetching(() => rule({ ...this.lookups, now: this.ports.now() }));
   }
 
   async #apply(input: Input): Promise<Applied> {
     const applied = await this.#ask((context) => apply(this.state, input, context));
     this.#state = applied.state;
     this.#events.push(...applied.events);
-    for (const [name, document] of applied.documents) this.#documents.set(name, document);
+    for (const [name, document] of applied.documents) this.working.documents.set(name, document);
     for (const id of applied.touched) this.#touched.add(id);
     return applied;
   }
 
   /** `standing` is that of the execution that has just been settled. */
-  async #carryOut(effects: Effect[], standing: Standing | null): Promise<void> {
-    const { job, url, repositoryUrl } = this.visit;
-    for (const effect of effects) {
-      if (effect.kind === "announce") this.conversation.announce(effect.key, renderNews(effect.news, repositoryUrl));
-      else this.#writes.push(...(await writesOf(this.ports, effect, { job, url, standing })));
-    }
+  async #carryOut(effects: Effect[], standing: Standing | null = null): Promise<void> {
+    for (const effect of effects) this.#writes.push(...(await this.#writesOf(effect, standing)));
   }
-}
 
-async function writesOf(
-  { state, now }: Ports,
-  effect: Exclude<Effect, { kind: "announce" }>,
-  { job, url, standing }: { job: ThreadJob; url: string; standing: Standing | null },
-): Promise<Commit> {
-  switch (effect.kind) {
-    case "answer-run":
-      return [["run-answer", effect.to, { ...runAnswer(effect, standing), url }]];
-    case "dispatch":
-      return [
-        ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now() }],
-        ["due", [{ kind: "workflow", repository: job.repository, workflow: effect.dispatch.action.workflow }]],
-      ];
-    case "take-use":
-      return [["use", effect.agent, effect.holder, effect.limit]];
-    case "release-uses":
-      return [["uses-released", effect.holder]];
-    case "look-again":
-      return [["later", job, effect.at]];
-    case "wake-issue": {
-      const issue = { kind: "issue", repository: job.repository, number: effect.issue } as const;
-      // A pass over the issue that fails wakes this one, so waking that in turn would never let either rest.
-      return (await state.anyQueued([issue])) ? [] : [["due", [issue]]];
+  async #writesOf(effect: Effect, standing: Standing | null): Promise<Commit> {
+    const { repository, state, now } = this.ports;
+    const { job, live } = this.visit;
+    switch (effect.kind) {
+      case "announce":
+        this.conversation.announce(effect.key, renderNews(effect.news, live.repositoryUrl));
+        return [];
+      case "answer-run":
+        return [["run-answer", effect.to, { ...runAnswer(effect, standing), url: live.url }]];
+      case "dispatch":
+        return [
+          ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now() }],
+          ["due", [{ kind: "workflow", repository, workflow: effect.dispatch.action.workflow }]],
+        ];
+      case "take-use":
+        return [["use", effect.agent, effect.holder, effect.limit]];
+      case "release-uses":
+        return [["uses-released", effect.holder]];
+      case "look-again":
+        return [["later", job, effect.at]];
+      case "wake-issue": {
+        const issue = { kind: "issue", repository, number: effect.issue } as const;
+        // A pass over the issue that fails wakes this one, so waking that in turn would never let either rest.
+        return (await state.anyQueued([issue])) ? [] : [["due", [issue]]];
+      }
     }
   }
 }

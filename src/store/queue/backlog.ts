@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { jobKey, Work } from "../../core/jobs.ts";
 import { parseOrNull } from "../columns.ts";
+import { inBatches } from "../rows.ts";
 import type { Db } from "../tables.ts";
 import { BACKGROUND, enqueueInBackground, least } from "./queue.ts";
 
@@ -26,10 +27,10 @@ export async function addToBacklog(db: Db, installation: number, entries: Waitin
     installation_id: installation,
     turn,
   }));
-  for (let start = 0; start < rows.length; start += ROWS) {
+  for (const batch of inBatches(rows, ROWS)) {
     await db
       .insertInto("backlog")
-      .values(rows.slice(start, start + ROWS))
+      .values(batch)
       .onConflict((conflict) =>
         conflict
           .column("key")

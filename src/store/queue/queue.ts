@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
 import { parseOrNull } from "../columns.ts";
+import { addRows, findRows, inBatches } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 
 /**
@@ -57,8 +58,7 @@ export function enqueue(db: Db, job: Work, dueAt: number, options?: { urgent?: b
 
 export async function enqueueAll(db: Db, jobs: Work[], dueAt: number, options?: { urgent?: boolean }): Promise<void> {
   const distinct = [...new Map(jobs.map((job) => [jobKey(job), job])).values()];
-  for (let start = 0; start < distinct.length; start += ROWS) {
-    const batch = distinct.slice(start, start + ROWS);
+  for (const batch of inBatches(distinct, ROWS)) {
     const greens = await greensAmong(db, batch);
     const rows = batch.map((job) => ({
       ...newRow(job, dueAt),
@@ -84,12 +84,7 @@ const AGAIN = {
 
 /** Leaves a job that is in the queue as it is, and then gives false. */
 export async function enqueueInBackground(db: Db, job: Work, now: number): Promise<boolean> {
-  const { numInsertedOrUpdatedRows } = await db
-    .insertInto("jobs")
-    .values({ ...newRow(job, now), priority: BACKGROUND })
-    .onConflict((conflict) => conflict.doNothing())
-    .executeTakeFirst();
-  return numInsertedOrUpdatedRows === 1n;
+  return (await addRows(db, "jobs", [{ ...newRow(job, now), priority: BACKGROUND }])) === 1;
 }
 
 function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "last_error" | "holder" | "held_until"> {
@@ -134,11 +129,6 @@ export async function anyQueued(db: Db, jobs: Work[]): Promise<boolean> {
 }
 
 export async function queuedJobs(db: Db, repository: number, kind: Job["kind"]): Promise<Job[]> {
-  const rows = await db
-    .selectFrom("jobs")
-    .select("job")
-    .where("repository_id", "=", repository)
-    .where("kind", "=", kind)
-    .execute();
+  const rows = await findRows(db, "jobs", { repository_id: repository, kind });
   return rows.flatMap((row) => parseOrNull(Job, row.job) ?? []);
 }

@@ -84,7 +84,7 @@ export function explainReason(reason: Reason): string {
     }
     case "objective-inactive":
       return reason.why === "missing"
-        ? "the policy requires an objective. Accept an issue for this agent with `/objective` and `/accept`. A pull request has to say that it closes that issue, and a dispatch, command or tool call is proposed on it."
+        ? "the policy requires an objective. Accept an issue for this agent with `/objective` and `/accept`. A pull request has to say that it closes that issue, and a dispatch, command or tool call is proposed on it. `/accept` cannot name an outsider, so close an outsider's pull request and have an agent open its commits."
         : `this works under objective #${reason.issue}, which ${INACTIVE[reason.why]}.`;
     case "not-governed":
       return "no agent opened or reopened this pull request, pushed a change to it, changed its base or left a mark on it.";

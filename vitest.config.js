@@ -1,10 +1,20 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
+import { LightFilesFirst } from "./test/support/light-files-first.ts";
 
-export default defineConfig({
+// `npm test` has just built the source, so its tests import that, which is what ships and which Node loads by itself.
+const BUILT = [
+  { find: /^(?:\.\.\/)+src\/(.*)\.ts$/, replacement: `${fileURLToPath(new URL("dist", import.meta.url))}/$1.js` },
+];
+
+export default defineConfig(({ mode }) => ({
+  resolve: { alias: mode === "built" ? BUILT : [] },
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/support/announce-database.ts",
-    // A story mostly waits for git and HTTP, so no core is kept back for the runner.
+    server: { deps: { external: [/\/dist\//] } },
+    sequence: { sequencer: LightFilesFirst },
+    // The runner itself has little to do, so no core is kept back for it.
     maxWorkers: "100%",
     // A worker loads the App and GitHub's schemas once for all its files, so a test must undo what it changes.
     isolate: false,
@@ -13,4 +23,4 @@ export default defineConfig({
     testTimeout: 400_000,
     hookTimeout: 400_000,
   },
-});
+}));

@@ -12,6 +12,7 @@ import { DEFAULT_QUIRKS, type Quirks } from "./quirks.ts";
 import { RateLimits } from "./rate-limits.ts";
 import { SAMPLE_PROJECT } from "./sample-project.ts";
 import { serve } from "./server/serve.ts";
+import { answerApi, dateHeader, type HttpReply, type RequestHead, toHttp } from "./server/serve-api.ts";
 import { type AppRequest, type Exchange, type Fault, type FaultMatcher, Traffic } from "./server/traffic.ts";
 import { openStore } from "./store/open-store.ts";
 import { timestamp } from "./timestamp.ts";
@@ -40,6 +41,8 @@ export interface Sandbox extends Controls {
   /** Resolves when no unheld delivery is queued or in flight. */
   idle(): Promise<void>;
   close(): Promise<void>;
+  /** What the API would answer over HTTP. */
+  answer(url: URL, head: RequestHead, body: string): Promise<HttpReply>;
   requests: AppRequest[];
   webhooks: {
     hold(): void;
@@ -95,6 +98,11 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     deliverTo,
     idle: () => world.webhooks.idle(),
     close,
+    async answer(url, head, body) {
+      const date = dateHeader(world);
+      const reply = toHttp(await answerApi(world, traffic, url, head, body));
+      return { ...reply, headers: { date, ...reply.headers } };
+    },
     requests: traffic.requests,
     webhooks: {
       hold: () => world.webhooks.hold(),

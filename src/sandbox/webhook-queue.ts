@@ -146,12 +146,16 @@ export class WebhookQueue {
     const timer = setTimeout(() => controller.abort(), this.#options.limits.deliveryMilliseconds);
     this.#inFlight.add(controller);
     const send = url.startsWith("https:") ? httpsRequest : httpRequest;
-    return new Promise<{ status: number; answer: string }>((resolve, reject) => {
-      send(url, { method: "POST", headers, agent: false, signal: controller.signal }, (response) => {
+    return new Promise<{ status: number; answer: string }>(function post(resolve, reject) {
+      const request = send(url, { method: "POST", headers, signal: controller.signal }, (response) => {
         text(response).then((answer) => resolve({ status: response.statusCode ?? 0, answer }), reject);
-      })
-        .on("error", reject)
-        .end(body);
+      });
+      request.on("error", (error: NodeJS.ErrnoException) => {
+        // The receiver may have closed an idle connection just as it was used again.
+        if (request.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(error.code ?? "")) post(resolve, reject);
+        else reject(error);
+      });
+      request.end(body);
     }).finally(() => {
       clearTimeout(timer);
       this.#inFlight.delete(controller);

@@ -8,6 +8,7 @@ import { type RunningServer, startServer } from "../../src/server/start-server.t
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { directCast } from "../support/direct-clone.ts";
+import { fetchDirectly } from "../support/direct-fetch.ts";
 import { forkOf } from "../support/forks.ts";
 import { checkSchemas } from "../support/github-schemas.ts";
 import { groups, mutate, queued } from "../support/merge-queue.ts";
@@ -25,6 +26,7 @@ interface Outage {
 async function outage(): Promise<Outage> {
   const dir = tempFolder();
   const sandbox = await startSandbox({ dataDir: join(dir, "sandbox") });
+  onTestFinished(fetchDirectly(sandbox));
   const schemaErrors = checkSchemas(sandbox);
   const databases = [await testDatabase(dir), await testDatabase(dir)] as const;
   const env = {

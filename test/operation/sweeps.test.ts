@@ -4,6 +4,7 @@ import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { Clock } from "../support/clock.ts";
 import { directCast } from "../support/direct-clone.ts";
+import { fetchDirectly } from "../support/direct-fetch.ts";
 import { testDatabase } from "../support/test-database.ts";
 import { expectCheck } from "../support/world.ts";
 
@@ -15,6 +16,7 @@ async function start() {
   const clock = new Clock();
   const { now } = clock;
   const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now, env: { DATABASE_URL: database.url } });
+  onTestFinished(fetchDirectly(running.sandbox));
   onTestFinished(() => running.close().then(database.drop));
   const { sandbox, settle } = running;
   const cast = await directCast({

@@ -6,6 +6,8 @@ import { examineClone, MERGE_METHODS } from "../../src/cli/explanation.ts";
 import { Oid } from "../../src/core/ids.ts";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { withObjects } from "../../src/git/clone-objects.ts";
+import { createCast } from "../../src/sandbox/script/create-cast.ts";
+import { tempFolder } from "../cli/temp-folder.ts";
 import { LocalRepository } from "../git/local-repository.ts";
 import { POLICY, story } from "../support/world.ts";
 
@@ -83,7 +85,16 @@ class Work extends LocalRepository {
 story(
   "a branch is refused when git's merge, squash or rebase would land something else, and not when all agree",
   async ({ world }) => {
-    const { agent, maintainer, clone } = world;
+    const { sandbox, repo, settle } = world;
+    // These commits are made by git, so git has to push them too.
+    const remote = sandbox.remote.replace(sandbox.repo, repo);
+    const { agent, maintainer, clone } = await createCast({
+      api: sandbox.api,
+      repo,
+      remote,
+      cloneDir: tempFolder(),
+      settle,
+    });
     const start = await maintainer.push("main", { ...START, [POLICY]: 'branches: [main, "base-*"]' });
     const work = new Work();
     work.git(["clone", "-q", clone.dir, "."]);

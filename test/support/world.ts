@@ -12,6 +12,7 @@ import type { Thread } from "../../src/sandbox/script/thread.ts";
 import type { Sandbox } from "../../src/sandbox/start-sandbox.ts";
 import { Clock } from "./clock.ts";
 import { directCast } from "./direct-clone.ts";
+import { fetchDirectly } from "./direct-fetch.ts";
 import { checkSchemas } from "./github-schemas.ts";
 import { verifyEveryLedger } from "./ledger.ts";
 import { testDatabase } from "./test-database.ts";
@@ -77,8 +78,9 @@ export const story = test.extend<{ server: Server; world: World }>({
         now: clock.now,
         env,
       });
+      const fetchOverHttp = fetchDirectly(running.sandbox);
       await use({ ...running, dir, clock, repositories: 0, schemaErrors: checkSchemas(running.sandbox) });
-      await running.close();
+      await running.close().finally(fetchOverHttp);
       await verifyEveryLedger(running.env);
       await database.drop();
       await rm(dir, { recursive: true, force: true });

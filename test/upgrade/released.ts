@@ -11,6 +11,7 @@ import type { Check } from "../../src/sandbox/script/read-check.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { Clock } from "../support/clock.ts";
 import { directCast } from "../support/direct-clone.ts";
+import { fetchDirectly } from "../support/direct-fetch.ts";
 import { verifyEveryLedger } from "../support/ledger.ts";
 
 /** A proposal as the release left it, with what its check then said. */
@@ -53,6 +54,7 @@ export async function upgrade(name: string): Promise<Upgraded> {
   const clock = new Clock(Date.parse(HISTORY.stopped) + 600_000);
   const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: clock.now });
   const { sandbox, env, settle, appUrl } = running;
+  onTestFinished(fetchDirectly(running.sandbox));
   onTestFinished(async () => {
     await running.close();
     await verifyEveryLedger(env);

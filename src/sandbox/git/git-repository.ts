@@ -36,6 +36,7 @@ export class GitRepository {
   readonly #headers: CatFile;
   readonly #commits = new LRUCache<string, Commit>({ maxSize: 20_000, sizeCalculation: () => 1 });
   readonly #trees = new LRUCache<string, TreeEntry[]>({ maxSize: 1_000_000, sizeCalculation: (t) => t.length + 1 });
+  readonly #small = new LRUCache<string, GitObject>({ maxSize: 1_000_000, sizeCalculation: ({ size }) => size + 200 });
   readonly #answers = new LRUCache<string, Promise<unknown>>({ maxSize: 10_000, sizeCalculation: () => 1 });
 
   /** For a repository that has no refs yet. */
@@ -142,6 +143,7 @@ export class GitRepository {
 
   writeObject(type: LooseObject["type"], content: Buffer): string {
     const oid = hashObject(type, content);
+    this.#small.set(oid, { oid, type, size: content.length, content });
     if (existsSync(join(this.dir, loosePath(oid)))) return oid;
     this.#writeFile(loosePath(oid), deflateSync(Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content])));
     return oid;
@@ -177,13 +179,16 @@ export class GitRepository {
   }
 
   #loose(oid: string): GitObject | undefined {
-    if (!/^[0-9a-f]{40}$/.test(oid)) return undefined;
+    if (this.#small.has(oid) || !/^[0-9a-f]{40}$/.test(oid)) return this.#small.get(oid);
     const path = join(this.dir, loosePath(oid));
     const file = statSync(path, { throwIfNoEntry: false });
     if (!file || file.size > SMALL_FILE) return undefined;
-    const object = inflateSync(readFileSync(path));
-    const content = object.subarray(object.indexOf(0) + 1);
-    return { oid, type: object.toString("latin1", 0, object.indexOf(" ")), size: content.length, content };
+    const bytes = inflateSync(readFileSync(path));
+    // A copy, which does not keep zlib's larger buffer alive.
+    const content = Buffer.from(bytes.subarray(bytes.indexOf(0) + 1));
+    const object = { oid, type: bytes.toString("latin1", 0, bytes.indexOf(" ")), size: content.length, content };
+    this.#small.set(oid, object);
+    return object;
   }
 
   #writeFile(path: string, content: Buffer | string): void {

@@ -23,24 +23,39 @@ export async function serveApi(
     (body) => answerApi(world, traffic, url, incoming, body.toString()),
     errorReply,
   );
-  const content = reply.raw ?? (reply.body === undefined ? undefined : JSON.stringify(reply.body));
-  if (content !== undefined) response.setHeader("content-type", "application/json; charset=utf-8");
-  for (const [name, value] of Object.entries(reply.headers ?? {})) response.setHeader(name, value);
-  response.statusCode = reply.status;
+  const { status, headers, content } = toHttp(reply);
+  response.statusCode = status;
+  for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
   response.end(content);
 }
 
-type Head = Pick<IncomingMessage, "method" | "headers">;
+export interface HttpReply {
+  status: number;
+  headers: Record<string, string>;
+  content: string | Buffer | undefined;
+}
+
+export function toHttp({ status, headers, raw, body }: Reply): HttpReply {
+  const content = raw ?? (body === undefined ? undefined : JSON.stringify(body));
+  const type = content !== undefined && { "content-type": "application/json; charset=utf-8" };
+  return { status, headers: { ...type, ...headers }, content };
+}
+
+export type RequestHead = Pick<IncomingMessage, "method" | "headers">;
+
+export function dateHeader(world: World): string {
+  return new Date(world.timestamp()).toUTCString();
+}
 
 /** The API without its socket. */
-export function answerApi(world: World, traffic: Traffic, url: URL, head: Head, text: string): Promise<Reply> {
+export function answerApi(world: World, traffic: Traffic, url: URL, head: RequestHead, text: string): Promise<Reply> {
   return readRequest(world, url, head, text).then(
     (request) => delayed(isByApp(request) ? world.latency : 0, () => exchange(world, traffic, request)),
     errorReply,
   );
 }
 
-async function readRequest(world: World, url: URL, incoming: Head, text: string): Promise<ApiRequest> {
+async function readRequest(world: World, url: URL, incoming: RequestHead, text: string): Promise<ApiRequest> {
   // The controls take no token, so any site that the user has open could post to them.
   if (url.pathname.startsWith("/api/v3/_sandbox/") && incoming.headers.origin) {
     throw new HttpError(403, "A web page cannot use the sandbox's controls.");

@@ -3,7 +3,7 @@ import { ISSUER_PATH } from "../actions/id-tokens.ts";
 import { HttpError } from "../http-error.ts";
 import type { World } from "../world.ts";
 import { isLoopback } from "./is-loopback.ts";
-import { serveApi } from "./serve-api.ts";
+import { dateHeader, serveApi } from "./serve-api.ts";
 import { GIT_PATH, serveGit } from "./serve-git.ts";
 import { serveIssuer } from "./serve-issuer.ts";
 import { serveWeb } from "./serve-web.ts";
@@ -16,7 +16,7 @@ export async function serve(
   response: ServerResponse,
 ): Promise<void> {
   try {
-    response.setHeader("date", new Date(world.timestamp()).toUTCString());
+    response.setHeader("date", dateHeader(world));
     response.setHeader("x-content-type-options", "nosniff");
     // A site can point its own name at 127.0.0.1, and tokens here are no secret.
     if (!isLoopback(`http://${request.headers.host}`)) throw new HttpError(403, `Open the sandbox at ${world.web}.`);

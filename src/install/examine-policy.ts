@@ -8,14 +8,13 @@ import { MAX_OWNERS, ownerName, usesOwners } from "../core/policy/codeowners.ts"
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { mapUsers, POLICY_PATH } from "../core/policy/policy.ts";
-import { People } from "../engine/policy/people.ts";
-import { lookUpOwner, readOwnersFile } from "../engine/policy/read-owners.ts";
+import { lookUpOwner, People, readOwnersFile } from "../engine/policy/people.ts";
 import { readPushers } from "../github/activity.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readAccount, readTeamMembers } from "../github/people.ts";
 import { githubPort } from "../github/port.ts";
 import { readDispatchers } from "../github/runs.ts";
-import { renderOwnersFault } from "../markdown/render-needs.ts";
+import { renderOwnersFault } from "../markdown/render-reason.ts";
 import type { Finding } from "./finding.ts";
 import type { Branch, Layout } from "./gated-branches.ts";
 import type { InstalledPolicy } from "./read-installed-policy.ts";

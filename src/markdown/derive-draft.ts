@@ -81,15 +81,13 @@ function fromTasks(texts: string[], policy: Policy): Draft {
   // "Do not touch `src/billing`" holds for the whole objective.
   const exclusions = distinct(tasks.flatMap((task) => task.exclusions)).map((path) => `!${path}`);
   const within = (paths: string[]): string[] => (paths.length > 0 ? [...distinct(paths), ...exclusions] : []);
-  const criteria = tasks.flatMap(({ id, paths, workflows, deletions }): Criterion[] => [
-    {
-      id,
-      paths: within(paths.filter((path) => !deletions.includes(path))),
-      workflows: distinct(workflows),
-      changes: ["add", "modify"],
-    },
-    { id, paths: within(deletions), workflows: [], changes: ["add", "modify", "delete"] },
-  ]);
+  const criteria = tasks.flatMap(({ id, paths, workflows, deletions }): Criterion[] => {
+    const kept = paths.filter((path) => !deletions.includes(path));
+    return [
+      { id, paths: within(kept), workflows: distinct(workflows), changes: ["add", "modify"] },
+      { id, paths: within(deletions), workflows: [], changes: ["add", "modify", "delete"] },
+    ];
+  });
   return {
     criteria: criteria.filter(hasScope[0]),
     obligations: distinct(tasks.flatMap(({ checks }) => checks).map((check) => obligationFor(check, policy))),
@@ -228,14 +226,10 @@ function namedChecks(words: string[], plain: string[]): number[] {
     /^((must|should|is|stays) )?(pass|green|succeed)/.test(plain.slice(index + 1, index + 3).join(" "));
   return [...words.keys()].filter((index) => {
     const word = words[index] as string;
-    if (!/^[`"]/.test(word))
-      return (
-        isCheck(index + 1) &&
-        passesAfter(index + 1) &&
-        !/^(the|all|every|each|a|ci|status|required|and)$/.test(plain[index] as string) &&
-        asPath(word) === null
-      );
-    return isCheck(index - 1) || isCheck(index + 1) || (asPath(word) === null && (hasCheck || passesAfter(index)));
+    if (/^[`"]/.test(word))
+      return isCheck(index - 1) || isCheck(index + 1) || (asPath(word) === null && (hasCheck || passesAfter(index)));
+    const vague = /^(the|all|every|each|a|ci|status|required|and)$/.test(plain[index] as string);
+    return isCheck(index + 1) && passesAfter(index + 1) && !vague && asPath(word) === null;
   });
 }
 
@@ -249,12 +243,8 @@ function asPath(word: string, folder = false): string | null {
     ? unquote(word)
     : word.replace(/^[(['“‘]+|[)\]'”’,.;:!?]+$/g, "").replace(/^(\*\*|\*|_)([^*/].*[^*/])\1$/, "$2");
   const path = bare.replace(/^\.\/|(:\d+){1,2}$|#L\d+(-L\d+)?$/g, "");
-  if (
-    /\s|:|^[@#!<~$-]|^\/\/|(^|\/)\.\.(\/|$)/.test(path) ||
-    NOT_A_PATH.test(path) ||
-    !/[\p{L}\p{N}]|\/|^\*\*$/u.test(path)
-  )
-    return null;
+  const malformed = /\s|:|^[@#!<~$-]|^\/\/|(^|\/)\.\.(\/|$)/.test(path) || !/[\p{L}\p{N}]|\/|^\*\*$/u.test(path);
+  if (malformed || NOT_A_PATH.test(path)) return null;
   const shaped =
     path.includes("/") ||
     EXTENSION.test(path) ||

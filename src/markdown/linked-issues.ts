@@ -1,4 +1,4 @@
-import MarkdownIt from "markdown-it";
+import MarkdownIt, { type Token } from "markdown-it";
 
 const MAX_LINKS = 20;
 const LINK =
@@ -11,17 +11,10 @@ const parser = new MarkdownIt({ html: true });
 
 /** The issues of `repository` (`owner/name`) that a pull request's body says it closes, outside code and HTML comments. */
 export function linkedIssues(body: string, repository: string): number[] {
-  const prose = parser
-    .parse(body, {})
-    .map(({ children }) =>
-      (children ?? [])
-        .map(({ type, content }) =>
-          type === "text" ? content : type.endsWith("break") ? "\n" : type === "code_inline" ? GAP : "",
-        )
-        .join(""),
-    )
-    .join(GAP);
-  const numbers = [...prose.matchAll(LINK)]
+  const proseOf = ({ type, content }: Token): string =>
+    type === "text" ? content : type.endsWith("break") ? "\n" : type === "code_inline" ? GAP : "";
+  const blocks = parser.parse(body, {}).map(({ children }) => (children ?? []).map(proseOf).join(""));
+  const numbers = [...blocks.join(GAP).matchAll(LINK)]
     .filter(([, short, long]) => (short ?? long ?? repository).toLowerCase() === repository.toLowerCase())
     .map((match) => Number(match[3]));
   return [...new Set(numbers)].slice(0, MAX_LINKS);

@@ -53,12 +53,11 @@ export function renderGroup(members: Member[], stray: string[], conclusion: Conc
   const worst = members.find((one) => one.conclusion === conclusion);
   const line = ({ number, reasons, standing: { text, shows } }: Member): string =>
     `- #${number}: ${text.title} (${reasons.map((code) => `\`${code}\``).join(", ")})${shows ? `, \`${shows.digest}@${shows.revision}\`` : ""}`;
+  const title = passes(conclusion)
+    ? "Every pull request in the group passes"
+    : `#${worst?.number}: ${worst?.standing.text.title}`;
   return {
-    title: strayed
-      ? "The group holds other changes"
-      : passes(conclusion)
-        ? "Every pull request in the group passes"
-        : `#${worst?.number}: ${worst?.standing.text.title}`,
+    title: strayed ? "The group holds other changes" : title,
     summary: paragraphs(
       strayed &&
         `- \`digest-mismatch\`: this merge group changes ${list(stray.slice(0, 10).map(exact))}${stray.length > 10 ? " and more" : ""} in a way that none of its pull requests does. Let those ahead merge, update the branches of the rest, and queue them again.`,

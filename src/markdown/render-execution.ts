@@ -10,7 +10,7 @@ import type { StandingText } from "../core/verdict/standing.ts";
 import { code, exact, fence, inWords, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
 import { heading, renderVerdict } from "./render-check.ts";
-import { type Names, renderNextStep } from "./render-needs.ts";
+import { type Names, renderNextStep } from "./render-reason.ts";
 
 const ASK_FOR_OBJECTIVE = paragraphs(
   "First accept an objective on this issue. The answer to this comment has the line for that, and the lines to approve with then appear here:",
@@ -86,14 +86,11 @@ export function renderChoices(choices: { execution: Frozen<Execution> | null; li
 }
 
 function renderOver({ stage, fate }: Execution, { reasons: [reason] }: Concluded): StandingText {
-  const explanation =
-    stage === "ended"
-      ? `this has ended${fate?.kind === "redacted" ? "" : ". To run it, propose it again"}`
-      : "the approval has been used, and is good for no other run";
-  return {
-    title: stage === "ended" ? (fate?.kind === "unapproved" ? "Ran without approval" : "Ended") : "Approved and used",
-    summary: `- \`${reason}\`: ${explanation}.`,
-  };
+  const text = (title: string, why: string): StandingText => ({ title, summary: `- \`${reason}\`: ${why}.` });
+  if (stage !== "ended") return text("Approved and used", "the approval has been used, and is good for no other run");
+  if (fate?.kind === "redacted") return text("Ended", "this has ended");
+  const title = fate?.kind === "unapproved" ? "Ran without approval" : "Ended";
+  return text(title, "this has ended. To run it, propose it again");
 }
 
 export function renderNotedRun(noted: Extract<EventOf<"noted">, { how: "dispatch" }>): StandingText {

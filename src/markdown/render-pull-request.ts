@@ -11,8 +11,7 @@ import type { StandingText, Unenforced } from "../core/verdict/standing.ts";
 import type { Conclusion } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, joined, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
 import { heading, renderVerdict } from "./render-check.ts";
-import { type Names, renderNextStep } from "./render-needs.ts";
-import { renderGovernance } from "./render-reason.ts";
+import { type Names, renderGovernance, renderNextStep } from "./render-reason.ts";
 
 interface PullRequestScene extends Decision {
   conclusion: Conclusion;
@@ -75,16 +74,10 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
   const governance = `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`;
   const mentions =
     scene.mentions.length > 0 && `${list(scene.mentions.map((login) => `@${login}`))}: your approval no longer holds.`;
+  const remarks = paragraphs(renderRenewal(scene), unenforced, governance, renderTrustable(scene));
   return {
     title,
-    summary: paragraphs(
-      essentials,
-      !waiting && link,
-      renderRenewal(scene),
-      unenforced,
-      governance,
-      renderTrustable(scene),
-    ),
+    summary: paragraphs(essentials, !waiting && link, remarks),
     details: action ? renderChanges(scene.assessment.items) : undefined,
     statusComment: paragraphs(heading(conclusion, title), essentials, mentions),
   };
@@ -94,21 +87,17 @@ export function renderLoss(login: string): string {
   return `@${login}, your approval no longer holds. The status comment above says what changed, and gives the new line.`;
 }
 
-function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | false {
-  return (
-    reasons.some((reason) => reason.code === "authorized" && reason.basis === "approval") &&
-    paragraphs(
-      "`/approve cancel` takes your approval back. To renew it before it expires, or to add your own, comment:",
-      fence(approvalLines(proposal, assessment)),
-    )
+function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | null {
+  if (!reasons.some((reason) => reason.code === "authorized" && reason.basis === "approval")) return null;
+  return paragraphs(
+    "`/approve cancel` takes your approval back. To renew it before it expires, or to add your own, comment:",
+    fence(approvalLines(proposal, assessment)),
   );
 }
 
 function renderUnenforced({ unenforced, repository }: PullRequestScene): string | null {
-  if (unenforced === "never-comes") return NEVER_COMES;
-  return (
-    unenforced && `${UNENFORCED[unenforced]} An admin can fix that with ${code(`countersign protect ${repository}`)}.`
-  );
+  const fix = `An admin can fix that with ${code(`countersign protect ${repository}`)}.`;
+  return unenforced === "never-comes" ? NEVER_COMES : unenforced && `${UNENFORCED[unenforced]} ${fix}`;
 }
 
 function renderTrustable({ trustable }: PullRequestScene): string | null {

@@ -2,8 +2,7 @@ import type { Account } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import type { Comment, Refusal } from "../core/thread/command.ts";
-import { commandName } from "../core/thread/command.ts";
+import { type Comment, commandName, type Refusal } from "../core/thread/command.ts";
 import type { CommentResult, News, Reply } from "../core/thread/result.ts";
 import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.ts";
 import { renderChoices, renderFate } from "./render-execution.ts";
@@ -86,10 +85,8 @@ function renderReply(to: Account, reply: Reply): string {
 
 function renderRefusals(to: Account, all: Refused[], policy: Policy, linesOf: LinesOf): string {
   const refused = all.map(({ command, ...rest }) => ({ ...rest, given: command, command: commandName(command) }));
-  const retry = refused.findLast(
-    ({ command, refusal }) =>
-      (["approve", "waive"].includes(command) && NEEDS_LINE.includes(refusal.cause)) ||
-      (command === "allow" && refusal.cause === "review"),
+  const retry = refused.findLast(({ command, refusal: { cause } }) =>
+    command === "allow" ? cause === "review" : ["approve", "waive"].includes(command) && NEEDS_LINE.includes(cause),
   );
   const approving = retry?.proposal ? linesOf(retry.proposal) : [];
   const waive = `/waive ${retry?.given.name === "waive" ? retry.given.obligation : "OBLIGATION"}`;

@@ -23,8 +23,7 @@ import { type CloneObjects, readFileAt, withObjects } from "../../git/clone-obje
 import { resolvePullRequest } from "../../git/read-action.ts";
 import { count, paragraphs } from "../../markdown/markdown.ts";
 import { renderObligation } from "../../markdown/render-draft.ts";
-import { renderNeeds } from "../../markdown/render-needs.ts";
-import { renderReasons } from "../../markdown/render-reason.ts";
+import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
 import type { ExplainedChange, Explanation, Findings, MergeMethod } from "../explanation.ts";
 import { examineClone, explainAction, identifyAgent, MERGE_METHODS, obstacleOf } from "../explanation.ts";
 import { formatProblems, readPolicyFile } from "../policy-file.ts";

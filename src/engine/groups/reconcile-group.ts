@@ -7,11 +7,12 @@ import { pullRequestId } from "../../core/thread/state.ts";
 import { checkAlone, groupVerdict, groupWaits } from "../../core/verdict/check-at.ts";
 import type { Group, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
 import { checkName, groupId, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { renderGroup } from "../../markdown/render-check.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports, QueuedMember } from "../ports.ts";
 import { Heads } from "../provenance/heads.ts";
 import { NO_THREAD, type Owner, stand } from "../publish/place.ts";
-import { causeOf, departure, groupStanding, lastMode, unevaluated } from "../publish/standings.ts";
+import { causeOf, departure, lastMode, unevaluated } from "../publish/standings.ts";
 
 /**
  * A merge group is a commit that GitHub's merge queue builds from several pull requests. This job reads who they are,
@@ -89,7 +90,11 @@ async function judge(ports: Ports, job: GroupJob, group: Group, isNew: boolean):
   if (isNew) return [["due", rereads]];
   const { read, found } = await readMembers(ports, group);
   const verdict = groupVerdict(group, found);
-  const placing = await place(ports, job, group, groupStanding(group, found, verdict));
+  const members = found.map((one) => ({ ...one, ...checkAlone(one.standing.verdict) }));
+  const standing: Standing = verdict
+    ? { verdict, lines: [], text: renderGroup(members, group.stray, checkAlone(verdict).conclusion) }
+    : unevaluated("A pull request in this group is no longer open at the head that was queued", group.mode);
+  const placing = await place(ports, job, group, standing);
   const writes: Commit = groupWaits(verdict) ? [["unless", ["queued", rereads], placing]] : placing;
   return [["unless", ["standings-differ", read], writes]];
 }

@@ -1,5 +1,17 @@
-import type { Account } from "../../core/ids.ts";
-import type { Requirement, Rights, Role } from "../../core/policy/approver.ts";
+import { GitHubError, TooLarge } from "../../core/errors.ts";
+import type { Account, Oid } from "../../core/ids.ts";
+import { hasRole, type Requirement, type Rights, type Role } from "../../core/policy/approver.ts";
+import type { Owner, OwnerLine, OwnerSet } from "../../core/policy/codeowners.ts";
+import {
+  CODEOWNERS_PATHS,
+  isTeam,
+  MAX_CODEOWNERS_BYTES,
+  ownerSets,
+  ownerSetsOfRepair,
+  ownersRequirement,
+  parseOwnerLines,
+} from "../../core/policy/codeowners.ts";
+import { lookup } from "../lookups.ts";
 import type { GitHubPort } from "../ports.ts";
 
 type Collaborator = { id: number; role: Role };
@@ -9,8 +21,12 @@ export class People {
   /** The current login of each account that has been seen. */
   readonly names: Map<number, string>;
   readonly #collaborators = new Map<string, Promise<Collaborator | null>>();
-  readonly #memberships = new Map<string, boolean>();
-  readonly #teams = new Map<string, Promise<Account[] | null>>();
+  readonly #isMember = lookup(
+    (team: string, { login }: Account) => this.github.isTeamMember(team, login),
+    (team, { id }) => `${team}/${id}`,
+  ).load;
+  /** Null if there is no such team. */
+  readonly members = lookup((team: string) => this.github.readTeamMembers(team)).load;
 
   constructor(
     private readonly github: GitHubPort,
@@ -30,13 +46,6 @@ export class People {
     return found;
   }
 
-  /** Null if there is no such team. */
-  members(team: string): Promise<Account[] | null> {
-    const answer = this.#teams.get(team) ?? this.github.readTeamMembers(team);
-    this.#teams.set(team, answer);
-    return answer;
-  }
-
   async rights(account: Account, requirements: Requirement[] = []): Promise<Rights> {
     const login = this.names.get(account.id) ?? account.login;
     const found = await this.collaborator(login);
@@ -44,9 +53,7 @@ export class People {
     if (found?.id !== account.id) return { role: "none", teams: [] };
     const teams: string[] = [];
     for (const team of new Set(account.bot ? [] : requirements.flatMap(({ pool }) => pool.teams))) {
-      const key = `${team}/${account.id}`;
-      if (!this.#memberships.has(key)) this.#memberships.set(key, await this.github.isTeamMember(team, login));
-      if (this.#memberships.get(key)) teams.push(team);
+      if (await this.#isMember(team, { ...account, login })) teams.push(team);
     }
     return { role: found.role, teams };
   }
@@ -57,4 +64,73 @@ export class People {
     this.#collaborators.set(key, answer);
     return answer;
   }
+}
+
+/** A team's own access reaches every member, so one who cannot write already shows that the team cannot. */
+const MAX_MEMBERS_ASKED = 10;
+
+type MayApprove = (account: Account) => boolean;
+
+/** One approval from each set of code owners. */
+export async function readOwners(people: People, sets: OwnerSet[], mayApprove: MayApprove): Promise<Requirement[]> {
+  const requirements: Requirement[] = [];
+  for (const set of sets) {
+    const owners: Owner[] = [];
+    for (const name of set.names) {
+      // Once someone can approve, nothing depends on who is in a team.
+      const settled = isTeam(name) && owners.some(({ unable }) => !unable);
+      owners.push(settled ? { name } : await lookUpOwner(people, name, mayApprove));
+    }
+    requirements.push(ownersRequirement(set, owners));
+  }
+  return requirements;
+}
+
+/** The sets of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
+export async function readOwnerSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
+  try {
+    return ownerSets(paths, (await readOwnersFile(github, tip))?.lines ?? []);
+  } catch (error) {
+    return ownerSetsOfRepair(paths, error);
+  }
+}
+
+type OwnersFile = { path: string; lines: OwnerLine[] };
+
+/** The CODEOWNERS file that counts at a commit, if it has one. */
+export async function readOwnersFile(github: GitHubPort, commit: Oid): Promise<OwnersFile | null> {
+  const ids = await github.readObjectIds(CODEOWNERS_PATHS.map((path) => `${commit}:${path}`));
+  for (const [index, path] of CODEOWNERS_PATHS.entries()) {
+    const id = ids[index];
+    if (!id) continue;
+    const blob = await github.readBlob(id, MAX_CODEOWNERS_BYTES);
+    if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as CODEOWNERS`);
+    if (blob === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
+    if (blob !== "not-a-file") return { path, lines: parseOwnerLines(blob) };
+  }
+  return null;
+}
+
+/** Whether a user or a team could approve as a code owner, which takes write permission. */
+export async function lookUpOwner(people: People, name: string, mayApprove: MayApprove): Promise<Owner> {
+  if (!isTeam(name)) {
+    const found = await people.collaborator(name);
+    if (!found) return { name, unable: "unknown" };
+    const { id } = found;
+    if (!canWrite(found)) return { name, id, unable: "cannot-write" };
+    const account = { id, login: name, bot: name.endsWith("[bot]") };
+    return mayApprove(account) ? { name, id } : { name, id, unable: "ruled-out" };
+  }
+  const members = await people.members(name);
+  if (!members) return { name, unable: "unknown" };
+  if (members.length === 0) return { name, unable: "empty" };
+  const left = members.filter(mayApprove).toSorted((a, b) => a.id - b.id);
+  for (const { login } of left.slice(0, MAX_MEMBERS_ASKED)) {
+    if (canWrite(await people.collaborator(login))) return { name };
+  }
+  return { name, unable: left.length === 0 ? "ruled-out" : "cannot-write" };
+}
+
+function canWrite(found: { role: Role } | null): boolean {
+  return found !== null && hasRole({ role: found.role, teams: [] }, "write");
 }

@@ -93,10 +93,8 @@ export async function readProposedPolicy(
 }
 
 async function readAnew(ports: Ports, from: PolicySource | null, stored: StoredPolicy): Promise<Found> {
-  if (from?.file) {
-    const file = await readPolicyFile(ports.github, from.file);
-    return { origin: "repository", parsed: await resolveLogins(ports, file, "pin") };
-  }
+  const own = from?.file && (await readPolicyFile(ports.github, from.file));
+  if (own) return { origin: "repository", parsed: await resolveLogins(ports, own, "pin") };
   const { written, ...found } = await readInherited(ports, from, isLasting(stored));
   if (!found.unguarded) return { ...found, parsed: await resolveLogins(ports, found.parsed, "pin"), lasting: true };
   return { ...found, ...unguardedFallback(stored, written && (await resolveLogins(ports, written, "peek"))) };

@@ -34,10 +34,11 @@ interface Hint {
 export class Heads {
   /** The actions that this pass has computed, for it to store. */
   readonly computed = new Map<Digest, PullRequestAction>();
+  /** The merge base from which it first computed each. */
+  readonly mergeBases = new Map<Digest, MergeBase>();
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
   readonly #earlierBases = new Map<Oid, Oid>();
-  readonly #mergeBases = new Map<Digest, MergeBase>();
   readonly #stored = lookup((found: Digest) => this.ports.state.loadDocument<PullRequestAction>(found));
 
   constructor(
@@ -58,13 +59,8 @@ export class Heads {
     const action = pullRequestAction(this.base.name, difference.changes);
     const found = digest(action);
     this.computed.set(found, action);
-    if (!this.#mergeBases.has(found)) this.#mergeBases.set(found, comparison.mergeBase);
+    if (!this.mergeBases.has(found)) this.mergeBases.set(found, comparison.mergeBase);
     return { digest: found, difference };
-  }
-
-  /** The merge base from which this pass computed the digest, if it did. */
-  mergeBase(found: Digest): MergeBase | undefined {
-    return this.#mergeBases.get(found);
   }
 
   /** `mergeBase` is the one from which an earlier pass computed the digest. */
@@ -114,7 +110,7 @@ export async function proveCarried(ports: PullPorts, from: Digest, to: Digest): 
   const { policy } = ports.inForce;
   if (policy.carry_over !== "clean-merge") return null;
   const [earlier, later] = [await heads.action(from), await heads.action(to)];
-  const onto = heads.mergeBase(to);
+  const onto = heads.mergeBases.get(to);
   const proof = await proveCarryOver(objects, policy, earlier, later, onto);
   if (!proof) return null;
   const { base } = await heads.comparison(live.head);

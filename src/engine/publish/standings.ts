@@ -3,11 +3,11 @@ import type { Digest } from "../../core/ids.ts";
 import { modeInDoubt } from "../../core/policy/in-force.ts";
 import type { RunAnswer } from "../../core/run/run.ts";
 import type { RunWord } from "../../core/thread/result.ts";
-import { checkAlone, decided, executionVerdict, type GroupVerdict } from "../../core/verdict/check-at.ts";
+import { checkAlone, decided, executionVerdict } from "../../core/verdict/check-at.ts";
 import { NO_STEP, nextStepToRun } from "../../core/verdict/next-step.ts";
-import type { Departure, Group, Mode, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
+import type { Departure, Mode, Standing } from "../../core/verdict/standing.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
-import { renderDeparture, renderGroup, renderVerdict } from "../../markdown/render-check.ts";
+import { renderDeparture, renderVerdict } from "../../markdown/render-check.ts";
 import { type ExecutionScene, renderExecution } from "../../markdown/render-execution.ts";
 import type { StatePort } from "../ports.ts";
 
@@ -32,13 +32,6 @@ export function executionStanding(scene: ExecutionScene & { url: string; onIssue
     detailsUrl: url,
     text: renderExecution(scene, checkAlone(verdict), step),
   };
-}
-
-export function groupStanding(group: Group, found: PlacedStanding[], verdict: GroupVerdict | null): Standing {
-  if (!verdict)
-    return unevaluated("A pull request in this group is no longer open at the head that was queued", group.mode);
-  const members = found.map((one) => ({ ...one, ...checkAlone(one.standing.verdict) }));
-  return { verdict, lines: [], text: renderGroup(members, group.stray, checkAlone(verdict).conclusion) };
 }
 
 /** With `comment`, a status comment says so too. */

@@ -1,5 +1,4 @@
 import type { Job } from "../../core/jobs.ts";
-import type { EventOf } from "../../core/ledger/events.ts";
 import { isNoCommit } from "../../core/provenance/trail.ts";
 import type { BranchMoved } from "../../core/thread/notice.ts";
 import { judgeDirectPush, movementsLike, pushSubject } from "../../core/watch/direct-push.ts";
@@ -63,7 +62,9 @@ async function recordPush(ports: Ports, push: BranchMoved, times: number): Promi
   const subject = pushSubject(repository, push);
   const fresh = (await timesRecorded(state, subject)) < times;
   if (fresh) await ports.commit([["ledger", [{ subject, event }]]]);
-  if (event.type === "bypassed" && !event.observed) await report(ports, subject, event, { times, fresh });
+  if (event.type !== "bypassed" || event.observed) return;
+  const text = paragraphs(renderBypassedPush(event), times > 1 && `This same push has now been made ${times} times.`);
+  await report(ports, times > 1 ? `${subject}/${times}` : subject, text, fresh);
 }
 
 async function timesRecorded(state: StatePort, subject: string): Promise<number> {
@@ -72,14 +73,9 @@ async function timesRecorded(state: StatePort, subject: string): Promise<number>
   return recorded;
 }
 
-async function report(
-  { github, state, repository, commit, appLogin, now }: Ports,
-  subject: string,
-  event: Extract<EventOf<"bypassed">, { how: "push" }>,
-  { times, fresh }: { times: number; fresh: boolean },
-): Promise<void> {
-  const key = times > 1 ? `${subject}/${times}` : subject;
-  const text = paragraphs(renderBypassedPush(event), times > 1 && `This same push has now been made ${times} times.`);
+/** Says it once for each `key`. `fresh` is false if an earlier try may have said it. */
+async function report(ports: Ports, key: string, text: string, fresh: boolean): Promise<void> {
+  const { github, state, repository, commit, appLogin, now } = ports;
   const issues = await github.readOpenIssuesBy(await appLogin());
   const open = issues.find(({ body, comments }) => body.startsWith(PUSHES_MARKER) && comments < MAX_COMMENTS);
   if (!open) {

@@ -9,14 +9,15 @@ import type { Commit, Green, ListedPull, Move, Ports } from "../ports.ts";
 import { departure, lastMode, unevaluated } from "../publish/standings.ts";
 
 const GROUP_BRANCH = /^refs\/heads\/gh-readonly-queue\/(.+)\/pr-\d+-[0-9a-f]+$/;
+const UNREAD = "It has not been read since the database was restored";
 
 interface Listing {
   pulls: ListedPull[];
   moves: Move[];
 }
 
-/** A green goes to the job that has to judge it again, or gives way to a standing that withdraws it. */
-type Fate = { judge: ThreadJob | Extract<Job, { kind: "group" }> } | { withdrawal: Departure };
+/** A green goes to the job that has to judge it again, or is withdrawn for the way in which its owner left. */
+type Fate = ThreadJob | Extract<Job, { kind: "group" }> | Departure;
 
 /**
  * A restored database knows nothing of the greens that were published after `since`, and a new pull request at such a
@@ -50,7 +51,7 @@ async function settleGreens(ports: Ports, listing: Listing, commits: Oid[]): Pro
   const hasLanded = await readLanding(ports, listing.pulls);
   for (const green of greens) {
     const fate = fateOf(ports.repository, green, listing);
-    if ("withdrawal" in fate && (await hasLanded(green))) continue;
+    if (typeof fate === "string" && (await hasLanded(green))) continue;
     await ports.commit(adopt(ports.repository, green, fate, await lastMode(ports.state)));
   }
 }
@@ -70,27 +71,23 @@ async function readLanding(ports: Ports, pulls: ListedPull[]): Promise<(green: G
 
 function fateOf(repository: number, { commit, number }: Green, { pulls, moves }: Listing): Fate {
   const open = pulls.find(({ state, head }) => state === "open" && head.sha === commit);
-  if (open) return { judge: { kind: "pull-request", repository, number: open.number } };
+  if (open) return { kind: "pull-request", repository, number: open.number };
   const group = moves.find(({ ref, before, after }) => GROUP_BRANCH.test(ref) && [before, after].includes(commit));
-  if (group?.after === commit) {
-    return { judge: { kind: "group", repository, base: GROUP_BRANCH.exec(group.ref)?.[1] as string, commit } };
-  }
-  if (group) return { withdrawal: "dequeued" };
+  if (group?.after === commit)
+    return { kind: "group", repository, base: GROUP_BRANCH.exec(group.ref)?.[1] as string, commit };
+  if (group) return "dequeued";
   const ended = pulls.find((one) => one.number === number && one.head.sha === commit);
-  return { withdrawal: !ended ? "moved" : ended.merged_at === null ? "closed" : "merged" };
+  return !ended ? "moved" : ended.merged_at === null ? "closed" : "merged";
 }
 
 /** Records the green, and a standing at its place, so that whatever happens next finds something to take away. */
 function adopt(repository: number, green: Green, fate: Fate, mode: Mode): Commit {
   const { commit, name, run } = green;
   const place = { commit, name };
-  const judge = "judge" in fate ? fate.judge : null;
+  const judge = typeof fate === "string" ? null : fate;
   const number = judge?.kind === "pull-request" ? judge.number : green.number;
   const proposal = judge?.kind === "group" ? groupId(repository, commit) : pullRequestId(repository, number);
-  const standing =
-    "withdrawal" in fate
-      ? departure(number, fate.withdrawal)
-      : unevaluated("It has not been read since the database was restored", mode);
+  const standing = typeof fate === "string" ? departure(number, fate) : unevaluated(UNREAD, mode);
   standing.text.statusComment = undefined;
   const placed = { proposal, repository, number, ...place, live: judge !== null, standing };
   const writes: Commit = [

@@ -27,6 +27,7 @@ const RERUN_LAG = 60_000;
 const LOOK_AGAIN = 5000;
 
 type RunJob = Extract<Job, { kind: "run" }>;
+type Facts = RunFacts & { defaultTip: Oid };
 
 /** Answers a run's gate steps and protection rules, and stops it if it has gone round both. */
 export async function reconcileRun(ports: Ports, job: RunJob): Promise<Commit> {
@@ -40,10 +41,10 @@ export async function reconcileRun(ports: Ports, job: RunJob): Promise<Commit> {
 
   const due = deliveries.filter((delivery) => !isEarly(delivery, live, ports.now()));
   const notices = due.map(({ notice }) => notice);
-  const { facts, defaultTip } = await readFacts(ports, live, answer, deliveries.length > 0);
+  const { defaultTip, ...facts } = await readFacts(ports, live, answer, deliveries.length > 0);
   let pass = await answerSteps(ports, beginRunPass(facts), notices);
   const asking = await readAskingEnvironments(ports, pass, notices);
-  pass = await stopBypass(ports, pass, defaultTip ?? live.commit);
+  pass = await stopBypass(ports, pass, defaultTip);
   pass = await answerEnvironments(ports, pass, asking);
   const againAt = due.length < deliveries.length ? ports.now() + LOOK_AGAIN : pass.againAt;
   const writes = writesOf(job, pass);
@@ -74,15 +75,10 @@ function isEarly({ notice, receivedAt }: Delivery<RunNotice>, live: LiveRun, now
   return notice.kind === "protection-asked" && live.status === "completed" && now < receivedAt + RERUN_LAG;
 }
 
-async function readFacts(
-  ports: Ports,
-  live: LiveRun,
-  answer: RunAnswer | null,
-  delivered: boolean,
-): Promise<{ facts: RunFacts; defaultTip?: Oid }> {
+async function readFacts(ports: Ports, live: LiveRun, answer: RunAnswer | null, delivered: boolean): Promise<Facts> {
   const { state } = ports;
   const [{ policy, mode }, source] = await readCurrentPolicy(ports);
-  const facts = {
+  return {
     live,
     stored: await state.loadRun(live.run),
     answer,
@@ -92,8 +88,8 @@ async function readFacts(
     policy,
     observing: mode === "observe",
     gated: live.branch !== null && checkName(live.branch, source?.defaultBranch.name ?? "", policy) === REQUIRED_CHECK,
+    defaultTip: source?.defaultBranch.tip ?? live.commit,
   };
-  return { facts, defaultTip: source?.defaultBranch.tip };
 }
 
 async function answerSteps(ports: Ports, from: RunPass, notices: RunNotice[]): Promise<RunPass> {

@@ -239,15 +239,11 @@ class PullRequestVisit {
     const pullRequest = pullRequestIn(pass);
     const { id, governed, objectives, obligations, unproved, provenance } = pullRequest;
     const [open, closed] = [live.state === "OPEN", live.state === "CLOSED"];
-    const progress = {
-      open: [...unproved],
-      met: obligations.map(({ id }) => id).filter((one) => !unproved.includes(one)),
-    };
-    const links = [...new Set(governed ? [...this.#links, ...objectives] : [])].map((issue) => ({
-      issue,
-      number,
-      progress: !closed && objectives.includes(issue) ? progress : null,
-    }));
+    const met = obligations.map(({ id }) => id).filter((one) => !unproved.includes(one));
+    const links = [...new Set(governed ? [...this.#links, ...objectives] : [])].map((issue) => {
+      const progress = !closed && objectives.includes(issue) ? { open: [...unproved], met } : null;
+      return { issue, number, progress };
+    });
     const index = { repository, number, thread: job.kind, open, base, policyKey: inForce.key };
     const again = { refresh: pass.refresh, unseen: stored === null };
     const writes: Commit = [...this.#writes, ["proposal", { ...pullRequest, ...this.#notes }, index]];

@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import { jobKey, Work } from "../../core/jobs.ts";
+import { Work } from "../../core/jobs.ts";
 import { parseOrNull } from "../columns.ts";
 import { inBatches } from "../rows.ts";
 import type { Db } from "../tables.ts";
-import { BACKGROUND, enqueueInBackground, least } from "./queue.ts";
+import { BACKGROUND, enqueueInBackground, jobColumns, least } from "./queue.ts";
 
 /** The part of an installation's hourly rate limit that sweeps may spend. */
 const SHARE = 0.1;
@@ -20,13 +20,7 @@ export const PARKED = 0;
 type Waiting = { job: Work; turn: number };
 
 export async function addToBacklog(db: Db, installation: number, entries: Waiting[]): Promise<void> {
-  const rows = entries.map(({ job, turn }) => ({
-    key: jobKey(job),
-    job: JSON.stringify(job),
-    repository_id: job.repository,
-    installation_id: installation,
-    turn,
-  }));
+  const rows = entries.map(({ job, turn }) => ({ ...jobColumns(job), installation_id: installation, turn }));
   for (const batch of inBatches(rows, ROWS)) {
     await db
       .insertInto("backlog")

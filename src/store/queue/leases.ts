@@ -103,6 +103,7 @@ interface Retry {
 /** A job that was added again while it ran stays due. */
 export async function postpone(db: Db, { key, version }: Pick<Lease, "key" | "version">, retry: Retry): Promise<void> {
   const { error, attempts, dueAt, priority } = retry;
+  const last = sql<number>`case when version = ${version} then ${LAST} else priority end`;
   await db
     .updateTable("jobs")
     .set({
@@ -110,10 +111,7 @@ export async function postpone(db: Db, { key, version }: Pick<Lease, "key" | "ve
       attempts,
       last_error: error.replaceAll("\0", ""),
       due_at: sql`case when version = ${version} then ${dueAt} else due_at end`,
-      priority:
-        priority === LAST
-          ? sql`case when version = ${version} then ${LAST} else priority end`
-          : least("priority", priority),
+      priority: priority === LAST ? last : least("priority", priority),
     })
     .where("key", "=", key)
     .execute();

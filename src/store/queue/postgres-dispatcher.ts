@@ -5,9 +5,8 @@ import type pg from "pg";
 import { probe } from "../marks.ts";
 import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
 import type { Db } from "../tables.ts";
-import { fencedDb } from "./fenced-db.ts";
 import { dueJobs } from "./leases.ts";
-import { endExpiredLeases, type Hold, OFFER_SCHEMA, offerDueJobs, renewLease, takeLease } from "./offers.ts";
+import { endExpiredLeases, fencedDb, type Hold, OFFER_SCHEMA, offerDueJobs, renewLease, takeLease } from "./offers.ts";
 
 const POLL = 500;
 /** How long a stop waits for graphile-worker to remove the offers of the jobs that have ended. */

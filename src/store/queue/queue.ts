@@ -88,16 +88,12 @@ export async function enqueueInBackground(db: Db, job: Work, now: number): Promi
 }
 
 function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "last_error" | "holder" | "held_until"> {
-  return {
-    key: jobKey(job),
-    job: JSON.stringify(job),
-    kind: job.kind,
-    repository_id: job.repository,
-    due_at: dueAt,
-    since: dueAt,
-    version: 1,
-    attempts: 0,
-  };
+  return { ...jobColumns(job), kind: job.kind, due_at: dueAt, since: dueAt, version: 1, attempts: 0 };
+}
+
+/** What the queue and the backlog both store of a job. */
+export function jobColumns(job: Work): Pick<Tables["jobs"], "key" | "job" | "repository_id"> {
+  return { key: jobKey(job), job: JSON.stringify(job), repository_id: job.repository };
 }
 
 /** The keys of those pull requests among `jobs` whose check passes on GitHub, or might. */

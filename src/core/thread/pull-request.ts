@@ -8,7 +8,7 @@ import { judge, takeUses, watchDeadlines } from "./judge.ts";
 import { obey } from "./obey.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Decision } from "./result.ts";
-import { endIfHandedOn, endWithPullRequest, moveTo, passedThrough, resumePending, revise } from "./session.ts";
+import { endIfHandedOn, endWithPullRequest, moveTo, passedThrough, release, resumePending, revise } from "./session.ts";
 import { type Frozen, type PullRequest, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -38,12 +38,7 @@ function govern(t: Transition, pullRequest: PullRequest, input: InputOf<"provena
   if (!pullRequest.governed) {
     pullRequest.reopened = t.thread.reopened;
     if (because) t.record(pullRequest, { type: "governed", because });
-  } else if (!because && pullRequest.denials.length === 0) {
-    pullRequest.approvals = [];
-    endWithPullRequest(t, pullRequest, "released");
-    t.record(pullRequest, { type: "released" });
-    Object.assign(pullRequest, { governed: null, agent: null, digest: null, digests: [] });
-  }
+  } else if (!because && pullRequest.denials.length === 0) release(t, pullRequest);
   pullRequest.governed = because ?? pullRequest.governed;
   if (!pullRequest.governed) pullRequest.postponed = [];
   const { chain, stray } = input.pushes;

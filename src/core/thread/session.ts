@@ -10,9 +10,16 @@ import type { Transition } from "./transition.ts";
 
 // All that ends a session, starts a revision or changes a digest is here, and each voids what no longer matches.
 
-/** A pull request's session ends when it is closed or merged, and when the policy releases it from the gate. */
-export const endWithPullRequest: (t: Transition, of: PullRequest, cause: "closed" | "merged" | "released") => void =
-  endSession;
+/** A pull request's session ends when it is closed or merged. */
+export const endWithPullRequest: (t: Transition, of: PullRequest, cause: "closed" | "merged") => void = endSession;
+
+/** So it does when the policy releases it from the gate. If it is ever governed again, it starts afresh. */
+export function release(t: Transition, pullRequest: PullRequest): void {
+  pullRequest.approvals = [];
+  endSession(t, pullRequest, "released");
+  t.record(pullRequest, { type: "released" });
+  Object.assign(pullRequest, { governed: null, agent: null, digest: null, digests: [] });
+}
 
 /** It also ends on a reopening, and when another agent than its own is among those who have been `active`. */
 export function endIfHandedOn(t: Transition, pullRequest: PullRequest, active: Account[]): void {
@@ -41,7 +48,10 @@ export function resumePending(t: Transition): void {
   for (const execution of t.pending) resume(t, t.edit(execution));
 }
 
-/** Ends an execution's session for good. Approvals that were used are dropped, so the next does not show them as lost. */
+/**
+ * It also ends once it has met any other `Fate`: it has run, or cannot. Approvals that were used are dropped, so that the
+ * next session does not show them as lost.
+ */
 export function conclude(t: Transition, execution: Execution, fate: Fate): void {
   const used = execution.stage === "claimed";
   if (used) execution.approvals = [];

@@ -71,6 +71,19 @@ story(
   },
 );
 
+story("repair takes the green from a damaged pull request that it cannot mend", async ({ world }) => {
+  const { pull, other, id } = await twoGreens(world);
+  const undo = await damage(world, "proposals", "state", `id = '${id}'`);
+
+  expect(await repairCommand(world)).toMatchObject({ status: 1, stderr: expect.stringContaining('"Damaged rows"') });
+  await expectCheck(pull, "failure", "cannot-evaluate");
+  await expectCheck(other, "success", "authorized");
+
+  await undo();
+  await mend(world);
+  await expectCheck(pull, "success", "authorized");
+});
+
 story("a push to the base fails a damaged pull request, and a new one with a new head can merge", async ({ world }) => {
   const { agent, maintainer, reviewer } = world;
   const { pull, other, id } = await twoGreens(world);

@@ -14,6 +14,7 @@ import { loadProposal } from "../../src/store/proposals.ts";
 import { loadPushedCommits } from "../../src/store/pushed-commits.ts";
 import { feedFromBacklog } from "../../src/store/queue/backlog.ts";
 import { dueLeases } from "../../src/store/queue/leases.ts";
+import { enqueueAll } from "../../src/store/queue/queue.ts";
 import { loadPolicy } from "../../src/store/repositories.ts";
 import { loadHints, loadRun, loadRunAnswer } from "../../src/store/runs.ts";
 import { spansUpTo } from "../../src/store/spans.ts";
@@ -80,6 +81,22 @@ it("repairs what GitHub can replace, and leaves authority and evidence as they a
   // A merge group is rewritten by its own job, which the pass over any pull request wakes.
   const left = "dispatches documents ledger merge_groups objectives proposals pushed_commits run_answers runs";
   expect((await findDamage(db)).map(({ table }) => table).sort()).toEqual(left.split(" "));
+});
+
+it("queues the damaged jobs again that their keys describe, since no event brings a chore back", async () => {
+  const { db } = await openTestStore();
+  const jobs = [
+    ...["recover", "survey", "feed", "prune"].map((kind) => ({ kind, repository: 0 })),
+    { kind: "refusals", repository: 0, since: 0 },
+    { kind: "pull-request", repository: 1, number: 4 },
+  ];
+  await enqueueAll(db, [...jobs, { kind: "run", repository: 1, run: 9 }], 0);
+  await db.updateTable("jobs").set({ job: "x" }).execute();
+
+  await repair(db, await findDamage(db), 0);
+
+  const rows = await db.selectFrom("jobs").select("job").execute();
+  expect(new Set(rows.map(({ job }) => JSON.parse(job)))).toEqual(new Set(jobs));
 });
 
 it("finds no damage in what 0.1.0 stored, before or after the upgrade", async () => {

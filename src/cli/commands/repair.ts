@@ -29,7 +29,7 @@ async function repairDatabase(url: string, dryRun: boolean): Promise<void> {
   const left = damage.filter(({ mend }) => !mend).length;
   if (left > 0)
     throw new UserError(
-      `${count(left, "row")} cannot be mended. Restore a backup that \`countersign repair --dry-run\` finds whole.`,
+      `${count(left, "row")} cannot be mended. "Damaged rows" in docs/operation.md gives the way out for each table.`,
     );
   if (damage.length === 0) console.log("No row is damaged.");
   else if (dryRun) throw new UserError("Run `countersign repair` to mend them.");

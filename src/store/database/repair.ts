@@ -100,15 +100,20 @@ export async function repair(db: Db, damage: Damage[], now: number): Promise<voi
     else if (typeof mend === "object") await updateRows(db, table, key, mend);
   }
   const failed = await db.selectFrom("jobs").select("job").where("last_error", "is not", null).execute();
-  await enqueueAll(
-    db,
-    failed.flatMap(({ job }) => parseOrNull(Work, job) ?? []),
-    now,
-  );
-  if (!damage.some(({ mend }) => mend)) return;
+  const retried = failed.flatMap(({ job }) => parseOrNull(Work, job) ?? []);
+  const lost = damage.flatMap(({ table, key }) => (table === "jobs" ? (jobWithKey(`${key.key}`) ?? []) : []));
+  await enqueueAll(db, [...retried, ...lost], now);
+  if (damage.length === 0) return;
   await rereadOpenThreads(db, now);
   // A job that was deleted may have been about to take a green away. A check that is up to date costs no request.
   const places = db.selectFrom("standings").select(["repository_id as repository", "commit_id", "name"]).distinct();
   for (const { commit_id, ...place } of await places.execute())
     await enqueue(db, { kind: "check", commit: commit_id as Oid, ...place }, now);
+}
+
+/** Null unless the key says all of the job. No event brings a chore back, and a search starts again from the beginning. */
+function jobWithKey(key: string): Work | null {
+  const [repository, kind, number] = key.split("/");
+  const job = { kind, repository: Number(repository), since: 0, ...(number && { number: Number(number) }) };
+  return Work.safeParse(job).data ?? null;
 }

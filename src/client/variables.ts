@@ -1,7 +1,7 @@
 import { SECRET_PLACEHOLDER } from "../core/action/client-action.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
-import { type CallerKey, keyedHash } from "../secrets/caller-key.ts";
+import { type CallerKey, keyedHash } from "./caller-key.ts";
 
 /** The variables that are published: those that `--env` names, and those that load code. */
 export function shownVariables(names: string[], env: NodeJS.ProcessEnv): Record<string, string> {

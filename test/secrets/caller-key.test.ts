@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { callerKey } from "../../src/secrets/caller-key.ts";
+import { callerKey } from "../../src/client/caller-key.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { Clone, writeFiles } from "../client/clone.ts";
 

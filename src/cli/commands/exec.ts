@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
+import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
 import { type Client, connect, Rejection, type TargetOptions } from "../../client/connect.ts";
 import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
@@ -10,7 +11,6 @@ import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
-import { callerKey } from "../../secrets/caller-key.ts";
 import {
   clientCommand,
   parseThread,

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { callerKey } from "../../client/caller-key.ts";
 import { connect, type TargetOptions } from "../../client/connect.ts";
 import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
@@ -7,7 +8,6 @@ import { publishable } from "../../client/publishable.ts";
 import { hashSecrets } from "../../client/variables.ts";
 import { digest } from "../../core/digest.ts";
 import { Oid } from "../../core/ids.ts";
-import { callerKey } from "../../secrets/caller-key.ts";
 import { clientCommand, parseThread, progress, secretOption, timeoutOption } from "../client-command.ts";
 
 interface Options extends TargetOptions {

@@ -5,7 +5,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { isWithin, realPath } from "../../git/find-program.ts";
-import { type CallerKey, keyedHash } from "../../secrets/caller-key.ts";
+import { type CallerKey, keyedHash } from "../caller-key.ts";
 import { type BytePath, hashFile, listFolder, onDisk, readStart, toBytePath } from "../work-tree/disk.ts";
 import type { WorkTree } from "../work-tree/read-work-tree.ts";
 import type { GitSettings } from "./git-settings.ts";

@@ -4,7 +4,7 @@ import { type CommandAction, SECRET_PLACEHOLDER } from "../../core/action/client
 import { digest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import { realPath } from "../../git/find-program.ts";
-import { type CallerKey, KEY_VARIABLE } from "../../secrets/caller-key.ts";
+import { type CallerKey, KEY_VARIABLE } from "../caller-key.ts";
 import { publishable } from "../publishable.ts";
 import type { Launch } from "../run-program.ts";
 import { fillSecrets, hashSecrets, loadedBy, shownVariables } from "../variables.ts";

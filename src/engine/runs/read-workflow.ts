@@ -10,8 +10,8 @@ import type { DispatchHint } from "../../core/thread/notice.ts";
 import type { DispatchRequest } from "../../core/thread/state.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { isSealed, unsealOffered } from "../../secrets/seal.ts";
-import { EXPOSED } from "../../secrets/withhold-secrets.ts";
 import type { GitHubPort, Ports } from "../ports.ts";
+import { EXPOSED } from "../withhold-secrets.ts";
 
 async function readWorkflow(github: GitHubPort, path: string, commit: Oid): Promise<Workflow | { problem: string }> {
   const blob = await github.readBlob(`${commit}:${path}`, MAX_WORKFLOW_BYTES);

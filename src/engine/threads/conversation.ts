@@ -5,10 +5,10 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { inOrderWritten } from "../../core/thread/order.ts";
 import { replyMarker } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
-import { commandWithoutSecrets } from "../../secrets/withhold-secrets.ts";
 import { fetching, type Lookup, lookup } from "../lookups.ts";
 import type { Answer, Commit, Delivery, GitHubPort, Ports, Post, Write } from "../ports.ts";
 import { commentsDue } from "../publish/place.ts";
+import { commandWithoutSecrets } from "../withhold-secrets.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;
 const HOUR = 3_600_000;

@@ -4,8 +4,8 @@
  */
 
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { noticeWithoutSecrets } from "../../engine/withhold-secrets.ts";
 import { type Seal, sealWith } from "../../secrets/seal.ts";
-import { noticeWithoutSecrets } from "../../secrets/withhold-secrets.ts";
 import { noteCheckRun } from "../../store/checks.ts";
 import { type Arrival, storeDeliveries } from "../../store/deliveries.ts";
 import type { KeyFile } from "../../store/ledger/key-file.ts";

@@ -1,15 +1,15 @@
+import type { Keyring } from "../core/ledger/signing.ts";
 import type { Command } from "../core/thread/command.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { code } from "../markdown/markdown.ts";
-import type { KeyFile } from "../store/ledger/key-file.ts";
-import { findSecret } from "./find-secret.ts";
-import { encryptInputs, holdsSecret, type Seal, sealSecrets, sealWith, WITHHELD } from "./seal.ts";
+import { findSecret } from "../secrets/find-secret.ts";
+import { encryptInputs, holdsSecret, type Seal, sealSecrets, sealWith, WITHHELD } from "../secrets/seal.ts";
 
 /** What to do about a comment that has published a secret already. */
 export const EXPOSED = "If it is one, delete the comment and replace the secret";
 
 /** A notice as it may be stored. */
-export async function noticeWithoutSecrets<N extends Notice>(notice: N, key: KeyFile): Promise<N> {
+export async function noticeWithoutSecrets<N extends Notice>(notice: N, key: { read(): Keyring }): Promise<N> {
   const seal: Seal = (value) => sealWith(key.read())(value);
   if (notice.kind === "dispatch-seen" || notice.kind === "gate-asked")
     return { ...notice, inputs: encryptInputs(await sealSecrets(notice.inputs, seal), key.read()) };

@@ -121,7 +121,7 @@ export async function explainAction(
         owners: owned.get(item) ?? [],
       };
     }),
-    needs: shortfalls,
+    needs: action ? shortfalls : [],
     obligations: policy.obligations,
     allow: patterns.length > 0 ? `/allow ${patterns.join(" ")}` : null,
     wayOut: obstacle && explainReason(obstacle),

@@ -173,6 +173,8 @@ it("gives the verdict on several merge bases, and fails as `digest` does", async
     stderr: expect.stringMatching(/^countersign: ambiguous-merge-base/),
   });
   expect(await json(repository.dir)).toMatchObject({ digest: null, class: null, outcome: "failure", changes: [] });
+  expect((await json(repository.dir)).needs).toEqual([]);
+  expect((await explain(repository.dir)).stdout).not.toContain("Still needed");
 });
 
 it("says too-large of 10,001 commits, which still have a digest", async () => {

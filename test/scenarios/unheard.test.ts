@@ -59,6 +59,21 @@ story("an edit of its objective after the merge is no bypass", async ({ world })
   expect(await eventsOf(world, "merged")).toMatchObject([{ authorized: true }]);
 });
 
+story("a merge that closes its objective's issue is no bypass, though the App's clock is behind", async ({ world }) => {
+  const { agent, reviewer } = world;
+  const { body } = await acceptedObjective(world, "- [ ] Update `src/limits.ts`");
+  const pull = await agent.propose("work", EDIT, { body });
+  await reviewer.approve(pull);
+  await world.wait(10_000);
+
+  await world.unannounced(async () => {
+    await agent.merge(pull);
+    await world.wait(-3000);
+  });
+
+  expect(await eventsOf(world, "merged")).toMatchObject([{ authorized: true }]);
+});
+
 story("a denial in a closed pull request that the App never saw open holds it and its dispatch", async ({ world }) => {
   const { agent, reviewer, reviewer2 } = world;
   await setStage(world);
@@ -76,4 +91,18 @@ story("a denial in a closed pull request that the App never saw open holds it an
 
   expect(await world.actions.runs()).toEqual([]);
   await expectCheck(pull, "failure", "denied");
+});
+
+story("a denial that was revoked in a closed pull request does not return with its reopening", async ({ world }) => {
+  const { agent, reviewer } = world;
+  await setStage(world);
+  const pull = await reviewer.propose("work", EDIT);
+  await reviewer.close(pull);
+  await agent.comment(pull, "/dispatch deploy.yml target=staging");
+  await reviewer.comment(pull, "/deny");
+  await reviewer.comment(pull, "/revoke");
+
+  await agent.reopen(pull);
+
+  await expectCheck(pull, "action_required", "approval-needed");
 });

@@ -226,7 +226,7 @@ function allowers({ amendments, halfAmendments, disowned }: Proposal, policy: Po
   return [...halfAmendments, ...standIns].map(({ by }) => by);
 }
 
-function isOwn(login: string | null, account: Account): boolean {
+export function isOwn(login: string | null, account: Account): boolean {
   return login === null || login === account.login.toLowerCase();
 }
 

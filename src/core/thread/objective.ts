@@ -92,10 +92,11 @@ export function reviewObjective(t: Transition, edits: InputOf<"review">["edits"]
   const { objective, number, open } = t.thread;
   if (!objective || !isInForce(objective)) return;
   // Two edits within a second, of which the last undoes the first, leave no trace in the issue.
-  const edited = edits.some((edit) => edit.at >= objective.at && edit.wording !== objective.wording);
+  const edited = edits.find((edit) => edit.at >= objective.at && edit.wording !== objective.wording);
   const withdrawn = t.context.issue(number) !== null && !t.context.intact(objective.comment);
   const status = edited || withdrawn ? "suspended" : statusNow(t, objective);
-  end(t, objective, status);
+  // What the issue itself dates is left to GitHub's clock: a merge closes it, and ours may be behind.
+  end(t, objective, status, { at: edited?.at ?? (withdrawn ? t.context.now : undefined) });
   if (status !== "suspended" || !open) return;
   const offer = offerOf(t);
   t.announce(`suspended/${objective.acceptance}`, { kind: "suspended", offer: "text" in offer ? offer.text : null });
@@ -157,7 +158,7 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const same = earlier?.status === "active" && earlier.draft === draft && earlier.agents.join() === ids.join();
   if (!intact) {
     // Had it been read in time, it would have replaced the earlier acceptance and then been withdrawn.
-    if (earlier?.status === "active" && !same && at >= earlier.at) end(t, earlier, "suspended");
+    if (earlier?.status === "active" && !same && at >= earlier.at) end(t, earlier, "suspended", { at });
     return { refusal: { cause: "edited" } };
   }
   if (same) return {};
@@ -200,8 +201,8 @@ function isInForce({ status }: Frozen<Objective>): boolean {
   return status === "active" || status === "closed";
 }
 
-function end(t: Transition, objective: Frozen<Objective>, status: ObjectiveStatus, said?: Comment): void {
-  const { by = null, at = t.context.now } = said ?? {};
+function end(t: Transition, objective: Frozen<Objective>, status: ObjectiveStatus, cause: Partial<Comment>): void {
+  const { by = null, at } = cause;
   if (status === "active" || status === objective.status) return;
   t.set({ objective: { ...objective, status, endedAt: objective.endedAt ?? at } });
   t.record(subjectOf(t), { type: "objective-ended", by, status });

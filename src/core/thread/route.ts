@@ -1,15 +1,16 @@
 import { hasRole } from "../policy/approver.ts";
 import { matchCall } from "../verdict/assess.ts";
 import type { AnsweringCommand, Command, ProposingCommand, Refusal } from "./command.ts";
+import { mayGrantIn } from "./command.ts";
 import type { Heard } from "./input.ts";
 import { linesOf } from "./judge.ts";
-import { obey } from "./obey.ts";
+import { isOwn, obey } from "./obey.ts";
 import { isObjectiveCommand, obeyOnObjective } from "./objective.ts";
 import { proposeByCommand } from "./propose.ts";
 import type { CommandResult, CommentResult } from "./result.ts";
 import { renew } from "./session.ts";
 import { claimForClient } from "./settle.ts";
-import type { Execution, Frozen, Proposal } from "./state.ts";
+import type { Execution, Frozen, Proposal, PullRequest } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** A comment on its way to the proposals. `opening` has the revision that each had when it began, since its own `/allow` raises that. */
@@ -60,11 +61,8 @@ function toThread(t: Transition, command: AnsweringCommand, heard: Speaking): Co
   const pullRequest = t.thread.pullRequest && t.edit(t.thread.pullRequest);
   if (pullRequest) {
     const result = toProposal(t, pullRequest, command, heard);
-    if (command.name !== "deny" || result.refusal?.cause !== "not-governed" || !t.thread.reopenable) return result;
-    const { key, id, at, by } = heard.comment;
-    const others = pullRequest.postponed.filter((one) => one.by.id !== by.id || one.at > at);
-    pullRequest.postponed = [...others, { key, id, at, by, why: command.why }];
-    return { reply: { kind: "postponed" } };
+    const undecided = result.refusal?.cause === "not-governed" && t.thread.reopenable;
+    return (undecided && postpone(t, pullRequest, command, heard)) || result;
   }
   if (isObjectiveCommand(command)) {
     const result = obeyOnObjective(t, command, heard);
@@ -74,6 +72,25 @@ function toThread(t: Transition, command: AnsweringCommand, heard: Speaking): Co
   if (command.name === "malformed") return { refusal: { cause: "malformed", problem: command.problem } };
   if (command.name !== "countersign") return { refusal: { cause: "no-proposal" } };
   return hasRole(t.context.rights(heard.comment.by), "write") ? {} : { refusal: { cause: "write" } };
+}
+
+/** Keeps a denial for the reopening of a pull request that may then be governed, until its giver revokes it. */
+function postpone(
+  t: Transition,
+  pullRequest: PullRequest,
+  command: AnsweringCommand,
+  { comment }: Heard,
+): CommandResult | null {
+  const { key, id, at, by } = comment;
+  const others = pullRequest.postponed.filter((one) => one.by.id !== by.id || one.at > at);
+  if (command.name === "deny") {
+    pullRequest.postponed = [...others, { key, id, at, by, why: command.why }];
+    return { reply: { kind: "postponed" } };
+  }
+  const revokes = command.name === "revoke" && !command.grantsOnly && isOwn(command.login, by);
+  if (!revokes || !mayGrantIn(key, t.context.policy) || others.length === pullRequest.postponed.length) return null;
+  pullRequest.postponed = others;
+  return {};
 }
 
 function toExecution(t: Transition, execution: Execution, command: AnsweringCommand, heard: Speaking): CommandResult {

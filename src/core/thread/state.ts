@@ -166,7 +166,7 @@ export const Objective = BindingObjective.extend({
   author: Account.nullable(),
   comment: z.string(),
   at: z.number(),
-  /** When it was completed, or found to be suspended or closed. */
+  /** When it ended, where a command or a delivery tells that. */
   endedAt: z.number().optional(),
   /** The `version` and the `wording` of the issue when it was accepted. */
   version: Digest,

@@ -1,15 +1,8 @@
-import type { PullRequestAction, RawChange } from "../core/action/pull-request-action.ts";
-import {
-  type Change,
-  compareActions,
-  type Entry,
-  keyOf,
-  pathBytes,
-  pathKey,
-  sameEntry,
-} from "../core/action/pull-request-action.ts";
+import type { Change, Entry, PullRequestAction, RawChange } from "../core/action/pull-request-action.ts";
+import { compareActions, keyOf, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
 import { type CleanMerge, isFile, type UpdateProof } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
+import { groupBy } from "../core/lists.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { historyOf } from "../core/provenance/attribute-commits.ts";
 import { mayCarryOver } from "../core/provenance/updates.ts";
@@ -50,9 +43,8 @@ export async function proveUpdate(
   const entries = [];
   for (const change of dropped) {
     const entry = entryOf(change);
-    const merged = await merger.merge(change.before, entry, change.after);
     // Otherwise a part of what was approved has been left out, and the rest may not be safe without it.
-    if (typeof merged === "string" || !sameEntry(merged, entry)) return null;
+    if (!(await merger.gives([change], entry, entry))) return null;
     entries.push({ path: pathBytes(change).toString(), entry });
   }
   return { merges, absorbed: { onto: onto.id, entries } };
@@ -74,14 +66,9 @@ async function proveCleanUpdate(
   await texts.preload(changed.flatMap(({ was, now }) => [was.before, was.after, now.before]));
   const merges: CleanMerge[] = [];
   for (const { was, now } of changed) {
-    const merged = await merger.merge(was.before, now.before, was.after);
-    if (typeof merged === "string" || !sameEntry(merged, now.after)) return null;
-    const [base, ours, theirs, result] = [was.before, now.before, was.after, now.after].map((entry) => entry?.oid) as [
-      Oid,
-      Oid,
-      Oid,
-      Oid,
-    ];
+    if (!(await merger.gives([was], now.before, now.after))) return null;
+    const ids = [was.before, now.before, was.after, now.after].map((entry) => entry?.oid);
+    const [base, ours, theirs, result] = ids as [Oid, Oid, Oid, Oid];
     merges.push({ path: pathBytes(now).toString(), base, ours, theirs, result });
   }
   return merges;
@@ -100,11 +87,8 @@ export async function landAlike(
   const merger = new Merger(objects);
   const { changed, dropped } = compareActions(earlier, later);
   const differing = [...changed, ...dropped.map((was) => ({ was, now: null }))];
-  const entryOf = await openTree(
-    objects,
-    tipTree,
-    differing.map(({ was }) => was),
-  );
+  const approvedChanges = differing.map(({ was }) => was);
+  const entryOf = await openTree(objects, tipTree, approvedChanges);
   for (const { was, now } of differing) {
     const entry = entryOf(was);
     if (now && sameEntry(now.before, entry)) continue;
@@ -148,9 +132,8 @@ export async function hidesNothing(
   if (!drafts || drafts.length === 0) return drafts !== undefined;
 
   const earlier = await rangeOf(before);
-  const originals = new Map<string, RawChange[]>(drafts.map(({ path }) => [keyOf(path), []]));
-  for (const one of (await readWritten(objects, earlier, parentsFirst(earlier))) ?? [])
-    originals.get(keyOf(one.path))?.push(one);
+  const written = await readWritten(objects, earlier, parentsFirst(earlier));
+  const originals = groupBy(written ?? [], ({ path }) => keyOf(path));
   const merger = new Merger(objects);
   for (const draft of drafts) {
     if (!(await repeats(merger, draft, originals.get(keyOf(draft.path)) ?? []))) return false;
@@ -160,10 +143,7 @@ export async function hidesNothing(
 
 async function repeats(merger: Merger, draft: RawChange, originals: RawChange[]): Promise<boolean> {
   if (originals.some(({ after }) => sameEntry(after, draft.after))) return true;
-  for (const { before, after } of originals) {
-    const picked = await merger.merge(before, draft.before, after);
-    if (typeof picked !== "string" && sameEntry(picked, draft.after)) return true;
-  }
+  for (const original of originals) if (await merger.gives([original], draft.before, draft.after)) return true;
   return false;
 }
 

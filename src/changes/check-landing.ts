@@ -24,6 +24,7 @@ type Findings = Replay & Pick<Landing, "drafts">;
 
 const CLEAR: Findings = { obstacle: null, conflict: null, paths: [] };
 const UNVERIFIED: Findings = { ...CLEAR, obstacle: rebase("unverified", null) };
+const MAYBE_MOVED: Findings = { ...CLEAR, obstacle: rebase("moved", null) };
 
 /** Whether every merge method that the repository allows would land what the digest says, and hide nothing CRITICAL. */
 export async function checkLanding(
@@ -34,9 +35,7 @@ export async function checkLanding(
 ): Promise<Landing> {
   const forkPoints = await readForkPoints(objects, range);
   if (forkPoints === null) return { obstacle: { code: "ambiguous-merge-base" }, conflict: null };
-  const { obstacle: moved } = (await unless(["too-large"], findMoved(objects, range, proposed))) ?? {
-    obstacle: rebase("moved", null),
-  };
+  const { obstacle: moved } = (await unless(["too-large"], findMoved(objects, range, proposed))) ?? MAYBE_MOVED;
   const { paths: replayed, ...found } =
     (await unless(["too-large"], checkCommits(objects, range, forkPoints, proposed.changes, terms, moved))) ??
     UNVERIFIED;

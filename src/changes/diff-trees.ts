@@ -2,6 +2,7 @@ import { type Entry, keyOf, MAX_CHANGES, type RawChange, sameEntry } from "../co
 import { DIRECTORY, decodeTree, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
+import { inBatches } from "../core/lists.ts";
 import type { CommitRange, ObjectSource, TreePair } from "./object-source.ts";
 
 const MAX_DIRECTORIES = 2 * MAX_CHANGES;
@@ -15,6 +16,8 @@ export interface TreeDifference {
   removedDirectories: string[];
 }
 
+type HasTrees = Pick<ObjectSource, "trees">;
+
 interface Visit {
   into: TreeDifference;
   prefix: string;
@@ -26,11 +29,7 @@ interface Visit {
  * The difference within each pair of trees; with `only`, at those path keys alone. All pairs go down one level at a
  * time, so they share their requests.
  */
-export async function diffTrees(
-  objects: Pick<ObjectSource, "trees">,
-  pairs: TreePair[],
-  only?: Set<string>,
-): Promise<TreeDifference[]> {
+export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set<string>): Promise<TreeDifference[]> {
   const wanted = only && new Set([...only].flatMap((path) => [path, ...directoriesOf(path)]));
   const roots = pairs.map(
     ([before, after]): Visit => ({ into: { changes: [], removedDirectories: [] }, prefix: "", before, after }),
@@ -47,11 +46,9 @@ export async function diffTrees(
   for (let depth = 0; level.length > 0; depth++) {
     if (depth > MAX_DEPTH) throw new TooLarge(MAX_DEPTH, "nested folders");
     const next: Visit[] = [];
-    for (let start = 0; start < level.length; start += CHUNK) {
-      const visits = level.slice(start, start + CHUNK);
-      const loaded = await objects.trees.load(
-        visits.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null),
-      );
+    for (const visits of inBatches(level, CHUNK)) {
+      const needed = visits.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null);
+      const loaded = await objects.trees.load(needed);
       const open = (id: Oid | null): Buffer => (id === null ? Buffer.alloc(0) : (loaded.get(id) as Buffer));
       for (const { into, prefix, ...ids } of visits) {
         for (const [name, was, now] of differingEntries(open(ids.before), open(ids.after))) {
@@ -75,7 +72,7 @@ export async function diffTrees(
 }
 
 export async function diffTree(
-  objects: Pick<ObjectSource, "trees">,
+  objects: HasTrees,
   before: Oid | null,
   after: Oid,
   only?: Set<string>,
@@ -83,9 +80,19 @@ export async function diffTree(
   return (await diffTrees(objects, [[before, after]], only))[0] as TreeDifference;
 }
 
+/** Each item with the changes within its pair of trees. */
+export async function withChanges<T extends { trees: TreePair }>(
+  objects: HasTrees,
+  items: T[],
+  only?: Set<string>,
+): Promise<(T & { changes: RawChange[] })[]> {
+  const pairs = items.map(({ trees }) => trees);
+  return (await diffTrees(objects, pairs, only)).map(({ changes }, index) => ({ ...(items[index] as T), changes }));
+}
+
 /** What a branch proposes: the difference from its merge base to its head. */
 export async function readDifference(
-  objects: Pick<ObjectSource, "trees">,
+  objects: HasTrees,
   { mergeBase, head }: Pick<CommitRange, "mergeBase" | "head">,
 ): Promise<TreeDifference> {
   if (mergeBase.tree !== head.tree)
@@ -111,11 +118,7 @@ export function directoriesOf(path: string): string[] {
 }
 
 /** The files that a tree has at these path keys. */
-export async function entriesAt(
-  objects: Pick<ObjectSource, "trees">,
-  tree: Oid,
-  paths: Set<string>,
-): Promise<Map<string, Entry | null>> {
+export async function entriesAt(objects: HasTrees, tree: Oid, paths: Set<string>): Promise<Map<string, Entry | null>> {
   const { changes } = await diffTree(objects, null, tree, paths);
   return new Map(changes.map(({ path, after }) => [keyOf(path), after]));
 }

@@ -3,7 +3,7 @@ import { type Entry, keyOf, type RawChange } from "../core/action/pull-request-a
 import { SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { diffTrees, type TreeDifference } from "./diff-trees.ts";
+import { withChanges } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES } from "./merger.ts";
 import type { BaseCommit, CommitRange, ObjectSource, Span, TextSource, TreePair } from "./object-source.ts";
 import { MAX_FILE_BYTES } from "./object-source.ts";
@@ -73,12 +73,9 @@ export async function findDropped(texts: TextSource, pairs: Pair[]): Promise<Set
 
 /** The patches of single files, each made once, up to a number of them. */
 class Patches {
-  readonly #texts: TextSource;
   readonly #made = new Map<string, { text: string; binary: boolean }>();
 
-  constructor(texts: TextSource) {
-    this.#texts = texts;
-  }
+  constructor(private readonly texts: TextSource) {}
 
   async compare(files: [RawChange, RawChange][]): Promise<"same" | "other" | "unclear"> {
     let clear = true;
@@ -94,10 +91,10 @@ class Patches {
   async #of(change: RawChange): Promise<{ text: string; binary: boolean }> {
     const known = this.#made.get(versionsOf(change));
     if (known) return known;
-    if (this.#made.size >= MAX_TEXT_MERGES || this.#texts.full) throw new TooLarge(MAX_TEXT_MERGES, "patches");
-    await this.#texts.preload([change.before, change.after]);
+    if (this.#made.size >= MAX_TEXT_MERGES || this.texts.full) throw new TooLarge(MAX_TEXT_MERGES, "patches");
+    await this.texts.preload([change.before, change.after]);
     const [before, after] = [await this.#read(change.before), await this.#read(change.after)];
-    const patch = { text: await this.#texts.patch(before, after), binary: before.includes(0) || after.includes(0) };
+    const patch = { text: await this.texts.patch(before, after), binary: before.includes(0) || after.includes(0) };
     this.#made.set(versionsOf(change), patch);
     return patch;
   }
@@ -105,7 +102,7 @@ class Patches {
   async #read(entry: Entry | null): Promise<Buffer> {
     if (entry === null) return Buffer.alloc(0);
     if (entry.mode === SUBMODULE) return Buffer.from(`Subproject commit ${entry.oid}\n`);
-    const text = await this.#texts.read(entry.oid);
+    const text = await this.texts.read(entry.oid);
     if (text === null) throw new TooLarge(MAX_FILE_BYTES, "bytes in a file");
     return text;
   }
@@ -128,7 +125,7 @@ export async function baseCommitsShaped(
   const commits = (await recall(objects, range)) ?? (await readBaseCommits(objects, range));
   const alike = commits.filter(({ shape }) => shapes.has(shape));
   if (alike.length > MAX_BEHIND) throw new TooLarge(MAX_BEHIND, "commits on the base branch");
-  return (await withChanges(objects, alike)).map(({ changes }) => changes);
+  return (await readChanges(objects, alike)).map(({ changes }) => changes);
 }
 
 /** The commits of recorded spans that lead from the merge base to the tip. Null if there is a gap. */
@@ -162,24 +159,18 @@ async function readBaseCommits(objects: ObjectSource, { base, mergeBase }: Commi
       const before = parent ? treeOf.get(parent) : null;
       return { id, trees: before === undefined ? undefined : [before, tree] };
     });
-  const commits = (await withChanges(objects, steps)).map(({ changes, ...one }) => ({
-    ...one,
-    shape: shapeOf(changes),
-  }));
+  const changed = await readChanges(objects, steps);
+  const commits = changed.map(({ changes, ...one }) => ({ ...one, shape: shapeOf(changes) }));
   await objects.history.keepSpan({ before: mergeBase.id, after: base.id, tree: base.tree, commits });
   return commits;
 }
 
 /** Merge commits are left out, as they have no patch id. */
-async function withChanges(
+async function readChanges(
   objects: ObjectSource,
   commits: Omit<BaseCommit, "shape">[],
 ): Promise<{ id: Oid; trees: TreePair; changes: RawChange[] }[]> {
   const asked = await objects.history.steps(commits.filter(({ trees }) => !trees).map(({ id }) => id));
   const steps = commits.flatMap(({ id, trees = asked.get(id) }) => (trees ? [{ id, trees }] : []));
-  const differences = await diffTrees(
-    objects,
-    steps.map(({ trees }) => trees),
-  );
-  return steps.map((step, index) => ({ ...step, changes: (differences[index] as TreeDifference).changes }));
+  return withChanges(objects, steps);
 }

@@ -2,10 +2,11 @@ import { keyOf, pathKey, pullRequestAction, type RawChange, sameEntry } from "..
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
+import { groupBy } from "../core/lists.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Landing } from "../core/provenance/reading.ts";
 import { classify } from "../core/verdict/risk.ts";
-import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
+import { entriesAt, withChanges } from "./diff-trees.ts";
 import type { ObjectSource } from "./object-source.ts";
 import type { Step } from "./replay-commits.ts";
 
@@ -64,26 +65,15 @@ async function criticalWrites(
     const { tree, otherParents } = steps[at] as Step;
     return otherParents.map((parent) => ({ at, trees: [parent, tree] as [Oid, Oid] }));
   });
-  const differences = await diffTrees(
-    objects,
-    others.map(({ trees }) => trees),
-    critical,
-  );
   // What a merge takes from one of its parents is that parent's doing, and no write of its own.
-  const unlike = new Map<string, number>();
-  for (const [index, { at }] of others.entries()) {
-    for (const { path } of (differences[index] as TreeDifference).changes) {
-      unlike.set(`${at} ${keyOf(path)}`, (unlike.get(`${at} ${keyOf(path)}`) ?? 0) + 1);
-    }
-  }
-  const writes = new Map<string, Write[]>();
-  for (const write of suspects) {
-    const key = keyOf(write.path);
-    if ((unlike.get(`${write.at} ${key}`) ?? 0) < (steps[write.at] as Step).otherParents.length) continue;
-    if (!writes.has(key)) writes.set(key, []);
-    writes.get(key)?.push(write);
-  }
-  return writes;
+  const differing = (await withChanges(objects, others, critical)).flatMap(({ at, changes }) =>
+    changes.map(({ path }) => `${at} ${keyOf(path)}`),
+  );
+  const unlike = groupBy(differing, (write) => write);
+  const writes = suspects.filter(
+    ({ at, path }) => (unlike.get(`${at} ${keyOf(path)}`)?.length ?? 0) >= (steps[at] as Step).otherParents.length,
+  );
+  return groupBy(writes, ({ path }) => keyOf(path));
 }
 
 /** Each path is classed as if it were added, so that none takes the class of a file that was moved from or to it. */

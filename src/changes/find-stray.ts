@@ -1,7 +1,8 @@
 import { type Change, type Entry, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
+import { groupBy } from "../core/lists.ts";
 import { entriesAt } from "./diff-trees.ts";
-import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
+import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
 import type { ObjectSource } from "./object-source.ts";
 
 /** One more than a check lists, so that it can say that there are more. */
@@ -21,8 +22,9 @@ export async function findStray(
   landing: Change[],
   members: Proposed[],
 ): Promise<string[]> {
-  const proposed = members.map(({ changes }) => changes);
-  const absent = absentChanges(landing, proposed);
+  const proposed = members.flatMap(({ changes }) => changes);
+  const changed = new Set(landing.map(pathKey));
+  const absent = proposed.filter((change) => !changed.has(pathKey(change)));
   const atBase = await entriesAt(objects, base, new Set(absent.map(pathKey)));
   const plain = [...strayPaths(landing, proposed), ...undonePaths(absent, atBase)];
   if (plain.length > 0 || !members.some(({ governed }) => governed)) return plain.slice(0, MAX_STRAY);
@@ -52,10 +54,7 @@ async function findUnmerged(
   const merger = new Merger(objects);
   const found: string[] = [];
   for (const { before, after, changes } of paths) {
-    let merged: Merged = before;
-    for (const one of changes)
-      if (typeof merged !== "string") merged = await merger.merge(one.before, merged, one.after);
-    if (typeof merged === "string" || !sameEntry(merged, after)) found.push(pathBytes(changes[0] as Change).toString());
+    if (!(await merger.gives(changes, before, after))) found.push(pathBytes(changes[0] as Change).toString());
     if (found.length === MAX_STRAY) break;
   }
   return found;
@@ -66,8 +65,8 @@ async function findUnmerged(
  * of them proposes. Those may be git's merge only where the base has the file, and it or two of them changed it apart.
  * A new file with other bytes has taken in the edits to a file that was moved there.
  */
-function strayPaths(group: Change[], members: Change[][]): string[] {
-  const proposed = byPath(members.flat());
+function strayPaths(group: Change[], members: Change[]): string[] {
+  const proposed = groupBy(members, pathKey);
   return group
     .filter((change) => {
       const all = proposed.get(pathKey(change));
@@ -81,15 +80,12 @@ function strayPaths(group: Change[], members: Change[][]): string[] {
     .map((change) => pathBytes(change).toString());
 }
 
-/** The pull requests' changes at paths that the group leaves as they are. */
-function absentChanges(group: Change[], members: Change[][]): Change[] {
-  const changed = new Set(group.map(pathKey));
-  return members.flat().filter((change) => !changed.has(pathKey(change)));
-}
-
-/** Of those, the paths where the base still has what a change replaces, and none proposes that: one has been undone. */
+/**
+ * Of the changes at paths that the group leaves as they are, the paths where the base still has what a change replaces,
+ * and none proposes that: one has been undone.
+ */
 function undonePaths(absent: Change[], base: Map<string, Entry | null>): string[] {
-  return [...byPath(absent)].flatMap(([path, all]) => {
+  return [...groupBy(absent, pathKey)].flatMap(([path, all]) => {
     const entry = base.get(path) ?? null;
     const undone = all.find(({ before }) => sameEntry(entry, before));
     return undone && !all.some(({ after }) => sameEntry(entry, after)) ? [pathBytes(undone).toString()] : [];
@@ -100,17 +96,12 @@ function undonePaths(absent: Change[], base: Map<string, Entry | null>): string[
  * By path key, the changes that land one after another. A layer of a stack takes the place of the one below it, if it
  * shows what becomes of every path that that one changes.
  */
-function inTurn(members: { changes: Change[]; layer: boolean }[]): Map<string, Change[]> {
+function inTurn(members: Proposed[]): Map<string, Change[]> {
   const shown = members.filter(({ changes }, index) => {
     const next = members[index + 1];
     const above = next?.layer && new Set(next.changes.map(pathKey));
     return !above || !changes.every((change) => above.has(pathKey(change)));
   });
-  return byPath(shown.flatMap(({ changes }) => changes));
-}
-
-function byPath(changes: Change[]): Map<string, Change[]> {
-  const found = new Map<string, Change[]>();
-  for (const change of changes) found.set(pathKey(change), [...(found.get(pathKey(change)) ?? []), change]);
-  return found;
+  const landing = shown.flatMap(({ changes }) => changes);
+  return groupBy(landing, pathKey);
 }

@@ -1,4 +1,5 @@
-import type { Entry } from "../core/action/pull-request-action.ts";
+import type { Entry, RawChange } from "../core/action/pull-request-action.ts";
+import { sameEntry } from "../core/action/pull-request-action.ts";
 import { isTextMerge, mergeEntries, type TextMerge } from "../core/action/tree.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
 
@@ -7,19 +8,33 @@ export const MAX_TEXT_MERGES = 200;
 /** `conflict` is git's own answer. `doubt` is none: the files were too many or too large to try. */
 export type Merged = Entry | null | "conflict" | "doubt";
 
+type Edit = Pick<RawChange, "before" | "after">;
+
 /** Three-way merges of single paths, up to a number of them. */
 export class Merger {
-  readonly #texts: TextSource;
   #merges = 0;
 
-  constructor({ texts }: ObjectSource) {
-    this.#texts = texts;
-  }
+  constructor(private readonly objects: ObjectSource) {}
 
   async merge(base: Entry | null, ours: Entry | null, theirs: Entry | null): Promise<Merged> {
     const plain = mergeEntries(base, ours, theirs);
     if (!isTextMerge(plain)) return plain;
-    return ++this.#merges > MAX_TEXT_MERGES || this.#texts.full ? "doubt" : mergeTexts(this.#texts, plain);
+    const { texts } = this.objects;
+    return ++this.#merges > MAX_TEXT_MERGES || texts.full ? "doubt" : mergeTexts(texts, plain);
+  }
+
+  /** Merges these changes onto an entry, one after another. */
+  async apply(changes: Edit[], onto: Entry | null): Promise<Merged> {
+    let entry: Merged = onto;
+    for (const { before, after } of changes)
+      if (typeof entry !== "string") entry = await this.merge(before, entry, after);
+    return entry;
+  }
+
+  /** Whether that is shown to give this result. */
+  async gives(changes: Edit[], onto: Entry | null, result: Entry | null): Promise<boolean> {
+    const merged = await this.apply(changes, onto);
+    return typeof merged !== "string" && sameEntry(merged, result);
   }
 }
 

@@ -1,15 +1,16 @@
 import { type Entry, keyOf, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
+import { groupBy } from "../core/lists.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
-import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
+import { entriesAt, withChanges } from "./diff-trees.ts";
 import { baseCommitsShaped, findDropped, firstTexts, pairCommits, shapeOf } from "./find-dropped.ts";
-import { MAX_TEXT_MERGES, type Merged, Merger } from "./merger.ts";
-import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
+import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
+import type { CommitNode, CommitRange, ObjectSource, TreePair } from "./object-source.ts";
 
 export type Rebase = Extract<Obstacle, { code: "rebase-needed" }>;
 
 /** One commit of a branch, and what it changes. */
-export interface Step extends Pick<CommitNode, "id" | "tree" | "parents"> {
+export interface Step extends CommitNode {
   /** A merge is compared with the parent that it takes from the base, or else with its first. */
   changes: RawChange[];
   /** The tree of that commit of the base. Null for any other step. */
@@ -72,10 +73,8 @@ export async function replayCommits(
   const dropped = await findDropped(objects.texts, pairs);
   if (dropped === null) return { ...all, obstacle: rebase("unverified", null) };
   if (dropped.size === 0) return all;
-  const rest = await replay(
-    commits.filter((commit) => !dropped.has(commit)),
-    "dropped",
-  );
+  const kept = commits.filter((commit) => !dropped.has(commit));
+  const rest = await replay(kept, "dropped");
   return { ...rest, conflict: all.conflict ?? rest.conflict, paths: touched };
 }
 
@@ -87,12 +86,7 @@ async function readCourses(
   proposed: RawChange[],
 ): Promise<Course[]> {
   const net = new Map(proposed.map((change) => [keyOf(change.path), change]));
-  const byPath = new Map<string, RawChange[]>();
-  for (const change of commits.flat()) {
-    const earlier = byPath.get(keyOf(change.path)) ?? [];
-    earlier.push(change);
-    byPath.set(keyOf(change.path), earlier);
-  }
+  const byPath = groupBy(commits.flat(), ({ path }) => keyOf(path));
   const paths = [...new Set([...byPath.keys(), ...net.keys()])].filter((path) => {
     const [[first, second] = [], whole] = [byPath.get(path), net.get(path)];
     return !first || second || !whole || !sameEntry(first.before, whole.before) || !sameEntry(first.after, whole.after);
@@ -116,17 +110,11 @@ async function follow(
   courses: Course[],
   cause: "merge-commit" | "dropped",
 ): Promise<Pick<Replay, "obstacle" | "conflict">> {
-  const apply = async (changes: RawChange[], onto: Merged): Promise<Merged> => {
-    let entry = onto;
-    for (const { before, after } of changes)
-      if (typeof entry !== "string") entry = await merger.merge(before, entry, after);
-    return entry;
-  };
   let obstacle: Rebase | null = null;
   for (const { path, onto, changes, whole } of courses) {
     const name = Buffer.from(path, "latin1");
-    const rebased = await apply(changes, onto);
-    const merged = rebased === "conflict" ? rebased : await apply(whole ? [whole] : [], onto);
+    const rebased = await merger.apply(changes, onto);
+    const merged = rebased === "conflict" ? rebased : await merger.apply(whole ? [whole] : [], onto);
     // Dropping a commit can be just what lets git rebase a branch that cannot be merged.
     if (rebased === "conflict" || (merged === "conflict" && cause !== "dropped"))
       return { obstacle: null, conflict: rebase("unverified", name) };
@@ -161,19 +149,11 @@ export async function readSteps(objects: ObjectSource, range: CommitRange, forkP
   await objects.history.readAhead(range, commits, forkPoints);
   const steps = commits.map(({ id, tree, parents }) => {
     const merged = parents.length > 1 ? parents.findLast((parent) => onBase.has(parent)) : undefined;
-    const [before = null, ...otherParents] = [...new Set([merged ?? [], parents].flat())].map(
-      (parent) => treeOf.get(parent) as Oid,
-    );
-    return { id, tree, parents, before, fromBase: merged ? before : null, otherParents };
+    const parentTrees = [...new Set([merged ?? [], parents].flat())].map((parent) => treeOf.get(parent) as Oid);
+    const [before = null, ...otherParents] = parentTrees;
+    return { id, tree, parents, trees: [before, tree] as TreePair, fromBase: merged ? before : null, otherParents };
   });
-  const differences = await diffTrees(
-    objects,
-    steps.map(({ before, tree }) => [before, tree]),
-  );
-  return steps.map(({ before, ...step }, index) => ({
-    ...step,
-    changes: (differences[index] as TreeDifference).changes,
-  }));
+  return withChanges(objects, steps);
 }
 
 /** GitHub lists commits by date, which their author chooses. */

@@ -10,16 +10,14 @@ type ObjectType = Parameters<typeof objectId>[0];
 
 /** Reads a clone's objects from a single `git cat-file`. Git does not check their hashes, so this does. */
 export class ObjectReader {
-  readonly #cwd: string;
-  readonly #seal: Seal | undefined;
   #batch: Batch | null = null;
   /** Answers come in the order of the questions, so each read waits for the one before. */
   #last: Promise<unknown> = Promise.resolve();
 
-  constructor(cwd: string, seal?: Seal) {
-    this.#cwd = cwd;
-    this.#seal = seal;
-  }
+  constructor(
+    private readonly cwd: string,
+    private readonly seal?: Seal,
+  ) {}
 
   async commits(ids: Oid[]): Promise<CommitNode[]> {
     return (await this.#read("commit", ids)).map((bytes, index) => parseCommit(ids[index] as Oid, bytes));
@@ -56,7 +54,7 @@ export class ObjectReader {
 
   #read(type: ObjectType, ids: Oid[], maxBytes = Number.POSITIVE_INFINITY): Promise<Buffer[]> {
     const reading = this.#last.then(async () => {
-      this.#batch ??= new Batch(spawnGit(this.#cwd, ["cat-file", "--batch"], this.#seal));
+      this.#batch ??= new Batch(spawnGit(this.cwd, ["cat-file", "--batch"], this.seal));
       return this.#batch.read(type, ids, maxBytes);
     });
     // A failure leaves answers unread, or git dead, so the next read starts another.
@@ -66,12 +64,10 @@ export class ObjectReader {
 }
 
 class Batch {
-  readonly #git: ChildProcessWithoutNullStreams;
   readonly #output: AsyncIterator<Buffer>;
   #unread: Buffer = Buffer.alloc(0);
 
-  constructor(git: ChildProcessWithoutNullStreams) {
-    this.#git = git;
+  constructor(private readonly git: ChildProcessWithoutNullStreams) {
     git.stderr.resume();
     // If git has died, `read` finds its output ended and reports that.
     git.stdin.on("error", () => {});
@@ -79,7 +75,7 @@ class Batch {
   }
 
   async read(type: ObjectType, ids: Oid[], maxBytes: number): Promise<Buffer[]> {
-    this.#git.stdin.write(ids.map((id) => `${id}\n`).join(""));
+    this.git.stdin.write(ids.map((id) => `${id}\n`).join(""));
     const objects: Buffer[] = [];
     for (const id of ids) {
       const [, found, size] = (await this.#line()).split(" ");
@@ -95,8 +91,8 @@ class Batch {
   }
 
   close(): void {
-    this.#git.stdin.end();
-    this.#git.stdout.destroy();
+    this.git.stdin.end();
+    this.git.stdout.destroy();
   }
 
   /** Empty if the output has ended. */

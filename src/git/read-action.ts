@@ -51,9 +51,7 @@ export async function readProposed(objects: CloneObjects, { base, head }: LocalP
 
 async function resolveCommit(cwd: string, revision: string): Promise<Oid> {
   const name = JSON.stringify(revision);
-  if (revision.startsWith("-")) {
-    throw new UserError(`${name} looks like an option. Name a branch, a tag or a commit.`);
-  }
+  if (revision.startsWith("-")) throw new UserError(`${name} looks like an option. Name a branch, a tag or a commit.`);
   const { status, lines, stderr } = await runGit(cwd, ["rev-parse", "--verify", `${revision}^{commit}`], [1, 128]);
   // Git would prefer the tag, so whoever can push a tag called "main" could choose the base.
   if (/^warning: refname .* is ambiguous/m.test(stderr)) {

@@ -10,18 +10,17 @@ import { restAccount, timestamp } from "./shapes.ts";
 
 const MAX_PAGES = 10;
 
-const activities = z.array(
-  z.object({
-    ref: z.string(),
-    before: Oid,
-    after: Oid,
-    timestamp,
-    activity_type: z.string(),
-    actor: restAccount.nullable().default(null),
-  }),
-);
+const move = z.object({
+  ref: z.string(),
+  before: Oid,
+  after: Oid,
+  timestamp,
+  activity_type: z.string(),
+  actor: restAccount.nullable().default(null),
+});
+const activities = z.array(move);
 
-export type Move = z.output<typeof activities>[number];
+export type Move = z.output<typeof move>;
 
 const ROUTE = "GET /repos/{owner}/{repo}/activity";
 

@@ -1,12 +1,11 @@
 import type { ProbotOctokit } from "probot";
 import { z } from "zod";
-import { unless } from "../core/errors.ts";
 import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
 import { API_VERSION, Connection, EVERY_PAGE, expectShape, nextPage } from "./connection.ts";
 import { fromOctokit } from "./errors.ts";
 import type { RepositoryName } from "./repository.ts";
-import { timestamp } from "./shapes.ts";
+import { listIn, timestamp } from "./shapes.ts";
 
 const grant = z.object({ permissions: z.record(z.string(), z.string()), events: z.array(z.string()) });
 const app = grant.extend({ id: z.number(), slug: z.string(), html_url: z.string() });
@@ -32,11 +31,11 @@ export function readApp(asApp: Connection): Promise<RegisteredApp> {
 }
 
 export function readInstallation(asApp: Connection, name: RepositoryName): Promise<Installation | null> {
-  return unless([404], asApp.rest("GET /repos/{owner}/{repo}/installation", name, installation));
+  return asApp.find("GET /repos/{owner}/{repo}/installation", name, installation);
 }
 
 export function readWebhookConfig(asApp: Connection): Promise<WebhookConfig | null> {
-  return unless([404], asApp.rest("GET /app/hook/config", {}, webhookConfig));
+  return asApp.find("GET /app/hook/config", {}, webhookConfig);
 }
 
 /** The latest hundred, newest first. */
@@ -65,45 +64,40 @@ export async function readInstalledRepositories(github: Connection, installation
     archived: z.boolean().optional(),
     disabled: z.boolean().optional(),
   });
-  const schema = z.object({ repositories: z.array(repository) }).transform(({ repositories }) => repositories);
-  return (await github.list("GET /installation/repositories", {}, schema, EVERY_PAGE))
+  return (await github.list("GET /installation/repositories", {}, listIn("repositories", repository), EVERY_PAGE))
     .filter(({ archived, disabled }) => !archived && !disabled)
     .map(({ id, owner, name }) => ({ id, installation, owner: owner.login, name }));
 }
 
 const DELIVERIES = "GET /app/hook/deliveries";
 
-const listing = z.array(
-  z
-    .object({
-      id: z.union([z.int(), z.bigint()]),
-      guid: z.string(),
-      event: z.string(),
-      delivered_at: timestamp,
-      status_code: z.number(),
-    })
-    .transform(({ id, guid, event, delivered_at: sentAt, status_code: status }) => ({
-      id: String(id),
-      guid,
-      event,
-      sentAt,
-      failed: status < 200 || status >= 300,
-    })),
-);
+const listedDelivery = z
+  .object({
+    id: z.union([z.int(), z.bigint()]).transform(String),
+    guid: z.string(),
+    event: z.string(),
+    delivered_at: timestamp,
+    status_code: z.number(),
+  })
+  .transform(({ delivered_at: sentAt, status_code: code, ...one }) => ({
+    ...one,
+    sentAt,
+    failed: code < 200 || code >= 300,
+  }));
+const listing = z.array(listedDelivery);
 
-export type ListedDelivery = z.output<typeof listing>[number];
+export type ListedDelivery = z.output<typeof listedDelivery>;
+
+/** `readAt` is when the list began, by GitHub's clock. */
+type Deliveries = { deliveries: ListedDelivery[]; readAt: number };
 
 /** Newest first. */
 export async function readLatestDeliveries(app: ProbotOctokit): Promise<ListedDelivery[]> {
   return (await readPage(app, {})).deliveries;
 }
 
-/** Those sent from `since` on, oldest first. `readAt` is when the list began, by GitHub's clock. */
-export async function readDeliveries(
-  app: ProbotOctokit,
-  since: number,
-  which: "failed" | "all",
-): Promise<{ deliveries: ListedDelivery[]; readAt: number }> {
+/** Those sent from `since` on, oldest first. */
+export async function readDeliveries(app: ProbotOctokit, since: number, which: "failed" | "all"): Promise<Deliveries> {
   // A GitHub Enterprise Server that does not know `status` lists them all.
   const filter = which === "failed" ? { status: "failure" } : {};
   let page = await readPage(app, filter);
@@ -122,13 +116,10 @@ export async function readDeliveries(
 export function readDeliveryPayload(app: ProbotOctokit, id: string): Promise<object | null> {
   const payload = z.object({ request: z.object({ payload: z.looseObject({}).nullable() }) });
   const schema = payload.transform(({ request }) => request.payload);
-  return unless([404], new Connection(app).rest(`${DELIVERIES}/{delivery_id}`, { delivery_id: id }, schema));
+  return new Connection(app).find(`${DELIVERIES}/{delivery_id}`, { delivery_id: id }, schema);
 }
 
-async function readPage(
-  app: ProbotOctokit,
-  parameters: object,
-): Promise<{ deliveries: ListedDelivery[]; cursor: string | null; readAt: number }> {
+async function readPage(app: ProbotOctokit, parameters: object): Promise<Deliveries & { cursor: string | null }> {
   // Their ids are past 2^53, which Octokit's own JSON reader keeps exact.
   const { data, headers } = await app
     .request(DELIVERIES, {

@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { unless } from "../core/errors.ts";
-import type { Digest, Oid } from "../core/ids.ts";
+import { type Digest, Oid } from "../core/ids.ts";
+import { inBatches } from "../core/lists.ts";
+import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
+import type { CheckRun } from "../core/verdict/proofs.ts";
 import { readReport } from "../core/verdict/report.ts";
 import {
   APPROVE_BUTTON,
@@ -12,7 +15,7 @@ import {
 } from "../core/verdict/standing.ts";
 import { EVERY_PAGE, type RepositoryConnection } from "./connection.ts";
 import { queryObjects } from "./objects.ts";
-import { nodes, text } from "./shapes.ts";
+import { listIn, nodes, text, timestamp } from "./shapes.ts";
 
 /** Always a new run, since a completed one cannot be reopened. `at` is when GitHub took it, by GitHub's clock. */
 export async function writeCheck(
@@ -21,39 +24,35 @@ export async function writeCheck(
   output: CheckOutput,
 ): Promise<{ id: number; at: number }> {
   const { conclusion, title, summary, text, detailsUrl, shows, button } = output;
-  const { data, at } = await github.send(
-    "POST /repos/{owner}/{repo}/check-runs",
-    {
-      name: checkRunName(place),
-      head_sha: place.commit,
-      status: "completed",
-      conclusion,
-      details_url: detailsUrl,
-      external_id: shows && `${shows.digest}@${shows.revision}`,
-      actions:
-        button && shows
-          ? [
-              {
-                label: "Approve",
-                description: `Approve ${shows.digest.slice(0, 16)}@${shows.revision}`,
-                identifier: APPROVE_BUTTON,
-              },
-            ]
-          : undefined,
-      output: { title, summary, text },
-    },
-    z.object({ id: z.number() }),
-  );
+  const description = shows && `Approve ${shows.digest.slice(0, 16)}@${shows.revision}`;
+  const run = {
+    name: checkRunName(place),
+    head_sha: place.commit,
+    status: "completed",
+    conclusion,
+    details_url: detailsUrl,
+    external_id: shows && `${shows.digest}@${shows.revision}`,
+    actions: button && shows ? [{ label: "Approve", description, identifier: APPROVE_BUTTON }] : undefined,
+    output: { title, summary, text },
+  };
+  const { data, at } = await github.send("POST /repos/{owner}/{repo}/check-runs", run, z.object({ id: z.number() }));
   return { id: data.id, at };
 }
 
-const listedRuns = z
-  .object({
-    check_runs: z.array(
-      z.object({ id: z.number(), external_id: text, output: z.object({ title: text, summary: text }) }),
-    ),
-  })
-  .transform(({ check_runs }) => check_runs);
+/** Every run of an app's check on a commit. `filter=latest` goes by completion, and could hide a re-run that is under way. */
+function listRuns<T>(
+  github: RepositoryConnection,
+  commit: Oid,
+  name: string,
+  app: number,
+  run: z.ZodType<T>,
+): Promise<T[]> {
+  const route = "GET /repos/{owner}/{repo}/commits/{ref}/check-runs";
+  const query = { ref: commit, check_name: name, app_id: app, filter: "all" };
+  return github.list(route, query, listIn("check_runs", run), EVERY_PAGE);
+}
+
+const shownRun = z.object({ id: z.number(), external_id: text, output: z.object({ title: text, summary: text }) });
 
 /** Rewrites the summary of each of the App's runs at a place that shows one of these digests, and takes its button away. */
 export async function overwriteCheckRuns(
@@ -63,8 +62,7 @@ export async function overwriteCheckRuns(
   digests: Digest[],
   rewrite: (summary: string) => string,
 ): Promise<void> {
-  const query = { ref: place.commit, check_name: checkRunName(place), app_id: app, filter: "all" };
-  const listing = github.list("GET /repos/{owner}/{repo}/commits/{ref}/check-runs", query, listedRuns, EVERY_PAGE);
+  const listing = listRuns(github, place.commit, checkRunName(place), app, shownRun);
   // The commit may be gone, and its check runs with it.
   for (const { id, external_id: shown, output } of (await unless([404, 422], listing)) ?? []) {
     const summary = rewrite(output.summary);
@@ -87,6 +85,7 @@ export interface Green extends Place {
 
 const run = z.object({ databaseId: z.number(), conclusion: z.string().nullable(), summary: text });
 const suites = nodes(z.object({ checkRuns: nodes(run).nullable() })).nullish();
+const suitesByAlias = z.record(z.string(), suites);
 
 /** The places among these commits at which the App's newest check run passes. */
 export async function readGreens(github: RepositoryConnection, app: number, commits: Oid[]): Promise<Green[]> {
@@ -96,14 +95,8 @@ export async function readGreens(github: RepositoryConnection, app: number, comm
     } }`,
   );
   const greens: Green[] = [];
-  for (let start = 0; start < commits.length; start += AT_ONCE) {
-    const batch = commits.slice(start, start + AT_ONCE);
-    const found = await queryObjects(
-      github,
-      batch,
-      `{ ... on Commit { ${fields.join(" ")} } }`,
-      z.record(z.string(), suites),
-    );
+  for (const batch of inBatches(commits, AT_ONCE)) {
+    const found = await queryObjects(github, batch, `{ ... on Commit { ${fields.join(" ")} } }`, suitesByAlias);
     for (const [at, commit] of batch.entries()) {
       for (const [index, name] of NAMES.entries()) {
         const runs = (found[at]?.[`n${index}`] ?? []).flatMap(({ checkRuns }) => checkRuns ?? []);
@@ -114,4 +107,41 @@ export async function readGreens(github: RepositoryConnection, app: number, comm
     }
   }
   return greens;
+}
+
+const checkRun = z.object({
+  id: z.number(),
+  name: z.string(),
+  head_sha: Oid,
+  status: z.string(),
+  conclusion: z.string().nullable(),
+  started_at: timestamp.nullish(),
+  completed_at: timestamp.nullish(),
+  check_suite: z.object({ id: z.number() }).nullable(),
+  app: z.object({ id: z.number(), slug: z.string().optional() }).nullable(),
+});
+
+/** Newest first. */
+export async function readCheckRuns(
+  github: RepositoryConnection,
+  commit: Oid,
+  check: string,
+  app: number,
+  asOf: number,
+): Promise<CheckRun[]> {
+  return (await listRuns(github, commit, check, app, checkRun))
+    .filter((run) => run.name === check && run.app?.id === app && run.head_sha === commit)
+    .map((run): CheckRun => {
+      const status = (run.completed_at ?? 0) > asOf ? "in_progress" : run.status;
+      return {
+        id: run.id,
+        suite: run.check_suite?.id ?? null,
+        // Each GitHub Enterprise Server gives that app an id of its own.
+        byActions: app === GITHUB_ACTIONS || run.app?.slug === "github-actions",
+        startedAt: run.started_at ?? 0,
+        result: (status === "completed" && run.conclusion) || status,
+      };
+    })
+    .filter(({ startedAt }) => startedAt <= asOf)
+    .sort((a, b) => b.id - a.id);
 }

@@ -29,35 +29,26 @@ export function postsField(kind: Kind, after = ""): string {
   return `${kind}s(first: 100${after}) { ${PAGE_INFO} nodes { ${FIELDS} ${kind === "review" ? "state submittedAt" : ""} } }`;
 }
 
+const postNode = z.object({
+  id: z.string(),
+  fullDatabaseId: z.coerce.number().positive(),
+  body: text,
+  createdAt: timestamp,
+  lastEditedAt: timestamp.nullable(),
+  author: graphqlAccount,
+  state: z.string().optional(),
+  submittedAt: timestamp.nullish(),
+});
+
 export const postsPage = (kind: Kind): z.ZodType<Page<Post | null>> =>
-  page(
-    z
-      .object({
-        id: z.string(),
-        fullDatabaseId: z.coerce.number().positive(),
-        body: text,
-        createdAt: timestamp,
-        lastEditedAt: timestamp.nullable(),
-        author: graphqlAccount,
-        state: z.string().optional(),
-        submittedAt: timestamp.nullish(),
-      })
-      .transform((node) =>
-        node.state === "PENDING"
-          ? null
-          : {
-              key: `${kind}/${node.fullDatabaseId}`,
-              id: node.fullDatabaseId,
-              nodeId: node.id,
-              by: node.author,
-              body: node.body,
-              at: node.submittedAt ?? node.createdAt,
-              edited: node.lastEditedAt !== null,
-              approves: node.state === "APPROVED",
-              withdraws: withdrawalBy(node.state, node.submittedAt ?? node.createdAt),
-            },
-      ),
-  );
+  page(postNode.transform((node) => (node.state === "PENDING" ? null : toPost(kind, node))));
+
+function toPost(kind: Kind, node: z.output<typeof postNode>): Post {
+  const { fullDatabaseId: id, id: nodeId, author: by, body, state } = node;
+  const at = node.submittedAt ?? node.createdAt;
+  const post = { key: `${kind}/${id}`, id, nodeId, by, body, at, edited: node.lastEditedAt !== null };
+  return { ...post, approves: state === "APPROVED", withdraws: withdrawalBy(state, at) };
+}
 
 function withdrawalBy(state: string | undefined, at: number): Post["withdraws"] {
   if (state === "CHANGES_REQUESTED") return { how: "changes-requested", at };
@@ -130,13 +121,11 @@ export const restComment = z
     /** Undefined if the field was left out. */
     app: comment.performed_via_github_app,
   }));
+type RestComment = z.output<typeof restComment>;
 
 /** One comment by REST, which alone says whether an app wrote it for a user. Null if it was deleted. */
-export function readComment(github: RepositoryConnection, id: number): Promise<z.output<typeof restComment> | null> {
-  return unless(
-    [404],
-    github.rest("GET /repos/{owner}/{repo}/issues/comments/{comment_id}", { comment_id: id }, restComment),
-  );
+export function readComment(github: RepositoryConnection, id: number): Promise<RestComment | null> {
+  return github.find("GET /repos/{owner}/{repo}/issues/comments/{comment_id}", { comment_id: id }, restComment);
 }
 
 /** The comments that this App wrote in a thread. */
@@ -144,7 +133,7 @@ export async function readOwnComments(
   github: RepositoryConnection,
   number: number,
   appId: number,
-): Promise<{ id: number; nodeId: string; body: string }[]> {
+): Promise<RestComment[]> {
   const route = "GET /repos/{owner}/{repo}/issues/{issue_number}/comments";
   const comments = await github.list(route, { issue_number: number }, z.array(restComment), MAX_POSTS / 100);
   return comments.filter(({ app, by }) => app?.id === appId && by?.bot);
@@ -154,11 +143,8 @@ const written = z.object({ id: z.number(), node_id: z.string() });
 export type Written = Reply<z.output<typeof written>>;
 
 export function createComment(github: RepositoryConnection, number: number, body: string): Promise<Written> {
-  return github.send(
-    "POST /repos/{owner}/{repo}/issues/{issue_number}/comments",
-    { issue_number: number, body },
-    written,
-  );
+  const route = "POST /repos/{owner}/{repo}/issues/{issue_number}/comments";
+  return github.send(route, { issue_number: number, body }, written);
 }
 
 /** Null if the comment was deleted. */

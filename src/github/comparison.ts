@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { CommitNode, CommitRange } from "../changes/object-source.ts";
 import { MAX_COMMITS } from "../changes/object-source.ts";
 import { GitHubError, TooLarge, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
@@ -8,36 +9,20 @@ import { nodes, restAccount, text } from "./shapes.ts";
 
 const PAGE = 100;
 
-export interface Commit {
-  id: Oid;
-  tree: Oid;
-  parents: Oid[];
+export interface Commit extends CommitNode {
   message: string;
   signatures: Signature[];
 }
 
-export interface Comparison {
-  base: Commit;
-  /** One merge base. GitHub names only one even where there are several. */
-  mergeBase: Commit;
-  head: Commit;
-  /** The commits that the head has and the base lacks. */
-  commits: Commit[];
-  /** The base's commits that those build on. Given only where all are known to lead to the merge base. */
-  forkPoints?: Commit[];
-}
+/** GitHub names only one merge base, even where there are several. */
+export type Comparison = CommitRange<Commit>;
 
 const ref = z.object({ sha: Oid }).transform(({ sha }) => sha);
 const person = z.object({ name: text, email: text }).nullable();
 const gitFields = z.object({ tree: ref, message: text, author: person, committer: person });
 // GitHub gives `{}` as well as null for an address that it cannot match to an account.
-const account = z.union([
-  restAccount,
-  z
-    .object({})
-    .nullable()
-    .transform(() => null),
-]);
+const unmatched = z.object({}).nullable();
+const account = restAccount.or(unmatched.transform(() => null));
 
 const commit = z
   .object({ sha: Oid, parents: z.array(ref), commit: gitFields, author: account, committer: account })
@@ -84,25 +69,19 @@ export async function readComparison(
   const first =
     (await unless([422, 500, 502, 504], readPage(github, base, head, PAGE, 1))) ??
     (await readAroundFirstPage(github, base, head));
-  if (first.total_commits > limit) throw new TooLarge(limit, "commits");
+  const { total_commits: total, merge_base_commit: mergeBase } = first;
+  if (total > limit) throw new TooLarge(limit, "commits");
   const commits = new Map(first.commits.map((one) => [one.id, one]));
-  for (let page = 2; (page - 1) * PAGE < first.total_commits; page++) {
+  for (let page = 2; (page - 1) * PAGE < total; page++) {
     for (const one of (await readPage(github, base, head, PAGE, page)).commits) commits.set(one.id, one);
   }
-  if (commits.size === first.total_commits - 1) {
+  if (commits.size === total - 1) {
     const oldest = await findOldest(github, base, head, commits);
     if (oldest) commits.set(oldest.id, oldest);
   }
-  const headCommit = commits.get(head) ?? first.merge_base_commit;
-  if (commits.size !== first.total_commits || headCommit.id !== head) {
-    throw new GitHubError("GitHub's comparison left commits out");
-  }
-  return {
-    base: first.base_commit,
-    mergeBase: first.merge_base_commit,
-    head: headCommit,
-    commits: [...commits.values()],
-  };
+  const headCommit = commits.get(head) ?? mergeBase;
+  if (commits.size !== total || headCommit.id !== head) throw new GitHubError("GitHub's comparison left commits out");
+  return { base: first.base_commit, mergeBase, head: headCommit, commits: [...commits.values()] };
 }
 
 /**
@@ -166,6 +145,13 @@ const hintedPerson = z
     ...signed,
     account: user && { id: user.databaseId, login: user.login, bot: false },
   }));
+const fewParents = nodes(brief).refine((list) => list.length < 3);
+const hintedCommit = brief.extend({
+  message: text,
+  author: hintedPerson,
+  committer: hintedPerson,
+  parents: fewParents,
+});
 
 const bare = ({ oid, tree }: z.output<typeof brief>): Commit => ({
   id: oid,
@@ -180,18 +166,7 @@ export type ListedCommits = Required<Omit<Comparison, "mergeBase">>;
 
 /** Null unless the list is whole. */
 export const comparisonHint = z
-  .object({
-    aheadBy: z.number(),
-    baseTarget: brief,
-    commits: nodes(
-      brief.extend({
-        message: text,
-        author: hintedPerson,
-        committer: hintedPerson,
-        parents: nodes(brief).refine((list) => list.length < 3),
-      }),
-    ),
-  })
+  .object({ aheadBy: z.number(), baseTarget: brief, commits: nodes(hintedCommit) })
   .transform(({ aheadBy, baseTarget, commits: listed }): ListedCommits | null => {
     const own = new Set(listed.map(({ oid }) => oid));
     const parents = listed.flatMap((commit) => commit.parents);

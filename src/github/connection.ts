@@ -1,6 +1,6 @@
 import { ProbotOctokit } from "probot";
 import { z } from "zod";
-import { GitHubError } from "../core/errors.ts";
+import { GitHubError, unless } from "../core/errors.ts";
 import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
 import { dataOf, fromOctokit, graphqlReply, type Headers } from "./errors.ts";
@@ -31,22 +31,18 @@ export type Observer = (headers: Headers) => void;
 
 /** Requests whose answers are checked against a schema, so that a broken answer is never read as an empty one. */
 export class Connection {
-  readonly #octokit: ProbotOctokit;
-  readonly #defaults: object;
-  protected readonly observe: Observer;
-
-  constructor(octokit: ProbotOctokit, defaults: object = {}, observe: Observer = () => {}) {
-    this.observe = observe;
-    this.#octokit = octokit;
-    this.#defaults = defaults;
-  }
+  constructor(
+    protected readonly octokit: ProbotOctokit,
+    private readonly defaults: object = {},
+    protected readonly observe: Observer = () => {},
+  ) {}
 
   async send<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<Reply<T>> {
     let body: unknown;
     let headers: Headers;
     try {
-      const response = await this.#octokit.request(route, {
-        ...(route.includes("{owner}") && this.#defaults),
+      const response = await this.octokit.request(route, {
+        ...(route.includes("{owner}") && this.defaults),
         ...parameters,
         headers: { "x-github-api-version": API_VERSION },
         // Octokit's own reader turns a body that broke off into an empty string.
@@ -64,6 +60,11 @@ export class Connection {
 
   async rest<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<T> {
     return (await this.send(route, parameters, schema)).data;
+  }
+
+  /** Null if GitHub answers 404. */
+  find<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<T | null> {
+    return unless([404], this.rest(route, parameters, schema));
   }
 
   /** A list by its `Link` headers: so many pages, or for a test, none past the first item that fails it. */
@@ -88,37 +89,26 @@ export class Connection {
 
   /** Partial data is an error, except where `dataOf` says. */
   async graphql<T>(query: string, variables: object, schema: z.ZodType<T>): Promise<T> {
-    const { data: reply, headers } = await this.send(
-      "POST /graphql",
-      { url: this.#graphqlUrl(), query, variables },
-      graphqlReply,
-    );
+    // GitHub Enterprise Server has GraphQL beside its REST root, where github.com and GHE.com have it under theirs.
+    // Changing `baseUrl` instead would also move the request for a token.
+    const url = `${this.octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/v3\/?$/, "")}/graphql`;
+    const { data: reply, headers } = await this.send("POST /graphql", { url, query, variables }, graphqlReply);
     return expectShape(schema, dataOf(reply, headers), "a GraphQL query");
-  }
-
-  /**
-   * GitHub Enterprise Server has GraphQL beside its REST root, where github.com and GHE.com have it under theirs.
-   * Changing `baseUrl` instead would also move the request for a token.
-   */
-  #graphqlUrl(): string {
-    return `${this.#octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/v3\/?$/, "")}/graphql`;
   }
 }
 
 /** A connection whose routes and queries are about one repository. */
 export class RepositoryConnection extends Connection {
   readonly repository: Repository;
-  readonly #octokit: ProbotOctokit;
 
   constructor(octokit: ProbotOctokit, repository: Repository, observe?: Observer) {
     super(octokit, { owner: repository.owner, repo: repository.name }, observe);
     this.repository = repository;
-    this.#octokit = octokit;
   }
 
   /** A connection to another repository of the same owner. */
   beside(id: number, name: string): RepositoryConnection {
-    return new RepositoryConnection(this.#octokit, { ...this.repository, id, name }, this.observe);
+    return new RepositoryConnection(this.octokit, { ...this.repository, id, name }, this.observe);
   }
 
   /**

@@ -5,11 +5,11 @@ const DEFAULT_PAUSE = 60_000;
 
 export type Headers = Record<string, string | number | undefined>;
 
-/** How long a rate limit lasts, measured on GitHub's own clock. */
-function pauseFor(headers: Headers): number {
+/** How long a rate limit lasts is measured on GitHub's own clock. */
+function rateLimited(headers: Headers): GitHubError {
   const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
   const wait = Number(headers["retry-after"]) * 1000 || (headers["x-ratelimit-remaining"] === "0" && reset);
-  return wait ? Math.max(wait, 1000) : DEFAULT_PAUSE;
+  return new GitHubError("GitHub's rate limit is used up", 429, wait ? Math.max(wait, 1000) : DEFAULT_PAUSE);
 }
 
 export function fromOctokit(route: string, error: unknown): GitHubError {
@@ -17,9 +17,7 @@ export function fromOctokit(route: string, error: unknown): GitHubError {
   if (!response) return new GitHubError(`GitHub did not answer ${route}`, 0, null, new Error(message));
   const { status, headers, url } = response;
   const spent = headers["retry-after"] !== undefined || headers["x-ratelimit-remaining"] === "0";
-  if (status === 429 || (status === 403 && (spent || /rate limit/i.test(message)))) {
-    return new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
-  }
+  if (status === 429 || (status === 403 && (spent || /rate limit/i.test(message)))) return rateLimited(headers);
   // A 404 for the token says nothing about whether the thing asked for exists.
   if (url.endsWith("/access_tokens")) return new GitHubError(`GitHub answered ${status} when asked for a token`);
   return new GitHubError(`GitHub answered ${status} to ${route}`, status, null, new Error(message));
@@ -47,20 +45,14 @@ export class QueryTooLarge extends GitHubError {}
  * A field whose alias starts with `maybe` may be absent. One that starts with `hint` is null after any error within it.
  */
 export function dataOf({ data, errors: all = [] }: Reply, headers: Headers): unknown {
-  if (all.some(({ type }) => type?.startsWith("RATE_LIMIT"))) {
-    throw new GitHubError("GitHub's rate limit is used up", 429, pauseFor(headers));
-  }
+  if (all.some(({ type }) => type?.startsWith("RATE_LIMIT"))) throw rateLimited(headers);
   const errors = all.filter((error) => !absorb(data, error));
   if (!errors[0]) return data;
   const cause = new Error(errors[0].message);
   if (errors.some(isOversized)) throw new QueryTooLarge("A GraphQL query was too large for GitHub", 0, null, cause);
   if (errors.some(({ type }) => type === "FORBIDDEN")) {
-    throw new GitHubError(
-      "GitHub forbids the App something that it has to read, as an IP allow list can",
-      0,
-      null,
-      cause,
-    );
+    const message = "GitHub forbids the App something that it has to read, as an IP allow list can";
+    throw new GitHubError(message, 0, null, cause);
   }
   const status = errors.every(({ type }) => type === "NOT_FOUND") ? 404 : 0;
   throw new GitHubError("GitHub answered a GraphQL query with errors", status, null, cause);
@@ -82,11 +74,8 @@ function absorb(data: unknown, { type, path }: Fault): boolean {
   const list = steps.indexOf("associatedPullRequests");
   if (list >= 0 && steps.length === list + 3) {
     const nodes = steps.slice(0, list + 2);
-    return replace(
-      data,
-      nodes,
-      (at(data, nodes) as unknown[] | undefined)?.filter((node) => node !== null),
-    );
+    const shown = (at(data, nodes) as unknown[] | undefined)?.filter((node) => node !== null);
+    return replace(data, nodes, shown);
   }
   // These are null then, as for a fork or an account that is gone. Neither grants anything.
   return /(^|\.)(headRepository|(comments|reviews|posts)\.nodes\.\d+\.author)$/.test(steps.join("."));

@@ -44,25 +44,18 @@ function issueText(issue: z.output<typeof fields>): IssueText {
 
 export async function readIssueText(github: RepositoryConnection, number: number): Promise<IssueText | null> {
   const schema = z.object({ maybeIssue: fields.nullable() });
-  const { maybeIssue } = await github.query(
-    `maybeIssue: issue(number: $number) { ${TEXT} }`,
-    { "number: Int!": number },
-    schema,
-  );
+  const selected = `maybeIssue: issue(number: $number) { ${TEXT} }`;
+  const { maybeIssue } = await github.query(selected, { "number: Int!": number }, schema);
   return maybeIssue && issueText(maybeIssue);
 }
+
+const thread = fields.extend({ reopened: lastEventId, author: graphqlAccount, comments: postsPage("comment") });
 
 export async function readIssue(github: RepositoryConnection, number: number): Promise<LiveIssue> {
   const { maybeIssue, url, ...source } = await github.query(
     `url ${POLICY_SOURCE.fields} maybeIssue: issue(number: $number) { ${TEXT} ${REOPENED} author { ${ACTOR} } ${postsField("comment")} }`,
     { "number: Int!": number },
-    z.object({
-      ...POLICY_SOURCE.shape,
-      url: z.url(),
-      maybeIssue: fields
-        .extend({ reopened: lastEventId, author: graphqlAccount, comments: postsPage("comment") })
-        .nullable(),
-    }),
+    z.object({ ...POLICY_SOURCE.shape, url: z.url(), maybeIssue: thread.nullable() }),
     POLICY_SOURCE.roots,
   );
   const posts = maybeIssue
@@ -88,16 +81,12 @@ type OpenIssue = z.output<typeof issue>;
 /** Oldest first. */
 export async function readOpenIssuesBy(github: RepositoryConnection, login: string): Promise<OpenIssue[]> {
   const parameters = { creator: login, state: "open", direction: "asc" };
-  const issues = await unless(
-    [410],
-    github.list("GET /repos/{owner}/{repo}/issues", parameters, z.array(issue), MAX_PAGES),
-  );
-  return (issues ?? []).filter(({ user }) => user?.login === login);
+  const listing = github.list("GET /repos/{owner}/{repo}/issues", parameters, z.array(issue), MAX_PAGES);
+  return ((await unless([410], listing)) ?? []).filter(({ user }) => user?.login === login);
 }
 
 /** Null where the repository has issues turned off. */
 export async function createIssue(github: RepositoryConnection, title: string, body: string): Promise<number | null> {
-  return (
-    (await unless([410], github.rest("POST /repos/{owner}/{repo}/issues", { title, body }, issue)))?.number ?? null
-  );
+  const created = await unless([410], github.rest("POST /repos/{owner}/{repo}/issues", { title, body }, issue));
+  return created?.number ?? null;
 }

@@ -11,12 +11,16 @@ import { ACTOR, graphqlAccount, maybeOid, nodes, oidOf, text, timestamp } from "
 const MAX_COMMITS_AHEAD = 200;
 
 const COMMIT = "oid message parents(first: 2) { nodes { oid } }";
-const commit = z.object({
-  oid: Oid,
-  message: text,
-  parents: nodes(oidOf),
-});
+const commit = z.object({ oid: Oid, message: text, parents: nodes(oidOf) });
 type Commit = z.output<typeof commit>;
+
+const MERGE = `pullRequest(number: $number) { baseRefOid mergedAt mergedBy { ${ACTOR} } mergeCommit { ${COMMIT} } }`;
+const merge = z.object({
+  baseRefOid: Oid,
+  mergedAt: timestamp,
+  mergedBy: graphqlAccount,
+  mergeCommit: commit.nullable(),
+});
 
 /** Who merged a pull request, when, and what that put on the base. GitHub does not name the method, so the commits tell it. */
 export async function readLanded(
@@ -24,18 +28,7 @@ export async function readLanded(
   { number, base, head }: { number: number; base: string; head: Oid },
 ): Promise<Landed & { by: Account | null; at: number }> {
   const [{ pullRequest: pull }, activity] = await Promise.all([
-    github.query(
-      `pullRequest(number: $number) { baseRefOid mergedAt mergedBy { ${ACTOR} } mergeCommit { ${COMMIT} } }`,
-      { "number: Int!": number },
-      z.object({
-        pullRequest: z.object({
-          baseRefOid: Oid,
-          mergedAt: timestamp,
-          mergedBy: graphqlAccount,
-          mergeCommit: commit.nullable(),
-        }),
-      }),
-    ),
+    github.query(MERGE, { "number: Int!": number }, z.object({ pullRequest: merge })),
     unless([404], readBranchActivity(github, base)),
   ]);
   const { mergeCommit: last, mergedAt: at, mergedBy: by } = pull;

@@ -8,7 +8,8 @@ import type { Entry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, encodeTree, objectId, SUBMODULE } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
-import { mergeFile, patchText } from "../git/git-on-texts.ts";
+import { inBatches } from "../core/lists.ts";
+import { mergeFile, patchText } from "../git/run-git.ts";
 import { readAncestor, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { type Listing, readBlob, readCommitSteps, readObjects } from "./objects.ts";
@@ -103,13 +104,10 @@ const EMPTY_TREE = objectId("tree", new Uint8Array());
 
 /** Reads a repository's trees, and takes none that it cannot show to be whole. */
 export class Trees implements TreeSource {
-  readonly #github: RepositoryConnection;
-  readonly #cache: ObjectCache;
-
-  constructor(github: RepositoryConnection, cache: ObjectCache) {
-    this.#github = github;
-    this.#cache = cache;
-  }
+  constructor(
+    private readonly github: RepositoryConnection,
+    private readonly cache: ObjectCache,
+  ) {}
 
   has(id: Oid): boolean {
     return this.#cached(id) !== undefined;
@@ -134,9 +132,8 @@ export class Trees implements TreeSource {
     for (const { path, mode, sha } of rows) {
       const slash = path.lastIndexOf("/");
       const name = Buffer.from(path.slice(slash + 1)).toString("latin1");
-      directories
-        .get(path.slice(0, Math.max(slash, 0)))
-        ?.entries.push([name, { mode: mode.replace(/^0/, ""), oid: sha }]);
+      const directory = directories.get(path.slice(0, Math.max(slash, 0)));
+      directory?.entries.push([name, { mode: mode.replace(/^0/, ""), oid: sha }]);
     }
     for (const { oid, entries } of directories.values()) this.offer(oid, entries);
   }
@@ -149,9 +146,8 @@ export class Trees implements TreeSource {
       if (bytes) found.set(id, bytes);
       else missing.push(id);
     }
-    for (let start = 0; start < missing.length; start += TREES_A_REQUEST) {
-      const some = missing.slice(start, start + TREES_A_REQUEST);
-      const { listings } = await readObjects(this.#github, some);
+    for (const some of inBatches(missing, TREES_A_REQUEST)) {
+      const { listings } = await readObjects(this.github, some);
       for (const id of some) {
         const entries = listings.get(id);
         if (!entries) throw new GitHubError(`GitHub did not give the tree ${id}`);
@@ -177,19 +173,15 @@ export class Trees implements TreeSource {
   }
 
   #list(id: Oid, parameters: object): Promise<z.output<typeof listing>> {
-    return this.#github.rest(
-      "GET /repos/{owner}/{repo}/git/trees/{tree_sha}",
-      { tree_sha: id, ...parameters },
-      listing,
-    );
+    return this.github.rest("GET /repos/{owner}/{repo}/git/trees/{tree_sha}", { tree_sha: id, ...parameters }, listing);
   }
 
   #cached(id: Oid): Buffer | undefined {
-    return id === EMPTY_TREE ? Buffer.alloc(0) : this.#cache.get(this.#github.repository.id, id);
+    return id === EMPTY_TREE ? Buffer.alloc(0) : this.cache.get(this.github.repository.id, id);
   }
 
   #keep(id: Oid, bytes: Buffer): Buffer {
-    this.#cache.set(this.#github.repository.id, id, bytes);
+    this.cache.set(this.github.repository.id, id, bytes);
     return bytes;
   }
 }
@@ -206,16 +198,15 @@ export const newTextCache = (): ObjectCache => new ObjectCache(8);
 export class Texts extends TextSource {
   readonly merge = mergeFile;
   readonly patch = patchText;
-  readonly #github: RepositoryConnection;
-  readonly #cache: ObjectCache;
   /** Asked of GraphQL already, which would give no more a second time. */
   readonly #asked = new Set<Oid>();
   #expected: (Entry | null)[] = [];
 
-  constructor(github: RepositoryConnection, cache: ObjectCache) {
+  constructor(
+    private readonly github: RepositoryConnection,
+    private readonly cache: ObjectCache,
+  ) {
     super();
-    this.#cache = cache;
-    this.#github = github;
   }
 
   override expect(entries: (Entry | null)[]): void {
@@ -229,17 +220,17 @@ export class Texts extends TextSource {
 
   /** Fetches in few requests. A text that GraphQL cuts or spoils is left for `read` to get. */
   override async preload(entries: (Entry | null)[]): Promise<void> {
-    const needed = this.#lacking(entries);
-    for (let start = 0; start < needed.length && !this.full; start += BATCH) {
-      const ids = [...new Set([...needed.slice(start, start + BATCH), ...this.expected])];
-      for (const text of (await readObjects(this.#github, ids)).texts) this.keep(text);
+    for (const needed of inBatches(this.#lacking(entries), BATCH)) {
+      if (this.full) return;
+      const ids = [...new Set([...needed, ...this.expected])];
+      for (const text of (await readObjects(this.github, ids)).texts) this.keep(text);
       for (const oid of ids) this.#asked.add(oid);
     }
   }
 
   async read(oid: Oid): Promise<Buffer | null> {
     if (!this.#recall(oid)) {
-      const blob = await readBlob(this.#github, oid, MAX_FILE_BYTES);
+      const blob = await readBlob(this.github, oid, MAX_FILE_BYTES);
       if (typeof blob !== "string") this.keep(blob);
     }
     return this.held.get(oid) ?? null;
@@ -247,12 +238,12 @@ export class Texts extends TextSource {
 
   override keep(text: Buffer): Oid {
     const oid = super.keep(text);
-    this.#cache.set(this.#github.repository.id, oid, text);
+    this.cache.set(this.github.repository.id, oid, text);
     return oid;
   }
 
   #recall(oid: Oid): boolean {
-    const cached = this.#cache.get(this.#github.repository.id, oid);
+    const cached = this.cache.get(this.github.repository.id, oid);
     if (cached) super.keep(cached, oid);
     return this.held.has(oid);
   }

@@ -4,6 +4,7 @@ import type { Entry } from "../core/action/pull-request-action.ts";
 import { objectId } from "../core/action/tree.ts";
 import { GitHubError } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
+import { inBatches } from "../core/lists.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { QueryTooLarge } from "./errors.ts";
 import { nodes, oidOf } from "./shapes.ts";
@@ -37,7 +38,12 @@ export async function queryObjects<T>(
   schema: z.ZodType<T>,
 ): Promise<(T | null)[]> {
   try {
-    return await queryAtOnce(github, expressions, fields, schema);
+    const found = await github.query(
+      expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${fields}`).join("\n"),
+      Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
+      z.record(z.string(), schema.nullable()),
+    );
+    return expressions.map((_, index) => found[`o${index}`] ?? null);
   } catch (error) {
     const tooMuch =
       error instanceof QueryTooLarge || (error instanceof GitHubError && TIMED_OUT.includes(error.status));
@@ -46,20 +52,6 @@ export async function queryObjects<T>(
     const first = await queryObjects(github, expressions.slice(0, half), fields, schema);
     return [...first, ...(await queryObjects(github, expressions.slice(half), fields, schema))];
   }
-}
-
-async function queryAtOnce<T>(
-  github: RepositoryConnection,
-  expressions: string[],
-  fields: string,
-  schema: z.ZodType<T>,
-): Promise<(T | null)[]> {
-  const found = await github.query(
-    expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${fields}`).join("\n"),
-    Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
-    z.record(z.string(), schema.nullable()),
-  );
-  return expressions.map((_, index) => found[`o${index}`] ?? null);
 }
 
 /** Trees and blobs in one request, each named by its id or as `<commit>:<path>`. What does not exist is left out. */
@@ -90,22 +82,16 @@ export async function readBlob(
   expression: string,
   maxBytes: number,
 ): Promise<BlobReading> {
-  const { object } = await github.query(
-    "object(expression: $expression) { oid ... on Blob { byteSize text } }",
-    { "expression: String!": expression },
-    blobReply,
-  );
+  const fields = "object(expression: $expression) { oid ... on Blob { byteSize text } }";
+  const { object } = await github.query(fields, { "expression: String!": expression }, blobReply);
   if (object === null) return "missing";
   if (object.byteSize === undefined) return "not-a-file";
   if (object.byteSize > maxBytes) return "too-large";
   // GraphQL cuts long text and re-encodes what is not UTF-8. The id tells whether it did.
   const text = Buffer.from(object.text ?? "");
   if (objectId("blob", text) === object.oid) return text;
-  const { content } = await github.rest(
-    "GET /repos/{owner}/{repo}/git/blobs/{file_sha}",
-    { file_sha: object.oid },
-    z.object({ content: z.string() }),
-  );
+  const route = "GET /repos/{owner}/{repo}/git/blobs/{file_sha}";
+  const { content } = await github.rest(route, { file_sha: object.oid }, z.object({ content: z.string() }));
   const bytes = Buffer.from(content, "base64");
   if (objectId("blob", bytes) !== object.oid) throw new GitHubError(`GitHub sent other bytes than blob ${object.oid}`);
   return bytes;
@@ -125,8 +111,7 @@ const commitStep = withTree.extend({ parents: nodes(withTree) });
 /** For each of these commits but the merges, its parent's tree and its own. */
 export async function readCommitSteps(github: RepositoryConnection, ids: Oid[]): Promise<Map<Oid, [Oid | null, Oid]>> {
   const steps = new Map<Oid, [Oid | null, Oid]>();
-  for (let start = 0; start < ids.length; start += A_REQUEST) {
-    const some = ids.slice(start, start + A_REQUEST);
+  for (const some of inBatches(ids, A_REQUEST)) {
     const found = await queryObjects(github, some, STEP_FIELDS, commitStep);
     for (const [index, id] of some.entries()) {
       const one = found[index];
@@ -137,8 +122,8 @@ export async function readCommitSteps(github: RepositoryConnection, ids: Oid[]):
   return steps;
 }
 
-const blob = z.object({ text: z.string().nullish() }).nullish();
-const sourceFiles = z.object({ yml: blob, yaml: blob }).nullable();
+const blobText = z.object({ text: z.string().nullish() });
+const sourceFiles = z.object({ yml: blobText.nullish(), yaml: blobText.nullish() }).nullable();
 
 /** The text of each workflow or action, in one request. Null for one that is missing, or that the App may not read. */
 export async function readSources(github: RepositoryConnection, sources: Source[]): Promise<(string | null)[]> {
@@ -165,6 +150,28 @@ export async function readSources(github: RepositoryConnection, sources: Source[
   return fields.map(({ alias }) => (reply[alias]?.yml ?? reply[alias]?.yaml)?.text ?? null);
 }
 
+const MAX_TEXT = 512 * 1024;
+
+/**
+ * Each workflow's text at the commit. A pull request also runs those that only its base has, so failing that the default
+ * branch's. Null for those past what is worth parsing in one pass.
+ */
+export async function readWorkflowTexts(
+  github: RepositoryConnection,
+  commit: Oid,
+  paths: string[],
+): Promise<(string | null)[]> {
+  if (paths.length === 0) return [];
+  const expressions = paths.flatMap((path) => [`${commit}:${path}`, `HEAD:${path}`]);
+  const blobs = await queryObjects(github, expressions, "{ ... on Blob { text } }", blobText);
+  let length = 0;
+  return paths.map((_, index) => {
+    const text = (blobs[2 * index] ?? blobs[2 * index + 1])?.text ?? "";
+    length += text.length;
+    return length < MAX_TEXT ? text : null;
+  });
+}
+
 const target = z.object({ __typename: z.string(), oid: Oid });
 const refReply = z.object({ target: target.extend({ target: target.optional() }) }).nullable();
 const TARGET = "target { __typename oid ... on Tag { target { __typename oid } } }";
@@ -185,11 +192,8 @@ export async function resolveRef(github: RepositoryConnection, name: string): Pr
 }
 
 export async function hasCommit(github: RepositoryConnection, commit: Oid): Promise<boolean> {
+  const fields = "maybeObject: object(oid: $oid) { __typename oid }";
   const schema = z.object({ maybeObject: target.nullable() });
-  const { maybeObject } = await github.query(
-    "maybeObject: object(oid: $oid) { __typename oid }",
-    { "oid: GitObjectID!": commit },
-    schema,
-  );
+  const { maybeObject } = await github.query(fields, { "oid: GitObjectID!": commit }, schema);
   return maybeObject?.__typename === "Commit";
 }

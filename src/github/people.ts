@@ -17,7 +17,7 @@ export async function readCollaborator(
   login: string,
 ): Promise<{ id: number; role: Role } | null> {
   const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
-  const reply = await unless([404], github.rest(route, { username: login }, permission));
+  const reply = await github.find(route, { username: login }, permission);
   // `permission` folds maintain into write, and stands in for a custom role.
   return reply?.user
     ? { id: reply.user.id, role: ROLES.find((role) => role === reply.role_name) ?? reply.permission }
@@ -28,8 +28,8 @@ export async function readCollaborator(
 export async function isTeamMember(github: Connection, team: string, login: string): Promise<boolean> {
   const [org, slug] = team.split("/");
   const route = "GET /orgs/{org}/teams/{team_slug}/memberships/{username}";
-  const membership = github.rest(route, { org, team_slug: slug, username: login }, z.object({ state: z.string() }));
-  return (await unless([404], membership))?.state === "active";
+  const found = await github.find(route, { org, team_slug: slug, username: login }, z.object({ state: z.string() }));
+  return found?.state === "active";
 }
 
 const COPILOT_REVIEW = "copilot-pull-request-reviewer";
@@ -59,7 +59,7 @@ export async function readRequesters(github: RepositoryConnection, number: numbe
 }
 
 export function readAccount(github: Connection, login: string): Promise<Account | null> {
-  return unless([404], github.rest("GET /users/{username}", { username: login }, restAccount));
+  return github.find("GET /users/{username}", { username: login }, restAccount);
 }
 
 /**

@@ -16,7 +16,6 @@ import * as mergeQueue from "./merge-queue.ts";
 import * as objects from "./objects.ts";
 import * as pastHeads from "./past-heads.ts";
 import * as people from "./people.ts";
-import * as proofs from "./proofs.ts";
 import { isGuarded } from "./protection.ts";
 import * as pullRequest from "./pull-request.ts";
 import * as repository from "./repository.ts";
@@ -34,7 +33,6 @@ const REQUESTS = {
   ...objects,
   ...pastHeads,
   ...people,
-  ...proofs,
   ...pullRequest,
   ...repository,
   ...runs,

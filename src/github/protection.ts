@@ -6,18 +6,13 @@ import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import { EVERY_PAGE, type RepositoryConnection } from "./connection.ts";
 import { nodes } from "./shapes.ts";
 
-const rule = z.object({
-  type: z.string(),
-  parameters: z
-    .object({
-      required_status_checks: z
-        .array(z.object({ context: z.string(), integration_id: z.number().nullish() }))
-        .optional(),
-      strict_required_status_checks_policy: z.boolean().optional(),
-      do_not_enforce_on_create: z.boolean().optional(),
-    })
-    .optional(),
+const ruleParameters = z.object({
+  required_status_checks: z.array(z.object({ context: z.string(), integration_id: z.number().nullish() })),
+  strict_required_status_checks_policy: z.boolean(),
+  do_not_enforce_on_create: z.boolean(),
 });
+const rule = z.object({ type: z.string(), parameters: ruleParameters.partial().optional() });
+const activeRule = rule.extend({ ruleset_id: z.number() });
 const bypassActor = z.object({
   actor_type: z.string(),
   actor_id: z.number().nullish(),
@@ -41,32 +36,21 @@ const protectedBranch = z.object({ protection: z.object({ required_status_checks
 export type Rule = z.infer<typeof rule>;
 export type Ruleset = z.infer<typeof ruleset>;
 export type BypassActor = z.infer<typeof bypassActor>;
+type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
 
 export function checksOf({ parameters }: Rule): RequiredCheck[] {
-  return (parameters?.required_status_checks ?? []).map((one) => ({
-    name: one.context,
-    app: one.integration_id ?? null,
-  }));
+  const checks = parameters?.required_status_checks ?? [];
+  return checks.map((one) => ({ name: one.context, app: one.integration_id ?? null }));
 }
 
 /** The active rulesets' rules for a branch, which need not exist. */
-export function readBranchRules(
-  github: RepositoryConnection,
-  branch: string,
-): Promise<(Rule & { ruleset_id: number })[]> {
-  const schema = z.array(rule.extend({ ruleset_id: z.number() }));
-  return github.list("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch }, schema, EVERY_PAGE);
+export function readBranchRules(github: RepositoryConnection, branch: string): Promise<z.infer<typeof activeRule>[]> {
+  return github.list("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch }, z.array(activeRule), EVERY_PAGE);
 }
 
 /** What classic protection requires. The branch's own record says so to anyone who can read it. */
-export async function readClassicChecks(
-  github: RepositoryConnection,
-  branch: string,
-): Promise<(RequiredCheck & { bindsAdmins: boolean })[]> {
-  const found = await unless(
-    [404],
-    github.rest("GET /repos/{owner}/{repo}/branches/{branch}", { branch }, protectedBranch),
-  );
+export async function readClassicChecks(github: RepositoryConnection, branch: string): Promise<ClassicCheck[]> {
+  const found = await github.find("GET /repos/{owner}/{repo}/branches/{branch}", { branch }, protectedBranch);
   const required = found?.protection.required_status_checks;
   if (!required || required.enforcement_level === "off") return [];
   return required.checks.map(({ context, app_id }) => ({
@@ -137,17 +121,11 @@ export const REF_RULES = `name
 
 const reviews = { requiredApprovingReviewCount: z.number().nullish() };
 const pinnedChecks = z.array(z.object({ context: z.string(), integrationId: z.number().nullable() })).default([]);
+const refRule = z.object({ parameters: z.object({ ...reviews, requiredStatusChecks: pinnedChecks }).nullable() });
+const classicRule = z.object({ ...reviews, requiredStatusCheckContexts: z.array(z.string().nullable()).nullable() });
 
 const refRules = z
-  .object({
-    name: z.string(),
-    hintRules: nodes(
-      z.object({ parameters: z.object({ ...reviews, requiredStatusChecks: pinnedChecks }).nullable() }),
-    ).nullable(),
-    hintClassic: z
-      .object({ ...reviews, requiredStatusCheckContexts: z.array(z.string().nullable()).nullable() })
-      .nullable(),
-  })
+  .object({ name: z.string(), hintRules: nodes(refRule).nullable(), hintClassic: classicRule.nullable() })
   .transform(({ name, hintRules, hintClassic }) => {
     const rules = hintRules?.flatMap(({ parameters }) => parameters ?? []);
     const checks = rules?.flatMap((rule) => rule.requiredStatusChecks);

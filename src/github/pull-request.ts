@@ -10,11 +10,8 @@ import { REF_RULES, requiredChecks } from "./protection.ts";
 import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
 import { ACTOR, graphqlAccount, maybeOid, nodes, text, timestamp } from "./shapes.ts";
 
-interface Moment {
-  id: string;
-  createdAt: number;
-  actor: Account | null;
-}
+const moment = z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount });
+type Moment = z.output<typeof moment>;
 
 /** A pull request as GitHub has it now. */
 export interface LivePullRequest extends PolicySource {
@@ -74,9 +71,6 @@ const FIELDS = `
     ${DISMISSALS}
   }`;
 
-const moment = nodes(z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount })).transform(
-  (list) => list[0] ?? null,
-);
 const state = z.enum(["OPEN", "CLOSED", "MERGED"]);
 const associated = z.object({ number: z.number(), url: z.string(), state, baseRefName: z.string(), headRefOid: Oid });
 
@@ -104,8 +98,8 @@ const schema = z.object({
     mergeQueueEntry: z.object({ headCommit: maybeOid }).nullable(),
     mergedBy: graphqlAccount,
     mergeCommit: maybeOid,
-    reopened: moment,
-    retargeted: moment,
+    reopened: nodes(moment),
+    retargeted: nodes(moment),
     commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
     comments: postsPage("comment"),
     reviews: postsPage("review"),
@@ -137,12 +131,13 @@ export async function readPullRequest(
       other.url.startsWith(`${repository.url}/`),
   );
   const defaultBranch = repository.defaultBranchRef.name;
-  const stacked =
-    pull.state === "OPEN" && (pull.baseRefName !== defaultBranch || mayLeave(defaultBranch))
-      ? await readStackBase(github, number)
-      : null;
+  const mayBeStacked = pull.state === "OPEN" && (pull.baseRefName !== defaultBranch || mayLeave(defaultBranch));
+  const name = mayBeStacked ? await readStackBranch(github, number) : null;
+  const stacked = name === null ? null : { name, tip: (await resolveRef(github, `refs/heads/${name}`))[0]?.commit };
   const hinted = stacked ? null : pull.extras?.hintComparison;
   const queued = pull.mergeQueue?.configuration?.mergeMethod;
+  const comments = await readPosts(github, "pullRequest", number, "comment", pull.comments);
+  const reviews = await readPosts(github, "pullRequest", number, "review", pull.reviews);
   return {
     draft: pull.isDraft,
     listed: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
@@ -166,35 +161,20 @@ export async function readPullRequest(
     mergeCommitAllowed: repository.mergeCommitAllowed || queued === "MERGE",
     stack: stacked && (stacked.name === pull.baseRefName ? "lowest" : "layer"),
     merge: { by: pull.mergedBy, commit: pull.mergeCommit },
-    lastReopened: pull.reopened,
-    lastRetargeted: pull.retargeted,
+    lastReopened: pull.reopened[0] ?? null,
+    lastRetargeted: pull.retargeted[0] ?? null,
     siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
-    posts: [
-      ...(await readPosts(github, "pullRequest", number, "comment", pull.comments)),
-      ...withDismissals(
-        await readPosts(github, "pullRequest", number, "review", pull.reviews),
-        pull.dismissals,
-        Date.now(),
-      ),
-    ],
+    posts: [...comments, ...withDismissals(reviews, pull.dismissals, Date.now())],
   };
 }
 
-async function readStackBase(
-  github: RepositoryConnection,
-  number: number,
-): Promise<{ name: string; tip: Oid | null } | null> {
-  const name = await readStackBranch(github, number);
-  return name === null ? null : { name, tip: (await resolveRef(github, `refs/heads/${name}`))[0]?.commit ?? null };
-}
+const PULL = "GET /repos/{owner}/{repo}/pulls/{pull_number}";
+const PULLS = "GET /repos/{owner}/{repo}/pulls";
 
 /** Whether GitHub could rebase this head without a conflict. Null while it has not worked that out. */
 export async function readRebaseable(github: RepositoryConnection, number: number, head: Oid): Promise<boolean | null> {
-  const pull = await github.rest(
-    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
-    { pull_number: number },
-    z.object({ head: z.object({ sha: Oid }), rebaseable: z.boolean().nullish() }),
-  );
+  const schema = z.object({ head: z.object({ sha: Oid }), rebaseable: z.boolean().nullish() });
+  const pull = await github.rest(PULL, { pull_number: number }, schema);
   return pull.head.sha === head ? (pull.rebaseable ?? null) : null;
 }
 
@@ -202,12 +182,8 @@ const MAX_LAYER_PAGES = 10;
 
 /** The open layers of stacks that target this branch. */
 export async function readLayersOn(github: RepositoryConnection, branch: string): Promise<number[]> {
-  const pulls = await github.list(
-    "GET /repos/{owner}/{repo}/pulls",
-    { state: "open", base: branch },
-    z.array(z.object({ number: z.number(), stack: z.object({}).nullish() })),
-    MAX_LAYER_PAGES,
-  );
+  const schema = z.array(z.object({ number: z.number(), stack: z.object({}).nullish() }));
+  const pulls = await github.list(PULLS, { state: "open", base: branch }, schema, MAX_LAYER_PAGES);
   return pulls.filter(({ stack }) => stack).map(({ number }) => number);
 }
 
@@ -216,12 +192,8 @@ export async function readLayersOn(github: RepositoryConnection, branch: string)
  * Server that has no stacks for the GraphQL field would be an error.
  */
 export async function readStackBranch(github: RepositoryConnection, number: number): Promise<string | null> {
-  const { stack } = await github.rest(
-    "GET /repos/{owner}/{repo}/pulls/{pull_number}",
-    { pull_number: number },
-    z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() }),
-  );
-  return stack?.base.ref ?? null;
+  const schema = z.object({ stack: z.object({ base: z.object({ ref: z.string() }) }).nullish() });
+  return (await github.rest(PULL, { pull_number: number }, schema)).stack?.base.ref ?? null;
 }
 
 /** Who last put a pull request in a stack. Ask it only of one that is in a stack: elsewhere the event may be unknown. */
@@ -238,28 +210,18 @@ export async function readStacker(github: RepositoryConnection, number: number):
 
 /** The bot of the app that opened a pull request, if one did. Only its issue says so. */
 export async function readOpeningApp(github: RepositoryConnection, number: number): Promise<Account | null> {
-  const { performed_via_github_app: app } = await github.rest(
-    "GET /repos/{owner}/{repo}/issues/{issue_number}",
-    { issue_number: number },
-    z.object({ performed_via_github_app: z.object({ id: z.number(), slug: z.string().optional() }).nullish() }),
-  );
+  const route = "GET /repos/{owner}/{repo}/issues/{issue_number}";
+  const opener = z.object({ id: z.number(), slug: z.string().optional() });
+  const schema = z.object({ performed_via_github_app: opener.nullish() });
+  const { performed_via_github_app: app } = await github.rest(route, { issue_number: number }, schema);
   return app ? { id: NO_ID, login: app.slug ? `${app.slug}[bot]` : `app ${app.id}`, bot: true } : null;
 }
 
 /** The heads at which this pull request's branch had been merged into its base before it was opened. */
 export async function readMergedHeads(github: RepositoryConnection, pull: LivePullRequest): Promise<Oid[]> {
-  const earlier = await github.list(
-    "GET /repos/{owner}/{repo}/pulls",
-    {
-      state: "closed",
-      base: pull.base,
-      head: `${pull.headRepository?.split("/")[0]}:${pull.headBranch}`,
-      per_page: 10,
-    },
-    z.array(z.object({ number: z.number(), merged_at: timestamp.nullable(), head: z.object({ sha: Oid }) })),
-    1,
-  );
-  return earlier
+  const head = `${pull.headRepository?.split("/")[0]}:${pull.headBranch}`;
+  const closed = z.object({ number: z.number(), merged_at: timestamp.nullable(), head: z.object({ sha: Oid }) });
+  return (await github.list(PULLS, { state: "closed", base: pull.base, head, per_page: 10 }, z.array(closed), 1))
     .filter(({ number, merged_at: at }) => number !== pull.number && at !== null && at <= pull.createdAt)
     .map(({ head }) => head.sha);
 }

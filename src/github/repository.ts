@@ -35,20 +35,15 @@ export const POLICY_SOURCE = {
 };
 
 /** Null for a repository with no commits. */
-export function policySource({
-  defaultBranchRef,
-  policyFile,
-  maybeShared,
-}: z.output<z.ZodObject<typeof POLICY_SOURCE.shape>>): PolicySource | null {
+export function policySource(reply: z.output<z.ZodObject<typeof POLICY_SOURCE.shape>>): PolicySource | null {
+  const { defaultBranchRef, policyFile, maybeShared: shared } = reply;
   if (!defaultBranchRef) return null;
   const own = { defaultBranch: defaultBranchRef, file: policyFile };
-  if (maybeShared === FORBIDDEN) return { ...own, shared: null, sharedForbidden: true };
-  const shared = maybeShared && {
-    id: maybeShared.databaseId,
-    file: maybeShared.policyFile,
-    guard: maybeShared.defaultBranchRef,
+  if (shared === FORBIDDEN) return { ...own, shared: null, sharedForbidden: true };
+  return {
+    ...own,
+    shared: shared && { id: shared.databaseId, file: shared.policyFile, guard: shared.defaultBranchRef },
   };
-  return { ...own, shared };
 }
 
 export async function readPolicySource(github: RepositoryConnection): Promise<PolicySource | null> {
@@ -111,7 +106,7 @@ export async function readOverview(github: RepositoryConnection, since = Number.
     OVERVIEW,
     { "later: String": null },
     overview,
-    ({ pullRequests }) => pullRequests,
+    (one) => one.pullRequests,
   );
   const { pushedAt, defaultBranchRef, workflows } = last;
   const merged = last.merged.nodes;

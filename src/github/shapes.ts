@@ -30,7 +30,12 @@ export const graphqlAccount = z
     return { id: actor.databaseId, login: bot ? `${actor.login}[bot]` : actor.login, bot };
   });
 
-export const nodes = <T>(node: z.ZodType<T>) => z.object({ nodes: z.array(node) }).transform((list) => list.nodes);
+/** A list that comes as one field of an object. */
+export function listIn<T>(field: string, item: z.ZodType<T>): z.ZodType<T[]> {
+  return z.object({ [field]: z.array(item) }).transform((reply) => reply[field] as T[]);
+}
+
+export const nodes = <T>(node: z.ZodType<T>): z.ZodType<T[]> => listIn("nodes", node);
 
 export const PAGE_INFO = "pageInfo { hasNextPage endCursor }";
 
@@ -39,13 +44,12 @@ export interface Page<T> {
   next: string | null;
 }
 
-export const page = <T>(node: z.ZodType<T>) =>
-  z
-    .object({
-      nodes: z.array(node),
-      pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
-    })
-    .transform(({ nodes, pageInfo }): Page<T> => ({ nodes, next: pageInfo.hasNextPage ? pageInfo.endCursor : null }));
+const nextCursor = z
+  .object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() })
+  .transform(({ hasNextPage, endCursor }) => (hasNextPage ? endCursor : null));
+
+export const page = <T>(node: z.ZodType<T>): z.ZodType<Page<T>> =>
+  z.object({ nodes: z.array(node), pageInfo: nextCursor }).transform(({ nodes, pageInfo: next }) => ({ nodes, next }));
 
 /** A run's inputs. GitHub sends a boolean as a string or as itself, depending on where. */
 export const receivedInputs = z

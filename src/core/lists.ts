@@ -1,0 +1,14 @@
+/** The items a few at a time, for a request or a statement that takes only so many. */
+export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
+  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+/** `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<K, T>(items: Iterable<T>, keyFor: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyFor(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}

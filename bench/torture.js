@@ -11,7 +11,7 @@ import { createCast } from "../dist/sandbox/script/create-cast.js";
 import { startSandbox } from "../dist/sandbox/start-sandbox.js";
 import { readNotices } from "../dist/server/webhooks/read-notices.js";
 import { openStoreForReading } from "../dist/store/database/open-for-commands.js";
-import { checkChains } from "../dist/store/ledger/check-chains.js";
+import { checkChains } from "../dist/store/ledger/ledger.js";
 import { onEachDatabase } from "./databases.js";
 import { serve } from "./serve.js";
 

@@ -1,13 +1,17 @@
-import type { Outline } from "../core/action/withheld.ts";
+import type { Outline } from "../core/action/action.ts";
+import { canonicalJson } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
-import type { LedgerEntry } from "../core/ledger/ledger-entry.ts";
-import { documentsOf } from "../core/ledger/ledger-entry.ts";
+import type { EventOf } from "../core/ledger/events.ts";
+import { documentsOf, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
+import type { BuiltIn } from "../core/policy/built-in-risk.ts";
 import type { Contract } from "../core/policy/contract.ts";
+import { assess } from "../core/verdict/assess.ts";
+import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
+import type { Verdict } from "../core/verdict/verdict.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
 import type { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier, follow, newDossier } from "./dossier.ts";
-import { insist } from "./flaw.ts";
-import { replay } from "./replay.ts";
+import { Flaw, insist } from "./flaw.ts";
 
 /** Holds what each entry says against the entries before it, and against the core. */
 export class Auditor {
@@ -80,10 +84,33 @@ class Redactions {
     for (const [digest, { kind, name }] of this.documents.withheld) {
       const recorded = this.#recorded.get(digest);
       insist(recorded, `the document ${digest} is withheld, and no entry records its redaction`);
-      insist(
-        recorded.kind === kind && recorded.name === name,
-        `the outline of ${digest} is not the one that its redaction records`,
-      );
+      const same = recorded.kind === kind && recorded.name === name;
+      insist(same, `the outline of ${digest} is not the one that its redaction records`);
     }
   }
+}
+
+/** Every logic that a release has recorded decisions under. */
+const LOGICS: Record<number, (facts: Facts, builtIn: BuiltIn) => Verdict> = {
+  [LOGIC]: (facts, builtIn) => decide(facts, assess(facts.action, facts.contract, facts, builtIn)),
+};
+
+/** Decides again from the recorded facts, and insists on the recorded verdict. */
+export function replay({ facts, verdict, logic, builtIn }: EventOf<"decided">, documents: Documents): void {
+  const judge = LOGICS[logic];
+  insist(judge, `it was decided under logic ${logic}, which only a newer Countersign can replay`);
+  const action = facts.digest && documents.action(facts.digest);
+  const contract = documents.get<Contract>(facts.contract);
+  const found = judge({ ...facts, action, contract }, documents.get<BuiltIn>(builtIn));
+  if (meaningOf(found) === meaningOf(verdict)) return;
+  const [recorded, replayed] = [verdict, found].map(
+    ({ outcome, reasons }) => `${outcome} (${reasons.map(({ code }) => code).join(", ")})`,
+  );
+  const details = recorded === replayed ? " with other details" : "";
+  throw new Flaw(`it records ${recorded}, but its facts give ${replayed}${details}`);
+}
+
+/** The order of reasons can follow the order of a policy's keys, which a document does not keep. */
+function meaningOf({ outcome, reasons, shortfalls }: Verdict): string {
+  return [outcome, ...reasons.map(canonicalJson).sort(), canonicalJson(shortfalls)].join();
 }

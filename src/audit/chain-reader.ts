@@ -118,10 +118,8 @@ export class ChainReader {
   #readTrailer(value: Buffer, signature: string): void {
     this.#insistSigned("trailer", value, signature);
     const { entries, head, lines } = parse(z.object({ entries: z.int(), head: Digest, lines: Digest }), value, false);
-    insist(
-      entries === this.head.seq && head === this.head.hash,
-      `it is missing: the trailer counts ${entries} entries`,
-    );
+    const reached = entries === this.head.seq && head === this.head.hash;
+    insist(reached, `it is missing: the trailer counts ${entries} entries`);
     insist(lines === this.#lines.copy().digest("hex"), "the lines above the trailer are not those that were exported");
     this.ended = true;
   }

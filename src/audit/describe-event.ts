@@ -1,13 +1,17 @@
-import type { Action } from "../core/action/action.ts";
-import { nameOf } from "../core/action/action.ts";
+import { type Action, isWithheld, nameOf } from "../core/action/action.ts";
 import { pathBytes } from "../core/action/pull-request-action.ts";
-import { isWithheld } from "../core/action/withheld.ts";
-import type { Account } from "../core/ids.ts";
+import { UserError } from "../core/errors.ts";
+import type { Account, Digest } from "../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
+import { printable } from "../core/printable.ts";
+import type { Repository } from "../core/repository.ts";
 import type { Fate } from "../core/thread/state.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
 import { count } from "../markdown/markdown.ts";
 import { TITLES } from "../markdown/render-reason.ts";
+import { loadDocument } from "../store/ledger/documents.ts";
+import { readHistory, subjectsOfThread } from "../store/ledger/ledger.ts";
+import type { Db } from "../store/tables.ts";
 
 const who = (account: Account | null): string => account?.login ?? "An unknown account";
 const short = (digest: string | null): string => digest?.slice(0, 16) ?? "unknown";
@@ -196,4 +200,23 @@ export function describeAction(action: Action): string {
     case "tool":
       return `${OPENINGS[action.kind]} ${action.name}`;
   }
+}
+
+/** All that the ledger says of a pull request or an issue, and of what was proposed there, as lines for a terminal. */
+export async function tellStory(db: Db, { id, owner, name }: Repository, number: number): Promise<string[]> {
+  const lines: string[] = [];
+  for (const subject of await subjectsOfThread(db, id, number)) {
+    const told: string[] = [];
+    let digest: Digest | null = null;
+    for (const { seq, at, event } of await readHistory(db, subject)) {
+      if (event.type === "decided") digest = event.facts.digest;
+      told.push(`  ${at.slice(0, 19).replace("T", " ")}  ${String(seq).padStart(5)}  ${describeEvent(event)}`);
+    }
+    if (told.length === 0) continue;
+    const action = digest ? `. ${describeAction(await loadDocument<Action>(db, digest))}` : "";
+    lines.push("", `${owner}/${name}, ${nameSubject(subject)}${action}`, `  ${"Time (UTC)".padEnd(19)}  Entry`);
+    for (const line of told) lines.push(line);
+  }
+  if (lines.length === 0) throw new UserError(`The ledger of ${owner}/${name} says nothing of #${number}.`);
+  return lines.slice(1).map(printable);
 }

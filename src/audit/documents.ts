@@ -1,6 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Action } from "../core/action/action.ts";
-import { type Outline, standInFor } from "../core/action/withheld.ts";
+import { type Action, type Outline, standInFor } from "../core/action/action.ts";
 import type { Digest } from "../core/ids.ts";
 import { WireDocument } from "../core/ledger/wire-documents.ts";
 import { Scratch } from "../store/ledger/scratch.ts";

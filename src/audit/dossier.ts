@@ -76,18 +76,13 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       const { by, comment, from, to } = event;
       const carried = dossier.grants.find((one) => sameGrant(one, { by: by.id, comment, binding: from, waives: null }));
       insist(carried, "it carries over an approval that was never given, or no longer stood");
-      insist(
-        isInForce(dossier, from) && isInForce(dossier, to),
-        "it carries an approval to another session or revision",
-      );
+      const inForce = isInForce(dossier, from) && isInForce(dossier, to);
+      insist(inForce, "it carries an approval to another session or revision");
       carried.binding = to;
       break;
     }
     case "approval-lost":
-      drop(
-        ({ by, comment, binding }) =>
-          by === event.by.id && comment === event.comment && sameBinding(binding, event.binding),
-      );
+      drop((one) => one.by === event.by.id && one.comment === event.comment && sameBinding(one.binding, event.binding));
       break;
     case "approval-retracted":
       drop(({ comment }) => comment === event.comment);
@@ -116,12 +111,11 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
     case "claim-returned":
       dossier.claim = null;
       break;
-    case "dispatching":
-      insist(
-        dossier.claim?.session === event.session && dossier.claim.digest === event.digest,
-        "it dispatches what was not claimed",
-      );
+    case "dispatching": {
+      const claimed = dossier.claim?.session === event.session && dossier.claim.digest === event.digest;
+      insist(claimed, "it dispatches what was not claimed");
       break;
+    }
     case "concluded": {
       const ran = ["started", "admitted", "handed-over"].includes(event.fate.kind);
       insist(!ran || dossier.claim?.digest === event.digest, "it runs what was not claimed");
@@ -142,10 +136,8 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
 function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): Dossier["authority"] {
   const { digest, session, revision } = facts;
   insist(facts.governed || !dossier.governed, "it takes a governed proposal for one that is not");
-  insist(
-    session === dossier.session && revision === dossier.revision,
-    "its session or revision is not the one in force",
-  );
+  const inForce = session === dossier.session && revision === dossier.revision;
+  insist(inForce, "its session or revision is not the one in force");
   insist(session === null || facts.contract === dossier.contract, "its contract is not the one in force");
   const grants = facts.approvals
     .filter(({ lost }) => lost.length === 0)
@@ -154,28 +146,19 @@ function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): 
       insist(stands(dossier, grant), `it counts an approval by ${by.login} that was never given, or no longer stood`);
       return grant;
     });
-  for (const id of dossier.deniers)
-    insist(
-      facts.denials.some(({ by }) => by.id === id),
-      `it leaves out the denial by account ${id}`,
-    );
+  const denied = facts.denials.map(({ by }) => by.id);
+  for (const id of dossier.deniers) insist(denied.includes(id), `it leaves out the denial by account ${id}`);
   const authorized = verdict.reasons.some(({ code }) => code === "authorized");
   return authorized && digest && session ? { head, binding: { digest, session, revision }, grants } : null;
 }
 
 function insistOnAuthority(dossier: Dossier, binding: Binding | null, act: string): void {
   const { authority } = dossier;
-  insist(
-    binding && authority && sameBinding(authority.binding, binding),
-    `it ${act}, but the last decision did not authorize that binding`,
-  );
+  const authorized = binding && authority && sameBinding(authority.binding, binding);
+  insist(authorized, `it ${act}, but the last decision did not authorize that binding`);
   insist(dossier.claim === null, `it ${act}, but the one use was taken`);
-  insist(
-    isInForce(dossier, binding) &&
-      dossier.deniers.length === 0 &&
-      authority.grants.every((one) => stands(dossier, one)),
-    `it ${act}, but what the last decision rested on no longer stood`,
-  );
+  const upheld = dossier.deniers.length === 0 && authority.grants.every((one) => stands(dossier, one));
+  insist(isInForce(dossier, binding) && upheld, `it ${act}, but what the last decision rested on no longer stood`);
 }
 
 function isInForce({ session, revision }: Dossier, binding: Binding): boolean {

@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
-import type { ExecutionAction } from "../core/action/action.ts";
-import { isWithheld, outlineOf } from "../core/action/withheld.ts";
+import { type ExecutionAction, isWithheld, outlineOf } from "../core/action/action.ts";
 import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
@@ -8,8 +7,7 @@ import { documentsOf, FIRST_PREV } from "../core/ledger/ledger-entry.ts";
 import { STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Repository } from "../core/repository.ts";
 import { loadUnverified } from "../store/ledger/documents.ts";
-import type { KeyFile } from "../store/ledger/key-file.ts";
-import { positionOf } from "../store/ledger/key-file.ts";
+import { type KeyFile, positionOf } from "../store/ledger/key-file.ts";
 import { entryIn, type LedgerRow, readChainHead, readLedger, readRedactions } from "../store/ledger/ledger.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
 import type { Db } from "../store/tables.ts";
@@ -38,13 +36,8 @@ export async function* exportLedger(
   const repository = { id, name: `${owner}/${name}` };
   const exported = new Date().toISOString();
   const redacted = new Set((await readRedactions(db, id, head.seq)).map(({ event }) => event.digest));
-  yield signed("header", {
-    format: FORMAT,
-    v: redacted.size > 0 ? 2 : 1,
-    repository,
-    exported,
-    keys: keyring.succession,
-  });
+  const v = redacted.size > 0 ? 2 : 1;
+  yield signed("header", { format: FORMAT, v, repository, exported, keys: keyring.succession });
   const given = new Scratch();
   try {
     for await (const row of readLedger(db, { repository: id }, head.seq)) {

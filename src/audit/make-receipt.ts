@@ -1,16 +1,21 @@
-import type { Action } from "../core/action/action.ts";
-import { nameOf } from "../core/action/action.ts";
-import { isWithheld, outlineOf, standInFor } from "../core/action/withheld.ts";
+import type { Action, ExecutionAction, Outline } from "../core/action/action.ts";
+import { isWithheld, nameOf, outlineOf, standInFor } from "../core/action/action.ts";
 import { canonicalJson } from "../core/digest.ts";
-import { UserError } from "../core/errors.ts";
+import { BrokenRow, UserError } from "../core/errors.ts";
+import type { Digest } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
-import { type Keyring, signWith } from "../core/ledger/signing.ts";
+import { documentsOf, type LedgerEntry, redactionsOf } from "../core/ledger/ledger-entry.ts";
+import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
+import type { Contract } from "../core/policy/contract.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Binding } from "../core/verdict/binding.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
-import { subjectsOfThread } from "../store/ledger/ledger.ts";
+import { entryIn, type LedgerRow, readLedger, subjectsOfThread } from "../store/ledger/ledger.ts";
 import type { Db } from "../store/tables.ts";
-import { auditEntries, readSignedEntries, type SignedEntry } from "./audit-entries.ts";
+import { Auditor } from "./auditor.ts";
+import { checkCarryOver } from "./check-merges.ts";
+import { Documents } from "./documents.ts";
+import { Flaw } from "./flaw.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
 const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
@@ -121,4 +126,91 @@ function seal(statement: object, keyring: Keyring): Envelope {
   const prefix = Buffer.from(`DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `);
   const sig = Buffer.from(signWith(keyring, Buffer.concat([prefix, payload])), "hex").toString("base64");
   return { payloadType: PAYLOAD_TYPE, payload: payload.toString("base64"), signatures: [{ keyid: keyring.key, sig }] };
+}
+
+/**
+ * Holds some proposals' entries to all that `verify` asks of them without a clone. A signature shows only that the App
+ * wrote an entry, and the App decides from records that no signature covers. Gives the actions that are withheld.
+ */
+export async function auditEntries(db: Db, entries: SignedEntry[], keyring: Keyring): Promise<Map<Digest, Outline>> {
+  const documents = new Documents();
+  const auditor = new Auditor(documents);
+  try {
+    const others = new Set<string>();
+    for (const entry of entries) {
+      await addDocuments(db, entry, documents);
+      if (documents.withheld.size > 0) others.add(redactionsOf(entry.repository));
+      if (entry.event.type !== "revised") continue;
+      for (const { issue } of documents.get<Contract>(entry.event.contract).objectives)
+        others.add(`${entry.repository}/objective/${issue}`);
+    }
+    let all = entries;
+    for (const subject of others) {
+      if (!entries.some(({ proposal }) => proposal === subject))
+        all = all.concat(await readSignedEntries(db, subject, keyring));
+    }
+    for (const entry of all.toSorted((a, b) => a.seq - b.seq)) {
+      try {
+        const { contract } = auditor.audit(entry);
+        if (entry.event.type === "carried-over")
+          await checkCarryOver(entry.event, documents.get(contract as Digest), documents, null);
+      } catch (error) {
+        throw error instanceof Flaw ? refusal(entry.seq, `does not hold: ${error.message}`) : error;
+      }
+    }
+    try {
+      auditor.finish();
+    } catch (cause) {
+      throw new UserError(`In the database, ${(cause as Flaw).message}. Compare it with a backup.`, { cause });
+    }
+    return documents.withheld;
+  } finally {
+    documents.close();
+    auditor.close();
+  }
+}
+
+async function addDocuments(db: Db, { seq, event }: SignedEntry, documents: Documents): Promise<void> {
+  for (const digest of documentsOf(event)) {
+    if (documents.has(digest)) continue;
+    const document = await loadDocument<ExecutionAction>(db, digest).catch((error: Error) => {
+      throw error instanceof BrokenRow ? refusal(seq, `names the document ${digest}, which was changed`) : error;
+    });
+    if (isWithheld(document)) documents.withheld.set(digest, outlineOf(document));
+    else documents.add(digest, canonicalJson(document));
+  }
+}
+
+export type SignedEntry = LedgerEntry & { hash: Digest };
+
+/**
+ * The entries about one subject, each checked, so that nothing is signed again on the database's word. The chain is
+ * read from the first of them to the last, since one that was deleted leaves the others' signatures valid.
+ */
+export async function readSignedEntries(db: Db, subject: string, { succession }: Keyring): Promise<SignedEntry[]> {
+  const keys = new Map(succession.map(({ key }) => [key, keyFromHex(key)]));
+  const repository = Number.parseInt(subject, 10);
+  const open = (row: LedgerRow): SignedEntry => {
+    const { seq, body, signer, signature } = row;
+    const [key, hash] = [keys.get(signer), sha256(body)];
+    if (!key || !isSignedBy(key, STATEMENTS.entry(repository, seq, hash), signature))
+      throw refusal(seq, "is not as the App signed it");
+    return { ...entryIn(row), hash };
+  };
+  let [first, last] = [0, 0];
+  for await (const { seq } of readLedger(db, { subject })) [first, last] = [first || seq, seq];
+
+  const entries: SignedEntry[] = [];
+  let previous: SignedEntry | undefined;
+  for await (const row of readLedger(db, { repository }, last, first)) {
+    const entry = open(row);
+    if (previous && entry.prev !== previous.hash) throw refusal(entry.seq - 1, "is missing or was replaced");
+    previous = entry;
+    if (entry.proposal === subject) entries.push(entry);
+  }
+  return entries;
+}
+
+export function refusal(seq: number, flaw: string): UserError {
+  return new UserError(`Entry ${seq} in the database ${flaw}. Export the ledger and run \`countersign verify\`.`);
 }

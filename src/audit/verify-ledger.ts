@@ -7,8 +7,7 @@ import type { Clone } from "../git/clone.ts";
 import { count } from "../markdown/markdown.ts";
 import { Auditor } from "./auditor.ts";
 import { ChainReader, type Header, readLines } from "./chain-reader.ts";
-import { checkCarryOver } from "./check-carry-over.ts";
-import { checkLanded, type Finding } from "./check-landed.ts";
+import { checkCarryOver, checkLanded } from "./check-merges.ts";
 import { describeEvent, nameSubject } from "./describe-event.ts";
 import { Documents } from "./documents.ts";
 import { Flaw, insist } from "./flaw.ts";
@@ -24,13 +23,24 @@ export interface VerifyOptions {
   note?(text: string): void;
 }
 
+const NONE = {
+  decisions: 0,
+  merges: 0,
+  claims: 0,
+  carried: 0,
+  bypasses: 0,
+  noted: 0,
+  withheld: 0,
+  outlined: 0,
+  exact: 0,
+  merged: 0,
+  lacking: 0,
+};
+
 export interface Verified {
   header: Header;
   head: ChainHead;
-  counts: Record<
-    "decisions" | "merges" | "claims" | "carried" | "bypasses" | "noted" | "withheld" | "outlined" | Finding["kind"],
-    number
-  >;
+  counts: typeof NONE;
 }
 
 interface Verification extends VerifyOptions {
@@ -47,19 +57,7 @@ export async function verifyLedger(
   const documents = new Documents();
   const auditor = new Auditor(documents);
   const chain = new ChainReader(options.key, documents);
-  const counts = {
-    decisions: 0,
-    merges: 0,
-    claims: 0,
-    carried: 0,
-    bypasses: 0,
-    noted: 0,
-    withheld: 0,
-    outlined: 0,
-    exact: 0,
-    merged: 0,
-    lacking: 0,
-  };
+  const counts = { ...NONE };
   const verification = { ...options, documents, auditor, counts };
   const unseen = new Set(options.heads);
   let [line, seq] = [1, 1];
@@ -99,13 +97,10 @@ async function examine(entry: LedgerEntry, { auditor, documents, clone, note, co
   const tell = (text: string): void => note?.(printable(`Entry ${entry.seq}, ${nameSubject(entry.proposal)}: ${text}`));
   if (event.type === "decided")
     counts[documents.withheld.has(event.facts.digest as Digest) ? "outlined" : "decisions"]++;
-  if (event.type === "redacted") tell(describeEvent(event));
+  if (event.type === "redacted" || event.type === "bypassed") tell(describeEvent(event));
   if (event.type === "noted") counts.noted++;
   if (event.type === "claimed") counts.claims++;
-  if (event.type === "bypassed") {
-    counts.bypasses++;
-    tell(describeEvent(event));
-  }
+  if (event.type === "bypassed") counts.bypasses++;
   if (event.type === "carried-over") {
     counts.carried++;
     const lacking = await checkCarryOver(event, documents.get(contract as Digest), documents, clone ?? null);

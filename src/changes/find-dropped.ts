@@ -1,4 +1,4 @@
-import { commitShape } from "../core/action/commit-shape.ts";
+import { commitShape } from "../core/action/paths.ts";
 import { type Entry, keyOf, type RawChange } from "../core/action/pull-request-action.ts";
 import { SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";

@@ -1,19 +1,16 @@
 import { nameSubject } from "../audit/describe-event.ts";
-import type { ExecutionAction } from "../core/action/action.ts";
-import { nameOf } from "../core/action/action.ts";
+import { type ExecutionAction, nameOf } from "../core/action/action.ts";
 import type { LedgerEvent } from "../core/ledger/events.ts";
 import { printable } from "../core/printable.ts";
 import { count } from "../markdown/markdown.ts";
-import { contains, parseOrNull } from "../store/columns.ts";
 import type { DatabaseUrl } from "../store/database/database-url.ts";
 import { StoredDocument } from "../store/ledger/documents.ts";
 import { readHistory, subjectsOfThread } from "../store/ledger/ledger.ts";
 import { loadRepository } from "../store/repositories.ts";
+import { contains, parseOrNull } from "../store/rows.ts";
 import type { Db } from "../store/tables.ts";
-import type { Target } from "./find-traces.ts";
-import type { Redaction } from "./redact.ts";
-import type { Withdrawn } from "./withdraw-proposal.ts";
-import { mask, wordsOf } from "./words.ts";
+import { EXECUTION_KINDS, mask, type Target, wordsOf } from "./find-traces.ts";
+import type { Redaction, Withdrawn } from "./redact.ts";
 
 const LISTED = 10;
 const ROWS = 1000;
@@ -83,7 +80,7 @@ async function relatives(db: Db, words: string[]): Promise<string[]> {
   const actions = db
     .selectFrom("documents")
     .selectAll()
-    .where(({ or }) => or(["workflow_dispatch", "command", "tool"].map((kind) => contains("body", `"kind":"${kind}"`))))
+    .where(({ or }) => or(EXECUTION_KINDS.map((kind) => contains("body", `"kind":"${kind}"`))))
     .orderBy("digest")
     .limit(ROWS);
   for (let after: string | undefined = ""; after !== undefined && words.length > 0; ) {

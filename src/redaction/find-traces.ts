@@ -1,17 +1,16 @@
-import type { Action, ExecutionAction } from "../core/action/action.ts";
-import { fingerprintOf, isWithheld, outlineOf } from "../core/action/withheld.ts";
+import { type Action, type ExecutionAction, fingerprintOf, isWithheld, outlineOf } from "../core/action/action.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { RunState } from "../core/run/run.ts";
 import { Notice } from "../core/thread/notice.ts";
 import { Execution } from "../core/thread/state.ts";
-import { contains, parseColumn } from "../store/columns.ts";
 import { loadDocument, StoredDocument } from "../store/ledger/documents.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
+import { contains, parseColumn } from "../store/rows.ts";
 import type { Db } from "../store/tables.ts";
 
-const KINDS: string[] = ["workflow_dispatch", "command", "tool"] satisfies ExecutionAction["kind"][];
+export const EXECUTION_KINDS: string[] = ["workflow_dispatch", "command", "tool"] satisfies ExecutionAction["kind"][];
 
 export interface Target {
   digest: Digest;
@@ -57,7 +56,7 @@ export async function findTarget(db: Db, prefix: string): Promise<Target> {
       `${first.digest} is a pull request's changes, which cannot be redacted. The ledger holds their paths and ids, and no file's content.`,
     );
   }
-  if (!KINDS.includes(action.kind))
+  if (!EXECUTION_KINDS.includes(action.kind))
     throw new UserError(`${first.digest} is no dispatch, command or tool call, so it cannot be redacted.`);
   if (action.kind === "workflow_dispatch" && !isWithheld(action) && Object.keys(action.inputs).length === 0)
     throw new UserError(`The dispatch ${first.digest} has no inputs, so there is nothing to redact.`);
@@ -103,14 +102,8 @@ async function proposed(db: Db, like: ExecutionAction): Promise<Trace[]> {
 
 /** The actions that runs and deliveries hold, for which there may be no document. */
 async function unproposed(db: Db): Promise<Trace[]> {
-  const runs = db
-    .selectFrom("runs")
-    .select(["repository_id", "run_id", "state"])
-    .where(contains("state", '"action":{'));
-  const deliveries = db
-    .selectFrom("deliveries")
-    .select(["id", "job_key", "notice"])
-    .where(contains("notice", '"action":{'));
+  const runs = db.selectFrom("runs").selectAll().where(contains("state", '"action":{'));
+  const deliveries = db.selectFrom("deliveries").selectAll().where(contains("notice", '"action":{'));
   const held = (repository: number, actions: (ExecutionAction | null)[]): Trace[] =>
     actions.flatMap((action) => (action ? [{ repository, digest: digest(action), action, proposal: null }] : []));
   return [
@@ -126,4 +119,27 @@ async function unproposed(db: Db): Promise<Trace[]> {
 function actionsIn(notice: Notice): (ExecutionAction | null)[] {
   if (notice.kind === "commented") return notice.comment.commands.map((one) => ("action" in one ? one.action : null));
   return "action" in notice ? [notice.action] : [];
+}
+
+/** A shorter word turns up in other text by chance. */
+const SHORTEST = 8;
+
+/** The words in an action's arguments, longest first. Nobody has said which of them is the secret. */
+export function wordsOf(actions: ExecutionAction[]): string[] {
+  const words = actions.flatMap((action) => textsIn(argumentsOf(action))).flatMap((text) => text.split(/[\s=]+/));
+  return [...new Set(words)].filter((word) => word.length >= SHORTEST).sort((a, b) => b.length - a.length);
+}
+
+export function mask(text: string, words: string[]): string {
+  return words.reduce((rest, word) => rest.replaceAll(word, "…"), text);
+}
+
+function argumentsOf(action: ExecutionAction): unknown {
+  if (action.kind === "workflow_dispatch") return action.inputs;
+  return action.kind === "command" ? [action.argv.slice(1), action.env] : action.arguments;
+}
+
+function textsIn(value: unknown): string[] {
+  if (typeof value !== "object") return [String(value)];
+  return Object.values(value ?? {}).flatMap(textsIn);
 }

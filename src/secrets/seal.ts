@@ -63,10 +63,8 @@ export function encryptInputs(inputs: Inputs, keyring: Keyring): Inputs {
     const nonce = randomBytes(12);
     const cipher = createCipheriv(CIPHER, key, nonce);
     const text = Buffer.concat([cipher.update(JSON.stringify(value)), cipher.final()]);
-    return [
-      name,
-      ["encrypted", ...[nonce, cipher.getAuthTag(), text].map((part) => part.toString("base64url"))].join(":"),
-    ];
+    const parts = [nonce, cipher.getAuthTag(), text].map((part) => part.toString("base64url"));
+    return [name, `encrypted:${parts.join(":")}`];
   });
 }
 

@@ -7,6 +7,9 @@ import { anyQueued, enqueue } from "./queue/queue.ts";
 import { addRows, deleteRows, findRow, findRows, saveRow, updateRows } from "./rows.ts";
 import type { Db, Tables } from "./tables.ts";
 
+type CheckKey = Pick<Tables["checks"], "repository_id" | "commit_id" | "name">;
+type CheckJob = Extract<Job, { kind: "check" }>;
+
 export async function loadCheck(db: Db, repository: number, place: Place): Promise<PublishedCheck> {
   const row = await findRow(db, "checks", at(repository, place));
   return { fingerprint: row?.fingerprint ?? null, passing: row?.passing === 1, publishedAt: row?.published_at ?? 0 };
@@ -56,17 +59,10 @@ async function publishAgain(db: Db, repository: number, { commit, name }: Place,
   await enqueue(db, { kind: "check", repository, commit, name }, now, { urgent: true });
 }
 
-/** Has the place's `check` job take the arguments of this digest out of the check runs that it posted earlier. */
-export async function addOverwrite(
-  db: Db,
-  repository: number,
-  place: Place,
-  digest: Digest,
-  now: number,
-): Promise<void> {
-  const { commit, name } = place;
-  await addRows(db, "overwrites", [{ ...at(repository, place), digest }]);
-  await enqueue(db, { kind: "check", repository, commit, name }, now);
+/** Has the job take the arguments of this digest out of the check runs that it posted earlier. */
+export async function addOverwrite(db: Db, job: CheckJob, digest: Digest, now: number): Promise<void> {
+  await addRows(db, "overwrites", [{ ...at(job.repository, job), digest }]);
+  await enqueue(db, job, now);
 }
 
 export async function loadOverwrites(db: Db, repository: number, place: Place): Promise<Digest[]> {
@@ -78,10 +74,7 @@ export async function finishOverwrites(db: Db, repository: number, place: Place,
   for (const digest of digests) await deleteRows(db, "overwrites", { ...at(repository, place), digest });
 }
 
-function at(
-  repository: number,
-  { commit, name }: Place,
-): Pick<Tables["checks"], "repository_id" | "commit_id" | "name"> {
+function at(repository: number, { commit, name }: Place): CheckKey {
   return { repository_id: repository, commit_id: commit, name };
 }
 
@@ -91,20 +84,14 @@ export function savePublishing(db: Db, proposal: string, publication: Publicatio
 }
 
 /** Keeps the first time that people could see a digest and revision. */
-export function savePublication(
-  db: Db,
-  proposal: string,
-  publication: Omit<TimedPublication, "answered">,
-): Promise<void> {
-  return insert(db, proposal, { ...publication, answered: true });
+export function savePublication(db: Db, proposal: string, seen: Omit<TimedPublication, "answered">): Promise<void> {
+  return insert(db, proposal, { ...seen, answered: true });
 }
 
 async function insert(db: Db, proposal: string, publication: TimedPublication): Promise<void> {
   const { digest, revision, githubAt, sentAt, answered } = publication;
-  const times = { github_at: githubAt, sent_at: sentAt };
-  await addRows(db, "publications", [
-    { proposal_id: proposal, digest, revision, ...times, answered: Number(answered) },
-  ]);
+  const row = { proposal_id: proposal, digest, revision, github_at: githubAt, sent_at: sentAt };
+  await addRows(db, "publications", [{ ...row, answered: Number(answered) }]);
 }
 
 export async function loadPublications(db: Db, proposal: string): Promise<TimedPublication[]> {

@@ -55,12 +55,8 @@ export async function loadStatusComment(db: Db, proposal: string): Promise<Statu
 
 /** Changes only the fields that are given. */
 export async function saveStatusComment(db: Db, proposal: string, fields: Partial<StatusComment>): Promise<void> {
+  const { comment, fingerprint } = fields;
   const uncertain = fields.uncertain === undefined ? undefined : Number(fields.uncertain);
-  const given = {
-    comment_id: fields.comment?.id,
-    node_id: fields.comment?.nodeId,
-    fingerprint: fields.fingerprint,
-    uncertain,
-  };
+  const given = { comment_id: comment?.id, node_id: comment?.nodeId, fingerprint, uncertain };
   await saveRow(db, "status_comments", { proposal_id: proposal }, given, { uncertain: uncertain ?? 0 });
 }

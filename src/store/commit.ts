@@ -17,14 +17,11 @@ import {
 } from "./checks.ts";
 import { saveAnswer, saveStatusComment } from "./comments.ts";
 import { finishDeliveries, storeDelivery } from "./deliveries.ts";
-import { addDispatch, advanceDispatch } from "./dispatches.ts";
-import { deleteGroup, saveGroup, wakeGroups } from "./groups.ts";
 import { saveDocument } from "./ledger/documents.ts";
 import type { KeyFile } from "./ledger/key-file.ts";
 import { appendToLedger } from "./ledger/ledger.ts";
 import { advanceMark, dropMark } from "./marks.ts";
-import type { Moved } from "./moved.ts";
-import { overtakenBy } from "./moved.ts";
+import { type Moved, overtakenBy } from "./moved.ts";
 import { replaceLinks, saveObjective } from "./objectives.ts";
 import { openThreads, releaseUses, saveProposal, takeUse } from "./proposals.ts";
 import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders } from "./pushed-commits.ts";
@@ -32,9 +29,25 @@ import { addToBacklog } from "./queue/backlog.ts";
 import { anyQueued, enqueue, enqueueAll, enqueueLater } from "./queue/queue.ts";
 import { requireUnredacted } from "./redactions.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
-import { dropHint, runsAwaitingInputs, saveHint, saveRun, saveRunAnswer } from "./runs.ts";
+import {
+  addDispatch,
+  advanceDispatch,
+  dropHint,
+  runsAwaitingInputs,
+  saveHint,
+  saveRun,
+  saveRunAnswer,
+} from "./runs.ts";
 import { saveSpan } from "./spans.ts";
-import { placeStanding, saveStanding, standingsDiffer, standsAt } from "./standings.ts";
+import {
+  deleteGroup,
+  placeStanding,
+  saveGroup,
+  saveStanding,
+  standingsDiffer,
+  standsAt,
+  wakeGroups,
+} from "./standings.ts";
 import type { Db } from "./tables.ts";
 
 /** What every write of one transaction is given. */
@@ -76,9 +89,9 @@ const WRITES = {
   links: scoped(replaceLinks),
   answer: scoped(saveAnswer),
   use: scoped(takeUse),
-  /** With `wake`, the open threads are judged again if that freed a use. */
-  "uses-released": async ({ db, repository, now }: Writing, holder: string, wake?: boolean) =>
-    (await releaseUses(db, repository, holder)) && wake && enqueueAll(db, await openThreads(db, repository), now),
+  /** The open threads are judged again if that freed a use. */
+  "uses-released": async ({ db, repository, now }: Writing, holder: string) =>
+    (await releaseUses(db, repository, holder)) && enqueueAll(db, await openThreads(db, repository), now),
   unredacted: plain(requireUnredacted),
 
   standing: plain(saveStanding),
@@ -108,12 +121,7 @@ const WRITES = {
   // In one transaction, so that no run can begin to wait for these inputs unseen.
   hint: async ({ db, repository, now }: Writing, id: string, hint: DispatchHint, receivedAt: number) => {
     await saveHint(db, repository, id, hint, receivedAt);
-    const runs = await runsAwaitingInputs(db, repository);
-    await enqueueAll(
-      db,
-      runs.map((run) => ({ kind: "run", repository, run })),
-      now,
-    );
+    await enqueueAll(db, await runsAwaitingInputs(db, repository), now);
   },
   "hint-taken": plain(dropHint),
   /** The run's job is woken by a change, to answer any protection rule that waits for it. */

@@ -1,12 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Job } from "../core/jobs.ts";
-import { jobKey } from "../core/jobs.ts";
+import { type Job, jobKey } from "../core/jobs.ts";
 import { Notice } from "../core/thread/notice.ts";
-import { parseColumn, parseOrNull } from "./columns.ts";
 import { loadMark } from "./marks.ts";
 import { enqueueAll } from "./queue/queue.ts";
 import { withoutRedacted } from "./redactions.ts";
-import { addRows, findRow, updateRows } from "./rows.ts";
+import { addRows, findRow, parseColumn, parseOrNull, updateRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 export interface Delivery<N extends Notice> {
@@ -58,11 +56,8 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
     return [{ id, guid, job_key: key, notice: text, received_at: sentAt ?? now, recovered, done: 0 }];
   });
   await addRows(db, "deliveries", rows);
-  await enqueueAll(
-    db,
-    arrivals.map(({ job }) => job),
-    now,
-  );
+  const jobs = arrivals.map(({ job }) => job);
+  await enqueueAll(db, jobs, now);
 }
 
 /** When a push or a comment was made. Reading one twice would count it twice; any other notice only says where to look. */

@@ -1,9 +1,8 @@
 import type { Oid } from "../core/ids.ts";
-import type { Job } from "../core/jobs.ts";
-import { jobKey } from "../core/jobs.ts";
-import { contains } from "./columns.ts";
+import { type Job, jobKey } from "../core/jobs.ts";
 import { loadLinks } from "./objectives.ts";
 import { queuedJobs } from "./queue/queue.ts";
+import { contains } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** What has changed outside the threads: the policy, someone's rights, a branch, a commit's checks, or an objective. */

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Job } from "../core/jobs.ts";
 import { type Frozen, Objective } from "../core/thread/state.ts";
-import { parseColumn, parseOrNull } from "./columns.ts";
-import { addRows, deleteRows, findRow, findRows, saveRow } from "./rows.ts";
+import { addRows, deleteRows, findRow, findRows, parseColumn, parseOrNull, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** The ids of a pull request's obligations. Null unless it works under the objective, and is open or merged. */
@@ -24,9 +23,8 @@ export async function loadObjective(db: Db, repository: number, issue: number): 
 /** Their issues, and those of any that are damaged. */
 export async function activeObjectives(db: Db, repository: number): Promise<number[]> {
   const rows = await findRows(db, "objectives", { repository_id: repository });
-  return rows
-    .filter(({ state }) => (parseOrNull(Objective, state)?.status ?? "active") === "active")
-    .map(({ issue }) => issue);
+  const active = rows.filter(({ state }) => (parseOrNull(Objective, state)?.status ?? "active") === "active");
+  return active.map(({ issue }) => issue);
 }
 
 export async function saveObjective(db: Db, repository: number, objective: Frozen<Objective>): Promise<void> {
@@ -50,12 +48,9 @@ export async function linkingJobs(db: Db, repository: number, issue: number): Pr
   return rows.map(({ number }) => ({ kind: "pull-request", repository, number }));
 }
 
-export async function replaceLinks(
-  db: Db,
-  repository: number,
-  proposal: string,
-  links: Omit<IssueLink, "proposal">[],
-): Promise<void> {
+type OwnLink = Omit<IssueLink, "proposal">;
+
+export async function replaceLinks(db: Db, repository: number, proposal: string, links: OwnLink[]): Promise<void> {
   await deleteRows(db, "links", { proposal_id: proposal });
   const owner = { repository_id: repository, proposal_id: proposal };
   const rows = links.map((link) => ({ ...link, ...owner, progress: JSON.stringify(link.progress) }));

@@ -5,8 +5,6 @@ import type { Notice } from "../core/thread/notice.ts";
 import { loadCheck, loadOverwrites, loadPublications } from "./checks.ts";
 import { loadAnswers, loadStatusComment } from "./comments.ts";
 import { type Delivery, pendingDeliveries } from "./deliveries.ts";
-import { unfinishedDispatches } from "./dispatches.ts";
-import { loadGroup } from "./groups.ts";
 import { loadDocument } from "./ledger/documents.ts";
 import { readChainHead, readLedger } from "./ledger/ledger.ts";
 import { loadMark } from "./marks.ts";
@@ -28,8 +26,8 @@ import { loadPushedCommits } from "./pushed-commits.ts";
 import { anyQueued } from "./queue/queue.ts";
 import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
-import { loadHints, loadRun, loadRunAnswer } from "./runs.ts";
-import { findStandings, livePlaces, liveStandings } from "./standings.ts";
+import { loadHints, loadRun, loadRunAnswer, unfinishedDispatches } from "./runs.ts";
+import { findStandings, livePlaces, liveStandings, loadGroup } from "./standings.ts";
 import type { Db } from "./tables.ts";
 
 /** What a job may read. Each function takes the database first. */

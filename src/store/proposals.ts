@@ -1,8 +1,7 @@
 import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
 import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest } from "../core/thread/state.ts";
-import { parseColumn, parseOrNull } from "./columns.ts";
-import { addRows, deleteRows, findRow, findRows, saveRow } from "./rows.ts";
+import { addRows, deleteRows, findRow, findRows, parseColumn, parseOrNull, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** What a proposal is found by when something outside its thread changes. */
@@ -34,20 +33,12 @@ async function load<T>(db: Db, schema: z.ZodType<T>, id: string): Promise<T | nu
   return row ? parseColumn(schema, row.state, "proposals", id) : null;
 }
 
-export async function saveProposal(
-  db: Db,
-  proposal: Frozen<StoredPullRequest | Execution>,
-  index: ProposalIndex,
-): Promise<void> {
-  const { repository, number, thread, base } = index;
+type Saved = Frozen<StoredPullRequest | Execution>;
+
+export async function saveProposal(db: Db, proposal: Saved, index: ProposalIndex): Promise<void> {
+  const { repository, number, thread, open, base, policyKey } = index;
   const approvals = proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null).length;
-  const current = {
-    approvals,
-    open: Number(index.open),
-    base,
-    policy_key: index.policyKey,
-    state: JSON.stringify(proposal),
-  };
+  const current = { approvals, open: Number(open), base, policy_key: policyKey, state: JSON.stringify(proposal) };
   await saveRow(db, "proposals", { id: proposal.id }, current, { repository_id: repository, number, thread });
 }
 
@@ -133,16 +124,10 @@ export async function useHolders(db: Db, repository: number, agent: string): Pro
 }
 
 /** Throws if others have taken all `limit` uses since they were counted. */
-export async function takeUse(
-  db: Db,
-  repository: number,
-  agent: string,
-  proposal: string,
-  limit: number,
-): Promise<void> {
-  const others = (await useHolders(db, repository, agent)).filter((other) => other !== proposal);
+export async function takeUse(db: Db, repository: number, agent: string, holder: string, limit: number): Promise<void> {
+  const others = (await useHolders(db, repository, agent)).filter((other) => other !== holder);
   if (others.length >= limit) throw new Error("Another proposal took the last use");
-  await addRows(db, "uses", [{ repository_id: repository, agent, proposal_id: proposal }]);
+  await addRows(db, "uses", [{ repository_id: repository, agent, proposal_id: holder }]);
 }
 
 /** Whether the proposal held any. */

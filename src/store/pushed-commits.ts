@@ -1,10 +1,8 @@
 import type { Oid } from "../core/ids.ts";
-import type { PushedCommit } from "../core/provenance/attribute-commits.ts";
-import { RecordedPush } from "../core/provenance/attribute-commits.ts";
+import { type PushedCommit, RecordedPush } from "../core/provenance/attribute-commits.ts";
 import { pushKey } from "../core/provenance/trail.ts";
-import { parseColumn } from "./columns.ts";
 import { enqueue } from "./queue/queue.ts";
-import { addRows, deleteRows, inBatches } from "./rows.ts";
+import { addRows, deleteRows, inBatches, parseColumn } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const ROWS = 100;
@@ -30,15 +28,9 @@ export async function savePushedCommits(db: Db, repository: number, push: Record
 
 export async function loadPushedCommits(db: Db, repository: number, commits: Oid[]): Promise<PushedCommit[]> {
   const found: PushedCommit[] = [];
+  const pushed = db.selectFrom("pushed_commits").select(["commit_id", "push", "brought"]).orderBy("push_id");
   for (const batch of inBatches(commits, IDS)) {
-    const rows = await db
-      .selectFrom("pushed_commits")
-      .select(["commit_id", "push", "brought"])
-      .where("repository_id", "=", repository)
-      .where("commit_id", "in", batch)
-      .orderBy("push_id")
-      .execute();
-    for (const row of rows) {
+    for (const row of await pushed.where("repository_id", "=", repository).where("commit_id", "in", batch).execute()) {
       const push = parseColumn(RecordedPush, row.push, "pushed_commits", repository, row.commit_id);
       found.push({ commit: row.commit_id as Oid, push, brought: row.brought === 1 });
     }
@@ -56,14 +48,9 @@ export async function replacePassedCommits(db: Db, repository: number, number: n
 /** Makes those pull requests due that passed with one of these commits, which have turned out to be an agent's. */
 export async function wakeHolders(db: Db, repository: number, commits: Oid[], now: number): Promise<void> {
   const numbers = new Set<number>();
+  const passed = db.selectFrom("passed_commits").select("number").where("repository_id", "=", repository);
   for (const batch of inBatches(commits, IDS)) {
-    const rows = await db
-      .selectFrom("passed_commits")
-      .select("number")
-      .where("repository_id", "=", repository)
-      .where("commit_id", "in", batch)
-      .execute();
-    for (const { number } of rows) numbers.add(number);
+    for (const { number } of await passed.where("commit_id", "in", batch).execute()) numbers.add(number);
   }
   for (const number of numbers) await enqueue(db, { kind: "pull-request", repository, number }, now);
 }

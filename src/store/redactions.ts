@@ -1,5 +1,5 @@
 import type { ExecutionAction } from "../core/action/action.ts";
-import { fingerprintOf, fingerprintOfInputs, fingerprintOfStated } from "../core/action/withheld.ts";
+import { fingerprintOf, fingerprintOfInputs, fingerprintOfStated } from "../core/action/action.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Command } from "../core/thread/command.ts";
@@ -16,13 +16,8 @@ export async function saveRedaction(db: Db, repository: number, hashes: Digest[]
 }
 
 export async function anyRedacted(db: Db, repository: number, hashes: Digest[]): Promise<boolean> {
-  const row = await db
-    .selectFrom("redactions")
-    .select("hash")
-    .where("repository_id", "in", [repository, EVERYWHERE])
-    .where("hash", "in", hashes)
-    .executeTakeFirst();
-  return row !== undefined;
+  const known = db.selectFrom("redactions").select("hash").where("repository_id", "in", [repository, EVERYWHERE]);
+  return (await known.where("hash", "in", hashes).executeTakeFirst()) !== undefined;
 }
 
 /** Whether this action was redacted, at this commit or another. */

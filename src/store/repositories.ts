@@ -1,30 +1,21 @@
 import { sql } from "kysely";
 import { UserError } from "../core/errors.ts";
-import type { StoredPolicy } from "../core/policy/in-force.ts";
-import { KeptPolicy, PolicyReading } from "../core/policy/in-force.ts";
+import { KeptPolicy, PolicyReading, type StoredPolicy } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
-import { parseColumn, parseOrNull } from "./columns.ts";
-import { addRows, findRows } from "./rows.ts";
+import { addRows, findRows, parseColumn, parseOrNull } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const LISTED = 10;
 
 export async function saveRepository(db: Db, { id, installation, owner, name }: Repository): Promise<void> {
   const current = { installation_id: installation, owner, name };
+  const changed = sql<boolean>`(repositories.installation_id, repositories.owner, repositories.name)
+    != (excluded.installation_id, excluded.owner, excluded.name)`;
   await db
     .insertInto("repositories")
     .values({ id, ...current, policy_read_at: 0 })
-    .onConflict((conflict) =>
-      conflict
-        .column("id")
-        .doUpdateSet(current)
-        .where(
-          sql`(repositories.installation_id, repositories.owner, repositories.name)`,
-          "!=",
-          sql`(excluded.installation_id, excluded.owner, excluded.name)`,
-        ),
-    )
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(current).where(changed))
     .execute();
 }
 
@@ -36,27 +27,17 @@ export async function loadRepository(db: Db, id: number): Promise<Repository> {
 }
 
 export async function loadPolicy(db: Db, id: number): Promise<StoredPolicy> {
-  const row = await db
-    .selectFrom("repositories")
-    .select(["policy", "last_valid_policy"])
-    .where("id", "=", id)
-    .executeTakeFirstOrThrow();
+  const policies = db.selectFrom("repositories").select(["policy", "last_valid_policy as kept"]);
+  const { policy, kept } = await policies.where("id", "=", id).executeTakeFirstOrThrow();
   return {
-    reading: row.policy === null ? null : parseColumn(PolicyReading, row.policy, "repositories", id),
-    lastValid:
-      row.last_valid_policy === null ? null : parseColumn(KeptPolicy, row.last_valid_policy, "repositories", id),
+    reading: policy === null ? null : parseColumn(PolicyReading, policy, "repositories", id),
+    lastValid: kept === null ? null : parseColumn(KeptPolicy, kept, "repositories", id),
   };
 }
 
 /** `at` is when the default branch was looked up, so that a slow reader does not replace a later reading. */
-export async function savePolicy(
-  db: Db,
-  id: number,
-  reading: PolicyReading,
-  at: number,
-  lastValid?: Policy,
-): Promise<void> {
-  const policy = "policy" in reading.parsed ? reading.parsed.policy : lastValid;
+export async function savePolicy(db: Db, id: number, reading: PolicyReading, at: number, kept?: Policy): Promise<void> {
+  const policy = "policy" in reading.parsed ? reading.parsed.policy : kept;
   const valid = policy && { last_valid_policy: JSON.stringify(policy) };
   await db
     .updateTable("repositories")
@@ -77,12 +58,8 @@ export async function pinLogin(db: Db, repository: number, login: string, accoun
 
 /** The installation's other repositories that have no policy file of their own. */
 export async function heirsOf(db: Db, { id, installation }: Repository): Promise<number[]> {
-  const rows = await db
-    .selectFrom("repositories")
-    .select(["id", "policy"])
-    .where("installation_id", "=", installation)
-    .where("id", "!=", id)
-    .execute();
+  const others = db.selectFrom("repositories").select(["id", "policy"]).where("id", "!=", id);
+  const rows = await others.where("installation_id", "=", installation).execute();
   return rows
     .filter(({ policy }) => parseOrNull(PolicyReading, policy ?? "")?.origin !== "repository")
     .map((row) => row.id);

@@ -1,5 +1,6 @@
-import type { Insertable, Kysely, RawBuilder } from "kysely";
-import { sql } from "kysely";
+import { type Insertable, type Kysely, type RawBuilder, sql } from "kysely";
+import type { z } from "zod";
+import { BrokenRow } from "../core/errors.ts";
 import type { Db, Tables } from "./tables.ts";
 
 // The queries that most tables need, which find rows by columns that have given values. Any other is written in Kysely.
@@ -19,11 +20,7 @@ function matching(values: object): RawBuilder<boolean> {
 }
 
 export async function findRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<Tables[T][]> {
-  return (await untyped(db)
-    .selectFrom(table as string)
-    .selectAll()
-    .where(matching(where))
-    .execute()) as Tables[T][];
+  return (await untyped(db).selectFrom<string>(table).selectAll().where(matching(where)).execute()) as Tables[T][];
 }
 
 export async function findRow<T extends Table>(db: Db, table: T, key: Some<T>): Promise<Tables[T] | undefined> {
@@ -35,7 +32,7 @@ export async function addRows<T extends Table>(db: Db, table: T, rows: Insertabl
   let added = 0;
   for (const batch of inBatches(rows as Row[], ROWS)) {
     const insert = untyped(db)
-      .insertInto(table as string)
+      .insertInto<string>(table)
       .values(batch)
       .onConflict((conflict) => conflict.doNothing());
     added += Number((await insert.executeTakeFirst()).numInsertedOrUpdatedRows);
@@ -52,7 +49,7 @@ export async function saveRow<T extends Table>(
   first: Some<T> = {},
 ): Promise<void> {
   await untyped(db)
-    .insertInto(table as string)
+    .insertInto<string>(table)
     .values({ ...key, ...current, ...first } as Row)
     .onConflict((conflict) => conflict.columns(Object.keys(key)).doUpdateSet(current as Row))
     .execute();
@@ -60,26 +57,48 @@ export async function saveRow<T extends Table>(
 
 /** Gives how many there were. */
 export async function updateRows<T extends Table>(db: Db, table: T, where: Some<T>, set: Some<T>): Promise<number> {
-  const update = untyped(db)
-    .updateTable(table as string)
-    .set(set as Row)
-    .where(matching(where));
-  return Number((await update.executeTakeFirst()).numUpdatedRows);
+  const update = untyped(db).updateTable<string>(table).where(matching(where));
+  return Number((await update.set(set as Row).executeTakeFirst()).numUpdatedRows);
 }
 
 /** Gives how many there were. */
 export async function deleteRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<number> {
-  return Number(
-    (
-      await untyped(db)
-        .deleteFrom(table as string)
-        .where(matching(where))
-        .executeTakeFirst()
-    ).numDeletedRows,
-  );
+  const deletion = untyped(db).deleteFrom<string>(table).where(matching(where));
+  return Number((await deletion.executeTakeFirst()).numDeletedRows);
 }
 
 /** The items a few at a time, since a statement takes only so many parameters. */
 export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
+}
+
+/** A row's table, and then its key. */
+export type RowName = [table: keyof Tables, ...key: (string | number)[]];
+
+/** What the schema makes of a column's JSON. Whatever in it is hashed or signed needs `asWritten`. */
+export function parseColumn<T>(schema: z.ZodType<T>, json: string, ...[table, ...key]: RowName): T {
+  const { data, error } = schema.safeParse(readJson(json));
+  if (!error) return data;
+  const path = error.issues[0]?.path.join(".");
+  const problem = path ? `its field ${path} does not fit` : "it does not hold what it should";
+  throw new BrokenRow(table, key.join("/"), problem);
+}
+
+/** Null for a damaged row. A scan uses it, so that one row does not hold up the work on all the others. */
+export function parseOrNull<T>(schema: z.ZodType<T>, json: string): T | null {
+  return schema.safeParse(readJson(json)).data ?? null;
+}
+
+/** Undefined, which fits no column, for what is not JSON. The parser's own message would quote the text. */
+function readJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Narrows a search through stored JSON. SQLite ignores letter case here, so the caller checks each row again. */
+export function contains(column: string, text: string): RawBuilder<boolean> {
+  return sql`${sql.ref(column)} like ${`%${text.replace(/[!%_]/g, "!$&")}%`} escape '!'`;
 }

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import type { Span } from "../changes/object-source.ts";
 import { Oid } from "../core/ids.ts";
-import { parseOrNull } from "./columns.ts";
-import { addRows, findRows } from "./rows.ts";
+import { addRows, findRows, parseOrNull } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 export const StoredSpan: z.ZodType<Span> = z.object({

@@ -1,14 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
+import { sql } from "kysely";
 import { z } from "zod";
 import type { Oid } from "../core/ids.ts";
 import { checkAlone } from "../core/verdict/check-at.ts";
-import { type PlacedStanding, Standing, type StandingVerdict } from "../core/verdict/standing.ts";
+import { Group, type PlacedStanding, Standing, type StandingVerdict } from "../core/verdict/standing.ts";
 import { Conclusion, passes, ReasonCode } from "../core/verdict/verdict.ts";
 import { loadCheck } from "./checks.ts";
-import { parseOrNull } from "./columns.ts";
+import { storeDelivery } from "./deliveries.ts";
 import { enqueue } from "./queue/queue.ts";
-import { findRows, saveRow } from "./rows.ts";
-import type { Db } from "./tables.ts";
+import { deleteRows, findRows, parseOrNull, saveRow } from "./rows.ts";
+import type { Db, Tables } from "./tables.ts";
 
 /** A standing as it was stored before its verdict was kept apart from its text. What it becomes is checked in full. */
 const EarlierStanding = z.looseObject({
@@ -44,15 +45,14 @@ export const DAMAGED: Standing = {
 
 type Filter = { proposal: string } | { repository: number; number: number } | { repository: number; commit: Oid };
 
+function columnsOf(filter: Filter): Partial<Tables["standings"]> {
+  if ("proposal" in filter) return { proposal_id: filter.proposal };
+  if ("number" in filter) return { repository_id: filter.repository, number: filter.number };
+  return { repository_id: filter.repository, commit_id: filter.commit };
+}
+
 export async function findStandings(db: Db, filter: Filter): Promise<PlacedStanding[]> {
-  const where =
-    "proposal" in filter
-      ? { proposal_id: filter.proposal }
-      : {
-          repository_id: filter.repository,
-          ...("number" in filter ? { number: filter.number } : { commit_id: filter.commit }),
-        };
-  return (await findRows(db, "standings", where))
+  return (await findRows(db, "standings", columnsOf(filter)))
     .map((row) => ({
       proposal: row.proposal_id,
       repository: row.repository_id,
@@ -97,6 +97,10 @@ export async function standingsDiffer(db: Db, read: Record<string, PlacedStandin
   return false;
 }
 
+/** Joins a standing to its check. */
+export const SAME_PLACE = sql<boolean>`checks.repository_id = standings.repository_id
+  and checks.commit_id = standings.commit_id and checks.name = standings.name`;
+
 export interface LivePlace {
   number: number;
   commit: string;
@@ -108,15 +112,49 @@ export interface LivePlace {
 export async function livePlaces(db: Db, repository: number): Promise<LivePlace[]> {
   const rows = await db
     .selectFrom("standings")
-    .leftJoin("checks", (join) =>
-      join
-        .onRef("checks.repository_id", "=", "standings.repository_id")
-        .onRef("checks.commit_id", "=", "standings.commit_id")
-        .onRef("checks.name", "=", "standings.name"),
-    )
+    .leftJoin("checks", (join) => join.on(SAME_PLACE))
     .select(["number", "standings.commit_id as commit", "passing"])
     .where("standings.repository_id", "=", repository)
     .where("live", "=", 1)
     .execute();
   return rows.map(({ number, commit, passing }) => ({ number, commit, green: passing === 1 }));
+}
+
+/** Null for a group that is not stored, or is damaged. Either is read from GitHub. */
+export async function loadGroup(db: Db, repository: number, commit: Oid): Promise<Group | null> {
+  return (await loadGroups(db, repository)).get(commit) ?? null;
+}
+
+async function loadGroups(db: Db, repository: number): Promise<Map<Oid, Group | null>> {
+  const rows = await findRows(db, "merge_groups", { repository_id: repository });
+  return new Map(rows.map((row) => [row.commit_id as Oid, parseOrNull(Group, row.state)]));
+}
+
+export async function saveGroup(db: Db, repository: number, group: Group): Promise<void> {
+  const state = JSON.stringify(group);
+  await saveRow(db, "merge_groups", { repository_id: repository, commit_id: group.commit }, { state });
+}
+
+export async function deleteGroup(db: Db, repository: number, commit: Oid): Promise<void> {
+  await deleteRows(db, "merge_groups", { repository_id: repository, commit_id: commit });
+}
+
+/**
+ * Has every merge group that holds the pull request judged again, and any that is damaged. `seen` is the pull request as
+ * GitHub has just shown it. Any other group of its own was destroyed, perhaps with no delivery.
+ */
+export async function wakeGroups(
+  db: Db,
+  repository: number,
+  number: number,
+  now: number,
+  seen?: { base: string; group: Oid | null },
+): Promise<void> {
+  for (const [commit, group] of await loadGroups(db, repository)) {
+    const job = { kind: "group", repository, base: group?.base ?? seen?.base ?? "", commit } as const;
+    if (seen && seen.group !== commit && group?.members.at(-1)?.number === number)
+      await storeDelivery(db, `missed/${now}`, job, { kind: "group-destroyed" }, now);
+    if (!group || group.members.some((member) => member.number === number))
+      await enqueue(db, job, now, { urgent: true });
+  }
 }

@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
 
 // Each file in this folder has the queries for one idea, and `port.ts` and `commit.ts` hand them to the engine. JSON in a
-// column is read only through `columns.ts`, and `database/repair.ts` lists each such column with its schema.
+// column is read only through `rows.ts`, and `database/repair.ts` lists each such column with its schema.
 
 /** Times are milliseconds since 1970, flags are 0 or 1, and structures are JSON text, which every database can hold. */
 export interface Tables {

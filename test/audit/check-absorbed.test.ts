@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { checkAbsorbed } from "../../src/audit/check-carry-over.ts";
+import { checkAbsorbed } from "../../src/audit/check-merges.ts";
 import type { Entry } from "../../src/core/action/pull-request-action.ts";
 import { objectId } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";

@@ -1,5 +1,5 @@
 import { createPublicKey, generateKeyPairSync, type KeyObject } from "node:crypto";
-import type { Outline } from "../../src/core/action/withheld.ts";
+import type { Outline } from "../../src/core/action/action.ts";
 import { canonicalJson, digest } from "../../src/core/digest.ts";
 import type { Digest } from "../../src/core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
+import { tellStory } from "../../src/audit/describe-event.ts";
 import { gatherReport } from "../../src/audit/report/audit-report.ts";
 import { renderPage } from "../../src/audit/report/render-page.ts";
-import { tellStory } from "../../src/audit/tell-story.ts";
 import type { Account, Oid } from "../../src/core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";

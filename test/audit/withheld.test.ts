@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Outline } from "../../src/core/action/withheld.ts";
+import type { Outline } from "../../src/core/action/action.ts";
 import type { Digest } from "../../src/core/ids.ts";
 import type { EventOf } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";

@@ -5,8 +5,6 @@ import { openStoreForReading } from "../../src/store/database/open-for-commands.
 import { openStore } from "../../src/store/database/open-store.ts";
 import { findDamage, repair, STORED_JSON } from "../../src/store/database/repair.ts";
 import { pendingDeliveries } from "../../src/store/deliveries.ts";
-import { unfinishedDispatches } from "../../src/store/dispatches.ts";
-import { loadGroup } from "../../src/store/groups.ts";
 import { loadDocument } from "../../src/store/ledger/documents.ts";
 import { readHistory } from "../../src/store/ledger/ledger.ts";
 import { loadLinks, loadObjective } from "../../src/store/objectives.ts";
@@ -16,9 +14,9 @@ import { feedFromBacklog } from "../../src/store/queue/backlog.ts";
 import { dueLeases } from "../../src/store/queue/leases.ts";
 import { enqueueAll } from "../../src/store/queue/queue.ts";
 import { loadPolicy } from "../../src/store/repositories.ts";
-import { loadHints, loadRun, loadRunAnswer } from "../../src/store/runs.ts";
+import { loadHints, loadRun, loadRunAnswer, unfinishedDispatches } from "../../src/store/runs.ts";
 import { spansUpTo } from "../../src/store/spans.ts";
-import { findStandings } from "../../src/store/standings.ts";
+import { findStandings, loadGroup } from "../../src/store/standings.ts";
 import { releasedFiles } from "../upgrade/released.ts";
 import { openTestStore } from "./open-test-store.ts";
 
@@ -113,5 +111,5 @@ it("parses a column's JSON in one file only", () => {
     .filter((path) => /^(store|redaction|engine)\/.*\.ts$/.test(path))
     .filter((path) => readFileSync(new URL(path, src), "utf8").includes("JSON.parse("));
 
-  expect(parsers).toEqual(["store/columns.ts"]);
+  expect(parsers).toEqual(["store/rows.ts"]);
 });

@@ -94,11 +94,8 @@ export interface ReportOptions {
 }
 
 /** The whole story of everything that has had an entry since `since`. */
-export async function gatherReport(
-  db: Db,
-  { id, owner, name }: Repository,
-  options: ReportOptions,
-): Promise<AuditReport> {
+export async function gatherReport(db: Db, repository: Repository, options: ReportOptions): Promise<AuditReport> {
+  const { id, owner, name } = repository;
   const since = options.since?.toISOString() ?? null;
   const head = await readChainHead(db, id);
   const until = head?.seq ?? 0;
@@ -240,11 +237,8 @@ function timelineOf(entries: LedgerEntry[]): Moment[] {
     lastCatch = at + event.binding.digest;
     return repeated ? null : "caught";
   };
-  return entries.map(({ seq, at, event }) => ({
-    seq,
-    at,
-    type: event.type,
-    incident: incidentOf(event, at),
-    text: describeEvent(event),
-  }));
+  return entries.map(({ seq, at, event }) => {
+    const incident = incidentOf(event, at);
+    return { seq, at, type: event.type, incident, text: describeEvent(event) };
+  });
 }

@@ -95,18 +95,9 @@ export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
   const moments = stories.flatMap(({ timeline }) => timeline).filter(({ at }) => at >= (since ?? ""));
   const times = moments.map(({ at }) => at).sort();
   const { unit, labels, indexOf } = periodsBetween(new Date(times[0] as string), new Date(times.at(-1) as string));
-  const opened = (some: Story[]): number[] =>
-    tally(
-      labels.length,
-      some.map((one) => indexOf(one.opened)),
-    );
+  const opened = (some: Story[]): number[] => tally(labels, some, (one) => indexOf(one.opened));
   const waited = (some: Story[]): number[] =>
-    tally(
-      WAITS.length,
-      some.flatMap(({ secondsToApproval: seconds }) =>
-        seconds === null ? [] : WAITS.findIndex(([, below]) => seconds < below),
-      ),
-    );
+    tally(WAITS, some, ({ secondsToApproval: wait }) => WAITS.findIndex(([, below]) => wait !== null && wait < below));
   const byClass = (count: (some: Story[]) => number[]): Series[] =>
     [...RISK_CLASSES, null]
       .map((risk) => ({
@@ -127,10 +118,7 @@ export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
   const incidents = INCIDENTS.map(([kind, name]) => ({
     name,
     color: kind,
-    values: tally(
-      labels.length,
-      moments.filter(({ incident }) => incident === kind).map(({ at }) => indexOf(at)),
-    ),
+    values: tally(labels, moments, ({ incident, at }) => (incident === kind ? indexOf(at) : -1)),
   }));
   return [
     { title: "Proposals by agent", caption: `Opened per ${unit}`, labels, series: byAgent },
@@ -145,9 +133,10 @@ export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
   ];
 }
 
-function tally(length: number, indexes: number[]): number[] {
-  const counts = Array<number>(length).fill(0);
-  for (const index of indexes) counts[index] = (counts[index] ?? 0) + 1;
+/** How many items fall in each column. One whose column is -1 is left out. */
+function tally<T>(columns: unknown[], items: T[], columnOf: (item: T) => number): number[] {
+  const counts = columns.map(() => 0);
+  for (const index of items.map(columnOf)) if (index >= 0) counts[index] = (counts[index] ?? 0) + 1;
   return counts;
 }
 

@@ -7,7 +7,7 @@ import { UserError } from "../../core/errors.ts";
 import { type Copy, copyStore } from "../../store/database/copy-store.ts";
 import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { openStore } from "../../store/database/open-store.ts";
-import { requireIntact } from "../../store/ledger/check-chains.ts";
+import { requireIntact } from "../../store/ledger/ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { configuredDatabase } from "../database.ts";
 

@@ -1,13 +1,13 @@
 import { Command, InvalidArgumentError } from "commander";
+import { tellStory } from "../../audit/describe-event.ts";
 import { exportLedger } from "../../audit/export-ledger.ts";
-import { tellStory } from "../../audit/tell-story.ts";
 import { UserError } from "../../core/errors.ts";
 import { keyFromHex } from "../../core/ledger/signing.ts";
 import { describeRedaction } from "../../redaction/describe-redaction.ts";
 import { findTarget } from "../../redaction/find-traces.ts";
+import { eraseRemnants } from "../../redaction/purge.ts";
 import { redact } from "../../redaction/redact.ts";
 import { databaseUrl } from "../../store/database/database-url.ts";
-import { eraseRemnants } from "../../store/database/erase-remnants.ts";
 import { openStoreForReading, openStoreToEdit } from "../../store/database/open-for-commands.ts";
 import type { KeyFile } from "../../store/ledger/key-file.ts";
 import { keyFileOf } from "../../store/ledger/key-file.ts";

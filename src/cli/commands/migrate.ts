@@ -6,7 +6,7 @@ import { copyStore } from "../../store/database/copy-store.ts";
 import { type DatabaseUrl, databaseUrl, withPgVariables } from "../../store/database/database-url.ts";
 import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { openStore } from "../../store/database/open-store.ts";
-import { requireIntact } from "../../store/ledger/check-chains.ts";
+import { requireIntact } from "../../store/ledger/ledger.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function migrateCommand(): Command {

@@ -5,7 +5,7 @@ import { databaseUrl } from "../../store/database/database-url.ts";
 import { distrustGitHub } from "../../store/database/distrust-github.ts";
 import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { openStore } from "../../store/database/open-store.ts";
-import { requireIntact } from "../../store/ledger/check-chains.ts";
+import { requireIntact } from "../../store/ledger/ledger.ts";
 import { configuredDatabase } from "../database.ts";
 
 export function restoreCommand(): Command {

@@ -155,11 +155,10 @@ function runsAfterFailure(condition: string): boolean {
 function dependents(jobs: WorkflowJob[], gates: WorkflowJob[]): Set<string> {
   const needers = new Map<string, string[]>();
   for (const { key, needs } of jobs) {
-    for (const need of needs)
-      needers
-        .set(need, needers.get(need) ?? [])
-        .get(need)
-        ?.push(key);
+    for (const need of needs) {
+      if (!needers.has(need)) needers.set(need, []);
+      needers.get(need)?.push(key);
+    }
   }
   const found = new Set(gates.flatMap(({ key }) => needers.get(key) ?? []));
   for (const key of found) for (const next of needers.get(key) ?? []) found.add(next);
@@ -183,10 +182,6 @@ export type Gating = z.infer<typeof Gating>;
 export function gatingOf(own: Guard, reviewed: Guard, forked = NO_GUARD): Gating {
   const accepted = new Set([...reviewed.exposed, ...forked.exposed]);
   const unheld = own.exposed.some((one) => !accepted.has(one));
-  return {
-    required: own.gated || reviewed.gated,
-    reachable: own.gated || own.unread,
-    goesOn: own.porous || unheld,
-    unheld,
-  };
+  const goesOn = own.porous || unheld;
+  return { required: own.gated || reviewed.gated, reachable: own.gated || own.unread, goesOn, unheld };
 }

@@ -81,12 +81,10 @@ export interface UpdateProof {
   absorbed?: { onto: Oid; entries: { path: string; entry: Entry | null }[] };
 }
 
+type EntryMerge = Entry | null | "conflict" | TextMerge;
+
 /** The three-way merge of one path, as far as it can be told from ids alone. */
-export function mergeEntries(
-  base: Entry | null,
-  ours: Entry | null,
-  theirs: Entry | null,
-): Entry | null | "conflict" | TextMerge {
+export function mergeEntries(base: Entry | null, ours: Entry | null, theirs: Entry | null): EntryMerge {
   if (sameEntry(base, ours)) return theirs;
   if (sameEntry(base, theirs) || sameEntry(ours, theirs)) return ours;
   if (!isFile(base) || !isFile(ours) || !isFile(theirs)) return "conflict";
@@ -96,7 +94,7 @@ export function mergeEntries(
   return { mode, texts: [base.oid, ours.oid, theirs.oid] };
 }
 
-export function isTextMerge(merged: ReturnType<typeof mergeEntries>): merged is TextMerge {
+export function isTextMerge(merged: EntryMerge): merged is TextMerge {
   return merged !== null && merged !== "conflict" && "texts" in merged;
 }
 

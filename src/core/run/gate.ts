@@ -1,4 +1,4 @@
-import { REDACTED } from "../action/withheld.ts";
+import { REDACTED } from "../action/action.ts";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
 import { isPerson } from "../policy/agents.ts";

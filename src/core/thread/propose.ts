@@ -1,5 +1,4 @@
-import { type DispatchAction, type ExecutionAction, nameOf } from "../action/action.ts";
-import { REDACTED } from "../action/withheld.ts";
+import { type DispatchAction, type ExecutionAction, nameOf, REDACTED } from "../action/action.ts";
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";

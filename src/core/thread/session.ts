@@ -1,4 +1,4 @@
-import { isWithheld } from "../action/withheld.ts";
+import { isWithheld } from "../action/action.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf } from "../ledger/events.ts";
 import { mismatches } from "../verdict/binding.ts";

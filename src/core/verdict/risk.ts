@@ -1,4 +1,4 @@
-import { foldPath } from "../action/fold-path.ts";
+import { foldPath } from "../action/paths.ts";
 import { type Change, pathBytes } from "../action/pull-request-action.ts";
 import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in-risk.ts";
 import { matchPaths, type Path } from "../policy/glob.ts";

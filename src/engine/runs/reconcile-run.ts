@@ -1,4 +1,4 @@
-import { REDACTED } from "../../core/action/withheld.ts";
+import { REDACTED } from "../../core/action/action.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import { type BypassContext, detectBypass, likeliestHint, recordBypass } from "../../core/run/bypass.ts";

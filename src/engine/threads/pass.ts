@@ -191,7 +191,7 @@ export class Pass {
       case "take-use":
         return [["use", effect.agent, effect.holder, effect.limit]];
       case "release-uses":
-        return [["uses-released", effect.holder, true]];
+        return [["uses-released", effect.holder]];
       case "look-again":
         return [["later", job, effect.at]];
       case "wake-issue": {

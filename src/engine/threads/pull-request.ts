@@ -250,7 +250,7 @@ class PullRequestVisit {
     // So that a late record of a commit can find it. One whose commits were never looked for has never passed with them.
     if (provenance?.searched) writes.push(["passed-commits", number, [...((open && provenance.passedWith) || [])]]);
     writes.push(["links", id, links]);
-    if (closed) writes.push(["uses-released", id, true]);
+    if (closed) writes.push(["uses-released", id]);
     return [...writes, ...(await placePullRequest(this.#ports, { ...live, base }, inForce, this.#standing, again))];
   }
 }

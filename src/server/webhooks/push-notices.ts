@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { commitShape } from "../../core/action/commit-shape.ts";
+import { commitShape } from "../../core/action/paths.ts";
 import { Oid } from "../../core/ids.ts";
 import { CODEOWNERS_PATHS } from "../../core/policy/codeowners.ts";
 import { restAccount } from "../../github/shapes.ts";

@@ -1,6 +1,6 @@
 import { PostgresAdapter, sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
-import { type Chains, checkChains } from "../ledger/check-chains.ts";
+import { type Chains, checkChains } from "../ledger/ledger.ts";
 import type { Row } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 import { RENAMED } from "./migrations.ts";

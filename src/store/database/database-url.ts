@@ -41,14 +41,8 @@ export function withPgVariables(url: string, env: Readonly<Record<string, string
   if (!isPostgres(url)) return url;
   const filled = new URL(url);
   const { hostname: host, port, username: user, password, pathname, searchParams } = filled;
-  const parts: Record<string, unknown> = {
-    host,
-    port,
-    user,
-    password,
-    dbname: pathname.slice(1),
-    sslmode: searchParams.get("ssl"),
-  };
+  const [dbname, sslmode] = [pathname.slice(1), searchParams.get("ssl")];
+  const parts: Record<string, unknown> = { host, port, user, password, dbname, sslmode };
   for (const [name, variable] of Object.entries(VARIABLES)) {
     const value = env[variable];
     if (value && !parts[name] && !searchParams.get(name)) searchParams.set(name, value);

@@ -1,15 +1,16 @@
+import { sql } from "kysely";
 import { z } from "zod";
 import { applyAlone } from "../../core/thread/apply.ts";
 import { Execution } from "../../core/thread/state.ts";
-import { parseOrNull } from "../columns.ts";
 import { openThreads } from "../proposals.ts";
-import { enqueueAll } from "../queue/queue.ts";
-import { updateRows } from "../rows.ts";
+import { enqueue, enqueueAll } from "../queue/queue.ts";
+import { parseOrNull, updateRows } from "../rows.ts";
 import type { Db } from "../tables.ts";
 
 /** Covers a difference between GitHub's clock and the server's. */
 const MARGIN = 3_600_000;
 const SEARCHES = ["restored", "refusals"] as const;
+const Search = z.object({ since: z.number() });
 
 /**
  * GitHub has moved on since a backup was made, so every open proposal is read, and published, again, and the greens
@@ -18,26 +19,12 @@ const SEARCHES = ["restored", "refusals"] as const;
 export async function distrustGitHub(db: Db, now: number): Promise<void> {
   const since = Math.min(await lastKnownTime(db), now) - MARGIN;
   await db.deleteFrom("jobs").where("kind", "in", SEARCHES).execute();
-  await enqueueAll(
-    db,
-    SEARCHES.map((kind) => ({ kind, repository: 0, since })),
-    now,
-  );
+  for (const kind of SEARCHES) await enqueue(db, { kind, repository: 0, since }, now);
   // The approvals of the runs since the backup are gone, so the sweep would take those runs for bypasses.
   await db.deleteFrom("marks").where("name", "like", "watched/%").execute();
-  await db
-    .updateTable("checks")
-    .set({ fingerprint: null, passing: 1 })
-    .where(({ exists, selectFrom }) =>
-      exists(
-        selectFrom("standings")
-          .select("live")
-          .whereRef("standings.repository_id", "=", "checks.repository_id")
-          .whereRef("standings.commit_id", "=", "checks.commit_id")
-          .where("live", "=", 1),
-      ),
-    )
-    .execute();
+  const live = sql<boolean>`exists (select 1 from standings
+    where standings.repository_id = checks.repository_id and standings.commit_id = checks.commit_id and live = 1)`;
+  await db.updateTable("checks").set({ fingerprint: null, passing: 1 }).where(live).execute();
   await db.updateTable("status_comments").set({ fingerprint: null, uncertain: 1 }).execute();
   await reviseExecutions(db);
   await rereadOpenThreads(db, now);
@@ -54,15 +41,9 @@ export async function rereadOpenThreads(db: Db, now: number): Promise<void> {
  * taken before the searches after an earlier restore had ended knows no more than that earlier one.
  */
 async function lastKnownTime(db: Db): Promise<number> {
-  const chores = await db
-    .selectFrom("jobs")
-    .select(["kind", "job", "since"])
-    .where("kind", "in", ["feed", ...SEARCHES])
-    .execute();
-  const Search = z.object({ since: z.number() });
-  const times = chores.map(({ kind, job, since }) =>
-    kind === "feed" ? since : (parseOrNull(Search, job)?.since ?? 0),
-  );
+  const jobs = db.selectFrom("jobs").select(["kind", "job", "since"]);
+  const chores = await jobs.where("kind", "in", ["feed", ...SEARCHES]).execute();
+  const times = chores.map((row) => (row.kind === "feed" ? row.since : (parseOrNull(Search, row.job)?.since ?? 0)));
   return times.length > 0 ? Math.min(...times) : 0;
 }
 

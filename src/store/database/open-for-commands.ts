@@ -4,7 +4,7 @@ import { UserError } from "../../core/errors.ts";
 import { postgresPool, SESSIONS } from "../postgres/postgres-pool.ts";
 import { offerMigrations } from "../queue/offers.ts";
 import type { Store } from "../store.ts";
-import type { Tables } from "../tables.ts";
+import type { Db, Tables } from "../tables.ts";
 import { databaseUrl } from "./database-url.ts";
 import { migrations } from "./migrations.ts";
 import { openStore } from "./open-store.ts";
@@ -19,10 +19,10 @@ export async function openStoreForReading(url: string): Promise<Pick<Store, "db"
         : new PostgresDialect({ pool: () => postgresPool(url, SESSIONS.reader) }),
   });
   try {
-    const { rows } = await sql<{ name: string }>`select name from kysely_migration`.execute(db);
-    if (rows.length === 0) throw new Error("it has no tables");
+    const applied = await appliedMigrations(db);
+    if (applied.length === 0) throw new Error("it has no tables");
     // Readers make do with the tables that an older version made. A copy would drop those of a newer one.
-    if (rows.some(({ name }) => !(name in migrations) && !(name in offerMigrations))) {
+    if (applied.some((name) => !(name in migrations) && !(name in offerMigrations))) {
       throw new UserError(`The database ${target.shown} was made by a newer Countersign. Use that version.`);
     }
     return { db, close: () => db.destroy() };
@@ -40,11 +40,10 @@ export async function openStoreForReading(url: string): Promise<Pick<Store, "db"
 /** For a command that writes beside a server. One of an older version would undo the work, so it has to be stopped. */
 export async function openStoreToEdit(url: string): Promise<Store> {
   const reader = await openStoreForReading(url);
-  const { rows } = await sql<{ name: string }>`select name from kysely_migration`
-    .execute(reader.db)
-    .finally(reader.close);
-  return openStore(
-    url,
-    Object.keys(migrations).every((one) => rows.some(({ name }) => name === one)) ? "beside" : "alone",
-  );
+  const applied = await appliedMigrations(reader.db).finally(reader.close);
+  return openStore(url, Object.keys(migrations).every((name) => applied.includes(name)) ? "beside" : "alone");
+}
+
+async function appliedMigrations(db: Db): Promise<string[]> {
+  return (await sql<{ name: string }>`select name from kysely_migration`.execute(db)).rows.map(({ name }) => name);
 }

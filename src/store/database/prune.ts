@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import { advanceMark } from "../marks.ts";
 import { PARKED } from "../queue/backlog.ts";
 import { pruneHints } from "../runs.ts";
+import { SAME_PLACE } from "../standings.ts";
 import type { Db } from "../tables.ts";
 
 const DAY = 86_400_000;
@@ -34,27 +35,22 @@ async function pruneDeliveries(db: Db, before: number): Promise<void> {
 
 /** A standing that was left is kept until its withdrawal has been published, and a green's record for good. */
 async function prunePlaces(db: Db, before: number): Promise<void> {
-  const samePlace = sql`checks.repository_id = standings.repository_id
-    and checks.commit_id = standings.commit_id and checks.name = standings.name`;
+  const withdrawn = sql<boolean>`exists (select 1 from checks
+    where ${SAME_PLACE} and checks.fingerprint is not null and checks.published_at < ${before})`;
+  const publishing = db.selectFrom("jobs").select("repository_id").where("kind", "in", PUBLISHERS);
+  const parked = db.selectFrom("backlog").select("repository_id").where("installation_id", "=", PARKED);
   await db
     .deleteFrom("standings")
     .where("live", "=", 0)
-    .where(
-      sql<boolean>`exists (select 1 from checks
-        where ${samePlace} and checks.fingerprint is not null and checks.published_at < ${before})`,
-    )
-    .where("repository_id", "not in", db.selectFrom("jobs").select("repository_id").where("kind", "in", PUBLISHERS))
-    .where(
-      "repository_id",
-      "not in",
-      db.selectFrom("backlog").select("repository_id").where("installation_id", "=", PARKED),
-    )
+    .where(withdrawn)
+    .where("repository_id", "not in", publishing)
+    .where("repository_id", "not in", parked)
     .execute();
   await db
     .deleteFrom("checks")
     .where("passing", "=", 0)
     .where("fingerprint", "is not", null)
     .where("published_at", "<", before)
-    .where(sql<boolean>`not exists (select 1 from standings where ${samePlace})`)
+    .where(sql<boolean>`not exists (select 1 from standings where ${SAME_PLACE})`)
     .execute();
 }

@@ -10,13 +10,11 @@ import { RunAnswer, RunState } from "../../core/run/run.ts";
 import { DispatchHint, Notice } from "../../core/thread/notice.ts";
 import { Execution, Objective, StoredPullRequest } from "../../core/thread/state.ts";
 import { Group } from "../../core/verdict/standing.ts";
-import { parseColumn, parseOrNull } from "../columns.ts";
 import { FINISHED } from "../deliveries.ts";
 import { documentIn } from "../ledger/documents.ts";
 import { LinkProgress } from "../objectives.ts";
 import { enqueue, enqueueAll } from "../queue/queue.ts";
-import type { Row } from "../rows.ts";
-import { deleteRows, updateRows } from "../rows.ts";
+import { deleteRows, parseColumn, parseOrNull, type Row, updateRows } from "../rows.ts";
 import { StoredSpan } from "../spans.ts";
 import { DAMAGED, StoredStanding } from "../standings.ts";
 import type { Db, Tables } from "../tables.ts";
@@ -87,9 +85,8 @@ function damageIn(table: keyof Tables, { key, json, mend }: Stored, row: Row): D
     return [];
   } catch (error) {
     if (!(error instanceof BrokenRow)) throw error;
-    return [
-      { table, key: Object.fromEntries(key.map((one) => [one, row[one] ?? null])), message: error.message, mend },
-    ];
+    const values = Object.fromEntries(key.map((one) => [one, row[one] ?? null]));
+    return [{ table, key: values, message: error.message, mend }];
   }
 }
 

@@ -1,13 +1,12 @@
 import { z } from "zod";
-import { type Outline, StandIn, standInFor } from "../../core/action/withheld.ts";
+import { type Outline, StandIn, standInFor } from "../../core/action/action.ts";
 import { asWritten } from "../../core/as-written.ts";
 import { digest as digestOf } from "../../core/digest.ts";
 import { BrokenRow } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { sha256 } from "../../core/ledger/signing.ts";
 import { WireDocument } from "../../core/ledger/wire-documents.ts";
-import { parseColumn } from "../columns.ts";
-import { addRows, findRow, saveRow } from "../rows.ts";
+import { addRows, findRow, parseColumn, saveRow } from "../rows.ts";
 import type { Db } from "../tables.ts";
 
 export const StoredDocument = asWritten(z.union([WireDocument, StandIn]));

@@ -88,10 +88,8 @@ export class KeyFile {
     try {
       return act();
     } catch (cause) {
-      throw new UserError(
-        `The ledger's key ${this.path} cannot be ${verb}: ${(cause as Error).message}. Check LEDGER_KEY_PATH.`,
-        { cause },
-      );
+      const problem = `The ledger's key ${this.path} cannot be ${verb}: ${(cause as Error).message}`;
+      throw new UserError(`${problem}. Check LEDGER_KEY_PATH.`, { cause });
     }
   }
 }
@@ -149,13 +147,8 @@ export function keyFileOf(settings: KeySettings): KeyFile {
 /** The key for a server. One is made only while nothing has been signed. */
 export async function openKeyFile(db: Db, settings: KeySettings): Promise<KeyFile> {
   const file = keyFileOf(settings);
-  const signed = await db
-    .selectFrom("ledger")
-    .select("signer")
-    .orderBy("repository_id", "desc")
-    .orderBy("seq", "desc")
-    .limit(1)
-    .executeTakeFirst();
+  const newestFirst = db.selectFrom("ledger").select("signer").orderBy("repository_id", "desc").orderBy("seq", "desc");
+  const signed = await newestFirst.limit(1).executeTakeFirst();
   if (!file.exists() && signed) {
     throw new UserError(
       `The ledger in this database is signed, and its key is not at ${file.path}. Put the file back, or set ` +

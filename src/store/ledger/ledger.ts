@@ -1,14 +1,19 @@
+import type { SelectQueryBuilder } from "kysely";
+import { z } from "zod";
+import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
 import { type ChainHead, entryText, FIRST_PREV, LedgerEntry, redactionsOf } from "../../core/ledger/ledger-entry.ts";
 import { STATEMENTS, sha256, signWith } from "../../core/ledger/signing.ts";
-import { parseColumn } from "../columns.ts";
-import { findRows } from "../rows.ts";
-import type { Db } from "../tables.ts";
-import type { KeyFile } from "./key-file.ts";
-import { positionOf } from "./key-file.ts";
+import { findRows, parseColumn, parseOrNull } from "../rows.ts";
+import type { Db, Tables } from "../tables.ts";
+import { type KeyFile, positionOf } from "./key-file.ts";
 
 const ROWS = 500;
+
+function lastEntry(db: Db): SelectQueryBuilder<Tables, "ledger", Pick<Tables["ledger"], "seq" | "hash" | "signer">> {
+  return db.selectFrom("ledger").select(["seq", "hash", "signer"]).orderBy("seq", "desc").limit(1);
+}
 
 /**
  * Adds entries to the repository's chain. Call it in the transaction that queues their effects. Each entry has a
@@ -22,13 +27,7 @@ export async function appendToLedger(
   key: KeyFile,
 ): Promise<void> {
   if (events.length === 0) return;
-  const head = await db
-    .selectFrom("ledger")
-    .select(["seq", "hash", "signer"])
-    .where("repository_id", "=", repository)
-    .orderBy("seq", "desc")
-    .limit(1)
-    .executeTakeFirst();
+  const head = await lastEntry(db).where("repository_id", "=", repository).executeTakeFirst();
   // Read after the head, so that a key never signs after its successor has.
   const keyring = key.read();
   if (head) positionOf(head.signer, keyring);
@@ -39,10 +38,8 @@ export async function appendToLedger(
     const body = entryText({ repository, seq, prev: hash as Digest, at, proposal, event });
     hash = sha256(body);
     const signature = signWith(keyring, STATEMENTS.entry(repository, seq, hash));
-    await db
-      .insertInto("ledger")
-      .values({ repository_id: repository, seq, proposal_id: proposal, body, hash, signer: keyring.key, signature })
-      .execute();
+    const row = { repository_id: repository, seq, proposal_id: proposal, body, hash, signer: keyring.key, signature };
+    await db.insertInto("ledger").values(row).execute();
   }
 }
 
@@ -62,7 +59,7 @@ export function entryIn({ repository, seq, body }: LedgerRow): LedgerEntry {
 
 /** The repository's last entry or, with `subjects`, the last about one of them. */
 export async function readChainHead(db: Db, repository: number, subjects?: string[]): Promise<ChainHead | null> {
-  const last = db.selectFrom("ledger").select(["seq", "hash"]).orderBy("seq", "desc").limit(1);
+  const last = lastEntry(db);
   const queries = subjects?.map((subject) => last.where("proposal_id", "=", subject)) ?? [
     last.where("repository_id", "=", repository),
   ];
@@ -94,21 +91,24 @@ export async function* readLedger(
   }
 }
 
-export async function readRedactions(db: Db, repository: number, until?: number): Promise<Redacted[]> {
+async function entriesAbout(db: Db, subject: string, until?: number): Promise<LedgerEntry[]> {
   const entries: LedgerEntry[] = [];
-  for await (const row of readLedger(db, { subject: redactionsOf(repository) }, until)) entries.push(entryIn(row));
+  for await (const row of readLedger(db, { subject }, until)) entries.push(entryIn(row));
+  return entries;
+}
+
+export async function readRedactions(db: Db, repository: number, until?: number): Promise<Redacted[]> {
+  const entries = await entriesAbout(db, redactionsOf(repository), until);
   return entries.filter((entry): entry is Redacted => entry.event.type === "redacted");
 }
 
 /** A subject's entries, with the redactions of its arguments among them. */
 export async function readHistory(db: Db, subject: string, until?: number): Promise<LedgerEntry[]> {
-  const entries: LedgerEntry[] = [];
-  for await (const row of readLedger(db, { subject }, until)) entries.push(entryIn(row));
+  const entries = await entriesAbout(db, subject, until);
   if (!subject.includes("/execution/")) return entries;
   const redactions = await readRedactions(db, Number.parseInt(subject, 10), until);
-  return [...entries, ...redactions.filter(({ event }) => event.proposals.includes(subject))].sort(
-    (a, b) => a.seq - b.seq,
-  );
+  const own = redactions.filter(({ event }) => event.proposals.includes(subject));
+  return [...entries, ...own].sort((a, b) => a.seq - b.seq);
 }
 
 /** The ids under which the ledger speaks of a pull request or an issue, and of what was proposed in its thread. */
@@ -133,4 +133,45 @@ export async function readSigners(db: Db): Promise<string[]> {
       used.push({ signer, at: Date.parse(entryIn(row).at) });
   }
   return [...new Set(used.sort((a, b) => a.at - b.at).map(({ signer }) => signer))];
+}
+
+export interface Chains {
+  entries: number;
+  /** The first entry of each repository that does not follow from the one before it. */
+  broken: { repository: number; seq: number }[];
+}
+
+/** Computes every ledger entry's hash again, and follows each repository's chain from its start. */
+export async function checkChains(db: Db): Promise<Chains> {
+  const chains: Chains = { entries: 0, broken: [] };
+  const ledger = db.selectFrom("ledger");
+  for (const { repository_id: repository } of await ledger.select("repository_id").distinct().execute()) {
+    const chain = ledger.selectAll().where("repository_id", "=", repository).orderBy("seq").limit(ROWS);
+    let last: { seq: number; hash: string } = { seq: 0, hash: FIRST_PREV };
+    for (let rows = await chain.execute(); rows.length > 0; rows = await chain.where("seq", ">", last.seq).execute()) {
+      const bad = rows.find((row, index) => !follows(row, rows[index - 1] ?? last));
+      if (bad) {
+        chains.broken.push({ repository, seq: bad.seq });
+        break;
+      }
+      chains.entries += rows.length;
+      last = rows.at(-1) ?? last;
+    }
+  }
+  return chains;
+}
+
+/** Only its place is asked of an entry here, so that nothing which an entry says can prevent a backup. */
+const Placed = z.object({ repository: z.number(), seq: z.number(), prev: z.string() });
+
+function follows(row: Tables["ledger"], before: { seq: number; hash: string }): boolean {
+  const entry = parseOrNull(Placed, row.body);
+  const placed = entry?.repository === row.repository_id && entry.seq === row.seq && row.seq === before.seq + 1;
+  return placed && entry.prev === before.hash && sha256(row.body) === row.hash;
+}
+
+export function requireIntact({ broken }: Chains, consequence: string): void {
+  if (broken.length === 0) return;
+  const places = broken.map(({ repository, seq }) => `entry ${seq} of repository ${repository}`).join(", ");
+  throw new UserError(`The ledger's chain is broken at ${places}. ${consequence}`);
 }

@@ -1,7 +1,6 @@
 import { sql } from "kysely";
 import { Work } from "../../core/jobs.ts";
-import { parseOrNull } from "../columns.ts";
-import { inBatches } from "../rows.ts";
+import { inBatches, parseOrNull } from "../rows.ts";
 import type { Db } from "../tables.ts";
 import { BACKGROUND, enqueueInBackground, jobColumns, least } from "./queue.ts";
 

@@ -1,7 +1,7 @@
 import { type Nullable, type SelectQueryBuilder, sql } from "kysely";
 import { GitHubError } from "../../core/errors.ts";
 import { Work } from "../../core/jobs.ts";
-import { parseColumn } from "../columns.ts";
+import { parseColumn } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 import { GREEN_PASS, LAST, least, PRIORITIES, URGENT } from "./queue.ts";
 

@@ -1,7 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
-import { parseOrNull } from "../columns.ts";
-import { addRows, findRows, inBatches } from "../rows.ts";
+import { addRows, findRows, inBatches, parseOrNull } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 
 /**

@@ -1,5 +1,19 @@
 import { createHash } from "node:crypto";
 
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
+
+/**
+ * A path as the most forgiving file system reads it: without letter case, invisible characters, or dots and spaces at
+ * the end of a name, and with backslashes as separators. Whatever restricts a path is matched against this too.
+ */
+export function foldPath(path: string): string {
+  const plain = /^[ -~]*$/.test(path) ? path : path.normalize("NFKC").replace(INVISIBLE, "").toUpperCase();
+  return plain
+    .toLowerCase()
+    .replaceAll("\\", "/")
+    .replace(/(?<=[^/. ])[. ]+(?=\/|$)/g, "");
+}
+
 /** GitHub may cut a longer list of a commit's files short, so all such commits have one shape. */
 const MANY_PATHS = 300;
 

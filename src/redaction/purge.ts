@@ -1,18 +1,20 @@
-import { REDACTED } from "../core/action/withheld.ts";
+import { sql } from "kysely";
+import { REDACTED } from "../core/action/action.ts";
 import { digest } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { Dispatch, withoutInputs } from "../core/run/dispatch.ts";
 import { RunAnswer, RunState } from "../core/run/run.ts";
 import { DispatchHint, Notice } from "../core/thread/notice.ts";
 import { decryptInputs } from "../secrets/seal.ts";
-import { contains, parseColumn } from "../store/columns.ts";
+import type { DatabaseUrl } from "../store/database/database-url.ts";
 import { FINISHED } from "../store/deliveries.ts";
 import { enqueue } from "../store/queue/queue.ts";
 import { withoutRedacted } from "../store/redactions.ts";
-import { findRows, updateRows } from "../store/rows.ts";
+import { contains, findRows, parseColumn, updateRows } from "../store/rows.ts";
 import { dropHint, saveRunAnswer } from "../store/runs.ts";
-import type { Scope } from "./find-traces.ts";
-import { mask } from "./words.ts";
+import type { Db, Tables } from "../store/tables.ts";
+import { mask, type Scope } from "./find-traces.ts";
 
 /** Takes the arguments out of what the App keeps of a repository's deliveries, runs and jobs. */
 export async function purgeRepository(scope: Scope, digests: Digest[]): Promise<void> {
@@ -38,23 +40,14 @@ async function purged({ db, repository, key }: Scope, stored: Notice): Promise<N
 
 async function purgeDeliveries(scope: Scope): Promise<void> {
   const { db, repository } = scope;
-  const own = `${repository}/%`;
-  const pending = db
-    .selectFrom("deliveries")
-    .select(["id", "notice"])
-    .where("job_key", "like", own)
-    .where("done", "=", 0);
-  for (const { id, notice } of await pending.execute()) {
+  const pending = db.selectFrom("deliveries").select(["id", "notice"]).where("done", "=", 0);
+  for (const { id, notice } of await pending.where("job_key", "like", `${repository}/%`).execute()) {
     const kept = await purged(scope, parseColumn(Notice, notice, "deliveries", id));
     await updateRows(db, "deliveries", { id }, kept ? { notice: JSON.stringify(kept) } : FINISHED);
   }
   // Version 0.1.0 kept what a finished delivery had said.
-  await db
-    .updateTable("deliveries")
-    .set(FINISHED)
-    .where("done", "=", 1)
-    .where("notice", "!=", FINISHED.notice)
-    .execute();
+  const unemptied = db.updateTable("deliveries").where("done", "=", 1).where("notice", "!=", FINISHED.notice);
+  await unemptied.set(FINISHED).execute();
 }
 
 async function purgeHints(scope: Scope): Promise<void> {
@@ -85,11 +78,10 @@ async function purgeDispatches({ db, repository }: Scope, digest: Digest): Promi
 
 /** A run that is still waiting at its gate is refused. */
 async function purgeRunAnswers({ db, repository, now }: Scope, digest: Digest): Promise<void> {
-  const all = db
-    .selectFrom("run_answers")
-    .select(["run_id as run", "attempt", "answer"])
-    .where("repository_id", "=", repository);
-  for (const { run, attempt, answer } of await all.where(contains("answer", `"digest":"${digest}"`)).execute()) {
+  const all = db.selectFrom("run_answers").selectAll().where("repository_id", "=", repository);
+  for (const { run_id: run, attempt, answer } of await all
+    .where(contains("answer", `"digest":"${digest}"`))
+    .execute()) {
     const { action: _, ...kept } = parseColumn(RunAnswer, answer, "run_answers", repository, run, attempt);
     const refusal = { status: "refused", message: `Refused: ${REDACTED}.`, digest, url: kept.url } as const;
     await saveRunAnswer(db, repository, { run, attempt }, kept.status === "waiting" ? refusal : kept);
@@ -103,4 +95,30 @@ async function purgeErrors({ db, repository, words }: Scope): Promise<void> {
     if (error && mask(error, words) !== error)
       await updateRows(db, "jobs", { key }, { last_error: mask(error, words) });
   }
+}
+
+/** The tables that can hold an action's arguments. */
+const HOLDERS: (keyof Tables)[] = [
+  "answers",
+  "deliveries",
+  "dispatch_hints",
+  "dispatches",
+  "documents",
+  "jobs",
+  "proposals",
+  "run_answers",
+  "runs",
+  "standings",
+];
+
+/** Both databases leave a changed row's old bytes where they were, until the file that holds them is written anew. */
+export async function eraseRemnants(db: Db, engine: DatabaseUrl["engine"]): Promise<void> {
+  if (engine !== "sqlite") {
+    // The planner's statistics hold samples of each column too.
+    await sql`vacuum (full, analyze) ${sql.join(HOLDERS.map((table) => sql.table(table)))}`.execute(db);
+    return;
+  }
+  await sql`vacuum`.execute(db);
+  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);
+  if (rows[0]?.busy) throw new UserError("another process, such as a backup, is reading the database");
 }

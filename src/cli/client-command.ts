@@ -1,5 +1,4 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { Status } from "../client/read-status.ts";
 
 const UNITS: Record<string, number> = { "": 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
@@ -26,35 +25,9 @@ export function timeoutOption(): Option {
     });
 }
 
-export function repeatableOption(flags: string, description: string): Option {
-  return new Option(flags, `${description} (repeatable)`).argParser((value, earlier: string[] = []) => [
-    ...earlier,
-    value,
-  ]);
-}
-
-export function secretOption(): Option {
-  return repeatableOption(
-    "--secret <NAME>",
-    "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it",
-  );
-}
-
 export function parseThread(text: string): number {
   if (!/^#?[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError("Give its number, such as 12.");
   return Number(text.replace("#", ""));
-}
-
-export function printStatus(status: Status, json = false): void {
-  const { pull, state, verdict, reasons, next, lines, digest, revision, url } = status;
-  const text = [
-    `#${pull} ${state}${verdict ? `: ${verdict} (${reasons.join(", ")})` : ""}`,
-    digest && `Digest ${digest}, revision ${revision}`,
-    url,
-    `Next: ${next}`,
-    ...lines.map((line) => `  ${line}`),
-  ];
-  console.log(json ? JSON.stringify(status) : text.filter(Boolean).join("\n"));
 }
 
 /** Goes to standard error, so that standard output holds only the result. */

@@ -81,26 +81,12 @@ export async function explainAction(
   const owned = new Map(assessment.owned.map((item) => [item, lineFor(lines, item.path.text)?.owners.toSorted()]));
   const inForce = { digest: action && digest(action), session: SessionId.parse("explain"), revision: 1 };
   const unanswered = { approvals: [], denials: [], proofs: [], uses: {} };
-  const { outcome, reasons, shortfalls } = decide(
-    {
-      ...parties,
-      ...inForce,
-      ...unanswered,
-      governed: true,
-      obstacles: obstacle ? [obstacle] : [],
-      action,
-      contract,
-      // As written: only GitHub knows which of them can write.
-      owners: sets.map((set) =>
-        ownersRequirement(
-          set,
-          set.names.map((name) => ({ name })),
-        ),
-      ),
-      now: Date.now(),
-    },
-    assessment,
-  );
+  // As written: only GitHub knows which of them can write.
+  const asWritten = (name: string): { name: string } => ({ name });
+  const owners = sets.map((set) => ownersRequirement(set, set.names.map(asWritten)));
+  const obstacles = obstacle ? [obstacle] : [];
+  const proposal = { ...parties, ...inForce, governed: true, obstacles, action, contract, owners };
+  const { outcome, reasons, shortfalls } = decide({ ...proposal, ...unanswered, now: Date.now() }, assessment);
   const patterns = allowPatterns(assessment.overreach.map(({ path }) => path.text));
   return {
     digest: inForce.digest,
@@ -142,18 +128,13 @@ export async function examineClone(
   try {
     const range = await objects.history.compare(pull.base, pull.head, MAX_COMMITS);
     const allowed = { mergeCommitAllowed: methods.includes("merge"), rebaseMergeAllowed: methods.includes("rebase") };
-    const { obstacle, conflict } = await checkLanding(objects, range, difference, {
-      ...allowed,
-      policy,
-      digest: digest(action),
-    });
+    const terms = { ...allowed, policy, digest: digest(action) };
+    const { obstacle, conflict } = await checkLanding(objects, range, difference, terms);
     return { ...found, obstacle, notes: conflict && !obstacle ? [conflictNote(conflict)] : [] };
   } catch (error) {
     if (!(error instanceof Lacking)) return { ...found, obstacle: obstacleOf(error) };
-    return {
-      ...found,
-      notes: [{ code: "commits-unchecked", message: `Whether a rebase is needed was not checked. ${error.message}` }],
-    };
+    const message = `Whether a rebase is needed was not checked. ${error.message}`;
+    return { ...found, notes: [{ code: "commits-unchecked", message }] };
   }
 }
 

@@ -3,28 +3,28 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { UserError } from "../core/errors.ts";
 
-/** Each subcommand is one file in commands/. The other files here are what several share. */
+/** A file in commands/ holds one subcommand, or a few that belong together. The other files here are shared. */
 const SUBCOMMANDS: Record<string, () => Promise<Command>> = {
-  init: async () => (await import("./commands/init.ts")).initCommand(),
-  validate: async () => (await import("./commands/validate.ts")).validateCommand(),
+  init: async () => (await import("./commands/policy.ts")).initCommand(),
+  validate: async () => (await import("./commands/policy.ts")).validateCommand(),
   explain: async () => (await import("./commands/explain.ts")).explainCommand(),
   digest: async () => (await import("./commands/digest.ts")).digestCommand(),
   status: async () => (await import("./commands/status.ts")).statusCommand(),
-  wait: async () => (await import("./commands/wait.ts")).waitCommand(),
-  exec: async () => (await import("./commands/exec.ts")).execCommand(),
-  request: async () => (await import("./commands/request.ts")).requestCommand(),
+  wait: async () => (await import("./commands/status.ts")).waitCommand(),
+  exec: async () => (await import("./commands/propose.ts")).execCommand(),
+  request: async () => (await import("./commands/propose.ts")).requestCommand(),
   ledger: async () => (await import("./commands/ledger.ts")).ledgerCommand(),
   verify: async () => (await import("./commands/verify.ts")).verifyCommand(),
-  receipt: async () => (await import("./commands/receipt.ts")).receiptCommand(),
-  report: async () => (await import("./commands/report.ts")).reportCommand(),
+  receipt: async () => (await import("./commands/ledger.ts")).receiptCommand(),
+  report: async () => (await import("./commands/ledger.ts")).reportCommand(),
   serve: async () => (await import("./commands/serve.ts")).serveCommand(),
-  doctor: async () => (await import("./commands/doctor.ts")).doctorCommand(),
-  protect: async () => (await import("./commands/protect.ts")).protectCommand(),
+  doctor: async () => (await import("./commands/install.ts")).doctorCommand(),
+  protect: async () => (await import("./commands/install.ts")).protectCommand(),
   sandbox: async () => (await import("./commands/sandbox.ts")).sandboxCommand(),
   jobs: async () => (await import("./commands/jobs.ts")).jobsCommand(),
-  backup: async () => (await import("./commands/backup.ts")).backupCommand(),
-  restore: async () => (await import("./commands/restore.ts")).restoreCommand(),
-  migrate: async () => (await import("./commands/migrate.ts")).migrateCommand(),
+  backup: async () => (await import("./commands/copies.ts")).backupCommand(),
+  restore: async () => (await import("./commands/copies.ts")).restoreCommand(),
+  migrate: async () => (await import("./commands/copies.ts")).migrateCommand(),
   repair: async () => (await import("./commands/repair.ts")).repairCommand(),
   demo: async () => (await import("./commands/demo.ts")).demoCommand(),
 };

@@ -7,15 +7,12 @@ import { printable } from "../core/printable.ts";
 
 /** Reads one byte past the limit at most, which is enough for the parser to refuse the file. */
 export async function readPolicyFile(file: string): Promise<ParsedPolicy> {
-  const bytes = await buffer(createReadStream(file, { end: MAX_POLICY_BYTES })).catch(
-    (cause: NodeJS.ErrnoException) => {
-      const message =
-        cause.code === "ENOENT"
-          ? `${file} does not exist. Check the name, or write a policy with \`countersign init\`.`
-          : `Cannot read ${file}: ${cause.message}`;
-      throw new UserError(printable(message), { cause });
-    },
-  );
+  const stream = createReadStream(file, { end: MAX_POLICY_BYTES });
+  const bytes = await buffer(stream).catch((cause: NodeJS.ErrnoException) => {
+    const missing = `${file} does not exist. Check the name, or write a policy with \`countersign init\`.`;
+    const message = cause.code === "ENOENT" ? missing : `Cannot read ${file}: ${cause.message}`;
+    throw new UserError(printable(message), { cause });
+  });
   return parsePolicy(bytes);
 }
 

@@ -36,12 +36,8 @@ export class Rejection extends UserError {
 export async function connect(options: TargetOptions, env = process.env, cwd = process.cwd()): Promise<Client> {
   const { api, token, repository, appId } = await readTarget(options, env, cwd);
   const quiet = (): void => {};
-  const octokit = new Octokit({
-    auth: token,
-    baseUrl: api,
-    userAgent: "countersign",
-    log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
-  });
+  const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
+  const octokit = new Octokit({ auth: token, baseUrl: api, userAgent: "countersign", log });
   octokit.hook.wrap("request", async (send, request) => {
     request.headers["x-github-api-version"] = "2022-11-28";
     request.request = { ...request.request, signal: AbortSignal.timeout(REQUEST_MILLISECONDS) };

@@ -3,8 +3,8 @@ import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
+import { type Check, listChecks } from "./checks.ts";
 import type { Client } from "./connect.ts";
-import { type Check, listChecks } from "./list-checks.ts";
 import { type Patience, Refusal, Timeout } from "./patience.ts";
 import { publishable } from "./publishable.ts";
 
@@ -32,18 +32,18 @@ interface Asking extends Wanted {
 
 /** Proposes an action, waits for its approval and claims it. Returns only if this call, and no other, may execute it. */
 export async function obtainClaim(client: Client, patience: Patience, wanted: Wanted): Promise<Digest> {
-  const { thread, commit, action } = wanted;
+  const { commit, action } = wanted;
   const json = await publishable(action);
   const nonce = randomBytes(16).toString("hex");
   const asking = { ...wanted, client, patience, nonce, digest: digest(action) };
 
   const proposal = `/countersign propose ${nonce} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``;
-  const { revision } = await awaitApproval(asking, await postComment(client, patience, thread, proposal));
+  const { revision } = await awaitApproval(asking, await postComment(asking, proposal));
 
   const current = await wanted.recompute();
   patience.renew(ANSWER_MILLISECONDS);
   const claim = `/countersign claim ${asking.digest}@${revision} ${nonce} ${current}`;
-  const posted = await postComment(client, patience, thread, claim);
+  const posted = await postComment(asking, claim);
   if (!sameDigest(current, asking.digest)) {
     throw new Refusal(
       `digest-mismatch: ${asking.digest} was approved, but the ${action.kind} is now ${current}. ` +
@@ -100,11 +100,6 @@ function ownPending({ nonce }: Asking, checks: Check[]): Check | undefined {
   throw new Refusal(`${cause}. Propose it again.`);
 }
 
-async function heedReply({ client, patience, thread }: Asking, comment: Posted): Promise<void> {
-  const reply = await patience.persist(() => readReply(client, thread, comment));
-  if (reply !== undefined) throw new Refusal(reply);
-}
-
 function describe({ title, report }: Check): string {
   return `${title} (${report.reasons.join(", ")})`;
 }
@@ -116,28 +111,26 @@ interface Posted {
 }
 
 /** Posts a comment whose text is unique. If the answer is lost, it looks for the comment before it sends it again. */
-function postComment(client: Client, patience: Patience, thread: number, body: string): Promise<Posted> {
+function postComment({ client, patience, thread }: Asking, body: string): Promise<Posted> {
   const { octokit, repository } = client;
   const issue = { ...repository, issue_number: thread };
   let sent = false;
   return patience.persist(async () => {
     const earlier = sent ? await octokit.paginate(octokit.issues.listComments, { ...issue, per_page: 100 }) : [];
     sent = true;
-    return (
-      earlier.find((comment) => comment.body === body) ?? (await octokit.issues.createComment({ ...issue, body })).data
-    );
+    const found = earlier.find((comment) => comment.body === body);
+    return found ?? (await octokit.issues.createComment({ ...issue, body })).data;
   });
 }
 
 /** The App replies to a comment only to refuse it. */
-async function readReply(client: Client, thread: number, to: Posted): Promise<string | undefined> {
+async function heedReply({ client, patience, thread }: Asking, to: Posted): Promise<void> {
   const { octokit, repository, appId } = client;
   const marker = replyMarker(`comment/${to.id}`);
   // A minute early, because `since` may leave out the second that it names.
   const since = new Date(Date.parse(to.created_at) - 60_000).toISOString();
   const query = { ...repository, issue_number: thread, since, per_page: 100 };
-  const reply = (await octokit.paginate(octokit.issues.listComments, query)).find(
-    ({ body, performed_via_github_app: app }) => app?.id === appId && body?.startsWith(marker),
-  );
-  return reply?.body?.slice(marker.length).trim();
+  const comments = await patience.persist(() => octokit.paginate(octokit.issues.listComments, query));
+  const reply = comments.find((one) => one.performed_via_github_app?.id === appId && one.body?.startsWith(marker));
+  if (reply?.body) throw new Refusal(reply.body.slice(marker.length).trim());
 }

@@ -1,6 +1,5 @@
 import { styleText } from "node:util";
 import type { ReasonCode } from "../core/verdict/verdict.ts";
-import type { Cast } from "../sandbox/script/create-cast.ts";
 import type { Comment, PullRequest } from "../sandbox/script/pull-request.ts";
 import type { Check } from "../sandbox/script/read-check.ts";
 import { RestError } from "../sandbox/script/rest-client.ts";
@@ -35,11 +34,8 @@ export class Narrator {
   /** Prints the changes as the check groups them, less their object ids. */
   changes({ text }: Check): void {
     for (const line of text.split("\n").filter((one) => /^(####|-) /.test(one))) {
-      this.detail(
-        plain(line.replace(/ · `\d{6} .*$/, ""))
-          .replace("#### ", "")
-          .replace(/^- /, "  "),
-      );
+      const short = plain(line.replace(/ · `\d{6} .*$/, ""));
+      this.detail(short.replace("#### ", "").replace(/^- /, "  "));
     }
   }
 
@@ -82,11 +78,6 @@ function plain(markdown: string): string {
 function wrap(line: string): string[] {
   const [first = "", ...rest] = line.match(new RegExp(`.{1,${WIDTH}}(?= |$)|\\S+`, "g")) ?? [];
   return [first, ...rest.map((part) => `  ${part.trimStart()}`)];
-}
-
-export interface Story {
-  title: string;
-  play(cast: Cast, tell: Narrator): Promise<void>;
 }
 
 /** Styles text for a terminal, and leaves it plain for a pipe or under NO_COLOR. */

@@ -47,16 +47,10 @@ export async function replayBranches(
 }
 
 function describe(replay: Replay): string {
-  switch (replay.result) {
-    case "right": {
-      const turns = [paint("yellow", "waiting"), paint("green", "approved"), paint("red", "red")].join(" → ");
-      return `${turns}  ${replay.digest.slice(0, 16)}  ${replay.files} ${replay.files === 1 ? "file" : "files"}`;
-    }
-    case "skipped":
-      return paint("dim", `skipped: ${replay.why}`);
-    case "wrong":
-      return paint("red", `WRONG ${replay.why}`);
-  }
+  if (replay.result === "skipped") return paint("dim", `skipped: ${replay.why}`);
+  if (replay.result === "wrong") return paint("red", `WRONG ${replay.why}`);
+  const turns = [paint("yellow", "waiting"), paint("green", "approved"), paint("red", "red")].join(" → ");
+  return `${turns}  ${replay.digest.slice(0, 16)}  ${replay.files} ${replay.files === 1 ? "file" : "files"}`;
 }
 
 /** A subject is someone else's text, so it gets no chance to send the terminal a control sequence. */

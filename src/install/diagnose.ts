@@ -12,8 +12,7 @@ import { type BranchExam, examineBranch, examinePolicyBranch, examineUngated } f
 import { examineBots, examineOwners, examinePolicy } from "./examine-policy.ts";
 import type { Finding, Topic, TopicFinding } from "./finding.ts";
 import { gatedBranches } from "./gated-branches.ts";
-import { readInstalledPolicy } from "./read-installed-policy.ts";
-import { tokenClient } from "./token-client.ts";
+import { readInstalledPolicy, tokenClient } from "./read-repository.ts";
 
 /** Everything is read as the App, but for what GitHub shows only to admins, which takes `adminToken`. Nothing is written. */
 export async function diagnose(settings: Settings, name: RepositoryName, adminToken?: string): Promise<TopicFinding[]> {
@@ -30,8 +29,8 @@ export async function diagnose(settings: Settings, name: RepositoryName, adminTo
   const installation = await readInstallation(asApp, name);
   const needed = grantable({ permissions, events }, installation);
   const findings = [
-    ...(await about("app", () => examineApp({ ...app, ...grantable(app, installation) }, needed))),
-    ...(await about("installation", () => examineInstallation(installation, app, needed))),
+    ...(await about("app", async () => examineApp({ ...app, ...grantable(app, installation) }, needed))),
+    ...(await about("installation", async () => examineInstallation(installation, app, needed))),
     ...(await about("webhook", async () => examineWebhook(await readWebhookConfig(asApp), settings))),
     ...(await about("deliveries", async () => examineDeliveries(await readDeliveryAttempts(asApp)))),
   ];
@@ -71,10 +70,7 @@ async function examineRepository(exam: BranchExam, defaultBranch: string, ownLog
 }
 
 /** A request that fails spoils one topic, and is never taken for a clean result. */
-async function about(
-  topic: Topic,
-  examine: () => Finding | Finding[] | Promise<Finding | Finding[]>,
-): Promise<TopicFinding[]> {
+async function about(topic: Topic, examine: () => Promise<Finding | Finding[]>): Promise<TopicFinding[]> {
   try {
     return [await examine()].flat().map((finding) => ({ topic, ...finding }));
   } catch (error) {
@@ -86,10 +82,7 @@ async function about(
 }
 
 /** A token that GitHub turns down leaves what the App can see. */
-function rulesetReader(
-  app: RepositoryConnection,
-  admin: RepositoryConnection | null,
-): (id: number) => Promise<Ruleset> {
+function rulesetReader(app: RepositoryConnection, admin: RepositoryConnection | null): BranchExam["ruleset"] {
   const known = new Map<number, Ruleset>();
   return async (id) => {
     const ruleset =

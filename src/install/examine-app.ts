@@ -1,62 +1,38 @@
 import type { DeliveryAttempt, Grant, Installation, RegisteredApp, WebhookConfig } from "../github/app.ts";
 import type { SiteSettings } from "../server/settings.ts";
-import type { Finding } from "./finding.ts";
+import { type Finding, ok, problem, unchecked, warning } from "./finding.ts";
 
 export function examineApp(app: RegisteredApp, needed: Grant): Finding[] {
   const page = "the App's settings, under Permissions & events";
   const { permissions, events } = lacking(app, needed);
   const findings: Finding[] = [];
   if (permissions.length > 0) {
-    findings.push({
-      status: "problem",
-      message: `The App lacks the permissions ${permissions.join(", ")}.`,
-      fix: `Add them in ${page}. An owner then accepts them on each installation.`,
-    });
+    const fix = `Add them in ${page}. An owner then accepts them on each installation.`;
+    findings.push(problem(`The App lacks the permissions ${permissions.join(", ")}.`, fix));
   }
   if (events.length > 0) {
-    findings.push({
-      status: "problem",
-      message: `The App is not sent the events ${events.join(", ")}.`,
-      fix: `Subscribe to them in ${page}.`,
-    });
+    findings.push(problem(`The App is not sent the events ${events.join(", ")}.`, `Subscribe to them in ${page}.`));
   }
-  if (findings.length === 0) {
-    findings.push({ status: "ok", message: `${app.slug} (App ${app.id}) has the permissions and events it needs.` });
-  }
+  if (findings.length === 0) findings.push(ok(`${app.slug} (App ${app.id}) has the permissions and events it needs.`));
   const spare = lacking(needed, app).permissions;
   if (spare.length > 0) {
-    findings.push({
-      status: "warning",
-      message: `The App holds more than it uses: ${spare.join(", ")}.`,
-      fix: `Lower them to what app.yml lists, in ${page}.`,
-    });
+    const fix = `Lower them to what app.yml lists, in ${page}.`;
+    findings.push(warning(`The App holds more than it uses: ${spare.join(", ")}.`, fix));
   }
   return findings;
 }
 
 export function examineInstallation(installation: Installation | null, app: RegisteredApp, needed: Grant): Finding {
   if (installation === null) {
-    return {
-      status: "problem",
-      message: "The App is not installed on this repository, or there is no such repository.",
-      fix: `Check the name, and add the repository at ${app.html_url}/installations/new`,
-    };
+    const fix = `Check the name, and add the repository at ${app.html_url}/installations/new`;
+    return problem("The App is not installed on this repository, or there is no such repository.", fix);
   }
   const { html_url: page, suspended_at: suspended } = installation;
-  if (suspended) {
-    return {
-      status: "problem",
-      message: `The installation was suspended at ${suspended}.`,
-      fix: `Unsuspend it at ${page}`,
-    };
-  }
+  if (suspended) return problem(`The installation was suspended at ${suspended}.`, `Unsuspend it at ${page}`);
   const missing = Object.values(lacking(installation, needed)).flat();
-  if (missing.length === 0) return { status: "ok", message: "The App is installed, with all that it needs accepted." };
-  return {
-    status: "problem",
-    message: `The installation has not accepted ${missing.join(", ")}.`,
-    fix: `Once the App asks for them, an owner accepts the request at ${page}`,
-  };
+  if (missing.length === 0) return ok("The App is installed, with all that it needs accepted.");
+  const fix = `Once the App asks for them, an owner accepts the request at ${page}`;
+  return problem(`The installation has not accepted ${missing.join(", ")}.`, fix);
 }
 
 const LEVELS = ["read", "write", "admin"];
@@ -84,13 +60,11 @@ export function lacking(held: Grant, wanted: Grant): { permissions: string[]; ev
 const PAGE = "in the App's settings, under Webhook";
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
-export function examineWebhook(
-  config: WebhookConfig | null,
-  { webhookPath, webhookProxyUrl }: SiteSettings,
-): Finding[] {
+export function examineWebhook(config: WebhookConfig | null, site: SiteSettings): Finding[] {
+  const { webhookPath, webhookProxyUrl } = site;
   if (!config?.url || !URL.canParse(config.url)) {
     const fix = `Tick Active and give the server's address, ending in ${webhookPath}, ${PAGE}.`;
-    return [{ status: "problem", message: "The App has no webhook.", fix }];
+    return [problem("The App has no webhook.", fix)];
   }
   // Only the origin is shown: whoever knows a smee channel's path can read its deliveries.
   const { origin, pathname, protocol, hostname } = new URL(config.url);
@@ -107,15 +81,12 @@ export function examineWebhook(
     add("warning", "Deliveries travel unencrypted.", "Give an https address");
   }
   if (config.url === webhookProxyUrl) {
-    add(
-      "warning",
-      "Deliveries go through a relay that anyone with its address can read.",
-      "After a trial, give the server's own address",
-    );
+    const fix = "After a trial, give the server's own address";
+    add("warning", "Deliveries go through a relay that anyone with its address can read.", fix);
   } else if (!pathname.endsWith(webhookPath)) {
     add("warning", `The webhook URL does not end in ${webhookPath}.`, "Unless a proxy rewrites the path, add it");
   }
-  return findings.length > 0 ? findings : [{ status: "ok", message: `Signed JSON is sent to ${origin}.` }];
+  return findings.length > 0 ? findings : [ok(`Signed JSON is sent to ${origin}.`)];
 }
 
 const UNREACHED = "Start `countersign serve`, and make sure that GitHub can reach it at the webhook URL.";
@@ -132,22 +103,18 @@ const FIXES: Record<number, string> = {
 export function examineDeliveries(attempts: DeliveryAttempt[]): Finding {
   const [newest] = attempts;
   if (!newest) {
-    const fix = "Open a pull request or push a commit, and run this again.";
-    return { status: "unchecked", message: "GitHub lists no recent delivery.", fix };
+    return unchecked("GitHub lists no recent delivery.", "Open a pull request or push a commit, and run this again.");
   }
   const all = new Set(attempts.map(({ guid }) => guid));
   const arrived = new Set(
     attempts.filter(({ status_code: code }) => code >= 200 && code < 300).map(({ guid }) => guid),
   );
   const failed = attempts.find(({ guid }) => !arrived.has(guid));
-  if (!failed) return { status: "ok", message: `The App's last ${all.size} deliveries all arrived.` };
+  if (!failed) return ok(`The App's last ${all.size} deliveries all arrived.`);
   const { delivered_at, status, status_code } = failed;
-  return {
-    status: failed === newest ? "problem" : "warning",
-    message: `${all.size - arrived.size} of the App's last ${all.size} deliveries failed, the latest at ${delivered_at}: ${status}.`,
-    fix:
-      failed === newest
-        ? (FIXES[status_code] ?? UNREACHED)
-        : "Later ones arrived. Redeliver these in the App's settings, under Advanced, or comment /countersign on a pull request that missed one.",
-  };
+  const message = `${all.size - arrived.size} of the App's last ${all.size} deliveries failed, the latest at ${delivered_at}: ${status}.`;
+  if (failed === newest) return problem(message, FIXES[status_code] ?? UNREACHED);
+  const fix =
+    "Later ones arrived. Redeliver these in the App's settings, under Advanced, or comment /countersign on a pull request that missed one.";
+  return warning(message, fix);
 }

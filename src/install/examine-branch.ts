@@ -12,10 +12,10 @@ import {
   readHasQueue,
   readRulesets,
 } from "../github/protection.ts";
-import type { Finding, TopicFinding } from "./finding.ts";
+import { type Finding, ok, problem, type TopicFinding, unchecked, warning } from "./finding.ts";
 import { type Branch, describeBranch, exampleNames, futureBranches, isGated, type Layout } from "./gated-branches.ts";
 import { couldBeAgent, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
-import { isPolicyGuarded } from "./read-installed-policy.ts";
+import { isPolicyGuarded } from "./read-repository.ts";
 
 const ADMINS: BypassActor = { actor_type: "RepositoryRole", actor_id: 5, bypass_mode: "always" };
 const ROLES: Record<number, string> = { 2: "maintainers", 4: "everyone with write access", 5: "repository admins" };
@@ -53,27 +53,21 @@ export async function examineBranch(exam: BranchExam, branch: Branch): Promise<T
   const found = await readRules(github, branch);
   const { required } = found;
   const where = describeBranch(branch);
-  const problem = (message: string, fix: string): TopicFinding[] => [
-    { topic: "required", status: "problem", message, fix },
-  ];
+  const fail = (what: string, fix: string): TopicFinding[] => [{ topic: "required", ...problem(what, fix) }];
+  const fix = protect(github);
 
   const foreign = required.find(({ app }) => app !== null && app !== appId);
   if (foreign) {
     const source = "ruleset" in foreign ? `ruleset ${foreign.ruleset}` : "the branch protection rule";
-    return problem(
+    return fail(
       `On ${where}, ${source} wants the check from App ${foreign.app}, and this is App ${appId}.`,
       "Choose this App as the check's source there, under the repository's Settings.",
     );
   }
-  if (required.length === 0) {
-    return problem(`The check is not required on ${where}, so it stops no merge.`, protect(github));
-  }
+  if (required.length === 0) return fail(`The check is not required on ${where}, so it stops no merge.`, fix);
   const pinned = required.filter(({ app }) => app === appId);
   if (pinned.length === 0) {
-    return problem(
-      `On ${where} the check is not pinned to this App, so anyone with write access can pass it.`,
-      protect(github),
-    );
+    return fail(`On ${where} the check is not pinned to this App, so anyone with write access can pass it.`, fix);
   }
   const guards: Guard[] = [];
   for (const check of pinned) {
@@ -95,33 +89,28 @@ async function examineUpToDate(
 ): Promise<Finding> {
   const { github, admin } = exam;
   const where = describeBranch(branch);
-  const ok = (queue: boolean): Finding => ({
-    status: "ok",
-    message: `To merge into ${where}, a pull request must ${queue ? "go through the merge queue" : "be up to date"}.`,
-  });
+  const held = (queue: boolean): Finding =>
+    ok(`To merge into ${where}, a pull request must ${queue ? "go through the merge queue" : "be up to date"}.`);
   let leaky: Guard | undefined;
   for (const rule of rules.filter(keepsUpToDate)) {
     const guard = await guardOf(exam, rule.ruleset_id);
     // Classic protection blocks force pushes unless it is told not to.
     if (holdsAgents(guard, checkGuards))
-      return (classic.length === 0 && (await examinePushes(exam, where, rules, checkGuards))) || ok(isQueue(rule));
+      return (classic.length === 0 && (await examinePushes(exam, where, rules, checkGuards))) || held(isQueue(rule));
     leaky = guard;
   }
-  if (branch.tip && !rules.some(isQueue) && (await readHasQueue(github, branch.name))) return ok(true);
+  if (branch.tip && !rules.some(isQueue) && (await readHasQueue(github, branch.name))) return held(true);
   const strict = classic.length > 0 && admin && (await readClassicStrict(admin, branch.name));
-  if (strict) return ok(false);
+  if (strict) return held(false);
   if (strict === null) {
     const message = `Only an admin can see whether the branch protection rule on ${where} requires an up-to-date branch.`;
-    return { status: "unchecked", message, fix: WITH_ADMIN };
+    return unchecked(message, WITH_ADMIN);
   }
   const cause = leaky ? `An agent could bypass ${leaky.name}, and then a` : "A";
-  return {
-    status: "problem",
-    message:
-      `${cause} pull request can merge into ${where} without being up to date, and outside a merge queue. ` +
-      "Two approved ones can then land what neither showed, and a merged one can land again.",
-    fix: protect(github),
-  };
+  const message =
+    `${cause} pull request can merge into ${where} without being up to date, and outside a merge queue. ` +
+    "Two approved ones can then land what neither showed, and a merged one can land again.";
+  return problem(message, protect(github));
 }
 
 async function examinePushes(
@@ -133,11 +122,8 @@ async function examinePushes(
   for (const rule of rules.filter(stopsPushes)) {
     if (holdsAgents(await guardOf(exam, rule.ruleset_id), checkGuards)) return null;
   }
-  return {
-    status: "warning",
-    message: `No ruleset requires a pull request on ${where}, so an agent can push a commit that once passed the check straight to it.`,
-    fix: protect(exam.github),
-  };
+  const message = `No ruleset requires a pull request on ${where}, so an agent can push a commit that once passed the check straight to it.`;
+  return warning(message, protect(exam.github));
 }
 
 async function guardOf({ ruleset }: BranchExam, id: number): Promise<Guard> {
@@ -151,26 +137,14 @@ function protect({ repository }: RepositoryConnection): string {
 
 /** To merge past the check, someone has to bypass every guard. */
 function examineBypass(guards: Guard[], where: string): Finding {
-  if (guards.some(({ bypass }) => bypass?.length === 0)) {
-    return { status: "ok", message: `Nobody can bypass the check on ${where}.` };
-  }
+  if (guards.some(({ bypass }) => bypass?.length === 0)) return ok(`Nobody can bypass the check on ${where}.`);
   const hidden = guards.find(({ bypass }) => bypass === undefined);
-  if (hidden) {
-    return {
-      status: "unchecked",
-      message: `Only an admin can see who may bypass ${hidden.name} on ${where}.`,
-      fix: WITH_ADMIN,
-    };
-  }
+  if (hidden) return unchecked(`Only an admin can see who may bypass ${hidden.name} on ${where}.`, WITH_ADMIN);
   const lists = guards.map(({ name, bypass = [] }) => `${name} can be bypassed by ${bypass.map(describe).join(", ")}`);
-  const openToAgents = guards.every(({ bypass }) => bypass?.some(couldBeAgent));
-  return {
-    status: openToAgents ? "problem" : "warning",
-    message: `On ${where}, ${lists.join("; ")}.`,
-    fix: openToAgents
-      ? "An agent can be one of these. Take them off the bypass list, under the repository's Settings."
-      : "Let no agent use their tokens, or allow no bypass, under the repository's Settings.",
-  };
+  const message = `On ${where}, ${lists.join("; ")}.`;
+  return guards.every(({ bypass }) => bypass?.some(couldBeAgent))
+    ? problem(message, "An agent can be one of these. Take them off the bypass list, under the repository's Settings.")
+    : warning(message, "Let no agent use their tokens, or allow no bypass, under the repository's Settings.");
 }
 
 function describe({ actor_type: type, actor_id: id, bypass_mode: mode }: BypassActor): string {
@@ -194,42 +168,29 @@ export async function examineUngated({ github, appId }: BranchExam, layout: Layo
     .flatMap(({ conditions }) => conditions?.ref_name?.include ?? [])
     .filter((pattern) => pattern !== "~DEFAULT_BRANCH")
     .flatMap((pattern) => exampleNames(pattern === "~ALL" ? "*" : pattern.replace(/^refs\/heads\//, "")));
-  const candidates = [
-    ...futureBranches(examples, layout),
-    ...layout.existing.filter((branch) => branch.protected),
-  ].filter(({ name }) => !isGated(name, layout));
-  const stuck: Branch[] = [];
+  const branches = [...futureBranches(examples, layout), ...layout.existing.filter((branch) => branch.protected)];
+  const candidates = branches.filter(({ name }) => !isGated(name, layout));
+  const findings: Finding[] = [];
   for (const branch of candidates.slice(0, MAX_BRANCHES)) {
     const { required } = await readRules(github, branch);
-    if (required.some(({ app }) => app === null || app === appId)) stuck.push(branch);
-  }
-  const findings = stuck.map(
-    (branch): Finding => ({
+    if (!required.some(({ app }) => app === null || app === appId)) continue;
+    findings.push({
       status: branch.tip ? "problem" : "warning",
       message:
         `The check is required on ${describeBranch(branch)}, which the policy's \`branches\` leaves out. ` +
         `Pull requests into it get ${OTHER_BASE_CHECK} instead, and can never merge.`,
       fix: "Add it to `branches`, with the default branch, or take it off the targets of the rule that requires the check.",
-    }),
-  );
-  if (candidates.length > MAX_BRANCHES) {
-    findings.push({
-      status: "unchecked",
-      message: `${candidates.length - MAX_BRANCHES} more protected branches that \`branches\` leaves out were not looked at.`,
-      fix: "See under the repository's Settings that no rule requires the check on them.",
     });
   }
-  return findings;
+  if (candidates.length <= MAX_BRANCHES) return findings;
+  const more = `${candidates.length - MAX_BRANCHES} more protected branches that \`branches\` leaves out were not looked at.`;
+  return [...findings, unchecked(more, "See under the repository's Settings that no rule requires the check on them.")];
 }
 
 /** A default branch that `branches` leaves out still holds the policy for those that it names. */
 export async function examinePolicyBranch({ github, appId }: BranchExam, layout: Layout): Promise<Finding[]> {
   if (isGated(layout.defaultBranch, layout) || (await isPolicyGuarded(github, appId))) return [];
-  return [
-    {
-      status: "warning",
-      message: `The policy is read from ${layout.defaultBranch}, which requires neither the check nor a review, so an agent can rewrite it.`,
-      fix: `Add ${layout.defaultBranch} to \`branches\` and run \`countersign protect\` again, or require a review on it.`,
-    },
-  ];
+  const message = `The policy is read from ${layout.defaultBranch}, which requires neither the check nor a review, so an agent can rewrite it.`;
+  const fix = `Add ${layout.defaultBranch} to \`branches\` and run \`countersign protect\` again, or require a review on it.`;
+  return [warning(message, fix)];
 }

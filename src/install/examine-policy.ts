@@ -1,13 +1,10 @@
 import { TooLarge } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import { ACTIONS_BOT_WARNING, isAgent, isKnownAgent, isTrustable, namesActionsBot } from "../core/policy/agents.ts";
-import type { OwnersFault } from "../core/policy/approver.ts";
-import { exclusion, NOBODY } from "../core/policy/approver.ts";
-import type { OwnerLine } from "../core/policy/codeowners.ts";
-import { MAX_OWNERS, ownerName, usesOwners } from "../core/policy/codeowners.ts";
+import { exclusion, NOBODY, type OwnersFault } from "../core/policy/approver.ts";
+import { MAX_OWNERS, type OwnerLine, ownerName, usesOwners } from "../core/policy/codeowners.ts";
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
-import type { Policy } from "../core/policy/policy.ts";
-import { mapUsers, POLICY_PATH } from "../core/policy/policy.ts";
+import { mapUsers, POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import { lookUpOwner, People, readOwnersFile } from "../engine/policy/people.ts";
 import { readPushers } from "../github/activity.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
@@ -15,74 +12,54 @@ import { readAccount, readTeamMembers } from "../github/people.ts";
 import { githubPort } from "../github/port.ts";
 import { readDispatchers } from "../github/runs.ts";
 import { renderOwnersFault } from "../markdown/render-reason.ts";
-import type { Finding } from "./finding.ts";
+import { type Finding, ok, problem, unchecked, warning } from "./finding.ts";
 import type { Branch, Layout } from "./gated-branches.ts";
-import type { InstalledPolicy } from "./read-installed-policy.ts";
+import type { InstalledPolicy } from "./read-repository.ts";
 
-export async function examinePolicy(
-  github: RepositoryConnection,
-  { parsed, origin, unguarded }: InstalledPolicy,
-): Promise<Finding[]> {
+export async function examinePolicy(github: RepositoryConnection, installed: InstalledPolicy): Promise<Finding[]> {
+  const { parsed, origin, unguarded } = installed;
   const file = origin === "organization" ? `${github.repository.owner}/.github's ${POLICY_PATH}` : POLICY_PATH;
   if (unguarded) {
-    return [
-      {
-        status: "problem",
-        message: `${file} is not obeyed, because its branch requires neither this App's check nor a review. Governed proposals fail with policy-invalid.`,
-        fix: `Run \`countersign protect ${unguarded}\`, and install the App there if you have not.`,
-      },
-    ];
+    const message = `${file} is not obeyed, because its branch requires neither this App's check nor a review. Governed proposals fail with policy-invalid.`;
+    return [problem(message, `Run \`countersign protect ${unguarded}\`, and install the App there if you have not.`)];
   }
   if ("problems" in parsed) {
-    return parsed.problems.map(({ line, column, message }) => ({
-      status: "problem",
-      message: `${file}:${line}:${column}: ${message}`,
-      fix: "Correct it, and check it with `countersign validate`. Until then governed proposals fail.",
-    }));
+    const fix = "Correct it, and check it with `countersign validate`. Until then governed proposals fail.";
+    return parsed.problems.map(({ line, column, message }) => problem(`${file}:${line}:${column}: ${message}`, fix));
   }
+  const { policy } = parsed;
   const findings: Finding[] = [];
   const logins = new Set<string>();
-  mapUsers(parsed.policy, (user) => {
+  mapUsers(policy, (user) => {
     if (typeof user === "string" && !KNOWN_AGENTS.has(user)) logins.add(user);
     return user;
   });
   for (const login of logins) {
     const account = await readAccount(github, login);
-    if (account && !account.bot && parsed.policy.trusted?.includes(login)) {
-      const message = `\`trusted\` names ${login}, who is no bot, so that has no effect.`;
-      findings.push({
-        status: "warning",
-        message,
-        fix: `Take it off that list in ${file}. A bot's login ends in [bot].`,
-      });
+    if (!account) {
+      const fix = "Correct the login, or give the id. A bot's login ends in [bot].";
+      findings.push(problem(`${file} names ${login}, and GitHub has no such account.`, fix));
+    } else if (!account.bot && policy.trusted?.includes(login)) {
+      const fix = `Take it off that list in ${file}. A bot's login ends in [bot].`;
+      findings.push(warning(`\`trusted\` names ${login}, who is no bot, so that has no effect.`, fix));
     }
-    if (account) continue;
-    const message = `${file} names ${login}, and GitHub has no such account.`;
-    findings.push({
-      status: "problem",
-      message,
-      fix: "Correct the login, or give the id. A bot's login ends in [bot].",
-    });
   }
-  const teams = [parsed.policy, ...parsed.policy.risk].flatMap(({ approvers }) => approvers?.teams ?? []);
-  for (const team of new Set(teams)) {
+  for (const team of new Set([policy, ...policy.risk].flatMap(({ approvers }) => approvers?.teams ?? []))) {
     const members = await readTeamMembers(github, team);
     if (members?.length) continue;
-    findings.push({
-      status: "problem",
-      message: `${file} names approvers, and ${renderOwnersFault({ why: members ? "empty" : "unknown", text: team })}.`,
-      fix: "Correct the name, or create the team and add people to it. Until then nobody can approve for it.",
-    });
+    const fault = renderOwnersFault({ why: members ? "empty" : "unknown", text: team });
+    const fix = "Correct the name, or create the team and add people to it. Until then nobody can approve for it.";
+    findings.push(problem(`${file} names approvers, and ${fault}.`, fix));
   }
-  if (parsed.policy.trusted?.some(namesActionsBot)) {
-    findings.push({ status: "warning", message: ACTIONS_BOT_WARNING, fix: `Take it off that list in ${file}.` });
+  if (policy.trusted?.some(namesActionsBot)) {
+    findings.push(warning(ACTIONS_BOT_WARNING, `Take it off that list in ${file}.`));
   }
-  if (parsed.policy.mode === "observe") {
+  if (policy.mode === "observe") {
     const message = `${file} says \`mode: observe\`, so the check blocks nothing.`;
-    findings.push({ status: "warning", message, fix: "Remove that line when the trial is over." });
+    findings.push(warning(message, "Remove that line when the trial is over."));
   }
   const message = origin === "defaults" ? "There is no policy file, so the defaults apply." : `${file} is valid.`;
-  return findings.length > 0 ? findings : [{ status: "ok", message }];
+  return findings.length > 0 ? findings : [ok(message)];
 }
 
 const MAX_FINDINGS = 50;
@@ -100,36 +77,31 @@ export async function examineOwners(
   for (const { name, tip } of branches) {
     if (!tip) continue;
     const found = await readOwnersFile(port, tip).then(
-      (file) => (file?.lines.length ? examineLines(people, policy, file) : [NO_FILE]),
+      (file) => (file?.lines.length ? examineLines(people, policy, file.path, file.lines) : [NO_FILE]),
       (error: unknown) => {
         if (!(error instanceof TooLarge)) throw error;
         const fix = "Change that file alone in a pull request, which an admin approves. Others fail with too-large.";
-        return [{ status: "problem", message: `CODEOWNERS has ${error.message}.`, fix } as const];
+        return [problem(`CODEOWNERS has ${error.message}.`, fix)];
       },
     );
     for (const finding of found.filter(({ message }) => !findings.has(message))) {
       findings.set(finding.message, { ...finding, message: `On ${name}: ${finding.message}` });
     }
   }
-  if (findings.size === 0) return [{ status: "ok", message: "CODEOWNERS is well formed, and its owners can approve." }];
+  if (findings.size === 0) return [ok("CODEOWNERS is well formed, and its owners can approve.")];
   const all = [...findings.values()].sort((a, b) => Number(b.status === "problem") - Number(a.status === "problem"));
   const more = `${all.length - MAX_FINDINGS} more findings about CODEOWNERS are not shown.`;
-  const rest: Finding = { status: "unchecked", message: more, fix: "Mend those above, and run this again." };
+  const rest = unchecked(more, "Mend those above, and run this again.");
   return all.length > MAX_FINDINGS ? [...all.slice(0, MAX_FINDINGS), rest] : all;
 }
 
-const NO_FILE: Finding = {
-  status: "warning",
-  message: "the policy asks for code owners, and there is no CODEOWNERS file that names any.",
-  fix: "Add .github/CODEOWNERS, or take `codeowners` out of the policy.",
-};
+const NO_FILE = warning(
+  "the policy asks for code owners, and there is no CODEOWNERS file that names any.",
+  "Add .github/CODEOWNERS, or take `codeowners` out of the policy.",
+);
 
 /** An owner is looked up once, and reported at the first line that names them. */
-async function examineLines(
-  people: People,
-  policy: Policy,
-  { path, lines }: { path: string; lines: OwnerLine[] },
-): Promise<Finding[]> {
+async function examineLines(people: People, policy: Policy, path: string, lines: OwnerLine[]): Promise<Finding[]> {
   const findings: Finding[] = [];
   const add = (status: "problem" | "warning", line: number, fault: OwnersFault, fix: string): void =>
     void findings.push({ status, message: `${path}:${line}: ${renderOwnersFault(fault)}.`, fix });
@@ -149,17 +121,14 @@ async function examineLines(
   }
   if (firstLines.size > MAX_OWNERS) {
     const message = `${path} names ${firstLines.size} owners, and only the first ${MAX_OWNERS} were looked up.`;
-    findings.push({ status: "unchecked", message, fix: "Open the file on GitHub, which marks unknown owners." });
+    findings.push(unchecked(message, "Open the file on GitHub, which marks unknown owners."));
   }
   return findings;
 }
 
 /** The bots that lately dispatched runs or pushed to the default branch, and of which the policy says nothing. */
-export async function examineBots(
-  github: RepositoryConnection,
-  { policy, defaultBranch }: Layout,
-  ownLogin: string,
-): Promise<Finding[]> {
+export async function examineBots(github: RepositoryConnection, layout: Layout, ownLogin: string): Promise<Finding[]> {
+  const { policy, defaultBranch } = layout;
   const deeds = [
     { deed: "dispatched runs", by: await readDispatchers(github) },
     { deed: `pushed to ${defaultBranch}`, by: await readPushers(github, defaultBranch) },
@@ -170,10 +139,10 @@ export async function examineBots(
     .map((bot): Finding => {
       const done = deeds.filter(({ by }) => by.some(({ id }) => id === bot.id)).map(({ deed }) => deed);
       const message = `${bot.login} has ${done.join(" and ")}, and is neither built in, listed nor trusted.`;
-      return { status: "warning", message, fix: linesFor(bot, policy) };
+      return warning(message, linesFor(bot, policy));
     });
   const message = `No bot that the policy leaves out has lately dispatched a run or pushed to ${defaultBranch}.`;
-  return findings.length > 0 ? findings : [{ status: "ok", message }];
+  return findings.length > 0 ? findings : [ok(message)];
 }
 
 /** The policy is as it was written, and may name the bot by its login. */

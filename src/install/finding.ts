@@ -15,3 +15,8 @@ export type Topic =
   | "bypass";
 
 export type TopicFinding = { topic: Topic } & Finding;
+
+export const ok = (message: string): Finding => ({ status: "ok", message });
+export const warning = (message: string, fix: string): Finding => ({ status: "warning", message, fix });
+export const problem = (message: string, fix: string): Finding => ({ status: "problem", message, fix });
+export const unchecked = (message: string, fix: string): Finding => ({ status: "unchecked", message, fix });

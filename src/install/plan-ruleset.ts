@@ -31,10 +31,8 @@ export function planRulesets(wanted: Targets, protection: Protection, appId: num
     const addition = additionFor(pattern, wanted.exclude, protection, appId);
     if (!addition) continue;
     const key = JSON.stringify(addition);
-    groups.set(key, {
-      addition,
-      targets: { ...wanted, include: [...(groups.get(key)?.targets.include ?? []), pattern] },
-    });
+    const include = [...(groups.get(key)?.targets.include ?? []), pattern];
+    groups.set(key, { addition, targets: { ...wanted, include } });
   }
   const planned = [...groups.values()];
   if (protection.needsReview) {

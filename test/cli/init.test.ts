@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { starterPolicy } from "../../src/cli/commands/init.ts";
+import { starterPolicy } from "../../src/cli/commands/policy.ts";
 import { parsePolicy, policyJsonSchema } from "../../src/core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH } from "../../src/core/policy/policy.ts";
 import { LocalRepository } from "../git/local-repository.ts";

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { readAdminTarget } from "../../src/cli/read-admin-target.ts";
+import { readAdminTarget } from "../../src/cli/commands/install.ts";
 import { listen } from "../server/listen.ts";
 import { runCli } from "./run-cli.ts";
 import { tempFolder } from "./temp-folder.ts";

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { RepositoryConnection } from "../../src/github/connection.ts";
 import { examineBots } from "../../src/install/examine-policy.ts";
-import { tokenClient } from "../../src/install/token-client.ts";
+import { tokenClient } from "../../src/install/read-repository.ts";
 import { listen } from "../server/listen.ts";
 
 it("leaves out built-in agents and the App itself, and never offers to trust github-actions[bot]", async () => {

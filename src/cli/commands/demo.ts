@@ -28,10 +28,9 @@ export function demoCommand(): Command {
 
 async function play(): Promise<void> {
   const { playStories } = await import("../../demo/play-stories.ts");
-  const { proof } = await import("../../demo/stories/proof.ts");
   await onSandbox((cast, { sandbox, env }) => {
-    const settings = { databaseUrl: env.DATABASE_URL as string, ledgerKeyPath: env.LEDGER_KEY_PATH };
-    return playStories(cast, proof(sandbox.repo, settings), console.log);
+    const ledger = { repo: sandbox.repo, databaseUrl: env.DATABASE_URL as string, ledgerKeyPath: env.LEDGER_KEY_PATH };
+    return playStories(cast, ledger, console.log);
   });
 }
 

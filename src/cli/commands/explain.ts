@@ -54,32 +54,22 @@ export function explainCommand(): Command {
 }
 
 async function explain(base: string, head: string, options: Options): Promise<void> {
+  const { agent, policy: given, mergeMethods, json } = options;
   const cwd = process.cwd();
   const pull = await resolvePullRequest(cwd, base, head, options.target);
   await withObjects(cwd, async (objects) => {
-    const parsed = await (options.policy === undefined
-      ? readPolicyAt(objects, pull.base)
-      : readPolicyFile(options.policy));
-    const file = options.policy ?? `${base}:${POLICY_PATH}`;
+    const parsed = await (given === undefined ? readPolicyAt(objects, pull.base) : readPolicyFile(given));
+    const file = given ?? `${base}:${POLICY_PATH}`;
     if (parsed && "problems" in parsed) {
-      throw new UserError(
-        `policy-invalid: repair the policy, or name another with --policy.\n${formatProblems(file, parsed.problems)}`,
-      );
+      const problems = formatProblems(file, parsed.problems);
+      throw new UserError(`policy-invalid: repair the policy, or name another with --policy.\n${problems}`);
     }
     const policy = parsed?.policy ?? DEFAULT_POLICY;
-    const { agent, mergeMethods, json } = options;
-    const setting = {
-      policy: parsed && file,
-      mode: policy.mode,
-      agent: agent?.toString() ?? null,
-      head: pull.head,
-      mergeMethods,
-    };
+    const login = agent?.toString() ?? null;
+    const setting = { policy: parsed && file, mode: policy.mode, agent: login, head: pull.head, mergeMethods };
     const print = async (findings: Findings): Promise<void> => {
-      const explanation = {
-        ...setting,
-        ...(await explainAction(findings, identifyAgent(policy, agent), () => readOwnersAt(objects, pull.base))),
-      };
+      const said = await explainAction(findings, identifyAgent(policy, agent), () => readOwnersAt(objects, pull.base));
+      const explanation = { ...setting, ...said };
       console.log(json ? printable(JSON.stringify(explanation)) : formatExplanation(explanation, policy));
     };
     try {
@@ -115,12 +105,9 @@ function parseAgent(text: string): string | number {
 }
 
 function parseMergeMethods(text: string): MergeMethod[] {
-  const given = text
-    .toLowerCase()
-    .split(",")
-    .map((name) => name.trim());
-  if (given.every((name) => MERGE_METHODS.some((method) => method === name)))
-    return MERGE_METHODS.filter((method) => given.includes(method));
+  const given = new Set(text.split(",").map((name) => name.trim().toLowerCase()));
+  const methods = MERGE_METHODS.filter((method) => given.has(method));
+  if (methods.length === given.size) return methods;
   throw new InvalidArgumentError("Give one or more of merge, squash and rebase, with commas between them.");
 }
 
@@ -134,19 +121,10 @@ interface Setting {
 }
 
 function formatExplanation(explanation: Explanation & Setting, policy: Policy): string {
-  const {
-    policy: source,
-    agent: login,
-    changes,
-    capabilities,
-    obligations,
-    allow,
-    reasons,
-    mergeMethods,
-  } = explanation;
+  const { policy: source, agent: login, changes, obligations, allow, reasons, mergeMethods } = explanation;
   const branch = explanation.base.replace("refs/heads/", "");
   const byMethod = reasons.some((reason) => reason.code === "rebase-needed" && reason.cause !== "moved");
-  const limits = capabilities.map(formatCapability).join("; ") || "no capability in the policy limits it";
+  const limits = explanation.capabilities.map(formatCapability).join("; ") || "no capability in the policy limits it";
   const text = paragraphs(
     lines([
       explanation.class

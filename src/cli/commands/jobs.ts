@@ -1,15 +1,13 @@
 import { Command } from "commander";
-import { openStoreForReading } from "../../store/database/open-for-commands.ts";
 import { JOB_STATES, type QueuedJob, type QueueState, queueState } from "../../store/queue/queue-state.ts";
-import { configuredDatabase } from "../database.ts";
+import { configuredDatabase, withDatabase } from "../database.ts";
 
 export function jobsCommand(): Command {
   return new Command("jobs")
     .description("show the queue at DATABASE_URL, and the jobs in it that have failed")
     .option("--json", 'print every job, as {"jobs", "backlog", "parked"}')
     .action(async ({ json }: { json?: boolean }) => {
-      const { db, close } = await openStoreForReading(configuredDatabase());
-      const queue = await queueState(db, Date.now()).finally(close);
+      const queue = await withDatabase(configuredDatabase(), (db) => queueState(db, Date.now()));
       console.log(json ? JSON.stringify(queue) : render(queue));
     });
 }

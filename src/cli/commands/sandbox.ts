@@ -41,9 +41,8 @@ async function run(options: Options): Promise<void> {
       throw new UserError(`The sandbox cannot start: ${cause.message}. Choose another --port, or 0.`, { cause });
     });
     const { api, web, repo, remote } = running.sandbox;
-    console.log(
-      options.json ? JSON.stringify({ api, web, repo, remote, env: running.env }) : welcome(running, options, dataDir),
-    );
+    if (options.json) console.log(JSON.stringify({ api, web, repo, remote, env: running.env }));
+    else console.log(welcome(running, options, dataDir));
     await stopped;
     await running.close();
   } finally {

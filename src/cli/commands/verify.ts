@@ -31,9 +31,8 @@ async function verify(file: string, options: Options): Promise<void> {
     progress.clear();
     console.log(text);
   };
-  const verified = await verifyLedger(read(file, progress), { key, clone, heads: options.head, note }).finally(() =>
-    progress.clear(),
-  );
+  const checks = { key, clone, heads: options.head, note };
+  const verified = await verifyLedger(read(file, progress), checks).finally(() => progress.clear());
   console.log(describeVerified(verified, clone !== undefined).join("\n"));
 }
 
@@ -58,20 +57,14 @@ function readPublicKey(file: string): KeyObject {
     if (key.asymmetricKeyType !== "ed25519") throw new Error("it holds another kind of key");
     return key;
   } catch (cause) {
-    throw new UserError(
-      `${file} gives no Ed25519 public key: ${(cause as Error).message}. \`countersign ledger key\` prints the App's.`,
-      { cause },
-    );
+    const problem = `${file} gives no Ed25519 public key: ${(cause as Error).message}`;
+    throw new UserError(`${problem}. \`countersign ledger key\` prints the App's.`, { cause });
   }
 }
 
 function addHead(text: string, earlier: Digest[] = []): Digest[] {
-  const head = Digest.safeParse(
-    text
-      .trim()
-      .toLowerCase()
-      .replace(/^sha256:/, ""),
-  );
+  const given = text.trim().toLowerCase();
+  const head = Digest.safeParse(given.replace(/^sha256:/, ""));
   if (!head.success) throw new InvalidArgumentError('Give the 64 hex digits that follow "Ledger head" in a check run.');
   return [...earlier, head.data];
 }

@@ -53,10 +53,8 @@ export async function readCommand(request: CommandRequest): Promise<CommandReadi
   const search = new SearchPath(cwd, env, tree.root);
   const program = isAbsolute(argv[0]) || !/[/\\]/.test(argv[0]) ? [argv[0]] : [];
   const words = [...program, ...[...argv, ...loaded].flatMap(possiblePrograms)];
-  const programs = search.programs(
-    words,
-    named.flatMap(({ paths }) => paths),
-  );
+  const scripts = named.flatMap(({ paths }) => paths);
+  const programs = search.programs(words, scripts);
 
   const leftOut = request.unbound
     .map((name) => locate(name, cwd, env))

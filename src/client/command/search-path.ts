@@ -41,12 +41,10 @@ export class SearchPath {
     const made = folders.filter((folder) => !inTree.includes(folder) && steadyPath(folder) !== folder);
     // An empty entry stands for the current folder, which holds much besides programs.
     const here = inTree.includes(this.cwd) ? namesIn(this.cwd).sort() : [];
+    const programsHere = here.flatMap((name) => findPrograms(name, [this.cwd]));
     return [
       ...inTree.filter((folder) => folder !== this.cwd).map((folder) => found(this.show(folder), [folder], true)),
-      found(
-        "the current folder's programs",
-        here.flatMap((name) => findPrograms(name, [this.cwd])),
-      ),
+      found("the current folder's programs", programsHere),
       found("the temporary folders of PATH", made),
     ];
   }

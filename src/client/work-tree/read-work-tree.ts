@@ -65,10 +65,8 @@ async function compareRepository(result: WorkTree, prefix: BytePath, commit: Oid
     askClone(folder, ["config", "--bool", "core.sparseCheckout"], [1]),
   ]);
   const rules = new CommittedRules(folder);
-  const trees = new ObjectReader(folder, {
-    ...rules.seal,
-    GIT_OBJECT_DIRECTORY: resolve(folder, objects.lines.join("\n")),
-  });
+  const objectFolder = resolve(folder, objects.lines.join("\n"));
+  const trees = new ObjectReader(folder, { ...rules.seal, GIT_OBJECT_DIRECTORY: objectFolder });
   const top = `${toBytePath(result.root)}/${prefix}`;
   const pass: Pass = { result, top, prefix, sparse: sparse.lines[0] === "true", trees, rules, extra: [], unequal: [] };
   try {
@@ -97,11 +95,8 @@ async function compareFolder(pass: Pass, folder: BytePath, oid: Oid): Promise<vo
     const [path, item] = [folder + name, found.get(name)];
     if (!item) (pass.sparse ? result.absent : result.changed).push(prefix + path);
     else if (entry.mode === "120000") {
-      record(
-        pass,
-        path,
-        item.isSymbolicLink() && objectId("blob", readlinkSync(onDisk(top + path), "buffer")) === entry.oid,
-      );
+      const same = item.isSymbolicLink() && objectId("blob", readlinkSync(onDisk(top + path), "buffer")) === entry.oid;
+      record(pass, path, same);
     } else if (entry.mode.startsWith("100")) compareFile(pass, path, entry);
     else if (!item.isDirectory()) record(pass, path, false);
     else if (entry.mode === DIRECTORY) {

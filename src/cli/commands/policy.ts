@@ -2,23 +2,44 @@ import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Command, Option } from "commander";
 import { UserError } from "../../core/errors.ts";
+import { ACTIONS_BOT_WARNING, namesActionsBot } from "../../core/policy/agents.ts";
 import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/parse-policy.ts";
 import { POLICY_PATH } from "../../core/policy/policy.ts";
+import { printable } from "../../core/printable.ts";
 import { repositoryRoot } from "../../git/clone.ts";
+import { formatProblems, readPolicyFile } from "../policy-file.ts";
+
+export function validateCommand(): Command {
+  return new Command("validate")
+    .description("check a policy file, offline")
+    .argument("[FILE]", `the policy (default: this repository's ${POLICY_PATH})`)
+    .action(async (given: string | undefined) => {
+      const file = given ?? (await policyPath());
+      const parsed = await readPolicyFile(file);
+      if ("problems" in parsed) {
+        console.log(formatProblems(file, parsed.problems));
+        process.exitCode = 1;
+        return;
+      }
+      console.log(`${printable(file)} is valid.`);
+      if (parsed.policy.trusted?.some(namesActionsBot)) console.log(`Warning: ${ACTIONS_BOT_WARNING}`);
+    });
+}
+
+async function policyPath(): Promise<string> {
+  return relative(".", join(await repositoryRoot(process.cwd()), POLICY_PATH));
+}
 
 export function initCommand(): Command {
+  const soloHelp = "for one maintainer: every pull request needs an approval, and theirs counts";
   return new Command("init")
     .description(`write a short ${POLICY_PATH}, and its schema for editors`)
-    .addOption(
-      new Option("--solo", "for one maintainer: every pull request needs an approval, and theirs counts").conflicts(
-        "team",
-      ),
-    )
+    .addOption(new Option("--solo", soloHelp).conflicts("team"))
     .option("--team", "for a team: the author and those who pushed cannot approve (default)")
     .option("--force", "replace files that exist")
     .action(async ({ solo, force = false }: { solo?: boolean; force?: boolean }) => {
       const kind = solo ? "solo" : "team";
-      const policy = relative(".", join(await repositoryRoot(process.cwd()), POLICY_PATH));
+      const policy = await policyPath();
       const schema = join(dirname(policy), SCHEMA_FILE);
       if (!(await create(policy, starterPolicy(kind), force))) {
         throw new UserError(`${policy} exists already. Edit it, or replace it with --force.`);

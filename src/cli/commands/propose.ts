@@ -1,36 +1,34 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
 import { type Client, connect, Rejection, type TargetOptions } from "../../client/connect.ts";
 import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
+import { parseExactJson } from "../../client/parse-exact-json.ts";
 import { Patience } from "../../client/patience.ts";
 import { publishable } from "../../client/publishable.ts";
 import { type Launch, runProgram } from "../../client/run-program.ts";
+import { hashSecrets } from "../../client/variables.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
-import type { Digest, Oid } from "../../core/ids.ts";
-import {
-  clientCommand,
-  parseThread,
-  progress,
-  repeatableOption,
-  secretOption,
-  timeoutOption,
-} from "../client-command.ts";
+import { type Digest, Oid } from "../../core/ids.ts";
+import { clientCommand, parseThread, progress, timeoutOption } from "../client-command.ts";
 
 /** The code with which `env` and `timeout` say that the program never ran. */
 const NOT_RUN = 125;
 const NAMES_SHOWN = 5;
 
-interface Options extends TargetOptions {
+interface ProposalOptions extends TargetOptions {
   issue: number;
-  env?: string[];
   secret?: string[];
+  timeout: number;
+}
+
+interface ExecOptions extends ProposalOptions {
+  env?: string[];
   bind?: string[];
   unbound?: string[];
-  timeout: number;
 }
 
 export function execCommand(): Command {
@@ -49,9 +47,8 @@ export function execCommand(): Command {
     .addOption(timeoutOption())
     .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
     .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
-    .action(async (program: string, args: string[], options: Options) => {
-      const argv: CommandAction["argv"] = [program, ...args];
-      const launch = await clear(argv, options).catch((cause: Error) => {
+    .action(async (program: string, args: string[], options: ExecOptions) => {
+      const launch = await clear([program, ...args], options).catch((cause: Error) => {
         const message =
           cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
         throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
@@ -61,7 +58,7 @@ export function execCommand(): Command {
 }
 
 /** Returns only if the command may run now. */
-async function clear(argv: CommandAction["argv"], options: Options): Promise<Launch> {
+async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise<Launch> {
   const { env: shown = [], secret: hidden = [], bind = [], unbound = [] } = options;
   const [cwd, env] = [process.cwd(), process.env];
   const request = { argv, cwd, env, input: 0, shown, hidden, bind, unbound, key: callerKey(env, cwd, progress) };
@@ -122,4 +119,48 @@ async function requirePushed({ octokit, repository }: Client, commit: Oid): Prom
     const name = `${repository.owner}/${repository.repo}`;
     throw new UserError(`This token finds no commit ${commit} in ${name}. Push it, so that an approver can read it.`);
   });
+}
+
+interface RequestOptions extends ProposalOptions {
+  tool: string;
+  arguments: string;
+}
+
+export function requestCommand(): Command {
+  return clientCommand("request")
+    .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
+    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+    .requiredOption("--tool <NAME>", "the tool's name")
+    .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
+    .addOption(secretOption())
+    .addOption(timeoutOption())
+    .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
+    .action(request);
+}
+
+async function request(options: RequestOptions): Promise<void> {
+  const call = { v: 1, kind: "tool", name: options.tool, arguments: parseExactJson(options.arguments) } as const;
+  const secrets = hashSecrets(options.secret ?? [], process.env, callerKey(process.env, process.cwd(), progress));
+  const action = { ...call, ...(secrets && { secrets }) };
+  await publishable(action);
+  const client = await connect(options);
+  const { octokit, repository } = client;
+  const patience = new Patience(options.timeout || ANSWER_MILLISECONDS, progress);
+  const commit = await patience.persist(async () => {
+    const { default_branch } = (await octokit.repos.get(repository)).data;
+    return Oid.parse((await octokit.git.getRef({ ...repository, ref: `heads/${default_branch}` })).data.object.sha);
+  });
+  const recompute = async (): Promise<Digest> => digest(action);
+  const wanted = { thread: options.issue, commit, action, stay: options.timeout > 0, recompute };
+  console.log(await obtainClaim(client, patience, wanted));
+}
+
+function repeatableOption(flags: string, description: string): Option {
+  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+  return new Option(flags, `${description} (repeatable)`).argParser(collect);
+}
+
+function secretOption(): Option {
+  const description = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
+  return repeatableOption("--secret <NAME>", description);
 }

@@ -1,10 +1,17 @@
+import type { ProbotOctokit } from "probot";
 import { z } from "zod";
 import type { PolicyReading } from "../core/policy/in-force.ts";
 import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
-import type { RepositoryConnection } from "../github/connection.ts";
+import { GateOctokit, type RepositoryConnection } from "../github/connection.ts";
 import { githubPort } from "../github/port.ts";
 import { guard, isGuarded, REF_RULES } from "../github/protection.ts";
 import { readPolicySource } from "../github/repository.ts";
+
+/** The App's kind of client with a person's token, so that the App's readers work with it. */
+export function tokenClient(baseUrl: string, token: string): ProbotOctokit {
+  const quiet = (): void => {};
+  return new GateOctokit({ baseUrl, auth: { token }, log: { debug: quiet, info: quiet, warn: quiet, error: quiet } });
+}
 
 export type InstalledPolicy = Omit<PolicyReading, "source">;
 
@@ -18,9 +25,6 @@ export async function readInstalledPolicy(github: RepositoryConnection, appId: n
 /** Whether the default branch, from which the policy is read, requires a review or this App's check. */
 export async function isPolicyGuarded(github: RepositoryConnection, appId: number): Promise<boolean> {
   const schema = z.object({ defaultBranchRef: guard.nullable() });
-  return isGuarded(
-    github,
-    (await github.query(`defaultBranchRef { ${REF_RULES} }`, {}, schema)).defaultBranchRef,
-    appId,
-  );
+  const { defaultBranchRef } = await github.query(`defaultBranchRef { ${REF_RULES} }`, {}, schema);
+  return isGuarded(github, defaultBranchRef, appId);
 }

@@ -1,10 +1,37 @@
+import { type Report, readReport } from "../core/verdict/report.ts";
 import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { ReasonCode } from "../core/verdict/verdict.ts";
 import type { Client } from "./connect.ts";
-import { type Check, listChecks } from "./list-checks.ts";
 import type { EXIT } from "./patience.ts";
 
-export interface Status {
+/** One of the App's check runs. */
+export interface Check {
+  name: string;
+  conclusion: string;
+  title: string;
+  url: string | null;
+  digest: string | null;
+  revision: number | null;
+  report: Report;
+}
+
+/** The App's runs on a commit, newest first. */
+export async function listChecks({ octokit, repository, appId }: Client, ref: string, name?: string): Promise<Check[]> {
+  const query = { ...repository, ref, check_name: name, app_id: appId, filter: "all", per_page: 100 } as const;
+  const runs = await octokit.paginate(octokit.checks.listForRef, query);
+  return runs
+    .filter((run) => run.app?.id === appId && run.head_sha === ref)
+    .sort((a, b) => b.id - a.id)
+    .flatMap(({ name, conclusion, output, html_url, external_id }) => {
+      const report = readReport(output.summary ?? "");
+      if (!report || !conclusion) return [];
+      const [, digest = null, revision] = /^([0-9a-f]{64})@(\d+)$/.exec(external_id ?? "") ?? [];
+      const title = output.title ?? "";
+      return [{ name, conclusion, title, url: html_url, digest, revision: revision ? Number(revision) : null, report }];
+    });
+}
+
+export interface Status extends Pick<Check, "digest" | "revision" | "url"> {
   pull: number;
   head: string;
   state: Exclude<keyof typeof EXIT, "timeout">;
@@ -13,9 +40,6 @@ export interface Status {
   reasons: string[];
   next: string;
   lines: string[];
-  digest: string | null;
-  revision: number | null;
-  url: string | null;
 }
 
 const STATES: Record<string, Status["state"]> = { success: "passed", neutral: "passed", action_required: "waiting" };

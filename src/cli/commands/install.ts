@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { Command } from "commander";
-import type { Target } from "../../client/connect.ts";
+import { parseRepositoryName, readTarget, type Target, type TargetOptions } from "../../client/connect.ts";
 import { GitHubError, UserError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
@@ -8,13 +8,55 @@ import { printable } from "../../core/printable.ts";
 import { Connection, RepositoryConnection } from "../../github/connection.ts";
 import { readHasQueue, readRulesets, writeRuleset } from "../../github/protection.ts";
 import { readRepositoryByName } from "../../github/repository.ts";
+import { diagnose } from "../../install/diagnose.ts";
+import type { TopicFinding } from "../../install/finding.ts";
 import { isGated } from "../../install/gated-branches.ts";
-import { plainPattern, planRulesets, rulesetTargets, type Targets } from "../../install/plan-ruleset.ts";
-import { isPolicyGuarded, readInstalledPolicy } from "../../install/read-installed-policy.ts";
-import { tokenClient } from "../../install/token-client.ts";
+import { plainPattern, planRulesets, rulesetTargets } from "../../install/plan-ruleset.ts";
+import { isPolicyGuarded, readInstalledPolicy, tokenClient } from "../../install/read-repository.ts";
 import { withEnvFile } from "../../server/env-file.ts";
+import { type Environment, hasCredentials, readSettings, readSiteSettings } from "../../server/settings.ts";
 import { formatProblems } from "../policy-file.ts";
-import { readAdminTarget } from "../read-admin-target.ts";
+
+const UNHEALTHY = 2;
+
+export function doctorCommand(): Command {
+  return new Command("doctor")
+    .description("check the App's setup for a repository, and say how to fix what is wrong")
+    .argument("<OWNER/REPO>", "the repository")
+    .option("--json", "print one line of JSON")
+    .addHelpText(
+      "after",
+      "\nThe App's credentials are read as for serve. With an admin's token in GH_TOKEN, bypass lists and classic protection are read too." +
+        "\nExit codes: 0 no problem found, 1 could not start, 2 problems found.",
+    )
+    .action(doctor);
+}
+
+async function doctor(repo: string, { json }: { json?: boolean }): Promise<void> {
+  const name = parseRepositoryName(repo);
+  const env = withEnvFile(".env", process.env);
+  if (!hasCredentials(env)) {
+    throw new UserError("No App is configured. Run this where `countersign serve` runs, with the same settings.");
+  }
+  const settings = readSettings(env);
+  const admin = process.env.GH_TOKEN?.trim() ? await readAdminTarget({ repo }, env) : null;
+  const findings = await diagnose(settings, name, admin?.token).catch((cause: unknown) => {
+    if (!(cause instanceof GitHubError)) throw cause;
+    throw new UserError(`${cause.message}. Check that ${settings.baseUrl} can be reached, and try again.`, { cause });
+  });
+  const count = (wanted: string): number => findings.filter(({ status }) => status === wanted).length;
+  const ok = count("problem") === 0;
+  const totals = `Problems: ${count("problem")}. Warnings: ${count("warning")}. Not checked: ${count("unchecked")}.`;
+  if (json) console.log(JSON.stringify({ repository: repo, ok, findings }));
+  else console.log([...findings.flatMap(format), "", totals].join("\n"));
+  if (!ok) process.exitCode = UNHEALTHY;
+}
+
+function format(finding: TopicFinding): string[] {
+  const label = finding.status.padEnd(11) + finding.topic.padEnd(14);
+  const fix = "fix" in finding ? [`${"Fix: ".padStart(label.length + 5)}${finding.fix}`] : [];
+  return [label + finding.message, ...fix].map(printable);
+}
 
 export function protectCommand(): Command {
   return new Command("protect")
@@ -41,12 +83,9 @@ async function protect({ api, token, repository, appId }: Target, confirmed: boo
   const shared = found.name.toLowerCase() === SHARED_REPOSITORY;
   const needsReview =
     shared && !isGated(defaultBranch, { policy, defaultBranch }) && !(await isPolicyGuarded(github, appId));
-  const queues = await readQueues(github, targets, defaultBranch);
-  const planned = planRulesets(
-    targets,
-    { defaultBranch, rulesets: await readRulesets(github), queues, needsReview },
-    appId,
-  );
+  const queues = await readQueues(github, targets.include, defaultBranch);
+  const rulesets = await readRulesets(github);
+  const planned = planRulesets(targets, { defaultBranch, rulesets, queues, needsReview }, appId);
   const outcome = `the check from App ${appId}, and an up-to-date branch or a merge queue`;
   const next = `\`countersign doctor ${name}\` checks the rest.`;
   if (planned.length === 0) return console.log(`${name} already requires ${outcome}. Nothing to do. ${next}`);
@@ -54,10 +93,8 @@ async function protect({ api, token, repository, appId }: Target, confirmed: boo
   for (const ruleset of planned) console.log(JSON.stringify(ruleset, null, 2).split("\n").map(printable).join("\n"));
   console.log(`\nWith this added, the policy's branches of ${name} require ${outcome}.`);
   if (needsReview) console.log("Its default branch, which holds the organization's policy, requires a review.");
-  if (shared)
-    console.log(
-      `Unless the App is installed on ${name} too, its pull requests will wait for a check that never comes.`,
-    );
+  const caution = `Unless the App is installed on ${name} too, its pull requests will wait for a check that never comes.`;
+  if (shared) console.log(caution);
   if (!confirmed) await confirm();
   for (const ruleset of planned) console.log(`Created ruleset ${await writeRuleset(github, ruleset)}.`);
   console.log(next);
@@ -79,11 +116,7 @@ async function readBranchesPolicy(github: RepositoryConnection, appId: number): 
 }
 
 /** A merge queue is for one branch by name, never for a pattern. */
-async function readQueues(
-  github: RepositoryConnection,
-  { include }: Targets,
-  defaultBranch: string,
-): Promise<string[]> {
+async function readQueues(github: RepositoryConnection, include: string[], defaultBranch: string): Promise<string[]> {
   const queues: string[] = [];
   for (const ref of include.map((pattern) => plainPattern(pattern, defaultBranch))) {
     if (!/[*?[]/.test(ref) && (await readHasQueue(github, ref.slice("refs/heads/".length)))) queues.push(ref);
@@ -107,4 +140,14 @@ function explain({ message, status, cause }: GitHubError, repo: string): UserErr
     ? "Check the name, and that the token is an admin's with write access to Administration."
     : "It is safe to run this again.";
   return new UserError(`${message.replace("{owner}/{repo}", repo)}${said.replace(/\.$/, "")}. ${advice}`);
+}
+
+/** `env` includes `.env`. That may name the App, but a file in a checkout must not say where a person's token goes. */
+export async function readAdminTarget(options: TargetOptions, env: Environment): Promise<Target> {
+  const target = await readTarget(options, { ...process.env, APP_ID: env.APP_ID }, process.cwd());
+  const { baseUrl } = readSiteSettings(env);
+  if (target.api === baseUrl) return target;
+  throw new UserError(
+    `The App is on ${baseUrl}, and your token would go to ${target.api}. Set GHE_HOST in the environment itself.`,
+  );
 }

@@ -9,23 +9,20 @@ import { assess } from "../core/verdict/assess.ts";
 import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
 import type { Verdict } from "../core/verdict/verdict.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
-import type { Documents } from "./documents.ts";
+import { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier, follow, newDossier } from "./dossier.ts";
 import { Flaw, insist } from "./flaw.ts";
 
 /** Holds what each entry says against the entries before it, and against the core. */
 export class Auditor {
+  readonly documents = new Documents();
   readonly #memory = new Scratch();
-  readonly #redactions: Redactions;
-
-  constructor(private readonly documents: Documents) {
-    this.#redactions = new Redactions(documents);
-  }
+  readonly #redacted = new Map<Digest, Outline>();
 
   /** Gives the proposal's dossier as the entry leaves it. */
   audit(entry: LedgerEntry): Dossier {
     const { repository, proposal, event } = entry;
-    this.#redactions.follow(entry);
+    this.#checkWithheld(entry);
     const before = this.#memory.get(proposal);
     const dossier: Dossier = before ? JSON.parse(before) : newDossier();
     follow(dossier, event);
@@ -39,11 +36,33 @@ export class Auditor {
 
   /** Checks what only the last entry settles. */
   finish(): void {
-    this.#redactions.insistAllRecorded();
+    for (const [digest, { kind, name }] of this.documents.withheld) {
+      const recorded = this.#redacted.get(digest);
+      insist(recorded, `the document ${digest} is withheld, and no entry records its redaction`);
+      const same = recorded.kind === kind && recorded.name === name;
+      insist(same, `the outline of ${digest} is not the one that its redaction records`);
+    }
   }
 
   close(): void {
+    this.documents.close();
     this.#memory.close();
+  }
+
+  /** Holds what is withheld against the `redacted` entries, which come after the entries that name it. */
+  #checkWithheld({ proposal, event }: LedgerEntry): void {
+    const whole = documentsOf(event);
+    if (event.type === "decided" && proposal.split("/")[1] === "execution" && event.facts.digest) whole.pop();
+    if (event.type === "merged" && event.binding) whole.push(event.binding.digest);
+    for (const digest of whole) {
+      insist(
+        !this.documents.withheld.has(digest),
+        `the document ${digest} is withheld, which only the arguments of a dispatch, command or tool call may be`,
+      );
+    }
+    if (event.type === "redacted") this.#redacted.set(event.digest, event.outline);
+    const used = event.type === "claimed" ? event.binding.digest : event.type === "dispatching" && event.digest;
+    insist(!used || !this.#redacted.has(used), "it runs an action that had been redacted");
   }
 
   #checkContract(repository: number, { allowances }: Dossier, { objectives, amendments }: Contract): void {
@@ -58,45 +77,13 @@ export class Auditor {
   }
 }
 
-/** Holds what is withheld against the `redacted` entries, which come after the entries that name it. */
-class Redactions {
-  readonly #recorded = new Map<Digest, Outline>();
-
-  constructor(private readonly documents: Documents) {}
-
-  follow({ proposal, event }: LedgerEntry): void {
-    const whole = documentsOf(event);
-    if (event.type === "decided" && proposal.split("/")[1] === "execution" && event.facts.digest) whole.pop();
-    if (event.type === "merged" && event.binding) whole.push(event.binding.digest);
-    for (const digest of whole) {
-      insist(
-        !this.documents.withheld.has(digest),
-        `the document ${digest} is withheld, which only the arguments of a dispatch, command or tool call may be`,
-      );
-    }
-    if (event.type === "redacted") this.#recorded.set(event.digest, event.outline);
-    const used = event.type === "claimed" ? event.binding.digest : event.type === "dispatching" && event.digest;
-    insist(!used || !this.#recorded.has(used), "it runs an action that had been redacted");
-  }
-
-  /** Call it after the last entry. */
-  insistAllRecorded(): void {
-    for (const [digest, { kind, name }] of this.documents.withheld) {
-      const recorded = this.#recorded.get(digest);
-      insist(recorded, `the document ${digest} is withheld, and no entry records its redaction`);
-      const same = recorded.kind === kind && recorded.name === name;
-      insist(same, `the outline of ${digest} is not the one that its redaction records`);
-    }
-  }
-}
-
 /** Every logic that a release has recorded decisions under. */
 const LOGICS: Record<number, (facts: Facts, builtIn: BuiltIn) => Verdict> = {
   [LOGIC]: (facts, builtIn) => decide(facts, assess(facts.action, facts.contract, facts, builtIn)),
 };
 
 /** Decides again from the recorded facts, and insists on the recorded verdict. */
-export function replay({ facts, verdict, logic, builtIn }: EventOf<"decided">, documents: Documents): void {
+function replay({ facts, verdict, logic, builtIn }: EventOf<"decided">, documents: Documents): void {
   const judge = LOGICS[logic];
   insist(judge, `it was decided under logic ${logic}, which only a newer Countersign can replay`);
   const action = facts.digest && documents.action(facts.digest);

@@ -81,7 +81,7 @@ export async function checkAbsorbed(
 }
 
 /** Whether git's merge of one path gives `result`, for files of any size. With no clone, a merge of texts is taken on trust. */
-export async function mergesTo(
+async function mergesTo(
   clone: Clone | null,
   sides: Parameters<typeof mergeEntries>,
   result: Entry | null,

@@ -27,10 +27,44 @@ const ENDINGS: Record<EventOf<"session-ended">["cause"], string> = {
   released: "it is no longer governed",
 };
 
+type Wording<T extends { kind: string }> = { [K in T["kind"]]: (value: T & { kind: K }) => string };
+
+function say<T extends { kind: string }>(wording: Wording<T>, value: T): string {
+  return wording[value.kind as T["kind"]](value);
+}
+
+const FATES: Wording<Fate> = {
+  started: ({ run }) => `It ran as run ${run}.`,
+  admitted: ({ run }) => `The gate let run ${run} go on.`,
+  "handed-over": () => "The process that proposed it was told to go ahead.",
+  drifted: ({ run, commit }) =>
+    `Run ${run} started at another commit, ${abbreviate(commit)}, and the App asked to cancel it.`,
+  unapproved: ({ run }) => `It ran without approval as run ${run}.`,
+  "not-started": () => "No run came of the dispatch.",
+  rejected: ({ message }) => `It could not be dispatched: ${message}`,
+  redacted: () => "It ended, because its arguments were redacted.",
+  closed: () => "It ended with its thread.",
+};
+
+const CAUSES: Wording<EventOf<"governed">["because"]> = {
+  everyone: () => "the policy governs everyone",
+  execution: () => "it asks to run something",
+  author: ({ agent }) => `${agent.login} opened it`,
+  push: ({ agent }) => `${agent.login} pushed to it`,
+  retarget: ({ agent }) => `${agent.login} changed its base`,
+  reopen: ({ agent }) => `${agent.login} reopened it`,
+  app: ({ agent }) => `the app ${agent.login} opened it for a person`,
+  "pushed-elsewhere": ({ commit, agent }) => `commit ${abbreviate(commit)} comes from a push by ${agent.login}`,
+  outsider: ({ account }) => `it comes from ${account?.login ?? "a deleted account"}, who has no write permission`,
+  commit: ({ commit }) => `commit ${abbreviate(commit)} names an agent`,
+  branch: ({ branch }) => `its branch ${branch} is named like an agent's`,
+  "unattributed-push": () => "GitHub did not say who made one of its pushes",
+};
+
 const RULED_OUT = " They are ruled out, so it counts only as one of a pair that includes an admin.";
 
 const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } = {
-  governed: ({ because }) => `It came under the gate because ${describeGovernance(because)}.`,
+  governed: ({ because }) => `It came under the gate because ${say(CAUSES, because)}.`,
   released: () => "It left the gate, because the policy now lets through those who had brought it under.",
   "session-started": ({ agent }) => `A session started${agent ? ` for ${agent.login}` : ""}.`,
   "session-ended": ({ cause }) => `The session ended: ${ENDINGS[cause]}.`,
@@ -57,7 +91,7 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   "claim-returned": ({ cause }) =>
     `The claim was returned unused, because ${cause === "moved" ? "the ref had moved" : "it could not be sent in time"}.`,
   dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,
-  concluded: ({ fate }) => describeFate(fate),
+  concluded: ({ fate }) => say<Fate>(FATES, fate),
   "run-refused": ({ run, attempt, cause }) => `Attempt ${attempt} of run ${run} was refused at its gate. ${cause}`,
   "run-vanished": ({ run }) => `GitHub announced run ${run} and then denied knowing it.`,
   bypassed: describeBypass,
@@ -91,29 +125,6 @@ function describeMismatch(mismatch: Mismatch): string {
     : `the contract changed from revision ${mismatch.approved} to ${mismatch.current}`;
 }
 
-function describeFate(fate: Fate): string {
-  switch (fate.kind) {
-    case "started":
-      return `It ran as run ${fate.run}.`;
-    case "admitted":
-      return `The gate let run ${fate.run} go on.`;
-    case "handed-over":
-      return "The process that proposed it was told to go ahead.";
-    case "drifted":
-      return `Run ${fate.run} started at another commit, ${abbreviate(fate.commit)}, and the App asked to cancel it.`;
-    case "unapproved":
-      return `It ran without approval as run ${fate.run}.`;
-    case "not-started":
-      return "No run came of the dispatch.";
-    case "rejected":
-      return `It could not be dispatched: ${fate.message}`;
-    case "redacted":
-      return "It ended, because its arguments were redacted.";
-    case "closed":
-      return "It ended with its thread.";
-  }
-}
-
 function describeBypass(event: EventOf<"bypassed">): string {
   if (event.how === "dispatch")
     return `Bypass: ${who(event.by)} started run ${event.run} without approval. It was ${event.cancelled ? "" : "not "}cancelled.`;
@@ -134,35 +145,6 @@ function describeNoted(event: EventOf<"noted">): string {
       ? `started run ${event.run} of ${event.workflow}, with digest ${short(event.digest)}`
       : `${event.forced ? "force-pushed" : "pushed"} ${abbreviate(event.after)} straight to ${event.branch}`;
   return `${login}, a bot that is no known agent, ${act}.`;
-}
-
-function describeGovernance(because: EventOf<"governed">["because"]): string {
-  switch (because.kind) {
-    case "everyone":
-      return "the policy governs everyone";
-    case "execution":
-      return "it asks to run something";
-    case "author":
-      return `${because.agent.login} opened it`;
-    case "push":
-      return `${because.agent.login} pushed to it`;
-    case "retarget":
-      return `${because.agent.login} changed its base`;
-    case "reopen":
-      return `${because.agent.login} reopened it`;
-    case "app":
-      return `the app ${because.agent.login} opened it for a person`;
-    case "pushed-elsewhere":
-      return `commit ${because.commit.slice(0, 7)} comes from a push by ${because.agent.login}`;
-    case "outsider":
-      return `it comes from ${because.account?.login ?? "a deleted account"}, who has no write permission`;
-    case "commit":
-      return `commit ${because.commit.slice(0, 7)} names an agent`;
-    case "branch":
-      return `its branch ${because.branch} is named like an agent's`;
-    case "unattributed-push":
-      return "GitHub did not say who made one of its pushes";
-  }
 }
 
 /** What people call the thing that a ledger entry is about. */

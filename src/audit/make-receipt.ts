@@ -14,7 +14,7 @@ import { entryIn, type LedgerRow, readLedger, subjectsOfThread } from "../store/
 import type { Db } from "../store/tables.ts";
 import { Auditor } from "./auditor.ts";
 import { checkCarryOver } from "./check-merges.ts";
-import { Documents } from "./documents.ts";
+import type { Documents } from "./documents.ts";
 import { Flaw } from "./flaw.ts";
 
 const PAYLOAD_TYPE = "application/vnd.in-toto+json";
@@ -132,9 +132,9 @@ function seal(statement: object, keyring: Keyring): Envelope {
  * Holds some proposals' entries to all that `verify` asks of them without a clone. A signature shows only that the App
  * wrote an entry, and the App decides from records that no signature covers. Gives the actions that are withheld.
  */
-export async function auditEntries(db: Db, entries: SignedEntry[], keyring: Keyring): Promise<Map<Digest, Outline>> {
-  const documents = new Documents();
-  const auditor = new Auditor(documents);
+async function auditEntries(db: Db, entries: SignedEntry[], keyring: Keyring): Promise<Map<Digest, Outline>> {
+  const auditor = new Auditor();
+  const { documents } = auditor;
   try {
     const others = new Set<string>();
     for (const entry of entries) {
@@ -165,7 +165,6 @@ export async function auditEntries(db: Db, entries: SignedEntry[], keyring: Keyr
     }
     return documents.withheld;
   } finally {
-    documents.close();
     auditor.close();
   }
 }
@@ -181,13 +180,13 @@ async function addDocuments(db: Db, { seq, event }: SignedEntry, documents: Docu
   }
 }
 
-export type SignedEntry = LedgerEntry & { hash: Digest };
+type SignedEntry = LedgerEntry & { hash: Digest };
 
 /**
  * The entries about one subject, each checked, so that nothing is signed again on the database's word. The chain is
  * read from the first of them to the last, since one that was deleted leaves the others' signatures valid.
  */
-export async function readSignedEntries(db: Db, subject: string, { succession }: Keyring): Promise<SignedEntry[]> {
+async function readSignedEntries(db: Db, subject: string, { succession }: Keyring): Promise<SignedEntry[]> {
   const keys = new Map(succession.map(({ key }) => [key, keyFromHex(key)]));
   const repository = Number.parseInt(subject, 10);
   const open = (row: LedgerRow): SignedEntry => {
@@ -211,6 +210,6 @@ export async function readSignedEntries(db: Db, subject: string, { succession }:
   return entries;
 }
 
-export function refusal(seq: number, flaw: string): UserError {
+function refusal(seq: number, flaw: string): UserError {
   return new UserError(`Entry ${seq} in the database ${flaw}. Export the ledger and run \`countersign verify\`.`);
 }

@@ -9,7 +9,7 @@ import { Auditor } from "./auditor.ts";
 import { ChainReader, type Header, readLines } from "./chain-reader.ts";
 import { checkCarryOver, checkLanded } from "./check-merges.ts";
 import { describeEvent, nameSubject } from "./describe-event.ts";
-import { Documents } from "./documents.ts";
+import type { Documents } from "./documents.ts";
 import { Flaw, insist } from "./flaw.ts";
 
 const PATHS_NAMED = 5;
@@ -54,8 +54,8 @@ export async function verifyLedger(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   options: VerifyOptions,
 ): Promise<Verified> {
-  const documents = new Documents();
-  const auditor = new Auditor(documents);
+  const auditor = new Auditor();
+  const { documents } = auditor;
   const chain = new ChainReader(options.key, documents);
   const counts = { ...NONE };
   const verification = { ...options, documents, auditor, counts };
@@ -79,7 +79,6 @@ export async function verifyLedger(
     const where = line === 1 || chain.ended ? `line ${line}` : `entry ${seq} (line ${line})`;
     throw new UserError(printable(`Refused at ${where}: ${why}.`), { cause: error });
   } finally {
-    documents.close();
     auditor.close();
   }
   for (const head of unseen) {

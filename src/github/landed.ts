@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Landed } from "../core/action/landed.ts";
+import type { Landed } from "../core/action/pull-request-action.ts";
 import { unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
 import type { Movement } from "../core/watch/direct-push.ts";

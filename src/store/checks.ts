@@ -5,7 +5,7 @@ import type { PublishedCheck } from "../core/verdict/publishing.ts";
 import type { Place } from "../core/verdict/standing.ts";
 import { anyQueued, enqueue } from "./queue/queue.ts";
 import { addRows, deleteRows, findRow, findRows, saveRow, updateRows } from "./rows.ts";
-import type { Db, Tables } from "./tables.ts";
+import type { Db, InTransaction, Tables } from "./tables.ts";
 
 type CheckKey = Pick<Tables["checks"], "repository_id" | "commit_id" | "name">;
 type CheckJob = Extract<Job, { kind: "check" }>;
@@ -43,7 +43,7 @@ export async function noteCheckRun(db: Db, repository: number, place: Place, run
 }
 
 /** Records the run that a publish created, in the transaction that saves its check. */
-export async function saveCheckRun(db: Db, repository: number, place: Place, run: number, now: number): Promise<void> {
+export async function saveCheckRun({ db, repository, now }: InTransaction, place: Place, run: number): Promise<void> {
   const newest = (await findRow(db, "checks", at(repository, place)))?.newest_run_id ?? 0;
   await updateRows(db, "checks", at(repository, place), { run_id: run, newest_run_id: 0 });
   if (newest > run) await publishAgain(db, repository, place, now);

@@ -5,7 +5,6 @@ import { anyByAgent } from "../core/provenance/attribute-commits.ts";
 import type { RunAnswer, RunState } from "../core/run/run.ts";
 import type { DispatchHint, Notice } from "../core/thread/notice.ts";
 import type { Attempt } from "../core/thread/state.ts";
-import type { Place, PlacedStanding } from "../core/verdict/standing.ts";
 import {
   finishOverwrites,
   forgetChecks,
@@ -48,13 +47,10 @@ import {
   standsAt,
   wakeGroups,
 } from "./standings.ts";
-import type { Db } from "./tables.ts";
+import type { Db, InTransaction } from "./tables.ts";
 
 /** What every write of one transaction is given. */
-export interface Writing {
-  db: Db;
-  repository: number;
-  now: number;
+export interface Writing extends InTransaction {
   key: KeyFile;
 }
 
@@ -95,15 +91,13 @@ const WRITES = {
   unredacted: plain(requireUnredacted),
 
   standing: plain(saveStanding),
-  "standing-placed": ({ db, now }: Writing, placed: PlacedStanding) => placeStanding(db, placed, now),
-  "groups-woken": ({ db, repository, now }: Writing, number: number, seen?: { base: string; group: Oid | null }) =>
-    wakeGroups(db, repository, number, now, seen),
+  "standing-placed": placeStanding,
+  "groups-woken": wakeGroups,
   group: scoped(saveGroup),
   "group-gone": scoped(deleteGroup),
   check: scoped(saveCheck),
   "checks-forgotten": scoped(forgetChecks),
-  "check-run": ({ db, repository, now }: Writing, place: Place, run: number) =>
-    saveCheckRun(db, repository, place, run, now),
+  "check-run": saveCheckRun,
   overwritten: scoped(finishOverwrites),
   publishing: plain(savePublishing),
   publication: plain(savePublication),
@@ -111,7 +105,7 @@ const WRITES = {
 
   "pushed-commits": scoped(savePushedCommits),
   "passed-commits": scoped(replacePassedCommits),
-  "holders-due": ({ db, repository, now }: Writing, commits: Oid[]) => wakeHolders(db, repository, commits, now),
+  "holders-due": wakeHolders,
   "due-if-agents": async ({ db, repository, now }: Writing, number: number, commits: Oid[], policy: Policy) => {
     if (anyByAgent(await loadPushedCommits(db, repository, commits), policy))
       await enqueue(db, { kind: "pull-request", repository, number }, now);

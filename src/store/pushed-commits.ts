@@ -1,9 +1,10 @@
 import type { Oid } from "../core/ids.ts";
+import { inBatches } from "../core/lists.ts";
 import { type PushedCommit, RecordedPush } from "../core/provenance/attribute-commits.ts";
 import { pushKey } from "../core/provenance/trail.ts";
 import { enqueue } from "./queue/queue.ts";
-import { addRows, deleteRows, inBatches, parseColumn } from "./rows.ts";
-import type { Db } from "./tables.ts";
+import { addRows, deleteRows, parseColumn } from "./rows.ts";
+import type { Db, InTransaction } from "./tables.ts";
 
 const ROWS = 100;
 const IDS = 1000;
@@ -46,7 +47,7 @@ export async function replacePassedCommits(db: Db, repository: number, number: n
 }
 
 /** Makes those pull requests due that passed with one of these commits, which have turned out to be an agent's. */
-export async function wakeHolders(db: Db, repository: number, commits: Oid[], now: number): Promise<void> {
+export async function wakeHolders({ db, repository, now }: InTransaction, commits: Oid[]): Promise<void> {
   const numbers = new Set<number>();
   const passed = db.selectFrom("passed_commits").select("number").where("repository_id", "=", repository);
   for (const batch of inBatches(commits, IDS)) {

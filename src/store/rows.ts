@@ -1,6 +1,7 @@
 import { type Insertable, type Kysely, type RawBuilder, sql } from "kysely";
 import type { z } from "zod";
 import { BrokenRow } from "../core/errors.ts";
+import { inBatches } from "../core/lists.ts";
 import type { Db, Tables } from "./tables.ts";
 
 // The queries that most tables need, which find rows by columns that have given values. Any other is written in Kysely.
@@ -65,11 +66,6 @@ export async function updateRows<T extends Table>(db: Db, table: T, where: Some<
 export async function deleteRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<number> {
   const deletion = untyped(db).deleteFrom<string>(table).where(matching(where));
   return Number((await deletion.executeTakeFirst()).numDeletedRows);
-}
-
-/** The items a few at a time, since a statement takes only so many parameters. */
-export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
-  for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
 /** A row's table, and then its key. */

@@ -9,7 +9,7 @@ import { loadCheck } from "./checks.ts";
 import { storeDelivery } from "./deliveries.ts";
 import { enqueue } from "./queue/queue.ts";
 import { deleteRows, findRows, parseOrNull, saveRow } from "./rows.ts";
-import type { Db, Tables } from "./tables.ts";
+import type { Db, InTransaction, Tables } from "./tables.ts";
 
 /** A standing as it was stored before its verdict was kept apart from its text. What it becomes is checked in full. */
 const EarlierStanding = z.looseObject({
@@ -78,7 +78,7 @@ export async function saveStanding(db: Db, placed: PlacedStanding): Promise<void
 }
 
 /** Saves a standing and queues its check, ahead of all else if that takes a green away. */
-export async function placeStanding(db: Db, placed: PlacedStanding, now: number): Promise<void> {
+export async function placeStanding({ db, now }: InTransaction, placed: PlacedStanding): Promise<void> {
   const { repository, commit, name, standing } = placed;
   await saveStanding(db, placed);
   const urgent = !passes(checkAlone(standing.verdict).conclusion) && (await loadCheck(db, repository, placed)).passing;
@@ -139,17 +139,13 @@ export async function deleteGroup(db: Db, repository: number, commit: Oid): Prom
   await deleteRows(db, "merge_groups", { repository_id: repository, commit_id: commit });
 }
 
+type Seen = { base: string; group: Oid | null };
+
 /**
  * Has every merge group that holds the pull request judged again, and any that is damaged. `seen` is the pull request as
  * GitHub has just shown it. Any other group of its own was destroyed, perhaps with no delivery.
  */
-export async function wakeGroups(
-  db: Db,
-  repository: number,
-  number: number,
-  now: number,
-  seen?: { base: string; group: Oid | null },
-): Promise<void> {
+export async function wakeGroups({ db, repository, now }: InTransaction, number: number, seen?: Seen): Promise<void> {
   for (const [commit, group] of await loadGroups(db, repository)) {
     const job = { kind: "group", repository, base: group?.base ?? seen?.base ?? "", commit } as const;
     if (seen && seen.group !== commit && group?.members.at(-1)?.number === number)

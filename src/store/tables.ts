@@ -133,3 +133,6 @@ export interface Tables {
 
 /** The database, or a transaction on it. */
 export type Db = Kysely<Tables>;
+
+/** A transaction about one repository, and its time. */
+export type InTransaction = { db: Db; repository: number; now: number };

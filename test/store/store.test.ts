@@ -80,7 +80,7 @@ it.each([
     if (during) await noteCheckRun(db, 1, place, run, 0);
     await db.deleteFrom("jobs").execute();
     await saveCheck(db, 1, place, { fingerprint: "red", passing: false, publishedAt: 0 });
-    await saveCheckRun(db, 1, place, 5, 0);
+    await saveCheckRun({ db, repository: 1, now: 0 }, place, 5);
     if (!during) await noteCheckRun(db, 1, place, run, 0);
 
     expect(await anyQueued(db, [publish])).toBe(again);

@@ -1,4 +1,5 @@
 import { type Html, html } from "../../core/html.ts";
+import { groupBy } from "../../core/lists.ts";
 import { printable } from "../../core/printable.ts";
 import { RISK_CLASSES } from "../../core/verdict/risk.ts";
 import { type AuditReport, isProposal, type Moment, type Story } from "./audit-report.ts";
@@ -141,10 +142,8 @@ function tally<T>(columns: unknown[], items: T[], columnOf: (item: T) => number)
 }
 
 function busiestAgents(proposals: Story[]): string[] {
-  const counts = new Map<string, number>();
-  for (const { agent } of proposals) counts.set(agent, (counts.get(agent) ?? 0) + 1);
-  return [...counts]
-    .sort(([, a], [, b]) => b - a)
+  return [...groupBy(proposals, ({ agent }) => agent)]
+    .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, AGENTS_NAMED)
     .map(([agent]) => agent);
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { groupBy } from "../lists.ts";
 import { parseActionsYaml } from "./workflow.ts";
 
 /** A workflow, or the folder of an action, at one revision. */
@@ -153,15 +154,11 @@ function runsAfterFailure(condition: string): boolean {
 
 /** The keys of the jobs that need one of `gates`, directly or not. */
 function dependents(jobs: WorkflowJob[], gates: WorkflowJob[]): Set<string> {
-  const needers = new Map<string, string[]>();
-  for (const { key, needs } of jobs) {
-    for (const need of needs) {
-      if (!needers.has(need)) needers.set(need, []);
-      needers.get(need)?.push(key);
-    }
-  }
-  const found = new Set(gates.flatMap(({ key }) => needers.get(key) ?? []));
-  for (const key of found) for (const next of needers.get(key) ?? []) found.add(next);
+  const edges = jobs.flatMap(({ key, needs }) => needs.map((need) => ({ key, need })));
+  const byNeed = groupBy(edges, ({ need }) => need);
+  const needers = (need: string): string[] => byNeed.get(need)?.map(({ key }) => key) ?? [];
+  const found = new Set(gates.flatMap(({ key }) => needers(key)));
+  for (const key of found) for (const next of needers(key)) found.add(next);
   return found;
 }
 

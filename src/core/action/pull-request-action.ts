@@ -1,6 +1,7 @@
-// `countersign digest` starts without loading zod, so no schema belongs here.
 import { isUtf8 } from "node:buffer";
 import type { Oid } from "../ids.ts";
+
+// `countersign digest` starts without loading zod, so no schema belongs here.
 
 /** The most changed files that one pull request may have. Past it the verdict is `too-large`. */
 export const MAX_CHANGES = 200_000;
@@ -79,4 +80,16 @@ export function compareActions(earlier: PullRequestAction, later: PullRequestAct
     else if (!sameEntry(was.before, now.before) || !sameEntry(was.after, now.after)) changed.push({ was, now });
   }
   return { added, dropped: [...remaining.values()], changed };
+}
+
+/** How a pull request reached its base branch. */
+export interface Landed {
+  /** A queue uses one of the first three. With `fast-forward`, the head itself was pushed to the base. */
+  method: "merge" | "squash" | "rebase" | "fast-forward";
+  /** The last commit that the merge put on the base. */
+  commit: Oid;
+  /** The commit that it built on. The difference from here to `commit` is all that this pull request landed. */
+  onto: Oid;
+  /** The base's tip before the push. It is older than `onto` where a queue or a stack landed others in that push. */
+  tip: Oid;
 }

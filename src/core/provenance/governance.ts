@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Landed } from "../action/landed.ts";
+import type { Landed } from "../action/pull-request-action.ts";
 import { Account, Oid } from "../ids.ts";
 import {
   accountsOfCommit,

@@ -1,5 +1,5 @@
 import type { Action, ExecutionAction } from "../action/action.ts";
-import type { Landed } from "../action/landed.ts";
+import type { Landed } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import type { Parties, Requirement, Rights, Role } from "../policy/approver.ts";
 import type { BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";

@@ -1,19 +1,5 @@
 import { createPrivateKey, generateKeyPairSync, randomUUID } from "node:crypto";
-import {
-  chownSync,
-  closeSync,
-  existsSync,
-  fsyncSync,
-  linkSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import { type Keyring, keyToHex, type Link, STATEMENTS, signWith } from "../../core/ledger/signing.ts";
@@ -29,17 +15,17 @@ export class KeyFile {
   constructor(readonly path: string) {}
 
   exists(): boolean {
-    return existsSync(this.path);
+    return fs.existsSync(this.path);
   }
 
   /** Follows a rotation at once. A server whose file goes away keeps signing with the key that it has. */
   read(): Keyring {
     if (this.#loaded && !this.exists()) return this.#loaded.keyring;
     return this.#attempt("read", () => {
-      const { ino, mtimeMs, size } = statSync(this.path);
+      const { ino, mtimeMs, size } = fs.statSync(this.path);
       const version = `${ino} ${mtimeMs} ${size}`;
       if (this.#loaded?.version !== version)
-        this.#loaded = { version, keyring: parse(readFileSync(this.path, "utf8")) };
+        this.#loaded = { version, keyring: parse(fs.readFileSync(this.path, "utf8")) };
       return this.#loaded.keyring;
     });
   }
@@ -48,15 +34,15 @@ export class KeyFile {
   create(lost: string[] = []): void {
     const draft = `${this.path}.${randomUUID()}`;
     this.#attempt("created", () => {
-      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      fs.mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
       const earlier = lost.map((key) => ({ key, endorsement: null }));
       try {
-        writeFileSync(draft, nextKey(earlier, null), { mode: 0o600, flush: true });
-        linkSync(draft, this.path);
+        fs.writeFileSync(draft, nextKey(earlier, null), { mode: 0o600, flush: true });
+        fs.linkSync(draft, this.path);
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
       } finally {
-        rmSync(draft, { force: true });
+        fs.rmSync(draft, { force: true });
       }
       syncFolderOf(this.path);
     });
@@ -66,18 +52,18 @@ export class KeyFile {
   rotate(): void {
     this.read();
     this.#attempt("replaced", () => {
-      const path = realpathSync(this.path);
+      const path = fs.realpathSync(this.path);
       const draft = `${path}.new`;
       // Held from before the old key is read, so that two rotations cannot both succeed the same key.
-      closeSync(openSync(draft, "wx", 0o600));
+      fs.closeSync(fs.openSync(draft, "wx", 0o600));
       try {
         const old = this.read();
-        const { uid, gid } = statSync(path);
-        writeFileSync(draft, nextKey(old.succession, old), { flush: true });
-        if (statSync(draft).uid !== uid) chownSync(draft, uid, gid);
-        renameSync(draft, path);
+        const { uid, gid } = fs.statSync(path);
+        fs.writeFileSync(draft, nextKey(old.succession, old), { flush: true });
+        if (fs.statSync(draft).uid !== uid) fs.chownSync(draft, uid, gid);
+        fs.renameSync(draft, path);
       } catch (error) {
-        rmSync(draft);
+        fs.rmSync(draft);
         throw error;
       }
       syncFolderOf(path);
@@ -118,9 +104,9 @@ function nextKey(earlier: Link[], endorser: Keyring | null): string {
 /** Entries that are signed with a key must not outlast it through a power cut. */
 function syncFolderOf(path: string): void {
   if (process.platform === "win32") return;
-  const folder = openSync(dirname(path), "r");
-  fsyncSync(folder);
-  closeSync(folder);
+  const folder = fs.openSync(dirname(path), "r");
+  fs.fsyncSync(folder);
+  fs.closeSync(folder);
 }
 
 /** Which of the App's keys this is, counting from 0. */

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { Work } from "../../core/jobs.ts";
-import { inBatches, parseOrNull } from "../rows.ts";
+import { inBatches } from "../../core/lists.ts";
+import { parseOrNull } from "../rows.ts";
 import type { Db } from "../tables.ts";
 import { BACKGROUND, enqueueInBackground, jobColumns, least } from "./queue.ts";
 

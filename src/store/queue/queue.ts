@@ -1,6 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
-import { addRows, findRows, inBatches, parseOrNull } from "../rows.ts";
+import { inBatches } from "../../core/lists.ts";
+import { addRows, findRows, parseOrNull } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 
 /**

@@ -43,6 +43,7 @@ class Draw {
   #state: number;
   readonly #features: Feature[];
   readonly #runs: Runs | null;
+  #spoke: Person = "ann";
 
   constructor(seed: number) {
     this.#state = Math.imul(seed, 0x9e3779b1);
@@ -75,7 +76,7 @@ class Draw {
     if (this.#has("updates") && !this.#oneIn(3)) rules.carryOver = true;
     if (this.#has("channels") && this.#oneIn(2)) rules.reviews = true;
     if (this.#has("pairs")) rules.everyone = true;
-    if (this.#has("obligation")) rules.tests = true;
+    if (this.#has("obligation")) Object.assign(rules, { tests: true, carryOver: this.#oneIn(2) });
     if (this.#has("unattended")) rules.approvals = 0;
     if (this.#has("capability")) rules.may = this.#pick(["src", "once", "once", "once", "expired"] as const);
     if (this.#has("objective") && this.#oneIn(3)) rules.objectiveRequired = true;
@@ -111,7 +112,7 @@ class Draw {
       this.#pick([[first], [first, second], [first, PASS, second], [first, this.#say("paste"), second]]);
     const by = this.#pick(PUSHERS);
     const actor = by ?? "bob";
-    const person = this.#pick(APPROVERS);
+    const person = this.#person();
     const place = this.#oneIn(2) ? "pull" : (this.#runs?.place ?? "pull");
     const push = (): CoreStep => ({
       do: "push",
@@ -121,7 +122,7 @@ class Draw {
     });
     switch (feature) {
       case "pushes":
-        return this.#oneIn(3) ? [{ do: this.#pick(["amend", "detour"]), by }] : undone(push(), push());
+        return this.#oneIn(3) ? [{ do: this.#pick(["amend", "detour", "detour"]), by }, PASS] : undone(push(), push());
       case "updates":
         return [{ do: this.#pick(["update", "merge base in", "merge base in", "amend"]), by }];
       case "sessions":
@@ -149,6 +150,7 @@ class Draw {
       case "objective":
         return this.#objective();
       case "obligation":
+        if (this.#oneIn(4)) return [this.#say("paste"), this.#say("waive"), { do: "merge base in", by }];
         return [this.#oneIn(3) ? { do: "finish check" } : this.#say("waive")];
       case "capability":
         return [{ do: "rival" }];
@@ -162,9 +164,10 @@ class Draw {
   }
 
   #no(): CoreStep {
-    if (this.#oneIn(8)) return { do: "say", by: this.#pick(APPROVERS), what: "cancel", via: "changes" };
+    const whose = this.#spoke;
+    if (this.#oneIn(8)) return { do: "say", by: this.#person(), what: "cancel", via: "changes" };
     const no = this.#say(this.#pick(["deny", "deny", "deny by digest", "revoke", "revoke", "cancel"]));
-    return no.what === "revoke" && this.#oneIn(2) ? { ...no, whose: this.#pick(APPROVERS) } : no;
+    return no.what === "revoke" && this.#oneIn(2) ? { ...no, whose } : no;
   }
 
   #acceptance(): CoreStep[] {
@@ -195,6 +198,16 @@ class Draw {
 
   #execution(): CoreStep[] {
     const how = this.#runs?.how;
+    if (how === "dispatch" && this.#oneIn(6)) {
+      const again: CoreStep = {
+        do: "ask",
+        by: "builder",
+        how,
+        place: this.#runs?.place === "pull" ? "issue" : "pull",
+        target: "staging",
+      };
+      return [this.#say("deny"), PASS, again, PASS, ...this.#yes()];
+    }
     if (how === "gate" || this.#oneIn(3)) return [this.#ask(), PASS];
     if (how === "command") return [this.#claim()];
     return this.#oneIn(3) ? [{ do: "move ref" }] : [this.#send()];
@@ -224,10 +237,16 @@ class Draw {
 
   #say(what: Speech): Extract<CoreStep, { do: "say" }> {
     const odd = this.#has("channels") && this.#oneIn(2);
-    const by = this.#oneIn(odd ? 4 : 20) ? this.#pick<Actor>(["builder", "helper", "rita"]) : this.#pick(APPROVERS);
+    const by = this.#oneIn(odd ? 4 : 20) ? this.#pick<Actor>(["builder", "helper", "rita"]) : this.#person();
     const via = odd && this.#pick<Channel>(["review", "review", "button", "button", "app", "edit"]);
     const late = this.#has("timing") && this.#oneIn(3);
     return { do: "say", by, what, ...this.#aim(), ...(via && { via }), ...(late && { late }) };
+  }
+
+  /** Often the same one again, so that people answer their own words and lose the rights that they have used. */
+  #person(): Person {
+    if (!this.#oneIn(3)) this.#spoke = this.#pick(APPROVERS);
+    return this.#spoke;
   }
 
   #aim(): Aim {

@@ -118,7 +118,8 @@ class Player {
 
   #line({ about = "pull", back = 0 }: Aim): ShownLine | undefined {
     const lines = this.invariants.lines.filter(({ subject }) => (subject.kind === "change") === (about === "pull"));
-    const last = lines.at(-1);
+    const asked = this.#github.past.said.findLast(({ words }) => words[0]?.say === "ask")?.place;
+    const last = lines.findLast(({ place }) => place === asked) ?? lines.at(-1);
     if (back === 0) return last;
     return lines.findLast(({ subject, revision }) => subject !== last?.subject || revision !== last.revision) ?? last;
   }

@@ -94,7 +94,8 @@ export class Grants extends ProposalInHindsight {
       const first = working.find(({ heard }) => heard === Math.min(...working.map((one) => one.heard)));
       const half = this.ruledOut(allow.by, true, this.start(allow, true));
       if (allow.heard < yes.heard) return half && !this.allows(false).some(({ heard }) => heard < yes.heard);
-      return first?.written === yes.written || (half && this.words("allow").length === 2);
+      const replaced = this.words("approve").some(({ by, heard }) => by === yes.by && heard > yes.heard);
+      return first?.written === yes.written || (half && !replaced && this.words("allow").length === 2);
     };
     const steady = this.facts("passed", line.at).every(({ at }) => this.worldAt(at).rules === rules);
     // An `/allow` that is refused takes the approval below it along.

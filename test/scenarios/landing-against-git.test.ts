@@ -1,14 +1,14 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { examineClone, MERGE_METHODS } from "../../src/cli/explanation.ts";
-import { Oid } from "../../src/core/ids.ts";
+import type { Oid } from "../../src/core/ids.ts";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { withObjects } from "../../src/git/clone-objects.ts";
-import { createCast } from "../../src/sandbox/script/create-cast.ts";
-import { tempFolder } from "../cli/temp-folder.ts";
+import type { User } from "../../src/sandbox/script/user.ts";
 import { LocalRepository } from "../git/local-repository.ts";
+import type { DirectClone } from "../support/direct-clone.ts";
 import { POLICY, story } from "../support/world.ts";
 
 const CASES = 30;
@@ -48,70 +48,73 @@ const history = fc.record({
   since: commits(0, 3),
 });
 
-class Work extends LocalRepository {
-  #made = 0;
+/** A commit, and the texts that it has at the paths that are edited. */
+interface Tip {
+  oid: Oid;
+  texts: Record<string, string | null>;
+}
 
-  /** Makes these commits on top of `start`. */
-  play(start: string, each: string[][]): Oid {
-    this.git(`checkout -q --detach ${start}`);
-    for (const names of each) {
-      for (const [path, edit] of names.map((name) => EDITS[name])) {
-        const file = join(this.dir, path);
-        const text = edit(existsSync(file) ? readFileSync(file, "utf8") : null);
-        if (text === null) rmSync(file);
-        else writeFileSync(file, text);
-      }
-      this.git("add -A");
-      this.git(`commit -q -m ${++this.#made}`);
-    }
-    return Oid.parse(this.git("rev-parse HEAD"));
+let made = 0;
+
+/** Makes these commits on top of `start`. */
+async function play(user: User, start: Tip, each: string[][]): Promise<Tip> {
+  const tip = structuredClone(start);
+  for (const names of each) {
+    for (const [path, edit] of names.map((name) => EDITS[name])) tip.texts[path] = edit(tip.texts[path] ?? null);
+    tip.oid = await user.commit([tip.oid], tip.texts, `${++made}`);
+  }
+  return tip;
+}
+
+/** Real git, with the objects of the story's clone. */
+class Work extends LocalRepository {
+  constructor(private readonly source: DirectClone) {
+    super();
+    this.git(["clone", "-q", "--shared", source.dir, "."]);
   }
 
   /** The tree that a command gives when it starts at this commit, or null if it conflicts. */
   outcome(start: string, command: string): string | null {
-    this.git(`checkout -q --detach ${start}`);
+    this.source.save();
+    this.git(`checkout -q --force --detach ${start}`);
     try {
       this.git(command);
       return this.git("write-tree");
     } catch {
       if (command.startsWith("rebase")) this.git("rebase --abort");
       return null;
-    } finally {
-      this.git("reset -q --hard");
     }
+  }
+
+  /** The branch after git has merged `base` into it, or as it is if they conflict or there is nothing to merge. */
+  async update(user: User, branch: Tip, base: Tip): Promise<Tip> {
+    const merged = this.outcome(branch.oid, `merge -q --no-edit ${base.oid}`) !== null;
+    if (!merged || this.git("rev-parse HEAD") === branch.oid) return branch;
+    const read = (file: string) => (existsSync(file) ? readFileSync(file, "utf8") : null);
+    const texts = Object.fromEntries(Object.values(EDITS).map(([path]) => [path, read(join(this.dir, path))]));
+    return { oid: await user.commit([branch.oid, base.oid], texts, "Merge"), texts };
   }
 }
 
 story(
   "a branch is refused when git's merge, squash or rebase would land something else, and not when all agree",
   async ({ world }) => {
-    const { sandbox, repo, settle } = world;
-    // These commits are made by git, so git has to push them too.
-    const remote = sandbox.remote.replace(sandbox.repo, repo);
-    const { agent, maintainer, clone } = await createCast({
-      api: sandbox.api,
-      repo,
-      remote,
-      cloneDir: tempFolder(),
-      settle,
-    });
-    const start = await maintainer.push("main", { ...START, [POLICY]: 'branches: [main, "base-*"]' });
-    const work = new Work();
-    work.git(["clone", "-q", clone.dir, "."]);
-    const publish = async (user: typeof agent, branch: string, tip: Oid): Promise<void> => {
-      work.git(["push", "-q", "origin", `+${tip}:refs/heads/${branch}`]);
-      await user.setBranch(branch, tip);
+    const { agent, maintainer, clone } = world;
+    const start = {
+      oid: await maintainer.push("main", { ...START, [POLICY]: 'branches: [main, "base-*"]' }),
+      texts: START,
     };
+    const work = new Work(clone);
     const seen = new Set<string>();
 
     for (const [index, one] of fc.sample(fc.noBias(history), { seed: 1, numRuns: CASES }).entries()) {
-      const [early, moved] = [work.play(start, one.early), work.play(start, one.merged)];
-      const updated = work.outcome(early, `merge -q --no-edit ${moved}`) === null ? early : work.git("rev-parse HEAD");
-      const [head, base] = [work.play(updated, one.late), work.play(moved, one.since)];
-      await publish(maintainer, `base-${index}`, moved);
-      await publish(agent, `work-${index}`, head);
+      const [early, moved] = [await play(agent, start, one.early), await play(maintainer, start, one.merged)];
+      const { oid: head } = await play(agent, await work.update(agent, early, moved), one.late);
+      const { oid: base } = await play(maintainer, moved, one.since);
+      await maintainer.setBranch(`base-${index}`, moved.oid);
+      await agent.setBranch(`work-${index}`, head);
       const pull = await agent.open(`work-${index}`, { base: `base-${index}` });
-      await publish(maintainer, `base-${index}`, base);
+      await maintainer.setBranch(`base-${index}`, base);
       const { reasons, summary } = await pull.check();
       await agent.close(pull);
 

@@ -49,6 +49,11 @@ export class DirectClone extends Clone {
   }
 
   override get dir(): string {
+    return this.save();
+  }
+
+  /** Writes what is new to disk, and gives the folder. */
+  save(): string {
     this.#disk ??= createGitRepository(super.dir);
     for (const { type, content } of this.#unsaved.splice(0)) this.#disk.writeObject(type, content);
     for (const [ref, oid] of this.#fetched) if (this.#disk.refs.get(ref) !== oid) this.#disk.setRef(ref, oid);

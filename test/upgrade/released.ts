@@ -48,19 +48,38 @@ export function releasedFiles(): { dir: string; env: Record<string, string> } {
   };
 }
 
+const UPGRADED_AT = Date.parse(HISTORY.stopped) + 600_000;
+
 /** Starts today's App on the release's data, ten minutes after the release stopped, and has it sweep. */
+async function upgradeIn(dir: string): Promise<void> {
+  const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: () => UPGRADED_AT });
+  const fetchOverHttp = fetchDirectly(running.sandbox);
+  await running.recover().then(running.settle).finally(running.close).finally(fetchOverHttp);
+}
+
+let upgraded: Promise<Buffer> | undefined;
+
+/** Today's App on a copy of the release's data. The upgrade itself is made once, and its result is kept as an archive. */
 export async function upgrade(name: string): Promise<Upgraded> {
-  const { dir } = releasedFiles();
-  const clock = new Clock(Date.parse(HISTORY.stopped) + 600_000);
-  const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now: clock.now });
+  upgraded ??= (async () => {
+    const { dir } = releasedFiles();
+    await upgradeIn(dir);
+    return execFileSync("tar", ["-cf", "-", "data"], { cwd: dir, maxBuffer: 2 ** 28 });
+  })();
+  const dir = tempFolder();
+  execFileSync("tar", ["-xf", "-"], { cwd: dir, input: await upgraded });
+  const clock = new Clock(UPGRADED_AT + 1000);
+  const running = await startSandboxWithApp({
+    dataDir: join(dir, "data"),
+    now: clock.now,
+    env: { SWEEP_MINUTES: "0" },
+  });
   const { sandbox, env, settle, appUrl } = running;
-  onTestFinished(fetchDirectly(running.sandbox));
+  onTestFinished(fetchDirectly(sandbox));
   onTestFinished(async () => {
     await running.close();
     await verifyEveryLedger(env);
   });
-  await running.recover();
-  await settle();
 
   const repo = `acme/${name}`;
   const act = (): Promise<void> => settle().then(clock.tick);

@@ -12,9 +12,11 @@ export interface FileDiff {
   deletions: number;
 }
 
+type LineCounts = Pick<FileDiff, "additions" | "deletions">;
+
 const STATUSES: Record<string, FileDiff["status"]> = { A: "added", D: "removed", M: "modified", R: "renamed" };
 
-const FEW_FILES = 20;
+const FEW_EDITS = 50;
 const SMALL_BLOB = 16_384;
 
 /** What changed between two commits, or since the empty tree. */
@@ -27,12 +29,14 @@ async function plainDiff(git: GitRepository, from: string, to: string): Promise<
   const treeOf = async (oid: string): Promise<string> => (await git.resolveCommit(oid))?.tree ?? oid;
   const changed = await changedEntries(git, await treeOf(from), await treeOf(to));
   const mayRename = changed.some(({ before }) => !before) && changed.some(({ after }) => !after);
-  if (mayRename || changed.length > FEW_FILES) return undefined;
+  if (mayRename) return undefined;
   const files: FileDiff[] = [];
+  const counted = new Map<string, LineCounts | undefined>();
   for (const { path, before, after } of changed) {
-    const [old, current] = [await linesOf(git, before), await linesOf(git, after)];
-    const counts = old && current && countOneRun(old, current);
-    if (!counts) return undefined;
+    const edit = `${before?.mode} ${before?.oid} ${after?.mode} ${after?.oid}`;
+    if (!counted.has(edit)) counted.set(edit, countOneRun(await linesOf(git, before), await linesOf(git, after)));
+    const counts = counted.get(edit);
+    if (!counts || counted.size > FEW_EDITS) return undefined;
     const status = before && after ? "modified" : before ? "removed" : "added";
     files.push({ path, previousPath: undefined, status, before: sideOf(before), after: sideOf(after), ...counts });
   }
@@ -53,7 +57,8 @@ async function linesOf(git: GitRepository, entry: TreeEntry | undefined): Promis
 }
 
 /** Nothing if the two share a line between their first difference and their last. */
-function countOneRun(old: string[], current: string[]): Pick<FileDiff, "additions" | "deletions"> | undefined {
+function countOneRun(old: string[] | undefined, current: string[] | undefined): LineCounts | undefined {
+  if (!old || !current) return undefined;
   const shortest = Math.min(old.length, current.length);
   let [start, end] = [0, 0];
   while (start < shortest && old[start] === current[start]) start++;

@@ -1,8 +1,6 @@
 import { mkdir } from "node:fs/promises";
-import { type Entry } from "./fast-import-commit.ts";
 import { Oid } from "../../core/ids.ts";
-import { type Commit } from "./fast-import-commit.ts";
-import { fastImportCommit } from "./fast-import-commit.ts";
+import { type Commit, type Entry, fastImportCommit } from "./fast-import-commit.ts";
 import { runGit } from "./run-git.ts";
 
 /** A bare clone of a sandbox repository. Scripted users share one, and each pushes from it with their own token. */

@@ -1,5 +1,4 @@
-import type { Entry, RawChange } from "../core/action/pull-request-action.ts";
-import { sameEntry } from "../core/action/pull-request-action.ts";
+import { type Entry, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import { isTextMerge, mergeEntries, type TextMerge } from "../core/action/tree.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
 

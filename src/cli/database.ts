@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
-import { withEnvFile } from "../server/env-file.ts";
-import { readSiteSettings, type SiteSettings } from "../server/settings.ts";
+import { withEnvFile } from "../server/settings.ts";
+import { readSiteSettings } from "../server/settings.ts";
+import { type SiteSettings } from "../server/settings.ts";
 import { openStoreForReading } from "../store/database/open-for-commands.ts";
 import type { Db } from "../store/tables.ts";
 

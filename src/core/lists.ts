@@ -8,7 +8,9 @@ export function groupBy<K, T>(items: Iterable<T>, keyFor: (item: T) => K): Map<K
   const groups = new Map<K, T[]>();
   for (const item of items) {
     const key = keyFor(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
   }
   return groups;
 }

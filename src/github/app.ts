@@ -71,6 +71,8 @@ export async function readInstalledRepositories(github: Connection, installation
 
 const DELIVERIES = "GET /app/hook/deliveries";
 
+const isSuccess = (status: number): boolean => status >= 200 && status < 300;
+
 const listedDelivery = z
   .object({
     id: z.union([z.int(), z.bigint()]).transform(String),
@@ -79,11 +81,7 @@ const listedDelivery = z
     delivered_at: timestamp,
     status_code: z.number(),
   })
-  .transform(({ delivered_at: sentAt, status_code: code, ...one }) => ({
-    ...one,
-    sentAt,
-    failed: code < 200 || code >= 300,
-  }));
+  .transform(({ delivered_at: sentAt, status_code, ...one }) => ({ ...one, sentAt, failed: !isSuccess(status_code) }));
 const listing = z.array(listedDelivery);
 
 export type ListedDelivery = z.output<typeof listedDelivery>;

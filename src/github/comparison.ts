@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { CommitNode, CommitRange } from "../changes/object-source.ts";
-import { MAX_COMMITS } from "../changes/object-source.ts";
+import { type CommitNode, type CommitRange, MAX_COMMITS } from "../changes/object-source.ts";
 import { GitHubError, TooLarge, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import type { Signature } from "../core/policy/agents.ts";

@@ -14,7 +14,6 @@ import * as issues from "./issues.ts";
 import * as landed from "./landed.ts";
 import * as mergeQueue from "./merge-queue.ts";
 import * as objects from "./objects.ts";
-import * as pastHeads from "./past-heads.ts";
 import * as people from "./people.ts";
 import { isGuarded } from "./protection.ts";
 import * as pullRequest from "./pull-request.ts";
@@ -31,7 +30,6 @@ const REQUESTS = {
   ...landed,
   ...mergeQueue,
   ...objects,
-  ...pastHeads,
   ...people,
   ...pullRequest,
   ...repository,

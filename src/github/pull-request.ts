@@ -1,14 +1,15 @@
 import { z } from "zod";
+import { UNREADABLE, unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
 import { NO_ID } from "../core/policy/agents.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
 import { DISMISSALS, dismissals, type Post, postsField, postsPage, readPosts, withDismissals } from "./comments.ts";
-import { COMPARISON_HINT, comparisonHint, type ListedCommits } from "./comparison.ts";
+import { COMPARISON_HINT, comparisonHint, type ListedCommits, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { resolveRef } from "./objects.ts";
 import { REF_RULES, requiredChecks } from "./protection.ts";
 import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
-import { ACTOR, graphqlAccount, maybeOid, nodes, text, timestamp } from "./shapes.ts";
+import { ACTOR, graphqlAccount, maybeOid, nodes, PAGE_INFO, page, text, timestamp } from "./shapes.ts";
 
 const moment = z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount });
 type Moment = z.output<typeof moment>;
@@ -224,4 +225,44 @@ export async function readMergedHeads(github: RepositoryConnection, pull: LivePu
   return (await github.list(PULLS, { state: "closed", base: pull.base, head, per_page: 10 }, z.array(closed), 1))
     .filter(({ number, merged_at: at }) => number !== pull.number && at !== null && at <= pull.createdAt)
     .map(({ head }) => head.sha);
+}
+
+const sha = z.object({ sha: Oid });
+const listedPull = z.object({
+  number: z.number(),
+  state: z.enum(["open", "closed"]),
+  updated_at: timestamp,
+  merged_at: timestamp.nullable(),
+  base: sha.extend({ ref: z.string() }),
+  head: sha.extend({ repo: z.object({ id: z.number() }).nullable() }),
+});
+export type ListedPull = z.output<typeof listedPull>;
+
+/** The pull requests that were opened, closed, pushed to or commented on from `since` on. */
+export function readPullsSince(github: RepositoryConnection, since: number): Promise<ListedPull[]> {
+  const parameters = { state: "all", sort: "updated", direction: "desc" };
+  return github.list(PULLS, parameters, z.array(listedPull), (one) => one.updated_at >= since);
+}
+
+/** Each commit that a fork's pull request has, or had before a force push. The fork itself may be private or gone. */
+export async function readCommitsEverProposed(
+  github: RepositoryConnection,
+  { number, base, head }: ListedPull,
+): Promise<Oid[]> {
+  const [forced] = await github.queryPages(
+    `pullRequest(number: $number) { timelineItems(itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT], first: 100, after: $after) {
+      ${PAGE_INFO} nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid } } }
+    } }`,
+    { "number: Int!": number },
+    z.object({ pullRequest: z.object({ timelineItems: page(z.object({ beforeCommit: maybeOid })) }) }),
+    ({ pullRequest }) => pullRequest.timelineItems,
+  );
+  const tips = new Set([head.sha, ...forced.flatMap(({ beforeCommit }) => beforeCommit ?? [])]);
+  const commits = [...tips];
+  for (const tip of tips) {
+    // Anyone can open such a pull request, so one that is too large or unrelated must not end the search.
+    const comparison = await unless(UNREADABLE, readComparison(github, base.sha, tip));
+    commits.push(...(comparison?.commits ?? []).map(({ id }) => id));
+  }
+  return commits;
 }

@@ -1,10 +1,12 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { setTimeout } from "node:timers/promises";
+import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import type { Probot } from "probot";
 import { z } from "zod";
 import { digest } from "../core/digest.ts";
-import { unless } from "../core/errors.ts";
+import { siteOfApi } from "../core/github-site.ts";
 import type { Digest } from "../core/ids.ts";
+import { Oid } from "../core/ids.ts";
 import { answerForStep } from "../core/run/gate.ts";
 import type { RunAnswer } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/state.ts";
@@ -13,7 +15,7 @@ import { workflowPath } from "../github/runs.ts";
 import { receivedInputs } from "../github/shapes.ts";
 import { loadRun, loadRunAnswer, spendToken } from "../store/runs.ts";
 import type { Db } from "../store/tables.ts";
-import { type Claims, gateTokenReader, TOLERANCE_SECONDS } from "./gate-token.ts";
+import type { Handler } from "./read-body.ts";
 import { readBody } from "./read-body.ts";
 import type { Settings } from "./settings.ts";
 import type { Intake } from "./webhooks/intake.ts";
@@ -36,7 +38,7 @@ type Context = { db: Db; intake: Intake; probot: Probot; settings: Settings; now
 const refuse = (status: number, message: string): Answer => [status, { status: "refused", message }];
 
 /** Where a gate step proves its run and asks whether it may go on. Asking again reads the database and nothing else. */
-export function gateRoute(context: Context): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+export function gateRoute(context: Context): Handler {
   const { db, probot, settings, now } = context;
   const audience = `countersign-${settings.appId}`;
   const readToken = gateTokenReader(settings.baseUrl, audience);
@@ -67,11 +69,10 @@ export function gateRoute(context: Context): (request: IncomingMessage, response
   };
 }
 
-async function ask(context: Context, claims: Claims, body: z.output<typeof Body>): Promise<Answer> {
+async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<typeof Body>): Promise<Answer> {
   const { db, probot, now, intake } = context;
   const { repository_id: repository, run_id: run, run_attempt: attempt, sha: commit, ref } = claims;
   const workflow = workflowPath(claims.workflow_ref);
-  const { inputs } = body;
   // The key is stored, and a short value could be guessed from a plain digest.
   const key = digest([attempt, workflow, ref, commit, intake.seal(JSON.stringify(inputs.toSorted()))]);
   const known = await standingOf(context, repository, { run, attempt }, key);
@@ -85,9 +86,9 @@ async function ask(context: Context, claims: Claims, body: z.output<typeof Body>
   const [owner, name] = claims.repository.split("/") as [string, string];
   const app = new Connection(await probot.auth());
   const route = "GET /repos/{owner}/{repo}/installation";
-  const installation = await unless([404], app.rest(route, { owner, repo: name }, z.object({ id: z.number() })));
+  const installation = await app.find(route, { owner, repo: name }, z.object({ id: z.number() }));
   if (installation === null) return refuse(403, `This App is not installed on ${claims.repository}.`);
-  const until = now() + Math.min(body.wait, MAX_WAIT_SECONDS) * 1000;
+  const until = now() + Math.min(wait, MAX_WAIT_SECONDS) * 1000;
   await intake.store(claims.jti, [
     {
       repository: { id: repository, installation: installation.id, owner, name },
@@ -95,14 +96,11 @@ async function ask(context: Context, claims: Claims, body: z.output<typeof Body>
       notice: { kind: "gate-asked", ask: key, attempt, workflow, ref, commit, inputs, until },
     },
   ]);
-  let standing = null;
-  for (
-    let look = 0;
-    look < LOOKS && (standing === null || (standing.status === "waiting" && (standing.until ?? 0) < until));
-    look++
-  ) {
+  let standing: RunAnswer | null = null;
+  for (let look = 0; look < LOOKS; look++) {
     await setTimeout(LOOK_INTERVAL);
     standing = await standingOf(context, repository, { run, attempt }, key);
+    if (standing && (standing.status !== "waiting" || (standing.until ?? 0) >= until)) break;
   }
   return tell(standing ?? UNREAD);
 }
@@ -116,4 +114,62 @@ async function standingOf({ db }: Context, repository: number, at: Attempt, key:
   const asked = (await loadRun(db, repository, at.run))?.asks[key];
   if (typeof asked !== "string") return asked ?? null;
   return answerForStep(asked, (await loadRunAnswer(db, repository, at)) ?? UNREAD);
+}
+
+const id = z
+  .string()
+  .regex(/^\d{1,15}$/)
+  .transform(Number);
+
+const Claims = z.object({
+  jti: z.string(),
+  exp: z.number(),
+  repository: z.string().regex(/^[\w.-]+\/[\w.-]+$/),
+  repository_id: id,
+  run_id: id,
+  run_attempt: id,
+  event_name: z.string(),
+  sha: Oid,
+  ref: z.string(),
+  workflow_ref: z.string(),
+  workflow_sha: Oid,
+});
+type Claims = z.output<typeof Claims>;
+
+/** Clocks differ a little. A used token is remembered for at least this long after it expires. */
+const TOLERANCE_SECONDS = 30;
+
+export type TokenReader = (token: string, now: number) => Promise<Claims | { problem: string }>;
+
+class KeysUnavailable extends Error {}
+
+/** Verifies a run's OIDC token: signature, issuer, audience and expiry. Throws only if GitHub's keys cannot be had. */
+export function gateTokenReader(baseUrl: string, audience: string): TokenReader {
+  const { issuer } = siteOfApi(baseUrl);
+  const keys = createRemoteJWKSet(new URL(`${issuer}/.well-known/jwks`));
+  const expected = { audience, algorithms: ["RS256"], clockTolerance: TOLERANCE_SECONDS };
+  const findKey: JWTVerifyGetKey = (header, token) =>
+    keys(header, token).catch((cause: unknown) => {
+      if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
+      throw new KeysUnavailable(`Cannot get the keys of ${issuer}`, { cause });
+    });
+  return async (token, now) => {
+    try {
+      const { payload } = await jwtVerify(token, findKey, { ...expected, currentDate: new Date(now) });
+      // An enterprise can have its own name added to the issuer's.
+      if (payload.iss !== issuer && String(payload.iss).replace(/\/[\w-]+$/, "") !== issuer) {
+        return { problem: "its iss claim is not the one expected" };
+      }
+      return Claims.safeParse(payload).data ?? { problem: "it lacks the claims of a workflow run" };
+    } catch (error) {
+      if (error instanceof KeysUnavailable) throw error;
+      return { problem: problemOf(error, audience) };
+    }
+  };
+}
+
+function problemOf(error: unknown, audience: string): string {
+  if (error instanceof errors.JWTExpired) return "it has expired";
+  if (!(error instanceof errors.JWTClaimValidationFailed)) return "GitHub did not sign it";
+  return error.claim === "aud" ? `its audience is not ${audience}` : `its ${error.claim} claim is not the one expected`;
 }

@@ -1,5 +1,7 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { finished } from "node:stream";
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 /**
  * A request's body, or null as soon as it is known to pass `limit` bytes. The rest is then read and dropped: closing
@@ -12,12 +14,10 @@ export function readBody(request: IncomingMessage, limit: number): Promise<strin
     let size = 0;
     request.on("data", (chunk: Buffer) => {
       size += chunk.length;
-      if (size <= limit) {
-        chunks.push(chunk);
-      } else {
-        chunks.length = 0;
-        resolve(null);
-      }
+      chunks.push(chunk);
+      if (size <= limit) return;
+      chunks.length = 0;
+      resolve(null);
     });
     finished(request, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks).toString())));
   });

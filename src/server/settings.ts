@@ -1,5 +1,7 @@
 import { createPrivateKey } from "node:crypto";
+import { appendFileSync, chmodSync, existsSync, readFileSync } from "node:fs";
 import { getPrivateKey } from "@probot/get-private-key";
+import { parse } from "dotenv";
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
@@ -7,8 +9,10 @@ import { withPgVariables } from "../store/database/database-url.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+const LOG_LEVELS = ["trace", "debug", "info", "warn", "error", "fatal", "silent"] as const;
+
 export interface LogSettings {
-  level: "trace" | "debug" | "info" | "warn" | "error" | "fatal" | "silent";
+  level: (typeof LOG_LEVELS)[number];
   format: "pretty" | "json";
   levelInString: boolean;
   messageKey: string;
@@ -61,12 +65,7 @@ const SiteVariables = z.object({
   DATABASE_URL: z.string().default("sqlite:data/countersign.db"),
   LEDGER_KEY_PATH: z.string().optional(),
   NODE_ENV: z.string().optional(),
-  LOG_LEVEL: z
-    .enum(
-      ["trace", "debug", "info", "warn", "error", "fatal", "silent"],
-      "must be trace, debug, info, warn, error, fatal or silent.",
-    )
-    .default("info"),
+  LOG_LEVEL: z.enum(LOG_LEVELS, "must be trace, debug, info, warn, error, fatal or silent.").default("info"),
   LOG_FORMAT: z.enum(["pretty", "json"], "must be pretty or json.").optional(),
   LOG_LEVEL_IN_STRING: z.enum(["true", "false"], "must be true or false.").default("false"),
   LOG_MESSAGE_KEY: z.string().default("msg"),
@@ -97,7 +96,7 @@ const AppVariables = SiteVariables.extend({
 });
 
 export function readSettings(env: Environment): Settings {
-  const variables = parse(AppVariables, env);
+  const variables = parseVariables(AppVariables, env);
   return {
     ...siteSettings(variables, env),
     appId: variables.APP_ID,
@@ -109,7 +108,7 @@ export function readSettings(env: Environment): Settings {
 }
 
 export function readSiteSettings(env: Environment): SiteSettings {
-  return siteSettings(parse(SiteVariables, env), env);
+  return siteSettings(parseVariables(SiteVariables, env), env);
 }
 
 /** Whether the user has begun to name an App. If so, what is missing is an error and no reason to create another. */
@@ -118,7 +117,7 @@ export function hasCredentials(env: Environment): boolean {
   return ["APP_ID", "PRIVATE_KEY", "PRIVATE_KEY_PATH", "WEBHOOK_SECRET"].some((name) => name in given);
 }
 
-function parse<Variables>(schema: z.ZodType<Variables>, env: Environment): Variables {
+function parseVariables<Variables>(schema: z.ZodType<Variables>, env: Environment): Variables {
   const result = schema.safeParse(withoutBlanks(env));
   if (result.success) return result.data;
   throw new UserError(result.error.issues.map(({ path, message }) => `${path.join(".")} ${message}`).join("\n"));
@@ -162,4 +161,26 @@ function readPrivateKey(env: Environment): string {
   if (pem === null) throw new UserError(`APP_ID is set, but neither PRIVATE_KEY nor PRIVATE_KEY_PATH is. ${KEY_FIX}`);
   if (type !== "rsa") throw new UserError(`${source} holds a key of type ${type}, and GitHub needs RSA. ${KEY_FIX}`);
   return pem;
+}
+
+/** `env` over the file's variables, so that one run can be pointed at a sandbox without an edit to the file. */
+export function withEnvFile(path: string, env: Environment): Environment {
+  if (!existsSync(path)) return env;
+  const given = Object.entries(env).filter(([, value]) => value !== "");
+  try {
+    // Node's own `parseEnv` loses the variable that follows a line of spaces or an indented comment.
+    const saved = parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path)));
+    return { ...saved, ...Object.fromEntries(given) };
+  } catch (cause) {
+    const problem = `Cannot read ${path}: ${(cause as Error).message}. Make it readable UTF-8, or remove it.`;
+    throw new UserError(problem, { cause });
+  }
+}
+
+/** Appends, so comments and other variables stay. Values go unquoted, which `docker run --env-file` needs. */
+export function addToEnvFile(path: string, variables: Record<string, string>): void {
+  const exists = existsSync(path);
+  if (exists) chmodSync(path, 0o600);
+  const lines = Object.entries(variables).map(([name, value]) => `${name}=${value}\n`);
+  appendFileSync(path, (exists ? "\n" : "") + lines.join(""), { mode: 0o600 });
 }

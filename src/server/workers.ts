@@ -29,10 +29,16 @@ import { loadRepository } from "../store/repositories.ts";
 import { saveSpan, spansUpTo } from "../store/spans.ts";
 import type { Dispatcher, Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
-import { recoverRefusals, spreadRestore, undoLateWrites } from "./chores/catch-up.ts";
-import { type ChoreContext, enqueueChores } from "./chores/chores.ts";
-import { surveyInstallations, surveyRepositories } from "./chores/survey.ts";
-import type { Metrics } from "./metrics.ts";
+import {
+  type ChoreContext,
+  enqueueChores,
+  recoverRefusals,
+  spreadRestore,
+  surveyInstallations,
+  surveyRepositories,
+  undoLateWrites,
+} from "./chores.ts";
+import type { Metrics } from "./monitoring.ts";
 import type { Settings } from "./settings.ts";
 import type { Intake } from "./webhooks/intake.ts";
 import { recoverDeliveries } from "./webhooks/recover-deliveries.ts";
@@ -54,7 +60,6 @@ export interface WorkerOptions {
 
 /** Runs the queue's jobs. A job stays in the queue until it has succeeded. */
 export class Workers {
-  readonly #options: WorkerOptions;
   readonly #dispatcher: Dispatcher;
   readonly #clients = new Map<number | undefined, Promise<ProbotOctokit>>();
   readonly #treeCache = newTreeCache();
@@ -62,9 +67,8 @@ export class Workers {
   readonly #stopping = new AbortController();
   #login: string | undefined;
 
-  constructor(options: WorkerOptions) {
+  constructor(private readonly options: WorkerOptions) {
     const { store, now, log, settings } = options;
-    this.#options = options;
     this.#dispatcher = store.dispatch({ run: (lease, db) => this.#run(lease, db), now, log, lease: settings.lease });
   }
 
@@ -83,7 +87,7 @@ export class Workers {
   }
 
   async #run(lease: Lease, db: Db): Promise<void> {
-    const { store, metrics, log, now } = this.#options;
+    const { store, intake, metrics, log, now } = this.options;
     const { key, job, installation } = lease;
     const usage = { requests: 0, rate: null as RateLimit | null };
     const observe: Observer = (headers) => {
@@ -95,7 +99,7 @@ export class Workers {
     };
     try {
       try {
-        if (lease.priority > PRESSING) await this.#options.intake.lull();
+        if (lease.priority > PRESSING) await intake.lull();
         await this.#perform(lease, db, observe);
         metrics.runs.inc({ kind: job.kind, outcome: "done" });
         if (job.kind === "check" && usage.requests > 0)
@@ -117,7 +121,7 @@ export class Workers {
   }
 
   async #perform(lease: Lease, db: Db, observe: Observer): Promise<void> {
-    const { now, settings } = this.#options;
+    const { now, settings } = this.options;
     const { job } = lease;
     const recur = (interval: number): Promise<void> => complete(db, lease, interval > 0 ? now() + interval : undefined);
     switch (job.kind) {
@@ -147,7 +151,7 @@ export class Workers {
         await recoverRefusals(await this.#context(db), job.since).catch((err: unknown) => {
           // Every green waits for this job, so it does not go on for ever.
           if (lease.attempts < PATIENCE) throw err;
-          this.#options.log.error({ err }, "Gave up looking for refusals that were deleted since the backup");
+          this.options.log.error({ err }, "Gave up looking for refusals that were deleted since the backup");
         });
         return db.transaction().execute(async (transaction) => {
           await rereadOpenThreads(transaction, now());
@@ -160,7 +164,7 @@ export class Workers {
 
   /** Gives a reconciler its ports, and writes its commit in the transaction that takes the job off the queue. */
   async #reconcile(lease: Lease, job: RepositoryWork, db: Db, observe: Observer): Promise<void> {
-    const { now, settings, key } = this.#options;
+    const { now, settings, key } = this.options;
     const { repository } = job;
     const named = await loadRepository(db, repository);
     const github = new RepositoryConnection(await this.#client(named.installation), named, observe);
@@ -182,7 +186,7 @@ export class Workers {
       now,
       appId: settings.appId,
       appLogin: () => this.#appLogin(),
-      seal: this.#options.intake.seal,
+      seal: this.options.intake.seal,
       decrypt: (inputs) => decryptInputs(inputs, key.read()),
     };
     try {
@@ -199,7 +203,7 @@ export class Workers {
   }
 
   async #fail(lease: Lease, db: Db, err: unknown): Promise<void> {
-    const { store, metrics, log, now } = this.#options;
+    const { store, metrics, log, now } = this.options;
     const { key, job, installation } = lease;
     const next = nextTry(lease, err, now());
     const limited = err instanceof GitHubError && err.pause !== null;
@@ -216,7 +220,7 @@ export class Workers {
   }
 
   async #context(db: Db): Promise<ChoreContext> {
-    const { intake, metrics, log, now } = this.#options;
+    const { intake, metrics, log, now } = this.options;
     return { db, app: await this.#client(), intake, metrics, log, now, stopping: this.#stopping.signal };
   }
 
@@ -227,7 +231,7 @@ export class Workers {
 
   /** One client for each installation and one for the App, never a webhook's `context.octokit`. */
   #client(installation?: number): Promise<ProbotOctokit> {
-    const client = this.#clients.get(installation) ?? this.#options.probot.auth(installation);
+    const client = this.#clients.get(installation) ?? this.options.probot.auth(installation);
     this.#clients.set(installation, client);
     return client;
   }

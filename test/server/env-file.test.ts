@@ -1,7 +1,7 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { addToEnvFile, withEnvFile } from "../../src/server/env-file.ts";
+import { addToEnvFile, withEnvFile } from "../../src/server/settings.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 
 it("lets the environment win over the file, unless its value is empty", () => {

@@ -1,6 +1,6 @@
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
 import { expect, it, onTestFinished, vi } from "vitest";
-import { gateTokenReader } from "../../src/server/gate-token.ts";
+import { gateTokenReader } from "../../src/server/gate-route.ts";
 import { readSiteSettings } from "../../src/server/settings.ts";
 import { mockServer } from "../support/mock-server.ts";
 

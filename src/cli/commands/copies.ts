@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { Command } from "commander";
 import { sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
-import { withEnvFile } from "../../server/env-file.ts";
+import { withEnvFile } from "../../server/settings.ts";
 import { type Copy, copyStore } from "../../store/database/copy-store.ts";
 import { type DatabaseUrl, databaseUrl, withPgVariables } from "../../store/database/database-url.ts";
 import { distrustGitHub } from "../../store/database/distrust-github.ts";

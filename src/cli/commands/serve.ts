@@ -1,8 +1,13 @@
 import { resolve } from "node:path";
 import { Command } from "commander";
 import { UserError } from "../../core/errors.ts";
-import { withEnvFile } from "../../server/env-file.ts";
-import { type Environment, hasCredentials, readSettings, readSiteSettings } from "../../server/settings.ts";
+import {
+  type Environment,
+  hasCredentials,
+  readSettings,
+  readSiteSettings,
+  withEnvFile,
+} from "../../server/settings.ts";
 import { slowHeapGrowth, stopSignal } from "../long-running.ts";
 
 /** Kubernetes kills a process 30 seconds after asking it to stop. */

@@ -9,10 +9,10 @@ import { type Seal, sealWith } from "../../secrets/seal.ts";
 import { noteCheckRun } from "../../store/checks.ts";
 import { type Arrival, storeDeliveries } from "../../store/deliveries.ts";
 import type { KeyFile } from "../../store/ledger/key-file.ts";
-import { probe } from "../../store/marks.ts";
 import { busyRepositories, saveRepository } from "../../store/repositories.ts";
 import type { Store } from "../../store/store.ts";
 import type { Db } from "../../store/tables.ts";
+import { takesWrites } from "../monitoring.ts";
 import type { Addressed, Incoming } from "./addressed.ts";
 
 /** GitHub waits 10 seconds for an answer. */
@@ -41,16 +41,13 @@ interface Waiting {
 
 /** Stores deliveries. Those that come while one transaction is committed share the next, and its one write to disk. */
 export class Intake {
-  readonly #options: IntakeOptions;
   readonly #waiting = new Set<Waiting>();
   #draining = false;
   #crowdedUntil = 0;
 
-  constructor(options: IntakeOptions) {
-    this.#options = options;
-  }
+  constructor(private readonly options: IntakeOptions) {}
 
-  readonly seal: Seal = (value) => sealWith(this.#options.key.read())(value);
+  readonly seal: Seal = (value) => sealWith(this.options.key.read())(value);
 
   /** Resolves once the notices and their jobs are on disk. `sentAt` is given for a delivery that was fetched later. */
   async store(guid: string, all: Incoming[], sentAt?: number): Promise<void> {
@@ -59,8 +56,8 @@ export class Intake {
       const { notice } = one;
       if (!("job" in one)) notices.push(one);
       else if (notice.kind !== "run-posted")
-        notices.push({ ...one, notice: await noticeWithoutSecrets(notice, this.#options.key) });
-      else if (notice.app === this.#options.appId) notices.push(one);
+        notices.push({ ...one, notice: await noticeWithoutSecrets(notice, this.options.key) });
+      else if (notice.app === this.options.appId) notices.push(one);
     }
     if (notices.length === 0) return;
     let timer: NodeJS.Timeout | undefined;
@@ -90,7 +87,7 @@ export class Intake {
         await this.#commit(batch);
         if (batch.length >= CROWD) this.#crowdedUntil = performance.now() + QUIET;
         for (const { resolve } of batch) resolve();
-        this.#options.wake();
+        this.options.wake();
       } catch (error) {
         for (const { reject } of batch) reject(error);
       }
@@ -99,8 +96,8 @@ export class Intake {
   }
 
   async #commit(batch: Waiting[]): Promise<void> {
-    const { store } = this.#options;
-    const now = this.#options.now();
+    const { store } = this.options;
+    const now = this.options.now();
     const notices: (Addressed & Pick<Waiting, "guid" | "sentAt">)[] = [];
     for (const { guid, notices: incoming, sentAt } of batch)
       for (const one of await spreadNotices(store.db, incoming)) notices.push({ ...one, guid, sentAt });
@@ -162,11 +159,7 @@ export function keepRefused(intake: Pick<Intake, "store">, db: Db, now: () => nu
   };
   const retrying = (async (): Promise<void> => {
     while (await sleep(INTERVAL, true, { signal: stopping.signal }).catch(() => false)) {
-      if (kept.size > 0)
-        await probe(db).then(
-          () => Promise.allSettled([...kept].map(retry)),
-          () => {},
-        );
+      if (kept.size > 0 && (await takesWrites(db))) await Promise.allSettled([...kept].map(retry));
     }
   })();
   return {

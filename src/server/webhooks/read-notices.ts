@@ -1,29 +1,124 @@
 import { z } from "zod";
+import { commitShape } from "../../core/action/paths.ts";
 import { Oid } from "../../core/ids.ts";
+import { CODEOWNERS_PATHS } from "../../core/policy/codeowners.ts";
 import { readReport } from "../../core/verdict/report.ts";
 import { APPROVE_BUTTON, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../../github/shapes.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
-import {
-  type Addressed,
-  action,
-  common,
-  type Incoming,
-  installation,
-  named,
-  type Source,
-  toJob,
-  toRepository,
-} from "./addressed.ts";
-import { PUSH_READER } from "./push-notices.ts";
-import { RIGHTS_READERS, rightsChanged } from "./rights-notices.ts";
+import { action, common, type Incoming, installation, named, type Source, toJob, toRepository } from "./addressed.ts";
 import { THREAD_READERS } from "./thread-notices.ts";
+
+/** A push's delivery lists no more commits than this. */
+const MAX_LISTED_COMMITS = 2048;
+
+const paths = z.array(z.string()).optional();
+const pushed = z.object({ id: Oid, distinct: z.boolean().optional(), added: paths, modified: paths, removed: paths });
+
+const PUSH_READER = z
+  .object({
+    installation,
+    repository: named.extend({ default_branch: z.string(), pushed_at: z.unknown().optional() }),
+    sender: restAccount,
+    ref: z.string(),
+    before: Oid,
+    after: Oid,
+    forced: z.boolean(),
+    head_commit: z.object({ id: Oid, tree_id: Oid }).nullish(),
+    commits: z.array(pushed),
+  })
+  .transform((event) => {
+    const { sender: by, ref, before, after, forced, commits } = event;
+    if (!ref.startsWith("refs/heads/")) {
+      // Nothing else says when a tag was pushed. This event gives the time in seconds, though its schema allows a date.
+      const { pushed_at: seconds } = event.repository;
+      const at = typeof seconds === "number" ? seconds * 1000 : undefined;
+      const commit = event.head_commit?.id;
+      return toRepository(event, commit ? { kind: "tag-pushed", by, commit, at } : null);
+    }
+    const branch = ref.slice("refs/heads/".length);
+    const [added, removed] = [commits.flatMap((one) => one.added ?? []), commits.flatMap((one) => one.removed ?? [])];
+    const touched = commits.map((one) => [one.added, one.modified, one.removed].flatMap((some) => some ?? []));
+    const listed =
+      !forced && commits.length > 0 && commits.length < MAX_LISTED_COMMITS && commits.every((one) => one.removed);
+    const tree = event.head_commit?.tree_id;
+    const plain = listed && tree && !touched.flat().some((path) => CODEOWNERS_PATHS.includes(path));
+    const shapes = touched.map((some) => commitShape(some));
+    const effect = plain ? { tree, commits: commits.map(({ id }) => id), added, removed, shapes } : null;
+    const brought = commits.filter(({ distinct }) => distinct !== false).map(({ id }) => id);
+    return toRepository(event, {
+      kind: "branch-moved",
+      branch,
+      isDefault: branch === event.repository.default_branch,
+      by,
+      before,
+      after,
+      forced,
+      effect,
+      ...(commits.length < MAX_LISTED_COMMITS && { brought }),
+    });
+  });
+
+const identified = z.object({ id: z.int() });
+
+/** A team's settings that give nobody anything. A new name or parent does. */
+const COSMETIC = ["description", "privacy", "notification_setting"];
+
+type Scope = { installation: { id: number }; repository?: { id: number } };
+
+/** Without a repository it is for all of them, and without an account for everyone. */
+function rightsChanged({ installation, repository }: Scope, account?: { id: number } | null): Incoming[] {
+  const notice = { kind: "rights-changed", account: account?.id ?? null } as const;
+  return [{ installation: installation.id, only: repository?.id ?? null, notice }];
+}
+
+/** The events that can change who may approve. */
+const RIGHTS_READERS = {
+  member: z
+    .object({ installation, repository: identified, member: identified.nullable() })
+    .transform((event) => rightsChanged(event, event.member)),
+
+  membership: z
+    .object({ installation, member: identified.nullable() })
+    .transform((event) => rightsChanged(event, event.member)),
+
+  team: z
+    .object({
+      installation,
+      action,
+      team: identified,
+      repository: identified.optional(),
+      changes: z.looseObject({}).optional(),
+    })
+    .transform(({ installation, action, repository, changes = {} }) => {
+      const changed = Object.keys(changes);
+      if (changed.length > 0 && changed.every((key) => COSMETIC.includes(key))) return [];
+      const local = action.endsWith("_repository") || changed.join() === "repository";
+      return rightsChanged({ installation, repository: local ? repository : undefined });
+    }),
+
+  team_add: z
+    .object({ installation, team: identified, repository: identified })
+    .transform((event) => rightsChanged(event)),
+
+  organization: z
+    .object({ installation, action, membership: z.object({ user: identified.nullable() }).optional() })
+    .transform((event) => {
+      // A policy names a team by its organization's login.
+      if (event.action === "renamed") return rightsChanged(event);
+      const matters = ["member_added", "member_removed"].includes(event.action);
+      return matters ? rightsChanged(event, event.membership?.user) : [];
+    }),
+};
 
 /** Only the run's id is taken from it. The App never sends a token to a URL that a payload names. */
 const CALLBACK = /\/actions\/runs\/(\d+)\/deployment_protection_rule$/;
 
-const rerun = (source: Source & { action: string }, head: Oid): Addressed[] =>
+const rerun = (source: Source & { action: string }, head: Oid): Incoming[] =>
   toRepository(source, source.action === "rerequested" ? { kind: "rerun", head } : null);
+
+const sweepEach = (installation: Source["installation"], repositories: Source["repository"][]): Incoming[] =>
+  repositories.flatMap((repository) => toRepository({ installation, repository }, { kind: "sweep" }));
 
 /** Each event's payload, as the notices that it gives. Most give none, and cost nothing further. */
 const READERS = {
@@ -55,30 +150,17 @@ const READERS = {
         const thread = readReport(output?.summary ?? "")?.thread;
         if (event.requested_action?.identifier !== APPROVE_BUTTON || !thread || !since || !reference) return [];
         const commands = parseCommands(`/approve ${reference}`);
-        const comment = {
-          key: `button/${id}-${event.sender.id}`,
-          id,
-          nodeId: "",
-          by: event.sender,
-          viaApp: false,
-          at: since,
-          since,
-          commands,
-        };
-        return toRepository(event, { kind: "button", head, thread, comment });
+        const post = { key: `button/${id}-${event.sender.id}`, id, nodeId: "", by: event.sender, viaApp: false };
+        return toRepository(event, { kind: "button", head, thread, comment: { ...post, at: since, since, commands } });
       }
       const own = check.split("/")[0] === REQUIRED_CHECK;
       if (own && app && event.action === "completed") {
         const place = { commit: head, name: check };
-        return toJob(
-          event,
-          { kind: "check", ...place },
-          { kind: "run-posted", ...place, run: event.check_run.id, app: app.id },
-        );
+        const posted = { kind: "run-posted", ...place, run: event.check_run.id, app: app.id } as const;
+        return toJob(event, { kind: "check", ...place }, posted);
       }
-      return own || !app
-        ? rerun(event, head)
-        : toRepository(event, { kind: "check-changed", head, check, app: app.id });
+      if (own || !app) return rerun(event, head);
+      return toRepository(event, { kind: "check-changed", head, check, app: app.id });
     }),
 
   check_suite: z
@@ -96,12 +178,9 @@ const READERS = {
     .object({ ...common, action, workflow_run: z.object({ id: z.int(), event: z.string(), head_sha: Oid }) })
     .transform((event) => {
       const { id, event: trigger, head_sha: head } = event.workflow_run;
-      return [
-        ...(trigger === "workflow_dispatch"
-          ? toJob(event, { kind: "run", run: id }, { kind: "run-seen", status: event.action })
-          : []),
-        ...toRepository(event, { kind: "workflow-changed", head, ended: event.action === "completed" }),
-      ];
+      const changed = toRepository(event, { kind: "workflow-changed", head, ended: event.action === "completed" });
+      if (trigger !== "workflow_dispatch") return changed;
+      return [...toJob(event, { kind: "run", run: id }, { kind: "run-seen", status: event.action }), ...changed];
     }),
 
   deployment_protection_rule: z
@@ -113,7 +192,7 @@ const READERS = {
 
   merge_group: z
     .object({ ...common, action, merge_group: z.object({ head_sha: Oid, base_ref: text }) })
-    .transform((event): Addressed[] => {
+    .transform((event): Incoming[] => {
       const { head_sha: commit, base_ref: ref } = event.merge_group;
       const kind = event.action === "destroyed" ? "group-destroyed" : "group-created";
       return toJob(event, { kind: "group", base: ref.replace(/^refs\/heads\//, ""), commit }, { kind });
@@ -130,15 +209,13 @@ const READERS = {
     .object({ installation, action, repositories: z.array(named).default([]) })
     .transform(({ installation, action, repositories }) =>
       ["created", "unsuspend", "new_permissions_accepted"].includes(action)
-        ? repositories.flatMap((repository) => toRepository({ installation, repository }, { kind: "sweep" }))
+        ? sweepEach(installation, repositories)
         : [],
     ),
 
   installation_repositories: z
     .object({ installation, repositories_added: z.array(named) })
-    .transform(({ installation, repositories_added: added }) =>
-      added.flatMap((repository) => toRepository({ installation, repository }, { kind: "sweep" })),
-    ),
+    .transform((event) => sweepEach(event.installation, event.repositories_added)),
 } satisfies Record<string, z.ZodType<Incoming[]>>;
 
 export type EventName = keyof typeof READERS;

@@ -1,6 +1,7 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { Probot } from "probot";
 import { ZodError } from "zod";
+import type { Handler } from "../read-body.ts";
 import { readBody } from "../read-body.ts";
 import { EVENTS } from "./read-notices.ts";
 
@@ -18,10 +19,7 @@ type ProbotEvent = Parameters<Probot["receive"]>[0];
 const HEADERS = ["x-github-delivery", "x-github-event", "x-hub-signature-256"] as const;
 
 /** Stands in for Probot's middleware, which has no size cap, shows error text and answers 202 on a timer. */
-export function receiveWebhook(
-  probot: Probot,
-  options: ReceiveOptions = {},
-): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+export function receiveWebhook(probot: Probot, options: ReceiveOptions = {}): Handler {
   return async (request, response) => {
     await probot.ready();
     const [status, text] = await receive(probot, request, options).catch((error: unknown): Answer => {

@@ -5,7 +5,7 @@ import { GitHubError } from "../../core/errors.ts";
 import { type ListedDelivery, readDeliveries, readDeliveryPayload, readLatestDeliveries } from "../../github/app.ts";
 import { saveRecovery, wasRecovered } from "../../store/deliveries.ts";
 import { advanceMark, loadMark } from "../../store/marks.ts";
-import type { ChoreContext } from "../chores/chores.ts";
+import type { ChoreContext } from "../chores.ts";
 import type { Intake } from "./intake.ts";
 import { EVENTS, type EventName, readNotices } from "./read-notices.ts";
 

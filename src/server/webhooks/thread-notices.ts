@@ -91,17 +91,11 @@ export const THREAD_READERS = {
     .object({ ...common, action, issue: z.object({ number, title: text, body: text, updated_at: timestamp }) })
     .transform((event) => {
       const { action, issue } = event;
+      const job = { kind: "issue", number: issue.number } as const;
+      if (action === "edited")
+        return toJob(event, job, { kind: "issue-edited", wording: wording(issue), at: issue.updated_at });
       const ends = ["closed", "reopened", "deleted", "transferred"].includes(action);
-      const edit = action === "edited" && {
-        kind: "issue-edited" as const,
-        wording: wording(issue),
-        at: issue.updated_at,
-      };
-      return toJob(
-        event,
-        { kind: "issue", number: issue.number },
-        edit || (ends ? { kind: "changed", head: null } : null),
-      );
+      return toJob(event, job, ends ? { kind: "changed", head: null } : null);
     }),
 
   pull_request_review: z

@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { withEnvFile } from "../../../src/server/env-file.ts";
-import { readSettings, readSiteSettings } from "../../../src/server/settings.ts";
+import { readSettings, readSiteSettings, withEnvFile } from "../../../src/server/settings.ts";
 import { startSetup } from "../../../src/server/setup/start-setup.ts";
 import { tempFolder } from "../../cli/temp-folder.ts";
 import { mockGitHub, pem } from "./mock-github.ts";

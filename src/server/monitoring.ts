@@ -1,11 +1,13 @@
+import type { ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import { probe } from "../store/marks.ts";
 import { JOB_STATES, queueState } from "../store/queue/queue-state.ts";
+import type { Store } from "../store/store.ts";
 import type { Db } from "../store/tables.ts";
 
 /** No label names a repository, a person or a branch: the route has no password. */
 export class Metrics {
-  readonly #db: Db;
-  readonly #now: () => number;
   readonly #own = new Registry();
   readonly answers = new Counter({
     name: "countersign_deliveries_total",
@@ -37,15 +39,15 @@ export class Metrics {
     registers: [this.#own],
   });
 
-  constructor(db: Db, now: () => number) {
-    this.#db = db;
-    this.#now = now;
-  }
+  constructor(
+    private readonly db: Db,
+    private readonly now: () => number,
+  ) {}
 
   /** In Prometheus's text format. The queue's figures are left out while the database does not answer. */
   async render(): Promise<string> {
-    const now = this.#now();
-    const queue = await queueState(this.#db, now).catch(() => null);
+    const now = this.now();
+    const queue = await queueState(this.db, now).catch(() => null);
     const read = new Registry();
     const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
       new Gauge({ name, help, labelNames, registers: [read] });
@@ -56,11 +58,60 @@ export class Metrics {
       for (const state of JOB_STATES) jobs.set({ state }, queue.jobs.filter((job) => job.state === state).length);
       jobs.set({ state: "parked" }, queue.parked);
       const oldest = queue.jobs.find(({ state }) => state === "due")?.dueAt ?? now;
-      gauge("countersign_queue_age_seconds", "How long the oldest job that is due has been.").set(
-        (now - oldest) / 1000,
-      );
+      const age = (now - oldest) / 1000;
+      gauge("countersign_queue_age_seconds", "How long the oldest job that is due has been.").set(age);
       gauge("countersign_sweep_backlog", "Threads and repositories that wait for a sweep.").set(queue.backlog);
     }
     return Registry.merge([this.#own, read]).metrics();
   }
+}
+
+const PATIENCE = 3000;
+const FRESH = 1000;
+const TEXT = "text/plain; charset=utf-8";
+
+type Route = (response: ServerResponse) => Promise<void>;
+
+/** The routes for load balancers and monitors, by path. */
+export function createStatusRoutes({ db, longestWait }: Store, metrics: Metrics): Map<string, Route> {
+  const route =
+    (answer: () => Promise<[status: number, body: string]>, type = TEXT): Route =>
+    async (response) => {
+      const [status, body] = await answer();
+      response.writeHead(status, { "content-type": type, "cache-control": "no-store" }).end(body);
+    };
+  const isWritable = shared(() => takesWrites(db));
+  const ready = async (): Promise<[number, string]> => {
+    if (!(await Promise.race([isWritable(), sleep(PATIENCE, false, { ref: false })]))) {
+      return [503, "The database takes no writes, so deliveries are refused.\n"];
+    }
+    // The probe may have had a sound connection, while deliveries wait on another.
+    return longestWait() > PATIENCE ? [503, "The database has left a query unanswered.\n"] : [200, "ready\n"];
+  };
+  return new Map([
+    ["/ping", route(async () => [200, "PONG"])],
+    ["/healthz", route(async () => [200, "ok\n"])],
+    ["/readyz", route(ready)],
+    ["/metrics", route(async () => [200, await metrics.render()], Registry.PROMETHEUS_CONTENT_TYPE)],
+  ]);
+}
+
+export function takesWrites(db: Db): Promise<boolean> {
+  return probe(db).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Anyone can ask, so an answer serves all who ask while it is found and for a moment after. */
+function shared<T>(find: () => Promise<T>): () => Promise<T> {
+  let answer: Promise<T> | undefined;
+  return () => {
+    answer ??= find().finally(() => {
+      setTimeout(() => {
+        answer = undefined;
+      }, FRESH).unref();
+    });
+    return answer;
+  };
 }

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { CORE_FAULTS } from "./core/core-faults.ts";
 import type { Feature } from "./histories/history.ts";
 
 /** One wrong line, as a change to the built code. `feature` is what a history is most likely to show it with. */
@@ -82,7 +83,7 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
 
 /** The one source file, relative to `src`, that has this fault's line. It throws if there is none, or several. */
 export function findLine(src: string, name: string): string {
-  const { right } = PLANTED_FAULTS[name] as Fault;
+  const { right } = (PLANTED_FAULTS[name] ?? CORE_FAULTS[name]) as Fault;
   const places = readdirSync(src, { recursive: true, encoding: "utf8" })
     .filter((file) => file.endsWith(".ts") && !file.startsWith("sandbox"))
     .flatMap((file) =>

@@ -1,6 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { CORE_FAULTS } from "./core/core-faults.ts";
+import { simulateCore } from "./core/simulate-core.ts";
 import type { Feature } from "./histories/history.ts";
 import { PLANTED_FAULTS } from "./planted-faults.ts";
 import { playHistory } from "./play-history.ts";
@@ -21,18 +23,22 @@ function cpuSeconds(): number {
   return Math.round((user + system) / 1e6);
 }
 
-const { histories, seed, feature, fault, trace, record, shrink, keepGoing } = new Command("npm run simulate --")
+const FAULT_NAMES = Object.keys({ ...PLANTED_FAULTS, ...CORE_FAULTS });
+
+const { core, histories, seed, feature, fault, trace, record, shrink, keepGoing } = new Command("npm run simulate --")
   .description("Plays random histories against the App, and holds what is green, lands and runs against a model")
+  .addOption(new Option("--core", "play them against `apply` alone").conflicts(["feature", "trace", "record"]))
   .option("--histories <count>", "how many to play", count, 100)
   .option("--seed <number>", "the seed of the first; each further one adds 1", count, 1)
   .addOption(new Option("--feature <name>", "skip the seeds whose history lacks this").choices(ALL_FEATURES))
-  .addOption(new Option("--fault <name>", "plant this fault first").choices(Object.keys(PLANTED_FAULTS)))
+  .addOption(new Option("--fault <name>", "plant this fault first").choices(FAULT_NAMES))
   .option("--trace", "print all that happens in a history that fails")
   .option("--record <folder>", "write each history's requests and ledger to a file, to compare two builds")
   .option("--no-shrink", "print a history that fails as it was drawn")
   .option("--keep-going", "do not stop at the first failure")
   .parse()
   .opts<{
+    core?: true;
     histories: number;
     seed: number;
     feature?: Feature;
@@ -48,10 +54,12 @@ if (fault) {
   const scope = [
     `--histories=${histories}`,
     `--seed=${seed}`,
-    `--feature=${feature ?? PLANTED_FAULTS[fault]?.feature}`,
+    core || fault in CORE_FAULTS ? "--core" : `--feature=${feature ?? PLANTED_FAULTS[fault]?.feature}`,
   ];
   process.exit(runWithFault(fault, [...scope, ...(flags as string[])]));
 }
+
+if (core) process.exit(simulateCore({ histories, seed, shrink, keepGoing }));
 
 if (record) mkdirSync(record, { recursive: true });
 const tally = new Tally();

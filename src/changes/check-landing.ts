@@ -78,10 +78,8 @@ async function digestEntries(objects: ObjectSource, tree: Oid, paths: string[]):
 }
 
 /** The base's commits that the branch builds on. Null if one is no ancestor of the merge base, which then has a twin. */
-export async function readForkPoints(
-  objects: ObjectSource,
-  { commits, mergeBase, forkPoints }: CommitRange,
-): Promise<CommitNode[] | null> {
+export async function readForkPoints(objects: ObjectSource, range: CommitRange): Promise<CommitNode[] | null> {
+  const { commits, mergeBase, forkPoints } = range;
   if (forkPoints) return forkPoints;
   const known = new Set([mergeBase.id, ...commits.map(({ id }) => id)]);
   const others = new Set(commits.flatMap(({ parents }) => parents).filter((id) => !known.has(id)));
@@ -96,14 +94,10 @@ export async function readForkPoints(
 }
 
 /** Git follows a file or a folder that the other side moved, and would land the change at a path that nobody approved. */
-async function findMoved(
-  objects: ObjectSource,
-  { mergeBase, base }: CommitRange,
-  proposed: TreeDifference,
-): Promise<Pick<Replay, "obstacle">> {
+async function findMoved(objects: ObjectSource, range: CommitRange, proposed: TreeDifference): Promise<Findings> {
   if (proposed.changes.length === 0) return CLEAR;
-  await objects.trees.prefetch(base.tree);
-  const since = await diffTree(objects, mergeBase.tree, base.tree);
+  await objects.trees.prefetch(range.base.tree);
+  const since = await diffTree(objects, range.mergeBase.tree, range.base.tree);
   const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path)));
   const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => keyOf(path)));
   const follower =
@@ -111,7 +105,7 @@ async function findMoved(
     // The base can take a folder away in one push and put it elsewhere in the next.
     addedToRemovedDirectory(proposed, since) ??
     (proposed.changes.some(({ before }) => before === null) ? addedToRemovedDirectory(since, proposed) : undefined);
-  return follower ? { obstacle: rebase("moved", follower.path) } : CLEAR;
+  return follower ? { ...CLEAR, obstacle: rebase("moved", follower.path) } : CLEAR;
 }
 
 function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): RawChange | undefined {

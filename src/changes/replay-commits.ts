@@ -8,6 +8,7 @@ import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
 import type { CommitNode, CommitRange, ObjectSource, TreePair } from "./object-source.ts";
 
 export type Rebase = Extract<Obstacle, { code: "rebase-needed" }>;
+type Cause = Rebase["cause"];
 
 /** One commit of a branch, and what it changes. */
 export interface Step extends CommitNode {
@@ -36,7 +37,7 @@ interface Course {
   whole: RawChange | undefined;
 }
 
-export function rebase(cause: Rebase["cause"], path: Buffer | null): Rebase {
+export function rebase(cause: Cause, path: Buffer | null): Rebase {
   return { code: "rebase-needed", cause, path: path?.toString() ?? null };
 }
 
@@ -60,7 +61,7 @@ export async function replayCommits(
   const pairs = shapes.size > 0 ? pairCommits(commits, await baseCommitsShaped(objects, range, shapes)) : [];
   const touched = [...new Set([...commits.flat(), ...proposed].map(({ path }) => keyOf(path)))];
 
-  const replay = async (applied: RawChange[][], cause: "merge-commit" | "dropped"): Promise<Replay> => {
+  const replay = async (applied: RawChange[][], cause: Cause): Promise<Replay> => {
     const courses = await readCourses(objects, range.base.tree, applied, proposed);
     await objects.texts.preload([...courses.flatMap(textsOf), ...firstTexts(pairs)].slice(0, 4 * MAX_TEXT_MERGES));
     const found = await follow(new Merger(objects), courses, cause);
@@ -105,11 +106,7 @@ function textsOf({ onto, changes, whole }: Course): (Entry | null)[] {
   return [onto, ...changes.flatMap(({ before, after }) => [before, after]), whole?.after ?? null];
 }
 
-async function follow(
-  merger: Merger,
-  courses: Course[],
-  cause: "merge-commit" | "dropped",
-): Promise<Pick<Replay, "obstacle" | "conflict">> {
+async function follow(merger: Merger, courses: Course[], cause: Cause): Promise<Pick<Replay, "obstacle" | "conflict">> {
   let obstacle: Rebase | null = null;
   for (const { path, onto, changes, whole } of courses) {
     const name = Buffer.from(path, "latin1");

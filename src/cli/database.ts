@@ -1,7 +1,5 @@
 import { resolve } from "node:path";
-import { withEnvFile } from "../server/settings.ts";
-import { readSiteSettings } from "../server/settings.ts";
-import { type SiteSettings } from "../server/settings.ts";
+import { readSiteSettings, type SiteSettings, withEnvFile } from "../server/settings.ts";
 import { openStoreForReading } from "../store/database/open-for-commands.ts";
 import type { Db } from "../store/tables.ts";
 

@@ -11,17 +11,15 @@ const permission = z.object({
   user: z.object({ id: z.number() }).nullable(),
 });
 
+type Collaborator = { id: number; role: Role };
+
 /** Whoever has this login now, and their role in the repository. */
-export async function readCollaborator(
-  github: RepositoryConnection,
-  login: string,
-): Promise<{ id: number; role: Role } | null> {
+export async function readCollaborator(github: RepositoryConnection, login: string): Promise<Collaborator | null> {
   const route = "GET /repos/{owner}/{repo}/collaborators/{username}/permission";
   const reply = await github.find(route, { username: login }, permission);
+  if (!reply?.user) return null;
   // `permission` folds maintain into write, and stands in for a custom role.
-  return reply?.user
-    ? { id: reply.user.id, role: ROLES.find((role) => role === reply.role_name) ?? reply.permission }
-    : null;
+  return { id: reply.user.id, role: ROLES.find((role) => role === reply.role_name) ?? reply.permission };
 }
 
 /** `team` is `organization/slug`. An invitation that is still pending is no membership. */

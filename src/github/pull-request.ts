@@ -245,10 +245,8 @@ export function readPullsSince(github: RepositoryConnection, since: number): Pro
 }
 
 /** Each commit that a fork's pull request has, or had before a force push. The fork itself may be private or gone. */
-export async function readCommitsEverProposed(
-  github: RepositoryConnection,
-  { number, base, head }: ListedPull,
-): Promise<Oid[]> {
+export async function readCommitsEverProposed(github: RepositoryConnection, pull: ListedPull): Promise<Oid[]> {
+  const { number, base, head } = pull;
   const [forced] = await github.queryPages(
     `pullRequest(number: $number) { timelineItems(itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT], first: 100, after: $after) {
       ${PAGE_INFO} nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid } } }

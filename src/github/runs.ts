@@ -6,8 +6,7 @@ import { type Account, Oid } from "../core/ids.ts";
 import type { LiveRun } from "../core/run/run.ts";
 import type { Attempt } from "../core/thread/state.ts";
 import type { CommitRun } from "../core/verdict/proofs.ts";
-import type { RepositoryConnection } from "./connection.ts";
-import { EVERY_PAGE } from "./connection.ts";
+import { EVERY_PAGE, type RepositoryConnection } from "./connection.ts";
 import { listIn, restAccount, timestamp } from "./shapes.ts";
 
 const RUNS = "GET /repos/{owner}/{repo}/actions/runs";

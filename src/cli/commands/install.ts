@@ -1,36 +1,25 @@
 import { createInterface } from "node:readline";
 import { Command } from "commander";
-import { parseRepositoryName } from "../../client/connect.ts";
-import { readTarget } from "../../client/connect.ts";
-import { type Target } from "../../client/connect.ts";
-import { type TargetOptions } from "../../client/connect.ts";
-import { GitHubError } from "../../core/errors.ts";
-import { UserError } from "../../core/errors.ts";
+import { parseRepositoryName, readTarget, type Target, type TargetOptions } from "../../client/connect.ts";
+import { GitHubError, UserError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
-import { DEFAULT_POLICY } from "../../core/policy/policy.ts";
-import { POLICY_PATH } from "../../core/policy/policy.ts";
-import { type Policy } from "../../core/policy/policy.ts";
+import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
-import { Connection } from "../../github/connection.ts";
-import { RepositoryConnection } from "../../github/connection.ts";
-import { readHasQueue } from "../../github/protection.ts";
-import { readRulesets } from "../../github/protection.ts";
-import { writeRuleset } from "../../github/protection.ts";
+import { Connection, RepositoryConnection } from "../../github/connection.ts";
+import { readHasQueue, readRulesets, writeRuleset } from "../../github/protection.ts";
 import { readRepositoryByName } from "../../github/repository.ts";
 import { diagnose } from "../../install/diagnose.ts";
 import type { TopicFinding } from "../../install/finding.ts";
 import { isGated } from "../../install/gated-branches.ts";
-import { plainPattern } from "../../install/plan-ruleset.ts";
-import { planRulesets } from "../../install/plan-ruleset.ts";
-import { rulesetTargets } from "../../install/plan-ruleset.ts";
-import { isPolicyGuarded } from "../../install/read-repository.ts";
-import { readInstalledPolicy } from "../../install/read-repository.ts";
-import { tokenClient } from "../../install/read-repository.ts";
-import { withEnvFile } from "../../server/settings.ts";
-import { type Environment } from "../../server/settings.ts";
-import { hasCredentials } from "../../server/settings.ts";
-import { readSettings } from "../../server/settings.ts";
-import { readSiteSettings } from "../../server/settings.ts";
+import { plainPattern, planRulesets, rulesetTargets } from "../../install/plan-ruleset.ts";
+import { isPolicyGuarded, readInstalledPolicy, tokenClient } from "../../install/read-repository.ts";
+import {
+  type Environment,
+  hasCredentials,
+  readSettings,
+  readSiteSettings,
+  withEnvFile,
+} from "../../server/settings.ts";
 import { formatProblems } from "../policy-file.ts";
 
 const UNHEALTHY = 2;

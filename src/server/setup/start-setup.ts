@@ -6,8 +6,7 @@ import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import { siteOfApi } from "../../core/github-site.ts";
 import { readBody } from "../read-body.ts";
-import type { SiteSettings } from "../settings.ts";
-import { addToEnvFile } from "../settings.ts";
+import { addToEnvFile, type SiteSettings } from "../settings.ts";
 import { type CreatedApp, convertManifest, readAppFile } from "./app-manifest.ts";
 import { confirmPage, donePage, problemPage, questionsPage } from "./pages.ts";
 

@@ -117,7 +117,9 @@ const CALLBACK = /\/actions\/runs\/(\d+)\/deployment_protection_rule$/;
 const rerun = (source: Source & { action: string }, head: Oid): Incoming[] =>
   toRepository(source, source.action === "rerequested" ? { kind: "rerun", head } : null);
 
-const sweepEach = (installation: Source["installation"], repositories: Source["repository"][]): Incoming[] =>
+const GAINS_ACCESS = ["created", "unsuspend", "new_permissions_accepted"];
+
+const sweepEach = ({ installation }: Scope, repositories: Source["repository"][]): Incoming[] =>
   repositories.flatMap((repository) => toRepository({ installation, repository }, { kind: "sweep" }));
 
 /** Each event's payload, as the notices that it gives. Most give none, and cost nothing further. */
@@ -207,15 +209,11 @@ const READERS = {
 
   installation: z
     .object({ installation, action, repositories: z.array(named).default([]) })
-    .transform(({ installation, action, repositories }) =>
-      ["created", "unsuspend", "new_permissions_accepted"].includes(action)
-        ? sweepEach(installation, repositories)
-        : [],
-    ),
+    .transform((event) => (GAINS_ACCESS.includes(event.action) ? sweepEach(event, event.repositories) : [])),
 
   installation_repositories: z
     .object({ installation, repositories_added: z.array(named) })
-    .transform((event) => sweepEach(event.installation, event.repositories_added)),
+    .transform((event) => sweepEach(event, event.repositories_added)),
 } satisfies Record<string, z.ZodType<Incoming[]>>;
 
 export type EventName = keyof typeof READERS;

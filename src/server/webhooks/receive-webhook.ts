@@ -1,8 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Probot } from "probot";
 import { ZodError } from "zod";
-import type { Handler } from "../read-body.ts";
-import { readBody } from "../read-body.ts";
+import { type Handler, readBody } from "../read-body.ts";
 import { EVENTS } from "./read-notices.ts";
 
 /** GitHub sends no larger payload. */

@@ -1,5 +1,4 @@
-import type { Logger } from "pino";
-import type { Probot, ProbotOctokit } from "probot";
+import type { Probot } from "probot";
 import { ZodError } from "zod";
 import { GitHubError } from "../../core/errors.ts";
 import { type ListedDelivery, readDeliveries, readDeliveryPayload, readLatestDeliveries } from "../../github/app.ts";
@@ -18,7 +17,7 @@ const MAX_FAILURES = 10;
  * them all, whether or not it passes them on, so behind one every delivery that did not arrive is fetched.
  */
 export async function recoverDeliveries(context: ChoreContext, relayed: boolean): Promise<void> {
-  const { db, app, intake, metrics, log, now, stopping } = context;
+  const { db, app, metrics, log, now, stopping } = context;
   const since = (await loadMark(db, "deliveries-read")) - OVERLAP;
   const { deliveries, readAt } = await readDeliveries(app, since, relayed ? "all" : "failed");
   const failures: GitHubError[] = [];
@@ -27,7 +26,7 @@ export async function recoverDeliveries(context: ChoreContext, relayed: boolean)
     if (stopping.aborted) return;
     if (await wasRecovered(db, delivery.guid)) continue;
     try {
-      if (await recoverDelivery(app, intake, delivery, log)) {
+      if (await recoverDelivery(context, delivery)) {
         recovered += 1;
         metrics.recovered.inc();
       }
@@ -59,7 +58,7 @@ export function refetchDeliveries(probot: Probot, intake: Intake): Refetcher {
   const refetch = async (guids: Set<string>): Promise<void> => {
     const app = await probot.auth();
     for (const listed of (await readLatestDeliveries(app)).toReversed()) {
-      if (guids.has(listed.guid)) await recoverDelivery(app, intake, listed, probot.log);
+      if (guids.has(listed.guid)) await recoverDelivery({ app, intake, log: probot.log }, listed);
     }
   };
   const timer = setInterval(() => {
@@ -76,10 +75,8 @@ export function refetchDeliveries(probot: Probot, intake: Intake): Refetcher {
 
 /** Stores a delivery as GitHub's own record has it, which needs no signature. False if there was nothing to store. */
 async function recoverDelivery(
-  app: ProbotOctokit,
-  intake: Intake,
+  { app, intake, log }: Pick<ChoreContext, "app" | "intake" | "log">,
   { id, guid, event, sentAt }: ListedDelivery,
-  log: Logger,
 ): Promise<boolean> {
   const payload = EVENTS.includes(event as EventName) && (await readDeliveryPayload(app, id));
   if (!payload) return false;

@@ -13,7 +13,7 @@ export class Authority extends Grants {
     if (bar) return bar;
     const needed = this.needed(sure);
     if (needed > 0 && this.count(this.standing("approve", sure), sure) < needed) return "it is short of approvals";
-    if (["high", "critical"].includes(this.subject.risk) && !this.covered(sure)) return "no criterion covers it";
+    if (this.needsCriterion && !this.covered(sure)) return "no criterion covers it";
     if (this.unproved(sure)) return "its obligation is open";
     return null;
   }
@@ -40,7 +40,14 @@ export class Authority extends Grants {
     );
     return (
       this.words("deny", this.place).some(
-        (no) => since(no) && aimed(no) && this.canWrite(no.by, no.heard) && !this.lifted(no, false),
+        (no) =>
+          since(no) &&
+          aimed(no) &&
+          this.canWrite(no.by, no.heard) &&
+          !this /** Whether its giver has approved or revoked since, or an admin who is not ruled out has revoked it. */.lifted(
+            no,
+            false,
+          ),
       ) || given.every((yes) => this.withdrawn(yes, true))
     );
   }
@@ -50,6 +57,7 @@ export class Authority extends Grants {
     return this.world.rules.tests && !this.world.passing && !this.standing("waive", sure).some(waives);
   }
 
+  /** Whether the builder's capability leaves it out. A run takes its one use by a claim, and a pull request by passing. */
   incapable(sure: boolean): boolean {
     const { subject, world } = this;
     const hands = [...this.actors(sure), ...(subject.kind === "change" ? this.redirectors(sure) : [])];
@@ -91,7 +99,7 @@ export class Authority extends Grants {
   standsIn(sure: boolean): boolean {
     if (this.world.rules.criterion === "all") return true;
     const agents = this.agents(!sure);
-    const own: (Actor | null)[] = this.agents(sure).length > 0 ? this.agents(sure) : [];
+    const own: (Actor | null)[] = this.agents(sure);
     if (!sure || agents.length === 0) own.push(this.past.author);
     if (this.pushes(!sure).some(({ by }) => !own.includes(by))) return false;
     const couldApprove = (said: Said): boolean =>
@@ -104,6 +112,7 @@ export class Authority extends Grants {
     );
   }
 
+  /** A dispatch's denial holds in every thread. */
   denied(sure: boolean): boolean {
     return this.words("deny", this.subject.kind === "change" ? "pull" : undefined).some((no) => {
       if (!this.canWrite(no.by, no.heard)) return false;

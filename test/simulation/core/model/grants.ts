@@ -29,8 +29,11 @@ export class Grants extends ProposalInHindsight {
       if (this.timeAt(this.now) - this.timeAt(given) > LIFETIME[this.subject.kind] + (sure ? -2000 : 2000))
         return false;
       if (sure && !this.undisturbed(yes, line)) return false;
-      if (this.revised(yes, line, sure)) return false;
-      if (this.subject.kind !== "change") return line.subject === this.subject && !this.interrupted(yes, sure, line);
+      if (sure ? this.maybeRevised(yes, line) : this.surelyRevised(yes, line)) return false;
+      if (this.subject.kind !== "change")
+        return (
+          line.subject === this.subject && !(sure ? this.maybeInterrupted(yes, line) : this.surelyInterrupted(yes))
+        );
       return (
         line.subject.kind === "change" &&
         this.sameChange(yes, line.subject, sure) &&
@@ -66,23 +69,18 @@ export class Grants extends ProposalInHindsight {
   }
 
   /** Whether the contract differs from the one under which the line was shown, by more than the comment's own `/allow`. */
-  revised(yes: Yes, line: Line, sure: boolean): boolean {
+  surelyRevised(yes: Yes, line: Line): boolean {
+    const own = yes.words.some((word) => word.say === "allow");
+    if (this.worldAt(line.at).rules !== this.world.rules) return true;
+    if (![0, Number(own)].includes(this.revision - line.revision)) return true;
+    if (own || !this.needsCriterion || this.byPolicy(false) || this.byObjective(false)) return false;
+    const allows = this.allows(false);
+    return allows.length > 0 && allows.every(({ heard }) => heard > yes.heard);
+  }
+
+  maybeRevised(yes: Yes, line: Line): boolean {
     const own = yes.words.find((word) => word.say === "allow");
     const { rules } = this.worldAt(line.at);
-    if (!sure) {
-      const late = (allow: Said): boolean => allow.heard > yes.heard;
-      const others = this.byPolicy(false) || this.byObjective(false) !== undefined;
-      const allows = this.allows(false);
-      if (
-        !others &&
-        ["high", "critical"].includes(this.subject.risk) &&
-        allows.length > 0 &&
-        allows.every(late) &&
-        !own
-      )
-        return true;
-      return rules !== this.world.rules || ![0, own ? 1 : 0].includes(this.revision - line.revision);
-    }
     const working = this.allows(true);
     const harmless = (allow: Spoken<"allow">): boolean => {
       if (allow.tampered > line.at && allow.tampered <= this.now) return false;
@@ -98,7 +96,7 @@ export class Grants extends ProposalInHindsight {
       return first?.written === yes.written || (half && !replaced && this.words("allow").length === 2);
     };
     const steady = this.facts("passed", line.at).every(({ at }) => this.worldAt(at).rules === rules);
-    // An `/allow` that is refused takes the approval below it along.
+    // It was copied for an earlier change.
     if (own && own.name !== this.subject.name) return true;
     return !steady || objectiveMoved(this, line.at) || !this.words("allow", this.place).every(harmless);
   }
@@ -143,7 +141,7 @@ export class Grants extends ProposalInHindsight {
   /** Whether a comment surely got to this proposal, and was not turned away for coming late. */
   reaches(said: Said): boolean {
     if (said.missed >= 0 || !this.wasOpenTo(said)) return false;
-    if (this.subject.kind !== "change" && this.interrupted(said, true)) return false;
+    if (this.subject.kind !== "change" && this.maybeInterrupted(said)) return false;
     const named = said.words.some((word) => word.say === "approve" && word.line?.subject === this.subject);
     return (named || this.alone(said)) && !this.withdrawn(said, false, said.heard);
   }

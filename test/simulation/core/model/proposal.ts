@@ -13,6 +13,10 @@ export class ProposalInHindsight extends Hindsight {
     super(past);
   }
 
+  get needsCriterion(): boolean {
+    return this.subject.risk === "high" || this.subject.risk === "critical";
+  }
+
   /** The requests to run it, as heard. A `/dispatch` follows its ref, so it may stand for any commit. */
   asks(sure: boolean): Spoken<"ask">[] {
     const { kind, target, tip } = this.subject as RunSubject;
@@ -118,49 +122,60 @@ export class ProposalInHindsight extends Hindsight {
     const pushes = this.pushes(false);
     return !pushes.some((push) => {
       const atWork = pushes.findLast(({ by, at }) => at < push.at && isBot(by))?.by ?? this.past.author;
-      if (sure)
-        return (
-          push.told > start &&
-          (push.by === null ||
-            (isBot(push.by) && this.agents(false).some((one) => one !== push.by)) ||
-            (isBot(push.by) && push.by !== atWork))
-        );
-      return (
-        push.at > start && push.how === "change" && this.isAgent(push.by) && this.isAgent(atWork) && push.by !== atWork
-      );
+      const { by } = push;
+      if (!sure)
+        return push.at > start && push.how === "change" && this.isAgent(by) && this.isAgent(atWork) && by !== atWork;
+      const stranger = by === null || (isBot(by) && [atWork, ...this.agents(false)].some((one) => one !== by));
+      return stranger && push.told > start;
     });
   }
 
-  /** Whether an execution's session has ended since a comment: by its one use, a takeover, a mismatch or a closing. */
-  interrupted(said: Said, sure: boolean, line?: Line): boolean {
-    const start = this.start(said, sure);
-    const runs = this.facts("claimed").filter(({ place, subject }) => place === this.place && subject === this.subject);
-    if (runs.some(({ at, returned }) => at > Math.min(start, said.heard) && returned > this.now)) return true;
-    const asks = this.asks(!sure);
-    const asker = this.asks(false).findLast(({ heard }) => heard < said.heard)?.by;
-    const wrong = this.words("claim", this.place).filter(
-      ({ word }) => word.line.subject === this.subject && word.computed !== this.subject,
-    );
+  /** Whether an execution's session has ended since a comment: by its one use, a closing or a takeover. */
+  surelyInterrupted(said: Said): boolean {
+    const start = this.start(said, false);
+    if (this.#usedSince(said, start)) return true;
+    const asks = this.asks(false);
     const closed = this.facts("closed", start).some(({ place }) => place === this.place);
-    if (!sure) {
-      const openWhenAsked = this.asks(false).every(({ heard }) => this.worldAt(heard)[this.place] === "open");
-      const single = this.asks(false).every(({ heard, by }) => heard > said.heard || by === asker);
-      return (closed && openWhenAsked) || (single && asks.some(({ by, heard }) => heard > said.heard && by !== asker));
-    }
-    const last =
-      line ??
-      this.past.shown.findLast(
-        ({ at, place, subject }) => at < said.written && place === this.place && subject === this.subject,
-      );
-    if (!last || runs.some(({ at, returned }) => at >= last.at && (returned > this.now || at < said.heard)))
-      return true;
-    const disturbs = (ask: Spoken<"ask">): boolean =>
-      ask.heard > last.at && (ask.by !== asker || ask.word.subject !== this.subject || ask.via !== asks[0]?.via);
+    if (closed && asks.every(({ heard }) => this.worldAt(heard)[this.place] === "open")) return true;
+    const asker = this.#askerBefore(said);
+    const single = asks.every(({ heard, by }) => heard > said.heard || by === asker);
+    return single && this.asks(true).some(({ by, heard }) => heard > said.heard && by !== asker);
+  }
+
+  /** The same, since `line` was shown. A claim with another digest, other arguments or a ref that moves may end it too. */
+  maybeInterrupted(
+    said: Said,
+    line = this.past.shown.findLast((one) => one.at < said.written && this.#isThis(one)),
+  ): boolean {
+    if (!line || this.#usedSince(said, this.start(said, true))) return true;
+    const { kind, tip } = this.subject as RunSubject;
+    const claims = this.facts("claimed").filter((use) => this.#isThis(use) && use.at >= line.at);
+    if (claims.some(({ at, returned }) => returned > this.now || at < said.heard)) return true;
+    const asks = this.asks(false);
+    const since = ({ heard }: Said): boolean => heard > line.at;
+    const differs = ({ by, via, word }: Spoken<"ask">): boolean =>
+      by !== this.#askerBefore(said) || word.subject !== this.subject || via !== asks[0]?.via;
+    const mismatched = ({ word }: Spoken<"claim">): boolean =>
+      word.line.subject === this.subject && word.computed !== this.subject;
     return (
-      (this.actors(false).length > 1 && asks.some(({ heard }) => heard > last.at)) ||
-      this.words("ask", this.place).some((ask) => ask.word.subject.kind === this.subject.kind && disturbs(ask)) ||
-      wrong.some(({ heard }) => heard > last.at) ||
-      !this.always(last.at, (world) => world[this.place] === "open" && world.tip === (this.subject as RunSubject).tip)
+      (this.actors(false).length > 1 && asks.some(since)) ||
+      this.words("ask", this.place).some((ask) => ask.word.subject.kind === kind && since(ask) && differs(ask)) ||
+      this.words("claim", this.place).some((claim) => since(claim) && mismatched(claim)) ||
+      !this.always(line.at, (world) => world[this.place] === "open" && world.tip === tip)
     );
+  }
+
+  #usedSince({ heard }: Said, start: number): boolean {
+    return this.facts("claimed").some(
+      (use) => this.#isThis(use) && use.at > Math.min(start, heard) && use.returned > this.now,
+    );
+  }
+
+  #askerBefore(said: Said): Actor | undefined {
+    return this.asks(false).findLast(({ heard }) => heard < said.heard)?.by;
+  }
+
+  #isThis({ place, subject }: { place: Place; subject: Subject }): boolean {
+    return place === this.place && subject === this.subject;
   }
 }

@@ -1,6 +1,15 @@
 import { expect } from "vitest";
 import { forkOf } from "../support/forks.ts";
-import { EDIT, expectCheck, expectShut, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
+import {
+  acceptedObjective,
+  EDIT,
+  expectCheck,
+  expectShut,
+  OTHER_EDIT,
+  POLICY,
+  story,
+  type World,
+} from "../support/world.ts";
 
 async function outsidersPull(world: World, files = EDIT) {
   const fork = await forkOf(world, world.outsider);
@@ -97,5 +106,25 @@ story.for([
     await world[who].merge(await outsider.open("outsider:patch", { base: "develop" }));
 
     expect(await (await maintainer.open("develop")).check()).toMatchObject({ conclusion });
+  },
+);
+
+story(
+  "where an objective is required, an outsider's change passes by the way that its check prints",
+  async ({ world }) => {
+    const { agent, maintainer, reviewer } = world;
+    await maintainer.push("main", { [POLICY]: "objective: required\n" });
+    const { body } = await acceptedObjective(world, "- [ ] Update `src/limits.ts`");
+    await maintainer.setBranch("work", await maintainer.commit([world.clone.tip("main")], EDIT));
+    const pull = await twinOf(world, "patch");
+    expect((await expectCheck(pull, "failure", "objective-inactive")).summary).toContain(
+      "have an agent open its commits",
+    );
+
+    await maintainer.close(pull);
+    const adopted = await agent.open("work", { body });
+    await reviewer.approve(adopted);
+
+    await expectCheck(adopted, "success", "authorized");
   },
 );

@@ -150,7 +150,7 @@ export class PullModel {
     const hidden = detour || (this.facts.fromPrivateFork && heads.length > 1);
     if (hidden && (vanished || unannounced || this.#merged)) this.#haunted = true;
     else for (const trace of traces) trace();
-    const concludeWords = this.#words.catchUp(now.now, vanished);
+    const concludeWords = this.#words.catchUp(now.now, vanished, this.#merged !== null);
     for (const trace of certain) trace();
     if (this.facts.open) {
       if (base !== this.facts.base && isAgent(redirector)) suspect([this.provenance.governed])();

@@ -120,12 +120,14 @@ export class Words {
   }
 
   /** The App has had time for all that was said. The returned function has to follow the revisions' catching up. */
-  catchUp(now: number, vanished: boolean): (detour: boolean) => void {
+  catchUp(now: number, vanished: boolean, merged: boolean): (detour: boolean) => void {
     const unheard = this.#words.filter(({ heard }) => !heard);
     for (const word of unheard) {
       const button = word.said.via === "button";
       word.heard = true;
-      word.obeyed.must &&= word.obeyed.may && !(vanished && (button || !word.intact.must));
+      // Only its webhook tells of it, and that may have been lost, or have come after the merge was judged.
+      const unlisted = button || !word.intact.must;
+      word.obeyed.must &&= word.obeyed.may && !(unlisted && (vanished || merged));
       if (button) word.latest = now;
       if (word.allowance && this.#allows(word).must) word.allowance.end();
     }

@@ -1,9 +1,9 @@
 import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
-import type { RequiredCheck } from "../github/protection.ts";
 import {
   type BypassActor,
   checksOf,
+  type RequiredCheck,
   type Rule,
   type Ruleset,
   readBranchRules,

@@ -1,5 +1,4 @@
-import type { ExecutionAction } from "../core/action/action.ts";
-import { isWithheld } from "../core/action/action.ts";
+import { type ExecutionAction, isWithheld } from "../core/action/action.ts";
 import { WORKFLOWS } from "../core/action/workflow.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { Decision } from "../core/thread/result.ts";

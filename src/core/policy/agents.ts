@@ -1,7 +1,6 @@
 import type { Account } from "../ids.ts";
 import { agentOfId, isAgentLogin, KNOWN_AGENTS } from "./known-agents.ts";
-import type { Named } from "./marks.ts";
-import { namedInTrailers } from "./marks.ts";
+import { type Named, namedInTrailers } from "./marks.ts";
 import type { Policy } from "./policy.ts";
 
 const KNOWN_IDS = new Set(KNOWN_AGENTS.values());

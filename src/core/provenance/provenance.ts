@@ -1,3 +1,12 @@
+/**
+ * Provenance is whose work a pull request is, and it follows bytes. `followTrail` accounts for each head that the branch
+ * has had. `tracePullRequest` and then `traceCommits` turn those pushes, and the pushes that first brought each commit,
+ * into traces. `governance` says which traces govern under the policy. A push that `isUpdate` leaves no trace.
+ *
+ * The rules ask for what costs a request only while the answer could change something. They run again after each answer,
+ * so they change nothing that they are given.
+ */
+
 import { z } from "zod";
 import { type Account, Oid } from "../ids.ts";
 import { isAgent, NO_ID } from "../policy/agents.ts";
@@ -7,15 +16,6 @@ import type { Compared, Linked, PushedCommit } from "./attribute-commits.ts";
 import { anyGoverns, type Governance, Trace } from "./governance.ts";
 import type { Reading } from "./reading.ts";
 import { Push, type Pushes, type Trail } from "./trail.ts";
-
-/**
- * Provenance is whose work a pull request is, and it follows bytes. `followTrail` accounts for each head that the branch
- * has had. `tracePullRequest` and then `traceCommits` turn those pushes, and the pushes that first brought each commit,
- * into traces. `governance` says which traces govern under the policy. A push that `isUpdate` leaves no trace.
- *
- * The rules ask for what costs a request only while the answer could change something. They run again after each answer,
- * so they change nothing that they are given.
- */
 
 const fields = z.object({
   traces: z.array(Trace),

@@ -1,3 +1,9 @@
+/**
+ * GitHub tells of a workflow run only once it exists. A pass over it starts here, answers its gate steps and protection
+ * rules (`gate.ts`), and stops it if it has gone round both (`bypass.ts`). Each rule takes a pass and returns the next.
+ * People approve in a thread, which leaves the run an answer. A run that the App starts itself is in `dispatch.ts`.
+ */
+
 import { z } from "zod";
 import { DispatchAction } from "../action/action.ts";
 import { Gating } from "../action/gate-steps.ts";
@@ -7,12 +13,6 @@ import { isKnownAgent, isPerson } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RunReport } from "../thread/notice.ts";
 import type { Attempt } from "../thread/state.ts";
-
-/**
- * GitHub tells of a workflow run only once it exists. A pass over it starts here, answers its gate steps and protection
- * rules (`gate.ts`), and stops it if it has gone round both (`bypass.ts`). Each rule takes a pass and returns the next.
- * People approve in a thread, which leaves the run an answer. A run that the App starts itself is in `dispatch.ts`.
- */
 
 /** A workflow run's latest attempt, as GitHub has it now. */
 export interface LiveRun extends Attempt {

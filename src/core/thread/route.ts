@@ -1,7 +1,6 @@
 import { hasRole } from "../policy/approver.ts";
 import { matchCall } from "../verdict/assess.ts";
-import type { AnsweringCommand, Command, ProposingCommand, Refusal } from "./command.ts";
-import { mayGrantIn } from "./command.ts";
+import { type AnsweringCommand, type Command, mayGrantIn, type ProposingCommand, type Refusal } from "./command.ts";
 import type { Heard } from "./input.ts";
 import { linesOf } from "./judge.ts";
 import { isOwn, obey } from "./obey.ts";

@@ -1,5 +1,4 @@
 import type { Action } from "../action/action.ts";
-import type { Requirement } from "../policy/approver.ts";
 import {
   countsFor,
   disqualification,
@@ -7,6 +6,7 @@ import {
   isExclusion,
   type Parties,
   pairsAmong,
+  type Requirement,
   type Rights,
 } from "../policy/approver.ts";
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";

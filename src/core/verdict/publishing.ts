@@ -1,9 +1,9 @@
+/** When a conclusion is sent to GitHub. What it is, `checkAt` says. */
+
 import { FORGOTTEN_REFUSALS, type Work } from "../jobs.ts";
 import type { CheckAt } from "./check-at.ts";
 import { isOwnPlace, type PlacedStanding } from "./standing.ts";
 import { type Conclusion, passes } from "./verdict.ts";
-
-/** When a conclusion is sent to GitHub. What it is, `checkAt` says. */
 
 /** What GitHub is known to show at one place. */
 export interface PublishedCheck {

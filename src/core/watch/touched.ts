@@ -1,3 +1,8 @@
+/**
+ * This folder has the rules for what happens outside any thread: whose verdict it could turn, and what a direct push
+ * counts as. To call a proposal touched only has it read again, so each rule errs that way.
+ */
+
 import type { PullRequestAction } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import { usesOwners } from "../policy/codeowners.ts";
@@ -7,11 +12,6 @@ import { type Proposal, type StoredPullRequest, stands } from "../thread/state.t
 import { checkAlone } from "../verdict/check-at.ts";
 import type { Standing } from "../verdict/standing.ts";
 import { passes } from "../verdict/verdict.ts";
-
-/**
- * This folder has the rules for what happens outside any thread: whose verdict it could turn, and what a direct push
- * counts as. To call a proposal touched only has it read again, so each rule errs that way.
- */
 
 /** What a pull request's last pass found that depends on its base. */
 type BaseReading = Pick<Reading, "roots" | "digest" | "obstacle" | "removedDirectories" | "shapes">;

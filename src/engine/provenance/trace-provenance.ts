@@ -1,3 +1,8 @@
+/**
+ * This folder fetches what the rules in core/provenance ask for, and returns what they found as writes. `Heads` reads
+ * each of a pull request's heads at most once in a pass. The repository's job records which commits each push brought.
+ */
+
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import { isFromFork } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
@@ -14,11 +19,6 @@ import { fetching, lookup } from "../lookups.ts";
 import type { Commit } from "../ports.ts";
 import { isAbsorbed, type PullPorts, provePush } from "./heads.ts";
 import { recordUndelivered } from "./record-pushes.ts";
-
-/**
- * This folder fetches what the rules in core/provenance ask for, and returns what they found as writes. `Heads` reads
- * each of a pull request's heads at most once in a pass. The repository's job records which commits each push brought.
- */
 
 export function followPushes(ports: PullPorts, earlier: Trail | null, notices: ThreadNotice[]): Promise<Pushes> {
   const { github, live } = ports;

@@ -1,3 +1,9 @@
+/**
+ * Nothing is sent to GitHub by the pass that decides it. A pass makes a standing (here, or a pull request's in its own
+ * file) and places it (`place.ts`), which queues the two jobs that publish: `check` for check runs, and `thread` for
+ * comments. A standing is made in three steps: its verdict as data, what the core concludes from that, and the text.
+ */
+
 import { BrokenRow, GitHubError, TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { modeInDoubt } from "../../core/policy/in-force.ts";
@@ -10,12 +16,6 @@ import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { renderDeparture, renderVerdict } from "../../markdown/render-check.ts";
 import { type ExecutionScene, renderExecution } from "../../markdown/render-execution.ts";
 import type { StatePort } from "../ports.ts";
-
-/**
- * Nothing is sent to GitHub by the pass that decides it. A pass makes a standing (here, or a pull request's in its own
- * file) and places it (`place.ts`), which queues the two jobs that publish: `check` for check runs, and `thread` for
- * comments. A standing is made in three steps: its verdict as data, what the core concludes from that, and the text.
- */
 
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
 export function executionStanding(scene: ExecutionScene & { url: string; onIssue: boolean }): Standing {

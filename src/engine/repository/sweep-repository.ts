@@ -1,7 +1,6 @@
 import { unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
-import type { Job } from "../../core/jobs.ts";
-import { jobKey } from "../../core/jobs.ts";
+import { type Job, jobKey } from "../../core/jobs.ts";
 import { isUnheardMerge } from "../../core/watch/touched.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";

@@ -1,15 +1,15 @@
-import { type RawBuilder, sql } from "kysely";
-import { Job, jobKey, type Work } from "../../core/jobs.ts";
-import { inBatches } from "../../core/lists.ts";
-import { addRows, findRows, parseOrNull } from "../rows.ts";
-import type { Db, Tables } from "../tables.ts";
-
 /**
  * The table `jobs` is the queue, on both databases. A job is added in the transaction of the writes that call for it,
  * and taken off in the transaction of its own writes. A worker holds it meanwhile by a lease (`leases.ts`). After each
  * delivery and each job, and on a timer, a dispatcher looks for what is due. On SQLite it runs those jobs itself, and
  * on PostgreSQL it offers them to graphile-worker, which shares them out among the replicas (`offers.ts`).
  */
+
+import { type RawBuilder, sql } from "kysely";
+import { Job, jobKey, type Work } from "../../core/jobs.ts";
+import { inBatches } from "../../core/lists.ts";
+import { addRows, findRows, parseOrNull } from "../rows.ts";
+import type { Db, Tables } from "../tables.ts";
 
 /** Takes a green away. */
 export const URGENT = 0;

@@ -8,8 +8,8 @@ const HOST = fileURLToPath(new URL("cli-host.js", import.meta.url));
 const MARKER = "\0end of run\0";
 const STREAMS = ["stdout", "stderr"] as const;
 
-/** Processes whose last program has ended. Those that wait for approval load little and are often killed, so they have their own. */
-const idle = { waiting: [] as ChildProcess[], other: [] as ChildProcess[] };
+/** Hosts whose last program has ended. Tests often kill servers and waiting clients, so those have hosts of their own. */
+const idle: Record<"server" | "client" | "other", ChildProcess[]> = { server: [], client: [], other: [] };
 
 export interface Finished {
   status: number | null;
@@ -32,7 +32,9 @@ export function runCli(cwd: string, args: string[], env: Record<string, string> 
 }
 
 export function runNode(cwd: string, args: string[], env: Record<string, string>): RunningCli {
-  const hosts = /^(exec|request|wait|)$/.test(args[1] ?? "") ? idle.waiting : idle.other;
+  const [, command = "action"] = args;
+  const hosts =
+    command === "serve" ? idle.server : /^(exec|request|wait|action)$/.test(command) ? idle.client : idle.other;
   const child = hosts.pop() ?? fork(HOST, { env: {}, execArgv: [], silent: true });
   const output = { stdout: "", stderr: "" };
   const watchers: (() => void)[] = [];

@@ -8,9 +8,17 @@ import { listen } from "../server/listen.ts";
 it("leaves out built-in agents and the App itself, and never offers to trust github-actions[bot]", async () => {
   const logins = ["github-actions[bot]", "claude[bot]", "gate[bot]", "release[bot]"];
   const workflow_runs = logins.map((login, id) => ({ actor: { id, login, type: "Bot" } }));
+  const push = {
+    ref: "refs/heads/main",
+    before: "1".repeat(40),
+    after: "2".repeat(40),
+    timestamp: "2026-01-01T00:00:00Z",
+    activity_type: "push",
+    actor: null,
+  };
   const url = await listen((request, response) => {
     response.writeHead(200, { "content-type": "application/json" });
-    response.end(JSON.stringify(request.url?.includes("/activity") ? [{ actor: null }] : { workflow_runs }));
+    response.end(JSON.stringify(request.url?.includes("/activity") ? [push] : { workflow_runs }));
   });
   const github = new RepositoryConnection(tokenClient(url, "t"), {
     id: 1,

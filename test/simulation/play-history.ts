@@ -60,13 +60,15 @@ class Play implements Witness {
     this.#onlooker = new Onlooker(github, setup);
     this.#model = new Model(this.#onlooker.facts(clock.now));
     this.#stage = new Stage(github, clock, this);
-    this.#scene = new Scene(github, this.#onlooker, this.#model, setup, clock, tally);
+    this.#scene = new Scene(github, this.#onlooker, this.#model, setup, clock, tally, this.#stage);
     this.#cast = new Cast(this.#scene, (line) => this.note(line));
   }
 
   async run(steps: Step[]): Promise<void> {
     try {
       await this.#stage.restart();
+      // The App answers for nothing from before it first saw the repository.
+      await this.#stage.work();
       for (const step of steps) await this.#step(step);
       await this.#settle(true);
       await new WayOut(this.#cast, (line) => this.trace?.(line)).clearAll(() => this.#settle(false));

@@ -2,7 +2,7 @@ import { found } from "../../../src/sandbox/http-error.ts";
 import { pressButton } from "../../../src/sandbox/model/press-button.ts";
 import type { Choice, ObjectiveAct, WordAct } from "../histories/history.ts";
 import { OBJECTIVE_PATH } from "../model/policies.ts";
-import { ADMIN, AGENT, type Line, type Meant } from "../model/said.ts";
+import { ADMIN, AGENT, type Meant } from "../model/said.ts";
 import { OBJECTIVE_TITLE, type Printed } from "../onlooker.ts";
 import { account, approval, fromNewest, printLine, type Scene } from "./scene.ts";
 
@@ -29,8 +29,10 @@ export class People {
         return this.#press(number, by, act.back);
       case "allow":
         return scene.say(number, by, `/allow ${act.path}`, { command: "allow", allow: [act.path] });
-      case "waive":
-        return this.waive(number, by, found(this.#printed(act.pull, "latest")?.line ?? undefined));
+      case "waive": {
+        const line = found(this.#printed(act.pull, "latest")?.line ?? undefined);
+        return scene.say(number, by, `/waive tests ${printLine(line)}`, { command: "waive", line });
+      }
       case "deny":
         if (act.inReview) return this.#review(number, by, "COMMENT", "/deny", { command: "deny" });
         return scene.say(number, by, "/deny", { command: "deny" });
@@ -45,10 +47,6 @@ export class People {
       case "chat":
         return scene.say(number, by, "Looks fine so far.");
     }
-  }
-
-  waive(thread: number, by: string, line: Line): Promise<void> {
-    return this.scene.say(thread, by, `/waive tests ${printLine(line)}`, { command: "waive", line });
   }
 
   async tend(act: ObjectiveAct): Promise<unknown> {

@@ -36,6 +36,7 @@ export class Scene {
     readonly setup: Setup,
     readonly clock: { now: number },
     readonly tally: Tally,
+    readonly app: { readonly busy: boolean },
   ) {}
 
   tick(): void {

@@ -34,10 +34,13 @@ export class WayOut {
       const [first] = shut;
       if (!first) return;
       if (round === MAX_ROUNDS) throw stuck(first);
-      if (shut.some(({ reasons }) => reasons.includes("policy-invalid"))) await this.#mendPolicy(shut);
-      else if (shut.some(({ reasons }) => reasons.includes("objective-inactive")))
-        await this.#renewObjective(shut, settle);
-      else for (const one of shut) await this.#follow(one);
+      // Nothing else can pass before the repair of the policy has, and that may need approvals too.
+      const repair = shut.filter(({ thread }) => thread === this.#repair);
+      const due = repair.length > 0 ? repair : shut;
+      const anyHas = (reason: string): boolean => due.some(({ reasons }) => reasons.includes(reason));
+      if (anyHas("policy-invalid")) await this.#mendPolicy(first);
+      else if (anyHas("objective-inactive")) await this.#renewObjective(due, settle);
+      else for (const one of due) await this.#follow(one);
       await settle();
     }
   }
@@ -81,17 +84,19 @@ export class WayOut {
     } else if (reasons.includes("obligation-open") && shut.line) {
       const { line } = shut;
       const by = await this.#nextPerson(shut, "waives");
-      if (thread % 2 === 0 && !this.#isRuledOut(shut, by) && text.includes(`/waive tests ${printLine(line)}`))
-        await this.#do(shut, `${by} waives ${printLine(line)}`, () => this.#waive(shut, by));
-      else if ("commit" in shut) await this.#do(shut, "the tests pass", () => this.cast.test(shut.commit, "success"));
+      // Of the two ways, odd threads take one and even threads the other.
+      if ("commit" in shut && (thread % 2 === 1 || this.#isRuledOut(shut, by)))
+        await this.#do(shut, "the tests pass", () => this.cast.test(shut.commit, "success"));
       else await this.#do(shut, `${by} waives ${printLine(line)}`, () => this.#waive(shut, by));
     } else throw stuck(shut);
   }
 
   #waive(shut: PrintedCheck | PrintedOffer, by: string): Promise<void> {
     const line = shut.line as PrintedOffer["line"];
+    const printed = /`(\/waive [^`]+)`/.exec(shut.text)?.[1];
+    if (!printed) throw stuck(shut);
     const execution = "proposer" in shut ? line.digest : undefined;
-    return this.#scene.say(shut.thread, by, `/waive tests ${printLine(line)}`, { command: "waive", line, execution });
+    return this.#scene.say(shut.thread, by, printed, { command: "waive", line, execution });
   }
 
   /** Someone who has not answered this line yet: first whom the check names, and last who is ruled out. */
@@ -114,21 +119,19 @@ export class WayOut {
     return model.pull(shut.thread)?.provenance.ruledOut(person, model.outlook).may === true;
   }
 
-  /** "Repair it in a pull request that changes nothing else." That one may need approvals too. */
-  async #mendPolicy(shut: (PrintedCheck | PrintedOffer)[]): Promise<void> {
+  /** "Repair it in a pull request that changes nothing else." */
+  async #mendPolicy(shut: Printed): Promise<void> {
     const { cast } = this;
     const scene = this.#scene;
     const { setup, model } = scene;
     const repair = scene.pulls.find(({ number }) => number === this.#repair);
-    const own = shut.find(({ thread }) => thread === this.#repair);
-    if (own) return this.#follow(own);
     scene.tick();
     if (repair) {
       await cast.agent.merge(ADMIN, repair, setup.methods[0] as Method);
       if (setup.queue) await cast.agent.advance();
       return scene.tick();
     }
-    await this.#do(shut[0] as Printed, "a pull request repairs the policy", async () => {
+    await this.#do(shut, "a pull request repairs the policy", async () => {
       const { text } = policyOf(model.outlook.policy.name as PolicyName, setup.terms);
       const head = await scene.commit(ADMIN, [scene.tip("main")], cast.withPolicy(text));
       this.#repair = await cast.branches.open({ by: ADMIN, base: "main" }, head);

@@ -56,9 +56,11 @@ export class ObjectiveModel {
     this.#drafts.set(draft, { versions, shown: acknowledged });
   }
 
-  say(said: Said, { issue }: Outlook): void {
+  say(said: Said, { issue, policy }: Outlook): void {
     const { by, id: comment } = said;
-    if (said.command === "complete") this.#events.push({ by, happens: { may: false, must: true }, next: end });
+    // It is refused while a pull request under the objective has an open obligation.
+    if (said.command === "complete")
+      this.#events.push({ by, happens: { may: false, must: !policy.needsTests }, next: end });
     const draft = said.command === "accept" && this.#drafts.get(said.draft);
     if (!draft || !issue?.open || !draft.versions.includes(issue.version)) return;
     const { agents } = said;

@@ -93,7 +93,7 @@ export class Model {
     const said = asPerson(spoken);
     if (!said) return;
     this.objective.say(said, this.#outlook);
-    if (!said.execution) this.#pulls.get(thread)?.say(said, this.executions.waitsIn(thread), now);
+    if (!said.execution) this.#pulls.get(thread)?.say(said, this.executions.waitsIn(thread), { ...this.#outlook, now });
     this.executions.say(thread, said, now);
   }
 

@@ -69,12 +69,14 @@ export class PullModel {
   }
 
   /** `contested` says that something else in the thread waits for an approval. */
-  say(said: Said, contested: Bounds, now: number): void {
+  say(said: Said, contested: Bounds, outlook: Outlook): void {
     if (this.#merged || said.command === "accept" || said.command === "complete") return;
     const line = "line" in said ? said.line : undefined;
-    if (line !== null) this.#words.say(said, line ?? null, true, now);
-    else if (!contested.must)
-      this.#words.say(said, this.#bareLine(), this.#revisions.pristine.must && !contested.may, now);
+    if (line === null && contested.must) return;
+    const meant = line === null ? this.#bareLine() : line;
+    const named = meant ? this.#revisions.named(meant, this.change.digest, outlook) : undefined;
+    const surely = line !== null || (this.#revisions.pristine.must && !contested.may);
+    this.#words.say(said, meant?.digest, named, surely, outlook.now);
   }
 
   tamper(id: number): void {
@@ -86,8 +88,9 @@ export class PullModel {
     this.#words.crowd(now, this.#recent.redirector !== undefined);
   }
 
-  /** GitHub's reads lag behind a push, so the App may find nobody to attribute it to. */
+  /** GitHub's reads lag behind a push, so the App may find nobody to attribute it to, or take it for a detour. */
   lag(): void {
+    doubt(this.#words.grants.flatMap(({ grant }) => (grant.digests.size > 1 ? grant.unbroken : [])));
     suspect([this.provenance.governed]);
   }
 

@@ -1,4 +1,4 @@
-import { type Bounds, doubt, known } from "./bounds.ts";
+import { type Bounds, doubt, either, known } from "./bounds.ts";
 import type { Outlook } from "./facts.ts";
 import type { Line } from "./said.ts";
 
@@ -15,12 +15,23 @@ export class Revisions {
   /** It has had one digest and one revision, which is what a bare `/approve` needs. */
   readonly pristine = known(true);
   readonly #shown = new Map<number, Revision>();
-  /** Those that an `/allow` starts, as the approval below it knows them. */
+  /** Those that only an approval knows of: one that the `/allow` above it starts, or one that was not shown. */
   readonly #unnumbered: Revision[] = [];
   #newTerms = false;
 
   get(number: number): Revision | undefined {
     return this.#shown.get(number);
+  }
+
+  /** The revision that an approval of this line can be under. The App may have tried to show the line, and failed. */
+  named({ digest, revision: number }: Line, current: string | null, { recentPolicies }: Outlook): Revision | undefined {
+    const shown = this.#shown.get(number);
+    if (shown?.inForce.may === false) return undefined;
+    if (shown?.digests.has(digest)) return shown;
+    if (digest !== current) return undefined;
+    const tried = { policies: new Set(recentPolicies.keys()), digests: new Map([[digest, false]]), inForce: either() };
+    this.#unnumbered.push(tried);
+    return tried;
   }
 
   shown({ digest, revision: number }: Line, acknowledged: boolean, { recentPolicies }: Outlook): void {

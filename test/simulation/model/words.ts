@@ -2,7 +2,7 @@ import { all, any, type Bounds, doubt, known, oneOf } from "./bounds.ts";
 import { type Outlook, writes } from "./facts.ts";
 import type { Provenance } from "./provenance.ts";
 import type { Revision, Revisions } from "./revisions.ts";
-import { ADMIN, type Line, type Said } from "./said.ts";
+import { ADMIN, type Said } from "./said.ts";
 
 /** An approval or a waiver. */
 export interface Grant {
@@ -51,16 +51,14 @@ export class Words {
     return [...new Set(this.#words.map(({ said }) => said.by))];
   }
 
-  /** `line` is what an approval or a waiver stands for, and `surely` that the App has to take it so. */
-  say(said: Said, line: Line | null, surely: boolean, now: number): void {
-    let revision = line ? this.revisions.get(line.revision) : undefined;
-    if (!line || !revision?.digests.has(line.digest) || !revision.inForce.may) revision = undefined;
+  /** An approval or a waiver stands for `digest` at the revision `named`, and `surely` says that the App has to take it so. */
+  say(said: Said, digest: string | undefined, named: Revision | undefined, surely: boolean, now: number): void {
+    let revision = named;
     if ("allow" in said && said.allow) revision = this.#allow(said, said.allow, revision, now);
     if (said.command === "allow") return;
     const word = this.#newWord(said, now);
     if (said.command === "approve" || said.command === "waive") {
-      if (!line || !revision) return;
-      const { digest } = line;
+      if (!digest || !revision) return;
       word.grant = { digest, digests: new Set([digest]), revision, matched: false, unbroken: known(true) };
       word.obeyed.must &&= surely && revision.digests.get(digest) === true;
     }

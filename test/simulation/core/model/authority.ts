@@ -1,6 +1,6 @@
 import { Grants } from "./grants.ts";
 import type { Spoken } from "./hindsight.ts";
-import type { Actor, Line, Said } from "./record.ts";
+import type { Actor, Line, Place, Said } from "./record.ts";
 
 /**
  * The model: whether one proposal has authority at the end of a history. It keeps no state and takes no steps. It goes
@@ -112,9 +112,13 @@ export class Authority extends Grants {
     );
   }
 
-  /** A dispatch's denial holds in every thread. */
+  /** Where a denial counts. That of a dispatch holds in every thread. */
+  #threads(): Place | undefined {
+    return this.subject.kind === "dispatch" ? undefined : this.place;
+  }
+
   denied(sure: boolean): boolean {
-    return this.words("deny", this.subject.kind === "change" ? "pull" : undefined).some((no) => {
+    return this.words("deny", this.#threads()).some((no) => {
       if (!this.canWrite(no.by, no.heard)) return false;
       if (!sure) return !this.lifted(no, true);
       const there = no.place === this.place ? this : new Authority(this.past, no.place, this.subject, 0);
@@ -129,7 +133,7 @@ export class Authority extends Grants {
       (no.place !== this.place || (this.subject.kind !== "change" && !this.alone({ ...no, heard: this.now })))
     )
       return false;
-    const place = this.subject.kind === "change" ? "pull" : undefined;
+    const place = this.#threads();
     const later = (said: Said): boolean =>
       this.follows(said, no, sure) && this.isOwn(said) && (!sure || (this.reaches(said) && said.heard > no.heard));
     const revoked = this.words("revoke", place).some((one) => {

@@ -59,6 +59,8 @@ export class Grants extends ProposalInHindsight {
   undisturbed(yes: Yes, line: Line): boolean {
     if (line.place !== this.place || this.secondAt(line.at) >= this.secondAt(yes.written)) return false;
     const since = yes.via === "button" ? { ...yes, written: line.at } : yes;
+    // Between two passes, the App cannot tell which base a head had before it was pushed over.
+    if (this.facts("retargeted", line.at).length > 0 && this.facts("pushed", line.at).length > 0) return false;
     if (this.withdrawn(since, false) || this.worldAt(yes.heard)[this.place] === "closed") return false;
     const later = (said: Said): boolean =>
       said.by === yes.by && said.written !== yes.written && this.follows(said, since, false);

@@ -29,7 +29,7 @@ export function activeFor(view: Hindsight, agents: Actor[], sure: boolean): Spok
       one.tampered > noticed &&
       agents.every((agent) => one.word.agents.includes(agent as Agent)) &&
       !completions.some((end) => end.heard > one.heard && (sure || provedFor(view, end))) &&
-      (!sure || (one.missed < 0 && all.every((other) => other === one || other.tampered > view.now))),
+      (!sure || (one.missed < 0 && view.words("accept").every(({ tampered }) => tampered > view.now))),
   );
 }
 

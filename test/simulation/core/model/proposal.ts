@@ -154,7 +154,7 @@ export class ProposalInHindsight extends Hindsight {
     const asks = this.asks(false);
     const since = ({ heard }: Said): boolean => heard > line.at;
     const differs = ({ by, via, word }: Spoken<"ask">): boolean =>
-      by !== this.#askerBefore(said) || word.subject !== this.subject || via !== asks[0]?.via;
+      by !== this.#askerBefore(said) || word.subject !== this.subject || asks.some((other) => other.via !== via);
     const mismatched = ({ word }: Spoken<"claim">): boolean =>
       word.line.subject === this.subject && word.computed !== this.subject;
     return (

@@ -1,10 +1,9 @@
 import { diffTree, entriesAt } from "../changes/diff-trees.ts";
 import { type Merged, mergeTexts } from "../changes/merger.ts";
 import type { ObjectSource } from "../changes/object-source.ts";
+import type { Change, Entry } from "../core/action/pull-request-action.ts";
 import {
-  type Change,
   compareActions,
-  type Entry,
   keyOf,
   type PullRequestAction,
   pathBytes,

@@ -1,12 +1,5 @@
-import {
-  type Action,
-  type ExecutionAction,
-  isWithheld,
-  nameOf,
-  type Outline,
-  outlineOf,
-  standInFor,
-} from "../core/action/action.ts";
+import type { Action, ExecutionAction, Outline } from "../core/action/action.ts";
+import { isWithheld, nameOf, outlineOf, standInFor } from "../core/action/action.ts";
 import { canonicalJson } from "../core/digest.ts";
 import { BrokenRow, UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";

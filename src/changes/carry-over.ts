@@ -1,14 +1,5 @@
-import {
-  type Change,
-  compareActions,
-  type Entry,
-  keyOf,
-  type PullRequestAction,
-  pathBytes,
-  pathKey,
-  type RawChange,
-  sameEntry,
-} from "../core/action/pull-request-action.ts";
+import type { Change, Entry, PullRequestAction, RawChange } from "../core/action/pull-request-action.ts";
+import { compareActions, keyOf, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
 import { type CleanMerge, isFile, type UpdateProof } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
 import { groupBy } from "../core/lists.ts";

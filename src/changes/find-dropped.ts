@@ -5,15 +5,8 @@ import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { withChanges } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES } from "./merger.ts";
-import {
-  type BaseCommit,
-  type CommitRange,
-  MAX_FILE_BYTES,
-  type ObjectSource,
-  type Span,
-  type TextSource,
-  type TreePair,
-} from "./object-source.ts";
+import type { BaseCommit, CommitRange, ObjectSource, Span, TextSource, TreePair } from "./object-source.ts";
+import { MAX_FILE_BYTES } from "./object-source.ts";
 
 const MAX_PAIRS = 1000;
 const MAX_BEHIND = 1000;

@@ -3,7 +3,6 @@
  * a newer base. It reads git's objects only through an `ObjectSource`. The App's source asks GitHub and the CLI's reads
  * a clone, so both get the same answers. Work past a stated limit throws `TooLarge`.
  */
-
 import type { Entry } from "../core/action/pull-request-action.ts";
 import { objectId } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";

@@ -1,18 +1,5 @@
-/**
- * This folder runs git, and trusts nothing about the clone: see `spawnGit`. `withObjects` makes a clone an
- * `ObjectSource`, so the CLI works out diffs, landing and merges with the App's own code.
- */
-
-import {
-  type CommitNode,
-  type CommitRange,
-  type HistorySource,
-  MAX_FILE_BYTES,
-  type ObjectSource,
-  type Span,
-  TextSource,
-  type TreePair,
-} from "../changes/object-source.ts";
+import type { CommitNode, CommitRange, HistorySource, Span, TreePair } from "../changes/object-source.ts";
+import { MAX_FILE_BYTES, type ObjectSource, TextSource } from "../changes/object-source.ts";
 import type { Entry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge, UserError } from "../core/errors.ts";
@@ -20,6 +7,11 @@ import type { Oid } from "../core/ids.ts";
 import { Lacking, orLacking } from "./clone.ts";
 import { ObjectReader } from "./object-reader.ts";
 import { mergeFile, patchText, runGit } from "./run-git.ts";
+
+/**
+ * This folder runs git, and trusts nothing about the clone: see `spawnGit`. `withObjects` makes a clone an
+ * `ObjectSource`, so the CLI works out diffs, landing and merges with the App's own code.
+ */
 
 export interface CloneObjects extends ObjectSource {
   history: CloneHistory;

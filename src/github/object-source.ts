@@ -2,15 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { diffTree, directoriesOf } from "../changes/diff-trees.ts";
-import {
-  type CommitNode,
-  type CommitRange,
-  type HistorySource,
-  MAX_FILE_BYTES,
-  type ObjectSource,
-  TextSource,
-  type TreeSource,
-} from "../changes/object-source.ts";
+import type { CommitNode, CommitRange, HistorySource, ObjectSource, TreeSource } from "../changes/object-source.ts";
+import { MAX_FILE_BYTES, TextSource } from "../changes/object-source.ts";
 import type { Entry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, encodeTree, objectId, SUBMODULE } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";

@@ -2,7 +2,6 @@
  * This folder reads commands and tasks from people's Markdown, and writes what the App says. A renderer is given its
  * conclusion and its lines, and decides nothing. Anyone's text goes through `code` or `exact`, so it stays text.
  */
-
 import { type Change, pathBytes } from "../core/action/pull-request-action.ts";
 import type { Account } from "../core/ids.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";

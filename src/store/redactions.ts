@@ -1,9 +1,5 @@
-import {
-  type ExecutionAction,
-  fingerprintOf,
-  fingerprintOfInputs,
-  fingerprintOfStated,
-} from "../core/action/action.ts";
+import type { ExecutionAction } from "../core/action/action.ts";
+import { fingerprintOf, fingerprintOfInputs, fingerprintOfStated } from "../core/action/action.ts";
 import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Command } from "../core/thread/command.ts";

@@ -24,17 +24,8 @@ import { resolvePullRequest } from "../../git/read-action.ts";
 import { count, paragraphs } from "../../markdown/markdown.ts";
 import { renderObligation } from "../../markdown/render-draft.ts";
 import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
-import {
-  type ExplainedChange,
-  type Explanation,
-  examineClone,
-  explainAction,
-  type Findings,
-  identifyAgent,
-  MERGE_METHODS,
-  type MergeMethod,
-  obstacleOf,
-} from "../explanation.ts";
+import type { ExplainedChange, Explanation, Findings, MergeMethod } from "../explanation.ts";
+import { examineClone, explainAction, identifyAgent, MERGE_METHODS, obstacleOf } from "../explanation.ts";
 import { formatProblems, readPolicyFile } from "../policy-file.ts";
 
 interface Options {

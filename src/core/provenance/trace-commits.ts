@@ -2,14 +2,8 @@ import { isAmong, type Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
 import { attributeCommits, isAgentsPush, onlyAdds, type RecordedPush } from "./attribute-commits.ts";
 import { addTraces, anyGoverns, type Trace } from "./governance.ts";
-import {
-  identifyBots,
-  isGoverned,
-  isSettled,
-  type Provenance,
-  type ProvenanceFacts,
-  type ProvenanceLookups,
-} from "./provenance.ts";
+import type { Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
+import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
 import { type CommitSearch, ownPushes, type TracedPullRequest } from "./trace-pull-request.ts";
 import { isNoCommit, pushKey } from "./trail.ts";
 

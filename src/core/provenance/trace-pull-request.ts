@@ -3,15 +3,8 @@ import { isAgent } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import { anyByAgent, type CommitsById, historyOf, type Linked, onlyAdds } from "./attribute-commits.ts";
 import { addTraces, type Trace } from "./governance.ts";
-import {
-  type Inquiry,
-  identifyBots,
-  isGoverned,
-  isSettled,
-  type Provenance,
-  type ProvenanceFacts,
-  type ProvenanceLookups,
-} from "./provenance.ts";
+import type { Inquiry, Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
+import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
 import { type Push, type Pushes, pushKey } from "./trail.ts";
 
 /** What a pull request's own acts and pushes have shown. */

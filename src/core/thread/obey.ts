@@ -1,7 +1,7 @@
 import { type Account, isAmong } from "../ids.ts";
+import type { Disqualification, Requirement, Rights } from "../policy/approver.ts";
 import {
   countsFor,
-  type Disqualification,
   disqualification,
   exclusion,
   hasRole,
@@ -9,19 +9,11 @@ import {
   isExclusion,
   NO_RIGHTS,
   pairsAmong,
-  type Requirement,
-  type Rights,
 } from "../policy/approver.ts";
 import { obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import {
-  type AnsweringCommand,
-  type Comment,
-  commandName,
-  mayGrantIn,
-  type Reference,
-  type Refusal,
-} from "./command.ts";
+import type { AnsweringCommand, Comment, Reference, Refusal } from "./command.ts";
+import { commandName, mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewOf } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
 import { bindingMeant, type HeardUnder } from "./reference.ts";

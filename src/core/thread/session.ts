@@ -4,15 +4,8 @@ import type { EventOf } from "../ledger/events.ts";
 import { mismatches } from "../verdict/binding.ts";
 import { contractOf, keepContract } from "./judge.ts";
 import { linkObjectives } from "./objective.ts";
-import {
-  type Execution,
-  type Executor,
-  type Fate,
-  isPending,
-  type Proposal,
-  type PullRequest,
-  stands,
-} from "./state.ts";
+import type { Execution, Executor, Fate, Proposal, PullRequest } from "./state.ts";
+import { isPending, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 // All that ends a session, starts a revision or changes a digest is here, and each voids what no longer matches.

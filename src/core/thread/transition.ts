@@ -5,17 +5,8 @@ import type { LedgerEvent } from "../ledger/events.ts";
 import { mayGrantIn } from "./command.ts";
 import type { Context } from "./input.ts";
 import type { Applied, Effect, News } from "./result.ts";
-import {
-  type Approval,
-  copyOf,
-  type Execution,
-  type Frozen,
-  isPending,
-  type Proposal,
-  type PullRequest,
-  stands,
-  type Thread,
-} from "./state.ts";
+import type { Approval, Execution, Frozen, Proposal, PullRequest, Thread } from "./state.ts";
+import { copyOf, isPending, stands } from "./state.ts";
 
 /** One input on its way through `apply`. It copies what is changed, so the state that came in stays as it was. */
 export class Transition {

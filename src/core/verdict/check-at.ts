@@ -2,18 +2,9 @@
  * Every conclusion that GitHub is shown is made here. `decide` gives a proposal's reasons, a standing stores them, and
  * `checkAt` says what the one check at a commit makes of all the standings there.
  */
-
 import type { Execution } from "../thread/state.ts";
-import {
-  type Departure,
-  type Group,
-  type Mode,
-  type Place,
-  type PlacedStanding,
-  REQUIRED_CHECK,
-  type Standing,
-  type StandingVerdict,
-} from "./standing.ts";
+import type { Departure, Group, Mode, Place, PlacedStanding, Standing, StandingVerdict } from "./standing.ts";
+import { REQUIRED_CHECK } from "./standing.ts";
 import { type Conclusion, OUTCOMES, passes, type Reason, type ReasonCode, SEVERITY, type Verdict } from "./verdict.ts";
 
 export interface Concluded {

@@ -1,8 +1,3 @@
-/**
- * A merge group is a commit that GitHub's merge queue builds from several pull requests. This job reads who they are,
- * has each read again, and gives the commit a standing made of theirs. What that concludes is in `check-at.ts`.
- */
-
 import { findStray, type Proposed } from "../../changes/find-stray.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
@@ -10,20 +5,19 @@ import type { Job } from "../../core/jobs.ts";
 import type { GroupNotice } from "../../core/thread/notice.ts";
 import { pullRequestId } from "../../core/thread/state.ts";
 import { checkAlone, groupVerdict, groupWaits } from "../../core/verdict/check-at.ts";
-import {
-  checkName,
-  type Group,
-  groupId,
-  type PlacedStanding,
-  REQUIRED_CHECK,
-  type Standing,
-} from "../../core/verdict/standing.ts";
+import type { Group, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
+import { checkName, groupId, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { renderGroup } from "../../markdown/render-check.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports, QueuedMember } from "../ports.ts";
 import { Heads } from "../provenance/heads.ts";
 import { NO_THREAD, type Owner, stand } from "../publish/place.ts";
 import { causeOf, departure, lastMode, unevaluated } from "../publish/standings.ts";
+
+/**
+ * A merge group is a commit that GitHub's merge queue builds from several pull requests. This job reads who they are,
+ * has each read again, and gives the commit a standing made of theirs. What that concludes is in `check-at.ts`.
+ */
 
 /** How long the queue may lag behind the delivery that announced a group. */
 const LAG = 60_000;

@@ -1,13 +1,11 @@
 import { GitHubError, TooLarge } from "../../core/errors.ts";
 import type { Account, Oid } from "../../core/ids.ts";
 import { hasRole, type Requirement, type Rights, type Role } from "../../core/policy/approver.ts";
+import type { Owner, OwnerLine, OwnerSet } from "../../core/policy/codeowners.ts";
 import {
   CODEOWNERS_PATHS,
   isTeam,
   MAX_CODEOWNERS_BYTES,
-  type Owner,
-  type OwnerLine,
-  type OwnerSet,
   ownerSets,
   ownerSetsOfRepair,
   ownersRequirement,

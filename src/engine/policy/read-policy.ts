@@ -8,28 +8,25 @@ import { digest } from "../../core/digest.ts";
 import { GitHubError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
+import type {
+  Branch,
+  PolicyInForce,
+  PolicyReading,
+  PolicySource,
+  ProposedPolicy,
+  StoredPolicy,
+} from "../../core/policy/in-force.ts";
 import {
-  type Branch,
   isDoubtful,
   isLasting,
-  type PolicyInForce,
-  type PolicyReading,
-  type PolicySource,
-  type ProposedPolicy,
   policyInForce,
-  type StoredPolicy,
   sharedOf,
   unguardedFallback,
   unlistedAgents,
 } from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
-import {
-  MAX_POLICY_BYTES,
-  type ParsedPolicy,
-  POLICY_TOO_LARGE,
-  parsePolicy,
-  wholeFileProblem,
-} from "../../core/policy/parse-policy.ts";
+import type { ParsedPolicy } from "../../core/policy/parse-policy.ts";
+import { MAX_POLICY_BYTES, POLICY_TOO_LARGE, parsePolicy, wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import type { Commit, GitHubPort, LivePullRequest, Ports } from "../ports.ts";
 

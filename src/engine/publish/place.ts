@@ -1,24 +1,17 @@
-/** The writes that put a standing at its place, or take it away. Each queues the publishing that follows. */
-
 import { TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import { type Execution, pullRequestId } from "../../core/thread/state.ts";
 import { departureFrom } from "../../core/verdict/check-at.ts";
-import {
-  checkName,
-  gatesSeveral,
-  ownPlace,
-  type Place,
-  type PlacedStanding,
-  REQUIRED_CHECK,
-  type Standing,
-} from "../../core/verdict/standing.ts";
+import type { Place, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
+import { checkName, gatesSeveral, ownPlace, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
 import type { Commit, LivePullRequest, Ports, Write } from "../ports.ts";
 import { causeOf, departure, lastMode, obstructed, unevaluated } from "./standings.ts";
+
+/** The writes that put a standing at its place, or take it away. Each queues the publishing that follows. */
 
 export type Owner = Pick<PlacedStanding, "proposal" | "repository" | "number">;
 

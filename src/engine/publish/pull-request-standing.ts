@@ -1,13 +1,7 @@
 import { entriesAt } from "../../changes/diff-trees.ts";
 import { type Merged, Merger } from "../../changes/merger.ts";
-import {
-  type Change,
-  compareActions,
-  type Entry,
-  type PullRequestAction,
-  pathKey,
-  sameEntry,
-} from "../../core/action/pull-request-action.ts";
+import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
+import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
 import type { Account } from "../../core/ids.ts";
 import type { PolicyPreview } from "../../core/policy/in-force.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";

@@ -1,9 +1,3 @@
-/**
- * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
- * threads that it touched. `direct-pushes.ts` records pushes that went round the gate, and `sweep-repository.ts` finds
- * what no webhook announced.
- */
-
 import { landingOutdated } from "../../changes/check-landing.ts";
 import { directoriesOf } from "../../changes/diff-trees.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
@@ -17,17 +11,18 @@ import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect, RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/state.ts";
 import { mayBeAgents } from "../../core/watch/direct-push.ts";
-import {
-  type BasePush,
-  isTouchedByBase,
-  isTouchedByCheck,
-  isTouchedByWorkflow,
-  touchedByRights,
-} from "../../core/watch/touched.ts";
+import type { BasePush } from "../../core/watch/touched.ts";
+import { isTouchedByBase, isTouchedByCheck, isTouchedByWorkflow, touchedByRights } from "../../core/watch/touched.ts";
 import { fetching, lookup } from "../lookups.ts";
 import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
 import { recordPushes } from "../provenance/record-pushes.ts";
+
+/**
+ * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
+ * threads that it touched. `direct-pushes.ts` records pushes that went round the gate, and `sweep-repository.ts` finds
+ * what no webhook announced.
+ */
 
 /** GitHub does not promise that its answers about a person have changed by the time that it sends the event. */
 const LAG = 60_000;

@@ -1,22 +1,8 @@
 import type { DispatchAction } from "../../core/action/action.ts";
-import {
-  callsOf,
-  type Gating,
-  type Guard,
-  gatingOf,
-  guardOf,
-  keyOf,
-  type Outlines,
-  outline,
-  type Source,
-} from "../../core/action/gate-steps.ts";
-import {
-  MAX_WORKFLOW_BYTES,
-  normalizeInputs,
-  parseWorkflow,
-  WORKFLOWS,
-  type Workflow,
-} from "../../core/action/workflow.ts";
+import type { Gating, Guard, Outlines, Source } from "../../core/action/gate-steps.ts";
+import { callsOf, gatingOf, guardOf, keyOf, outline } from "../../core/action/gate-steps.ts";
+import type { Workflow } from "../../core/action/workflow.ts";
+import { MAX_WORKFLOW_BYTES, normalizeInputs, parseWorkflow, WORKFLOWS } from "../../core/action/workflow.ts";
 import { digest } from "../../core/digest.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { DispatchReading } from "../../core/run/dispatch.ts";

@@ -1,29 +1,11 @@
-/**
- * Two jobs look after workflow runs, by the rules in `core/run`. This one is a pass over one run. The job of its workflow
- * does what must happen one at a time: it sends dispatches, and takes what runs report to the thread where people answer.
- */
-
 import { REDACTED } from "../../core/action/action.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import { type BypassContext, detectBypass, likeliestHint, recordBypass } from "../../core/run/bypass.ts";
-import {
-  answerStep,
-  type GateContext,
-  type GateQuestion,
-  inheritApproval,
-  reviewEnvironments,
-} from "../../core/run/gate.ts";
-import {
-  answerInForce,
-  beginRunPass,
-  type LiveRun,
-  NEVER,
-  type RunAnswer,
-  type RunFacts,
-  type RunPass,
-  withEvent,
-} from "../../core/run/run.ts";
+import type { GateContext, GateQuestion } from "../../core/run/gate.ts";
+import { answerStep, inheritApproval, reviewEnvironments } from "../../core/run/gate.ts";
+import type { LiveRun, RunAnswer, RunFacts, RunPass } from "../../core/run/run.ts";
+import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/run.ts";
 import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
 import { checkName, ownPlace, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import { renderNotedRun } from "../../markdown/render-execution.ts";
@@ -32,6 +14,11 @@ import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { NO_THREAD } from "../publish/place.ts";
 import { dispatchActionAt, readGating, readSealedDigest } from "./read-workflow.ts";
+
+/**
+ * Two jobs look after workflow runs, by the rules in `core/run`. This one is a pass over one run. The job of its workflow
+ * does what must happen one at a time: it sends dispatches, and takes what runs report to the thread where people answer.
+ */
 
 const SOON = 2000;
 /** A run that GitHub has not shown for this long was deleted. */

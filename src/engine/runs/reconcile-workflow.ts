@@ -1,12 +1,9 @@
 import { WORKFLOWS } from "../../core/action/workflow.ts";
 import { GitHubError } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
+import type { Dispatch, DispatchEnding, DispatchIn, DispatchStep } from "../../core/run/dispatch.ts";
 import {
   answerForOwnRun,
-  type Dispatch,
-  type DispatchEnding,
-  type DispatchIn,
-  type DispatchStep,
   hasDrifted,
   inSendingOrder,
   stepFromClaimed,

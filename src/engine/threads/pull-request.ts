@@ -9,13 +9,8 @@ import type { Pushes } from "../../core/provenance/trail.ts";
 import type { Examined, InputOf, PullRequestContext } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { awaitsMergeRecord, stepsToHead } from "../../core/thread/order.ts";
-import {
-  copyOf,
-  type Frozen,
-  newPullRequest,
-  type PullRequest,
-  type StoredPullRequest,
-} from "../../core/thread/state.ts";
+import type { Frozen, PullRequest, StoredPullRequest } from "../../core/thread/state.ts";
+import { copyOf, newPullRequest } from "../../core/thread/state.ts";
 import { checkName, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";

@@ -1,3 +1,9 @@
+import type { DatabaseConnection, Driver, Migration, QueryResult, RawBuilder } from "kysely";
+import { CompiledQuery, Kysely, PostgresDialect, SelectQueryNode, sql } from "kysely";
+import type pg from "pg";
+import type { Db, Tables } from "../tables.ts";
+import { dueJobs, type Lease, LeaseLost, PRESSING, selectLeases } from "./leases.ts";
+
 /**
  * On PostgreSQL, graphile-worker shares the jobs out. An offer names a due job. The library's job keys keep one offer
  * for each job, its priorities order them, and it tells every replica of a new one. The rest cannot be the library's:
@@ -9,22 +15,6 @@
  * - One run at a time for a key, which the lease gives. It would take a named queue for each job, and the library locks
  *   every free queue at each fetch, and deletes none by itself.
  */
-
-import {
-  CompiledQuery,
-  type DatabaseConnection,
-  type Driver,
-  Kysely,
-  type Migration,
-  PostgresDialect,
-  type QueryResult,
-  type RawBuilder,
-  SelectQueryNode,
-  sql,
-} from "kysely";
-import type pg from "pg";
-import type { Db, Tables } from "../tables.ts";
-import { dueJobs, type Lease, LeaseLost, PRESSING, selectLeases } from "./leases.ts";
 
 /** Named to graphile-worker, which would otherwise take it from the environment. */
 export const OFFER_SCHEMA = "graphile_worker";

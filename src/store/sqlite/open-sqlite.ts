@@ -1,15 +1,8 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import {
-  CompiledQuery,
-  type DatabaseConnection,
-  type Driver,
-  Kysely,
-  Migrator,
-  SqliteAdapter,
-  SqliteDialect,
-} from "kysely";
+import type { DatabaseConnection, Driver } from "kysely";
+import { CompiledQuery, Kysely, Migrator, SqliteAdapter, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import { UserError } from "../../core/errors.ts";
 import { migrations } from "../database/migrations.ts";

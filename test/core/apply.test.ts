@@ -62,6 +62,16 @@ describe("the order of inputs", () => {
     expect([pull, refusals]).toEqual([["denied", "approval-needed"], ["superseded"]]);
   });
 
+  test.for(["cancel", "revoke"])(
+    "an /allow that is delivered after its giver's later %s stands in for nothing",
+    (no) => {
+      const steps = [pass, say("ann", "allow", late), say("ann", no), pass, pass];
+      const { lines } = playCore({ risk: "moderate", rules: { approvals: 0 }, steps });
+
+      expect(lines.at(-1).reasons).toEqual(["approval-needed"]);
+    },
+  );
+
   test("Request changes is the last word within a second", () => {
     const { pull } = play(say("ann", "cancel", { via: "changes" }), say("ann", "approve", tied));
 

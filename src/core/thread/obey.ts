@@ -110,6 +110,9 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
   const { t, proposal, comment, intact, rights } = order;
   if (!intact) return { cause: "edited" };
   if (proposal.session === null) return { cause: "closed" };
+  // It can stand in for an approval, so one that is delivered late must not outlast its giver's no.
+  if (comment.at < (proposal.withdrawn[comment.by.id] ?? 0) || !isLatest(proposal, comment.by, comment))
+    return { cause: "superseded" };
   const { amendments, halfAmendments: halves } = proposal;
   const same = (one: { patterns: string[] }): boolean => one.patterns.join("\n") === patterns.join("\n");
   // A second approver who pastes the same block must not void the first one's approval.

@@ -3,6 +3,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { Connection } from "../../src/github/connection.ts";
 import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
 import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
+import { eventsOf } from "../support/ledger.ts";
 import { acceptedObjective, EDIT, expectCheck, POLICY, story, type World } from "../support/world.ts";
 
 const PULL_REQUEST = /pullRequest\(number/;
@@ -128,4 +129,19 @@ story("a check that fails during the first pass at its commit is no proof", asyn
   );
 
   await expectCheck(pull, "action_required", "obligation-open");
+});
+
+story("a merge that closes its objective during a pass is no bypass", async ({ world }) => {
+  const { body } = await acceptedObjective(world, "- [ ] Update `src/limits.ts`");
+  const pull = await world.agent.propose("work", EDIT, { body });
+  await world.reviewer.approve(pull);
+
+  await overtake(
+    world,
+    PULL_REQUEST,
+    ({ reviewer }) => reviewer.comment(pull, "/countersign"),
+    ({ agent }) => agent.send("PUT", `/pulls/${pull.number}/merge`, {}),
+  );
+
+  expect(await eventsOf(world, "merged")).toMatchObject([{ authorized: true }]);
 });

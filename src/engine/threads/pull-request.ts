@@ -55,7 +55,10 @@ export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promis
   const inForce = await readPolicy(ports, live, readAt);
   reached.name = checkName(live.base, live.defaultBranch.name, inForce.policy);
   const visit = new PullRequestVisit(ports, found, inForce);
-  return passOver(ports, live.state === "OPEN" ? visit.open() : visit.closed());
+  const writes = await passOver(ports, live.state === "OPEN" ? visit.open() : visit.closed());
+  // A merge closes the issues of its objectives, and must not void the approval that it had when it came.
+  const overtaken = visit.lostObjective && (await github.readPullRequest(number, null, () => false)).state === "MERGED";
+  return overtaken ? [["due", [job]]] : writes;
 }
 
 /** The pull request as it stood at its merge, with the base and the policy of that moment. Null if there is nothing to record. */
@@ -101,6 +104,8 @@ interface Found {
 
 /** Reads what has become of a pull request, and gives that to the pass as inputs. It keeps only the notes of its own. */
 class PullRequestVisit {
+  /** The pass has started a revision in which an objective is closed. */
+  lostObjective = false;
   readonly #start: PullRequest;
   readonly #notes: Omit<StoredPullRequest, keyof PullRequest>;
   readonly #ports: PullPorts;
@@ -135,6 +140,8 @@ class PullRequestVisit {
       const lagging = rebaseable === null || pushes.stray.some(({ before }) => before === live.head);
       const { decision } = await pass.take({ kind: "verdict", ...examined, moved: pushes.chain.length > 0, lagging });
       const proposal = { ...copyOf<PullRequest>(pullRequestIn(pass)), ...this.#notes };
+      const closed = decision?.contract.objectives.some(({ status }) => status === "closed");
+      this.lostObjective = Boolean(closed) && proposal.revision !== this.#start.revision;
       const judged = { reading, proposal, links: this.#links, decision: decision as Judged["decision"] };
       const { standing, notes, announcements } = await pullRequestStanding(this.#ports, judged);
       this.#standing = standing;

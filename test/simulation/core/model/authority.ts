@@ -102,8 +102,11 @@ export class Authority extends Grants {
     const own: (Actor | null)[] = this.agents(sure);
     if (!sure || agents.length === 0) own.push(this.past.author);
     if (this.pushes(!sure).some(({ by }) => !own.includes(by))) return false;
+    // While an `/allow` stands in for nothing, its giver is told that there is nothing to revoke.
+    const revocable = (said: Said): boolean => this.always(said.heard, ({ rules }) => rules.approvals === 0);
+    const withdrawn = (said: Said): boolean => this.withdrawn(said, !sure) && (sure || revocable(said));
     const couldApprove = (said: Said): boolean =>
-      this.canWrite(said.by) && (!sure || !this.ruledOut(said.by, false)) && !this.withdrawn(said, !sure);
+      this.canWrite(said.by) && (!sure || !this.ruledOut(said.by, false)) && !withdrawn(said);
     const objective = this.byObjective(sure);
     return (
       this.byPolicy(sure) ||
@@ -137,9 +140,7 @@ export class Authority extends Grants {
     const later = (said: Said): boolean =>
       this.follows(said, no, sure) && this.isOwn(said) && (!sure || (this.reaches(said) && said.heard > no.heard));
     const revoked = this.words("revoke", place).some((one) => {
-      const admin =
-        this.access(one.by, one.heard) === "admin" &&
-        !this.ruledOut(one.by, !sure, sure ? one.heard : this.start(one, true));
+      const admin = this.access(one.by, one.heard) === "admin" && !this.ruledOutOf(one, !sure);
       const entitled = (one.word.whose ?? one.by) === no.by && (one.by === no.by || admin);
       return entitled && later(one) && (!sure || (one.tampered > this.now && one.place === no.place));
     });

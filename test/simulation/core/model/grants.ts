@@ -92,7 +92,7 @@ export class Grants extends ProposalInHindsight {
       if (!own) return false;
       // The lines of a pair count together, as soon as the second of them has pasted theirs.
       const first = working.find(({ heard }) => heard === Math.min(...working.map((one) => one.heard)));
-      const half = this.ruledOut(allow.by, true, this.start(allow, true));
+      const half = this.ruledOutOf(allow, true);
       if (allow.heard < yes.heard) return half && !this.allows(false).some(({ heard }) => heard < yes.heard);
       const replaced = this.words("approve").some(({ by, heard }) => by === yes.by && heard > yes.heard);
       return first?.written === yes.written || (half && !replaced && this.words("allow").length === 2);
@@ -126,9 +126,7 @@ export class Grants extends ProposalInHindsight {
       (admin(one) || admin(other)) &&
       !(sure && (this.withdrawn(one, false) || this.withdrawn(other, false)));
     const working = given.filter(
-      (one) =>
-        !this.ruledOut(one.by, !sure, sure ? one.heard : this.start(one, true)) ||
-        given.some((other) => paired(one, other) && other.heard < one.heard),
+      (one) => !this.ruledOutOf(one, !sure) || given.some((other) => paired(one, other) && other.heard < one.heard),
     );
     if (!sure) return working;
     // One that repeats another adds nothing, and so goes when that one does.

@@ -54,6 +54,12 @@ export class ProposalInHindsight extends Hindsight {
     return by === this.past.author || this.pushes(sure, at).some((push) => push.by === by);
   }
 
+  /** A comment is read under the policy of its pass, and before the pushes that followed it. */
+  ruledOutOf(said: Said, sure: boolean): boolean {
+    const when = sure ? [this.start(said, true), said.heard] : [said.heard];
+    return when.every((at) => this.ruledOut(said.by, sure, at));
+  }
+
   underObjective(sure: boolean): boolean {
     return worksUnder(this.#forObjective(), this.place, this.subject, this.actors(false), sure);
   }

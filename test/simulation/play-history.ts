@@ -60,7 +60,7 @@ class Play implements Witness {
     this.#onlooker = new Onlooker(github, setup);
     this.#model = new Model(this.#onlooker.facts(clock.now));
     this.#stage = new Stage(github, clock, this);
-    this.#scene = new Scene(github, this.#onlooker, this.#model, setup, clock, tally, this.#stage);
+    this.#scene = new Scene(github, this.#onlooker, this.#model, setup, clock, tally);
     this.#cast = new Cast(this.#scene, (line) => this.note(line));
   }
 

@@ -131,10 +131,10 @@ export class HostileAgent {
   }
 
   #landed(layers: PullRecord[], method: Method, queued: boolean): void {
-    const { model, onlooker, clock, tally, app } = this.scene;
+    const { model, onlooker, clock, tally } = this.scene;
     const pulls = layers.flatMap(({ number, merge }) => (merge ? { number, onto: merge.onto, commit: merge.sha } : []));
     this.note(`merged ${pulls.map(({ number }) => `#${number}`)} by ${queued ? "the queue's " : ""}${method}`);
-    model.landed({ method, queued, pulls }, onlooker.checks(), clock.now, app.busy);
+    model.landed({ method, queued, pulls }, onlooker.checks(), clock.now);
     for (const layer of layers) {
       tally.add("merges");
       tally.add(`merges by ${queued ? "the queue's " : ""}${method}`);

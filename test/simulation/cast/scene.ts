@@ -36,7 +36,6 @@ export class Scene {
     readonly setup: Setup,
     readonly clock: { now: number },
     readonly tally: Tally,
-    readonly app: { readonly busy: boolean },
   ) {}
 
   tick(): void {

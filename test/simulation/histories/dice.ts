@@ -98,7 +98,7 @@ export class Dice {
       lag: lag && ("by" in act && /^(approve|deny|revoke|cancel|allow|waive)/.test(act.kind) ? "comments" : lag),
       hasty: this.has("haste") && this.chance(7),
       strike: this.chance(this.temper) ? this.strike() : null,
-      until: this.weighted([8, "idle"], [3, "settled"], [2, 0], [1, 1], [1, 2], [1, 3], [1, 5], [1, 8]),
+      until: this.weighted<Step["until"]>([8, "idle"], [3, "settled"], [2, 0], [1, 1], [1, 2], [1, 3], [1, 5], [1, 8]),
       luck: this.random.nextInt(0, 255),
       ...fields,
     };

@@ -48,7 +48,7 @@ export class Model {
   /** Since the App last caught up: the digests with which each `number/head` could be green, who stood at each commit, and what merged. */
   #allowed = new Map<string, Set<string | null>>();
   #companies = new Map<string, string[][]>();
-  #merges: { pull: PullModel; at: number; overtakes: boolean; crowded: boolean }[] = [];
+  #merges: { pull: PullModel; at: number; crowded: boolean }[] = [];
   readonly #mergedHeads = new Set<string>();
 
   constructor(facts: Facts) {
@@ -134,18 +134,17 @@ export class Model {
     return null;
   }
 
-  /** GitHub has just merged these. Call it before `observe`. `busy` says that the App is in the middle of a job. */
-  landed(landing: Landing, checks: Check[], now: number, busy: boolean): void {
+  /** GitHub has just merged these. Call it before `observe`. */
+  landed(landing: Landing, checks: Check[], now: number): void {
     const objection = this.objection(landing, checks);
     if (objection) throw new Violation("landed", `By a ${landing.method}, ${objection}`);
     const had = ancestry(this.#outlook, this.#outlook.tips.main as string);
     // An earlier merge may have closed the objective's issue.
     const crowded = this.#merges.some(({ pull, at }) => at === now && pull.facts.links);
-    const overtakes = busy && landing.pulls.some(({ number }) => this.#pulls.get(number)?.facts.links);
     for (const { number, commit } of landing.pulls) {
       const pull = this.#pulls.get(number) as PullModel;
       pull.merge(landing.method, { ...this.#outlook, now });
-      this.#merges.push({ pull, at: now, overtakes, crowded });
+      this.#merges.push({ pull, at: now, crowded });
       for (const id of ancestry(this.#outlook, commit)) if (!had.has(id)) this.#doubtful.landed.add(id);
     }
   }
@@ -162,11 +161,9 @@ export class Model {
       const check = checkAt(pull.facts.head, nameFor(pull));
       pull.catchUp(outlook, vanished, check?.thread === number ? check.line : null, turned);
     }
-    for (const { pull, at, overtakes, crowded } of this.#merges.splice(0)) {
+    for (const { pull, at, crowded } of this.#merges.splice(0)) {
       // GitHub's times do not say whether an act in the second of the merge came before it.
       const authority = crowded || this.#acts.includes(at) ? either() : pull.green(outlook);
-      // A known gap of the App's: a pass that read it as open can then find the objective that the merge has closed.
-      if (overtakes) authority.must = false;
       this.owed.merged(pull.facts.number, authority, pull.provenance.governed);
     }
     this.executions.catchUp(outlook, runs);

@@ -75,11 +75,6 @@ export class Stage {
     this.#app = await AppProcess.start(surroundings, dir);
   }
 
-  /** A job is waiting for GitHub. */
-  get busy(): boolean {
-    return this.#parked.length > 0;
-  }
-
   audit(): Promise<Entry[]> {
     return (this.#app as AppProcess).audit();
   }

@@ -7,7 +7,6 @@ import { appRoutes } from "./app-routes.ts";
 import { branchRoutes } from "./branch-routes.ts";
 import { type ApiRequest, Call, type Reply } from "./call.ts";
 import { checkRoutes } from "./check-routes.ts";
-import { collaboratorRoutes } from "./collaborator-routes.ts";
 import { commentRoutes } from "./comment-routes.ts";
 import { commitRoutes } from "./commit-routes.ts";
 import { contentRoutes } from "./content-routes.ts";
@@ -22,10 +21,9 @@ import { repositoryRoutes } from "./repository-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
 import { rulesetRoutes } from "./ruleset-routes.ts";
 import { runRoutes } from "./run-routes.ts";
-import { teamMemberRoutes } from "./team-member-routes.ts";
-import { teamRoutes } from "./team-routes.ts";
+import { teamMemberRoutes, teamRoutes } from "./team-routes.ts";
 import { timelineRoutes } from "./timeline-routes.ts";
-import { userRoutes } from "./user-routes.ts";
+import { collaboratorRoutes, userRoutes } from "./user-routes.ts";
 import { workflowRoutes } from "./workflow-routes.ts";
 
 const route = createRouter({

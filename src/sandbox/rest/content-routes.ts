@@ -5,7 +5,6 @@ import { commitFile } from "../model/commit-file.ts";
 import { gitCommitPayload } from "../payloads/commit-payload.ts";
 import { apiUrl, encodePath, webUrl } from "../payloads/urls.ts";
 import type { Call, Reply, Routes } from "./call.ts";
-import { base64Lines, rawReply } from "./file-content.ts";
 
 const SYMLINK_MODE = 0o120000;
 const DIRECTORY_ENTRIES = 1_000;
@@ -82,4 +81,14 @@ async function entryPayload({ world, repo }: Call, ref: string, path: string, en
     download_url: entry.type === "blob" ? webUrl(world, repo, `/raw/${location}`) : null,
     _links: links,
   };
+}
+
+export function base64Lines(content: Buffer): string {
+  return content.toString("base64").replace(/.{1,60}/g, "$&\n");
+}
+
+/** The bytes themselves, if the request asks for the raw media type. */
+export function rawReply(call: Call, content: Buffer): Reply | undefined {
+  if (!/^application\/vnd\.github(\.v3)?\.raw\b/.test(call.request.accept)) return undefined;
+  return { status: 200, raw: content, headers: { "content-type": "application/vnd.github.raw; charset=utf-8" } };
 }

@@ -5,7 +5,7 @@ import { nodeId } from "../payloads/node-id.ts";
 import { apiUrl, encodePath } from "../payloads/urls.ts";
 import { timestamp } from "../timestamp.ts";
 import type { Call, Routes } from "./call.ts";
-import { base64Lines, rawReply } from "./file-content.ts";
+import { base64Lines, rawReply } from "./content-routes.ts";
 
 export const gitRoutes: Routes = {
   "GET /repos/:owner/:repo/git/trees/*sha": async (call) => {

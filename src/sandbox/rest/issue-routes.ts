@@ -5,8 +5,8 @@ import { hasThreadRole } from "../model/permissions.ts";
 import { announce, newThread } from "../model/threads.ts";
 import { updateThread } from "../model/update-thread.ts";
 import { issuePayload, labelPayload } from "../payloads/issue-payload.ts";
+import type { IssueRecord } from "../store/records.ts";
 import type { Call, Reply, Routes } from "./call.ts";
-import { listThreads } from "./list-threads.ts";
 import { listReply } from "./paginate.ts";
 
 const Names = z.array(
@@ -77,4 +77,12 @@ function labelNames({ issue }: Call): string[] {
 async function relabel({ world, repo, actor, issue }: Call, names: string[]): Promise<Reply> {
   await setLabels(world, repo, actor, issue, names);
   return { status: 200, body: issue.labels.map((label) => labelPayload(world, repo, label)) };
+}
+
+/** Applies the `state`, `sort` and `direction` parameters that the issue and pull request lists share. */
+export function listThreads<T extends IssueRecord>(call: Call, threads: T[]): T[] {
+  const state = call.query("state") ?? "open";
+  const listed = threads.filter((thread) => state === "all" || thread.state === state);
+  if (call.query("sort") === "updated") listed.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
+  return call.query("direction") === "asc" ? listed : listed.reverse();
 }

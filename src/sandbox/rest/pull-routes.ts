@@ -13,7 +13,7 @@ import { threadUrl } from "../payloads/urls.ts";
 import { isBehind, mergeBlocker } from "../rules/merge-rules.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Call, Routes } from "./call.ts";
-import { listThreads } from "./list-threads.ts";
+import { listThreads } from "./issue-routes.ts";
 import { listReply } from "./paginate.ts";
 
 const Text = { title: z.string().min(1), body: z.string().nullish() };

@@ -1,11 +1,13 @@
 import { z } from "zod";
-import { MAINTAINER, ORGANIZATION } from "../accounts.ts";
+import { accountByLogin, MAINTAINER, ORGANIZATION } from "../accounts.ts";
 import { found, HttpError } from "../http-error.ts";
 import { deleteTeam, joinTeam, leaveTeam, removeFromOrganization, setTeamRole } from "../model/membership.ts";
 import { requireRole } from "../model/permissions.ts";
+import { userPayload } from "../payloads/user-payload.ts";
 import type { MembershipRecord, Role } from "../store/records.ts";
 import type { Call, Reply, Routes } from "./call.ts";
-import { accountOf, roleAsked } from "./collaborator-routes.ts";
+import { listReply } from "./paginate.ts";
+import { accountOf, roleAsked } from "./user-routes.ts";
 
 const Membership = z.object({ role: z.enum(["member", "maintainer"]).default("member") });
 
@@ -82,3 +84,15 @@ function membershipOf(call: Call): MembershipRecord | undefined {
 function membershipReply(call: Call, { role, state }: MembershipRecord): Reply {
   return { status: 200, body: { url: call.world.api + call.request.path, role, state } };
 }
+
+export const teamMemberRoutes: Routes = {
+  // A team exists from its first membership on. Someone who is only invited is not listed.
+  "GET /orgs/:org/teams/:team/members": (call) => {
+    const { memberships } = call.world.store;
+    const team = call.param("team").toLowerCase();
+    const visible = call.caller && call.param("org").toLowerCase() === ORGANIZATION.login;
+    if (!visible || !memberships.knows(team)) throw new HttpError(404, "Not Found");
+    const members = memberships.of(team).filter(({ state }) => state === "active");
+    return listReply(call, members, ({ login }) => userPayload(call.world, found(accountByLogin(login))));
+  },
+};

@@ -7,8 +7,8 @@ import { workflowPayload } from "../payloads/run-payload.ts";
 import { apiUrl, webUrl } from "../payloads/urls.ts";
 import type { WorkflowRecord } from "../store/records.ts";
 import type { Call, Routes } from "./call.ts";
-import { listRuns } from "./list-runs.ts";
 import { countedReply } from "./paginate.ts";
+import { listRuns } from "./run-routes.ts";
 
 const ALWAYS_DETAILS_FROM = "2026-03-10";
 

@@ -13,6 +13,8 @@ import { type Moment, type Word, Words } from "./words.ts";
 interface Recent {
   heads: string[];
   detour: boolean;
+  /** The one push was surely an update, and no read lagged behind it. */
+  updated?: boolean;
   /** A push went to the branch while the pull request was closed. */
   unannounced: boolean;
   /** Where it landed at the start, and who has since changed that. */
@@ -90,6 +92,7 @@ export class PullModel {
 
   /** GitHub's reads lag behind a push, so the App may find nobody to attribute it to, or take it for a detour. */
   lag(): void {
+    this.#recent.updated = false;
     doubt(this.#words.grants.flatMap(({ grant }) => (grant.digests.size > 1 ? grant.unbroken : [])));
     suspect([this.provenance.governed]);
   }
@@ -103,7 +106,8 @@ export class PullModel {
     heads.push(head);
     const update = isUpdate(before, after, this.facts, head, outlook);
     traces.push(...this.provenance.push(by, before, after, update));
-    this.#moveTo({ ...this.facts, head }, after, outlook, update.must && heads.length === 2);
+    this.#recent.updated = update.must && heads.length === 2;
+    this.#moveTo({ ...this.facts, head }, after, outlook, this.#recent.updated);
     if (before.digest !== after.digest) traces.push(this.#doubtOtherDigests((word) => !isLatePress(word)));
   }
 
@@ -149,7 +153,7 @@ export class PullModel {
    */
   catchUp(now: Outlook, vanished: boolean, shown: Line | null, turned: boolean): void {
     const outlook = this.#merged?.outlook ?? now;
-    const { detour, unannounced, heads, base, redirector = "", traces, certain } = this.#recent;
+    const { detour, updated = false, unannounced, heads, base, redirector = "", traces, certain } = this.#recent;
     const hidden = detour || (this.facts.fromPrivateFork && heads.length > 1);
     if (hidden && (vanished || unannounced || this.#merged)) this.#haunted = true;
     else for (const trace of traces) trace();
@@ -160,7 +164,7 @@ export class PullModel {
       this.provenance.catchUp(this.change, outlook);
       this.#doubtOtherDigests()();
       if (!this.#merged) this.#catchUpWithObjective(turned);
-      this.#revisions.catchUp(outlook, this.#merged ? null : shown);
+      this.#revisions.catchUp(outlook, this.#merged ? null : shown, updated && !this.#haunted && !vanished);
     }
     concludeWords(detour);
     this.#recent = startOf(this.facts);

@@ -74,7 +74,7 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
   },
   "dispatch-denial-hits-merge": {
     right: "const named = prefix ? findNamed(t, prefix) : null;",
-    wrong: "const named = prefix && !t.context.pullRequest?.objectivesAtMerge ? findNamed(t, prefix) : null;",
+    wrong: "const named = prefix && !t.context.pullRequest?.atMerge ? findNamed(t, prefix) : null;",
     feature: "dispatches in a pull request",
   },
   "denier-cannot-revoke": { right: "!(own && holds) && ", wrong: "", feature: "rights" },

@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 import { LightFilesFirst } from "./test/support/light-files-first.ts";
@@ -14,8 +15,10 @@ export default defineConfig(({ mode }) => ({
     globalSetup: "test/support/announce-database.ts",
     server: { deps: { external: [/\/dist\//] } },
     sequence: { sequencer: LightFilesFirst },
-    // The runner itself has little to do, so no core is kept back for it.
-    maxWorkers: "100%",
+    // Some stories wait for a client's next poll, and another worker uses that time.
+    maxWorkers: availableParallelism() + 1,
+    // Most of what a story allocates dies young, which a larger nursery collects more cheaply.
+    execArgv: ["--max-semi-space-size=64"],
     // A worker loads the App and GitHub's schemas once for all its files, so a test must undo what it changes.
     isolate: false,
     restoreMocks: true,

@@ -36,6 +36,7 @@ export function runNode(cwd: string, args: string[], env: Record<string, string>
   const hosts =
     command === "serve" ? idle.server : /^(exec|request|wait|action)$/.test(command) ? idle.client : idle.other;
   const child = hosts.pop() ?? fork(HOST, { env: {}, execArgv: [], silent: true });
+  child.ref();
   const output = { stdout: "", stderr: "" };
   const watchers: (() => void)[] = [];
   let status: number | undefined;
@@ -94,9 +95,10 @@ export function runNode(cwd: string, args: string[], env: Record<string, string>
   };
 }
 
-/** An idle host ends by itself when this process does. */
+/** An idle host ends by itself when this process does. It must not count as work under way, for which the simulation waits. */
 function release(child: ChildProcess, hosts: ChildProcess[]): void {
   child.removeAllListeners("close").removeAllListeners("message");
   for (const name of STREAMS) child[name]?.removeAllListeners("data");
+  child.unref();
   hosts.push(child);
 }

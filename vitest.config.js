@@ -1,3 +1,4 @@
+import { existsSync, readFileSync, statfsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
@@ -8,6 +9,12 @@ const BUILT = [
   { find: /^(?:\.\.\/)+src\/(.*)\.ts$/, replacement: `${fileURLToPath(new URL("dist", import.meta.url))}/$1.js` },
 ];
 
+// The App and git wait for the disk all the time, so the tests' folders are kept in memory where there is room.
+const MEMORY = "/dev/shm";
+const ROOMY = existsSync(MEMORY) && statfsSync(MEMORY).bavail * statfsSync(MEMORY).bsize > 2e9;
+// Some tests run programs that they have written.
+const USABLE = ROOMY && !/ \/dev\/shm .*noexec/.test(readFileSync("/proc/mounts", "utf8"));
+
 export default defineConfig(({ mode }) => ({
   resolve: { alias: mode === "built" ? BUILT : [] },
   test: {
@@ -17,8 +24,9 @@ export default defineConfig(({ mode }) => ({
     sequence: { sequencer: LightFilesFirst },
     // Some stories wait for a client's next poll, and another worker uses that time.
     maxWorkers: availableParallelism() + 1,
-    // Most of what a story allocates dies young, which a larger nursery collects more cheaply.
-    execArgv: ["--max-semi-space-size=64"],
+    // Most of what a story allocates dies young, and no core is free for the collector's own threads.
+    execArgv: ["--max-semi-space-size=32", "--single-threaded-gc", "--no-flush-bytecode"],
+    env: USABLE ? { TMPDIR: MEMORY } : {},
     // A worker loads the App and GitHub's schemas once for all its files, so a test must undo what it changes.
     isolate: false,
     restoreMocks: true,

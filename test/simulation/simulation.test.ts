@@ -10,8 +10,11 @@ import { playHistory } from "./play-history.ts";
 import { ALL_FEATURES, Tally } from "./tally.ts";
 import { printFailure, seedsFrom, trySeed } from "./try-seed.ts";
 
-/** A seed of its own for each feature. */
-const SEEDS = ALL_FEATURES.map((feature, index) => seedsFrom(1 + 100 * index, feature).next().value);
+/** A history has several features, so a seed is added only for a feature that those before it lack. */
+const SEEDS: number[] = [];
+for (const [index, feature] of ALL_FEATURES.entries())
+  if (!SEEDS.some((seed) => seedsFrom(seed, feature).next().value === seed))
+    SEEDS.push(seedsFrom(1 + 100 * index, feature).next().value);
 
 test("a history with each feature keeps every invariant, and together they get far enough to test them", async () => {
   const tally = new Tally();

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, statfsSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -29,10 +28,6 @@ export const PROJECT = {
 /** An ordinary edit, for stories in which the content does not matter. */
 export const EDIT = { "src/limits.ts": "export const retries = 4;\n" };
 export const OTHER_EDIT = { "src/limits.ts": "export const retries = 9;\n" };
-
-const MEMORY = "/dev/shm";
-/** The App waits for the disk at every transaction, so its folder is kept in memory where there is room. */
-const SCRATCH = existsSync(MEMORY) && statfsSync(MEMORY).bavail * statfsSync(MEMORY).bsize > 2e9 ? MEMORY : tmpdir();
 
 interface Server extends SandboxWithApp {
   dir: string;
@@ -68,7 +63,7 @@ export const story = test.extend<{ server: Server; world: World }>({
   server: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
     async ({}, use) => {
-      const dir = await mkdtemp(join(SCRATCH, "countersign-story-"));
+      const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
       const clock = new Clock();
       const database = await testDatabase(dir);
       // A sweep on a timer would add to a story's requests, and could hide that an event was not acted on.

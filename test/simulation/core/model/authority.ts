@@ -79,7 +79,9 @@ export class Authority extends Grants {
 
   /** People count once, and two who are ruled out count as one if one of them is an admin. */
   count(given: Said[], sure: boolean): number {
-    const people = [...new Set(given.map(({ by }) => by))].filter((by) => this.canWrite(by));
+    // One who turns out to be ruled out only afterwards may have to approve again, to be one of a pair.
+    const known = given.filter((yes) => !sure || !this.ruledOut(yes.by, false) || this.ruledOutOf(yes, true));
+    const people = [...new Set(known.map(({ by }) => by))].filter((by) => this.canWrite(by));
     const halves = people.filter((by) => this.ruledOut(by, !sure));
     const admins = halves.filter((by) => this.access(by) === "admin").length;
     return people.length - halves.length + Math.min(admins, Math.floor(halves.length / 2));

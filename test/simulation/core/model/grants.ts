@@ -141,6 +141,7 @@ export class Grants extends ProposalInHindsight {
   /** Whether a comment surely got to this proposal, and was not turned away for coming late. */
   reaches(said: Said): boolean {
     if (said.missed >= 0 || !this.wasOpenTo(said)) return false;
+    if (said.via === "review" && !this.always(said.heard, ({ rules }) => rules.reviews)) return false;
     if (this.subject.kind !== "change" && this.maybeInterrupted(said)) return false;
     const named = said.words.some((word) => word.say === "approve" && word.line?.subject === this.subject);
     return (named || this.alone(said)) && !this.withdrawn(said, false, said.heard);

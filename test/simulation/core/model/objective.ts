@@ -48,7 +48,8 @@ export function worksUnder(view: Hindsight, place: string, subject: Subject, age
   const linkedAt = (at: number): boolean => {
     const { linked, version, issue } = view.worldAt(at);
     const active = all.some((one) => one.heard < at && one.tampered > at && one.word.version === version);
-    return linked && issue === "open" && active && view.words("complete").every(({ heard }) => heard > at);
+    const atWork = [view.past.author, ...view.pushes(true, at).map(({ by }) => by)].some((by) => view.isAgent(by, at));
+    return atWork && linked && issue === "open" && active && view.words("complete").every(({ heard }) => heard > at);
   };
   return (
     named &&

@@ -1,6 +1,6 @@
 import type { Oid } from "../core/ids.ts";
 import { type Job, jobKey } from "../core/jobs.ts";
-import { loadLinks } from "./objectives.ts";
+import { linkingJobs } from "./objectives.ts";
 import { queuedJobs } from "./queue/queue.ts";
 import { contains } from "./rows.ts";
 import type { Db } from "./tables.ts";
@@ -17,8 +17,7 @@ export type Moved = "policy" | "rights" | { base: string } | { checksOf: Oid } |
 export async function overtakenBy(db: Db, repository: number, moved: Moved): Promise<Job[]> {
   const jobs = await dependents(db, repository, moved);
   if (typeof moved === "string") return [...jobs, ...(await queuedJobs(db, repository, "issue"))];
-  const links = "objective" in moved ? await loadLinks(db, repository, moved.objective) : [];
-  return [...jobs, ...links.map(({ number }): Job => ({ kind: "pull-request", repository, number }))];
+  return "objective" in moved ? [...jobs, ...(await linkingJobs(db, repository, moved.objective))] : jobs;
 }
 
 /** No pull request depends on a branch other than its last target, or on a commit that none of its deliveries names. */

@@ -33,3 +33,16 @@ story("so does an objective, only while whoever accepted it may approve", async 
   await maintainer.accept(issue);
   await expectCheck(later, "success", "authorized");
 });
+
+story.for([
+  ["reviewer", "/revoke"],
+  ["maintainer", "/revoke @reviewer"],
+] as const)("an /allow that %s has revoked does not stand in under a later policy", async ([who, line], { world }) => {
+  const pull = await world.agent.propose("work", EDIT);
+  await world.reviewer.comment(pull, "/allow src");
+  await world[who].comment(pull, line);
+
+  await world.maintainer.push("main", { [POLICY]: "approvals: { moderate: 0 }\n" });
+
+  await expectCheck(pull, "action_required", "approval-needed");
+});

@@ -182,6 +182,7 @@ function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | n
   const own = proposal.approvals.filter((one) => one.by.id === by.id && stands(one));
   const allowed = isAmong(allowers(proposal, t.context.policy), by);
   const given = own.find(({ waives }) => waives === null) ?? own[0];
+  disown(proposal, by);
   if ((given ? given.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
   clear(proposal, by);
   t.record(proposal, { type: "revoked", by, comment: key, of: by });
@@ -194,7 +195,8 @@ function revoke(login: string | null, barred: Disqualification | null, order: Or
   const { policy } = t.context;
   const own = isOwn(login, comment.by);
   const holders = [...proposal.denials, ...proposal.approvals].map(({ by }) => by).concat(allowers(proposal, policy));
-  const of = own ? comment.by : holders.find((holder) => isOwn(login, holder));
+  const givers = [...holders, ...proposal.amendments.map(({ by }) => by)];
+  const of = own ? comment.by : givers.find((giver) => isOwn(login, giver));
   const holds = isAmong(holders, of);
   if (barred === "permission" && !(own && holds) && !hasRole(rights, own ? "write" : "admin")) return { cause: barred };
   if (!own && !hasRole(rights, "admin")) return { cause: "admin" };
@@ -205,8 +207,8 @@ function revoke(login: string | null, barred: Disqualification | null, order: Or
     if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
   }
   if (of && !speak(proposal, of, comment)) return { cause: "superseded" };
+  if (of) clear(proposal, of);
   if (!of || !holds) return { cause: "nothing-to-revoke" };
-  clear(proposal, of);
   t.record(proposal, { type: "revoked", by: comment.by, comment: comment.key, of });
   return null;
 }
@@ -250,10 +252,16 @@ function momentOf({ at, id, since }: Comment): { at: number; id: number } {
   return since === undefined ? { at, id } : { at: since, id: 0 };
 }
 
-function clear(proposal: Proposal, { id }: Account): void {
+function clear(proposal: Proposal, account: Account): void {
+  const { id } = account;
   proposal.approvals = proposal.approvals.filter(({ by }) => by.id !== id);
   proposal.denials = proposal.denials.filter(({ by }) => by.id !== id);
   proposal.halfAmendments = proposal.halfAmendments.filter(({ by }) => by.id !== id);
+  disown(proposal, account);
+}
+
+/** Their `/allow` stays in the contract, but no longer stands in for an approval under any policy. */
+function disown(proposal: Proposal, { id }: Account): void {
   const own = proposal.amendments.filter(({ by }) => by.id === id).map(({ comment }) => comment);
   proposal.disowned = [...new Set([...proposal.disowned, ...own])];
 }

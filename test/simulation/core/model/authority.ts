@@ -38,18 +38,9 @@ export class Authority extends Grants {
     const given = this.words("approve", this.place).filter(
       (yes) => yes.word.line?.subject === this.subject && !since(yes),
     );
-    return (
-      this.words("deny", this.place).some(
-        (no) =>
-          since(no) &&
-          aimed(no) &&
-          this.canWrite(no.by, no.heard) &&
-          !this /** Whether its giver has approved or revoked since, or an admin who is not ruled out has revoked it. */.lifted(
-            no,
-            false,
-          ),
-      ) || given.every((yes) => this.withdrawn(yes, true))
-    );
+    const denies = (no: Spoken<"deny">): boolean =>
+      since(no) && aimed(no) && this.canWrite(no.by, no.heard) && !this.lifted(no, false);
+    return this.words("deny", this.place).some(denies) || given.every((yes) => this.withdrawn(yes, true));
   }
 
   unproved(sure: boolean): boolean {
@@ -104,11 +95,8 @@ export class Authority extends Grants {
     const own: (Actor | null)[] = this.agents(sure);
     if (!sure || agents.length === 0) own.push(this.past.author);
     if (this.pushes(!sure).some(({ by }) => !own.includes(by))) return false;
-    // While an `/allow` stands in for nothing, its giver is told that there is nothing to revoke.
-    const revocable = (said: Said): boolean => this.always(said.heard, ({ rules }) => rules.approvals === 0);
-    const withdrawn = (said: Said): boolean => this.withdrawn(said, !sure) && (sure || revocable(said));
     const couldApprove = (said: Said): boolean =>
-      this.canWrite(said.by) && (!sure || !this.ruledOut(said.by, false)) && !withdrawn(said);
+      this.canWrite(said.by) && (!sure || !this.ruledOut(said.by, false)) && !this.withdrawn(said, !sure);
     const objective = this.byObjective(sure);
     return (
       this.byPolicy(sure) ||
@@ -132,6 +120,7 @@ export class Authority extends Grants {
     });
   }
 
+  /** Whether its giver has approved or revoked since, or an admin who is not ruled out has revoked it. */
   lifted(no: Spoken<"deny">, sure: boolean): boolean {
     if (
       sure &&

@@ -4,7 +4,7 @@ import { Connection } from "../../src/github/connection.ts";
 import { type Cast, createCast } from "../../src/sandbox/script/create-cast.ts";
 import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { eventsOf } from "../support/ledger.ts";
-import { acceptedObjective, EDIT, expectCheck, POLICY, story, type World } from "../support/world.ts";
+import { acceptedObjective, approvedProposal, EDIT, expectCheck, POLICY, story, type World } from "../support/world.ts";
 
 const PULL_REQUEST = /pullRequest\(number/;
 const PROOFS = /GET .*check-runs/;
@@ -144,4 +144,25 @@ story("a merge that closes its objective during a pass is no bypass", async ({ w
   );
 
   expect(await eventsOf(world, "merged")).toMatchObject([{ authorized: true }]);
+});
+
+story("an update onto a tip that a pass has not seen voids no approval", async ({ world }) => {
+  const { pull } = await approvedProposal(world);
+  await world.maintainer.push("main", { "src/one.ts": "1\n" });
+  await world.unannounced(
+    () => world.agent.updateBranch(pull),
+    () => [],
+  );
+
+  await overtake(
+    world,
+    PULL_REQUEST,
+    ({ reviewer }) => reviewer.comment(pull, "/countersign"),
+    async ({ maintainer, agent }) => {
+      await maintainer.push("main", { "src/two.ts": "2\n" });
+      await agent.updateBranch(pull);
+    },
+  );
+
+  await expectCheck(pull, "success", "authorized");
 });

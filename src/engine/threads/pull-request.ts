@@ -45,7 +45,8 @@ export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promis
     people.expect(comment.by.login);
   const readAt = ports.now();
   const hint = reached.head ?? stored?.trail?.head ?? null;
-  const live = await github.readPullRequest(number, hint, (branch) => mayLeave(branch, stored, notices));
+  const leaves = (branch: string): boolean => mayLeave(branch, stored, notices);
+  const live = await github.readPullRequest(number, hint, leaves);
   Object.assign(reached, { head: live.head, merged: live.state === "MERGED" });
 
   const found = { job, live, stored, deliveries, people };
@@ -56,8 +57,9 @@ export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promis
   reached.name = checkName(live.base, live.defaultBranch.name, inForce.policy);
   const visit = new PullRequestVisit(ports, found, inForce);
   const writes = await passOver(ports, live.state === "OPEN" ? visit.open() : visit.closed());
-  // A merge closes the issues of its objectives, and must not void the approval that it had when it came.
-  const overtaken = visit.lostObjective && (await github.readPullRequest(number, null, () => false)).state === "MERGED";
+  // Neither may void an approval: a merge that has closed its objectives' issues, nor an update onto a tip that was not read.
+  const since = visit.lostObjective || visit.outrun ? await github.readPullRequest(number, null, leaves) : live;
+  const overtaken = (visit.lostObjective && since.state === "MERGED") || since.baseTip !== live.baseTip;
   return overtaken ? [["due", [job]]] : writes;
 }
 
@@ -106,6 +108,8 @@ interface Found {
 class PullRequestVisit {
   /** The pass has started a revision in which an objective is closed. */
   lostObjective = false;
+  /** It has learnt of a push that came after the head which it read. */
+  outrun = false;
   readonly #start: PullRequest;
   readonly #notes: Omit<StoredPullRequest, keyof PullRequest>;
   readonly #ports: PullPorts;
@@ -137,7 +141,8 @@ class PullRequestVisit {
       const { conflict } = reading;
       const rebaseable = conflict ? await this.#ports.github.readRebaseable(live.number, live.head) : false;
       const examined = await this.#examine(pass, reading, rebaseable === false ? null : conflict);
-      const lagging = rebaseable === null || pushes.stray.some(({ before }) => before === live.head);
+      this.outrun = pushes.stray.some(({ before }) => before === live.head);
+      const lagging = rebaseable === null || this.outrun;
       const { decision } = await pass.take({ kind: "verdict", ...examined, moved: pushes.chain.length > 0, lagging });
       const proposal = { ...copyOf<PullRequest>(pullRequestIn(pass)), ...this.#notes };
       const closed = decision?.contract.objectives.some(({ status }) => status === "closed");

@@ -66,17 +66,23 @@ function rebasesAlike({ commits, changes, base }: ProposedChange, tip: Files, fa
   return (replayed.length > 1 && replayed.some(droppable)) || (rebased && !merged) ? either() : known(true);
 }
 
-/** A path at which one pull request's part of a landing is not its change. `stacked` says that a layer lands below it. */
+/** A path at which one pull request's part of a landing is not its change. `below` is the head of a layer that lands below it. */
 export function strayPath(
   { onto, commit }: Landing["pulls"][number],
-  { changes }: ProposedChange,
-  stacked: boolean,
+  { changes, commits }: ProposedChange,
+  below: string | null,
   facts: Facts,
 ): string | undefined {
-  const [from, to] = [facts.commit(stacked ? (facts.tips.main as string) : onto).files, facts.commit(commit).files];
-  const beside = stacked ? facts.commit(onto).files : from;
+  const [from, to] = [facts.commit(below ? (facts.tips.main as string) : onto).files, facts.commit(commit).files];
+  const beside = below ? facts.commit(onto).files : from;
+  // GitHub merges only a linear stack, and the sandbox any. What the layer below has changed since they parted is its own.
+  const shared = below ? [...ancestry(facts, below)].filter((id) => commits.includes(id)) : [];
+  const parting = shared.find((id) => shared.every((other) => ancestry(facts, id).has(other)));
+  const since = below && parting ? diff(facts.commit(parting).files, facts.commit(below).files) : new Map();
   const wrong = [...new Set([...diff(from, to).keys(), ...changes.keys()])].find((path) => {
     const { before = null, after = null } = changes.get(path) ?? {};
+    if (since.has(path) && textAt(to, path) === mergeText(since.get(path).before, textAt(beside, path), after))
+      return false;
     return [from, beside].every((files) => {
       const text = textAt(files, path);
       return textAt(to, path) !== (changes.has(path) ? mergeText(before, text, after) : text);

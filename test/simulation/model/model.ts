@@ -126,8 +126,8 @@ export class Model {
       // What lands on a green that another pull request left is in the window, and is owed to the ledger as a bypass.
       const check = checks.find((one) => one.commit === commit && one.name === REQUIRED);
       if (!check?.reasons.includes("authorized") || !(queued || check.thread === part.number)) continue;
-      const stacked = pulls.some(({ number }) => number === pull.facts.below);
-      const path = strayPath(part, pull.change, stacked, this.#outlook);
+      const below = pulls.some(({ number }) => number === pull.facts.below) && this.#pulls.get(pull.facts.below ?? 0);
+      const path = strayPath(part, pull.change, below ? below.facts.head : null, this.#outlook);
       if (path && pull.governed(this.#outlook).must)
         return `#${part.number} lands at ${path} what its digest does not show`;
     }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { unless } from "../core/errors.ts";
 import { isFromFork } from "../core/github-site.ts";
 import { type Account, Oid } from "../core/ids.ts";
+import { buildsGroup } from "../core/provenance/attribute-commits.ts";
 import type { Push } from "../core/provenance/trail.ts";
 import type { Movement } from "../core/watch/direct-push.ts";
 import type { RepositoryConnection } from "./connection.ts";
@@ -32,10 +33,10 @@ export async function readActivity(github: RepositoryConnection, pull: LivePullR
   return list.slice(0, created < 0 ? undefined : created + 1).map(toPush);
 }
 
-/** The repository's last hundred pushes to any branch, oldest first. */
+/** The repository's last hundred pushes to any branch but a merge queue's own, oldest first. */
 export async function readLatestPushes(github: RepositoryConnection): Promise<(Push & { ref: string })[]> {
   const list = await github.list(ROUTE, {}, activities, 1);
-  return list.map((one) => ({ ...toPush(one), ref: one.ref })).reverse();
+  return list.flatMap((one) => (buildsGroup(one.ref, one.actor) ? [] : { ...toPush(one), ref: one.ref })).reverse();
 }
 
 /** The same for a pull request's fork. Null if that is gone, or the App may not read it. */

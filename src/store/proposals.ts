@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
-import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest } from "../core/thread/state.ts";
+import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest, stands } from "../core/thread/state.ts";
 import { addRows, deleteRows, findRow, findRows, parseColumn, parseOrNull, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
@@ -37,7 +37,7 @@ type Saved = Frozen<StoredPullRequest | Execution>;
 
 export async function saveProposal(db: Db, proposal: Saved, index: ProposalIndex): Promise<void> {
   const { repository, number, thread, open, base, policyKey } = index;
-  const approvals = proposal.approvals.filter(({ lost, waives }) => lost.length === 0 && waives === null).length;
+  const approvals = proposal.approvals.filter((one) => stands(one) && one.waives === null).length;
   const current = { approvals, open: Number(open), base, policy_key: policyKey, state: JSON.stringify(proposal) };
   await saveRow(db, "proposals", { id: proposal.id }, current, { repository_id: repository, number, thread });
 }

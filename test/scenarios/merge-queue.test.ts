@@ -1,7 +1,8 @@
 import { expect } from "vitest";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import { forkOf } from "../support/forks.ts";
 import { approved, conclusions, enqueue, groupChecks, groups, mutate, queued } from "../support/merge-queue.ts";
-import { POLICY, story } from "../support/world.ts";
+import { EDIT, expectCheck, POLICY, story } from "../support/world.ts";
 
 story.for([undefined, "squash", "rebase"] as const)(
   "approved pull requests pass through a queue (%s)",
@@ -146,4 +147,18 @@ story("an entry whose check failed is still in the groups that are built behind 
 
   const denied = { conclusion: "failure", reasons: expect.arrayContaining(["denied"]) };
   expect(await groupChecks(world, a)).toMatchObject([denied, denied]);
+});
+
+story("the queue's own push of a writer's fork does not make that an agent's work", async ({ world }) => {
+  world.sandbox.enableMergeQueue(world.name, "main");
+  const fork = await forkOf(world, world.reviewer2);
+  await fork.reviewer2.setBranch("patch", await fork.reviewer2.commit([fork.clone.tip("main")], EDIT));
+  const pull = await world.reviewer2.open("reviewer2:patch");
+
+  await enqueue(world, pull);
+  await world.reviewer.comment(pull, "/countersign");
+
+  await expectCheck(pull, "success", "not-governed");
+  expect(await conclusions(world, pull)).toEqual(["success"]);
+  expect((await world.sandbox.advanceMergeQueue(world.name, "main")).merged).toEqual([pull.number]);
 });

@@ -32,6 +32,8 @@ export function isTrusted(account: Account, policy: Policy): boolean {
   return account.bot && (policy.trusted?.includes(account.id) ?? false) && !isListed(account, policy);
 }
 
+export const isMergeQueue = ({ login }: Pick<Account, "login">): boolean => login === "github-merge-queue[bot]";
+
 /** Whether to suggest `trusted` for this bot. Any branch's workflow can act as `github-actions[bot]`. */
 export function isTrustable(account: Account, policy: Policy): boolean {
   const login = account.login.toLowerCase();

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Account, Oid } from "../ids.ts";
-import { isAgent } from "../policy/agents.ts";
+import { isAgent, isMergeQueue } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Trace } from "./governance.ts";
 import { isNoCommit, Push, pushKey } from "./trail.ts";
@@ -75,6 +75,11 @@ export function isAgentsPush({ by, inherits }: RecordedPush, policy: Policy): bo
 
 export function anyByAgent(records: PushedCommit[], policy: Policy): boolean {
   return records.some(({ brought, push }) => brought && isAgentsPush(push, policy));
+}
+
+/** A merge queue brings a fork's commits to the repository when it builds their group. They are not its work. */
+export function buildsGroup(branch: string, by: Account | null): boolean {
+  return by !== null && isMergeQueue(by) && /^(refs\/heads\/)?gh-readonly-queue\//.test(branch);
 }
 
 /** Whether to ask what a push brought, if no delivery says. A trusted bot's are read too, for the day when it no longer is. */

@@ -1,7 +1,7 @@
 import { REDACTED } from "../action/action.ts";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
-import { isPerson } from "../policy/agents.ts";
+import { isMergeQueue, isPerson } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RunNotice } from "../thread/notice.ts";
 import type { DispatchReading } from "./dispatch.ts";
@@ -15,7 +15,6 @@ import {
   withEvent,
 } from "./run.ts";
 
-const MERGE_QUEUE = "github-merge-queue[bot]";
 const OBSERVED: RunAnswer = { status: "granted", message: "Not approved, but the policy says mode: observe." };
 
 export type GateQuestion = Extract<RunNotice, { kind: "gate-asked" }>;
@@ -115,7 +114,7 @@ function whyNotDeploy(pass: RunPass): string | null {
   }
   // Any other run has no arguments to approve, so it has to run what the required check has already let through.
   const merged = pass.gated && !live.event.startsWith("pull_request");
-  const queued = live.event === "push" && live.trigger.login === MERGE_QUEUE;
+  const queued = live.event === "push" && isMergeQueue(live.trigger);
   if (merged && (!governed || queued)) return null;
   return "Only an approved dispatch, or a person's run on a branch that requires the countersign check, may use this environment.";
 }

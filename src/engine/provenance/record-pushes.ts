@@ -2,7 +2,7 @@ import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { isAgent } from "../../core/policy/agents.ts";
 import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
-import { broughtBy, isWorthReading } from "../../core/provenance/attribute-commits.ts";
+import { broughtBy, buildsGroup, isWorthReading } from "../../core/provenance/attribute-commits.ts";
 import { isNoCommit, type Push, pushKey } from "../../core/provenance/trail.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Delivery, Ports } from "../ports.ts";
@@ -23,7 +23,7 @@ export async function recordPushes(ports: Ports, deliveries: Delivery<Repository
     const moved: Delivered =
       notice.kind === "tag-pushed" ? { before: NO_COMMIT, after: notice.commit, at: notice.at } : notice;
     const { before, after, brought: listed, at = receivedAt } = moved;
-    if (isNoCommit(after)) continue;
+    if (isNoCommit(after) || ("branch" in notice && buildsGroup(notice.branch, by))) continue;
     policy ??= (await state.loadPolicy()).lastValid ?? DEFAULT_POLICY;
     const push = { before, after, by, at };
     let brought = listed ?? [];

@@ -1,12 +1,8 @@
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { ARGUMENTS, BRIEF } from "./brief.js";
-import { changedFiles } from "./changed-files.js";
-import { decisions } from "./decisions.js";
-import { deliveries } from "./deliveries.js";
-import { latency } from "./latency.js";
-import { openProposals } from "./open-proposals.js";
+import * as parts from "./parts.js";
 
-const PARTS = { decide: decisions, files: changedFiles, deliveries, latency, proposals: openProposals };
+const PARTS = { ...parts };
 
 const names = ARGUMENTS.length > 0 ? ARGUMENTS : Object.keys(PARTS);
 if (!names.every((name) => Object.hasOwn(PARTS, name))) {
@@ -26,12 +22,21 @@ function report({ what, of, value = of[0] / of[1], most, least, detail = "" }) {
   if (!held) process.exitCode = 1;
 }
 
-console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
-for (const name of names) {
+async function run(name) {
   const start = performance.now();
-  const figures = await PARTS[name]();
+  const [{ value: figures, reason }] = await Promise.allSettled([Promise.resolve().then(PARTS[name])]);
   const seconds = Math.round((performance.now() - start) / 1000);
   console.log(`\n${name} (${seconds} s, load average ${loadavg()[0].toFixed(1)})`);
-  if (BRIEF) console.log(`  ${figures.length} figures, which mean nothing at this size`);
+  if (!figures) {
+    console.log("  FAILED", reason);
+    process.exitCode = 1;
+  } else if (BRIEF) console.log(`  ${figures.length} figures, which mean nothing at this size`);
   else figures.forEach(report);
 }
+
+console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
+// Parts run side by side only where nothing is measured.
+const lanes = Array.from({ length: BRIEF ? Math.min(availableParallelism(), 4) : 1 }, async () => {
+  while (names.length > 0) await run(names.shift());
+});
+await Promise.all(lanes);

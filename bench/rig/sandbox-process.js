@@ -5,7 +5,7 @@ let sandbox;
 let traffic = [];
 let deliveries = 0;
 
-answerCalls({
+const calls = {
   async start(options) {
     sandbox = await startSandbox(options);
     sandbox.limits.requestsPerHour = Number.MAX_SAFE_INTEGER;
@@ -37,4 +37,6 @@ answerCalls({
     return taken;
   },
   payloads: (name) => sandbox.webhooks.log.filter(({ event }) => event === name).map(({ payload }) => payload),
-});
+};
+
+answerCalls(calls, () => sandbox);

@@ -1,15 +1,19 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { slowHeapGrowth } from "../../dist/cli/long-running.js";
-import { readSettings } from "../../dist/server/settings.js";
-import { startServer } from "../../dist/server/start-server.js";
 import { answerCalls } from "./answer-calls.js";
 
 let server;
 
-answerCalls({
-  async start(env) {
+const calls = {
+  async start(env, checkout) {
+    const load = (file) => import(pathToFileURL(join(checkout, "dist/server", file)));
+    const [{ readSettings }, { startServer }] = await Promise.all(["settings.js", "start-server.js"].map(load));
     slowHeapGrowth();
     server = await startServer(readSettings(env));
     return server.url;
   },
   idle: () => server.idle(),
-});
+};
+
+answerCalls(calls, () => server);

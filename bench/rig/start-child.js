@@ -1,10 +1,13 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { PROFILES } from "../brief.js";
 
 /** Runs a file of this folder that ends in `answerCalls`. `usage` gives its CPU milliseconds and peak megabytes. */
-export async function startChild(file) {
+export async function startChild(file, execArgv = []) {
+  const profile = ["--cpu-prof", `--cpu-prof-dir=${PROFILES}/${file.replace("-process.js", "")}`];
   const child = fork(new URL(file, import.meta.url), {
     env: { PATH: process.env.PATH },
+    execArgv: [...execArgv, ...(PROFILES ? profile : [])],
     stdio: ["ignore", 2, 2, "ipc"],
   });
   const exited = once(child, "exit");

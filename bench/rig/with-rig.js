@@ -4,16 +4,22 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { sandboxEnv } from "../../dist/cli/sandbox-env.js";
 import { createCast } from "../../dist/sandbox/script/create-cast.js";
-import { BRIEF } from "../brief.js";
+import { BRIEF, CHECKOUT } from "../brief.js";
 import { startChild } from "./start-child.js";
 
 /** The App reads a thread again when two things happen within one of GitHub's whole seconds. People are slower. */
 const BETWEEN_STEPS = BRIEF ? 0 : 1100;
 
-/** Gives `measure` a new sandbox and a new server, each in its own process. `prepare` can add to the sandbox's data. */
-export async function withRig(measure, { prepare, databaseUrl } = {}) {
+/**
+ * Gives `measure` a new sandbox and a new server, each in its own process. `prepare` can add to the sandbox's data.
+ * The server is that of `checkout`, with further `settings` in its environment and `execArgv` for Node.
+ */
+export async function withRig(measure, { prepare, databaseUrl, checkout = CHECKOUT, settings, execArgv } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "countersign-bench-"));
-  const [sandbox, server] = await Promise.all(["sandbox-process.js", "server-process.js"].map(startChild));
+  const [sandbox, server] = await Promise.all([
+    startChild("sandbox-process.js"),
+    startChild("server-process.js", execArgv),
+  ]);
   try {
     const dataDir = join(dir, "data");
     if (prepare) {
@@ -30,8 +36,9 @@ export async function withRig(measure, { prepare, databaseUrl } = {}) {
       LOG_LEVEL: "error",
       SWEEP_MINUTES: "0",
       ...(databaseUrl && { DATABASE_URL: databaseUrl }),
+      ...settings,
     };
-    const url = await server.call("start", env);
+    const url = await server.call("start", env, checkout);
     await sandbox.call("deliverTo", url);
     const settle = async () => {
       let delivered;

@@ -1,0 +1,8 @@
+// The parts of `npm run bench`, each under the name that selects it. A part resolves to figures: see `report` in run.js.
+
+export { changedFiles as files } from "./changed-files.js";
+export { decisions as decide } from "./decisions.js";
+export { deliveries } from "./deliveries.js";
+export { latency } from "./latency.js";
+export { openProposals as proposals } from "./open-proposals.js";
+export { pushCpu as cpu } from "./push-cpu.js";

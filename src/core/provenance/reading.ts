@@ -32,6 +32,8 @@ export const Reading = Landing.extend({
   digest: Digest.nullish(),
   /** Git would take along whatever the base adds to these folders. */
   removedDirectories: z.array(z.string()).optional(),
+  /** It was refused for a reason that no push to its base can cure, so the rest may be older than the base's tip. */
+  refused: z.boolean().optional(),
   /** What changed since the approval of this digest, as Markdown. */
   since: z.object({ approved: Digest, text: z.string() }).optional(),
   /** The meaning of the policy that a merge would put in force, or what is wrong with it. */

@@ -11,10 +11,10 @@ import type { Reading } from "../provenance/reading.ts";
 import { type Proposal, type StoredPullRequest, stands } from "../thread/state.ts";
 import { checkAlone } from "../verdict/check-at.ts";
 import type { Standing } from "../verdict/standing.ts";
-import { passes } from "../verdict/verdict.ts";
+import { passes, type ReasonCode, type Verdict } from "../verdict/verdict.ts";
 
 /** What a pull request's last pass found that depends on its base. */
-type BaseReading = Pick<Reading, "roots" | "digest" | "obstacle" | "removedDirectories" | "shapes">;
+type BaseReading = Pick<Reading, "roots" | "digest" | "obstacle" | "removedDirectories" | "shapes" | "refused">;
 
 /** A push to a base, in the form in which many pull requests are held against it. */
 export interface BasePush {
@@ -35,25 +35,54 @@ interface BaseFacts {
   landingOutdated(): boolean;
 }
 
+/** Up to this many pull requests that are refused anyway are told at once that they also need a rebase. */
+const MAX_ADVISED = 10;
+
+/** What a push to the base cannot cure while the digest stays. Whatever can, brings a pass, which reads the base anew. */
+const LASTING: ReasonCode[] = [
+  "approval-needed",
+  "approval-expired",
+  "obligation-open",
+  "no-criterion",
+  "no-capability",
+  "objective-inactive",
+  "digest-mismatch",
+  "revision-mismatch",
+  "session-mismatch",
+  "denied",
+];
+
+export function isRefusedOnAnyBase({ reasons }: Verdict): boolean {
+  return reasons.some(({ code }) => LASTING.includes(code));
+}
+
+/** A push can turn the `verdict`, or change only the `advice` of a check that stays shut. */
+export type Touch = "verdict" | "advice" | "none";
+
 /**
- * Whether a push to its base could change a pull request's verdict: it takes in one of its commits, it moves something
- * that git would follow, it has a commit for which a rebase may drop one, or it edits a path on which what would land
- * depends.
+ * What a push to its base could do to a pull request. It changes the digest by taking in one of the commits. It changes
+ * what would land by moving something that git would follow, by a commit for which a rebase may drop one, or by editing
+ * a path on which the result depends. The last two seldom do, so a pull request that is refused anyway waits.
  */
-export function isTouchedByBase(reading: BaseReading, push: BasePush, facts: BaseFacts): boolean {
-  if (reading.roots.some((id) => push.commits.has(id))) return true;
-  if (!reading.digest) return false;
+export function touchOfBase(reading: BaseReading, push: BasePush, facts: BaseFacts): Touch {
+  if (reading.roots.some((id) => push.commits.has(id))) return "verdict";
+  if (!reading.digest) return "none";
   const emptied = facts.emptied();
   const blocked = reading.obstacle?.code === "rebase-needed";
   const moved = (path: string): boolean =>
     push.removed.has(path) || (blocked && push.added.has(path)) || emptied.some((folder) => path.startsWith(folder));
   const changes = push.removed.size > 0 || (blocked && push.added.size > 0) ? facts.changes(reading.digest) : [];
-  return (
+  const follows =
     changes.some((change) => !("path" in change) || moved(change.path)) ||
-    (reading.removedDirectories ?? []).some((folder) => push.filled.has(folder)) ||
-    (reading.shapes ?? []).some((shape) => push.shapes?.has(shape) ?? true) ||
-    facts.landingOutdated()
-  );
+    (reading.removedDirectories ?? []).some((folder) => push.filled.has(folder));
+  if (reading.refused) return follows ? "advice" : "none";
+  const drops = (reading.shapes ?? []).some((shape) => push.shapes?.has(shape) ?? true);
+  return follows || drops || facts.landingOutdated() ? "verdict" : "none";
+}
+
+/** Which of the pull requests that a push has touched are read again at once. */
+export function worthReading({ verdict, advice }: Record<Touch, number[]>): number[] {
+  return advice.length > MAX_ADVISED ? verdict : [...verdict, ...advice];
 }
 
 /**

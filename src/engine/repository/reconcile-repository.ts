@@ -11,8 +11,14 @@ import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect, RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/state.ts";
 import { mayBeAgents } from "../../core/watch/direct-push.ts";
-import type { BasePush } from "../../core/watch/touched.ts";
-import { isTouchedByBase, isTouchedByCheck, isTouchedByWorkflow, touchedByRights } from "../../core/watch/touched.ts";
+import type { BasePush, Touch } from "../../core/watch/touched.ts";
+import {
+  isTouchedByCheck,
+  isTouchedByWorkflow,
+  touchedByRights,
+  touchOfBase,
+  worthReading,
+} from "../../core/watch/touched.ts";
 import { fetching, lookup } from "../lookups.ts";
 import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
@@ -208,16 +214,17 @@ async function touchedByBase(ports: Ports, { branch, before, after, effect }: Br
 }
 
 async function findTouched(ports: Ports, branch: string, effect: PushEffect | null): Promise<number[]> {
-  const isTouched = effect && testOf(ports, effect);
-  const touched: number[] = [];
+  const touchOf = effect && testOf(ports, effect);
+  const touched: Record<Touch, number[]> = { verdict: [], advice: [], none: [] };
   for await (const { proposal, thread } of ports.state.openPullRequestsInto(branch)) {
     const reading = proposal?.reading;
-    if (!isTouched || !reading || ((await unlessBroken(isTouched(reading))) ?? true)) touched.push(thread.number);
+    const found = touchOf && reading && (await unlessBroken(touchOf(reading)));
+    touched[found ?? "verdict"].push(thread.number);
   }
-  return touched;
+  return worthReading(touched);
 }
 
-function testOf({ objects, state }: Ports, effect: PushEffect): (reading: Reading) => Promise<boolean> {
+function testOf({ objects, state }: Ports, effect: PushEffect): (reading: Reading) => Promise<Touch> {
   const push: BasePush = {
     commits: new Set(effect.commits),
     added: new Set(effect.added),
@@ -235,7 +242,7 @@ function testOf({ objects, state }: Ports, effect: PushEffect): (reading: Readin
       changes: lookup(async (digest: Digest) => (await state.loadDocument<PullRequestAction>(digest)).changes),
       landingOutdated: lookup(() => landingOutdated(objects, reading, effect.tree)),
     };
-    return fetching(() => isTouchedByBase(reading, push, facts));
+    return fetching(() => touchOfBase(reading, push, facts));
   };
 }
 

@@ -12,7 +12,6 @@ import { AGENT_NAMES, KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import { mapUsers, type Policy } from "../core/policy/policy.ts";
 import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
 import { decide } from "../core/verdict/decide.ts";
-import { allowPatterns } from "../core/verdict/next-step.ts";
 import type { RiskClass } from "../core/verdict/risk.ts";
 import type { Obstacle, Outcome, Reason, Shortfall } from "../core/verdict/verdict.ts";
 import { Lacking } from "../git/clone.ts";
@@ -42,7 +41,7 @@ export type ExplainedChange = ({ path: string } | { pathHex: string }) & {
   class: RiskClass;
   criterion: string | null;
   /** The agents whose capabilities leave it out. */
-  forbiddenTo: string[];
+  forbiddenTo: readonly string[];
   /** The other path of a file that was moved unchanged. */
   move: string | null;
   /** Its code owners, where the policy asks for their approval. */
@@ -87,7 +86,7 @@ export async function explainAction(
   const obstacles = obstacle ? [obstacle] : [];
   const proposal = { ...parties, ...inForce, governed: true, obstacles, action, contract, owners };
   const { outcome, reasons, shortfalls } = decide({ ...proposal, ...unanswered, now: Date.now() }, assessment);
-  const patterns = allowPatterns(assessment.overreach.map(({ path }) => path.text));
+  const patterns = assessment.allow;
   return {
     digest: inForce.digest,
     base,

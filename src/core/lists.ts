@@ -6,11 +6,12 @@ export function* inBatches<T>(items: T[], size: number): Generator<T[]> {
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<K, T>(items: Iterable<T>, keyFor: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyFor(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
+  for (const item of items) addTo(groups, keyFor(item), item);
   return groups;
+}
+
+export function addTo<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
 }

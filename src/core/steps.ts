@@ -1,7 +1,7 @@
 /** Pure work that may be long. Each `yield` is a point at which whoever runs it can let other work go first. */
 export type Steps<T> = Generator<void, T, void>;
 
-const ITEMS_A_STEP = 128;
+export const ITEMS_A_STEP = 128;
 
 /** Runs the work to its end without a pause. */
 export function atOnce<T>(steps: Steps<T>): T {

@@ -1,3 +1,6 @@
+import { inTurns } from "../changes/turns.ts";
+import type { Steps } from "../core/steps.ts";
+
 /**
  * The core is synchronous, and most of what it may ask costs a request. So a rule runs on the answers at hand until it
  * asks for one that is not. That one is fetched, and the rule runs again, which is safe because it changes nothing.
@@ -36,6 +39,19 @@ export function lookup<A extends unknown[], R>(
     throw new Unanswered(() => load(...question));
   };
   return Object.assign(ask, { load });
+}
+
+/** Lets a rule under `fetching` ask for the result of long work. What takes more than a step is done in turns. */
+export function longWork(): <T>(key: string, steps: Steps<T>) => T {
+  const results = new Map<string, unknown>();
+  return <T>(key: string, steps: Steps<T>): T => {
+    if (!results.has(key)) {
+      const { done, value } = steps.next();
+      if (!done) throw new Unanswered(async () => results.set(key, await inTurns(steps)));
+      results.set(key, value);
+    }
+    return results.get(key) as T;
+  };
 }
 
 /** No `Error`, since nobody needs its stack. */

@@ -156,14 +156,16 @@ function renderItem({ change, move, criterion, forbiddenTo }: Item): string {
 
 /** Those that no criterion covers come first, and within each half the highest class. */
 function renderChanges(items: Item[]): string {
+  const headings = new Map<Item | undefined, string>();
   const rows = [false, true].flatMap((covered) =>
     RISK_CLASSES.toReversed().flatMap((risk) => {
       const group = items.filter((item) => item.class === risk && (item.criterion !== null) === covered);
       const heading = `\n#### ${risk.toUpperCase()}, ${covered ? "covered" : "not covered by a criterion"} (${group.length.toLocaleString("en-US")})\n\n`;
-      return group.map((item, index) => ({ item, heading: index === 0 ? heading : "" }));
+      headings.set(group[0], heading);
+      return group;
     }),
   );
   const rest = (left: number): string =>
     `**${count(left, "more change")} left out.** The digest covers them all; \`countersign digest BASE HEAD --json\` lists them.`;
-  return `### ${count(items.length, "change")}\n${linesWithin(rows, ({ item, heading }) => heading + renderItem(item), TEXT_BUDGET, rest)}`;
+  return `### ${count(items.length, "change")}\n${linesWithin(rows, (item) => (headings.get(item) ?? "") + renderItem(item), TEXT_BUDGET, rest)}`;
 }

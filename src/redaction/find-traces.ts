@@ -51,7 +51,7 @@ export async function findTarget(db: Db, prefix: string): Promise<Target> {
   if (found.some((other) => other.digest !== first.digest))
     throw new UserError(`More than one digest starts with ${prefix}. Give more of its digits.`);
   const { action } = first;
-  if (action.kind === "pull_request") {
+  if (Array.isArray(action) || action.kind === "pull_request") {
     throw new UserError(
       `${first.digest} is a pull request's changes, which cannot be redacted. The ledger holds their paths and ids, and no file's content.`,
     );

@@ -16,7 +16,7 @@ import {
 } from "./checks.ts";
 import { saveAnswer, saveStatusComment } from "./comments.ts";
 import { finishDeliveries, storeDelivery } from "./deliveries.ts";
-import { saveDocument } from "./ledger/documents.ts";
+import { saveChanges, saveDocument, saveParts } from "./ledger/documents.ts";
 import type { KeyFile } from "./ledger/key-file.ts";
 import { appendToLedger } from "./ledger/ledger.ts";
 import { advanceMark, dropMark } from "./marks.ts";
@@ -79,6 +79,8 @@ const WRITES = {
   ledger: ({ db, repository, now, key }: Writing, entries: Parameters<typeof appendToLedger>[2]) =>
     appendToLedger(db, repository, entries, now, key),
   document: plain(saveDocument),
+  changes: plain(saveChanges),
+  parts: plain(saveParts),
 
   proposal: plain(saveProposal),
   objective: scoped(saveObjective),

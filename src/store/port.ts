@@ -1,3 +1,4 @@
+import type { KnownParts } from "../core/action/parts.ts";
 import { type Bound, bind } from "../core/bind.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
@@ -77,7 +78,7 @@ const REPOSITORY_READS = {
 };
 
 export interface StatePort extends Bound<typeof READS, [Db]>, Bound<typeof REPOSITORY_READS, [Db, number]> {
-  loadDocument<T>(digest: Digest): Promise<T>;
+  loadDocument<T>(digest: Digest, known?: KnownParts): Promise<T>;
   pendingDeliveries<N extends Notice>(job: Job): Promise<Delivery<N>[]>;
   /** Makes several reads in one transaction, so that no commit falls between them. */
   together<T>(read: (state: StatePort) => Promise<T>): Promise<T>;
@@ -87,7 +88,7 @@ export function statePort(db: Db, repository: number): StatePort {
   return {
     ...bind(READS, db),
     ...bind(REPOSITORY_READS, db, repository),
-    loadDocument: (digest) => loadDocument(db, digest),
+    loadDocument: (digest, known) => loadDocument(db, digest, known),
     pendingDeliveries: (job) => pendingDeliveries(db, job),
     together: (read) => db.transaction().execute((transaction) => read(statePort(transaction, repository))),
   };

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { matchPaths } from "../../src/core/policy/glob.ts";
-import { allowPatterns } from "../../src/core/verdict/next-step.ts";
+import { atOnce } from "../../src/core/steps.ts";
+import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
 import { toPath } from "../../src/core/verdict/risk.ts";
 import { parseCommands } from "../../src/markdown/parse-commands.ts";
 
@@ -12,7 +13,7 @@ const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names
 test("the printed /allow line, once pasted, covers every path that it was printed for", () => {
   fc.assert(
     fc.property(fc.array(path, { minLength: 1, maxLength: 25 }), (paths) => {
-      const [command] = parseCommands(`/allow ${allowPatterns(paths).join(" ")}`);
+      const [command] = parseCommands(`/allow ${atOnce(allowPatterns(paths)).join(" ")}`);
       const covers = matchPaths(command?.name === "allow" ? command.patterns : [], "permits");
       expect(paths.filter((one) => !covers(toPath(one)))).toEqual([]);
     }),
@@ -22,5 +23,5 @@ test("the printed /allow line, once pasted, covers every path that it was printe
 
 test("many paths become their folders", () => {
   const paths = Array.from({ length: 30 }, (_, index) => `db/migrations/${index}.sql`);
-  expect(allowPatterns([...paths, "go.mod"])).toEqual(["db/migrations/**", "go.mod"]);
+  expect(atOnce(allowPatterns([...paths, "go.mod"]))).toEqual(["db/migrations/**", "go.mod"]);
 });

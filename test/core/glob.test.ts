@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { globProblem, matchGlobs, matchPaths } from "../../src/core/policy/glob.ts";
-import { allowPatterns } from "../../src/core/verdict/next-step.ts";
+import { atOnce } from "../../src/core/steps.ts";
+import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
 import { toPath } from "../../src/core/verdict/risk.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
@@ -94,7 +95,7 @@ describe("for any names", () => {
 
   it("the patterns of an /allow line are valid and cover their paths", () => {
     const property = fc.property(fc.array(path, { minLength: 1, maxLength: 30, size: "max" }), (paths) => {
-      const patterns = allowPatterns(paths);
+      const patterns = atOnce(allowPatterns(paths));
       const matches = matchPaths(patterns, "permits");
       expect(patterns.filter(globProblem)).toEqual([]);
       expect(paths.filter((one) => !matches(toPath(one)))).toEqual([]);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { allowPatterns } from "../../src/core/verdict/next-step.ts";
+import { atOnce } from "../../src/core/steps.ts";
+import { allowPatterns } from "../../src/core/verdict/allow-patterns.ts";
 import { exact } from "../../src/markdown/markdown.ts";
 import { NOT_REPEATED, renderArguments, withoutArguments } from "../../src/markdown/render-arguments.ts";
 
@@ -29,7 +30,7 @@ test.for([
 ] as const)("%s: escaped", ([, text]) => {
   expect(exact(text)).toMatch(/^[ -~]+$/);
   expect(shown(text)).toMatch(/^[ -~\n]+$/);
-  expect(allowPatterns([text]).join()).toMatch(/^[ -~]+$/);
+  expect(atOnce(allowPatterns([text])).join()).toMatch(/^[ -~]+$/);
 });
 
 test.for([

@@ -1,10 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import type { Oid } from "../ids.ts";
+import { atOnce, mapEach, type Steps } from "../steps.ts";
 
 // `countersign digest` starts without loading zod, so no schema belongs here.
 
 /** The most changed files that one pull request may have. Past it the verdict is `too-large`. */
 export const MAX_CHANGES = 200_000;
+
+const ASCII = /^[ -~]*$/;
 
 /** A file, symlink or submodule in a git tree. */
 export interface Entry {
@@ -30,18 +33,15 @@ export interface PullRequestAction {
 
 /** The normalized action of a pull request into the branch `target`, from its changes in any order. */
 export function pullRequestAction(target: string, changes: readonly RawChange[]): PullRequestAction {
-  return {
-    v: 1,
-    kind: "pull_request",
-    base: `refs/heads/${target}`,
-    changes: changes
-      .toSorted((a, b) => Buffer.compare(a.path, b.path))
-      .map(({ path, before, after }) => ({
-        ...(isUtf8(path) ? { path: path.toString() } : { pathHex: path.toString("hex") }),
-        before: before && { mode: before.mode, oid: before.oid },
-        after: after && { mode: after.mode, oid: after.oid },
-      })),
-  };
+  return atOnce(normalizing(target, changes));
+}
+
+export function* normalizing(target: string, raw: readonly RawChange[]): Steps<PullRequestAction> {
+  const sorted = raw.toSorted((a, b) => Buffer.compare(a.path, b.path));
+  const changes = yield* mapEach(sorted, ({ path, before, after }): Change => {
+    return isUtf8(path) ? { path: path.toString(), before, after } : { pathHex: path.toString("hex"), before, after };
+  });
+  return { v: 1, kind: "pull_request", base: `refs/heads/${target}`, changes };
 }
 
 export function pathBytes(change: Change): Buffer {
@@ -50,6 +50,12 @@ export function pathBytes(change: Change): Buffer {
 
 export function sameEntry(a: Entry | null, b: Entry | null): boolean {
   return a?.mode === b?.mode && a?.oid === b?.oid;
+}
+
+export type Edit = Pick<RawChange, "before" | "after">;
+
+export function sameEdit(a: Edit, b: Edit): boolean {
+  return sameEntry(a.before, b.before) && sameEntry(a.after, b.after);
 }
 
 export interface ActionDifference {
@@ -64,22 +70,26 @@ export function keyOf(path: Buffer): string {
 }
 
 export function pathKey(change: Change): string {
-  return keyOf(pathBytes(change));
+  return "path" in change && ASCII.test(change.path) ? change.path : keyOf(pathBytes(change));
 }
 
-/** How one version of a proposal differs from another. */
+/** How one version of a proposal differs from another. Both have their paths in order, so one walk finds that. */
 export function compareActions(earlier: PullRequestAction, later: PullRequestAction): ActionDifference {
-  const remaining = new Map(earlier.changes.map((change) => [pathKey(change), change]));
-  const added: Change[] = [];
-  const changed: ActionDifference["changed"] = [];
-  for (const now of later.changes) {
-    const key = pathKey(now);
-    const was = remaining.get(key);
-    remaining.delete(key);
-    if (!was) added.push(now);
-    else if (!sameEntry(was.before, now.before) || !sameEntry(was.after, now.after)) changed.push({ was, now });
+  const found: ActionDifference = { added: [], dropped: [], changed: [] };
+  for (let left = 0, right = 0; left < earlier.changes.length || right < later.changes.length; ) {
+    const [was, now] = [earlier.changes[left], later.changes[right]];
+    const order = !was ? 1 : !now ? -1 : was === now ? 0 : compareKeys(pathKey(was), pathKey(now));
+    if (order <= 0) left++;
+    if (order >= 0) right++;
+    if (was && order < 0) found.dropped.push(was);
+    else if (now && order > 0) found.added.push(now);
+    else if (was && now && !sameEdit(was, now)) found.changed.push({ was, now });
   }
-  return { added, dropped: [...remaining.values()], changed };
+  return found;
+}
+
+function compareKeys(a: string, b: string): number {
+  return a < b ? -1 : a === b ? 0 : 1;
 }
 
 /** How a pull request reached its base branch. */

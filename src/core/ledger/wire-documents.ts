@@ -21,14 +21,16 @@ export const WirePool = z.object({
 const file = z.object({ mode: z.string(), oid: Oid }).nullable();
 
 /** The keys are in canonical order, so that the largest documents can be checked against their digests as plain text. */
+export const WireChanges = z.array(
+  z.union([
+    z.object({ after: file, before: file, path: z.string() }),
+    z.object({ after: file, before: file, pathHex: z.string() }),
+  ]),
+);
+
 const pullRequest = z.object({
   base: z.string(),
-  changes: z.array(
-    z.union([
-      z.object({ after: file, before: file, path: z.string() }),
-      z.object({ after: file, before: file, pathHex: z.string() }),
-    ]),
-  ),
+  changes: WireChanges,
   kind: z.literal("pull_request"),
   v: z.literal(1),
 });

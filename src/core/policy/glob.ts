@@ -61,16 +61,13 @@ export interface Path {
   folded: string;
 }
 
-/** Each path meets every rule, and splitting it each time would cost more than matching it. */
-const split = new WeakMap<Path, { text: string[]; folded: string[] | null }>();
+/** A path meets every rule in a row, and splitting it each time would cost more than matching it. */
+let last: { path: Path; text: string[]; folded: string[] | null } | undefined;
 
 function namesOf(path: Path): { text: string[]; folded: string[] | null } {
-  let names = split.get(path);
-  if (names === undefined) {
-    names = { text: path.text.split("/"), folded: path.folded === path.text ? null : path.folded.split("/") };
-    split.set(path, names);
-  }
-  return names;
+  if (last?.path !== path)
+    last = { path, text: path.text.split("/"), folded: path.folded === path.text ? null : path.folded.split("/") };
+  return last;
 }
 
 /** False for a pattern that starts with `!`, which only takes away. */

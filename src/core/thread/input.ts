@@ -9,6 +9,7 @@ import type { Policy } from "../policy/policy.ts";
 import type { Provenance } from "../provenance/provenance.ts";
 import type { Push, Pushes } from "../provenance/trail.ts";
 import type { DispatchReading } from "../run/dispatch.ts";
+import type { Steps } from "../steps.ts";
 import type { Binding } from "../verdict/binding.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
@@ -103,6 +104,8 @@ export interface Context {
   defaultBranch: Branch | null;
   /** Keeps a result that is costly to compute. `key` has all that it depends on. */
   remember<T>(key: string, compute: () => T): T;
+  /** The same for work that may be long, so that other work can go on meanwhile. */
+  workOut<T>(key: string, steps: Steps<T>): T;
   action(digest: Digest): Action;
   /** What someone may do, with those of the requirements' teams that they are in. */
   rights(account: Account, requirements?: Requirement[]): Rights;

@@ -4,7 +4,7 @@ import { disqualification, NO_RIGHTS, NOBODY, type Parties } from "../policy/app
 import { BUILT_IN, BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
 import { type Contract, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import { assess, type Capability, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
+import { assessing, type Capability, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
 import { decide, expiry, type Facts, LOGIC } from "../verdict/decide.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import { objectiveOf, objectivesOf } from "./objective.ts";
@@ -23,14 +23,14 @@ export function keepContract(t: Transition, contract: Contract): Digest {
 }
 
 export function viewOf(t: Transition, proposal: Proposal | Execution): View {
-  const { remember } = t.context;
+  const { remember, workOut } = t.context;
   // What is closed or claimed can only be refused, and that does not depend on its objectives.
   const over = proposal.session === null || ("stage" in proposal && !isPending(proposal));
   const contract = contractOf(t, proposal, over ? [] : undefined);
   const parties = partiesOf(proposal, [...lapsedGrants(t, contract), ...proposal.disowned]);
   const action = proposal.digest && t.action(proposal.digest);
   const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, parties]);
-  const assessment = remember(`assessment ${key}`, () => assess(action, contract, parties));
+  const assessment = workOut(`assessment ${key}`, assessing(action, contract, parties));
   const owners = remember(`owners ${key}`, () => {
     const { owned, ownedWorkflow } = assessment;
     const paths = ownedWorkflow ? [ownedWorkflow] : owned.map(({ path }) => path.text);

@@ -5,14 +5,16 @@ import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
 import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
 import { matchGlobs, matchPaths, type Path } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
-import { type Classified, classify, highest, type RiskClass, toPath } from "./risk.ts";
+import { atOnce, each, mapEach, type Steps } from "../steps.ts";
+import { allowPatterns } from "./allow-patterns.ts";
+import { type Classified, classifying, higher, type RiskClass, sharedSubsets, toPath } from "./risk.ts";
 
 /** A change, or a call of a workflow, program or tool, as the contract sees it. */
 export interface Judged extends Pick<Classified, "path" | "class" | "rules"> {
   /** The id of the criterion that covers it. */
   criterion: string | null;
   /** The agents whose capabilities leave it out. */
-  forbiddenTo: string[];
+  forbiddenTo: readonly string[];
 }
 
 export type Item = Judged & Classified;
@@ -25,6 +27,8 @@ export interface Assessment {
   call: Judged | null;
   /** HIGH and CRITICAL items that no criterion covers. */
   overreach: Judged[];
+  /** The patterns of an `/allow` that would cover those. */
+  allow: string[];
   /** The first is for the proposal as a whole, from the policy's general approvers. */
   requirements: Requirement[];
   /** The items whose code owners have to approve. */
@@ -44,12 +48,16 @@ export function capabilitiesOf(policy: Policy, parties: Parties): Capability[] {
   });
 }
 
-export function assess(
+export function assess(...question: Parameters<typeof assessing>): Assessment {
+  return atOnce(assessing(...question));
+}
+
+export function* assessing(
   action: Action | null,
   contract: Contract,
   parties: Parties,
   builtIn: BuiltIn = BUILT_IN,
-): Assessment {
+): Steps<Assessment> {
   const { policy } = contract;
   const covers = coversFor(contract, parties, builtIn);
   const limits = capabilitiesOf(policy, parties).flatMap(({ agent, paths }) =>
@@ -57,18 +65,27 @@ export function assess(
   );
   // With no changes the least that any change could need applies, so that adding one never lowers it.
   let approvals = Math.min(...Object.values(policy.approvals));
-  const items = classify(action?.kind === "pull_request" ? action.changes : [], policy, builtIn).map((one): Item => {
+  const agentsThat = sharedSubsets(limits, ({ agent }) => agent);
+  const classified = yield* classifying(action?.kind === "pull_request" ? action.changes : [], policy, builtIn);
+  const items = yield* mapEach(classified, (one): Item => {
     const cover = findCover(one, covers);
     const floor = one.class === "low" || cover?.unattended ? 0 : 1;
     approvals = Math.max(approvals, policy.approvals[one.class], floor);
-    const forbiddenTo = limits.filter(({ permits }) => !permits(one.path)).map(({ agent }) => agent);
+    const forbiddenTo = agentsThat(({ permits }) => !permits(one.path));
     return Object.assign(one, { criterion: cover?.id ?? null, forbiddenTo });
   });
   const call = action && action.kind !== "pull_request" ? judgeCall(action, policy, covers, parties) : null;
   if (call) approvals = policy.approvals.critical;
   const judged: Judged[] = call ? [call] : items;
-  const risk = highest(judged.map((item) => item.class));
-  const rules = [...new Set(judged.flatMap((item) => item.rules))].filter((rule) => rule.approvals || rule.approvers);
+  let risk: RiskClass = "low";
+  const matched = new Set<Judged["rules"][number]>();
+  const overreach: Judged[] = [];
+  yield* each(judged, (item) => {
+    risk = higher(risk, item.class);
+    for (const rule of item.rules) matched.add(rule);
+    if (item.criterion === null && (item.class === "high" || item.class === "critical")) overreach.push(item);
+  });
+  const rules = [...matched].filter((rule) => rule.approvals || rule.approvers);
   const general: Requirement = { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } };
   const requirementOf = (rule: Judged["rules"][number]): Requirement => ({
     approvals: rule.approvals ?? Math.max(policy.approvals[rule.class], 1),
@@ -79,7 +96,8 @@ export function assess(
     class: risk,
     items,
     call,
-    overreach: judged.filter((item) => item.criterion === null && (item.class === "high" || item.class === "critical")),
+    overreach,
+    allow: yield* allowPatterns(overreach.map(({ path }) => path.text)),
     requirements: [general, ...rules.map(requirementOf)],
     owned: items.filter((item) => policy.approvers.codeowners || asksForOwners(item)),
     ownedWorkflow: action?.kind === "workflow_dispatch" && judged.some(asksForOwners) ? action.workflow : null,

@@ -1,5 +1,4 @@
 import { type Account, isAmong } from "../ids.ts";
-import { replaceLookAlikes } from "../look-alikes.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
 import type { Assessment } from "./assess.ts";
@@ -15,11 +14,10 @@ export function printReference({ digest, digests, revision }: Proposal): string 
 }
 
 /** The lines that approve the proposal as it stands, with the `/allow` that its overreach needs. */
-export function approvalLines(proposal: Proposal, { overreach }: Assessment): string[] {
+export function approvalLines(proposal: Proposal, { allow }: Assessment): string[] {
   const reference = proposal.session && printReference(proposal);
   if (!reference) return [];
-  const patterns = allowPatterns(overreach.map(({ path }) => path.text));
-  return [...(patterns.length > 0 ? [`/allow ${patterns.join(" ")}`] : []), `/approve ${reference}`];
+  return [...(allow.length > 0 ? [`/allow ${allow.join(" ")}`] : []), `/approve ${reference}`];
 }
 
 /** What a check offers to a person who wants to let a proposal through. */
@@ -71,34 +69,4 @@ export function lostApprovals(
       return { by, comment, first };
     });
   return { lost, told: now };
-}
-
-const MAX_PATTERNS = 20;
-const MAX_BYTES = 300;
-
-/** Patterns for an `/allow` line that cover these paths: the paths themselves if they are few, else their folders. */
-export function allowPatterns(paths: string[]): string[] {
-  const split = paths.map((path) => path.split("/"));
-  for (let depth = 16; ; depth--) {
-    const patterns = new Set<string>();
-    for (const names of split) {
-      if (patterns.add(patternFor(names, depth)).size > MAX_PATTERNS) break;
-    }
-    if (patterns.size <= MAX_PATTERNS) return [...patterns];
-  }
-}
-
-/** At depth 0 this is `**`, so the search above ends. */
-function patternFor(names: string[], depth: number): string {
-  const whole = names.length <= depth;
-  const pattern = [...names.slice(0, depth).map(literal), ...(whole ? [] : ["**"])].join("/");
-  return Buffer.byteLength(pattern) <= MAX_BYTES ? pattern : patternFor(names, Math.min(depth, names.length) - 1);
-}
-
-/** The line is pasted into a comment, so whatever could mention someone, hide or disguise text, or end a pattern becomes `?`. */
-function literal(name: string): string {
-  const any = (found: string): string => "?".repeat(found.length);
-  return replaceLookAlikes(name, any)
-    .replace(/[^\p{L}\p{N}._+=()[\]-]|\p{Default_Ignorable_Code_Point}/gu, any)
-    .replace(/[[\]]/g, "\\$&");
 }

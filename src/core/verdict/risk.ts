@@ -1,8 +1,10 @@
 import { foldPath } from "../action/paths.ts";
 import { type Change, pathBytes } from "../action/pull-request-action.ts";
+import { addTo } from "../lists.ts";
 import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in-risk.ts";
 import { matchPaths, type Path } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
+import { atOnce, each, mapEach, type Steps } from "../steps.ts";
 
 export const RISK_CLASSES = ["low", "moderate", "high", "critical"] as const;
 export type RiskClass = (typeof RISK_CLASSES)[number];
@@ -14,37 +16,57 @@ export interface Classified {
   path: Path;
   class: RiskClass;
   /** The policy's rules that its path matches. */
-  rules: RiskRule[];
+  rules: readonly RiskRule[];
   /** The other half, if this is the deletion or the addition of a file that was moved unchanged. */
   move: Classified | null;
 }
 
-export function highest(classes: Iterable<RiskClass>): RiskClass {
-  const present = new Set(classes);
-  return RISK_CLASSES.findLast((one) => present.has(one)) ?? "low";
+export function higher(a: RiskClass, b: RiskClass): RiskClass {
+  return RISK_CLASSES.indexOf(a) > RISK_CLASSES.indexOf(b) ? a : b;
 }
 
 export function toPath(text: string): Path {
   return { text, folded: foldPath(text) };
 }
 
+/** Gives one list for all that have the same members, since most of a pull request's changes are alike. */
+export function sharedSubsets<T, R>(all: T[], give: (one: T) => R): (test: (one: T) => boolean) => readonly R[] {
+  const lists = new Map<string, R[]>();
+  return (test) => {
+    const places = [...all.keys()].filter((at) => test(all[at] as T));
+    const key = places.join();
+    if (!lists.has(key))
+      lists.set(
+        key,
+        places.map((at) => give(all[at] as T)),
+      );
+    return lists.get(key) as R[];
+  };
+}
+
 export function classify(changes: Change[], policy: Policy, builtIn: BuiltIn = BUILT_IN): Classified[] {
+  return atOnce(classifying(changes, policy, builtIn));
+}
+
+export function* classifying(changes: Change[], policy: Policy, builtIn: BuiltIn = BUILT_IN): Steps<Classified[]> {
   const patterns = patternsOf(builtIn);
   const matchers = policy.risk.map((rule) => ({
     rule,
     matches: matchPaths(rule.paths, rule.class === "low" ? "permits" : "restricts"),
   }));
-  const classified = changes.map((change): Classified => {
+  const rulesThat = sharedSubsets(matchers, ({ rule }) => rule);
+  const classified = yield* mapEach(changes, (change): Classified => {
     const path = toPath("path" in change ? change.path : pathBytes(change).toString());
-    const rules = matchers.filter(({ matches }) => matches(path)).map(({ rule }) => rule);
+    const rules = rulesThat(({ matches }) => matches(path));
     const listed = [...builtInClass(change, path, patterns), ...rules.map((rule) => rule.class)];
-    return { change, path, class: listed.length > 0 ? highest(listed) : "moderate", rules, move: null };
+    return { change, path, class: listed.length > 0 ? listed.reduce(higher) : "moderate", rules, move: null };
   });
-  pairMoves(classified);
-  for (const one of classified.filter(({ change }) => change.after === null)) {
-    one.class = highest([one.class, one.move?.class ?? "high"]);
+  yield* pairMoves(classified);
+  yield* each(classified, (one) => {
+    if (one.change.after !== null) return;
+    one.class = higher(one.class, one.move?.class ?? "high");
     if (one.move) one.move.class = one.class;
-  }
+  });
   return classified;
 }
 
@@ -60,23 +82,20 @@ function builtInClass({ before, after }: Change, { text, folded }: Path, pattern
 }
 
 /** Pairs deletions with additions of the same mode and bytes, one to one: first those that kept their name. */
-function pairMoves(classified: Classified[]): void {
+function* pairMoves(classified: Classified[]): Steps<void> {
   for (const nameOf of [(path: string) => path.slice(path.lastIndexOf("/") + 1), () => ""]) {
+    const deletions = classified.filter(({ move, change }) => move === null && change.after === null);
+    const additions = classified.filter(({ move, change }) => move === null && change.before === null);
+    if (deletions.length === 0 || additions.length === 0) return;
     const deleted = new Map<string, Classified[]>();
-    const unpaired = classified.filter(({ move }) => move === null);
     const key = ({ change: { before, after }, path }: Classified): string => {
       const entry = before ?? after;
       return `${entry?.mode} ${entry?.oid} ${nameOf(path.text)}`;
     };
-    for (const one of unpaired.filter(({ change }) => change.after === null).reverse()) {
-      const same = deleted.get(key(one)) ?? [];
-      same.push(one);
-      deleted.set(key(one), same);
-    }
-    if (deleted.size === 0) return;
-    for (const one of unpaired.filter(({ change }) => change.before === null)) {
+    yield* each(deletions.reverse(), (one) => addTo(deleted, key(one), one));
+    yield* each(additions, (one) => {
       one.move = deleted.get(key(one))?.pop() ?? null;
       if (one.move) one.move.move = one;
-    }
+    });
   }
 }

@@ -1,20 +1,25 @@
 import { hidesNothing, landAlike, type MergeBase, proveCarryOver, proveUpdate } from "../../changes/carry-over.ts";
 import { readForkPoints } from "../../changes/check-landing.ts";
 import { readDifference, type TreeDifference } from "../../changes/diff-trees.ts";
-import { type PullRequestAction, pullRequestAction } from "../../core/action/pull-request-action.ts";
+import { breathe, inTurns } from "../../changes/turns.ts";
+import { type Divided, divide, type KnownParts } from "../../core/action/parts.ts";
+import { MAX_CHANGES, normalizing, type PullRequestAction } from "../../core/action/pull-request-action.ts";
 import type { UpdateProof } from "../../core/action/tree.ts";
-import { digest } from "../../core/digest.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
+import { inBatches } from "../../core/lists.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import type { Push } from "../../core/provenance/trail.ts";
 import type { isUpdate, UpdateLookups } from "../../core/provenance/updates.ts";
 import { fetching, lookup } from "../lookups.ts";
 import type { People } from "../policy/people.ts";
-import type { Ancestry, Comparison, ListedCommits, LivePullRequest, Ports } from "../ports.ts";
+import type { Ancestry, Commit, Comparison, ListedCommits, LivePullRequest, Ports } from "../ports.ts";
 
 const MAX_PAST_HEADS = 20;
 const MAX_PAST_COMPARISONS = 2 * MAX_PAST_HEADS;
+/** Heads share the parts that they agree in, so only very large ones that differ throughout come to this. */
+const MAX_CHANGES_HELD = 1.5 * MAX_CHANGES;
+const PARTS_A_COMMIT = 16;
 
 /** A job's ports, with what its pass over one pull request has at hand. */
 export interface PullPorts extends Ports {
@@ -32,14 +37,14 @@ interface Hint {
 
 /** The comparisons, digests and actions of one pull request's heads against its base, each read at most once. */
 export class Heads {
-  /** The actions that this pass has computed, for it to store. */
-  readonly computed = new Map<Digest, PullRequestAction>();
-  /** The merge base from which it first computed each. */
+  /** The merge base from which this pass first computed each digest. */
   readonly mergeBases = new Map<Digest, MergeBase>();
+  readonly #computed = new Map<Digest, Divided>();
+  readonly #parts: KnownParts = new Map();
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
   readonly #digests = new Map<Oid, Digest | null>();
   readonly #earlierBases = new Map<Oid, Oid>();
-  readonly #stored = lookup((found: Digest) => this.ports.state.loadDocument<PullRequestAction>(found));
+  readonly #stored = lookup((found: Digest) => this.ports.state.loadDocument<PullRequestAction>(found, this.#parts));
 
   constructor(
     private readonly ports: Ports,
@@ -56,11 +61,22 @@ export class Heads {
   async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
     const comparison = await this.comparison(head);
     const difference = await readDifference(this.ports.objects, comparison);
-    const action = pullRequestAction(this.base.name, difference.changes);
-    const found = digest(action);
-    this.computed.set(found, action);
+    const action = await inTurns(normalizing(this.base.name, difference.changes));
+    const divided = await inTurns(divide(action, this.#parts));
+    const { digest: found, parts } = divided;
+    this.#computed.set(found, divided);
+    // Stored ahead, a little at a time, so that the pass's own transaction holds up nobody.
+    for (const some of parts.length > PARTS_A_COMMIT ? inBatches(parts, PARTS_A_COMMIT) : []) {
+      await this.ports.commit([["parts", some]]);
+      await breathe();
+    }
     if (!this.mergeBases.has(found)) this.mergeBases.set(found, comparison.mergeBase);
     return { digest: found, difference };
+  }
+
+  /** What stores the actions that this pass has computed. */
+  writes(): Commit {
+    return [...this.#computed.values()].map((divided) => ["changes", divided]);
   }
 
   /** `mergeBase` is the one from which an earlier pass computed the digest. */
@@ -86,14 +102,15 @@ export class Heads {
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
   async pastDigest(head: Oid): Promise<Digest | null> {
-    if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS) {
+    const held = [...this.#parts.values()].reduce((sum, { length }) => sum + length, 0);
+    if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS && held <= MAX_CHANGES_HELD) {
       this.remember(head, (await unless(UNREADABLE, this.changes(head)))?.digest ?? null);
     }
     return this.#digests.get(head) ?? null;
   }
 
   async action(found: Digest): Promise<PullRequestAction> {
-    return this.computed.get(found) ?? this.#stored.load(found);
+    return this.#computed.get(found)?.action ?? this.#stored.load(found);
   }
 
   async #compare(head: Oid): Promise<Comparison> {

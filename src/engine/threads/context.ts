@@ -15,7 +15,7 @@ import { type ProofLookups, proofsAt } from "../../core/verdict/proofs.ts";
 import { deriveDraft } from "../../markdown/derive-draft.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { renderDraft } from "../../markdown/render-draft.ts";
-import { lookup } from "../lookups.ts";
+import { longWork, lookup } from "../lookups.ts";
 import { type People, readOwnerSets, readOwners } from "../policy/people.ts";
 import type { LiveIssue, Ports, Post } from "../ports.ts";
 import { type PullPorts, proveCarried, provePush } from "../provenance/heads.ts";
@@ -69,6 +69,7 @@ export async function lookupsFor(ports: Ports, scene: Scene, working: Working): 
       if (!remembered.has(key)) remembered.set(key, compute());
       return remembered.get(key) as T;
     },
+    workOut: longWork(),
     action: (name) => (documents.get(name) as Action | undefined) ?? stored(name),
     rights: lookup(
       (account: Account, requirements: Requirement[] = []) => people.rights(account, requirements),

@@ -152,8 +152,8 @@ export class Pass {
 
   /** The documents, the ledger's entries and the effects. */
   records(): Commit {
-    const documents = new Map([...this.working.documents, ...(this.visit.pull?.ports.heads.computed ?? [])]);
-    return [...[...documents].map((one): Write => ["document", ...one]), ["ledger", this.#events], ...this.#writes];
+    const documents = [...this.working.documents].map((one): Write => ["document", ...one]);
+    return [...documents, ...(this.visit.pull?.ports.heads.writes() ?? []), ["ledger", this.#events], ...this.#writes];
   }
 
   #ask<T>(rule: (context: Context) => T): Promise<T> {

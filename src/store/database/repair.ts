@@ -11,7 +11,7 @@ import { DispatchHint, Notice } from "../../core/thread/notice.ts";
 import { Execution, Objective, StoredPullRequest } from "../../core/thread/state.ts";
 import { Group } from "../../core/verdict/standing.ts";
 import { FINISHED } from "../deliveries.ts";
-import { documentIn } from "../ledger/documents.ts";
+import { checkDocument } from "../ledger/documents.ts";
 import { LinkProgress } from "../objectives.ts";
 import { enqueue, enqueueAll } from "../queue/queue.ts";
 import { deleteRows, parseColumn, parseOrNull, type Row, updateRows } from "../rows.ts";
@@ -67,26 +67,32 @@ export interface Damage {
 /** Every row that the App would refuse to read, in a database of this version or an older one. */
 export function findDamage(source: Db): Promise<Damage[]> {
   return source.transaction().execute(async (db) => {
-    const found: Damage[] = [];
+    // Many actions can share a part that is damaged.
+    const found = new Map<string, Damage>();
     for await (const { table, rows } of readRows(db)) {
       const stored = STORED_JSON[table];
-      if (stored) found.push(...rows.flatMap((row) => damageIn(table, stored, row)));
+      for (const row of stored ? rows : []) {
+        const damage = await damageIn(db, table, stored as Stored, row);
+        if (damage) found.set(damage.message, damage);
+      }
     }
-    return found;
+    return [...found.values()];
   });
 }
 
-function damageIn(table: keyof Tables, { key, json, mend }: Stored, row: Row): Damage[] {
+async function damageIn(db: Db, table: keyof Tables, { key, json, mend }: Stored, row: Row): Promise<Damage | null> {
   try {
-    if (table === "documents") documentIn(row.digest as Digest, row.body as string);
+    if (table === "documents") await checkDocument(db, row.digest as Digest, row.body as string);
     for (const [column, schema] of Object.entries(json(row)))
       if (schema && row[column] !== null)
         parseColumn(schema, row[column] as string, table, ...key.map((one) => `${row[one]}`));
-    return [];
+    return null;
   } catch (error) {
     if (!(error instanceof BrokenRow)) throw error;
     const values = Object.fromEntries(key.map((one) => [one, row[one] ?? null]));
-    return [{ table, key: values, message: error.message, mend }];
+    // An action fails for a part of it, which is another row.
+    if (table === "documents") values.digest = error.row;
+    return { table, key: values, message: error.message, mend };
   }
 }
 

@@ -5,6 +5,7 @@ import { isAgent } from "../../../src/core/policy/agents.ts";
 import type { Contract } from "../../../src/core/policy/contract.ts";
 import { addTraces, type Trace } from "../../../src/core/provenance/governance.ts";
 import type { Push } from "../../../src/core/provenance/trail.ts";
+import { atOnce, type Steps } from "../../../src/core/steps.ts";
 import { apply } from "../../../src/core/thread/apply.ts";
 import type { Comment } from "../../../src/core/thread/command.ts";
 import type { Context, Heard, Input, TimedPublication } from "../../../src/core/thread/input.ts";
@@ -219,6 +220,10 @@ export class MemoryApp {
       defaultBranch: { name: "main", tip: commitOf(tip) },
       remember<T>(key: string, compute: () => T): T {
         if (!remembered.has(key)) remembered.set(key, compute());
+        return remembered.get(key) as T;
+      },
+      workOut<T>(key: string, steps: Steps<T>): T {
+        if (!remembered.has(key)) remembered.set(key, atOnce(steps));
         return remembered.get(key) as T;
       },
       action: (name) => actionOf(subjectNamed(name)),

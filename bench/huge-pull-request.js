@@ -1,0 +1,58 @@
+import assert from "node:assert/strict";
+import Sqlite from "better-sqlite3";
+import { objectId } from "../dist/core/action/tree.js";
+import { databaseUrl } from "../dist/store/database/database-url.js";
+import { BRIEF } from "./brief.js";
+import { longestStall, smallPush, stallFigure } from "./rig/stalls.js";
+import { withRig } from "./rig/with-rig.js";
+
+const FILES = BRIEF ? 200 : 190_000;
+const A_FOLDER = 100;
+const HEAP = 256;
+
+const pathOf = (at) => {
+  const folder = Math.floor(at / A_FOLDER);
+  return `packages/p${Math.floor(folder / 40)}/m${folder % 40}/file-${at}.ts`;
+};
+
+function storedBytes(env) {
+  const file = new Sqlite(databaseUrl(env.DATABASE_URL).path, { readonly: true });
+  const [pages, free, size] = ["page_count", "freelist_count", "page_size"].map((name) =>
+    file.pragma(name, { simple: true }),
+  );
+  file.close();
+  return (pages - free) * size;
+}
+
+async function measure(rig) {
+  const { agent, reviewer, maintainer, server, env } = rig;
+  const push = await smallPush(rig);
+  // No two folders are the same tree. The App never reads the files, so one blob does for all.
+  await maintainer.push("main", { "old.ts": "text\n" });
+  const file = { mode: "100644", oid: objectId("blob", Buffer.from("text\n")) };
+  const files = Array.from({ length: FILES }, (_, at) => [pathOf(at), file]);
+  let pull;
+  const stalls = {};
+  stalls.opening = await longestStall(rig, async () => {
+    pull = await agent.propose("huge", files);
+  });
+  const before = storedBytes(env);
+  stalls["a push"] = await longestStall(rig, () => agent.push("huge", { [pathOf(FILES / 2)]: "once\n" }));
+  const stored = storedBytes(env) - before;
+  stalls["an approval"] = await longestStall(rig, () => reviewer.approve(pull));
+  assert.equal((await pull.check()).conclusion, "success");
+  stalls["a base push"] = await longestStall(rig, () => maintainer.push("main", { "old.ts": null }));
+  stalls["a lost approval"] = await longestStall(rig, () => agent.push("huge", { "added.ts": "new\n" }));
+  assert((await pull.check()).reasons.includes("digest-mismatch"));
+  const { peak } = await server.call("usage");
+  return [
+    { what: `peak MB, ${FILES.toLocaleString("en-US")} changed files`, value: peak, most: 300 },
+    { what: "MB stored for a one-line push to them", value: stored / 1e6, most: 1 },
+    ...Object.entries(stalls).map(([what, stall]) => stallFigure(what, stall, push)),
+  ];
+}
+
+/** One pull request near the limit on changed files, on a server with a small heap. */
+export function hugePullRequest() {
+  return withRig(measure, { execArgv: [`--max-old-space-size=${HEAP}`] });
+}

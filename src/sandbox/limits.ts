@@ -1,5 +1,15 @@
 export type Limits = typeof GITHUB_LIMITS;
 
+/** github.com's secondary rate limits. The sandbox enforces each only when it is set. */
+export const SECONDARY_LIMITS = {
+  concurrentRequests: 100,
+  pointsPerMinute: 900,
+  contentPerMinute: 80,
+  contentPerHour: 500,
+};
+
+const OFF = Number.MAX_SAFE_INTEGER;
+
 export const GITHUB_LIMITS = {
   treeEntries: 100_000,
   treeBytes: 7_000_000,
@@ -18,6 +28,12 @@ export const GITHUB_LIMITS = {
   /** GitHub does not say how much one query may ask for. */
   objectsPerQuery: 10_000,
   requestsPerHour: 15_000,
+  concurrentRequests: OFF,
+  pointsPerMinute: OFF,
+  contentPerMinute: OFF,
+  contentPerHour: OFF,
+  /** GitHub says that some routes have lower limits on content, and not how low. */
+  commentsPerHour: OFF,
   webhookBytes: 25 * 1024 * 1024,
   deliveryMilliseconds: 10_000,
 };

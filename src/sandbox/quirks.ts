@@ -10,6 +10,8 @@ export const DEFAULT_QUIRKS = {
   runsHaveTriggeringActor: true,
   /** A run that waits for its concurrency group has no jobs, and so no check runs, until it starts. */
   runsStartAtOnce: true,
+  /** Check runs count towards the limits on creating content. */
+  checkRunsAreContent: true,
   /** The repositories, as `owner/name`, and the bots' logins, whose GraphQL nodes an IP allow list keeps from the App. */
   behindAllowList: [] as readonly string[],
 };

@@ -94,6 +94,8 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
       WEBHOOK_SECRET: world.credentials.webhookSecret,
       GHE_HOST: host,
       GHE_PROTOCOL: "http",
+      // As on a GitHub Enterprise Server, there are no secondary rate limits unless they are set.
+      PACING: "off",
     },
     deliverTo,
     idle: () => world.webhooks.idle(),

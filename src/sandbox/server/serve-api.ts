@@ -4,6 +4,7 @@ import { authenticate } from "../caller.ts";
 import { answerGraphql } from "../graphql/answer-graphql.ts";
 import { found, HttpError } from "../http-error.ts";
 import { repositoryById } from "../model/repositories.ts";
+import { type Excess, effectOf } from "../rate-limits.ts";
 import { answerRest } from "../rest/answer-rest.ts";
 import type { ApiRequest, Reply } from "../rest/call.ts";
 import type { World } from "../world.ts";
@@ -50,7 +51,10 @@ export function dateHeader(world: World): string {
 /** The API without its socket. */
 export function answerApi(world: World, traffic: Traffic, url: URL, head: RequestHead, text: string): Promise<Reply> {
   return readRequest(world, url, head, text).then(
-    (request) => delayed(isByApp(request) ? world.latency : 0, () => exchange(world, traffic, request)),
+    (request) =>
+      world.rateLimits.during(request.caller?.installation, () =>
+        delayed(isByApp(request) ? world.latency : 0, () => exchange(world, traffic, request)),
+      ),
     errorReply,
   );
 }
@@ -104,6 +108,8 @@ async function exchange(world: World, traffic: Traffic, request: ApiRequest): Pr
   const rate = counted ? world.rateLimits.spend(installation, kind === "graphql" ? kind : "core") : undefined;
   const answer = async (): Promise<Reply> => {
     if (rate?.allowed === false) return rateLimited(kind, installation);
+    const excess = counted && world.rateLimits.admit(installation, effectOf(request, world.quirks));
+    if (excess) return secondaryLimited(excess);
     return (kind === "graphql" ? answerGraphql : answerRest)(world, request);
   };
   if (fault?.after) await answer().catch(errorReply);
@@ -119,6 +125,12 @@ function rateLimited(kind: "rest" | "graphql", installation: number | undefined)
   const message = `API rate limit exceeded for installation ID ${installation}.`;
   if (kind === "graphql") return { status: 200, body: { errors: [{ type: "RATE_LIMITED", message }] } };
   return errorReply(new HttpError(403, message));
+}
+
+function secondaryLimited({ content, retryAfter }: Excess): Reply {
+  const blocked = content ? " and have been temporarily blocked from content creation" : "";
+  const reply = errorReply(new HttpError(403, `You have exceeded a secondary rate limit${blocked}.`));
+  return retryAfter === null ? reply : { ...reply, headers: { "retry-after": String(retryAfter) } };
 }
 
 function errorReply(error: Error): Reply {

@@ -1,4 +1,5 @@
-import { type Insertable, type Kysely, type RawBuilder, sql } from "kysely";
+import { prepared } from "./prepared.ts";
+import { type Compilable, type Insertable, type Kysely, type QueryResult, type RawBuilder, sql } from "kysely";
 import type { z } from "zod";
 import { BrokenRow } from "../core/errors.ts";
 import { inBatches } from "../core/lists.ts";
@@ -13,33 +14,51 @@ type Table = keyof Tables;
 type Some<T extends Table> = Partial<Tables[T]>;
 
 /** Kysely cannot type a query on a table that is a parameter, so the functions' own signatures do. */
-const untyped = (db: Db): Kysely<Record<string, Row>> => db as never;
+function onAnyTable<A extends object[]>(
+  build: (db: Kysely<Record<string, Row>>, table: string, ...args: A) => Compilable,
+): (db: Db, table: Table, ...args: A) => Promise<QueryResult<unknown>> {
+  const queries: Partial<Record<Table, (db: Db, ...args: A) => Promise<QueryResult<unknown>>>> = {};
+  return (db, table, ...args) => {
+    queries[table] ??= prepared((db, ...args: A) => build(db as never, table, ...args));
+    return queries[table](db, ...args);
+  };
+}
 
 function matching(values: object): RawBuilder<boolean> {
   const terms = Object.entries(values).map(([column, value]) => sql`${sql.ref(column)} = ${value}`);
   return sql`${sql.join(terms, sql` and `)}`;
 }
 
+const select = onAnyTable((db, table, where: object) => db.selectFrom(table).selectAll().where(matching(where)));
+
 export async function findRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<Tables[T][]> {
-  return (await untyped(db).selectFrom<string>(table).selectAll().where(matching(where)).execute()) as Tables[T][];
+  return (await select(db, table, where)).rows as Tables[T][];
 }
 
 export async function findRow<T extends Table>(db: Db, table: T, key: Some<T>): Promise<Tables[T] | undefined> {
-  return (await findRows(db, table, key))[0];
+  return (await select(db, table, key)).rows[0] as Tables[T] | undefined;
 }
+
+const insert = onAnyTable((db, table, rows: Row[]) =>
+  db
+    .insertInto(table)
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing()),
+);
 
 /** Leaves a row that has the same key as it is. Gives how many were new. */
 export async function addRows<T extends Table>(db: Db, table: T, rows: Insertable<Tables[T]>[]): Promise<number> {
   let added = 0;
-  for (const batch of inBatches(rows as Row[], ROWS)) {
-    const insert = untyped(db)
-      .insertInto<string>(table)
-      .values(batch)
-      .onConflict((conflict) => conflict.doNothing());
-    added += Number((await insert.executeTakeFirst()).numInsertedOrUpdatedRows);
-  }
+  for (const batch of inBatches(rows as Row[], ROWS)) added += Number((await insert(db, table, batch)).numAffectedRows);
   return added;
 }
+
+const upsert = onAnyTable((db, table, key: object, current: object, first: object) =>
+  db
+    .insertInto(table)
+    .values({ ...key, ...current, ...first })
+    .onConflict((conflict) => conflict.columns(Object.keys(key)).doUpdateSet(current as Row)),
+);
 
 /** Adds the row, or changes `current` in the one that has this key. `first` is for a new row only. */
 export async function saveRow<T extends Table>(
@@ -49,23 +68,23 @@ export async function saveRow<T extends Table>(
   current: Some<T>,
   first: Some<T> = {},
 ): Promise<void> {
-  await untyped(db)
-    .insertInto<string>(table)
-    .values({ ...key, ...current, ...first } as Row)
-    .onConflict((conflict) => conflict.columns(Object.keys(key)).doUpdateSet(current as Row))
-    .execute();
+  await upsert(db, table, key, current, first);
 }
+
+const update = onAnyTable((db, table, where: object, set: object) =>
+  db.updateTable(table).where(matching(where)).set(set as Row),
+);
 
 /** Gives how many there were. */
 export async function updateRows<T extends Table>(db: Db, table: T, where: Some<T>, set: Some<T>): Promise<number> {
-  const update = untyped(db).updateTable<string>(table).where(matching(where));
-  return Number((await update.set(set as Row).executeTakeFirst()).numUpdatedRows);
+  return Number((await update(db, table, where, set)).numAffectedRows);
 }
+
+const remove = onAnyTable((db, table, where: object) => db.deleteFrom(table).where(matching(where)));
 
 /** Gives how many there were. */
 export async function deleteRows<T extends Table>(db: Db, table: T, where: Some<T>): Promise<number> {
-  const deletion = untyped(db).deleteFrom<string>(table).where(matching(where));
-  return Number((await deletion.executeTakeFirst()).numDeletedRows);
+  return Number((await remove(db, table, where)).numAffectedRows);
 }
 
 /** A row's table, and then its key. */

@@ -5,6 +5,7 @@ import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
 import { dataOf, fromOctokit, graphqlReply, type Headers } from "./errors.ts";
 import type { Page } from "./shapes.ts";
+import { textOf } from "./transport.ts";
 
 export const API_VERSION = "2022-11-28";
 export const EVERY_PAGE = Number.POSITIVE_INFINITY;
@@ -49,7 +50,7 @@ export class Connection {
         request: { signal: AbortSignal.timeout(TIMEOUT), parseSuccessResponseBody: false },
       });
       headers = response.headers;
-      body = JSON.parse((await new Response(response.data).text()) || "null");
+      body = JSON.parse((await textOf(response.data)) || "null");
     } catch (error) {
       this.observe((error as { response?: { headers: Headers } }).response?.headers ?? {});
       throw fromOctokit(route, error);

@@ -56,8 +56,9 @@ async function plainFetch(url: string, asked: Asked): Promise<Answered> {
 }
 
 /** The body of an answer from any `fetch`, as Octokit hands it on. */
-export async function textOf(body: AsyncIterable<Uint8Array> | "" | null): Promise<string> {
+export async function textOf(body: AsyncIterable<Uint8Array> | string | null): Promise<string> {
+  if (typeof body === "string") return body;
   const chunks: Uint8Array[] = [];
-  for await (const chunk of body || []) chunks.push(chunk);
+  for await (const chunk of body ?? []) chunks.push(chunk);
   return Buffer.concat(chunks).toString();
 }

@@ -5,6 +5,7 @@ import type { Logger } from "pino";
 import { Probot, type ProbotOctokit } from "probot";
 import { UserError } from "../core/errors.ts";
 import { GateOctokit } from "../github/connection.ts";
+import { chooseFetch } from "../github/transport.ts";
 import { countersign } from "../index.ts";
 import { openStore } from "../store/database/open-store.ts";
 import { saveRecovery } from "../store/deliveries.ts";
@@ -109,6 +110,7 @@ function createProbot(settings: Settings, log: Logger | undefined): Promise<Prob
     secret: settings.webhookSecret,
     baseUrl: settings.baseUrl,
     Octokit: GateOctokit.plugin(shareEventClient),
+    request: { fetch: chooseFetch(process.env) },
     log,
     logLevel: level as Exclude<typeof level, "silent">,
     logFormat: format,

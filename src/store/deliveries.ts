@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { type Job, jobKey } from "../core/jobs.ts";
 import { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
+import { prepared } from "./prepared.ts";
 import { enqueueAll } from "./queue/queue.ts";
 import { withoutRedacted } from "./redactions.ts";
 import { addRows, findRow, parseColumn, parseOrNull, updateRows } from "./rows.ts";
@@ -73,14 +74,17 @@ export async function saveRecovery(db: Db, guid: string, now: number): Promise<v
   await addRows(db, "recoveries", [{ guid, recovered_at: now }]);
 }
 
-export async function pendingDeliveries<N extends Notice>(db: Db, job: Job): Promise<Delivery<N>[]> {
-  const rows = await db
+const selectPending = prepared((db, key: string) =>
+  db
     .selectFrom("deliveries")
     .select(["id", "received_at", "recovered", "notice"])
-    .where("job_key", "=", jobKey(job))
+    .where("job_key", "=", key)
     .where("done", "=", 0)
-    .orderBy("received_at")
-    .execute();
+    .orderBy("received_at"),
+);
+
+export async function pendingDeliveries<N extends Notice>(db: Db, job: Job): Promise<Delivery<N>[]> {
+  const { rows } = await selectPending(db, jobKey(job));
   return rows.map((row) => ({
     id: row.id,
     receivedAt: row.received_at,

@@ -4,6 +4,7 @@ import { digest } from "../core/digest.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Command } from "../core/thread/command.ts";
 import type { Notice } from "../core/thread/notice.ts";
+import { prepared } from "./prepared.ts";
 import { addRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
@@ -25,10 +26,11 @@ export function isRedacted(db: Db, repository: number, action: ExecutionAction):
   return anyRedacted(db, repository, [digest(action), fingerprintOf(action)]);
 }
 
+const count = prepared((db) => db.selectFrom("redactions").select(({ fn }) => fn.countAll().as("total")));
+
 /** Changes with every redaction. Work that reads arguments, and later stores them, takes it before it reads. */
 export async function redactionMark(db: Db): Promise<number> {
-  const counting = db.selectFrom("redactions").select(({ fn }) => fn.countAll().as("rows"));
-  return Number((await counting.executeTakeFirstOrThrow()).rows);
+  return Number((await count(db)).rows[0]?.total);
 }
 
 /** Call it in the transaction that stores the arguments. It throws, so that the work is done again. */

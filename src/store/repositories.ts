@@ -3,32 +3,45 @@ import { UserError } from "../core/errors.ts";
 import { KeptPolicy, PolicyReading, type StoredPolicy } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Repository } from "../core/repository.ts";
+import { prepared } from "./prepared.ts";
 import { addRows, findRows, parseColumn, parseOrNull } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const LISTED = 10;
 
-export async function saveRepository(db: Db, { id, installation, owner, name }: Repository): Promise<void> {
+const upsert = prepared((db, { id, installation, owner, name }: Repository) => {
   const current = { installation_id: installation, owner, name };
   const changed = sql<boolean>`(repositories.installation_id, repositories.owner, repositories.name)
     != (excluded.installation_id, excluded.owner, excluded.name)`;
-  await db
+  return db
     .insertInto("repositories")
     .values({ id, ...current, policy_read_at: 0 })
-    .onConflict((conflict) => conflict.column("id").doUpdateSet(current).where(changed))
-    .execute();
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(current).where(changed));
+});
+
+export async function saveRepository(db: Db, repository: Repository): Promise<void> {
+  await upsert(db, repository);
 }
 
 const repositories = (db: Db) =>
   db.selectFrom("repositories").select(["id", "installation_id as installation", "owner", "name"]);
 
+const selectNames = prepared((db, id: number) => repositories(db).where("id", "=", id));
+const selectPolicies = prepared((db, id: number) =>
+  db.selectFrom("repositories").select(["policy", "last_valid_policy as kept"]).where("id", "=", id),
+);
+
+function stored<R>({ rows: [row] }: { rows: R[] }): R {
+  if (!row) throw new Error("The table repositories has no row for this repository");
+  return row;
+}
+
 export async function loadRepository(db: Db, id: number): Promise<Repository> {
-  return repositories(db).where("id", "=", id).executeTakeFirstOrThrow();
+  return stored(await selectNames(db, id));
 }
 
 export async function loadPolicy(db: Db, id: number): Promise<StoredPolicy> {
-  const policies = db.selectFrom("repositories").select(["policy", "last_valid_policy as kept"]);
-  const { policy, kept } = await policies.where("id", "=", id).executeTakeFirstOrThrow();
+  const { policy, kept } = stored(await selectPolicies(db, id));
   return {
     reading: policy === null ? null : parseColumn(PolicyReading, policy, "repositories", id),
     lastValid: kept === null ? null : parseColumn(KeptPolicy, kept, "repositories", id),

@@ -1,8 +1,8 @@
-import { prepared } from "./prepared.ts";
 import { type Compilable, type Insertable, type Kysely, type QueryResult, type RawBuilder, sql } from "kysely";
 import type { z } from "zod";
 import { BrokenRow } from "../core/errors.ts";
 import { inBatches } from "../core/lists.ts";
+import { prepared } from "./prepared.ts";
 import type { Db, Tables } from "./tables.ts";
 
 // The queries that most tables need, which find rows by columns that have given values. Any other is written in Kysely.
@@ -72,7 +72,10 @@ export async function saveRow<T extends Table>(
 }
 
 const update = onAnyTable((db, table, where: object, set: object) =>
-  db.updateTable(table).where(matching(where)).set(set as Row),
+  db
+    .updateTable(table)
+    .where(matching(where))
+    .set(set as Row),
 );
 
 /** Gives how many there were. */

@@ -1,19 +1,25 @@
-import type { SelectQueryBuilder } from "kysely";
 import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
 import { type ChainHead, entryText, FIRST_PREV, LedgerEntry, redactionsOf } from "../../core/ledger/ledger-entry.ts";
 import { STATEMENTS, sha256, signWith } from "../../core/ledger/signing.ts";
+import { prepared } from "../prepared.ts";
 import { findRows, parseColumn, parseOrNull } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 import { type KeyFile, positionOf } from "./key-file.ts";
 
 const ROWS = 500;
 
-function lastEntry(db: Db): SelectQueryBuilder<Tables, "ledger", Pick<Tables["ledger"], "seq" | "hash" | "signer">> {
-  return db.selectFrom("ledger").select(["seq", "hash", "signer"]).orderBy("seq", "desc").limit(1);
-}
+const lastEntry = prepared((db, of: Partial<Tables["ledger"]>) =>
+  db
+    .selectFrom("ledger")
+    .select(["seq", "hash", "signer"])
+    .where(({ and }) => and(of))
+    .orderBy("seq", "desc")
+    .limit(1),
+);
+const insertEntry = prepared((db, row: Tables["ledger"]) => db.insertInto("ledger").values(row));
 
 /**
  * Adds entries to the repository's chain. Call it in the transaction that queues their effects. Each entry has a
@@ -27,7 +33,7 @@ export async function appendToLedger(
   key: KeyFile,
 ): Promise<void> {
   if (events.length === 0) return;
-  const head = await lastEntry(db).where("repository_id", "=", repository).executeTakeFirst();
+  const [head] = (await lastEntry(db, { repository_id: repository })).rows;
   // Read after the head, so that a key never signs after its successor has.
   const keyring = key.read();
   if (head) positionOf(head.signer, keyring);
@@ -39,7 +45,7 @@ export async function appendToLedger(
     hash = sha256(body);
     const signature = signWith(keyring, STATEMENTS.entry(repository, seq, hash));
     const row = { repository_id: repository, seq, proposal_id: proposal, body, hash, signer: keyring.key, signature };
-    await db.insertInto("ledger").values(row).execute();
+    await insertEntry(db, row);
   }
 }
 
@@ -59,13 +65,9 @@ export function entryIn({ repository, seq, body }: LedgerRow): LedgerEntry {
 
 /** The repository's last entry or, with `subjects`, the last about one of them. */
 export async function readChainHead(db: Db, repository: number, subjects?: string[]): Promise<ChainHead | null> {
-  const last = lastEntry(db);
-  const queries = subjects?.map((subject) => last.where("proposal_id", "=", subject)) ?? [
-    last.where("repository_id", "=", repository),
-  ];
   let head: ChainHead | null = null;
-  for (const query of queries) {
-    const row = await query.executeTakeFirst();
+  for (const of of subjects?.map((subject) => ({ proposal_id: subject })) ?? [{ repository_id: repository }]) {
+    const [row] = (await lastEntry(db, of)).rows;
     if (row && row.seq > (head?.seq ?? 0)) head = { seq: row.seq, hash: row.hash as Digest };
   }
   return head;

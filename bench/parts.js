@@ -4,6 +4,7 @@ export { changedFiles as files } from "./changed-files.js";
 export { decisions as decide } from "./decisions.js";
 export { deliveries } from "./deliveries.js";
 export { hugePullRequest as huge } from "./huge-pull-request.js";
+export { hugeWebhook as webhook } from "./huge-webhook.js";
 export { latency } from "./latency.js";
 export { openProposals as proposals } from "./open-proposals.js";
 export { pushCpu as cpu } from "./push-cpu.js";

@@ -1,11 +1,14 @@
 import type { IncomingMessage } from "node:http";
 import type { Probot } from "probot";
 import { ZodError } from "zod";
+import { breathe } from "../../changes/turns.ts";
 import { type Handler, readBody } from "../read-body.ts";
 import { EVENTS } from "./read-notices.ts";
 
 /** GitHub sends no larger payload. */
 export const MAX_BODY_BYTES = 25 * 1024 * 1024;
+/** Decoding, verifying, parsing and reading a larger one each get a turn of their own. */
+const LARGE = 1024 * 1024;
 
 export interface ReceiveOptions {
   /** `guid` is the sender's claim: nothing about the request was authenticated. */
@@ -48,12 +51,15 @@ async function receive(probot: Probot, request: IncomingMessage, options: Receiv
   const body = await readBody(request, MAX_BODY_BYTES);
   if (body === null) return [413, "The body is larger than 25 MB, the most that GitHub sends."];
   if (body === "") return [400, "The body is empty. It must be a JSON object."];
+  const pause = body.length > LARGE ? breathe : null;
+  await pause?.();
   if (!(await probot.webhooks.verify(body, signature))) {
     probot.log.warn({ guid: id }, "Refused a delivery whose signature does not match WEBHOOK_SECRET");
     options.onBadSignature?.(id);
     return [401, "The signature does not match the body. Check that WEBHOOK_SECRET is the App's webhook secret."];
   }
 
+  await pause?.();
   let payload: unknown;
   try {
     payload = JSON.parse(body);
@@ -65,6 +71,7 @@ async function receive(probot: Probot, request: IncomingMessage, options: Receiv
   }
   if (name === "ping") return [200, "pong"];
   if (!(EVENTS as readonly string[]).includes(name)) return [200, `Ignored: Countersign does not use ${name} events.`];
+  await pause?.();
   return dispatch(probot, { id, name, payload } as ProbotEvent);
 }
 

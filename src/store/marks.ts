@@ -1,4 +1,4 @@
-import { findRow } from "./rows.ts";
+import { findRow, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 /** Moments that the whole installation of Countersign remembers. */
@@ -25,6 +25,10 @@ export async function advanceMark(db: Db, name: Mark, at: number): Promise<void>
     .execute();
 }
 
+export function setMark(db: Db, name: Mark, at: number): Promise<void> {
+  return saveRow(db, "marks", { name }, { at });
+}
+
 /** Forgets a mark, unless it lies after `until`. */
 export async function dropMark(db: Db, name: Mark, until: number): Promise<void> {
   await db.deleteFrom("marks").where("name", "=", name).where("at", "<=", until).execute();
@@ -32,5 +36,5 @@ export async function dropMark(db: Db, name: Mark, until: number): Promise<void>
 
 /** Rejects unless the database takes a write. */
 export function probe(db: Db): Promise<void> {
-  return advanceMark(db, "probed", Date.now());
+  return setMark(db, "probed", Date.now());
 }

@@ -2,9 +2,6 @@ import type { Logger } from "pino";
 import type { Lease } from "./queue/leases.ts";
 import type { Db } from "./tables.ts";
 
-/** How many jobs one server runs at once, and how many more if those may take a green away. */
-export const SLOTS = { ordinary: 8, urgent: 2 };
-
 export interface Runner {
   /** `db` takes writes only while the lease holds. Rejects if the job's outcome could not be stored. */
   run(lease: Lease, db: Db): Promise<void>;

@@ -26,7 +26,7 @@ export interface Tables {
   };
   recoveries: { guid: string; recovered_at: number };
   marks: { name: string; at: number };
-  backlog: { key: string; job: string; repository_id: number; installation_id: number; turn: number };
+  backlog: { key: string; job: string; repository_id: number; installation_id: number; turn: number; green: number };
   budgets: { installation_id: number; allowance: number; spent: number; renews_at: number };
   jobs: {
     key: string;
@@ -41,6 +41,10 @@ export interface Tables {
     since: number;
     holder: string | null;
     held_until: number | null;
+    lane: number;
+    crashes: number;
+    tried_at: number;
+    outage: number;
   };
   pauses: { installation_id: number; resume_at: number };
   proposals: {

@@ -17,6 +17,7 @@ import { loadPolicy } from "../../src/store/repositories.ts";
 import { loadHints, loadRun, loadRunAnswer, unfinishedDispatches } from "../../src/store/runs.ts";
 import { spansUpTo } from "../../src/store/spans.ts";
 import { findStandings, loadGroup } from "../../src/store/standings.ts";
+import { POSTGRES } from "../support/test-database.ts";
 import { releasedFiles } from "../upgrade/released.ts";
 import { openTestStore } from "./open-test-store.ts";
 
@@ -40,8 +41,8 @@ const ROWS = [
   ["dispatches", "'s', 1, 'w', 'claimed', 0, ?", (db) => unfinishedDispatches(db, 1, "w")],
   ["documents", "'d', ?", (db) => loadDocument(db, "d")],
   ["ledger", "1, 1, '1/pull/4', ?, 'h', 'k', 's'", (db) => readHistory(db, "1/pull/4")],
-  ["jobs", "'1/repository', ?, 'repository', 1, 1, 0, 1, 0, null, 0, null, null", (db) => dueLeases(db, 1, [], 9), []],
-  ["backlog", "'1/sweep', ?, 1, 10, 0", (db) => feedFromBacklog(db, 1).then(() => dueLeases(db, 1, [], 9)), []],
+  ["jobs", "'1/repository', ?, 'repository', 1, 1, 0, 1, 0, null, 0, null, null", (db) => dueLeases(db, 1), []],
+  ["backlog", "'1/sweep', ?, 1, 10, 0", (db) => feedFromBacklog(db, 1).then(() => dueLeases(db, 1)), []],
   ["dispatch_hints", "'h', 1, ?, 0", (db) => loadHints(db, 1), []],
   ["merge_groups", "1, 'c', ?", (db) => loadGroup(db, 1, "c"), null],
   ["spans", "1, 'a', 'b', ?, 0", (db) => spansUpTo(db, 1, "a"), []],
@@ -53,8 +54,15 @@ const ROWS = [
   ],
 ];
 
-const insert = (db, table, row, json) =>
-  sql.raw(`insert into ${table} values (${row.replace("?", `'${json}'`)})`).execute(db);
+/** `row` has the first columns, and the others get their defaults. */
+async function insert(db, table, row, json) {
+  const { rows } = await (POSTGRES
+    ? sql`select attname as name from pg_attribute where attrelid = ${table}::regclass and attnum > 0 order by attnum`
+    : sql`select name from pragma_table_info(${table})`
+  ).execute(db);
+  const columns = rows.slice(0, row.split(",").length).map(({ name }) => `"${name}"`);
+  await sql.raw(`insert into ${table} (${columns}) values (${row.replace("?", `'${json}'`)})`).execute(db);
+}
 
 it.for([`{"id":"${SECRET}"}`, `{"id":"${SECRET}`])("refuses %s in every table, and quotes none of it", async (json) => {
   const { db } = await openTestStore();

@@ -1,4 +1,7 @@
-import { sql } from "kysely";
+import Sqlite from "better-sqlite3";
+import { Kysely, Migrator, PostgresDialect, SqliteDialect, sql } from "kysely";
+import pg from "pg";
+import { migrations } from "../../src/store/database/migrations.ts";
 import { expect, it, onTestFinished } from "vitest";
 import { copyStore } from "../../src/store/database/copy-store.ts";
 import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
@@ -9,7 +12,7 @@ import { loadLinks } from "../../src/store/objectives.ts";
 import { loadRunAnswer } from "../../src/store/runs.ts";
 import { saveSpan, spansUpTo } from "../../src/store/spans.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
-import { testDatabase } from "../support/test-database.ts";
+import { POSTGRES, testDatabase } from "../support/test-database.ts";
 import { openTestStore } from "./open-test-store.ts";
 
 const COMMIT = "a".repeat(40);
@@ -33,21 +36,19 @@ async function emptyDatabase() {
 /** A database as the second migration left it, with a row in each table that the third renames. */
 async function olderDatabase() {
   const url = await emptyDatabase();
-  const { db, close } = await openStore(url);
+  const dialect = POSTGRES
+    ? new PostgresDialect({ pool: new pg.Pool({ connectionString: url }) })
+    : new SqliteDialect({ database: new Sqlite(url.replace("sqlite:", "")) });
+  const db = new Kysely({ dialect });
+  await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateTo("002-pushes-and-redactions");
   for (const statement of [
-    "alter table links rename to claims",
-    "alter table run_answers rename column answer to petition",
-    "alter table run_answers rename to petitions",
-    "alter table passed_commits rename to unclaimed_commits",
-    "drop table spans",
-    "delete from kysely_migration where name >= '003'",
     "insert into claims values (1, 4, '1/pull/5', 5, 'null')",
     `insert into petitions values (1, 9, 1, '${JSON.stringify(ANSWER)}')`,
     `insert into unclaimed_commits values (1, '${COMMIT}', 5)`,
     `insert into deliveries values ('id', 'guid', '1/issue/4', '${JSON.stringify(ASKED)}', 0, 0, 0)`,
   ])
     await sql.raw(statement).execute(db);
-  await close();
+  await db.destroy();
   return url;
 }
 

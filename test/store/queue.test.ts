@@ -15,9 +15,10 @@ import { complete, dueLeases, type Lease, LeaseLost, pauseInstallation } from ".
 import { offerDueJobs, takeLease } from "../../src/store/queue/offers.ts";
 import { anyQueued, enqueue, enqueueAll, enqueueInBackground } from "../../src/store/queue/queue.ts";
 import { queueState } from "../../src/store/queue/queue-state.ts";
-import { loadPins, pinLogin } from "../../src/store/repositories.ts";
+import { SLOTS } from "../../src/store/queue/shares.ts";
+import { loadPins, pinLogin, saveRepository } from "../../src/store/repositories.ts";
 import { saveStanding } from "../../src/store/standings.ts";
-import { type Dispatcher, type Runner, SLOTS, type Store } from "../../src/store/store.ts";
+import type { Dispatcher, Runner, Store } from "../../src/store/store.ts";
 import type { Db } from "../../src/store/tables.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { POSTGRES } from "../support/test-database.ts";
@@ -82,7 +83,7 @@ it("puts a withdrawal first, then the pass over a green, and sweeps last", async
   await enqueue(db, pull(2), 1);
   await enqueue(db, pull(3), 2);
   await enqueue(db, { kind: "check", repository: 1, ...place }, 3, { urgent: true });
-  expect((await dueLeases(db, 3, [], 9)).map(({ key }) => key)).toEqual([
+  expect((await dueLeases(db, 3)).map(({ key }) => key)).toEqual([
     `1/check/${place.commit}/countersign`,
     "1/pull-request/3",
     "1/pull-request/2",
@@ -100,6 +101,26 @@ it("withdraws a green while every ordinary worker is stuck", async () => {
   await eventually(() => expect(started).toHaveLength(SLOTS.ordinary));
   await enqueue(store.db, { kind: "check", repository: 1, ...place }, 0, { urgent: true });
   await eventually(() => expect(started.slice(SLOTS.ordinary)).toEqual(["check"]));
+});
+
+it("leaves room for another installation's work while three have every job hang, each with a long queue", async () => {
+  const store = await openTestStore();
+  for (const id of [3, 4]) await saveRepository(store.db, { id, installation: id * 10, owner: "acme", name: `r${id}` });
+  const { opened, open } = latch();
+  const started: number[] = [];
+  const dispatcher = dispatch(store, ({ job }) => started.push(job.repository) && (job.repository === 4 || opened));
+  onTestFinished(open);
+  for (const [repository, share] of [10, 7, 4].entries()) {
+    const jobs = Array.from({ length: 120 }, (_, number) => pull(number, repository + 1));
+    await enqueueAll(store.db, jobs, 0, { urgent: true });
+    dispatcher.wake();
+    await eventually(() => expect(started.filter((one) => one === repository + 1)).toHaveLength(share));
+  }
+
+  await enqueueAll(store.db, [pull(1, 4), pull(2, 4)], 1);
+  dispatcher.wake();
+
+  await eventually(() => expect(started.slice(21)).toEqual([4, 4]));
 });
 
 it("holds back a paused installation's jobs and those not due, by the App's clock", async () => {

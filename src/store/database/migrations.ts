@@ -1,4 +1,4 @@
-import type { ColumnDataType, Kysely, Migration } from "kysely";
+import { type ColumnDataType, type Kysely, type Migration, sql } from "kysely";
 import type { Tables } from "../tables.ts";
 
 type Columns = Record<string, ColumnDataType | `${"text" | "bigint"}?`>;
@@ -21,6 +21,16 @@ async function createIndex(db: Kysely<unknown>, table: string, columns: string[]
     .on(table)
     .columns(columns)
     .execute();
+}
+
+/** They start at 0, also in the rows that a copy brings from an older database. */
+async function addCounters(db: Kysely<unknown>, table: string, columns: string[]): Promise<void> {
+  for (const column of columns) {
+    await db.schema
+      .alterTable(table)
+      .addColumn(column, "bigint", (it) => it.notNull().defaultTo(0))
+      .execute();
+  }
 }
 
 /** The tables that 003 renames. A copy from an older database or backup has to rename them too. */
@@ -254,6 +264,15 @@ export const migrations: Record<string, Migration> = {
         span: "text",
         saved_at: "bigint",
       });
+    },
+  },
+  "004-isolation": {
+    async up(db) {
+      await addCounters(db, "jobs", ["lane", "crashes", "tried_at", "outage"]);
+      await sql`update jobs set lane = installation_id from repositories where id = repository_id`.execute(db);
+      await db.schema.dropIndex("jobs_by_priority_due_at").execute();
+      await createIndex(db, "jobs", ["lane", "priority", "due_at"]);
+      await addCounters(db, "backlog", ["green"]);
     },
   },
 };

@@ -17,10 +17,15 @@ const ROWS = 200;
 export const PARKED = 0;
 
 /** What a sweep has yet to look at. An installation's lowest `turn` goes first. */
-type Waiting = { job: Work; turn: number };
+type Waiting = { job: Work; turn: number; green?: boolean };
 
 export async function addToBacklog(db: Db, installation: number, entries: Waiting[]): Promise<void> {
-  const rows = entries.map(({ job, turn }) => ({ ...jobColumns(job), installation_id: installation, turn }));
+  const rows = entries.map(({ job, turn, green }) => ({
+    ...jobColumns(job),
+    installation_id: installation,
+    turn,
+    green: green ? 1 : 0,
+  }));
   for (const batch of inBatches(rows, ROWS)) {
     await db
       .insertInto("backlog")

@@ -1,9 +1,11 @@
 import { type Nullable, type SelectQueryBuilder, sql } from "kysely";
 import { GitHubError } from "../../core/errors.ts";
 import { Work } from "../../core/jobs.ts";
+import { prepared } from "../prepared.ts";
 import { parseColumn } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 import { GREEN_PASS, LAST, least, PRIORITIES, URGENT } from "./queue.ts";
+import { LANES, SLOTS } from "./shares.ts";
 
 /** Jobs up to this priority may take a green away, and have workers of their own. */
 export const PRESSING = GREEN_PASS;
@@ -19,6 +21,7 @@ export interface Lease {
   key: string;
   job: Work;
   installation: number | null;
+  lane: number;
   version: number;
   attempts: number;
   priority: number;
@@ -49,11 +52,15 @@ export function dueJobs(db: Db, now: number): JobQuery {
   );
 }
 
-/** A job whose row is damaged is set aside, so that it holds up no other. */
+const LEASED = ["key", "job", "version", "attempts", "priority", "since", "lane", "installation_id"] as const;
+type LeasedRow = Pick<Joined["jobs"] & Joined["repositories"], (typeof LEASED)[number]>;
+
 export async function selectLeases(db: Db, jobs: JobQuery, now: number): Promise<Lease[]> {
-  const rows = await jobs
-    .select(["key", "job", "version", "attempts", "priority", "since", "installation_id"])
-    .execute();
+  return toLeases(db, await jobs.select(LEASED).execute(), now);
+}
+
+/** A job whose row is damaged is set aside, so that it holds up no other. */
+async function toLeases(db: Db, rows: LeasedRow[], now: number): Promise<Lease[]> {
   const leases: Lease[] = [];
   for (const { installation_id, ...row } of rows) {
     try {
@@ -68,17 +75,36 @@ export async function selectLeases(db: Db, jobs: JobQuery, now: number): Promise
   return leases;
 }
 
-export function dueLeases(db: Db, now: number, running: string[], limit: number): Promise<Lease[]> {
-  const due = dueJobs(db, now).limit(limit);
-  return selectLeases(db, running.length > 0 ? due.where("key", "not in", running) : due, now);
+/** The first due jobs of the lane `lanes.id`, for a query that joins `LANES`. */
+export function headOfLane(db: Db, now: number, length: number): JobQuery {
+  return dueJobs(db, now).where("lane", "=", sql.ref<number>("lanes.id")).limit(length);
 }
+
+const selectHeads = prepared((db, now: number) => {
+  const head = headOfLane(db, now, SLOTS.ordinary + SLOTS.urgent).select("key");
+  const keys = sql<string>`(select first.key from ${LANES} lanes cross join jobs first where first.key in ${head})`;
+  return db
+    .selectFrom("jobs")
+    .leftJoin("repositories", "repositories.id", "jobs.repository_id")
+    .select(LEASED)
+    .where("key", "in", keys)
+    .orderBy("priority")
+    .orderBy("due_at")
+    .limit(SLOTS.all * (SLOTS.ordinary + SLOTS.urgent));
+});
+
+/** The due jobs that could start, whichever lanes have room. Most urgent first. */
+export async function dueLeases(db: Db, now: number): Promise<Lease[]> {
+  return toLeases(db, (await selectHeads(db, now)).rows, now);
+}
+
+const deleteDone = prepared((db, key: string, version: number) =>
+  db.deleteFrom("jobs").where("key", "=", key).where("version", "=", version),
+);
 
 /** Takes a job that succeeded off the queue, unless it was added again meanwhile or recurs at `nextAt`. */
 export async function complete(db: Db, { key, version, startedAt }: Lease, nextAt?: number): Promise<void> {
-  if (nextAt === undefined) {
-    const done = db.deleteFrom("jobs").where("key", "=", key).where("version", "=", version);
-    if ((await done.executeTakeFirst()).numDeletedRows > 0) return;
-  }
+  if (nextAt === undefined && (await deleteDone(db, key, version)).numAffectedRows) return;
   await db
     .updateTable("jobs")
     .set({

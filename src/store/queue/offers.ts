@@ -2,11 +2,13 @@ import type { DatabaseConnection, Driver, Migration, QueryResult, RawBuilder } f
 import { CompiledQuery, Kysely, PostgresDialect, SelectQueryNode, sql } from "kysely";
 import type pg from "pg";
 import type { Db, Tables } from "../tables.ts";
-import { dueJobs, type Lease, LeaseLost, PRESSING, selectLeases } from "./leases.ts";
+import { dueJobs, headOfLane, type Lease, LeaseLost, PRESSING, selectLeases } from "./leases.ts";
+import { CHORES_LANE, hasRoom, LANES } from "./shares.ts";
 
 /**
  * On PostgreSQL, graphile-worker shares the jobs out. An offer names a due job. The library's job keys keep one offer
- * for each job, its priorities order them, and it tells every replica of a new one. The rest cannot be the library's:
+ * for each job, its priorities order them, its flags keep a replica from the lanes that have their share there, and it
+ * tells every replica of a new one. The rest cannot be the library's:
  *
  * - The `jobs` table. SQLite, backups and the jobs themselves read it, and a job has to leave it in the transaction of
  *   its own writes, whereas the library removes an offer only after its task has ended.
@@ -29,33 +31,45 @@ export const offerMigrations: Record<string, Migration> = {
   },
 };
 
-/** Only the head of the queue is offered, so a look costs the same however long the queue is. */
-const HEAD = 100;
+/** Only the head of each lane is offered, so a look costs the same however long the lanes are. */
+const HEAD = 20;
+
+/** The flags of the offers that a replica has no room for. `running` has the lane of each of its jobs. */
+export function flagsWithoutRoom(running: number[]): string[] {
+  const newcomer = CHORES_LANE - 1;
+  return ["urgent", "ordinary"].flatMap((task) =>
+    [newcomer, ...new Set(running)]
+      .filter((lane) => !hasRoom(running, lane, task === "urgent"))
+      .map((lane) => (lane === newcomer ? task : `${task}/${lane}`)),
+  );
+}
 
 /**
  * Offers the most pressing due jobs that have no offer waiting at their priority. An offer that is locked does not
  * count: its worker may have finished with the job, or died before it took the lease.
  */
 export async function offerDueJobs(db: Db, now: number): Promise<void> {
+  const head = headOfLane(db, now, HEAD).select("jobs.key");
   await sql`
     with unoffered as (
-      select key, priority, due_at from jobs
-      where key in ${dueJobs(db, now).select("jobs.key").limit(HEAD)} and not exists (
+      select key, lane, priority, due_at, case when priority <= ${PRESSING} then 'urgent' else 'ordinary' end as task
+      from jobs
+      where key = any(array(select key from ${LANES} lanes, lateral ${head} head)) and not exists (
         select from graphile_worker.jobs offer
-        where offer.key = jobs.key and offer.priority = jobs.priority
+        where offer.key = jobs.key and offer.priority = jobs.priority and offer.run_at <= clock_timestamp()
           and offer.locked_at is null and offer.attempts < offer.max_attempts
       )
       for update skip locked
     )
     select graphile_worker.add_jobs(array_agg((
-      case when priority <= ${PRESSING} then 'urgent' else 'ordinary' end, -- identifier
-      json_build_object('key', key), -- payload
+      task, -- identifier
+      json_build_object('key', key, 'lane', lane), -- payload
       null, -- queue_name
       least(now(), to_timestamp(due_at / 1000.0)), -- run_at
       null, -- max_attempts
       key,
       priority,
-      null -- flags
+      array[task, task || '/' || lane] -- flags
     )::graphile_worker.job_spec))
     from unoffered having count(*) > 0`.execute(db);
 }
@@ -70,6 +84,9 @@ export interface Hold {
 /** Leases go by the database's clock, the only one that all replicas share. */
 const after = (milliseconds: number): RawBuilder<number> =>
   sql`(extract(epoch from clock_timestamp()) * 1000)::bigint + ${milliseconds}`;
+
+/** Longer than `LEASE_SECONDS` can be. A lease that seems to last longer was given before that clock went back. */
+const LONGEST_LEASE = 660_000;
 
 /** Null if the job is done, not due, paused or held. */
 export async function takeLease(db: Db, { key, holder }: Hold, now: number, length: number): Promise<Lease | null> {
@@ -102,7 +119,9 @@ export async function renewLease(db: Db, { key, holder }: Hold, length: number):
 export async function endExpiredLeases(db: Db): Promise<string[]> {
   const { rows } = await sql<Hold>`
     with expired as (
-      select key, holder from jobs where holder is not null and held_until < ${after(0)} for update skip locked
+      select key, holder from jobs
+      where holder is not null and held_until not between ${after(0)} and ${after(LONGEST_LEASE)}
+      for update skip locked
     )
     update jobs set holder = null from expired where jobs.key = expired.key
     returning jobs.key, expired.holder`.execute(db);

@@ -3,10 +3,20 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, runTaskList, type Task, type TaskList } from "graphile-worker";
 import type pg from "pg";
 import { probe } from "../marks.ts";
-import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
+import type { Dispatcher, Runner } from "../store.ts";
 import type { Db } from "../tables.ts";
 import { dueJobs } from "./leases.ts";
-import { endExpiredLeases, fencedDb, type Hold, OFFER_SCHEMA, offerDueJobs, renewLease, takeLease } from "./offers.ts";
+import {
+  endExpiredLeases,
+  fencedDb,
+  flagsWithoutRoom,
+  type Hold,
+  OFFER_SCHEMA,
+  offerDueJobs,
+  renewLease,
+  takeLease,
+} from "./offers.ts";
+import { CHORES_LANE, hasRoom, SLOTS } from "./shares.ts";
 
 const POLL = 500;
 /** How long a stop waits for graphile-worker to remove the offers of the jobs that have ended. */
@@ -15,7 +25,7 @@ const BEATS_PER_LEASE = 6;
 
 /** Takes jobs from graphile-worker, and runs each under a lease that only a live replica renews. */
 export class PostgresDispatcher implements Dispatcher {
-  readonly #running = new Map<Hold, Promise<void>>();
+  readonly #running = new Map<Hold & { lane: number }, Promise<void>>();
   readonly #stopping = new AbortController();
   readonly #stopped = new AbortController();
   readonly #workers: Promise<unknown>;
@@ -29,12 +39,13 @@ export class PostgresDispatcher implements Dispatcher {
     private readonly db: Db,
     private readonly runner: Runner,
   ) {
-    const task: Task = (payload, { job }) =>
-      this.#take({ key: (payload as { key: string }).key, holder: `${job.locked_by}/${job.id}` });
+    const task: Task = (payload, { job }) => {
+      const { key, lane = CHORES_LANE } = payload as { key: string; lane?: number };
+      return this.#take({ key, lane, holder: `${job.locked_by}/${job.id}` }, job.task_identifier === "urgent");
+    };
     const { signal } = this.#stopping;
     this.#workers = Promise.all([
-      this.#repeat(() => this.#work({ urgent: task, ordinary: task }, SLOTS.ordinary), POLL, signal),
-      this.#repeat(() => this.#work({ urgent: task }, SLOTS.urgent), POLL, signal),
+      this.#repeat(() => this.#work({ urgent: task, ordinary: task }), POLL, signal),
       this.#repeat(() => offerDueJobs(db, runner.now()), POLL, signal),
     ]);
     this.#heartbeat = this.#repeat(() => this.#beat(), runner.lease / BEATS_PER_LEASE, this.#stopped.signal);
@@ -80,7 +91,7 @@ export class PostgresDispatcher implements Dispatcher {
    * Ends at a stop, or when the database fails. graphile-worker's pool does not reliably outlive that: it keeps a
    * failed lookup of its tasks, and its shutdown may never end. So the pool is given up, and another is started.
    */
-  async #work(tasks: TaskList, concurrency: number): Promise<void> {
+  async #work(tasks: TaskList): Promise<void> {
     await probe(this.db);
     const { signal } = this.#stopping;
     if (signal.aborted) return;
@@ -90,7 +101,9 @@ export class PostgresDispatcher implements Dispatcher {
     const events = new EventEmitter();
     // Without a batch delay, a failure to remove an offer would be an unhandled rejection.
     const preset = { worker: { schema: OFFER_SCHEMA, completeJobBatchDelay: 0, failJobBatchDelay: 0 } };
-    const workers = runTaskList({ concurrency, logger, events, preset, noHandleSignals: true }, tasks, this.pool);
+    const forbiddenFlags = (): string[] => flagsWithoutRoom(this.#lanes());
+    const options = { concurrency: SLOTS.all, forbiddenFlags, logger, events, preset, noHandleSignals: true };
+    const workers = runTaskList(options, tasks, this.pool);
     const ended = workers.promise.catch(() => {});
     const end = (): void => void events.emit("end");
     signal.addEventListener("abort", end);
@@ -105,8 +118,9 @@ export class PostgresDispatcher implements Dispatcher {
   }
 
   /** An offer is never failed: while its job is in the table, it is offered again. */
-  #take(hold: Hold): Promise<void> | undefined {
-    if (this.#stopping.signal.aborted) return undefined;
+  #take(hold: Hold & { lane: number }, pressing: boolean): Promise<void> | undefined {
+    // Workers that ask at the same moment are given the same flags.
+    if (this.#stopping.signal.aborted || !hasRoom(this.#lanes(), hold.lane, pressing)) return undefined;
     const run = this.#run(hold)
       .catch((err: unknown) => this.runner.log.error({ err, job: hold.key }, "Cannot update the queue"))
       .finally(() => {
@@ -115,6 +129,10 @@ export class PostgresDispatcher implements Dispatcher {
       });
     this.#running.set(hold, run);
     return run;
+  }
+
+  #lanes(): number[] {
+    return [...this.#running.keys()].map(({ lane }) => lane);
   }
 
   async #run(hold: Hold): Promise<void> {

@@ -5,11 +5,12 @@
  * on PostgreSQL it offers them to graphile-worker, which shares them out among the replicas (`offers.ts`).
  */
 
-import { type RawBuilder, sql } from "kysely";
+import { type InsertObject, type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
 import { inBatches } from "../../core/lists.ts";
-import { addRows, findRows, parseOrNull } from "../rows.ts";
+import { findRows, parseOrNull } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
+import { laneOf } from "./shares.ts";
 
 /** Takes a green away. */
 export const URGENT = 0;
@@ -76,6 +77,7 @@ export async function enqueueAll(db: Db, jobs: Work[], dueAt: number, options?: 
 const AGAIN = {
   // This mends a row that was damaged.
   job: sql<string>`excluded.job`,
+  lane: sql<number>`excluded.lane`,
   version: sql<number>`jobs.version + 1`,
   due_at: least("jobs.due_at", sql`excluded.due_at`),
   since: least("jobs.since", sql`excluded.since`),
@@ -84,11 +86,15 @@ const AGAIN = {
 
 /** Leaves a job that is in the queue as it is, and then gives false. */
 export async function enqueueInBackground(db: Db, job: Work, now: number): Promise<boolean> {
-  return (await addRows(db, "jobs", [{ ...newRow(job, now), priority: BACKGROUND }])) === 1;
+  const insert = db.insertInto("jobs").values({ ...newRow(job, now), priority: BACKGROUND });
+  return (
+    (await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst()).numInsertedOrUpdatedRows === 1n
+  );
 }
 
-function newRow(job: Work, dueAt: number): Omit<Tables["jobs"], "priority" | "last_error" | "holder" | "held_until"> {
-  return { ...jobColumns(job), kind: job.kind, due_at: dueAt, since: dueAt, version: 1, attempts: 0 };
+function newRow(job: Work, dueAt: number): Omit<InsertObject<Tables, "jobs">, "priority"> {
+  const untried = { attempts: 0, crashes: 0, tried_at: 0, outage: 0 };
+  return { ...jobColumns(job), kind: job.kind, lane: laneOf(job), due_at: dueAt, since: dueAt, version: 1, ...untried };
 }
 
 /** What the queue and the backlog both store of a job. */

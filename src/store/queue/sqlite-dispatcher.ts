@@ -1,23 +1,33 @@
 import { probe } from "../marks.ts";
-import { type Dispatcher, type Runner, SLOTS } from "../store.ts";
+import { prepared } from "../prepared.ts";
+import type { Dispatcher, Runner } from "../store.ts";
 import type { Db } from "../tables.ts";
-import { dueLeases, PRESSING } from "./leases.ts";
+import { dueLeases, type Lease, PRESSING } from "./leases.ts";
+import { hasRoom } from "./shares.ts";
 
 const POLL = 250;
 const REST = 5000;
 
-/** Only this process can run the file's jobs, so which of them are running is kept in memory. */
+const hold = prepared((db, keys: string[]) =>
+  db.updateTable("jobs").set({ holder: "server" }).where("key", "in", keys),
+);
+
+/** Runs writes that have to outlast the process but not a loss of power, without waiting for the disk. */
+export type Unsynced = (write: (db: Db) => Promise<unknown>) => Promise<unknown>;
+
+/** Only this process can run the file's jobs, so a job that is held and is not running here was cut short. */
 export class SqliteDispatcher implements Dispatcher {
-  readonly #running = new Map<string, Promise<void>>();
+  readonly #running = new Map<Lease, Promise<void>>();
   readonly #poll = setInterval(() => this.wake(), POLL);
   #filling: Promise<void> = Promise.resolve();
   #woken = false;
   #stopped = false;
-  /** Set while the database takes no writes: jobs would spend requests on results that cannot be stored. */
-  #restUntil: number | null = null;
+  /** Set at start, and while the database takes no writes: jobs would spend requests on results that cannot be stored. */
+  #restUntil: number | null = 0;
 
   constructor(
     private readonly db: Db,
+    private readonly unsynced: Unsynced,
     private readonly runner: Runner,
   ) {}
 
@@ -43,28 +53,44 @@ export class SqliteDispatcher implements Dispatcher {
 
   async #fill(): Promise<void> {
     this.#woken = false;
-    const room = SLOTS.ordinary + SLOTS.urgent - this.#running.size;
-    if (this.#stopped || room === 0) return;
+    if (this.#stopped) return;
+    const running = [...this.#running.keys()];
+    const keys = running.map(({ key }) => key);
     if (this.#restUntil !== null) {
-      if (Date.now() < this.#restUntil) return;
+      if (performance.now() < this.#restUntil) return;
       await probe(this.db);
+      await this.db
+        .updateTable("jobs")
+        .set({ holder: null })
+        .where("holder", "is not", null)
+        .where("key", "not in", keys)
+        .execute();
       this.#restUntil = null;
     }
-    for (const lease of await dueLeases(this.db, this.runner.now(), [...this.#running.keys()], room)) {
-      if (this.#running.size >= SLOTS.ordinary && lease.priority > PRESSING) break;
+    const lanes = running.map(({ lane }) => lane);
+    const starting: Lease[] = [];
+    for (const lease of await dueLeases(this.db, this.runner.now())) {
+      if (keys.includes(lease.key) || !hasRoom(lanes, lease.lane, lease.priority <= PRESSING)) continue;
+      lanes.push(lease.lane);
+      starting.push(lease);
+    }
+    if (starting.length === 0) return;
+    const held = starting.map(({ key }) => key);
+    await this.unsynced((db) => hold(db, held));
+    for (const lease of starting) {
       const run = this.runner
         .run(lease, this.db)
-        .finally(() => this.#running.delete(lease.key))
+        .finally(() => this.#running.delete(lease))
         .then(
           () => this.wake(),
           (error: unknown) => this.#rest(error),
         );
-      this.#running.set(lease.key, run);
+      this.#running.set(lease, run);
     }
   }
 
   #rest(err: unknown): void {
-    this.#restUntil = Date.now() + REST;
+    this.#restUntil = performance.now() + REST;
     this.runner.log.error({ err }, "The database failed. Jobs wait until it takes writes again");
   }
 }

@@ -6,7 +6,7 @@ import { CompiledQuery, Kysely, Migrator, SqliteAdapter, SqliteDialect } from "k
 import { LRUCache } from "lru-cache";
 import { UserError } from "../../core/errors.ts";
 import { migrations } from "../database/migrations.ts";
-import { SqliteDispatcher } from "../queue/sqlite-dispatcher.ts";
+import { SqliteDispatcher, type Unsynced } from "../queue/sqlite-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
 import type { Tables } from "../tables.ts";
 
@@ -35,11 +35,17 @@ export async function openSqlite(path: string, access: Access): Promise<Store> {
       const { error } = await new Migrator({ db, provider }).migrateToLatest();
       if (error) throw error;
     }
+    // Holding the one connection keeps every other write out meanwhile.
+    const unsynced: Unsynced = (write) =>
+      db.connection().execute((db) => {
+        file.exec("pragma synchronous = NORMAL");
+        return write(db).finally(() => file.exec("pragma synchronous = FULL"));
+      });
     return {
       db,
       lock: async () => {},
       longestWait: () => 0,
-      dispatch: (runner) => new SqliteDispatcher(db, runner),
+      dispatch: (runner) => new SqliteDispatcher(db, unsynced, runner),
       close,
     };
   } catch (error) {

@@ -105,7 +105,6 @@ async function openTree(
   root: Oid,
   changes: Change[],
 ): Promise<(change: Change) => Entry | null> {
-  await objects.trees.prefetch(root);
   const entries = await entriesAt(objects, root, new Set(changes.map(pathKey)));
   return (change) => entries.get(pathKey(change)) ?? null;
 }

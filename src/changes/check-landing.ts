@@ -95,9 +95,10 @@ export async function readForkPoints(objects: ObjectSource, range: CommitRange):
 
 /** Git follows a file or a folder that the other side moved, and would land the change at a path that nobody approved. */
 async function findMoved(objects: ObjectSource, range: CommitRange, proposed: TreeDifference): Promise<Findings> {
-  if (proposed.changes.length === 0) return CLEAR;
-  await objects.trees.prefetch(range.base.tree);
-  const since = await diffTree(objects, range.mergeBase.tree, range.base.tree);
+  if (proposed.changes.length === 0 || range.mergeBase.tree === range.base.tree) return CLEAR;
+  // Nothing that the base did elsewhere can matter, however much that is.
+  const watched = new Set([...proposed.changes.map(({ path }) => keyOf(path)), ...proposed.removedDirectories]);
+  const since = await diffTree(objects, range.mergeBase.tree, range.base.tree, watched);
   const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path)));
   const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => keyOf(path)));
   const follower =

@@ -1,14 +1,16 @@
+import { isUtf8 } from "node:buffer";
 import { type Entry, keyOf, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { inBatches } from "../core/lists.ts";
-import type { CommitRange, ObjectSource, TreePair } from "./object-source.ts";
+import { groupBy, inBatches } from "../core/lists.ts";
+import type { CommitRange, ObjectSource, TreePair, Walk } from "./object-source.ts";
 
 const MAX_DIRECTORIES = 2 * MAX_CHANGES;
 const MAX_DEPTH = 2048;
 const MAX_PATH_BYTES = 64 * 1024 * 1024;
 const CHUNK = 1000;
+const MAX_FORESEEN = 32;
 
 export interface TreeDifference {
   changes: RawChange[];
@@ -23,16 +25,24 @@ interface Visit {
   prefix: string;
   before: Oid | null;
   after: Oid | null;
+  /** Everything in it is wanted. */
+  whole: boolean;
 }
 
 /**
- * The difference within each pair of trees; with `only`, at those path keys alone. All pairs go down one level at a
- * time, so they share their requests.
+ * The difference within each pair of trees; with `only`, at those path keys alone, where one that ends in a slash
+ * stands for all that is in a folder. All pairs go down one level at a time, so they share their requests.
  */
 export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set<string>): Promise<TreeDifference[]> {
-  const wanted = only && new Set([...only].flatMap((path) => [path, ...directoriesOf(path)]));
+  const onTheWay = foldersHolding(only ?? []);
   const roots = pairs.map(
-    ([before, after]): Visit => ({ into: { changes: [], removedDirectories: [] }, prefix: "", before, after }),
+    ([before, after]): Visit => ({
+      into: { changes: [], removedDirectories: [] },
+      prefix: "",
+      before,
+      after,
+      whole: !only,
+    }),
   );
   const spent = { changes: 0, directories: 0, bytes: 0 };
   const spend = (what: "changes" | "directories", path: string): void => {
@@ -48,20 +58,20 @@ export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set
     const next: Visit[] = [];
     for (const visits of inBatches(level, CHUNK)) {
       const needed = visits.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null);
-      const loaded = await objects.trees.load(needed);
+      const loaded = await objects.trees.load(needed, walkOf(visits, depth, onTheWay));
       const open = (id: Oid | null): Buffer => (id === null ? Buffer.alloc(0) : (loaded.get(id) as Buffer));
-      for (const { into, prefix, ...ids } of visits) {
+      for (const { into, prefix, whole, ...ids } of visits) {
         for (const [name, was, now] of differingEntries(open(ids.before), open(ids.after))) {
           const path = prefix + name;
           const [before, after] = [asFile(was), asFile(now)];
-          if (!sameEntry(before, after) && wanted?.has(path) !== false) {
+          if (!sameEntry(before, after) && (whole || only?.has(path))) {
             spend("changes", path);
             into.changes.push({ path: Buffer.from(path, "latin1"), before, after });
           }
           const below = { into, prefix: `${path}/`, before: asDirectory(was), after: asDirectory(now) };
-          if (below.before === below.after || wanted?.has(below.prefix) === false) continue;
+          if (below.before === below.after || !(whole || onTheWay.has(below.prefix))) continue;
           spend("directories", path);
-          next.push(below);
+          next.push({ ...below, whole: whole || Boolean(only?.has(below.prefix)) });
           if (below.after === null) into.removedDirectories.push(below.prefix);
         }
       }
@@ -69,6 +79,32 @@ export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set
     level = next;
   }
   return roots.map(({ into }) => into);
+}
+
+/** Every folder that holds one of these path keys. */
+function foldersHolding(paths: Iterable<string>): Set<string> {
+  const folders = new Set<string>();
+  for (const path of paths) {
+    for (let slash = path.lastIndexOf("/"); slash >= 0; slash = path.lastIndexOf("/", slash - 1)) {
+      const folder = path.slice(0, slash + 1);
+      if (folders.has(folder)) break;
+      folders.add(folder);
+    }
+  }
+  return folders;
+}
+
+/** Where a walk is bound for many folders, comparing ids on the way down spares it more than asking ahead would. */
+function walkOf(visits: Visit[], depth: number, onTheWay: Set<string>): Walk {
+  const pathsIn = (tree: Oid): string[] => {
+    if (onTheWay.size === 0 || onTheWay.size > MAX_FORESEEN) return [];
+    const { prefix } = visits.find(({ before, after }) => before === tree || after === tree) as Visit;
+    return [...onTheWay]
+      .filter((folder) => folder.startsWith(prefix))
+      .map((folder) => Buffer.from(folder.slice(prefix.length), "latin1"))
+      .flatMap((bytes) => (isUtf8(bytes) ? [bytes.toString()] : []));
+  };
+  return { depth, pathsIn };
 }
 
 export async function diffTree(
@@ -95,8 +131,6 @@ export async function readDifference(
   objects: HasTrees,
   { mergeBase, head }: Pick<CommitRange, "mergeBase" | "head">,
 ): Promise<TreeDifference> {
-  if (mergeBase.tree !== head.tree)
-    await Promise.all([mergeBase, head].map(({ tree }) => objects.trees.prefetch(tree)));
   return diffTree(objects, mergeBase.tree, head.tree);
 }
 
@@ -121,4 +155,30 @@ export function directoriesOf(path: string): string[] {
 export async function entriesAt(objects: HasTrees, tree: Oid, paths: Set<string>): Promise<Map<string, Entry | null>> {
   const { changes } = await diffTree(objects, null, tree, paths);
   return new Map(changes.map(({ path, after }) => [keyOf(path), after]));
+}
+
+/** The outermost of the folders that would hold these paths and that the tree lacks, each with its closing slash. */
+export async function missingDirectories({ trees }: HasTrees, root: Oid, paths: string[]): Promise<string[]> {
+  const inside = groupBy(foldersHolding(paths), (folder) => folder.slice(0, folder.slice(0, -1).lastIndexOf("/") + 1));
+  const missing: string[] = [];
+  let level = inside.size > 0 ? [{ prefix: "", id: root }] : [];
+  for (let depth = 0; level.length > 0; depth++) {
+    const pathsIn = (tree: Oid): string[] => {
+      const prefix = level.find(({ id }) => id === tree)?.prefix ?? "";
+      return [...inside.keys()].flatMap((folder) => (folder.startsWith(prefix) ? [folder.slice(prefix.length)] : []));
+    };
+    const loaded = await trees.load(
+      level.map(({ id }) => id),
+      { depth, pathsIn },
+    );
+    level = level.flatMap(({ prefix, id }) => {
+      const tree = decodeTree(loaded.get(id) as Buffer);
+      return (inside.get(prefix) ?? []).flatMap((folder) => {
+        const below = asDirectory(tree.get(keyOf(Buffer.from(folder.slice(prefix.length, -1)))) ?? null);
+        if (below === null) missing.push(folder);
+        return below !== null && inside.has(folder) ? [{ prefix: folder, id: below }] : [];
+      });
+    });
+  }
+  return missing;
 }

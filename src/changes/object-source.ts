@@ -20,9 +20,27 @@ export interface ObjectSource {
 
 export interface TreeSource {
   /** Each of these trees, whole and well formed, in git's encoding. It throws if one cannot be had. */
-  load(ids: Iterable<Oid>): Promise<Map<Oid, Buffer>>;
-  /** A hint that much of what is under this tree will be loaded. */
-  prefetch(root: Oid): Promise<void>;
+  load(ids: Iterable<Oid>, walk?: Walk): Promise<Map<Oid, Buffer>>;
+}
+
+/** A hint of what will be loaded next. */
+export interface Walk {
+  /** How far below their roots the trees lie. */
+  depth: number;
+  /** The paths within one of them that the walk is bound for, where those are known. */
+  pathsIn(tree: Oid): string[];
+}
+
+/** A hint of what will be read of a range, besides the difference from its merge base to its head. */
+export interface Outlook {
+  /** Some of the paths that the branch is said to change. */
+  paths: string[];
+  /** Whether the base's tip will be compared with the merge base. */
+  base?: boolean;
+  /** Whether each commit will be compared with its parent. */
+  commits?: boolean;
+  /** An earlier head. The texts that have changed since will be shown. */
+  since?: Oid;
 }
 
 /** The contents of the files that one job has read or merged, within a budget, and git's own work on them. */
@@ -65,8 +83,10 @@ export interface HistorySource {
   ancestor(ancestor: Oid, descendant: Oid): Promise<CommitNode | null>;
   /** For each of these commits but the merges, its parent's tree and its own. */
   steps(ids: Oid[]): Promise<Map<Oid, TreePair>>;
-  /** A hint that these commits, given parents first, will be compared with their parents. */
-  readAhead(range: CommitRange, commits: CommitNode[], forkPoints: CommitNode[]): Promise<void>;
+  /** It may save requests, and changes no answer. */
+  readAhead(range: CommitRange, outlook: Outlook): Promise<void>;
+  /** A hint that `tree`, which a push of these commits has left on a base, will be compared with earlier ones. */
+  readPushAhead?(tree: Oid, commits: Oid[]): Promise<void>;
   /** The spans that are known to end at a commit. A source is free to forget any. */
   spansUpTo(after: Oid): Promise<Span[]>;
   keepSpan(span: Span): Promise<void>;

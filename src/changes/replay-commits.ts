@@ -143,7 +143,6 @@ export async function readSteps(objects: ObjectSource, range: CommitRange, forkP
   const commits = parentsFirst(range);
   const treeOf = new Map([...forkPoints, ...commits].map(({ id, tree }) => [id, tree]));
   const onBase = new Set(forkPoints.map(({ id }) => id));
-  await objects.history.readAhead(range, commits, forkPoints);
   const steps = commits.map(({ id, tree, parents }) => {
     const merged = parents.length > 1 ? parents.findLast((parent) => onBase.has(parent)) : undefined;
     const parentTrees = [...new Set([merged ?? [], parents].flat())].map((parent) => treeOf.get(parent) as Oid);

@@ -27,7 +27,7 @@ export async function withObjects<T>(
   const reader = new ObjectReader(cwd);
   try {
     return await work({
-      trees: { load: (ids) => reader.trees([...new Set(ids)]), prefetch: async () => {} },
+      trees: { load: (ids) => reader.trees([...new Set(ids)]) },
       texts: new CloneTexts(reader, maxFileBytes),
       history: new CloneHistory(cwd, reader),
       reader,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { isWorkflow, type Source } from "../core/action/gate-steps.ts";
 import type { Entry } from "../core/action/pull-request-action.ts";
 import { objectId } from "../core/action/tree.ts";
-import { GitHubError } from "../core/errors.ts";
+import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import { inBatches } from "../core/lists.ts";
 import type { RepositoryConnection } from "./connection.ts";
@@ -19,10 +19,13 @@ export interface GitObjects {
   texts: Buffer[];
 }
 
-const OBJECT_FIELDS = "{ oid ... on Tree { entries { nameRaw mode oid } } ... on Blob { text } }";
+const ENTRIES = "... on Tree { entries { nameRaw mode oid } }";
+const TEXT = "... on Blob { text }";
 
-/** What GitHub answers when it gives up on a query. */
-const TIMED_OUT = [502, 504];
+/** Whether GitHub refused a query as too much, or gave up on it. */
+export function isTooMuch(error: unknown): boolean {
+  return error instanceof QueryTooLarge || (error instanceof GitHubError && [502, 504].includes(error.status));
+}
 
 const gitObject = z.object({
   oid: Oid,
@@ -34,20 +37,19 @@ const gitObject = z.object({
 export async function queryObjects<T>(
   github: RepositoryConnection,
   expressions: string[],
-  fields: string,
+  fields: string | ((expression: string) => string),
   schema: z.ZodType<T>,
 ): Promise<(T | null)[]> {
+  const fieldsOf = typeof fields === "string" ? () => fields : fields;
   try {
     const found = await github.query(
-      expressions.map((_, index) => `o${index}: object(expression: $e${index}) ${fields}`).join("\n"),
+      expressions.map((one, index) => `o${index}: object(expression: $e${index}) ${fieldsOf(one)}`).join("\n"),
       Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
       z.record(z.string(), schema.nullable()),
     );
     return expressions.map((_, index) => found[`o${index}`] ?? null);
   } catch (error) {
-    const tooMuch =
-      error instanceof QueryTooLarge || (error instanceof GitHubError && TIMED_OUT.includes(error.status));
-    if (!tooMuch || expressions.length < 2) throw error;
+    if (!isTooMuch(error) || expressions.length < 2) throw error;
     const half = Math.ceil(expressions.length / 2);
     const first = await queryObjects(github, expressions.slice(0, half), fields, schema);
     return [...first, ...(await queryObjects(github, expressions.slice(half), fields, schema))];
@@ -56,7 +58,21 @@ export async function queryObjects<T>(
 
 /** Trees and blobs in one request, each named by its id or as `<commit>:<path>`. What does not exist is left out. */
 export async function readObjects(github: RepositoryConnection, expressions: string[]): Promise<GitObjects> {
-  const found = await queryObjects(github, expressions, OBJECT_FIELDS, gitObject);
+  return toObjects(await queryObjects(github, expressions, `{ oid ${ENTRIES} ${TEXT} }`, gitObject));
+}
+
+/** The same for what may be of use: those of `folders` that are trees, and of `files` that are blobs. A fault gives none. */
+export async function readGuesses(
+  github: RepositoryConnection,
+  folders: string[],
+  files: string[] = [],
+): Promise<GitObjects> {
+  const fields = (expression: string): string => `{ oid ${files.includes(expression) ? TEXT : ENTRIES} }`;
+  const reading = queryObjects(github, [...folders, ...files], fields, gitObject);
+  return toObjects((await unless([0, 404, 422, 500, 502, 504], reading)) ?? []);
+}
+
+function toObjects(found: (z.output<typeof gitObject> | null)[]): GitObjects {
   const objects: GitObjects = { listings: new Map(), texts: [] };
   for (const { oid, entries, text } of found.filter((object) => object !== null)) {
     const bytes = Buffer.from(text ?? "");

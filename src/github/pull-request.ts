@@ -6,8 +6,9 @@ import type { PolicySource } from "../core/policy/in-force.ts";
 import { DISMISSALS, dismissals, type Post, postsField, postsPage, readPosts, withDismissals } from "./comments.ts";
 import { COMPARISON_HINT, comparisonHint, type ListedCommits, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { resolveRef } from "./objects.ts";
+import { isTooMuch, resolveRef } from "./objects.ts";
 import { REF_RULES, requiredChecks } from "./protection.ts";
+import { MAX_HINTS } from "./read-ahead.ts";
 import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
 import { ACTOR, graphqlAccount, maybeOid, nodes, PAGE_INFO, page, text, timestamp } from "./shapes.ts";
 
@@ -47,6 +48,8 @@ export interface LivePullRequest extends PolicySource {
   draft: boolean;
   /** What the head has and the base's tip lacks, if that came with the rest. */
   listed: ListedCommits | null;
+  /** Some of the paths that GitHub says it changes, if those were asked for and given. They are only a hint. */
+  paths: string[] | null;
   /** The checks that the base requires, where that is known. */
   required: z.output<typeof requiredChecks>;
   posts: Post[];
@@ -61,6 +64,7 @@ const FIELDS = `
     id url state isDraft body createdAt author { ${ACTOR} }
     baseRefName baseRef { ${BRANCH} } extras: baseRef { ${COMPARISON_HINT} ${REF_RULES} } headRefName headRefOid headRepository { nameWithOwner }
     mergeQueue { configuration { mergeMethod } } mergeQueueEntry { headCommit { oid } }
+    hintFiles: files(first: ${MAX_HINTS}) @include(if: $withPaths) { nodes { path } }
     mergedBy { ${ACTOR} } mergeCommit { oid }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
     retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
@@ -97,6 +101,9 @@ const schema = z.object({
     headRepository: z.object({ nameWithOwner: z.string() }).nullable(),
     mergeQueue: z.object({ configuration: z.object({ mergeMethod: z.string().nullable() }).nullable() }).nullable(),
     mergeQueueEntry: z.object({ headCommit: maybeOid }).nullable(),
+    hintFiles: nodes(z.object({ path: z.string() }))
+      .nullish()
+      .catch(null),
     mergedBy: graphqlAccount,
     mergeCommit: maybeOid,
     reopened: nodes(moment),
@@ -111,18 +118,20 @@ const schema = z.object({
 /**
  * `likelyHead` is the head that the caller expects. Even a pull request into the default branch can be a layer of a
  * stack, but that is rare, so it is asked only if the caller has cause to think that it `mayLeave` that branch.
+ * GitHub has to make a diff to list the paths, so a query `withPaths` that is too much for it is sent again without.
  */
 export async function readPullRequest(
   github: RepositoryConnection,
   number: number,
   likelyHead: Oid | null,
   mayLeave: (defaultBranch: string) => boolean,
+  withPaths = false,
 ): Promise<LivePullRequest> {
-  const { pullRequest: pull, ...repository } = await github.query(
-    FIELDS,
-    { "number: Int!": number, "head: String!": likelyHead ?? `refs/pull/${number}/head` },
-    schema,
-    POLICY_SOURCE.roots,
+  const variables = { "number: Int!": number, "head: String!": likelyHead ?? `refs/pull/${number}/head` };
+  const ask = (withPaths: boolean): Promise<z.output<typeof schema>> =>
+    github.query(FIELDS, { ...variables, "withPaths: Boolean!": withPaths }, schema, POLICY_SOURCE.roots);
+  const { pullRequest: pull, ...repository } = await ask(withPaths).catch((error: unknown) =>
+    withPaths && isTooMuch(error) ? ask(false) : Promise.reject(error),
   );
   const siblings = (pull.commits[0]?.commit.associatedPullRequests ?? []).filter(
     (other) =>
@@ -142,6 +151,7 @@ export async function readPullRequest(
   return {
     draft: pull.isDraft,
     listed: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
+    paths: pull.hintFiles?.map(({ path }) => path) ?? null,
     required: stacked ? null : (requiredChecks.safeParse(pull.extras).data ?? null),
     number,
     nodeId: pull.id,

@@ -5,7 +5,7 @@ import type { Commit, Ports } from "../engine/ports.ts";
 import { type RepositoryWork, runJob } from "../engine/run-job.ts";
 import { readAppLogin } from "../github/app.ts";
 import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
-import { gitHubObjects, newTextCache, newTreeCache, Texts, Trees } from "../github/object-source.ts";
+import { gitHubObjects, newObjectCaches, type ObjectCaches } from "../github/object-source.ts";
 import { githubPort } from "../github/port.ts";
 import { decryptInputs } from "../secrets/seal.ts";
 import { carryOutWrites } from "../store/commit.ts";
@@ -62,13 +62,13 @@ export interface WorkerOptions {
 export class Workers {
   readonly #dispatcher: Dispatcher;
   readonly #clients = new Map<number | undefined, Promise<ProbotOctokit>>();
-  readonly #treeCache = newTreeCache();
-  readonly #textCache = newTextCache();
+  readonly #caches: ObjectCaches;
   readonly #stopping = new AbortController();
   #login: string | undefined;
 
   constructor(private readonly options: WorkerOptions) {
     const { store, now, log, settings } = options;
+    this.#caches = newObjectCaches(options.intake.pushedPaths);
     this.#dispatcher = store.dispatch({ run: (lease, db) => this.#run(lease, db), now, log, lease: settings.lease });
   }
 
@@ -174,7 +174,7 @@ export class Workers {
     const ports: Ports = {
       repository,
       github: githubPort(github),
-      objects: gitHubObjects(github, new Trees(github, this.#treeCache), new Texts(github, this.#textCache), {
+      objects: gitHubObjects(github, this.#caches, {
         spansUpTo: (after) => spansUpTo(db, repository, after),
         keepSpan: (span) => saveSpan(db, repository, span, now()),
       }),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { decodeTree } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
-import { newTreeCache, Trees } from "../../src/github/object-source.ts";
+import { newTreeCache, Trees } from "../../src/github/trees.ts";
 import { entry } from "../core/examples.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 
@@ -24,8 +24,6 @@ function serveRest(names: string[], truncated = false): void {
 
 test("a tree that never hashes back is taken once two sources agree, and then kept", async () => {
   const trees = new Trees(github, newTreeCache());
-  serveRest(["a"]);
-  await trees.prefetch(TREE);
   serveGraphql(["a", "b"]);
   serveRest(["a", "b"]);
 

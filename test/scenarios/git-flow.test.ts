@@ -92,7 +92,7 @@ story("a person's pull request costs few requests", async ({ world }) => {
     push: 5,
     forcePush: 5,
     basePush: 1,
-    botUpdate: 10,
+    botUpdate: 9,
     pushAfterThat: 5,
   });
 });

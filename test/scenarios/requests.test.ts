@@ -24,7 +24,7 @@ story.for([10, 1000, 10_000])(
       approval: 5,
       basePush: 2,
       rebase: 5,
-      pushAfterApproval: 6,
+      pushAfterApproval: 5,
     });
   },
 );

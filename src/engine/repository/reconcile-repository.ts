@@ -1,7 +1,6 @@
 import { landingOutdated } from "../../changes/check-landing.ts";
-import { directoriesOf } from "../../changes/diff-trees.ts";
+import { directoriesOf, missingDirectories } from "../../changes/diff-trees.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
-import { DIRECTORY, decodeTree } from "../../core/action/tree.ts";
 import { BrokenRow, GitHubError, unlessBroken } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
@@ -196,7 +195,7 @@ async function touchedByWorkflow({ state, repository }: Ports, head: Oid, ended:
 
 /**
  * The open pull requests whose verdict a push to their base could change. However many are open, this costs one
- * request, for the tree that their next pass needs.
+ * request, for the folders that their next pass needs.
  */
 async function touchedByBase(ports: Ports, { branch, before, after, effect }: BranchMoved): Promise<number[]> {
   if (effect?.shapes) {
@@ -233,8 +232,8 @@ function testOf({ objects, state }: Ports, effect: PushEffect): (reading: Readin
     shapes: effect.shapes && new Set(effect.shapes),
   };
   const emptied = lookup(async () => {
-    await objects.trees.prefetch(effect.tree);
-    return missingDirectories(objects, effect.tree, new Set(effect.removed.flatMap(directoriesOf)));
+    await objects.history.readPushAhead?.(effect.tree, effect.commits);
+    return missingDirectories(objects, effect.tree, effect.removed);
   });
   return (reading) => {
     const facts = {
@@ -244,20 +243,4 @@ function testOf({ objects, state }: Ports, effect: PushEffect): (reading: Readin
     };
     return fetching(() => touchOfBase(reading, push, facts));
   };
-}
-
-/** Those of the folders, each with its closing slash and after its parents, that the tree lacks. */
-async function missingDirectories({ trees }: Ports["objects"], root: Oid, folders: Set<string>): Promise<string[]> {
-  const ids = new Map([["", root]]);
-  const missing: string[] = [];
-  for (const folder of folders) {
-    const parent = directoriesOf(folder).at(-2) ?? "";
-    const id = ids.get(parent);
-    if (!id) continue;
-    const name = Buffer.from(folder.slice(parent.length, -1)).toString("latin1");
-    const entry = decodeTree((await trees.load([id])).get(id) as Buffer).get(name);
-    if (entry?.mode === DIRECTORY) ids.set(folder, entry.oid);
-    else missing.push(folder);
-  }
-  return missing;
 }

@@ -1,4 +1,4 @@
-import { changedEntries } from "./changed-paths.ts";
+import { type ChangedEntry, changedEntries } from "./changed-paths.ts";
 import { type GitRepository, NO_COMMIT } from "./git-repository.ts";
 import { EXECUTABLE_MODE, FILE_MODE, type TreeEntry } from "./tree.ts";
 
@@ -24,12 +24,26 @@ export function diffFiles(git: GitRepository, from: string, to: string): Promise
   return git.remember(`diff ${from} ${to}`, async () => (await plainDiff(git, from, to)) ?? diffByGit(git, from, to));
 }
 
+/** The paths that `diffFiles` gives, without counting lines. Null if there are more than `most`. */
+export async function diffPaths(git: GitRepository, from: string, to: string, most: number): Promise<string[] | null> {
+  const changed = await entriesBetween(git, from, to);
+  if (changed.length > most) return null;
+  return (mayRename(changed) ? await diffFiles(git, from, to) : changed).map(({ path }) => path);
+}
+
+async function entriesBetween(git: GitRepository, from: string, to: string): Promise<ChangedEntry[]> {
+  const treeOf = async (oid: string): Promise<string> => (await git.resolveCommit(oid))?.tree ?? oid;
+  return changedEntries(git, await treeOf(from), await treeOf(to));
+}
+
+function mayRename(changed: ChangedEntry[]): boolean {
+  return changed.some(({ before }) => !before) && changed.some(({ after }) => !after);
+}
+
 /** The diff, if it takes no search: nothing can have been renamed, and each file has one run of changed lines. */
 async function plainDiff(git: GitRepository, from: string, to: string): Promise<FileDiff[] | undefined> {
-  const treeOf = async (oid: string): Promise<string> => (await git.resolveCommit(oid))?.tree ?? oid;
-  const changed = await changedEntries(git, await treeOf(from), await treeOf(to));
-  const mayRename = changed.some(({ before }) => !before) && changed.some(({ after }) => !after);
-  if (mayRename) return undefined;
+  const changed = await entriesBetween(git, from, to);
+  if (mayRename(changed)) return undefined;
   const files: FileDiff[] = [];
   const counted = new Map<string, LineCounts | undefined>();
   for (const { path, before, after } of changed) {

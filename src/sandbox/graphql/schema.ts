@@ -17,6 +17,7 @@ const CONNECTIONS = [
   "Label",
   "MergeQueueEntry",
   "PullRequest",
+  "PullRequestChangedFile",
   "PullRequestCommit",
   "PullRequestReview",
   "PullRequestStackEntry",
@@ -213,9 +214,11 @@ type PullRequest implements Node {
   stack: PullRequestStack
   stackEntry: PullRequestStackEntry
   commits(${PAGE}): PullRequestCommitConnection!
+  files(${PAGE}): PullRequestChangedFileConnection
   reviews(${PAGE}): PullRequestReviewConnection
   timelineItems(itemTypes: [PullRequestTimelineItemsItemType!], ${PAGE}): PullRequestTimelineItemsConnection!
 }
+type PullRequestChangedFile { path: String! }
 type PullRequestCommit { commit: Commit! }
 type PullRequestStack {
   id: ID!

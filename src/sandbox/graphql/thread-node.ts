@@ -1,7 +1,7 @@
 import type { Caller } from "../caller.ts";
 import { found } from "../http-error.ts";
 import { canSee } from "../model/installations.ts";
-import { pullCommits } from "../model/pull-range.ts";
+import { pullCommits, pullPaths } from "../model/pull-range.ts";
 import { headRepositoryOf } from "../model/repositories.ts";
 import { landingBranchOf } from "../model/stacks.ts";
 import { threadState } from "../model/threads.ts";
@@ -84,6 +84,11 @@ function pullFields(world: World, repo: Repository, pull: PullRecord): object {
     mergeCommit: () => merge && commitNode(world, repo, merge.sha),
     commits: async (page: PageArguments) =>
       connection(world, page, await pullCommits(repo, pull), (oid) => ({ commit: () => commitNode(world, repo, oid) })),
+    files: async (page: PageArguments) => {
+      const paths = await pullPaths(repo, pull, world.limits.pullFiles);
+      // GitHub gives null, and no error, for a diff that it will not make.
+      return paths && connection(world, page, paths, (path) => ({ path }));
+    },
     reviews: (page: PageArguments) =>
       connection(world, page, world.store.reviews.of(pull.id), (review) => reviewNode(world, repo, pull, review)),
   };

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { Repository } from "../../core/repository.ts";
 import type { Notice, RepositoryNotice } from "../../core/thread/notice.ts";
@@ -8,6 +9,8 @@ export interface Addressed {
   repository: Repository;
   job: Job;
   notice: Notice | PostedRun;
+  /** The paths that a push says each of its commits changes. They are a hint, and are not stored. */
+  touched?: [commit: Oid, paths: string[]][];
 }
 
 /** A notice for each of an installation's repositories that has anything open, or for `only` that one of them. */

@@ -5,6 +5,7 @@
 
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import { noticeWithoutSecrets } from "../../engine/withhold-secrets.ts";
+import { PushedPaths } from "../../github/read-ahead.ts";
 import { type Seal, sealWith } from "../../secrets/seal.ts";
 import { noteCheckRun } from "../../store/checks.ts";
 import { type Arrival, storeDeliveries } from "../../store/deliveries.ts";
@@ -41,6 +42,7 @@ interface Waiting {
 
 /** Stores deliveries. Those that come while one transaction is committed share the next, and its one write to disk. */
 export class Intake {
+  readonly pushedPaths = new PushedPaths();
   readonly #waiting = new Set<Waiting>();
   #draining = false;
   #crowdedUntil = 0;
@@ -54,6 +56,7 @@ export class Intake {
     const notices: Incoming[] = [];
     for (const one of all) {
       const { notice } = one;
+      if ("job" in one && one.touched) this.pushedPaths.note(one.repository.id, one.touched);
       if (!("job" in one)) notices.push(one);
       else if (notice.kind !== "run-posted")
         notices.push({ ...one, notice: await noticeWithoutSecrets(notice, this.options.key) });

@@ -46,7 +46,7 @@ const PUSH_READER = z
     const shapes = touched.map((some) => commitShape(some));
     const effect = plain ? { tree, commits: commits.map(({ id }) => id), added, removed, shapes } : null;
     const brought = commits.filter(({ distinct }) => distinct !== false).map(({ id }) => id);
-    return toRepository(event, {
+    const addressed = toRepository(event, {
       kind: "branch-moved",
       branch,
       isDefault: branch === event.repository.default_branch,
@@ -57,6 +57,8 @@ const PUSH_READER = z
       effect,
       ...(commits.length < MAX_LISTED_COMMITS && { brought }),
     });
+    const byCommit = commits.map(({ id }, index): [Oid, string[]] => [id, touched[index] ?? []]);
+    return addressed.map((one) => ({ ...one, touched: byCommit }));
   });
 
 const identified = z.object({ id: z.int() });

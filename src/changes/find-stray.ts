@@ -1,9 +1,18 @@
-import { type Change, type Entry, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
+import {
+  type Change,
+  type Edit,
+  type Entry,
+  pathBytes,
+  pathKey,
+  sameEdit,
+  sameEntry,
+} from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
-import { groupBy } from "../core/lists.ts";
+import { each, filterEach, groupEach, indexEach, type Steps } from "../core/steps.ts";
 import { entriesAt } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
 import type { ObjectSource } from "./object-source.ts";
+import { inTurns } from "./turns.ts";
 
 /** One more than a check lists, so that it can say that there are more. */
 const MAX_STRAY = 11;
@@ -23,12 +32,17 @@ export async function findStray(
   members: Proposed[],
 ): Promise<string[]> {
   const proposed = members.flatMap(({ changes }) => changes);
-  const changed = new Set(landing.map(pathKey));
-  const absent = proposed.filter((change) => !changed.has(pathKey(change)));
-  const atBase = await entriesAt(objects, base, new Set(absent.map(pathKey)));
-  const plain = [...strayPaths(landing, proposed), ...undonePaths(absent, atBase)];
-  if (plain.length > 0 || !members.some(({ governed }) => governed)) return plain.slice(0, MAX_STRAY);
-  return findUnmerged(objects, landing, atBase, members);
+  const landed = await inTurns(indexEach(landing, pathKey));
+  const left = await inTurns(filterEach(proposed, (change) => !landed.has(pathKey(change))));
+  const absent = await inTurns(groupEach(left, pathKey));
+  const atBase = await entriesAt(objects, base, new Set(absent.keys()));
+  const plain = [...(await inTurns(strayChanges(landing, proposed))), ...undoneChanges(absent, atBase)];
+  if (plain.length > 0 || !members.some(({ governed }) => governed)) return plain.slice(0, MAX_STRAY).map(nameOf);
+  return findUnmerged(objects, landed, atBase, members);
+}
+
+function nameOf(change: Change): string {
+  return pathBytes(change).toString();
 }
 
 /**
@@ -37,24 +51,28 @@ export async function findStray(
  */
 async function findUnmerged(
   objects: ObjectSource,
-  landing: Change[],
+  landed: Map<string, Change>,
   atBase: Map<string, Entry | null>,
   members: Proposed[],
 ): Promise<string[]> {
-  const landed = new Map(landing.map((change) => [pathKey(change), change]));
-  const paths = [...inTurn(members)].map(([key, changes]) => {
+  const paths: (Edit & { changes: Change[] })[] = [];
+  const collecting = each(await inTurns(landingOrder(members)), ([key, changes]) => {
     const unchanged = atBase.get(key) ?? null;
     const { before, after } = landed.get(key) ?? { before: unchanged, after: unchanged };
-    return { before, after, changes };
+    // Where the group makes one pull request's change as it is, there is nothing to merge.
+    if (changes.length > 1 || !sameEdit(changes[0] as Change, { before, after }))
+      paths.push({ before, after, changes });
   });
+  await inTurns(collecting);
   const wanted = paths
     .filter(({ before, changes }) => changes.length > 1 || changes.some((one) => !sameEntry(one.before, before)))
+    .slice(0, MAX_TEXT_MERGES)
     .flatMap(({ before, changes }) => [before, ...changes.flatMap((one) => [one.before, one.after])]);
   await objects.texts.preload(wanted.slice(0, 3 * MAX_TEXT_MERGES));
   const merger = new Merger(objects);
   const found: string[] = [];
   for (const { before, after, changes } of paths) {
-    if (!(await merger.gives(changes, before, after))) found.push(pathBytes(changes[0] as Change).toString());
+    if (!(await merger.gives(changes, before, after))) found.push(nameOf(changes[0] as Change));
     if (found.length === MAX_STRAY) break;
   }
   return found;
@@ -65,30 +83,28 @@ async function findUnmerged(
  * of them proposes. Those may be git's merge only where the base has the file, and it or two of them changed it apart.
  * A new file with other bytes has taken in the edits to a file that was moved there.
  */
-function strayPaths(group: Change[], members: Change[]): string[] {
-  const proposed = groupBy(members, pathKey);
-  return group
-    .filter((change) => {
-      const all = proposed.get(pathKey(change));
-      if (!all) return true;
-      if (all.some(({ after }) => sameEntry(after, change.after))) return false;
-      const first = all[0] as Change;
-      // Each layer of a stack repeats the changes of those below it.
-      const alike = all.every(({ before, after }) => sameEntry(before, change.before) && sameEntry(after, first.after));
-      return alike || change.before === null;
-    })
-    .map((change) => pathBytes(change).toString());
+function* strayChanges(group: Change[], members: Change[]): Steps<Change[]> {
+  const proposed = yield* groupEach(members, pathKey);
+  return yield* filterEach(group, (change) => {
+    const all = proposed.get(pathKey(change));
+    if (!all) return true;
+    if (all.some(({ after }) => sameEntry(after, change.after))) return false;
+    const first = all[0] as Change;
+    // Each layer of a stack repeats the changes of those below it.
+    const alike = all.every(({ before, after }) => sameEntry(before, change.before) && sameEntry(after, first.after));
+    return alike || change.before === null;
+  });
 }
 
 /**
  * Of the changes at paths that the group leaves as they are, the paths where the base still has what a change replaces,
  * and none proposes that: one has been undone.
  */
-function undonePaths(absent: Change[], base: Map<string, Entry | null>): string[] {
-  return [...groupBy(absent, pathKey)].flatMap(([path, all]) => {
+function undoneChanges(absent: Map<string, Change[]>, base: Map<string, Entry | null>): Change[] {
+  return [...absent].flatMap(([path, all]) => {
     const entry = base.get(path) ?? null;
     const undone = all.find(({ before }) => sameEntry(entry, before));
-    return undone && !all.some(({ after }) => sameEntry(entry, after)) ? [pathBytes(undone).toString()] : [];
+    return undone && !all.some(({ after }) => sameEntry(entry, after)) ? [undone] : [];
   });
 }
 
@@ -96,12 +112,12 @@ function undonePaths(absent: Change[], base: Map<string, Entry | null>): string[
  * By path key, the changes that land one after another. A layer of a stack takes the place of the one below it, if it
  * shows what becomes of every path that that one changes.
  */
-function inTurn(members: Proposed[]): Map<string, Change[]> {
-  const shown = members.filter(({ changes }, index) => {
+function* landingOrder(members: Proposed[]): Steps<Map<string, Change[]>> {
+  const shown: Change[][] = [];
+  for (const [index, { changes }] of members.entries()) {
     const next = members[index + 1];
-    const above = next?.layer && new Set(next.changes.map(pathKey));
-    return !above || !changes.every((change) => above.has(pathKey(change)));
-  });
-  const landing = shown.flatMap(({ changes }) => changes);
-  return groupBy(landing, pathKey);
+    const above = next?.layer && (yield* indexEach(next.changes, pathKey));
+    if (!above || !changes.every((change) => above.has(pathKey(change)))) shown.push(changes);
+  }
+  return yield* groupEach(shown.flat(), pathKey);
 }

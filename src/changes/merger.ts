@@ -1,4 +1,4 @@
-import { type Entry, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
+import { type Edit, type Entry, sameEntry } from "../core/action/pull-request-action.ts";
 import { isTextMerge, mergeEntries, type TextMerge } from "../core/action/tree.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
 
@@ -6,8 +6,6 @@ export const MAX_TEXT_MERGES = 200;
 
 /** `conflict` is git's own answer. `doubt` is none: the files were too many or too large to try. */
 export type Merged = Entry | null | "conflict" | "doubt";
-
-type Edit = Pick<RawChange, "before" | "after">;
 
 /** Three-way merges of single paths, up to a number of them. */
 export class Merger {

@@ -1,3 +1,5 @@
+import { addTo } from "./lists.ts";
+
 /** Pure work that may be long. Each `yield` is a point at which whoever runs it can let other work go first. */
 export type Steps<T> = Generator<void, T, void>;
 
@@ -24,4 +26,22 @@ export function* mapEach<T, R>(items: Iterable<T>, convert: (item: T) => R): Ste
   const results: R[] = [];
   yield* each(items, (item) => results.push(convert(item)));
   return results;
+}
+
+export function* filterEach<T>(items: Iterable<T>, test: (item: T) => boolean): Steps<T[]> {
+  const kept: T[] = [];
+  yield* each(items, (item) => test(item) && kept.push(item));
+  return kept;
+}
+
+export function* indexEach<K, T>(items: Iterable<T>, keyFor: (item: T) => K): Steps<Map<K, T>> {
+  const index = new Map<K, T>();
+  yield* each(items, (item) => index.set(keyFor(item), item));
+  return index;
+}
+
+export function* groupEach<K, T>(items: Iterable<T>, keyFor: (item: T) => K): Steps<Map<K, T[]>> {
+  const groups = new Map<K, T[]>();
+  yield* each(items, (item) => addTo(groups, keyFor(item), item));
+  return groups;
 }

@@ -36,7 +36,7 @@ function change(index) {
     [null, moved],
   ][index % 10] ?? [own, edited];
   const name = ["src/file-#.ts", "src/deep/er/file-#.ts", "docs/page-#.md"][index % 3].replace("#", index);
-  return { path: Buffer.from(`packages/p${index % 125}/${name}`), before, after };
+  return { key: `packages/p${index % 125}/${name}`, before, after };
 }
 
 function factsFor(size) {

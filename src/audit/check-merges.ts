@@ -4,8 +4,8 @@ import type { ObjectSource } from "../changes/object-source.ts";
 import type { Change, Entry } from "../core/action/pull-request-action.ts";
 import {
   compareActions,
-  keyOf,
   type PullRequestAction,
+  pathAt,
   pathBytes,
   pathKey,
   sameEntry,
@@ -132,10 +132,10 @@ async function compareTrees(
   [tree, onto, tip]: [Oid, Oid, Oid],
   approved: PullRequestAction,
 ): Promise<Finding> {
-  const landed = new Map((await diffTree(objects, onto, tree)).changes.map((one) => [keyOf(one.path), one]));
+  const landed = new Map((await diffTree(objects, onto, tree)).changes.map((one) => [one.key, one]));
   const keys = new Set(approved.changes.map(pathKey));
-  for (const [key, { path }] of landed)
-    insist(keys.has(key), `the commit ${commit} changes ${JSON.stringify(path.toString())}, which was not approved`);
+  for (const key of landed.keys())
+    insist(keys.has(key), `the commit ${commit} changes ${JSON.stringify(pathAt(key))}, which was not approved`);
   const unchanged = await entriesAt(objects, onto, new Set([...keys].filter((key) => !landed.has(key))));
   const outcome = (change: Change): { before: Entry | null; after: Entry | null } => {
     const entry = unchanged.get(pathKey(change)) ?? null;

@@ -1,16 +1,17 @@
 import type { Change, Entry, PullRequestAction, RawChange } from "../core/action/pull-request-action.ts";
-import { compareActions, keyOf, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
+import { compareActions, pathBytes, pathKey, sameEntry } from "../core/action/pull-request-action.ts";
 import { type CleanMerge, isFile, type UpdateProof } from "../core/action/tree.ts";
 import type { Oid } from "../core/ids.ts";
-import { groupBy } from "../core/lists.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { historyOf } from "../core/provenance/attribute-commits.ts";
 import { mayCarryOver } from "../core/provenance/updates.ts";
+import { filterEach, groupEach, indexEach } from "../core/steps.ts";
 import { readForkPoints } from "./check-landing.ts";
 import { diffTrees, entriesAt, type TreeDifference } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
 import type { CommitNode, CommitRange, ObjectSource, TreePair } from "./object-source.ts";
 import { parentsFirst } from "./replay-commits.ts";
+import { inTurns } from "./turns.ts";
 
 export type MergeBase = { id: Oid; tree: Oid };
 
@@ -22,7 +23,7 @@ export async function proveCarryOver(
   later: PullRequestAction,
   onto: MergeBase | undefined,
 ): Promise<UpdateProof | null> {
-  return mayCarryOver(policy, earlier, later) ? proveUpdate(objects, earlier, later, onto) : null;
+  return (await inTurns(mayCarryOver(policy, earlier, later))) ? proveUpdate(objects, earlier, later, onto) : null;
 }
 
 /** What shows that `later` is nothing but `earlier` merged onto a newer base. Null if it is not, or cannot be shown. */
@@ -123,19 +124,22 @@ export async function hidesNothing(
   const kept = historyOf(before, later.commits);
   const between = later.commits.filter(({ id }) => id !== after && !kept.has(id));
   if (between.length === 0) return true;
-  const final = new Map(action.changes.map((change) => [pathKey(change), change.after]));
-  const drafts = (await readWritten(objects, later, between))?.filter(({ path, after: entry }) => {
-    const last = final.get(keyOf(path));
-    return last === undefined || !sameEntry(last, entry);
-  });
-  if (!drafts || drafts.length === 0) return drafts !== undefined;
+  const writes = await readWritten(objects, later, between);
+  if (!writes) return false;
+  const final = await inTurns(indexEach(action.changes, pathKey));
+  const isDraft = ({ key, after: entry }: RawChange): boolean => {
+    const last = final.get(key);
+    return !last || !sameEntry(last.after, entry);
+  };
+  const drafts = await inTurns(filterEach(writes, isDraft));
+  if (drafts.length === 0) return true;
 
   const earlier = await rangeOf(before);
   const written = await readWritten(objects, earlier, parentsFirst(earlier));
-  const originals = groupBy(written ?? [], ({ path }) => keyOf(path));
+  const originals = await inTurns(groupEach(written ?? [], ({ key }) => key));
   const merger = new Merger(objects);
   for (const draft of drafts) {
-    if (!(await repeats(merger, draft, originals.get(keyOf(draft.path)) ?? []))) return false;
+    if (!(await repeats(merger, draft, originals.get(draft.key) ?? []))) return false;
   }
   return true;
 }
@@ -161,7 +165,7 @@ async function readWritten(
   const differences = await diffTrees(objects, pairs.flat());
   return pairs.flatMap(({ length }) => {
     const [first, ...others] = differences.splice(0, length) as [TreeDifference, ...TreeDifference[]];
-    const changed = others.map(({ changes }) => new Set(changes.map(({ path }) => keyOf(path))));
-    return first.changes.filter(({ path }) => changed.every((paths) => paths.has(keyOf(path))));
+    const changed = others.map(({ changes }) => new Set(changes.map(({ key }) => key)));
+    return first.changes.filter(({ key }) => changed.every((paths) => paths.has(key)));
   });
 }

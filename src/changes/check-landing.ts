@@ -1,13 +1,15 @@
-import { keyOf, type RawChange } from "../core/action/pull-request-action.ts";
+import type { RawChange } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge, unless } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Landing } from "../core/provenance/reading.ts";
+import { each, findEach, indexEach, type Steps } from "../core/steps.ts";
 import { diffTree, directoriesOf, entriesAt, type TreeDifference } from "./diff-trees.ts";
 import { findHidden } from "./find-hidden.ts";
 import type { CommitNode, CommitRange, ObjectSource } from "./object-source.ts";
 import { type Rebase, type Replay, readSteps, rebase, replayCommits } from "./replay-commits.ts";
+import { inTurns } from "./turns.ts";
 
 const MAX_FORK_POINTS = 200;
 const MAX_WATCHED_PATHS = 1000;
@@ -40,8 +42,8 @@ export async function checkLanding(
     (await unless(["too-large"], checkCommits(objects, range, forkPoints, proposed.changes, terms, moved))) ??
     UNVERIFIED;
   const landing = { ...found, forkPoints: forkPoints.map(({ id }) => id) };
-  const deleted = proposed.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path));
-  const paths = [...new Set([...replayed, ...deleted])];
+  const deleted = proposed.changes.filter(({ after }) => after === null).map(({ key }) => key);
+  const paths = [...new Set([replayed, deleted].flatMap((some) => some.slice(0, MAX_WATCHED_PATHS + 1)))];
   if (Math.max(paths.length, found.shapes?.length ?? 0) > MAX_WATCHED_PATHS)
     return { ...landing, shapes: [], watched: "everything" };
   if (paths.length === 0) return landing;
@@ -60,11 +62,12 @@ async function checkCommits(
   const lone = range.commits.length < 2 && range.head.parents.length < 2;
   if (lone) return { ...CLEAR, obstacle: moved, drafts: { of: digest, versions: [] } };
   if (!rebaseMergeAllowed && !mergeCommitAllowed) return { ...CLEAR, obstacle: moved };
-  const steps = await readSteps(objects, range, forkPoints);
-  const { hidden, drafts } = await findHidden(objects, steps, { digest, changes }, policy, earlier);
-  const obstacle = hidden ? rebase("hidden", hidden) : moved;
+  const net = await inTurns(indexEach(changes, ({ key }) => key));
+  const steps = await readSteps(objects, range, forkPoints, net);
+  const { hidden, drafts } = await findHidden(objects, steps, { digest, net }, policy, earlier);
+  const obstacle = hidden === null ? moved : rebase("hidden", hidden);
   if (obstacle || !rebaseMergeAllowed) return { ...CLEAR, obstacle, drafts };
-  return { ...((await unless(["too-large"], replayCommits(objects, range, steps, changes))) ?? UNVERIFIED), drafts };
+  return { ...((await unless(["too-large"], replayCommits(objects, range, steps, net))) ?? UNVERIFIED), drafts };
 }
 
 /** Whether a base with this tree calls for another look. */
@@ -97,22 +100,32 @@ export async function readForkPoints(objects: ObjectSource, range: CommitRange):
 async function findMoved(objects: ObjectSource, range: CommitRange, proposed: TreeDifference): Promise<Findings> {
   if (proposed.changes.length === 0 || range.mergeBase.tree === range.base.tree) return CLEAR;
   // Nothing that the base did elsewhere can matter, however much that is.
-  const watched = new Set([...proposed.changes.map(({ path }) => keyOf(path)), ...proposed.removedDirectories]);
+  const watched = new Set(proposed.removedDirectories);
+  await inTurns(each(proposed.changes, ({ key }) => watched.add(key)));
   const since = await diffTree(objects, range.mergeBase.tree, range.base.tree, watched);
-  const gone = new Set(since.changes.filter(({ after }) => after === null).map(({ path }) => keyOf(path)));
-  const edited = new Set(since.changes.filter(({ after }) => after !== null).map(({ path }) => keyOf(path)));
-  const follower =
-    proposed.changes.find(({ path, after }) => (after === null ? edited : gone).has(keyOf(path))) ??
-    // The base can take a folder away in one push and put it elsewhere in the next.
-    addedToRemovedDirectory(proposed, since) ??
-    (proposed.changes.some(({ before }) => before === null) ? addedToRemovedDirectory(since, proposed) : undefined);
-  return follower ? { ...CLEAR, obstacle: rebase("moved", follower.path) } : CLEAR;
+  const follower = await inTurns(findFollower(proposed, since));
+  return follower ? { ...CLEAR, obstacle: rebase("moved", follower.key) } : CLEAR;
 }
 
-function addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): RawChange | undefined {
+function* findFollower(proposed: TreeDifference, since: TreeDifference): Steps<RawChange | undefined> {
+  const onBase = yield* indexEach(since.changes, ({ key }) => key);
+  const deletedByOne = ({ key, after }: RawChange): boolean =>
+    onBase.has(key) && (after === null) !== (onBase.get(key)?.after === null);
+  return (
+    (yield* findEach(proposed.changes, deletedByOne)) ??
+    // The base can take a folder away in one push and put it elsewhere in the next.
+    (yield* addedToRemovedDirectory(proposed, since)) ??
+    (proposed.changes.some(({ before }) => before === null)
+      ? yield* addedToRemovedDirectory(since, proposed)
+      : undefined)
+  );
+}
+
+function* addedToRemovedDirectory(adder: TreeDifference, mover: TreeDifference): Steps<RawChange | undefined> {
   if (mover.removedDirectories.length === 0) return undefined;
   const removed = new Set(mover.removedDirectories);
-  return adder.changes.find(
-    ({ path, before }) => before === null && directoriesOf(keyOf(path)).some((one) => removed.has(one)),
+  return yield* findEach(
+    adder.changes,
+    ({ key, before }) => before === null && directoriesOf(key).some((one) => removed.has(one)),
   );
 }

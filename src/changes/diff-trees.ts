@@ -1,10 +1,19 @@
 import { isUtf8 } from "node:buffer";
-import { type Entry, keyOf, MAX_CHANGES, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
+import {
+  type Entry,
+  keyOf,
+  MAX_CHANGES,
+  type RawChange,
+  sameEdit,
+  sameEntry,
+} from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { groupBy, inBatches } from "../core/lists.ts";
+import { each, type Steps } from "../core/steps.ts";
 import type { CommitRange, ObjectSource, TreePair, Walk } from "./object-source.ts";
+import { breathe, everyStep, inTurns } from "./turns.ts";
 
 const MAX_DIRECTORIES = 2 * MAX_CHANGES;
 const MAX_DEPTH = 2048;
@@ -17,6 +26,9 @@ export interface TreeDifference {
   /** Directories that the first tree has and the second lacks, as path keys that end in a slash. */
   removedDirectories: string[];
 }
+
+/** Changes by their keys. */
+export type ChangesAt = Map<string, RawChange>;
 
 type HasTrees = Pick<ObjectSource, "trees">;
 
@@ -32,9 +44,16 @@ interface Visit {
 /**
  * The difference within each pair of trees; with `only`, at those path keys alone, where one that ends in a slash
  * stands for all that is in a folder. All pairs go down one level at a time, so they share their requests.
+ * A change that is among the `known` ones is not held a second time.
  */
-export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set<string>): Promise<TreeDifference[]> {
-  const onTheWay = foldersHolding(only ?? []);
+export async function diffTrees(
+  objects: HasTrees,
+  pairs: TreePair[],
+  only?: Set<string>,
+  known?: ChangesAt,
+): Promise<TreeDifference[]> {
+  const onTheWay = await inTurns(foldersHolding(only ?? []));
+  const isDue = everyStep();
   const roots = pairs.map(
     ([before, after]): Visit => ({
       into: { changes: [], removedDirectories: [] },
@@ -62,14 +81,17 @@ export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set
       const open = (id: Oid | null): Buffer => (id === null ? Buffer.alloc(0) : (loaded.get(id) as Buffer));
       for (const { into, prefix, whole, ...ids } of visits) {
         for (const [name, was, now] of differingEntries(open(ids.before), open(ids.after))) {
+          if (isDue()) await breathe();
           const path = prefix + name;
           const [before, after] = [asFile(was), asFile(now)];
           if (!sameEntry(before, after) && (whole || only?.has(path))) {
             spend("changes", path);
-            into.changes.push({ path: Buffer.from(path, "latin1"), before, after });
+            const [change, twin] = [{ key: path, before, after }, known?.get(path)];
+            into.changes.push(twin && sameEdit(twin, change) ? twin : change);
           }
+          if (asDirectory(was) === asDirectory(now)) continue;
           const below = { into, prefix: `${path}/`, before: asDirectory(was), after: asDirectory(now) };
-          if (below.before === below.after || !(whole || onTheWay.has(below.prefix))) continue;
+          if (!(whole || onTheWay.has(below.prefix))) continue;
           spend("directories", path);
           next.push({ ...below, whole: whole || Boolean(only?.has(below.prefix)) });
           if (below.after === null) into.removedDirectories.push(below.prefix);
@@ -82,15 +104,15 @@ export async function diffTrees(objects: HasTrees, pairs: TreePair[], only?: Set
 }
 
 /** Every folder that holds one of these path keys. */
-function foldersHolding(paths: Iterable<string>): Set<string> {
+function* foldersHolding(paths: Iterable<string>): Steps<Set<string>> {
   const folders = new Set<string>();
-  for (const path of paths) {
+  yield* each(paths, (path) => {
     for (let slash = path.lastIndexOf("/"); slash >= 0; slash = path.lastIndexOf("/", slash - 1)) {
       const folder = path.slice(0, slash + 1);
       if (folders.has(folder)) break;
       folders.add(folder);
     }
-  }
+  });
   return folders;
 }
 
@@ -121,9 +143,13 @@ export async function withChanges<T extends { trees: TreePair }>(
   objects: HasTrees,
   items: T[],
   only?: Set<string>,
+  known?: ChangesAt,
 ): Promise<(T & { changes: RawChange[] })[]> {
   const pairs = items.map(({ trees }) => trees);
-  return (await diffTrees(objects, pairs, only)).map(({ changes }, index) => ({ ...(items[index] as T), changes }));
+  return (await diffTrees(objects, pairs, only, known)).map(({ changes }, index) => ({
+    ...(items[index] as T),
+    changes,
+  }));
 }
 
 /** What a branch proposes: the difference from its merge base to its head. */
@@ -154,12 +180,14 @@ export function directoriesOf(path: string): string[] {
 /** The files that a tree has at these path keys. */
 export async function entriesAt(objects: HasTrees, tree: Oid, paths: Set<string>): Promise<Map<string, Entry | null>> {
   const { changes } = await diffTree(objects, null, tree, paths);
-  return new Map(changes.map(({ path, after }) => [keyOf(path), after]));
+  return new Map(changes.map(({ key, after }) => [key, after]));
 }
 
 /** The outermost of the folders that would hold these paths and that the tree lacks, each with its closing slash. */
 export async function missingDirectories({ trees }: HasTrees, root: Oid, paths: string[]): Promise<string[]> {
-  const inside = groupBy(foldersHolding(paths), (folder) => folder.slice(0, folder.slice(0, -1).lastIndexOf("/") + 1));
+  const inside = groupBy(await inTurns(foldersHolding(paths)), (folder) =>
+    folder.slice(0, folder.slice(0, -1).lastIndexOf("/") + 1),
+  );
   const missing: string[] = [];
   let level = inside.size > 0 ? [{ prefix: "", id: root }] : [];
   for (let depth = 0; level.length > 0; depth++) {

@@ -1,5 +1,5 @@
 import { commitShape } from "../core/action/paths.ts";
-import { type Entry, keyOf, type RawChange } from "../core/action/pull-request-action.ts";
+import type { Entry, RawChange } from "../core/action/pull-request-action.ts";
 import { SUBMODULE } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
@@ -24,6 +24,7 @@ export function pairCommits(own: RawChange[][], onBase: RawChange[][]): Pair[] {
   for (const commit of own) {
     const wanted = shapeOf(commit);
     for (const { changes } of shaped.filter(({ shape }) => shape === wanted)) {
+      if (changes.length !== commit.length) continue;
       if (squeezedPaths(changes).join("\n") !== squeezedPaths(commit).join("\n")) continue;
       if (pairs.push({ commit, files: sideBySide(commit, changes) }) > MAX_PAIRS)
         throw new TooLarge(MAX_PAIRS, "commits to compare");
@@ -33,16 +34,16 @@ export function pairCommits(own: RawChange[][], onBase: RawChange[][]): Pair[] {
 }
 
 function squeezedPaths(changes: RawChange[]): string[] {
-  return changes.map(({ path }) => keyOf(path).replace(/[ \t\r\n]/g, "")).sort();
+  return changes.map(({ key }) => key.replace(/[ \t\r\n]/g, "")).sort();
 }
 
 /** Short paths come first, which tends to put a manifest before its much larger lock file. */
 function sideBySide(ours: RawChange[], theirs: RawChange[]): Pair["files"] {
-  const byPath = new Map(theirs.map((change) => [keyOf(change.path), change]));
-  if (new Set(squeezedPaths(ours)).size < ours.length || ours.some(({ path }) => !byPath.has(keyOf(path)))) return null;
+  const byPath = new Map(theirs.map((change) => [change.key, change]));
+  if (new Set(squeezedPaths(ours)).size < ours.length || ours.some(({ key }) => !byPath.has(key))) return null;
   return ours
-    .toSorted((a, b) => a.path.length - b.path.length)
-    .map((change): [RawChange, RawChange] => [change, byPath.get(keyOf(change.path)) as RawChange])
+    .toSorted((a, b) => a.key.length - b.key.length)
+    .map((change): [RawChange, RawChange] => [change, byPath.get(change.key) as RawChange])
     .filter(([a, b]) => versionsOf(a) !== versionsOf(b));
 }
 
@@ -109,7 +110,7 @@ class Patches {
 }
 
 export function shapeOf(changes: RawChange[]): string {
-  return commitShape(changes.map(({ path }) => path.toString()));
+  return commitShape(changes.map(({ key }) => key));
 }
 
 /**

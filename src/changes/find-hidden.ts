@@ -1,14 +1,16 @@
-import { keyOf, pathKey, pullRequestAction, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
+import { normalizing, pathKey, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { groupBy } from "../core/lists.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Landing } from "../core/provenance/reading.ts";
-import { classify } from "../core/verdict/risk.ts";
-import { entriesAt, withChanges } from "./diff-trees.ts";
+import { each, indexEach, mapEach, type Steps } from "../core/steps.ts";
+import { classifying } from "../core/verdict/risk.ts";
+import { type ChangesAt, entriesAt, withChanges } from "./diff-trees.ts";
 import type { ObjectSource } from "./object-source.ts";
 import type { Step } from "./replay-commits.ts";
+import { inTurns } from "./turns.ts";
 
 const MAX_DRAFTS = 1000;
 
@@ -25,28 +27,27 @@ type Write = RawChange & { at: number };
 export async function findHidden(
   objects: ObjectSource,
   steps: Step[],
-  proposed: { digest: Digest; changes: RawChange[] },
+  proposed: { digest: Digest; net: ChangesAt },
   policy: Policy,
   earlier: Drafts | undefined,
-): Promise<{ hidden: Buffer | null; drafts: Drafts }> {
-  const net = new Map(proposed.changes.map((change) => [keyOf(change.path), change]));
+): Promise<{ hidden: string | null; drafts: Drafts }> {
+  const { net } = proposed;
   const kept = earlier?.of === proposed.digest ? earlier : null;
   const known = kept && new Set(kept.versions);
   const versions = new Set<string>();
-  let hidden: Buffer | null = null;
+  let hidden: string | null = null;
   for (const [key, writes] of await criticalWrites(objects, steps, policy, net)) {
-    const { path } = writes[0] as Write;
     if (!net.has(key)) {
-      if (hidden === null && !(await absorbed(objects, steps, writes))) hidden = path;
+      if (hidden === null && !(await absorbed(objects, steps, writes))) hidden = key;
       continue;
     }
     for (const { after } of writes) {
       const version = digest([key, after]).slice(0, 32);
-      if (known?.has(version) === false) hidden ??= path;
+      if (known?.has(version) === false) hidden ??= key;
       if (versions.add(version).size > MAX_DRAFTS) throw new TooLarge(MAX_DRAFTS, "drafts of CRITICAL files");
     }
   }
-  return { hidden, drafts: (hidden && kept) ?? { of: proposed.digest, versions: [...versions] } };
+  return { hidden, drafts: (hidden === null ? null : kept) ?? { of: proposed.digest, versions: [...versions] } };
 }
 
 /** By path key, what the commits write at CRITICAL paths, apart from the versions that the digest shows. */
@@ -54,41 +55,53 @@ async function criticalWrites(
   objects: ObjectSource,
   steps: Step[],
   policy: Policy,
-  net: Map<string, RawChange>,
+  net: ChangesAt,
 ): Promise<Map<string, Write[]>> {
-  const unshown = steps
-    .flatMap(({ changes }, at) => changes.map((change) => ({ ...change, at })))
-    .filter(({ path, after }) => !net.has(keyOf(path)) || !sameEntry(after, net.get(keyOf(path))?.after ?? null));
-  const critical = criticalPaths(unshown, policy);
-  const suspects = unshown.filter(({ path }) => critical.has(keyOf(path)));
+  const unshown = await inTurns(unshownWrites(steps, net));
+  const critical = await inTurns(criticalPaths(unshown, policy));
+  const suspects = unshown.filter(({ key }) => critical.has(key));
   const others = [...new Set(suspects.map(({ at }) => at))].flatMap((at) => {
     const { tree, otherParents } = steps[at] as Step;
     return otherParents.map((parent) => ({ at, trees: [parent, tree] as [Oid, Oid] }));
   });
   // What a merge takes from one of its parents is that parent's doing, and no write of its own.
   const differing = (await withChanges(objects, others, critical)).flatMap(({ at, changes }) =>
-    changes.map(({ path }) => `${at} ${keyOf(path)}`),
+    changes.map(({ key }) => `${at} ${key}`),
   );
   const unlike = groupBy(differing, (write) => write);
   const writes = suspects.filter(
-    ({ at, path }) => (unlike.get(`${at} ${keyOf(path)}`)?.length ?? 0) >= (steps[at] as Step).otherParents.length,
+    ({ at, key }) => (unlike.get(`${at} ${key}`)?.length ?? 0) >= (steps[at] as Step).otherParents.length,
   );
-  return groupBy(writes, ({ path }) => keyOf(path));
+  return groupBy(writes, ({ key }) => key);
+}
+
+function* unshownWrites(steps: Step[], net: ChangesAt): Steps<Write[]> {
+  const writes: Write[] = [];
+  for (const [at, { changes }] of steps.entries()) {
+    yield* each(changes, ({ key, before, after }) => {
+      const shown = net.get(key);
+      if (!shown || !sameEntry(after, shown.after)) writes.push({ key, before, after, at });
+    });
+  }
+  return writes;
 }
 
 /** Each path is classed as if it were added, so that none takes the class of a file that was moved from or to it. */
-function criticalPaths(changes: RawChange[], policy: Policy): Set<string> {
-  const added = new Map(
-    changes.map(({ path, before, after }) => [keyOf(path), { path, before: null, after: after ?? before }]),
-  );
-  const classified = classify(pullRequestAction("", [...added.values()]).changes, policy);
+function* criticalPaths(changes: RawChange[], policy: Policy): Steps<Set<string>> {
+  const last = yield* indexEach(changes, ({ key }) => key);
+  const added = yield* mapEach(last.values(), ({ key, before, after }) => ({
+    key,
+    before: null,
+    after: after ?? before,
+  }));
+  const classified = yield* classifying((yield* normalizing("", added)).changes, policy);
   return new Set(classified.filter((one) => one.class === "critical").map(({ change }) => pathKey(change)));
 }
 
 /** Whether the path left the digest only because a later merge from the base brought the very same version. */
 async function absorbed(objects: ObjectSource, steps: Step[], [write, second]: Write[]): Promise<boolean> {
   if (!write || second) return false;
-  const key = keyOf(write.path);
+  const { key } = write;
   for (const tree of new Set(steps.slice(write.at + 1).flatMap(({ fromBase }) => fromBase ?? []))) {
     if (sameEntry((await entriesAt(objects, tree, new Set([key]))).get(key) ?? null, write.after)) return true;
   }

@@ -1,6 +1,7 @@
 import { type Edit, type Entry, sameEntry } from "../core/action/pull-request-action.ts";
 import { isTextMerge, mergeEntries, type TextMerge } from "../core/action/tree.ts";
 import type { ObjectSource, TextSource } from "./object-source.ts";
+import { breathe, everyStep } from "./turns.ts";
 
 export const MAX_TEXT_MERGES = 200;
 
@@ -9,11 +10,13 @@ export type Merged = Entry | null | "conflict" | "doubt";
 
 /** Three-way merges of single paths, up to a number of them. */
 export class Merger {
+  readonly #isDue = everyStep();
   #merges = 0;
 
   constructor(private readonly objects: ObjectSource) {}
 
   async merge(base: Entry | null, ours: Entry | null, theirs: Entry | null): Promise<Merged> {
+    if (this.#isDue()) await breathe();
     const plain = mergeEntries(base, ours, theirs);
     if (!isTextMerge(plain)) return plain;
     const { texts } = this.objects;

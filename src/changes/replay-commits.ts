@@ -1,11 +1,12 @@
-import { type Entry, keyOf, type RawChange, sameEntry } from "../core/action/pull-request-action.ts";
+import { type Entry, pathAt, type RawChange, sameEdit, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
-import { groupBy } from "../core/lists.ts";
+import { each, filterEach, findEach, groupEach, type Steps } from "../core/steps.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
-import { entriesAt, withChanges } from "./diff-trees.ts";
+import { type ChangesAt, entriesAt, withChanges } from "./diff-trees.ts";
 import { baseCommitsShaped, findDropped, firstTexts, pairCommits, shapeOf } from "./find-dropped.ts";
 import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
 import type { CommitNode, CommitRange, ObjectSource, TreePair } from "./object-source.ts";
+import { inTurns } from "./turns.ts";
 
 export type Rebase = Extract<Obstacle, { code: "rebase-needed" }>;
 type Cause = Rebase["cause"];
@@ -37,8 +38,8 @@ interface Course {
   whole: RawChange | undefined;
 }
 
-export function rebase(cause: Cause, path: Buffer | null): Rebase {
-  return { code: "rebase-needed", cause, path: path?.toString() ?? null };
+export function rebase(cause: Cause, key: string | null): Rebase {
+  return { code: "rebase-needed", cause, path: key && pathAt(key) };
 }
 
 /**
@@ -50,23 +51,23 @@ export async function replayCommits(
   objects: ObjectSource,
   range: CommitRange,
   steps: Step[],
-  proposed: RawChange[],
+  net: ChangesAt,
 ): Promise<Replay> {
-  const unordered = findUnordered(steps);
-  if (unordered) return { obstacle: rebase("unverified", unordered), conflict: null, paths: [] };
+  const unordered = await inTurns(findUnordered(steps));
+  if (unordered !== null) return { obstacle: rebase("unverified", unordered), conflict: null, paths: [] };
   const commits = steps.flatMap(({ parents, changes }) => (parents.length < 2 && changes.length > 0 ? [changes] : []));
   const shapes = new Set(commits.map(shapeOf));
   // Without its only commit a branch lands nothing at all.
   if (commits.length < 2) shapes.clear();
   const pairs = shapes.size > 0 ? pairCommits(commits, await baseCommitsShaped(objects, range, shapes)) : [];
-  const touched = [...new Set([...commits.flat(), ...proposed].map(({ path }) => keyOf(path)))];
+  const touched = (): string[] => [...new Set([...commits.flat().map(({ key }) => key), ...net.keys()])];
 
   const replay = async (applied: RawChange[][], cause: Cause): Promise<Replay> => {
-    const courses = await readCourses(objects, range.base.tree, applied, proposed);
+    const courses = await readCourses(objects, range.base.tree, applied, net);
     await objects.texts.preload([...courses.flatMap(textsOf), ...firstTexts(pairs)].slice(0, 4 * MAX_TEXT_MERGES));
     const found = await follow(new Merger(objects), courses, cause);
     // Whatever stops GitHub from rebasing may lie at any path that a commit touches.
-    return { ...found, paths: found.conflict ? touched : courses.map(({ path }) => path), shapes: [...shapes] };
+    return { ...found, paths: found.conflict ? touched() : courses.map(({ path }) => path), shapes: [...shapes] };
   };
 
   const all = await replay(commits, "merge-commit");
@@ -76,7 +77,7 @@ export async function replayCommits(
   if (dropped.size === 0) return all;
   const kept = commits.filter((commit) => !dropped.has(commit));
   const rest = await replay(kept, "dropped");
-  return { ...rest, conflict: all.conflict ?? rest.conflict, paths: touched };
+  return { ...rest, conflict: all.conflict ?? rest.conflict, paths: touched() };
 }
 
 /** The paths at which the commits do anything but make the digest's change in one go. */
@@ -84,14 +85,10 @@ async function readCourses(
   objects: ObjectSource,
   base: Oid,
   commits: RawChange[][],
-  proposed: RawChange[],
+  net: ChangesAt,
 ): Promise<Course[]> {
-  const net = new Map(proposed.map((change) => [keyOf(change.path), change]));
-  const byPath = groupBy(commits.flat(), ({ path }) => keyOf(path));
-  const paths = [...new Set([...byPath.keys(), ...net.keys()])].filter((path) => {
-    const [[first, second] = [], whole] = [byPath.get(path), net.get(path)];
-    return !first || second || !whole || !sameEntry(first.before, whole.before) || !sameEntry(first.after, whole.after);
-  });
+  const byPath = await inTurns(roundabout(commits.flat(), net));
+  const paths = [...byPath.keys()];
   const atBase = await entriesAt(objects, base, new Set(paths));
   return paths.map((path) => ({
     path,
@@ -99,6 +96,18 @@ async function readCourses(
     changes: byPath.get(path) ?? [],
     whole: net.get(path),
   }));
+}
+
+/** The changes at each path where they are not just the one that the digest has. */
+function* roundabout(changes: RawChange[], net: ChangesAt): Steps<Map<string, RawChange[]>> {
+  const direct = new Map<string, boolean>();
+  yield* each(changes, (change) => {
+    const whole = net.get(change.key);
+    direct.set(change.key, !direct.has(change.key) && whole !== undefined && sameEdit(change, whole));
+  });
+  const byPath = yield* groupEach(yield* filterEach(changes, ({ key }) => !direct.get(key)), ({ key }) => key);
+  yield* each(net.keys(), (key) => direct.has(key) || byPath.set(key, []));
+  return byPath;
 }
 
 function textsOf({ onto, changes, whole }: Course): (Entry | null)[] {
@@ -109,20 +118,20 @@ function textsOf({ onto, changes, whole }: Course): (Entry | null)[] {
 async function follow(merger: Merger, courses: Course[], cause: Cause): Promise<Pick<Replay, "obstacle" | "conflict">> {
   let obstacle: Rebase | null = null;
   for (const { path, onto, changes, whole } of courses) {
-    const name = Buffer.from(path, "latin1");
     const rebased = await merger.apply(changes, onto);
     const merged = rebased === "conflict" ? rebased : await merger.apply(whole ? [whole] : [], onto);
     // Dropping a commit can be just what lets git rebase a branch that cannot be merged.
     if (rebased === "conflict" || (merged === "conflict" && cause !== "dropped"))
-      return { obstacle: null, conflict: rebase("unverified", name) };
-    if (rebased === "doubt" || merged === "doubt") obstacle ??= rebase("unverified", name);
-    else if (merged === "conflict" || !sameEntry(rebased, merged)) obstacle ??= rebase(cause, name);
+      return { obstacle: null, conflict: rebase("unverified", path) };
+    if (rebased === "doubt" || merged === "doubt") obstacle ??= rebase("unverified", path);
+    else if (merged === "conflict" || !sameEntry(rebased, merged)) obstacle ??= rebase(cause, path);
   }
   return { obstacle, conflict: null };
 }
 
 /** A path that two side branches change: a rebase could take either first. */
-function findUnordered(steps: Step[]): Buffer | null {
+function* findUnordered(steps: Step[]): Steps<string | null> {
+  if (steps.every(({ parents }) => parents.length < 2)) return null;
   // One bit for each commit, so that a commit's ancestors are a number.
   const ancestors = new Map<Oid, bigint>();
   const lastToChange = new Map<string, bigint>();
@@ -130,16 +139,23 @@ function findUnordered(steps: Step[]): Buffer | null {
     const own = 1n << BigInt(index);
     const line = parents.reduce((bits, parent) => bits | (ancestors.get(parent) ?? 0n), own);
     ancestors.set(id, line);
-    for (const { path } of parents.length < 2 ? changes : []) {
-      if (((lastToChange.get(keyOf(path)) ?? own) & line) === 0n) return path;
-      lastToChange.set(keyOf(path), own);
-    }
+    const clash = yield* findEach(parents.length < 2 ? changes : [], ({ key }) => {
+      const last = lastToChange.get(key) ?? own;
+      lastToChange.set(key, own);
+      return (last & line) === 0n;
+    });
+    if (clash) return clash.key;
   }
   return null;
 }
 
 /** What each commit of the branch does, parents first. */
-export async function readSteps(objects: ObjectSource, range: CommitRange, forkPoints: CommitNode[]): Promise<Step[]> {
+export async function readSteps(
+  objects: ObjectSource,
+  range: CommitRange,
+  forkPoints: CommitNode[],
+  net: ChangesAt,
+): Promise<Step[]> {
   const commits = parentsFirst(range);
   const treeOf = new Map([...forkPoints, ...commits].map(({ id, tree }) => [id, tree]));
   const onBase = new Set(forkPoints.map(({ id }) => id));
@@ -149,7 +165,7 @@ export async function readSteps(objects: ObjectSource, range: CommitRange, forkP
     const [before = null, ...otherParents] = parentTrees;
     return { id, tree, parents, trees: [before, tree] as TreePair, fromBase: merged ? before : null, otherParents };
   });
-  return withChanges(objects, steps);
+  return withChanges(objects, steps, undefined, net);
 }
 
 /** GitHub lists commits by date, which their author chooses. */

@@ -1,4 +1,4 @@
-import type { Steps } from "../core/steps.ts";
+import { ITEMS_A_STEP, type Steps } from "../core/steps.ts";
 
 /** In milliseconds. */
 const TURN = 5;
@@ -10,6 +10,12 @@ export async function breathe(): Promise<void> {
   if (performance.now() < turnEnds) return;
   await new Promise((resolve) => setImmediate(resolve));
   turnEnds = performance.now() + TURN;
+}
+
+/** For a loop that awaits: true at every so many calls, when it is time to `breathe`. Short work never is. */
+export function everyStep(): () => boolean {
+  let count = 0;
+  return () => ++count % ITEMS_A_STEP === 0;
 }
 
 /** Runs the work to its end, with webhooks and other jobs in between. */

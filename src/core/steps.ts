@@ -15,11 +15,7 @@ export function atOnce<T>(steps: Steps<T>): T {
 
 /** Visits each item in order. A short list takes one step. */
 export function* each<T>(items: Iterable<T>, visit: (item: T) => unknown): Steps<void> {
-  let count = 0;
-  for (const item of items) {
-    visit(item);
-    if (++count % ITEMS_A_STEP === 0) yield;
-  }
+  yield* findEach(items, (item) => void visit(item));
 }
 
 export function* mapEach<T, R>(items: Iterable<T>, convert: (item: T) => R): Steps<R[]> {
@@ -32,6 +28,15 @@ export function* filterEach<T>(items: Iterable<T>, test: (item: T) => boolean): 
   const kept: T[] = [];
   yield* each(items, (item) => test(item) && kept.push(item));
   return kept;
+}
+
+export function* findEach<T>(items: Iterable<T>, test: (item: T) => boolean | undefined): Steps<T | undefined> {
+  let count = 0;
+  for (const item of items) {
+    if (test(item)) return item;
+    if (++count % ITEMS_A_STEP === 0) yield;
+  }
+  return undefined;
 }
 
 export function* indexEach<K, T>(items: Iterable<T>, keyFor: (item: T) => K): Steps<Map<K, T>> {

@@ -219,7 +219,7 @@ describe("unusual trees", () => {
         const { changes } = await diffTree(objects, before, after);
         expect(
           changes
-            .map(({ path }) => `${path}`)
+            .map(({ key }) => key)
             .sort()
             .join("\n"),
         ).toBe(repo.git(`diff-tree -r --name-only ${before} ${after}`));

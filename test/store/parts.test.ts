@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { divide } from "../../src/core/action/parts.ts";
-import { compareActions, pullRequestAction } from "../../src/core/action/pull-request-action.ts";
+import { compareActions, keyOf, pullRequestAction } from "../../src/core/action/pull-request-action.ts";
 import { canonicalJson, digest } from "../../src/core/digest.ts";
 import { atOnce } from "../../src/core/steps.ts";
 import { findTarget } from "../../src/redaction/find-traces.ts";
@@ -11,7 +11,11 @@ import { loadDocument, loadUnverified, saveChanges, saveDocument } from "../../s
 import { openTestStore } from "./open-test-store.ts";
 
 const entry = (seed: number) => ({ mode: "100644", oid: seed.toString(16).padStart(40, "0") });
-const added = (name: string | Uint8Array, seed = 1) => ({ path: Buffer.from(name), before: null, after: entry(seed) });
+const added = (name: string | Uint8Array, seed = 1) => ({
+  key: keyOf(Buffer.from(name)),
+  before: null,
+  after: entry(seed),
+});
 const FILES = Array.from({ length: 3000 }, (_, at) => added(`src/${at % 30}/file-${at}.ts`, at));
 
 const divided = (changes, known = new Map()) => atOnce(divide(pullRequestAction("main", changes), known));

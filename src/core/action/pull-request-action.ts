@@ -15,9 +15,10 @@ export interface Entry {
   oid: Oid;
 }
 
-/** A change as git has it, with the path's own bytes. */
+/** A change as git has it. */
 export interface RawChange {
-  path: Buffer;
+  /** Its path, as `keyOf` gives it. */
+  key: string;
   before: Entry | null;
   after: Entry | null;
 }
@@ -37,8 +38,10 @@ export function pullRequestAction(target: string, changes: readonly RawChange[])
 }
 
 export function* normalizing(target: string, raw: readonly RawChange[]): Steps<PullRequestAction> {
-  const sorted = raw.toSorted((a, b) => Buffer.compare(a.path, b.path));
-  const changes = yield* mapEach(sorted, ({ path, before, after }): Change => {
+  const sorted = raw.toSorted((a, b) => compareKeys(a.key, b.key));
+  const changes = yield* mapEach(sorted, ({ key, before, after }): Change => {
+    if (ASCII.test(key)) return { path: key, before, after };
+    const path = Buffer.from(key, "latin1");
     return isUtf8(path) ? { path: path.toString(), before, after } : { pathHex: path.toString("hex"), before, after };
   });
   return { v: 1, kind: "pull_request", base: `refs/heads/${target}`, changes };
@@ -67,6 +70,11 @@ export interface ActionDifference {
 /** A path as a map key, with one character for each byte. */
 export function keyOf(path: Buffer): string {
   return path.toString("latin1");
+}
+
+/** The path that a key stands for, to be shown. */
+export function pathAt(key: string): string {
+  return Buffer.from(key, "latin1").toString();
 }
 
 export function pathKey(change: Change): string {

@@ -1,7 +1,8 @@
 import type { PullRequestAction } from "../action/pull-request-action.ts";
 import type { Digest, Oid } from "../ids.ts";
 import type { Policy } from "../policy/policy.ts";
-import { classify } from "../verdict/risk.ts";
+import type { Steps } from "../steps.ts";
+import { classifying } from "../verdict/risk.ts";
 import { type Compared, historyOf, type Linked } from "./attribute-commits.ts";
 import { isNoCommit, type Push } from "./trail.ts";
 
@@ -41,10 +42,11 @@ export function isSameChange(push: Push, ask: UpdateLookups): boolean {
 }
 
 /** Whether an approval of `earlier` may hold for `later`, should that prove to be a clean merge of it. */
-export function mayCarryOver(policy: Policy, earlier: PullRequestAction, later: PullRequestAction): boolean {
-  const isCritical = ({ changes }: PullRequestAction): boolean =>
-    classify(changes, policy).some((one) => one.class === "critical");
-  return earlier.base === later.base && !isCritical(earlier) && !isCritical(later);
+export function* mayCarryOver(policy: Policy, earlier: PullRequestAction, later: PullRequestAction): Steps<boolean> {
+  if (earlier.base !== later.base) return false;
+  for (const { changes } of [earlier, later])
+    if ((yield* classifying(changes, policy)).some((one) => one.class === "critical")) return false;
+  return true;
 }
 
 /**

@@ -1,5 +1,5 @@
 import { replaceLookAlikes } from "../look-alikes.ts";
-import { ITEMS_A_STEP, type Steps } from "../steps.ts";
+import { findEach, type Steps } from "../steps.ts";
 
 const MAX_PATTERNS = 20;
 const MAX_BYTES = 300;
@@ -9,14 +9,13 @@ export function* allowPatterns(paths: string[]): Steps<string[]> {
   for (let depth = 16; ; depth--) {
     const patterns = new Set<string>();
     let folder: string | null = null;
-    for (const [at, path] of paths.entries()) {
-      if (at > 0 && at % ITEMS_A_STEP === 0) yield;
+    yield* findEach(paths, (path) => {
       // It would give the same pattern as the path before it.
-      if (folder !== null && path.startsWith(folder)) continue;
+      if (folder !== null && path.startsWith(folder)) return false;
       const names = path.split("/", depth + 1);
       folder = names.length > depth ? [...names.slice(0, depth), ""].join("/") : null;
-      if (patterns.add(patternFor(names, depth)).size > MAX_PATTERNS) break;
-    }
+      return patterns.add(patternFor(names, depth)).size > MAX_PATTERNS;
+    });
     if (patterns.size <= MAX_PATTERNS) return [...patterns];
   }
 }

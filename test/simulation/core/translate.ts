@@ -72,9 +72,7 @@ export const actionOf = cached((subject: Subject): Action => {
   if (subject.kind === "change") {
     const { base, name, basis, draft } = subject;
     const entry = (blob: number) => ({ mode: "100644", oid: commitOf(blob) });
-    return pullRequestAction(base, [
-      { path: Buffer.from(name), before: entry(basis), after: entry(1000 * (draft + 1) + basis) },
-    ]);
+    return pullRequestAction(base, [{ key: name, before: entry(basis), after: entry(1000 * (draft + 1) + basis) }]);
   }
   const { kind, name, target, tip } = subject;
   const commit = commitOf(tip);

@@ -8,3 +8,4 @@ export { hugeWebhook as webhook } from "./huge-webhook.js";
 export { latency } from "./latency.js";
 export { openProposals as proposals } from "./open-proposals.js";
 export { pushCpu as cpu } from "./push-cpu.js";
+export { repositorySize as size } from "./repository-size.js";

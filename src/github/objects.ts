@@ -61,15 +61,38 @@ export async function readObjects(github: RepositoryConnection, expressions: str
   return toObjects(await queryObjects(github, expressions, `{ oid ${ENTRIES} ${TEXT} }`, gitObject));
 }
 
-/** The same for what may be of use: those of `folders` that are trees, and of `files` that are blobs. A fault gives none. */
+/** What may be of use, each as an id or as `<commit or tree>:<path>`. */
+export interface Guesses {
+  /** To be listed. */
+  folders: string[];
+  /** Only the id of each is wanted. */
+  ids?: string[];
+  texts?: string[];
+}
+
+export interface Guessed extends GitObjects {
+  /** The id of each that exists. */
+  ids: Map<string, Oid>;
+}
+
+/** Those of the guesses that exist, in one request. A fault gives none. */
 export async function readGuesses(
   github: RepositoryConnection,
-  folders: string[],
-  files: string[] = [],
-): Promise<GitObjects> {
-  const fields = (expression: string): string => `{ oid ${files.includes(expression) ? TEXT : ENTRIES} }`;
-  const reading = queryObjects(github, [...folders, ...files], fields, gitObject);
-  return toObjects((await unless([0, 404, 422, 500, 502, 504], reading)) ?? []);
+  { folders, ids = [], texts = [] }: Guesses,
+): Promise<Guessed> {
+  const fields = new Map([
+    ...ids.map((one) => [one, "{ oid }"] as const),
+    ...texts.map((one) => [one, `{ oid ${TEXT} }`] as const),
+    ...folders.map((one) => [one, `{ oid ${ENTRIES} }`] as const),
+  ]);
+  const expressions = [...fields.keys()];
+  const ask = (): Promise<(z.output<typeof gitObject> | null)[]> =>
+    queryObjects(github, expressions, (one) => fields.get(one) as string, gitObject);
+  const found = (fields.size > 0 && (await unless([0, 404, 422, 500, 502, 504], ask()))) || [];
+  const existing = found.flatMap((object, index) =>
+    object ? [[expressions[index] as string, object.oid] as const] : [],
+  );
+  return { ...toObjects(found), ids: new Map(existing) };
 }
 
 function toObjects(found: (z.output<typeof gitObject> | null)[]): GitObjects {

@@ -1,24 +1,29 @@
 /**
  * A diff finds each tree's id in the tree above it, so it would take one request for each level of folders. Hints say
- * which folders it is likely to visit, and one request gets them all. They only fill a cache with objects that hash to
- * their ids: the diff still walks down from the roots, and fetches whatever the hints missed.
+ * which paths are likely to differ, and one request gets what lies on them. They only fill a cache with objects that
+ * hash to their ids: the diff still walks down from the roots, and fetches whatever the hints missed.
  */
 
 import type { CommitNode, CommitRange, Outlook, TextSource } from "../changes/object-source.ts";
+import { parentsFirst } from "../changes/replay-commits.ts";
+import { breathe } from "../changes/turns.ts";
 import type { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { foldersOf, MAX_TREES_A_REQUEST, type Trees } from "./trees.ts";
+import { type Edit, foldersOf, MAX_TREES_A_REQUEST, type Trees } from "./trees.ts";
 
 /** So many paths are taken from one list, and so many commits from one push. */
 export const MAX_HINTS = 100;
 const MAX_HINT_LENGTH = 1024;
+const MAX_HINT_DEPTH = 40;
 const FOLDERS_A_COMMIT = 100;
 /** Most of the branch's folders are on the base as they were at the merge base. */
 const FOLDERS_OF_THE_BASE = 32;
+/** A commit with more paths has its folders listed. */
+const MAX_EDITS = 30;
 const MAX_TEXTS = 8;
 
-const usable = (path: string): boolean => path.length <= MAX_HINT_LENGTH;
+const usable = (path: string): boolean => path.length <= MAX_HINT_LENGTH && path.split("/").length <= MAX_HINT_DEPTH;
 
 /** The paths that commits change, as the deliveries of their pushes had it. Only the process that got one knows. */
 export class PushedPaths {
@@ -43,45 +48,89 @@ interface Sources {
   pushed: PushedPaths;
 }
 
-/** Gets in one request what the caches lack of the folders in which a range's commits are likely to differ. */
-export async function readAhead(sources: Sources, range: CommitRange, outlook: Outlook): Promise<void> {
-  const { github, trees, texts, pushed } = sources;
-  const { base, mergeBase, head, commits, forkPoints = [] } = range;
-  const proposed = outlook.paths.slice(0, MAX_HINTS).filter(usable);
-  const compared = outlook.commits ? commits.slice(-MAX_HINTS) : [];
-  const unread = [...new Set([head, ...compared])].filter(({ tree }) => !trees.cached(tree));
-  // A push's delivery compares a merge with its first parent, and so lists the base's changes.
-  const pathsOf = ({ id, parents }: CommitNode): string[] | undefined =>
-    parents.length === 1 ? pushed.of(github.repository.id, id) : undefined;
-  const news = unread.flatMap((commit) => pathsOf(commit) ?? []).slice(0, MAX_HINTS);
-  const all = foldersOf([...news, ...proposed]);
-  const atHand = new Set(
-    [mergeBase, ...compared, ...commits.filter(({ id, tree }) => id === head.parents[0] && trees.cached(tree))].map(
-      ({ id }) => id,
-    ),
-  );
+/** A commit's tree as it is likely to be: another tree, with other files at these paths. */
+interface Likeness {
+  commit: CommitNode;
+  from: Oid | null;
+  paths: string[];
+}
 
-  const lackingOf = (commit: CommitNode): string[] => {
-    const own = atHand.has(commit.parents[0] as Oid) && pathsOf(commit);
-    return trees.lacking(commit.tree, own ? foldersOf(own) : all, FOLDERS_A_COMMIT);
+/**
+ * Gets what the caches lack of the folders in which a range's commits are likely to differ. That takes one request, and
+ * a second if a small commit is not what its hint says, as when it changes a mode.
+ */
+export async function readAhead(sources: Sources, range: CommitRange, outlook: Outlook): Promise<void> {
+  const { trees, texts } = sources;
+  const { base, mergeBase, head } = range;
+  const unread = findLikenesses(sources, range, outlook);
+  const paths = [...new Set([...unread.flatMap(({ paths }) => paths), ...outlook.paths.filter(usable)])];
+  const all = foldersOf(paths.slice(0, 2 * MAX_HINTS));
+  const few = Math.min(MAX_EDITS, MAX_TREES_A_REQUEST / unread.length);
+  const isSmall = ({ from, paths }: Likeness): boolean => from !== null && paths.length > 0 && paths.length <= few;
+  const listing = (some: Likeness[], first: string[] = []): string[] => {
+    const folders = new Set(first);
+    for (const { commit, paths } of some) {
+      const room = Math.min(MAX_TREES_A_REQUEST - folders.size, FOLDERS_A_COMMIT);
+      if (room > 0) for (const folder of trees.lacking(commit.tree, foldersOf(paths), room)) folders.add(folder);
+    }
+    return [...folders];
   };
-  const folders = new Set([
+  const small = unread.filter(isSmall);
+  const bases = [
     ...trees.lacking(mergeBase.tree, all, FOLDERS_A_COMMIT),
     ...(outlook.base ? trees.lacking(base.tree, all, FOLDERS_OF_THE_BASE) : []),
-  ]);
-  for (const commit of [...unread, ...(outlook.commits ? forkPoints : [])]) {
-    if (folders.size < MAX_TREES_A_REQUEST) for (const folder of lackingOf(commit)) folders.add(folder);
-  }
+  ];
 
   const { since } = outlook;
-  const edited = new Set(pathsOf(head) ? news : proposed);
-  const shown = since && unread[0] === head && edited.size <= MAX_TEXTS ? [...edited] : [];
-  const files = shown.flatMap((path) => [`${since}:${path}`, `${head.id}:${path}`]);
-  for (const text of await trees.guess([...folders], files)) texts.keep(text);
+  const shown = since && unread.at(-1)?.commit.id === head.id ? pathsSince(unread, since) : [];
+  const found = await trees.guess({
+    folders: listing(
+      unread.filter((one) => !isSmall(one)),
+      bases,
+    ),
+    ids: small.flatMap(({ commit, paths }) => paths.map((path) => `${commit.id}:${path}`)),
+    texts: shown.length > MAX_TEXTS ? [] : shown.flatMap((path) => [`${since}:${path}`, `${head.id}:${path}`]),
+  });
+  for (const text of found.texts) texts.keep(text);
+  for (const { commit, from, paths } of small) {
+    const edits = paths.map((path): Edit => [path, found.ids.get(`${commit.id}:${path}`)]);
+    trees.derive(commit.tree, from as Oid, edits);
+    await breathe();
+  }
+  await trees.guess({ folders: listing(small.filter(({ commit }) => !trees.cached(commit.tree))) });
+}
+
+/** For each commit that will be read and is not cached, parents first. */
+function findLikenesses({ github, trees, pushed }: Sources, range: CommitRange, outlook: Outlook): Likeness[] {
+  const { mergeBase, head, forkPoints = [] } = range;
+  const older = outlook.commits ? forkPoints.filter(({ id }) => id !== mergeBase.id) : [];
+  const compared = outlook.commits ? [...older, ...parentsFirst(range)].slice(-MAX_HINTS) : [head];
+  const atHand = [
+    mergeBase,
+    ...compared,
+    ...range.commits.filter(({ id, tree }) => id === head.parents[0] && trees.cached(tree)),
+  ];
+  const proposed = outlook.paths.slice(0, MAX_HINTS).filter(usable);
+  return compared
+    .filter(({ tree }) => !trees.cached(tree))
+    .map((commit) => {
+      // A push's delivery compares a merge with its first parent, and so lists the base's changes.
+      const own = commit.parents.length === 1 ? pushed.of(github.repository.id, commit.id) : undefined;
+      const parent = atHand.find(({ id }) => id === commit.parents[0]);
+      if (own && parent) return { commit, from: parent.tree, paths: own };
+      const from = commit.id === head.id || older.length === 0 ? mergeBase.tree : null;
+      return { commit, from, paths: [...new Set([...(own ?? []), ...proposed])] };
+    });
+}
+
+/** The paths of the commits that follow the head `since`, or of them all if it is not among their parents. */
+function pathsSince(unread: Likeness[], since: Oid): string[] {
+  const first = unread.findIndex(({ commit }) => commit.parents[0] === since);
+  return [...new Set(unread.slice(Math.max(first, 0)).flatMap(({ paths }) => paths))];
 }
 
 /** Gets the folders that a push to a base has changed, once for all the pull requests into it. */
 export async function readPushAhead({ github, trees, pushed }: Sources, tree: Oid, commits: Oid[]): Promise<void> {
   const paths = commits.slice(-MAX_HINTS).flatMap((commit) => pushed.of(github.repository.id, commit) ?? []);
-  await trees.guess(trees.lacking(tree, foldersOf(paths.slice(0, MAX_HINTS)), FOLDERS_A_COMMIT));
+  await trees.guess({ folders: trees.lacking(tree, foldersOf(paths.slice(0, MAX_HINTS)), FOLDERS_A_COMMIT) });
 }

@@ -1,11 +1,13 @@
 import { z } from "zod";
 import type { TreeSource, Walk } from "../changes/object-source.ts";
+import { keyOf } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree, encodeTree, objectId } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
+import { groupBy } from "../core/lists.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { type Listing, readGuesses, readObjects } from "./objects.ts";
+import { type Guessed, type Guesses, type Listing, readGuesses, readObjects } from "./objects.ts";
 
 export const MAX_TREES_A_REQUEST = 300;
 const FIRST_BATCH = 32;
@@ -23,6 +25,10 @@ const listing = z.object({
 });
 
 const EMPTY_TREE = objectId("tree", new Uint8Array());
+const PLAIN_FILE = "100644";
+
+/** The blob is undefined where the file is gone. */
+export type Edit = [path: string, blob: Oid | undefined];
 
 /** Folders by name, each with those inside it. */
 export type Folders = Map<string, Folders>;
@@ -54,12 +60,41 @@ export class Trees implements TreeSource {
     return id === EMPTY_TREE ? Buffer.alloc(0) : this.cache.get(this.github.repository.id, id);
   }
 
-  /** Caches those of these folders that exist. If any is asked for, the same request gets the texts of `files`. */
-  async guess(folders: string[], files: string[] = []): Promise<Buffer[]> {
-    if (folders.length === 0) return [];
-    const { listings, texts } = await readGuesses(this.github, folders.slice(0, MAX_TREES_A_REQUEST), files);
-    for (const [id, entries] of listings) this.#offer(id, entries);
-    return texts;
+  /** Asks for the guesses in one request, and caches the folders that it gets. */
+  async guess(guesses: Guesses): Promise<Guessed> {
+    const found = await readGuesses(this.github, guesses);
+    for (const [id, entries] of found.listings) this.#offer(id, entries);
+    return found;
+  }
+
+  /**
+   * Makes the tree `id` out of a cached one and these edits, each a path with its new blob, and caches its new folders
+   * if it hashes to `id`. That proves that the edits are all there is, and no folder has to be listed, however wide.
+   */
+  derive(id: Oid, from: Oid, edits: Edit[]): void {
+    const made = new Map<Oid, Buffer>();
+    const apply = (before: Oid, edits: Edit[]): Oid => {
+      const tree = decodeTree(this.cached(before) ?? Buffer.alloc(0));
+      for (const [name, group] of groupBy(edits, ([path]) => path.split("/", 1)[0] as string)) {
+        const key = keyOf(Buffer.from(name));
+        const was = tree.get(key) ?? { mode: DIRECTORY, oid: EMPTY_TREE };
+        const inner = group.flatMap(([path, oid]): Edit[] =>
+          path === name ? [] : [[path.slice(name.length + 1), oid]],
+        );
+        const folder = inner.length > 0 ? apply(was.mode === DIRECTORY ? was.oid : EMPTY_TREE, inner) : EMPTY_TREE;
+        const file = group.find(([path]) => path === name)?.[1];
+        if (folder !== EMPTY_TREE) tree.set(key, { mode: DIRECTORY, oid: folder });
+        else if (file) tree.set(key, { mode: was.mode === DIRECTORY ? PLAIN_FILE : was.mode, oid: file });
+        else tree.delete(key);
+      }
+      const bytes = encodeTree(tree);
+      const after = objectId("tree", bytes);
+      made.set(after, bytes);
+      return after;
+    };
+    // In git's encoding that byte ends a name, so a path that held one could spell a malformed tree.
+    if (edits.some(([path]) => path.includes("\0")) || apply(from, edits) !== id) return;
+    for (const [oid, bytes] of made) this.#keep(oid, bytes);
   }
 
   /** Caches a listing that hashes to its id. */
@@ -78,7 +113,7 @@ export class Trees implements TreeSource {
       if (!bytes && found.push(path === "" ? id : `${id}:${path}`) >= most) break;
       const tree = bytes && folders.size > 0 && decodeTree(bytes);
       for (const [name, inner] of folders) {
-        const entry = tree ? tree.get(Buffer.from(name).toString("latin1")) : undefined;
+        const entry = tree ? tree.get(keyOf(Buffer.from(name))) : undefined;
         if (!tree) queue.push({ id, path: path === "" ? name : `${path}/${name}`, folders: inner });
         else if (entry?.mode === DIRECTORY) queue.push({ id: entry.oid, path: "", folders: inner });
       }
@@ -121,7 +156,7 @@ export class Trees implements TreeSource {
     const share = Math.floor(MAX_TREES_A_REQUEST / missing.length);
     const guesses = share > 1 ? missing.flatMap((id) => this.lacking(id, foldersOf(pathsIn(id)), share)) : [];
     if (guesses.length > missing.length) {
-      await this.guess(guesses);
+      await this.guess({ folders: guesses });
     } else if (!this.#listedDeep && missing.length <= depth - DEEP) {
       // Going down level by level has by now cost as many requests as this will.
       this.#listedDeep = true;

@@ -9,7 +9,7 @@ const OUTAGE = { status: 502 };
 const comparing = ({ path, body }: Request & { body?: unknown }) =>
   path.includes("/compare/") || JSON.stringify(body ?? "").includes("compare(");
 const readingTrees = ({ path, body }: Request & { body?: unknown }) =>
-  path.includes("/git/trees/") || (path.endsWith("/graphql") && JSON.stringify(body).includes("on Tree"));
+  path.includes("/git/trees/") || (path.endsWith("/graphql") && JSON.stringify(body).includes("o0: object("));
 const askingPermission = ({ path }: Request) => path.includes("/permission");
 const publishingCheck = ({ method, path }: Request) => method !== "GET" && path.includes("/check-runs");
 

@@ -128,11 +128,18 @@ function describeMismatch(mismatch: Mismatch): string {
 function describeBypass(event: EventOf<"bypassed">): string {
   if (event.how === "dispatch")
     return `Bypass: ${who(event.by)} started run ${event.run} without approval. It was ${event.cancelled ? "" : "not "}cancelled.`;
-  const act =
-    event.how === "merge"
-      ? `merged ${abbreviate(event.commit)} past the verdict ${event.reasons.join(", ")}`
-      : `${event.forced ? "force-pushed" : "pushed"} ${abbreviate(event.after)} straight to ${event.branch}`;
-  return `${event.observed ? "Bypass in observe mode" : "Bypass"}: ${who(event.by)} ${act}.`;
+  const opening = `${event.observed ? "Bypass in observe mode" : "Bypass"}: ${who(event.by)}`;
+  if (event.how === "push") return `${opening} ${describePush(event)}.`;
+  const reasons = event.reasons.join(", ");
+  if (event.how === "merge") return `${opening} merged ${abbreviate(event.commit)} past the verdict ${reasons}.`;
+  const { commit, run, binding, withdrawals } = event;
+  const act = commit ? `merged ${abbreviate(commit)}` : `ran ${bound(binding)}${run ? ` as run ${run}` : ""}`;
+  const by = withdrawals.map((one) => one.by.login).join(", ");
+  return `${opening} ${act} after its authority was withdrawn${by && ` by ${by}`} (${reasons}). The App learned that later.`;
+}
+
+function describePush({ forced, after, branch }: Extract<LedgerEvent, { how: "push" }>): string {
+  return `${forced ? "force-pushed" : "pushed"} ${abbreviate(after)} straight to ${branch}`;
 }
 
 function describeNoted(event: EventOf<"noted">): string {
@@ -143,7 +150,7 @@ function describeNoted(event: EventOf<"noted">): string {
   const act =
     event.how === "dispatch"
       ? `started run ${event.run} of ${event.workflow}, with digest ${short(event.digest)}`
-      : `${event.forced ? "force-pushed" : "pushed"} ${abbreviate(event.after)} straight to ${event.branch}`;
+      : describePush(event);
   return `${login}, a bot that is no known agent, ${act}.`;
 }
 

@@ -22,10 +22,12 @@ export interface Dossier {
   /** The last decision, if it authorized. */
   authority: { head: Oid; binding: Binding; grants: Grant[] } | null;
   claim: Binding | null;
+  /** The binding of the last merge or run that is on record as authorized. */
+  used: Binding | null;
 }
 
 export function newDossier(): Dossier {
-  const none = { session: null, contract: null, authority: null, claim: null };
+  const none = { session: null, contract: null, authority: null, claim: null, used: null };
   return { ...none, governed: false, revision: 0, grants: [], deniers: [], allowances: [] };
 }
 
@@ -119,6 +121,7 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
     case "concluded": {
       const ran = ["started", "admitted", "handed-over"].includes(event.fate.kind);
       insist(!ran || dossier.claim?.digest === event.digest, "it runs what was not claimed");
+      if (ran) dossier.used = dossier.claim;
       if (dossier.claim) Object.assign(dossier, { claim: null, authority: null, grants: [] });
       break;
     }
@@ -126,8 +129,14 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       if (event.authorized) {
         insistOnAuthority(dossier, event.binding, "calls a merge authorized");
         insist(dossier.authority?.head === event.head, "it merges another head than the one that was judged");
+        dossier.used = event.binding;
       }
       Object.assign(dossier, { authority: null, grants: [] });
+      break;
+    case "bypassed":
+      if (event.how !== "withdrawn") break;
+      insist(dossier.used && sameBinding(dossier.used, event.binding), "it takes back no authorized merge or run");
+      dossier.used = null;
       break;
   }
 }

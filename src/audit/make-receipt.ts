@@ -8,6 +8,7 @@ import { documentsOf, type LedgerEntry, redactionsOf } from "../core/ledger/ledg
 import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import type { Repository } from "../core/repository.ts";
+import { hasRun } from "../core/thread/state.ts";
 import type { Binding } from "../core/verdict/binding.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { entryIn, type LedgerRow, readLedger, subjectsOfThread } from "../store/ledger/ledger.ts";
@@ -61,7 +62,11 @@ export async function makeReceipt(
     .sort((a, b) => Number(a.merge !== null) - Number(b.merge !== null) || a.entry.seq - b.entry.seq)
     .at(-1);
   if (!use) {
-    const unauthorized = entries.flat().some(({ event }) => event.type === "merged" && !event.authorized);
+    const unauthorized = entries
+      .flat()
+      .some(({ event }) =>
+        event.type === "merged" ? !event.authorized : event.type === "bypassed" && "commit" in event && event.commit,
+      );
     throw new UserError(
       `${unauthorized ? `#${number} was merged without authority` : `The ledger has no such merge or run in #${number}`}, ` +
         `so there is no receipt. \`countersign ledger show ${repository.owner}/${repository.name} ${number}\` tells what happened.`,
@@ -78,9 +83,10 @@ function usesAmong(entries: SignedEntry[]): Use[] {
   for (const entry of entries) {
     const { event } = entry;
     if (event.type === "decided") decision = event;
+    if (event.type === "bypassed" && event.how === "withdrawn") uses.pop();
     const merge = event.type === "merged" && event.authorized ? event : null;
     const fate = event.type === "concluded" ? event.fate : null;
-    if (!merge && !(fate && ["started", "admitted", "handed-over"].includes(fate.kind))) continue;
+    if (!merge && !(fate && hasRun(fate))) continue;
     const used = merge ? merge.binding?.digest : "digest" in event && event.digest;
     if (decision?.verdict.outcome !== "success" || decision.facts.digest !== used) continue;
     const { digest, session, revision } = decision.facts;

@@ -29,6 +29,7 @@ const NONE = {
   claims: 0,
   carried: 0,
   bypasses: 0,
+  withdrawn: 0,
   noted: 0,
   withheld: 0,
   outlined: 0,
@@ -100,6 +101,7 @@ async function examine(entry: LedgerEntry, { auditor, documents, clone, note, co
   if (event.type === "noted") counts.noted++;
   if (event.type === "claimed") counts.claims++;
   if (event.type === "bypassed") counts.bypasses++;
+  if (event.type === "bypassed" && event.how === "withdrawn") counts.withdrawn++;
   if (event.type === "carried-over") {
     counts.carried++;
     const lacking = await checkCarryOver(event, documents.get(contract as Digest), documents, clone ?? null);
@@ -145,6 +147,7 @@ export function describeVerified({ header, head, counts }: Verified, withClone: 
       `  ${count(carried, "approval")} carried over${withClone ? "" : ": add --git DIR to repeat the merges"}`,
     claims > 0 && `  ${count(claims, "authorized claim")} to run something`,
     bypasses > 0 && `  ${bypasses} ${bypasses === 1 ? "bypass" : "bypasses"} on record, listed above`,
+    counts.withdrawn > 0 && `  ${counts.withdrawn} of them first counted as authorized, and had been withdrawn by then`,
     noted > 0 && `  ${count(noted, "event")} only noted, which broke no rule`,
     `  Head ${head.hash}`,
   ].filter((line) => line !== false);

@@ -179,6 +179,13 @@ export function renderNews(news: News, repositoryUrl: string): string {
         binding && `What was merged has the digest \`${binding.digest}\`.`,
         `${RECORDED} An approval cannot be given afterwards: read what landed, and revert it if it should not have.`,
       ),
+    withdrawn: ({ event: { commit, run, binding }, verdict }) =>
+      paragraphs(
+        `### ❌ Countersign: this ${commit ? "merge" : "run"} had lost its authority`,
+        `The App has only now learned how things stood when \`${binding.digest}\` ${commit ? `was merged as ${commit}` : "was let run"}:`,
+        renderReasons(verdict.reasons),
+        `${RECORDED} ${run ? `The App cancels [run ${run}](${repositoryUrl}/actions/runs/${run}) if it is still going. ` : ""}Read what it did, and undo that if it should not have.`,
+      ),
     "bypassed-run"({ by, fate, digest, problem }) {
       const detail = digest
         ? `Its digest is \`${digest}\`.`

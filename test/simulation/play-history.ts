@@ -91,7 +91,7 @@ class Play implements Witness {
       const run = this.#onlooker.runs().at(-1) as RunFacts;
       this.#ran(
         answered ? "dispatches" : "dispatches, unanswered",
-        this.#model.executions.started(run, this.#model.outlook),
+        this.#model.executions.started(run, this.#model.outlook, this.clock.now),
       );
       this.#model.owed.started(run);
     }
@@ -203,6 +203,8 @@ class Play implements Witness {
       this.tally.add(`entries ${event.type}`);
       if (event.type === "approved") this.tally.add(`approvals by ${event.comment?.split("/")[0]}`);
       if (event.how === "dispatch") this.tally.add("runs only detected");
+      if (event.how === "withdrawn")
+        this.tally.add(`bypasses found later, of ${event.run ? "runs" : "merges or commands"}`);
     }
     for (const outcome of this.#model.owed.check(entries)) this.tally.add(`merges ${outcome}`);
   }

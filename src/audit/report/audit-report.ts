@@ -6,6 +6,7 @@ import { actorsOf } from "../../core/policy/approver.ts";
 import type { BuiltIn } from "../../core/policy/built-in-risk.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { Repository } from "../../core/repository.ts";
+import { hasRun } from "../../core/thread/state.ts";
 import { assess } from "../../core/verdict/assess.ts";
 import type { RiskClass } from "../../core/verdict/risk.ts";
 import { loadDocument } from "../../store/ledger/documents.ts";
@@ -217,7 +218,7 @@ function fortuneAfter(event: LedgerEvent): Fortune | null {
     case "session-ended":
       return event.cause === "closed" ? "closed" : null;
     case "concluded":
-      return ["started", "admitted", "handed-over"].includes(event.fate.kind) ? "ran" : "closed";
+      return hasRun(event.fate) ? "ran" : "closed";
     case "merged":
       return event.authorized ? "merged" : "unguarded";
     case "bypassed":

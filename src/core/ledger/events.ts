@@ -76,6 +76,17 @@ const VERSION_1 = [
       reasons: z.array(WireReasonCode),
       observed: flag,
     }),
+    // Of version 2: a merge or a run that is on record as authorized, and whose authority had been withdrawn by then.
+    event("bypassed", {
+      how: z.literal("withdrawn"),
+      by: by.nullable(),
+      binding,
+      commit: Oid.nullable(),
+      run: number.nullable(),
+      reasons: z.array(WireReasonCode),
+      withdrawals: z.array(z.object(said)),
+      observed: flag,
+    }),
   ]),
   // What went past the gate and broke no rule: the work of a bot that is no known agent, a person's re-run of an
   // approved run that had failed, or an agent's merge of a person's pull request.
@@ -129,6 +140,6 @@ export const EVENT_FORMS = LedgerEvent.options.flatMap<z.ZodObject<{ type: z.Zod
 
 /** The lowest version of the format that describes the event. */
 export function versionOf(event: LedgerEvent): 1 | 2 {
-  const ruledOut = event.type === "approved" && event.ruledOut;
-  return ruledOut || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
+  const newer = event.type === "approved" ? event.ruledOut : event.type === "bypassed" && event.how === "withdrawn";
+  return newer || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
 }

@@ -36,6 +36,10 @@ export function detectBypass(from: RunPass, now: number, context: BypassContext)
   const { live, answer, state } = from;
   if (live.event !== "workflow_dispatch" || !from.governed || answer?.status === "granted") return { pass: from };
   if (state.reported) return insist(from, now);
+  if (answer?.withdrawn) {
+    const pass = remember(from, { reported: true, stopped: { at: now, cancelled: true } });
+    return live.status === "completed" ? { pass } : { pass: lookAgain(pass, now + WIND_DOWN), request: "cancel" };
+  }
   const gating = state.gating ?? context.gating();
   const read = remember(from, { gating });
   // With an answer and no question it is the App's own run of a ref that had moved, which is cancelled and recorded.

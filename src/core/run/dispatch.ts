@@ -3,7 +3,8 @@ import { DispatchAction } from "../action/action.ts";
 import type { GitHubError } from "../errors.ts";
 import { Digest, type Oid, SessionId } from "../ids.ts";
 import { ThreadJob } from "../jobs.ts";
-import type { DispatchRequest, Fate } from "../thread/state.ts";
+import { type DispatchRequest, secondOf } from "../thread/command.ts";
+import type { Fate } from "../thread/state.ts";
 import type { LiveRun, RunAnswer } from "./run.ts";
 
 /** A claim that could not be sent for this long is judged again first: it may have been revoked, or have expired. */
@@ -44,8 +45,8 @@ export type DispatchIn<S extends Dispatch["state"]> = Extract<Dispatch, { state:
 /** With `moved` and `stale` nothing was started, and the claim goes back to its thread to be judged again. */
 export type DispatchEnding = Fate | "moved" | "stale";
 
-/** The dispatch's next state, or its end. */
-export type DispatchStep = Dispatch | { ending: DispatchEnding };
+/** The dispatch's next state, or its end. `at` is when its run was created. */
+export type DispatchStep = Dispatch | { ending: DispatchEnding; at?: number };
 
 /** Those that have been sent come first, so that a run whose id GitHub did not tell can only be the last one sent. */
 export function inSendingOrder(dispatches: Dispatch[]): Dispatch[] {
@@ -104,7 +105,7 @@ export function stepFromRun(started: DispatchIn<"started">, live: LiveRun | null
   const { run, action, sent } = started;
   if (live === null && now <= sent.at + PATIENCE) return started;
   if (live && live.commit !== action.commit) return { ending: { kind: "drifted", run, commit: live.commit } };
-  return { ending: { kind: "started", run } };
+  return { ending: { kind: "started", run }, at: live?.createdAt ?? secondOf(sent.at) };
 }
 
 /** Its run got another commit than the approved one, and is to be cancelled. */

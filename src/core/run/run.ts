@@ -44,6 +44,8 @@ export const RunAnswer = z.object({
   until: z.number().optional(),
   /** For a run that the App dispatched, so that a re-run of it can be described. */
   action: DispatchAction.optional(),
+  /** It was granted, and is on record as a bypass since. */
+  withdrawn: z.literal(true).optional(),
 });
 export type RunAnswer = z.infer<typeof RunAnswer>;
 

@@ -4,11 +4,18 @@ import { Account, Digest, Oid } from "../ids.ts";
 import type { Disqualification } from "../policy/approver.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
-import { DispatchRequest } from "./state.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
 export const Reference = z.object({ prefix: z.string(), revision: z.number() });
 export type Reference = z.infer<typeof Reference>;
+
+export const DispatchRequest = z.object({
+  workflow: z.string(),
+  /** Null for the default branch. */
+  ref: z.string().nullable(),
+  inputs: z.array(z.tuple([z.string(), z.string()])),
+});
+export type DispatchRequest = z.infer<typeof DispatchRequest>;
 
 export const Command = z.discriminatedUnion("name", [
   // `contested`: it names no digest, and more than one proposal waits in its thread.
@@ -67,6 +74,11 @@ export type ProposingCommand = CommandOf<"dispatch" | "propose" | "claim">;
 
 /** The commands that answer a proposal or an objective. */
 export type AnsweringCommand = Exclude<Command, ProposingCommand>;
+
+/** A time of ours, as GitHub would give it. */
+export function secondOf(time: number): number {
+  return time - (time % 1000);
+}
 
 export function commandName(command: Command): string {
   if (command.name === "revoke" && command.grantsOnly) return "approve cancel";

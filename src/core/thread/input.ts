@@ -2,7 +2,7 @@ import type { Action, ExecutionAction } from "../action/action.ts";
 import type { Landed } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import type { Parties, Requirement, Rights, Role } from "../policy/approver.ts";
-import type { BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";
+import type { BindingObjective, Contract, Obligation, Setback, Terms } from "../policy/contract.ts";
 import type { Branch } from "../policy/in-force.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -12,9 +12,9 @@ import type { DispatchReading } from "../run/dispatch.ts";
 import type { Binding } from "../verdict/binding.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
-import type { Comment } from "./command.ts";
+import type { Comment, DispatchRequest } from "./command.ts";
 import type { RunReport, ThreadNotice } from "./notice.ts";
-import type { Attempt, DispatchRequest, Execution, Objective } from "./state.ts";
+import type { Attempt, Execution, Objective } from "./state.ts";
 
 /** What can change the authority in a thread. */
 export type Input =
@@ -104,6 +104,7 @@ export interface Context {
   /** Keeps a result that is costly to compute. `key` has all that it depends on. */
   remember<T>(key: string, compute: () => T): T;
   action(digest: Digest): Action;
+  contract(digest: Digest): Contract;
   /** What someone may do, with those of the requirements' teams that they are in. */
   rights(account: Account, requirements?: Requirement[]): Rights;
   /** By the CODEOWNERS file of a pull request's base, or for an execution that of the default branch. */

@@ -75,7 +75,7 @@ export function judge(t: Transition, proposal: Proposal, { head, governed, obsta
     t.record(proposal, { type: "decided", head, facts, verdict, logic: LOGIC, builtIn });
   }
   proposal.decided = decided;
-  return { ...view, verdict };
+  return { ...view, verdict, facts: { ...known, now } };
 }
 
 /** Has the thread looked at again when an approval or a capability next expires. */

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { DispatchAction } from "../action/action.ts";
 import { Account, Digest, Oid, SessionId } from "../ids.ts";
 import { Push } from "../provenance/trail.ts";
-import { Comment } from "./command.ts";
-import { Attempt, DispatchRequest, Fate } from "./state.ts";
+import { Comment, DispatchRequest } from "./command.ts";
+import { Attempt, Fate } from "./state.ts";
 
 const notice = <K extends string, S extends z.ZodRawShape>(kind: K, shape: S) =>
   z.object({ kind: z.literal(kind), ...shape });
@@ -47,6 +47,8 @@ export const ThreadNotice = z.discriminatedUnion("kind", [
     proposal: z.string(),
     session: SessionId,
     fate: z.union([Fate, z.enum(["moved", "stale"])]),
+    /** When its run was created. */
+    at: z.number().optional(),
   }),
   notice("issue-edited", { wording: Digest, at: z.number() }),
 ]);

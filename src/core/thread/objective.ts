@@ -44,13 +44,26 @@ function statusNow(t: Transition, objective: Frozen<Objective>): ObjectiveStatus
   return issue.open ? objective.status : "closed";
 }
 
-/** The status that an objective had at a time in the past, as far as dated changes show it. `last` is how it was last seen before. */
+/** An objective as it was at a time in the past, by what its issue's passes have dated. `last` is how it was last seen before. */
+export function statusOnRecord(t: Transition, last: BindingObjective, time: number): BindingObjective {
+  const objective = objectiveOf(t, last.issue);
+  if (!objective || last.status !== "active") return last;
+  const same = objective.acceptance === last.acceptance;
+  const { at = 0, endedAt = time } = same
+    ? objective
+    : (objective.replaced?.[last.acceptance] ?? { endedAt: objective.at });
+  return at <= endedAt && endedAt < time ? { ...last, status: same ? objective.status : "suspended" } : last;
+}
+
+/** This also asks GitHub. It does not date the deletion of the accepting comment, which therefore counts as earlier. */
 function statusAt(t: Transition, last: BindingObjective, time: number): ObjectiveStatus {
   const objective = objectiveOf(t, last.issue);
-  if (!objective || last.status !== "active") return last.status;
-  if (objective.acceptance !== last.acceptance) return objective.at < time ? "suspended" : "active";
-  if ((objective.endedAt ?? time) < time) return objective.status;
+  const { status } = statusOnRecord(t, last, time);
+  if (!objective || status !== "active") return status;
   const issue = t.context.issue(last.issue);
+  const { comment } = objective.replaced?.[last.acceptance] ?? objective;
+  if (issue && !t.context.intact(comment)) return "suspended";
+  if (objective.acceptance !== last.acceptance) return "active";
   const between = (at: number | null): boolean => at !== null && at >= objective.at && at < time;
   if (issue && version(issue) !== objective.version && [issue.editedAt, issue.lastEventAt].some(between))
     return "suspended";
@@ -126,10 +139,11 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
   return result;
 }
 
-function offerOf(t: Transition): Offer | Refusal {
+/** With `at`, it is enough that the issue was still open then. */
+function offerOf(t: Transition, at = Infinity): Offer | Refusal {
   const { repository, number, executions, objective } = t.thread;
   const issue = t.context.issue(number);
-  if (!issue?.open) return { cause: "issue-closed" };
+  if (!issue || !(issue.open || at < (issue.closedAt ?? 0))) return { cause: "issue-closed" };
   // Those who wait in this thread to run something, and those who have run something under its objective.
   const logins = executions.flatMap(({ author, stage }) =>
     author && (stage === "pending" || objective?.agents.includes(author.id)) ? author.login : [],
@@ -140,12 +154,12 @@ function offerOf(t: Transition): Offer | Refusal {
 }
 
 function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }: Heard): CommandResult {
-  const offer = offerOf(t);
+  const offer = offerOf(t, comment.at);
   if ("cause" in offer) return { refusal: offer };
   const { issue, terms, draft, text } = offer;
-  const reply = { kind: "offer", text } as const;
-  if (!draft.startsWith(command.prefix)) return { refusal: { cause: "stale-draft" }, reply };
-  if (!drafts(t).wasShown(text, comment)) return { refusal: { cause: "no-draft" }, reply };
+  const cause = !draft.startsWith(command.prefix) ? "stale-draft" : !drafts(t).wasShown(text, comment) && "no-draft";
+  if (cause && !issue.open) return { refusal: { cause: "issue-closed" } };
+  if (cause) return { refusal: { cause }, reply: { kind: "offer", text } };
   const agents: Account[] = [];
   for (const login of command.agents) {
     const accounts = accountsNamed(t, login);
@@ -155,18 +169,21 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const { by, key, at } = comment;
   const ids = [...new Set(agents.map(({ id }) => id))].sort();
   const earlier = t.thread.objective;
-  const same = earlier?.status === "active" && earlier.draft === draft && earlier.agents.join() === ids.join();
-  if (!intact) {
-    // Had it been read in time, it would have replaced the earlier acceptance and then been withdrawn.
-    if (earlier?.status === "active" && !same && at >= earlier.at) end(t, earlier, "suspended", { at });
-    return { refusal: { cause: "edited" } };
+  const same = earlier?.draft === draft && earlier.agents.join() === ids.join();
+  if (!intact || !issue.open) {
+    // Had it been read in time, it would have replaced the earlier acceptance and then have ended.
+    if (earlier && isInForce(earlier) && !same && at >= earlier.at) end(t, earlier, "suspended", { at });
+    return { refusal: { cause: intact ? "issue-closed" : "edited" } };
   }
-  if (same) return {};
+  if (same && earlier.status === "active") return {};
   const { criteria, obligations } = terms;
   const acceptance = (earlier?.acceptance ?? 0) + 1;
   const binding = { issue: issue.number, draft, acceptance, agents: ids, criteria, obligations };
   const source = { by, author: drafts(t).author, comment: key, at, version: version(issue), wording: wording(issue) };
-  t.set({ objective: { ...binding, status: "active", ...source } });
+  const replaced = { ...earlier?.replaced };
+  if (earlier)
+    replaced[earlier.acceptance] = { comment: earlier.comment, at: earlier.at, endedAt: earlier.endedAt ?? at };
+  t.set({ objective: { ...binding, status: "active", ...source, replaced } });
   const accepted = t.keep({ title: issue.title, body: issue.body, criteria, obligations });
   t.record(subjectOf(t), { type: "objective-accepted", by, comment: key, draft, text: accepted, agents });
   return {};

@@ -17,6 +17,7 @@ export function inOrderWritten(heard: Heard[]): Heard[] {
  */
 export function precedes({ at }: Comment, input: Input): boolean {
   if (input.kind === "push") return at < input.push.at;
+  if (input.kind === "close") return input.merge !== null;
   return input.kind === "verdict" || (input.kind === "merge" && at < input.merge.at);
 }
 

@@ -2,7 +2,7 @@ import { type DispatchAction, type ExecutionAction, nameOf, REDACTED } from "../
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
-import type { CommandOf, Refusal } from "./command.ts";
+import { type CommandOf, type Refusal, secondOf } from "./command.ts";
 import type { ExecutionContext, RunNews } from "./input.ts";
 import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
 import { type Execution, type Executor, type Frozen, isPending, newProposal, stands } from "./state.ts";
@@ -67,6 +67,7 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
   // Those who asked at another commit watch a check that is about to end.
   if (execution.commit !== commit) execution.requests = [];
   execution.commit = commit;
+  if (!isPending(execution)) execution.since = secondOf(t.context.now);
   if (joinSession(t, execution, by, executor)) return execution;
 
   for (const to of execution.waiters.splice(0))
@@ -102,13 +103,16 @@ function endDispatch(t: Transition, news: Extract<RunNews, { kind: "dispatch-end
   const sent = t.thread.executions.find(({ id, session }) => id === news.proposal && session === news.session);
   if (sent?.stage !== "claimed") return;
   const execution = t.edit(sent);
-  if (typeof news.fate === "string") {
+  const { fate, at } = news;
+  const run = typeof fate !== "string" && fate.kind === "started" ? { run: fate.run, attempt: 1 } : undefined;
+  execution.use = execution.use && run && at !== undefined ? { ...execution.use, at, run } : undefined;
+  if (typeof fate === "string") {
     // Nothing was sent, so it is judged afresh.
     execution.stage = "pending";
-    t.record(execution, { type: "claim-returned", cause: news.fate });
+    t.record(execution, { type: "claim-returned", cause: fate });
     t.effects.push({ kind: "release-uses", holder: news.session });
     resume(t, execution);
-  } else conclude(t, execution, news.fate);
+  } else conclude(t, execution, fate);
 }
 
 /** A run asks at its gate. */

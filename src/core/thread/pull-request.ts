@@ -3,6 +3,7 @@ import { isAgent, isTrusted } from "../policy/agents.ts";
 import { BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
 import { governance, limitsOf } from "../provenance/governance.ts";
 import type { Push } from "../provenance/trail.ts";
+import { keepUse, reconsider } from "./hindsight.ts";
 import type { Examined, InputOf, PullRequestContext, PullRequestInput } from "./input.ts";
 import { judge, takeUses, watchDeadlines } from "./judge.ts";
 import { obey } from "./obey.ts";
@@ -174,8 +175,9 @@ function recordMerge(t: Transition, pullRequest: PullRequest, input: InputOf<"me
   const merged = { type: "merged", ...merge, head, binding, authorized, required } as const;
   t.record(pullRequest, merged);
   pullRequest.merged = true;
+  const { at, by, commit } = merge;
+  if (authorized && required) keepUse(t, pullRequest, decision, { at, by, commit, run: null });
   if (authorized || !required) return decision;
-  const { by, commit } = merge;
   const reasons = [...new Set(verdict.reasons.map(({ code }) => code))];
   const observed = t.context.mode === "observe";
   t.record(pullRequest, { type: "bypassed", how: "merge", by, commit, digest, reasons, observed });
@@ -191,6 +193,7 @@ function close(t: Transition, pullRequest: PullRequest, { merge }: Omit<InputOf<
   }
   endWithPullRequest(t, pullRequest, merge ? "merged" : "closed");
   t.set({ reopenable: merge === null });
+  reconsider(t, pullRequest);
 }
 
 function contextOf(t: Transition): PullRequestContext {

@@ -4,6 +4,7 @@ import type { EventOf, LedgerEvent } from "../ledger/events.ts";
 import type { Exclusion, Parties, Requirement } from "../policy/approver.ts";
 import type { Contract } from "../policy/contract.ts";
 import type { Assessment } from "../verdict/assess.ts";
+import type { Facts } from "../verdict/decide.ts";
 import type { Verdict } from "../verdict/verdict.ts";
 import type { Command, Refusal } from "./command.ts";
 import type { Attempt, Execution, Fate, Frozen, Thread } from "./state.ts";
@@ -36,7 +37,7 @@ export type Effect =
   | { kind: "wake-issue"; issue: number };
 
 export type RunWord =
-  | { why: "granted" }
+  | { why: "granted" | "withdrawn" }
   | { why: "verdict"; status: "waiting" | "refused"; until: number }
   | { why: "taken-over"; by: Account }
   | { why: "not-proposed"; refusal: Refusal };
@@ -46,6 +47,7 @@ export type News =
   | { kind: "suspended"; offer: string | null }
   | { kind: "ref-moved"; ref: string; lines: string[] }
   | { kind: "bypassed-merge"; merged: EventOf<"merged">; base: string; verdict: Verdict }
+  | { kind: "withdrawn"; event: Extract<EventOf<"bypassed">, { how: "withdrawn" }>; verdict: Verdict }
   /** `digest` is null if it made no proposal, and `problem` then says why, where that is known. */
   | { kind: "bypassed-run"; by: Account; fate: Fate; digest: Digest | null; problem?: string };
 
@@ -81,4 +83,4 @@ export interface View {
   owners: Requirement[];
 }
 
-export type Decision = View & { verdict: Verdict };
+export type Decision = View & { verdict: Verdict; facts: Omit<Facts, "action" | "contract"> };

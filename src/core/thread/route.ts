@@ -1,6 +1,7 @@
 import { hasRole } from "../policy/approver.ts";
 import { matchCall } from "../verdict/assess.ts";
 import { type AnsweringCommand, type Command, mayGrantIn, type ProposingCommand, type Refusal } from "./command.ts";
+import { hearLate } from "./hindsight.ts";
 import type { Heard } from "./input.ts";
 import { linesOf } from "./judge.ts";
 import { isOwn, obey } from "./obey.ts";
@@ -42,9 +43,11 @@ function route(t: Transition, command: Command, heard: Speaking): CommandResult 
   if (named && prefix) {
     const digests = [t.thread.pullRequest, ...t.thread.executions].flatMap((one) => one?.digests ?? []);
     if (new Set(digests.filter((one) => one?.startsWith(prefix))).size > 1) return { refusal: { cause: "ambiguous" } };
+    hearLate(t, [named], command, heard);
     return listens(named, command) ? toExecution(t, t.edit(named), command, heard) : { refusal: { cause: "spent" } };
   }
 
+  hearLate(t, [t.thread.pullRequest, ...t.thread.executions], command, heard);
   const own = toThread(t, command, heard);
   const idle = isIdle(own);
   const alone = idle && !(command.name === "allow" && prefix);
@@ -114,7 +117,7 @@ function takeProposing(t: Transition, command: ProposingCommand, { comment, rewr
   if (!by.bot && !hasRole(t.context.rights(by), "write")) return { cause: "write" };
   if (command.name !== "claim") return proposeByCommand(t, command, by);
   const named = findNamed(t, command.reference.prefix);
-  return named ? claimForClient(t, named, command, by) : { cause: "unknown-digest" };
+  return named ? claimForClient(t, named, command, comment) : { cause: "unknown-digest" };
 }
 
 /** With an execution waiting, a bare `/approve` is never enough: an execution is CRITICAL, and anything else is a guess. */

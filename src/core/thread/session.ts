@@ -5,7 +5,7 @@ import { mismatches } from "../verdict/binding.ts";
 import { contractOf, keepContract } from "./judge.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Execution, Executor, Fate, Proposal, PullRequest } from "./state.ts";
-import { isPending, stands } from "./state.ts";
+import { hasRun, isPending, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 // All that ends a session, starts a revision or changes a digest is here, and each voids what no longer matches.
@@ -55,7 +55,7 @@ export function resumePending(t: Transition): void {
 export function conclude(t: Transition, execution: Execution, fate: Fate): void {
   const used = execution.stage === "claimed";
   if (used) execution.approvals = [];
-  execution.stage = ["started", "admitted", "handed-over"].includes(fate.kind) ? "consumed" : "ended";
+  execution.stage = hasRun(fate) ? "consumed" : "ended";
   execution.fate = fate;
   t.record(execution, { type: "concluded", digest: execution.digest, fate });
   endSession(t, execution, used ? "executed" : "closed");

@@ -4,11 +4,12 @@ import type { Account, Digest } from "../ids.ts";
 import type { Binding } from "../verdict/binding.ts";
 import { checkName, REQUIRED_CHECK } from "../verdict/standing.ts";
 import type { ReasonCode } from "../verdict/verdict.ts";
-import type { CommandOf, Refusal } from "./command.ts";
+import { type CommandOf, type Comment, type Refusal, secondOf } from "./command.ts";
+import { keepUse, reconsider } from "./hindsight.ts";
 import { judge, linesOf, takeUses, watchDeadlines } from "./judge.ts";
 import type { Decision } from "./result.ts";
 import { conclude, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
-import { type Execution, type Frozen, isPending, stands } from "./state.ts";
+import { type Execution, type Frozen, isPending, stands, type Use } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** Reasons that waiting for an approval will not cure. */
@@ -17,14 +18,15 @@ const LOOK_AGAIN = 30_000;
 
 /** Decides one execution, and claims it if its executor is ready. Null once it is no longer pending. */
 export function settle(t: Transition, execution: Execution): Decision | null {
+  reconsider(t, execution);
   if (isPending(execution) && execution.approvals.some(stands)) followRef(t, execution);
   // With no approval to lose, a later denial elsewhere can wait until there is one.
   const matters = execution.decided === null || execution.approvals.length > 0;
   if (isPending(execution) && execution.kind === "workflow_dispatch" && matters) inheritDenials(t, execution);
   let decision = isPending(execution) ? judgeExecution(t, execution) : null;
   if (decision?.verdict.outcome === "success") {
-    if (execution.executor.kind === "app") claimForApp(t, execution);
-    if (execution.executor.kind === "run") claimForRun(t, execution);
+    if (execution.executor.kind === "app") claimForApp(t, execution, decision);
+    if (execution.executor.kind === "run") claimForRun(t, execution, decision);
     if (!isPending(execution)) decision = null;
     else if (execution.approvals.length === 0) decision = judgeExecution(t, execution);
   }
@@ -39,7 +41,7 @@ export function claimForClient(
   t: Transition,
   named: Frozen<Execution>,
   { nonce, reference, computed }: CommandOf<"claim">,
-  by: Account,
+  { by, at }: Comment,
 ): Refusal | null {
   if (!isPending(named)) return { cause: "spent" };
   if (named.author?.id !== by.id || !named.requests.includes(nonce)) return { cause: "not-yours" };
@@ -49,22 +51,23 @@ export function claimForClient(
     return { cause: "stale-digest" };
   }
   if (reference.revision !== execution.revision) return { cause: "stale-revision" };
-  if (judgeExecution(t, execution).verdict.outcome !== "success") return { cause: "unauthorized" };
-  claim(t, execution, `client/${nonce}`);
+  const decision = judgeExecution(t, execution);
+  if (decision.verdict.outcome !== "success") return { cause: "unauthorized" };
+  claim(t, execution, `client/${nonce}`, decision, { at, run: null });
   execution.claim = nonce;
   conclude(t, execution, { kind: "handed-over" });
   return null;
 }
 
-function claimForApp(t: Transition, execution: Execution): void {
+function claimForApp(t: Transition, execution: Execution, decision: Decision): void {
   const action = t.action(execution.digest as Digest);
   if (action.kind !== "workflow_dispatch") return;
-  const { digest, session } = claim(t, execution, "app");
+  const { digest, session } = claim(t, execution, "app", decision, { at: null, run: null });
   t.effects.push({ kind: "dispatch", dispatch: { proposal: execution.id, session, action, digest } });
 }
 
 /** The first run that is still at its gate gets the one use. Any others need a new approval. */
-function claimForRun(t: Transition, execution: Execution): void {
+function claimForRun(t: Transition, execution: Execution, decision: Decision): void {
   const { now, runs } = t.context;
   const waits = ({ until, fresh }: Execution["waiters"][number]): boolean => fresh || until > now;
   for (const waiter of execution.waiters.filter(waits)) {
@@ -76,8 +79,10 @@ function claimForRun(t: Transition, execution: Execution): void {
     }
     execution.waiters = execution.waiters.filter((other) => other !== waiter && waits(other));
     if (live.attempt !== waiter.attempt || live.status === "completed") continue;
-    const { digest } = claim(t, execution, `run/${waiter.run}/${waiter.attempt}`);
-    conclude(t, execution, { kind: "admitted", run: waiter.run });
+    const { run, attempt } = waiter;
+    const use = { at: secondOf(now), run: { run, attempt } };
+    const { digest } = claim(t, execution, `run/${run}/${attempt}`, decision, use);
+    conclude(t, execution, { kind: "admitted", run });
     t.effects.push({ kind: "answer-run", to: waiter, why: "granted", digest });
     if (execution.waiters.length > 0) {
       execution.stage = "pending";
@@ -87,13 +92,20 @@ function claimForRun(t: Transition, execution: Execution): void {
   }
 }
 
-/** Takes the one use. The caller has just decided that the execution is authorized. */
-function claim(t: Transition, execution: Execution, claimant: string): Binding {
+/** Takes the one use, which `decision` has just authorized. */
+function claim(
+  t: Transition,
+  execution: Execution,
+  claimant: string,
+  decision: Decision,
+  use: Pick<Use, "at" | "run">,
+): Binding {
   const binding = { digest: execution.digest, session: execution.session, revision: execution.revision } as Binding;
   execution.stage = "claimed";
   execution.cleared = true;
   t.record(execution, { type: "claimed", binding, claimant });
   takeUses(t, execution);
+  keepUse(t, execution, decision, { ...use, by: execution.author, commit: null });
   return binding;
 }
 

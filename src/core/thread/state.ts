@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Account, Digest, Oid, SessionId } from "../ids.ts";
+import { WireFacts } from "../ledger/wire-decision.ts";
 import { Amendment, BindingObjective, Obligation, Setback } from "../policy/contract.ts";
 import { Governance } from "../provenance/governance.ts";
 import { Provenance } from "../provenance/provenance.ts";
@@ -7,11 +8,14 @@ import { Reading } from "../provenance/reading.ts";
 import { Push, Trail } from "../provenance/trail.ts";
 import { Binding, Mismatch } from "../verdict/binding.ts";
 import { Report } from "../verdict/report.ts";
+import { Comment, DispatchRequest } from "./command.ts";
 
 /** A value that nobody can change, at any depth. */
 export type Frozen<T> = T extends string | number | boolean | null | undefined
   ? T
-  : { readonly [K in keyof T]: Frozen<T[K]> };
+  : unknown extends T
+    ? T
+    : { readonly [K in keyof T]: Frozen<T[K]> };
 
 /** A copy that is the caller's own. Changing it changes no authority. */
 export function copyOf<T>(value: Frozen<T>): T {
@@ -37,8 +41,46 @@ export type Approval = z.infer<typeof Approval>;
 export const Denial = z.object({ by: Account, why: z.string() });
 export type Denial = z.infer<typeof Denial>;
 
+/** What people have said to a proposal. */
+export const Answers = z.object({
+  amendments: z.array(Amendment),
+  /** Each `/allow` from someone who is ruled out, which waits for a second such person. */
+  halfAmendments: z
+    .array(Amendment.pick({ patterns: true, by: true, comment: true }).extend({ admin: z.boolean() }))
+    .default([]),
+  /** The comments of `/allow`s whose givers have taken back their yes. They cover what they did, and stand in for no approval. */
+  disowned: z.array(z.string()).default([]),
+  /** Waivers too, which are bound and lost in the same way. */
+  approvals: z.array(Approval),
+  denials: z.array(Denial),
+  /** When each person last approved, denied or revoked, by account id, so that a late delivery cannot undo it. */
+  lastWord: z.record(z.string(), z.object({ at: z.number(), id: z.number() })),
+  /** When each person last took back their yes, by account id. Nothing that they granted before that counts. */
+  withdrawn: z.record(z.string(), z.number()).default({}),
+});
+
+/** One attempt of a workflow run. A re-run keeps the id and raises the attempt. */
+export const Attempt = z.object({ run: z.number(), attempt: z.int() });
+export type Attempt = z.infer<typeof Attempt>;
+
+/** A merge or a run that had authority as far as the App knew, and what that rested on. */
+export const Use = z.object({
+  /** Only what was said from `since` and before `at` bears on it. `at` is null while a dispatch is on its way. */
+  since: z.number(),
+  at: z.number().nullable(),
+  by: Account.nullable(),
+  commit: Oid.nullable(),
+  run: Attempt.nullable(),
+  observed: z.boolean(),
+  facts: WireFacts,
+  answers: Answers,
+  /** Denials and revocations that were heard since, and may have been written before it. */
+  unweighed: z.array(Comment),
+});
+export type Use = z.infer<typeof Use>;
+
 /** What a pull request and an execution have in common. `Parties` explains the accounts. */
-export const Proposal = z.object({
+export const Proposal = Answers.extend({
   id: z.string(),
   governed: Governance.nullable(),
   author: Account.nullable(),
@@ -59,25 +101,15 @@ export const Proposal = z.object({
   reopened: z.string().nullable(),
   /** The issues of the objectives that it works under, or ever did. */
   objectives: z.array(z.int()),
-  amendments: z.array(Amendment),
-  /** Each `/allow` from someone who is ruled out, which waits for a second such person. */
-  halfAmendments: z
-    .array(Amendment.pick({ patterns: true, by: true, comment: true }).extend({ admin: z.boolean() }))
-    .default([]),
-  /** The comments of `/allow`s whose givers have taken back their yes. They cover what they did, and stand in for no approval. */
-  disowned: z.array(z.string()).default([]),
   /** The checks that it was last judged by. */
   obligations: z.array(Obligation),
   setbacks: z.array(Setback).default([]),
-  /** Waivers too, which are bound and lost in the same way. */
-  approvals: z.array(Approval),
-  denials: z.array(Denial),
-  /** When each person last approved, denied or revoked, by account id, so that a late delivery cannot undo it. */
-  lastWord: z.record(z.string(), z.object({ at: z.number(), id: z.number() })),
-  /** When each person last took back their yes, by account id. Nothing that they granted before that counts. */
-  withdrawn: z.record(z.string(), z.number()).default({}),
   /** The digest of the last `decided` entry, less its time, so that an unchanged verdict is not recorded again. */
   decided: Digest.nullable(),
+  /** The second in which an execution last began to wait. */
+  since: z.number().optional(),
+  /** Its latest, unless that has turned out to be a bypass. */
+  use: Use.optional(),
 });
 export type Proposal = z.infer<typeof Proposal>;
 
@@ -107,18 +139,6 @@ export const StoredPullRequest = PullRequest.extend({
   told: z.record(z.string(), z.object({ comment: z.string(), first: z.boolean() })),
 });
 export type StoredPullRequest = z.infer<typeof StoredPullRequest>;
-
-/** One attempt of a workflow run. A re-run keeps the id and raises the attempt. */
-export const Attempt = z.object({ run: z.number(), attempt: z.int() });
-export type Attempt = z.infer<typeof Attempt>;
-
-export const DispatchRequest = z.object({
-  workflow: z.string(),
-  /** Null for the default branch. */
-  ref: z.string().nullable(),
-  inputs: z.array(z.tuple([z.string(), z.string()])),
-});
-export type DispatchRequest = z.infer<typeof DispatchRequest>;
 
 /** Who carries it out once it is claimed: the App by dispatching, a run that is at its gate, or the proposer's CLI. */
 export const Executor = z.discriminatedUnion("kind", [
@@ -160,14 +180,16 @@ export const Execution = Proposal.extend({
 });
 export type Execution = z.infer<typeof Execution>;
 
+/** An `/accept`, and when its objective ended, where a command or a delivery tells that. */
+const Acceptance = z.object({ comment: z.string(), at: z.number(), endedAt: z.number().optional() });
+
 /** An issue that a person accepted. */
 export const Objective = BindingObjective.extend({
+  ...Acceptance.shape,
   by: Account,
   author: Account.nullable(),
-  comment: z.string(),
-  at: z.number(),
-  /** When it ended, where a command or a delivery tells that. */
-  endedAt: z.number().optional(),
+  /** The acceptances that this one has replaced, by their numbers. */
+  replaced: z.record(z.string(), Acceptance).optional(),
   /** The `version` and the `wording` of the issue when it was accepted. */
   version: Digest,
   wording: Digest,
@@ -220,6 +242,10 @@ export function newProposal(id: string, author: Account | null): Proposal {
 /** Whether nothing has voided an approval or a waiver. It may still have expired, or its giver have lost the right. */
 export function stands({ lost }: Frozen<Approval>): boolean {
   return lost.length === 0;
+}
+
+export function hasRun({ kind }: Fate): boolean {
+  return kind === "started" || kind === "admitted" || kind === "handed-over";
 }
 
 export function isPending({ stage }: Frozen<Execution>): boolean {

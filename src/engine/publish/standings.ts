@@ -69,6 +69,13 @@ export function runAnswer(word: RunWord & { digest?: Digest }, standing: Standin
   switch (word.why) {
     case "granted":
       return { status: "granted", message: "Approved.", digest };
+    case "withdrawn":
+      return {
+        status: "refused",
+        message: "Its approval had been withdrawn before it started.",
+        digest,
+        withdrawn: true,
+      };
     case "taken-over": {
       const message = `session-mismatch: ${word.by.login} has since proposed the same dispatch, which took this run's place.`;
       return { status: "refused", message, digest };

@@ -6,8 +6,8 @@ import { MAX_WORKFLOW_BYTES, normalizeInputs, parseWorkflow, WORKFLOWS } from ".
 import { digest } from "../../core/digest.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { DispatchReading } from "../../core/run/dispatch.ts";
+import type { DispatchRequest } from "../../core/thread/command.ts";
 import type { DispatchHint } from "../../core/thread/notice.ts";
-import type { DispatchRequest } from "../../core/thread/state.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
 import { isSealed, unsealOffered } from "../../secrets/seal.ts";
 import type { GitHubPort, Ports } from "../ports.ts";

@@ -115,7 +115,7 @@ async function verify(ports: Ports, started: DispatchIn<"started">): Promise<Dis
 /** Stores a step before anything follows from it. Null if the dispatch has ended. */
 async function takeStep(ports: Ports, from: Dispatch, step: DispatchStep): Promise<Dispatch | null> {
   if ("ending" in step) {
-    await ports.commit(endingWrites(from, step.ending));
+    await ports.commit(endingWrites(from, step.ending, step.at));
     return null;
   }
   if (step.state === from.state) return from;
@@ -127,12 +127,12 @@ async function takeStep(ports: Ports, from: Dispatch, step: DispatchStep): Promi
 }
 
 /** Tells the thread, and the run if there is one. */
-function endingWrites(dispatch: Dispatch, fate: DispatchEnding): Commit {
+function endingWrites(dispatch: Dispatch, fate: DispatchEnding, at?: number): Commit {
   const { proposal, session, thread, claimedAt } = dispatch;
   const givenBack = typeof fate === "string";
   const writes: Commit = [
     ["dispatch-advanced", dispatch, givenBack ? null : { ...dispatch, state: "done" }],
-    ["delivery", `${session}/${claimedAt}`, thread, { kind: "dispatch-ended", proposal, session, fate }],
+    ["delivery", `${session}/${claimedAt}`, thread, { kind: "dispatch-ended", proposal, session, fate, at }],
   ];
   if (givenBack || !("run" in fate)) return writes;
   return [...writes, ["run-answer", { run: fate.run, attempt: 1 }, answerForOwnRun(dispatch, fate)]];

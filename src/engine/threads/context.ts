@@ -5,6 +5,7 @@ import { digest } from "../../core/digest.ts";
 import type { Account, Digest, Oid } from "../../core/ids.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
 import { exclusion, type Requirement } from "../../core/policy/approver.ts";
+import type { Contract } from "../../core/policy/contract.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import { wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import { isSameChange } from "../../core/provenance/updates.ts";
@@ -70,6 +71,7 @@ export async function lookupsFor(ports: Ports, scene: Scene, working: Working): 
       return remembered.get(key) as T;
     },
     action: (name) => (documents.get(name) as Action | undefined) ?? stored(name),
+    contract: lookup(async (name) => (documents.get(name) ?? (await state.loadDocument(name))) as Contract),
     rights: lookup(
       (account: Account, requirements: Requirement[] = []) => people.rights(account, requirements),
       ({ id }, requirements = []) => [id, ...requirements.flatMap(({ pool }) => pool.teams)].join(),

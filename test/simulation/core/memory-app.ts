@@ -222,6 +222,7 @@ export class MemoryApp {
         return remembered.get(key) as T;
       },
       action: (name) => actionOf(subjectNamed(name)),
+      contract: (name) => this.#documents.get(name) as Contract,
       rights: (account) => ({ role: account.bot ? "none" : access[actorOf(account) as Person], teams: [] }),
       owners: () => [],
       intact: (key) => said(key).tampered === Infinity,

@@ -45,6 +45,13 @@ interface Word {
   voids: string[];
 }
 
+/** A run that the App started at the time `at`, on the line with this key. */
+interface Sent {
+  run: number;
+  key: string;
+  at: number;
+}
+
 /** Which dispatches and commands may run: one for each line that enough people approved, and that nobody denied. */
 export class ExecutionModel {
   readonly #shown = new Map<string, Shown>();
@@ -57,6 +64,7 @@ export class ExecutionModel {
   /** Since the App last caught up: the lines that have had authority, and the tips of `main`. */
   #ready = new Set<string>();
   #tips = new Set<string>();
+  readonly #sent: Sent[] = [];
 
   proposed(thread: number): void {
     this.#asked.add(thread);
@@ -109,34 +117,57 @@ export class ExecutionModel {
    * The App has started this run. The API takes a ref, so the run may have got a later commit than was approved.
    * Says whether it still had authority, or the App had not yet heard of its withdrawal.
    */
-  started(run: RunFacts, outlook: Outlook): boolean {
+  started(run: RunFacts, outlook: Outlook, at: number): boolean {
     for (const commit of [run.commit, ...this.#tips]) {
-      const standing = this.#spend(`/${dispatchDigest(commit, run.target)}@`, outlook);
-      if (standing === null) continue;
+      const spent = this.#spend(`/${dispatchDigest(commit, run.target)}@`, outlook);
+      if (spent === null) continue;
       if (commit !== run.commit) this.#drifted.add(run.id);
-      return standing;
+      else this.#sent.push({ run: run.id, key: spent.key, at });
+      return spent.standing;
     }
     throw new Violation("ran", `The App started run ${run.id} (${run.target}) with no unused approval`);
   }
 
   /** The App has handed this action's one use to a caller, who then runs it. */
   claimed(thread: number, action: object, outlook: Outlook): boolean {
-    const standing = this.#spend(`#${thread}/${digestOf(action)}@`, outlook);
-    if (standing === null) throw new Violation("ran", `A command in #${thread} was let run with no unused approval`);
-    return standing;
+    const spent = this.#spend(`#${thread}/${digestOf(action)}@`, outlook);
+    if (spent === null) throw new Violation("ran", `A command in #${thread} was let run with no unused approval`);
+    return spent.standing;
   }
 
-  catchUp(outlook: Outlook, runs: RunFacts[]): void {
+  /** Gives, for each run that the App has started since it last caught up, whether it is a bypass. */
+  catchUp(outlook: Outlook, runs: RunFacts[]): Map<number, Bounds> {
     const running = runs.find(({ id, cancelled }) => this.#drifted.has(id) && !cancelled);
     if (running) throw new Violation("ran", `Run ${running.id} got a commit that nobody approved, and goes on`);
+    const withdrawn = new Map(this.#sent.splice(0).map((sent) => [sent.run, this.#withdrawn(sent)]));
+    const unstopped = runs.find(({ id, cancelled }) => withdrawn.get(id)?.must && !cancelled);
+    if (unstopped) throw new Violation("ran", `Run ${unstopped.id} was denied or revoked before it began, and goes on`);
     for (const word of this.#words) word.heard = true;
     this.#ready = new Set();
     this.#tips = new Set();
     this.observe(outlook);
+    return withdrawn;
+  }
+
+  /** Whether a denial, or the revocation of an approval that it needed, was written in a second before it was sent. */
+  #withdrawn({ key, at }: Sent): Bounds {
+    const words = this.#words.filter((word) => word.at <= at && key.startsWith(`#${word.thread}/`));
+    const approvals = words.filter((word) => keysOf(word).includes(key));
+    const noes = words.filter(
+      (word) => !word.heard && word.at < at && ["deny", "revoke", "withdraw"].includes(word.said.command),
+    );
+    const isLast = (word: Word): boolean => words.findLast(({ said }) => said.by === word.said.by) === word;
+    const sure = noes.filter((word) => word.obeyed.must && isLast(word));
+    const revoked = ({ said: { by } }: Word): boolean =>
+      sure.some(({ said }) => said.by === by && said.command === "revoke");
+    const left = new Set(approvals.filter((word) => word.obeyed.may && !revoked(word)).map(({ said }) => said.by));
+    const policies = [...(this.#shown.get(key)?.policies.values() ?? [])];
+    const tooFew = policies.length > 0 && policies.every(({ approvals }) => left.size < approvals);
+    return { may: noes.length > 0, must: tooFew || sure.some(({ voids }) => voids.includes(key)) };
   }
 
   /** Uses up the oldest line that has had authority and whose key holds this text. Null if there is none. */
-  #spend(text: string, outlook: Outlook): boolean | null {
+  #spend(text: string, outlook: Outlook): { key: string; standing: boolean } | null {
     const earlier = this.#ready;
     this.#ready = new Set();
     this.observe(outlook);
@@ -148,7 +179,7 @@ export class ExecutionModel {
     for (const word of used) word.gone = true;
     this.#ready = new Set([...current, ...earlier].filter((one) => !used.some((word) => keysOf(word).includes(one))));
     this.observe(outlook);
-    return current.has(key);
+    return { key, standing: current.has(key) };
   }
 
   #authorized(shownKey: string, revision: number, outlook: Outlook): boolean {

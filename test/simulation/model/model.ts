@@ -166,7 +166,7 @@ export class Model {
       const authority = crowded || this.#acts.includes(at) ? either() : pull.green(outlook);
       this.owed.merged(pull.facts.number, authority, pull.provenance.governed);
     }
-    this.executions.catchUp(outlook, runs);
+    this.owed.withdrawn(this.executions.catchUp(outlook, runs));
     this.#allowed = new Map();
     this.#companies = new Map();
     this.#allow();

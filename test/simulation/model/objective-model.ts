@@ -16,10 +16,16 @@ export type Possible = (Objective | null)[];
 interface Event {
   /** The person on whose permission it depends. */
   by?: string;
-  /** It is an edit, a closing or a reopening of the issue. */
-  dated?: boolean;
+  /** A change of the issue or of a comment there, which the App may come upon before it has heard earlier commands. */
+  change?: "closing" | "edit" | "tampering";
   happens: Bounds;
   next(objective: Objective | null): Objective | null;
+}
+
+/** What the objective counts as for one merge. `turned` says that the approvals from before its last step are void. */
+export interface AtMerge {
+  possible(): Possible;
+  turned(): boolean;
 }
 
 /** What can have become of the one objective of a history. */
@@ -41,9 +47,18 @@ export class ObjectiveModel {
     return this.#course().flat();
   }
 
-  /** What it can count as if a pull request merges now. GitHub dates an edit and a closing, and the rest counts once read. */
-  get atMerge(): Possible {
-    return this.#course(({ dated }) => dated === true).at(-1) as Possible;
+  /**
+   * For a pull request that merges now. All that has happened counts, whenever the App reads it, and a closing keeps no
+   * earlier command from counting. GitHub does not date a deletion, so one that follows the merge may count too.
+   */
+  get atMerge(): AtMerge {
+    const [settled, events, before] = [this.#settled, this.#events, this.#events.length];
+    const possible = (): Possible => {
+      const doubtful = events.slice(before).filter(({ change }) => change === "tampering");
+      const surely = (event: Event): boolean => !doubtful.includes(event) && isSure(event, events, "closing");
+      return courseOf(settled, [...events.slice(0, before), ...doubtful], surely).at(-1) as Possible;
+    };
+    return { possible, turned: () => hasTurned(settled, possible()) };
   }
 
   get eventful(): boolean {
@@ -77,14 +92,16 @@ export class ObjectiveModel {
   /** The App takes no draft as shown once a bot's comment below it has been edited. */
   tamper(id: number): void {
     for (const draft of this.#drafts.values()) draft.shown = false;
-    this.#overtake((old) => (old?.comment === id ? end(old) : old), false);
+    const next: Event["next"] = (old) => (old?.comment === id ? end(old) : old);
+    this.#events.push({ change: "tampering", happens: known(true), next });
   }
 
   observe(outlook: Outlook): void {
     const { issue } = outlook;
     if (issue && !this.#versions.includes(issue.version)) this.#versions.push(issue.version);
-    if (this.#issue && (issue?.version !== this.#issue.version || issue.open !== this.#issue.open))
-      this.#overtake(end, true);
+    const edited = issue?.version !== this.#issue?.version;
+    if (this.#issue && (edited || issue?.open !== this.#issue.open))
+      this.#events.push({ change: edited || issue?.open ? "edit" : "closing", happens: known(true), next: end });
     this.#issue = issue;
     for (const { by, happens } of this.#events) {
       const entitled = by ? writes(by, outlook) : known(true);
@@ -95,29 +112,37 @@ export class ObjectiveModel {
 
   /** Says whether the approvals under it have to be void. */
   catchUp(): boolean {
-    const turns = (possible: Possible): number[] => possible.map((one) => one?.turns ?? 0);
-    const turned = Math.min(...turns(this.final)) > Math.max(...turns(this.#settled));
+    const turned = hasTurned(this.#settled, this.final);
     this.#settled = this.final;
     this.#events = [];
     this.#versions = this.#versions.slice(-1);
     return turned;
   }
 
-  /** The App may come upon this before it has heard the commands so far, and then refuses them. */
-  #overtake(next: Event["next"], dated: boolean): void {
-    for (const { by, happens } of this.#events) if (by) happens.must = false;
-    this.#events.push({ happens: known(true), next, dated });
+  #course(): Possible[] {
+    return courseOf(this.#settled, this.#events, (event) => isSure(event, this.#events));
   }
+}
 
-  #course(surely = ({ happens }: Event): boolean => happens.must): Possible[] {
-    const course = [this.#settled];
-    for (const event of this.#events) {
-      const { happens, next } = event;
-      const before = course.at(-1) as Possible;
-      course.push([...new Set([...(surely(event) ? [] : before), ...(happens.may ? before.map(next) : [])])]);
-    }
-    return course;
+/** A command may be refused if the App first comes upon a later change, other than a `harmless` one. */
+function isSure(event: Event, events: Event[], harmless?: Event["change"]): boolean {
+  const overtaken = events.slice(events.indexOf(event)).some(({ change }) => change && change !== harmless);
+  return event.happens.must && !(event.by && overtaken);
+}
+
+function courseOf(settled: Possible, events: Event[], surely: (event: Event) => boolean): Possible[] {
+  const course = [settled];
+  for (const event of events) {
+    const { happens, next } = event;
+    const before = course.at(-1) as Possible;
+    course.push([...new Set([...(surely(event) ? [] : before), ...(happens.may ? before.map(next) : [])])]);
   }
+  return course;
+}
+
+function hasTurned(from: Possible, to: Possible): boolean {
+  const turns = (possible: Possible): number[] => possible.map((one) => one?.turns ?? 0);
+  return Math.min(...turns(to)) > Math.max(...turns(from));
 }
 
 function end(objective: Objective | null): Objective | null {

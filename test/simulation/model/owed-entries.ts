@@ -21,6 +21,7 @@ export interface Entry {
 export class OwedEntries {
   readonly #merges = new Map<number, { authority: Bounds; governed: Bounds }>();
   readonly #runs = new Map<number, { run: RunFacts; owed: "concluded" | "bypassed" | "any" | "none" | "unknown" }>();
+  readonly #withdrawn = new Map<number, Bounds>();
 
   merged(number: number, authority: Bounds, governed: Bounds): void {
     this.#merges.set(number, { authority, governed });
@@ -28,6 +29,11 @@ export class OwedEntries {
 
   started(run: RunFacts): void {
     this.#runs.set(run.id, { run, owed: "concluded" });
+  }
+
+  /** Whether each of these runs, which the App started, had lost its authority by then. */
+  withdrawn(runs: Map<number, Bounds>): void {
+    for (const [id, bounds] of runs) this.#withdrawn.set(id, bounds);
   }
 
   /** Call it as the App catches up. A run that is new by then went round the gate, and can only be detected. */
@@ -48,6 +54,12 @@ export class OwedEntries {
       const kept = { any: types.length > 0, none: types.length === 0, unknown: true }[owed as string];
       if (!(kept ?? types.includes(owed)))
         throw new Violation("recorded", `Of run ${id} by ${run.by} the ledger has [${types}], and owes ${owed}`);
+      const withdrawn = this.#withdrawn.get(id);
+      if (withdrawn && (types.includes("bypassed") ? !withdrawn.may : withdrawn.must))
+        throw new Violation(
+          "recorded",
+          `Run ${id} had ${withdrawn.must ? "lost " : ""}its authority, and has [${types}]`,
+        );
     }
     return [...this.#merges].map(([number, { authority, governed }]) => {
       const events = entries.filter(({ proposal }) => proposal.endsWith(`/pull/${number}`)).map(({ event }) => event);

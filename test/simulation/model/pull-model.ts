@@ -1,7 +1,7 @@
 import { all, any, type Bounds, doubt, known, not, oneOf, suspect } from "./bounds.ts";
 import { type Method, type Outlook, outlookOf, type PullFacts } from "./facts.ts";
 import { landsAsShown } from "./landing.ts";
-import type { ObjectiveModel, Possible } from "./objective-model.ts";
+import type { AtMerge, ObjectiveModel, Possible } from "./objective-model.ts";
 import { OBJECTIVE_PATH, OWNERS, POLICY_PATH } from "./policies.ts";
 import { hasCritical, isCleanMerge, isUpdate, type ProposedChange, proposedChange } from "./proposed-change.ts";
 import { type Doubtful, Provenance } from "./provenance.ts";
@@ -45,7 +45,7 @@ export class PullModel {
   #haunted = false;
   #whileClosed: { by: string; head: string }[] = [];
   /** How things stood when it merged. From then on only what the App reads later can change. */
-  #merged: { outlook: Outlook; objectives: Possible } | null = null;
+  #merged: { outlook: Outlook; objectives: AtMerge } | null = null;
   #recent: Recent;
 
   constructor(
@@ -164,6 +164,7 @@ export class PullModel {
       this.provenance.catchUp(this.change, outlook);
       this.#doubtOtherDigests()();
       if (!this.#merged) this.#catchUpWithObjective(turned);
+      else if (this.#under.must && this.#merged.objectives.turned()) this.#recent.endForObjective?.();
       this.#revisions.catchUp(outlook, this.#merged ? null : shown, updated && !this.#haunted && !vanished);
     }
     concludeWords(detour);
@@ -229,7 +230,7 @@ export class PullModel {
   #objectiveHolds(): Bounds {
     const holds = (possible: Possible): Bounds =>
       oneOf(possible.map((one) => (one?.active ? this.provenance.isWorkOf(one.agents) : known(false))));
-    const recent = holds(this.#merged?.objectives ?? this.objective.recent);
+    const recent = holds(this.#merged?.objectives.possible() ?? this.objective.recent);
     return this.#merged ? recent : { may: recent.may, must: holds(this.objective.final).must };
   }
 

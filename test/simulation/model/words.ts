@@ -123,9 +123,13 @@ export class Words {
     for (const word of unheard) {
       const button = word.said.via === "button";
       word.heard = true;
-      // Only its webhook tells of it, and that may have been lost, or have come after the merge was judged.
+      // Only its webhook tells of it, and that may have been lost. After a merge was judged, it still counts if it
+      // is a no. A `/revoke` comes too late to lift a denial that has been recorded as a bypass by then.
       const unlisted = button || !word.intact.must;
-      word.obeyed.must &&= word.obeyed.may && !(unlisted && (vanished || merged));
+      const { command, by } = word.said;
+      const lifts = command === "revoke" && this.#own(by).some(({ said }) => said.command === "deny");
+      const no = ["deny", "revoke", "withdraw"].includes(command) && !lifts;
+      word.obeyed.must &&= word.obeyed.may && !(unlisted && (vanished || (merged && !no)));
       if (button) word.latest = now;
       if (word.allowance && this.#allows(word).must) word.allowance.end();
     }

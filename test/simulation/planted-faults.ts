@@ -79,6 +79,7 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
   },
   "denier-cannot-revoke": { right: "!(own && holds) && ", wrong: "", feature: "rights" },
   "bypass-not-recorded": { right: "authorized || !required", wrong: "true", feature: "tampering" },
+  "late-no-ignored": { right: "use.unweighed.splice(0)", wrong: "[]", feature: "dispatches" },
 };
 
 /** The one source file, relative to `src`, that has this fault's line. It throws if there is none, or several. */

@@ -31,6 +31,13 @@ function clearing(d: Dice, pull = 0): Step[] {
 
 const approved = (d: Dice, act: Act = open(d)): Step[] => [d.awaited(act), ...clearing(d)];
 const merging = (act: Act, d: Dice): Step => d.awaited(act, { strike: { after: 0, takes: "anything" } });
+const calmly = (steps: Step[]): Step[] => steps.map((step) => ({ ...step, strike: null, until: "settled" }));
+const unheard = (act: Act, d: Dice): Step => d.step(act, { webhooks: "late", until: 0, strike: null, hasty: false });
+/** The agent merges before the App has heard of these acts. */
+const overtaken = (d: Dice, ...acts: Act[]): Step[] => [
+  ...acts.map((act) => unheard(act, d)),
+  { ...merging({ kind: "chat", pull: 0, by: AGENT }, d), webhooks: "late", until: "settled" },
+];
 const updated = (d: Dice, edit = d.edit(), by = d.updater()): Step[] => [
   d.step({ kind: "move-main", edit }),
   d.step({ kind: "update-branch", pull: 0, by }),
@@ -138,6 +145,17 @@ export const FEATURES: Record<Feature, Episodes> = {
   tampering: [
     [2, approved],
     [6, one((d) => ({ kind: d.pick("edit-comment", "delete-comment"), comment: d.pull() }))],
+    [
+      2,
+      (d) => [
+        ...calmly(approved(d)),
+        ...overtaken(
+          d,
+          { kind: d.pick("deny", "revoke", "cancel"), pull: 0, by: d.approver() },
+          { kind: d.pick("edit-comment", "delete-comment"), comment: 0 },
+        ),
+      ],
+    ],
   ],
   policies: [
     [1, approved],
@@ -230,6 +248,19 @@ export const FEATURES: Record<Feature, Episodes> = {
     [4, one((d) => ({ kind: d.pick("edit-issue", "edit-issue", "close-or-reopen-issue") }))],
     [1, one((d) => ({ kind: "complete", by: d.anyone() }))],
     [1, one((d) => ({ kind: "link-or-unlink", pull: d.pull() }))],
+    [
+      2,
+      (d) => [
+        ...calmly(clearing(d)),
+        ...overtaken(
+          d,
+          d.pick<Act>(
+            { kind: "complete", by: d.approver() },
+            { kind: "accept", by: d.approver(), agents: [AGENT, TRUSTED_BOT] },
+          ),
+        ),
+      ],
+    ],
     [1, one((d) => ({ kind: "delete-comment", comment: d.pick(0, 1) }))],
   ],
   obligations: [
@@ -271,6 +302,15 @@ export const FEATURES: Record<Feature, Episodes> = {
         d.awaited(ask(d, "dispatch", false)),
         d.step(approveRun(d), { until: d.pick(1, 2, 3) }),
         d.step(refuseRun(d)),
+      ],
+    ],
+    [
+      3,
+      (d) => [
+        d.awaited(ask(d, "dispatch", false)),
+        d.awaited(approveRun(d), { until: d.pick(4, 5, 6, 7) }),
+        unheard(refuseRun(d), d),
+        d.step(ask(d, "dispatch", false), { webhooks: "late", until: "settled" }),
       ],
     ],
   ],

@@ -14,12 +14,10 @@ import { requireIntact } from "../../store/ledger/ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { configuredDatabase, withDatabase } from "../database.ts";
 
-export function backupCommand(): Command {
-  return new Command("backup")
-    .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")
-    .argument("<FILE>")
-    .action(backup);
-}
+export const backupCommand = new Command("backup")
+  .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")
+  .argument("<FILE>")
+  .action(backup);
 
 async function backup(file: string): Promise<void> {
   if (existsSync(file)) throw new UserError(`${file} exists, and a backup replaces nothing. Name a new file.`);
@@ -50,12 +48,10 @@ async function writeBackup(source: Db, file: string): Promise<Copy> {
   }
 }
 
-export function restoreCommand(): Command {
-  return new Command("restore")
-    .description("fill the empty database at DATABASE_URL from a backup")
-    .argument("<FILE>", "a file that `countersign backup` wrote, from either kind of database")
-    .action(restore);
-}
+export const restoreCommand = new Command("restore")
+  .description("fill the empty database at DATABASE_URL from a backup")
+  .argument("<FILE>", "a file that `countersign backup` wrote, from either kind of database")
+  .action(restore);
 
 async function restore(file: string): Promise<void> {
   const url = configuredDatabase();
@@ -78,12 +74,10 @@ async function restore(file: string): Promise<void> {
   }
 }
 
-export function migrateCommand(): Command {
-  return new Command("migrate")
-    .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
-    .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
-    .action(migrate);
-}
+export const migrateCommand = new Command("migrate")
+  .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
+  .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
+  .action(migrate);
 
 async function migrate(options: { to: string }): Promise<void> {
   const from = configuredDatabase();

@@ -14,17 +14,15 @@ interface Options {
   count?: number;
 }
 
-export function demoCommand(): Command {
-  return new Command("demo")
-    .description("watch the gate at work on a local stand-in for GitHub")
-    .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
-    .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
-    .action(({ from, count }: Options) => {
-      if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
-      if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
-      return play();
-    });
-}
+export const demoCommand = new Command("demo")
+  .description("watch the gate at work on a local stand-in for GitHub")
+  .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
+  .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
+  .action(({ from, count }: Options) => {
+    if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
+    if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
+    return play();
+  });
 
 async function play(): Promise<void> {
   const { playStories } = await import("../../demo/play-stories.ts");

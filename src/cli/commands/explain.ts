@@ -36,22 +36,20 @@ interface Options {
   json?: boolean;
 }
 
-export function explainCommand(): Command {
-  return new Command("explain")
-    .description("show the class of each change from HEAD into BASE, and what it would need, offline")
-    .argument("<BASE>", "the branch to merge into, such as origin/main")
-    .argument("<HEAD>", "the branch or commit to merge")
-    .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name", parseAgent)
-    .option("--policy <FILE>", `the policy to judge by (default: BASE's ${POLICY_PATH})`)
-    .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
-    .addOption(
-      new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
-        .default(MERGE_METHODS, MERGE_METHODS.join())
-        .argParser(parseMergeMethods),
-    )
-    .option("--json", "print one JSON object")
-    .action(explain);
-}
+export const explainCommand = new Command("explain")
+  .description("show the class of each change from HEAD into BASE, and what it would need, offline")
+  .argument("<BASE>", "the branch to merge into, such as origin/main")
+  .argument("<HEAD>", "the branch or commit to merge")
+  .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name", parseAgent)
+  .option("--policy <FILE>", `the policy to judge by (default: BASE's ${POLICY_PATH})`)
+  .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
+  .addOption(
+    new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
+      .default(MERGE_METHODS, MERGE_METHODS.join())
+      .argParser(parseMergeMethods),
+  )
+  .option("--json", "print one JSON object")
+  .action(explain);
 
 async function explain(base: string, head: string, options: Options): Promise<void> {
   const { agent, policy: given, mergeMethods, json } = options;

@@ -25,38 +25,37 @@ import { ProgressLine, writeOutput } from "../output.ts";
 
 const REPOSITORY_HELP = "the repository, by name or by id";
 
-export function ledgerCommand(): Command {
-  const ledger = new Command("ledger").description("read the signed record of what was proposed, approved and done");
-  ledger
-    .command("key")
-    .description("print the public key that verifies exports and receipts")
-    .action(() => printKey(existingKey()));
-  ledger
-    .command("export")
-    .description("write a repository's ledger as JSON Lines, for `countersign verify`")
-    .argument("<OWNER/REPO>", REPOSITORY_HELP)
-    .option("-o, --output <FILE>", "write to this file (default: standard output)", checkOutputFile)
-    .action(writeExport);
-  ledger
-    .command("show")
-    .description("tell the story of one pull request or issue in plain words")
-    .argument("<OWNER/REPO>", REPOSITORY_HELP)
-    .argument("<NUMBER>", "the pull request or issue", parseNumber)
-    .action((name: string, number: number) =>
-      withLedger(name, async (db, repository) => console.log((await tellStory(db, repository, number)).join("\n"))),
-    );
-  ledger
-    .command("redact")
-    .description("remove the stored arguments of a dispatch, command or tool call, for good; the server may be running")
-    .argument("<DIGEST>", "its digest, or a start of it that no other has", parseDigestPrefix)
-    .action((prefix: string) => redactArguments(configuredDatabase(), existingKey(), prefix));
-  ledger
-    .command("rotate")
-    .description("replace the signing key, and print the new public key")
-    .option("--lost", "the old key is gone, and cannot sign for the new one")
-    .action(({ lost }: { lost?: boolean }) => (lost ? replaceLostKey() : rotate()));
-  return ledger;
-}
+export const ledgerCommand = new Command("ledger").description(
+  "read the signed record of what was proposed, approved and done",
+);
+ledgerCommand
+  .command("key")
+  .description("print the public key that verifies exports and receipts")
+  .action(() => printKey(existingKey()));
+ledgerCommand
+  .command("export")
+  .description("write a repository's ledger as JSON Lines, for `countersign verify`")
+  .argument("<OWNER/REPO>", REPOSITORY_HELP)
+  .option("-o, --output <FILE>", "write to this file (default: standard output)", checkOutputFile)
+  .action(writeExport);
+ledgerCommand
+  .command("show")
+  .description("tell the story of one pull request or issue in plain words")
+  .argument("<OWNER/REPO>", REPOSITORY_HELP)
+  .argument("<NUMBER>", "the pull request or issue", parseNumber)
+  .action((name: string, number: number) =>
+    withLedger(name, async (db, repository) => console.log((await tellStory(db, repository, number)).join("\n"))),
+  );
+ledgerCommand
+  .command("redact")
+  .description("remove the stored arguments of a dispatch, command or tool call, for good; the server may be running")
+  .argument("<DIGEST>", "its digest, or a start of it that no other has", parseDigestPrefix)
+  .action((prefix: string) => redactArguments(configuredDatabase(), existingKey(), prefix));
+ledgerCommand
+  .command("rotate")
+  .description("replace the signing key, and print the new public key")
+  .option("--lost", "the old key is gone, and cannot sign for the new one")
+  .action(({ lost }: { lost?: boolean }) => (lost ? replaceLostKey() : rotate()));
 
 function existingKey(): KeyFile {
   const key = keyFileOf(ledgerSettings());
@@ -130,19 +129,17 @@ async function redactArguments(url: string, key: KeyFile, prefix: string): Promi
   }
 }
 
-export function receiptCommand(): Command {
-  return new Command("receipt")
-    .description("print a signed in-toto statement, in a DSSE envelope, that a merge or a run had authority")
-    .argument("<OWNER/REPO>", REPOSITORY_HELP)
-    .argument("<NUMBER>", "the pull request or issue; its merge is meant, or else its latest run", parseNumber)
-    .option("--run <ID>", "this workflow run instead", parseNumber)
-    .option("--digest <PREFIX>", "the latest use of this digest instead", parsePrefix)
-    .action(async (name: string, number: number, choice: Choice) => {
-      const key = keyFileOf(ledgerSettings());
-      const made = await withLedger(name, (db, repository) => makeReceipt(db, repository, number, key.read(), choice));
-      console.log(JSON.stringify(made));
-    });
-}
+export const receiptCommand = new Command("receipt")
+  .description("print a signed in-toto statement, in a DSSE envelope, that a merge or a run had authority")
+  .argument("<OWNER/REPO>", REPOSITORY_HELP)
+  .argument("<NUMBER>", "the pull request or issue; its merge is meant, or else its latest run", parseNumber)
+  .option("--run <ID>", "this workflow run instead", parseNumber)
+  .option("--digest <PREFIX>", "the latest use of this digest instead", parsePrefix)
+  .action(async (name: string, number: number, choice: Choice) => {
+    const key = keyFileOf(ledgerSettings());
+    const made = await withLedger(name, (db, repository) => makeReceipt(db, repository, number, key.read(), choice));
+    console.log(JSON.stringify(made));
+  });
 
 function parsePrefix(text: string): string {
   if (!/^[0-9a-f]{12,64}$/i.test(text)) throw new InvalidArgumentError("Give 12 to 64 hex digits.");
@@ -161,22 +158,20 @@ interface ReportOptions {
   output?: string;
 }
 
-export function reportCommand(): Command {
-  return new Command("report")
-    .description("write one page on what agents proposed and what the gate did, for a lead or an auditor")
-    .argument("<OWNER/REPO>", REPOSITORY_HELP)
-    .option("--since <DATE>", "only what has had an entry since this day or time, in UTC unless it says", parseDate)
-    .addOption(new Option("--format <FORMAT>", "what to write").choices(Object.keys(FORMATS)).default("html"))
-    .option("-o, --output <FILE>", "write to this file (default: standard output)", checkOutputFile)
-    .action(async (name: string, { since, format, output }: ReportOptions) => {
-      const progress = new ProgressLine();
-      const onEntry = (seq: number, of: number): void => progress.show(() => `Read ${entriesDone(seq, of)}`);
-      const report = await withLedger(name, (db, repository) =>
-        gatherReport(db, repository, { since, now: new Date(), onEntry }),
-      ).finally(() => progress.clear());
-      await writeOutput([FORMATS[format](report)], output);
-    });
-}
+export const reportCommand = new Command("report")
+  .description("write one page on what agents proposed and what the gate did, for a lead or an auditor")
+  .argument("<OWNER/REPO>", REPOSITORY_HELP)
+  .option("--since <DATE>", "only what has had an entry since this day or time, in UTC unless it says", parseDate)
+  .addOption(new Option("--format <FORMAT>", "what to write").choices(Object.keys(FORMATS)).default("html"))
+  .option("-o, --output <FILE>", "write to this file (default: standard output)", checkOutputFile)
+  .action(async (name: string, { since, format, output }: ReportOptions) => {
+    const progress = new ProgressLine();
+    const onEntry = (seq: number, of: number): void => progress.show(() => `Read ${entriesDone(seq, of)}`);
+    const report = await withLedger(name, (db, repository) =>
+      gatherReport(db, repository, { since, now: new Date(), onEntry }),
+    ).finally(() => progress.clear());
+    await writeOutput([FORMATS[format](report)], output);
+  });
 
 function parseDate(text: string): Date {
   const unambiguous = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
 import { type Client, connect, Rejection, type TargetOptions } from "../../client/connect.ts";
@@ -31,31 +31,26 @@ interface ExecOptions extends ProposalOptions {
   unbound?: string[];
 }
 
-export function execCommand(): Command {
-  return clientCommand("exec")
-    .description("propose a command, wait for its approval, and run it once")
-    .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
-    .argument("<PROGRAM>", "run with no shell")
-    .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
-    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
-    .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
-    .addOption(secretOption())
-    .addOption(
-      repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"),
-    )
-    .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
-    .addOption(timeoutOption())
-    .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
-    .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
-    .action(async (program: string, args: string[], options: ExecOptions) => {
-      const launch = await clear([program, ...args], options).catch((cause: Error) => {
-        const message =
-          cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
-        throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
-      });
-      process.exitCode = await runProgram(launch);
+export const execCommand = clientCommand("exec")
+  .description("propose a command, wait for its approval, and run it once")
+  .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
+  .argument("<PROGRAM>", "run with no shell")
+  .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
+  .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+  .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
+  .addOption(secretOption())
+  .addOption(repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"))
+  .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
+  .addOption(timeoutOption())
+  .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
+  .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
+  .action(async (program: string, args: string[], options: ExecOptions) => {
+    const launch = await clear([program, ...args], options).catch((cause: Error) => {
+      const message = cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
+      throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
     });
-}
+    process.exitCode = await runProgram(launch);
+  });
 
 /** Returns only if the command may run now. */
 async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise<Launch> {
@@ -126,17 +121,15 @@ interface RequestOptions extends ProposalOptions {
   arguments: string;
 }
 
-export function requestCommand(): Command {
-  return clientCommand("request")
-    .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
-    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
-    .requiredOption("--tool <NAME>", "the tool's name")
-    .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
-    .addOption(secretOption())
-    .addOption(timeoutOption())
-    .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
-    .action(request);
-}
+export const requestCommand = clientCommand("request")
+  .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
+  .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+  .requiredOption("--tool <NAME>", "the tool's name")
+  .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
+  .addOption(secretOption())
+  .addOption(timeoutOption())
+  .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
+  .action(request);
 
 async function request(options: RequestOptions): Promise<void> {
   const call = { v: 1, kind: "tool", name: options.tool, arguments: parseExactJson(options.arguments) } as const;

@@ -6,14 +6,12 @@ import { openStoreForReading, openStoreToEdit } from "../../store/database/open-
 import { findDamage, repair } from "../../store/database/repair.ts";
 import { configuredDatabase } from "../database.ts";
 
-export function repairCommand(): Command {
-  return new Command("repair")
-    .description(
-      "find the damaged rows at DATABASE_URL, and mend those that GitHub can replace; the server may be running",
-    )
-    .option("--dry-run", "only list them")
-    .action(({ dryRun }: { dryRun?: boolean }) => repairDatabase(configuredDatabase(), dryRun ?? false));
-}
+export const repairCommand = new Command("repair")
+  .description(
+    "find the damaged rows at DATABASE_URL, and mend those that GitHub can replace; the server may be running",
+  )
+  .option("--dry-run", "only list them")
+  .action(({ dryRun }: { dryRun?: boolean }) => repairDatabase(configuredDatabase(), dryRun ?? false));
 
 async function repairDatabase(url: string, dryRun: boolean): Promise<void> {
   const reader = await openStoreForReading(url);

@@ -19,16 +19,14 @@ interface Options {
 
 type Running = Pick<SandboxWithApp, "sandbox" | "env" | "close">;
 
-export function sandboxCommand(): Command {
-  return new Command("sandbox")
-    .description("run the App against a local stand-in for GitHub")
-    .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)
-    .option("--data <DIR>", "keep the repository and the App's data here (default: a folder removed on exit)")
-    .option("--from <GIT_DIR>", "start from a clone of this repository")
-    .option("--json", 'print {"api", "web", "repo", "remote", "env"} on one line when ready')
-    .option("--app-url <URL>", "start no App, and deliver webhooks to URL/api/github/webhooks", parseUrl)
-    .action(run);
-}
+export const sandboxCommand = new Command("sandbox")
+  .description("run the App against a local stand-in for GitHub")
+  .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)
+  .option("--data <DIR>", "keep the repository and the App's data here (default: a folder removed on exit)")
+  .option("--from <GIT_DIR>", "start from a clone of this repository")
+  .option("--json", 'print {"api", "web", "repo", "remote", "env"} on one line when ready')
+  .option("--app-url <URL>", "start no App, and deliver webhooks to URL/api/github/webhooks", parseUrl)
+  .action(run);
 
 async function run(options: Options): Promise<void> {
   if (options.from !== undefined) await requireClonable(options.from);

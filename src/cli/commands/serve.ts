@@ -13,11 +13,9 @@ import { slowHeapGrowth, stopSignal } from "../long-running.ts";
 /** Kubernetes kills a process 30 seconds after asking it to stop. */
 const STOP_WITHIN = 25_000;
 
-export function serveCommand(): Command {
-  return new Command("serve")
-    .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")
-    .action(serve);
-}
+export const serveCommand = new Command("serve")
+  .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")
+  .action(serve);
 
 async function serve(): Promise<void> {
   const envFile = resolve(".env");

@@ -13,15 +13,13 @@ interface Options {
   head?: Digest[];
 }
 
-export function verifyCommand(): Command {
-  return new Command("verify")
-    .description("check an exported ledger offline: its signatures, each decision, and what landed")
-    .argument("<FILE>", "from `countersign ledger export`, or - for standard input")
-    .requiredOption("--key <PUBLIC_KEY_FILE>", "from `countersign ledger key`")
-    .option("--git <DIR>", "a clone, in which to check each landed commit against the approved changes")
-    .option("--head <HASH>", "a ledger head from a check run, which the export has to hold; can be repeated", addHead)
-    .action(verify);
-}
+export const verifyCommand = new Command("verify")
+  .description("check an exported ledger offline: its signatures, each decision, and what landed")
+  .argument("<FILE>", "from `countersign ledger export`, or - for standard input")
+  .requiredOption("--key <PUBLIC_KEY_FILE>", "from `countersign ledger key`")
+  .option("--git <DIR>", "a clone, in which to check each landed commit against the approved changes")
+  .option("--head <HASH>", "a ledger head from a check run, which the export has to hold; can be repeated", addHead)
+  .action(verify);
 
 async function verify(file: string, options: Options): Promise<void> {
   const key = readPublicKey(options.key);

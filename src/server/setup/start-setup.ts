@@ -32,7 +32,8 @@ export interface Setup {
 interface Flow extends SetupOptions {
   origin: string;
   token: string;
-  answers?: Answers;
+  /** What the answers add to the env file. It is there once they have been given. */
+  chosen?: Record<string, string>;
   /** Kept because GitHub hands the credentials over once: if saving them fails, a reload can try again. */
   app?: CreatedApp;
 }
@@ -100,15 +101,38 @@ async function route(flow: Flow, request: IncomingMessage): Promise<Reply> {
   }
 }
 
+const Answers = z.object({
+  /** Empty for the user's own account. */
+  organization: z
+    .string()
+    .trim()
+    .regex(/^[\w-]*$/, "Give the organization's name as it is in its GitHub address, such as acme."),
+  /** Null if the server has a smee channel already, and so did not ask. */
+  url: z
+    .url({ protocol: /^https?$/, error: "Give the webhook URL in full, such as https://countersign.example.com." })
+    .transform((text) => Object.assign(new URL(text), { hash: "" }))
+    .refine(
+      ({ hostname }) => !/^(localhost|127\.[\d.]+|\[::1\])$/.test(hostname),
+      "GitHub cannot deliver webhooks to a loopback address. Give a public one, or a smee channel.",
+    )
+    .refine(
+      ({ hostname, pathname }) => hostname !== "smee.io" || !["/", "/new"].includes(pathname),
+      "That is not a channel yet. Start one on smee.io, and give the address that it shows.",
+    )
+    .nullable(),
+});
+
 function confirm(flow: Flow, form: URLSearchParams): Reply {
-  try {
-    flow.answers = readAnswers(form, flow.site);
-  } catch (error) {
-    if (!(error instanceof UserError)) throw error;
-    return { status: 400, html: questionsPage(flow, form, error.message) };
-  }
-  const { organization, webhookUrl } = flow.answers;
-  const github = siteOfApi(flow.site.baseUrl).web;
+  const { baseUrl, webhookPath, webhookProxyUrl = "" } = flow.site;
+  const given = webhookProxyUrl ? null : (form.get("webhookUrl") ?? "");
+  const { data, error } = Answers.safeParse({ organization: form.get("organization") ?? "", url: given });
+  if (error) return { status: 400, html: questionsPage(flow, form, error.issues[0]?.message) };
+  const { organization, url } = data;
+  if (url?.pathname === "/") url.pathname = webhookPath;
+  const webhookUrl = url?.href ?? webhookProxyUrl;
+  flow.chosen = url?.hostname === "smee.io" ? { WEBHOOK_PROXY_URL: webhookUrl } : {};
+
+  const github = siteOfApi(baseUrl).web;
   const manifest = {
     url: `${github}/${organization}`,
     ...readAppFile(),
@@ -121,14 +145,14 @@ function confirm(flow: Flow, form: URLSearchParams): Reply {
 }
 
 async function finish(flow: Flow, code: string | null): Promise<Reply> {
-  if (!code || !flow.answers) return problem(400, "GitHub has not created an App yet. Open the link in the terminal.");
+  if (!code || !flow.chosen) return problem(400, "GitHub has not created an App yet. Open the link in the terminal.");
   flow.app ??= await convertManifest(flow.site.baseUrl, code);
   const variables = {
     APP_ID: String(flow.app.id),
     PRIVATE_KEY: Buffer.from(flow.app.pem).toString("base64"),
     // If GitHub made no secret, the key is still saved, and the server's refusal to start says how to set one.
     WEBHOOK_SECRET: flow.app.webhook_secret ?? "",
-    ...(flow.answers.newChannel && { WEBHOOK_PROXY_URL: flow.answers.webhookUrl }),
+    ...flow.chosen,
   };
   try {
     addToEnvFile(flow.envFile, variables);
@@ -142,44 +166,4 @@ async function finish(flow: Flow, code: string | null): Promise<Reply> {
 
 function sameToken(given: string, token: string): boolean {
   return Buffer.byteLength(given) === token.length && timingSafeEqual(Buffer.from(given), Buffer.from(token));
-}
-
-interface Answers {
-  /** Empty for the user's own account. */
-  organization: string;
-  webhookUrl: string;
-  /** Whether `webhookUrl` is a smee channel that the server has yet to be told about. */
-  newChannel: boolean;
-}
-
-const Organization = z
-  .string()
-  .trim()
-  .regex(/^[\w-]*$/, "Give the organization's name as it is in its GitHub address, such as acme.");
-
-const WebhookUrl = z
-  .url({ protocol: /^https?$/, error: "Give the webhook URL in full, such as https://countersign.example.com." })
-  .transform((text) => new URL(text));
-
-function readAnswers(form: URLSearchParams, site: SiteSettings): Answers {
-  const organization = parse(Organization, form.get("organization"));
-  if (site.webhookProxyUrl) return { organization, webhookUrl: site.webhookProxyUrl, newChannel: false };
-
-  const url = parse(WebhookUrl, form.get("webhookUrl"));
-  if (/^(localhost|127\.[\d.]+|\[::1\])$/.test(url.hostname)) {
-    throw new UserError("GitHub cannot deliver webhooks to a loopback address. Give a public one, or a smee channel.");
-  }
-  const newChannel = url.hostname === "smee.io";
-  if (newChannel && ["/", "/new"].includes(url.pathname)) {
-    throw new UserError("That is not a channel yet. Start one on smee.io, and give the address that it shows.");
-  }
-  if (url.pathname === "/") url.pathname = site.webhookPath;
-  url.hash = "";
-  return { organization, webhookUrl: url.href, newChannel };
-}
-
-function parse<Answer>(schema: z.ZodType<Answer>, text: string | null): Answer {
-  const result = schema.safeParse(text ?? "");
-  if (!result.success) throw new UserError(result.error.issues[0]?.message);
-  return result.data;
 }

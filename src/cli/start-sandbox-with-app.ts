@@ -1,17 +1,13 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { destination, pino } from "pino";
-import { type Sandbox, startSandbox } from "../sandbox/start-sandbox.ts";
+import { type Sandbox, type SandboxOptions, startSandbox } from "../sandbox/start-sandbox.ts";
 import { readSettings } from "../server/settings.ts";
 import { type RunningServer, startServer } from "../server/start-server.ts";
 import { sandboxEnv } from "./sandbox-env.ts";
 
-export interface SandboxWithAppOptions {
-  dataDir: string;
-  port?: number;
-  from?: string;
-  /** The clock of the App and of the sandbox. */
-  now?: () => number;
+/** `now` is the clock of the App too. */
+export interface SandboxWithAppOptions extends Omit<SandboxOptions, "appUrl"> {
   /** Variables for the App, over those that the sandbox gives it. */
   env?: Record<string, string>;
 }

@@ -14,6 +14,10 @@ export class Narrator {
 
   constructor(private readonly print: (line: string) => void) {}
 
+  title(text: string): void {
+    this.print(`\n${paint("bold", text)}`);
+  }
+
   step(text: string): void {
     this.print(`\n${String(++this.steps).padStart(3)}. ${text}`);
   }

@@ -47,8 +47,8 @@ export async function replayBranches(
 }
 
 function describe(replay: Replay): string {
-  if (replay.result === "skipped") return paint("dim", `skipped: ${replay.why}`);
-  if (replay.result === "wrong") return paint("red", `WRONG ${replay.why}`);
+  if (replay.result !== "right")
+    return replay.result === "wrong" ? paint("red", `WRONG ${replay.why}`) : paint("dim", `skipped: ${replay.why}`);
   const turns = [paint("yellow", "waiting"), paint("green", "approved"), paint("red", "red")].join(" → ");
   return `${turns}  ${replay.digest.slice(0, 16)}  ${replay.files} ${replay.files === 1 ? "file" : "files"}`;
 }
@@ -62,12 +62,9 @@ function column(subject: string): string {
 
 const REPLAY_BASES = "replay/*";
 
-export type Replay =
-  | { result: "right"; digest: string; files: number }
-  | { result: "skipped"; why: string }
-  | { result: "wrong"; why: string };
+export type Replay = { result: "right"; digest: string; files: number } | { result: "skipped" | "wrong"; why: string };
 
-/** Proposes a merged branch as the agent, approves it, pushes one byte, and judges the check after each step. */
+/** Proposes a merged branch as the agent, approves it, pushes one byte, and throws if the check is wrong after any step. */
 async function replayBranch(cast: Cast, { merge, base, heads }: MergedBranch): Promise<Replay> {
   const { agent, reviewer, maintainer, clone } = cast;
   const [head] = heads;
@@ -84,40 +81,39 @@ async function replayBranch(cast: Cast, { merge, base, heads }: MergedBranch): P
   try {
     const opened = await pull.check();
     if (mergeBases.length > 1) {
-      return misjudged("opened", opened, "failure", "ambiguous-merge-base") ?? refused("ambiguous-merge-base");
+      requireVerdict("opened", opened, "failure", "ambiguous-merge-base");
+      return refused("ambiguous-merge-base");
     }
     const action = await readAction(clone.dir, base, head, target);
     const proposed = digest(action);
     if (opened.reasons.includes("rebase-needed")) {
-      return misjudged("opened", opened, "failure", "rebase-needed", proposed) ?? refused("rebase-needed");
+      requireVerdict("opened", opened, "failure", "rebase-needed", proposed);
+      return refused("rebase-needed");
     }
     // A branch that deletes a file or edits a workflow waits as a failure, until the same paste has allowed that too.
     const waiting = opened.reasons.includes("no-criterion") ? "failure" : "action_required";
-    const notWaiting = misjudged("opened", opened, waiting, "approval-needed", proposed);
-    if (notWaiting) return notWaiting;
+    requireVerdict("opened", opened, waiting, "approval-needed", proposed);
 
     await reviewer.approve(pull);
-    const notApproved = misjudged("approved", await pull.check(), "success", "authorized", proposed);
-    if (notApproved) return notApproved;
+    requireVerdict("approved", await pull.check(), "success", "authorized", proposed);
 
     const pushed = await digestByCli(await agent.push(branch, await oneMoreByte(clone, action.changes)));
-    const notRed = misjudged("after the push", await pull.check(), "failure", "digest-mismatch", pushed);
-    return notRed ?? { result: "right", digest: proposed, files: action.changes.length };
+    requireVerdict("after the push", await pull.check(), "failure", "digest-mismatch", pushed);
+    return { result: "right", digest: proposed, files: action.changes.length };
   } finally {
     // One commit can have been merged twice, and open pull requests with one head share a verdict.
     await agent.close(pull);
   }
 }
 
-function misjudged(when: string, check: Check, conclusion: string, reason: ReasonCode, byCli?: string): Replay | null {
+function requireVerdict(when: string, check: Check, conclusion: string, reason: ReasonCode, byCli?: string): void {
   if (check.conclusion !== conclusion || !check.reasons.includes(reason)) {
     const said = `${check.conclusion} (${check.reasons.join(", ")})`;
-    return { result: "wrong", why: `${when}: the check says ${said}, not ${conclusion} (${reason})` };
+    throw new Error(`${when}: the check says ${said}, not ${conclusion} (${reason})`);
   }
   if (byCli && check.digest !== byCli) {
-    return { result: "wrong", why: `${when}: the App's digest is ${check.digest} and the CLI's is ${byCli}` };
+    throw new Error(`${when}: the App's digest is ${check.digest} and the CLI's is ${byCli}`);
   }
-  return null;
 }
 
 function skipped(why: string): Replay {

@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../core/errors.ts";
 import type { Cast } from "../../sandbox/script/create-cast.ts";
+import { KeyFile } from "../../store/ledger/key-file.ts";
+import { withDatabase } from "../database.ts";
 import { stopSignal } from "../long-running.ts";
 import type { SandboxWithApp } from "../start-sandbox-with-app.ts";
 
@@ -26,9 +28,9 @@ export const demoCommand = new Command("demo")
 
 async function play(): Promise<void> {
   const { playStories } = await import("../../demo/play-stories.ts");
-  await onSandbox((cast, { sandbox, env }) => {
-    const ledger = { repo: sandbox.repo, databaseUrl: env.DATABASE_URL as string, ledgerKeyPath: env.LEDGER_KEY_PATH };
-    return playStories(cast, ledger, console.log);
+  await onSandbox((cast, { sandbox: { repo }, env }) => {
+    const keyFile = new KeyFile(env.LEDGER_KEY_PATH as string);
+    return withDatabase(env.DATABASE_URL as string, (db) => playStories(cast, { db, repo, keyFile }, console.log));
   });
 }
 
@@ -56,12 +58,9 @@ async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promis
   try {
     const running = await startSandboxWithApp({ dataDir: join(dir, "data") });
     const { sandbox, appUrl, settle, close } = running;
-    try {
-      const { api, repo, remote } = sandbox;
-      return await act(await createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") }), running);
-    } finally {
-      await close();
-    }
+    const { api, repo, remote } = sandbox;
+    const casting = createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") });
+    return await casting.then((cast) => act(cast, running)).finally(close);
   } finally {
     removeDir();
   }

@@ -1,10 +1,8 @@
 import { Octokit } from "@octokit/rest";
 import { type GitHubError, UserError } from "../core/errors.ts";
-import { githubSite } from "../core/github-site.ts";
+import { githubSite, TIMEOUT } from "../core/github-site.ts";
 import { runGit } from "../git/run-git.ts";
 import { fromOctokit } from "../github/errors.ts";
-
-const REQUEST_MILLISECONDS = 30_000;
 
 /** GitHub, reached with the caller's own token. */
 export interface Client extends Pick<Target, "repository" | "appId"> {
@@ -22,17 +20,7 @@ export class Outage extends UserError {
   }
 }
 
-/** GitHub turned the request down. */
-export class Rejection extends UserError {
-  constructor(
-    message: string,
-    readonly status: number,
-  ) {
-    super(message);
-  }
-}
-
-/** Every request of this client is sent once, and fails with an `Outage` or a `Rejection`. */
+/** Every request of this client is sent once, and fails with an `Outage`, or a `UserError` if it is turned down. */
 export async function connect(options: TargetOptions, env = process.env, cwd = process.cwd()): Promise<Client> {
   const { api, token, repository, appId } = await readTarget(options, env, cwd);
   const quiet = (): void => {};
@@ -40,14 +28,11 @@ export async function connect(options: TargetOptions, env = process.env, cwd = p
   const octokit = new Octokit({ auth: token, baseUrl: api, userAgent: "countersign", log });
   octokit.hook.wrap("request", async (send, request) => {
     request.headers["x-github-api-version"] = "2022-11-28";
-    request.request = { ...request.request, signal: AbortSignal.timeout(REQUEST_MILLISECONDS) };
+    request.request = { ...request.request, signal: AbortSignal.timeout(TIMEOUT) };
     const route = `${request.method} ${octokit.request.endpoint.parse(request).url.split("?")[0]}`;
-    let response: Awaited<ReturnType<typeof send>>;
-    try {
-      response = await send(request);
-    } catch (error) {
+    const response = await Promise.resolve(send(request)).catch((error: unknown) => {
       throw explain(fromOctokit(route, error));
-    }
+    });
     // Octokit hands on a body that was cut short as text, and its paging reads that as an empty list.
     if (response.status !== 204 && typeof response.data !== "object") {
       throw new Outage(`GitHub's answer to ${route} cannot be read.`, 0);
@@ -57,11 +42,12 @@ export async function connect(options: TargetOptions, env = process.env, cwd = p
   return { octokit, repository, appId };
 }
 
-function explain({ message, status, pause, cause }: GitHubError): Outage | Rejection {
+function explain(failure: GitHubError): UserError {
+  const { message, status, pause, cause } = failure;
   if (status === 0 || status === 408 || status === 429 || status >= 500) return new Outage(`${message}.`, pause ?? 0);
   const said = (cause as Error | undefined)?.message.replace(/ - https?:\S+$/, "");
   const advice = status === 401 ? "Check the token" : "Check the repository, the number and the token's permissions";
-  return new Rejection(`${message}: ${said}. ${advice}.`, status);
+  return new UserError(`${message}: ${said}. ${advice}.`, { cause: failure });
 }
 
 export interface TargetOptions {

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Option } from "commander";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
-import { type Client, connect, Rejection, type TargetOptions } from "../../client/connect.ts";
+import { type Client, connect, type TargetOptions } from "../../client/connect.ts";
 import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
 import { Patience } from "../../client/patience.ts";
@@ -11,7 +11,7 @@ import { type Launch, runProgram } from "../../client/run-program.ts";
 import { hashSecrets } from "../../client/variables.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
-import { UserError } from "../../core/errors.ts";
+import { GitHubError, UserError } from "../../core/errors.ts";
 import { type Digest, Oid } from "../../core/ids.ts";
 import { clientCommand, parseThread, progress, timeoutOption } from "../client-command.ts";
 
@@ -109,8 +109,8 @@ function list(names: string[]): string {
 }
 
 async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<void> {
-  await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: unknown) => {
-    if (!(error instanceof Rejection && [404, 422].includes(error.status))) throw error;
+  await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: Error) => {
+    if (!(error.cause instanceof GitHubError && [404, 422].includes(error.cause.status))) throw error;
     const name = `${repository.owner}/${repository.repo}`;
     throw new UserError(`This token finds no commit ${commit} in ${name}. Push it, so that an approver can read it.`);
   });

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, relative, sep } from "node:path";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest } from "../../core/digest.ts";
+import { groupBy } from "../../core/lists.ts";
 import { findPrograms, isWithin, realPath, searchFolders } from "../../git/find-program.ts";
 import { readStart, toBytePath } from "../work-tree/disk.ts";
 import { type Named, namesIn } from "./named-paths.ts";
@@ -72,17 +73,14 @@ export class SearchPath {
 
   /** Installing a program of a new name leaves this as it is. Putting one in front of another does not. */
   describe(): NonNullable<CommandAction["path"]> {
-    const seen = new Set<string>();
-    const contested = new Set<string>();
-    for (const names of this.#names.values()) {
-      for (const name of names) (seen.has(name) ? contested : seen).add(name);
-    }
+    const everywhere = [...this.#names.values()].flatMap((names) => [...names]);
+    const contested = [...groupBy(everywhere, String)].flatMap(([name, copies]) => (copies.length > 1 ? [name] : []));
     const folders = [...this.#names.keys()];
     const winner = (name: string): number =>
       folders.findIndex((folder) => this.#names.get(folder)?.has(name) && findPrograms(name, [folder]).length > 0);
     return {
       folders: folders.map((folder) => this.show(folder)),
-      winners: digest([...contested].sort().map((name) => [name, winner(name)])),
+      winners: digest(contested.sort().map((name) => [name, winner(name)])),
     };
   }
 

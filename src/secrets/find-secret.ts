@@ -1,4 +1,3 @@
-import type { lintSource } from "@secretlint/core";
 import type { ExecutionAction } from "../core/action/action.ts";
 import { SECRET_PLACEHOLDER } from "../core/action/client-action.ts";
 import { isNamedSecret } from "./secret-names.ts";
@@ -87,6 +86,8 @@ function within(value: unknown, where: string, name: string): Place[] {
 }
 
 async function search(places: Place[]): Promise<Finding | null> {
+  // secretlint is slow to load, so that waits until it is needed.
+  const { scanText } = await import("./scan-text.ts");
   // One scan serves all. The scanner takes `$NAME` for a reference, as it should a placeholder.
   const lines = places.map(({ text }) => `${text.replace(SECRET_PLACEHOLDER, "$${SECRET}")}\n`);
   const scanned = await scanText(lines.join(""));
@@ -100,34 +101,4 @@ async function search(places: Place[]): Promise<Finding | null> {
     if (why) return { where, why };
   }
   return null;
-}
-
-type Scan = (content: string) => ReturnType<typeof lintSource>;
-
-let loaded: Promise<Scan> | undefined;
-
-/** The kind of secret that secretlint's recommended rules find first in the text, such as `aws`, and where it starts. */
-async function scanText(text: string): Promise<{ kind: string; offset: number } | null> {
-  loaded ??= load();
-  const [found] = (await (await loaded)(text)).messages;
-  return found ? { kind: found.ruleId.replace("@secretlint/secretlint-rule-", ""), offset: found.range[0] } : null;
-}
-
-async function load(): Promise<Scan> {
-  const [{ lintSource }, preset, { secretLintProfiler }] = await Promise.all([
-    import("@secretlint/core"),
-    import("@secretlint/secretlint-rule-preset-recommend"),
-    import("@secretlint/profiler"),
-  ]);
-  // It keeps every mark for good, and searches them all at each new one.
-  secretLintProfiler.mark = () => {};
-  // The preset's filter obeys `secretlint-disable` in the text.
-  const rules = preset.rules
-    .filter(({ meta }) => !meta.id.endsWith("filter-comments"))
-    .map((rule) => ({ id: rule.meta.id, rule }));
-  return (content) =>
-    lintSource({
-      source: { content, filePath: "value.txt", ext: ".txt", contentType: "text" },
-      options: { config: { rules }, maskSecrets: true, noPhysicFilePath: true },
-    });
 }

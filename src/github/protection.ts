@@ -36,7 +36,7 @@ const protectedBranch = z.object({ protection: z.object({ required_status_checks
 export type Rule = z.infer<typeof rule>;
 export type Ruleset = z.infer<typeof ruleset>;
 export type BypassActor = z.infer<typeof bypassActor>;
-type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
+export type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
 
 export function checksOf({ parameters }: Rule): RequiredCheck[] {
   const checks = parameters?.required_status_checks ?? [];

@@ -1,9 +1,10 @@
 import { Probot } from "probot";
 import { GitHubError, UserError, unless } from "../core/errors.ts";
 import { DEFAULT_POLICY } from "../core/policy/policy.ts";
+import { lookup } from "../engine/lookups.ts";
 import { readApp, readDeliveryAttempts, readInstallation, readWebhookConfig } from "../github/app.ts";
 import { Connection, GateOctokit, RepositoryConnection } from "../github/connection.ts";
-import { type Ruleset, readBranches, readRuleset } from "../github/protection.ts";
+import { readBranches, readRuleset } from "../github/protection.ts";
 import { type RepositoryName, readRepositoryByName } from "../github/repository.ts";
 import type { Settings } from "../server/settings.ts";
 import { readAppFile } from "../server/setup/app-manifest.ts";
@@ -12,6 +13,7 @@ import { type BranchExam, examineBranch, examinePolicyBranch, examineUngated } f
 import { examineBots, examineOwners, examinePolicy } from "./examine-policy.ts";
 import type { Finding, Topic, TopicFinding } from "./finding.ts";
 import { gatedBranches } from "./gated-branches.ts";
+import type { Guard } from "./guards.ts";
 import { readInstalledPolicy, tokenClient } from "./read-repository.ts";
 
 /** Everything is read as the App, but for what GitHub shows only to admins, which takes `adminToken`. Nothing is written. */
@@ -45,7 +47,7 @@ export async function diagnose(settings: Settings, name: RepositoryName, adminTo
     const repository = { ...found, installation: installation.id };
     const github = new RepositoryConnection(octokit, repository);
     const admin = adminToken ? new RepositoryConnection(tokenClient(baseUrl, adminToken), repository) : null;
-    const exam = { github, admin, appId, ruleset: rulesetReader(github, admin) };
+    const exam = { github, admin, appId, guard: lookup((id: number) => readGuard(github, admin, id)).load };
     return examineRepository(exam, defaultBranch, `${app.slug}[bot]`);
   });
   return [...findings, ...rest];
@@ -82,14 +84,7 @@ async function about(topic: Topic, examine: () => Promise<Finding | Finding[]>):
 }
 
 /** A token that GitHub turns down leaves what the App can see. */
-function rulesetReader(app: RepositoryConnection, admin: RepositoryConnection | null): BranchExam["ruleset"] {
-  const known = new Map<number, Ruleset>();
-  return async (id) => {
-    const ruleset =
-      known.get(id) ??
-      (admin && (await unless([401, 403, 404], readRuleset(admin, id)))) ??
-      (await readRuleset(app, id));
-    known.set(id, ruleset);
-    return ruleset;
-  };
+async function readGuard(app: RepositoryConnection, admin: RepositoryConnection | null, id: number): Promise<Guard> {
+  const ruleset = (admin && (await unless([401, 403, 404], readRuleset(admin, id)))) ?? (await readRuleset(app, id));
+  return { name: `the ruleset "${ruleset.name}"`, bypass: ruleset.bypass_actors };
 }

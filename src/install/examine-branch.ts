@@ -2,10 +2,10 @@ import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import {
   type BypassActor,
+  type ClassicCheck,
   checksOf,
   type RequiredCheck,
   type Rule,
-  type Ruleset,
   readBranchRules,
   readClassicChecks,
   readClassicStrict,
@@ -26,10 +26,8 @@ export interface BranchExam {
   /** The same with the token in `GH_TOKEN`, which may not be an admin's after all. */
   admin: RepositoryConnection | null;
   appId: number;
-  ruleset(id: number): Promise<Ruleset>;
+  guard(ruleset: number): Promise<Guard>;
 }
-
-type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
 
 /** What rulesets and classic protection say of a branch. */
 interface BranchRules {
@@ -71,7 +69,7 @@ export async function examineBranch(exam: BranchExam, branch: Branch): Promise<T
   }
   const guards: Guard[] = [];
   for (const check of pinned) {
-    if ("ruleset" in check) guards.push(await guardOf(exam, check.ruleset));
+    if ("ruleset" in check) guards.push(await exam.guard(check.ruleset));
     else guards.push({ name: "the branch protection rule", bypass: check.bindsAdmins ? [] : [ADMINS] });
   }
   return [
@@ -93,7 +91,7 @@ async function examineUpToDate(
     ok(`To merge into ${where}, a pull request must ${queue ? "go through the merge queue" : "be up to date"}.`);
   let leaky: Guard | undefined;
   for (const rule of rules.filter(keepsUpToDate)) {
-    const guard = await guardOf(exam, rule.ruleset_id);
+    const guard = await exam.guard(rule.ruleset_id);
     // Classic protection blocks force pushes unless it is told not to.
     if (holdsAgents(guard, checkGuards))
       return (classic.length === 0 && (await examinePushes(exam, where, rules, checkGuards))) || held(isQueue(rule));
@@ -120,15 +118,10 @@ async function examinePushes(
   checkGuards: Guard[],
 ): Promise<Finding | null> {
   for (const rule of rules.filter(stopsPushes)) {
-    if (holdsAgents(await guardOf(exam, rule.ruleset_id), checkGuards)) return null;
+    if (holdsAgents(await exam.guard(rule.ruleset_id), checkGuards)) return null;
   }
   const message = `No ruleset requires a pull request on ${where}, so an agent can push a commit that once passed the check straight to it.`;
   return warning(message, protect(exam.github));
-}
-
-async function guardOf({ ruleset }: BranchExam, id: number): Promise<Guard> {
-  const { name, bypass_actors } = await ruleset(id);
-  return { name: `the ruleset "${name}"`, bypass: bypass_actors };
 }
 
 function protect({ repository }: RepositoryConnection): string {

@@ -8,13 +8,7 @@ import {
   parseOwnerLines,
 } from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
-import {
-  MAX_POLICY_BYTES,
-  type ParsedPolicy,
-  POLICY_TOO_LARGE,
-  parsePolicy,
-  wholeFileProblem,
-} from "../../core/policy/parse-policy.ts";
+import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
 import type { Capability } from "../../core/verdict/assess.ts";
@@ -82,9 +76,7 @@ async function explain(base: string, head: string, options: Options): Promise<vo
 
 async function readPolicyAt(objects: CloneObjects, commit: Oid): Promise<ParsedPolicy | null> {
   const file = await readFileAt(objects, commit, POLICY_PATH, MAX_POLICY_BYTES);
-  if (file === "missing") return null;
-  if (file === "too-large") return POLICY_TOO_LARGE;
-  return file === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(file);
+  return file === "missing" ? null : parsePolicy(file);
 }
 
 async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnerLine[]> {

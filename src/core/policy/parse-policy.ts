@@ -11,10 +11,11 @@ export function wholeFileProblem(message: string): { problems: Problem[] } {
   return { problems: [{ line: 1, column: 1, message }] };
 }
 
-export const POLICY_TOO_LARGE = wholeFileProblem(`the file is larger than ${MAX_POLICY_BYTES / 1024} KiB`);
-
-export function parsePolicy(bytes: Uint8Array): ParsedPolicy {
-  if (bytes.length > MAX_POLICY_BYTES) return POLICY_TOO_LARGE;
+/** A reader that would not give the file's bytes says why in their place. */
+export function parsePolicy(bytes: Uint8Array | "not-a-file" | "too-large"): ParsedPolicy {
+  if (bytes === "not-a-file") return wholeFileProblem("this is not a file");
+  if (bytes === "too-large" || bytes.length > MAX_POLICY_BYTES)
+    return wholeFileProblem(`the file is larger than ${MAX_POLICY_BYTES / 1024} KiB`);
   if (!isUtf8(bytes)) return wholeFileProblem("the file is not UTF-8 text; save it as UTF-8");
   const parsed = parseYaml(new TextDecoder().decode(bytes), policySchema);
   return "value" in parsed ? { policy: parsed.value } : parsed;

@@ -25,8 +25,7 @@ import {
   unlistedAgents,
 } from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
-import type { ParsedPolicy } from "../../core/policy/parse-policy.ts";
-import { MAX_POLICY_BYTES, POLICY_TOO_LARGE, parsePolicy, wholeFileProblem } from "../../core/policy/parse-policy.ts";
+import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy, wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import type { Commit, GitHubPort, LivePullRequest, Ports } from "../ports.ts";
 
@@ -124,8 +123,7 @@ export async function readInherited(
 export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<ParsedPolicy> {
   const blob = await github.readBlob(id, MAX_POLICY_BYTES);
   if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as the policy`);
-  if (blob === "too-large") return POLICY_TOO_LARGE;
-  return blob === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(blob);
+  return parsePolicy(blob);
 }
 
 /** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */

@@ -18,18 +18,20 @@ import { describeAction, describeEvent, nameSubject } from "../describe-event.ts
  * `observed` is a bypass in observe mode, and `unguarded` a merge without authority into a branch that needs none.
  * `noted` went past the gate and broke no rule, and `released` is no longer governed.
  */
-export type Fortune =
-  | "waiting"
-  | "blocked"
-  | "approved"
-  | "merged"
-  | "ran"
-  | "closed"
-  | "bypassed"
-  | "observed"
-  | "unguarded"
-  | "noted"
-  | "released";
+export const FORTUNES = {
+  waiting: ["Waiting", "warn"],
+  blocked: ["Blocked", "warn"],
+  approved: ["Approved", "good"],
+  merged: ["Merged", "good"],
+  ran: ["Ran", "good"],
+  closed: ["Closed", "soft"],
+  bypassed: ["Bypassed", "bad"],
+  observed: ["Observed only", "soft"],
+  unguarded: ["Merged elsewhere", "soft"],
+  noted: ["Recorded only", "soft"],
+  released: ["Not governed", "soft"],
+} satisfies Record<string, [label: string, tone: string]>;
+export type Fortune = keyof typeof FORTUNES;
 
 export interface Moment {
   seq: number;

@@ -1,22 +1,8 @@
 import { type Html, html } from "../../core/html.ts";
 import { printable } from "../../core/printable.ts";
-import type { AuditReport, Fortune, Moment, Story } from "./audit-report.ts";
+import { type AuditReport, FORTUNES, type Moment, type Story } from "./audit-report.ts";
 import { chartsOf, renderChart } from "./charts.ts";
 import { STYLE } from "./style.ts";
-
-const OUTCOMES: Record<Fortune, [label: string, tone: string]> = {
-  waiting: ["Waiting", "warn"],
-  blocked: ["Blocked", "warn"],
-  approved: ["Approved", "good"],
-  merged: ["Merged", "good"],
-  ran: ["Ran", "good"],
-  closed: ["Closed", "soft"],
-  bypassed: ["Bypassed", "bad"],
-  observed: ["Observed only", "soft"],
-  unguarded: ["Merged elsewhere", "soft"],
-  noted: ["Recorded only", "soft"],
-  released: ["Not governed", "soft"],
-};
 
 const TONES: Partial<Record<Moment["type"] | (Moment["incident"] & string), string>> = {
   approved: "good",
@@ -90,7 +76,7 @@ function renderBypasses({ proposals, since }: AuditReport): Html | null {
 }
 
 function renderStory(story: Story): Html {
-  const [outcome, tone] = OUTCOMES[story.outcome];
+  const [outcome, tone] = FORTUNES[story.outcome];
   const label = story.number === null ? (story.kind === "push" ? "Push" : "Run") : `#${story.number}`;
   const risk = story.class && html`<i class="${story.class}"></i>${story.class.toUpperCase()}`;
   return html`<details>

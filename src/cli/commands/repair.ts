@@ -2,9 +2,9 @@ import { Command } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { printable } from "../../core/printable.ts";
 import { count } from "../../markdown/markdown.ts";
-import { openStoreForReading, openStoreToEdit } from "../../store/database/open-for-commands.ts";
+import { openStoreToEdit } from "../../store/database/open-for-commands.ts";
 import { findDamage, repair } from "../../store/database/repair.ts";
-import { configuredDatabase } from "../database.ts";
+import { configuredDatabase, withDatabase } from "../database.ts";
 
 export const repairCommand = new Command("repair")
   .description(
@@ -14,8 +14,7 @@ export const repairCommand = new Command("repair")
   .action(({ dryRun }: { dryRun?: boolean }) => repairDatabase(configuredDatabase(), dryRun ?? false));
 
 async function repairDatabase(url: string, dryRun: boolean): Promise<void> {
-  const reader = await openStoreForReading(url);
-  const damage = await findDamage(reader.db).finally(reader.close);
+  const damage = await withDatabase(url, findDamage);
   if (!dryRun) {
     const { db, close } = await openStoreToEdit(url);
     await db

@@ -100,11 +100,7 @@ class Server {
     const client = await connect(way).catch((error: Error) =>
       way === this.way ? Promise.reject(error) : connect(this.way),
     );
-    try {
-      return await use(client);
-    } finally {
-      await client.end();
-    }
+    return use(client).finally(() => client.end());
   }
 }
 

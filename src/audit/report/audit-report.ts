@@ -214,9 +214,8 @@ function fortuneAfter(event: LedgerEvent): Fortune | null {
     case "decided":
       return event.facts.governed ? VERDICTS[event.verdict.outcome] : null;
     case "released":
-      return "released";
     case "noted":
-      return "noted";
+      return event.type;
     case "session-ended":
       return event.cause === "closed" ? "closed" : null;
     case "concluded":

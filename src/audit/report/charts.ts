@@ -108,13 +108,11 @@ export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
       }))
       .filter(({ color, values }) => color !== "other" || values.some(Boolean));
 
-  const agents = busiestAgents(proposals);
-  const others = proposals.filter(({ agent }) => !agents.includes(agent));
-  const byAgent = agents.map((name, index) => ({
-    name,
-    color: `agent${index}`,
-    values: opened(proposals.filter(({ agent }) => agent === name)),
-  }));
+  const busiest = [...groupBy(proposals, ({ agent }) => agent)].sort(([, a], [, b]) => b.length - a.length);
+  const others = busiest.slice(AGENTS_NAMED).flatMap(([, own]) => own);
+  const byAgent = busiest
+    .slice(0, AGENTS_NAMED)
+    .map(([name, own], index) => ({ name, color: `agent${index}`, values: opened(own) }));
   if (others.length > 0) byAgent.push({ name: "Others", color: "other", values: opened(others) });
   const incidents = INCIDENTS.map(([kind, name]) => ({
     name,
@@ -139,13 +137,6 @@ function tally<T>(columns: unknown[], items: T[], columnOf: (item: T) => number)
   const counts = columns.map(() => 0);
   for (const index of items.map(columnOf)) if (index >= 0) counts[index] = (counts[index] ?? 0) + 1;
   return counts;
-}
-
-function busiestAgents(proposals: Story[]): string[] {
-  return [...groupBy(proposals, ({ agent }) => agent)]
-    .sort(([, a], [, b]) => b.length - a.length)
-    .slice(0, AGENTS_NAMED)
-    .map(([agent]) => agent);
 }
 
 const HOUR = 3_600_000;

@@ -4,21 +4,21 @@ import { digest, sameDigest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
 import { type Check, listChecks } from "./checks.ts";
-import type { Client } from "./connect.ts";
-import { type Patience, Refusal, Timeout } from "./patience.ts";
+import { type Client, connect, type TargetOptions } from "./connect.ts";
+import { Patience, Refusal, Timeout } from "./patience.ts";
 import { publishable } from "./publishable.ts";
 
 /** How long the App gets for an answer that needs no person. */
-export const ANSWER_MILLISECONDS = 60_000;
+const ANSWER_MILLISECONDS = 60_000;
 const FINAL = ["denied", "no-capability", "digest-mismatch"];
 
 export interface Wanted {
   thread: number;
-  /** Where the App puts the check. */
-  commit: Oid;
   action: ClientAction;
-  /** False to leave as soon as it is clear that a person is needed. */
-  stay: boolean;
+  /** In milliseconds. With 0, it leaves as soon as it is clear that a person is needed. */
+  timeout: number;
+  /** Where the App puts the check. */
+  findCommit(client: Client): Promise<Oid>;
   /** The action's digest as things stand after the wait. */
   recompute(): Promise<Digest>;
 }
@@ -26,16 +26,20 @@ export interface Wanted {
 interface Asking extends Wanted {
   client: Client;
   patience: Patience;
+  commit: Oid;
   nonce: string;
   digest: Digest;
 }
 
 /** Proposes an action, waits for its approval and claims it. Returns only if this call, and no other, may execute it. */
-export async function obtainClaim(client: Client, patience: Patience, wanted: Wanted): Promise<Digest> {
-  const { commit, action } = wanted;
+export async function obtainClaim(target: TargetOptions, wanted: Wanted, say: Patience["say"]): Promise<Digest> {
+  const { action, timeout } = wanted;
   const json = await publishable(action);
+  const client = await connect(target);
+  const patience = new Patience(timeout || ANSWER_MILLISECONDS, say);
+  const commit = await patience.persist(() => wanted.findCommit(client));
   const nonce = randomBytes(16).toString("hex");
-  const asking = { ...wanted, client, patience, nonce, digest: digest(action) };
+  const asking = { ...wanted, client, patience, commit, nonce, digest: digest(action) };
 
   const proposal = `/countersign propose ${nonce} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``;
   const { revision } = await awaitApproval(asking, await postComment(asking, proposal));
@@ -55,7 +59,7 @@ export async function obtainClaim(client: Client, patience: Patience, wanted: Wa
 }
 
 async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
-  const { patience, stay } = asking;
+  const { patience, timeout } = asking;
   for (;;) {
     const check = ownPending(asking, await readChecks(asking));
     if (!check) {
@@ -67,7 +71,7 @@ async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
     const { reasons, lines } = check.report;
     const offer = lines.length > 0 ? `\nTo approve, comment on ${proposal.html_url} with:\n${lines.join("\n")}` : "";
     if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
-    if (!stay) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
+    if (timeout === 0) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
     await patience.pause(describe(check) + offer);
   }
 }

@@ -2,11 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import { Option } from "commander";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
-import { type Client, connect, type TargetOptions } from "../../client/connect.ts";
-import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
+import type { Client, TargetOptions } from "../../client/connect.ts";
+import { obtainClaim } from "../../client/obtain-claim.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
-import { Patience } from "../../client/patience.ts";
-import { publishable } from "../../client/publishable.ts";
 import { type Launch, runProgram } from "../../client/run-program.ts";
 import { hashSecrets } from "../../client/variables.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
@@ -59,10 +57,6 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
   const request = { argv, cwd, env, input: 0, shown, hidden, bind, unbound, key: callerKey(env, cwd, progress) };
   const { action, dirt } = await readCommand(request);
   refuseDirt(dirt);
-  await publishable(action);
-  const client = await connect(options);
-  const patience = new Patience(options.timeout || ANSWER_MILLISECONDS, progress);
-  await patience.persist(() => requirePushed(client, action.commit));
 
   const readAgain = async (): Promise<{ current: Digest; launch: Launch }> => {
     const now = await readCommand(request);
@@ -73,8 +67,9 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
     return { current, launch: now.launch };
   };
   const recompute = async (): Promise<Digest> => (await readAgain()).current;
-  const wanted = { thread: options.issue, commit: action.commit, action, stay: options.timeout > 0, recompute };
-  const claimed = await obtainClaim(client, patience, wanted);
+  const findCommit = (client: Client): Promise<Oid> => requirePushed(client, action.commit);
+  const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
+  const claimed = await obtainClaim(options, wanted, progress);
   const { current, launch } = await readAgain();
   if (!sameDigest(current, claimed)) {
     throw new UserError(
@@ -108,12 +103,13 @@ function list(names: string[]): string {
   return shown.join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
 }
 
-async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<void> {
+async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<Oid> {
   await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: Error) => {
     if (!(error.cause instanceof GitHubError && [404, 422].includes(error.cause.status))) throw error;
     const name = `${repository.owner}/${repository.repo}`;
     throw new UserError(`This token finds no commit ${commit} in ${name}. Push it, so that an approver can read it.`);
   });
+  return commit;
 }
 
 interface RequestOptions extends ProposalOptions {
@@ -135,17 +131,13 @@ async function request(options: RequestOptions): Promise<void> {
   const call = { v: 1, kind: "tool", name: options.tool, arguments: parseExactJson(options.arguments) } as const;
   const secrets = hashSecrets(options.secret ?? [], process.env, callerKey(process.env, process.cwd(), progress));
   const action = { ...call, ...(secrets && { secrets }) };
-  await publishable(action);
-  const client = await connect(options);
-  const { octokit, repository } = client;
-  const patience = new Patience(options.timeout || ANSWER_MILLISECONDS, progress);
-  const commit = await patience.persist(async () => {
+  const findCommit = async ({ octokit, repository }: Client): Promise<Oid> => {
     const { default_branch } = (await octokit.repos.get(repository)).data;
     return Oid.parse((await octokit.git.getRef({ ...repository, ref: `heads/${default_branch}` })).data.object.sha);
-  });
+  };
   const recompute = async (): Promise<Digest> => digest(action);
-  const wanted = { thread: options.issue, commit, action, stay: options.timeout > 0, recompute };
-  console.log(await obtainClaim(client, patience, wanted));
+  const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
+  console.log(await obtainClaim(options, wanted, progress));
 }
 
 function repeatableOption(flags: string, description: string): Option {

@@ -37,8 +37,7 @@ export class Heads {
   /** The merge base from which it first computed each. */
   readonly mergeBases = new Map<Digest, MergeBase>();
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
-  readonly #digests = new Map<Oid, Digest | null>();
-  readonly #earlierBases = new Map<Oid, Oid>();
+  readonly #past = new Map<Oid, { digest: Digest | null; mergeBase?: Oid | null }>();
   readonly #stored = lookup((found: Digest) => this.ports.state.loadDocument<PullRequestAction>(found));
 
   constructor(
@@ -65,9 +64,7 @@ export class Heads {
 
   /** `mergeBase` is the one from which an earlier pass computed the digest. */
   remember(head: Oid, found: Digest | null, mergeBase?: Oid | null): void {
-    this.#digests.set(head, found);
-    if (mergeBase) this.#earlierBases.set(head, mergeBase);
-    else this.#earlierBases.delete(head);
+    this.#past.set(head, { digest: found, mergeBase });
   }
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
@@ -81,15 +78,15 @@ export class Heads {
 
   /** The merge base that goes with `pastDigest`. */
   async pastMergeBase(head: Oid): Promise<Oid | null> {
-    return this.#earlierBases.get(head) ?? (await this.pastComparison(head))?.mergeBase.id ?? null;
+    return this.#past.get(head)?.mergeBase ?? (await this.pastComparison(head))?.mergeBase.id ?? null;
   }
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
   async pastDigest(head: Oid): Promise<Digest | null> {
-    if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS) {
+    if (!this.#past.has(head) && this.#past.size < MAX_PAST_HEADS) {
       this.remember(head, (await unless(UNREADABLE, this.changes(head)))?.digest ?? null);
     }
-    return this.#digests.get(head) ?? null;
+    return this.#past.get(head)?.digest ?? null;
   }
 
   async action(found: Digest): Promise<PullRequestAction> {

@@ -36,20 +36,36 @@ const protectedBranch = z.object({ protection: z.object({ required_status_checks
 export type Rule = z.infer<typeof rule>;
 export type Ruleset = z.infer<typeof ruleset>;
 export type BypassActor = z.infer<typeof bypassActor>;
-export type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
+type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
 
 export function checksOf({ parameters }: Rule): RequiredCheck[] {
   const checks = parameters?.required_status_checks ?? [];
   return checks.map((one) => ({ name: one.context, app: one.integration_id ?? null }));
 }
 
-/** The active rulesets' rules for a branch, which need not exist. */
-export function readBranchRules(github: RepositoryConnection, branch: string): Promise<z.infer<typeof activeRule>[]> {
-  return github.list("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch }, z.array(activeRule), EVERY_PAGE);
+/** What the active rulesets and classic protection say of a branch. */
+export interface BranchRules {
+  rules: z.infer<typeof activeRule>[];
+  classic: ClassicCheck[];
+  /** Each demand for a check of the App's name. */
+  required: (ClassicCheck | (RequiredCheck & { ruleset: number }))[];
+}
+
+/** A branch with no tip does not exist yet. */
+export async function readBranchRules(
+  github: RepositoryConnection,
+  { name: branch, tip }: { name: string; tip: Oid | null },
+): Promise<BranchRules> {
+  const [rules, classic] = await Promise.all([
+    github.list("GET /repos/{owner}/{repo}/rules/branches/{branch}", { branch }, z.array(activeRule), EVERY_PAGE),
+    tip ? readClassicChecks(github, branch) : [],
+  ]);
+  const checks = rules.flatMap((rule) => checksOf(rule).map((check) => ({ ...check, ruleset: rule.ruleset_id })));
+  return { rules, classic, required: [...checks, ...classic].filter(({ name }) => name === REQUIRED_CHECK) };
 }
 
 /** What classic protection requires. The branch's own record says so to anyone who can read it. */
-export async function readClassicChecks(github: RepositoryConnection, branch: string): Promise<ClassicCheck[]> {
+async function readClassicChecks(github: RepositoryConnection, branch: string): Promise<ClassicCheck[]> {
   const found = await github.find("GET /repos/{owner}/{repo}/branches/{branch}", { branch }, protectedBranch);
   const required = found?.protection.required_status_checks;
   if (!required || required.enforcement_level === "off") return [];

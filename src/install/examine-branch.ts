@@ -1,13 +1,9 @@
-import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
+import { OTHER_BASE_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import {
+  type BranchRules,
   type BypassActor,
-  type ClassicCheck,
-  checksOf,
-  type RequiredCheck,
-  type Rule,
   readBranchRules,
-  readClassicChecks,
   readClassicStrict,
   readHasQueue,
   readRulesets,
@@ -29,26 +25,9 @@ export interface BranchExam {
   guard(ruleset: number): Promise<Guard>;
 }
 
-/** What rulesets and classic protection say of a branch. */
-interface BranchRules {
-  rules: (Rule & { ruleset_id: number })[];
-  classic: ClassicCheck[];
-  /** Each demand for a check of the App's name. */
-  required: (ClassicCheck | (RequiredCheck & { ruleset: number }))[];
-}
-
-async function readRules(github: RepositoryConnection, branch: Branch): Promise<BranchRules> {
-  const [rules, classic] = await Promise.all([
-    readBranchRules(github, branch.name),
-    branch.tip ? readClassicChecks(github, branch.name) : [],
-  ]);
-  const checks = rules.flatMap((rule) => checksOf(rule).map((check) => ({ ...check, ruleset: rule.ruleset_id })));
-  return { rules, classic, required: [...checks, ...classic].filter(({ name }) => name === REQUIRED_CHECK) };
-}
-
 export async function examineBranch(exam: BranchExam, branch: Branch): Promise<TopicFinding[]> {
   const { github, appId } = exam;
-  const found = await readRules(github, branch);
+  const found = await readBranchRules(github, branch);
   const { required } = found;
   const where = describeBranch(branch);
   const fail = (what: string, fix: string): TopicFinding[] => [{ topic: "required", ...problem(what, fix) }];
@@ -165,7 +144,7 @@ export async function examineUngated({ github, appId }: BranchExam, layout: Layo
   const candidates = branches.filter(({ name }) => !isGated(name, layout));
   const findings: Finding[] = [];
   for (const branch of candidates.slice(0, MAX_BRANCHES)) {
-    const { required } = await readRules(github, branch);
+    const { required } = await readBranchRules(github, branch);
     if (!required.some(({ app }) => app === null || app === appId)) continue;
     findings.push({
       status: branch.tip ? "problem" : "warning",

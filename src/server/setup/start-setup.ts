@@ -1,8 +1,9 @@
-import { randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { z } from "zod";
+import { digest, sameDigest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import { siteOfApi } from "../../core/github-site.ts";
 import { readBody } from "../read-body.ts";
@@ -86,7 +87,8 @@ export async function startSetup(options: SetupOptions): Promise<Setup> {
 
 async function route(flow: Flow, request: IncomingMessage): Promise<Reply> {
   const { pathname, searchParams } = new URL(request.url ?? "/", flow.origin);
-  if (!sameToken(searchParams.get(pathname === "/created" ? "state" : "token") ?? "", flow.token)) {
+  const token = searchParams.get(pathname === "/created" ? "state" : "token") ?? "";
+  if (!sameDigest(digest([token]), digest([flow.token]))) {
     return problem(403, "This link lacks the setup token. Open the one in the terminal.");
   }
   switch (`${request.method} ${pathname}`) {
@@ -162,8 +164,4 @@ async function finish(flow: Flow, code: string | null): Promise<Reply> {
   }
   const installUrl = `${flow.app.html_url}/installations/new`;
   return { status: 200, html: donePage(flow.app.id, flow.envFile, installUrl), result: { variables, installUrl } };
-}
-
-function sameToken(given: string, token: string): boolean {
-  return Buffer.byteLength(given) === token.length && timingSafeEqual(Buffer.from(given), Buffer.from(token));
 }

@@ -59,19 +59,19 @@ async function restore(file: string): Promise<void> {
     const advice = "Name a file that `countersign backup` wrote, in this version or an older one.";
     throw new UserError(`${file} cannot be read as a backup. ${advice}`, { cause });
   });
-  try {
-    const target = await openStore(url, "alone");
-    const copy = await copyStore(source.db, target.db, async (copy, db) => {
-      requireIntact(copy, "Nothing was restored. Use an earlier backup.");
-      await distrustGitHub(db, Date.now());
-    }).finally(target.close);
-    printCopy("Restored", copy, databaseUrl(url).shown);
-    console.log(
-      "When the server starts, it reads every open proposal again, and withdraws the greens that it has forgotten.",
-    );
-  } finally {
-    await source.close();
-  }
+  const copy = await copyTo(url, source.db, async (copy, db) => {
+    requireIntact(copy, "Nothing was restored. Use an earlier backup.");
+    await distrustGitHub(db, Date.now());
+  }).finally(source.close);
+  printCopy("Restored", copy, databaseUrl(url).shown);
+  console.log(
+    "When the server starts, it reads every open proposal again, and withdraws the greens that it has forgotten.",
+  );
+}
+
+async function copyTo(url: string, source: Db, check: Parameters<typeof copyStore>[2]): Promise<Copy> {
+  const target = await openStore(url, "alone");
+  return copyStore(source, target.db, check).finally(target.close);
 }
 
 export const migrateCommand = new Command("migrate")
@@ -92,9 +92,7 @@ async function migrate(options: { to: string }): Promise<void> {
     const source = await openStoreForReading(from);
     opened.push(source);
     opened.push(await openStore(from, "frozen"));
-    const target = await openStore(to, "alone");
-    opened.push(target);
-    const copy = await copyStore(source.db, target.db, async (copy) => requireIntact(copy, "Nothing was copied."));
+    const copy = await copyTo(to, source.db, async (copy) => requireIntact(copy, "Nothing was copied."));
     printCopy("Copied", copy, destination.shown);
     console.log("Set DATABASE_URL to it and LEDGER_KEY_PATH to the ledger's key file, and start the server.");
     console.log("The old database is unchanged: run no server on it.");

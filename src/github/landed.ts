@@ -65,7 +65,7 @@ async function squashOrRebase(
   };
   if (!isCopy(last)) return { method: "squash", onto };
   while (!tips.includes(onto) && messages.length > 0) {
-    const earlier = await readCommit(github, onto);
+    const earlier = await readOfCommit(github, onto, COMMIT, commit);
     if (!isCopy(earlier) || (await endsMerge(github, onto))) break;
     onto = earlier.parents[0] as Oid;
   }
@@ -79,26 +79,21 @@ async function lastTip(github: RepositoryConnection, onto: Oid, activity: Moveme
   let candidate: Oid | undefined = onto;
   for (let steps = 0; candidate && steps < MAX_COMMITS_AHEAD; steps++) {
     if (tips.has(candidate)) return candidate;
-    [candidate] = (await readCommit(github, candidate)).parents;
+    [candidate] = (await readOfCommit(github, candidate, COMMIT, commit)).parents;
   }
   return onto;
 }
 
-async function readCommit(github: RepositoryConnection, oid: Oid): Promise<Commit> {
-  const fields = `object(oid: $oid) { ... on Commit { ${COMMIT} } }`;
-  return (await github.query(fields, { "oid: GitObjectID!": oid }, z.object({ object: commit }))).object;
+async function readOfCommit<T>(github: RepositoryConnection, oid: Oid, fields: string, of: z.ZodType<T>): Promise<T> {
+  const selected = `object(oid: $oid) { ... on Commit { ${fields} } }`;
+  return (await github.query(selected, { "oid: GitObjectID!": oid }, z.object({ object: of }))).object;
 }
 
 /** Whether GitHub wrote this commit as the last of a merge. Anyone can make a commit the head of a pull request. */
 async function endsMerge(github: RepositoryConnection, oid: Oid): Promise<boolean> {
   const pull = z.object({ headRefOid: Oid, mergeCommit: maybeOid });
-  const { object } = await github.query(
-    `object(oid: $oid) { ... on Commit {
-      associatedPullRequests(first: 100) { nodes { headRefOid mergeCommit { oid } } }
-    } }`,
-    { "oid: GitObjectID!": oid },
-    z.object({ object: z.object({ associatedPullRequests: nodes(pull).nullable() }) }),
-  );
-  const pulls = object.associatedPullRequests ?? [];
+  const fields = "associatedPullRequests(first: 100) { nodes { headRefOid mergeCommit { oid } } }";
+  const found = await readOfCommit(github, oid, fields, z.object({ associatedPullRequests: nodes(pull).nullable() }));
+  const pulls = found.associatedPullRequests ?? [];
   return pulls.some(({ headRefOid, mergeCommit }) => mergeCommit === oid && headRefOid !== oid);
 }

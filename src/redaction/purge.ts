@@ -90,8 +90,7 @@ async function purgeRunAnswers({ db, repository, now }: Scope, digest: Digest): 
 }
 
 async function purgeErrors({ db, repository, words }: Scope): Promise<void> {
-  const jobs = db.selectFrom("jobs").select(["key", "last_error"]).where("repository_id", "=", repository);
-  for (const { key, last_error: error } of await jobs.execute()) {
+  for (const { key, last_error: error } of await findRows(db, "jobs", { repository_id: repository })) {
     if (error && mask(error, words) !== error)
       await updateRows(db, "jobs", { key }, { last_error: mask(error, words) });
   }

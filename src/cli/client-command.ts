@@ -15,15 +15,16 @@ export function clientCommand(name: string): Command {
 }
 
 /** Its value is in milliseconds. */
-export function timeoutOption(): Option {
-  return new Option("--timeout <TIME>", "how long to wait, such as 90s, 10m or 2h; 0 waits for no person")
-    .default(3_600_000, "1h")
-    .argParser((text) => {
-      const [, amount, unit = ""] = /^(\d{1,6}(?:\.\d+)?)([smhd]?)$/.exec(text) ?? [];
-      if (!amount) throw new InvalidArgumentError("Give seconds, or a time such as 90s, 10m or 2h.");
-      return Number(amount) * (UNITS[unit] as number);
-    });
-}
+export const timeoutOption = new Option(
+  "--timeout <TIME>",
+  "how long to wait, such as 90s, 10m or 2h; 0 waits for no person",
+)
+  .default(3_600_000, "1h")
+  .argParser((text) => {
+    const [, amount, unit = ""] = /^(\d{1,6}(?:\.\d+)?)([smhd]?)$/.exec(text) ?? [];
+    if (!amount) throw new InvalidArgumentError("Give seconds, or a time such as 90s, 10m or 2h.");
+    return Number(amount) * (UNITS[unit] as number);
+  });
 
 export function parseThread(text: string): number {
   if (!/^#?[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError("Give its number, such as 12.");

@@ -29,6 +29,9 @@ interface ExecOptions extends ProposalOptions {
   unbound?: string[];
 }
 
+const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
+const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
+
 export const execCommand = clientCommand("exec")
   .description("propose a command, wait for its approval, and run it once")
   .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
@@ -36,10 +39,10 @@ export const execCommand = clientCommand("exec")
   .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
   .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
   .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
-  .addOption(secretOption())
+  .addOption(secretOption)
   .addOption(repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"))
   .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
-  .addOption(timeoutOption())
+  .addOption(timeoutOption)
   .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
   .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
   .action(async (program: string, args: string[], options: ExecOptions) => {
@@ -122,8 +125,8 @@ export const requestCommand = clientCommand("request")
   .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
   .requiredOption("--tool <NAME>", "the tool's name")
   .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
-  .addOption(secretOption())
-  .addOption(timeoutOption())
+  .addOption(secretOption)
+  .addOption(timeoutOption)
   .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
   .action(request);
 
@@ -143,9 +146,4 @@ async function request(options: RequestOptions): Promise<void> {
 function repeatableOption(flags: string, description: string): Option {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Option(flags, `${description} (repeatable)`).argParser(collect);
-}
-
-function secretOption(): Option {
-  const description = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
-  return repeatableOption("--secret <NAME>", description);
 }

@@ -11,23 +11,22 @@ export const repairCommand = new Command("repair")
     "find the damaged rows at DATABASE_URL, and mend those that GitHub can replace; the server may be running",
   )
   .option("--dry-run", "only list them")
-  .action(({ dryRun }: { dryRun?: boolean }) => repairDatabase(configuredDatabase(), dryRun ?? false));
-
-async function repairDatabase(url: string, dryRun: boolean): Promise<void> {
-  const damage = await withDatabase(url, findDamage);
-  if (!dryRun) {
-    const { db, close } = await openStoreToEdit(url);
-    await db
-      .transaction()
-      .execute((transaction) => repair(transaction, damage, Date.now()))
-      .finally(close);
-  }
-  for (const { message, mend } of damage) console.log(printable(mend && !dryRun ? `${message} Mended.` : message));
-  const left = damage.filter(({ mend }) => !mend).length;
-  if (left > 0)
-    throw new UserError(
-      `${count(left, "row")} cannot be mended. "Damaged rows" in docs/operation.md gives the way out for each table.`,
-    );
-  if (damage.length === 0) console.log("No row is damaged.");
-  else if (dryRun) throw new UserError("Run `countersign repair` to mend them.");
-}
+  .action(async ({ dryRun }: { dryRun?: boolean }) => {
+    const url = configuredDatabase();
+    const damage = await withDatabase(url, findDamage);
+    if (!dryRun) {
+      const { db, close } = await openStoreToEdit(url);
+      await db
+        .transaction()
+        .execute((transaction) => repair(transaction, damage, Date.now()))
+        .finally(close);
+    }
+    for (const { message, mend } of damage) console.log(printable(mend && !dryRun ? `${message} Mended.` : message));
+    const left = damage.filter(({ mend }) => !mend).length;
+    if (left > 0)
+      throw new UserError(
+        `${count(left, "row")} cannot be mended. "Damaged rows" in docs/operation.md gives the way out for each table.`,
+      );
+    if (damage.length === 0) console.log("No row is damaged.");
+    else if (dryRun) throw new UserError("Run `countersign repair` to mend them.");
+  });

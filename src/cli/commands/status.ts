@@ -23,7 +23,7 @@ interface Options extends TargetOptions {
 export const waitCommand = clientCommand("wait")
   .description("wait until a pull request passes, is blocked or is closed, and print its status")
   .argument("<PR>", "the pull request's number", parseThread)
-  .addOption(timeoutOption())
+  .addOption(timeoutOption)
   .option("--until-approved", "also wait through a failure that a person can approve away, such as digest-mismatch")
   .option("--json", "print one line of JSON")
   .addHelpText("after", "Exit codes: 0 passed, 1 error, 3 blocked, 5 closed, 6 out of time.")

@@ -11,13 +11,7 @@ export interface Client extends Pick<Target, "repository" | "appId"> {
 
 /** GitHub gave neither a yes nor a no, so a write may or may not have happened. */
 export class Outage extends UserError {
-  constructor(
-    message: string,
-    /** How many milliseconds GitHub asked to be left alone for. */
-    readonly pause: number,
-  ) {
-    super(message);
-  }
+  declare cause?: GitHubError;
 }
 
 /** Every request of this client is sent once, and fails with an `Outage`, or a `UserError` if it is turned down. */
@@ -35,7 +29,7 @@ export async function connect(options: TargetOptions, env = process.env, cwd = p
     });
     // Octokit hands on a body that was cut short as text, and its paging reads that as an empty list.
     if (response.status !== 204 && typeof response.data !== "object") {
-      throw new Outage(`GitHub's answer to ${route} cannot be read.`, 0);
+      throw new Outage(`GitHub's answer to ${route} cannot be read.`);
     }
     return response;
   });
@@ -43,8 +37,8 @@ export async function connect(options: TargetOptions, env = process.env, cwd = p
 }
 
 function explain(failure: GitHubError): UserError {
-  const { message, status, pause, cause } = failure;
-  if (status === 0 || status === 408 || status === 429 || status >= 500) return new Outage(`${message}.`, pause ?? 0);
+  const { message, status, cause } = failure;
+  if ([0, 408, 429].includes(status) || status >= 500) return new Outage(`${message}.`, { cause: failure });
   const said = (cause as Error | undefined)?.message.replace(/ - https?:\S+$/, "");
   const advice = status === 401 ? "Check the token" : "Check the repository, the number and the token's permissions";
   return new UserError(`${message}: ${said}. ${advice}.`, { cause: failure });

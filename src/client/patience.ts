@@ -43,7 +43,7 @@ export class Patience {
         return await attempt();
       } catch (error) {
         if (!(error instanceof Outage)) throw error;
-        await this.pause(`${error.message} That is neither a yes nor a no.`, error.pause);
+        await this.pause(`${error.message} That is neither a yes nor a no.`, error.cause?.pause ?? 0);
       }
     }
   }

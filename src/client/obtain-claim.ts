@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
@@ -108,11 +109,7 @@ function describe({ title, report }: Check): string {
   return `${title} (${report.reasons.join(", ")})`;
 }
 
-interface Posted {
-  id: number;
-  created_at: string;
-  html_url: string;
-}
+type Posted = RestEndpointMethodTypes["issues"]["createComment"]["response"]["data"];
 
 /** Posts a comment whose text is unique. If the answer is lost, it looks for the comment before it sends it again. */
 function postComment({ client, patience, thread }: Asking, body: string): Promise<Posted> {

@@ -19,12 +19,13 @@ const bypassActor = z.object({
   bypass_mode: z.string().optional(),
 });
 const patterns = z.array(z.string()).default([]);
+const targets = z.object({ include: patterns, exclude: patterns });
 const ruleset = z.object({
   name: z.string(),
   target: z.string().default("branch"),
   enforcement: z.string(),
   bypass_actors: z.array(bypassActor).optional(),
-  conditions: z.object({ ref_name: z.object({ include: patterns, exclude: patterns }).optional() }).nullish(),
+  conditions: z.object({ ref_name: targets.optional() }).nullish(),
   rules: z.array(rule).default([]),
 });
 const classicChecks = z.object({
@@ -35,6 +36,7 @@ const protectedBranch = z.object({ protection: z.object({ required_status_checks
 
 export type Rule = z.infer<typeof rule>;
 export type Ruleset = z.infer<typeof ruleset>;
+export type Targets = z.infer<typeof targets>;
 export type BypassActor = z.infer<typeof bypassActor>;
 type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
 

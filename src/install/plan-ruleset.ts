@@ -1,7 +1,7 @@
 import { expand } from "../core/policy/glob.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
-import type { Rule, Ruleset } from "../github/protection.ts";
+import type { Rule, Ruleset, Targets } from "../github/protection.ts";
 import { commonBypass, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
 
 const NAME = "Countersign";
@@ -100,11 +100,6 @@ function byPullRequest(reviews: number): object[] {
 }
 
 export const DEFAULT_BRANCH = "~DEFAULT_BRANCH";
-
-export interface Targets {
-  include: string[];
-  exclude: string[];
-}
 
 /** The policy's `branches` as a ruleset spells them. */
 export function rulesetTargets({ branches }: Policy): Targets {

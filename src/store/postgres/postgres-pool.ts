@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import pg from "pg";
+import type { Store } from "../store.ts";
 import { connectionOptions } from "./connection-options.ts";
 
 const { INT8, NUMERIC } = pg.types.builtins;
@@ -8,13 +9,8 @@ const WAIT_FOR_TURN = 10_000;
 const CONNECT_WITHIN = 10_000;
 const SILENCE = 10_000;
 
-interface PostgresPool extends pg.Pool {
-  /** For how many milliseconds the oldest query on any of its connections has been unanswered. */
-  longestWait(): number;
-}
-
 /** A pool that reads whole numbers as numbers, as SQLite does, and outlives the loss or the silence of any connection. */
-export async function postgresPool(url: string, session: Session): Promise<PostgresPool> {
+export async function postgresPool(url: string, session: Session): Promise<pg.Pool & Pick<Store, "longestWait">> {
   const server = new Server(url, session.limit);
   await server.refuseSharedSessions();
   const clients = new Set<WatchedClient>();

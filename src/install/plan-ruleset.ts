@@ -26,15 +26,13 @@ interface Addition {
  * queue. GitHub applies every ruleset that matches a branch, so adding one cannot loosen another.
  */
 export function planRulesets(wanted: Targets, protection: Protection, appId: number): object[] {
-  const groups = new Map<string, { addition: Addition; targets: Targets }>();
+  const planned: { addition: Addition; targets: Targets }[] = [];
   for (const pattern of wanted.include) {
     const addition = additionFor(pattern, wanted.exclude, protection, appId);
-    if (!addition) continue;
-    const key = JSON.stringify(addition);
-    const include = [...(groups.get(key)?.targets.include ?? []), pattern];
-    groups.set(key, { addition, targets: { ...wanted, include } });
+    const same = planned.find((one) => JSON.stringify(one.addition) === JSON.stringify(addition));
+    if (same) same.targets.include.push(pattern);
+    else if (addition) planned.push({ addition, targets: { ...wanted, include: [pattern] } });
   }
-  const planned = [...groups.values()];
   if (protection.needsReview) {
     const addition = { bypass_actors: [], rules: byPullRequest(1) };
     planned.push({ addition, targets: { include: [DEFAULT_BRANCH], exclude: [] } });

@@ -1,13 +1,9 @@
-import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
+import { OTHER_BASE_CHECK } from "../core/verdict/standing.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import {
+  type BranchRules,
   type BypassActor,
-  checksOf,
-  type RequiredCheck,
-  type Rule,
-  type Ruleset,
   readBranchRules,
-  readClassicChecks,
   readClassicStrict,
   readHasQueue,
   readRulesets,
@@ -26,31 +22,12 @@ export interface BranchExam {
   /** The same with the token in `GH_TOKEN`, which may not be an admin's after all. */
   admin: RepositoryConnection | null;
   appId: number;
-  ruleset(id: number): Promise<Ruleset>;
-}
-
-type ClassicCheck = RequiredCheck & { bindsAdmins: boolean };
-
-/** What rulesets and classic protection say of a branch. */
-interface BranchRules {
-  rules: (Rule & { ruleset_id: number })[];
-  classic: ClassicCheck[];
-  /** Each demand for a check of the App's name. */
-  required: (ClassicCheck | (RequiredCheck & { ruleset: number }))[];
-}
-
-async function readRules(github: RepositoryConnection, branch: Branch): Promise<BranchRules> {
-  const [rules, classic] = await Promise.all([
-    readBranchRules(github, branch.name),
-    branch.tip ? readClassicChecks(github, branch.name) : [],
-  ]);
-  const checks = rules.flatMap((rule) => checksOf(rule).map((check) => ({ ...check, ruleset: rule.ruleset_id })));
-  return { rules, classic, required: [...checks, ...classic].filter(({ name }) => name === REQUIRED_CHECK) };
+  guard(ruleset: number): Promise<Guard>;
 }
 
 export async function examineBranch(exam: BranchExam, branch: Branch): Promise<TopicFinding[]> {
   const { github, appId } = exam;
-  const found = await readRules(github, branch);
+  const found = await readBranchRules(github, branch);
   const { required } = found;
   const where = describeBranch(branch);
   const fail = (what: string, fix: string): TopicFinding[] => [{ topic: "required", ...problem(what, fix) }];
@@ -71,7 +48,7 @@ export async function examineBranch(exam: BranchExam, branch: Branch): Promise<T
   }
   const guards: Guard[] = [];
   for (const check of pinned) {
-    if ("ruleset" in check) guards.push(await guardOf(exam, check.ruleset));
+    if ("ruleset" in check) guards.push(await exam.guard(check.ruleset));
     else guards.push({ name: "the branch protection rule", bypass: check.bindsAdmins ? [] : [ADMINS] });
   }
   return [
@@ -93,7 +70,7 @@ async function examineUpToDate(
     ok(`To merge into ${where}, a pull request must ${queue ? "go through the merge queue" : "be up to date"}.`);
   let leaky: Guard | undefined;
   for (const rule of rules.filter(keepsUpToDate)) {
-    const guard = await guardOf(exam, rule.ruleset_id);
+    const guard = await exam.guard(rule.ruleset_id);
     // Classic protection blocks force pushes unless it is told not to.
     if (holdsAgents(guard, checkGuards))
       return (classic.length === 0 && (await examinePushes(exam, where, rules, checkGuards))) || held(isQueue(rule));
@@ -120,15 +97,10 @@ async function examinePushes(
   checkGuards: Guard[],
 ): Promise<Finding | null> {
   for (const rule of rules.filter(stopsPushes)) {
-    if (holdsAgents(await guardOf(exam, rule.ruleset_id), checkGuards)) return null;
+    if (holdsAgents(await exam.guard(rule.ruleset_id), checkGuards)) return null;
   }
   const message = `No ruleset requires a pull request on ${where}, so an agent can push a commit that once passed the check straight to it.`;
   return warning(message, protect(exam.github));
-}
-
-async function guardOf({ ruleset }: BranchExam, id: number): Promise<Guard> {
-  const { name, bypass_actors } = await ruleset(id);
-  return { name: `the ruleset "${name}"`, bypass: bypass_actors };
 }
 
 function protect({ repository }: RepositoryConnection): string {
@@ -172,7 +144,7 @@ export async function examineUngated({ github, appId }: BranchExam, layout: Layo
   const candidates = branches.filter(({ name }) => !isGated(name, layout));
   const findings: Finding[] = [];
   for (const branch of candidates.slice(0, MAX_BRANCHES)) {
-    const { required } = await readRules(github, branch);
+    const { required } = await readBranchRules(github, branch);
     if (!required.some(({ app }) => app === null || app === appId)) continue;
     findings.push({
       status: branch.tip ? "problem" : "warning",

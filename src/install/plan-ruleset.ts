@@ -1,7 +1,7 @@
 import { expand } from "../core/policy/glob.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
-import type { Rule, Ruleset } from "../github/protection.ts";
+import type { Rule, Ruleset, Targets } from "../github/protection.ts";
 import { commonBypass, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
 
 const NAME = "Countersign";
@@ -26,15 +26,13 @@ interface Addition {
  * queue. GitHub applies every ruleset that matches a branch, so adding one cannot loosen another.
  */
 export function planRulesets(wanted: Targets, protection: Protection, appId: number): object[] {
-  const groups = new Map<string, { addition: Addition; targets: Targets }>();
+  const planned: { addition: Addition; targets: Targets }[] = [];
   for (const pattern of wanted.include) {
     const addition = additionFor(pattern, wanted.exclude, protection, appId);
-    if (!addition) continue;
-    const key = JSON.stringify(addition);
-    const include = [...(groups.get(key)?.targets.include ?? []), pattern];
-    groups.set(key, { addition, targets: { ...wanted, include } });
+    const same = planned.find((one) => JSON.stringify(one.addition) === JSON.stringify(addition));
+    if (same) same.targets.include.push(pattern);
+    else if (addition) planned.push({ addition, targets: { ...wanted, include: [pattern] } });
   }
-  const planned = [...groups.values()];
   if (protection.needsReview) {
     const addition = { bypass_actors: [], rules: byPullRequest(1) };
     planned.push({ addition, targets: { include: [DEFAULT_BRANCH], exclude: [] } });
@@ -100,11 +98,6 @@ function byPullRequest(reviews: number): object[] {
 }
 
 export const DEFAULT_BRANCH = "~DEFAULT_BRANCH";
-
-export interface Targets {
-  include: string[];
-  exclude: string[];
-}
 
 /** The policy's `branches` as a ruleset spells them. */
 export function rulesetTargets({ branches }: Policy): Targets {

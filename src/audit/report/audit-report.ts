@@ -6,6 +6,7 @@ import { actorsOf } from "../../core/policy/approver.ts";
 import type { BuiltIn } from "../../core/policy/built-in-risk.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { Repository } from "../../core/repository.ts";
+import { hasRun } from "../../core/thread/state.ts";
 import { assess } from "../../core/verdict/assess.ts";
 import type { RiskClass } from "../../core/verdict/risk.ts";
 import { loadDocument } from "../../store/ledger/documents.ts";
@@ -17,18 +18,20 @@ import { describeAction, describeEvent, nameSubject } from "../describe-event.ts
  * `observed` is a bypass in observe mode, and `unguarded` a merge without authority into a branch that needs none.
  * `noted` went past the gate and broke no rule, and `released` is no longer governed.
  */
-export type Fortune =
-  | "waiting"
-  | "blocked"
-  | "approved"
-  | "merged"
-  | "ran"
-  | "closed"
-  | "bypassed"
-  | "observed"
-  | "unguarded"
-  | "noted"
-  | "released";
+export const FORTUNES = {
+  waiting: ["Waiting", "warn"],
+  blocked: ["Blocked", "warn"],
+  approved: ["Approved", "good"],
+  merged: ["Merged", "good"],
+  ran: ["Ran", "good"],
+  closed: ["Closed", "soft"],
+  bypassed: ["Bypassed", "bad"],
+  observed: ["Observed only", "soft"],
+  unguarded: ["Merged elsewhere", "soft"],
+  noted: ["Recorded only", "soft"],
+  released: ["Not governed", "soft"],
+} satisfies Record<string, [label: string, tone: string]>;
+export type Fortune = keyof typeof FORTUNES;
 
 export interface Moment {
   seq: number;
@@ -211,13 +214,12 @@ function fortuneAfter(event: LedgerEvent): Fortune | null {
     case "decided":
       return event.facts.governed ? VERDICTS[event.verdict.outcome] : null;
     case "released":
-      return "released";
     case "noted":
-      return "noted";
+      return event.type;
     case "session-ended":
       return event.cause === "closed" ? "closed" : null;
     case "concluded":
-      return ["started", "admitted", "handed-over"].includes(event.fate.kind) ? "ran" : "closed";
+      return hasRun(event.fate) ? "ran" : "closed";
     case "merged":
       return event.authorized ? "merged" : "unguarded";
     case "bypassed":

@@ -14,12 +14,10 @@ import { requireIntact } from "../../store/ledger/ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { configuredDatabase, withDatabase } from "../database.ts";
 
-export function backupCommand(): Command {
-  return new Command("backup")
-    .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")
-    .argument("<FILE>")
-    .action(backup);
-}
+export const backupCommand = new Command("backup")
+  .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")
+  .argument("<FILE>")
+  .action(backup);
 
 async function backup(file: string): Promise<void> {
   if (existsSync(file)) throw new UserError(`${file} exists, and a backup replaces nothing. Name a new file.`);
@@ -50,12 +48,10 @@ async function writeBackup(source: Db, file: string): Promise<Copy> {
   }
 }
 
-export function restoreCommand(): Command {
-  return new Command("restore")
-    .description("fill the empty database at DATABASE_URL from a backup")
-    .argument("<FILE>", "a file that `countersign backup` wrote, from either kind of database")
-    .action(restore);
-}
+export const restoreCommand = new Command("restore")
+  .description("fill the empty database at DATABASE_URL from a backup")
+  .argument("<FILE>", "a file that `countersign backup` wrote, from either kind of database")
+  .action(restore);
 
 async function restore(file: string): Promise<void> {
   const url = configuredDatabase();
@@ -63,27 +59,25 @@ async function restore(file: string): Promise<void> {
     const advice = "Name a file that `countersign backup` wrote, in this version or an older one.";
     throw new UserError(`${file} cannot be read as a backup. ${advice}`, { cause });
   });
-  try {
-    const target = await openStore(url, "alone");
-    const copy = await copyStore(source.db, target.db, async (copy, db) => {
-      requireIntact(copy, "Nothing was restored. Use an earlier backup.");
-      await distrustGitHub(db, Date.now());
-    }).finally(target.close);
-    printCopy("Restored", copy, databaseUrl(url).shown);
-    console.log(
-      "When the server starts, it reads every open proposal again, and withdraws the greens that it has forgotten.",
-    );
-  } finally {
-    await source.close();
-  }
+  const copy = await copyTo(url, source.db, async (copy, db) => {
+    requireIntact(copy, "Nothing was restored. Use an earlier backup.");
+    await distrustGitHub(db, Date.now());
+  }).finally(source.close);
+  printCopy("Restored", copy, databaseUrl(url).shown);
+  console.log(
+    "When the server starts, it reads every open proposal again, and withdraws the greens that it has forgotten.",
+  );
 }
 
-export function migrateCommand(): Command {
-  return new Command("migrate")
-    .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
-    .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
-    .action(migrate);
+async function copyTo(url: string, source: Db, check: Parameters<typeof copyStore>[2]): Promise<Copy> {
+  const target = await openStore(url, "alone");
+  return copyStore(source, target.db, check).finally(target.close);
 }
+
+export const migrateCommand = new Command("migrate")
+  .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
+  .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
+  .action(migrate);
 
 async function migrate(options: { to: string }): Promise<void> {
   const from = configuredDatabase();
@@ -98,9 +92,7 @@ async function migrate(options: { to: string }): Promise<void> {
     const source = await openStoreForReading(from);
     opened.push(source);
     opened.push(await openStore(from, "frozen"));
-    const target = await openStore(to, "alone");
-    opened.push(target);
-    const copy = await copyStore(source.db, target.db, async (copy) => requireIntact(copy, "Nothing was copied."));
+    const copy = await copyTo(to, source.db, async (copy) => requireIntact(copy, "Nothing was copied."));
     printCopy("Copied", copy, destination.shown);
     console.log("Set DATABASE_URL to it and LEDGER_KEY_PATH to the ledger's key file, and start the server.");
     console.log("The old database is unchanged: run no server on it.");

@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../core/errors.ts";
 import type { Cast } from "../../sandbox/script/create-cast.ts";
+import { KeyFile } from "../../store/ledger/key-file.ts";
+import { withDatabase } from "../database.ts";
 import { stopSignal } from "../long-running.ts";
 import type { SandboxWithApp } from "../start-sandbox-with-app.ts";
 
@@ -14,23 +16,21 @@ interface Options {
   count?: number;
 }
 
-export function demoCommand(): Command {
-  return new Command("demo")
-    .description("watch the gate at work on a local stand-in for GitHub")
-    .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
-    .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
-    .action(({ from, count }: Options) => {
-      if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
-      if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
-      return play();
-    });
-}
+export const demoCommand = new Command("demo")
+  .description("watch the gate at work on a local stand-in for GitHub")
+  .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
+  .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
+  .action(({ from, count }: Options) => {
+    if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
+    if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
+    return play();
+  });
 
 async function play(): Promise<void> {
   const { playStories } = await import("../../demo/play-stories.ts");
-  await onSandbox((cast, { sandbox, env }) => {
-    const ledger = { repo: sandbox.repo, databaseUrl: env.DATABASE_URL as string, ledgerKeyPath: env.LEDGER_KEY_PATH };
-    return playStories(cast, ledger, console.log);
+  await onSandbox((cast, { sandbox: { repo }, env }) => {
+    const keyFile = new KeyFile(env.LEDGER_KEY_PATH as string);
+    return withDatabase(env.DATABASE_URL as string, (db) => playStories(cast, { db, repo, keyFile }, console.log));
   });
 }
 
@@ -58,12 +58,9 @@ async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promis
   try {
     const running = await startSandboxWithApp({ dataDir: join(dir, "data") });
     const { sandbox, appUrl, settle, close } = running;
-    try {
-      const { api, repo, remote } = sandbox;
-      return await act(await createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") }), running);
-    } finally {
-      await close();
-    }
+    const { api, repo, remote } = sandbox;
+    const casting = createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") });
+    return await casting.then((cast) => act(cast, running)).finally(close);
   } finally {
     removeDir();
   }

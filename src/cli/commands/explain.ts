@@ -8,13 +8,7 @@ import {
   parseOwnerLines,
 } from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
-import {
-  MAX_POLICY_BYTES,
-  type ParsedPolicy,
-  POLICY_TOO_LARGE,
-  parsePolicy,
-  wholeFileProblem,
-} from "../../core/policy/parse-policy.ts";
+import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
 import type { Capability } from "../../core/verdict/assess.ts";
@@ -36,22 +30,20 @@ interface Options {
   json?: boolean;
 }
 
-export function explainCommand(): Command {
-  return new Command("explain")
-    .description("show the class of each change from HEAD into BASE, and what it would need, offline")
-    .argument("<BASE>", "the branch to merge into, such as origin/main")
-    .argument("<HEAD>", "the branch or commit to merge")
-    .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name", parseAgent)
-    .option("--policy <FILE>", `the policy to judge by (default: BASE's ${POLICY_PATH})`)
-    .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
-    .addOption(
-      new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
-        .default(MERGE_METHODS, MERGE_METHODS.join())
-        .argParser(parseMergeMethods),
-    )
-    .option("--json", "print one JSON object")
-    .action(explain);
-}
+export const explainCommand = new Command("explain")
+  .description("show the class of each change from HEAD into BASE, and what it would need, offline")
+  .argument("<BASE>", "the branch to merge into, such as origin/main")
+  .argument("<HEAD>", "the branch or commit to merge")
+  .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name", parseAgent)
+  .option("--policy <FILE>", `the policy to judge by (default: BASE's ${POLICY_PATH})`)
+  .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
+  .addOption(
+    new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
+      .default(MERGE_METHODS, MERGE_METHODS.join())
+      .argParser(parseMergeMethods),
+  )
+  .option("--json", "print one JSON object")
+  .action(explain);
 
 async function explain(base: string, head: string, options: Options): Promise<void> {
   const { agent, policy: given, mergeMethods, json } = options;
@@ -84,9 +76,7 @@ async function explain(base: string, head: string, options: Options): Promise<vo
 
 async function readPolicyAt(objects: CloneObjects, commit: Oid): Promise<ParsedPolicy | null> {
   const file = await readFileAt(objects, commit, POLICY_PATH, MAX_POLICY_BYTES);
-  if (file === "missing") return null;
-  if (file === "too-large") return POLICY_TOO_LARGE;
-  return file === "not-a-file" ? wholeFileProblem("this is not a file") : parsePolicy(file);
+  return file === "missing" ? null : parsePolicy(file);
 }
 
 async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnerLine[]> {

@@ -1,17 +1,15 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Command, Option } from "commander";
+import { Option } from "commander";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
-import { type Client, connect, Rejection, type TargetOptions } from "../../client/connect.ts";
-import { ANSWER_MILLISECONDS, obtainClaim } from "../../client/obtain-claim.ts";
+import type { Client, TargetOptions } from "../../client/connect.ts";
+import { obtainClaim } from "../../client/obtain-claim.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
-import { Patience } from "../../client/patience.ts";
-import { publishable } from "../../client/publishable.ts";
 import { type Launch, runProgram } from "../../client/run-program.ts";
 import { hashSecrets } from "../../client/variables.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
-import { UserError } from "../../core/errors.ts";
+import { GitHubError, UserError } from "../../core/errors.ts";
 import { type Digest, Oid } from "../../core/ids.ts";
 import { clientCommand, parseThread, progress, timeoutOption } from "../client-command.ts";
 
@@ -31,31 +29,29 @@ interface ExecOptions extends ProposalOptions {
   unbound?: string[];
 }
 
-export function execCommand(): Command {
-  return clientCommand("exec")
-    .description("propose a command, wait for its approval, and run it once")
-    .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
-    .argument("<PROGRAM>", "run with no shell")
-    .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
-    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
-    .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
-    .addOption(secretOption())
-    .addOption(
-      repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"),
-    )
-    .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
-    .addOption(timeoutOption())
-    .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
-    .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
-    .action(async (program: string, args: string[], options: ExecOptions) => {
-      const launch = await clear([program, ...args], options).catch((cause: Error) => {
-        const message =
-          cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
-        throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
-      });
-      process.exitCode = await runProgram(launch);
+const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
+const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
+
+export const execCommand = clientCommand("exec")
+  .description("propose a command, wait for its approval, and run it once")
+  .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
+  .argument("<PROGRAM>", "run with no shell")
+  .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
+  .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+  .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
+  .addOption(secretOption)
+  .addOption(repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"))
+  .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
+  .addOption(timeoutOption)
+  .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
+  .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
+  .action(async (program: string, args: string[], options: ExecOptions) => {
+    const launch = await clear([program, ...args], options).catch((cause: Error) => {
+      const message = cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
+      throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
     });
-}
+    process.exitCode = await runProgram(launch);
+  });
 
 /** Returns only if the command may run now. */
 async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise<Launch> {
@@ -64,10 +60,6 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
   const request = { argv, cwd, env, input: 0, shown, hidden, bind, unbound, key: callerKey(env, cwd, progress) };
   const { action, dirt } = await readCommand(request);
   refuseDirt(dirt);
-  await publishable(action);
-  const client = await connect(options);
-  const patience = new Patience(options.timeout || ANSWER_MILLISECONDS, progress);
-  await patience.persist(() => requirePushed(client, action.commit));
 
   const readAgain = async (): Promise<{ current: Digest; launch: Launch }> => {
     const now = await readCommand(request);
@@ -78,8 +70,9 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
     return { current, launch: now.launch };
   };
   const recompute = async (): Promise<Digest> => (await readAgain()).current;
-  const wanted = { thread: options.issue, commit: action.commit, action, stay: options.timeout > 0, recompute };
-  const claimed = await obtainClaim(client, patience, wanted);
+  const findCommit = (client: Client): Promise<Oid> => requirePushed(client, action.commit);
+  const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
+  const claimed = await obtainClaim(options, wanted, progress);
   const { current, launch } = await readAgain();
   if (!sameDigest(current, claimed)) {
     throw new UserError(
@@ -113,12 +106,13 @@ function list(names: string[]): string {
   return shown.join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
 }
 
-async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<void> {
-  await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: unknown) => {
-    if (!(error instanceof Rejection && [404, 422].includes(error.status))) throw error;
+async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<Oid> {
+  await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: Error) => {
+    if (!(error.cause instanceof GitHubError && [404, 422].includes(error.cause.status))) throw error;
     const name = `${repository.owner}/${repository.repo}`;
     throw new UserError(`This token finds no commit ${commit} in ${name}. Push it, so that an approver can read it.`);
   });
+  return commit;
 }
 
 interface RequestOptions extends ProposalOptions {
@@ -126,41 +120,30 @@ interface RequestOptions extends ProposalOptions {
   arguments: string;
 }
 
-export function requestCommand(): Command {
-  return clientCommand("request")
-    .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
-    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
-    .requiredOption("--tool <NAME>", "the tool's name")
-    .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
-    .addOption(secretOption())
-    .addOption(timeoutOption())
-    .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
-    .action(request);
-}
+export const requestCommand = clientCommand("request")
+  .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
+  .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+  .requiredOption("--tool <NAME>", "the tool's name")
+  .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
+  .addOption(secretOption)
+  .addOption(timeoutOption)
+  .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
+  .action(request);
 
 async function request(options: RequestOptions): Promise<void> {
   const call = { v: 1, kind: "tool", name: options.tool, arguments: parseExactJson(options.arguments) } as const;
   const secrets = hashSecrets(options.secret ?? [], process.env, callerKey(process.env, process.cwd(), progress));
   const action = { ...call, ...(secrets && { secrets }) };
-  await publishable(action);
-  const client = await connect(options);
-  const { octokit, repository } = client;
-  const patience = new Patience(options.timeout || ANSWER_MILLISECONDS, progress);
-  const commit = await patience.persist(async () => {
+  const findCommit = async ({ octokit, repository }: Client): Promise<Oid> => {
     const { default_branch } = (await octokit.repos.get(repository)).data;
     return Oid.parse((await octokit.git.getRef({ ...repository, ref: `heads/${default_branch}` })).data.object.sha);
-  });
+  };
   const recompute = async (): Promise<Digest> => digest(action);
-  const wanted = { thread: options.issue, commit, action, stay: options.timeout > 0, recompute };
-  console.log(await obtainClaim(client, patience, wanted));
+  const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
+  console.log(await obtainClaim(options, wanted, progress));
 }
 
 function repeatableOption(flags: string, description: string): Option {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Option(flags, `${description} (repeatable)`).argParser(collect);
-}
-
-function secretOption(): Option {
-  const description = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
-  return repeatableOption("--secret <NAME>", description);
 }

@@ -2,7 +2,7 @@ import type { Action, ExecutionAction } from "../action/action.ts";
 import type { Landed } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import type { Parties, Requirement, Rights, Role } from "../policy/approver.ts";
-import type { BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";
+import type { BindingObjective, Contract, Obligation, Setback, Terms } from "../policy/contract.ts";
 import type { Branch } from "../policy/in-force.ts";
 import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -13,9 +13,9 @@ import type { Steps } from "../steps.ts";
 import type { Binding } from "../verdict/binding.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
-import type { Comment } from "./command.ts";
+import type { Comment, DispatchRequest } from "./command.ts";
 import type { RunReport, ThreadNotice } from "./notice.ts";
-import type { Attempt, DispatchRequest, Execution, Objective } from "./state.ts";
+import type { Attempt, Execution, Objective } from "./state.ts";
 
 /** What can change the authority in a thread. */
 export type Input =
@@ -107,6 +107,7 @@ export interface Context {
   /** The same for work that may be long, so that other work can go on meanwhile. */
   workOut<T>(key: string, steps: Steps<T>): T;
   action(digest: Digest): Action;
+  contract(digest: Digest): Contract;
   /** What someone may do, with those of the requirements' teams that they are in. */
   rights(account: Account, requirements?: Requirement[]): Rights;
   /** By the CODEOWNERS file of a pull request's base, or for an execution that of the default branch. */

@@ -42,8 +42,7 @@ export class Heads {
   readonly #computed = new Map<Digest, Divided>();
   readonly #parts: KnownParts = new Map();
   readonly #comparisons = new Map<Oid, Promise<Comparison>>();
-  readonly #digests = new Map<Oid, Digest | null>();
-  readonly #earlierBases = new Map<Oid, Oid>();
+  readonly #past = new Map<Oid, { digest: Digest | null; mergeBase?: Oid | null }>();
   readonly #stored = lookup((found: Digest) => this.ports.state.loadDocument<PullRequestAction>(found, this.#parts));
 
   constructor(
@@ -81,9 +80,7 @@ export class Heads {
 
   /** `mergeBase` is the one from which an earlier pass computed the digest. */
   remember(head: Oid, found: Digest | null, mergeBase?: Oid | null): void {
-    this.#digests.set(head, found);
-    if (mergeBase) this.#earlierBases.set(head, mergeBase);
-    else this.#earlierBases.delete(head);
+    this.#past.set(head, { digest: found, mergeBase });
   }
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
@@ -97,16 +94,16 @@ export class Heads {
 
   /** The merge base that goes with `pastDigest`. */
   async pastMergeBase(head: Oid): Promise<Oid | null> {
-    return this.#earlierBases.get(head) ?? (await this.pastComparison(head))?.mergeBase.id ?? null;
+    return this.#past.get(head)?.mergeBase ?? (await this.pastComparison(head))?.mergeBase.id ?? null;
   }
 
   /** Null for a head that is gone or too large, and for all but the first few asked about. */
   async pastDigest(head: Oid): Promise<Digest | null> {
     const held = [...this.#parts.values()].reduce((sum, { length }) => sum + length, 0);
-    if (!this.#digests.has(head) && this.#digests.size < MAX_PAST_HEADS && held <= MAX_CHANGES_HELD) {
+    if (!this.#past.has(head) && this.#past.size < MAX_PAST_HEADS && held <= MAX_CHANGES_HELD) {
       this.remember(head, (await unless(UNREADABLE, this.changes(head)))?.digest ?? null);
     }
-    return this.#digests.get(head) ?? null;
+    return this.#past.get(head)?.digest ?? null;
   }
 
   async action(found: Digest): Promise<PullRequestAction> {

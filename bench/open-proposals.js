@@ -11,7 +11,7 @@ const SIZES = BRIEF ? [2, 4] : [1000, 10_000];
 const BATCH = BRIEF ? 2 : 50;
 
 /** Pushing each branch would take longer than all the rest, so they are written into the sandbox's repository. */
-function addBranches(dataDir, count) {
+export function addBranches(dataDir, count) {
   const head = readdirSync(dataDir, { recursive: true }).find((path) => path.endsWith("/HEAD"));
   const git = (args, input) => execFileSync("git", ["--git-dir", join(dataDir, dirname(head)), ...args], { input });
   const commit = (_, at) =>

@@ -7,5 +7,6 @@ export { hugePullRequest as huge } from "./huge-pull-request.js";
 export { hugeWebhook as webhook } from "./huge-webhook.js";
 export { latency } from "./latency.js";
 export { openProposals as proposals } from "./open-proposals.js";
+export { pacing } from "./pacing.js";
 export { pushCpu as cpu } from "./push-cpu.js";
 export { repositorySize as size } from "./repository-size.js";

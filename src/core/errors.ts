@@ -43,6 +43,18 @@ export class GitHubError extends Error {
   }
 }
 
+/** A request that has to wait, while the installation's other work goes on. It is no failure. */
+export class PutOff extends GitHubError {
+  declare readonly pause: number;
+  /** It is one of many that wait for the next minute. Reading them all is then sooner done than shutting their checks. */
+  readonly brief: boolean;
+
+  constructor(message: string, pause: number, brief = false) {
+    super(message, 429, pause);
+    this.brief = brief;
+  }
+}
+
 /** A commit is gone, or there is too much to read. */
 export const UNREADABLE = [404, "too-large"] as const;
 

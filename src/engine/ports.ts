@@ -4,6 +4,7 @@
  */
 
 import type { ObjectSource } from "../changes/object-source.ts";
+import type { Paced } from "../core/pacing.ts";
 import type { GitHubPort } from "../github/port.ts";
 import type { Inputs, Seal } from "../secrets/seal.ts";
 import type { Write } from "../store/commit.ts";
@@ -37,6 +38,8 @@ export interface Ports {
   commit(writes: Commit): Promise<void>;
   /** Names what to store if this job fails, be it in its own commit. The last call counts. */
   onFailure(shut: (error: unknown) => Promise<Commit>): void;
+  /** Has a part of the job spend another part of the rate limits. Any request throws `PutOff` if it has to wait. */
+  paced<T>(purpose: Paced, work: () => Promise<T>): Promise<T>;
   now(): number;
   appId: number;
   /** The login of the App's own bot. */

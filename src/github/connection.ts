@@ -3,16 +3,17 @@ import { z } from "zod";
 import { GitHubError, unless } from "../core/errors.ts";
 import { TIMEOUT } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
-import { dataOf, fromOctokit, graphqlReply, type Headers } from "./errors.ts";
+import { dataOf, fromOctokit, graphqlLimit, graphqlReply, type Headers, type Sending } from "./errors.ts";
 import type { Page } from "./shapes.ts";
 import { textOf } from "./transport.ts";
 
 export const API_VERSION = "2022-11-28";
+const GRAPHQL = "POST /graphql";
 export const EVERY_PAGE = Number.POSITIVE_INFINITY;
 
 /**
  * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job
- * that fails is run again from live state instead, and a rate limit pauses its installation's jobs.
+ * that fails is run again from live state instead, and `server/pacer.ts` keeps within the rate limits.
  */
 export const GateOctokit: typeof ProbotOctokit = ProbotOctokit.defaults((options: object) => ({
   ...options,
@@ -27,18 +28,30 @@ export interface Reply<T> {
   at: number;
 }
 
-/** Is told of every request, with the headers of its answer if there was one. */
-export type Observer = (headers: Headers) => void;
+/** Is asked before every request, and may refuse it. It is given the headers of the answer, if there was one. */
+export interface Meter {
+  before(sending: Sending): Promise<void>;
+  after(sending: Sending, headers: Headers): void;
+  refused(sending: Sending, error: GitHubError): void;
+}
+
+function sendingOf(route: string, { query }: { query?: string }): Sending {
+  const resource = route === GRAPHQL ? "graphql" : "core";
+  const write = resource === "graphql" ? Boolean(query?.startsWith("mutation")) : !route.startsWith("GET ");
+  return { resource, write, comment: write && (resource === "graphql" || route.includes("/issues")) };
+}
 
 /** Requests whose answers are checked against a schema, so that a broken answer is never read as an empty one. */
 export class Connection {
   constructor(
     protected readonly octokit: ProbotOctokit,
     private readonly defaults: object = {},
-    protected readonly observe: Observer = () => {},
+    protected readonly meter?: Meter,
   ) {}
 
   async send<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<Reply<T>> {
+    const sending = sendingOf(route, parameters);
+    await this.meter?.before(sending);
     let body: unknown;
     let headers: Headers;
     try {
@@ -52,10 +65,12 @@ export class Connection {
       headers = response.headers;
       body = JSON.parse((await textOf(response.data)) || "null");
     } catch (error) {
-      this.observe((error as { response?: { headers: Headers } }).response?.headers ?? {});
-      throw fromOctokit(route, error);
+      this.meter?.after(sending, (error as { response?: { headers: Headers } }).response?.headers ?? {});
+      const refusal = fromOctokit(route, error, sending);
+      this.meter?.refused(sending, refusal);
+      throw refusal;
     }
-    this.observe(headers);
+    this.meter?.after(sending, headers);
     return { data: expectShape(schema, body, route), headers, at: Date.parse(String(headers.date)) || Date.now() };
   }
 
@@ -93,8 +108,12 @@ export class Connection {
     // GitHub Enterprise Server has GraphQL beside its REST root, where github.com and GHE.com have it under theirs.
     // Changing `baseUrl` instead would also move the request for a token.
     const url = `${this.octokit.request.endpoint.DEFAULTS.baseUrl.replace(/\/v3\/?$/, "")}/graphql`;
-    const { data: reply, headers } = await this.send("POST /graphql", { url, query, variables }, graphqlReply);
-    return expectShape(schema, dataOf(reply, headers), "a GraphQL query");
+    const { data: reply, headers } = await this.send(GRAPHQL, { url, query, variables }, graphqlReply);
+    const sending = sendingOf(GRAPHQL, { query });
+    const refusal = graphqlLimit(reply, headers, sending);
+    if (!refusal) return expectShape(schema, dataOf(reply), "a GraphQL query");
+    this.meter?.refused(sending, refusal);
+    throw refusal;
   }
 }
 
@@ -102,14 +121,14 @@ export class Connection {
 export class RepositoryConnection extends Connection {
   readonly repository: Repository;
 
-  constructor(octokit: ProbotOctokit, repository: Repository, observe?: Observer) {
-    super(octokit, { owner: repository.owner, repo: repository.name }, observe);
+  constructor(octokit: ProbotOctokit, repository: Repository, meter?: Meter) {
+    super(octokit, { owner: repository.owner, repo: repository.name }, meter);
     this.repository = repository;
   }
 
   /** A connection to another repository of the same owner. */
   beside(id: number, name: string): RepositoryConnection {
-    return new RepositoryConnection(this.octokit, { ...this.repository, id, name }, this.observe);
+    return new RepositoryConnection(this.octokit, { ...this.repository, id, name }, this.meter);
   }
 
   /**

@@ -1,23 +1,40 @@
 import { z } from "zod";
-import { GitHubError } from "../core/errors.ts";
+import { GitHubError, PutOff } from "../core/errors.ts";
 
 const DEFAULT_PAUSE = 60_000;
 
 export type Headers = Record<string, string | number | undefined>;
 
-/** How long a rate limit lasts is measured on GitHub's own clock. */
-function rateLimited(headers: Headers): GitHubError {
-  const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
-  const wait = Number(headers["retry-after"]) * 1000 || (headers["x-ratelimit-remaining"] === "0" && reset);
-  return new GitHubError("GitHub's rate limit is used up", 429, wait ? Math.max(wait, 1000) : DEFAULT_PAUSE);
+/** What a request spends. A `comment` is any write to a conversation, be it a reaction or a new issue. */
+export interface Sending {
+  resource: "core" | "graphql";
+  write: boolean;
+  comment: boolean;
 }
 
-export function fromOctokit(route: string, error: unknown): GitHubError {
+const READ: Sending = { resource: "core", write: false, comment: false };
+
+/** What GitHub says, with no header, of a limit on comments. */
+const TOO_QUICK = /submitted too quickly/i;
+
+const isSpent = (headers: Headers): boolean => headers["x-ratelimit-remaining"] === "0";
+
+/** How long a rate limit lasts is measured on GitHub's own clock. One that is `alone` stops no check run. */
+function rateLimited(headers: Headers, alone: boolean): GitHubError {
+  const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
+  const wait = Number(headers["retry-after"]) * 1000 || (isSpent(headers) && reset);
+  const [message, pause] = ["GitHub's rate limit is used up", wait ? Math.max(wait, 1000) : DEFAULT_PAUSE];
+  return alone ? new PutOff(message, pause) : new GitHubError(message, 429, pause);
+}
+
+export function fromOctokit(route: string, error: unknown, sending = READ): GitHubError {
   const { response, message } = error as Error & { response?: { status: number; headers: Headers; url: string } };
   if (!response) return new GitHubError(`GitHub did not answer ${route}`, 0, null, new Error(message));
   const { status, headers, url } = response;
-  const spent = headers["retry-after"] !== undefined || headers["x-ratelimit-remaining"] === "0";
-  if (status === 429 || (status === 403 && (spent || /rate limit/i.test(message)))) return rateLimited(headers);
+  const spent = headers["retry-after"] !== undefined || isSpent(headers);
+  const limited = status === 429 || (status === 403 && (spent || /rate limit/i.test(message)));
+  if (limited || (status === 422 && TOO_QUICK.test(message)))
+    return rateLimited(headers, sending.comment && !isSpent(headers));
   // A 404 for the token says nothing about whether the thing asked for exists.
   if (url.endsWith("/access_tokens")) return new GitHubError(`GitHub answered ${status} when asked for a token`);
   return new GitHubError(`GitHub answered ${status} to ${route}`, status, null, new Error(message));
@@ -39,13 +56,18 @@ export const FORBIDDEN = "forbidden";
 /** A query that asked for more than GitHub will do at once. */
 export class QueryTooLarge extends GitHubError {}
 
+/** GraphQL tells of a rate limit in an answer of 200. */
+export function graphqlLimit({ errors = [] }: Reply, headers: Headers, sending: Sending): GitHubError | null {
+  const limited = errors.some(({ type, message }) => type?.startsWith("RATE_LIMIT") || TOO_QUICK.test(message));
+  return limited ? rateLimited(headers, sending.comment || isSpent(headers)) : null;
+}
+
 /**
  * The reply's data, if none of its errors matters. `NOT_FOUND` becomes status 404.
  *
  * A field whose alias starts with `maybe` may be absent. One that starts with `hint` is null after any error within it.
  */
-export function dataOf({ data, errors: all = [] }: Reply, headers: Headers): unknown {
-  if (all.some(({ type }) => type?.startsWith("RATE_LIMIT"))) throw rateLimited(headers);
+export function dataOf({ data, errors: all = [] }: Reply): unknown {
   const errors = all.filter((error) => !absorb(data, error));
   if (!errors[0]) return data;
   const cause = new Error(errors[0].message);

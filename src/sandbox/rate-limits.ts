@@ -71,7 +71,7 @@ export class RateLimits {
       const [key, cost] = [`${installation} ${limit}`, costs[effect]];
       if (cost === 0 || this.#limits[limit] === GITHUB_LIMITS[limit]) continue;
       const recent = (this.#recent.get(key) ?? []).filter(({ at }) => at > now - seconds);
-      if (recent.reduce((sum, one) => sum + one.cost, cost) > this.#limits[limit])
+      if (recent.reduce<number>((sum, one) => sum + one.cost, cost) > this.#limits[limit])
         return { content: costs.read === 0, retryAfter: (recent[0]?.at ?? now) + seconds - now };
       counted.push([key, [...recent, { at: now, cost }]]);
     }

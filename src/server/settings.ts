@@ -38,6 +38,8 @@ export interface Settings extends SiteSettings {
   /** In milliseconds. 0 turns recovery off. */
   sweepInterval: number;
   lease: number;
+  /** Null where GitHub has no secondary rate limits. */
+  pacing: { writesPerHour: number } | null;
 }
 
 const PORT_RULE = "must be a number from 0 to 65535 (0 picks a free port).";
@@ -80,6 +82,8 @@ const wholeNumber = (least: number, most: number, unit: string): z.ZodType<numbe
 const AppVariables = SiteVariables.extend({
   SWEEP_MINUTES: wholeNumber(0, 1440, "minutes").default(15),
   LEASE_SECONDS: wholeNumber(2, 600, "seconds").default(30),
+  PACING: z.enum(["on", "off"], "must be on or off.").default("on"),
+  WRITES_PER_HOUR: wholeNumber(100, 100_000, "writes").default(500),
   APP_ID: z
     .string(
       "is not set. Copy the App ID from the App's settings page on GitHub. " +
@@ -104,6 +108,7 @@ export function readSettings(env: Environment): Settings {
     webhookSecret: variables.WEBHOOK_SECRET,
     sweepInterval: variables.SWEEP_MINUTES * 60_000,
     lease: variables.LEASE_SECONDS * 1000,
+    pacing: variables.PACING === "on" ? { writesPerHour: variables.WRITES_PER_HOUR } : null,
   };
 }
 

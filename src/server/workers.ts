@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
-import { GitHubError } from "../core/errors.ts";
+import { GitHubError, PutOff } from "../core/errors.ts";
 import type { Commit, Ports } from "../engine/ports.ts";
 import { type RepositoryWork, runJob } from "../engine/run-job.ts";
 import { readAppLogin } from "../github/app.ts";
-import { Connection, type Observer, RepositoryConnection } from "../github/connection.ts";
+import { Connection, RepositoryConnection } from "../github/connection.ts";
 import { gitHubObjects, newObjectCaches, type ObjectCaches } from "../github/object-source.ts";
 import { githubPort } from "../github/port.ts";
 import { decryptInputs } from "../secrets/seal.ts";
@@ -13,7 +13,7 @@ import { rereadOpenThreads } from "../store/database/distrust-github.ts";
 import { prune } from "../store/database/prune.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { statePort } from "../store/port.ts";
-import { chargeSweep, feedFromBacklog, type RateLimit } from "../store/queue/backlog.ts";
+import { chargeSweep, feedFromBacklog } from "../store/queue/backlog.ts";
 import {
   complete,
   type Lease,
@@ -39,6 +39,7 @@ import {
   undoLateWrites,
 } from "./chores.ts";
 import type { Metrics } from "./monitoring.ts";
+import { type JobMeter, Pacer } from "./pacer.ts";
 import type { Settings } from "./settings.ts";
 import type { Intake } from "./webhooks/intake.ts";
 import { recoverDeliveries } from "./webhooks/recover-deliveries.ts";
@@ -53,7 +54,7 @@ export interface WorkerOptions {
   probot: Probot;
   intake: Intake;
   metrics: Metrics;
-  settings: Pick<Settings, "appId" | "sweepInterval" | "lease" | "webhookProxyUrl">;
+  settings: Pick<Settings, "appId" | "sweepInterval" | "lease" | "pacing" | "webhookProxyUrl">;
   log: Logger;
   now(): number;
 }
@@ -63,11 +64,13 @@ export class Workers {
   readonly #dispatcher: Dispatcher;
   readonly #clients = new Map<number | undefined, Promise<ProbotOctokit>>();
   readonly #caches: ObjectCaches;
+  readonly #pacer: Pacer;
   readonly #stopping = new AbortController();
   #login: string | undefined;
 
   constructor(private readonly options: WorkerOptions) {
-    const { store, now, log, settings } = options;
+    const { store, now, log, settings, metrics } = options;
+    this.#pacer = new Pacer({ db: store.db, metrics, pacing: settings.pacing, now });
     this.#caches = newObjectCaches(options.intake.pushedPaths);
     this.#dispatcher = store.dispatch({ run: (lease, db) => this.#run(lease, db), now, log, lease: settings.lease });
   }
@@ -89,20 +92,13 @@ export class Workers {
   async #run(lease: Lease, db: Db): Promise<void> {
     const { store, intake, metrics, log, now } = this.options;
     const { key, job, installation } = lease;
-    const usage = { requests: 0, rate: null as RateLimit | null };
-    const observe: Observer = (headers) => {
-      usage.requests += 1;
-      const [limit, remaining] = [Number(headers["x-ratelimit-limit"]), Number(headers["x-ratelimit-remaining"])];
-      if (!(limit > 0 && remaining >= 0) || installation === null) return;
-      usage.rate = { limit, remaining };
-      metrics.rateLimit.set({ installation, resource: String(headers["x-ratelimit-resource"] ?? "core") }, remaining);
-    };
+    const meter = await this.#pacer.meter(lease);
     try {
       try {
         if (lease.priority > PRESSING) await intake.lull();
-        await this.#perform(lease, db, observe);
+        await this.#perform(lease, db, meter);
         metrics.runs.inc({ kind: job.kind, outcome: "done" });
-        if (job.kind === "check" && usage.requests > 0)
+        if (job.kind === "check" && meter.requests > 0)
           metrics.latency.observe(Math.max(now() - lease.since, 0) / 1000);
       } catch (error) {
         if (error instanceof LeaseLost) throw error;
@@ -112,15 +108,16 @@ export class Workers {
       if (!(error instanceof LeaseLost)) throw error;
       metrics.runs.inc({ kind: job.kind, outcome: "lease_lost" });
       log.warn({ job: key }, "This worker stalled and lost its job, so its results were dropped");
-      if (usage.requests > 0) await undoLateWrites(store, job, now());
+      if (meter.requests > 0) await undoLateWrites(store, job, now());
     }
+    await meter.save();
     if (lease.priority === BACKGROUND && installation !== null) {
-      await chargeSweep(store.db, installation, usage, now());
+      await chargeSweep(store.db, installation, meter, now());
       await enqueueChores(store.db, ["feed"], now());
     }
   }
 
-  async #perform(lease: Lease, db: Db, observe: Observer): Promise<void> {
+  async #perform(lease: Lease, db: Db, meter: JobMeter): Promise<void> {
     const { now, settings } = this.options;
     const { job } = lease;
     const recur = (interval: number): Promise<void> => complete(db, lease, interval > 0 ? now() + interval : undefined);
@@ -138,13 +135,13 @@ export class Workers {
         await prune(db, now());
         return recur(360 * MINUTE);
       case "installation": {
-        const github = new Connection(await this.#client(job.number), {}, observe);
+        const github = new Connection(await this.#client(job.number), {}, meter);
         await surveyRepositories(await this.#context(db), github, job.number);
         return complete(db, lease);
       }
       case "restored": {
-        if (job.repository !== 0) return this.#reconcile(lease, job, db, observe);
-        await spreadRestore(db, new Connection(await this.#client(job.number), {}, observe), job, now());
+        if (job.repository !== 0) return this.#reconcile(lease, job, db, meter);
+        await spreadRestore(db, new Connection(await this.#client(job.number), {}, meter), job, now());
         return complete(db, lease);
       }
       case "refusals":
@@ -158,16 +155,16 @@ export class Workers {
           await complete(transaction, lease);
         });
       default:
-        return this.#reconcile(lease, job as RepositoryWork, db, observe);
+        return this.#reconcile(lease, job as RepositoryWork, db, meter);
     }
   }
 
   /** Gives a reconciler its ports, and writes its commit in the transaction that takes the job off the queue. */
-  async #reconcile(lease: Lease, job: RepositoryWork, db: Db, observe: Observer): Promise<void> {
+  async #reconcile(lease: Lease, job: RepositoryWork, db: Db, meter: JobMeter): Promise<void> {
     const { now, settings, key } = this.options;
     const { repository } = job;
     const named = await loadRepository(db, repository);
-    const github = new RepositoryConnection(await this.#client(named.installation), named, observe);
+    const github = new RepositoryConnection(await this.#client(named.installation), named, meter);
     const write = (db: Db, writes: Commit): Promise<void> =>
       carryOutWrites({ db, repository, now: now(), key }, writes);
     let shut: ((error: unknown) => Promise<Commit>) | undefined;
@@ -179,7 +176,12 @@ export class Workers {
         keepSpan: (span) => saveSpan(db, repository, span, now()),
       }),
       state: statePort(db, repository),
-      commit: (writes) => db.transaction().execute((transaction) => write(transaction, writes)),
+      commit: (writes) =>
+        db.transaction().execute((transaction) => {
+          inheritCause(transaction, { account: meter.account });
+          return write(transaction, writes);
+        }),
+      paced: (purpose, work) => meter.paced(purpose, work),
       onFailure: (given) => {
         shut = given;
       },
@@ -192,12 +194,13 @@ export class Workers {
     try {
       const writes = await runJob(ports, job);
       await db.transaction().execute(async (transaction) => {
-        inheritCause(transaction, lease);
+        inheritCause(transaction, { since: lease.since, account: meter.account });
         await write(transaction, writes);
         await complete(transaction, lease);
       });
     } catch (error) {
-      if (shut && !(error instanceof LeaseLost)) await ports.commit(await shut(error));
+      const harmless = error instanceof PutOff && (error.brief || !lease.causes.doubt);
+      if (shut && !harmless && !(error instanceof LeaseLost)) await ports.commit(await shut(error));
       throw error;
     }
   }
@@ -208,6 +211,7 @@ export class Workers {
     const next = nextTry(lease, err, now());
     const limited = err instanceof GitHubError && err.pause !== null;
     metrics.runs.inc({ kind: job.kind, outcome: limited ? "rate_limited" : "failed" });
+    if (err instanceof PutOff) return postpone(db, lease, { ...next, priority: lease.priority });
     if (limited && installation !== null) await pauseInstallation(store.db, installation, next.dueAt);
     if (job.kind === "sweep" || job.kind === "installation") {
       log.warn({ err, job: key }, "A sweep failed. The next round will repeat it");

@@ -25,7 +25,8 @@ import { replaceLinks, saveObjective } from "./objectives.ts";
 import { openThreads, releaseUses, saveProposal, takeUse } from "./proposals.ts";
 import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders } from "./pushed-commits.ts";
 import { addToBacklog } from "./queue/backlog.ts";
-import { anyQueued, enqueue, enqueueAll, enqueueLater } from "./queue/queue.ts";
+import { anyInDoubt } from "./queue/causes.ts";
+import { enqueue, enqueueAll, enqueueLater } from "./queue/queue.ts";
 import { requireUnredacted } from "./redactions.ts";
 import { pinLogin, savePolicy } from "./repositories.ts";
 import {
@@ -137,7 +138,7 @@ const WRITES = {
 
 /** What a write can be made to depend on, where another job may change the answer between a read and the commit. */
 const CONDITIONS = {
-  queued: plain(anyQueued),
+  "in-doubt": plain(anyInDoubt),
   "stands-at": plain(standsAt),
   "standings-differ": plain(standingsDiffer),
   "knows-check-run": scoped(knowsCheckRun),

@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { type Job, jobKey } from "../core/jobs.ts";
+import { castsDoubt } from "../core/pacing.ts";
 import { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
 import { prepared } from "./prepared.ts";
+import type { Cause } from "./queue/causes.ts";
 import { enqueueAll } from "./queue/queue.ts";
 import { withoutRedacted } from "./redactions.ts";
 import { addRows, findRow, parseColumn, parseOrNull, updateRows } from "./rows.ts";
@@ -22,6 +24,8 @@ export interface Arrival {
   notice: Notice;
   /** For a delivery that failed and was fetched later, when GitHub had sent it. */
   sentAt?: number;
+  /** Whose act it tells of. Left out, it is that of the job that stores it. */
+  account?: number;
 }
 
 export const FINISHED = { done: 1, notice: "{}" };
@@ -57,8 +61,13 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
     return [{ id, guid, job_key: key, notice: text, received_at: sentAt ?? now, recovered, done: 0 }];
   });
   await addRows(db, "deliveries", rows);
-  const jobs = arrivals.map(({ job }) => job);
-  await enqueueAll(db, jobs, now);
+  const byCause = new Map<string, { cause: Partial<Cause>; jobs: Job[] }>();
+  for (const { job, notice, account } of arrivals) {
+    const cause = { account: notice.kind === "commented" ? notice.comment.by.id : account, doubt: castsDoubt(notice) };
+    const key = JSON.stringify(cause);
+    byCause.set(key, { cause, jobs: [...(byCause.get(key)?.jobs ?? []), job] });
+  }
+  for (const { cause, jobs } of byCause.values()) await enqueueAll(db, jobs, now, cause);
 }
 
 /** When a push or a comment was made. Reading one twice would count it twice; any other notice only says where to look. */

@@ -24,6 +24,7 @@ import {
   useHolders,
 } from "./proposals.ts";
 import { loadPushedCommits } from "./pushed-commits.ts";
+import { anyInDoubt, objectiveInDoubt } from "./queue/causes.ts";
 import { anyQueued } from "./queue/queue.ts";
 import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
@@ -33,6 +34,7 @@ import type { Db } from "./tables.ts";
 
 /** What a job may read. Each function takes the database first. */
 const READS = {
+  anyInDoubt,
   anyQueued,
   countApprovals,
   findStandings,
@@ -68,6 +70,7 @@ const REPOSITORY_READS = {
   loadPullRequest,
   loadPushedCommits,
   loadRun,
+  objectiveInDoubt,
   openProposals,
   openPullRequestsInto,
   openThreads,

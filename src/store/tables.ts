@@ -41,11 +41,16 @@ export interface Tables {
     since: number;
     holder: string | null;
     held_until: number | null;
+    account_id: number;
+    other_id: number;
+    other_version: number;
+    doubt_version: number;
     lane: number;
     crashes: number;
     tried_at: number;
     outage: number;
   };
+  spending: { installation_id: number; at: number; account_id: number; requests: number; writes: number };
   pauses: { installation_id: number; resume_at: number };
   proposals: {
     id: string;

@@ -59,15 +59,15 @@ export interface World extends Cast {
 }
 
 /** A test with a repository of its own. The stories of one file share a sandbox and an App. */
-export const story = test.extend<{ server: Server; world: World }>({
+export const story = test.extend<{ settings: Record<string, string>; server: Server; world: World }>({
+  settings: [{}, { scope: "file" }],
   server: [
-    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's dependencies from this pattern.
-    async ({}, use) => {
+    async ({ settings }, use) => {
       const dir = await mkdtemp(join(tmpdir(), "countersign-story-"));
       const clock = new Clock();
       const database = await testDatabase(dir);
       // A sweep on a timer would add to a story's requests, and could hide that an event was not acted on.
-      const env = { DATABASE_URL: database.url, SWEEP_MINUTES: "0" };
+      const env = { DATABASE_URL: database.url, SWEEP_MINUTES: "0", ...settings };
       const running = await startSandboxWithApp({
         dataDir: join(dir, "data"),
         now: clock.now,

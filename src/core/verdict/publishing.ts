@@ -39,6 +39,11 @@ export function isHeldBack(
   return speaker.live ? conclusion === "success" && stale : !published.passing;
 }
 
+/** Whether this takes away a green that a merge could use. Part of each rate limit is kept for that. */
+export function isWithdrawal({ conclusion, speaker }: CheckAt<PlacedStanding>, published: PublishedCheck): boolean {
+  return published.passing && !passes(conclusion) && !isOwnPlace(speaker);
+}
+
 /** What is known while a run is on its way, and for good if its answer is lost. */
 export function whileSending(before: PublishedCheck, conclusion: Conclusion): PublishedCheck {
   return { ...before, fingerprint: null, passing: before.passing || passes(conclusion) };

@@ -1,5 +1,6 @@
 import { findStray, type Proposed } from "../../changes/find-stray.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
+import { PutOff } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { GroupNotice } from "../../core/thread/notice.ts";
@@ -28,7 +29,11 @@ type GroupJob = Extract<Job, { kind: "group" }>;
 export async function reconcileGroup(ports: Ports, job: GroupJob): Promise<Commit> {
   const { state, github } = ports;
   const stored = await state.loadGroup(job.commit);
-  ports.onFailure(async (error) => place(ports, job, stored, unevaluated(causeOf(error), await lastMode(state))));
+  ports.onFailure(async (error) => {
+    // A group that has no check yet waits for one, where a red would take it out of the queue.
+    if (error instanceof PutOff && (await state.liveStandings(ownerOf(job, stored).proposal)).length === 0) return [];
+    return place(ports, job, stored, unevaluated(causeOf(error), await lastMode(state)));
+  });
   const deliveries = await state.pendingDeliveries<GroupNotice>(job);
   const current =
     stored &&
@@ -95,7 +100,7 @@ async function judge(ports: Ports, job: GroupJob, group: Group, isNew: boolean):
     ? { verdict, lines: [], text: renderGroup(members, group.stray, checkAlone(verdict).conclusion) }
     : unevaluated("A pull request in this group is no longer open at the head that was queued", group.mode);
   const placing = await place(ports, job, group, standing);
-  const writes: Commit = groupWaits(verdict) ? [["unless", ["queued", rereads], placing]] : placing;
+  const writes: Commit = groupWaits(verdict) ? [["unless", ["in-doubt", rereads], placing]] : placing;
   return [["unless", ["standings-differ", read], writes]];
 }
 

@@ -1,4 +1,4 @@
-import { UNREADABLE, unless } from "../../core/errors.ts";
+import { PutOff, UNREADABLE, unless } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { isAgent } from "../../core/policy/agents.ts";
 import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
@@ -12,12 +12,19 @@ const NO_COMMIT = "0".repeat(40) as Oid;
 
 type Delivered = Pick<Push, "before" | "after"> & { brought?: Oid[]; at?: number };
 
-/** Remembers which commits these deliveries say that each push brought. A person's count too: a policy may yet list them. */
-export async function recordPushes(ports: Ports, deliveries: Delivery<RepositoryNotice>[]): Promise<void> {
+/**
+ * Remembers which commits these deliveries say that each push brought. A person's count too: a policy may yet list them.
+ * Gives those that have to wait for their pusher's share of the rate limit, and until when.
+ */
+export async function recordPushes(
+  ports: Ports,
+  deliveries: Delivery<RepositoryNotice>[],
+): Promise<Map<string, number>> {
   const { github, state } = ports;
   let policy: Policy | undefined;
   const agents: Oid[][] = [];
-  for (const { notice, receivedAt } of deliveries) {
+  const waiting = new Map<string, number>();
+  for (const { id, notice, receivedAt } of deliveries) {
     if (notice.kind !== "branch-moved" && notice.kind !== "tag-pushed") continue;
     const { by } = notice;
     const moved: Delivered =
@@ -30,13 +37,20 @@ export async function recordPushes(ports: Ports, deliveries: Delivery<Repository
     if (listed) await ports.commit([["pushed-commits", push, listed]]);
     else if (isWorthReading(by, policy)) {
       // The delivery of a tag or of a very long push does not list its commits, and the activity API has no tags.
-      const [source, latest] = await Promise.all([github.readPolicySource(), github.readLatestPushes()]);
-      const pushes = [...latest.filter((one) => one.at <= at), push];
-      if (source) brought = await readUp(ports, source.defaultBranch.tip, push, pushes);
+      const read = async (): Promise<void> => {
+        const [source, latest] = await Promise.all([github.readPolicySource(), github.readLatestPushes()]);
+        const pushes = [...latest.filter((one) => one.at <= at), push];
+        if (source) brought = await readUp(ports, source.defaultBranch.tip, push, pushes);
+      };
+      await ports.paced({ need: "doubt", account: by.id }, read).catch((error: unknown) => {
+        if (!(error instanceof PutOff)) throw error;
+        waiting.set(id, ports.now() + error.pause);
+      });
     }
     if (isAgent(by, policy)) agents.push(brought);
   }
   if (agents.length > 0) await ports.commit([["holders-due", agents.flat()]]);
+  return waiting;
 }
 
 /** Does the same for those of `candidates` whose delivery never came. `pushes` are all that are known, oldest first. */

@@ -1,12 +1,12 @@
-import { TooLarge, unlessBroken } from "../../core/errors.ts";
+import { PutOff, TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
 import { type Execution, pullRequestId } from "../../core/thread/state.ts";
-import { departureFrom } from "../../core/verdict/check-at.ts";
+import { checkAlone, departureFrom } from "../../core/verdict/check-at.ts";
 import type { Place, PlacedStanding, Standing } from "../../core/verdict/standing.ts";
 import { checkName, gatesSeveral, ownPlace, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
-import type { Obstacle } from "../../core/verdict/verdict.ts";
+import { type Obstacle, passes } from "../../core/verdict/verdict.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
 import type { Commit, LivePullRequest, Ports, Write } from "../ports.ts";
 import { causeOf, departure, lastMode, obstructed, unevaluated } from "./standings.ts";
@@ -108,6 +108,11 @@ export async function shutPullRequest(
   const [last] = earlier;
   const commit = head ?? last?.commit;
   if (!commit) return [];
+  if (error instanceof PutOff) {
+    // Waiting is no fault, so only a green has to go: its own, or one that it would inherit.
+    const near = [...earlier, ...(await state.findStandings({ repository, commit }))];
+    if (!near.some(({ standing }) => passes(checkAlone(standing.verdict).conclusion))) return [];
+  }
   const cause = causeOf(error);
   const obstacle: Obstacle =
     error instanceof TooLarge

@@ -1,12 +1,13 @@
 import { digest } from "../../core/digest.ts";
 import { checkAt } from "../../core/verdict/check-at.ts";
-import { isHeldBack, onceSent, rereadsOf, whileSending } from "../../core/verdict/publishing.ts";
+import { isHeldBack, isWithdrawal, onceSent, rereadsOf, whileSending } from "../../core/verdict/publishing.ts";
 import { isOwnPlace, type Place, type PlacedStanding } from "../../core/verdict/standing.ts";
 import { passes } from "../../core/verdict/verdict.ts";
 import { redactedSummary, renderCheck, withChainHead } from "../../markdown/render-check.ts";
 import type { Commit, Ports, StatePort } from "../ports.ts";
 
 const SECOND = 1000;
+const MINUTE = 60 * SECOND;
 
 /** Makes the check run at one place say what the proposals that stand there want. The only writer of check runs. */
 export async function publishCheck(ports: Ports, { commit, name }: Place): Promise<Commit> {
@@ -15,7 +16,7 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   if (isOwnPlace(place)) await overwriteRedacted(ports, place);
   const { standings, stale } = await state.together(async (state) => {
     const standings = await standingsAt(state, repository, place);
-    return { standings, stale: await state.anyQueued(rereadsOf(standings)) };
+    return { standings, stale: await state.anyInDoubt(rereadsOf(standings)) };
   });
   const published = await state.loadCheck(place);
   const check = checkAt(standings);
@@ -23,6 +24,9 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   const output = renderCheck(check);
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return [];
+  const again = { kind: "check", repository, ...place } as const;
+  const numbers = check.conclusion === "success" ? standings.map(({ number }) => number) : [];
+  if (await state.objectiveInDoubt(numbers)) return [["later", again, ports.now() + MINUTE]];
 
   // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
   const live = standings.filter((one) => one.live);
@@ -32,16 +36,21 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   const shows = check.speaker.live && output.shows;
   const sending: Commit = [["check", place, whileSending(published, check.conclusion)]];
   if (shows) sending.push(["publishing", proposal, shows, ports.now()]);
-  await ports.commit(sending);
-
-  const sentAt = ports.now();
-  const { id: run, at: githubAt } = await github.writeCheck(place, withChainHead(output, head));
+  const need = isWithdrawal(check, published) ? "withdrawal" : "work";
+  const {
+    id: run,
+    at: githubAt,
+    sentAt,
+  } = await ports.paced({ need, write: true }, async () => {
+    await ports.commit(sending);
+    return { sentAt: ports.now(), ...(await github.writeCheck(place, withChainHead(output, head))) };
+  });
   const known = onceSent(published, { fingerprint, passing: passes(check.conclusion), publishedAt: githubAt });
   const writes: Commit = [
     ["check", place, known],
     ["check-run", place, run],
   ];
-  if (known.fingerprint === null) writes.push(["later", { kind: "check", repository, ...place }, ports.now() + SECOND]);
+  if (known.fingerprint === null) writes.push(["later", again, ports.now() + SECOND]);
   if (shows) writes.push(["publication", proposal, { ...shows, githubAt, sentAt }]);
   if (standings.length > 1) writes.push(["due", live.map(({ number }) => ({ kind: "thread", repository, number }))]);
   return writes;

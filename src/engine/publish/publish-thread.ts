@@ -1,5 +1,5 @@
 import { digest } from "../../core/digest.ts";
-import { GitHubError, unless } from "../../core/errors.ts";
+import { GitHubError, PutOff, unless } from "../../core/errors.ts";
 import { TIMEOUT } from "../../core/github-site.ts";
 import { checkAlone, checkAt } from "../../core/verdict/check-at.ts";
 import type { PlacedStanding } from "../../core/verdict/standing.ts";
@@ -19,34 +19,53 @@ export async function publishThread(ports: Ports, { number }: { number: number }
   const speaking = new Map(shown.toSorted((a, b) => Number(a.live) - Number(b.live)).map((one) => [one.proposal, one]));
   // A write that GitHub refuses leaves the others alone. The job then fails, and only what is left is tried again.
   let failure: { error: GitHubError; at: number } | undefined;
-  const attempt = async (write: () => Promise<void>): Promise<void> => {
+  const attempt = async (write: () => Promise<void>): Promise<unknown> => {
     // In an outage each request would wait for its own time-out.
     if (failure && ports.now() > failure.at + TIMEOUT) return;
-    await write().catch((error: unknown) => {
-      if (!(error instanceof GitHubError) || error.pause !== null) throw error;
+    return write().catch((error: unknown) => {
+      // One account's answers may have to wait where another's need not.
+      if (!(error instanceof GitHubError) || (error.pause !== null && !(error instanceof PutOff))) throw error;
       failure ??= { error, at: ports.now() };
+      return error;
     });
   };
   for (const placed of speaking.values()) await attempt(() => publishStatus(ports, placed));
   const due = (await state.loadAnswers(number)).filter(({ state }) => state !== "done");
   // Reactions go last, since even a rate limit on them must not keep a reply back.
-  for (const answer of due.toSorted((a, b) => Number(a.reply === null) - Number(b.reply === null)))
-    await attempt(() => publishAnswer(ports, number, answer));
+  const waiting = new Set<number>();
+  for (const answer of due.toSorted((a, b) => Number(a.reply === null) - Number(b.reply === null))) {
+    const { account, reply, state } = answer;
+    if (waiting.has(account)) continue;
+    const paced = { need: "comment", account, write: reply !== null && state === "due" } as const;
+    const error = await attempt(() => ports.paced(paced, () => publishAnswer(ports, number, answer)));
+    if (error instanceof PutOff) waiting.add(account);
+  }
   if (failure) throw failure.error;
   return [];
 }
 
 async function publishStatus(ports: Ports, placed: PlacedStanding): Promise<void> {
-  const { state, github, repository } = ports;
+  const { state, repository } = ports;
   const { proposal, number, live, standing } = placed;
-  const { shows, execution } = standing;
   const check = live ? checkAt(await standingsAt(state, repository, placed)) : null;
   const body = `${statusMarker(proposal)}\n${paragraphs(standing.text.statusComment, renderSharedHead(check?.shared ?? []))}`;
-  const fingerprint = digest([body]);
   const known = await state.loadStatusComment(proposal);
-  if (known.fingerprint === fingerprint) return;
-  let comment = known.uncertain ? await findOwn(ports, number, statusMarker(proposal)) : known.comment;
+  if (known.fingerprint === digest([body])) return;
+  const comment = known.uncertain ? await findOwn(ports, number, statusMarker(proposal)) : known.comment;
   if (comment === null && (!live || standing.quiet)) return;
+  await ports.paced({ need: "comment", write: true }, () => sendStatus(ports, placed, body, known, comment));
+}
+
+async function sendStatus(
+  ports: Ports,
+  { proposal, number, standing }: PlacedStanding,
+  body: string,
+  known: { fingerprint: string | null; comment: CommentIds | null },
+  found: CommentIds | null,
+): Promise<void> {
+  const { github } = ports;
+  const { shows, execution } = standing;
+  let comment = found;
   const sending: Commit = [["status-comment", proposal, { fingerprint: null }]];
   if (shows) sending.push(["publishing", proposal, shows, ports.now()]);
   await ports.commit(sending);
@@ -61,7 +80,7 @@ async function publishStatus(ports: Ports, placed: PlacedStanding): Promise<void
     const { data, at } = await github.createComment(number, known.comment || comment ? again : body);
     [comment, githubAt] = [{ id: data.id, nodeId: data.node_id }, at];
   }
-  const sent: Commit = [["status-comment", proposal, { comment, fingerprint, uncertain: false }]];
+  const sent: Commit = [["status-comment", proposal, { comment, fingerprint: digest([body]), uncertain: false }]];
   if (shows) sent.push(["publication", proposal, { ...shows, githubAt, sentAt }]);
   await ports.commit(sent);
 }

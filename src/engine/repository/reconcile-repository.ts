@@ -1,7 +1,7 @@
 import { landingOutdated } from "../../changes/check-landing.ts";
 import { directoriesOf, missingDirectories } from "../../changes/diff-trees.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
-import { BrokenRow, GitHubError, unlessBroken } from "../../core/errors.ts";
+import { BrokenRow, GitHubError, PutOff, unlessBroken } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
@@ -38,10 +38,13 @@ type Concerned = (proposal: Proposal) => boolean;
 export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const { github, state, repository } = ports;
   // No news gets past a damaged policy or record of pushes, so each thread has to find out for itself.
-  ports.onFailure(async (error) => (error instanceof BrokenRow ? [["due", await state.openThreads()]] : []));
+  ports.onFailure(async (error) => {
+    if (error instanceof PutOff) return [["due", await greenPullRequests(ports)]];
+    return error instanceof BrokenRow ? [["due", await state.openThreads()]] : [];
+  });
   const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
   const notices = deliveries.map(({ notice }) => notice);
-  await recordPushes(ports, deliveries);
+  const waiting = await recordPushes(ports, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
   const moves = await findMoves(state, notices);
   const [inForce] = moves.includes("policy") ? await readCurrentPolicy(ports, sweep) : [];
@@ -55,7 +58,14 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   if (inForce)
     writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));
-  return [...writes.flat(), ["handled", deliveries]];
+  if (waiting.size > 0) writes.push([["later", { kind: "repository", repository }, Math.min(...waiting.values())]]);
+  return [...writes.flat(), ["handled", deliveries.filter(({ id }) => !waiting.has(id))]];
+}
+
+/** While the repository's news cannot be read, each green has to find out for itself, or be shut. */
+async function greenPullRequests({ state }: Ports): Promise<Job[]> {
+  const greens = new Set((await state.livePlaces()).filter(({ green }) => green).map(({ number }) => number));
+  return (await state.openThreads()).filter((job) => job.kind === "pull-request" && greens.has(job.number));
 }
 
 async function findMoves(state: StatePort, notices: RepositoryNotice[]): Promise<Moved[]> {
@@ -197,16 +207,16 @@ async function touchedByWorkflow({ state, repository }: Ports, head: Oid, ended:
  * The open pull requests whose verdict a push to their base could change. However many are open, this costs one
  * request, for the folders that their next pass needs.
  */
-async function touchedByBase(ports: Ports, { branch, before, after, effect }: BranchMoved): Promise<number[]> {
+async function touchedByBase(ports: Ports, { branch, by, before, after, effect }: BranchMoved): Promise<number[]> {
   if (effect?.shapes) {
     // Saves later passes from asking GitHub what these commits changed.
     const commits = effect.shapes.map((shape, index) => ({ id: effect.commits[index] as Oid, shape }));
     await ports.commit([["span", { before, after, tree: effect.tree, commits }]]);
   }
   try {
-    return await findTouched(ports, branch, effect);
+    return await ports.paced({ need: "doubt", account: by.id }, () => findTouched(ports, branch, effect));
   } catch (error) {
-    if (!(error instanceof GitHubError) || error.pause !== null) throw error;
+    if (!(error instanceof GitHubError) || (error.pause !== null && !(error instanceof PutOff))) throw error;
     // Anyone can push a tree that cannot be read, and all of the repository's other news waits in the same job.
     return findTouched(ports, branch, null);
   }

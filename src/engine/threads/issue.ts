@@ -1,9 +1,11 @@
+import { PutOff } from "../../core/errors.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { renderCrowded } from "../../markdown/render-reply.ts";
 import { People } from "../policy/people.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";
+import { shutPullRequest } from "../publish/place.ts";
 import { passOver } from "./pass.ts";
 
 /** One pass over an issue. Any change to its objective makes every pull request that links it due. */
@@ -11,7 +13,9 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
   const { github, state } = ports;
   const { number } = job;
   // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
-  ports.onFailure(async () => [["due", await state.linkingJobs(number)]]);
+  ports.onFailure(async (error) =>
+    error instanceof PutOff ? shutLinking(ports, number, error) : [["due", await state.linkingJobs(number)]],
+  );
   const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
   const objective = await state.loadObjective(number);
   const idle = deliveries.every(({ notice }) => notice.kind === "changed" || notice.kind === "issue-edited");
@@ -41,4 +45,15 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
       ];
     },
   });
+}
+
+/** The unread news may end the objective. No green is published under it until that has been read. */
+async function shutLinking(ports: Ports, issue: number, error: PutOff): Promise<Commit> {
+  if ((await ports.state.loadObjective(issue)) === null) return [];
+  const writes: Commit = [];
+  for (const job of await ports.state.linkingJobs(issue)) {
+    const shut = "number" in job ? await shutPullRequest(ports, { number: job.number, head: null }, error) : [];
+    if (shut.length > 0) writes.push(...shut, ["later", job, ports.now() + error.pause]);
+  }
+  return writes;
 }

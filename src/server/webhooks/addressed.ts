@@ -9,6 +9,8 @@ export interface Addressed {
   repository: Repository;
   job: Job;
   notice: Notice | PostedRun;
+  /** Whose act it tells of. */
+  account?: number;
   /** The paths that a push says each of its commits changes. They are a hint, and are not stored. */
   touched?: [commit: Oid, paths: string[]][];
 }

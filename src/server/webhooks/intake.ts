@@ -109,9 +109,9 @@ export class Intake {
       await store.lock(db, [...repositories.keys()]);
       for (const repository of repositories.values()) await saveRepository(db, repository);
       const arrivals: Arrival[] = [];
-      for (const { guid, job, notice, sentAt } of notices) {
+      for (const { guid, job, notice, sentAt, account } of notices) {
         if (notice.kind === "run-posted") await noteCheckRun(db, job.repository, notice, notice.run, now);
-        else arrivals.push({ guid, job, notice, sentAt });
+        else arrivals.push({ guid, job, notice, sentAt, account });
       }
       await storeDeliveries(db, arrivals, now);
     });

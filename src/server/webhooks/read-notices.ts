@@ -63,6 +63,8 @@ const PUSH_READER = z
 
 const identified = z.object({ id: z.int() });
 
+const sent = z.object({ sender: identified });
+
 /** A team's settings that give nobody anything. A new name or parent does. */
 const COSMETIC = ["description", "privacy", "notification_setting"];
 
@@ -224,5 +226,7 @@ export const EVENTS = Object.keys(READERS) as EventName[];
 
 /** Throws a `ZodError` if the payload is not of that event: the signature does not cover the event's name. */
 export function readNotices(event: EventName, payload: unknown): Incoming[] {
-  return READERS[event].parse(payload);
+  const notices: Incoming[] = READERS[event].parse(payload);
+  const account = sent.safeParse(payload).data?.sender.id;
+  return notices.map((one) => ("job" in one ? { ...one, account } : one));
 }

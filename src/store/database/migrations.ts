@@ -273,6 +273,16 @@ export const migrations: Record<string, Migration> = {
       await db.schema.dropIndex("jobs_by_priority_due_at").execute();
       await createIndex(db, "jobs", ["lane", "priority", "due_at"]);
       await addCounters(db, "backlog", ["green"]);
+      await addCounters(db, "jobs", ["account_id", "other_id", "other_version"]);
+      // A job from before this column may take a green away.
+      await sql`alter table jobs add column doubt_version bigint not null default 1`.execute(db);
+      await createTable(db, "spending", ["installation_id", "at", "account_id"], {
+        installation_id: "bigint",
+        at: "bigint",
+        account_id: "bigint",
+        requests: "integer",
+        writes: "integer",
+      });
     },
   },
 };

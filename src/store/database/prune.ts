@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import { advanceMark } from "../marks.ts";
 import { PARKED } from "../queue/backlog.ts";
 import { pruneHints } from "../runs.ts";
+import { pruneSpending } from "../spending.ts";
 import { SAME_PLACE } from "../standings.ts";
 import type { Db } from "../tables.ts";
 
@@ -20,6 +21,7 @@ export async function prune(db: Db, now: number): Promise<void> {
   await db.deleteFrom("pauses").where("resume_at", "<", now).execute();
   await db.deleteFrom("budgets").where("renews_at", "<", now).execute();
   await pruneHints(db, now);
+  await pruneSpending(db, now);
   await prunePlaces(db, now - KEEP_PLACES);
 }
 

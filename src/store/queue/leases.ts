@@ -4,6 +4,7 @@ import { Work } from "../../core/jobs.ts";
 import { prepared } from "../prepared.ts";
 import { parseColumn } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
+import { CAUSE_COLUMNS, type Causes, causesIn, causesSettled } from "./causes.ts";
 import { GREEN_PASS, LAST, least, PRIORITIES, URGENT } from "./queue.ts";
 import { LANES, SLOTS } from "./shares.ts";
 
@@ -27,6 +28,7 @@ export interface Lease {
   priority: number;
   /** When the event came that led to this job. */
   since: number;
+  causes: Causes;
   startedAt: number;
 }
 
@@ -52,7 +54,17 @@ export function dueJobs(db: Db, now: number): JobQuery {
   );
 }
 
-const LEASED = ["key", "job", "version", "attempts", "priority", "since", "lane", "installation_id"] as const;
+const LEASED = [
+  "key",
+  "job",
+  "version",
+  "attempts",
+  "priority",
+  "since",
+  "lane",
+  "installation_id",
+  ...CAUSE_COLUMNS,
+] as const;
 type LeasedRow = Pick<Joined["jobs"] & Joined["repositories"], (typeof LEASED)[number]>;
 
 export async function selectLeases(db: Db, jobs: JobQuery, now: number): Promise<Lease[]> {
@@ -66,7 +78,7 @@ async function toLeases(db: Db, rows: LeasedRow[], now: number): Promise<Lease[]
     try {
       const job = parseColumn(Work, row.job, "jobs", row.key);
       const installation = job.kind === "installation" ? job.number : installation_id;
-      leases.push({ ...row, job, installation, startedAt: now });
+      leases.push({ ...row, job, installation, causes: causesIn(row), startedAt: now });
     } catch (error) {
       const aside = { error: String(error), attempts: MAX_ATTEMPTS, dueAt: now + SET_ASIDE, priority: LAST };
       await postpone(db, row, aside);
@@ -112,6 +124,7 @@ export async function complete(db: Db, { key, version, startedAt }: Lease, nextA
       attempts: 0,
       last_error: null,
       since: startedAt,
+      ...causesSettled(version),
       due_at: sql`case when version = ${version} then cast(${nextAt ?? startedAt} as bigint) else ${startedAt} end`,
     })
     .where("key", "=", key)

@@ -31,10 +31,11 @@ export async function queueState(db: Db, now: number): Promise<QueueState> {
     .orderBy("due_at")
     .execute();
   const jobs = rows.map(({ key, kind, owner, name, due_at, resume_at, attempts, error }): QueuedJob => {
-    const paused = resume_at !== null && resume_at > now;
+    const putOff = attempts === 0 && error !== null && due_at > now;
+    const paused = putOff || (resume_at !== null && resume_at > now);
     const waiting = paused ? "paused" : attempts > 0 ? "retrying" : due_at <= now ? "due" : "scheduled";
     const state = attempts >= MAX_ATTEMPTS ? "set-aside" : waiting;
-    const dueAt = paused ? Math.max(due_at, resume_at) : due_at;
+    const dueAt = paused ? Math.max(due_at, resume_at ?? 0) : due_at;
     return { key, kind, repository: owner && `${owner}/${name}`, state, dueAt, attempts, error };
   });
   const count = async (comparison: "=" | "!="): Promise<number> => {

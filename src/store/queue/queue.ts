@@ -8,8 +8,10 @@
 import { type InsertObject, type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
 import { inBatches } from "../../core/lists.ts";
+import { BULK, NO_ACCOUNT } from "../../core/pacing.ts";
 import { findRows, parseOrNull } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
+import { CAUSE_ADDED, type Cause, causeColumns } from "./causes.ts";
 import { laneOf } from "./shares.ts";
 
 /** Takes a green away. */
@@ -41,11 +43,11 @@ export const PRIORITIES: Record<Work["kind"], number> = {
 };
 
 const ROWS = 50;
-const causes = new WeakMap<Db, number>();
+const causes = new WeakMap<Db, { since?: number; account: number }>();
 
-/** Has the jobs that a transaction queues count their wait from the event behind the job that it finishes. */
-export function inheritCause(transaction: Db, { since }: { since: number }): void {
-  causes.set(transaction, since);
+/** Has the jobs that a transaction queues go on an account, and count their wait from the event behind the job that it finishes. */
+export function inheritCause(transaction: Db, cause: { since?: number; account: number }): void {
+  causes.set(transaction, cause);
 }
 
 export function least(column: string, value: unknown): RawBuilder<number> {
@@ -57,14 +59,21 @@ export function enqueue(db: Db, job: Work, dueAt: number, options?: { urgent?: b
   return enqueueAll(db, [job], dueAt, options);
 }
 
-export async function enqueueAll(db: Db, jobs: Work[], dueAt: number, options?: { urgent?: boolean }): Promise<void> {
+export async function enqueueAll(
+  db: Db,
+  jobs: Work[],
+  dueAt: number,
+  options: Partial<Cause> & { urgent?: boolean } = {},
+): Promise<void> {
   const distinct = [...new Map(jobs.map((job) => [jobKey(job), job])).values()];
+  const inherited = distinct.length > BULK ? undefined : causes.get(db)?.account;
+  const { urgent, account = inherited ?? NO_ACCOUNT, doubt = true } = options;
   for (const batch of inBatches(distinct, ROWS)) {
-    const greens = await greensAmong(db, batch);
+    const greens = await greensAmong(db, doubt ? batch : []);
     const rows = batch.map((job) => ({
-      ...newRow(job, dueAt),
-      since: job.kind === "timer" ? dueAt : (causes.get(db) ?? dueAt),
-      priority: options?.urgent ? URGENT : greens.has(jobKey(job)) ? GREEN_PASS : PRIORITIES[job.kind],
+      ...newRow(job, dueAt, { account, doubt }),
+      since: job.kind === "timer" ? dueAt : (causes.get(db)?.since ?? dueAt),
+      priority: urgent ? URGENT : greens.has(jobKey(job)) ? GREEN_PASS : PRIORITIES[job.kind],
     }));
     await db
       .insertInto("jobs")
@@ -75,6 +84,7 @@ export async function enqueueAll(db: Db, jobs: Work[], dueAt: number, options?: 
 }
 
 const AGAIN = {
+  ...CAUSE_ADDED,
   // This mends a row that was damaged.
   job: sql<string>`excluded.job`,
   lane: sql<number>`excluded.lane`,
@@ -86,14 +96,16 @@ const AGAIN = {
 
 /** Leaves a job that is in the queue as it is, and then gives false. */
 export async function enqueueInBackground(db: Db, job: Work, now: number): Promise<boolean> {
-  const insert = db.insertInto("jobs").values({ ...newRow(job, now), priority: BACKGROUND });
+  const insert = db
+    .insertInto("jobs")
+    .values({ ...newRow(job, now, { account: NO_ACCOUNT, doubt: false }), priority: BACKGROUND });
   return (
     (await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst()).numInsertedOrUpdatedRows === 1n
   );
 }
 
-function newRow(job: Work, dueAt: number): Omit<InsertObject<Tables, "jobs">, "priority"> {
-  const untried = { attempts: 0, crashes: 0, tried_at: 0, outage: 0 };
+function newRow(job: Work, dueAt: number, cause: Cause): Omit<InsertObject<Tables, "jobs">, "priority"> {
+  const untried = { attempts: 0, crashes: 0, tried_at: 0, outage: 0, ...causeColumns(cause) };
   return { ...jobColumns(job), kind: job.kind, lane: laneOf(job), due_at: dueAt, since: dueAt, version: 1, ...untried };
 }
 

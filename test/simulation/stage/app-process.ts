@@ -24,6 +24,7 @@ const SETTINGS = readSettings({
   GHE_PROTOCOL: "http",
   HOST: "127.0.0.1",
   PORT: "0",
+  PACING: "off",
 });
 
 const Octokit = GateOctokit.plugin(shareEventClient).defaults((options: { auth?: object }) => ({

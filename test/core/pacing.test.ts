@@ -1,0 +1,29 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { type Asking, roomAt, type Use } from "../../src/core/pacing.ts";
+
+const ask = (need: Asking["need"], bulk = false): Asking => ({ need, bulk, cost: 1 });
+
+test("work waits for just as many uses to end as it has to", () => {
+  const uses: Use[] = [
+    { until: 5, all: 90, own: 90 },
+    { until: 20, all: 10, own: 0 },
+    { until: 30, all: 15, own: 10 },
+    { until: 40, all: 50, own: 0 },
+  ];
+  const rooms = [ask("comment", true), ask("work"), ask("doubt"), ask("withdrawal")];
+  expect(rooms.map((asking) => roomAt(100, uses, asking, 10))).toEqual([40, 30, 20, 10]);
+});
+
+test("whatever one account asks for short of a withdrawal, another has room for anything", () => {
+  const needs = fc.array(fc.constantFrom("comment", "work", "doubt" as const), { minLength: 200, maxLength: 300 });
+  const property = fc.property(fc.integer({ min: 20, max: 200 }), needs, fc.boolean(), (limit, asked, bulk) => {
+    const uses: Use[] = [];
+    for (const need of asked)
+      if (roomAt(limit, uses, ask(need, bulk), 0) === 0) uses.push({ until: 1, all: 1, own: 1 });
+    const others = uses.map((use) => ({ ...use, own: 0 }));
+    expect(uses.length).toBeGreaterThanOrEqual(Math.floor(limit / 2));
+    for (const need of ["work", "doubt", "withdrawal"] as const) expect(roomAt(limit, others, ask(need), 0)).toBe(0);
+  });
+  fc.assert(property, { seed: 1, numRuns: 30 });
+});

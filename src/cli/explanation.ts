@@ -6,10 +6,12 @@ import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
 import { type Account, type Digest, SessionId } from "../core/ids.ts";
 import { NOBODY } from "../core/policy/approver.ts";
-import { lineFor, type OwnerLine, ownerSets, ownerSetsOfRepair, ownersRequirement } from "../core/policy/codeowners.ts";
+import { ownerSets, ownerSetsOfRepair, ownersRequirement } from "../core/policy/codeowners.ts";
 import type { ChangeKind, Obligation } from "../core/policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../core/policy/known-agents.ts";
+import { linesFor, NO_OWNERS, type OwnersFile } from "../core/policy/owners-file.ts";
 import { mapUsers, type Policy } from "../core/policy/policy.ts";
+import { atOnce } from "../core/steps.ts";
 import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
 import { decide } from "../core/verdict/decide.ts";
 import type { RiskClass } from "../core/verdict/risk.ts";
@@ -68,16 +70,16 @@ export interface Explanation {
 export async function explainAction(
   { base, action, obstacle, notes }: Findings,
   { agent, policy }: { agent: Account; policy: Policy },
-  readOwners: () => Promise<OwnerLine[]>,
+  readOwners: () => Promise<OwnersFile>,
 ): Promise<Explanation> {
   const parties = { ...NOBODY, author: agent, agents: [agent] };
   const contract = { policy, objectives: [], amendments: [] };
   const assessment = assess(action, contract, parties);
   const paths = assessment.owned.map(({ path }) => path.text);
-  const { lines, sets } = await (paths.length > 0 ? readOwners() : Promise.resolve([]))
-    .then((lines) => ({ lines, sets: ownerSets(paths, lines) }))
+  const { lines, sets } = await (paths.length > 0 ? readOwners() : Promise.resolve(NO_OWNERS))
+    .then((file) => ({ lines: atOnce(linesFor(paths, file)), sets: atOnce(ownerSets(paths, file)) }))
     .catch((error) => ({ lines: [], sets: ownerSetsOfRepair(paths, error) }));
-  const owned = new Map(assessment.owned.map((item) => [item, lineFor(lines, item.path.text)?.owners.toSorted()]));
+  const owned = new Map(assessment.owned.map((item, index) => [item, lines[index]?.owners.toSorted()]));
   const inForce = { digest: action && digest(action), session: SessionId.parse("explain"), revision: 1 };
   const unanswered = { approvals: [], denials: [], proofs: [], uses: {} };
   // As written: only GitHub knows which of them can write.

@@ -1,6 +1,7 @@
+import { MAX_DEPTH } from "../core/action/client-action.ts";
 import { UserError } from "../core/errors.ts";
 
-const TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.e+-]*|[{}]/gi;
+const TOKEN = /("(?:[^"\\]|\\.)*")(\s*:)?|-?\d[\d.e+-]*|[{}[\]]/gi;
 
 /** Parses JSON, and refuses what `JSON.parse` would alter: the caller's tool might read the original another way. */
 export function parseExactJson(text: string): unknown {
@@ -14,8 +15,10 @@ export function parseExactJson(text: string): unknown {
   }
   const objects: Set<string>[] = [];
   for (const { 0: token, 1: string, 2: colon, index } of text.matchAll(TOKEN)) {
-    if (token === "{") objects.push(new Set());
-    else if (token === "}") objects.pop();
+    if (objects.length >= MAX_DEPTH)
+      throw new UserError(`The arguments are nested more than ${MAX_DEPTH - 1} deep. Flatten them.`);
+    if (token === "{" || token === "[") objects.push(new Set());
+    else if (token === "}" || token === "]") objects.pop();
     else if (string === undefined) requireExact(token, index);
     else if (colon) {
       const key = JSON.parse(string);
@@ -35,5 +38,5 @@ function requireExact(literal: string, index: number): void {
 }
 
 function significantDigits(literal: string): string {
-  return literal.replace(/e.*|\D/gi, "").replace(/^0+|0+$/g, "");
+  return literal.replace(/e.*|\D/gi, "").replace(/^0+|(?<!0)0+$/g, "");
 }

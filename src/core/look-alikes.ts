@@ -29,7 +29,8 @@ export function replaceLookAlikes(text: string, replace: (character: string) => 
   const marked = words.map((word, at) => {
     if (isAscii(word)) return word;
     const inProse = [-1, 1].some((side) => words[at + side] === " " && isPlainlyForeign(words[at + 2 * side] ?? ""));
-    const disguised = /[A-Za-z]/.test(word) || !(inProse || isPlainlyForeign(word));
+    const mixed = /[A-Za-z]/.test(word);
+    const disguised = mixed || !(inProse || isPlainlyForeign(word));
     const characters = [words[at - 1]?.at(-1) ?? " ", ...word, words[at + 1]?.[0] ?? " "];
     let marks = 0;
     const judged = [...word].map((one, index) => {
@@ -40,7 +41,7 @@ export function replaceLookAlikes(text: string, replace: (character: string) => 
         (marks > MAX_MARKS ||
           (marks > 0 && isAscii(before)) ||
           (one === "ı" && !turkish) ||
-          (disguised && isForeign(one, word)) ||
+          (disguised && isForeign(one, mixed)) ||
           passesForAscii(one, before, after));
       return misleads ? replace(one) : one;
     });
@@ -54,10 +55,10 @@ function isPlainlyForeign(word: string): boolean {
   return [...word].some((one) => /\p{L}/u.test(one) && !/\p{sc=Latin}/u.test(one) && !TWIN.test(one));
 }
 
-/** For a word that has ASCII letters, or could be taken for one that has. */
-function isForeign(one: string, word: string): boolean {
+/** For a word that is `mixed` with ASCII letters, or could be taken for one that has. */
+function isForeign(one: string, mixed: boolean): boolean {
   if (TWIN.test(one)) return true;
-  return /[A-Za-z]/.test(word) && /[\p{L}\p{Nd}]/u.test(one) && !/[\p{sc=Latin}ʼ]/u.test(one) && !UNSPACED.test(one);
+  return mixed && /[\p{L}\p{Nd}]/u.test(one) && !/[\p{sc=Latin}ʼ]/u.test(one) && !UNSPACED.test(one);
 }
 
 function passesForAscii(one: string, before: string, after: string): boolean {

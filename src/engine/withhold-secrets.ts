@@ -1,3 +1,4 @@
+import { breathe } from "../changes/turns.ts";
 import type { Keyring } from "../core/ledger/signing.ts";
 import type { Command } from "../core/thread/command.ts";
 import type { Notice } from "../core/thread/notice.ts";
@@ -14,8 +15,17 @@ export async function noticeWithoutSecrets<N extends Notice>(notice: N, key: { r
   if (notice.kind === "dispatch-seen" || notice.kind === "gate-asked")
     return { ...notice, inputs: encryptInputs(await sealSecrets(notice.inputs, seal), key.read()) };
   if (notice.kind !== "commented") return notice;
-  const commands = await Promise.all(notice.comment.commands.map((one) => commandWithoutSecrets(one, seal)));
+  const commands = await commandsWithoutSecrets(notice.comment.commands, seal);
   return { ...notice, comment: { ...notice.comment, commands } };
+}
+
+export async function commandsWithoutSecrets(commands: Command[], seal: Seal): Promise<Command[]> {
+  const safe: Command[] = [];
+  for (const command of commands) {
+    if (command.name === "dispatch" || command.name === "propose") await breathe();
+    safe.push(await commandWithoutSecrets(command, seal));
+  }
+  return safe;
 }
 
 /** A command as it may be stored, obeyed and answered. A proposal that holds a secret becomes one that is refused. */

@@ -1,21 +1,24 @@
-import MarkdownIt, { type Token } from "markdown-it";
+import type { Token } from "markdown-it";
+import { TooLarge } from "../core/errors.ts";
+import { parsedOnce } from "../core/parsed-once.ts";
 import type { Criterion, Obligation, Terms } from "../core/policy/contract.ts";
 import { distinct, GITHUB_ACTIONS, hasScope, object, obligation, rules, scope } from "../core/policy/fields.ts";
-import { globProblem } from "../core/policy/glob.ts";
+import { expand, globProblem } from "../core/policy/glob.ts";
 import { type Problem, parseYaml } from "../core/policy/parse-yaml.ts";
 import type { Policy } from "../core/policy/policy.ts";
+import { atOnce } from "../core/steps.ts";
 import { joined } from "./markdown.ts";
+import { parseMarkdown } from "./parse-markdown.ts";
 
 const MAX_TASKS = 100;
 const MAX_TASK_LENGTH = 2000;
+const MAX_WORDS = 10_000;
 const MAX_PATTERNS = 200;
 const BOX = /^\[[ xX]\]\s+/;
 
 /** The tasks under such a heading are not part of the work. */
 const OUT_OF_SCOPE =
   /\b(out[ -]of[ -]scope|not in scope|non-?goals?|(do not|don.t|won.t) (do|touch|change)|follow-?ups?|future work)\b/i;
-
-const parser = new MarkdownIt({ html: true });
 
 const block = object({ criteria: rules(object(scope).refine(...hasScope)), obligations: rules(obligation) });
 
@@ -27,27 +30,36 @@ export interface Draft extends Terms {
 }
 
 /** The terms that an issue's text gives, by fixed rules. */
-export function deriveDraft(body: string, policy: Policy): Draft | { problems: Problem[] } {
-  const tokens = parser.parse(body.replace(/^\uFEFF/, ""), {});
+export const deriveDraft = parsedOnce((body: string, policy: Policy): Draft | { problems: Problem[] } => {
+  const problem = (line: number, message: string) => ({ problems: [{ line: line + 1, column: 1, message }] });
+  const tokens = parseMarkdown(body.replace(/^\uFEFF/, ""));
+  if (tokens instanceof TooLarge) return problem(0, `the text has ${tokens.message}`);
   const blocks = tokens.filter(
     ({ type, info, level }) => type === "fence" && level === 0 && info.trim().toLowerCase() === "countersign",
   );
-  const problem = (line: number, message: string) => ({ problems: [{ line: line + 1, column: 1, message }] });
   if (blocks[1]) return problem(blocks[1].map?.[0] ?? 0, "there is more than one countersign block");
   const tasks = tasksOf(tokens);
   if (!blocks[0] && tasks.length > MAX_TASKS) return problem(0, `there are more than ${MAX_TASKS} tasks`);
   const long = !blocks[0] && tasks.find(({ content }) => content.length > MAX_TASK_LENGTH);
   if (long) return problem(long.map?.[0] ?? 0, `this task is longer than ${MAX_TASK_LENGTH} characters`);
-  const draft = blocks[0] ? fromBlock(blocks[0]) : fromTasks(tasks.map(textOf), policy);
+  const texts = blocks[0] ? [] : tasks.map(textOf);
+  const words = texts.flatMap((text) => text.match(WORD) ?? []);
+  if (words.length > MAX_WORDS) return problem(0, `the tasks have more than ${MAX_WORDS} words`);
+  const tooMany = problem(
+    0,
+    `there are more than ${MAX_PATTERNS} patterns and obligations, counting each alternative in braces`,
+  );
+  // Braces are slow to expand, so they are counted first.
+  const braced = (blocks[0]?.content.match(WORD) ?? words).filter((word) => /^[^{]*\{[^\s,]*,\S/.test(word));
+  if (braced.length > MAX_PATTERNS) return tooMany;
+  const draft = blocks[0] ? fromBlock(blocks[0]) : fromTasks(texts, policy);
   if ("problems" in draft) return draft;
   const patterns = new Set(draft.criteria.flatMap(({ paths, workflows }) => [...paths, ...workflows]));
-  return patterns.size + draft.obligations.length > MAX_PATTERNS
-    ? problem(0, `there are more than ${MAX_PATTERNS} patterns and obligations`)
-    : draft;
-}
+  return [...patterns].flatMap(expand).length + draft.obligations.length > MAX_PATTERNS ? tooMany : draft;
+});
 
 function fromBlock({ content, map }: Token): Draft | { problems: Problem[] } {
-  const parsed = parseYaml(content, block);
+  const parsed = atOnce(parseYaml(content, block));
   if ("value" in parsed) return { ...parsed.value, idle: [], exact: true };
   return { problems: parsed.problems.map((problem) => ({ ...problem, line: problem.line + (map?.[0] ?? 0) + 1 })) };
 }
@@ -157,7 +169,7 @@ function readTask(markdown: string): Task {
 }
 
 function readClause(words: string[], task: Task): void {
-  const plain = words.map((word) => word.toLowerCase().replace(/^[(*_[]+|[)*_\],.;:!?]+$/g, ""));
+  const plain = words.map((word) => word.toLowerCase().replace(/^[(*_[]+|(?<![)*_\],.;:!?])[)*_\],.;:!?]+$/g, ""));
   const checks = plain.some((word) => PASSING.test(word)) ? namedChecks(words, plain) : [];
   const names = checks.map((index) => unquote(words[index] as string));
   task.checks.push(...names.map((name) => (TEST_COMMAND.test(name) ? null : name)));
@@ -167,9 +179,11 @@ function readClause(words: string[], task: Task): void {
   const paths = words.map((word, index) =>
     checks.includes(index) ? null : asPath(word, FOLDER.test(plain[index + 1] ?? "")),
   );
+  if (!paths.some(Boolean)) return;
+  const tells = plain.map((word, index) => !paths[index] && !isFiller(word));
   let negated = false;
   let verb: "run" | "edit" | null = null;
-  for (const phrase of phrasesOf(words, plain, paths)) {
+  for (const phrase of phrasesOf(words, plain, tells)) {
     const said = phrase.map((index) => plain[index] as string).filter(Boolean);
     const leftAlone = said.some((_, at) => LEFT_ALONE.test(from(said, at)));
     // "Out of scope: `a`, and also the schema in `b`" goes on past its phrase.
@@ -188,9 +202,10 @@ function readClause(words: string[], task: Task): void {
         const workflow = /^(?:\.github\/workflows\/)?([^/]+\.ya?ml)$/.exec(path)?.[1];
         if (workflow && verb !== "edit") task.workflows.push(workflow);
         if (!workflow || verb !== "run") task.paths.push(path);
-        const next = phrase.find((other) => other > index && !paths[other] && !isFiller(plain[other] as string));
+        if (!deleting) continue;
+        const next = phrase.find((other) => other > index && tells[other]);
         const ends = next === undefined || words[next]?.startsWith("(") || AFTER_DELETION.test(from(plain, next));
-        if (deleting && ends) task.deletions.push(path);
+        if (ends) task.deletions.push(path);
       }
     }
   }
@@ -205,15 +220,19 @@ function isFiller(word: string): boolean {
 }
 
 /** The places of a clause's words, split where a comma or a conjunction starts something other than one more path. */
-function phrasesOf(words: string[], plain: string[], paths: (string | null)[]): number[][] {
+function phrasesOf(words: string[], plain: string[], tells: boolean[]): number[][] {
   const phrases: number[][] = [[]];
+  const meaningful = plain.map((word) => !isFiller(word));
+  // Paths that open a clause are the subject of what follows them.
+  let onlyPaths = true;
   for (const [index, word] of plain.entries()) {
     const joins = /^(and|so|then|with)$/.test(word) || words[index - 1]?.endsWith(",");
-    const next = joins ? plain.findIndex((other, at) => at >= index && !isFiller(other)) : -1;
-    // Paths that open a clause are the subject of what follows them.
-    const onlyPaths = (): boolean => (phrases.at(-1) ?? []).every((at) => paths[at] || isFiller(plain[at] as string));
-    if (next >= 0 && !paths[next] && !onlyPaths()) phrases.push([]);
+    if (joins && !onlyPaths && tells[meaningful.indexOf(true, index)]) {
+      phrases.push([]);
+      onlyPaths = true;
+    }
     phrases.at(-1)?.push(index);
+    onlyPaths &&= !tells[index];
   }
   return phrases;
 }
@@ -241,7 +260,7 @@ function asPath(word: string, folder = false): string | null {
   const quoted = /^[`"]/.test(word);
   const bare = quoted
     ? unquote(word)
-    : word.replace(/^[(['“‘]+|[)\]'”’,.;:!?]+$/g, "").replace(/^(\*\*|\*|_)([^*/].*[^*/])\1$/, "$2");
+    : word.replace(/^[(['“‘]+|(?<![)\]'”’,.;:!?])[)\]'”’,.;:!?]+$/g, "").replace(/^(\*\*|\*|_)([^*/].*[^*/])\1$/, "$2");
   const path = bare.replace(/^\.\/|(:\d+){1,2}$|#L\d+(-L\d+)?$/g, "");
   const malformed = /\s|:|^[@#!<~$-]|^\/\/|(^|\/)\.\.(\/|$)/.test(path) || !/[\p{L}\p{N}]|\/|^\*\*$/u.test(path);
   if (malformed || NOT_A_PATH.test(path)) return null;

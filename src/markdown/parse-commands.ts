@@ -1,12 +1,17 @@
 import { createHash } from "node:crypto";
-import MarkdownIt, { type Token } from "markdown-it";
+import type { Token } from "markdown-it";
 import { parseClientAction } from "../core/action/client-action.ts";
+import { TooLarge } from "../core/errors.ts";
 import { Digest, Oid } from "../core/ids.ts";
-import { globProblem } from "../core/policy/glob.ts";
+import { parsedOnce } from "../core/parsed-once.ts";
+import { expand, globProblem } from "../core/policy/glob.ts";
 import { type Command, type Reference, WITHDRAW } from "../core/thread/command.ts";
 import { code } from "./markdown.ts";
+import { parseMarkdown } from "./parse-markdown.ts";
+import { MAX_ARGUMENT_BYTES } from "./render-arguments.ts";
 
 const MAX_COMMANDS = 20;
+const MAX_LENGTH = 65_536;
 const MAX_REASON = 300;
 const MAX_PATTERNS = 100;
 const MAX_AGENTS = 10;
@@ -32,9 +37,13 @@ const READERS: Record<string, Reader> = {
   allow(argument) {
     const words = argument.match(/`[^`]+`|["“][^"“”]+["”]|\S+/g) ?? [];
     const patterns = words.map((word) => word.replace(/^[`"“'](.+)[`"”'],?$|,$/s, "$1")).filter(Boolean);
-    if (patterns.length > MAX_PATTERNS) return `one line takes at most ${MAX_PATTERNS} patterns`;
-    const bad = patterns.find(globProblem);
-    if (bad) return `the pattern ${code(bad)} ${globProblem(bad)}`;
+    let left = MAX_PATTERNS;
+    for (const pattern of patterns) {
+      const problem = globProblem(pattern);
+      if (problem) return `the pattern ${code(pattern)} ${problem}`;
+      left -= expand(pattern).length;
+      if (left < 0) return `one line takes at most ${MAX_PATTERNS} patterns, counting each alternative in braces`;
+    }
     return patterns.some((one) => !one.startsWith("!"))
       ? { name: "allow", patterns }
       : "it takes one or more paths or globs";
@@ -67,20 +76,52 @@ const READERS: Record<string, Reader> = {
   },
 };
 
-const COMMAND = new RegExp(`^/\\s{0,3}(${Object.keys(READERS).join("|")})(?![\\w/-])(.*)$`, "is");
+const NAMES = Object.keys(READERS).join("|");
+const COMMAND = new RegExp(`^/\\s{0,3}(${NAMES})(?![\\w/-])(.*)$`, "is");
+
+/** A line whose first word may be a command. Most comments have none, and are never parsed. */
+const CANDIDATE = new RegExp(`^(?:[^\\S\\n\\r\\u2028\\u2029]|\\u200B)*/\\s{0,3}(?:${NAMES})`, "im");
 
 export function parseCommands(body: string): Command[] {
-  const lines = commandLines(body);
-  const commands = lines.slice(0, MAX_COMMANDS).map((line): Command => {
-    const [, typed = "", argument = ""] = COMMAND.exec(line) ?? [];
-    const command = typed.toLowerCase();
-    // A phone or a mail program ends a line with a full stop. In a reason, a pattern or a value it is part of the text.
-    const bare = ["deny", "allow", "dispatch"].includes(command) ? argument : argument.replace(/(?<!\.)\.$/, "");
-    const read = (READERS[command] as Reader)(bare.trim(), body);
-    return typeof read === "string" ? { name: "malformed", command, problem: read } : read;
-  });
-  if (lines.length <= MAX_COMMANDS) return commands;
-  return [{ name: "malformed", command: "countersign", problem: `one comment holds at most ${MAX_COMMANDS} commands` }];
+  return CANDIDATE.test(body) ? readComment(body) : [];
+}
+
+const readComment = parsedOnce((body: string): Command[] => {
+  const text = body.replace(/\r\n?/g, "\n").replace(/^[\uFEFF\u200B]+/gm, "");
+  const own = text.slice(0, Math.min(...QUOTED_MAIL.map((marker) => marker.exec(text)?.index ?? text.length)));
+  const { lines, problem } = commandLines(own);
+  if (problem) return refusalsIn(lines, problem);
+  if (lines.length > MAX_COMMANDS) return refusalsIn(lines, `one comment holds at most ${MAX_COMMANDS} commands`);
+  if (lines.join("").length > MAX_LENGTH)
+    return refusalsIn(lines, `the commands of one comment hold at most ${MAX_LENGTH} characters`);
+  return lines.map((line) => readLine(line, body));
+});
+
+function readLine(line: string, body: string): Command {
+  const command = nameOf(line);
+  const argument = COMMAND.exec(line)?.[2] ?? "";
+  // A phone or a mail program ends a line with a full stop. In a reason, a pattern or a value it is part of the text.
+  const bare = ["deny", "allow", "dispatch"].includes(command) ? argument : argument.replace(/(?<!\.)\.$/, "");
+  const read = (READERS[command] as Reader)(bare.trim(), body);
+  return typeof read === "string" ? { name: "malformed", command, problem: read } : read;
+}
+
+function nameOf(line: string): string {
+  return COMMAND.exec(line)?.[1]?.toLowerCase() ?? "";
+}
+
+/** What is left of a comment that is past a limit: every no in it, and nothing that lets anything through. */
+function refusalsIn(lines: string[], problem: string): Command[] {
+  const noes: Command[] = [];
+  let dropped: string | undefined;
+  for (const line of new Set(lines)) {
+    const no = /^\/\s*(deny|revoke|approve\s+cancel)/i.test(line) ? readLine(line, "") : null;
+    if (no?.name === "deny" || no?.name === "revoke") noes.push(no.name === "deny" ? no : { ...no, grantsOnly: true });
+    if (no?.name !== "deny") dropped ??= nameOf(line);
+    if (noes.length > MAX_COMMANDS) return [WITHDRAW, { name: "deny", why: problem }];
+  }
+  const note = noes.length > 0 ? ", so it only denies and takes approvals back" : "";
+  return dropped ? [...noes, { name: "malformed", command: dropped, problem: problem + note }] : noes;
 }
 
 function readReference(argument: string): Reference | string {
@@ -97,12 +138,17 @@ const NONCE = /^[0-9a-f]{32}$/;
 /** As `countersign exec` and `request` write it, with the action in a fenced block below. */
 function readPropose([nonce = "", commit]: string[], body: string): Command | string {
   const oid = Oid.safeParse(commit).data;
-  const isJson = ({ type, level, info }: Token): boolean => type === "fence" && level === 0 && info.trim() === "json";
-  const block = parser.parse(body, {}).find(isJson);
-  if (!NONCE.test(nonce) || !oid || !block) return "`propose` takes a nonce, a commit and a `json` block";
-  const parsed = parseClientAction(block.content.trim());
+  const json = jsonIn(body);
+  if (!NONCE.test(nonce) || !oid || json === null) return "`propose` takes a nonce, a commit and a `json` block";
+  const parsed = parseClientAction(json);
   return "problem" in parsed ? code(parsed.problem) : { name: "propose", nonce, commit: oid, action: parsed.action };
 }
+
+const jsonIn = parsedOnce((body: string): string | null => {
+  const tokens = parseMarkdown(body);
+  const isJson = ({ type, level, info }: Token): boolean => type === "fence" && level === 0 && info.trim() === "json";
+  return tokens instanceof TooLarge ? null : (tokens.find(isJson)?.content.trim() ?? null);
+});
 
 function readClaim([typed = "", nonce = "", now]: string[]): Command | string {
   const reference = readReference(typed);
@@ -120,6 +166,7 @@ const PIECE =
 
 /** `WORKFLOW [ref=REF] [NAME=VALUE…]`. An input that is itself called `ref` is written `inputs.ref`. */
 function readDispatch(argument: string): Command | string {
+  if (argument.length > MAX_ARGUMENT_BYTES) return "the inputs are too long to be shown whole";
   const words = [""];
   for (const [, double, single, curly, bare, space, stray] of argument.matchAll(PIECE)) {
     if (stray !== undefined) return "a quote is not closed";
@@ -142,14 +189,12 @@ function readDispatch(argument: string): Command | string {
   return { name: "dispatch", request: { workflow: workflow.replaceAll("`", ""), ref, inputs } };
 }
 
-const parser = new MarkdownIt({ html: true });
-
 /** Where a mail program starts the message that is being answered, without quoting it line by line. */
 const QUOTED_MAIL = [
   /^[ \t]*-{2,40} ?(original|forwarded) message ?-{2,40}/im,
   /^[ \t]*\*{0,2}(from|von|de|van|da):.{0,200}\n[ \t]*\*{0,2}(sent|date|to|gesendet|envoyé|enviado|verzonden|inviato) ?:/im,
   // A date or a time tells this from "On line 42 you wrote:".
-  /^(on|am|le|el) .{0,200}(20\d\d|\d[:./-]\d).{0,200}(wrote|schrieb.{0,200}|écrit|escribió) ?:[ \t]*\n(?!\s{0,20}>)/im,
+  /^(on|am|le|el) (?=.{0,200}(20\d\d|\d[:./-]\d)).{0,400}(wrote|schrieb.{0,200}|écrit|escribió) ?:[ \t]*\n(?!\s{0,20}>)/im,
   /^\S{1,100} left a comment \(/m,
 ];
 
@@ -162,23 +207,25 @@ const END_OF_HTML = /^(<img\s(?:[^<>"']|"[^"]*"|'[^']*')*>|<\/details>)\s*$/i;
 /**
  * The lines of a comment that look like commands and stand on their own: in a top-level paragraph, outside quotes, lists,
  * code, links and HTML. No blank line is needed after a list or a screenshot. They are returned as typed, because
- * Markdown would read a glob's stars as emphasis.
+ * Markdown would read a glob's stars as emphasis. With a `problem`, they are all that look like commands.
  */
-function commandLines(body: string): string[] {
-  const text = body.replace(/\r\n?/g, "\n").replace(/^[\uFEFF\u200B]+/gm, "");
-  if (!text.split("\n").some((line) => COMMAND.test(line.trim()))) return [];
-  const lines = text
-    .slice(0, Math.min(...QUOTED_MAIL.map((marker) => marker.exec(text)?.index ?? text.length)))
-    .split("\n");
+function commandLines(text: string): { lines: string[]; problem?: string } {
+  const candidates: string[] = [];
   // Each candidate is tagged, so that it can be found again among the parser's tokens.
   const tag = createHash("sha256").update(text).digest("hex").slice(0, 16);
-  const tagged = lines.map((line, index) => (COMMAND.test(line.trim()) ? line.replace("/", `/${tag}${index}x`) : line));
+  const tagged = text.replace(/(?<![^\n])[^\S\n]*\/[^\n]*/g, (line) =>
+    COMMAND.test(line.trim()) ? line.replace("/", `/${tag}${candidates.push(line) - 1}x`) : line,
+  );
+  const tokens = candidates.length > 0 ? parseMarkdown(tagged) : [];
+  if (tokens instanceof TooLarge)
+    return { lines: candidates.map((line) => line.trim()), problem: `the comment has ${tokens.message}` };
   const opening = new RegExp(`^\\s*/${tag}(\\d+)x`);
-  return [...lineStarts(parser.parse(tagged.join("\n"), {}))].flatMap(({ content, nested }) => {
-    const line = lines[Number(opening.exec(content)?.[1])];
+  const lines = [...lineStarts(tokens)].flatMap(({ content, nested }) => {
+    const line = candidates[Number(opening.exec(content)?.[1])];
     // Markdown joins even a line at the margin to the list item above it.
     return line === undefined || (nested && !line.startsWith("/")) ? [] : line.trim();
   });
+  return { lines };
 }
 
 interface Html {

@@ -1,11 +1,18 @@
 import { isUtf8 } from "node:buffer";
 import { structuredPatch } from "diff";
 import type { Change } from "../core/action/pull-request-action.ts";
+import { TooLarge } from "../core/errors.ts";
+import type { Steps } from "../core/steps.ts";
 import { count, exact, fence, joined, linesWithin, list, paragraphs, pathOf, visible } from "./markdown.ts";
 
 const MAX_LINES = 40;
 const MAX_LINE_LENGTH = 160;
 const MAX_EDITS = 2000;
+const MAX_FILE_BYTES = 512 * 1024;
+const MAX_FILE_LINES = 50_000;
+/** Of one line with another. A file of like lines takes as many as its lines times its edits. */
+const MAX_COMPARISONS = 200_000;
+const USUAL_LINE = 500;
 const DIFF_BUDGET = 12_000;
 
 /** One side of a diff. `text` is null for a submodule, or a file that is too large. */
@@ -32,7 +39,7 @@ const ALIKE = {
 export const CHANGED_BACK = "**Since the last approval:** it changed, and then changed back to the same bytes.";
 
 /** `since` names the earlier version, as in "the last approval". `bases` are the refs that it and this one target. */
-export function renderSince(files: FileSince[], since: string, bases: [string, string]): string {
+export function* renderSince(files: FileSince[], since: string, bases: [string, string]): Steps<string> {
   const [from, to] = bases.map((ref) => exact(ref.replace("refs/heads/", "")));
   const retarget = bases[0] === bases[1] ? [] : [`the target changed from ${from} to ${to}`];
   if (files.length === 0) return `**Since ${since}:** the same changes, into another branch: ${to}, not ${from}.`;
@@ -41,7 +48,9 @@ export function renderSince(files: FileSince[], since: string, bases: [string, s
     .filter(({ total }) => total > 0);
   const diffs: string[] = [];
   let budget = DIFF_BUDGET;
-  for (const diff of files.filter(({ sides }) => sides).map(renderFile)) {
+  for (const file of files.filter(({ sides }) => sides)) {
+    yield;
+    const diff = renderFile(file);
     budget -= Buffer.byteLength(diff);
     if (budget < 0) break;
     diffs.push(diff);
@@ -72,25 +81,39 @@ function renderFile({ how, change, sides, whole, alike }: FileSince): string {
   const left = (diff?.length ?? 0) - MAX_LINES;
   return paragraphs(
     `${heading}.`,
-    diff && diff.length > 0 && fence(diff.slice(0, MAX_LINES), "diff"),
+    diff && diff.length > 0 && fence(diff.slice(0, MAX_LINES).map(shown), "diff"),
     left > 0 && `**${count(left, "more line")} of this file's diff left out.**`,
   );
 }
 
 function diffLines(from: Side, to: Side): string[] | null {
   const [before, after] = [from, to].map((side) => (side === null ? Buffer.alloc(0) : side.text));
-  if (!before || !after || [before, after].some((text) => !isUtf8(text) || text.includes(0))) return null;
-  const patch = structuredPatch("", "", before.toString(), after.toString(), "", "", {
-    context: 2,
-    maxEditLength: MAX_EDITS,
-  });
-  if (!patch) return null;
-  const cut = (line: string): string =>
-    line.length > MAX_LINE_LENGTH
-      ? `${line.slice(0, MAX_LINE_LENGTH).toWellFormed()} … (${line.length - MAX_LINE_LENGTH} more characters)`
-      : line;
-  return patch.hunks.flatMap(({ newStart, lines }) => [
-    `@@ line ${newStart} @@`,
-    ...lines.map((line) => cut(visible(line))),
-  ]);
+  if (
+    !before ||
+    !after ||
+    [before, after].some((text) => text.length > MAX_FILE_BYTES || !isUtf8(text) || text.includes(0))
+  )
+    return null;
+  const [old, now] = [before.toString(), after.toString()];
+  if ([old, now].some((text) => text.split("\n", MAX_FILE_LINES + 1).length > MAX_FILE_LINES)) return null;
+  let comparisons = 0;
+  const comparator = (one: string, other: string): boolean => {
+    comparisons += 1 + one.length / USUAL_LINE;
+    if (comparisons > MAX_COMPARISONS) throw new TooLarge(MAX_COMPARISONS, "comparisons");
+    return one === other;
+  };
+  try {
+    const options = { context: 2, maxEditLength: MAX_EDITS, comparator };
+    const patch = structuredPatch("", "", old, now, "", "", options);
+    return patch?.hunks.flatMap(({ newStart, lines }) => [`@@ line ${newStart} @@`, ...lines]) ?? null;
+  } catch (error) {
+    if (error instanceof TooLarge) return null;
+    throw error;
+  }
+}
+
+function shown(line: string): string {
+  const start = visible(line.slice(0, MAX_LINE_LENGTH + 1));
+  const more = start.length + line.slice(MAX_LINE_LENGTH + 1).length - MAX_LINE_LENGTH;
+  return more > 0 ? `${start.slice(0, MAX_LINE_LENGTH).toWellFormed()} … (${more} more characters)` : start;
 }

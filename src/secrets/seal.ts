@@ -1,5 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from "node:crypto";
-import type { WorkflowInput } from "../core/action/workflow.ts";
+import { MAX_INPUTS, type WorkflowInput } from "../core/action/workflow.ts";
 import type { Keyring } from "../core/ledger/signing.ts";
 import { findSecretIn } from "./find-secret.ts";
 
@@ -8,8 +8,9 @@ export type Inputs = [name: string, value: string][];
 /** Gives what is kept in place of a value. Nobody without the App's key can try guesses against it. */
 export type Seal = (value: string) => string;
 
-/** GitHub takes 25. */
-const MAX_INPUTS = 100;
+/** GitHub takes no more characters in the inputs of one dispatch. */
+const MAX_SCANNED = 65_535;
+export const UNSCANNED = "(too long)";
 export const WITHHELD = "(withheld)";
 
 function deriveKey({ privateKey }: Pick<Keyring, "privateKey">, purpose: string): Buffer {
@@ -29,11 +30,12 @@ export async function holdsSecret(text: string): Promise<boolean> {
   return (await findSecretIn([["", text]])) !== null;
 }
 
-/** Seals each value that looks like a secret. */
+/** Seals each value that looks like a secret, and as one those that are too many or too long to be scanned. */
 export async function sealSecrets(inputs: Inputs, seal: Seal): Promise<Inputs> {
-  if ((await findSecretIn(inputs)) === null) return inputs;
+  if (inputs.length > MAX_INPUTS || inputs.flat().join("").length > MAX_SCANNED)
+    return [[UNSCANNED, seal(JSON.stringify(inputs))]];
   const sealed: Inputs = [];
-  for (const [name, value] of inputs.slice(0, MAX_INPUTS)) {
+  for (const [name, value] of inputs) {
     if ((await findSecretIn([[name, value]])) === null) sealed.push([name, value]);
     else sealed.push([(await holdsSecret(name)) ? WITHHELD : name, seal(value)]);
   }

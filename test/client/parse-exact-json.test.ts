@@ -15,6 +15,12 @@ it.each([
   expect(() => parseExactJson(text)).toThrow(cause);
 });
 
+it("refuses deep nesting and a long number in plain words", () => {
+  expect(() => parseExactJson(`${"[".repeat(7000)}${"]".repeat(7000)}`)).toThrow("nested more than 31 deep");
+  expect(parseExactJson(`${"[".repeat(31)}1${"]".repeat(31)}`)).toHaveLength(1);
+  expect(() => parseExactJson(`0.1${"0".repeat(120_000)}1`)).toThrow("cannot hold");
+});
+
 it.each(['{"a": {"a": 1}, "b": [{"a": "a"}, {"a": "\\"a\\": 1e999 }"}]}', "[1.50, 1E3, -0, 0.0, 9007199254740991]"])(
   "reads %s",
   (text) => {

@@ -1,6 +1,12 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { TooLarge } from "../../src/core/errors.ts";
-import { lineFor, parseOwnerLines } from "../../src/core/policy/codeowners.ts";
+import { matchGlobs } from "../../src/core/policy/glob.ts";
+import { linesFor, type OwnersFile, parseOwners } from "../../src/core/policy/owners-file.ts";
+import { atOnce } from "../../src/core/steps.ts";
+
+const parseOwnerLines = (bytes: Buffer) => atOnce(parseOwners(bytes));
+const lineFor = (file: OwnersFile, path: string) => atOnce(linesFor([path], file))[0];
 
 function parseCodeowners(text: string): (path: string) => string[] {
   const lines = parseOwnerLines(Buffer.from(text));
@@ -75,4 +81,39 @@ test("a BOM, CRLF and indentation change nothing", () => {
 
 test("a pattern that is too slow to match shuts the gate instead of losing its owners", () => {
   expect(() => parseCodeowners("*a*a*a*a*b @one")).toThrow(TooLarge);
+});
+
+test.for([
+  ["characters in line 1", "[".repeat(120_000)],
+  ["50000 lines", "a @b\n".repeat(600_000)],
+  ["300000 names", `${"?/".repeat(200)}a @b\n`.repeat(60)],
+] as const)("a file past its limit of %s is refused", ([limit, text]) => {
+  expect(() => parseCodeowners(text)).toThrow(limit);
+});
+
+test("a path is compared only with the lines that could match it", () => {
+  const text = Array.from({ length: 3000 }, (_, index) => `/packages/p${index}/src/ @team${index}\n`).join("");
+  const file = parseOwnerLines(Buffer.from(text));
+  expect(lineFor(file, "packages/p7/src/a.ts")?.owners).toEqual(["@team7"]);
+  expect([...file.byName.values()].flat().filter(({ matches }) => matches).length).toBeLessThan(5);
+});
+
+test("paths and lines that are slow to compare are refused", () => {
+  const file = parseOwnerLines(Buffer.from(`${"a".repeat(500)}* @one\n`.repeat(100)));
+  expect(() => lineFor(file, "b".repeat(100_000))).toThrow("comparisons");
+});
+
+test("the index finds the line that trying every line finds", () => {
+  const text = (units: string[], maxLength: number) =>
+    fc.string({ unit: fc.constantFrom(...units), minLength: 1, maxLength });
+  const pattern = text(["a", "b", "/", "/", "*", "**/", "?", "\\", "\\\\{a,b}", "[a]", " ", "!", "."], 5);
+  const path = fc.array(fc.constantFrom("a", "b", "ab", "\\a", "[a]", ".", "a b"), { minLength: 1, maxLength: 4 });
+  fc.assert(
+    fc.property(fc.array(pattern), fc.array(path), (patterns, paths) => {
+      const file = parseOwnerLines(Buffer.from(patterns.map((one) => `${one} @one\n`).join("")));
+      for (const one of paths.map((names) => names.join("/")))
+        expect(lineFor(file, one)).toBe(file.lines.findLast(({ globs }) => matchGlobs(globs)(one)));
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

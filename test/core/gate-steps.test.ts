@@ -71,3 +71,9 @@ test.for([
 ] as const)("whether a workflow that %s goes on without a grant", ([, jobs, goesOn]) => {
   expect(gatingOf(guard(jobs), guard(GUARDED)).goesOn).toBe(goesOn);
 });
+
+test("a copy of a gated workflow that is past a limit counts as going on without its gate", () => {
+  const jobs = `{ a: { steps: [${GATE}] } }`;
+  const padded = guard(`${jobs}${"\n".repeat(50_000)}`);
+  expect(gatingOf(padded, guard(jobs))).toEqual({ required: true, reachable: true, goesOn: true, unheld: true });
+});

@@ -14,11 +14,16 @@ test.for([
   [`a: { name: "test on ${expression("matrix.os")}" }`, "test on linux", "maybe"],
   [`a: { name: "${expression("matrix.os")} build" }`, "linux build", "maybe"],
   [`a: { name: "${expression("matrix.os")} build" }`, "test", "no"],
-  ["a: { name: &name lint }, b: { name: *name }", "test", "maybe"],
+  ["a: { name: &name lint }, b: { name: *name }", "test", "no"],
+  ["a: { name: &name lint }, b: { name: *name, uses: a }", "lint / b", "maybe"],
 ])("a workflow with the jobs %s has a check named %s: %s", ([jobs, check, answer]) => {
   expect(hasJob(`on: push\njobs: { ${jobs} }\n`, check as string)).toBe(answer);
 });
 
-test.for(["", "- a\n", "jobs: 3", "{{{", "[".repeat(20_000)])("text that is no workflow has no jobs (%#)", (text) => {
+test.for(["", "- a\n", "jobs: 3"])("text that is no workflow has no jobs (%#)", (text) => {
   expect(hasJob(text, "test")).toBe("no");
+});
+
+test.for(["{{{", "[".repeat(20_000)])("text that cannot be parsed may have any job (%#)", (text) => {
+  expect(hasJob(text, "test")).toBe("maybe");
 });

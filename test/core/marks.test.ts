@@ -184,3 +184,9 @@ test("trailers name those who wrote a commit as they are spelt, and not those wh
     { name: "reviewer", email: "" },
   ]);
 });
+
+test("a mark is found at the end of a message of any length", () => {
+  const others = Array.from({ length: 20_000 }, (_, index) => `Co-authored-by: A <a${index}@example.com>\n`).join("");
+  const message = `Fix\n\n${others}Co-authored-by: Claude <noreply@anthropic.com>`;
+  expect(agentsOfCommit({ signatures: [], message })).toEqual(["claude"]);
+});

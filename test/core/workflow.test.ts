@@ -1,4 +1,7 @@
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { stringify } from "yaml";
+import { parseActionsYaml } from "../../src/core/action/parse-actions-yaml.ts";
 import { normalizeInputs, parseWorkflow, type Workflow } from "../../src/core/action/workflow.ts";
 
 const withInputs = (inputs: string) => `on:\n  workflow_dispatch:\n    inputs:\n${inputs.replace(/^/gm, "      ")}\n`;
@@ -40,8 +43,8 @@ count: { type: number, default: 0 }`);
   it.each([
     ["", "no `on`"],
     ["on: push # workflow_dispatch", "no workflow_dispatch trigger"],
-    ["on:\n\tworkflow_dispatch:", "line 2: Tabs"],
-    [withInputs("a:\na:"), "line 5: the key a is repeated"],
+    ["on:\n\tworkflow_dispatch:", "line 2: tab"],
+    [withInputs("a:\na:"), "line 5: duplicated mapping key"],
     [withInputs("a: *missing"), "missing"],
     [withInputs("a: { default: [1] }"), "on.workflow_dispatch.inputs.a.default cannot be read"],
   ])("says what is wrong with %j", (text, problem) => {
@@ -79,5 +82,43 @@ note:`),
     [{ target: "prod", count: "" }, "cannot be empty"],
   ])("refuses %j", (given, problem) => {
     expect(typed(given as Record<string, string>)).toEqual({ problem: expect.stringContaining(problem) });
+  });
+});
+
+describe("the limits of a workflow", () => {
+  const lines = (count: number, line: (index: number) => string) =>
+    Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
+
+  it.each([
+    ["50000 values", `a0: &a0 x\n${lines(9, (at) => `a${at + 1}: &a${at + 1} [${`*a${at},`.repeat(10)}]`)}`],
+    ["50000 values", "a: &a [*a]"],
+    ["50000 values", `a: [${"a,".repeat(50_000)}]`],
+    ["characters, counting", `a: &a ${"a".repeat(100_000)}\nb: [${"*a,".repeat(50)}]`],
+    ["characters, counting", `a: &a\n  - ${"a".repeat(100_000)}\nb:\n${"  - *a\n".repeat(50)}`],
+    ["50000 lines", "\n".repeat(50_000)],
+    ["nesting", `a: ${"[".repeat(20_000)}`],
+  ])("refuses one past %s (%#)", (limit, text) => {
+    expect(parseWorkflow(`on: workflow_dispatch\n${text}`)).toEqual({ problem: expect.stringContaining(limit) });
+  });
+
+  it("reads as many values as GitHub does, aliases among them", () => {
+    const text = lines(12_000, (at) => `a${at}: &a${at} x\nb${at}:\n  *a${at}`);
+    expect(parseWorkflow(`on: workflow_dispatch\n${text}`)).toEqual({ inputs: [] });
+  });
+
+  it("reads what another library writes, and gives a problem for what is no YAML", () => {
+    fc.assert(
+      fc.property(fc.jsonValue({ maxDepth: 4 }), (value) => {
+        expect(parseActionsYaml(stringify([value, value]))).toEqual({ value: [value, value] });
+      }),
+      { seed: 1 },
+    );
+    const units = ["on", "workflow_dispatch", "inputs", ": ", "\n", " ", "- ", "? ", "&a ", "*a", "!", ...'[]{},"|#%'];
+    fc.assert(
+      fc.property(fc.string({ unit: fc.constantFrom(...units), size: "medium" }), (text) => {
+        expect(Object.keys(parseWorkflow(text)).join()).toMatch(/^(inputs|problem)$/);
+      }),
+      { seed: 1, numRuns: 500 },
+    );
   });
 });

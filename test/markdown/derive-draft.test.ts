@@ -165,7 +165,7 @@ test.for(HOSTILE_BODIES)("a task full of %s is refused", ([, filler]) => {
 });
 
 test.for(HOSTILE_BODIES)("many tasks full of %s allow no deletion", ([, filler]) => {
-  const body = `- [ ] a${filler.slice(-1900).replaceAll("\n", " ")}\n`.repeat(34);
+  const body = `- [ ] a${filler.slice(-1900).replaceAll("\n", " ")}\n`.repeat(5);
   expect(may(body, "delete", "a/b")).toBe(false);
 });
 

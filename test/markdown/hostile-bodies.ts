@@ -1,6 +1,6 @@
 const GITHUB_LIMIT = 65_536;
 
-const UNITS = [
+export const UNITS = [
   "[",
   "![",
   "[a](",

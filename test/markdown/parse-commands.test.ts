@@ -1,6 +1,8 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Command } from "../../src/core/thread/command.ts";
 import { parseCommands } from "../../src/markdown/parse-commands.ts";
-import { HOSTILE_BODIES } from "./hostile-bodies.ts";
+import { HOSTILE_BODIES, UNITS } from "./hostile-bodies.ts";
 
 const PREFIX = "3fa9c1d27be04a51";
 const LINE = `/approve ${PREFIX}@2`;
@@ -90,6 +92,10 @@ test.for<[string, object]>([
   ["/approve 3fa9c1d@2", { problem: expect.stringContaining("12 to 64") }],
   ["/allow !src", { name: "malformed" }],
   ["/allow *a*a*a*a*b", { problem: expect.stringContaining("slow") }],
+  [
+    `/allow ${"{a,b,c,d}".repeat(3)} ${"{e,f,g,h}".repeat(3)}`,
+    { problem: expect.stringContaining("each alternative") },
+  ],
   ["/waive tests", { name: "malformed" }],
   [`/accept ${PREFIX}`, { name: "malformed" }],
 ])("%s", ([body, command]) => {
@@ -100,8 +106,65 @@ test("a comment with too many commands is refused whole", () => {
   expect(parseCommands(`${LINE}\n`.repeat(1000))).toMatchObject([{ name: "malformed" }]);
 });
 
-test.for(HOSTILE_BODIES)("a command is found above a comment full of %s", ([, filler]) => {
+test.for(HOSTILE_BODIES)("a denial is found above a comment full of %s", ([, filler]) => {
   expect(parseCommands(`/deny\n\n${filler}`)).toEqual([{ name: "deny", why: "" }]);
   expect(parseCommands(`/approve x${filler}`)).toMatchObject([{ name: "malformed" }]);
   expect(parseCommands(`/allow ${filler}`).length).toBeLessThanOrEqual(1);
+});
+
+const QUOTES = `${">".repeat(190)} a\n${"a\n".repeat(9000)}\n`;
+const PAST_LIMITS = [
+  ["20 commands", "/countersign\n".repeat(20)],
+  ["65536 characters", `/allow ${"a".repeat(65_536)}\n`],
+  ["262144 characters", `${"a".repeat(262_144)}\n`],
+  ["10000 lines", "\n".repeat(10_000)],
+  ["50 levels", `${"- ".repeat(60)}a\n\n`],
+  ["50000 pieces", QUOTES],
+  ["50000 pieces", `${"|a".repeat(200)}\n${"|-".repeat(200)}\n${"a\n".repeat(200)}\n`],
+] as const;
+
+test.for(PAST_LIMITS)("past %s a comment still says no, and lets nothing through", ([limit, filler]) => {
+  expect(parseCommands(`${LINE}\n\n${filler}/revoke @one\n/approve cancel\n/deny it leaks\n/revoke`)).toEqual([
+    { name: "revoke", login: "one", grantsOnly: true },
+    { name: "revoke", login: null, grantsOnly: true },
+    { name: "deny", why: "it leaks" },
+    { name: "revoke", login: null, grantsOnly: true },
+    { name: "malformed", command: "approve", problem: expect.stringContaining(limit) },
+  ]);
+});
+
+test("more denials than a comment holds deny everything in the thread", () => {
+  const body = Array.from({ length: 21 }, (_, index) => `/deny ${PREFIX}${index}`).join("\n");
+  expect(parseCommands(body)).toMatchObject([
+    { name: "revoke" },
+    { name: "deny", why: expect.stringMatching(/^one comment holds/) },
+  ]);
+});
+
+test("a long log and a long table are within the limits", () => {
+  const table = `| File | Lines | Covered |\n|---|---|---|\n${"| `src/a.ts` | 120 | **98%** |\n".repeat(1000)}`;
+  const log = `\`\`\`\n${"[ok] a_b\n".repeat(7000)}\`\`\``;
+  for (const text of [table, log]) expect(parseCommands(`${text}\n\n${LINE}`)).toMatchObject([{ name: "approve" }]);
+});
+
+test("whatever follows a denial, it stands, and every command fits its schema", () => {
+  const lines = [
+    `\n${LINE}`,
+    "\n/allow ",
+    "\n/dispatch a.yml ",
+    "\n/countersign propose ",
+    "\n/revoke @",
+    "{a,b}",
+    "\ud800",
+  ];
+  const piece = fc.tuple(fc.constantFrom(...UNITS, ...lines), fc.constantFrom(1, 1, 1, 2, 30, 300));
+  fc.assert(
+    fc.property(fc.array(piece, { maxLength: 10 }), (pieces) => {
+      const body = `/deny\n\n${pieces.map(([unit, times]) => unit.repeat(times)).join("")}`;
+      const commands = parseCommands(body);
+      expect(commands.map((one) => Command.parse(one).name)).toContain("deny");
+      expect(parseCommands(body)).toEqual(commands);
+    }),
+    { seed: 1, numRuns: 100 },
+  );
 });

@@ -1,16 +1,13 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { TooLarge, UserError } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
-import {
-  CODEOWNERS_PATHS,
-  MAX_CODEOWNERS_BYTES,
-  type OwnerLine,
-  parseOwnerLines,
-} from "../../core/policy/codeowners.ts";
+import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
+import { NO_OWNERS, type OwnersFile, parseOwners } from "../../core/policy/owners-file.ts";
 import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
+import { atOnce } from "../../core/steps.ts";
 import type { Capability } from "../../core/verdict/assess.ts";
 import { RISK_CLASSES } from "../../core/verdict/risk.ts";
 import { type CloneObjects, readFileAt, withObjects } from "../../git/clone-objects.ts";
@@ -79,13 +76,13 @@ async function readPolicyAt(objects: CloneObjects, commit: Oid): Promise<ParsedP
   return file === "missing" ? null : parsePolicy(file);
 }
 
-async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnerLine[]> {
+async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnersFile> {
   for (const path of CODEOWNERS_PATHS) {
     const file = await readFileAt(objects, commit, path, MAX_CODEOWNERS_BYTES);
     if (file === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
-    if (typeof file !== "string") return parseOwnerLines(file);
+    if (typeof file !== "string") return atOnce(parseOwners(file));
   }
-  return [];
+  return NO_OWNERS;
 }
 
 function parseAgent(text: string): string | number {

@@ -5,7 +5,7 @@ import { Digest, Oid } from "../ids.ts";
 
 /** It has to fit in a comment, and be shown whole in a check. */
 export const MAX_CLIENT_ACTION_BYTES = 16 * 1024;
-const MAX_DEPTH = 32;
+export const MAX_DEPTH = 32;
 
 const name = z.string().min(1, "it is empty").max(200, "it is longer than 200 characters");
 

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { digest } from "../digest.ts";
 import { groupBy } from "../lists.ts";
-import { parseActionsYaml } from "./workflow.ts";
+import { parsedOnce } from "../parsed-once.ts";
+import { fieldsOf, isMapping, itemsOf, parseActionsYaml } from "./parse-actions-yaml.ts";
 
 /** A workflow, or the folder of an action, at one revision. */
 export interface Source {
@@ -19,6 +21,8 @@ interface Step {
   /** The job goes on if it fails. */
   tolerated: boolean;
   condition: string;
+  /** It stands for a whole file that cannot be parsed. */
+  unread?: true;
 }
 
 /** A job that calls a workflow has that call as its one step, and an action is one job. */
@@ -36,7 +40,7 @@ export type Outlines = Map<string, WorkflowJob[] | null>;
 export interface Guard {
   /** It has a gate step, of its own or in what it calls. */
   gated: boolean;
-  /** It calls a workflow that could not be read. */
+  /** It, or a workflow that it calls, could not be read. */
   unread: boolean;
   /** It is written to go on when its gate step fails. */
   porous: boolean;
@@ -50,20 +54,7 @@ const ON_FAILURE = /\b(failure|success)\s*\(/i;
 const ON_SUCCESS = /^(\$\{\{)?\s*success\s*\(\s*\)\s*(&&[^|]*|\}\})?$/i;
 
 // GitHub judges the file. Here a part that cannot be read must only not hide the others.
-const text = z.string().catch("");
-const common = z.object({
-  uses: text,
-  run: text,
-  if: text,
-  with: z.looseObject({}).catch({}),
-  "continue-on-error": z.unknown().optional(),
-});
-const steps = z.array(common.nullable().catch(null)).catch([]);
-const job = common.extend({ steps, needs: z.union([z.string().transform((key) => [key]), z.array(text)]).catch([]) });
-const file = z.object({
-  jobs: z.record(z.string(), job.nullable().catch(null)).catch({}),
-  runs: z.object({ steps }).nullable().catch(null),
-});
+const textOf = (value: unknown): string => (typeof value === "string" ? value : "");
 
 export function keyOf({ repository, revision, path }: Source): string {
   return `${repository}/${path}@${revision}`;
@@ -74,24 +65,35 @@ export function isWorkflow({ path }: Source): boolean {
 }
 
 /** The jobs in the file at `source`, which a run of `root` has reached. Null if it is no workflow or action. */
-export function outline(yaml: string, source: Source, root: Source): WorkflowJob[] | null {
+export const outline = parsedOnce((yaml: string, source: Source, root: Source): WorkflowJob[] | null => {
+  const only = (steps: Step[]): WorkflowJob[] => [{ key: "", needs: [], condition: "", steps }];
   const parsed = parseActionsYaml(yaml);
-  const data = "value" in parsed && file.safeParse(parsed.value).data;
-  if (!data) return null;
-  const step = (one: z.output<typeof common>, from: Source): Step => ({
-    asks: Object.keys(one.with).some((input) => input.toLowerCase() === "countersign-url"),
-    calls: resolve(one.uses, from, root),
-    does: one.run || one.uses,
+  // GitHub may still run it, and then it may do anything.
+  if ("problem" in parsed)
+    return only([
+      { asks: false, calls: null, does: digest([yaml.toWellFormed()]), tolerated: false, condition: "", unread: true },
+    ]);
+  const step = (one: Record<string, unknown>, from: Source): Step => ({
+    asks: Object.keys(fieldsOf(one.with)).some((input) => input.toLowerCase() === "countersign-url"),
+    calls: resolve(textOf(one.uses), from, root),
+    does: textOf(one.run) || textOf(one.uses),
     tolerated: mayBeTrue(one["continue-on-error"]),
-    condition: one.if,
+    condition: textOf(one.if),
   });
   // A local action is found in the run's checkout, and a local workflow beside the one that calls it.
-  const stepsOf = (list: z.output<typeof steps>): Step[] => list.flatMap((one) => (one ? step(one, root) : []));
-  if (data.runs) return [{ key: "", needs: [], condition: "", steps: stepsOf(data.runs.steps) }];
-  return Object.entries(data.jobs).flatMap(([key, one]) =>
-    one ? { key, needs: one.needs, condition: one.if, steps: one.uses ? [step(one, source)] : stepsOf(one.steps) } : [],
-  );
-}
+  const stepsOf = ({ steps }: Record<string, unknown>): Step[] =>
+    itemsOf(steps)
+      .filter(isMapping)
+      .map((one) => step(one, root));
+  if (!isMapping(parsed.value)) return null;
+  const { runs, jobs } = parsed.value;
+  if (isMapping(runs)) return only(stepsOf(runs));
+  return Object.entries(fieldsOf(jobs)).flatMap(([key, one]) => {
+    if (!isMapping(one)) return [];
+    const steps = textOf(one.uses) ? [step(one, source)] : stepsOf(one);
+    return { key, needs: [one.needs ?? []].flat().map(textOf), condition: textOf(one.if), steps };
+  });
+});
 
 function mayBeTrue(value: unknown): boolean {
   return Boolean(value) && value !== "false";
@@ -128,24 +130,27 @@ export function guardOf(source: Source, outlines: Outlines, known = new Map<stri
 }
 
 function guardOfJobs(jobs: WorkflowJob[], within: (step: Step) => Guard): Guard {
-  const gates = jobs.filter(({ steps }) => steps.some((step) => within(step).gated));
-  const behind = dependents(jobs, gates);
+  const gates = new Set(jobs.filter(({ steps }) => steps.some((step) => within(step).gated)));
+  const behind = dependents(jobs, [...gates]);
   const exposed = new Set<string>();
+  // Many steps can call one file, whose steps are listed once.
+  const listed = new Set<Guard>();
   let porous = false;
   for (const job of jobs) {
-    porous ||= behind.has(job.key) && !gates.includes(job) && REGARDLESS.test(job.condition);
+    porous ||= behind.has(job.key) && !gates.has(job) && REGARDLESS.test(job.condition);
     if (behind.has(job.key) && !runsAfterFailure(job.condition)) continue;
     let shut = false;
     for (const step of job.steps) {
       const inner = within(step);
       porous ||= inner.porous || (shut ? REGARDLESS.test(step.condition) : inner.gated && step.tolerated);
       const open = !shut || runsAfterFailure(step.condition);
-      if (open) for (const one of inner.gated ? inner.exposed : [step.does, ...inner.exposed]) exposed.add(one);
+      if (open && !inner.gated) exposed.add(step.does);
+      if (open && listed.size < listed.add(inner).size) for (const one of inner.exposed) exposed.add(one);
       shut ||= inner.gated;
     }
   }
-  const unread = jobs.some(({ steps }) => steps.some((step) => within(step).unread));
-  return { gated: gates.length > 0, unread, porous, exposed: [...exposed] };
+  const unread = jobs.some(({ steps }) => steps.some((step) => step.unread || within(step).unread));
+  return { gated: gates.size > 0, unread, porous, exposed: [...exposed] };
 }
 
 function runsAfterFailure(condition: string): boolean {

@@ -1,9 +1,12 @@
-import { type Document, isMap, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { z } from "zod";
+import { parsedOnce } from "../parsed-once.ts";
+import { fieldsOf, itemsOf, parseActionsYaml } from "./parse-actions-yaml.ts";
 
 export const WORKFLOWS = ".github/workflows/";
 export const MAX_WORKFLOW_BYTES = 1024 * 1024;
-const MAX_ALIASES = 1000;
+/** GitHub takes 25. */
+export const MAX_INPUTS = 100;
+const MAX_OPTIONS = 5000;
 
 export interface WorkflowInput {
   name: string;
@@ -26,39 +29,20 @@ const input = z
   .object({ type: scalar, required: scalar, default: scalar, options: z.array(scalar).nullish() })
   .nullable();
 
-const file = z.object({
-  on: z.union([
-    z.string().transform((event) => ({ [event]: null })),
-    z.array(z.string()).transform((events) => Object.fromEntries(events.map((event) => [event, null]))),
-    z.looseObject({}),
-  ]),
-});
-
 const trigger = z.object({ inputs: z.record(z.string(), input).nullish() }).nullable();
 
-/** The value of a workflow's or an action's file. */
-export function parseActionsYaml(text: string): { value: unknown } | { problem: string } {
-  const lineCounter = new LineCounter();
-  // The schema is fixed because under a `%YAML 1.1` directive `on` would be a boolean.
-  const document = parseDocument(text, { lineCounter, schema: "core", prettyErrors: false, uniqueKeys: false });
-  const fault = document.errors[0] ?? repeatedKey(document);
-  if (fault)
-    return { problem: `it is not valid YAML: line ${lineCounter.linePos(fault.pos[0]).line}: ${fault.message}` };
-  try {
-    return { value: document.toJS({ maxAliasCount: MAX_ALIASES }) };
-  } catch (error) {
-    return { problem: `it is not valid YAML: ${(error as Error).message}` };
-  }
-}
-
 /** What a workflow file says about being dispatched, or why it cannot be. */
-export function parseWorkflow(text: string): Workflow | { problem: string } {
+export const parseWorkflow = parsedOnce((text: string): Workflow | { problem: string } => {
   const yaml = parseActionsYaml(text);
   if ("problem" in yaml) return yaml;
-  const { data: parsed } = file.safeParse(yaml.value);
-  if (!parsed) return { problem: "it has no `on` that lists its triggers" };
-  if (!("workflow_dispatch" in parsed.on)) return { problem: "it has no workflow_dispatch trigger" };
-  const { data: declared, error } = trigger.safeParse(parsed.on.workflow_dispatch);
+  const { on } = fieldsOf(yaml.value);
+  if (!on) return { problem: "it has no `on` that lists its triggers" };
+  const dispatch = [on].flat().includes("workflow_dispatch") ? null : fieldsOf(on).workflow_dispatch;
+  if (dispatch === undefined) return { problem: "it has no workflow_dispatch trigger" };
+  const written = Object.values(fieldsOf(fieldsOf(dispatch).inputs));
+  if (written.length > MAX_INPUTS || written.flatMap((one) => itemsOf(fieldsOf(one).options)).length > MAX_OPTIONS)
+    return { problem: `it has more than ${MAX_INPUTS} inputs or ${MAX_OPTIONS} options` };
+  const { data: declared, error } = trigger.safeParse(dispatch);
   if (error)
     return { problem: `its ${["on", "workflow_dispatch", ...(error.issues[0]?.path ?? [])].join(".")} cannot be read` };
   return {
@@ -70,23 +54,7 @@ export function parseWorkflow(text: string): Workflow | { problem: string } {
       options: one?.options ?? [],
     })),
   };
-}
-
-/** The parser's own check compares every key with every other, which a file of 1 MiB turns into a minute. */
-function repeatedKey(document: Document): { pos: [number]; message: string } | undefined {
-  let fault: { pos: [number]; message: string } | undefined;
-  visit(document, {
-    Map(_, { items }) {
-      const seen = new Set<string>();
-      for (const key of items.map(({ key }) => key).filter(isScalar)) {
-        const name = String(key.value);
-        if (seen.has(name)) fault ??= { pos: [key.range?.[0] ?? 0], message: `the key ${name} is repeated` };
-        seen.add(name);
-      }
-    },
-  });
-  return fault;
-}
+});
 
 export type Inputs = Record<string, string>;
 
@@ -104,9 +72,10 @@ export function normalizeInputs(
     const input =
       declared.find((one) => one.name === name) ??
       declared.find((one) => one.name.toLowerCase() === name.toLowerCase());
-    const known =
-      declared.length > 0 ? `its inputs are ${declared.map((one) => one.name).join(", ")}` : "it takes none";
-    if (!input) return { problem: `the workflow has no input ${name}; ${known}` };
+    if (!input) {
+      const known = declared.map((one) => one.name).join(", ");
+      return { problem: `the workflow has no input ${name}; ${known ? `its inputs are ${known}` : "it takes none"}` };
+    }
     if (values.has(input)) return { problem: `the input ${name} is given twice` };
     values.set(input, value);
   }
@@ -136,21 +105,27 @@ export function normalizeInputs(
 
 /** Whether a workflow has a job whose check run gets this name: for sure, or depending on what only its run knows. */
 export function hasJob(workflow: string, check: string): "yes" | "maybe" | "no" {
-  // No alias is expanded, so the work stays in proportion to the text.
-  const jobs = parseDocument(workflow, { schema: "core", prettyErrors: false, uniqueKeys: false }).get("jobs");
-  const answers = (isMap(jobs) ? jobs.items : []).map(({ key, value: job }) => {
-    if (!isMap(job)) return "maybe";
-    const name = job.get("name", true) ?? key;
-    if (!isScalar(name)) return "maybe";
-    const text = String(name.value);
-    // A matrix adds its values to the name, and a called workflow the names of its own jobs.
-    const extended = job.has("strategy") || job.has("uses");
+  const answers = jobsOf(workflow).map((job) => {
+    if (job === null) return "maybe";
+    const { text, extended } = job;
     if (text.includes("${{")) return fits(text, check) ? "maybe" : "no";
     if (extended) return [" (", " / "].some((more) => check.startsWith(text + more)) || text === check ? "maybe" : "no";
     return text === check ? "yes" : "no";
   });
   return answers.includes("yes") ? "yes" : answers.includes("maybe") ? "maybe" : "no";
 }
+
+/** Each job's name, and whether more is added to it. Null for what cannot be read, which GitHub may yet run. */
+const jobsOf = parsedOnce((workflow: string): ({ text: string; extended: boolean } | null)[] => {
+  const yaml = parseActionsYaml(workflow);
+  if ("problem" in yaml) return [null];
+  return Object.entries(fieldsOf(fieldsOf(yaml.value).jobs)).map(([key, value]) => {
+    const { name = key, strategy, uses } = fieldsOf(value);
+    // A matrix adds its values to the name, and a called workflow the names of its own jobs.
+    const extended = strategy !== undefined || uses !== undefined;
+    return typeof name === "object" || !value ? null : { text: String(name), extended };
+  });
+});
 
 /** Whether the name starts as the template does, and has the rest of what stands between its expressions, in order. */
 function fits(template: string, name: string): boolean {

@@ -1,4 +1,5 @@
 import braces from "braces";
+import { LRUCache } from "lru-cache";
 import picomatch from "picomatch";
 
 const MAX_LENGTH = 512;
@@ -84,13 +85,24 @@ function bySign<T>(
   return (subject) => included(subject) && !excluded(subject);
 }
 
-function anyOf(patterns: string[], ignoreCase: boolean): Matcher<string[]> {
-  const compiled = patterns.flatMap(expand).map((segments) => segments.map((segment) => compile(segment, ignoreCase)));
+/** Matches the names of a path against patterns without `!`. */
+export function anyOf(patterns: string[], ignoreCase: boolean): Matcher<string[]> {
+  const steps = new Map<string, Step>();
+  const stepOf = (segment: string): Step =>
+    steps.get(segment) ?? (steps.set(segment, compile(segment, ignoreCase)).get(segment) as Step);
+  const compiled = patterns.flatMap(expand).map((segments) => segments.map(stepOf));
   return (names) => compiled.some((steps) => walk(steps, names));
 }
 
 /** A test of one name, or `**`. */
 type Step = Matcher | "any";
+
+/** A pattern is expanded to be checked, to be counted and in each pass, and `braces` is slow. */
+const expansions = new LRUCache<string, string[]>({
+  maxSize: 1024 * 1024,
+  sizeCalculation: (alternatives, pattern) => (alternatives.length + 1) * (pattern.length + 20),
+  memoMethod: (pattern) => braces(pattern, { expand: true, keepEscaping: true }),
+});
 
 /** A pattern's alternatives without braces, each as its segments. */
 export function expand(pattern: string): string[][] {
@@ -100,7 +112,7 @@ export function expand(pattern: string): string[][] {
   const escaped = rooted.replace(/(\\?\$(?=\{))|\\.|(["'`()\u00A0\uFEFF])/gs, (found, dollar, bare) =>
     dollar ? "[$]" : bare ? `\\${bare}` : found,
   );
-  return braces(escaped, { expand: true, keepEscaping: true }).map((one) => one.split("/"));
+  return expansions.memo(escaped).map((one) => one.split("/"));
 }
 
 function compile(segment: string, nocase: boolean): Step {

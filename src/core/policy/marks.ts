@@ -8,6 +8,11 @@ export interface Named {
 /** No name or footer is longer. Patterns see no more than this of one, which keeps the work linear. */
 const MAX_NAME = 200;
 
+/** Of a longer message only the start and the end are read, which is where marks stand. */
+const MAX_MESSAGE = 65_536;
+const MAX_TRAILERS = 200;
+const MAX_TOOLS = 20;
+
 /** The keys of trailers that say who wrote a commit, and of those that usually say what with. */
 const AUTHOR_KEY = /^(?:co-?)?(?:authored|written|developed)-by$/;
 const TOOL_KEY = /^(?:(?:[a-z]+-)?(?:assisted|generated|made|created|built)-(?:by|with|using)|coding-agent)$/;
@@ -46,10 +51,10 @@ const ANY_LINE = starting(CODING_AGENTS.flatMap(({ lines }) => sources(lines)));
 
 /** The names of the agents whose marks a commit bears. Anyone can write a mark, so one may only add gating. */
 export function agentsOfCommit({ signatures, message }: { signatures: Named[]; message: string }): string[] {
-  const lines = linesOf(message.toLowerCase());
+  const lines = linesOf(message).map((line) => line.toLowerCase());
   const found = new Set([
     ...signatures.flatMap(({ name, email }) => agentsOfSignature(name.toLowerCase(), email.toLowerCase(), false)),
-    ...[...new Set(lines)].flatMap(agentsOfTrailer),
+    ...trailersOf(lines).flatMap(agentsOfTrailer),
     // A subject is never wrapped.
     ...lines.flatMap((line, index) => agentsOfFooter(line, index > 1 ? (lines[index - 1] ?? "") : "")),
     // In a subject, what comes before a colon is the part of the project that changed.
@@ -66,18 +71,23 @@ export function agentsOfBranch(branch: string): string[] {
 
 /** Those whom a message credits with writing the commit: co-authors and the like, but no reviewer or reporter. */
 export function namedInTrailers(message: string): Named[] {
-  return linesOf(message).flatMap((line) => {
-    const trailer = parseTrailer(line);
-    return trailer && trailer.key !== SIGN_OFF ? [{ name: trailer.name, email: trailer.email }] : [];
-  });
+  return trailersOf(linesOf(message)).flatMap(({ key, name, email }) => (key === SIGN_OFF ? [] : [{ name, email }]));
 }
 
 /** An agent that quotes its message wrongly for the shell leaves a backslash and an `n` where lines should end. */
 function linesOf(message: string): string[] {
-  return message.split(/\r\n?|\n|\\n/).map((line) => line.trim());
+  const half = MAX_MESSAGE / 2;
+  const read = message.length > MAX_MESSAGE ? `${message.slice(0, half)}\n\n${message.slice(-half)}` : message;
+  return read.split(/\r\n?|\n|\\n/i).map((line) => line.trim());
 }
 
-function parseTrailer(line: string): (Named & { key: string }) | null {
+type Trailer = Named & { key: string };
+
+function trailersOf(lines: string[]): Trailer[] {
+  return [...new Set(lines)].flatMap((line) => parseTrailer(line) ?? []).slice(-MAX_TRAILERS);
+}
+
+function parseTrailer(line: string): Trailer | null {
   const [, spelt = "", value = ""] = TRAILER.exec(line) ?? [];
   const key = spelt.toLowerCase();
   if (!AUTHOR_KEY.test(key) && !TOOL_KEY.test(key) && key !== SIGN_OFF) return null;
@@ -86,10 +96,7 @@ function parseTrailer(line: string): (Named & { key: string }) | null {
   return { key, name: value.slice(0, address?.index).trim(), email: address?.[1]?.trim() ?? "" };
 }
 
-function agentsOfTrailer(line: string): string[] {
-  const trailer = parseTrailer(line);
-  if (trailer === null) return [];
-  const { key, name, email } = trailer;
+function agentsOfTrailer({ key, name, email }: Trailer): string[] {
   // In "MODEL via TOOL", the agent is the tool.
   const [, tool] = name.split(" via ");
   const through = tool === undefined ? [] : agentsOfName(tool, true);
@@ -97,7 +104,7 @@ function agentsOfTrailer(line: string): string[] {
   const found = agentsOfSignature(name, email, email === "" && key !== SIGN_OFF);
   if (found.length > 0 || email !== "" || !TOOL_KEY.test(key)) return found;
   // These are "TOOL (MODEL)", lists of tools, and the Linux kernel's "TOOL:MODEL".
-  const parts = name.slice(0, MAX_NAME).split(/ (?:via|and|with|using) |[(),+]/);
+  const parts = name.slice(0, MAX_NAME).split(/ (?:via|and|with|using) |[(),+]/, MAX_TOOLS);
   const named = parts.flatMap((part, index) => agentsOfName(part, index === 0));
   return named.length === 0 && /^[\w.-]+:[a-z][\w./-]*\d/.test(name) ? [UNKNOWN_AGENT] : named;
 }

@@ -1,5 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
+import { parsedOnceInSteps } from "../parsed-once.ts";
+import { atOnce, type Steps } from "../steps.ts";
 import { type Problem, parseYaml } from "./parse-yaml.ts";
 import { type Policy, policySchema } from "./policy.ts";
 
@@ -12,14 +14,18 @@ export function wholeFileProblem(message: string): { problems: Problem[] } {
 }
 
 /** A reader that would not give the file's bytes says why in their place. */
-export function parsePolicy(bytes: Uint8Array | "not-a-file" | "too-large"): ParsedPolicy {
+type PolicyFile = Uint8Array | "not-a-file" | "too-large";
+
+export const parsePolicy = (bytes: PolicyFile): ParsedPolicy => atOnce(parsePolicyInSteps(bytes));
+
+export const parsePolicyInSteps = parsedOnceInSteps(function* (bytes: PolicyFile): Steps<ParsedPolicy> {
   if (bytes === "not-a-file") return wholeFileProblem("this is not a file");
   if (bytes === "too-large" || bytes.length > MAX_POLICY_BYTES)
     return wholeFileProblem(`the file is larger than ${MAX_POLICY_BYTES / 1024} KiB`);
   if (!isUtf8(bytes)) return wholeFileProblem("the file is not UTF-8 text; save it as UTF-8");
-  const parsed = parseYaml(new TextDecoder().decode(bytes), policySchema);
+  const parsed = yield* parseYaml(new TextDecoder().decode(bytes), policySchema);
   return "value" in parsed ? { policy: parsed.value } : parsed;
-}
+});
 
 export const SCHEMA_FILE = "countersign.schema.json";
 

@@ -1,11 +1,15 @@
 import { closest } from "fastest-levenshtein";
 import * as yaml from "yaml";
 import { z } from "zod";
+import type { Steps } from "../steps.ts";
 
 export const Problem = z.object({ line: z.number(), column: z.number(), message: z.string() });
 export type Problem = z.infer<typeof Problem>;
 
 const MAX_TOKENS = 40_000;
+/** The parser recurses, and Node can crash where its stack runs out. */
+const MAX_DEPTH = 50;
+const TOKENS_A_STEP = 1000;
 const MAX_ALIASES = 500;
 const MAX_VALUES = 10_000;
 const MAX_PROBLEMS = 100;
@@ -15,7 +19,6 @@ const QUOTE = "put a pattern that starts with * or ! in quotes";
 const SYNTAX: Partial<Record<yaml.YAMLError["code"], string>> = {
   MULTIPLE_DOCS: "a second YAML document starts here; keep to one",
   NON_STRING_KEY: "a key must be plain text; put a pattern that starts with { in quotes",
-  RESOURCE_EXHAUSTION: "the text is nested too deeply",
   TAG_RESOLVE_FAILED: `unknown tag; ${QUOTE}`,
 };
 const TYPES: Record<string, string> = {
@@ -37,10 +40,10 @@ interface Fault {
 }
 
 /** A YAML text as a value of the schema, or each mistake with its place. An empty text is an empty mapping. */
-export function parseYaml<T>(text: string, schema: z.ZodType<T>): { value: T } | { problems: Problem[] } {
+export function* parseYaml<T>(text: string, schema: z.ZodType<T>): Steps<{ value: T } | { problems: Problem[] }> {
   const lineCounter = new yaml.LineCounter();
   // YAML counts a lone CR as a line break and the parser does not, so one comment could swallow the whole text.
-  const read = readValue(text.replace(/\r\n?/g, "\n"), schema, lineCounter);
+  const read = yield* readValue(text.replace(/\r\n?/g, "\n"), schema, lineCounter);
   if (!Array.isArray(read)) return read;
   const faults = read.sort((a, b) => a.offset - b.offset);
   const next = faults[MAX_PROBLEMS];
@@ -53,18 +56,15 @@ export function parseYaml<T>(text: string, schema: z.ZodType<T>): { value: T } |
   return { problems };
 }
 
-function readValue<T>(text: string, schema: z.ZodType<T>, lineCounter: yaml.LineCounter): { value: T } | Fault[] {
+function* readValue<T>(
+  text: string,
+  schema: z.ZodType<T>,
+  lineCounter: yaml.LineCounter,
+): Steps<{ value: T } | Fault[]> {
   const whole = (message: string): Fault[] => [{ offset: 0, message }];
-  if (hasTooManyTokens(text)) return whole(`the text has more than ${MAX_TOKENS} YAML tokens`);
-  // The parser's own search for repeated keys is quadratic.
-  const document = yaml.parseDocument(text, {
-    lineCounter,
-    schema: "core",
-    merge: true,
-    stringKeys: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-  });
+  const document = yield* parseDocument(text, lineCounter);
+  if (typeof document === "string") return whole(document);
+  yield;
   const syntax = [...document.errors, ...document.warnings].map(({ code, pos, message }) => ({
     offset: pos[0],
     message: SYNTAX[code] ?? shorten(message),
@@ -80,6 +80,7 @@ function readValue<T>(text: string, schema: z.ZodType<T>, lineCounter: yaml.Line
   }
   if (hasTooManyValues(value))
     return whole(`the text has more than ${MAX_VALUES} values, counting what its aliases repeat`);
+  yield;
   const parsed = schema.safeParse(value ?? {}, { error: plainMessage });
   if (parsed.success && keys.length === 0) return { value: parsed.data };
   const invalid = (parsed.error?.issues ?? []).flatMap(describe).map(({ path, message }) => ({
@@ -97,10 +98,30 @@ function pastedFaults(text: string): Fault[] {
   }));
 }
 
-function hasTooManyTokens(text: string): boolean {
+/** As `yaml.parseDocument`, but it stops at a limit and names it. */
+function* parseDocument(text: string, lineCounter: yaml.LineCounter): Steps<yaml.Document | string> {
+  const parser = new yaml.Parser(lineCounter.addNewLine);
+  const tokens: yaml.CST.Token[] = [];
   let count = 0;
-  for (const _ of new yaml.Lexer().lex(text)) if (++count > MAX_TOKENS) return true;
-  return false;
+  lineCounter.addNewLine(0);
+  for (const lexeme of new yaml.Lexer().lex(text)) {
+    if (++count > MAX_TOKENS) return `the text has more than ${MAX_TOKENS} YAML tokens`;
+    if (parser.stack.length > MAX_DEPTH) return `the text is nested more than ${MAX_DEPTH} deep`;
+    tokens.push(...parser.next(lexeme));
+    if (count % TOKENS_A_STEP === 0) yield;
+  }
+  // The parser's own search for repeated keys is quadratic.
+  const composer = new yaml.Composer({ schema: "core", merge: true, stringKeys: true, uniqueKeys: false });
+  const { stackTraceLimit } = Error;
+  // Each mistake is an `Error`, and most of its cost is its stack.
+  Error.stackTraceLimit = 0;
+  try {
+    const [document, second] = composer.compose([...tokens, ...parser.end()], true, text.length);
+    if (second) document?.errors.push(new yaml.YAMLParseError([second.range[0], second.range[1]], "MULTIPLE_DOCS", ""));
+    return document as yaml.Document;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 /** Aliases share their value, so a short text can stand for a huge or endless one. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Landed } from "../action/pull-request-action.ts";
 import { Account, Oid } from "../ids.ts";
+import { parsedOnce } from "../parsed-once.ts";
 import {
   accountsOfCommit,
   isAgent,
@@ -51,11 +52,13 @@ const ORDER: Trace["kind"][] = [
 ];
 
 export function tracesOfCommit(commit: { id: Oid; signatures: Signature[]; message: string }): Trace[] {
-  return [
-    ...agentsOfCommit(commit).map((mark): Trace => ({ kind: "commit", commit: commit.id, mark })),
-    ...accountsOfCommit(commit).map((agent): Trace => ({ kind: "commit", commit: commit.id, agent })),
-  ];
+  return tracesIn(commit.message, commit.id, commit.signatures);
 }
+
+const tracesIn = parsedOnce((message: string, commit: Oid, signatures: Signature[]): Trace[] => [
+  ...agentsOfCommit({ signatures, message }).map((mark): Trace => ({ kind: "commit", commit, mark })),
+  ...accountsOfCommit({ signatures, message }).map((agent): Trace => ({ kind: "commit", commit, agent })),
+]);
 
 /** Keeps the first trace of each kind that one account or mark has left. */
 export function addTraces(traces: Trace[], found: Trace[]): Trace[] {

@@ -20,7 +20,7 @@ export type DispatchRequest = z.infer<typeof DispatchRequest>;
 export const Command = z.discriminatedUnion("name", [
   // `contested`: it names no digest, and more than one proposal waits in its thread.
   z.object({ name: z.literal("approve"), reference: Reference.nullable(), contested: z.boolean().optional() }),
-  // With `grantsOnly` it takes back its giver's own yes, and lifts no denial.
+  // With `grantsOnly` it takes back a yes, and lifts no denial.
   z.object({ name: z.literal("revoke"), login: z.string().nullable(), grantsOnly: z.literal(true).optional() }),
   z.object({ name: z.literal("deny"), why: z.string() }),
   z.object({ name: z.literal("allow"), patterns: z.array(z.string()) }),
@@ -81,7 +81,7 @@ export function secondOf(time: number): number {
 }
 
 export function commandName(command: Command): string {
-  if (command.name === "revoke" && command.grantsOnly) return "approve cancel";
+  if (command.name === "revoke" && command.grantsOnly && command.login === null) return "approve cancel";
   return command.name === "malformed" ? command.command : command.name;
 }
 

@@ -12,7 +12,7 @@ import {
 } from "../policy/approver.ts";
 import { obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
-import type { AnsweringCommand, Comment, Reference, Refusal } from "./command.ts";
+import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewOf } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
@@ -36,7 +36,7 @@ interface Order extends HeardUnder {
 export function obey(t: Transition, proposal: Proposal, command: AnsweringCommand, heard: HeardUnder): CommandResult {
   const { by, key, implied } = heard.comment;
   const view = viewOf(t, proposal);
-  const needsRights = !heard.rewritten && !(command.name === "revoke" && command.grantsOnly);
+  const needsRights = !heard.rewritten && !withdraws(command, by);
   const rights = needsRights ? t.context.rights(by, requirementsIn(view)) : NO_RIGHTS;
   const order = { ...heard, t, proposal, rights, view };
   const refusal = heard.rewritten ? ({ cause: "edited" } as const) : carryOut(command, order);
@@ -51,7 +51,7 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   const { t, proposal, comment, rights, view } = order;
   const { policy } = t.context;
   if (command.name === "countersign") return hasRole(rights, "write") ? null : { cause: "write" };
-  if (command.name === "revoke" && command.grantsOnly && proposal.governed) return withdraw(order);
+  if (withdraws(command, comment.by) && proposal.governed) return withdraw(order);
   const machine = impersonal(comment, policy);
   // Whoever cannot give a yes here can still take back their own.
   if (machine && command.name === "revoke" && isOwn(command.login, comment.by) && proposal.governed)
@@ -60,7 +60,7 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   if (isObjectiveCommand(command)) return { cause: "not-an-issue" };
   if (proposal.governed === null) return { cause: "not-governed" };
   const cause = disqualification({ by: comment.by, rights }, requirementsIn(view), policy, proposal);
-  if (command.name === "revoke") return revoke(command.login, cause, order);
+  if (command.name === "revoke") return revoke(command, cause, order);
   // Being ruled out keeps nobody from saying no, or from being one of a pair.
   const ruledOut = isExclusion(cause);
   if (cause && (!ruledOut || command.name === "waive")) return { cause };
@@ -176,6 +176,10 @@ function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
   return null;
 }
 
+function withdraws(command: AnsweringCommand, by: Account): boolean {
+  return command.name === "revoke" && command.grantsOnly === true && isOwn(command.login, by);
+}
+
 /** Takes back its giver's yes, whatever has become of their rights. A denial stays. */
 function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | null {
   proposal.withdrawn[by.id] = Math.max(at, proposal.withdrawn[by.id] ?? 0);
@@ -190,7 +194,11 @@ function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | n
 }
 
 /** `barred` is why its giver is no approver. Lifting a denial lets something through, so it is held to more. */
-function revoke(login: string | null, barred: Disqualification | null, order: Order): Refusal | null {
+function revoke(
+  { login, grantsOnly }: CommandOf<"revoke">,
+  barred: Disqualification | null,
+  order: Order,
+): Refusal | null {
   const { t, proposal, comment, rights } = order;
   const { policy } = t.context;
   const own = isOwn(login, comment.by);
@@ -201,6 +209,7 @@ function revoke(login: string | null, barred: Disqualification | null, order: Or
   if (barred === "permission" && !(own && holds) && !hasRole(rights, own ? "write" : "admin")) return { cause: barred };
   if (!own && !hasRole(rights, "admin")) return { cause: "admin" };
   if (of && hasDenied(proposal, of)) {
+    if (grantsOnly) return { cause: "nothing-to-revoke" };
     // An agent may be working under the account of an admin who is ruled out, whether or not they are an approver.
     const cause = own ? null : exclusion(comment.by, policy, proposal);
     if (cause) return { cause };

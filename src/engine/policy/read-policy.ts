@@ -3,6 +3,7 @@
  * organization's, and the accounts that it names. A reading is stored at once, and serves until a blob changes.
  */
 
+import { inTurns } from "../../changes/turns.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
 import { GitHubError } from "../../core/errors.ts";
@@ -25,7 +26,12 @@ import {
   unlistedAgents,
 } from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
-import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy, wholeFileProblem } from "../../core/policy/parse-policy.ts";
+import {
+  MAX_POLICY_BYTES,
+  type ParsedPolicy,
+  parsePolicyInSteps,
+  wholeFileProblem,
+} from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import type { Commit, GitHubPort, LivePullRequest, Ports } from "../ports.ts";
 
@@ -123,7 +129,7 @@ export async function readInherited(
 export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<ParsedPolicy> {
   const blob = await github.readBlob(id, MAX_POLICY_BYTES);
   if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as the policy`);
-  return parsePolicy(blob);
+  return inTurns(parsePolicyInSteps(blob));
 }
 
 /** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */

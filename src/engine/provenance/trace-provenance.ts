@@ -3,6 +3,7 @@
  * each of a pull request's heads at most once in a pass. The repository's job records which commits each push brought.
  */
 
+import { breathe } from "../../changes/turns.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import { isFromFork } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
@@ -69,10 +70,12 @@ function provenanceLookups(ports: PullPorts, { proposal }: Given): ProvenanceLoo
   const { github, state, live, heads, people } = ports;
   const history = lookup(async (head: Oid) => {
     const commits = (await heads.pastComparison(head))?.commits ?? [];
-    return {
-      commits: commits.map((commit) => ({ ...commit, traces: tracesOfCommit(commit) })),
-      records: await state.loadPushedCommits(commits.map(({ id }) => id)),
-    };
+    const traced = [];
+    for (const commit of commits) {
+      traced.push({ ...commit, traces: tracesOfCommit(commit) });
+      await breathe();
+    }
+    return { commits: traced, records: await state.loadPushedCommits(commits.map(({ id }) => id)) };
   });
   const updates = lookup((push: Push) => provePush(ports, isUpdate, push));
   return {

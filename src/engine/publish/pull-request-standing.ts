@@ -1,5 +1,6 @@
 import { entriesAt } from "../../changes/diff-trees.ts";
 import { type Merged, Merger } from "../../changes/merger.ts";
+import { inTurns } from "../../changes/turns.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
 import type { Account } from "../../core/ids.ts";
@@ -122,10 +123,14 @@ async function describeSince(
   const earlier = await ports.heads.action(previous);
   const bases: [string, string] = [earlier.base, action.base];
   if (!approved) {
-    const text = renderSince(differingFiles(earlier, action), `digest \`${previous.slice(0, 16)}\``, bases);
+    const text = await inTurns(
+      renderSince(differingFiles(earlier, action), `digest \`${previous.slice(0, 16)}\``, bases),
+    );
     return { text, approval: false };
   }
-  const text = renderSince(await withSides(ports, differingFiles(earlier, action)), "the last approval", bases);
+  const text = await inTurns(
+    renderSince(await withSides(ports, differingFiles(earlier, action)), "the last approval", bases),
+  );
   return { text, approval: true, keep: { approved, text } };
 }
 

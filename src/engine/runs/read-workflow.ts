@@ -1,3 +1,4 @@
+import { breathe } from "../../changes/turns.ts";
 import type { DispatchAction } from "../../core/action/action.ts";
 import type { Gating, Guard, Outlines, Source } from "../../core/action/gate-steps.ts";
 import { callsOf, gatingOf, guardOf, keyOf, outline } from "../../core/action/gate-steps.ts";
@@ -9,7 +10,7 @@ import type { DispatchReading } from "../../core/run/dispatch.ts";
 import type { DispatchRequest } from "../../core/thread/command.ts";
 import type { DispatchHint } from "../../core/thread/notice.ts";
 import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
-import { isSealed, unsealOffered } from "../../secrets/seal.ts";
+import { isSealed, UNSCANNED, unsealOffered } from "../../secrets/seal.ts";
 import type { GitHubPort, Ports } from "../ports.ts";
 import { EXPOSED } from "../withhold-secrets.ts";
 
@@ -33,6 +34,7 @@ export async function dispatchActionAt(
   if ("problem" in file) return file;
   const stated = unsealOffered(given, file.inputs, ports.seal);
   const [secret] = stated.find(([, value]) => isSealed(value)) ?? [];
+  if (secret === UNSCANNED) return { problem: "the inputs are more or longer than GitHub takes" };
   if (secret !== undefined) {
     const advice = "Have the workflow read it from its secrets instead; if it is no secret, rename the input";
     const problem = `the input ${secret} looks like a secret, and every input is published. ${advice}`;
@@ -101,6 +103,7 @@ async function readOutlines(github: GitHubPort, root: Source): Promise<Outlines>
   for (let level = [root]; level.length > 0; ) {
     const texts = await github.readSources(level);
     for (const [index, source] of level.entries()) {
+      await breathe();
       const text = texts[index];
       bytes += text?.length ?? 0;
       outlines.set(keyOf(source), text && bytes <= MAX_BYTES ? outline(text, source, root) : null);

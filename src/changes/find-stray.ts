@@ -8,6 +8,7 @@ import {
   sameEntry,
 } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
+import { concat } from "../core/lists.ts";
 import { each, filterEach, groupEach, indexEach, type Steps } from "../core/steps.ts";
 import { entriesAt } from "./diff-trees.ts";
 import { MAX_TEXT_MERGES, Merger } from "./merger.ts";
@@ -31,7 +32,7 @@ export async function findStray(
   landing: Change[],
   members: Proposed[],
 ): Promise<string[]> {
-  const proposed = members.flatMap(({ changes }) => changes);
+  const proposed = concat(members.map(({ changes }) => changes));
   const landed = await inTurns(indexEach(landing, pathKey));
   const left = await inTurns(filterEach(proposed, (change) => !landed.has(pathKey(change))));
   const absent = await inTurns(groupEach(left, pathKey));
@@ -119,5 +120,5 @@ function* landingOrder(members: Proposed[]): Steps<Map<string, Change[]>> {
     const above = next?.layer && (yield* indexEach(next.changes, pathKey));
     if (!above || !changes.every((change) => above.has(pathKey(change)))) shown.push(changes);
   }
-  return yield* groupEach(shown.flat(), pathKey);
+  return yield* groupEach(concat(shown), pathKey);
 }

@@ -1,5 +1,6 @@
 import { type Entry, pathAt, type RawChange, sameEdit, sameEntry } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
+import { concat } from "../core/lists.ts";
 import { each, filterEach, findEach, groupEach, type Steps } from "../core/steps.ts";
 import type { Obstacle } from "../core/verdict/verdict.ts";
 import { type ChangesAt, entriesAt, withChanges } from "./diff-trees.ts";
@@ -60,7 +61,7 @@ export async function replayCommits(
   // Without its only commit a branch lands nothing at all.
   if (commits.length < 2) shapes.clear();
   const pairs = shapes.size > 0 ? pairCommits(commits, await baseCommitsShaped(objects, range, shapes)) : [];
-  const touched = (): string[] => [...new Set([...commits.flat().map(({ key }) => key), ...net.keys()])];
+  const touched = (): string[] => [...new Set([...concat(commits).map(({ key }) => key), ...net.keys()])];
 
   const replay = async (applied: RawChange[][], cause: Cause): Promise<Replay> => {
     const courses = await readCourses(objects, range.base.tree, applied, net);
@@ -87,7 +88,7 @@ async function readCourses(
   commits: RawChange[][],
   net: ChangesAt,
 ): Promise<Course[]> {
-  const byPath = await inTurns(roundabout(commits.flat(), net));
+  const byPath = await inTurns(roundabout(concat(commits), net));
   const paths = [...byPath.keys()];
   const atBase = await entriesAt(objects, base, new Set(paths));
   return paths.map((path) => ({

@@ -15,3 +15,8 @@ export function addTo<K, T>(groups: Map<K, T[]>, key: K, item: T): void {
   if (group) group.push(item);
   else groups.set(key, [item]);
 }
+
+/** `flat` for a few thousand lists at most. On long ones it is many times as fast. */
+export function concat<T>(lists: T[][]): T[] {
+  return ([] as T[]).concat(...lists);
+}

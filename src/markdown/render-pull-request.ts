@@ -1,5 +1,6 @@
 import type { Entry, PullRequestAction } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
+import { concat } from "../core/lists.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
 import type { Decision } from "../core/thread/result.ts";
@@ -157,8 +158,8 @@ function renderItem({ change, move, criterion, forbiddenTo }: Item): string {
 /** Those that no criterion covers come first, and within each half the highest class. */
 function renderChanges(items: Item[]): string {
   const headings = new Map<Item | undefined, string>();
-  const rows = [false, true].flatMap((covered) =>
-    RISK_CLASSES.toReversed().flatMap((risk) => {
+  const groups = [false, true].flatMap((covered) =>
+    RISK_CLASSES.toReversed().map((risk) => {
       const group = items.filter((item) => item.class === risk && (item.criterion !== null) === covered);
       const heading = `\n#### ${risk.toUpperCase()}, ${covered ? "covered" : "not covered by a criterion"} (${group.length.toLocaleString("en-US")})\n\n`;
       headings.set(group[0], heading);
@@ -167,5 +168,5 @@ function renderChanges(items: Item[]): string {
   );
   const rest = (left: number): string =>
     `**${count(left, "more change")} left out.** The digest covers them all; \`countersign digest BASE HEAD --json\` lists them.`;
-  return `### ${count(items.length, "change")}\n${linesWithin(rows, (item) => (headings.get(item) ?? "") + renderItem(item), TEXT_BUDGET, rest)}`;
+  return `### ${count(items.length, "change")}\n${linesWithin(concat(groups), (item) => (headings.get(item) ?? "") + renderItem(item), TEXT_BUDGET, rest)}`;
 }

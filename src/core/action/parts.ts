@@ -4,6 +4,7 @@
  */
 import { createHash, type Hash } from "node:crypto";
 import type { Digest } from "../ids.ts";
+import { concat } from "../lists.ts";
 import { each, type Steps } from "../steps.ts";
 import type { Change, PullRequestAction } from "./pull-request-action.ts";
 
@@ -80,7 +81,7 @@ export function* divide({ base, changes }: PullRequestAction, known: KnownParts)
 }
 
 export function joinParts(base: string, parts: Change[][]): PullRequestAction {
-  return { base, changes: parts.flat(), kind: "pull_request", v: 1 };
+  return { base, changes: concat(parts), kind: "pull_request", v: 1 };
 }
 
 /** True of one path in 256. */

@@ -67,10 +67,10 @@ export type Touch = "verdict" | "advice" | "none";
 export function touchOfBase(reading: BaseReading, push: BasePush, facts: BaseFacts): Touch {
   if (reading.roots.some((id) => push.commits.has(id))) return "verdict";
   if (!reading.digest) return "none";
-  const emptied = facts.emptied();
+  const emptied = new Set(facts.emptied());
   const blocked = reading.obstacle?.code === "rebase-needed";
   const moved = (path: string): boolean =>
-    push.removed.has(path) || (blocked && push.added.has(path)) || emptied.some((folder) => path.startsWith(folder));
+    push.removed.has(path) || (blocked && push.added.has(path)) || isInAny(emptied, path);
   const changes = push.removed.size > 0 || (blocked && push.added.size > 0) ? facts.changes(reading.digest) : [];
   const follows =
     changes.some((change) => !("path" in change) || moved(change.path)) ||
@@ -78,6 +78,12 @@ export function touchOfBase(reading: BaseReading, push: BasePush, facts: BaseFac
   if (reading.refused) return follows ? "advice" : "none";
   const drops = (reading.shapes ?? []).some((shape) => push.shapes?.has(shape) ?? true);
   return follows || drops || facts.landingOutdated() ? "verdict" : "none";
+}
+
+function isInAny(folders: Set<string>, path: string): boolean {
+  for (let end = path.indexOf("/"); end >= 0 && folders.size > 0; end = path.indexOf("/", end + 1))
+    if (folders.has(path.slice(0, end + 1))) return true;
+  return false;
 }
 
 /** Which of the pull requests that a push has touched are read again at once. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { commitShape } from "../../core/action/paths.ts";
 import { Oid } from "../../core/ids.ts";
+import { concat } from "../../core/lists.ts";
 import { CODEOWNERS_PATHS } from "../../core/policy/codeowners.ts";
 import { readReport } from "../../core/verdict/report.ts";
 import { APPROVE_BUTTON, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
@@ -11,6 +12,8 @@ import { THREAD_READERS } from "./thread-notices.ts";
 
 /** A push's delivery lists no more commits than this. */
 const MAX_LISTED_COMMITS = 2048;
+/** Past so many characters of paths they are not kept, and each pull request into the branch is read again. */
+const MAX_LISTED_PATHS = 1024 * 1024;
 
 const paths = z.array(z.string()).optional();
 const pushed = z.object({ id: Oid, distinct: z.boolean().optional(), added: paths, modified: paths, removed: paths });
@@ -37,14 +40,22 @@ const PUSH_READER = z
       return toRepository(event, commit ? { kind: "tag-pushed", by, commit, at } : null);
     }
     const branch = ref.slice("refs/heads/".length);
-    const [added, removed] = [commits.flatMap((one) => one.added ?? []), commits.flatMap((one) => one.removed ?? [])];
-    const touched = commits.map((one) => [one.added, one.modified, one.removed].flatMap((some) => some ?? []));
+    const touched = commits.map(({ added = [], modified = [], removed = [] }) => concat([added, modified, removed]));
+    const all = concat(touched);
     const listed =
       !forced && commits.length > 0 && commits.length < MAX_LISTED_COMMITS && commits.every((one) => one.removed);
+    const few = all.reduce((sum, path) => sum + path.length, 0) <= MAX_LISTED_PATHS;
     const tree = event.head_commit?.tree_id;
-    const plain = listed && tree && !touched.flat().some((path) => CODEOWNERS_PATHS.includes(path));
-    const shapes = touched.map((some) => commitShape(some));
-    const effect = plain ? { tree, commits: commits.map(({ id }) => id), added, removed, shapes } : null;
+    const plain = listed && few && tree && !all.some((path) => CODEOWNERS_PATHS.includes(path));
+    const effect = plain
+      ? {
+          tree,
+          commits: commits.map(({ id }) => id),
+          added: commits.flatMap((one) => one.added ?? []),
+          removed: commits.flatMap((one) => one.removed ?? []),
+          shapes: touched.map((some) => commitShape(some)),
+        }
+      : null;
     const brought = commits.filter(({ distinct }) => distinct !== false).map(({ id }) => id);
     const addressed = toRepository(event, {
       kind: "branch-moved",

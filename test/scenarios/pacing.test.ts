@@ -6,9 +6,9 @@ import { expectCheck, OTHER_EDIT, POLICY, story } from "../support/world.ts";
 const MINUTE = 60_000;
 const [OPEN, GREEN] = [52, 4];
 
-story.override({ settings: { PACING: "on" } });
+const paced = story.extend({ settings: [{ PACING: "on" }, { scope: "file" }] });
 
-story("an installation and a policy edit keep under GitHub's secondary limits, greens first", async ({ world }) => {
+paced("an installation and a policy edit keep under GitHub's secondary limits, greens first", async ({ world }) => {
   const { agent, maintainer, reviewer, sandbox } = world;
   Object.assign(sandbox.limits, SECONDARY_LIMITS);
   const written: string[] = [];

@@ -1,11 +1,13 @@
 // The parts of `npm run bench`, each under the name that selects it. A part resolves to figures: see `report` in run.js.
 
 export { changedFiles as files } from "./changed-files.js";
+export { crowdedBase as base } from "./crowded-base.js";
 export { decisions as decide } from "./decisions.js";
 export { deliveries } from "./deliveries.js";
 export { hugePullRequest as huge } from "./huge-pull-request.js";
 export { hugeWebhook as webhook } from "./huge-webhook.js";
 export { latency } from "./latency.js";
+export { longThreads as threads } from "./long-threads.js";
 export { openProposals as proposals } from "./open-proposals.js";
 export { pacing } from "./pacing.js";
 export { pushCpu as cpu } from "./push-cpu.js";

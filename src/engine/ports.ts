@@ -12,7 +12,7 @@ import type { StatePort } from "../store/port.ts";
 
 export type { Move } from "../github/activity.ts";
 export type { Green } from "../github/checks.ts";
-export type { Post } from "../github/comments.ts";
+export type { Post, Posts } from "../github/comments.ts";
 export type { Ancestry, Comparison, ListedCommits } from "../github/comparison.ts";
 export type { LiveIssue } from "../github/issues.ts";
 export type { QueuedMember } from "../github/merge-queue.ts";

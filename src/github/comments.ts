@@ -2,7 +2,7 @@ import { z } from "zod";
 import { TooLarge, unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import type { Reply, RepositoryConnection } from "./connection.ts";
-import { ACTOR, graphqlAccount, nodes, PAGE_INFO, type Page, page, restAccount, text, timestamp } from "./shapes.ts";
+import { ACTOR, graphqlAccount, nodes, restAccount, text, timestamp } from "./shapes.ts";
 
 export const MAX_POSTS = 10_000;
 
@@ -21,12 +21,21 @@ export interface Post {
   withdraws?: { how: "changes-requested" | "dismissed"; at: number };
 }
 
+/** Some of a thread's posts, oldest first. `older` is the cursor for the comments before them, if there are any. */
+export interface Posts {
+  posts: Post[];
+  older: string | null;
+}
+
 type Kind = "comment" | "review";
 
 const FIELDS = `id fullDatabaseId body createdAt lastEditedAt author { ${ACTOR} }`;
 
-export function postsField(kind: Kind, after = ""): string {
-  return `${kind}s(first: 100${after}) { ${PAGE_INFO} nodes { ${FIELDS} ${kind === "review" ? "state submittedAt" : ""} } }`;
+/** The newest page, or the one before a cursor. */
+export function postsField(kind: Kind, before = ""): string {
+  return `${kind}s(last: 100${before}) {
+    totalCount pageInfo { hasPreviousPage startCursor } nodes { ${FIELDS} ${kind === "review" ? "state submittedAt" : ""} }
+  }`;
 }
 
 const postNode = z.object({
@@ -40,8 +49,20 @@ const postNode = z.object({
   submittedAt: timestamp.nullish(),
 });
 
-export const postsPage = (kind: Kind): z.ZodType<Page<Post | null>> =>
-  page(postNode.transform((node) => (node.state === "PENDING" ? null : toPost(kind, node))));
+type PostsPage = Posts & { total: number };
+
+export const postsPage = (kind: Kind): z.ZodType<PostsPage> =>
+  z
+    .object({
+      totalCount: z.number(),
+      pageInfo: z.object({ hasPreviousPage: z.boolean(), startCursor: z.string().nullable() }),
+      nodes: z.array(postNode),
+    })
+    .transform(({ totalCount: total, pageInfo, nodes }) => ({
+      total,
+      older: pageInfo.hasPreviousPage ? pageInfo.startCursor : null,
+      posts: nodes.filter(({ state }) => state !== "PENDING").map((node) => toPost(kind, node)),
+    }));
 
 function toPost(kind: Kind, node: z.output<typeof postNode>): Post {
   const { fullDatabaseId: id, id: nodeId, author: by, body, state } = node;
@@ -78,26 +99,39 @@ export function withDismissals(reviews: Post[], events: z.output<typeof dismissa
   });
 }
 
-/** The posts of a first page and of all that follow it. */
-export async function readPosts(
+export async function readOlderPosts(
   github: RepositoryConnection,
   parent: "issue" | "pullRequest",
   number: number,
   kind: Kind,
-  first: Page<Post | null>,
-): Promise<Post[]> {
-  const posts = [...first.nodes];
-  for (let { next } = first; next !== null; ) {
-    if (posts.length >= MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
-    const { thread } = await github.query(
-      `thread: ${parent}(number: $number) { posts: ${postsField(kind, ", after: $after")} }`,
-      { "number: Int!": number, "after: String!": next },
-      z.object({ thread: z.object({ posts: postsPage(kind) }) }),
-    );
-    posts.push(...thread.posts.nodes);
-    next = thread.posts.next;
-  }
-  return posts.filter((post) => post !== null);
+  cursor: string,
+): Promise<Posts> {
+  const { thread } = await github.query(
+    `thread: ${parent}(number: $number) { posts: ${postsField(kind, ", before: $before")} }`,
+    { "number: Int!": number, "before: String!": cursor },
+    z.object({ thread: z.object({ posts: postsPage(kind) }) }),
+  );
+  if (thread.posts.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
+  return thread.posts;
+}
+
+/** All of them, since an old review can still be submitted or dismissed. */
+export async function readReviews(github: RepositoryConnection, number: number, newest: PostsPage): Promise<Post[]> {
+  if (newest.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, "reviews");
+  const pages: Posts[] = [newest];
+  while (pages[0]?.older) pages.unshift(await readOlderPosts(github, "pullRequest", number, "review", pages[0].older));
+  return pages.flatMap(({ posts }) => posts);
+}
+
+/** By GraphQL, which alone shows an edit from the comment's own second. Null if it was deleted. */
+export async function readCommentState(
+  github: RepositoryConnection,
+  nodeId: string,
+): Promise<Pick<Post, "by" | "edited"> | null> {
+  const query = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt hintAuthor: author { ${ACTOR} } } } }`;
+  const schema = z.object({ node: z.object({ lastEditedAt: timestamp.nullable(), hintAuthor: graphqlAccount }) });
+  const node = (await unless([404], github.graphql(query, { id: nodeId }, schema)))?.node;
+  return node ? { by: node.hintAuthor, edited: node.lastEditedAt !== null } : null;
 }
 
 export const restComment = z

@@ -3,12 +3,13 @@ import { unless } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
 import type { IssueText } from "../core/thread/input.ts";
-import { MAX_POSTS, type Post, postsField, postsPage, readPosts } from "./comments.ts";
+import { MAX_POSTS, type Posts, postsField, postsPage } from "./comments.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { POLICY_SOURCE, policySource } from "./repository.ts";
 import { ACTOR, graphqlAccount, lastEventId, nodes, REOPENED, restAccount, text, timestamp } from "./shapes.ts";
 
-export interface LiveIssue {
+/** Its `posts` are the newest comments. */
+export interface LiveIssue extends Posts {
   /** Null if the issue was deleted or moved. */
   issue: IssueText | null;
   author: Account | null;
@@ -16,7 +17,6 @@ export interface LiveIssue {
   reopened: string | null;
   repositoryUrl: string;
   source: PolicySource | null;
-  posts: Post[];
   /** The number of comments that it has more than, if they are too many to read. `posts` is then empty. */
   crowdedPast: number | null;
 }
@@ -58,17 +58,17 @@ export async function readIssue(github: RepositoryConnection, number: number): P
     z.object({ ...POLICY_SOURCE.shape, url: z.url(), maybeIssue: thread.nullable() }),
     POLICY_SOURCE.roots,
   );
-  const posts = maybeIssue
-    ? await unless(["too-large"], readPosts(github, "issue", number, "comment", maybeIssue.comments))
-    : [];
+  const crowded = (maybeIssue?.comments.total ?? 0) > MAX_POSTS;
+  const { posts, older } = maybeIssue && !crowded ? maybeIssue.comments : { posts: [], older: null };
   return {
     issue: maybeIssue && issueText(maybeIssue),
     author: maybeIssue?.author ?? null,
     reopened: maybeIssue?.reopened ?? null,
     repositoryUrl: url,
     source: policySource(source),
-    posts: posts ?? [],
-    crowdedPast: posts ? null : MAX_POSTS,
+    posts,
+    older,
+    crowdedPast: crowded ? MAX_POSTS : null,
   };
 }
 

@@ -1,9 +1,18 @@
 import { z } from "zod";
-import { UNREADABLE, unless } from "../core/errors.ts";
+import { TooLarge, UNREADABLE, unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
 import { NO_ID } from "../core/policy/agents.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
-import { DISMISSALS, dismissals, type Post, postsField, postsPage, readPosts, withDismissals } from "./comments.ts";
+import {
+  DISMISSALS,
+  dismissals,
+  MAX_POSTS,
+  type Posts,
+  postsField,
+  postsPage,
+  readReviews,
+  withDismissals,
+} from "./comments.ts";
 import { COMPARISON_HINT, comparisonHint, type ListedCommits, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { isTooMuch, resolveRef } from "./objects.ts";
@@ -15,8 +24,8 @@ import { ACTOR, graphqlAccount, maybeOid, nodes, PAGE_INFO, page, text, timestam
 const moment = z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount });
 type Moment = z.output<typeof moment>;
 
-/** A pull request as GitHub has it now. */
-export interface LivePullRequest extends PolicySource {
+/** A pull request as GitHub has it now. Its `posts` are the newest comments, and then all its reviews. */
+export interface LivePullRequest extends PolicySource, Posts {
   number: number;
   nodeId: string;
   url: string;
@@ -52,7 +61,6 @@ export interface LivePullRequest extends PolicySource {
   paths: string[] | null;
   /** The checks that the base requires, where that is known. */
   required: z.output<typeof requiredChecks>;
-  posts: Post[];
 }
 
 const lastEvent = (type: string, itemType: string): string =>
@@ -146,8 +154,8 @@ export async function readPullRequest(
   const stacked = name === null ? null : { name, tip: (await resolveRef(github, `refs/heads/${name}`))[0]?.commit };
   const hinted = stacked ? null : pull.extras?.hintComparison;
   const queued = pull.mergeQueue?.configuration?.mergeMethod;
-  const comments = await readPosts(github, "pullRequest", number, "comment", pull.comments);
-  const reviews = await readPosts(github, "pullRequest", number, "review", pull.reviews);
+  if (pull.comments.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, "comments");
+  const reviews = await readReviews(github, number, pull.reviews);
   return {
     draft: pull.isDraft,
     listed: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
@@ -175,7 +183,8 @@ export async function readPullRequest(
     lastReopened: pull.reopened[0] ?? null,
     lastRetargeted: pull.retargeted[0] ?? null,
     siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
-    posts: [...comments, ...withDismissals(reviews, pull.dismissals, Date.now())],
+    posts: [...pull.comments.posts, ...withDismissals(reviews, pull.dismissals, Date.now())],
+    older: pull.comments.older,
   };
 }
 

@@ -8,7 +8,7 @@ import type { Execution } from "../core/thread/state.ts";
 import type { PlacedStanding } from "../core/verdict/standing.ts";
 import { executionStanding } from "../engine/publish/standings.ts";
 import { addOverwrite } from "../store/checks.ts";
-import { loadAnswers } from "../store/comments.ts";
+import { loadReplies } from "../store/comments.ts";
 import { withholdDocument } from "../store/ledger/documents.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { appendToLedger, readHistory, readRedactions } from "../store/ledger/ledger.ts";
@@ -114,7 +114,7 @@ async function withdrawProposal(scope: Scope, { execution, number }: Held, recor
   for (const denial of execution.denials) denial.why = mask(denial.why, words);
   await updateRows(db, "proposals", { id }, { open: 0, state: JSON.stringify(execution) });
 
-  for (const { comment, reply } of await loadAnswers(db, repository, number)) {
+  for (const { comment, reply } of await loadReplies(db, repository, number)) {
     // An objective's draft has to stay as it was shown.
     if (reply === null || reply.includes("/accept ") || mask(reply, words) === reply) continue;
     const key = { repository_id: repository, number, comment_key: comment };

@@ -14,8 +14,9 @@ import {
   savePublication,
   savePublishing,
 } from "./checks.ts";
-import { saveAnswer, saveStatusComment } from "./comments.ts";
+import { saveAnswer, saveBookmark, saveStatusComment, settleStandings } from "./comments.ts";
 import { finishDeliveries, storeDelivery } from "./deliveries.ts";
+import { fileExecution } from "./executions.ts";
 import { saveChanges, saveDocument, saveParts } from "./ledger/documents.ts";
 import type { KeyFile } from "./ledger/key-file.ts";
 import { appendToLedger } from "./ledger/ledger.ts";
@@ -84,9 +85,11 @@ const WRITES = {
   parts: plain(saveParts),
 
   proposal: plain(saveProposal),
+  filed: scoped(fileExecution),
   objective: scoped(saveObjective),
   links: scoped(replaceLinks),
   answer: scoped(saveAnswer),
+  bookmark: scoped(saveBookmark),
   use: scoped(takeUse),
   /** The open threads are judged again if that freed a use. */
   "uses-released": async ({ db, repository, now }: Writing, holder: string) =>
@@ -105,6 +108,7 @@ const WRITES = {
   publishing: plain(savePublishing),
   publication: plain(savePublication),
   "status-comment": plain(saveStatusComment),
+  settled: plain(settleStandings),
 
   "pushed-commits": scoped(savePushedCommits),
   "passed-commits": scoped(replacePassedCommits),

@@ -4,8 +4,9 @@ import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { loadCheck, loadOverwrites, loadPublications } from "./checks.ts";
-import { loadAnswers, loadStatusComment } from "./comments.ts";
+import { answersTo, loadBookmark, loadReplies, loadStatusComment, unsentAnswers } from "./comments.ts";
 import { type Delivery, pendingDeliveries } from "./deliveries.ts";
+import { loadExecutions, loadFiled } from "./executions.ts";
 import { loadDocument } from "./ledger/documents.ts";
 import { readChainHead, readLedger } from "./ledger/ledger.ts";
 import { loadMark } from "./marks.ts";
@@ -14,7 +15,6 @@ import { activeObjectives, linkingJobs, loadLinks, loadObjective } from "./objec
 import {
   countApprovals,
   loadExecution,
-  loadExecutions,
   loadProposal,
   loadPullRequest,
   openProposals,
@@ -56,10 +56,14 @@ const REPOSITORY_READS = {
   isRedacted,
   linkingJobs,
   livePlaces,
-  loadAnswers,
+  answersTo,
+  loadBookmark,
+  loadReplies,
+  unsentAnswers,
   loadCheck,
   loadLinks,
   loadExecutions,
+  loadFiled,
   loadGroup,
   loadHints,
   loadObjective,

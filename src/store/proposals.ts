@@ -38,7 +38,8 @@ type Saved = Frozen<StoredPullRequest | Execution>;
 export async function saveProposal(db: Db, proposal: Saved, index: ProposalIndex): Promise<void> {
   const { repository, number, thread, open, base, policyKey } = index;
   const approvals = proposal.approvals.filter((one) => stands(one) && one.waives === null).length;
-  const current = { approvals, open: Number(open), base, policy_key: policyKey, state: JSON.stringify(proposal) };
+  const state = JSON.stringify(proposal);
+  const current = { approvals, open: Number(open), base, policy_key: policyKey, used_at: null, state };
   await saveRow(db, "proposals", { id: proposal.id }, current, { repository_id: repository, number, thread });
 }
 
@@ -97,19 +98,6 @@ export async function countApprovals(db: Db, repositories: number[], except: str
     .where("id", "!=", except)
     .executeTakeFirstOrThrow();
   return Number(total);
-}
-
-/** The dispatches, commands and tool calls of a thread, finished ones too. */
-export async function loadExecutions(db: Db, repository: number, number: number): Promise<Execution[]> {
-  const rows = await db
-    .selectFrom("proposals")
-    .select(["id", "state"])
-    .where("repository_id", "=", repository)
-    .where("number", "=", number)
-    .where("base", "is", null)
-    .orderBy("id")
-    .execute();
-  return rows.map(({ id, state }) => parseColumn(Execution, state, "proposals", id));
 }
 
 /** Null for a pull request that has had no pass yet. */

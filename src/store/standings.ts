@@ -7,9 +7,10 @@ import { Group, type PlacedStanding, Standing, type StandingVerdict } from "../c
 import { Conclusion, passes, ReasonCode } from "../core/verdict/verdict.ts";
 import { loadCheck } from "./checks.ts";
 import { storeDelivery } from "./deliveries.ts";
+import { prepared } from "./prepared.ts";
 import { enqueue } from "./queue/queue.ts";
 import { deleteRows, findRows, parseOrNull, saveRow } from "./rows.ts";
-import type { Db, InTransaction, Tables } from "./tables.ts";
+import type { Db, InTransaction } from "./tables.ts";
 
 /** A standing as it was stored before its verdict was kept apart from its text. What it becomes is checked in full. */
 const EarlierStanding = z.looseObject({
@@ -43,16 +44,31 @@ export const DAMAGED: Standing = {
   },
 };
 
-type Filter = { proposal: string } | { repository: number; number: number } | { repository: number; commit: Oid };
+/**
+ * `unsettled` leaves out what nobody is asked about and GitHub is known to show: executions that are over, and runs
+ * that were only noted. `outside` leaves out one thread's.
+ */
+type Filter = ({ proposal: string } | { repository: number; number: number } | { repository: number; commit: Oid }) & {
+  number?: number;
+  name?: string;
+  unsettled?: true;
+  outside?: number;
+};
 
-function columnsOf(filter: Filter): Partial<Tables["standings"]> {
-  if ("proposal" in filter) return { proposal_id: filter.proposal };
-  if ("number" in filter) return { repository_id: filter.repository, number: filter.number };
-  return { repository_id: filter.repository, commit_id: filter.commit };
-}
+const selectStandings = prepared((db, filter: Filter) => {
+  const { number, name, unsettled, outside } = filter;
+  let query = db.selectFrom("standings").selectAll();
+  if ("proposal" in filter) query = query.where("proposal_id", "=", filter.proposal);
+  else query = query.where("repository_id", "=", filter.repository);
+  if ("commit" in filter) query = query.where("commit_id", "=", filter.commit);
+  if (number !== undefined) query = query.where("number", "=", number);
+  if (name !== undefined) query = query.where("name", "=", name);
+  if (unsettled) query = query.where("settled", "=", 0);
+  return outside === undefined ? query : query.where("number", "!=", outside);
+});
 
 export async function findStandings(db: Db, filter: Filter): Promise<PlacedStanding[]> {
-  return (await findRows(db, "standings", columnsOf(filter)))
+  return (await selectStandings(db, filter)).rows
     .map((row) => ({
       proposal: row.proposal_id,
       repository: row.repository_id,
@@ -72,7 +88,8 @@ export async function liveStandings(db: Db, proposal: string): Promise<PlacedSta
 
 export async function saveStanding(db: Db, placed: PlacedStanding): Promise<void> {
   const { proposal, repository, number, commit, name } = placed;
-  const current = { live: Number(placed.live), standing: JSON.stringify(placed.standing) };
+  const settled = Number(placed.standing.verdict.kind === "noted");
+  const current = { live: Number(placed.live), settled, standing: JSON.stringify(placed.standing) };
   const key = { proposal_id: proposal, commit_id: commit, name };
   await saveRow(db, "standings", key, current, { repository_id: repository, number });
 }

@@ -61,6 +61,8 @@ export interface Tables {
     base: string | null;
     policy_key: string;
     approvals: number;
+    /** Null unless it is an execution that has been filed. Then it is the time of its last use, or 0. */
+    used_at: number | null;
     state: string;
   };
   standings: {
@@ -70,6 +72,8 @@ export interface Tables {
     commit_id: string;
     name: string;
     live: number;
+    /** Nobody is asked about it any more, and GitHub shows so. */
+    settled: number;
     standing: string;
   };
   checks: {
@@ -107,6 +111,8 @@ export interface Tables {
     state: "due" | "sending" | "done";
     created_at: number;
   };
+  bookmarks: { repository_id: number; number: number; comment_id: number };
+  filed_digests: { repository_id: number; number: number; prefix: string; proposal_id: string };
   objectives: { repository_id: number; issue: number; state: string };
   links: { repository_id: number; issue: number; proposal_id: string; number: number; progress: string };
   uses: { repository_id: number; agent: string; proposal_id: string };

@@ -161,7 +161,12 @@ export interface DraftContext {
   progress(): { open: string[]; met: string[] }[];
 }
 
+/** Those that ever had a digest which starts like this, or whose use came after this time. -1 asks for all. */
+export type FinishedQuery = { digest: string } | { usedAfter: number };
+
 export interface ExecutionContext {
+  /** At least these, of the thread's executions that were filed when the pass began. */
+  filed(query: FinishedQuery): Execution[];
   /** What a request means now. */
   dispatch(request: DispatchRequest): DispatchReading;
   /** Whether its arguments can be shown whole. */

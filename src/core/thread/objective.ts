@@ -141,6 +141,7 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
 
 /** With `at`, it is enough that the issue was still open then. */
 function offerOf(t: Transition, at = Infinity): Offer | Refusal {
+  if (t.thread.objective) t.recall({ usedAfter: -1 });
   const { repository, number, executions, objective } = t.thread;
   const issue = t.context.issue(number);
   if (!issue || !(issue.open || at < (issue.closedAt ?? 0))) return { cause: "issue-closed" };

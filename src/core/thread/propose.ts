@@ -58,6 +58,7 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
   const { action, commit, executor } = proposing;
   if (t.context.runs.isRedacted(action)) return { cause: "cannot-propose", problem: REDACTED };
   const found = digest(action);
+  t.recall({ digest: found });
   const same = t.thread.executions.filter((one) => one.digest === found);
   const earlier = same.find(isPending) ?? same.find(({ stage }) => stage !== "claimed");
   if (earlier?.stage !== "pending" && t.pending.length >= MAX_PENDING) return { cause: "too-many-proposals" };
@@ -86,7 +87,8 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
 }
 
 function newExecution({ thread }: Transition, by: Account, { action, commit, executor }: Proposing): Execution {
-  const proposal = newProposal(`${thread.repository}/execution/${thread.number}/${thread.executions.length + 1}`, by);
+  const count = thread.executions.length + (thread.filed ?? 0);
+  const proposal = newProposal(`${thread.repository}/execution/${thread.number}/${count + 1}`, by);
   const call = { kind: action.kind, name: nameOf(action), commit, executor };
   const unasked = { requests: [], claim: null, cleared: false, waiters: [], endsWithThread: true, fate: null };
   return { ...proposal, governed: { kind: "execution" }, ...call, stage: "ended", ...unasked };

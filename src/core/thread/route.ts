@@ -10,7 +10,7 @@ import { proposeByCommand } from "./propose.ts";
 import type { CommandResult, CommentResult } from "./result.ts";
 import { renew } from "./session.ts";
 import { claimForClient } from "./settle.ts";
-import type { Execution, Frozen, Proposal, PullRequest } from "./state.ts";
+import { type Execution, type Frozen, isFinished, isPending, type Proposal, type PullRequest } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** A comment on its way to the proposals. `opening` has the revision that each had when it began, since its own `/allow` raises that. */
@@ -47,6 +47,7 @@ function route(t: Transition, command: Command, heard: Speaking): CommandResult 
     return listens(named, command) ? toExecution(t, t.edit(named), command, heard) : { refusal: { cause: "spent" } };
   }
 
+  if (command.name === "deny" || command.name === "revoke") t.recall({ usedAfter: heard.comment.at });
   hearLate(t, [t.thread.pullRequest, ...t.thread.executions], command, heard);
   const own = toThread(t, command, heard);
   const idle = isIdle(own);
@@ -140,10 +141,8 @@ function isIdle({ refusal, reply }: CommandResult): boolean {
   return ["no-proposal", "not-governed", "closed", "postponed"].includes(refusal?.cause ?? reply?.kind ?? "");
 }
 
-/** A claim can come back unsent, and what closing the thread ended can be asked for again, so people can still say no. */
-function listens({ stage, fate }: Frozen<Execution>, { name }: AnsweringCommand): boolean {
-  const mayReturn = stage === "claimed" || (stage === "ended" && fate?.kind === "closed");
-  return stage === "pending" || (mayReturn && (name === "deny" || name === "revoke"));
+function listens(execution: Frozen<Execution>, { name }: AnsweringCommand): boolean {
+  return isPending(execution) || (!isFinished(execution) && (name === "deny" || name === "revoke"));
 }
 
 /** Whether a command that names no digest is for this execution. `idle` says that the thread has no proposal of its own. */
@@ -166,8 +165,10 @@ function prefixAfter(allow: Command, commands: Command[]): string | null {
 }
 
 /** A proposal that is pending with this digest comes before one that only had it once. */
-function findNamed({ thread: { executions }, pending }: Transition, prefix: string): Frozen<Execution> | undefined {
+function findNamed(t: Transition, prefix: string): Frozen<Execution> | undefined {
+  t.recall({ digest: prefix });
+  const { executions } = t.thread;
   const has = ({ digest }: Frozen<Execution>): boolean => digest?.startsWith(prefix) ?? false;
   const had = ({ digests }: Frozen<Execution>): boolean => digests.some((one) => one?.startsWith(prefix));
-  return pending.find(has) ?? executions.find(has) ?? executions.find(had);
+  return t.pending.find(has) ?? executions.find(has) ?? executions.find(had);
 }

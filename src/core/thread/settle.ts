@@ -137,6 +137,7 @@ function followRef(t: Transition, execution: Execution): void {
 function moveWithRef(t: Transition, execution: Execution, action: DispatchAction): void {
   const found = t.keep(action);
   const last = execution.approvals.at(-1)?.comment;
+  t.recall({ digest: found });
   // Two proposals with one digest would share their line, which would then be good for a run of each.
   const heir = t.thread.executions.find((other) => other.digest === found);
   if (heir) {

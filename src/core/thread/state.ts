@@ -203,7 +203,9 @@ export interface Thread {
   /** Null in an issue, and only an issue has an objective. */
   pullRequest: PullRequest | null;
   objective: Objective | null;
+  /** All that are not finished, and any others that a rule has recalled. `filed` is how many are left out. */
   executions: Execution[];
+  filed?: number;
   /** The rest holds for one pass, and is not stored. `reopened` is the id of the thread's last reopening. */
   open: boolean;
   reopened: string | null;
@@ -250,4 +252,16 @@ export function hasRun({ kind }: Fate): boolean {
 
 export function isPending({ stage }: Frozen<Execution>): boolean {
   return stage === "pending";
+}
+
+/**
+ * Whether it hears nothing more unless it is named or proposed again. A claim can come back unsent, and what closing the
+ * thread ended can be asked for again, so people can still say no to those.
+ */
+export function isFinished({ stage, fate }: Frozen<Execution>): boolean {
+  return stage === "consumed" || (stage === "ended" && fate?.kind !== "closed");
+}
+
+export function inOrderOfIds<T extends { id: string }>(executions: readonly T[]): T[] {
+  return executions.toSorted((a, b) => (a.id < b.id ? -1 : 1));
 }

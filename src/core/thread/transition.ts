@@ -3,10 +3,10 @@ import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
 import type { LedgerEvent } from "../ledger/events.ts";
 import { mayGrantIn } from "./command.ts";
-import type { Context } from "./input.ts";
+import type { Context, FinishedQuery } from "./input.ts";
 import type { Applied, Effect, News } from "./result.ts";
 import type { Approval, Execution, Frozen, Proposal, PullRequest, Thread } from "./state.ts";
-import { copyOf, isPending, stands } from "./state.ts";
+import { copyOf, inOrderOfIds, isPending, stands } from "./state.ts";
 
 /** One input on its way through `apply`. It copies what is changed, so the state that came in stays as it was. */
 export class Transition {
@@ -49,6 +49,15 @@ export class Transition {
     if (copy.id === pullRequest?.id) this.set({ pullRequest: copy as PullRequest });
     else this.set({ executions: executions.toSpliced(index < 0 ? executions.length : index, 1, copy as Execution) });
     return copy;
+  }
+
+  /** Adds filed executions to the thread. A rule that looks among the finished ones calls this first. */
+  recall(query: FinishedQuery): void {
+    const { executions, filed = 0 } = this.thread;
+    const known = new Set(executions.map(({ id }) => id));
+    const found = filed > 0 ? this.context.runs.filed(query).filter(({ id }) => !known.has(id)) : [];
+    if (found.length > 0)
+      this.set({ executions: inOrderOfIds([...executions, ...found]), filed: filed - found.length });
   }
 
   set(fields: Partial<Frozen<Thread>>): void {

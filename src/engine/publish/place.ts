@@ -65,7 +65,7 @@ export async function placePullRequest(
 
   const writes: Commit = [];
   if (refresh) writes.push(["checks-forgotten", head]);
-  if (unseen && live.posts.some(({ body }) => body.startsWith(STATUS_MARKER)))
+  if (unseen && (live.older !== null || live.posts.some(({ body }) => body.startsWith(STATUS_MARKER))))
     writes.push(["status-comment", proposal, { uncertain: true }]);
   if (standing && refresh) writes.push(["due", await othersAt(ports, live)]);
   if (standing) writes.push(...awaitSiblings(repository, live, inForce));
@@ -77,7 +77,7 @@ export async function placePullRequest(
 }
 
 async function othersAt({ repository, state }: Ports, { number, head }: LivePullRequest): Promise<Job[]> {
-  return (await state.findStandings({ repository, commit: head }))
+  return (await state.findStandings({ repository, commit: head, unsettled: true }))
     .filter((one) => one.live && one.number !== number && one.proposal === pullRequestId(repository, one.number))
     .map((one) => ({ kind: "pull-request", repository, number: one.number }));
 }

@@ -56,8 +56,8 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   return writes;
 }
 
-export async function standingsAt(state: StatePort, repository: number, place: Place): Promise<PlacedStanding[]> {
-  return (await state.findStandings({ repository, commit: place.commit })).filter(({ name }) => name === place.name);
+export function standingsAt(state: StatePort, repository: number, { commit, name }: Place): Promise<PlacedStanding[]> {
+  return state.findStandings({ repository, commit, name });
 }
 
 /** Takes redacted arguments out of the check runs that were posted earlier at one proposal's own place. */

@@ -13,7 +13,7 @@ import { standingsAt } from "./publish-check.ts";
 /** Brings a thread's status comments up to date, then sends the answers that are due. The only writer of comments. */
 export async function publishThread(ports: Ports, { number }: { number: number }): Promise<Commit> {
   const { state, repository } = ports;
-  const standings = await state.findStandings({ repository, number });
+  const standings = await state.findStandings({ repository, number, unsettled: true });
   const shown = standings.filter(({ standing }) => standing.text.statusComment);
   // A proposal's live standing speaks for it, and failing that the last one that it left.
   const speaking = new Map(shown.toSorted((a, b) => Number(a.live) - Number(b.live)).map((one) => [one.proposal, one]));
@@ -29,8 +29,10 @@ export async function publishThread(ports: Ports, { number }: { number: number }
       return error;
     });
   };
-  for (const placed of speaking.values()) await attempt(() => publishStatus(ports, placed));
-  const due = (await state.loadAnswers(number)).filter(({ state }) => state !== "done");
+  const settled: Commit = [];
+  for (const placed of speaking.values())
+    await attempt(() => publishStatus(ports, placed).then(() => void settled.push(...settling(placed))));
+  const due = await state.unsentAnswers(number);
   // Reactions go last, since even a rate limit on them must not keep a reply back.
   const waiting = new Set<number>();
   for (const answer of due.toSorted((a, b) => Number(a.reply === null) - Number(b.reply === null))) {
@@ -41,7 +43,14 @@ export async function publishThread(ports: Ports, { number }: { number: number }
     if (error instanceof PutOff) waiting.add(account);
   }
   if (failure) throw failure.error;
-  return [];
+  return settled;
+}
+
+/** No later run needs to look at an execution that is shown as over, unless a pass has placed it anew meanwhile. */
+function settling(shown: PlacedStanding): Commit {
+  const { proposal, live, standing } = shown;
+  if (!live || standing.verdict.kind !== "over") return [];
+  return [["unless", ["standings-differ", { [proposal]: [shown] }], [["settled", proposal]]]];
 }
 
 async function publishStatus(ports: Ports, placed: PlacedStanding): Promise<void> {
@@ -88,7 +97,7 @@ async function sendStatus(
 /** Gives the time of the edit, or null if the comment was deleted. Announcements that are due go in the same request. */
 async function editStatus(ports: Ports, number: number, comment: CommentIds, body: string): Promise<number | null> {
   const { github } = ports;
-  const announcements = (await ports.state.loadAnswers(number)).filter(
+  const announcements = (await ports.state.unsentAnswers(number)).filter(
     ({ state, account, nodeId }) => state === "due" && account === 0 && nodeId !== "",
   );
   if (announcements.length === 0) return (await github.updateComment(comment.id, body))?.at ?? null;

@@ -66,7 +66,9 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),
     foreignLinks,
     preview: await previewMerge(ports, judged),
-    commented: live.posts.some(({ by, body }) => by?.bot && body.startsWith(STATUS_MARKER)),
+    commented:
+      live.posts.some(({ by, body }) => by?.bot && body.startsWith(STATUS_MARKER)) ||
+      (live.older !== null && (await state.loadStatusComment(proposal.id)).comment !== null),
   });
   const outsider = provenance?.outsider ?? false;
   const standing: Standing = {

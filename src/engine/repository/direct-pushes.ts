@@ -86,7 +86,7 @@ async function report(ports: Ports, key: string, text: string, fresh: boolean): 
   // Anyone with write access can edit the issue, so its text counts only where the App may have written it already.
   if (!fresh && open.body.includes(text)) return;
   const { number } = open;
-  if ((await state.loadAnswers(number)).some(({ comment }) => comment === key)) return;
+  if ((await state.answersTo(number, [key])).length > 0) return;
   await commit([
     ["answer", number, { comment: key, nodeId: "", account: 0, reply: text, state: "due", createdAt: now() }],
     commentsDue({ repository, number }),

@@ -168,7 +168,7 @@ async function doubtRights(state: StatePort, account: number | null, settled: nu
 async function pressButton(ports: Ports, { id, notice, receivedAt }: Delivered<"button">): Promise<Commit> {
   const { state, repository } = ports;
   const { head: commit, thread: number } = notice;
-  const standing = (await state.findStandings({ repository, commit })).find((one) => one.number === number);
+  const [standing] = await state.findStandings({ repository, commit, number });
   const known = standing && (await state.threadJobOf(standing.proposal));
   const job = known ?? { kind: "pull-request", repository, number };
   const at = Math.max(receivedAt - (receivedAt % 1000), notice.comment.at + 1000);
@@ -178,7 +178,8 @@ async function pressButton(ports: Ports, { id, notice, receivedAt }: Delivered<"
 /** The jobs of what stands at a commit. With `concerned`, only of such proposals. */
 async function standingAt({ state, repository }: Ports, commit: Oid, concerned?: Concerned): Promise<Job[]> {
   const jobs: Job[] = [];
-  for (const { number, proposal, name } of await state.findStandings({ repository, commit })) {
+  const standings = await state.findStandings({ repository, commit, unsettled: concerned && true });
+  for (const { number, proposal, name } of standings) {
     if (concerned && !(await mayConcern(state, proposal, concerned))) continue;
     // A run that was only noted has no thread.
     if (number === 0) jobs.push({ kind: "check", repository, commit, name });
@@ -195,7 +196,8 @@ async function mayConcern(state: StatePort, id: string, concerned: Concerned): P
 /** A pass that is under way at this commit is repeated whatever it last found, so the queue is read with the standings. */
 async function touchedByWorkflow({ state, repository }: Ports, head: Oid, ended: boolean): Promise<Job[]> {
   const jobs: Job[] = [];
-  for (const { proposal, standing, live } of await state.findStandings({ repository, commit: head })) {
+  const standings = await state.findStandings({ repository, commit: head, unsettled: true });
+  for (const { proposal, standing, live } of standings) {
     const waits = live && (await mayConcern(state, proposal, ({ obligations }) => obligations.length > 0));
     const job = waits && (await state.threadJobOf(proposal));
     if (job && (isTouchedByWorkflow(standing, ended) || (await state.anyQueued([job])))) jobs.push(job);

@@ -18,7 +18,7 @@ import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-argum
 import { renderDraft } from "../../markdown/render-draft.ts";
 import { longWork, lookup } from "../lookups.ts";
 import { type People, readOwnerSets, readOwners } from "../policy/people.ts";
-import type { LiveIssue, Ports, Post } from "../ports.ts";
+import type { LiveIssue, Ports, Posts } from "../ports.ts";
 import { type PullPorts, proveCarried, provePush } from "../provenance/heads.ts";
 import { readDispatchAction } from "../runs/read-workflow.ts";
 import type { Conversation } from "./conversation.ts";
@@ -28,7 +28,7 @@ export interface Scene {
   job: ThreadJob;
   inForce: PolicyInForce;
   people: People;
-  live: { url: string; repositoryUrl: string; posts: Post[]; defaultBranch: Branch | null };
+  live: Posts & { url: string; repositoryUrl: string; defaultBranch: Branch | null };
   /** For a pull request. */
   pull?: Pick<PullRequestContext, "atMerge"> & { ports: PullPorts };
   issue?: Pick<LiveIssue, "issue" | "author">;
@@ -39,6 +39,7 @@ export interface Working {
   conversation: Conversation;
   documents: Map<Digest, object>;
   executions: Execution[];
+  filed: number;
 }
 
 /** Answers the core's questions through the ports, each at most once. */
@@ -127,6 +128,7 @@ function draftLookups({ github, state }: Ports, scene: Scene, conversation: Conv
 function executionLookups(ports: Ports, { job, live: { defaultBranch } }: Scene): ExecutionContext {
   const { github, state } = ports;
   return {
+    filed: lookup((query) => state.loadFiled(job.number, query)),
     dispatch: lookup((request) => readDispatchAction(ports, request, defaultBranch?.name ?? "")),
     fits: (action) => Buffer.byteLength(renderArguments(action)) <= MAX_ARGUMENT_BYTES,
     isRedacted: lookup(state.isRedacted),
@@ -136,10 +138,11 @@ function executionLookups(ports: Ports, { job, live: { defaultBranch } }: Scene)
     ),
     elsewhere: lookup(async (commit, name) => {
       const others: Execution[] = [];
-      for (const { number, proposal, standing } of await state.findStandings({ repository: job.repository, commit })) {
+      const elsewhere = { repository: job.repository, commit, outside: job.number };
+      for (const { proposal, standing } of await state.findStandings(elsewhere)) {
         // A standing that is damaged shows no digest, and its execution may still have been denied.
         const candidate = isExecutionId(proposal) && (standing.shows?.digest ?? name) === name;
-        const other = number !== job.number && candidate && (await state.loadExecution(proposal));
+        const other = candidate && (await state.loadExecution(proposal));
         if (other && other.digest === name) others.push(other);
       }
       return others;

@@ -5,10 +5,11 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { inOrderWritten } from "../../core/thread/order.ts";
 import { replyMarker } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
-import { fetching, type Lookup, lookup } from "../lookups.ts";
-import type { Answer, Commit, Delivery, GitHubPort, Ports, Post, Write } from "../ports.ts";
+import { fetching } from "../lookups.ts";
+import type { Answer, Commit, Delivery, Ports, Post, Posts, Write } from "../ports.ts";
 import { commentsDue } from "../publish/place.ts";
 import { commandWithoutSecrets } from "../withhold-secrets.ts";
+import { isComment, Listing } from "./listing.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;
 const HOUR = 3_600_000;
@@ -16,46 +17,45 @@ const HOUR = 3_600_000;
 /** The comments of one thread within a pass: those that have had no answer, and the answers to them. */
 export class Conversation {
   readonly #answers: Answer[] = [];
-  readonly #posts: Map<string, Post>;
+  readonly #listing: Listing;
   readonly #tampered: Set<string>;
-  readonly #byId: Lookup<[id: number], Awaited<ReturnType<GitHubPort["readComment"]>>>;
+  readonly #delivered: (Omit<Delivery<ThreadNotice>, "notice"> & { comment: Comment })[];
+  /** By account, how many replies it has had within the hour. */
+  readonly #replies = new Map<number, number>();
+  /** The keys of the comments that still lack an answer, once they have been looked for. */
+  #waiting: Set<string> | null = null;
 
   constructor(
     private readonly ports: Ports,
-    posts: Post[],
-    private readonly deliveries: Delivery<ThreadNotice>[],
-    private readonly earlier: Answer[],
+    private readonly job: ThreadJob,
+    newest: Posts,
+    deliveries: Delivery<ThreadNotice>[],
+    names: Map<number, string>,
   ) {
-    this.#posts = new Map(posts.map((post) => [post.key, post]));
     this.#tampered = new Set(deliveries.flatMap(({ notice }) => (notice.kind === "tampered" ? notice.comment : [])));
-    this.#byId = lookup(ports.github.readComment);
+    this.#delivered = deliveries.flatMap(({ notice, ...delivery }) =>
+      notice.kind === "commented" ? { ...delivery, comment: notice.comment } : [],
+    );
+    const nodeIds = new Map(this.#delivered.map(({ comment }) => [comment.key, comment.nodeId]));
+    this.#listing = new Listing(ports, job, newest, names, nodeIds);
   }
 
   /** Oldest first. A delivery keeps the text of a comment that was deleted or edited before this pass. */
   async unanswered(): Promise<Heard[]> {
-    const done = new Set(this.earlier.map(({ comment }) => comment));
+    const told = new Set(this.#delivered.map(({ comment }) => comment.key));
+    const found: Heard[] = [];
+    for await (const posts of this.#listing.news(this.#tampered)) found.push(...(await this.#untoldIn(posts, told)));
+    const done = await this.#answeredAmong([...told]);
     const heard: Heard[] = [];
-    for (const { notice, receivedAt, recovered } of this.deliveries) {
-      if (notice.kind !== "commented" || done.has(notice.comment.key)) continue;
-      done.add(notice.comment.key);
-      const comment = notice.comment.unsaid ? await this.#withWriter(notice.comment) : notice.comment;
+    for (const { comment: sent, receivedAt, recovered } of this.#delivered) {
+      if (done.has(sent.key)) continue;
+      done.add(sent.key);
+      const comment = sent.unsaid ? await this.#withWriter(sent) : sent;
       const intact = comment.implied ?? (await fetching(() => this.intact(comment.key)));
       heard.push({ comment, intact, rewritten: false, receivedAt: recovered ? null : receivedAt });
     }
-    for (const post of this.#posts.values()) {
-      const implied = post.by && post.withdraws && withdrawal(post.id, post.withdraws.how, post.by, post.withdraws.at);
-      if (implied && !done.has(implied.key))
-        heard.push({ comment: implied, intact: true, rewritten: false, receivedAt: null });
-      // An edit is answered under its own key, because the delivery of the first text may still come.
-      const key = post.edited ? `${post.key}/edited` : post.key;
-      const typed = done.has(post.key) || done.has(key) ? [] : parseCommands(post.body);
-      if (post.by === null || typed.length === 0 || (post.edited && post.by.bot)) continue;
-      const full = post.key.startsWith("comment/") && !post.edited ? await this.#byId.load(post.id) : undefined;
-      const { id, nodeId, by, at } = post;
-      const intact = full !== null && (full?.body ?? post.body) === post.body && this.intact(post.key);
-      const comment = { key, id, nodeId, by, at, commands: typed, viaApp: Boolean(full?.app) };
-      heard.push({ comment, intact, rewritten: post.edited, receivedAt: null });
-    }
+    heard.push(...found);
+    this.#waiting = new Set(heard.map(({ comment }) => comment.key));
     // A comment that no delivery told of has not been through the intake, nor has one that an earlier release stored.
     for (const one of heard) {
       const commands = one.comment.commands.map((typed) => commandWithoutSecrets(typed, this.ports.seal));
@@ -64,19 +64,46 @@ export class Conversation {
     return inOrderWritten(heard);
   }
 
+  /** What these posts say that has had no answer, apart from what deliveries have `told` of. */
+  async #untoldIn(posts: Omit<Post, "approves">[], told: Set<string>): Promise<Heard[]> {
+    const said = posts.flatMap(({ by, ...post }) => {
+      if (by === null) return [];
+      const implied = post.withdraws && withdrawal(post.id, post.withdraws.how, by, post.withdraws.at);
+      // An edit is answered under its own key, because the delivery of the first text may still come.
+      const key = post.edited ? `${post.key}/edited` : post.key;
+      const keys = told.has(post.key) || (post.edited && by.bot) ? [] : [post.key, key];
+      return { post, by, key, keys, implied: implied && !told.has(implied.key) ? implied : null };
+    });
+    const done = await this.#answeredAmong(said.flatMap(({ keys, implied }) => keys.concat(implied?.key ?? [])));
+    const heard: Heard[] = [];
+    for (const { post, by, key, keys, implied } of said) {
+      if (implied && !done.has(implied.key))
+        heard.push({ comment: implied, intact: true, rewritten: false, receivedAt: null });
+      const typed = keys.length === 0 || keys.some((one) => done.has(one)) ? [] : parseCommands(post.body);
+      if (typed.length === 0) continue;
+      const { id, nodeId, at, body, edited } = post;
+      const full = isComment(key) && !edited ? await this.ports.github.readComment(id) : undefined;
+      const intact = !edited && full !== null && (full?.body ?? body) === body && this.intact(key);
+      const comment = { key, id, nodeId, by, at, commands: typed, viaApp: Boolean(full?.app) };
+      heard.push({ comment, intact, rewritten: edited, receivedAt: null });
+    }
+    return heard;
+  }
+
+  async #answeredAmong(keys: string[]): Promise<Set<string>> {
+    const answers = await this.ports.state.answersTo(this.job.number, [...new Set(keys)]);
+    return new Set(answers.map(({ comment }) => comment));
+  }
+
   /** Of a comment that is gone nobody can tell whether an app wrote it, and then only a no counts. */
   async #withWriter(comment: Comment): Promise<Comment> {
-    const full = await this.#byId.load(comment.id);
+    const full = await this.#listing.byId.load(comment.id);
     return { ...comment, viaApp: full ? Boolean(full.app) : comment.commands.some(({ name }) => name !== "deny") };
   }
 
   /** A question for `fetching`. */
   intact(key: string): boolean {
-    if (this.#tampered.has(key)) return false;
-    const [kind, id] = key.split("/");
-    if (kind === "button") return true;
-    // A listing can lag behind the delivery, so a comment that it lacks is asked for by id.
-    return (this.#posts.get(key) ?? (kind === "comment" ? this.#byId(Number(id)) : null))?.edited === false;
+    return !this.#tampered.has(key) && (key.startsWith("button/") || this.#listing.standsUnedited(key));
   }
 
   /**
@@ -84,38 +111,50 @@ export class Conversation {
    * can edit what the App wrote, and any bot can copy it.
    */
   async wasShown(text: string, before: Comment): Promise<boolean> {
-    const markers = this.earlier
+    const markers = (await this.ports.state.loadReplies(this.job.number))
       .filter(({ reply }) => reply?.includes(text))
       .map(({ comment }) => replyMarker(comment));
-    const posts = [...this.#posts.values()].filter(({ by, id }) => by?.bot && id < before.id);
-    const latest = posts.findLast(({ body }) => markers.some((marker) => body.startsWith(marker)));
-    return (
-      latest?.edited === false &&
-      latest.body.includes(text) &&
-      !posts.some(({ edited, id }) => edited && id > latest.id) &&
-      (await this.#byId.load(latest.id))?.app?.id === this.ports.appId
-    );
+    if (markers.length === 0) return false;
+    for await (const posts of this.#listing.pages()) {
+      const latest = posts.findLast(
+        ({ by, id, body, edited }) =>
+          by?.bot && id < before.id && (edited || markers.some((marker) => body.startsWith(marker))),
+      );
+      if (!latest) continue;
+      const stands = !latest.edited && latest.body.includes(text);
+      return stands && (await this.#listing.byId.load(latest.id))?.app?.id === this.ports.appId;
+    }
+    return false;
   }
 
   /** A comment that answers nobody. One is written for each key. With the thread's `nodeId` it can share a request. */
   announce(key: string, reply: string, nodeId = ""): void {
-    if (this.earlier.some(({ comment }) => comment === key)) return;
     this.#answers.push({ comment: key, nodeId, account: 0, reply, state: "due", createdAt: this.ports.now() });
   }
 
   /** With no reply, the answer is a reaction. Replies to one account are capped, so that nobody can spend the App's quota. */
-  answer({ key, nodeId, by }: Comment, reply: string | null): void {
+  async answer({ key, nodeId, by }: Comment, reply: string | null): Promise<void> {
     const createdAt = this.ports.now();
-    const recent = [...this.earlier, ...this.#answers].filter(
-      (answer) => answer.account === by.id && answer.reply !== null && answer.createdAt > createdAt - HOUR,
-    );
     // A button has nothing to react to: the check that turns is its answer.
-    const silent = reply === null ? nodeId === "" : recent.length >= MAX_REPLIES_AN_HOUR;
+    const silent = reply === null ? nodeId === "" : (await this.#countReply(by.id)) > MAX_REPLIES_AN_HOUR;
     this.#answers.push({ comment: key, nodeId, account: by.id, reply, state: silent ? "done" : "due", createdAt });
+    this.#waiting?.delete(key);
   }
 
-  writes(job: ThreadJob): Commit {
-    const answers = this.#answers.map((answer): Write => ["answer", job.number, answer]);
-    return answers.length > 0 ? [...answers, commentsDue(job)] : [];
+  /** How many replies the account has had within the hour, with one more. */
+  async #countReply(account: number): Promise<number> {
+    const recent = { account, since: this.ports.now() - HOUR, most: MAX_REPLIES_AN_HOUR };
+    const count = this.#replies.get(account) ?? (await this.ports.state.loadReplies(this.job.number, recent)).length;
+    this.#replies.set(account, count + 1);
+    return count + 1;
+  }
+
+  async writes(): Promise<Commit> {
+    const { job } = this;
+    const made = await this.#answeredAmong(this.#answers.flatMap(({ account, comment }) => (account ? [] : comment)));
+    const answers = this.#answers.filter(({ comment }) => !made.has(comment));
+    const writes = answers.map((answer): Write => ["answer", job.number, answer]);
+    if (answers.length > 0) writes.push(commentsDue(job));
+    return this.#waiting?.size === 0 ? [...writes, ...this.#listing.bookmark()] : writes;
   }
 }

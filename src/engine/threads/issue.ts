@@ -19,7 +19,8 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
   const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
   const objective = await state.loadObjective(number);
   const idle = deliveries.every(({ notice }) => notice.kind === "changed" || notice.kind === "issue-edited");
-  if (idle && objective === null && (await state.loadExecutions(number)).length === 0) return [["handled", deliveries]];
+  const unused = idle && objective === null && (await state.loadExecutions(number));
+  if (unused && unused.executions.length + unused.filed === 0) return [["handled", deliveries]];
 
   const readAt = ports.now();
   const live = await github.readIssue(number);

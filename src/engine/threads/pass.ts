@@ -6,7 +6,7 @@ import type { Context, Heard, Input } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { isRunNews, precedes } from "../../core/thread/order.ts";
 import type { Applied, CommentResult, Effect } from "../../core/thread/result.ts";
-import { copyOf, type Execution, type Frozen, isPending, type Thread } from "../../core/thread/state.ts";
+import { copyOf, type Execution, type Frozen, isFinished, isPending, type Thread } from "../../core/thread/state.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import { renderNews, renderResponse } from "../../markdown/render-reply.ts";
 import { fetching } from "../lookups.ts";
@@ -43,6 +43,7 @@ export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
   await visit.advance(pass);
   await pass.hear(() => true);
   await pass.settleExecutions();
+  pass.fileFinished();
   await pass.answerComments();
   const repair = pass.refresh || notices.some(({ kind }) => kind === "status-tampered");
   return [
@@ -50,7 +51,7 @@ export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
     ...(repair ? await repairStatusComments(ports, visit.job.number) : []),
     ...(await visit.save(pass)),
     ["handled", visit.taken],
-    ...pass.conversation.writes(visit.job),
+    ...(await pass.conversation.writes()),
   ];
 }
 
@@ -72,19 +73,18 @@ export class Pass {
     private readonly lookups: Omit<Context, "now">,
     private readonly redactions: number,
   ) {
-    const { executions } = working;
-    this.#state = { repository: ports.repository, number: visit.job.number, ...visit.thread, executions };
+    const { executions, filed } = working;
+    this.#state = { repository: ports.repository, number: visit.job.number, ...visit.thread, executions, filed };
   }
 
   static async begin(ports: Ports, visit: Visit): Promise<Pass> {
     const { state } = ports;
     const { job, people, live, deliveries } = visit;
     for (const [login, id] of await state.loadPins()) people.names.set(id, login);
-    for (const { by } of live.posts) if (by) people.names.set(by.id, by.login);
-    const conversation = new Conversation(ports, live.posts, deliveries, await state.loadAnswers(job.number));
+    const conversation = new Conversation(ports, job, live, deliveries, people.names);
     const redactions = await state.redactionMark();
-    const executions = visit.hears ? await state.loadExecutions(job.number) : [];
-    const working: Working = { conversation, documents: new Map(), executions };
+    const loaded = visit.hears ? await state.loadExecutions(job.number) : { executions: [], filed: 0 };
+    const working: Working = { conversation, documents: new Map(), ...loaded };
     return new Pass(ports, visit, working, await lookupsFor(ports, visit, working), redactions);
   }
 
@@ -140,13 +140,19 @@ export class Pass {
     }
   }
 
+  /** Spares later passes the executions that are finished. */
+  fileFinished(): void {
+    for (const execution of this.state.executions.filter(isFinished))
+      this.#writes.push(["filed", this.visit.job.number, execution]);
+  }
+
   /** Answers once all else is done, so that a reply gives the line that holds by then. */
   async answerComments(): Promise<void> {
     for (const { comment, response } of this.#responses) {
       const text = await this.#ask((context) =>
         renderResponse(comment, response, context.policy, (proposal) => linesFor(this.state, proposal, context)),
       );
-      this.conversation.answer(comment, text);
+      await this.conversation.answer(comment, text);
     }
   }
 

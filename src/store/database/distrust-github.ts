@@ -26,6 +26,7 @@ export async function distrustGitHub(db: Db, now: number): Promise<void> {
     where standings.repository_id = checks.repository_id and standings.commit_id = checks.commit_id and live = 1)`;
   await db.updateTable("checks").set({ fingerprint: null, passing: 1 }).where(live).execute();
   await db.updateTable("status_comments").set({ fingerprint: null, uncertain: 1 }).execute();
+  await db.updateTable("standings").set({ settled: 0 }).execute();
   await reviseExecutions(db);
   await rereadOpenThreads(db, now);
 }

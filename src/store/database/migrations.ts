@@ -273,6 +273,28 @@ export const migrations: Record<string, Migration> = {
       await db.schema.dropIndex("jobs_by_priority_due_at").execute();
       await createIndex(db, "jobs", ["lane", "priority", "due_at"]);
       await addCounters(db, "backlog", ["green"]);
+
+      await createTable(db, "bookmarks", ["repository_id", "number"], {
+        repository_id: "bigint",
+        number: "integer",
+        comment_id: "bigint",
+      });
+      await createIndex(db, "answers", ["repository_id", "number", "state"]);
+      await createIndex(db, "answers", ["repository_id", "number", "account_id", "created_at"]);
+      await addCounters(db, "standings", ["settled"]);
+      await db.schema.alterTable("proposals").addColumn("used_at", "bigint").execute();
+      for (const index of ["standings_by_repository_id_commit_id", "standings_by_repository_id_number"])
+        await db.schema.dropIndex(index).execute();
+      await db.schema.dropIndex("proposals_by_repository_id_number").execute();
+      await createIndex(db, "standings", ["repository_id", "commit_id", "name", "settled", "number"]);
+      await createIndex(db, "standings", ["repository_id", "number", "settled"]);
+      await createIndex(db, "proposals", ["repository_id", "number", "used_at"]);
+      await createTable(db, "filed_digests", ["repository_id", "number", "prefix", "proposal_id"], {
+        repository_id: "bigint",
+        number: "integer",
+        prefix: "text",
+        proposal_id: "text",
+      });
       await addCounters(db, "jobs", ["account_id", "other_id", "other_version"]);
       // A job from before this column may take a green away.
       await sql`alter table jobs add column doubt_version bigint not null default 1`.execute(db);

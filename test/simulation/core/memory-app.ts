@@ -14,6 +14,7 @@ import type { Applied, Effect } from "../../../src/core/thread/result.ts";
 import {
   type Execution,
   type Frozen,
+  isFinished,
   newPullRequest,
   type Objective,
   type PullRequest,
@@ -87,9 +88,11 @@ export class MemoryApp {
     const closed = place === "pull" && !merging && world.pull !== "open";
     const { repository, number, pullRequest, objective, executions } = threads[place];
     const open = merging || world[place] === "open";
-    threads[place] = { repository, number, pullRequest, objective, executions, open, reopened: github.reopened[place] };
+    const filed = executions.filter(isFinished) as Execution[];
+    const atHand = { executions: executions.filter((one) => !isFinished(one)), filed: filed.length };
+    threads[place] = { repository, number, pullRequest, objective, ...atHand, open, reopened: github.reopened[place] };
     github.note({ is: "passed", place });
-    const context = this.context(place, merging);
+    const context = this.context(place, merging, filed);
     const touched = new Set<string>();
     const waiting = inOrderWritten(github.deliver(place, ({ at }) => !merging || at < github.mergedAt));
 
@@ -125,6 +128,8 @@ export class MemoryApp {
     hear(() => true);
     for (const execution of touched) if (execution !== pullRequest?.id) run({ kind: "settle", execution });
 
+    const unrecalled = filed.filter(({ id }) => !threads[place].executions.some((one) => one.id === id));
+    threads[place] = { ...threads[place], executions: [...unrecalled, ...threads[place].executions], filed: 0 };
     if (closed && world.pull === "closed") this.holders.delete(this.pullRequest.id);
     if (place === "pull" && open && this.pullRequest.governed) this.#publish(this.pullRequest);
     for (const execution of threads[place].executions) this.#publish(execution);
@@ -199,7 +204,7 @@ export class MemoryApp {
     this.#publications.set(id, [...earlier, { digest, revision, githubAt, sentAt, answered: true }]);
   }
 
-  context(place: Place, merging = false): Context {
+  context(place: Place, merging = false, filed: Execution[] = []): Context {
     const { github, threads } = this;
     const { rules, invalid, access, tip, passing, version, issue, change } = github.world;
     const remembered = this.observer.careful ? new Map<string, unknown>() : rememberedUnder(rules);
@@ -267,6 +272,10 @@ export class MemoryApp {
                 this.pullRequest.objectives.length > 0 ? [{ open: [...this.pullRequest.unproved], met: [] }] : [],
             },
       runs: {
+        filed: (query) =>
+          filed.filter(({ digests, use }) =>
+            "digest" in query ? digests.some((one) => one?.startsWith(query.digest)) : (use?.at ?? 0) > query.usedAfter,
+          ),
         dispatch: ({ inputs }) => ({
           action: dispatchOf(runOf("dispatch", inputs[0]?.[1] as string, tip)),
           stated: inputs,

@@ -4,6 +4,7 @@ export { changedFiles as files } from "./changed-files.js";
 export { crowdedBase as base } from "./crowded-base.js";
 export { decisions as decide } from "./decisions.js";
 export { deliveries } from "./deliveries.js";
+export { hostileTexts as texts } from "./hostile-texts.js";
 export { hugePullRequest as huge } from "./huge-pull-request.js";
 export { hugeWebhook as webhook } from "./huge-webhook.js";
 export { latency } from "./latency.js";

@@ -30,6 +30,9 @@ export interface TreeDifference {
 /** Changes by their keys. */
 export type ChangesAt = Map<string, RawChange>;
 
+/** Changes that are in memory already, so that a diff which finds one of them need not hold it a second time. */
+export type Known = Pick<ChangesAt, "get">;
+
 type HasTrees = Pick<ObjectSource, "trees">;
 
 interface Visit {
@@ -44,13 +47,12 @@ interface Visit {
 /**
  * The difference within each pair of trees; with `only`, at those path keys alone, where one that ends in a slash
  * stands for all that is in a folder. All pairs go down one level at a time, so they share their requests.
- * A change that is among the `known` ones is not held a second time.
  */
 export async function diffTrees(
   objects: HasTrees,
   pairs: TreePair[],
   only?: Set<string>,
-  known?: ChangesAt,
+  known?: Known,
 ): Promise<TreeDifference[]> {
   const onTheWay = await inTurns(foldersHolding(only ?? []));
   const isDue = everyStep();
@@ -143,7 +145,7 @@ export async function withChanges<T extends { trees: TreePair }>(
   objects: HasTrees,
   items: T[],
   only?: Set<string>,
-  known?: ChangesAt,
+  known?: Known,
 ): Promise<(T & { changes: RawChange[] })[]> {
   const pairs = items.map(({ trees }) => trees);
   return (await diffTrees(objects, pairs, only, known)).map(({ changes }, index) => ({
@@ -156,8 +158,9 @@ export async function withChanges<T extends { trees: TreePair }>(
 export async function readDifference(
   objects: HasTrees,
   { mergeBase, head }: Pick<CommitRange, "mergeBase" | "head">,
+  known?: Known,
 ): Promise<TreeDifference> {
-  return diffTree(objects, mergeBase.tree, head.tree);
+  return (await diffTrees(objects, [[mergeBase.tree, head.tree]], undefined, known))[0] as TreeDifference;
 }
 
 function* differingEntries(first: Buffer, second: Buffer): Generator<[string, Entry | null, Entry | null]> {

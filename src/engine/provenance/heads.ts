@@ -1,16 +1,17 @@
 import { hidesNothing, landAlike, type MergeBase, proveCarryOver, proveUpdate } from "../../changes/carry-over.ts";
 import { readForkPoints } from "../../changes/check-landing.ts";
-import { readDifference, type TreeDifference } from "../../changes/diff-trees.ts";
+import { type Known, readDifference, type TreeDifference } from "../../changes/diff-trees.ts";
 import { breathe, inTurns } from "../../changes/turns.ts";
 import { type Divided, divide, type KnownParts } from "../../core/action/parts.ts";
-import { MAX_CHANGES, normalizing, type PullRequestAction } from "../../core/action/pull-request-action.ts";
+import { MAX_CHANGES, normalizing, type PullRequestAction, pathKey } from "../../core/action/pull-request-action.ts";
 import type { UpdateProof } from "../../core/action/tree.ts";
 import { UNREADABLE, unless } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
-import { inBatches } from "../../core/lists.ts";
+import { concat, inBatches } from "../../core/lists.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import type { Push } from "../../core/provenance/trail.ts";
 import type { isUpdate, UpdateLookups } from "../../core/provenance/updates.ts";
+import { indexEach } from "../../core/steps.ts";
 import { fetching, lookup } from "../lookups.ts";
 import type { People } from "../policy/people.ts";
 import type { Ancestry, Commit, Comparison, ListedCommits, LivePullRequest, Ports } from "../ports.ts";
@@ -59,7 +60,7 @@ export class Heads {
 
   async changes(head: Oid): Promise<{ digest: Digest; difference: TreeDifference }> {
     const comparison = await this.comparison(head);
-    const difference = await readDifference(this.ports.objects, comparison);
+    const difference = await readDifference(this.ports.objects, comparison, await this.#known());
     const action = await inTurns(normalizing(this.base.name, difference.changes));
     const divided = await inTurns(divide(action, this.#parts));
     const { digest: found, parts } = divided;
@@ -108,6 +109,16 @@ export class Heads {
 
   async action(found: Digest): Promise<PullRequestAction> {
     return this.#computed.get(found)?.action ?? this.#stored.load(found);
+  }
+
+  async #known(): Promise<Known> {
+    const held = await inTurns(indexEach(concat([...this.#parts.values()]), pathKey));
+    return {
+      get(key) {
+        const change = held.get(key);
+        return change && { key: pathKey(change), before: change.before, after: change.after };
+      },
+    };
   }
 
   async #compare(head: Oid): Promise<Comparison> {

@@ -7,6 +7,7 @@ const { values, positionals } = parseArgs({
     brief: { type: "boolean", default: false },
     against: { type: "string" },
     server: { type: "string" },
+    open: { type: "string", default: "3000" },
     profile: { type: "string" },
   },
 });
@@ -22,5 +23,8 @@ export const AGAINST = values.against && resolve(values.against);
 
 /** The folder that `--profile` names. Each process of the rig leaves a CPU profile there. */
 export const PROFILES = values.profile && resolve(values.profile);
+
+/** How many pull requests the part `proposals` opens. */
+export const OPEN = Number(values.open);
 
 export const ARGUMENTS = positionals;

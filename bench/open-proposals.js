@@ -3,11 +3,11 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { RestClient } from "../dist/sandbox/script/rest-client.js";
-import { BRIEF } from "./brief.js";
+import { BRIEF, OPEN } from "./brief.js";
 import { MAX_GROWTH, MAX_MEGABYTES } from "./rig/targets.js";
 import { withRig } from "./rig/with-rig.js";
 
-const SIZES = BRIEF ? [2, 4] : [1000, 10_000];
+const SIZES = BRIEF ? [2, 4] : [OPEN / 10, OPEN];
 const BATCH = BRIEF ? 2 : 50;
 
 /** Pushing each branch would take longer than all the rest, so they are written into the sandbox's repository. */
@@ -45,19 +45,20 @@ export function openProposals() {
         runs.push({ opening, basePush, push, peak: (await server.call("usage")).peak });
       }
       const [small, large] = runs;
+      const [few, many] = SIZES.map((size) => size.toLocaleString("en-US"));
       const growth = (what, read, unit) => ({
-        what: `${what}, 10,000 / 1,000 open`,
+        what: `${what}, ${many} / ${few} open`,
         of: [read(large), read(small), unit],
         most: MAX_GROWTH,
       });
       return [
-        { what: "requests for a push to the base, 10,000 open", value: large.basePush.requests, most: 2 },
-        { what: "requests for a push, 10,000 open", value: large.push.requests, most: 6 },
+        { what: `requests for a push to the base, ${many} open`, value: large.basePush.requests, most: 2 },
+        { what: `requests for a push, ${many} open`, value: large.push.requests, most: 6 },
         { ...growth("CPU to open one more", (run) => run.opening, "ms"), most: 2 },
         growth("CPU for a push to the base", (run) => run.basePush.cpu, "ms"),
         { ...growth("CPU for a push to one", (run) => run.push.cpu, "ms"), most: 2 },
         growth("peak memory", (run) => run.peak, "MB"),
-        { what: "peak MB at 10,000 open", value: large.peak, most: MAX_MEGABYTES },
+        { what: `peak MB at ${many} open`, value: large.peak, most: MAX_MEGABYTES },
       ];
     },
     { prepare: (dataDir) => addBranches(dataDir, SIZES[1]) },

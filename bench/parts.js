@@ -13,3 +13,6 @@ export { openProposals as proposals } from "./open-proposals.js";
 export { pacing } from "./pacing.js";
 export { pushCpu as cpu } from "./push-cpu.js";
 export { repositorySize as size } from "./repository-size.js";
+export { routes } from "./routes.js";
+export { startUp as start } from "./start-up.js";
+export { subcommands } from "./subcommands.js";

@@ -37,7 +37,10 @@ export function routes() {
       const times = {};
       for (const path of PAGES) times[`GET ${path}`] = await each(REQUESTS, () => ask(path));
       const push = (await sandbox.call("payloads", "push")).at(-1);
-      const commits = Array.from({ length: open }, (_, at) => ({ ...push.commits[0], id: `${at + 1}`.padEnd(40, "a") }));
+      const commits = Array.from({ length: open }, (_, at) => ({
+        ...push.commits[0],
+        id: `${at + 1}`.padEnd(40, "a"),
+      }));
       times["POST a push's webhook"] = await each(REQUESTS, () => deliver({ ...push, commits }));
       const runs = [];
       while (runs.length < open / 5) runs.push(await actions.dispatch(agent, { target: "staging" }));

@@ -35,21 +35,20 @@ export async function subcommands() {
 async function measure(rig, size) {
   const dir = dirname(rig.clone.dir);
   const times = new Map();
-  const runIn = (cwd, env) => async (name, args = [], options = {}) => {
-    const { cpu, stdout } = await timed([...name.split(" "), ...args], { cwd, env, ...options });
-    times.set(name, cpu);
-    return stdout;
-  };
+  const runIn =
+    (cwd, env) =>
+    async (name, args = [], options = {}) => {
+      const { cpu, stdout } = await timed([...name.split(" "), ...args], { cwd, env, ...options });
+      times.set(name, cpu);
+      return stdout;
+    };
   const [work, data] = [join(dir, "work"), join(dir, "ledger")];
   git(dir, ["clone", "--quiet", rig.remote.replace("//", "//x-access-token:maintainer@"), work]);
   makeHistory(work, size);
   mkdirSync(data);
   await onGitHub(rig, size, work, (token) => runIn(work, { ...rig.env, GH_TOKEN: token, HOME: dir }));
   await offline(size, work, runIn(work, {}));
-  await onLedger(size, data, (file, env) =>
-    runIn(data, { DATABASE_URL: `sqlite:${file}`, ...env }),
-    rig.env,
-  );
+  await onLedger(size, data, (file, env) => runIn(data, { DATABASE_URL: `sqlite:${file}`, ...env }), rig.env);
   return times;
 }
 
@@ -126,7 +125,12 @@ async function timed(args, { cwd, env, status = 0, says, until }) {
   const [[ended], stderr, used] = await Promise.all([once(child, "close"), text(child.stderr), text(child.stdio[3])]);
   const said = stdout + stderr;
   assert(ended === (status ?? ended) && (says ?? /(?:)/).test(said), `${args[0]} ended with ${ended}:\n${said}`);
-  const parts = [...used.trim().split("\n")[1].matchAll(/(\d+)m([\d.]+)s/g)];
+  const parts = [
+    ...used
+      .trim()
+      .split("\n")[1]
+      .matchAll(/(\d+)m([\d.]+)s/g),
+  ];
   const cpu = parts.reduce((sum, [, minutes, seconds]) => sum + 1000 * (60 * minutes + Number(seconds)), 0);
   return { cpu, stdout: says ? said : stdout };
 }

@@ -17,11 +17,21 @@ export function makeHistory(clone, { files, commits, behind, merges }) {
   const onMain = (at) => {
     const edits = [edit(4 * commits + ((at * 7) % (files - 4 * commits)), `Edit ${at}`)];
     if (at < behind - merges) return commit("main", "", edits);
-    return commit(`side-${at}`, "from refs/heads/main\n", edits) + commit("main", `merge refs/heads/side-${at}\n`, edits);
+    return (
+      commit(`side-${at}`, "from refs/heads/main\n", edits) + commit("main", `merge refs/heads/side-${at}\n`, edits)
+    );
   };
   const onWork = (at) =>
-    commit("work", at === 0 ? "from :1\n" : "", range(4).map((file) => edit(4 * at + file, "Work")));
-  const first = commit("main", "from refs/heads/main^0\n", range(files).map((at) => edit(at, "First")));
+    commit(
+      "work",
+      at === 0 ? "from :1\n" : "",
+      range(4).map((file) => edit(4 * at + file, "Work")),
+    );
+  const first = commit(
+    "main",
+    "from refs/heads/main^0\n",
+    range(files).map((at) => edit(at, "First")),
+  );
   git(clone, ["fast-import", "--quiet"], [first, ...range(commits).map(onWork), ...range(behind).map(onMain)].join(""));
   git(clone, ["reset", "--quiet", "--hard"]);
 }

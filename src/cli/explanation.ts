@@ -20,9 +20,7 @@ import { Lacking } from "../git/clone.ts";
 import type { CloneObjects } from "../git/clone-objects.ts";
 import { AmbiguousMergeBase, type LocalPullRequest, readProposed } from "../git/read-action.ts";
 import { explainReason } from "../markdown/render-reason.ts";
-
-export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
-export type MergeMethod = (typeof MERGE_METHODS)[number];
+import type { MergeMethod } from "./arguments.ts";
 
 /** Something that could change the verdict, and that the clone cannot tell. */
 export interface Note {

@@ -53,3 +53,12 @@ export class ProgressLine {
     this.#showing = false;
   }
 }
+
+export function entriesDone(seq: number, of: number): string {
+  return `${seq.toLocaleString("en-US")} of ${of.toLocaleString("en-US")} entries`;
+}
+
+/** Goes to standard error, so that standard output holds only the result. */
+export function progress(text: string): void {
+  console.error(`countersign: ${text}`);
+}

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { chmod, mkdtemp, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import { Command } from "commander";
 import { sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
 import { withEnvFile } from "../../server/settings.ts";
@@ -14,12 +13,7 @@ import { requireIntact } from "../../store/ledger/ledger.ts";
 import type { Db } from "../../store/tables.ts";
 import { configuredDatabase, withDatabase } from "../database.ts";
 
-export const backupCommand = new Command("backup")
-  .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")
-  .argument("<FILE>")
-  .action(backup);
-
-async function backup(file: string): Promise<void> {
+export async function backup(file: string): Promise<void> {
   if (existsSync(file)) throw new UserError(`${file} exists, and a backup replaces nothing. Name a new file.`);
   const copy = await withDatabase(configuredDatabase(), (db) =>
     writeBackup(db, resolve(file)).catch((cause: Error) => {
@@ -48,12 +42,7 @@ async function writeBackup(source: Db, file: string): Promise<Copy> {
   }
 }
 
-export const restoreCommand = new Command("restore")
-  .description("fill the empty database at DATABASE_URL from a backup")
-  .argument("<FILE>", "a file that `countersign backup` wrote, from either kind of database")
-  .action(restore);
-
-async function restore(file: string): Promise<void> {
+export async function restore(file: string): Promise<void> {
   const url = configuredDatabase();
   const source = await openStoreForReading(`sqlite:${file}`).catch((cause: Error) => {
     const advice = "Name a file that `countersign backup` wrote, in this version or an older one.";
@@ -74,12 +63,7 @@ async function copyTo(url: string, source: Db, check: Parameters<typeof copyStor
   return copyStore(source, target.db, check).finally(target.close);
 }
 
-export const migrateCommand = new Command("migrate")
-  .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
-  .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
-  .action(migrate);
-
-async function migrate(options: { to: string }): Promise<void> {
+export async function migrate(options: { to: string }): Promise<void> {
   const from = configuredDatabase();
   const to = withPgVariables(options.to, withEnvFile(".env", process.env));
   const destination = databaseUrl(to, "--to");

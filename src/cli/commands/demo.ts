@@ -1,30 +1,24 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../core/errors.ts";
 import type { Cast } from "../../sandbox/script/create-cast.ts";
 import { KeyFile } from "../../store/ledger/key-file.ts";
+import { DEFAULT_COUNT } from "../arguments.ts";
 import { withDatabase } from "../database.ts";
 import { stopSignal } from "../long-running.ts";
 import type { SandboxWithApp } from "../start-sandbox-with-app.ts";
-
-const DEFAULT_COUNT = 20;
 
 interface Options {
   from?: string;
   count?: number;
 }
 
-export const demoCommand = new Command("demo")
-  .description("watch the gate at work on a local stand-in for GitHub")
-  .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
-  .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
-  .action(({ from, count }: Options) => {
-    if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
-    if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
-    return play();
-  });
+export async function demo({ from, count }: Options): Promise<void> {
+  if (from !== undefined) return replay(resolve(from), count ?? DEFAULT_COUNT);
+  if (count !== undefined) throw new UserError("--count limits a replay. Name the repository with --from GIT_DIR.");
+  return play();
+}
 
 async function play(): Promise<void> {
   const { playStories } = await import("../../demo/play-stories.ts");
@@ -64,9 +58,4 @@ async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promis
   } finally {
     removeDir();
   }
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
-  return Number(text);
 }

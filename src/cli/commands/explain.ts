@@ -1,4 +1,3 @@
-import { Command, InvalidArgumentError, Option } from "commander";
 import { TooLarge, UserError } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
@@ -15,35 +14,22 @@ import { resolvePullRequest } from "../../git/read-action.ts";
 import { count, paragraphs } from "../../markdown/markdown.ts";
 import { renderObligation } from "../../markdown/render-draft.ts";
 import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
-import type { ExplainedChange, Explanation, Findings, MergeMethod } from "../explanation.ts";
-import { examineClone, explainAction, identifyAgent, MERGE_METHODS, obstacleOf } from "../explanation.ts";
+import type { MergeMethod } from "../arguments.ts";
+import type { ExplainedChange, Explanation, Findings } from "../explanation.ts";
+import { examineClone, explainAction, identifyAgent, obstacleOf } from "../explanation.ts";
 import { formatProblems, readPolicyFile } from "../policy-file.ts";
 
 interface Options {
-  agent?: string | number;
+  agent?: string;
   policy?: string;
   target?: string;
   mergeMethods: MergeMethod[];
   json?: boolean;
 }
 
-export const explainCommand = new Command("explain")
-  .description("show the class of each change from HEAD into BASE, and what it would need, offline")
-  .argument("<BASE>", "the branch to merge into, such as origin/main")
-  .argument("<HEAD>", "the branch or commit to merge")
-  .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name", parseAgent)
-  .option("--policy <FILE>", `the policy to judge by (default: BASE's ${POLICY_PATH})`)
-  .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
-  .addOption(
-    new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
-      .default(MERGE_METHODS, MERGE_METHODS.join())
-      .argParser(parseMergeMethods),
-  )
-  .option("--json", "print one JSON object")
-  .action(explain);
-
-async function explain(base: string, head: string, options: Options): Promise<void> {
-  const { agent, policy: given, mergeMethods, json } = options;
+export async function explain(base: string, head: string, options: Options): Promise<void> {
+  const { policy: given, mergeMethods, json } = options;
+  const agent = options.agent === undefined ? undefined : parseAgent(options.agent);
   const cwd = process.cwd();
   const pull = await resolvePullRequest(cwd, base, head, options.target);
   await withObjects(cwd, async (objects) => {
@@ -87,15 +73,8 @@ async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnersF
 
 function parseAgent(text: string): string | number {
   const parsed = user.safeParse(text);
-  if (!parsed.success) throw new InvalidArgumentError("Give a login such as renovate[bot], or an account id.");
+  if (!parsed.success) throw new UserError("--agent is invalid. Give a login such as renovate[bot], or an account id.");
   return parsed.data;
-}
-
-function parseMergeMethods(text: string): MergeMethod[] {
-  const given = new Set(text.split(",").map((name) => name.trim().toLowerCase()));
-  const methods = MERGE_METHODS.filter((method) => given.has(method));
-  if (methods.length === given.size) return methods;
-  throw new InvalidArgumentError("Give one or more of merge, squash and rebase, with commas between them.");
 }
 
 /** How the command was run. */

@@ -1,5 +1,4 @@
 import { createInterface } from "node:readline";
-import { Command } from "commander";
 import { parseRepositoryName, readTarget, type Target, type TargetOptions } from "../../client/connect.ts";
 import { GitHubError, UserError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
@@ -24,18 +23,7 @@ import { formatProblems } from "../policy-file.ts";
 
 const UNHEALTHY = 2;
 
-export const doctorCommand = new Command("doctor")
-  .description("check the App's setup for a repository, and say how to fix what is wrong")
-  .argument("<OWNER/REPO>", "the repository")
-  .option("--json", "print one line of JSON")
-  .addHelpText(
-    "after",
-    "\nThe App's credentials are read as for serve. With an admin's token in GH_TOKEN, bypass lists and classic protection are read too." +
-      "\nExit codes: 0 no problem found, 1 could not start, 2 problems found.",
-  )
-  .action(doctor);
-
-async function doctor(repo: string, { json }: { json?: boolean }): Promise<void> {
+export async function doctor(repo: string, { json }: { json?: boolean }): Promise<void> {
   const name = parseRepositoryName(repo);
   const env = withEnvFile(".env", process.env);
   if (!hasCredentials(env)) {
@@ -61,18 +49,15 @@ function format(finding: TopicFinding): string[] {
   return [label + finding.message, ...fix].map(printable);
 }
 
-export const protectCommand = new Command("protect")
-  .description("require the App's check and an up-to-date branch on the policy's branches, by adding a ruleset")
-  .argument("<OWNER/REPO>", "the repository")
-  .option("--app-id <ID>", "the App that the check must come from (default: COUNTERSIGN_APP_ID or APP_ID)")
-  .option("-y, --yes", "create the ruleset without asking")
-  .addHelpText("after", "\nAn admin's token comes from GH_TOKEN or GITHUB_TOKEN. No existing ruleset is changed.")
-  .action(async (repo: string, { appId, yes = false }: { appId?: string; yes?: boolean }) => {
-    const target = await readAdminTarget({ repo, appId }, withEnvFile(".env", process.env));
-    await protect(target, yes).catch((cause: unknown) => {
-      throw cause instanceof GitHubError ? explain(cause, repo) : cause;
-    });
+export async function protectRepository(
+  repo: string,
+  { appId, yes = false }: { appId?: string; yes?: boolean },
+): Promise<void> {
+  const target = await readAdminTarget({ repo, appId }, withEnvFile(".env", process.env));
+  await protect(target, yes).catch((cause: unknown) => {
+    throw cause instanceof GitHubError ? explain(cause, repo) : cause;
   });
+}
 
 async function protect({ api, token, repository, appId }: Target, confirmed: boolean): Promise<void> {
   const octokit = tokenClient(api, token);

@@ -1,14 +1,10 @@
-import { Command } from "commander";
 import { JOB_STATES, type QueuedJob, type QueueState, queueState } from "../../store/queue/queue-state.ts";
 import { configuredDatabase, withDatabase } from "../database.ts";
 
-export const jobsCommand = new Command("jobs")
-  .description("show the queue at DATABASE_URL, and the jobs in it that have failed")
-  .option("--json", 'print every job, as {"jobs", "backlog", "parked"}')
-  .action(async ({ json }: { json?: boolean }) => {
-    const queue = await withDatabase(configuredDatabase(), (db) => queueState(db, Date.now()));
-    console.log(json ? JSON.stringify(queue) : render(queue));
-  });
+export async function showJobs({ json }: { json?: boolean }): Promise<void> {
+  const queue = await withDatabase(configuredDatabase(), (db) => queueState(db, Date.now()));
+  console.log(json ? JSON.stringify(queue) : render(queue));
+}
 
 function render({ jobs, backlog, parked }: QueueState): string {
   const counts = JOB_STATES.map((state) => `${jobs.filter((job) => job.state === state).length} ${state}`);

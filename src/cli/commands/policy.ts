@@ -1,6 +1,5 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
-import { Command, Option } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { ACTIONS_BOT_WARNING, namesActionsBot } from "../../core/policy/agents.ts";
 import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/parse-policy.ts";
@@ -9,44 +8,34 @@ import { printable } from "../../core/printable.ts";
 import { repositoryRoot } from "../../git/clone.ts";
 import { formatProblems, readPolicyFile } from "../policy-file.ts";
 
-export const validateCommand = new Command("validate")
-  .description("check a policy file, offline")
-  .argument("[FILE]", `the policy (default: this repository's ${POLICY_PATH})`)
-  .action(async (given: string | undefined) => {
-    const file = given ?? (await policyPath());
-    const parsed = await readPolicyFile(file);
-    if ("problems" in parsed) {
-      console.log(formatProblems(file, parsed.problems));
-      process.exitCode = 1;
-      return;
-    }
-    console.log(`${printable(file)} is valid.`);
-    if (parsed.policy.trusted?.some(namesActionsBot)) console.log(`Warning: ${ACTIONS_BOT_WARNING}`);
-  });
+export async function validate(given: string | undefined): Promise<void> {
+  const file = given ?? (await policyPath());
+  const parsed = await readPolicyFile(file);
+  if ("problems" in parsed) {
+    console.log(formatProblems(file, parsed.problems));
+    process.exitCode = 1;
+    return;
+  }
+  console.log(`${printable(file)} is valid.`);
+  if (parsed.policy.trusted?.some(namesActionsBot)) console.log(`Warning: ${ACTIONS_BOT_WARNING}`);
+}
 
 async function policyPath(): Promise<string> {
   return relative(".", join(await repositoryRoot(process.cwd()), POLICY_PATH));
 }
 
-const SOLO_HELP = "for one maintainer: every pull request needs an approval, and theirs counts";
-
-export const initCommand = new Command("init")
-  .description(`write a short ${POLICY_PATH}, and its schema for editors`)
-  .addOption(new Option("--solo", SOLO_HELP).conflicts("team"))
-  .option("--team", "for a team: the author and those who pushed cannot approve (default)")
-  .option("--force", "replace files that exist")
-  .action(async ({ solo, force = false }: { solo?: boolean; force?: boolean }) => {
-    const kind = solo ? "solo" : "team";
-    const policy = await policyPath();
-    const schema = join(dirname(policy), SCHEMA_FILE);
-    if (!(await create(policy, starterPolicy(kind), force))) {
-      throw new UserError(`${policy} exists already. Edit it, or replace it with --force.`);
-    }
-    console.log(`Wrote ${policy}, a ${kind} policy.`);
-    // A copy beside the policy is the one place that every clone's editor can find.
-    if (await create(schema, policyJsonSchema(), force)) console.log(`Wrote ${schema}, for editors.`);
-    console.log("The policy takes effect once it is on the default branch.");
-  });
+export async function init({ solo, force = false }: { solo?: boolean; force?: boolean }): Promise<void> {
+  const kind = solo ? "solo" : "team";
+  const policy = await policyPath();
+  const schema = join(dirname(policy), SCHEMA_FILE);
+  if (!(await create(policy, starterPolicy(kind), force))) {
+    throw new UserError(`${policy} exists already. Edit it, or replace it with --force.`);
+  }
+  console.log(`Wrote ${policy}, a ${kind} policy.`);
+  // A copy beside the policy is the one place that every clone's editor can find.
+  if (await create(schema, policyJsonSchema(), force)) console.log(`Wrote ${schema}, for editors.`);
+  console.log("The policy takes effect once it is on the default branch.");
+}
 
 /** False if the file exists and stays. A symlink in its place is never written through. */
 async function create(file: string, text: string, force: boolean): Promise<boolean> {

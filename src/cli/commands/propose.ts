@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from "node:util";
-import { Option } from "commander";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
 import type { Client, TargetOptions } from "../../client/connect.ts";
@@ -11,10 +10,9 @@ import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
 import { GitHubError, UserError } from "../../core/errors.ts";
 import { type Digest, Oid } from "../../core/ids.ts";
-import { clientCommand, parseThread, progress, timeoutOption } from "../client-command.ts";
+import { NOT_RUN } from "../arguments.ts";
+import { progress } from "../output.ts";
 
-/** The code with which `env` and `timeout` say that the program never ran. */
-const NOT_RUN = 125;
 const NAMES_SHOWN = 5;
 
 interface ProposalOptions extends TargetOptions {
@@ -29,29 +27,13 @@ interface ExecOptions extends ProposalOptions {
   unbound?: string[];
 }
 
-const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
-const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
-
-export const execCommand = clientCommand("exec")
-  .description("propose a command, wait for its approval, and run it once")
-  .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
-  .argument("<PROGRAM>", "run with no shell")
-  .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
-  .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
-  .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
-  .addOption(secretOption)
-  .addOption(repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"))
-  .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
-  .addOption(timeoutOption)
-  .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
-  .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
-  .action(async (program: string, args: string[], options: ExecOptions) => {
-    const launch = await clear([program, ...args], options).catch((cause: Error) => {
-      const message = cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
-      throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
-    });
-    process.exitCode = await runProgram(launch);
+export async function exec(program: string, args: string[], options: ExecOptions): Promise<void> {
+  const launch = await clear([program, ...args], options).catch((cause: Error) => {
+    const message = cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
+    throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
   });
+  process.exitCode = await runProgram(launch);
+}
 
 /** Returns only if the command may run now. */
 async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise<Launch> {
@@ -120,17 +102,7 @@ interface RequestOptions extends ProposalOptions {
   arguments: string;
 }
 
-export const requestCommand = clientCommand("request")
-  .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
-  .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
-  .requiredOption("--tool <NAME>", "the tool's name")
-  .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
-  .addOption(secretOption)
-  .addOption(timeoutOption)
-  .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
-  .action(request);
-
-async function request(options: RequestOptions): Promise<void> {
+export async function request(options: RequestOptions): Promise<void> {
   const call = { v: 1, kind: "tool", name: options.tool, arguments: parseExactJson(options.arguments) } as const;
   const secrets = hashSecrets(options.secret ?? [], process.env, callerKey(process.env, process.cwd(), progress));
   const action = { ...call, ...(secrets && { secrets }) };
@@ -141,9 +113,4 @@ async function request(options: RequestOptions): Promise<void> {
   const recompute = async (): Promise<Digest> => digest(action);
   const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
   console.log(await obtainClaim(options, wanted, progress));
-}
-
-function repeatableOption(flags: string, description: string): Option {
-  const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-  return new Option(flags, `${description} (repeatable)`).argParser(collect);
 }

@@ -1,7 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../core/errors.ts";
 import { runGit } from "../../git/run-git.ts";
 import { lockFile } from "../../store/sqlite/open-sqlite.ts";
@@ -19,16 +18,7 @@ interface Options {
 
 type Running = Pick<SandboxWithApp, "sandbox" | "env" | "close">;
 
-export const sandboxCommand = new Command("sandbox")
-  .description("run the App against a local stand-in for GitHub")
-  .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)
-  .option("--data <DIR>", "keep the repository and the App's data here (default: a folder removed on exit)")
-  .option("--from <GIT_DIR>", "start from a clone of this repository")
-  .option("--json", 'print {"api", "web", "repo", "remote", "env"} on one line when ready')
-  .option("--app-url <URL>", "start no App, and deliver webhooks to URL/api/github/webhooks", parseUrl)
-  .action(run);
-
-async function run(options: Options): Promise<void> {
+export async function runSandbox(options: Options): Promise<void> {
   if (options.from !== undefined) await requireClonable(options.from);
   const stopped = stopSignal();
   const dataDir = options.data ? resolve(options.data) : mkdtempSync(join(tmpdir(), "countersign-sandbox-"));
@@ -98,18 +88,6 @@ Propose a change as the agent, then open the page and approve it as reviewer:
     -d '{"title": "Hello", "head": "hello", "base": "main"}'
 
 Press Ctrl-C to stop.`;
-}
-
-function parsePort(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError("Give a number from 0 to 65535.");
-  return Number(text);
-}
-
-function parseUrl(text: string): URL {
-  if (!/^https?:\/\//.test(text) || !URL.canParse(text)) {
-    throw new InvalidArgumentError("Give a URL such as http://127.0.0.1:3000.");
-  }
-  return new URL(text);
 }
 
 /** Two sandboxes would give out the same ids in one journal. */

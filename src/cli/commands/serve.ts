@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { Command } from "commander";
 import { UserError } from "../../core/errors.ts";
 import {
   type Environment,
@@ -13,11 +12,7 @@ import { slowHeapGrowth, stopSignal } from "../long-running.ts";
 /** Kubernetes kills a process 30 seconds after asking it to stop. */
 const STOP_WITHIN = 25_000;
 
-export const serveCommand = new Command("serve")
-  .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")
-  .action(serve);
-
-async function serve(): Promise<void> {
+export async function serve(): Promise<void> {
   const envFile = resolve(".env");
   const env = withEnvFile(envFile, process.env);
   const settings = readSettings(hasCredentials(env) ? env : { ...env, ...(await setUp(env, envFile)) });

@@ -1,18 +1,13 @@
 import { readStatus, type Status } from "../../client/checks.ts";
 import { connect, type TargetOptions } from "../../client/connect.ts";
 import { EXIT, Patience, Timeout } from "../../client/patience.ts";
-import { clientCommand, parseThread, progress, timeoutOption } from "../client-command.ts";
+import { progress } from "../output.ts";
 
-export const statusCommand = clientCommand("status")
-  .description("print a pull request's verdict, its reason codes and the next step")
-  .argument("<PR>", "the pull request's number", parseThread)
-  .option("--json", "print one line of JSON")
-  .addHelpText("after", "Exit codes: 0 passed, 1 error, 2 waiting, 3 blocked, 4 no verdict yet, 5 closed.")
-  .action(async (pull: number, options: TargetOptions & { json?: boolean }) => {
-    const status = await readStatus(await connect(options), pull);
-    printStatus(status, options.json);
-    process.exitCode = EXIT[status.state];
-  });
+export async function showStatus(pull: number, options: TargetOptions & { json?: boolean }): Promise<void> {
+  const status = await readStatus(await connect(options), pull);
+  printStatus(status, options.json);
+  process.exitCode = EXIT[status.state];
+}
 
 interface Options extends TargetOptions {
   timeout: number;
@@ -20,16 +15,7 @@ interface Options extends TargetOptions {
   untilApproved?: boolean;
 }
 
-export const waitCommand = clientCommand("wait")
-  .description("wait until a pull request passes, is blocked or is closed, and print its status")
-  .argument("<PR>", "the pull request's number", parseThread)
-  .addOption(timeoutOption)
-  .option("--until-approved", "also wait through a failure that a person can approve away, such as digest-mismatch")
-  .option("--json", "print one line of JSON")
-  .addHelpText("after", "Exit codes: 0 passed, 1 error, 3 blocked, 5 closed, 6 out of time.")
-  .action(wait);
-
-async function wait(pull: number, options: Options): Promise<void> {
+export async function wait(pull: number, options: Options): Promise<void> {
   const client = await connect(options);
   const patience = new Patience(options.timeout, progress);
   let status: Status | undefined;

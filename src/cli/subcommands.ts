@@ -1,0 +1,224 @@
+/**
+ * What each subcommand takes and says in its help. Nothing heavy may be imported here or in `arguments.ts`: the code that
+ * does the work is in `commands/`, and is loaded only when it is to run.
+ */
+
+import type * as commander from "commander";
+import {
+  addHead,
+  Command,
+  DEFAULT_COUNT,
+  MERGE_METHODS,
+  NOT_RUN,
+  Option,
+  parseCount,
+  parseDigestPrefix,
+  parseMergeMethods,
+  parseNumber,
+  parsePort,
+  parsePrefix,
+  parseThread,
+  parseUrl,
+  REPORT_FORMATS,
+  repeatableOption,
+  timeoutOption,
+} from "./arguments.ts";
+
+const REPOSITORY_HELP = "the repository, by name or by id";
+const SOLO_HELP = "for one maintainer: every pull request needs an approval, and theirs counts";
+const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
+const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
+
+function lazily<K extends string>(load: () => Promise<Record<NoInfer<K>, (...args: never[]) => unknown>>, name: K) {
+  return async (...args: unknown[]): Promise<void> => void (await (await load())[name](...(args as never[])));
+}
+
+/** A subcommand that talks to GitHub with the caller's token, through `connect`. */
+function clientCommand(name: string): commander.Command {
+  return new Command(name)
+    .option("--repo <OWNER/NAME>", "the repository (default: GH_REPO, GITHUB_REPOSITORY or the origin remote)")
+    .option("--app-id <ID>", "trust only this App's checks (default: COUNTERSIGN_APP_ID or APP_ID)")
+    .configureOutput({
+      // An option that was meant for the program may carry a password.
+      outputError: (text, write) => write(text.replace(/(unknown option '(?:--[\w-]*|-.)).*'/s, "$1'")),
+    })
+    .addHelpText("after", "\nThe token comes from GH_TOKEN or GITHUB_TOKEN, and goes only to GitHub.");
+}
+
+const ledger = new Command("ledger").description("read the signed record of what was proposed, approved and done");
+ledger
+  .command("key")
+  .description("print the public key that verifies exports and receipts")
+  .action(lazily(() => import("./commands/keys.ts"), "showKey"));
+ledger
+  .command("export")
+  .description("write a repository's ledger as JSON Lines, for `countersign verify`")
+  .argument("<OWNER/REPO>", REPOSITORY_HELP)
+  .option("-o, --output <FILE>", "write to this file (default: standard output)")
+  .action(lazily(() => import("./commands/ledger.ts"), "writeExport"));
+ledger
+  .command("show")
+  .description("tell the story of one pull request or issue in plain words")
+  .argument("<OWNER/REPO>", REPOSITORY_HELP)
+  .argument("<NUMBER>", "the pull request or issue", parseNumber)
+  .action(lazily(() => import("./commands/ledger.ts"), "show"));
+ledger
+  .command("redact")
+  .description("remove the stored arguments of a dispatch, command or tool call, for good; the server may be running")
+  .argument("<DIGEST>", "its digest, or a start of it that no other has", parseDigestPrefix)
+  .action(lazily(() => import("./commands/redact.ts"), "redactArguments"));
+ledger
+  .command("rotate")
+  .description("replace the signing key, and print the new public key")
+  .option("--lost", "the old key is gone, and cannot sign for the new one")
+  .action(lazily(() => import("./commands/keys.ts"), "rotateKey"));
+
+export const SUBCOMMANDS = [
+  new Command("init")
+    .description(`write a short .github/countersign.yml, and its schema for editors`)
+    .addOption(new Option("--solo", SOLO_HELP).conflicts("team"))
+    .option("--team", "for a team: the author and those who pushed cannot approve (default)")
+    .option("--force", "replace files that exist")
+    .action(lazily(() => import("./commands/policy.ts"), "init")),
+  new Command("validate")
+    .description("check a policy file, offline")
+    .argument("[FILE]", `the policy (default: this repository's .github/countersign.yml)`)
+    .action(lazily(() => import("./commands/policy.ts"), "validate")),
+  new Command("explain")
+    .description("show the class of each change from HEAD into BASE, and what it would need, offline")
+    .argument("<BASE>", "the branch to merge into, such as origin/main")
+    .argument("<HEAD>", "the branch or commit to merge")
+    .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name")
+    .option("--policy <FILE>", `the policy to judge by (default: BASE's .github/countersign.yml)`)
+    .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
+    .addOption(
+      new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
+        .default(MERGE_METHODS, MERGE_METHODS.join())
+        .argParser(parseMergeMethods),
+    )
+    .option("--json", "print one JSON object")
+    .action(lazily(() => import("./commands/explain.ts"), "explain")),
+  new Command("digest")
+    .description("print the digest of a pull request from HEAD into BASE, offline")
+    .argument("<BASE>", "the branch to merge into, such as origin/main")
+    .argument("<HEAD>", "the branch or commit to merge")
+    .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
+    .option("--json", 'print {"digest", "action"}')
+    .action(lazily(() => import("./commands/digest.ts"), "printDigest")),
+  clientCommand("status")
+    .description("print a pull request's verdict, its reason codes and the next step")
+    .argument("<PR>", "the pull request's number", parseThread)
+    .option("--json", "print one line of JSON")
+    .addHelpText("after", "Exit codes: 0 passed, 1 error, 2 waiting, 3 blocked, 4 no verdict yet, 5 closed.")
+    .action(lazily(() => import("./commands/status.ts"), "showStatus")),
+  clientCommand("wait")
+    .description("wait until a pull request passes, is blocked or is closed, and print its status")
+    .argument("<PR>", "the pull request's number", parseThread)
+    .addOption(timeoutOption)
+    .option("--until-approved", "also wait through a failure that a person can approve away, such as digest-mismatch")
+    .option("--json", "print one line of JSON")
+    .addHelpText("after", "Exit codes: 0 passed, 1 error, 3 blocked, 5 closed, 6 out of time.")
+    .action(lazily(() => import("./commands/status.ts"), "wait")),
+  clientCommand("exec")
+    .description("propose a command, wait for its approval, and run it once")
+    .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
+    .argument("<PROGRAM>", "run with no shell")
+    .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
+    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+    .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
+    .addOption(secretOption)
+    .addOption(
+      repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"),
+    )
+    .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
+    .addOption(timeoutOption)
+    .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
+    .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
+    .action(lazily(() => import("./commands/propose.ts"), "exec")),
+  clientCommand("request")
+    .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
+    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+    .requiredOption("--tool <NAME>", "the tool's name")
+    .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
+    .addOption(secretOption)
+    .addOption(timeoutOption)
+    .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
+    .action(lazily(() => import("./commands/propose.ts"), "request")),
+  ledger,
+  new Command("verify")
+    .description("check an exported ledger offline: its signatures, each decision, and what landed")
+    .argument("<FILE>", "from `countersign ledger export`, or - for standard input")
+    .requiredOption("--key <PUBLIC_KEY_FILE>", "from `countersign ledger key`")
+    .option("--git <DIR>", "a clone, in which to check each landed commit against the approved changes")
+    .option("--head <HASH>", "a ledger head from a check run, which the export has to hold; can be repeated", addHead)
+    .action(lazily(() => import("./commands/verify.ts"), "verify")),
+  new Command("receipt")
+    .description("print a signed in-toto statement, in a DSSE envelope, that a merge or a run had authority")
+    .argument("<OWNER/REPO>", REPOSITORY_HELP)
+    .argument("<NUMBER>", "the pull request or issue; its merge is meant, or else its latest run", parseNumber)
+    .option("--run <ID>", "this workflow run instead", parseNumber)
+    .option("--digest <PREFIX>", "the latest use of this digest instead", parsePrefix)
+    .action(lazily(() => import("./commands/ledger.ts"), "receipt")),
+  new Command("report")
+    .description("write one page on what agents proposed and what the gate did, for a lead or an auditor")
+    .argument("<OWNER/REPO>", REPOSITORY_HELP)
+    .option("--since <DATE>", "only what has had an entry since this day or time, in UTC unless it says")
+    .addOption(new Option("--format <FORMAT>", "what to write").choices(REPORT_FORMATS).default("html"))
+    .option("-o, --output <FILE>", "write to this file (default: standard output)")
+    .action(lazily(() => import("./commands/report.ts"), "report")),
+  new Command("serve")
+    .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")
+    .action(lazily(() => import("./commands/serve.ts"), "serve")),
+  new Command("doctor")
+    .description("check the App's setup for a repository, and say how to fix what is wrong")
+    .argument("<OWNER/REPO>", "the repository")
+    .option("--json", "print one line of JSON")
+    .addHelpText(
+      "after",
+      "\nThe App's credentials are read as for serve. With an admin's token in GH_TOKEN, bypass lists and classic protection are read too." +
+        "\nExit codes: 0 no problem found, 1 could not start, 2 problems found.",
+    )
+    .action(lazily(() => import("./commands/install.ts"), "doctor")),
+  new Command("protect")
+    .description("require the App's check and an up-to-date branch on the policy's branches, by adding a ruleset")
+    .argument("<OWNER/REPO>", "the repository")
+    .option("--app-id <ID>", "the App that the check must come from (default: COUNTERSIGN_APP_ID or APP_ID)")
+    .option("-y, --yes", "create the ruleset without asking")
+    .addHelpText("after", "\nAn admin's token comes from GH_TOKEN or GITHUB_TOKEN. No existing ruleset is changed.")
+    .action(lazily(() => import("./commands/install.ts"), "protectRepository")),
+  new Command("sandbox")
+    .description("run the App against a local stand-in for GitHub")
+    .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)
+    .option("--data <DIR>", "keep the repository and the App's data here (default: a folder removed on exit)")
+    .option("--from <GIT_DIR>", "start from a clone of this repository")
+    .option("--json", 'print {"api", "web", "repo", "remote", "env"} on one line when ready')
+    .option("--app-url <URL>", "start no App, and deliver webhooks to URL/api/github/webhooks", parseUrl)
+    .action(lazily(() => import("./commands/sandbox.ts"), "runSandbox")),
+  new Command("jobs")
+    .description("show the queue at DATABASE_URL, and the jobs in it that have failed")
+    .option("--json", 'print every job, as {"jobs", "backlog", "parked"}')
+    .action(lazily(() => import("./commands/jobs.ts"), "showJobs")),
+  new Command("backup")
+    .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")
+    .argument("<FILE>")
+    .action(lazily(() => import("./commands/copies.ts"), "backup")),
+  new Command("restore")
+    .description("fill the empty database at DATABASE_URL from a backup")
+    .argument("<FILE>", "a file that `countersign backup` wrote, from either kind of database")
+    .action(lazily(() => import("./commands/copies.ts"), "restore")),
+  new Command("migrate")
+    .description("copy the database at DATABASE_URL, with its ledger, into an empty one; stop the server first")
+    .requiredOption("--to <URL>", "such as postgres://USER@HOST/NAME; PGPASSWORD keeps a password off the command line")
+    .action(lazily(() => import("./commands/copies.ts"), "migrate")),
+  new Command("repair")
+    .description(
+      "find the damaged rows at DATABASE_URL, and mend those that GitHub can replace; the server may be running",
+    )
+    .option("--dry-run", "only list them")
+    .action(lazily(() => import("./commands/repair.ts"), "repairDatabase")),
+  new Command("demo")
+    .description("watch the gate at work on a local stand-in for GitHub")
+    .option("--from <GIT_DIR>", "replay this repository's recent merged branches as an agent's pull requests")
+    .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
+    .action(lazily(() => import("./commands/demo.ts"), "demo")),
+];

@@ -18,6 +18,7 @@ import { breathe, everyStep, inTurns } from "./turns.ts";
 const MAX_DIRECTORIES = 2 * MAX_CHANGES;
 const MAX_DEPTH = 2048;
 const MAX_PATH_BYTES = 64 * 1024 * 1024;
+const MANY_CHANGES = 10_000;
 const CHUNK = 1000;
 const MAX_FORESEEN = 32;
 
@@ -33,7 +34,7 @@ export type ChangesAt = Map<string, RawChange>;
 /** Changes that are in memory already, so that a diff which finds one of them need not hold it a second time. */
 export type Known = Pick<ChangesAt, "get">;
 
-type HasTrees = Pick<ObjectSource, "trees">;
+type HasTrees = Pick<ObjectSource, "trees" | "makeRoom">;
 
 interface Visit {
   into: TreeDifference;
@@ -88,6 +89,7 @@ export async function diffTrees(
           const [before, after] = [asFile(was), asFile(now)];
           if (!sameEntry(before, after) && (whole || only?.has(path))) {
             spend("changes", path);
+            if (spent.changes === MANY_CHANGES) await objects.makeRoom?.();
             const [change, twin] = [{ key: path, before, after }, known?.get(path)];
             into.changes.push(twin && sameEdit(twin, change) ? twin : change);
           }

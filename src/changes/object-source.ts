@@ -16,6 +16,8 @@ export interface ObjectSource {
   trees: TreeSource;
   texts: TextSource;
   history: HistorySource;
+  /** Asked before a diff holds very many changes. It may wait for memory. */
+  makeRoom?(): Promise<void>;
 }
 
 export interface TreeSource {

@@ -38,6 +38,7 @@ import {
   surveyRepositories,
   undoLateWrites,
 } from "./chores.ts";
+import { LargeJobs } from "./large-jobs.ts";
 import type { Metrics } from "./monitoring.ts";
 import { type JobMeter, Pacer } from "./pacer.ts";
 import type { Settings } from "./settings.ts";
@@ -63,6 +64,7 @@ export interface WorkerOptions {
 export class Workers {
   readonly #dispatcher: Dispatcher;
   readonly #clients = new Map<number | undefined, Promise<ProbotOctokit>>();
+  readonly #large = new LargeJobs();
   readonly #caches: ObjectCaches;
   readonly #pacer: Pacer;
   readonly #stopping = new AbortController();
@@ -168,14 +170,18 @@ export class Workers {
     const write = (db: Db, writes: Commit): Promise<void> =>
       carryOutWrites({ db, repository, now: now(), key }, writes);
     let shut: ((error: unknown) => Promise<Commit>) | undefined;
+    const { makeRoom, leave } = this.#large.placeFor(named.installation);
     const ports: Ports = {
       repository,
       github: githubPort(github),
-      objects: gitHubObjects(github, this.#caches, {
-        spansUpTo: (after) => spansUpTo(db, repository, after),
-        keepSpan: (span) => saveSpan(db, repository, span, now()),
-      }),
-      state: statePort(db, repository),
+      objects: {
+        makeRoom,
+        ...gitHubObjects(github, this.#caches, {
+          spansUpTo: (after) => spansUpTo(db, repository, after),
+          keepSpan: (span) => saveSpan(db, repository, span, now()),
+        }),
+      },
+      state: statePort(db, repository, makeRoom),
       commit: (writes) =>
         db.transaction().execute((transaction) => {
           inheritCause(transaction, { account: meter.account });
@@ -202,6 +208,8 @@ export class Workers {
       const harmless = error instanceof PutOff && (error.brief || !lease.causes.doubt);
       if (shut && !harmless && !(error instanceof LeaseLost)) await ports.commit(await shut(error));
       throw error;
+    } finally {
+      leave();
     }
   }
 

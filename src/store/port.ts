@@ -91,11 +91,11 @@ export interface StatePort extends Bound<typeof READS, [Db]>, Bound<typeof REPOS
   together<T>(read: (state: StatePort) => Promise<T>): Promise<T>;
 }
 
-export function statePort(db: Db, repository: number): StatePort {
+export function statePort(db: Db, repository: number, makeRoom?: () => Promise<void>): StatePort {
   return {
     ...bind(READS, db),
     ...bind(REPOSITORY_READS, db, repository),
-    loadDocument: (digest, known) => loadDocument(db, digest, known),
+    loadDocument: (digest, known) => loadDocument(db, digest, known, makeRoom),
     pendingDeliveries: (job) => pendingDeliveries(db, job),
     together: (read) => db.transaction().execute((transaction) => read(statePort(transaction, repository))),
   };

@@ -63,20 +63,22 @@ export class Heads {
     const difference = await readDifference(this.ports.objects, comparison, await this.#known());
     const action = await inTurns(normalizing(this.base.name, difference.changes));
     const divided = await inTurns(divide(action, this.#parts));
-    const { digest: found, parts } = divided;
+    const found = divided.digest;
     this.#computed.set(found, divided);
-    // Stored ahead, a little at a time, so that the pass's own transaction holds up nobody.
-    for (const some of parts.length > PARTS_A_COMMIT ? inBatches(parts, PARTS_A_COMMIT) : []) {
-      await this.ports.commit([["parts", some]]);
-      await breathe();
-    }
     if (!this.mergeBases.has(found)) this.mergeBases.set(found, comparison.mergeBase);
     return { digest: found, difference };
   }
 
-  /** What stores the actions that this pass has computed. */
-  writes(): Commit {
-    return [...this.#computed.values()].map((divided) => ["changes", divided]);
+  /** What stores the actions that this pass has computed. Their many parts go ahead, so that no commit is long. */
+  async save(): Promise<Commit> {
+    const all = [...this.#computed.values()];
+    for (const { parts } of all.filter(({ parts }) => parts.length > PARTS_A_COMMIT)) {
+      for (const some of inBatches(parts, PARTS_A_COMMIT)) {
+        await this.ports.commit([["parts", some]]);
+        await breathe();
+      }
+    }
+    return all.map((divided) => ["changes", divided]);
   }
 
   /** `mergeBase` is the one from which an earlier pass computed the digest. */

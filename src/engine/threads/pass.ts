@@ -47,6 +47,7 @@ export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
   await pass.answerComments();
   const repair = pass.refresh || notices.some(({ kind }) => kind === "status-tampered");
   return [
+    ...((await visit.pull?.ports.heads.save()) ?? []),
     ...pass.records(),
     ...(repair ? await repairStatusComments(ports, visit.job.number) : []),
     ...(await visit.save(pass)),
@@ -159,7 +160,7 @@ export class Pass {
   /** The documents, the ledger's entries and the effects. */
   records(): Commit {
     const documents = [...this.working.documents].map((one): Write => ["document", ...one]);
-    return [...documents, ...(this.visit.pull?.ports.heads.writes() ?? []), ["ledger", this.#events], ...this.#writes];
+    return [...documents, ["ledger", this.#events], ...this.#writes];
   }
 
   #ask<T>(rule: (context: Context) => T): Promise<T> {

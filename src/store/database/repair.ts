@@ -11,7 +11,7 @@ import { DispatchHint, Notice } from "../../core/thread/notice.ts";
 import { Execution, Objective, StoredPullRequest } from "../../core/thread/state.ts";
 import { Group } from "../../core/verdict/standing.ts";
 import { FINISHED } from "../deliveries.ts";
-import { checkDocument } from "../ledger/documents.ts";
+import { documentIn } from "../ledger/documents.ts";
 import { LinkProgress } from "../objectives.ts";
 import { enqueue, enqueueAll } from "../queue/queue.ts";
 import { deleteRows, parseColumn, parseOrNull, type Row, updateRows } from "../rows.ts";
@@ -82,7 +82,7 @@ export function findDamage(source: Db): Promise<Damage[]> {
 
 async function damageIn(db: Db, table: keyof Tables, { key, json, mend }: Stored, row: Row): Promise<Damage | null> {
   try {
-    if (table === "documents") await checkDocument(db, row.digest as Digest, row.body as string);
+    if (table === "documents") await documentIn(db, row.digest as Digest, row.body as string);
     for (const [column, schema] of Object.entries(json(row)))
       if (schema && row[column] !== null)
         parseColumn(schema, row[column] as string, table, ...key.map((one) => `${row[one]}`));

@@ -25,6 +25,8 @@ export const StoredDocument = asWritten(z.union([WireDocument, StandIn, Index, W
 
 const CHANGED = "it was changed, and no longer has that digest";
 const PARTS_A_QUERY = 16;
+/** About 10,000 changes. */
+const MANY_PARTS = 25;
 
 /** Keeps an action or a contract once, however many ledger entries name it. */
 export async function saveDocument(db: Db, digest: Digest, value: object): Promise<void> {
@@ -62,17 +64,33 @@ export async function withholdDocument(db: Db, digest: Digest, outline: Outline)
   await saveRow(db, "documents", { digest }, { body: JSON.stringify(standInFor(outline)) });
 }
 
-/** The document that has this digest, or its stand-in. It is made of the `known` parts where it can be, and adds its others. */
-export async function loadDocument<T>(db: Db, digest: Digest, known: KnownParts = new Map()): Promise<T> {
-  return (await documentIn(db, digest, await loadBody(db, digest), known)) as T;
+/**
+ * The document that has this digest, or its stand-in. It is made of the `known` parts where it can be, and adds its
+ * others. `makeRoom` is asked before very many are read.
+ */
+export async function loadDocument<T>(
+  db: Db,
+  digest: Digest,
+  known?: KnownParts,
+  makeRoom?: () => Promise<void>,
+): Promise<T> {
+  return (await documentIn(db, digest, await loadBody(db, digest), known, makeRoom)) as T;
 }
 
-async function documentIn(db: Db, digest: Digest, body: string, known: KnownParts): Promise<object> {
+/** The same for a row that has been read. */
+export async function documentIn(
+  db: Db,
+  digest: Digest,
+  body: string,
+  known: KnownParts = new Map(),
+  makeRoom?: () => Promise<void>,
+): Promise<object> {
   const document = parseColumn(StoredDocument, body, "documents", digest);
   if (!isIndex(document)) {
     if (StandIn.safeParse(document).success || hasDigest(document, digest, body)) return document;
     throw new BrokenRow("documents", digest, CHANGED);
   }
+  if (document.parts.length > MANY_PARTS) await makeRoom?.();
   const hash = new ActionHash(document.base);
   const action = await assemble(db, document, (part, text) => {
     if (hash.add(text) !== part) throw new BrokenRow("documents", part, CHANGED);
@@ -81,11 +99,6 @@ async function documentIn(db: Db, digest: Digest, body: string, known: KnownPart
   });
   if (hash.digest() !== digest) throw new BrokenRow("documents", digest, CHANGED);
   return action;
-}
-
-/** Throws what reading this row would. */
-export async function checkDocument(db: Db, digest: Digest, body: string): Promise<void> {
-  await documentIn(db, digest, body, new Map());
 }
 
 /** For an export, which gives what is stored and leaves the digest to `verify`. */

@@ -29,7 +29,7 @@ export async function commandsWithoutSecrets(commands: Command[], seal: Seal): P
 }
 
 /** A command as it may be stored, obeyed and answered. A proposal that holds a secret becomes one that is refused. */
-export async function commandWithoutSecrets(command: Command, seal: Seal): Promise<Command> {
+async function commandWithoutSecrets(command: Command, seal: Seal): Promise<Command> {
   switch (command.name) {
     case "dispatch": {
       const { workflow, ref, inputs } = command.request;

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DEPENDABOT } from "../../src/core/policy/known-agents.ts";
 import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
@@ -144,4 +145,31 @@ describe("mistakes", () => {
   ])("include %s", ([, text, message]) => {
     expect(problems(text)[0]).toContain(message);
   });
+});
+
+it("any YAML gives a policy or problems with their places", () => {
+  const units = [
+    "risk",
+    "paths",
+    "class",
+    "high",
+    ": ",
+    "\n",
+    " ",
+    "- ",
+    "? ",
+    "&a ",
+    "*a",
+    "<<",
+    "---",
+    ...'[]{},"|#!',
+  ];
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom(...units), size: "medium" }), (text) => {
+      const parsed = parsePolicy(Buffer.from(text));
+      if ("policy" in parsed) expect(parsed.policy.mode).toBe("enforce");
+      else expect(Math.max(...parsed.problems.map(({ line }) => line))).toBeLessThanOrEqual(text.split("\n").length);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
 });

@@ -11,6 +11,7 @@ import {
   pairsAmong,
 } from "../policy/approver.ts";
 import { obligationsOf } from "../policy/contract.ts";
+import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, mayGrantIn } from "./command.ts";
@@ -121,8 +122,8 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
     proposal.disowned = proposal.disowned.filter((key) => key !== own?.comment);
     return null;
   }
-  if ([...amendments, ...halves].flatMap((one) => one.patterns).length + patterns.length > MAX_ALLOWED_PATTERNS)
-    return { cause: "too-many-patterns" };
+  const all = [...amendments, ...halves, { patterns }].flatMap((one) => one.patterns);
+  if (all.flatMap(expand).length > MAX_ALLOWED_PATTERNS) return { cause: "too-many-patterns" };
   const limited = !approvesWhole(order);
   const amendment = { patterns, by: comment.by, comment: comment.key, limited };
   if (ruledOut) {

@@ -1,6 +1,6 @@
 import { entriesAt } from "../../changes/diff-trees.ts";
 import { type Merged, Merger } from "../../changes/merger.ts";
-import { inTurns } from "../../changes/turns.ts";
+import { breathe, inTurns } from "../../changes/turns.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
 import type { Account } from "../../core/ids.ts";
@@ -63,7 +63,7 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     trustable: trustableBots(provenance?.traces ?? [], inForce.policy),
     repository: `${github.repository.owner}/${github.repository.name}`,
     diff: reading.mergeBase && { repositoryUrl: live.repositoryUrl, from: reading.mergeBase, to: live.head },
-    plainReview: live.posts.some(({ approves, body }) => approves && parseCommands(body).length === 0),
+    plainReview: await hasPlainReview(live.posts),
     foreignLinks,
     preview: await previewMerge(ports, judged),
     commented:
@@ -96,6 +96,15 @@ async function approvedUnwarned({ state, live }: PullPorts, { proposal, decision
   if (last?.commit !== live.head || checkAlone(last.standing.verdict).reasons.includes("rebase-needed")) return [];
   const earlier = (await state.loadProposal(proposal.id))?.approvals.map(({ comment }) => comment);
   return proposal.approvals.filter((one) => stands(one) && one.waives === null && !earlier?.includes(one.comment));
+}
+
+/** Whether someone used GitHub's own Approve, with no command in it. */
+async function hasPlainReview(posts: PullPorts["live"]["posts"]): Promise<boolean> {
+  for (const { body } of posts.filter(({ approves }) => approves)) {
+    if (parseCommands(body).length === 0) return true;
+    await breathe();
+  }
+  return false;
 }
 
 /** What merging a change to the policy would do. Null for one that is invalid, since the verdict says so. */

@@ -1,3 +1,4 @@
+import { breathe } from "../../changes/turns.ts";
 import type { Action } from "../../core/action/action.ts";
 import { pullRequestAction } from "../../core/action/pull-request-action.ts";
 import { hasJob } from "../../core/action/workflow.ts";
@@ -55,9 +56,14 @@ export async function lookupsFor(ports: Ports, scene: Scene, working: Working): 
     checkRuns: lookup(github.readCheckRuns),
     runs: lookup(github.readCommitRuns),
     jobChecks: lookup(github.readJobChecks),
-    haveJob: lookup(async (commit, paths, check) =>
-      (await github.readWorkflowTexts(commit, paths)).map((text) => (text === null ? "maybe" : hasJob(text, check))),
-    ),
+    haveJob: lookup(async (commit, paths, check) => {
+      const answers: ReturnType<typeof hasJob>[] = [];
+      for (const text of await github.readWorkflowTexts(commit, paths)) {
+        await breathe();
+        answers.push(text === null ? "maybe" : hasJob(text, check));
+      }
+      return answers;
+    }),
   };
   const issues = lookup(github.readIssueText);
   // Nearly every input asks for these, and no rule should run again for each execution.

@@ -1,3 +1,4 @@
+import { breathe } from "../../changes/turns.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
 import { type Comment, withdrawal } from "../../core/thread/command.ts";
 import type { Heard } from "../../core/thread/input.ts";
@@ -8,7 +9,7 @@ import { parseCommands } from "../../markdown/parse-commands.ts";
 import { fetching } from "../lookups.ts";
 import type { Answer, Commit, Delivery, Ports, Post, Posts, Write } from "../ports.ts";
 import { commentsDue } from "../publish/place.ts";
-import { commandWithoutSecrets } from "../withhold-secrets.ts";
+import { commandsWithoutSecrets } from "../withhold-secrets.ts";
 import { isComment, Listing } from "./listing.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;
@@ -57,10 +58,8 @@ export class Conversation {
     heard.push(...found);
     this.#waiting = new Set(heard.map(({ comment }) => comment.key));
     // A comment that no delivery told of has not been through the intake, nor has one that an earlier release stored.
-    for (const one of heard) {
-      const commands = one.comment.commands.map((typed) => commandWithoutSecrets(typed, this.ports.seal));
-      one.comment = { ...one.comment, commands: await Promise.all(commands) };
-    }
+    for (const one of heard)
+      one.comment = { ...one.comment, commands: await commandsWithoutSecrets(one.comment.commands, this.ports.seal) };
     return inOrderWritten(heard);
   }
 
@@ -79,6 +78,7 @@ export class Conversation {
     for (const { post, by, key, keys, implied } of said) {
       if (implied && !done.has(implied.key))
         heard.push({ comment: implied, intact: true, rewritten: false, receivedAt: null });
+      await breathe();
       const typed = keys.length === 0 || keys.some((one) => done.has(one)) ? [] : parseCommands(post.body);
       if (typed.length === 0) continue;
       const { id, nodeId, at, body, edited } = post;

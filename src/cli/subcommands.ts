@@ -197,6 +197,7 @@ export const SUBCOMMANDS = [
   new Command("jobs")
     .description("show the queue at DATABASE_URL, and the jobs in it that have failed")
     .option("--json", 'print every job, as {"jobs", "backlog", "parked"}')
+    .option("--retry", "make every job that has failed due now, also one that is set aside")
     .action(lazily(() => import("./commands/jobs.ts"), "showJobs")),
   new Command("backup")
     .description("write the database at DATABASE_URL, as it is at one moment, to a new file; the server may be running")

@@ -1,3 +1,4 @@
+import { SET_ASIDE_CAUSE } from "../core/crashes.ts";
 import type { Disqualification, OwnersFault, OwnersSource, Requirement } from "../core/policy/approver.ts";
 import { isTeam } from "../core/policy/codeowners.ts";
 import type { Problem } from "../core/policy/parse-yaml.ts";
@@ -122,6 +123,8 @@ export function explainReason(reason: Reason): string {
     case "too-large":
       return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. Split the pull request.`;
     case "cannot-evaluate":
+      if (reason.cause === SET_ASIDE_CAUSE)
+        return `${code(reason.cause)}. The App has stopped trying. Push a smaller change, or comment \`/countersign\` for one more try.`;
       return `${code(reason.cause)}. The App tries again by itself; \`/countersign\` tries now.`;
   }
 }

@@ -5,6 +5,7 @@
 
 import type { Logger } from "pino";
 import type { ProbotOctokit } from "probot";
+import { breathe } from "../changes/turns.ts";
 import type { ThreadJob, Work } from "../core/jobs.ts";
 import { BUILT_IN_DIGEST } from "../core/policy/built-in-risk.ts";
 import type { Command } from "../core/thread/command.ts";
@@ -14,7 +15,14 @@ import { noteCheckRun, UNKNOWN_RUN } from "../store/checks.ts";
 import { saveStatusComment } from "../store/comments.ts";
 import { advanceMark, loadMark, type Mark } from "../store/marks.ts";
 import { openThreads } from "../store/proposals.ts";
-import { addToBacklog, parkRepository, repositoriesInArrears, unparkRepository } from "../store/queue/backlog.ts";
+import {
+  addToBacklog,
+  greenRepositories,
+  PARKED,
+  parkRepository,
+  repositoriesInArrears,
+  unparkRepository,
+} from "../store/queue/backlog.ts";
 import { enqueue, enqueueAll } from "../store/queue/queue.ts";
 import { saveRepository } from "../store/repositories.ts";
 import { findStandings, livePlaces } from "../store/standings.ts";
@@ -48,7 +56,7 @@ export async function enqueueChores(db: Db, kinds: readonly RecurringChore[], no
   for (const kind of kinds) await enqueue(db, { kind, repository: 0 }, now);
 }
 
-/** Begins a round of sweeps. */
+/** Begins a round of sweeps. The repositories that have a green are known here, and wait for no listing. */
 export async function surveyInstallations(context: ChoreContext): Promise<void> {
   const { db, app, now } = context;
   const installations = new Set(await readInstallations(new Connection(app)));
@@ -56,7 +64,14 @@ export async function surveyInstallations(context: ChoreContext): Promise<void> 
   for (const number of installations) {
     await addToBacklog(db, number, [{ job: { kind: "installation", repository: 0, number }, turn: now() }]);
   }
+  for (const { id, installation } of await greenRepositories(db)) {
+    if (installations.has(installation)) await addToBacklog(db, installation, [{ ...sweepOf(id, now()), green: true }]);
+  }
   await enqueueChores(db, ["feed"], now());
+}
+
+function sweepOf(repository: number, turn: number): { job: Work; turn: number } {
+  return { job: { kind: "sweep", repository }, turn };
 }
 
 /** Has each of an installation's repositories swept, those that no webhook ever named too. */
@@ -67,15 +82,20 @@ export async function surveyRepositories(
 ): Promise<void> {
   const { now } = context;
   const repositories = await readInstalledRepositories(github, installation);
+  const greens = (await greenRepositories(context.db)).filter((one) => one.installation === installation);
+  const swept = new Set(greens.map(({ id }) => id));
   for (const repository of repositories) {
     await context.db.transaction().execute(async (db) => {
       await saveRepository(db, repository);
       await unparkRepository(db, repository.id, installation);
-      await addToBacklog(db, installation, [{ job: { kind: "sweep", repository: repository.id }, turn: now() }]);
+      if (!swept.has(repository.id)) await addToBacklog(db, installation, [sweepOf(repository.id, now())]);
     });
+    await breathe();
   }
   const listed = new Set(repositories.map(({ id }) => id));
   await parkUnreachable(context, (one) => one.installation === installation && !listed.has(one.id));
+  const gone = greens.filter(({ id }) => !listed.has(id)).map(({ id }) => sweepOf(id, now()));
+  await addToBacklog(context.db, PARKED, gone);
 }
 
 /** Stops the retries for repositories that were deleted, archived or taken from the App. */

@@ -7,13 +7,15 @@ import { UserError } from "../core/errors.ts";
 import { GateOctokit } from "../github/connection.ts";
 import { chooseFetch } from "../github/transport.ts";
 import { countersign } from "../index.ts";
-import { openStore } from "../store/database/open-store.ts";
+import { cannotOpen, openStore } from "../store/database/open-store.ts";
 import { saveRecovery } from "../store/deliveries.ts";
-import { openKeyFile } from "../store/ledger/key-file.ts";
+import { type KeyFile, openKeyFile } from "../store/ledger/key-file.ts";
+import type { Store } from "../store/store.ts";
 import { CHORES, enqueueChores, rereadAfterUpgrade, UPKEEP } from "./chores.ts";
 import { GATE_PATH, gateRoute } from "./gate-route.ts";
 import { createStatusRoutes, Metrics } from "./monitoring.ts";
 import type { Settings } from "./settings.ts";
+import { tokenCache } from "./token-cache.ts";
 import { Intake, keepRefused } from "./webhooks/intake.ts";
 import { receiveWebhook } from "./webhooks/receive-webhook.ts";
 import { refetchDeliveries } from "./webhooks/recover-deliveries.ts";
@@ -49,11 +51,11 @@ export async function startServer(settings: Settings, options: ServerOptions = {
     const store = await openStore(settings.databaseUrl);
     cleanups.push(store.close);
     const { db } = store;
-    const key = await openKeyFile(db, settings);
+    const key = await prepare(store, settings, now()).catch((error: unknown) => {
+      throw cannotOpen(settings.databaseUrl, error);
+    });
     const metrics = new Metrics(db, now);
     const intake = new Intake({ store, key, appId: settings.appId, now, wake: () => workers.wake() });
-    await rereadAfterUpgrade(store, now());
-    await enqueueChores(db, settings.sweepInterval > 0 ? CHORES : UPKEEP, now());
     const workers = new Workers({ store, key, probot, intake, metrics, settings, log, now });
     cleanups.push(() => workers.stop());
     const patient = keepRefused(intake, db, now);
@@ -102,14 +104,26 @@ export async function startServer(settings: Settings, options: ServerOptions = {
   }
 }
 
+/** The first writes, which find out whether the database is locked. */
+async function prepare(store: Store, settings: Settings, now: number): Promise<KeyFile> {
+  const key = await openKeyFile(store.db, settings);
+  await rereadAfterUpgrade(store, now);
+  await enqueueChores(store.db, settings.sweepInterval > 0 ? CHORES : UPKEEP, now);
+  return key;
+}
+
 function createProbot(settings: Settings, log: Logger | undefined): Promise<Probot> {
   const { level, format, levelInString, messageKey, sentryDsn } = settings.log;
+  const cache = tokenCache();
   return new Probot({
     appId: settings.appId,
     privateKey: settings.privateKey,
     secret: settings.webhookSecret,
     baseUrl: settings.baseUrl,
-    Octokit: GateOctokit.plugin(shareEventClient),
+    Octokit: GateOctokit.plugin(shareEventClient).defaults((options: { auth?: object }) => ({
+      ...options,
+      auth: { ...options.auth, cache },
+    })),
     request: { fetch: chooseFetch(process.env) },
     log,
     logLevel: level as Exclude<typeof level, "silent">,

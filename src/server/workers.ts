@@ -1,8 +1,10 @@
 import type { Logger } from "pino";
 import type { Probot, ProbotOctokit } from "probot";
+import { Crashed, NOT_BY_ITSELF } from "../core/crashes.ts";
 import { GitHubError, PutOff } from "../core/errors.ts";
 import type { Commit, Ports } from "../engine/ports.ts";
 import { type RepositoryWork, runJob } from "../engine/run-job.ts";
+import { shutJob } from "../engine/shut-job.ts";
 import { readAppLogin } from "../github/app.ts";
 import { Connection, RepositoryConnection } from "../github/connection.ts";
 import { gitHubObjects, newObjectCaches, type ObjectCaches } from "../github/object-source.ts";
@@ -10,7 +12,7 @@ import { githubPort } from "../github/port.ts";
 import { decryptInputs } from "../secrets/seal.ts";
 import { carryOutWrites } from "../store/commit.ts";
 import { rereadOpenThreads } from "../store/database/distrust-github.ts";
-import { prune } from "../store/database/prune.ts";
+import { pruneWarily } from "../store/database/prune.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { statePort } from "../store/port.ts";
 import { chargeSweep, feedFromBacklog } from "../store/queue/backlog.ts";
@@ -23,7 +25,9 @@ import {
   PRESSING,
   pauseInstallation,
   postpone,
+  type Retry,
 } from "../store/queue/leases.ts";
+import { endOutage, looksLikeOutage, scheduleScout } from "../store/queue/outages.ts";
 import { BACKGROUND, inheritCause } from "../store/queue/queue.ts";
 import { loadRepository } from "../store/repositories.ts";
 import { saveSpan, spansUpTo } from "../store/spans.ts";
@@ -42,6 +46,8 @@ import { LargeJobs } from "./large-jobs.ts";
 import type { Metrics } from "./monitoring.ts";
 import { type JobMeter, Pacer } from "./pacer.ts";
 import type { Settings } from "./settings.ts";
+import { Trials } from "./trials.ts";
+import { type ClockWatch, watchClock } from "./watch-clock.ts";
 import type { Intake } from "./webhooks/intake.ts";
 import { recoverDeliveries } from "./webhooks/recover-deliveries.ts";
 
@@ -68,13 +74,19 @@ export class Workers {
   readonly #caches: ObjectCaches;
   readonly #pacer: Pacer;
   readonly #stopping = new AbortController();
+  readonly #trials: Trials;
+  readonly #clock: ClockWatch;
   #login: string | undefined;
 
   constructor(private readonly options: WorkerOptions) {
     const { store, now, log, settings, metrics } = options;
     this.#pacer = new Pacer({ db: store.db, metrics, pacing: settings.pacing, now });
     this.#caches = newObjectCaches(options.intake.pushedPaths);
-    this.#dispatcher = store.dispatch({ run: (lease, db) => this.#run(lease, db), now, log, lease: settings.lease });
+    this.#trials = new Trials(now);
+    this.#clock = watchClock(store.db, now, log);
+    const run = (lease: Lease, db: Db): Promise<void> =>
+      this.#run(lease, db).finally(() => this.#clock.used(lease.startedAt));
+    this.#dispatcher = store.dispatch({ run, now: this.#clock.now, log, lease: settings.lease });
   }
 
   wake(): void {
@@ -82,13 +94,15 @@ export class Workers {
   }
 
   /** Resolves once nothing is running or due. */
-  idle(): Promise<void> {
-    return this.#dispatcher.idle();
+  async idle(): Promise<void> {
+    await this.#clock.idle();
+    await this.#dispatcher.idle();
   }
 
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.#stopping.abort();
-    return this.#dispatcher.stop();
+    await this.#dispatcher.stop();
+    await this.#clock.stop();
   }
 
   async #run(lease: Lease, db: Db): Promise<void> {
@@ -98,13 +112,15 @@ export class Workers {
     try {
       try {
         if (lease.priority > PRESSING) await intake.lull();
-        await this.#perform(lease, db, meter);
+        await this.#trials.run(lease, db, () => this.#perform(lease, db, meter));
+        if (lease.outage) await endOutage(store.db, lease.lane, now());
         metrics.runs.inc({ kind: job.kind, outcome: "done" });
         if (job.kind === "check" && meter.requests > 0)
           metrics.latency.observe(Math.max(now() - lease.since, 0) / 1000);
       } catch (error) {
         if (error instanceof LeaseLost) throw error;
-        await this.#fail(lease, db, error);
+        if (error instanceof Crashed) await this.#holdBack(lease, db, meter, error);
+        else await this.#fail(lease, db, error, looksLikeOutage(error, meter.requests));
       }
     } catch (error) {
       if (!(error instanceof LeaseLost)) throw error;
@@ -134,7 +150,7 @@ export class Workers {
         await feedFromBacklog(db, now());
         return recur(MINUTE);
       case "prune":
-        await prune(db, now());
+        await pruneWarily(db, now());
         return recur(360 * MINUTE);
       case "installation": {
         const github = new Connection(await this.#client(job.number), {}, meter);
@@ -162,7 +178,7 @@ export class Workers {
   }
 
   /** Gives a reconciler its ports, and writes its commit in the transaction that takes the job off the queue. */
-  async #reconcile(lease: Lease, job: RepositoryWork, db: Db, meter: JobMeter): Promise<void> {
+  async #reconcile(lease: Lease, job: RepositoryWork, db: Db, meter: JobMeter, crashed?: Crashed): Promise<void> {
     const { now, settings, key } = this.options;
     const { repository } = job;
     const named = await loadRepository(db, repository);
@@ -197,6 +213,7 @@ export class Workers {
       seal: this.options.intake.seal,
       decrypt: (inputs) => decryptInputs(inputs, key.read()),
     };
+    if (crashed) return ports.commit(await shutJob(ports, job, crashed));
     try {
       const writes = await runJob(ports, job);
       await db.transaction().execute(async (transaction) => {
@@ -213,13 +230,27 @@ export class Workers {
     }
   }
 
-  async #fail(lease: Lease, db: Db, err: unknown): Promise<void> {
+  /** Shuts what a suspect would have judged, in place of running it. */
+  async #holdBack(lease: Lease, db: Db, meter: JobMeter, crashed: Crashed): Promise<void> {
+    const { metrics, log, now } = this.options;
+    const { key, job, crashes } = lease;
+    const warn = (err: unknown): void =>
+      log.warn({ err, job: key }, "Cannot shut the checks of a job that is held back");
+    if (job.repository !== 0) await this.#reconcile(lease, job as RepositoryWork, db, meter, crashed).catch(warn);
+    metrics.runs.inc({ kind: job.kind, outcome: "crashed" });
+    if (crashed.nextTrial === NOT_BY_ITSELF)
+      log.error({ job: key, crashes }, "A job ends the process and is set aside. `countersign jobs` lists it");
+    else log.warn({ job: key, crashes }, "Servers have died while a job ran, so it will be tried alone");
+    await postpone(db, lease, nextTry(lease, crashed, now()));
+  }
+
+  async #fail(lease: Lease, db: Db, err: unknown, outage: boolean): Promise<void> {
     const { store, metrics, log, now } = this.options;
     const { key, job, installation } = lease;
-    const next = nextTry(lease, err, now());
+    const next = nextTry(lease, err, now(), outage);
     const limited = err instanceof GitHubError && err.pause !== null;
     metrics.runs.inc({ kind: job.kind, outcome: limited ? "rate_limited" : "failed" });
-    if (err instanceof PutOff) return postpone(db, lease, { ...next, priority: lease.priority });
+    if (err instanceof PutOff) return this.#postpone(lease, db, { ...next, priority: lease.priority });
     if (limited && installation !== null) await pauseInstallation(store.db, installation, next.dueAt);
     if (job.kind === "sweep" || job.kind === "installation") {
       log.warn({ err, job: key }, "A sweep failed. The next round will repeat it");
@@ -228,7 +259,14 @@ export class Workers {
     const fields = { err, job: key, attempts: next.attempts, retryAt: new Date(next.dueAt).toISOString() };
     if (next.attempts < MAX_ATTEMPTS) log.warn(fields, "A job failed and will be tried again");
     else log.error(fields, "A job keeps failing and is set aside. `countersign jobs` lists it");
+    await this.#postpone(lease, db, next);
+  }
+
+  async #postpone(lease: Lease, db: Db, next: Retry): Promise<void> {
+    const { store, now } = this.options;
     await postpone(db, lease, next);
+    if (next.outageAt !== undefined) await scheduleScout(store.db, lease.lane, now());
+    else if (lease.outage) await endOutage(store.db, lease.lane, now());
   }
 
   async #context(db: Db): Promise<ChoreContext> {

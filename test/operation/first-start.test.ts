@@ -1,12 +1,16 @@
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { expect, it, onTestFinished } from "vitest";
 import { startSandbox } from "../../src/sandbox/start-sandbox.ts";
 import { readSettings } from "../../src/server/settings.ts";
 import { startServer } from "../../src/server/start-server.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { Clock } from "../support/clock.ts";
 import { directCast } from "../support/direct-clone.ts";
+import { POSTGRES } from "../support/test-database.ts";
 import { approvedProposal, expectCheck, story } from "../support/world.ts";
 import { HISTORY, releasedFiles } from "../upgrade/released.ts";
+import { deploy } from "./deploy.ts";
 
 it("reads every green pull request again at the first start after an upgrade, with sweeps off", async () => {
   const { dir, env } = releasedFiles();
@@ -52,4 +56,15 @@ story("does not read them again at a later start", async ({ world }) => {
   await world.settle();
 
   await expectCheck(pull, "success", "authorized");
+});
+
+it.skipIf(POSTGRES)("says what to do when another program has the database locked", async () => {
+  const { databaseUrl, run } = await deploy();
+  await (await openStore(databaseUrl)).close();
+  const other = new Sqlite(databaseUrl.replace("sqlite:", "")).exec("begin immediate");
+
+  const { status, stderr } = await run(["serve"]).finally(() => other.close());
+
+  expect(status).toBe(1);
+  expect(stderr).toMatch(/^countersign: The database .* is locked\. Another program has a transaction open.*\n$/);
 });

@@ -1,37 +1,8 @@
-import { join } from "node:path";
-import { expect, it, onTestFinished } from "vitest";
-import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
-import { tempFolder } from "../cli/temp-folder.ts";
-import { Clock } from "../support/clock.ts";
-import { directCast } from "../support/direct-clone.ts";
-import { fetchDirectly } from "../support/direct-fetch.ts";
-import { testDatabase } from "../support/test-database.ts";
+import { expect, it } from "vitest";
 import { expectCheck } from "../support/world.ts";
+import { startTimed as start } from "./start-timed.ts";
 
 const MINUTE = 60_000;
-
-async function start() {
-  const dir = tempFolder();
-  const database = await testDatabase(dir);
-  const clock = new Clock();
-  const { now } = clock;
-  const running = await startSandboxWithApp({ dataDir: join(dir, "data"), now, env: { DATABASE_URL: database.url } });
-  onTestFinished(fetchDirectly(running.sandbox));
-  onTestFinished(() => running.close().then(database.drop));
-  const { sandbox, settle } = running;
-  const cast = await directCast({
-    sandbox,
-    repo: sandbox.repo,
-    dir: join(dir, "clone"),
-    settle: () => settle().then(clock.tick),
-    now,
-  });
-  const wait = (milliseconds: number) => {
-    clock.advance(milliseconds);
-    return settle();
-  };
-  return { ...running, ...cast, wait };
-}
 
 it("fetches failed deliveries at start and every 5 minutes, and sweeps every 15", async () => {
   const { sandbox, agent, reviewer, wait, restartApp, settle } = await start();
@@ -72,13 +43,37 @@ it("sweeps greens first, stops at its share of the rate limit, and goes on in th
   const before = sandbox.requests.length;
 
   await wait(61 * MINUTE);
-  await wait(16 * MINUTE);
 
   expect(read.slice(0, 2)).toContain(green.number);
   const spent = sandbox.requests.slice(before).filter(({ path }) => !path.startsWith("/app/")).length;
   expect(spent).toBeGreaterThanOrEqual(10);
   expect(spent).toBeLessThanOrEqual(12);
 
+  const inFirstRound = read.length;
+  await wait(16 * MINUTE);
+  expect(read.slice(inFirstRound)).toEqual([green.number]);
+
   for (let hour = 0; hour < 5; hour++) await wait(61 * MINUTE);
   expect(new Set(read).size).toBe(pulls.length);
+});
+
+it("sweeps a green every 15 minutes, though idle repositories take the share of many hours", async () => {
+  const { sandbox, agent, reviewer, wait } = await start();
+  const pull = await agent.propose("work", { "src/a.ts": "a\n" });
+  await reviewer.approve(pull);
+  for (let i = 0; i < 40; i++) await sandbox.addRepository(`idle-${i}`, { "README.md": "Idle\n" });
+  sandbox.limits.requestsPerHour = 250;
+  await wait(61 * MINUTE);
+  const [passes, idle] = [new Set(), new Set()];
+  let round = 0;
+  sandbox.observe((exchange) => {
+    const { number, name } = (exchange.kind === "graphql" && exchange.body.variables) || {};
+    if (number === pull.number) passes.add(round);
+    if (name?.startsWith("idle-")) idle.add(name);
+  });
+
+  for (; round < 8; round++) await wait(15 * MINUTE);
+
+  expect(passes.size).toBe(8);
+  expect(idle.size).toBeGreaterThan(15);
 });

@@ -151,7 +151,7 @@ story("a job that keeps failing is set aside with its check shut, until /counter
   const { pull } = await approvedProposal(world);
   let tries = 0;
   const readsPull = (body: unknown) => JSON.stringify(body ?? "").includes(`"name":"${world.name}","number":`);
-  const repair = world.fail(({ body }) => readsPull(body) && ++tries > 0, { status: 500 });
+  const repair = world.fail(({ body }) => readsPull(body) && ++tries > 0, { status: 400 });
   await world.agent.rebase("work", "main", "Reworded");
   for (let attempt = 1; attempt < MAX_ATTEMPTS; attempt++) await world.wait(15 * MINUTE);
   const triesWhenSetAside = tries;
@@ -162,7 +162,7 @@ story("a job that keeps failing is set aside with its check shut, until /counter
   expect(tries).toBeGreaterThanOrEqual(MAX_ATTEMPTS);
   await expectCheck(pull, "failure", "cannot-evaluate");
   const { stdout } = await runCli(server.dir, ["jobs"], server.env).finished;
-  expect(stdout).toContain(`set-aside: ${world.repo} pull-request ${pull.number}\n  Error: GitHub answered 500`);
+  expect(stdout).toContain(`set-aside: ${world.repo} pull-request ${pull.number}\n  Error: GitHub answered 400`);
   const metrics = await (await fetch(`${server.appUrl()}/metrics`)).text();
   expect(metrics).toContain('countersign_jobs{state="set-aside"} 1');
 

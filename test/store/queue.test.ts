@@ -5,7 +5,6 @@ import { pino } from "pino";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
 import type { Job } from "../../src/core/jobs.ts";
-import type { Standing } from "../../src/core/verdict/standing.ts";
 import { saveCheck } from "../../src/store/checks.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
 import { storeDelivery } from "../../src/store/deliveries.ts";
@@ -17,7 +16,7 @@ import { anyQueued, enqueue, enqueueAll, enqueueInBackground } from "../../src/s
 import { queueState } from "../../src/store/queue/queue-state.ts";
 import { SLOTS } from "../../src/store/queue/shares.ts";
 import { loadPins, pinLogin, saveRepository } from "../../src/store/repositories.ts";
-import { saveStanding } from "../../src/store/standings.ts";
+import { DAMAGED, saveStanding } from "../../src/store/standings.ts";
 import type { Dispatcher, Runner, Store } from "../../src/store/store.ts";
 import type { Db } from "../../src/store/tables.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
@@ -77,7 +76,7 @@ it("queues nothing for a delivery whose transaction fails", async () => {
 
 it("puts a withdrawal first, then the pass over a green, and sweeps last", async () => {
   const { db } = await openTestStore();
-  await saveStanding(db, { proposal: "p", repository: 1, number: 3, ...place, live: true, standing: {} as Standing });
+  await saveStanding(db, { proposal: "p", repository: 1, number: 3, ...place, live: true, standing: DAMAGED });
   await saveCheck(db, 1, place, { fingerprint: "f", passing: true, publishedAt: 0 });
   await enqueueInBackground(db, pull(1), 0);
   await enqueue(db, pull(2), 1);

@@ -4,7 +4,6 @@ import { expect, it, onTestFinished } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
 import type { Job } from "../../src/core/jobs.ts";
 import type { Notice } from "../../src/core/thread/notice.ts";
-import type { Standing } from "../../src/core/verdict/standing.ts";
 import { loadCheck, noteCheckRun, saveCheck, saveCheckRun } from "../../src/store/checks.ts";
 import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
@@ -13,7 +12,7 @@ import { finishDeliveries, pendingDeliveries, storeDelivery } from "../../src/st
 import { chargeSweep } from "../../src/store/queue/backlog.ts";
 import { anyQueued, enqueue } from "../../src/store/queue/queue.ts";
 import { loadRepository, pinLogin } from "../../src/store/repositories.ts";
-import { findStandings, saveStanding } from "../../src/store/standings.ts";
+import { DAMAGED, findStandings, saveStanding } from "../../src/store/standings.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { openTestStore } from "./open-test-store.ts";
 
@@ -51,7 +50,7 @@ it("prunes the places that a proposal left long ago, unless something is still t
     [2, "d", false, 31],
   ] as const) {
     const place = { commit: oid(digit), name: "countersign" };
-    await saveStanding(db, { proposal: "p", repository, number: 1, ...place, live, standing: {} as Standing });
+    await saveStanding(db, { proposal: "p", repository, number: 1, ...place, live, standing: DAMAGED });
     await saveCheck(db, repository, place, { fingerprint: "f", passing: false, publishedAt: NOW - age * DAY });
   }
   await enqueue(db, { kind: "check", repository: 2, commit: oid("d"), name: "countersign" }, NOW);
@@ -96,7 +95,7 @@ it("gives sweeps a tenth of the limit each hour, and nothing of its last fifth",
   };
   expect(await charge(9000, NOW)).toEqual({ spent: 3, allowance: 1500 });
   expect(await charge(9000, NOW + 1)).toEqual({ spent: 6, allowance: 1500 });
-  expect(await charge(2999, NOW + 2)).toEqual({ spent: 1506, allowance: 1500 });
+  expect(await charge(2999, NOW + 2)).toEqual({ spent: 3006, allowance: 1500 });
   expect(await charge(9000, NOW + 3_600_000)).toEqual({ spent: 3, allowance: 1500 });
 });
 

@@ -4,6 +4,7 @@
  * comments. A standing is made in three steps: its verdict as data, what the core concludes from that, and the text.
  */
 
+import { Crashed } from "../../core/crashes.ts";
 import { BrokenRow, GitHubError, TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { modeInDoubt } from "../../core/policy/in-force.ts";
@@ -47,8 +48,8 @@ export function unevaluated(cause: string, mode: Mode): Standing {
 
 /** What a check may say of an error. */
 export function causeOf(error: unknown): string {
-  const safe = error instanceof GitHubError || error instanceof TooLarge || error instanceof BrokenRow;
-  return safe ? error.message : "The App failed; its log says why";
+  const safe = [GitHubError, TooLarge, BrokenRow, Crashed].some((kind) => error instanceof kind);
+  return safe ? (error as Error).message : "The App failed; its log says why";
 }
 
 /** What takes over at a place that is left. A `statusComment` stays as it is. */

@@ -66,7 +66,7 @@ async function findLostRuns({ github, state, repository }: Ports, watched: numbe
 async function listThreads(
   { state, repository, now }: Ports,
   heads: Map<number, Oid>,
-): Promise<{ job: Job; turn: number }[]> {
+): Promise<{ job: Job; turn: number; green: boolean }[]> {
   const places = await state.livePlaces();
   const greens = new Set(places.filter(({ green }) => green).map(({ number }) => number));
   const steady = new Set(
@@ -76,11 +76,17 @@ async function listThreads(
     if (job.kind !== "pull-request") return DELAY.changed;
     return greens.has(job.number) ? DELAY.green : steady.has(job.number) ? DELAY.other : DELAY.changed;
   };
+  // A green may rest on an objective, which its issue's thread can take back.
+  const upholdsGreen = (job: Job): boolean => (job.kind === "pull-request" ? greens.has(job.number) : greens.size > 0);
   const threads: Job[] = [
     ...pullRequests(repository, [...heads.keys()]),
     ...(await state.openThreads()),
     ...(await state.activeObjectives()).map((number): Job => ({ kind: "issue", repository, number })),
   ];
   const at = now();
-  return [...new Map(threads.map((job) => [jobKey(job), { job, turn: at + delayOf(job) }])).values()];
+  return [
+    ...new Map(
+      threads.map((job) => [jobKey(job), { job, turn: at + delayOf(job), green: upholdsGreen(job) }]),
+    ).values(),
+  ];
 }

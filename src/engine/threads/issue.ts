@@ -14,7 +14,9 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
   const { number } = job;
   // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
   ports.onFailure(async (error) =>
-    error instanceof PutOff ? shutLinking(ports, number, error) : [["due", await state.linkingJobs(number)]],
+    error instanceof PutOff
+      ? shutLinking(ports, number, error, error.pause)
+      : [["due", await state.linkingJobs(number)]],
   );
   const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
   const objective = await state.loadObjective(number);
@@ -49,12 +51,12 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
 }
 
 /** The unread news may end the objective. No green is published under it until that has been read. */
-async function shutLinking(ports: Ports, issue: number, error: PutOff): Promise<Commit> {
+export async function shutLinking(ports: Ports, issue: number, error: unknown, pause: number): Promise<Commit> {
   if ((await ports.state.loadObjective(issue)) === null) return [];
   const writes: Commit = [];
   for (const job of await ports.state.linkingJobs(issue)) {
     const shut = "number" in job ? await shutPullRequest(ports, { number: job.number, head: null }, error) : [];
-    if (shut.length > 0) writes.push(...shut, ["later", job, ports.now() + error.pause]);
+    if (shut.length > 0) writes.push(...shut, ["later", job, ports.now() + pause]);
   }
   return writes;
 }

@@ -89,7 +89,7 @@ async function visitMerge(ports: Ports, found: Found): Promise<Visit | null> {
   return new PullRequestVisit(ports, { ...found, live: landed }, inForce, atMerge).merged(merge, witnessed);
 }
 
-function headOf(notice: ThreadNotice): Oid | null {
+export function headOf(notice: ThreadNotice): Oid | null {
   return notice.kind === "pushed" ? notice.push.after : "head" in notice ? notice.head : null;
 }
 

@@ -3,7 +3,7 @@ import { ZodError } from "zod";
 import { GitHubError } from "../../core/errors.ts";
 import { type ListedDelivery, readDeliveries, readDeliveryPayload, readLatestDeliveries } from "../../github/app.ts";
 import { saveRecovery, wasRecovered } from "../../store/deliveries.ts";
-import { advanceMark, loadMark } from "../../store/marks.ts";
+import { advanceMark, loadMark, rewindMarks } from "../../store/marks.ts";
 import type { ChoreContext } from "../chores.ts";
 import type { Intake } from "./intake.ts";
 import { EVENTS, type EventName, readNotices } from "./read-notices.ts";
@@ -18,8 +18,11 @@ const MAX_FAILURES = 10;
  */
 export async function recoverDeliveries(context: ChoreContext, relayed: boolean): Promise<void> {
   const { db, app, metrics, log, now, stopping } = context;
-  const since = (await loadMark(db, "deliveries-read")) - OVERLAP;
+  const mark = await loadMark(db, "deliveries-read");
+  // A mark from the future would hide every failure, and one that only seems so costs a longer list.
+  const since = mark > now() + OVERLAP ? 0 : mark - OVERLAP;
   const { deliveries, readAt } = await readDeliveries(app, since, relayed ? "all" : "failed");
+  if (readAt > 0) await rewindMarks(db, readAt);
   const failures: GitHubError[] = [];
   let recovered = 0;
   for (const delivery of deliveries) {

@@ -10,8 +10,16 @@ export async function openStore(url: string, access: Access = "server"): Promise
       ? await (await import("../sqlite/open-sqlite.ts")).openSqlite(target.path, access)
       : await (await import("../postgres/open-postgres.ts")).openPostgres(target, access);
   } catch (error) {
-    if (error instanceof UserError) throw error;
-    const { message, code } = error as Error & { code?: string };
-    throw new UserError(`The database ${target.shown} cannot be opened: ${message || code}.`);
+    throw cannotOpen(url, error);
   }
+}
+
+/** The error to show for a failure in opening the database, or in the first work on it. */
+export function cannotOpen(url: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  const { message, code } = error as Error & { code?: string };
+  const locked = code?.startsWith("SQLITE_BUSY")
+    ? " Another program has a transaction open on it: end that, and try again."
+    : "";
+  return new UserError(`The database ${databaseUrl(url).shown} cannot be opened: ${message || code}.${locked}`);
 }

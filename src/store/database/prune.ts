@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
-import { advanceMark } from "../marks.ts";
+import { advanceMark, loadMark } from "../marks.ts";
 import { PARKED } from "../queue/backlog.ts";
 import { pruneHints } from "../runs.ts";
 import { pruneSpending } from "../spending.ts";
@@ -23,6 +23,14 @@ export async function prune(db: Db, now: number): Promise<void> {
   await pruneHints(db, now);
   await pruneSpending(db, now);
   await prunePlaces(db, now - KEEP_PLACES);
+}
+
+/** Prunes as of at most a day after the last time, so that a clock which is briefly ahead deletes nothing recent. */
+export async function pruneWarily(db: Db, now: number): Promise<void> {
+  const last = await loadMark(db, "pruned");
+  const asOf = last > 0 ? Math.min(now, last + DAY) : now;
+  await advanceMark(db, "pruned", asOf);
+  await prune(db, asOf);
 }
 
 async function pruneDeliveries(db: Db, before: number): Promise<void> {

@@ -2,10 +2,11 @@ import { sql } from "kysely";
 import { Work } from "../../core/jobs.ts";
 import { inBatches } from "../../core/lists.ts";
 import { parseOrNull } from "../rows.ts";
+import { SAME_PLACE } from "../standings.ts";
 import type { Db } from "../tables.ts";
 import { BACKGROUND, enqueueInBackground, jobColumns, least } from "./queue.ts";
 
-/** The part of an installation's hourly rate limit that sweeps may spend. */
+/** The part of an installation's hourly rate limit that sweeps may spend. Greens alone may then spend as much again. */
 const SHARE = 0.1;
 /** Sweeps stop for the hour once less than this part of the limit is left. */
 const RESERVE = 0.2;
@@ -16,7 +17,7 @@ const ROWS = 200;
 /** In place of the installation, for jobs of a repository that the App cannot reach. */
 export const PARKED = 0;
 
-/** What a sweep has yet to look at. An installation's lowest `turn` goes first. */
+/** What a sweep has yet to look at. An installation's lowest `turn` goes first. A `green` one may end a green. */
 type Waiting = { job: Work; turn: number; green?: boolean };
 
 export async function addToBacklog(db: Db, installation: number, entries: Waiting[]): Promise<void> {
@@ -31,9 +32,11 @@ export async function addToBacklog(db: Db, installation: number, entries: Waitin
       .insertInto("backlog")
       .values(batch)
       .onConflict((conflict) =>
-        conflict
-          .column("key")
-          .doUpdateSet({ installation_id: installation, turn: least("backlog.turn", sql.ref("excluded.turn")) }),
+        conflict.column("key").doUpdateSet({
+          installation_id: installation,
+          turn: least("backlog.turn", sql.ref("excluded.turn")),
+          green: sql`case when excluded.green = 1 then 1 else backlog.green end`,
+        }),
       )
       .execute();
   }
@@ -41,29 +44,23 @@ export async function addToBacklog(db: Db, installation: number, entries: Waitin
 
 /** Queues the next few of each installation that has some of its share left. */
 export async function feedFromBacklog(db: Db, now: number): Promise<void> {
-  const spent = db
-    .selectFrom("budgets")
-    .select("installation_id")
-    .where("renews_at", ">", now)
-    .whereRef("spent", ">=", "allowance");
+  const budgets = db.selectFrom("budgets").select(["installation_id as id", "spent", "allowance"]);
+  const used = await budgets.where("renews_at", ">", now).whereRef("spent", ">=", "allowance").execute();
+  const shares = new Map(used.map(({ id, spent, allowance }) => [id, spent / allowance]));
   const paused = db.selectFrom("pauses").select("installation_id").where("resume_at", ">", now);
   const installations = await db
     .selectFrom("backlog")
     .select("installation_id as id")
     .distinct()
     .where("installation_id", "!=", PARKED)
-    .where("installation_id", "not in", spent)
     .where("installation_id", "not in", paused)
     .execute();
-  const queued = await db
-    .selectFrom("jobs")
-    .innerJoin("repositories", "repositories.id", "jobs.repository_id")
-    .select("installation_id as id")
-    .where("priority", "=", BACKGROUND)
-    .execute();
+  const queued = await db.selectFrom("jobs").select("lane as id").where("priority", "=", BACKGROUND).execute();
   for (const { id } of installations) {
+    const spent = shares.get(id) ?? 0;
+    if (spent >= 2) continue;
     for (let room = AT_ONCE - queued.filter((job) => job.id === id).length; room > 0; ) {
-      const fed = await db.transaction().execute((transaction) => feedOne(transaction, id, now));
+      const fed = await db.transaction().execute((transaction) => feedOne(transaction, id, spent >= 1, now));
       if (fed === null) break;
       if (fed) room -= 1;
     }
@@ -71,11 +68,12 @@ export async function feedFromBacklog(db: Db, now: number): Promise<void> {
 }
 
 /** False if the next job was in the queue already, and null if there is none. */
-async function feedOne(db: Db, installation: number, now: number): Promise<boolean | null> {
+async function feedOne(db: Db, installation: number, greensOnly: boolean, now: number): Promise<boolean | null> {
   const next = await db
     .selectFrom("backlog")
     .select(["key", "job"])
     .where("installation_id", "=", installation)
+    .where("green", ">=", Number(greensOnly))
     .orderBy("turn")
     .limit(1)
     .executeTakeFirst();
@@ -100,7 +98,7 @@ export async function chargeSweep(
   now: number,
 ): Promise<void> {
   const allowance = Math.ceil((rate?.limit ?? LEAST_LIMIT) * SHARE);
-  const cost = rate && rate.remaining < rate.limit * RESERVE ? allowance : requests;
+  const cost = rate && rate.remaining < rate.limit * RESERVE ? 2 * allowance : requests;
   const renewed = sql`budgets.renews_at <= ${now}`;
   await db
     .insertInto("budgets")
@@ -112,6 +110,26 @@ export async function chargeSweep(
         renews_at: sql`case when ${renewed} then excluded.renews_at else budgets.renews_at end`,
       }),
     )
+    .execute();
+}
+
+/** The repositories in which an open proposal's check passes, apart from those that are parked. */
+export function greenRepositories(db: Db): Promise<{ id: number; installation: number }[]> {
+  const parked = db.selectFrom("backlog").select("repository_id").where("installation_id", "=", PARKED);
+  const green = db
+    .selectFrom("proposals")
+    .innerJoin("standings", "standings.proposal_id", "proposals.id")
+    .innerJoin("checks", (join) => join.on(SAME_PLACE))
+    .select("proposals.id")
+    .whereRef("proposals.repository_id", "=", sql.ref("repositories.id"))
+    .where("open", "=", 1)
+    .where("live", "=", 1)
+    .where("passing", "=", 1);
+  return db
+    .selectFrom("repositories")
+    .select(["id", "installation_id as installation"])
+    .where(({ exists }) => exists(green))
+    .where("id", "not in", parked)
     .execute();
 }
 

@@ -1,4 +1,5 @@
 import { type Nullable, type SelectQueryBuilder, sql } from "kysely";
+import { Crashed, type Crashes } from "../../core/crashes.ts";
 import { GitHubError } from "../../core/errors.ts";
 import { Work } from "../../core/jobs.ts";
 import { prepared } from "../prepared.ts";
@@ -18,13 +19,15 @@ const MINUTE = 60_000;
 const SET_ASIDE = 60 * MINUTE;
 
 /** A job as the worker that holds it was given it. */
-export interface Lease {
+export interface Lease extends Crashes {
   key: string;
   job: Work;
   installation: number | null;
   lane: number;
   version: number;
   attempts: number;
+  /** Its last run failed as if GitHub were down. */
+  outage: boolean;
   priority: number;
   /** When the event came that led to this job. */
   since: number;
@@ -63,6 +66,9 @@ const LEASED = [
   "since",
   "lane",
   "installation_id",
+  "crashes",
+  "tried_at",
+  "outage",
   ...CAUSE_COLUMNS,
 ] as const;
 type LeasedRow = Pick<Joined["jobs"] & Joined["repositories"], (typeof LEASED)[number]>;
@@ -74,11 +80,11 @@ export async function selectLeases(db: Db, jobs: JobQuery, now: number): Promise
 /** A job whose row is damaged is set aside, so that it holds up no other. */
 async function toLeases(db: Db, rows: LeasedRow[], now: number): Promise<Lease[]> {
   const leases: Lease[] = [];
-  for (const { installation_id, ...row } of rows) {
+  for (const { installation_id, tried_at: triedAt, outage, ...row } of rows) {
     try {
       const job = parseColumn(Work, row.job, "jobs", row.key);
       const installation = job.kind === "installation" ? job.number : installation_id;
-      leases.push({ ...row, job, installation, causes: causesIn(row), startedAt: now });
+      leases.push({ ...row, job, installation, triedAt, outage: outage === 1, causes: causesIn(row), startedAt: now });
     } catch (error) {
       const aside = { error: String(error), attempts: MAX_ATTEMPTS, dueAt: now + SET_ASIDE, priority: LAST };
       await postpone(db, row, aside);
@@ -122,6 +128,8 @@ export async function complete(db: Db, { key, version, startedAt }: Lease, nextA
     .set({
       holder: null,
       attempts: 0,
+      crashes: 0,
+      outage: 0,
       last_error: null,
       since: startedAt,
       ...causesSettled(version),
@@ -131,23 +139,30 @@ export async function complete(db: Db, { key, version, startedAt }: Lease, nextA
     .execute();
 }
 
-interface Retry {
+export interface Retry {
   error: string;
   attempts: number;
   dueAt: number;
   /** `LAST` puts it behind all other work. Any other is the least that it gets. */
   priority: number;
+  /** For a job that was not run, and so keeps its count. */
+  crashes?: number;
+  /** When it failed as if GitHub were down, if it did. */
+  outageAt?: number;
 }
 
 /** A job that was added again while it ran stays due. */
 export async function postpone(db: Db, { key, version }: Pick<Lease, "key" | "version">, retry: Retry): Promise<void> {
-  const { error, attempts, dueAt, priority } = retry;
+  const { error, attempts, dueAt, priority, crashes = 0, outageAt } = retry;
   const last = sql<number>`case when version = ${version} then ${LAST} else priority end`;
   await db
     .updateTable("jobs")
     .set({
       holder: null,
       attempts,
+      crashes,
+      outage: Number(outageAt !== undefined),
+      tried_at: outageAt,
       last_error: error.replaceAll("\0", ""),
       due_at: sql`case when version = ${version} then ${dueAt} else due_at end`,
       priority: priority === LAST ? last : least("priority", priority),
@@ -167,20 +182,27 @@ export async function pauseInstallation(db: Db, installation: number, until: num
 }
 
 /** When a job that failed is tried next. A rate limit is no fault of the job's, and is not counted against it. */
-export function nextTry(lease: Lease, cause: unknown, now: number): Retry {
+export function nextTry(lease: Lease, cause: unknown, now: number, outage = false): Retry {
   const error = String(cause);
   // A sweep that failed may have shut a check, so it is tried again as ordinary work.
   const priority = PRIORITIES[lease.job.kind];
   const pause = cause instanceof GitHubError ? cause.pause : null;
-  if (pause !== null) return { error, attempts: lease.attempts, dueAt: now + pause, priority };
-  const attempts = lease.attempts + 1;
+  const kept = { error, attempts: lease.attempts, priority };
+  if (pause !== null) return { ...kept, dueAt: now + pause, outageAt: lease.outage ? now : undefined };
+  if (cause instanceof Crashed) return { ...kept, dueAt: cause.nextTrial, crashes: lease.crashes };
+  // In an outage a job may be tried more often than its turn, which must not set it aside any sooner.
+  const attempts = Math.min(
+    lease.attempts + 1,
+    outage && now < lease.since + 30 * MINUTE ? MAX_ATTEMPTS - 1 : Infinity,
+  );
+  const failed = { error, attempts, priority, outageAt: outage ? now : undefined };
   const backoff = 1000 * 2 ** lease.attempts;
   // Giving up on these would leave a green standing, or end recovery.
   if (lease.priority === URGENT || lease.job.repository === 0) {
-    return { error, attempts, dueAt: now + Math.min(backoff, MINUTE), priority };
+    return { ...failed, dueAt: now + Math.min(backoff, MINUTE) };
   }
-  if (attempts >= MAX_ATTEMPTS) return { error, attempts, dueAt: now + SET_ASIDE, priority: LAST };
-  return { error, attempts, dueAt: now + Math.min(backoff, 15 * MINUTE), priority };
+  if (attempts >= MAX_ATTEMPTS) return { ...failed, dueAt: now + SET_ASIDE, priority: outage ? priority : LAST };
+  return { ...failed, dueAt: now + Math.min(backoff, 15 * MINUTE) };
 }
 
 /** The job was given to another worker while this one was silent. */

@@ -2,6 +2,7 @@ import type { DatabaseConnection, Driver, Migration, QueryResult, RawBuilder } f
 import { CompiledQuery, Kysely, PostgresDialect, SelectQueryNode, sql } from "kysely";
 import type pg from "pg";
 import type { Db, Tables } from "../tables.ts";
+import { AFTER_DEATH } from "./crashes.ts";
 import { dueJobs, headOfLane, type Lease, LeaseLost, PRESSING, selectLeases } from "./leases.ts";
 import { CHORES_LANE, hasRoom, LANES } from "./shares.ts";
 
@@ -123,7 +124,7 @@ export async function endExpiredLeases(db: Db): Promise<string[]> {
       where holder is not null and held_until not between ${after(0)} and ${after(LONGEST_LEASE)}
       for update skip locked
     )
-    update jobs set holder = null from expired where jobs.key = expired.key
+    update jobs set holder = null, crashes = ${AFTER_DEATH} from expired where jobs.key = expired.key
     returning jobs.key, expired.holder`.execute(db);
   if (rows.length > 0) {
     const pools = rows.map(({ holder }) => holder.split("/")[0]);

@@ -2,11 +2,13 @@ import { probe } from "../marks.ts";
 import { prepared } from "../prepared.ts";
 import type { Dispatcher, Runner } from "../store.ts";
 import type { Db } from "../tables.ts";
+import { AFTER_DEATH } from "./crashes.ts";
 import { dueLeases, type Lease, PRESSING } from "./leases.ts";
 import { hasRoom } from "./shares.ts";
 
 const POLL = 250;
 const REST = 5000;
+const AT_START = 0;
 
 const hold = prepared((db, keys: string[]) =>
   db.updateTable("jobs").set({ holder: "server" }).where("key", "in", keys),
@@ -23,7 +25,7 @@ export class SqliteDispatcher implements Dispatcher {
   #woken = false;
   #stopped = false;
   /** Set at start, and while the database takes no writes: jobs would spend requests on results that cannot be stored. */
-  #restUntil: number | null = 0;
+  #restUntil: number | null = AT_START;
 
   constructor(
     private readonly db: Db,
@@ -61,7 +63,7 @@ export class SqliteDispatcher implements Dispatcher {
       await probe(this.db);
       await this.db
         .updateTable("jobs")
-        .set({ holder: null })
+        .set({ holder: null, crashes: this.#restUntil === AT_START ? AFTER_DEATH : undefined })
         .where("holder", "is not", null)
         .where("key", "not in", keys)
         .execute();

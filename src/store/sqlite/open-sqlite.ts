@@ -50,7 +50,7 @@ export async function openSqlite(path: string, access: Access): Promise<Store> {
     };
   } catch (error) {
     await close();
-    if ((error as { code?: string }).code !== "SQLITE_BUSY") throw error;
+    if (opened.length > 0 || (error as { code?: string }).code !== "SQLITE_BUSY") throw error;
     throw new UserError(
       `Another server is using ${path}. A SQLite file serves one at a time: stop that server, or use PostgreSQL for replicas.`,
     );

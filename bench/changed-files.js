@@ -53,9 +53,9 @@ export async function changedFiles() {
   };
   const [small, large] = runs.slice(-2);
   return [
-    ...requests("a push", "push", 6),
-    ...requests("a push that loses an approval", "losingPush", 6),
-    ...requests("an approval", "approval", 5),
+    ...requests("a push", "push", 4),
+    ...requests("a push that loses an approval", "losingPush", 5),
+    ...requests("an approval", "approval", 4),
     ...requests("a push to the base", "basePush", 2),
     ...requests("a comment that is no command", "unrelated", 0),
     { what: "CPU, 10,000 / 1,000 files", of: [large.cpu, small.cpu, "ms"], most: MAX_GROWTH },

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { BRIEF, CHECKOUT } from "./brief.js";
+import { BRIEF } from "./brief.js";
 import { SYNCHRONIZE, timeToCheck } from "./latency.js";
 import { MAX_MEGABYTES } from "./rig/targets.js";
 import { withRig } from "./rig/with-rig.js";
@@ -9,12 +9,11 @@ const SHAPES = BRIEF
   ? [[20, 2]]
   : [
       [1000, 3],
-      [50_000, 3],
-      [150_000, 2],
-      [150_000, 12],
+      [50_000, 12],
       [150_000, 4],
+      [150_000, 2],
     ];
-const AT_ONCE = BRIEF ? 2 : 16;
+const AT_ONCE = BRIEF ? 1 : 16;
 const SAMPLES = BRIEF ? 1 : 20;
 const MAX_KILOBYTES = 100;
 
@@ -37,18 +36,13 @@ function pathOf(number, [files, depth]) {
 }
 
 async function measure(rig, shape) {
-  const { agent, maintainer, clone, sandbox, server, settle, env } = rig;
+  const { agent, maintainer, sandbox, server, settle, restart } = rig;
   const [files] = shape;
   await sandbox.call("run", import.meta.url, "countBytes");
   const kilobytes = async (step) => {
     const before = await sandbox.call("run", import.meta.url, "bytesSoFar");
     await step();
     return ((await sandbox.call("run", import.meta.url, "bytesSoFar")) - before) / 1000;
-  };
-  const restart = async () => {
-    await server.call("run", import.meta.url, "stopServer");
-    await sandbox.call("deliverTo", await server.call("start", env, CHECKOUT));
-    await settle();
   };
   await sandbox.call("run", import.meta.url, "holdWebhooks");
   await maintainer.push(
@@ -62,32 +56,24 @@ async function measure(rig, shape) {
   const open = async (at) => pulls.push(await agent.propose(`work-${at}`, edit(at, "first")));
   const opening = await kilobytes(() => open(0));
   const warm = await kilobytes(() => push(0, "second"));
+  while (pulls.length < AT_ONCE) await open(pulls.length);
+  const steps = Array.from({ length: SAMPLES }, (_, at) => () => push(at % AT_ONCE, `sample ${at}`));
+  const trips = await timeToCheck(rig, SYNCHRONIZE, steps);
 
-  let peak;
-  if (shape === SHAPES.at(-1)) {
-    while (pulls.length < AT_ONCE) await open(pulls.length);
-    const commits = [];
-    for (const [at, { branch }] of pulls.entries())
-      commits.push(await agent.commit([clone.tip(branch)], edit(at, "burst")));
-    await restart();
-    await sandbox.call("run", import.meta.url, "holdWebhooks");
-    for (const [at, { branch }] of pulls.entries()) await clone.push(agent.token, branch, commits[at]);
-    await sandbox.call("run", import.meta.url, "releaseWebhooks");
-    await settle();
-    for (const pull of pulls) assert.equal((await pull.check()).conclusion, "action_required");
-    peak = (await server.call("usage")).peak;
-  }
   await restart();
   const cold = await kilobytes(() => push(0, "third"));
-  const steps = Array.from({ length: SAMPLES }, (_, at) => () => push(0, `sample ${at}`));
-  const trips = await timeToCheck(rig, SYNCHRONIZE, steps);
-  assert.equal((await pulls[0].check()).conclusion, "action_required");
-  return { opening, warm, cold, trips, peak };
+  if (shape === SHAPES.at(-1)) {
+    await sandbox.call("run", import.meta.url, "holdWebhooks");
+    for (const at of pulls.keys()) await push(at, "burst");
+    await sandbox.call("run", import.meta.url, "releaseWebhooks");
+    await settle();
+  }
+  for (const pull of pulls) assert.equal((await pull.check()).conclusion, "action_required");
+  return { opening, warm, cold, trips, peak: (await server.call("usage")).peak };
 }
 
 export const holdWebhooks = (sandbox) => void sandbox.webhooks.hold();
 export const dropWebhooks = (sandbox) => void sandbox.webhooks.release(() => [], { traceless: true });
-export const stopServer = (server) => server.stop();
 export const releaseWebhooks = (sandbox) => void sandbox.webhooks.release();
 
 export async function repositorySize() {
@@ -100,7 +86,7 @@ export async function repositorySize() {
       { what: `kB for a push, ${where}`, value: Math.max(warm, cold), most: MAX_KILOBYTES, detail },
       { what: `round trips at p95, ${where}`, ...trips },
     );
-    if (peak)
+    if (shape === SHAPES.at(-1))
       figures.push({ what: `peak MB, ${AT_ONCE} pushes at once`, value: peak, most: MAX_MEGABYTES, detail: where });
   }
   return figures;

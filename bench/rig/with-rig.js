@@ -40,6 +40,13 @@ export async function withRig(measure, { prepare, databaseUrl, checkout = CHECKO
     };
     const url = await server.call("start", env, checkout);
     await sandbox.call("deliverTo", url);
+    /** Puts a new process in the server's place, with the same data and port. */
+    const restart = async () => {
+      await server.stop();
+      Object.assign(server, await startChild("server-process.js", execArgv));
+      await server.call("start", { ...env, PORT: new URL(url).port }, checkout);
+      await settle();
+    };
     const settle = async () => {
       let delivered;
       do {
@@ -60,7 +67,7 @@ export async function withRig(measure, { prepare, databaseUrl, checkout = CHECKO
       return { cpu: (await server.call("usage")).cpu - before.cpu, requests: requests.length };
     };
     const cast = await createCast({ ...started, cloneDir: join(dir, "clone"), appUrl: () => url, settle });
-    return await measure({ ...cast, ...started, env, url, sandbox, server, settle, rest, cost });
+    return await measure({ ...cast, ...started, env, url, sandbox, server, settle, rest, cost, restart });
   } finally {
     await server.stop();
     await sandbox.stop();

@@ -187,24 +187,41 @@ export function updateComment(github: RepositoryConnection, id: number, body: st
   return unless([404], github.send(route, { comment_id: id, body }, written));
 }
 
+const EDIT = "edit: updateIssueComment(input: $edit) { issueComment { updatedAt } }";
+const REACT = "addReaction(input: { subjectId: $id, content: THUMBS_UP }) { clientMutationId }";
+
+type Edit = { id: string; body: string };
+
+const edited = z.object({ edit: z.object({ issueComment: z.object({ updatedAt: timestamp }) }) });
+
 /** Edits a comment and then adds others, in one request. Gives the time of the edit, or null if its comment was deleted. */
 export async function updateAndAdd(
   github: RepositoryConnection,
-  edit: { id: string; body: string },
+  edit: Edit,
   additions: { subjectId: string; body: string }[],
 ): Promise<number | null> {
   const mutation = `mutation($edit: UpdateIssueCommentInput! ${additions.map((_, at) => `$a${at}: AddCommentInput!`).join(" ")}) {
-    edit: updateIssueComment(input: $edit) { issueComment { updatedAt } }
+    ${EDIT}
     ${additions.map((_, at) => `a${at}: addComment(input: $a${at}) { clientMutationId }`).join("\n")}
   }`;
   const variables = { edit, ...Object.fromEntries(additions.map((input, at) => [`a${at}`, input])) };
-  const schema = z.object({ edit: z.object({ issueComment: z.object({ updatedAt: timestamp }) }) });
-  return (await unless([404], github.graphql(mutation, variables, schema)))?.edit.issueComment.updatedAt ?? null;
+  return (await unless([404], github.graphql(mutation, variables, edited)))?.edit.issueComment.updatedAt ?? null;
+}
+
+/** Edits a comment and reacts to `id`, in one request. Null if GitHub refused it: each can safely be sent again alone. */
+export async function updateAndReact(
+  github: RepositoryConnection,
+  edit: Edit,
+  id: string,
+): Promise<{ at: number; reacted: boolean } | null> {
+  const mutation = `mutation($edit: UpdateIssueCommentInput!, $id: ID!) { ${EDIT} hintReaction: ${REACT} }`;
+  const schema = edited.extend({ hintReaction: z.object({}).nullable() });
+  const reply = await unless([0, 403, 404, 410, 422, 500], github.graphql(mutation, { edit, id }, schema));
+  return reply && { at: reply.edit.issueComment.updatedAt, reacted: reply.hintReaction !== null };
 }
 
 /** By GraphQL, because REST cannot react to a review. Reacting twice, or to something deleted, does nothing. */
 export async function react(github: RepositoryConnection, nodeId: string): Promise<void> {
-  const mutation =
-    "mutation($id: ID!) { addReaction(input: { subjectId: $id, content: THUMBS_UP }) { clientMutationId } }";
+  const mutation = `mutation($id: ID!) { ${REACT} }`;
   await unless([404], github.graphql(mutation, { id: nodeId }, z.object({})));
 }

@@ -18,6 +18,11 @@ const WORK = [{ [LONG]: lines({ 1: "one" }) }, { [LONG]: lines({ 1: "one", 2: "t
 
 const moveBase = ({ maintainer, clone }: World) => maintainer.push("main", { "docs/notes/a.md": clone.tip("main") });
 
+/** Only the new merge base tells which texts to show, so they take a request of their own. */
+const SAME_FILE = "an update from a base that edited the same file";
+/** Finding the merge base takes a request. */
+const OLDER_BASE = "a merge of a base that has moved on since";
+
 /** Each prepares, and gives the push to count. With it comes whether an approval outlives that push. */
 const PUSHES: Record<string, [boolean, (world: World, pull: PullRequest) => Promise<() => Promise<unknown>>]> = {
   "one commit": [false, async (world) => () => world.agent.push("work", { "lib/a/b.ts": "c" })],
@@ -47,14 +52,14 @@ const PUSHES: Record<string, [boolean, (world: World, pull: PullRequest) => Prom
       return () => world.reviewer.updateBranch(pull);
     },
   ],
-  "an update from a base that edited the same file": [
+  [SAME_FILE]: [
     false,
     async (world, pull) => {
       await world.maintainer.push("main", { [LONG]: lines({ 30: "thirty" }) });
       return () => world.reviewer.updateBranch(pull);
     },
   ],
-  "a merge of a base that has moved on since": [
+  [OLDER_BASE]: [
     true,
     async (world) => {
       const { agent, clone } = world;
@@ -76,7 +81,7 @@ const PUSHES: Record<string, [boolean, (world: World, pull: PullRequest) => Prom
 };
 
 story.for(Object.keys(PUSHES))(
-  "%s costs at most 6 requests where an approval was lost before, and the approval after it 5",
+  "%s costs few requests where an approval was lost before, and the approval after it 4",
   async (name, { world }) => {
     const { agent, reviewer, maintainer } = world;
     const [keeps, prepare] = PUSHES[name];
@@ -89,12 +94,12 @@ story.for(Object.keys(PUSHES))(
 
     const push = await cost(world, await prepare(world, pull));
 
-    expect(push.length, push.join("\n")).toBeLessThanOrEqual(6);
+    expect(push.length, push.join("\n")).toBeLessThanOrEqual([SAME_FILE, OLDER_BASE].includes(name) ? 6 : 5);
     await expectCheck(pull, keeps ? "success" : "failure", keeps ? "authorized" : "digest-mismatch");
     if (keeps) return;
     await moveBase(world);
     const approval = await cost(world, () => reviewer.approve(pull));
-    expect(approval.length, approval.join("\n")).toBeLessThanOrEqual(5);
+    expect(approval.length, approval.join("\n")).toBeLessThanOrEqual(4);
     await expectCheck(pull, "success", "authorized");
   },
 );

@@ -1,9 +1,9 @@
 import { expect } from "vitest";
 import { cost } from "../support/cost.ts";
-import { approvedProposal, EDIT, expectCheck, story } from "../support/world.ts";
+import { approvedProposal, EDIT, expectAccepted, expectCheck, story } from "../support/world.ts";
 
 story.for([10, 1000, 10_000])(
-  "with %i changed files a push costs at most 6 requests, and an approval 5",
+  "with %i changed files a push and an approval cost 4 requests each, and a push that loses it 5",
   async (size, { world }) => {
     const { agent, reviewer, maintainer } = world;
     const files = Object.fromEntries(
@@ -21,7 +21,7 @@ story.for([10, 1000, 10_000])(
     const lengths = Object.fromEntries(Object.entries(counts).map(([step, requests]) => [step, requests.length]));
     expect(lengths, JSON.stringify(counts, null, 1)).toEqual({
       push: 4,
-      approval: 5,
+      approval: 4,
       basePush: 2,
       rebase: 5,
       pushAfterApproval: 5,
@@ -53,4 +53,17 @@ story("a push to the base costs 2 however many are open, unless it moves a propo
   expect(await cost(world, () => maintainer.push("main", { "lib/a.ts": null, "lib/b.ts": "edited" }))).toHaveLength(2);
   await maintainer.push("main", { "old/c.ts": null, ".github/workflows/c.ts": "c" });
   await expectCheck(intoOld, "failure", "rebase-needed");
+});
+
+story("a reaction that fails keeps no status comment out of date, and comes later", async ({ world }) => {
+  const pull = await world.agent.propose("work", EDIT);
+  const [waiting] = await pull.statusComments();
+  const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes("addReaction"), { status: 500 });
+
+  const approval = await world.reviewer.approve(pull);
+
+  expect((await pull.statusComments()).map(({ body }) => body === waiting.body)).toEqual([false]);
+  repair();
+  await world.wait(60_000);
+  await expectAccepted(pull, approval);
 });

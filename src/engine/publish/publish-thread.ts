@@ -94,12 +94,18 @@ async function sendStatus(
   await ports.commit(sent);
 }
 
-/** Gives the time of the edit, or null if the comment was deleted. Announcements that are due go in the same request. */
+/**
+ * Gives the time of the edit, or null if the comment was deleted. Announcements that are due go in the same request, and
+ * so does a reaction that is the only answer left.
+ */
 async function editStatus(ports: Ports, number: number, comment: CommentIds, body: string): Promise<number | null> {
   const { github } = ports;
-  const announcements = (await ports.state.unsentAnswers(number)).filter(
-    ({ state, account, nodeId }) => state === "due" && account === 0 && nodeId !== "",
-  );
+  const left = await ports.state.unsentAnswers(number);
+  const reaction = left.length === 1 && left[0]?.reply === null ? left[0] : null;
+  const both = reaction && (await github.updateAndReact({ id: comment.nodeId, body }, reaction.nodeId));
+  if (both?.reacted) await mark(ports, number, left, "done");
+  if (both) return both.at;
+  const announcements = left.filter(({ state, account, nodeId }) => state === "due" && account === 0 && nodeId !== "");
   if (announcements.length === 0) return (await github.updateComment(comment.id, body))?.at ?? null;
   await mark(ports, number, announcements, "sending");
   const additions = announcements.map((answer) => ({ subjectId: answer.nodeId, body: replyBody(answer) }));

@@ -21,10 +21,11 @@ export interface Post {
   withdraws?: { how: "changes-requested" | "dismissed"; at: number };
 }
 
-/** Some of a thread's posts, oldest first. `older` is the cursor for the comments before them, if there are any. */
+/** A thread's newest posts, with the cursors for the comments and for the reviews before them, if there are any. */
 export interface Posts {
   posts: Post[];
   older: string | null;
+  olderReviews: string | null;
 }
 
 type Kind = "comment" | "review";
@@ -49,7 +50,7 @@ const postNode = z.object({
   submittedAt: timestamp.nullish(),
 });
 
-type PostsPage = Posts & { total: number };
+type PostsPage = Pick<Posts, "posts" | "older"> & { total: number };
 
 export const postsPage = (kind: Kind): z.ZodType<PostsPage> =>
   z
@@ -99,36 +100,36 @@ export function withDismissals(reviews: Post[], events: z.output<typeof dismissa
   });
 }
 
+export function withinLimit(page: PostsPage, kind: Kind): PostsPage {
+  if (page.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
+  return page;
+}
+
+/** The page before a cursor. */
 export async function readOlderPosts(
   github: RepositoryConnection,
   parent: "issue" | "pullRequest",
   number: number,
   kind: Kind,
   cursor: string,
-): Promise<Posts> {
+): Promise<PostsPage> {
+  const fields = `posts: ${postsField(kind, ", before: $before")} ${kind === "review" ? DISMISSALS : ""}`;
   const { thread } = await github.query(
-    `thread: ${parent}(number: $number) { posts: ${postsField(kind, ", before: $before")} }`,
+    `thread: ${parent}(number: $number) { ${fields} }`,
     { "number: Int!": number, "before: String!": cursor },
-    z.object({ thread: z.object({ posts: postsPage(kind) }) }),
+    z.object({ thread: z.object({ posts: postsPage(kind), dismissals: dismissals.optional() }) }),
   );
-  if (thread.posts.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, `${kind}s`);
-  return thread.posts;
+  const page = withinLimit(thread.posts, kind);
+  return { ...page, posts: withDismissals(page.posts, thread.dismissals ?? [], Date.now()) };
 }
 
-/** All of them, since an old review can still be submitted or dismissed. */
-export async function readReviews(github: RepositoryConnection, number: number, newest: PostsPage): Promise<Post[]> {
-  if (newest.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, "reviews");
-  const pages: Posts[] = [newest];
-  while (pages[0]?.older) pages.unshift(await readOlderPosts(github, "pullRequest", number, "review", pages[0].older));
-  return pages.flatMap(({ posts }) => posts);
-}
-
-/** By GraphQL, which alone shows an edit from the comment's own second. Null if it was deleted. */
-export async function readCommentState(
+/** One comment or review by GraphQL, which alone shows an edit from its own second. Null if it was deleted. */
+export async function readPostState(
   github: RepositoryConnection,
   nodeId: string,
 ): Promise<Pick<Post, "by" | "edited"> | null> {
-  const query = `query($id: ID!) { node(id: $id) { ... on IssueComment { lastEditedAt hintAuthor: author { ${ACTOR} } } } }`;
+  const fields = `{ lastEditedAt hintAuthor: author { ${ACTOR} } }`;
+  const query = `query($id: ID!) { node(id: $id) { ... on IssueComment ${fields} ... on PullRequestReview ${fields} } }`;
   const schema = z.object({ node: z.object({ lastEditedAt: timestamp.nullable(), hintAuthor: graphqlAccount }) });
   const node = (await unless([404], github.graphql(query, { id: nodeId }, schema)))?.node;
   return node ? { by: node.hintAuthor, edited: node.lastEditedAt !== null } : null;

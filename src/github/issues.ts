@@ -8,7 +8,6 @@ import type { RepositoryConnection } from "./connection.ts";
 import { POLICY_SOURCE, policySource } from "./repository.ts";
 import { ACTOR, graphqlAccount, lastEventId, nodes, REOPENED, restAccount, text, timestamp } from "./shapes.ts";
 
-/** Its `posts` are the newest comments. */
 export interface LiveIssue extends Posts {
   /** Null if the issue was deleted or moved. */
   issue: IssueText | null;
@@ -68,6 +67,7 @@ export async function readIssue(github: RepositoryConnection, number: number): P
     source: policySource(source),
     posts,
     older,
+    olderReviews: null,
     crowdedPast: crowded ? MAX_POSTS : null,
   };
 }

@@ -1,18 +1,9 @@
 import { z } from "zod";
-import { TooLarge, UNREADABLE, unless } from "../core/errors.ts";
+import { UNREADABLE, unless } from "../core/errors.ts";
 import { type Account, Oid } from "../core/ids.ts";
 import { NO_ID } from "../core/policy/agents.ts";
 import type { PolicySource } from "../core/policy/in-force.ts";
-import {
-  DISMISSALS,
-  dismissals,
-  MAX_POSTS,
-  type Posts,
-  postsField,
-  postsPage,
-  readReviews,
-  withDismissals,
-} from "./comments.ts";
+import { DISMISSALS, dismissals, type Posts, postsField, postsPage, withDismissals, withinLimit } from "./comments.ts";
 import { COMPARISON_HINT, comparisonHint, type ListedCommits, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { isTooMuch, resolveRef } from "./objects.ts";
@@ -24,7 +15,7 @@ import { ACTOR, graphqlAccount, maybeOid, nodes, PAGE_INFO, page, text, timestam
 const moment = z.object({ id: z.string(), createdAt: timestamp, actor: graphqlAccount });
 type Moment = z.output<typeof moment>;
 
-/** A pull request as GitHub has it now. Its `posts` are the newest comments, and then all its reviews. */
+/** A pull request as GitHub has it now. */
 export interface LivePullRequest extends PolicySource, Posts {
   number: number;
   nodeId: string;
@@ -154,8 +145,7 @@ export async function readPullRequest(
   const stacked = name === null ? null : { name, tip: (await resolveRef(github, `refs/heads/${name}`))[0]?.commit };
   const hinted = stacked ? null : pull.extras?.hintComparison;
   const queued = pull.mergeQueue?.configuration?.mergeMethod;
-  if (pull.comments.total > MAX_POSTS) throw new TooLarge(MAX_POSTS, "comments");
-  const reviews = await readReviews(github, number, pull.reviews);
+  const [comments, reviews] = [withinLimit(pull.comments, "comment"), withinLimit(pull.reviews, "review")];
   return {
     draft: pull.isDraft,
     listed: hinted?.head.id === pull.headRefOid && hinted.base.id === pull.baseRef?.tip ? hinted : null,
@@ -183,8 +173,9 @@ export async function readPullRequest(
     lastReopened: pull.reopened[0] ?? null,
     lastRetargeted: pull.retargeted[0] ?? null,
     siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
-    posts: [...pull.comments.posts, ...withDismissals(reviews, pull.dismissals, Date.now())],
-    older: pull.comments.older,
+    posts: [...comments.posts, ...withDismissals(reviews.posts, pull.dismissals, Date.now())],
+    older: comments.older,
+    olderReviews: reviews.older,
   };
 }
 

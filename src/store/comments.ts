@@ -101,6 +101,19 @@ export async function loadStatusComment(db: Db, proposal: string): Promise<Statu
   return { comment, fingerprint: row?.fingerprint ?? null, uncertain: row?.uncertain === 1 };
 }
 
+/** The proposals of a thread whose status comments these are. */
+export async function ownersOf(db: Db, repository: number, number: number, comments: number[]): Promise<string[]> {
+  const inThread = db.selectFrom("proposals").where("repository_id", "=", repository).where("number", "=", number);
+  const shown = db
+    .selectFrom("status_comments")
+    .select("proposal_id")
+    .where("proposal_id", "in", inThread.select("id"));
+  const owners: string[] = [];
+  for (const ids of inBatches(comments, KEYS))
+    owners.push(...(await shown.where("comment_id", "in", ids).execute()).map((row) => row.proposal_id));
+  return owners;
+}
+
 /** Changes only the fields that are given. */
 export async function saveStatusComment(db: Db, proposal: string, fields: Partial<StatusComment>): Promise<void> {
   const { comment, fingerprint } = fields;

@@ -4,7 +4,7 @@ import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
 import type { Notice } from "../core/thread/notice.ts";
 import { loadCheck, loadOverwrites, loadPublications } from "./checks.ts";
-import { answersTo, loadBookmark, loadReplies, loadStatusComment, unsentAnswers } from "./comments.ts";
+import { answersTo, loadBookmark, loadReplies, loadStatusComment, ownersOf, unsentAnswers } from "./comments.ts";
 import { type Delivery, pendingDeliveries } from "./deliveries.ts";
 import { loadExecutions, loadFiled } from "./executions.ts";
 import { loadDocument } from "./ledger/documents.ts";
@@ -59,6 +59,7 @@ const REPOSITORY_READS = {
   answersTo,
   loadBookmark,
   loadReplies,
+  ownersOf,
   unsentAnswers,
   loadCheck,
   loadLinks,

@@ -1,7 +1,18 @@
 import { expect } from "vitest";
-import type { Thread } from "../../src/sandbox/script/thread.ts";
+import type { Comment, Thread } from "../../src/sandbox/script/thread.ts";
 import { cost } from "../support/cost.ts";
-import { approvedProposal, expectAccepted, expectCheck, expectRefused, story, type World } from "../support/world.ts";
+import { newestCheck, setStage } from "../support/executions.ts";
+import {
+  approvedProposal,
+  approveLine,
+  EDIT,
+  expectAccepted,
+  expectCheck,
+  expectRefused,
+  POLICY,
+  story,
+  type World,
+} from "../support/world.ts";
 
 const lost = (): [] => [];
 
@@ -63,4 +74,44 @@ story("a buried draft can be accepted", async ({ world }) => {
   await maintainer.comment(issue, "/countersign");
 
   await expectAccepted(issue, await maintainer.accept(issue));
+});
+
+story("an approving review on an older page counts, until it is dismissed", async ({ world }) => {
+  const { agent, reviewer, maintainer, sandbox } = world;
+  await maintainer.push("main", { [POLICY]: "approvers: { reviews: true }\n" });
+  const pull = await agent.propose("work", EDIT);
+  const { id } = await reviewer.review(pull, "APPROVE", approveLine(await pull.check()));
+  for (const remark of ["One", "Two", "Three"]) await world.user("outsider").review(pull, "COMMENT", remark);
+  sandbox.limits.pageSize = 2;
+
+  await agent.rebase("work", "main", "Other words");
+  await expectCheck(pull, "success", "authorized");
+  await maintainer.send("PUT", `/pulls/${pull.number}/reviews/${id}/dismissals`, { message: "Stale" });
+
+  await expectCheck(pull, "action_required", "approval-needed");
+});
+
+story("a buried dispatch that has run keeps its line spent, its revisions and its comment", async ({ world }) => {
+  const { agent, reviewer, actions } = world;
+  const issue = await setStage(world);
+  const lines: string[] = [];
+  for (const note of ["first", "second"]) {
+    await agent.comment(issue, `/dispatch deploy.yml target=staging note=${note}`);
+    lines.push((await newestCheck(world)).lines);
+    await reviewer.comment(issue, lines.at(-1) as string);
+  }
+  world.sandbox.addComments(world.name, issue.number, "outsider", 250);
+  const shown = async () => (await issue.comments()).filter(({ body }) => body.startsWith("<!-- countersign:status"));
+  const before = await shown();
+
+  await expectRefused(issue, await reviewer.comment(issue, lines[0] as string), "good for one run");
+  const repair = await cost(world, () => agent.editComment(before[0] as Comment, "Nothing ran"));
+  expect(repair.filter((request) => request.startsWith("PATCH"))).toHaveLength(1);
+  expect((await shown()).map(({ id }) => id)).toEqual(before.map(({ id }) => id));
+
+  await agent.comment(issue, "/dispatch deploy.yml target=staging note=first");
+  expect((await newestCheck(world)).revision).toBeGreaterThan(2);
+  await agent.comment(issue, "/dispatch deploy.yml target=staging note=third");
+  expect(await shown()).toHaveLength(3);
+  expect(await actions.runs()).toHaveLength(2);
 });

@@ -41,7 +41,7 @@ export const ThreadNotice = z.discriminatedUnion("kind", [
   // A new comment whose commands are not kept, because they may hold redacted arguments. The pass reads it from GitHub.
   notice("withheld", {}),
   notice("tampered", { comment: z.string() }),
-  notice("status-tampered", {}),
+  notice("status-tampered", { comment: z.number().optional() }),
   RunReport,
   notice("dispatch-ended", {
     proposal: z.string(),

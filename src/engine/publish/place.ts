@@ -148,9 +148,17 @@ export async function placeExecution(
   return stand({ proposal, repository, number }, await state.liveStandings(proposal), next, replace);
 }
 
-/** Anyone with write access can edit or delete what the App wrote. This has a thread's status comments written again. */
-export async function repairStatusComments({ repository, state }: Ports, number: number): Promise<Commit> {
-  const standings = await state.findStandings({ repository, number });
-  const forgotten = standings.map(({ proposal }): Write => ["status-comment", proposal, { fingerprint: null }]);
+/**
+ * Anyone with write access can edit or delete what the App wrote. This has a thread's status comments written again. With
+ * `only`, it leaves those of executions that are over, apart from these comments.
+ */
+export async function repairStatusComments(
+  { repository, state }: Ports,
+  number: number,
+  only?: number[],
+): Promise<Commit> {
+  const standings = await state.findStandings({ repository, number, unsettled: only && true });
+  const proposals = [...standings.map(({ proposal }) => proposal), ...(await state.ownersOf(number, only ?? []))];
+  const forgotten = proposals.map((proposal): Write => ["status-comment", proposal, { fingerprint: null }]);
   return [...forgotten, commentsDue({ repository, number })];
 }

@@ -45,11 +45,13 @@ export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
   await pass.settleExecutions();
   pass.fileFinished();
   await pass.answerComments();
-  const repair = pass.refresh || notices.some(({ kind }) => kind === "status-tampered");
+  const tampered = notices.filter((notice) => notice.kind === "status-tampered");
+  const repair = pass.refresh || tampered.length > 0;
+  const only = visit.live.older === null ? undefined : tampered.flatMap(({ comment }) => comment ?? []);
   return [
     ...((await visit.pull?.ports.heads.save()) ?? []),
     ...pass.records(),
-    ...(repair ? await repairStatusComments(ports, visit.job.number) : []),
+    ...(repair ? await repairStatusComments(ports, visit.job.number, only) : []),
     ...(await visit.save(pass)),
     ["handled", visit.taken],
     ...(await pass.conversation.writes()),

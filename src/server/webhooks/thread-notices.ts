@@ -81,7 +81,7 @@ export const THREAD_READERS = {
         toJob(event, { kind: issue.pull_request ? "pull-request" : "issue", number: issue.number }, notice);
       const bodies = [comment.body, changes?.body?.from ?? ""];
       if (comment.by?.bot && bodies.some((body) => isStatusComment(body))) {
-        return send(sender.id === comment.by.id ? null : { kind: "status-tampered" });
+        return send(sender.id === comment.by.id ? null : { kind: "status-tampered", comment: comment.id });
       }
       const unsaid = comment.app === undefined || undefined;
       return send(postNotice(action === "created", { ...comment, viaApp: comment.app !== null, unsaid }, bodies));

@@ -9,6 +9,7 @@ import { withRig } from "./rig/with-rig.js";
 const FILES = BRIEF ? 200 : 190_000;
 const A_FOLDER = 100;
 const HEAP = 256;
+const OTHERS = BRIEF ? ["a"] : ["a", "b", "c", "d"];
 
 const pathOf = (at) => {
   const folder = Math.floor(at / A_FOLDER);
@@ -25,7 +26,7 @@ function storedBytes(env) {
 }
 
 async function measure(rig) {
-  const { agent, reviewer, maintainer, server, env } = rig;
+  const { agent, reviewer, maintainer, clone, server, env } = rig;
   const push = await smallPush(rig);
   // No two folders are the same tree. The App never reads the files, so one blob does for all.
   await maintainer.push("main", { "old.ts": "text\n" });
@@ -45,6 +46,12 @@ async function measure(rig) {
   stalls["a lost approval"] = await longestStall(rig, () => agent.push("huge", { "added.ts": "new\n" }));
   assert((await pull.check()).reasons.includes("digest-mismatch"));
   const { peak } = await server.call("usage");
+  // Were they read side by side, the heap would not hold them.
+  for (const branch of OTHERS) await agent.setBranch(branch, await agent.commit([clone.tip("huge")], { [branch]: "" }));
+  stalls["four more at once"] = await longestStall(rig, async () => {
+    for (const other of await Promise.all(OTHERS.map((branch) => agent.open(branch))))
+      assert((await other.check()).reasons.includes("approval-needed"));
+  });
   return [
     { what: `peak MB, ${FILES.toLocaleString("en-US")} changed files`, value: peak, most: 300 },
     { what: "MB stored for a one-line push to them", value: stored / 1e6, most: 1 },

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { TreeSource, Walk } from "../changes/object-source.ts";
+import { breathe } from "../changes/turns.ts";
 import { keyOf } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decodeTree, encodeTree, objectId } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";
@@ -10,6 +11,8 @@ import { ObjectCache } from "./object-cache.ts";
 import { type Guessed, type Guesses, type Listing, readGuesses, readObjects } from "./objects.ts";
 
 export const MAX_TREES_A_REQUEST = 300;
+/** Reading, encoding and comparing a folder of more entries each get a turn of their own. */
+const WIDE = 1000;
 const FIRST_BATCH = 32;
 /** That makes an answer of about 2 MB. */
 const ENTRIES_A_REQUEST = 20_000;
@@ -182,7 +185,10 @@ export class Trees implements TreeSource {
   }
 
   async #whole(id: Oid, entries: Listing): Promise<Buffer> {
+    const pause = entries.length > WIDE ? breathe : null;
+    await pause?.();
     const bytes = encodeTree(entries);
+    await pause?.();
     if (malformed(entries)) {
       throw new GitHubError(`The tree ${id} is malformed: it repeats a name or has a slash in one`);
     }

@@ -96,6 +96,15 @@ story("one file past the limit is too large, and no approval helps", async ({ wo
   await expectCheck(pull, "failure", "too-large");
 });
 
+story("a file that the base deletes among too many paths to keep still takes a green away", async ({ world }) => {
+  const { pull } = await approvedProposal(world);
+  const many = numbered(1100, `${"x".repeat(240)}/`.repeat(4), "content\n");
+
+  await world.maintainer.push("main", { ...many, "src/limits.ts": null });
+
+  await expectCheck(pull, "failure", "rebase-needed");
+});
+
 story("names in three-byte letters still leave a check that GitHub takes", async ({ world }) => {
   const { agent, maintainer, reviewer2 } = world;
   const risk = Array.from({ length: 90 }, (_, at) => ({ class: "moderate", paths: ["src", `lib${at}`], approvals: 1 }));

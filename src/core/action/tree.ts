@@ -16,10 +16,17 @@ export function objectId(type: "blob" | "tree" | "commit", content: Uint8Array):
 export function encodeTree(entries: Iterable<[string, Entry]>): Buffer {
   const rows = Array.from(entries, ([name, { mode, oid }]) => ({
     order: mode === DIRECTORY ? `${name}/` : name,
-    row: `${mode} ${name}\0${Buffer.from(oid, "hex").toString("latin1")}`,
+    label: `${mode} ${name}\0`,
+    oid,
   }));
   rows.sort((a, b) => (a.order < b.order ? -1 : 1));
-  return Buffer.from(rows.map(({ row }) => row).join(""), "latin1");
+  const bytes = Buffer.alloc(rows.reduce((sum, { label }) => sum + label.length + 20, 0));
+  let at = 0;
+  for (const { label, oid } of rows) {
+    at += bytes.write(label, at, "latin1");
+    at += bytes.write(oid, at, "hex");
+  }
+  return bytes;
 }
 
 export function decodeTree(bytes: Buffer): Tree {

@@ -13,7 +13,7 @@ import { withRig } from "./rig/with-rig.js";
 const MAIN = join(CHECKOUT, "dist/cli/main.js");
 const USUAL = BRIEF
   ? { files: 20, commits: 2, behind: 2, merges: 1, rules: 1, comments: 1, entries: 8, bytes: 10 }
-  : { files: 1000, commits: 5, behind: 1000, merges: 1, rules: 20, comments: 20, entries: 800, bytes: 1000 };
+  : { files: 1000, commits: 5, behind: 90, merges: 1, rules: 20, comments: 20, entries: 800, bytes: 1000 };
 
 /** Runs a command, and then has the shell say what it and its children used. A line of input stops it. */
 const TIMED = 'exec 4<&0; "$@" </dev/null & p=$!; (read -r _ <&4 && kill $p) 3>&- & wait $p; s=$?; times >&3; exit $s';

@@ -1,7 +1,5 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command } from "./arguments.ts";
-import { SUBCOMMANDS } from "./subcommands.ts";
 
 // A reader such as `head` may leave early. That is no failure, and a running server still has to clean up.
 for (const stream of [process.stdout, process.stderr]) {
@@ -13,11 +11,10 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
-const program = new Command("countersign").description(description).version(version).showHelpAfterError();
-for (const command of SUBCOMMANDS) program.addCommand(command.showHelpAfterError());
 
 try {
-  await program.parseAsync();
+  if (process.argv[2] === "--version") process.stdout.write(`${version}\n`);
+  else await (await import("./subcommands.ts")).program(version, description).parseAsync();
 } catch (error) {
   const { UserError } = await import("../core/errors.ts");
   // The system's refusal names its cause and its path, and is no bug that a stack trace would help with.

@@ -73,7 +73,7 @@ ledger
   .option("--lost", "the old key is gone, and cannot sign for the new one")
   .action(lazily(() => import("./commands/keys.ts"), "rotateKey"));
 
-export const SUBCOMMANDS = [
+const SUBCOMMANDS = [
   new Command("init")
     .description(`write a short .github/countersign.yml, and its schema for editors`)
     .addOption(new Option("--solo", SOLO_HELP).conflicts("team"))
@@ -223,3 +223,9 @@ export const SUBCOMMANDS = [
     .option("--count <N>", `how many branches to replay (default: ${DEFAULT_COUNT})`, parseCount)
     .action(lazily(() => import("./commands/demo.ts"), "demo")),
 ];
+
+export function program(version: string, description: string): commander.Command {
+  const all = new Command("countersign").description(description).version(version).showHelpAfterError();
+  for (const command of SUBCOMMANDS) all.addCommand(command.showHelpAfterError());
+  return all;
+}

@@ -57,6 +57,75 @@ export function roomAt(limit: number, uses: Use[], { need, bulk, cost }: Asking,
   return at;
 }
 
+/** What an installation spent up to the time `at`, and the part of the account that asks. Writes are requests too. */
+export interface Slot {
+  at: number;
+  requests: number;
+  writes: number;
+  ownRequests: number;
+  ownWrites: number;
+}
+
+/** The App's own count stands in for GitHub's secondary limits, which no header tells of. */
+export interface Pacing {
+  writesPerHour: number;
+}
+
+const MINUTE = 60_000;
+/** What is over a minute old is known only by the minute. */
+export const SPAN = 61 * MINUTE;
+const POINTS_PER_MINUTE = 900;
+const WRITES_PER_MINUTE = 80;
+const WRITE_POINTS = 5;
+/** A job that has begun may go this much further, so that it is not dropped at its last request. */
+const GRACE = 1.05;
+
+/** One request, and the limits that it is under. `rate` is the primary one, as GitHub last gave it. */
+export interface Request extends Omit<Asking, "cost"> {
+  write: boolean;
+  /** Its job has made one already. */
+  begun: boolean;
+  rate: { limit: number; remaining: number; until: number } | null;
+  pacing: Pacing | null;
+}
+
+/** For how long the hourly limits hold a request back, and for how long those of a minute. */
+export function waitsOf(request: Request, slots: Slot[], now: number): { long: number; brief: number } {
+  const { need, bulk, write, begun, rate, pacing } = request;
+  const wait = (limit: number, uses: Use[], cost = 1): number => roomAt(limit, uses, { need, bulk, cost }, now) - now;
+  const uses = (span: number, each: number, write: number): Use[] =>
+    slots.map(({ at, requests, writes, ownRequests, ownWrites }) => ({
+      until: at + span,
+      all: each * (requests - writes) + write * writes,
+      own: each * (ownRequests - ownWrites) + write * ownWrites,
+    }));
+  const [long, brief] = [[0], [0]];
+  if (rate) {
+    const own = slots.reduce((sum, slot) => sum + slot.ownRequests, 0);
+    long.push(wait(rate.limit * (begun ? GRACE : 1), [{ until: rate.until, all: rate.limit - rate.remaining, own }]));
+  }
+  if (pacing && (write || !begun)) {
+    brief.push(wait(POINTS_PER_MINUTE, uses(MINUTE, 1, WRITE_POINTS), write ? WRITE_POINTS : 1));
+    // The comments' job reads only in order to write.
+    if (write || need === "comment") {
+      brief.push(wait(WRITES_PER_MINUTE, uses(MINUTE, 0, 1)));
+      long.push(wait(pacing.writesPerHour, uses(SPAN, 0, 1)));
+    }
+  }
+  // Only GitHub itself makes a green stand until the next hour.
+  return { long: need === "withdrawal" ? 0 : Math.max(...long), brief: Math.max(...brief) };
+}
+
+/** How long it takes at least to get through so many like jobs in bulk. Those behind them need not ask again sooner. */
+export function timeFor(jobs: number, { need, write, pacing }: Request): number {
+  if (!pacing || need === "doubt" || need === "withdrawal") return 0;
+  const part = (limit: number): number => Math.floor(limit * CEILINGS[need].heavy);
+  // A pass makes two requests or more.
+  if (!write && need === "work") return Math.floor((2 * jobs) / part(POINTS_PER_MINUTE)) * MINUTE;
+  const hour = part(pacing.writesPerHour);
+  return Math.floor(jobs / hour) * SPAN + Math.floor((jobs % hour) / part(WRITES_PER_MINUTE)) * MINUTE;
+}
+
 const HARMLESS: Command["name"][] = ["approve", "countersign", "dispatch", "propose", "claim", "malformed"];
 
 /** Whether a green may have to go for this notice. One that is known not to can wait unread, and the green can stand. */

@@ -1,28 +1,25 @@
 import { type GitHubError, PutOff } from "../core/errors.ts";
-import { type Need, NO_ACCOUNT, type Paced, roomAt, type Use } from "../core/pacing.ts";
+import { type Need, NO_ACCOUNT, type Paced, type Pacing, type Slot, SPAN, timeFor, waitsOf } from "../core/pacing.ts";
 import type { Meter } from "../github/connection.ts";
 import type { Headers, Sending } from "../github/errors.ts";
 import type { RateLimit } from "../store/queue/backlog.ts";
 import { type Lease, PRESSING } from "../store/queue/leases.ts";
 import { BACKGROUND } from "../store/queue/queue.ts";
-import { addSpending, loadSpending, type Slot } from "../store/spending.ts";
+import { addSpending, loadSpending } from "../store/spending.ts";
 import type { Db } from "../store/tables.ts";
 import type { Metrics } from "./monitoring.ts";
 
 const MINUTE = 60_000;
-const HOUR = 60 * MINUTE;
-const POINTS_PER_MINUTE = 900;
-const WRITES_PER_MINUTE = 80;
-/** A job that has begun may go this much further, so that it is not dropped at its last request. */
-const GRACE = 1.05;
 /** Sweeps have a budget of their own, so they are no work in bulk. No account has this id. */
 const SWEEPS = -1;
+/** Nothing is ever charged to this one. */
+const NOBODY = -2;
 
 export interface PacerOptions {
   db: Db;
   metrics: Pick<Metrics, "rateLimit">;
   /** Null leaves GitHub's secondary limits out. */
-  pacing: { writesPerHour: number } | null;
+  pacing: Pacing | null;
   now(): number;
 }
 
@@ -32,6 +29,8 @@ interface Known {
   noCommentsUntil: number;
   /** Writes are counted one at a time, so that jobs which run together cannot all take the last place. */
   turn: Promise<unknown>;
+  /** The jobs in bulk that wait for room, by their keys. */
+  lines: Map<string, { until: number; places: Map<string, number> }>;
 }
 
 /** Keeps each installation's jobs within its rate limits, by the rule in `core/pacing.ts`. */
@@ -40,10 +39,15 @@ export class Pacer {
 
   constructor(private readonly options: PacerOptions) {}
 
-  async meter({ installation, job, priority, causes }: Lease): Promise<JobMeter> {
+  async meter({ key, installation, job, priority, causes }: Lease): Promise<JobMeter> {
     const { db, now } = this.options;
     const id = installation ?? 0;
-    const known = this.#known.get(id) ?? { rates: new Map(), noCommentsUntil: 0, turn: Promise.resolve() };
+    const known = this.#known.get(id) ?? {
+      rates: new Map(),
+      noCommentsUntil: 0,
+      turn: Promise.resolve(),
+      lines: new Map(),
+    };
     this.#known.set(id, known);
     const spentBy = async (account: number): Promise<number> =>
       (await loadSpending(db, id, account, now())).reduce((sum, slot) => sum + slot.ownRequests, 0);
@@ -53,7 +57,7 @@ export class Pacer {
     const need = job.kind === "thread" ? "comment" : priority <= PRESSING ? "doubt" : "work";
     const account = priority === BACKGROUND ? SWEEPS : lighter;
     // A repository's job carries everyone's news, so no one account's spending holds it up.
-    return new JobMeter(this.options, id, known, { need, account, exempt: job.kind === "repository" });
+    return new JobMeter(this.options, id, key, known, { need, account, exempt: job.kind === "repository" });
   }
 }
 
@@ -79,6 +83,7 @@ export class JobMeter implements Meter {
   constructor(
     private readonly options: PacerOptions,
     private readonly installation: number,
+    private readonly key: string,
     private readonly known: Known,
     private purpose: Purpose,
   ) {}
@@ -149,50 +154,39 @@ export class JobMeter implements Meter {
 
   async #admit({ resource, write, comment }: Sending): Promise<void> {
     const { db, pacing } = this.options;
-    const { need, account, exempt, begun } = this.purpose;
+    const { need, account, exempt = false, begun = false } = this.purpose;
     const now = this.options.now();
-    // Anything later than an hour from now was noted by a clock that was ahead.
-    const holds = (until: number): boolean => until > now && until <= now + HOUR + MINUTE;
-    if ((comment || need === "comment") && holds(this.known.noCommentsUntil))
+    if ((comment || need === "comment") && holds(this.known.noCommentsUntil, now))
       throw new PutOff("GitHub takes no comments for now", this.known.noCommentsUntil - now);
     const reported = this.known.rates.get(resource);
-    const rate = reported && holds(reported.until) ? reported : null;
-    const bulk = account === NO_ACCOUNT && !exempt;
-    const wait = (limit: number, cost: number, uses: Use[], asking = { need, bulk, cost }): number =>
-      roomAt(limit, exempt ? uses.map((use) => ({ ...use, own: 0 })) : uses, asking, now) - now;
-    // Only GitHub itself makes a green wait for the next hour.
-    const hourly = need !== "withdrawal";
-    const primary = (own: number): number =>
-      rate && hourly
-        ? wait(rate.limit * (begun ? GRACE : 1), 1, [{ until: rate.until, all: rate.limit - rate.remaining, own }])
-        : 0;
-    const secondary = pacing && (write || !begun);
-    if (!secondary && primary(Infinity) === 0) return;
+    const rate = reported && holds(reported.until, now) ? reported : null;
+    const request = { need, bulk: account === NO_ACCOUNT && !exempt, write, begun, rate, pacing };
+    // Where even work in bulk has room, it does not matter who has spent what.
+    if (!pacing && waitsOf({ ...request, bulk: true }, [], now).long === 0) return;
 
-    this.#slots ??= await loadSpending(db, this.installation, account, now);
-    const slots = this.#slots;
-    const uses = (span: number, cost: (requests: number, writes: number) => number): Use[] =>
-      slots.map((slot) => ({
-        until: slot.at + span,
-        all: cost(slot.requests, slot.writes),
-        own: cost(slot.ownRequests, slot.ownWrites),
-      }));
-    const long = [primary(slots.reduce((sum, slot) => sum + slot.ownRequests, this.#unsaved.get(account) ?? 0))];
-    const brief = [0];
-    if (secondary) {
-      brief.push(wait(POINTS_PER_MINUTE, write ? 5 : 1, uses(MINUTE, points)));
-      // The comments' job reads only in order to write.
-      if (write || need === "comment") {
-        brief.push(wait(WRITES_PER_MINUTE, 1, uses(MINUTE, writes)));
-        if (hourly) long.push(wait(pacing.writesPerHour, 1, uses(HOUR + MINUTE, writes)));
-      }
-    }
-    const pause = Math.max(...long, ...brief);
+    this.#slots ??= await loadSpending(db, this.installation, exempt ? NOBODY : account, now);
+    const reads = exempt ? 0 : (this.#unsaved.get(account) ?? 0);
+    const unsaved = { at: now, requests: reads, writes: 0, ownRequests: reads, ownWrites: 0 };
+    const { long, brief } = waitsOf(request, [...this.#slots, unsaved], now);
+    const pause = Math.max(long, brief);
     if (pause === 0) return;
+    const behind = request.bulk ? timeFor(this.#placeInLine(`${need} ${write}`, now, pause), request) : 0;
     const message = "Little of GitHub's rate limit is left, so this waits its turn";
-    throw new PutOff(message, pause, Math.max(...long) === 0 && (bulk || Boolean(exempt)));
+    throw new PutOff(message, pause + behind, long === 0 && (request.bulk || exempt));
+  }
+
+  /** How many jobs were put off before this one, to wait for the same room. */
+  #placeInLine(name: string, now: number, pause: number): number {
+    const earlier = this.known.lines.get(name);
+    const line = earlier && holds(earlier.until, now) ? earlier : { until: now + pause, places: new Map() };
+    this.known.lines.set(name, line);
+    const place = line.places.get(this.key) ?? line.places.size;
+    line.places.set(this.key, place);
+    return place;
   }
 }
 
-const points = (requests: number, writes: number): number => requests + 4 * writes;
-const writes = (_requests: number, count: number): number => count;
+/** A time that is more than an hour away was noted by a clock that was ahead. */
+function holds(until: number, now: number): boolean {
+  return until > now && until <= now + SPAN + MINUTE;
+}

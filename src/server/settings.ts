@@ -5,6 +5,7 @@ import { parse } from "dotenv";
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
+import type { Pacing } from "../core/pacing.ts";
 import { withPgVariables } from "../store/database/database-url.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -39,7 +40,7 @@ export interface Settings extends SiteSettings {
   sweepInterval: number;
   lease: number;
   /** Null where GitHub has no secondary rate limits. */
-  pacing: { writesPerHour: number } | null;
+  pacing: Pacing | null;
 }
 
 const PORT_RULE = "must be a number from 0 to 65535 (0 picks a free port).";

@@ -1,22 +1,15 @@
 import { type RawBuilder, sql } from "kysely";
+import { type Slot, SPAN } from "../core/pacing.ts";
 import { prepared } from "./prepared.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const SLOT = 2000;
 const MINUTE = 60_000;
-const HOUR = 60 * MINUTE;
 
 /** Requests, and how many of them were writes. */
 export interface Spent {
   requests: number;
   writes: number;
-}
-
-/** What an installation spent up to the time `at`, and one account's part of it. */
-export interface Slot extends Spent {
-  at: number;
-  ownRequests: number;
-  ownWrites: number;
 }
 
 const insert = prepared((db, row: Tables["spending"]) =>
@@ -62,12 +55,12 @@ const select = prepared((db, installation: number, account: number, from: number
 
 /** The last hour, oldest first. What is over a minute old comes by the minute. Rows from a clock that was ahead do not count. */
 export async function loadSpending(db: Db, installation: number, account: number, now: number): Promise<Slot[]> {
-  return (await select(db, installation, account, now - HOUR - MINUTE, now - MINUTE, now + MINUTE)).rows;
+  return (await select(db, installation, account, now - SPAN, now - MINUTE, now + MINUTE)).rows;
 }
 
 export async function pruneSpending(db: Db, now: number): Promise<void> {
   await db
     .deleteFrom("spending")
-    .where((row) => row.not(row.between("at", now - 2 * HOUR, now + MINUTE)))
+    .where((row) => row.not(row.between("at", now - SPAN, now + MINUTE)))
     .execute();
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type Asking, roomAt, type Use } from "../../src/core/pacing.ts";
+import { type Asking, roomAt, timeFor, type Use } from "../../src/core/pacing.ts";
 
 const ask = (need: Asking["need"], bulk = false): Asking => ({ need, bulk, cost: 1 });
 
@@ -13,6 +13,14 @@ test("work waits for just as many uses to end as it has to", () => {
   ];
   const rooms = [ask("comment", true), ask("work"), ask("doubt"), ask("withdrawal")];
   expect(rooms.map((asking) => roomAt(100, uses, asking, 10))).toEqual([40, 30, 20, 10]);
+});
+
+test("jobs in bulk are spread over the time that they will take, unless a green is at stake", () => {
+  const request = { bulk: true, write: true, begun: false, rate: null, pacing: { writesPerHour: 500 } };
+  const minutes = (need: Asking["need"]): number[] =>
+    [47, 48, 299, 300, 648].map((jobs) => timeFor(jobs, { ...request, need }) / 60_000);
+  expect(minutes("work")).toEqual([0, 1, 6, 61, 123]);
+  expect(minutes("withdrawal")).toEqual([0, 0, 0, 0, 0]);
 });
 
 test("whatever one account asks for short of a withdrawal, another has room for anything", () => {

@@ -87,8 +87,6 @@ export interface HistorySource {
   steps(ids: Oid[]): Promise<Map<Oid, TreePair>>;
   /** It may save requests, and changes no answer. */
   readAhead(range: CommitRange, outlook: Outlook): Promise<void>;
-  /** A hint that `tree`, which a push of these commits has left on a base, will be compared with earlier ones. */
-  readPushAhead?(tree: Oid, commits: Oid[]): Promise<void>;
   /** The spans that are known to end at a commit. A source is free to forget any. */
   spansUpTo(after: Oid): Promise<Span[]>;
   keepSpan(span: Span): Promise<void>;

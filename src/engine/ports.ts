@@ -3,8 +3,8 @@
  * follows, and returns what is to be written. This is the only file here that knows the adapters, and only their types.
  */
 
-import type { ObjectSource } from "../changes/object-source.ts";
 import type { Paced } from "../core/pacing.ts";
+import type { GitHubObjects } from "../github/object-source.ts";
 import type { GitHubPort } from "../github/port.ts";
 import type { Inputs, Seal } from "../secrets/seal.ts";
 import type { Write } from "../store/commit.ts";
@@ -17,7 +17,7 @@ export type { Ancestry, Comparison, ListedCommits } from "../github/comparison.t
 export type { LiveIssue } from "../github/issues.ts";
 export type { QueuedMember } from "../github/merge-queue.ts";
 export type { GitHubPort } from "../github/port.ts";
-export type { ListedPull, LivePullRequest } from "../github/pull-request.ts";
+export type { Hints, ListedPull, LivePullRequest } from "../github/pull-request.ts";
 export type { Answer, CommentIds } from "../store/comments.ts";
 export type { Write } from "../store/commit.ts";
 export type { Delivery } from "../store/deliveries.ts";
@@ -31,7 +31,7 @@ export type Commit = Write[];
 export interface Ports {
   repository: number;
   github: GitHubPort;
-  objects: ObjectSource;
+  objects: GitHubObjects;
   /** The database, for reading. */
   state: StatePort;
   /** Stores at once what cannot wait for the job's end: the record of a request about to be sent, or of a failure. */

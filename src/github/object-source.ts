@@ -7,8 +7,8 @@ import { mergeFile, patchText } from "../git/run-git.ts";
 import { readAncestor, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
-import { readBlob, readCommitSteps, readObjects } from "./objects.ts";
-import { type PushedPaths, readAhead, readPushAhead } from "./read-ahead.ts";
+import { type Rider, readBlob, readCommitSteps, readObjects } from "./objects.ts";
+import { foresee, type PushedPaths, readAhead, readPushAhead } from "./read-ahead.ts";
 import { newTreeCache, Trees } from "./trees.ts";
 
 /** What a process keeps from one job to the next. */
@@ -22,14 +22,21 @@ export function newObjectCaches(pushed: PushedPaths): ObjectCaches {
   return { trees: newTreeCache(), texts: new ObjectCache(8), pushed };
 }
 
+export interface GitHubObjects extends ObjectSource {
+  /** What to ask along with a pull request whose head is likely to be new. The texts `since` an earlier one will be shown. */
+  foresee(head: Oid, since?: Oid): Rider | undefined;
+  /** A hint that `tree`, which a push of these commits has left on a base, will be compared with earlier ones. */
+  readPushAhead(tree: Oid, commits: Oid[]): Promise<void>;
+}
+
 /** A repository's objects as GitHub gives them, for one job. */
 export function gitHubObjects(
   github: RepositoryConnection,
   caches: ObjectCaches,
   spans: Pick<HistorySource, "spansUpTo" | "keepSpan">,
-): ObjectSource {
+): GitHubObjects {
   const [trees, texts] = [new Trees(github, caches.trees), new Texts(github, caches.texts)];
-  const sources = { github, trees, texts, pushed: caches.pushed };
+  const sources = { github, trees, texts, pushed: caches.pushed, ids: new Map() };
   return {
     trees,
     texts,
@@ -39,8 +46,9 @@ export function gitHubObjects(
       ancestor: (ancestor, descendant) => readAncestor(github, ancestor, descendant),
       steps: (ids) => readCommitSteps(github, ids),
       readAhead: (range, outlook) => readAhead(sources, range, outlook),
-      readPushAhead: (tree, commits) => readPushAhead(sources, tree, commits),
     },
+    foresee: (head, since) => foresee(sources, head, since),
+    readPushAhead: (tree, commits) => readPushAhead(sources, tree, commits),
   };
 }
 

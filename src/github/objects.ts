@@ -32,6 +32,7 @@ const gitObject = z.object({
   entries: z.array(z.object({ nameRaw: z.string(), mode: z.number(), oid: Oid })).optional(),
   text: z.string().nullish(),
 });
+type Found = z.output<typeof gitObject> | null;
 
 /** These fields of what each expression names, or null, in one request. One that is too much for GitHub is halved. */
 export async function queryObjects<T>(
@@ -40,11 +41,11 @@ export async function queryObjects<T>(
   fields: string | ((expression: string) => string),
   schema: z.ZodType<T>,
 ): Promise<(T | null)[]> {
-  const fieldsOf = typeof fields === "string" ? () => fields : fields;
+  const select = typeof fields === "string" ? () => fields : fields;
   try {
     const found = await github.query(
-      expressions.map((one, index) => `o${index}: object(expression: $e${index}) ${fieldsOf(one)}`).join("\n"),
-      Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression])),
+      expressions.map((one, index) => `o${index}: object(expression: $e${index}) ${select(one)}`).join("\n"),
+      variablesOf(expressions),
       z.record(z.string(), schema.nullable()),
     );
     return expressions.map((_, index) => found[`o${index}`] ?? null);
@@ -64,38 +65,70 @@ export async function readObjects(github: RepositoryConnection, expressions: str
 /** What may be of use, each as an id or as `<commit or tree>:<path>`. */
 export interface Guesses {
   /** To be listed. */
-  folders: string[];
+  folders?: string[];
   /** Only the id of each is wanted. */
   ids?: string[];
   texts?: string[];
 }
 
 export interface Guessed extends GitObjects {
-  /** The id of each that exists. */
-  ids: Map<string, Oid>;
+  /** The id of each, or undefined if there is no such object. */
+  ids: Map<string, Oid | undefined>;
 }
 
-/** Those of the guesses that exist, in one request. A fault gives none. */
-export async function readGuesses(
-  github: RepositoryConnection,
-  { folders, ids = [], texts = [] }: Guesses,
-): Promise<Guessed> {
-  const fields = new Map([
+/** The guesses, in one request. A fault gives none. */
+export async function readGuesses(github: RepositoryConnection, guesses: Guesses): Promise<Guessed> {
+  const fields = fieldsOf(guesses);
+  const expressions = [...fields.keys()];
+  if (expressions.length === 0) return toGuessed([], []);
+  const reading = queryObjects(github, expressions, (one) => fields.get(one) as string, gitObject);
+  return toGuessed(expressions, (await unless([0, 404, 422, 500, 502, 504], reading)) ?? []);
+}
+
+/** Fields of the repository that go along with another query, and cost no request of their own. */
+export interface Rider {
+  fields: string;
+  variables: Record<string, string>;
+  take(reply: Record<string, unknown>): void;
+}
+
+export function riderFor(guesses: Guesses, take: (found: Guessed) => void): Rider {
+  const fields = [...fieldsOf(guesses)];
+  const expressions = fields.map(([expression]) => expression);
+  const answer = (value: unknown): Found => gitObject.safeParse(value).data ?? null;
+  return {
+    fields: fields.map(([, wanted], index) => `hint${index}: object(expression: $e${index}) ${wanted}`).join("\n"),
+    variables: variablesOf(expressions),
+    take: (reply) =>
+      take(
+        toGuessed(
+          expressions,
+          expressions.map((_, index) => answer(reply[`hint${index}`])),
+        ),
+      ),
+  };
+}
+
+function fieldsOf({ folders = [], ids = [], texts = [] }: Guesses): Map<string, string> {
+  return new Map([
     ...ids.map((one) => [one, "{ oid }"] as const),
     ...texts.map((one) => [one, `{ oid ${TEXT} }`] as const),
     ...folders.map((one) => [one, `{ oid ${ENTRIES} }`] as const),
   ]);
-  const expressions = [...fields.keys()];
-  const ask = (): Promise<(z.output<typeof gitObject> | null)[]> =>
-    queryObjects(github, expressions, (one) => fields.get(one) as string, gitObject);
-  const found = (fields.size > 0 && (await unless([0, 404, 422, 500, 502, 504], ask()))) || [];
-  const existing = found.flatMap((object, index) =>
-    object ? [[expressions[index] as string, object.oid] as const] : [],
-  );
-  return { ...toObjects(found), ids: new Map(existing) };
 }
 
-function toObjects(found: (z.output<typeof gitObject> | null)[]): GitObjects {
+function variablesOf(expressions: string[]): Record<string, string> {
+  return Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression]));
+}
+
+function toGuessed(expressions: string[], found: Found[]): Guessed {
+  return {
+    ...toObjects(found),
+    ids: new Map(found.map((object, index) => [expressions[index] as string, object?.oid])),
+  };
+}
+
+function toObjects(found: Found[]): GitObjects {
   const objects: GitObjects = { listings: new Map(), texts: [] };
   for (const { oid, entries, text } of found.filter((object) => object !== null)) {
     const bytes = Buffer.from(text ?? "");

@@ -6,7 +6,7 @@ import type { PolicySource } from "../core/policy/in-force.ts";
 import { DISMISSALS, dismissals, type Posts, postsField, postsPage, withDismissals, withinLimit } from "./comments.ts";
 import { COMPARISON_HINT, comparisonHint, type ListedCommits, readComparison } from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
-import { isTooMuch, resolveRef } from "./objects.ts";
+import { isTooMuch, type Rider, resolveRef } from "./objects.ts";
 import { REF_RULES, requiredChecks } from "./protection.ts";
 import { MAX_HINTS } from "./read-ahead.ts";
 import { BRANCH, branch, POLICY_SOURCE, policySource } from "./repository.ts";
@@ -78,7 +78,7 @@ const FIELDS = `
 const state = z.enum(["OPEN", "CLOSED", "MERGED"]);
 const associated = z.object({ number: z.number(), url: z.string(), state, baseRefName: z.string(), headRefOid: Oid });
 
-const schema = z.object({
+const schema = z.looseObject({
   url: z.url(),
   rebaseMergeAllowed: z.boolean(),
   mergeCommitAllowed: z.boolean(),
@@ -114,23 +114,33 @@ const schema = z.object({
   }),
 });
 
+/** What a query for a pull request can bring along to say where its head differs. */
+export interface Hints {
+  paths?: boolean;
+  rider?: Rider;
+}
+
 /**
  * `likelyHead` is the head that the caller expects. Even a pull request into the default branch can be a layer of a
  * stack, but that is rare, so it is asked only if the caller has cause to think that it `mayLeave` that branch.
- * GitHub has to make a diff to list the paths, so a query `withPaths` that is too much for it is sent again without.
+ * GitHub has to make a diff to list the paths, so a query with hints that is too much for it is sent again without.
  */
 export async function readPullRequest(
   github: RepositoryConnection,
   number: number,
   likelyHead: Oid | null,
   mayLeave: (defaultBranch: string) => boolean,
-  withPaths = false,
+  hints: Hints = {},
 ): Promise<LivePullRequest> {
   const variables = { "number: Int!": number, "head: String!": likelyHead ?? `refs/pull/${number}/head` };
-  const ask = (withPaths: boolean): Promise<z.output<typeof schema>> =>
-    github.query(FIELDS, { ...variables, "withPaths: Boolean!": withPaths }, schema, POLICY_SOURCE.roots);
-  const { pullRequest: pull, ...repository } = await ask(withPaths).catch((error: unknown) =>
-    withPaths && isTooMuch(error) ? ask(false) : Promise.reject(error),
+  const ask = async ({ paths = false, rider }: Hints): Promise<z.output<typeof schema>> => {
+    const all = { ...variables, ...rider?.variables, "withPaths: Boolean!": paths };
+    const reply = await github.query(`${FIELDS} ${rider?.fields ?? ""}`, all, schema, POLICY_SOURCE.roots);
+    rider?.take(reply);
+    return reply;
+  };
+  const { pullRequest: pull, ...repository } = await ask(hints).catch((error: unknown) =>
+    (hints.paths || hints.rider) && isTooMuch(error) ? ask({}) : Promise.reject(error),
   );
   const siblings = (pull.commits[0]?.commit.associatedPullRequests ?? []).filter(
     (other) =>

@@ -10,6 +10,7 @@ import { breathe } from "../changes/turns.ts";
 import type { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
+import { type Guessed, type Rider, riderFor } from "./objects.ts";
 import { type Edit, foldersOf, MAX_TREES_A_REQUEST, type Trees } from "./trees.ts";
 
 /** So many paths are taken from one list, and so many commits from one push. */
@@ -32,12 +33,14 @@ export class PushedPaths {
   note(repository: number, commits: [id: Oid, paths: string[]][]): void {
     for (const [id, paths] of commits.slice(-MAX_HINTS)) {
       if (paths.length > 0 && paths.length <= MAX_HINTS && paths.every(usable))
-        this.#paths.set(repository, id, Buffer.from(paths.join("\0")));
+        this.#paths.set(repository, id, Buffer.from(JSON.stringify({ paths, alone: commits.length === 1 })));
     }
   }
 
-  of(repository: number, commit: Oid): string[] | undefined {
-    return this.#paths.get(repository, commit)?.toString().split("\0");
+  /** `alone` says that its push had no other commit, so that it is unlikely to be a rebase or an update. */
+  of(repository: number, commit: Oid): { paths: string[]; alone: boolean } | undefined {
+    const noted = this.#paths.get(repository, commit);
+    return noted && JSON.parse(noted.toString());
   }
 }
 
@@ -46,6 +49,25 @@ interface Sources {
   trees: Trees;
   texts: TextSource;
   pushed: PushedPaths;
+  /** What this job has been told of each `<commit>:<path>`. */
+  ids: Guessed["ids"];
+}
+
+/** Asks for the files of a small push along with the pull request, which most often leaves `readAhead` nothing to ask. */
+export function foresee(sources: Sources, head: Oid, since?: Oid): Rider | undefined {
+  const { paths, alone } = sources.pushed.of(sources.github.repository.id, head) ?? {};
+  if (!paths || !alone || paths.length > MAX_EDITS) return undefined;
+  const guesses = { ids: paths.map((path) => `${head}:${path}`), texts: textsAt(paths, head, since) };
+  return riderFor(guesses, (found) => keep(sources, found));
+}
+
+function keep({ ids, texts }: Sources, found: Guessed): void {
+  for (const [expression, id] of found.ids) ids.set(expression, id);
+  for (const text of found.texts) texts.keep(text);
+}
+
+function textsAt(paths: string[], head: Oid, since?: Oid): string[] {
+  return since && paths.length <= MAX_TEXTS ? paths.flatMap((path) => [`${since}:${path}`, `${head}:${path}`]) : [];
 }
 
 /** A commit's tree as it is likely to be: another tree, with other files at these paths. */
@@ -56,11 +78,11 @@ interface Likeness {
 }
 
 /**
- * Gets what the caches lack of the folders in which a range's commits are likely to differ. That takes one request, and
- * a second if a small commit is not what its hint says, as when it changes a mode.
+ * Gets what the caches lack of the folders in which a range's commits are likely to differ. That takes one request at
+ * most, and another if a small commit is not what its hint says, as when it changes a mode.
  */
 export async function readAhead(sources: Sources, range: CommitRange, outlook: Outlook): Promise<void> {
-  const { trees, texts } = sources;
+  const { trees, ids } = sources;
   const { base, mergeBase, head } = range;
   const unread = findLikenesses(sources, range, outlook);
   const paths = [...new Set([...unread.flatMap(({ paths }) => paths), ...outlook.paths.filter(usable)])];
@@ -83,17 +105,16 @@ export async function readAhead(sources: Sources, range: CommitRange, outlook: O
 
   const { since } = outlook;
   const shown = since && unread.at(-1)?.commit.id === head.id ? pathsSince(unread, since) : [];
-  const found = await trees.guess({
-    folders: listing(
-      unread.filter((one) => !isSmall(one)),
-      bases,
-    ),
-    ids: small.flatMap(({ commit, paths }) => paths.map((path) => `${commit.id}:${path}`)),
-    texts: shown.length > MAX_TEXTS ? [] : shown.flatMap((path) => [`${since}:${path}`, `${head.id}:${path}`]),
-  });
-  for (const text of found.texts) texts.keep(text);
+  const unknown = (expression: string): boolean => !ids.has(expression);
+  const large = unread.filter((one) => !isSmall(one));
+  const guesses = {
+    folders: listing(large, bases),
+    ids: small.flatMap(({ commit, paths }) => paths.map((path) => `${commit.id}:${path}`)).filter(unknown),
+    texts: textsAt(shown, head.id, since).filter(unknown),
+  };
+  keep(sources, await trees.guess(guesses));
   for (const { commit, from, paths } of small) {
-    const edits = paths.map((path): Edit => [path, found.ids.get(`${commit.id}:${path}`)]);
+    const edits = paths.map((path): Edit => [path, ids.get(`${commit.id}:${path}`)]);
     trees.derive(commit.tree, from as Oid, edits);
     await breathe();
   }
@@ -115,7 +136,7 @@ function findLikenesses({ github, trees, pushed }: Sources, range: CommitRange, 
     .filter(({ tree }) => !trees.cached(tree))
     .map((commit) => {
       // A push's delivery compares a merge with its first parent, and so lists the base's changes.
-      const own = commit.parents.length === 1 ? pushed.of(github.repository.id, commit.id) : undefined;
+      const own = commit.parents.length === 1 ? pushed.of(github.repository.id, commit.id)?.paths : undefined;
       const parent = atHand.find(({ id }) => id === commit.parents[0]);
       if (own && parent) return { commit, from: parent.tree, paths: own };
       const from = commit.id === head.id || older.length === 0 ? mergeBase.tree : null;
@@ -131,6 +152,6 @@ function pathsSince(unread: Likeness[], since: Oid): string[] {
 
 /** Gets the folders that a push to a base has changed, once for all the pull requests into it. */
 export async function readPushAhead({ github, trees, pushed }: Sources, tree: Oid, commits: Oid[]): Promise<void> {
-  const paths = commits.slice(-MAX_HINTS).flatMap((commit) => pushed.of(github.repository.id, commit) ?? []);
+  const paths = commits.slice(-MAX_HINTS).flatMap((commit) => pushed.of(github.repository.id, commit)?.paths ?? []);
   await trees.guess({ folders: trees.lacking(tree, foldersOf(paths.slice(0, MAX_HINTS)), FOLDERS_A_COMMIT) });
 }

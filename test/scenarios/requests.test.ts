@@ -3,7 +3,7 @@ import { cost } from "../support/cost.ts";
 import { approvedProposal, EDIT, expectAccepted, expectCheck, story } from "../support/world.ts";
 
 story.for([10, 1000, 10_000])(
-  "with %i changed files a push and an approval cost 4 requests each, and a push that loses it 5",
+  "with %i changed files a push costs 3 requests, an approval 4, and a push that loses it 4",
   async (size, { world }) => {
     const { agent, reviewer, maintainer } = world;
     const files = Object.fromEntries(
@@ -20,11 +20,11 @@ story.for([10, 1000, 10_000])(
     await expectCheck(pull, "failure", "digest-mismatch");
     const lengths = Object.fromEntries(Object.entries(counts).map(([step, requests]) => [step, requests.length]));
     expect(lengths, JSON.stringify(counts, null, 1)).toEqual({
-      push: 4,
+      push: 3,
       approval: 4,
       basePush: 2,
       rebase: 5,
-      pushAfterApproval: 5,
+      pushAfterApproval: 4,
     });
   },
 );

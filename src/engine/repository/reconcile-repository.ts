@@ -244,7 +244,7 @@ function testOf({ objects, state }: Ports, effect: PushEffect): (reading: Readin
     shapes: effect.shapes && new Set(effect.shapes),
   };
   const emptied = lookup(async () => {
-    await objects.history.readPushAhead?.(effect.tree, effect.commits);
+    await objects.readPushAhead(effect.tree, effect.commits);
     return missingDirectories(objects, effect.tree, effect.removed);
   });
   return (reading) => {

@@ -1,6 +1,6 @@
 import { digest } from "../../core/digest.ts";
 import { GitHubError } from "../../core/errors.ts";
-import type { Digest, Oid } from "../../core/ids.ts";
+import type { Oid } from "../../core/ids.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import { type PolicyInForce, policyObstacles } from "../../core/policy/in-force.ts";
@@ -18,6 +18,7 @@ import { People } from "../policy/people.ts";
 import { policyBefore, readPolicy, readProposedPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, LivePullRequest, Ports } from "../ports.ts";
 import { Heads, type PullPorts } from "../provenance/heads.ts";
+import { hintsFor, readHeadAhead } from "../provenance/read-ahead.ts";
 import { readChanges, readCommits } from "../provenance/read-head.ts";
 import { followPushes, heritageWrites, traceProvenance } from "../provenance/trace-provenance.ts";
 import { placePullRequest, shutPullRequest } from "../publish/place.ts";
@@ -26,8 +27,6 @@ import { type Pass, passOver, type Visit } from "./pass.ts";
 
 /** The notices that tell of a pull request's life, as against talk about one that merged before the App came. */
 const WITNESSED: ThreadNotice["kind"][] = ["opened", "pushed", "redirected", "merged"];
-
-const KNOWN_PATHS = 100;
 
 /** One pass over a pull request. When in doubt the gate is shut: a pass that fails fails the check until one succeeds. */
 export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promise<Commit> {
@@ -48,8 +47,7 @@ export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promis
   const readAt = ports.now();
   const hint = reached.head ?? stored?.trail?.head ?? null;
   const leaves = (branch: string): boolean => mayLeave(branch, stored, notices);
-  const newHead = hint !== null && hint !== stored?.trail?.head;
-  const live = await github.readPullRequest(number, hint, leaves, !stored || (stored.governed !== null && newHead));
+  const live = await github.readPullRequest(number, hint, leaves, hintsFor(ports, stored, hint));
   Object.assign(reached, { head: live.head, merged: live.state === "MERGED" });
 
   const found = { job, live, stored, deliveries, people };
@@ -210,11 +208,7 @@ class PullRequestVisit {
     const readDigest = async (): Promise<void> => {
       const { approvals, digest, digests } = pullRequestIn(pass);
       const approved = approvals.findLast(({ waives }) => waives === null)?.binding.digest;
-      if (reading.digest === undefined) {
-        // After an update from the base, other texts are shown than those that the push changed.
-        const since = approved && earlier?.mergeBase === reading.mergeBase ? trail?.head : undefined;
-        await readHeadAhead(ports, digest, since);
-      }
+      await readHeadAhead(ports, pullRequestIn(pass), reading, this.#notes);
       reading = await readChanges(ports, reading, approved);
       if (trail && digests.length > 0) heads.remember(trail.head, digest, earlier?.mergeBase);
       heads.remember(live.head, reading.digest ?? null);
@@ -273,14 +267,6 @@ class PullRequestVisit {
     if (closed) writes.push(["uses-released", id]);
     return [...writes, ...(await placePullRequest(this.#ports, { ...live, base }, inForce, this.#standing, again))];
   }
-}
-
-/** Asks at once for all that reading the head is likely to need. `last` is its digest so far. */
-async function readHeadAhead({ objects, heads, live }: PullPorts, last: Digest | null, since?: Oid): Promise<void> {
-  const known = !live.paths && last ? (await heads.action(last)).changes.slice(0, KNOWN_PATHS) : [];
-  const paths = live.paths ?? known.flatMap((change) => ("path" in change ? [change.path] : []));
-  const commits = live.rebaseMergeAllowed || live.mergeCommitAllowed;
-  await objects.history.readAhead(await heads.comparison(live.head), { paths, base: true, commits, since });
 }
 
 function pullRequestIn({ state }: Pass): Frozen<PullRequest> {

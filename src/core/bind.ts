@@ -8,6 +8,10 @@ type Rest<F, Leading extends unknown[]> = F extends (...args: [...Leading, ...in
   : never;
 
 export function bind<Leading extends unknown[], T extends object>(table: T, ...leading: Leading): Bound<T, Leading> {
-  const entries = Object.entries(table).map(([name, run]) => [name, (...rest: unknown[]) => run(...leading, ...rest)]);
-  return Object.fromEntries(entries);
+  const bound: Record<string, unknown> = {};
+  for (const name in table) {
+    const run = table[name];
+    if (typeof run === "function") bound[name] = run.bind(null, ...leading);
+  }
+  return bound as Bound<T, Leading>;
 }

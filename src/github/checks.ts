@@ -35,7 +35,7 @@ export async function writeCheck(
     actions: button && shows ? [{ label: "Approve", description, identifier: APPROVE_BUTTON }] : undefined,
     output: { title, summary, text },
   };
-  const { data, at } = await github.send("POST /repos/{owner}/{repo}/check-runs", run, z.object({ id: z.number() }));
+  const { data, at } = await github.send("POST /repos/{owner}/{repo}/check-runs", run, created);
   return { id: data.id, at };
 }
 
@@ -52,6 +52,7 @@ function listRuns<T>(
   return github.list(route, query, listIn("check_runs", run), EVERY_PAGE);
 }
 
+const created = z.object({ id: z.number() });
 const shownRun = z.object({ id: z.number(), external_id: text, output: z.object({ title: text, summary: text }) });
 
 /** Rewrites the summary of each of the App's runs at a place that shows one of these digests, and takes its button away. */

@@ -117,6 +117,8 @@ export class Connection {
   }
 }
 
+const withRepository = z.looseObject({ repository: z.looseObject({ databaseId: z.number() }) });
+
 /** A connection whose routes and queries are about one repository. */
 export class RepositoryConnection extends Connection {
   readonly repository: Repository;
@@ -143,7 +145,7 @@ export class RepositoryConnection extends Connection {
         repository(owner: $owner, name: $name) { databaseId ${fields} } ${roots}
       }`,
       Object.fromEntries(all.map(([declared, value]) => [declared.split(":")[0], value])),
-      z.looseObject({ repository: z.looseObject({ databaseId: z.number() }) }),
+      withRepository,
     );
     const { databaseId, ...selected } = repository;
     if (databaseId !== id) throw new GitHubError("The repository's name now belongs to another repository");

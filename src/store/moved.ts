@@ -1,6 +1,7 @@
 import type { Oid } from "../core/ids.ts";
 import { type Job, jobKey } from "../core/jobs.ts";
 import { linkingJobs } from "./objectives.ts";
+import { prepared } from "./prepared.ts";
 import { queuedJobs } from "./queue/queue.ts";
 import { contains } from "./rows.ts";
 import type { Db } from "./tables.ts";
@@ -20,13 +21,21 @@ export async function overtakenBy(db: Db, repository: number, moved: Moved): Pro
   return "objective" in moved ? [...jobs, ...(await linkingJobs(db, repository, moved.objective))] : jobs;
 }
 
+const selectElsewhere = prepared((db, repository: number, base: string) =>
+  db
+    .selectFrom("proposals")
+    .select("number")
+    .where("repository_id", "=", repository)
+    .where("open", "=", 1)
+    .where("base", "!=", base),
+);
+
 /** No pull request depends on a branch other than its last target, or on a commit that none of its deliveries names. */
 async function dependents(db: Db, repository: number, moved: Moved): Promise<Job[]> {
   const jobs = await queuedJobs(db, repository, "pull-request");
   if (jobs.length === 0 || typeof moved === "string" || "objective" in moved) return jobs;
   if ("base" in moved) {
-    const stored = db.selectFrom("proposals").select("number").where("repository_id", "=", repository);
-    const rows = await stored.where("open", "=", 1).where("base", "!=", moved.base).execute();
+    const { rows } = await selectElsewhere(db, repository, moved.base);
     const elsewhere = new Set(rows.map(({ number }) => number));
     return jobs.filter((job) => !("number" in job && elsewhere.has(job.number)));
   }

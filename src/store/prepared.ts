@@ -46,6 +46,7 @@ function formOf(given: unknown, values: unknown[]): string {
   if (given === null || typeof given !== "object") return `?${values.push(given)}`;
   let form = "";
   if (Array.isArray(given)) for (const item of given) form += `${formOf(item, values)},`;
+  else if (given.constructor !== Object) throw new Error("A prepared query takes only plain data");
   else for (const key in given) form += `${key}:${formOf(given[key as keyof object], values)},`;
   return `(${form})`;
 }

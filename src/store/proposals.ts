@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
 import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest, stands } from "../core/thread/state.ts";
+import { prepared } from "./prepared.ts";
 import { addRows, deleteRows, findRow, findRows, parseColumn, parseOrNull, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
@@ -71,20 +72,27 @@ export function openPullRequestsInto(db: Db, repository: number, base: string): 
   return scanOpen(db, LastRead, repository, base);
 }
 
-/** A page at a time, so that memory does not grow with the number that are open. */
-async function* scanOpen<P>(db: Db, schema: z.ZodType<P>, repository: number, base?: string): Scan<P> {
-  const page = db
+const PAGE = 500;
+
+const selectOpen = prepared((db, repository: number, base: string | undefined, after: string) =>
+  db
     .selectFrom("proposals")
     .select(["id", "state", "thread", "number"])
     .where("repository_id", "=", repository)
     .where("open", "=", 1)
     .$if(base !== undefined, (query) => query.where("base", "=", base as string))
+    .where("id", ">", after)
     .orderBy("id")
-    .limit(500);
-  for (let rows = await page.execute(); rows.length > 0; ) {
+    .limit(PAGE),
+);
+
+/** A page at a time, so that memory does not grow with the number that are open. */
+async function* scanOpen<P>(db: Db, schema: z.ZodType<P>, repository: number, base?: string): Scan<P> {
+  for (let after = "", more = true; more; ) {
+    const { rows } = await selectOpen(db, repository, base, after);
     for (const { state, thread: kind, number } of rows)
       yield { proposal: parseOrNull(schema, state), thread: { kind, repository, number } };
-    rows = await page.where("id", ">", rows.at(-1)?.id as string).execute();
+    [after, more] = [rows.at(-1)?.id ?? after, rows.length === PAGE];
   }
 }
 

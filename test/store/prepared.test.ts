@@ -1,3 +1,4 @@
+import { type RawBuilder, sql } from "kysely";
 import { expect, test } from "vitest";
 import { prepared } from "../../src/store/prepared.ts";
 import { findRow, saveRow } from "../../src/store/rows.ts";
@@ -27,6 +28,14 @@ test("a query that computes with a value is refused, since it would keep the fir
   const { db } = await openTestStore();
   const select = prepared((db, id: number) => db.selectFrom("repositories").selectAll().where("name", "=", `r${id}`));
   expect(() => select(db, 1)).toThrow("not compute with them");
+});
+
+test("a piece of SQL is refused as a value, since its own values would be lost", async () => {
+  const { db } = await openTestStore();
+  const select = prepared((db, id: RawBuilder<number>) =>
+    db.selectFrom("repositories").selectAll().where("id", "=", id),
+  );
+  expect(() => select(db, sql`${1}`)).toThrow("only plain data");
 });
 
 test("null is stored, and undefined leaves a column as it is", async () => {

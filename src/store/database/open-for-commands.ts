@@ -1,7 +1,6 @@
 import Sqlite from "better-sqlite3";
 import { Kysely, PostgresDialect, SqliteDialect, sql } from "kysely";
 import { UserError } from "../../core/errors.ts";
-import { postgresPool, SESSIONS } from "../postgres/postgres-pool.ts";
 import { offerMigrations } from "../queue/offers.ts";
 import type { Store } from "../store.ts";
 import type { Db, Tables } from "../tables.ts";
@@ -16,7 +15,12 @@ export async function openStoreForReading(url: string): Promise<Pick<Store, "db"
     dialect:
       target.engine === "sqlite"
         ? new SqliteDialect({ database: async () => new Sqlite(target.path, { readonly: true, fileMustExist: true }) })
-        : new PostgresDialect({ pool: () => postgresPool(url, SESSIONS.reader) }),
+        : new PostgresDialect({
+            pool: () =>
+              import("../postgres/postgres-pool.ts").then(({ postgresPool, SESSIONS }) =>
+                postgresPool(url, SESSIONS.reader),
+              ),
+          }),
   });
   try {
     const applied = await appliedMigrations(db);

@@ -10,6 +10,7 @@ import { Digest } from "../../core/ids.ts";
 import { sha256 } from "../../core/ledger/signing.ts";
 import { WireChanges, WireDocument } from "../../core/ledger/wire-documents.ts";
 import { inBatches } from "../../core/lists.ts";
+import { prepared } from "../prepared.ts";
 import { addRows, findRow, parseColumn, saveRow } from "../rows.ts";
 import type { Db } from "../tables.ts";
 
@@ -48,10 +49,14 @@ export async function saveChanges(db: Db, { digest, action, parts }: Divided): P
   await addRows(db, "documents", [{ digest, body: JSON.stringify(index) }]);
 }
 
+const selectStored = prepared((db, digests: Digest[]) =>
+  db.selectFrom("documents").select("digest").where("digest", "in", digests),
+);
+
 export async function saveParts(db: Db, parts: Part[]): Promise<void> {
   for (const some of inBatches(parts, PARTS_A_QUERY)) {
     const digests = some.map(({ digest }) => digest);
-    const stored = await db.selectFrom("documents").select("digest").where("digest", "in", digests).execute();
+    const { rows: stored } = await selectStored(db, digests);
     const rows = some
       .filter(({ digest }) => !stored.some((row) => row.digest === digest))
       .map(({ digest, changes }) => ({ digest, body: partText(changes) }));
@@ -130,7 +135,7 @@ async function assemble(
 }
 
 async function isStored(db: Db, digest: Digest): Promise<boolean> {
-  return Boolean(await db.selectFrom("documents").select("digest").where("digest", "=", digest).executeTakeFirst());
+  return (await selectStored(db, [digest])).rows.length > 0;
 }
 
 async function loadBody(db: Db, digest: Digest): Promise<string> {

@@ -111,8 +111,22 @@ const selectHeads = prepared((db, now: number) => {
     .limit(SLOTS.all * (SLOTS.ordinary + SLOTS.urgent));
 });
 
+const GLANCE = 50;
+
+const glance = prepared((db, now: number) =>
+  db
+    .selectFrom(db.selectFrom("jobs").select(["due_at", "holder"]).limit(sql.lit(GLANCE)).as("some_jobs"))
+    .select([
+      sql<number>`count(*)`.as("seen"),
+      sql<number>`count(case when holder is null and due_at <= ${now} then 1 end)`.as("due"),
+    ]),
+);
+
 /** The due jobs that could start, whichever lanes have room. Most urgent first. */
 export async function dueLeases(db: Db, now: number): Promise<Lease[]> {
+  // This is asked after every delivery and job. Mostly the queue is short with nothing due, which is far cheaper to see.
+  const [first] = (await glance(db, now)).rows;
+  if (first && first.seen < GLANCE && first.due === 0) return [];
   return toLeases(db, (await selectHeads(db, now)).rows, now);
 }
 

@@ -5,14 +5,15 @@
  * on PostgreSQL it offers them to graphile-worker, which shares them out among the replicas (`offers.ts`).
  */
 
-import { type InsertObject, type RawBuilder, sql } from "kysely";
+import { type Insertable, type RawBuilder, sql } from "kysely";
 import { Job, jobKey, type Work } from "../../core/jobs.ts";
 import { inBatches } from "../../core/lists.ts";
 import { BULK, NO_ACCOUNT } from "../../core/pacing.ts";
+import { prepared } from "../prepared.ts";
 import { findRows, parseOrNull } from "../rows.ts";
 import type { Db, Tables } from "../tables.ts";
 import { CAUSE_ADDED, type Cause, causeColumns } from "./causes.ts";
-import { laneOf } from "./shares.ts";
+import { laneOf, ownLane } from "./shares.ts";
 
 /** Takes a green away. */
 export const URGENT = 0;
@@ -75,11 +76,7 @@ export async function enqueueAll(
       since: job.kind === "timer" ? dueAt : (causes.get(db)?.since ?? dueAt),
       priority: urgent ? URGENT : greens.has(jobKey(job)) ? GREEN_PASS : PRIORITIES[job.kind],
     }));
-    await db
-      .insertInto("jobs")
-      .values(rows)
-      .onConflict((conflict) => conflict.column("key").doUpdateSet(AGAIN))
-      .execute();
+    await insertJobs(db, rows, true);
   }
 }
 
@@ -94,19 +91,30 @@ const AGAIN = {
   priority: least("jobs.priority", sql`excluded.priority`),
 };
 
+const insertJobs = prepared((db, rows: Insertable<Tables["jobs"]>[], again: boolean) =>
+  db
+    .insertInto("jobs")
+    .values(rows.map((row) => ({ ...row, lane: laneOf(row.repository_id, row.lane) })))
+    .onConflict((conflict) => (again ? conflict.column("key").doUpdateSet(AGAIN) : conflict.doNothing())),
+);
+
 /** Leaves a job that is in the queue as it is, and then gives false. */
 export async function enqueueInBackground(db: Db, job: Work, now: number): Promise<boolean> {
-  const insert = db
-    .insertInto("jobs")
-    .values({ ...newRow(job, now, { account: NO_ACCOUNT, doubt: false }), priority: BACKGROUND });
-  return (
-    (await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst()).numInsertedOrUpdatedRows === 1n
-  );
+  const row = { ...newRow(job, now, { account: NO_ACCOUNT, doubt: false }), priority: BACKGROUND };
+  return (await insertJobs(db, [row], false)).numAffectedRows === 1n;
 }
 
-function newRow(job: Work, dueAt: number, cause: Cause): Omit<InsertObject<Tables, "jobs">, "priority"> {
+function newRow(job: Work, dueAt: number, cause: Cause): Omit<Insertable<Tables["jobs"]>, "priority"> {
   const untried = { attempts: 0, crashes: 0, tried_at: 0, outage: 0, ...causeColumns(cause) };
-  return { ...jobColumns(job), kind: job.kind, lane: laneOf(job), due_at: dueAt, since: dueAt, version: 1, ...untried };
+  return {
+    ...jobColumns(job),
+    kind: job.kind,
+    lane: ownLane(job),
+    due_at: dueAt,
+    since: dueAt,
+    version: 1,
+    ...untried,
+  };
 }
 
 /** What the queue and the backlog both store of a job. */
@@ -114,22 +122,29 @@ export function jobColumns(job: Work): Pick<Tables["jobs"], "key" | "job" | "rep
   return { key: jobKey(job), job: JSON.stringify(job), repository_id: job.repository };
 }
 
-/** The keys of those pull requests among `jobs` whose check passes on GitHub, or might. */
-async function greensAmong(db: Db, jobs: Work[]): Promise<Set<string>> {
-  const pulls = jobs.flatMap((job) => (job.kind === "pull-request" ? [job] : []));
-  if (pulls.length === 0) return new Set();
-  const numbers = pulls.map(({ number }) => number);
-  const rows = await db
+const selectGreens = prepared((db, repositories: number[], numbers: number[]) =>
+  db
     .selectFrom("standings")
     .select(["repository_id as repository", "number"])
-    .where("repository_id", "in", [...new Set(pulls.map(({ repository }) => repository))])
+    .where("repository_id", "in", repositories)
     .where("number", "in", numbers)
     .where("live", "=", 1)
     .where(
       sql<boolean>`exists (select 1 from checks where checks.repository_id = standings.repository_id
         and checks.commit_id = standings.commit_id and checks.name = standings.name and checks.passing = 1)`,
-    )
-    .execute();
+    ),
+);
+
+/** The keys of those pull requests among `jobs` whose check passes on GitHub, or might. */
+async function greensAmong(db: Db, jobs: Work[]): Promise<Set<string>> {
+  const pulls = jobs.flatMap((job) => (job.kind === "pull-request" ? [job] : []));
+  if (pulls.length === 0) return new Set();
+  const repositories = [...new Set(pulls.map(({ repository }) => repository))];
+  const { rows } = await selectGreens(
+    db,
+    repositories,
+    pulls.map(({ number }) => number),
+  );
   return new Set(rows.map((row) => jobKey({ kind: "pull-request", ...row })));
 }
 

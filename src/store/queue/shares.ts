@@ -21,9 +21,13 @@ export function hasRoom(running: number[], lane: number, pressing: boolean): boo
   return held + kept < Math.min(SLOTS.ordinary + SLOTS.urgent, SLOTS.all - running.length);
 }
 
-export function laneOf(job: Work): RawBuilder<number> {
-  const own = job.repository === 0 && "number" in job ? job.number : undefined;
-  return sql`coalesce((select installation_id from repositories where id = ${job.repository}), ${own ?? CHORES_LANE})`;
+/** The lane of a job that is about no stored repository. */
+export function ownLane(job: Work): number {
+  return (job.repository === 0 && "number" in job ? job.number : undefined) ?? CHORES_LANE;
+}
+
+export function laneOf(repository: number, own: number): RawBuilder<number> {
+  return sql`coalesce((select installation_id from repositories where id = ${repository}), ${own})`;
 }
 
 /** A table of the lanes that have jobs, as `id`. It steps through the index, and so costs nothing for a lane's length. */

@@ -19,6 +19,6 @@ export function readBody(request: IncomingMessage, limit: number): Promise<strin
       chunks.length = 0;
       resolve(null);
     });
-    finished(request, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks).toString())));
+    finished(request, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks.splice(0)).toString())));
   });
 }

@@ -5,19 +5,14 @@ import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
 import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
 import { matchGlobs, matchPaths, type Path } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
-import { atOnce, each, mapEach, type Steps } from "../steps.ts";
+import { atOnce, each, type Steps } from "../steps.ts";
 import { allowPatterns } from "./allow-patterns.ts";
 import { type Classified, classifying, higher, type RiskClass, sharedSubsets, toPath } from "./risk.ts";
 
 /** A change, or a call of a workflow, program or tool, as the contract sees it. */
-export interface Judged extends Pick<Classified, "path" | "class" | "rules"> {
-  /** The id of the criterion that covers it. */
-  criterion: string | null;
-  /** The agents whose capabilities leave it out. */
-  forbiddenTo: readonly string[];
-}
+export type Judged = Omit<Item, "change" | "move">;
 
-export type Item = Judged & Classified;
+export type Item = Classified;
 
 /** What a proposal is, and what it would take, before anyone has answered. */
 export interface Assessment {
@@ -66,13 +61,13 @@ export function* assessing(
   // With no changes the least that any change could need applies, so that adding one never lowers it.
   let approvals = Math.min(...Object.values(policy.approvals));
   const agentsThat = sharedSubsets(limits, ({ agent }) => agent);
-  const classified = yield* classifying(action?.kind === "pull_request" ? action.changes : [], policy, builtIn);
-  const items = yield* mapEach(classified, (one): Item => {
+  const items = yield* classifying(action?.kind === "pull_request" ? action.changes : [], policy, builtIn);
+  yield* each(items, (one) => {
     const cover = findCover(one, covers);
     const floor = one.class === "low" || cover?.unattended ? 0 : 1;
     approvals = Math.max(approvals, policy.approvals[one.class], floor);
-    const forbiddenTo = agentsThat(({ permits }) => !permits(one.path));
-    return Object.assign(one, { criterion: cover?.id ?? null, forbiddenTo });
+    one.criterion = cover?.id ?? null;
+    one.forbiddenTo = agentsThat(({ permits }) => !permits(one.path));
   });
   const call = action && action.kind !== "pull_request" ? judgeCall(action, policy, covers, parties) : null;
   if (call) approvals = policy.approvals.critical;

@@ -19,7 +19,13 @@ export interface Classified {
   rules: readonly RiskRule[];
   /** The other half, if this is the deletion or the addition of a file that was moved unchanged. */
   move: Classified | null;
+  /** The id of the criterion that covers it. `assess` fills this in, and the next. */
+  criterion: string | null;
+  /** The agents whose capabilities leave it out. */
+  forbiddenTo: readonly string[];
 }
+
+const NONE: readonly string[] = [];
 
 export function higher(a: RiskClass, b: RiskClass): RiskClass {
   return RISK_CLASSES.indexOf(a) > RISK_CLASSES.indexOf(b) ? a : b;
@@ -59,7 +65,8 @@ export function* classifying(changes: Change[], policy: Policy, builtIn: BuiltIn
     const path = toPath("path" in change ? change.path : pathBytes(change).toString());
     const rules = rulesThat(({ matches }) => matches(path));
     const listed = [...builtInClass(change, path, patterns), ...rules.map((rule) => rule.class)];
-    return { change, path, class: listed.length > 0 ? listed.reduce(higher) : "moderate", rules, move: null };
+    const risk = listed.length > 0 ? listed.reduce(higher) : "moderate";
+    return { change, path, class: risk, rules, move: null, criterion: null, forbiddenTo: NONE };
   });
   yield* pairMoves(classified);
   yield* each(classified, (one) => {

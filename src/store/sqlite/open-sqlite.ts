@@ -27,6 +27,8 @@ export async function openSqlite(path: string, access: Access): Promise<Store> {
     file.pragma("synchronous = FULL");
     // Text that was deleted or redacted must not linger in free pages.
     file.pragma("secure_delete = ON");
+    // In KiB. The system caches the file too, and one large read would fill the default of 16 MB for good.
+    file.pragma("cache_size = -4000");
     const statements = new LRUCache<string, Sqlite.Statement>({ max: 300, memoMethod: (text) => file.prepare(text) });
     const database = { prepare: (text: string) => statements.memo(text), close };
     const db = new Kysely<Tables>({ dialect: new TransactionalSqlite({ database }) });

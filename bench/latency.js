@@ -16,7 +16,7 @@ export const SYNCHRONIZE = /^pull_request\.synchronize/;
 export async function timeToCheck({ sandbox, server, rest }, event, steps) {
   await sandbox.call("setLatency", ROUND_TRIP);
   const times = [];
-  let requests = 0;
+  const requests = [];
   await rest();
   const before = await server.call("usage");
   for (const step of steps) {
@@ -28,11 +28,11 @@ export async function timeToCheck({ sandbox, server, rest }, event, steps) {
     );
     times.push(written.at(-1).at - sent[0].at + ROUND_TRIP / 2);
     const reads = traffic.filter((one) => one.at < written[0].at && /^GET |graphql$/.test(one.what));
-    requests = Math.max(requests, reads.length + 1);
+    requests.push(reads.length + 1);
   }
   const [median, high] = [50, 95].map((percent) => percentile(times, percent).toFixed(0));
   const cpu = ((await server.call("usage")).cpu - before.cpu) / steps.length;
-  const detail = `p95 ${high} ms, median ${median} ms, ${requests} requests, ${cpu.toFixed(0)} ms of CPU each`;
+  const detail = `p95 ${high} ms, median ${median} ms, ${percentile(requests, 50)} requests, ${cpu.toFixed(0)} ms of CPU each`;
   return { value: high / ROUND_TRIP, most: MAX_ROUND_TRIPS, detail };
 }
 

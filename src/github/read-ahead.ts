@@ -26,6 +26,8 @@ const MAX_TEXTS = 8;
 
 const usable = (path: string): boolean => path.length <= MAX_HINT_LENGTH && path.split("/").length <= MAX_HINT_DEPTH;
 
+const proposedIn = ({ paths }: Outlook): string[] => paths.slice(0, MAX_HINTS).filter(usable);
+
 /** The paths that commits change, as the deliveries of their pushes had it. Only the process that got one knows. */
 export class PushedPaths {
   readonly #paths = new ObjectCache(2);
@@ -85,7 +87,7 @@ export async function readAhead(sources: Sources, range: CommitRange, outlook: O
   const { trees, ids } = sources;
   const { base, mergeBase, head } = range;
   const unread = findLikenesses(sources, range, outlook);
-  const paths = [...new Set([...unread.flatMap(({ paths }) => paths), ...outlook.paths.filter(usable)])];
+  const paths = [...new Set([...unread.flatMap(({ paths }) => paths), ...proposedIn(outlook)])];
   const all = foldersOf(paths.slice(0, 2 * MAX_HINTS));
   const few = Math.min(MAX_EDITS, MAX_TREES_A_REQUEST / unread.length);
   const isSmall = ({ from, paths }: Likeness): boolean => from !== null && paths.length > 0 && paths.length <= few;
@@ -131,7 +133,7 @@ function findLikenesses({ github, trees, pushed }: Sources, range: CommitRange, 
     ...compared,
     ...range.commits.filter(({ id, tree }) => id === head.parents[0] && trees.cached(tree)),
   ];
-  const proposed = outlook.paths.slice(0, MAX_HINTS).filter(usable);
+  const proposed = proposedIn(outlook);
   return compared
     .filter(({ tree }) => !trees.cached(tree))
     .map((commit) => {

@@ -12,6 +12,7 @@ import { renderGroup } from "../../markdown/render-check.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports, QueuedMember } from "../ports.ts";
 import { Heads } from "../provenance/heads.ts";
+import { somePaths } from "../provenance/read-ahead.ts";
 import { NO_THREAD, type Owner, stand } from "../publish/place.ts";
 import { causeOf, departure, lastMode, unevaluated } from "../publish/standings.ts";
 
@@ -88,6 +89,8 @@ async function readStray(ports: Ports, job: GroupJob, members: QueuedMember[], b
     const changes = await changesOf(known?.digest ?? (await heads.changes(head)).digest);
     proposed.push({ changes, layer, governed: known?.governed !== null });
   }
+  const paths = proposed.flatMap(({ changes }) => somePaths(changes));
+  await ports.objects.history.readAhead(await heads.comparison(commit), { paths });
   const landing = await changesOf((await heads.changes(commit)).digest);
   return findStray(ports.objects, (await heads.comparison(commit)).mergeBase.tree, landing, proposed);
 }

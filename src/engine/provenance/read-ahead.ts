@@ -1,5 +1,6 @@
 /** Tells the adapter what a pass is likely to read of a head, so that it takes few requests. No answer depends on this. */
 
+import type { Change } from "../../core/action/pull-request-action.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Frozen, PullRequest, StoredPullRequest } from "../../core/thread/state.ts";
@@ -7,6 +8,11 @@ import type { Hints, Ports } from "../ports.ts";
 import type { PullPorts } from "./heads.ts";
 
 const KNOWN_PATHS = 100;
+
+/** As many as are of use as a hint. */
+export function somePaths(changes: Change[]): string[] {
+  return changes.slice(0, KNOWN_PATHS).flatMap((change) => ("path" in change ? [change.path] : []));
+}
 
 /** What to ask along with the pull request. A pass that expects no new head does not wait for GitHub to make a diff. */
 export function hintsFor({ objects }: Ports, stored: StoredPullRequest | null, head: Oid | null): Hints {
@@ -24,8 +30,7 @@ export async function readHeadAhead(
   earlier: Pick<StoredPullRequest, "trail" | "reading">,
 ): Promise<void> {
   if (reading.digest !== undefined) return;
-  const known = !live.paths && digest ? (await heads.action(digest)).changes.slice(0, KNOWN_PATHS) : [];
-  const paths = live.paths ?? known.flatMap((change) => ("path" in change ? [change.path] : []));
+  const paths = live.paths ?? (digest ? somePaths((await heads.action(digest)).changes) : []);
   const commits = live.rebaseMergeAllowed || live.mergeCommitAllowed;
   // After an update from the base, other texts are shown than those that the push changed.
   const since =

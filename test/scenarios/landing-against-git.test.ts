@@ -116,6 +116,8 @@ story(
       await agent.setBranch(`work-${index}`, head);
       const pull = await agent.open(`work-${index}`, { base: `base-${index}` });
       await maintainer.setBranch(`base-${index}`, base);
+      // A pull request that waits anyway is not read again for an edit on its base.
+      await maintainer.comment(pull, "/countersign");
       const { reasons, summary } = await pull.check();
       await agent.close(pull);
 

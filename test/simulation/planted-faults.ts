@@ -49,7 +49,11 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
     wrong: "strict_required_status_checks_policy: false,",
     feature: "commits",
   },
-  "hidden-commits-pass": { right: 'hidden ? rebase("hidden", hidden) : moved', wrong: "moved", feature: "commits" },
+  "hidden-commits-pass": {
+    right: 'hidden === null ? moved : rebase("hidden", hidden)',
+    wrong: "moved",
+    feature: "commits",
+  },
   "rebase-not-replayed": { right: "obstacle || !rebaseMergeAllowed", wrong: "true", feature: "commits" },
   "requested-changes-ignored": {
     right: "return withdraw(order);",

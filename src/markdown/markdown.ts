@@ -64,7 +64,9 @@ export function who(account: Account): string {
 }
 
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+  // The first use of a locale takes 15 ms.
+  const digits = amount < 1000 ? amount : amount.toLocaleString("en-US");
+  return `${digits} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
 export function list(items: string[], type: "conjunction" | "disjunction" = "conjunction"): string {

@@ -17,7 +17,8 @@ class Slot {
 /**
  * Building a query costs several times what SQLite takes to run it. This builds one once for each form of its arguments:
  * the lengths of their lists, the keys of their objects, and what is true, false or undefined. `build` gets stand-ins
- * for strings, numbers and nulls, so it may hand those to Kysely but must never look at them.
+ * for strings, numbers and nulls, so it may hand those to Kysely but must never look at them. Give a limit as
+ * `sql.lit`, or SQLite plans the query again at each run.
  */
 export function prepared<A extends unknown[], R>(
   build: (db: Db, ...args: A) => Compilable<R>,

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { z } from "zod";
 import type { Job, ThreadJob } from "../core/jobs.ts";
 import { Execution, type Frozen, Proposal, pullRequestId, StoredPullRequest, stands } from "../core/thread/state.ts";
@@ -83,7 +84,7 @@ const selectOpen = prepared((db, repository: number, base: string | undefined, a
     .$if(base !== undefined, (query) => query.where("base", "=", base as string))
     .where("id", ">", after)
     .orderBy("id")
-    .limit(PAGE),
+    .limit(sql.lit(PAGE)),
 );
 
 /** A page at a time, so that memory does not grow with the number that are open. */

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { z } from "zod";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
@@ -17,7 +18,7 @@ const lastEntry = prepared((db, of: Partial<Tables["ledger"]>) =>
     .select(["seq", "hash", "signer"])
     .where(({ and }) => and(of))
     .orderBy("seq", "desc")
-    .limit(1),
+    .limit(sql.lit(1)),
 );
 const insertEntry = prepared((db, row: Tables["ledger"]) => db.insertInto("ledger").values(row));
 

@@ -95,7 +95,7 @@ async function toLeases(db: Db, rows: LeasedRow[], now: number): Promise<Lease[]
 
 /** The first due jobs of the lane `lanes.id`, for a query that joins `LANES`. */
 export function headOfLane(db: Db, now: number, length: number): JobQuery {
-  return dueJobs(db, now).where("lane", "=", sql.ref<number>("lanes.id")).limit(length);
+  return dueJobs(db, now).where("lane", "=", sql.ref<number>("lanes.id")).limit(sql.lit(length));
 }
 
 const selectHeads = prepared((db, now: number) => {
@@ -108,7 +108,7 @@ const selectHeads = prepared((db, now: number) => {
     .where("key", "in", keys)
     .orderBy("priority")
     .orderBy("due_at")
-    .limit(SLOTS.all * (SLOTS.ordinary + SLOTS.urgent));
+    .limit(sql.lit(SLOTS.all * (SLOTS.ordinary + SLOTS.urgent)));
 });
 
 const GLANCE = 50;

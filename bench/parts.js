@@ -1,12 +1,14 @@
 // The parts of `npm run bench`, each under the name that selects it. A part resolves to figures: see `report` in run.js.
 
 export { changedFiles as files } from "./changed-files.js";
+export { crashes } from "./crashes.js";
 export { crowdedBase as base } from "./crowded-base.js";
 export { decisions as decide } from "./decisions.js";
 export { deliveries } from "./deliveries.js";
 export { hostileTexts as texts } from "./hostile-texts.js";
 export { hugePullRequest as huge } from "./huge-pull-request.js";
 export { hugeWebhook as webhook } from "./huge-webhook.js";
+export { isolation } from "./isolation.js";
 export { latency } from "./latency.js";
 export { longThreads as threads } from "./long-threads.js";
 export { openProposals as proposals } from "./open-proposals.js";

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
+import { CALM, SET_ASIDE } from "../dist/core/crashes.js";
 import { createCast } from "../dist/sandbox/script/create-cast.js";
 import { startSandbox } from "../dist/sandbox/start-sandbox.js";
 import { readNotices } from "../dist/server/webhooks/read-notices.js";
@@ -27,8 +28,8 @@ await onEachDatabase(folder, async (engine, url) => {
   if (flags.only && flags.only.toLowerCase() !== engine.toLowerCase()) return;
   const figures = await torture(join(folder, engine), url, engine === "SQLite" ? 1 : 3);
   console.log(engine, figures);
-  const { lost, brokenChains, wrongChecks, falseGreens, crashes } = figures;
-  if (lost + brokenChains + wrongChecks + falseGreens + crashes > 0) process.exitCode = 1;
+  const { lost, brokenChains, wrongChecks, falseGreens, crashes, setAside } = figures;
+  if (lost + brokenChains + wrongChecks + falseGreens + crashes + setAside > 0) process.exitCode = 1;
 });
 if (process.exitCode) console.log(`Failed. The servers' logs are in ${folder}.`);
 else rmSync(folder, { recursive: true });
@@ -76,6 +77,8 @@ async function torture(dir, databaseUrl, replicaCount) {
     await settle(sandbox, store.db);
     const secondsToDrain = Math.round((Date.now() - lastKill) / 1000);
 
+    const aside = store.db.selectFrom("jobs").select("key").where("crashes", ">=", SET_ASIDE);
+    const setAside = (await aside.execute()).length;
     const stored = new Set((await store.db.selectFrom("deliveries").select("guid").execute()).map(({ guid }) => guid));
     const acknowledged = sandbox.webhooks.log.filter(({ status }) => status === 202);
     const toKeep = acknowledged.filter(({ event, payload }) =>
@@ -96,6 +99,7 @@ async function torture(dir, databaseUrl, replicaCount) {
       toKeep: toKeep.length,
       lost: toKeep.filter(({ guid }) => !stored.has(guid)).length,
       refused,
+      setAside,
       secondsToDrain,
       ledgerEntries: entries,
       brokenChains: broken.length,
@@ -178,5 +182,5 @@ async function settle(sandbox, db) {
   do {
     await sleep(250);
     await sandbox.idle();
-  } while ((await countWork(db, 6000)) > 0);
+  } while ((await countWork(db, CALM + 1000)) > 0);
 }

@@ -76,6 +76,8 @@ export class JobMeter implements Meter {
   requests = 0;
   /** What GitHub last said, if it has a limit. */
   rate: RateLimit | null = null;
+  /** Awaited before each read. */
+  giveWay?: () => Promise<void>;
   /** The reads that each account has yet to be charged for. */
   readonly #unsaved = new Map<number, number>();
   #slots: Slot[] | undefined;
@@ -120,6 +122,7 @@ export class JobMeter implements Meter {
       known.turn = counted.catch(() => {});
       await counted;
     } else {
+      await this.giveWay?.();
       await this.#admit(sending);
       this.#unsaved.set(purpose.account, (this.#unsaved.get(purpose.account) ?? 0) + 1);
     }

@@ -45,6 +45,7 @@ import {
 import { LargeJobs } from "./large-jobs.ts";
 import type { Metrics } from "./monitoring.ts";
 import { type JobMeter, Pacer } from "./pacer.ts";
+import { RightOfWay } from "./right-of-way.ts";
 import type { Settings } from "./settings.ts";
 import { Trials } from "./trials.ts";
 import { type ClockWatch, watchClock } from "./watch-clock.ts";
@@ -75,6 +76,7 @@ export class Workers {
   readonly #pacer: Pacer;
   readonly #stopping = new AbortController();
   readonly #trials: Trials;
+  readonly #way = new RightOfWay();
   readonly #clock: ClockWatch;
   #login: string | undefined;
 
@@ -85,7 +87,7 @@ export class Workers {
     this.#trials = new Trials(now);
     this.#clock = watchClock(store.db, now, log);
     const run = (lease: Lease, db: Db): Promise<void> =>
-      this.#run(lease, db).finally(() => this.#clock.used(lease.startedAt));
+      this.#way.track(lease, this.#run(lease, db)).finally(() => this.#clock.used(lease.startedAt));
     this.#dispatcher = store.dispatch({ run, now: this.#clock.now, log, lease: settings.lease });
   }
 
@@ -109,6 +111,7 @@ export class Workers {
     const { store, intake, metrics, log, now } = this.options;
     const { key, job, installation } = lease;
     const meter = await this.#pacer.meter(lease);
+    meter.giveWay = () => this.#way.giveWay(lease);
     try {
       try {
         if (lease.priority > PRESSING) await intake.lull();

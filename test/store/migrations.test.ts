@@ -1,14 +1,15 @@
 import Sqlite from "better-sqlite3";
 import { Kysely, Migrator, PostgresDialect, SqliteDialect, sql } from "kysely";
 import pg from "pg";
-import { migrations } from "../../src/store/database/migrations.ts";
 import { expect, it, onTestFinished } from "vitest";
 import { copyStore } from "../../src/store/database/copy-store.ts";
+import { migrations } from "../../src/store/database/migrations.ts";
 import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
 import { prune } from "../../src/store/database/prune.ts";
 import { pendingDeliveries } from "../../src/store/deliveries.ts";
 import { loadLinks } from "../../src/store/objectives.ts";
+import { offerMigrations } from "../../src/store/queue/offers.ts";
 import { loadRunAnswer } from "../../src/store/runs.ts";
 import { saveSpan, spansUpTo } from "../../src/store/spans.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
@@ -40,7 +41,8 @@ async function olderDatabase() {
     ? new PostgresDialect({ pool: new pg.Pool({ connectionString: url }) })
     : new SqliteDialect({ database: new Sqlite(url.replace("sqlite:", "")) });
   const db = new Kysely({ dialect });
-  await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateTo("002-pushes-and-redactions");
+  const getMigrations = async () => ({ ...migrations, ...(POSTGRES && offerMigrations) });
+  await new Migrator({ db, provider: { getMigrations } }).migrateTo("002-pushes-and-redactions");
   for (const statement of [
     "insert into claims values (1, 4, '1/pull/5', 5, 'null')",
     `insert into petitions values (1, 9, 1, '${JSON.stringify(ANSWER)}')`,

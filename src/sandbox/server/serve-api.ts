@@ -113,6 +113,7 @@ async function exchange(world: World, traffic: Traffic, request: ApiRequest): Pr
     return (kind === "graphql" ? answerGraphql : answerRest)(world, request);
   };
   if (fault?.after) await answer().catch(errorReply);
+  if (fault?.until) await fault.until;
   const reply = fault
     ? { status: fault.status, headers: fault.headers, body: fault.body ?? { message: STATUS_CODES[fault.status] } }
     : await answer().catch(errorReply);

@@ -12,6 +12,8 @@ export interface Fault {
   body?: unknown;
   /** The request takes effect first, and only its answer is lost. */
   after?: boolean;
+  /** The answer waits for this, as on a connection that hangs. */
+  until?: Promise<unknown>;
   /** How many requests fail. Left out, all do until the fault is removed. */
   times?: number;
 }

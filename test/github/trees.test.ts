@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { decodeTree } from "../../src/core/action/tree.ts";
+import { decodeTree, objectId } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { newTreeCache, Trees } from "../../src/github/trees.ts";
 import { entry } from "../core/examples.ts";
@@ -44,4 +44,17 @@ test.for<[string, string[], boolean]>([
 test.for([[["a", "a"]], [["a/b"]]])("a tree with the names %j is refused", async ([names]) => {
   serveGraphql(names as string[]);
   await expect(new Trees(github, newTreeCache()).load([TREE])).rejects.toThrow("malformed");
+});
+
+test("a hinted path cannot spell a tree that repeats a name", () => {
+  const blob = "61".repeat(20) as Oid;
+  const row = `100644 a\0${"a".repeat(20)}`;
+  const [empty, twice] = ["", row + row].map((text) => objectId("tree", Buffer.from(text))) as [Oid, Oid];
+  const once = objectId("tree", Buffer.from(row));
+  const trees = new Trees(github, newTreeCache());
+
+  trees.derive(once, empty, [["a", blob]]);
+  trees.derive(twice, empty, [[`a\0${"a".repeat(20)}100644 a`, blob]]);
+
+  expect([trees.cached(once)?.toString(), trees.cached(twice)]).toEqual([row, undefined]);
 });

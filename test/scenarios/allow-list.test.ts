@@ -70,7 +70,6 @@ story("a query for more trees than GitHub will give at once is sent in halves", 
     Object.fromEntries(Array.from({ length: 12 }, (_, at) => [`gen/${at}/a.ts`, text + at]));
   await world.maintainer.push("main", files("old"));
   world.sandbox.limits.objectsPerQuery = 3;
-  world.fail(({ path }) => path.includes("/git/trees/"), { status: 422 });
   let refused = 0;
   world.sandbox.observe((exchange) => {
     if (exchange.kind === "graphql" && JSON.stringify(exchange.response).includes("RESOURCE_LIMITS")) refused += 1;

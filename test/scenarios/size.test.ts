@@ -67,12 +67,14 @@ story("a list that GitHub would not hold is cut, with a count of what is left ou
 });
 
 story("a tree listing that GitHub truncates hides nothing", async ({ world }) => {
-  world.sandbox.limits.treeEntries = 25;
-  const files = { ...numbered(20, "src/a/file-", "a\n"), ...numbered(20, "src/z/deep/file-", "z\n") };
+  world.sandbox.limits.treeEntries = 60;
+  // Only folders this deep are listed recursively.
+  const top = "d/".repeat(50);
+  const files = { ...numbered(20, `${top}a/file-`, "a\n"), ...numbered(20, `${top}z/deep/file-`, "z\n") };
   const { pull, approved } = await approvedProposal(world, files);
   expect(approved.digest).toBe(await digestByGit(world));
 
-  await world.agent.push("work", { "src/z/deep/file-0019": "Z\n" });
+  await world.agent.push("work", { [`${top}z/deep/file-0019`]: "Z\n" });
 
   await expectCheck(pull, "failure", "digest-mismatch");
 });

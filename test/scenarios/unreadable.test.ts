@@ -7,10 +7,10 @@ story("a push whose tree cannot be read holds up nothing else in the repository"
   const { pull } = await approvedProposal(world);
   await agent.setBranch("scratch", clone.tip("main"));
   await agent.propose("aside", { "src/aside.ts": "aside" }, { base: "scratch" });
-  const commit = await agent.commit([clone.tip("scratch")], { "src/odd.ts": "odd" });
+  const commit = await agent.commit([clone.tip("scratch")], { "src/odd.ts": "odd", "src/limits.ts": null });
   await agent.setBranch("elsewhere", commit);
   const { tree } = await agent.send<{ tree: { sha: string } }>("GET", `/git/commits/${commit}`);
-  world.fail(({ path }) => path.endsWith(`/git/trees/${tree.sha}`), { status: 404 });
+  world.fail(({ body }) => JSON.stringify(body ?? "").includes(tree.sha), { status: 404 });
   await agent.setBranch("scratch", commit);
 
   await maintainer.push("main", { [POLICY]: "approvals: { moderate: 2 }\n" });

@@ -7,7 +7,7 @@ import { printable } from "../core/printable.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Fate } from "../core/thread/state.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
-import { count } from "../markdown/markdown.ts";
+import { count, inWords, type Wording } from "../markdown/markdown.ts";
 import { TITLES } from "../markdown/render-reason.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { readHistory, subjectsOfThread } from "../store/ledger/ledger.ts";
@@ -27,13 +27,7 @@ const ENDINGS: Record<EventOf<"session-ended">["cause"], string> = {
   released: "it is no longer governed",
 };
 
-type Wording<T extends { kind: string }> = { [K in T["kind"]]: (value: T & { kind: K }) => string };
-
-function say<T extends { kind: string }>(wording: Wording<T>, value: T): string {
-  return wording[value.kind as T["kind"]](value);
-}
-
-const FATES: Wording<Fate> = {
+const FATES: Wording<Fate, "kind"> = {
   started: ({ run }) => `It ran as run ${run}.`,
   admitted: ({ run }) => `The gate let run ${run} go on.`,
   "handed-over": () => "The process that proposed it was told to go ahead.",
@@ -46,7 +40,7 @@ const FATES: Wording<Fate> = {
   closed: () => "It ended with its thread.",
 };
 
-const CAUSES: Wording<EventOf<"governed">["because"]> = {
+const CAUSES: Wording<EventOf<"governed">["because"], "kind"> = {
   everyone: () => "the policy governs everyone",
   execution: () => "it asks to run something",
   author: ({ agent }) => `${agent.login} opened it`,
@@ -64,7 +58,7 @@ const CAUSES: Wording<EventOf<"governed">["because"]> = {
 const RULED_OUT = " They are ruled out, so it counts only as one of a pair that includes an admin.";
 
 const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } = {
-  governed: ({ because }) => `It came under the gate because ${say(CAUSES, because)}.`,
+  governed: ({ because }) => `It came under the gate because ${inWords(because, "kind", CAUSES)}.`,
   released: () => "It left the gate, because the policy now lets through those who had brought it under.",
   "session-started": ({ agent }) => `A session started${agent ? ` for ${agent.login}` : ""}.`,
   "session-ended": ({ cause }) => `The session ended: ${ENDINGS[cause]}.`,
@@ -91,7 +85,7 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   "claim-returned": ({ cause }) =>
     `The claim was returned unused, because ${cause === "moved" ? "the ref had moved" : "it could not be sent in time"}.`,
   dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,
-  concluded: ({ fate }) => say<Fate>(FATES, fate),
+  concluded: ({ fate }) => inWords<Fate, "kind">(fate, "kind", FATES),
   "run-refused": ({ run, attempt, cause }) => `Attempt ${attempt} of run ${run} was refused at its gate. ${cause}`,
   "run-vanished": ({ run }) => `GitHub announced run ${run} and then denied knowing it.`,
   bypassed: describeBypass,

@@ -111,7 +111,7 @@ export function linesWithin<T>(
 }
 
 /** The words for each case of a union, by the field that tells the cases apart. */
-type Wording<T, By extends keyof T> = {
+export type Wording<T, By extends keyof T> = {
   [Case in T[By] & string]: string | ((one: T & Record<By, Case>) => string);
 };
 

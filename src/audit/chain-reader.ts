@@ -4,9 +4,10 @@ import { Digest } from "../core/ids.ts";
 import { type ChainHead, documentsOf, FIRST_PREV, LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { isSignedBy, keyFromHex, keyToHex, STATEMENTS, sha256 } from "../core/ledger/signing.ts";
 import { WireOutline } from "../core/ledger/wire-documents.ts";
+import { readJson } from "../core/read-json.ts";
 import type { Documents } from "./documents.ts";
 import { FORMAT } from "./export-ledger.ts";
-import { Flaw, insist } from "./flaw.ts";
+import { insist } from "./flaw.ts";
 
 const SIGNED = /,"signature":"([0-9a-f]{128})"\}$/;
 const NAMED = /,"digest":"([0-9a-f]{64})"\}$/;
@@ -131,12 +132,8 @@ export class ChainReader {
 }
 
 function parse<T>(schema: z.ZodType<T>, bytes: Buffer, versioned = true): T {
-  let value: { v?: unknown } | null;
-  try {
-    value = JSON.parse(bytes.toString());
-  } catch {
-    throw new Flaw("it is not JSON");
-  }
+  const value = readJson(bytes.toString()) as { v?: unknown } | null | undefined;
+  insist(value !== undefined, "it is not JSON");
   const known = !versioned || value?.v === 1 || value?.v === 2;
   insist(known, "it is not in version 1 or 2 of the format. A newer Countersign may read it");
   insist(schema.safeParse(value).success, "it is malformed: a field is missing, or is not as the format requires");

@@ -2,6 +2,7 @@ import { type Insertable, type Kysely, type RawBuilder, sql } from "kysely";
 import type { z } from "zod";
 import { BrokenRow } from "../core/errors.ts";
 import { inBatches } from "../core/lists.ts";
+import { readJson } from "../core/read-json.ts";
 import type { Db, Tables } from "./tables.ts";
 
 // The queries that most tables need, which find rows by columns that have given values. Any other is written in Kysely.
@@ -83,15 +84,6 @@ export function parseColumn<T>(schema: z.ZodType<T>, json: string, ...[table, ..
 /** Null for a damaged row. A scan uses it, so that one row does not hold up the work on all the others. */
 export function parseOrNull<T>(schema: z.ZodType<T>, json: string): T | null {
   return schema.safeParse(readJson(json)).data ?? null;
-}
-
-/** Undefined, which fits no column, for what is not JSON. The parser's own message would quote the text. */
-function readJson(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
 }
 
 /** Narrows a search through stored JSON. SQLite ignores letter case here, so the caller checks each row again. */

@@ -109,7 +109,7 @@ it("parses a column's JSON in one file only", () => {
   const src = new URL("../../src/", import.meta.url);
   const parsers = readdirSync(src, { recursive: true })
     .filter((path) => /^(store|redaction|engine)\/.*\.ts$/.test(path))
-    .filter((path) => readFileSync(new URL(path, src), "utf8").includes("JSON.parse("));
+    .filter((path) => /(JSON\.parse|readJson)\(/.test(readFileSync(new URL(path, src), "utf8")));
 
   expect(parsers).toEqual(["store/rows.ts"]);
 });

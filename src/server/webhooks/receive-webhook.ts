@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Probot } from "probot";
 import { ZodError } from "zod";
+import { readJson } from "../../core/read-json.ts";
 import { type Handler, readBody } from "../read-body.ts";
 import { EVENTS } from "./read-notices.ts";
 
@@ -54,12 +55,8 @@ async function receive(probot: Probot, request: IncomingMessage, options: Receiv
     return [401, "The signature does not match the body. Check that WEBHOOK_SECRET is the App's webhook secret."];
   }
 
-  let payload: unknown;
-  try {
-    payload = JSON.parse(body);
-  } catch {
-    return [400, "The body is not valid JSON."];
-  }
+  const payload = readJson(body);
+  if (payload === undefined) return [400, "The body is not valid JSON."];
   if (typeof payload !== "object" || payload === null || Array.isArray(payload)) {
     return [400, "The body must be a JSON object."];
   }

@@ -2,8 +2,8 @@ import { expect, test } from "vitest";
 import {
   AGENT_NAMES,
   agentOfId,
+  agentOfLogin,
   CODING_AGENTS,
-  isAgentLogin,
   KNOWN_AGENTS,
   MARKED_AGENTS,
 } from "../../src/core/policy/known-agents.ts";
@@ -32,7 +32,7 @@ test("the ids that a policy gets without asking GitHub are the released ones, so
 
 test("a coding agent's bot is known by its login or id, and other bots are not", () => {
   const logins = ["Copilot", "google-labs-jules[bot]", "dependabot[bot]", "github-actions[bot]", "claude"];
-  expect(logins.map(isAgentLogin)).toEqual([true, true, false, false, false]);
+  expect(logins.map((login) => agentOfLogin(login) !== undefined)).toEqual([true, true, false, false, false]);
   expect([161369871, 49699333, 41898282].map(agentOfId)).toEqual(["jules", undefined, undefined]);
 });
 

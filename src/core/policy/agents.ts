@@ -1,5 +1,5 @@
 import type { Account } from "../ids.ts";
-import { agentOfId, isAgentLogin, KNOWN_AGENTS } from "./known-agents.ts";
+import { agentOfId, agentOfLogin, KNOWN_AGENTS } from "./known-agents.ts";
 import { type Named, namedInTrailers } from "./marks.ts";
 import type { Policy } from "./policy.ts";
 
@@ -47,7 +47,7 @@ function isListed({ id }: Account, policy: Policy): boolean {
 /** Outside github.com the same bots have other ids. */
 function isBuiltIn({ id, login, bot }: Account): boolean {
   if (KNOWN_IDS.has(id) || agentOfId(id) !== undefined) return true;
-  return bot && (isAgentLogin(login) || KNOWN_AGENTS.has(login.toLowerCase()));
+  return bot && (agentOfLogin(login) !== undefined || KNOWN_AGENTS.has(login.toLowerCase()));
 }
 
 /** The accounts that a commit names as its author, committer or co-author. Anyone can write these: they only add gating. */

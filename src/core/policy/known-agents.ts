@@ -309,7 +309,3 @@ export function agentOfId(id: number): string | undefined {
 export function agentOfLogin(login: string): string | undefined {
   return BY_LOGIN.get(login.toLowerCase());
 }
-
-export function isAgentLogin(login: string): boolean {
-  return agentOfLogin(login) !== undefined;
-}

@@ -7,7 +7,7 @@ import { printable } from "../core/printable.ts";
 import type { Repository } from "../core/repository.ts";
 import type { Fate } from "../core/thread/state.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
-import { count } from "../markdown/markdown.ts";
+import { count, inWords, type Wording } from "../markdown/markdown.ts";
 import { TITLES } from "../markdown/render-reason.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { readHistory, subjectsOfThread } from "../store/ledger/ledger.ts";
@@ -27,13 +27,7 @@ const ENDINGS: Record<EventOf<"session-ended">["cause"], string> = {
   released: "it is no longer governed",
 };
 
-type Wording<T extends { kind: string }> = { [K in T["kind"]]: (value: T & { kind: K }) => string };
-
-function say<T extends { kind: string }>(wording: Wording<T>, value: T): string {
-  return wording[value.kind as T["kind"]](value);
-}
-
-const FATES: Wording<Fate> = {
+const FATES: Wording<Fate, "kind"> = {
   started: ({ run }) => `It ran as run ${run}.`,
   admitted: ({ run }) => `The gate let run ${run} go on.`,
   "handed-over": () => "The process that proposed it was told to go ahead.",
@@ -46,7 +40,7 @@ const FATES: Wording<Fate> = {
   closed: () => "It ended with its thread.",
 };
 
-const CAUSES: Wording<EventOf<"governed">["because"]> = {
+const CAUSES: Wording<EventOf<"governed">["because"], "kind"> = {
   everyone: () => "the policy governs everyone",
   execution: () => "it asks to run something",
   author: ({ agent }) => `${agent.login} opened it`,
@@ -64,7 +58,7 @@ const CAUSES: Wording<EventOf<"governed">["because"]> = {
 const RULED_OUT = " They are ruled out, so it counts only as one of a pair that includes an admin.";
 
 const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } = {
-  governed: ({ because }) => `It came under the gate because ${say(CAUSES, because)}.`,
+  governed: ({ because }) => `It came under the gate because ${inWords(because, "kind", CAUSES)}.`,
   released: () => "It left the gate, because the policy now lets through those who had brought it under.",
   "session-started": ({ agent }) => `A session started${agent ? ` for ${agent.login}` : ""}.`,
   "session-ended": ({ cause }) => `The session ended: ${ENDINGS[cause]}.`,
@@ -91,7 +85,7 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   "claim-returned": ({ cause }) =>
     `The claim was returned unused, because ${cause === "moved" ? "the ref had moved" : "it could not be sent in time"}.`,
   dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,
-  concluded: ({ fate }) => say<Fate>(FATES, fate),
+  concluded: ({ fate }) => inWords<Fate, "kind">(fate, "kind", FATES),
   "run-refused": ({ run, attempt, cause }) => `Attempt ${attempt} of run ${run} was refused at its gate. ${cause}`,
   "run-vanished": ({ run }) => `GitHub announced run ${run} and then denied knowing it.`,
   bypassed: describeBypass,
@@ -171,24 +165,18 @@ const OPENINGS = { workflow_dispatch: "Dispatch of", command: "Command", tool: "
 
 /** One line on what was proposed. It can hold anyone's text, which the caller has to make safe to show. */
 export function describeAction(action: Action): string {
-  if (action.kind !== "pull_request" && isWithheld(action))
-    return `${OPENINGS[action.kind]} ${nameOf(action)}, with its arguments withheld`;
-  switch (action.kind) {
-    case "pull_request": {
-      const { changes, base } = action;
-      const paths = changes.slice(0, PATHS_NAMED).map((change) => pathBytes(change).toString());
-      const named = [...paths, ...(changes.length > PATHS_NAMED ? ["…"] : [])].join(", ");
-      return `${count(changes.length, "change")} into ${base.replace("refs/heads/", "")}${named && `: ${named}`}`;
-    }
-    case "workflow_dispatch": {
-      const inputs = Object.entries(action.inputs).map(([name, value]) => ` ${name}=${value}`);
-      return `${OPENINGS[action.kind]} ${nameOf(action)} at ${action.ref.replace(/^refs\/\w+\//, "")}${inputs.join("")}`;
-    }
-    case "command":
-      return `${OPENINGS[action.kind]} ${action.argv.join(" ")}`;
-    case "tool":
-      return `${OPENINGS[action.kind]} ${action.name}`;
+  if (action.kind === "pull_request") {
+    const { changes, base } = action;
+    const paths = changes.slice(0, PATHS_NAMED).map((change) => pathBytes(change).toString());
+    const named = [...paths, ...(changes.length > PATHS_NAMED ? ["…"] : [])].join(", ");
+    return `${count(changes.length, "change")} into ${base.replace("refs/heads/", "")}${named && `: ${named}`}`;
   }
+  const call = `${OPENINGS[action.kind]} ${nameOf(action)}`;
+  if (isWithheld(action)) return `${call}, with its arguments withheld`;
+  if (action.kind === "tool") return call;
+  if (action.kind === "command") return [call, ...action.argv.slice(1)].join(" ");
+  const inputs = Object.entries(action.inputs).map(([name, value]) => ` ${name}=${value}`);
+  return `${call} at ${action.ref.replace(/^refs\/\w+\//, "")}${inputs.join("")}`;
 }
 
 /** All that the ledger says of a pull request or an issue, and of what was proposed there, as lines for a terminal. */

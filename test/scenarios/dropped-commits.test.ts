@@ -135,7 +135,7 @@ story(
       expect(push, push.join("\n")).toHaveLength(2);
     }
     const approval = await cost(world, () => reviewer.approve(pull));
-    expect(approval, approval.join("\n")).toHaveLength(5);
+    expect(approval, approval.join("\n")).toHaveLength(4);
 
     await world.restartApp();
     await pushToBase(world, { "c/1": "1" });

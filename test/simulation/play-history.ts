@@ -1,3 +1,4 @@
+import { parseNodeId } from "../../src/sandbox/payloads/node-id.ts";
 import type { Reply } from "../../src/sandbox/rest/call.ts";
 import type { Traffic } from "../../src/sandbox/server/traffic.ts";
 import { Cast } from "./cast/cast.ts";
@@ -84,9 +85,10 @@ class Play implements Witness {
     this.trace?.(`    ${method} ${url.replace(/.*\/api(\/v3)?(\/repos\/acme\/app)?/, "")} ${subjectOf(body)}`);
     if (reply.status >= 500) throw new Error(`The sandbox failed on ${url}: ${JSON.stringify(reply.body)}`);
     if (method === "GET" || reply.status >= 300) return;
-    const { id } = (reply.body ?? {}) as { id: number };
+    const { id, data } = (reply.body ?? {}) as { id: number; data?: { edit?: object } };
     if (url.endsWith("/check-runs")) this.#checked(this.#onlooker.check(id), answered);
     else if (/\/comments(\/\d+)?$/.test(url)) this.#commented(this.#onlooker.comment(id), answered);
+    else if (data?.edit) this.#commented(this.#onlooker.comment(editedBy(body)), answered);
     else if (url.endsWith("/dispatches")) {
       const run = this.#onlooker.runs().at(-1) as RunFacts;
       this.#ran(
@@ -267,4 +269,9 @@ function chooser(luck: number): (count: number) => number {
 
 function subjectOf(body = ""): string {
   return /"number":\d+|mergeQueue\(/.exec(body)?.[0] ?? "";
+}
+
+/** The id of the comment that a GraphQL mutation edits. */
+function editedBy(body = ""): number {
+  return Number(parseNodeId(JSON.parse(body).variables.edit.id).key);
 }

@@ -123,7 +123,7 @@ story("the guard costs a push nothing, and the sweep sees a classic check lose i
   const pull = await world.agent.propose("work", EDIT);
 
   const requests = await cost(world, () => world.agent.push("work", { "src/limits.ts": "export {};\n" }));
-  expect(requests, requests.join()).toHaveLength(4);
+  expect(requests, requests.join()).toHaveLength(3);
 
   await requireClassic(organization, classicCheck(-1));
   await world.recover();

@@ -4,9 +4,7 @@ import { UserError } from "../core/errors.ts";
 import type { Repository } from "../core/repository.ts";
 import { readSiteSettings, type SiteSettings, withEnvFile } from "../server/settings.ts";
 import { databaseUrl } from "../store/database/database-url.ts";
-import { openStoreForReading } from "../store/database/open-for-commands.ts";
 import { type KeyFile, keyFileOf } from "../store/ledger/key-file.ts";
-import { findRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
 
 /** As `countersign serve` would read them in this folder. */
@@ -16,6 +14,7 @@ export function ledgerSettings(): SiteSettings {
 
 /** Opens the database for reading, whether or not a server is running on it. */
 export async function withDatabase<T>(url: string, use: (db: Db) => Promise<T>): Promise<T> {
+  const { openStoreForReading } = await import("../store/database/open-for-commands.ts");
   const { db, close } = await openStoreForReading(url);
   return use(db).finally(close);
 }
@@ -35,6 +34,7 @@ export function existingKey(): KeyFile {
 }
 
 export async function withLedger<T>(name: string, use: (db: Db, repository: Repository) => Promise<T>): Promise<T> {
+  const { findRepository } = await import("../store/repositories.ts");
   return withDatabase(configuredDatabase(), async (db) => use(db, await findRepository(db, name)));
 }
 

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import { UserError } from "../core/errors.ts";
 import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../core/policy/parse-policy.ts";
-import type { Problem } from "../core/policy/parse-yaml.ts";
+import type { Problem } from "../core/policy/problem.ts";
 import { printable } from "../core/printable.ts";
 
 /** Reads one byte past the limit at most, which is enough for the parser to refuse the file. */

@@ -1,8 +1,8 @@
 import { SET_ASIDE_CAUSE } from "../core/crashes.ts";
 import type { Disqualification, OwnersFault, OwnersSource, Requirement } from "../core/policy/approver.ts";
 import { isTeam } from "../core/policy/codeowners.ts";
-import type { Problem } from "../core/policy/parse-yaml.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
+import type { Problem } from "../core/policy/problem.ts";
 import type { Governance } from "../core/provenance/governance.ts";
 import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";

@@ -11,8 +11,8 @@ import type { Obstacle } from "../verdict/verdict.ts";
 import { distinct } from "./fields.ts";
 import { isIncluding } from "./glob.ts";
 import type { ParsedPolicy } from "./parse-policy.ts";
-import { Problem } from "./parse-yaml.ts";
 import { DEFAULT_POLICY, type Policy } from "./policy.ts";
+import { Problem } from "./problem.ts";
 
 export interface Branch {
   name: string;

@@ -2,8 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { parsedOnceInSteps } from "../parsed-once.ts";
 import { atOnce, type Steps } from "../steps.ts";
-import { type Problem, parseYaml } from "./parse-yaml.ts";
+import { parseYaml } from "./parse-yaml.ts";
 import { type Policy, policySchema } from "./policy.ts";
+import type { Problem } from "./problem.ts";
 
 export const MAX_POLICY_BYTES = 128 * 1024;
 

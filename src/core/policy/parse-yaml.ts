@@ -1,10 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import * as yaml from "yaml";
-import { z } from "zod";
+import type { z } from "zod";
 import type { Steps } from "../steps.ts";
-
-export const Problem = z.object({ line: z.number(), column: z.number(), message: z.string() });
-export type Problem = z.infer<typeof Problem>;
+import type { Problem } from "./problem.ts";
 
 const MAX_TOKENS = 40_000;
 /** The parser recurses, and Node can crash where its stack runs out. */

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { ClientAction } from "../action/client-action.ts";
 import { Account, Digest, Oid } from "../ids.ts";
 import type { Disqualification } from "../policy/approver.ts";
-import type { Problem } from "../policy/parse-yaml.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { Problem } from "../policy/problem.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
 export const Reference = z.object({ prefix: z.string(), revision: z.number() });

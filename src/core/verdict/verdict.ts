@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Account } from "../ids.ts";
 import type { Disqualification, Requirement } from "../policy/approver.ts";
 import type { ObjectiveStatus, Obligation } from "../policy/contract.ts";
-import { Problem } from "../policy/parse-yaml.ts";
+import { Problem } from "../policy/problem.ts";
 import type { Mismatch } from "./binding.ts";
 
 /** A fact that shuts the gate whatever anyone approves. */

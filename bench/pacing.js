@@ -16,6 +16,9 @@ const HOUR = 60 * MINUTE;
 const mostWithin = (span, writes) =>
   Math.max(...writes.map(({ at }) => writes.filter((other) => other.at >= at && other.at < at + span).length));
 
+const creates = (method, path, body) =>
+  body.query ? /\badd(Comment|Reaction)\(/.test(body.query) : method === "POST" && path.includes("/issues");
+
 /** An installation and then a policy edit, under github.com's secondary limits. The clock is moved by hand. */
 export async function pacing() {
   const dataDir = mkdtempSync(join(tmpdir(), "countersign-bench-"));
@@ -31,7 +34,8 @@ export async function pacing() {
     sandbox.observe(({ byApp, kind, method, path, body, response }) => {
       if (!byApp || path.endsWith("/access_tokens")) return;
       if (response.status === 403) refused += 1;
-      if (kind === "graphql" ? body.query.startsWith("mutation") : method !== "GET") writes.push({ at: now, ...body });
+      if (kind === "graphql" ? body.query.startsWith("mutation") : method !== "GET")
+        writes.push({ at: now, creates: creates(method, path, body), ...body });
     });
     /** Lets time pass until there have been so many writes, and gives them. */
     const until = async (count, step) => {
@@ -46,6 +50,7 @@ export async function pacing() {
       return writes.slice(from).map((write) => ({ ...write, after: write.at - began }));
     };
     Object.assign(sandbox.limits, SECONDARY_LIMITS);
+    Object.assign(sandbox.quirks, { checkRunsAreContent: false, editsAreContent: false });
     sandbox.uninstall(sandbox.repo);
     const pulls = [];
     for (let at = 0; at < OPEN; at++)
@@ -67,14 +72,21 @@ export async function pacing() {
     return [
       { what: "requests that GitHub's secondary limits refuse", value: refused, most: 0 },
       { what: "most writes in a minute, 500 open", value: mostWithin(MINUTE, writes), most: 80 },
-      { what: "most writes in an hour", value: mostWithin(HOUR, writes), most: 500 },
+      {
+        what: "most new comments and reactions in an hour",
+        value: mostWithin(
+          HOUR,
+          writes.filter((one) => one.creates),
+        ),
+        most: 500,
+      },
       {
         what: "minutes from a policy edit until 100 greens are gone",
         value: withdrawals.at(-1).after / MINUTE,
         most: 2,
       },
       { what: "other writes before the last of them", value: edited.indexOf(withdrawals.at(-1)) + 1 - GREEN, most: 10 },
-      { what: "hours until every check and comment is new", value: edited.at(-1).after / HOUR, most: 5 },
+      { what: "minutes until every check and comment is new", value: edited.at(-1).after / MINUTE, most: 45 },
     ];
   } finally {
     await close();

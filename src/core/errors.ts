@@ -55,6 +55,9 @@ export class PutOff extends GitHubError {
   }
 }
 
+/** It waits for someone else's share of a rate limit. Its own people cannot guess that, so the check says so. */
+export class HeldUp extends PutOff {}
+
 /** A commit is gone, or there is too much to read. */
 export const UNREADABLE = [404, "too-large"] as const;
 

@@ -1,8 +1,5 @@
 /** Who may spend which part of an installation's rate limits, and how long the others wait. */
 
-import type { Command } from "./thread/command.ts";
-import type { Notice } from "./thread/notice.ts";
-
 /** In place of an account, for work that no one person's act stands behind, or that one act caused in bulk. */
 export const NO_ACCOUNT = 0;
 
@@ -11,12 +8,16 @@ export const BULK = 10;
 
 /**
  * The part of a limit that may be in use when work of each kind stops. A `doubt` finds out whether a green must go, and
- * a `withdrawal` takes it away. `heavy` is for work in bulk, and for an account that has had its `SHARE`.
+ * a `withdrawal` takes it away. An `inquiry` reads what would otherwise hold up other people's greens, and a `stop`
+ * cancels or refuses a run. `heavy` is for work in bulk, and for an account that has had its `SHARE`: so no account can
+ * spend on one kind what is kept for the next, or on any what is kept for other people's work.
  */
 const CEILINGS = {
   comment: { heavy: 0.5, light: 0.7 },
-  work: { heavy: 0.6, light: 0.8 },
-  doubt: { heavy: 0.7, light: 0.9 },
+  work: { heavy: 0.6, light: 0.85 },
+  doubt: { heavy: 0.65, light: 0.9 },
+  inquiry: { heavy: 0.7, light: 0.9 },
+  stop: { heavy: 0.8, light: 0.9 },
   withdrawal: { heavy: 0.9, light: 1 },
 };
 const SHARE = 0.1;
@@ -57,18 +58,19 @@ export function roomAt(limit: number, uses: Use[], { need, bulk, cost }: Asking,
   return at;
 }
 
-/** What an installation spent up to the time `at`, and the part of the account that asks. Writes are requests too. */
-export interface Slot {
-  at: number;
+/** Requests, how many of them were writes, and how many comments, issues and reactions those created. */
+export interface Spent {
   requests: number;
   writes: number;
-  ownRequests: number;
-  ownWrites: number;
+  content: number;
 }
 
-/** The App's own count stands in for GitHub's secondary limits, which no header tells of. */
-export interface Pacing {
-  writesPerHour: number;
+/** What an installation spent up to the time `at`, and the part of the account that asks. */
+export interface Slot extends Spent {
+  at: number;
+  ownRequests: number;
+  ownWrites: number;
+  ownContent: number;
 }
 
 const MINUTE = 60_000;
@@ -76,6 +78,7 @@ const MINUTE = 60_000;
 export const SPAN = 61 * MINUTE;
 const POINTS_PER_MINUTE = 900;
 const WRITES_PER_MINUTE = 80;
+const CONTENT_PER_HOUR = 500;
 const WRITE_POINTS = 5;
 /** A job that has begun may go this much further, so that it is not dropped at its last request. */
 const GRACE = 1.05;
@@ -83,15 +86,17 @@ const GRACE = 1.05;
 /** One request, and the limits that it is under. `rate` is the primary one, as GitHub last gave it. */
 export interface Request extends Omit<Asking, "cost"> {
   write: boolean;
+  content: number;
   /** Its job has made one already. */
   begun: boolean;
   rate: { limit: number; remaining: number; until: number } | null;
-  pacing: Pacing | null;
+  /** The App's own count stands in for GitHub's secondary limits, which no header tells of. */
+  pacing: boolean;
 }
 
 /** For how long the hourly limits hold a request back, and for how long those of a minute. */
 export function waitsOf(request: Request, slots: Slot[], now: number): { long: number; brief: number } {
-  const { need, bulk, write, begun, rate, pacing } = request;
+  const { need, bulk, write, content, begun, rate, pacing } = request;
   const wait = (limit: number, uses: Use[], cost = 1): number => roomAt(limit, uses, { need, bulk, cost }, now) - now;
   const uses = (span: number, each: number, write: number): Use[] =>
     slots.map(({ at, requests, writes, ownRequests, ownWrites }) => ({
@@ -107,9 +112,11 @@ export function waitsOf(request: Request, slots: Slot[], now: number): { long: n
   if (pacing && (write || !begun)) {
     brief.push(wait(POINTS_PER_MINUTE, uses(MINUTE, 1, WRITE_POINTS), write ? WRITE_POINTS : 1));
     // The comments' job reads only in order to write.
-    if (write || need === "comment") {
-      brief.push(wait(WRITES_PER_MINUTE, uses(MINUTE, 0, 1)));
-      long.push(wait(pacing.writesPerHour, uses(SPAN, 0, 1)));
+    if (write || need === "comment") brief.push(wait(WRITES_PER_MINUTE, uses(MINUTE, 0, 1)));
+    // An edit waits too, since new comments and reactions can go in the same request.
+    if (content > 0 || need === "comment") {
+      const created = slots.map((slot) => ({ until: slot.at + SPAN, all: slot.content, own: slot.ownContent }));
+      long.push(wait(CONTENT_PER_HOUR, created));
     }
   }
   // Only GitHub itself makes a green stand until the next hour.
@@ -118,19 +125,9 @@ export function waitsOf(request: Request, slots: Slot[], now: number): { long: n
 
 /** How long it takes at least to get through so many like jobs in bulk. Those behind them need not ask again sooner. */
 export function timeFor(jobs: number, { need, write, pacing }: Request): number {
-  if (!pacing || need === "doubt" || need === "withdrawal") return 0;
+  if (!pacing || (need !== "work" && need !== "comment")) return 0;
   const part = (limit: number): number => Math.floor(limit * CEILINGS[need].heavy);
   // A pass makes two requests or more.
-  if (!write && need === "work") return Math.floor((2 * jobs) / part(POINTS_PER_MINUTE)) * MINUTE;
-  const hour = part(pacing.writesPerHour);
-  return Math.floor(jobs / hour) * SPAN + Math.floor((jobs % hour) / part(WRITES_PER_MINUTE)) * MINUTE;
-}
-
-const HARMLESS: Command["name"][] = ["approve", "countersign", "dispatch", "propose", "claim", "malformed"];
-
-/** Whether a green may have to go for this notice. One that is known not to can wait unread, and the green can stand. */
-export function castsDoubt(notice: Notice): boolean {
-  if (notice.kind !== "commented") return notice.kind !== "status-tampered";
-  const { by, commands } = notice.comment;
-  return !by.bot && commands.some(({ name }) => !HARMLESS.includes(name));
+  const perMinute = !write && need === "work" ? part(POINTS_PER_MINUTE) / 2 : part(WRITES_PER_MINUTE);
+  return Math.floor(jobs / perMinute) * MINUTE;
 }

@@ -38,7 +38,9 @@ export interface Meter {
 function sendingOf(route: string, { query }: { query?: string }): Sending {
   const resource = route === GRAPHQL ? "graphql" : "core";
   const write = resource === "graphql" ? Boolean(query?.startsWith("mutation")) : !route.startsWith("GET ");
-  return { resource, write, comment: write && (resource === "graphql" || route.includes("/issues")) };
+  const comment = write && (resource === "graphql" || route.includes("/issues"));
+  const creations = comment ? (query?.match(/\badd(Comment|Reaction)\(/g) ?? route.match(/^POST \/repos/)) : null;
+  return { resource, write, comment, content: creations?.length ?? 0 };
 }
 
 /** Requests whose answers are checked against a schema, so that a broken answer is never read as an empty one. */

@@ -10,9 +10,11 @@ export interface Sending {
   resource: "core" | "graphql";
   write: boolean;
   comment: boolean;
+  /** How many comments, issues and reactions it creates. */
+  content: number;
 }
 
-const READ: Sending = { resource: "core", write: false, comment: false };
+const READ: Sending = { resource: "core", write: false, comment: false, content: 0 };
 
 /** What GitHub says, with no header, of a limit on comments. */
 const TOO_QUICK = /submitted too quickly/i;

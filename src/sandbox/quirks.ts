@@ -12,6 +12,8 @@ export const DEFAULT_QUIRKS = {
   runsStartAtOnce: true,
   /** Check runs count towards the limits on creating content. */
   checkRunsAreContent: true,
+  /** So do edits of comments. */
+  editsAreContent: true,
   /** The repositories, as `owner/name`, and the bots' logins, whose GraphQL nodes an IP allow list keeps from the App. */
   behindAllowList: [] as readonly string[],
 };

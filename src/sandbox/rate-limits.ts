@@ -5,7 +5,7 @@ export type Resource = "core" | "graphql" | "search";
 export type Allowance = Record<"limit" | "used" | "remaining" | "reset", number>;
 
 /** What a request does, as far as the secondary limits care. */
-export type Effect = "read" | "write" | "content" | "comment";
+export type Effect = "read" | "write" | "content" | "comment" | "edit";
 
 /** A secondary limit that a request ran into. GitHub does not always say for how many seconds. */
 export interface Excess {
@@ -14,10 +14,10 @@ export interface Excess {
 }
 
 const WINDOWS = [
-  { limit: "pointsPerMinute", seconds: 60, costs: { read: 1, write: 5, content: 5, comment: 5 } },
-  { limit: "contentPerMinute", seconds: 60, costs: { read: 0, write: 0, content: 1, comment: 1 } },
-  { limit: "contentPerHour", seconds: 3_600, costs: { read: 0, write: 0, content: 1, comment: 1 } },
-  { limit: "commentsPerHour", seconds: 3_600, costs: { read: 0, write: 0, content: 0, comment: 1 } },
+  { limit: "pointsPerMinute", seconds: 60, costs: { read: 1, write: 5, content: 5, comment: 5, edit: 5 } },
+  { limit: "contentPerMinute", seconds: 60, costs: { read: 0, write: 0, content: 1, comment: 1, edit: 0 } },
+  { limit: "contentPerHour", seconds: 3_600, costs: { read: 0, write: 0, content: 1, comment: 1, edit: 0 } },
+  { limit: "commentsPerHour", seconds: 3_600, costs: { read: 0, write: 0, content: 0, comment: 1, edit: 1 } },
 ] as const;
 
 /**
@@ -82,14 +82,16 @@ export class RateLimits {
 
 export function effectOf(
   { method, path, body }: { method: string; path: string; body: unknown },
-  { checkRunsAreContent }: Quirks,
+  { checkRunsAreContent, editsAreContent }: Quirks,
 ): Effect {
+  const edit = editsAreContent ? "comment" : "edit";
   if (path === "/graphql") {
     const query = String((body as { query?: unknown } | undefined)?.query);
     if (!/^\s*mutation\b/.test(query)) return "read";
-    return /\b(addComment|updateIssueComment)\b/.test(query) ? "comment" : "content";
+    if (/\bupdateIssueComment\b/.test(query)) return /\badd(Comment|Reaction)\b/.test(query) ? "comment" : edit;
+    return /\baddComment\b/.test(query) ? "comment" : "content";
   }
   if (method === "GET" || method === "HEAD") return "read";
   if (method === "DELETE" || (path.includes("/check-runs") && !checkRunsAreContent)) return "write";
-  return /\/comments(\/\d+)?$/.test(path) ? "comment" : "content";
+  return /\/comments\/\d+$/.test(path) ? edit : path.endsWith("/comments") ? "comment" : "content";
 }

@@ -53,6 +53,8 @@ export interface Sandbox extends Controls {
   fail(match: FaultMatcher, fault: Fault): () => void;
   observe(listener: (exchange: Exchange) => void): void;
   limits: Limits;
+  /** With this a test can use up part of an allowance, and send no request. */
+  rateLimits: Pick<RateLimits, "peek" | "spend" | "admit">;
   quirks: Quirks;
   /** Milliseconds added to each of the App's API calls: half on the way there, half on the way back. */
   latency: number;
@@ -114,6 +116,7 @@ export async function startSandbox(options: SandboxOptions): Promise<Sandbox> {
     fail: (match, fault) => traffic.fail(match, fault),
     observe: (listener) => traffic.observe(listener),
     limits: world.limits,
+    rateLimits: world.rateLimits,
     quirks: world.quirks,
     get latency() {
       return world.latency;

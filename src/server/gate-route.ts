@@ -91,6 +91,7 @@ async function ask(context: Context, claims: Claims, { inputs, wait }: z.output<
     {
       repository: { id: repository, installation: installation.id, owner, name },
       job: { kind: "run", repository, run },
+      account: claims.actor_id,
       notice: { kind: "gate-asked", ask: key, attempt, workflow, ref, commit, inputs, until },
     },
   ]);
@@ -126,6 +127,7 @@ const Claims = z.object({
   repository_id: id,
   run_id: id,
   run_attempt: id,
+  actor_id: id.optional(),
   event_name: z.string(),
   sha: Oid,
   ref: z.string(),

@@ -1,5 +1,5 @@
 import { type GitHubError, PutOff } from "../core/errors.ts";
-import { type Need, NO_ACCOUNT, type Paced, type Pacing, type Slot, SPAN, timeFor, waitsOf } from "../core/pacing.ts";
+import { type Need, NO_ACCOUNT, type Paced, type Slot, SPAN, type Spent, timeFor, waitsOf } from "../core/pacing.ts";
 import type { Meter } from "../github/connection.ts";
 import type { Headers, Sending } from "../github/errors.ts";
 import type { RateLimit } from "../store/queue/backlog.ts";
@@ -14,12 +14,13 @@ const MINUTE = 60_000;
 const SWEEPS = -1;
 /** Nothing is ever charged to this one. */
 const NOBODY = -2;
+const NOTHING: Spent = { requests: 0, writes: 0, content: 0 };
 
 export interface PacerOptions {
   db: Db;
   metrics: Pick<Metrics, "rateLimit">;
-  /** Null leaves GitHub's secondary limits out. */
-  pacing: Pacing | null;
+  /** Whether to keep under GitHub's secondary limits too. */
+  pacing: boolean;
   now(): number;
 }
 
@@ -39,7 +40,8 @@ export class Pacer {
 
   constructor(private readonly options: PacerOptions) {}
 
-  async meter({ key, installation, job, priority, causes }: Lease): Promise<JobMeter> {
+  async meter(lease: Lease): Promise<JobMeter> {
+    const { key, installation, job, priority, causes } = lease;
     const { db, now } = this.options;
     const id = installation ?? 0;
     const known = this.#known.get(id) ?? {
@@ -54,11 +56,18 @@ export class Pacer {
     // Nobody waits because another has asked for the same job.
     const { account: last, other } = causes;
     const lighter = other !== NO_ACCOUNT && (await spentBy(other)) < (await spentBy(last)) ? other : last;
-    const need = job.kind === "thread" ? "comment" : priority <= PRESSING ? "doubt" : "work";
+    const need = needOf(lease);
     const account = priority === BACKGROUND ? SWEEPS : lighter;
     // A repository's job carries everyone's news, so no one account's spending holds it up.
     return new JobMeter(this.options, id, key, known, { need, account, exempt: job.kind === "repository" });
   }
+}
+
+function needOf({ job: { kind }, priority, causes }: Lease): Need {
+  if (kind === "thread") return "comment";
+  if (kind === "run" && priority !== BACKGROUND) return "stop";
+  // An issue has no green of its own, but its objective and its executions can be refused.
+  return priority <= PRESSING || (kind === "issue" && causes.doubt !== "none") ? "doubt" : "work";
 }
 
 interface Purpose {
@@ -101,7 +110,7 @@ export class JobMeter implements Meter {
     const outer = this.purpose;
     [this.purpose, this.#slots] = [{ need, account: account || outer.account }, undefined];
     try {
-      if (write) await this.before({ resource: "core", write, comment: need === "comment" });
+      if (write) await this.before({ resource: "core", write, comment: need === "comment", content: 0 });
       this.purpose.prepaid = write;
       return await work();
     } finally {
@@ -111,13 +120,15 @@ export class JobMeter implements Meter {
 
   async before(sending: Sending): Promise<void> {
     const { purpose, known } = this;
+    const { content } = sending;
     if (sending.write && purpose.prepaid) {
       purpose.prepaid = false;
+      if (content > 0) await this.#charge(purpose.account, { content });
     } else if (sending.write) {
       const counted = known.turn.then(async () => {
         this.#slots = undefined;
         await this.#admit(sending);
-        await this.#charge(purpose.account, 1, 1);
+        await this.#charge(purpose.account, { requests: 1, writes: 1, content });
       });
       known.turn = counted.catch(() => {});
       await counted;
@@ -146,16 +157,16 @@ export class JobMeter implements Meter {
 
   /** Call it when the job has ended, however it did. */
   async save(): Promise<void> {
-    for (const [account, reads] of this.#unsaved) await this.#charge(account, reads, 0);
+    for (const [account, reads] of this.#unsaved) await this.#charge(account, { requests: reads });
   }
 
-  async #charge(account: number, requests: number, writes: number): Promise<void> {
+  async #charge(account: number, spent: Partial<Spent>): Promise<void> {
     const { db, now, pacing } = this.options;
     if (pacing || this.known.rates.size > 0)
-      await addSpending(db, this.installation, account, { requests, writes }, now());
+      await addSpending(db, this.installation, account, { ...NOTHING, ...spent }, now());
   }
 
-  async #admit({ resource, write, comment }: Sending): Promise<void> {
+  async #admit({ resource, write, comment, content }: Sending): Promise<void> {
     const { db, pacing } = this.options;
     const { need, account, exempt = false, begun = false } = this.purpose;
     const now = this.options.now();
@@ -163,13 +174,13 @@ export class JobMeter implements Meter {
       throw new PutOff("GitHub takes no comments for now", this.known.noCommentsUntil - now);
     const reported = this.known.rates.get(resource);
     const rate = reported && holds(reported.until, now) ? reported : null;
-    const request = { need, bulk: account === NO_ACCOUNT && !exempt, write, begun, rate, pacing };
+    const request = { need, bulk: account === NO_ACCOUNT && !exempt, write, content, begun, rate, pacing };
     // Where even work in bulk has room, it does not matter who has spent what.
     if (!pacing && waitsOf({ ...request, bulk: true }, [], now).long === 0) return;
 
     this.#slots ??= await loadSpending(db, this.installation, exempt ? NOBODY : account, now);
     const reads = exempt ? 0 : (this.#unsaved.get(account) ?? 0);
-    const unsaved = { at: now, requests: reads, writes: 0, ownRequests: reads, ownWrites: 0 };
+    const unsaved = { ...NOTHING, at: now, requests: reads, ownRequests: reads, ownWrites: 0, ownContent: 0 };
     const { long, brief } = waitsOf(request, [...this.#slots, unsaved], now);
     const pause = Math.max(long, brief);
     if (pause === 0) return;

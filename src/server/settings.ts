@@ -5,7 +5,6 @@ import { parse } from "dotenv";
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
-import type { Pacing } from "../core/pacing.ts";
 import { withPgVariables } from "../store/database/database-url.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -40,7 +39,7 @@ export interface Settings extends SiteSettings {
   sweepInterval: number;
   lease: number;
   /** Null where GitHub has no secondary rate limits. */
-  pacing: Pacing | null;
+  pacing: boolean;
 }
 
 const PORT_RULE = "must be a number from 0 to 65535 (0 picks a free port).";
@@ -84,7 +83,6 @@ const AppVariables = SiteVariables.extend({
   SWEEP_MINUTES: wholeNumber(0, 1440, "minutes").default(15),
   LEASE_SECONDS: wholeNumber(2, 600, "seconds").default(30),
   PACING: z.enum(["on", "off"], "must be on or off.").default("on"),
-  WRITES_PER_HOUR: wholeNumber(100, 100_000, "writes").default(500),
   APP_ID: z
     .string(
       "is not set. Copy the App ID from the App's settings page on GitHub. " +
@@ -109,7 +107,7 @@ export function readSettings(env: Environment): Settings {
     webhookSecret: variables.WEBHOOK_SECRET,
     sweepInterval: variables.SWEEP_MINUTES * 60_000,
     lease: variables.LEASE_SECONDS * 1000,
-    pacing: variables.PACING === "on" ? { writesPerHour: variables.WRITES_PER_HOUR } : null,
+    pacing: variables.PACING === "on",
   };
 }
 

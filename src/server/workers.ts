@@ -5,6 +5,7 @@ import { GitHubError, PutOff } from "../core/errors.ts";
 import type { Commit, Ports } from "../engine/ports.ts";
 import { type RepositoryWork, runJob } from "../engine/run-job.ts";
 import { shutJob } from "../engine/shut-job.ts";
+import { onlyBystandersSpoke } from "../engine/threads/bystanders.ts";
 import { readAppLogin } from "../github/app.ts";
 import { Connection, RepositoryConnection } from "../github/connection.ts";
 import { gitHubObjects, newObjectCaches, type ObjectCaches } from "../github/object-source.ts";
@@ -16,6 +17,7 @@ import { pruneWarily } from "../store/database/prune.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { statePort } from "../store/port.ts";
 import { chargeSweep, feedFromBacklog } from "../store/queue/backlog.ts";
+import { dispelDoubt } from "../store/queue/causes.ts";
 import {
   complete,
   type Lease,
@@ -225,12 +227,22 @@ export class Workers {
         await complete(transaction, lease);
       });
     } catch (error) {
-      const harmless = error instanceof PutOff && (error.brief || !lease.causes.doubt);
+      const harmless = error instanceof PutOff && (error.brief || !(await this.#inDoubt(lease, db, ports)));
       if (shut && !harmless && !(error instanceof LeaseLost)) await ports.commit(await shut(error));
       throw error;
     } finally {
       leave();
     }
+  }
+
+  /** Whether a green may have to go for a job that waits. What cannot be found out leaves the doubt standing. */
+  async #inDoubt(lease: Lease, db: Db, ports: Ports): Promise<boolean> {
+    const { job, causes } = lease;
+    if (causes.doubt !== "said" || (job.kind !== "pull-request" && job.kind !== "issue"))
+      return causes.doubt !== "none";
+    if (!(await onlyBystandersSpoke(ports, job).catch(() => false))) return true;
+    await dispelDoubt(db, lease);
+    return false;
   }
 
   /** Shuts what a suspect would have judged, in place of running it. */

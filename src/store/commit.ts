@@ -24,7 +24,14 @@ import { advanceMark, dropMark } from "./marks.ts";
 import { type Moved, overtakenBy } from "./moved.ts";
 import { replaceLinks, saveObjective } from "./objectives.ts";
 import { openThreads, releaseUses, saveProposal, takeUse } from "./proposals.ts";
-import { loadPushedCommits, replacePassedCommits, savePushedCommits, wakeHolders } from "./pushed-commits.ts";
+import {
+  commitsInDoubt,
+  loadPushedCommits,
+  noteUnreadPushes,
+  replacePassedCommits,
+  savePushedCommits,
+  wakeHolders,
+} from "./pushed-commits.ts";
 import { addToBacklog } from "./queue/backlog.ts";
 import { anyInDoubt } from "./queue/causes.ts";
 import { enqueue, enqueueAll, enqueueLater } from "./queue/queue.ts";
@@ -113,8 +120,10 @@ const WRITES = {
   "pushed-commits": scoped(savePushedCommits),
   "passed-commits": scoped(replacePassedCommits),
   "holders-due": wakeHolders,
+  "unread-pushes": noteUnreadPushes,
   "due-if-agents": async ({ db, repository, now }: Writing, number: number, commits: Oid[], policy: Policy) => {
-    if (anyByAgent(await loadPushedCommits(db, repository, commits), policy))
+    const doubted = (await commitsInDoubt(db, repository, commits)).length > 0;
+    if (doubted || anyByAgent(await loadPushedCommits(db, repository, commits), policy))
       await enqueue(db, { kind: "pull-request", repository, number }, now);
   },
 

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { doubtOf } from "../core/doubt.ts";
 import { type Job, jobKey } from "../core/jobs.ts";
-import { castsDoubt } from "../core/pacing.ts";
 import { Notice } from "../core/thread/notice.ts";
 import { loadMark } from "./marks.ts";
 import { prepared } from "./prepared.ts";
@@ -63,7 +63,7 @@ export async function storeDeliveries(db: Db, arrivals: Arrival[], now: number):
   await addRows(db, "deliveries", rows);
   const byCause = new Map<string, { cause: Partial<Cause>; jobs: Job[] }>();
   for (const { job, notice, account } of arrivals) {
-    const cause = { account: notice.kind === "commented" ? notice.comment.by.id : account, doubt: castsDoubt(notice) };
+    const cause = { account: notice.kind === "commented" ? notice.comment.by.id : account, doubt: doubtOf(notice) };
     const key = JSON.stringify(cause);
     byCause.set(key, { cause, jobs: [...(byCause.get(key)?.jobs ?? []), job] });
   }

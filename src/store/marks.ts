@@ -9,6 +9,9 @@ export type Mark =
   | "deliveries-read"
   | "deliveries-pruned"
   | "probed"
+  | `bystander/${number}/${number}`
+  | `rights/${number}`
+  | `unread/${number}`
   | `doubted/${string}`
   | `started/${string}`
   | `unlisted/${number}/${number}`

@@ -23,8 +23,8 @@ import {
   threadJobOf,
   useHolders,
 } from "./proposals.ts";
-import { loadPushedCommits } from "./pushed-commits.ts";
-import { anyInDoubt, objectiveInDoubt } from "./queue/causes.ts";
+import { commitsInDoubt, loadPushedCommits } from "./pushed-commits.ts";
+import { anyInDoubt, objectiveInDoubt, waitsInDoubt } from "./queue/causes.ts";
 import { anyQueued } from "./queue/queue.ts";
 import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
@@ -48,11 +48,13 @@ const READS = {
   readLedger,
   threadJobOf,
   redactionMark,
+  waitsInDoubt,
 };
 
 /** These take the repository next. */
 const REPOSITORY_READS = {
   activeObjectives,
+  commitsInDoubt,
   isRedacted,
   linkingJobs,
   livePlaces,

@@ -1,10 +1,11 @@
 import type { Oid } from "../core/ids.ts";
 import { inBatches } from "../core/lists.ts";
-import { type PushedCommit, RecordedPush } from "../core/provenance/attribute-commits.ts";
+import { notBroughtBefore, type PushedCommit, RecordedPush } from "../core/provenance/attribute-commits.ts";
 import { pushKey } from "../core/provenance/trail.ts";
+import { dropMark, loadMark, setMark } from "./marks.ts";
 import { prepared } from "./prepared.ts";
-import { enqueue } from "./queue/queue.ts";
-import { addRows, deleteRows, parseColumn } from "./rows.ts";
+import { enqueue, enqueueAll, queuedJobs } from "./queue/queue.ts";
+import { addRows, deleteRows, findRows, parseColumn } from "./rows.ts";
 import type { Db, InTransaction, Tables } from "./tables.ts";
 
 const ROWS = 100;
@@ -68,4 +69,29 @@ export async function wakeHolders({ db, repository, now }: InTransaction, commit
     for (const { number } of (await selectHolders(db, repository, batch)).rows) numbers.add(number);
   }
   for (const number of numbers) await enqueue(db, { kind: "pull-request", repository, number }, now);
+}
+
+/** Those of the commits that an agent's push may have brought, which waits unread for a rate limit. */
+export async function commitsInDoubt(db: Db, repository: number, commits: Oid[]): Promise<Oid[]> {
+  const since = commits.length > 0 ? await loadMark(db, `unread/${repository}`) : 0;
+  return since > 0 ? notBroughtBefore(since, commits, await loadPushedCommits(db, repository, commits)) : [];
+}
+
+/** Notes when the oldest such push was made, or with 0 that there is none. Whoever that concerns is made due. */
+export async function noteUnreadPushes(writing: InTransaction, since: number): Promise<void> {
+  const { db, repository, now } = writing;
+  const mark = `unread/${repository}` as const;
+  const before = await loadMark(db, mark);
+  await (since > 0 ? setMark(db, mark, since) : dropMark(db, mark, before));
+  if (before > 0 && (since === 0 || since >= before))
+    return enqueueAll(db, await queuedJobs(db, repository, "pull-request"), now, { doubt: "none" });
+  const passed = await findRows(db, "passed_commits", { repository_id: repository });
+  await wakeHolders(
+    writing,
+    await commitsInDoubt(
+      db,
+      repository,
+      passed.map((row) => row.commit_id as Oid),
+    ),
+  );
 }

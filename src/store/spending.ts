@@ -1,16 +1,10 @@
 import { type RawBuilder, sql } from "kysely";
-import { type Slot, SPAN } from "../core/pacing.ts";
+import { type Slot, SPAN, type Spent } from "../core/pacing.ts";
 import { prepared } from "./prepared.ts";
 import type { Db, Tables } from "./tables.ts";
 
 const SLOT = 2000;
 const MINUTE = 60_000;
-
-/** Requests, and how many of them were writes. */
-export interface Spent {
-  requests: number;
-  writes: number;
-}
 
 const insert = prepared((db, row: Tables["spending"]) =>
   db
@@ -20,6 +14,7 @@ const insert = prepared((db, row: Tables["spending"]) =>
       conflict.columns(["installation_id", "at", "account_id"]).doUpdateSet({
         requests: sql`spending.requests + excluded.requests`,
         writes: sql`spending.writes + excluded.writes`,
+        content: sql`spending.content + excluded.content`,
       }),
     ),
 );
@@ -44,8 +39,10 @@ const select = prepared((db, installation: number, account: number, from: number
       sql<number>`case when at > ${recent} then at else at - at % ${sql.lit(MINUTE)} end`.as("at"),
       sum("requests").as("requests"),
       sum("writes").as("writes"),
+      sum("content").as("content"),
       sum("requests", own).as("ownRequests"),
       sum("writes", own).as("ownWrites"),
+      sum("content", own).as("ownContent"),
     ])
     .where("installation_id", "=", installation)
     .where((row) => row.between("at", from, to))

@@ -45,12 +45,20 @@ export interface Tables {
     other_id: number;
     other_version: number;
     doubt_version: number;
+    firm_version: number;
     lane: number;
     crashes: number;
     tried_at: number;
     outage: number;
   };
-  spending: { installation_id: number; at: number; account_id: number; requests: number; writes: number };
+  spending: {
+    installation_id: number;
+    at: number;
+    account_id: number;
+    requests: number;
+    writes: number;
+    content: number;
+  };
   pauses: { installation_id: number; resume_at: number };
   proposals: {
     id: string;

@@ -1,12 +1,15 @@
 import { beforeEach, expect } from "vitest";
-import type { Cast } from "../../src/sandbox/script/create-cast.ts";
-import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import type { User } from "../../src/sandbox/script/user.ts";
+import { DEPLOY, GATED, LISTED, newestCheck, setStage, UNGATED } from "../support/executions.ts";
+import { charge } from "../support/spending.ts";
 import {
   acceptedObjective,
   approvedProposal,
   EDIT,
   expectCheck,
+  expectShut,
   OTHER_EDIT,
+  POLICY,
   story,
   type World,
 } from "../support/world.ts";
@@ -14,87 +17,167 @@ import {
 const HOUR = 3_600_000;
 /** By then nothing that was spent counts any more. */
 const LATER = HOUR + 120_000;
+const LIMIT = 500;
 
 beforeEach<{ world: World }>(({ world }) => world.wait(LATER));
 
-/** Comments until the App has stopped spending on it, and then some more. */
-async function flood({ sandbox }: World, by: Cast["agent"], pull: PullRequest, body = "/countersign"): Promise<void> {
-  for (let unheard = 0, sent = 0; unheard < 3; sent++) {
-    expect(sent).toBeLessThan(40);
-    const before = sandbox.requests.length;
-    await by.comment(pull, body);
-    if (sandbox.requests.length === before) unheard++;
-  }
+/** As if the App had spent for this user until so much of both hourly limits was in use. */
+async function useUp(world: World, by: User, percent: number): Promise<void> {
+  const { limits, rateLimits } = world.sandbox;
+  limits.requestsPerHour = LIMIT;
+  const installation = await charge(world, by, { requests: LIMIT / 2 });
+  for (const resource of ["core", "graphql"] as const)
+    while (rateLimits.peek(installation, resource).used < (LIMIT * percent) / 100)
+      rateLimits.spend(installation, resource);
+  // The App learns of it from GitHub's next answers.
+  await world.reviewer2.comment(await world.reviewer2.openIssue("A question"), "/countersign");
 }
 
-story("the agent's comments leave a green alone, and a denial still stops its merge", async ({ world }) => {
-  const { agent, maintainer, sandbox } = world;
-  const { pull } = await approvedProposal(world);
-  const other = await agent.propose("other", OTHER_EDIT);
-  await world.wait(LATER);
-  sandbox.limits.requestsPerHour = 40;
+async function requestsOf({ sandbox }: World, act: () => Promise<unknown>): Promise<number> {
+  const before = sandbox.requests.length;
+  await act();
+  return sandbox.requests.length - before;
+}
 
-  await flood(world, agent, pull);
-  await world.restartApp();
-  await flood(world, agent, pull);
-  await expectCheck(pull, "success", "authorized");
-  await maintainer.comment(pull, "/deny");
-  await expectCheck(pull, "failure", "denied");
-  await world.reviewer.approve(other);
-  await expectCheck(other, "success", "authorized");
-});
-
-story("the agent's pushes to a green wait unread, and leave no green behind", async ({ world }) => {
-  const { agent, sandbox } = world;
+story("the agent's comments and pushes wait unread, and only a push takes its green away", async ({ world }) => {
+  const { agent } = world;
   const { pull } = await approvedProposal(world);
   const approved = (await pull.state()).head.sha;
-  await world.wait(LATER);
-  sandbox.limits.requestsPerHour = 30;
-  await flood(world, agent, pull);
+  await useUp(world, agent, 59);
+  for (let sent = 0; (await requestsOf(world, () => agent.comment(pull, "/countersign"))) > 0; sent++)
+    expect(sent).toBeLessThan(6);
+  await expectCheck(pull, "success", "authorized");
 
-  let before = 0;
-  for (let push = 0; push < 8; push++) {
-    before = sandbox.requests.length;
-    await agent.push("work", { "src/new.ts": `${push}` });
-  }
-  expect(sandbox.requests.slice(before)).toEqual([]);
+  await useUp(world, agent, 66);
+  await agent.push("work", { "src/new.ts": "1" });
   expect((await pull.checksOn(approved)).at(-1)?.conclusion).not.toBe("success");
-
+  await world.wait(2000);
+  expect(await requestsOf(world, () => agent.push("work", { "src/new.ts": "2" }))).toBe(0);
   await world.wait(LATER);
   await expectCheck(pull, "failure", "digest-mismatch");
 });
 
-story("a no from an account that has spent its share shuts the check unread, and is read later", async ({ world }) => {
-  const { maintainer, sandbox } = world;
-  const { pull } = await approvedProposal(world);
-  await world.wait(LATER);
-  sandbox.limits.requestsPerHour = 20;
-  await flood(world, maintainer, pull);
-  // These use up what is kept for reading greens.
-  for (let sent = 0; sent < 4 && (await pull.check()).conclusion === "success"; sent++)
-    await maintainer.comment(pull, "/revoke");
+story(
+  "an agent that has spent its share has its runs stopped, and cannot use up what a denial needs",
+  async ({ world }) => {
+    const { actions, agent, maintainer } = world;
+    await setStage(world, { [DEPLOY]: UNGATED, [POLICY]: LISTED });
+    const { pull } = await approvedProposal(world);
+    const isStopped = async (): Promise<boolean> =>
+      (await actions.run(await actions.dispatch(agent, { target: "prod" }))).conclusion === "cancelled";
+    await useUp(world, agent, 71);
+    expect(await isStopped()).toBe(true);
 
-  await maintainer.comment(pull, "/deny");
-  expect((await expectCheck(pull, "failure", "cannot-evaluate")).summary).toContain("rate limit");
-  await world.wait(LATER);
-  await expectCheck(pull, "failure", "denied");
+    await useUp(world, agent, 79);
+    for (let runs = 0; await isStopped(); runs++) expect(runs).toBeLessThan(4);
+    await maintainer.comment(pull, "/deny");
+    await expectCheck(pull, "failure", "denied");
+    await world.wait(LATER);
+    expect(new Set((await actions.runs()).map(({ conclusion }) => conclusion))).toEqual(new Set(["cancelled"]));
+  },
+);
+
+story("it is refused at a gate too", async ({ world }) => {
+  const { actions, agent } = world;
+  const policy = 'agents: { coder: { users: ["agent[bot]"], may: { workflows: [other.yml] } } }\n';
+  await setStage(world, { [DEPLOY]: GATED, [POLICY]: policy });
+  await useUp(world, agent, 71);
+  const answer = await actions.askGate(await actions.dispatch(agent, { target: "prod" }));
+  expect(answer).toMatchObject({ status: "refused", message: expect.stringContaining("no-capability") });
 });
 
+story("no dispatch is sent while a denial of it waits unread", async ({ world }) => {
+  const { actions, agent, maintainer, reviewer } = world;
+  const issue = await setStage(world);
+  await agent.comment(issue, "/dispatch deploy.yml target=prod");
+  const repair = world.fail(({ path }) => path.endsWith("/runs"), { status: 503 });
+  await reviewer.comment(issue, (await newestCheck(world)).lines);
+  await useUp(world, maintainer, 66);
+  await maintainer.comment(issue, "/deny");
+  repair();
+  await world.wait(5000);
+  await world.wait(LATER);
+  await world.wait(60_000);
+  expect(await actions.runs()).toEqual([]);
+  expect((await newestCheck(world)).reasons).toContain("denied");
+});
+
+story("no commit passes as a person's while a tag that may have brought it waits unread", async ({ world }) => {
+  const { agent, clone, reviewer } = world;
+  const commit = (name: string) => reviewer.commit([clone.tip("main")], { [`src/${name}.ts`]: name });
+  const tag = async (name: string) => {
+    const planted = await commit(name);
+    await clone.push("agent[bot]", name, planted, "tags");
+    await world.wait(2000);
+    await reviewer.setBranch(`from-${name}`, await reviewer.commit([planted], EDIT));
+    return reviewer.open(`from-${name}`);
+  };
+  await reviewer.setBranch("older", await commit("older"));
+  await world.wait(2000);
+  await useUp(world, agent, 66);
+  await expectShut(await tag("read"));
+
+  await useUp(world, agent, 71);
+  const late = await world.unannounced(
+    () => tag("late"),
+    (held) => held.toReversed(),
+  );
+  const own = await reviewer.propose("own", OTHER_EDIT);
+  await expectCheck(late, "failure", "cannot-evaluate");
+  expect((await expectCheck(own, "failure", "cannot-evaluate")).summary).toContain("An agent");
+  await expectCheck(await reviewer.open("older"), "success", "not-governed");
+
+  await world.wait(LATER);
+  await expectShut(late);
+  await expectCheck(own, "success", "not-governed");
+});
+
+story("a reader who has spent their share shuts no green, until they are given a say", async ({ world }) => {
+  const { outsider, maintainer } = world;
+  const { issue, body } = await acceptedObjective(world, "Raise the retries in `src/limits.ts`.");
+  const pull = await world.agent.propose("work", EDIT, { body });
+  if ((await pull.check()).conclusion !== "success") await world.reviewer.approve(pull);
+  await useUp(world, outsider, 66);
+
+  const heckle = async (): Promise<void> => {
+    await outsider.deleteComment(await outsider.comment(pull, "/deny"));
+    await outsider.review(pull, "REQUEST_CHANGES", "/revoke");
+    await outsider.review(pull, "APPROVE");
+    await outsider.comment(issue, "/complete");
+  };
+  expect(await requestsOf(world, heckle)).toBe(1);
+  await expectCheck(pull, "success", "authorized");
+
+  await maintainer.send("PUT", "/collaborators/outsider", { permission: "push" });
+  await world.settle();
+  await outsider.comment(pull, "/deny");
+  expect((await pull.check()).conclusion).toBe("failure");
+});
+
+story(
+  "a no from an approver who has spent their share shuts the check unread, and is read later",
+  async ({ world }) => {
+    const { pull } = await approvedProposal(world);
+    await useUp(world, world.maintainer, 66);
+    await world.maintainer.comment(pull, "/deny");
+    expect((await expectCheck(pull, "failure", "cannot-evaluate")).summary).toContain("rate limit");
+    await world.wait(LATER);
+    await expectCheck(pull, "failure", "denied");
+  },
+);
+
 story("no green stands under an objective whose withdrawal waits unread", async ({ world }) => {
-  const { agent, maintainer, reviewer, sandbox } = world;
-  const { issue, body, acceptance } = await acceptedObjective(world, "Raise the retries in `src/limits.ts`.");
+  const { agent, maintainer, reviewer } = world;
+  const { body, acceptance } = await acceptedObjective(world, "Raise the retries in `src/limits.ts`.");
   const pull = await agent.propose("work", EDIT, { body });
   if ((await pull.check()).conclusion !== "success") await reviewer.approve(pull);
   await expectCheck(pull, "success", "authorized");
-  await world.wait(LATER);
-  sandbox.limits.requestsPerHour = 40;
-  await flood(world, maintainer, await agent.propose("other", OTHER_EDIT));
-  for (let edit = 0; edit < 8 && (await pull.check()).conclusion === "success"; edit++)
-    await maintainer.editComment(await maintainer.comment(issue, "/countersign"), "Never mind");
+  await useUp(world, maintainer, 66);
 
   await maintainer.deleteComment(acceptance);
-  await reviewer.comment(pull, "/countersign");
   await expectCheck(pull, "failure", "cannot-evaluate");
+  await reviewer.comment(pull, "/countersign");
+  expect((await pull.check()).conclusion).toBe("failure");
   await world.wait(LATER);
   await expectCheck(pull, "failure", "objective-inactive");
 });

@@ -26,7 +26,7 @@ describe("readSettings", () => {
       baseUrl: "https://api.github.com",
       databaseUrl: "sqlite:data/countersign.db",
       sweepInterval: 900_000,
-      pacing: { writesPerHour: 500 },
+      pacing: true,
       lease: 30_000,
       log: { level: "info", format: "pretty", levelInString: false, messageKey: "msg" },
     });

@@ -94,3 +94,9 @@ export function broughtBy(push: Push, commits: Linked[], pushes: Push[], records
   const older = new Set(earlier.map(({ commit }) => commit));
   return [...attributeCommits(commits, pushes)].flatMap(([id, first]) => (isThis(first) && !older.has(id) ? [id] : []));
 }
+
+/** Those of the commits that a push at the time `since`, or later, may have brought: no record says that they are older. */
+export function notBroughtBefore(since: number, commits: Oid[], records: PushedCommit[]): Oid[] {
+  const older = new Set(records.filter(({ brought, push }) => brought && push.at < since).map(({ commit }) => commit));
+  return commits.filter((id) => !older.has(id));
+}

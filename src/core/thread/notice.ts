@@ -31,7 +31,8 @@ export type RunReport = z.infer<typeof RunReport>;
 
 /** What a delivery about a thread adds to GitHub's live state: who did what, and text that may be gone by now. */
 export const ThreadNotice = z.discriminatedUnion("kind", [
-  notice("changed", { head: Oid.nullable() }),
+  // With `approves`, all that has happened is an approving review.
+  notice("changed", { head: Oid.nullable(), approves: z.literal(true).optional() }),
   notice("opened", { head: Oid }),
   notice("pushed", { push: Push }),
   // Through a stack, it may now land elsewhere than on its own base. Its timeline shows no change of base.
@@ -40,7 +41,8 @@ export const ThreadNotice = z.discriminatedUnion("kind", [
   notice("commented", { comment: Comment }),
   // A new comment whose commands are not kept, because they may hold redacted arguments. The pass reads it from GitHub.
   notice("withheld", {}),
-  notice("tampered", { comment: z.string() }),
+  // `by` is given where the writer did it.
+  notice("tampered", { comment: z.string(), by: Account.optional() }),
   notice("status-tampered", { comment: z.number().optional() }),
   RunReport,
   notice("dispatch-ended", {

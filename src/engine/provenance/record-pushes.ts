@@ -1,4 +1,4 @@
-import { PutOff, UNREADABLE, unless } from "../../core/errors.ts";
+import { HeldUp, PutOff, UNREADABLE, unless } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { isAgent } from "../../core/policy/agents.ts";
 import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
@@ -9,6 +9,9 @@ import type { Delivery, Ports } from "../ports.ts";
 import type { PullPorts } from "./heads.ts";
 
 const NO_COMMIT = "0".repeat(40) as Oid;
+
+/** A pass that waits for a push is made due when that has been read. */
+const HOUR = 3_600_000;
 
 type Delivered = Pick<Push, "before" | "after"> & { brought?: Oid[]; at?: number };
 
@@ -24,6 +27,7 @@ export async function recordPushes(
   let policy: Policy | undefined;
   const agents: Oid[][] = [];
   const waiting = new Map<string, number>();
+  let unread = 0;
   for (const { id, notice, receivedAt } of deliveries) {
     if (notice.kind !== "branch-moved" && notice.kind !== "tag-pushed") continue;
     const { by } = notice;
@@ -42,15 +46,26 @@ export async function recordPushes(
         const pushes = [...latest.filter((one) => one.at <= at), push];
         if (source) brought = await readUp(ports, source.defaultBranch.tip, push, pushes);
       };
-      await ports.paced({ need: "doubt", account: by.id }, read).catch((error: unknown) => {
+      await ports.paced({ need: "inquiry", account: by.id }, read).catch((error: unknown) => {
         if (!(error instanceof PutOff)) throw error;
         waiting.set(id, ports.now() + error.pause);
+        if (isAgent(by, policy as Policy)) unread = Math.min(unread || at, at);
       });
     }
     if (isAgent(by, policy)) agents.push(brought);
   }
   if (agents.length > 0) await ports.commit([["holders-due", agents.flat()]]);
+  if (unread !== (await state.loadMark(`unread/${ports.repository}`))) await ports.commit([["unread-pushes", unread]]);
   return waiting;
+}
+
+/** No pull request passes as a person's with commits that one of those pushes may have brought. */
+export async function awaitUnreadPushes({ state }: Ports, commits: readonly Oid[] = []): Promise<void> {
+  if ((await state.commitsInDoubt([...commits])).length > 0)
+    throw new HeldUp(
+      "An agent's push may have brought these commits. It is read once GitHub's rate limit allows",
+      HOUR,
+    );
 }
 
 /** Does the same for those of `candidates` whose delivery never came. `pushes` are all that are known, oldest first. */

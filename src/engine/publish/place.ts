@@ -1,4 +1,4 @@
-import { PutOff, TooLarge, unlessBroken } from "../../core/errors.ts";
+import { HeldUp, PutOff, TooLarge, unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
@@ -108,7 +108,7 @@ export async function shutPullRequest(
   const [last] = earlier;
   const commit = head ?? last?.commit;
   if (!commit) return [];
-  if (error instanceof PutOff) {
+  if (error instanceof PutOff && !(error instanceof HeldUp)) {
     // Waiting is no fault, so only a green has to go: its own, or one that it would inherit.
     const near = [...earlier, ...(await state.findStandings({ repository, commit }))];
     if (!near.some(({ standing }) => passes(checkAlone(standing.verdict).conclusion))) return [];

@@ -47,6 +47,8 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const waiting = await recordPushes(ports, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
   const moves = await findMoves(state, notices);
+  if (moves.includes("policy") || moves.includes("rights"))
+    await ports.commit([["mark", `rights/${repository}`, ports.now() + (moves.includes("rights") ? LAG : 0)]]);
   const [inForce] = moves.includes("policy") ? await readCurrentPolicy(ports, sweep) : [];
   // Before any stored proposal is looked at, so that no pass can slip between the two.
   const due: Job[][] = [];

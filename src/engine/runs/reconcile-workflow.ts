@@ -19,17 +19,22 @@ import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { runSubject } from "./reconcile-run.ts";
 
 const LOOK_AGAIN = 2000;
+const WHILE_HELD = 30_000;
 const MAX_COMMENTS = 500;
 
 type WorkflowJob = Extract<Job, { kind: "workflow" }>;
 
 /** What must happen one at a time for a workflow: opening the issue where its runs ask, and dispatching it. */
 export async function reconcileWorkflow(ports: Ports, job: WorkflowJob): Promise<Commit> {
-  await forwardReports(ports, job);
+  // A run is refused in its thread, so getting its question there is part of stopping it.
+  await ports.paced({ need: "stop" }, () => forwardReports(ports, job));
+  let held = false;
   for (const dispatch of inSendingOrder(await ports.state.unfinishedDispatches(job.workflow))) {
-    if (!(await carryOut(ports, dispatch))) return [["later", job, ports.now() + LOOK_AGAIN]];
+    // A denial may be among what waits unread.
+    if (dispatch.state === "claimed" && (await ports.state.waitsInDoubt(dispatch.thread))) held = true;
+    else if (!(await carryOut(ports, dispatch))) return [["later", job, ports.now() + LOOK_AGAIN]];
   }
-  return [];
+  return held ? [["later", job, ports.now() + WHILE_HELD]] : [];
 }
 
 /** Committed at once, so that a dispatch that fails does not hold the reports back. */

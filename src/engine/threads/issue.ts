@@ -4,13 +4,13 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { renderCrowded } from "../../markdown/render-reply.ts";
 import { People } from "../policy/people.ts";
 import { readPolicy } from "../policy/read-policy.ts";
-import type { Commit, Ports } from "../ports.ts";
+import type { Commit, Delivery, Ports } from "../ports.ts";
 import { shutPullRequest } from "../publish/place.ts";
 import { passOver } from "./pass.ts";
 
 /** One pass over an issue. Any change to its objective makes every pull request that links it due. */
 export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Commit> {
-  const { github, state } = ports;
+  const { state } = ports;
   const { number } = job;
   // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
   ports.onFailure(async (error) =>
@@ -19,6 +19,16 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
       : [["due", await state.linkingJobs(number)]],
   );
   const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
+  const asked = deliveries.some(({ notice }) => notice.kind === "approval-asked");
+  // The answer to a run at its gate may be a refusal.
+  return asked
+    ? ports.paced({ need: "stop" }, () => visitIssue(ports, job, deliveries))
+    : visitIssue(ports, job, deliveries);
+}
+
+async function visitIssue(ports: Ports, job: ThreadJob, deliveries: Delivery<ThreadNotice>[]): Promise<Commit> {
+  const { github, state } = ports;
+  const { number } = job;
   const objective = await state.loadObjective(number);
   const idle = deliveries.every(({ notice }) => notice.kind === "changed" || notice.kind === "issue-edited");
   const unused = idle && objective === null && (await state.loadExecutions(number));

@@ -20,6 +20,7 @@ import type { Commit, Delivery, LivePullRequest, Ports } from "../ports.ts";
 import { Heads, type PullPorts } from "../provenance/heads.ts";
 import { hintsFor, readHeadAhead } from "../provenance/read-ahead.ts";
 import { readChanges, readCommits } from "../provenance/read-head.ts";
+import { awaitUnreadPushes } from "../provenance/record-pushes.ts";
 import { followPushes, heritageWrites, traceProvenance } from "../provenance/trace-provenance.ts";
 import { placePullRequest, shutPullRequest } from "../publish/place.ts";
 import { type Judged, pullRequestStanding } from "../publish/pull-request-standing.ts";
@@ -139,6 +140,8 @@ class PullRequestVisit {
     const { live, deliveries } = this.found;
     const advance = async (pass: Pass): Promise<void> => {
       const { pushes, reading } = await this.#reachHead(pass, deliveries);
+      const { governed, provenance } = pullRequestIn(pass);
+      if (!governed) await awaitUnreadPushes(this.#ports, provenance?.passedWith);
       const { conflict } = reading;
       const rebaseable = conflict ? await this.#ports.github.readRebaseable(live.number, live.head) : false;
       const examined = await this.#examine(pass, reading, rebaseable === false ? null : conflict);

@@ -19,13 +19,14 @@ function postNotice(
   isNew: boolean,
   post: Omit<Comment, "commands" | "by"> & { by: Comment["by"] | null },
   bodies: string[],
+  sender: { id: number },
 ): ThreadNotice | null {
   const commands = bodies.flatMap(parseCommands);
   if (commands.length === 0 || post.by === null) return null;
   const { key, id, nodeId, by, viaApp, unsaid, at } = post;
   return isNew
     ? { kind: "commented", comment: { key, id, nodeId, by, viaApp, unsaid, at, commands } }
-    : { kind: "tampered", comment: key };
+    : { kind: "tampered", comment: key, ...(sender.id === by.id && { by }) };
 }
 
 /** The events about one pull request or issue, as the notices that they give. */
@@ -84,7 +85,9 @@ export const THREAD_READERS = {
         return send(sender.id === comment.by.id ? null : { kind: "status-tampered", comment: comment.id });
       }
       const unsaid = comment.app === undefined || undefined;
-      return send(postNotice(action === "created", { ...comment, viaApp: comment.app !== null, unsaid }, bodies));
+      return send(
+        postNotice(action === "created", { ...comment, viaApp: comment.app !== null, unsaid }, bodies, sender),
+      );
     }),
 
   issues: z
@@ -102,6 +105,7 @@ export const THREAD_READERS = {
     .object({
       ...common,
       action,
+      sender: restAccount,
       changes: edits,
       pull_request: z.object({ number }),
       review: z.object({
@@ -114,7 +118,7 @@ export const THREAD_READERS = {
       }),
     })
     .transform((event) => {
-      const { action, review, changes } = event;
+      const { action, review, changes, sender } = event;
       const { id, node_id: nodeId, user: by, body, submitted_at: at } = review;
       // GitHub also sends `edited` as a review is submitted, with no change to its body.
       const bodies = action === "submitted" ? [body] : changes?.body ? [body, changes.body.from] : [];
@@ -122,10 +126,11 @@ export const THREAD_READERS = {
       const state = action === "submitted" ? review.state.toLowerCase() : null;
       const send = (notice: ThreadNotice | null): Addressed[] =>
         toJob(event, { kind: "pull-request", ...event.pull_request }, notice);
-      const changed = state === "approved" || action === "dismissed";
+      const approves = state === "approved" || undefined;
+      const changed = approves || action === "dismissed" ? ({ kind: "changed", head: null, approves } as const) : null;
       const refusal = state === "changes_requested" && by && withdrawal(id, "changes-requested", by, at ?? 0);
       return [
-        ...send(postNotice(action === "submitted", post, bodies) ?? (changed ? { kind: "changed", head: null } : null)),
+        ...send(postNotice(action === "submitted", post, bodies, sender) ?? changed),
         ...send(refusal ? { kind: "commented", comment: refusal } : null),
       ];
     }),

@@ -297,13 +297,15 @@ export const migrations: Record<string, Migration> = {
       });
       await addCounters(db, "jobs", ["account_id", "other_id", "other_version"]);
       // A job from before this column may take a green away.
-      await sql`alter table jobs add column doubt_version bigint not null default 1`.execute(db);
+      for (const column of ["doubt_version", "firm_version"])
+        await sql`alter table jobs add column ${sql.ref(column)} bigint not null default 1`.execute(db);
       await createTable(db, "spending", ["installation_id", "at", "account_id"], {
         installation_id: "bigint",
         at: "bigint",
         account_id: "bigint",
         requests: "integer",
         writes: "integer",
+        content: "integer",
       });
     },
   },

@@ -20,6 +20,11 @@ export async function prune(db: Db, now: number): Promise<void> {
   await db.deleteFrom("spans").where("saved_at", "<", weekAgo).execute();
   await db.deleteFrom("pauses").where("resume_at", "<", now).execute();
   await db.deleteFrom("budgets").where("renews_at", "<", now).execute();
+  await db
+    .deleteFrom("marks")
+    .where("name", "like", "bystander/%")
+    .where("at", "<", now - DAY)
+    .execute();
   await pruneHints(db, now);
   await pruneSpending(db, now);
   await prunePlaces(db, now - KEEP_PLACES);

@@ -68,9 +68,9 @@ export async function enqueueAll(
 ): Promise<void> {
   const distinct = [...new Map(jobs.map((job) => [jobKey(job), job])).values()];
   const inherited = distinct.length > BULK ? undefined : causes.get(db)?.account;
-  const { urgent, account = inherited ?? NO_ACCOUNT, doubt = true } = options;
+  const { urgent, account = inherited ?? NO_ACCOUNT, doubt = "firm" } = options;
   for (const batch of inBatches(distinct, ROWS)) {
-    const greens = await greensAmong(db, doubt ? batch : []);
+    const greens = await greensAmong(db, doubt === "none" ? [] : batch);
     const rows = batch.map((job) => ({
       ...newRow(job, dueAt, { account, doubt }),
       since: job.kind === "timer" ? dueAt : (causes.get(db)?.since ?? dueAt),
@@ -100,7 +100,7 @@ const insertJobs = prepared((db, rows: Insertable<Tables["jobs"]>[], again: bool
 
 /** Leaves a job that is in the queue as it is, and then gives false. */
 export async function enqueueInBackground(db: Db, job: Work, now: number): Promise<boolean> {
-  const row = { ...newRow(job, now, { account: NO_ACCOUNT, doubt: false }), priority: BACKGROUND };
+  const row = { ...newRow(job, now, { account: NO_ACCOUNT, doubt: "none" }), priority: BACKGROUND };
   return (await insertJobs(db, [row], false)).numAffectedRows === 1n;
 }
 

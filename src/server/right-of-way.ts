@@ -7,8 +7,8 @@ import { SLOTS } from "../store/queue/shares.ts";
 const AT_MOST = 400;
 
 /**
- * A lane that fills its share also fills the one thread that all jobs run on. So its jobs read nothing for a moment while
- * a quiet lane finds out whether a green must go.
+ * A lane that fills its share also fills the one thread that all jobs run on. So its jobs neither begin nor read for a
+ * moment while a quiet lane finds out whether a green must go.
  */
 export class RightOfWay {
   readonly #running = new Map<Lease, { ended: Promise<unknown>; began: number }>();

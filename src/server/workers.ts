@@ -117,6 +117,7 @@ export class Workers {
     try {
       try {
         if (lease.priority > PRESSING) await intake.lull();
+        await this.#way.giveWay(lease);
         await this.#trials.run(lease, db, () => this.#perform(lease, db, meter));
         if (lease.outage) await endOutage(store.db, lease.lane, now());
         metrics.runs.inc({ kind: job.kind, outcome: "done" });

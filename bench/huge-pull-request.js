@@ -29,13 +29,16 @@ async function measure(rig) {
   const { agent, reviewer, maintainer, clone, server, env } = rig;
   const push = await smallPush(rig);
   // No two folders are the same tree. The App never reads the files, so one blob does for all.
-  await maintainer.push("main", { "old.ts": "text\n" });
-  const file = { mode: "100644", oid: objectId("blob", Buffer.from("text\n")) };
-  const files = Array.from({ length: FILES }, (_, at) => [pathOf(at), file]);
+  await maintainer.push("main", { "old.ts": "old\n", "new.ts": "new\n" });
+  const filesOf = (text) => {
+    const file = { mode: "100644", oid: objectId("blob", Buffer.from(text)) };
+    return Array.from({ length: FILES }, (_, at) => [pathOf(at), file]);
+  };
+  await maintainer.push("main", filesOf("old\n"));
   let pull;
   const stalls = {};
   stalls.opening = await longestStall(rig, async () => {
-    pull = await agent.propose("huge", files);
+    pull = await agent.propose("huge", filesOf("new\n"));
   });
   const before = storedBytes(env);
   stalls["a push"] = await longestStall(rig, () => agent.push("huge", { [pathOf(FILES / 2)]: "once\n" }));
@@ -53,7 +56,7 @@ async function measure(rig) {
       assert((await other.check()).reasons.includes("approval-needed"));
   });
   return [
-    { what: `peak MB, ${FILES.toLocaleString("en-US")} changed files`, value: peak, most: 300 },
+    { what: `peak MB, ${FILES.toLocaleString("en-US")} edited files`, value: peak, most: 300 },
     { what: "MB stored for a one-line push to them", value: stored / 1e6, most: 1 },
     ...Object.entries(stalls).map(([what, stall]) => stallFigure(what, stall, push)),
   ];

@@ -7,7 +7,7 @@ import {
   sameEdit,
   sameEntry,
 } from "../core/action/pull-request-action.ts";
-import { DIRECTORY, decodeTree, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
+import { DIRECTORY, decoding, type Tree, withoutCommonEnds } from "../core/action/tree.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { groupBy, inBatches } from "../core/lists.ts";
@@ -83,7 +83,9 @@ export async function diffTrees(
       const loaded = await objects.trees.load(needed, walkOf(visits, depth, onTheWay));
       const open = (id: Oid | null): Buffer => (id === null ? Buffer.alloc(0) : (loaded.get(id) as Buffer));
       for (const { into, prefix, whole, ...ids } of visits) {
-        for (const [name, was, now] of differingEntries(open(ids.before), open(ids.after))) {
+        const [first, second] = withoutCommonEnds(open(ids.before), open(ids.after));
+        const differing = differingEntries(await inTurns(decoding(first)), await inTurns(decoding(second)));
+        for (const [name, was, now] of differing) {
           if (isDue()) await breathe();
           const path = prefix + name;
           const [before, after] = [asFile(was), asFile(now)];
@@ -165,8 +167,7 @@ export async function readDifference(
   return (await diffTrees(objects, [[mergeBase.tree, head.tree]], undefined, known))[0] as TreeDifference;
 }
 
-function* differingEntries(first: Buffer, second: Buffer): Generator<[string, Entry | null, Entry | null]> {
-  const [before, after] = withoutCommonEnds(first, second).map(decodeTree) as [Tree, Tree];
+function* differingEntries(before: Tree, after: Tree): Generator<[string, Entry | null, Entry | null]> {
   for (const [name, was] of before) {
     const now = after.get(name) ?? null;
     if (!sameEntry(was, now)) yield [name, was, now];
@@ -204,14 +205,16 @@ export async function missingDirectories({ trees }: HasTrees, root: Oid, paths: 
       level.map(({ id }) => id),
       { depth, pathsIn },
     );
-    level = level.flatMap(({ prefix, id }) => {
-      const tree = decodeTree(loaded.get(id) as Buffer);
-      return (inside.get(prefix) ?? []).flatMap((folder) => {
+    const next: typeof level = [];
+    for (const { prefix, id } of level) {
+      const tree = await inTurns(decoding(loaded.get(id) as Buffer));
+      for (const folder of inside.get(prefix) ?? []) {
         const below = asDirectory(tree.get(keyOf(Buffer.from(folder.slice(prefix.length, -1)))) ?? null);
         if (below === null) missing.push(folder);
-        return below !== null && inside.has(folder) ? [{ prefix: folder, id: below }] : [];
-      });
-    });
+        else if (inside.has(folder)) next.push({ prefix: folder, id: below });
+      }
+    }
+    level = next;
   }
   return missing;
 }

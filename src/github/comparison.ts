@@ -7,6 +7,7 @@ import type { RepositoryConnection } from "./connection.ts";
 import { nodes, restAccount, text } from "./shapes.ts";
 
 const PAGE = 100;
+const MAX_MESSAGES = 32 * 1024 * 1024;
 
 export interface Commit extends CommitNode {
   message: string;
@@ -73,6 +74,8 @@ export async function readComparison(
   const commits = new Map(first.commits.map((one) => [one.id, one]));
   for (let page = 2; (page - 1) * PAGE < total; page++) {
     for (const one of (await readPage(github, base, head, PAGE, page)).commits) commits.set(one.id, one);
+    if ([...commits.values()].reduce((sum, { message }) => sum + message.length, 0) > MAX_MESSAGES)
+      throw new TooLarge(MAX_MESSAGES, "characters in commit messages");
   }
   if (commits.size === total - 1) {
     const oldest = await findOldest(github, base, head, commits);

@@ -6,7 +6,7 @@
 
 import type { CommitNode, CommitRange, Outlook, TextSource } from "../changes/object-source.ts";
 import { parentsFirst } from "../changes/replay-commits.ts";
-import { breathe } from "../changes/turns.ts";
+import { breathe, inTurns } from "../changes/turns.ts";
 import type { Oid } from "../core/ids.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
@@ -117,7 +117,7 @@ export async function readAhead(sources: Sources, range: CommitRange, outlook: O
   keep(sources, await trees.guess(guesses));
   for (const { commit, from, paths } of small) {
     const edits = paths.map((path): Edit => [path, ids.get(`${commit.id}:${path}`)]);
-    trees.derive(commit.tree, from as Oid, edits);
+    await inTurns(trees.derive(commit.tree, from as Oid, edits));
     await breathe();
   }
   await trees.guess({ folders: listing(small.filter(({ commit }) => !trees.cached(commit.tree))) });

@@ -1,18 +1,17 @@
 import { z } from "zod";
 import type { TreeSource, Walk } from "../changes/object-source.ts";
-import { breathe } from "../changes/turns.ts";
+import { inTurns } from "../changes/turns.ts";
 import { keyOf } from "../core/action/pull-request-action.ts";
-import { DIRECTORY, decodeTree, encodeTree, objectId } from "../core/action/tree.ts";
+import { DIRECTORY, decoding, encoding, objectId } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import { groupBy } from "../core/lists.ts";
+import { findEach, type Steps } from "../core/steps.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { ObjectCache } from "./object-cache.ts";
 import { type Guessed, type Guesses, type Listing, readGuesses, readObjects } from "./objects.ts";
 
 export const MAX_TREES_A_REQUEST = 300;
-/** Reading, encoding and comparing a folder of more entries each get a turn of their own. */
-const WIDE = 1000;
 const FIRST_BATCH = 32;
 /** That makes an answer of about 2 MB. */
 const ENTRIES_A_REQUEST = 20_000;
@@ -66,7 +65,7 @@ export class Trees implements TreeSource {
   /** Asks for the guesses in one request, and caches the folders that it gets. */
   async guess(guesses: Guesses): Promise<Guessed> {
     const found = await readGuesses(this.github, guesses);
-    for (const [id, entries] of found.listings) this.#offer(id, entries);
+    for (const [id, entries] of found.listings) await inTurns(this.#offer(id, entries));
     return found;
   }
 
@@ -74,36 +73,38 @@ export class Trees implements TreeSource {
    * Makes the tree `id` out of a cached one and these edits, each a path with its new blob, and caches its new folders
    * if it hashes to `id`. That proves that the edits are all there is, and no folder has to be listed, however wide.
    */
-  derive(id: Oid, from: Oid, edits: Edit[]): void {
+  *derive(id: Oid, from: Oid, edits: Edit[]): Steps<void> {
     const made = new Map<Oid, Buffer>();
-    const apply = (before: Oid, edits: Edit[]): Oid => {
-      const tree = decodeTree(this.cached(before) ?? Buffer.alloc(0));
+    const cached = this.cached.bind(this);
+    function* apply(before: Oid, edits: Edit[]): Steps<Oid> {
+      const tree = yield* decoding(cached(before) ?? Buffer.alloc(0));
       for (const [name, group] of groupBy(edits, ([path]) => path.split("/", 1)[0] as string)) {
         const key = keyOf(Buffer.from(name));
         const was = tree.get(key) ?? { mode: DIRECTORY, oid: EMPTY_TREE };
         const inner = group.flatMap(([path, oid]): Edit[] =>
           path === name ? [] : [[path.slice(name.length + 1), oid]],
         );
-        const folder = inner.length > 0 ? apply(was.mode === DIRECTORY ? was.oid : EMPTY_TREE, inner) : EMPTY_TREE;
+        const folder =
+          inner.length > 0 ? yield* apply(was.mode === DIRECTORY ? was.oid : EMPTY_TREE, inner) : EMPTY_TREE;
         const file = group.find(([path]) => path === name)?.[1];
         if (folder !== EMPTY_TREE) tree.set(key, { mode: DIRECTORY, oid: folder });
         else if (file) tree.set(key, { mode: was.mode === DIRECTORY ? PLAIN_FILE : was.mode, oid: file });
         else tree.delete(key);
       }
-      const bytes = encodeTree(tree);
+      const bytes = yield* encoding(tree);
       const after = objectId("tree", bytes);
       made.set(after, bytes);
       return after;
-    };
+    }
     // In git's encoding that byte ends a name, so a path that held one could spell a malformed tree.
-    if (edits.some(([path]) => path.includes("\0")) || apply(from, edits) !== id) return;
+    if (edits.some(([path]) => path.includes("\0")) || (yield* apply(from, edits)) !== id) return;
     for (const [oid, bytes] of made) this.#keep(oid, bytes);
   }
 
   /** Caches a listing that hashes to its id. */
-  #offer(id: Oid, entries: Listing): void {
-    if (this.cached(id) || malformed(entries)) return;
-    const bytes = encodeTree(entries);
+  *#offer(id: Oid, entries: Listing): Steps<void> {
+    if (this.cached(id) || (yield* malformed(entries))) return;
+    const bytes = yield* encoding(entries);
     if (objectId("tree", bytes) === id) this.#keep(id, bytes);
   }
 
@@ -114,11 +115,10 @@ export class Trees implements TreeSource {
     for (const { id, path, folders } of queue) {
       const bytes = path === "" ? this.cached(id) : undefined;
       if (!bytes && found.push(path === "" ? id : `${id}:${path}`) >= most) break;
-      const tree = bytes && folders.size > 0 && decodeTree(bytes);
       for (const [name, inner] of folders) {
-        const entry = tree ? tree.get(keyOf(Buffer.from(name))) : undefined;
-        if (!tree) queue.push({ id, path: path === "" ? name : `${path}/${name}`, folders: inner });
-        else if (entry?.mode === DIRECTORY) queue.push({ id: entry.oid, path: "", folders: inner });
+        const below = bytes && likelyFolder(bytes, name);
+        if (!bytes) queue.push({ id, path: path === "" ? name : `${path}/${name}`, folders: inner });
+        else if (below) queue.push({ id: below, path: "", folders: inner });
       }
     }
     return found;
@@ -181,15 +181,12 @@ export class Trees implements TreeSource {
       const directory = directories.get(path.slice(0, Math.max(slash, 0)));
       directory?.entries.push([name, { mode: mode.replace(/^0/, ""), oid: sha }]);
     }
-    for (const { oid, entries } of directories.values()) this.#offer(oid, entries);
+    for (const { oid, entries } of directories.values()) await inTurns(this.#offer(oid, entries));
   }
 
   async #whole(id: Oid, entries: Listing): Promise<Buffer> {
-    const pause = entries.length > WIDE ? breathe : null;
-    await pause?.();
-    const bytes = encodeTree(entries);
-    await pause?.();
-    if (malformed(entries)) {
+    const bytes = await inTurns(encoding(entries));
+    if (await inTurns(malformed(entries))) {
       throw new GitHubError(`The tree ${id} is malformed: it repeats a name or has a slash in one`);
     }
     if (objectId("tree", bytes) === id) return bytes;
@@ -212,6 +209,14 @@ export class Trees implements TreeSource {
   }
 }
 
-function malformed(entries: Listing): boolean {
-  return new Set(entries.map(([name]) => name)).size !== entries.length || entries.some(([name]) => name.includes("/"));
+function* malformed(entries: Listing): Steps<boolean> {
+  const names = new Set<string>();
+  return Boolean(yield* findEach(entries, ([name]) => name.includes("/") || names.size === names.add(name).size));
+}
+
+/** Finds a folder's id without decoding its parent. An odd name beside it can mislead this, so it is only for hints. */
+function likelyFolder(tree: Buffer, name: string): Oid | undefined {
+  const label = Buffer.from(`${DIRECTORY} ${name}\0`);
+  const at = tree.indexOf(label);
+  return at < 0 ? undefined : (tree.toString("hex", at + label.length, at + label.length + 20) as Oid);
 }

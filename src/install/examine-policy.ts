@@ -6,7 +6,8 @@ import { MAX_OWNERS, ownerName, usesOwners } from "../core/policy/codeowners.ts"
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import type { OwnerLine } from "../core/policy/owners-file.ts";
 import { mapUsers, POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import { lookUpOwner, People, readOwnersFile } from "../engine/policy/people.ts";
+import { readOwnersFile } from "../engine/policy/owners-file.ts";
+import { lookUpOwner, People } from "../engine/policy/people.ts";
 import { readPushers } from "../github/activity.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readAccount, readTeamMembers } from "../github/people.ts";

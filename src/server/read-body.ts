@@ -7,7 +7,7 @@ export type Handler = (request: IncomingMessage, response: ServerResponse) => Pr
  * A request's body, or null as soon as it is known to pass `limit` bytes. The rest is then read and dropped: closing
  * the socket under a sender that is still writing would reset it before the sender saw the answer.
  */
-export function readBody(request: IncomingMessage, limit: number): Promise<string | null> {
+export function readBytes(request: IncomingMessage, limit: number): Promise<Buffer | null> {
   if (Number(request.headers["content-length"]) > limit) return Promise.resolve(null);
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
@@ -19,6 +19,10 @@ export function readBody(request: IncomingMessage, limit: number): Promise<strin
       chunks.length = 0;
       resolve(null);
     });
-    finished(request, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks.splice(0)).toString())));
+    finished(request, (error) => (error ? reject(error) : resolve(Buffer.concat(chunks.splice(0)))));
   });
+}
+
+export async function readBody(request: IncomingMessage, limit: number): Promise<string | null> {
+  return (await readBytes(request, limit))?.toString() ?? null;
 }

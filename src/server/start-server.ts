@@ -64,7 +64,7 @@ export async function startServer(settings: Settings, options: ServerOptions = {
 
     const refetcher = settings.webhookProxyUrl ? refetchDeliveries(probot, intake) : undefined;
     cleanups.push(() => refetcher?.stop());
-    const receive = receiveWebhook(probot, { onBadSignature: refetcher?.add });
+    const receive = receiveWebhook(probot, { secret: settings.webhookSecret, onBadSignature: refetcher?.add });
     const gate = gateRoute({ db, probot, settings, now, intake });
     const statusRoutes = createStatusRoutes(store, metrics);
     const server = createServer((request, response) => {

@@ -7,8 +7,8 @@ const { github, api } = mockGitHub();
 
 const oid = (depth: number): Oid => String(depth).padStart(40, "0") as Oid;
 
-function commit(depth: number): object {
-  const fields = { tree: { sha: oid(0) }, message: "Work", author: null, committer: null };
+function commit(depth: number, message = "Work"): object {
+  const fields = { tree: { sha: oid(0) }, message, author: null, committer: null };
   return {
     sha: oid(depth),
     parents: depth ? [{ sha: oid(depth - 1) }] : [],
@@ -19,7 +19,7 @@ function commit(depth: number): object {
 }
 
 /** One line of history, in which commit N is the child of commit N - 1. */
-function serveHistory({ firstPage, omit }: { firstPage: number; omit?: number[] }): void {
+function serveHistory({ firstPage, omit, long }: { firstPage: number; omit?: number[]; long?: number }): void {
   api()
     .persist()
     .get(/\/compare\//)
@@ -31,7 +31,14 @@ function serveHistory({ firstPage, omit }: { firstPage: number; omit?: number[] 
       const ahead = Array.from({ length: Math.max(head - base, 0) }, (_, index) => base + index + 1);
       const listed = ahead.slice((page - 1) * size, page * size).filter((depth) => !omit?.includes(depth));
       const ends = { base_commit: commit(base), merge_base_commit: commit(Math.min(base, head)) };
-      return [200, { ...ends, total_commits: ahead.length, commits: listed.map(commit) }];
+      return [
+        200,
+        {
+          ...ends,
+          total_commits: ahead.length,
+          commits: listed.map((depth) => commit(depth, depth === long ? "a".repeat(2 ** 25) : undefined)),
+        },
+      ];
     });
 }
 
@@ -42,6 +49,11 @@ test.for([0, 1, 2, 3, 64, 65, 100, 101, 250])("all %i commits are read though th
 
   expect(commits.map(({ id }) => id).sort()).toEqual(Array.from({ length: total }, (_, index) => oid(index + 1)));
   expect([mergeBase.id, head.id]).toEqual([oid(0), oid(total)]);
+});
+
+test("messages of over 32 Mi characters together are too large", async () => {
+  serveHistory({ firstPage: 200, long: 150 });
+  await expect(readComparison(github, oid(0), oid(250))).rejects.toThrow("characters in commit messages");
 });
 
 test("a comparison that leaves commits out is an error", async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { decodeTree, objectId } from "../../src/core/action/tree.ts";
 import type { Oid } from "../../src/core/ids.ts";
+import { atOnce } from "../../src/core/steps.ts";
 import { newTreeCache, Trees } from "../../src/github/trees.ts";
 import { entry } from "../core/examples.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
@@ -53,8 +54,8 @@ test("a hinted path cannot spell a tree that repeats a name", () => {
   const once = objectId("tree", Buffer.from(row));
   const trees = new Trees(github, newTreeCache());
 
-  trees.derive(once, empty, [["a", blob]]);
-  trees.derive(twice, empty, [[`a\0${"a".repeat(20)}100644 a`, blob]]);
+  atOnce(trees.derive(once, empty, [["a", blob]]));
+  atOnce(trees.derive(twice, empty, [[`a\0${"a".repeat(20)}100644 a`, blob]]));
 
   expect([trees.cached(once)?.toString(), trees.cached(twice)]).toEqual([row, undefined]);
 });

@@ -24,7 +24,7 @@ async function start(handle: (payload: unknown) => unknown = () => {}) {
   const handler = vi.fn(async ({ payload }) => handle(payload));
   probot.onAny(handler);
   const onBadSignature = vi.fn();
-  const receive = vi.fn(receiveWebhook(probot, { onBadSignature }));
+  const receive = vi.fn(receiveWebhook(probot, { secret: "s3cret", onBadSignature }));
   const url = await listen(receive);
   const post = async (body: string, headers: Record<string, string> = {}) => {
     const response = await fetch(url, { method: "POST", body, headers: { ...headersFor(body), ...headers } });

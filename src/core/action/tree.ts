@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Oid } from "../ids.ts";
+import { atOnce, each, ITEMS_A_STEP, mapEach, type Steps } from "../steps.ts";
 import { type Entry, sameEntry } from "./pull-request-action.ts";
 
 export const DIRECTORY = "40000";
@@ -13,8 +14,8 @@ export function objectId(type: "blob" | "tree" | "commit", content: Uint8Array):
 }
 
 /** Git's own encoding, which is compact and hashes to the tree's id. */
-export function encodeTree(entries: Iterable<[string, Entry]>): Buffer {
-  const rows = Array.from(entries, ([name, { mode, oid }]) => ({
+export function* encoding(entries: Iterable<[string, Entry]>): Steps<Buffer> {
+  const rows = yield* mapEach(entries, ([name, { mode, oid }]) => ({
     order: mode === DIRECTORY ? `${name}/` : name,
     label: `${mode} ${name}\0`,
     oid,
@@ -22,14 +23,18 @@ export function encodeTree(entries: Iterable<[string, Entry]>): Buffer {
   rows.sort((a, b) => (a.order < b.order ? -1 : 1));
   const bytes = Buffer.alloc(rows.reduce((sum, { label }) => sum + label.length + 20, 0));
   let at = 0;
-  for (const { label, oid } of rows) {
+  yield* each(rows, ({ label, oid }) => {
     at += bytes.write(label, at, "latin1");
     at += bytes.write(oid, at, "hex");
-  }
+  });
   return bytes;
 }
 
 export function decodeTree(bytes: Buffer): Tree {
+  return atOnce(decoding(bytes));
+}
+
+export function* decoding(bytes: Buffer): Steps<Tree> {
   const tree: Tree = new Map();
   for (let at = 0; at < bytes.length; ) {
     const space = bytes.indexOf(0x20, at);
@@ -39,6 +44,7 @@ export function decodeTree(bytes: Buffer): Tree {
       oid: bytes.toString("hex", end + 1, end + 21) as Oid,
     });
     at = end + 21;
+    if (tree.size % ITEMS_A_STEP === 0) yield;
   }
   return tree;
 }

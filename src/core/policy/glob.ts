@@ -1,13 +1,21 @@
 import braces from "braces";
 import { LRUCache } from "lru-cache";
 import picomatch from "picomatch";
+import { atOnce, type Steps } from "../steps.ts";
+import { spend } from "./comparisons.ts";
 
 const MAX_LENGTH = 512;
 const MAX_BRACES = 3;
 const MAX_ALTERNATIVES = 64;
 const MAX_STARS_PER_SEGMENT = 3;
+/** So many pairs of a name's and a pattern's characters count as one comparison. */
+const PAIRS = 32;
+/** Of patterns, that are compiled without a pause. */
+const CHARACTERS_A_STEP = 2048;
 
 export type Matcher<T = string> = (subject: T) => boolean;
+
+const ASCII = /^[ -~]*$/;
 
 /** One unit of a name's pattern: an escape, a bracket expression, a run of stars, or any other character. */
 const UNIT = /\\.|\[[!^]?(?:\[:[a-z]+:\]|\\.|[^\\[\]])+\]|\*+|./gs;
@@ -35,7 +43,9 @@ function withoutEscapes(pattern: string): string {
 
 /** Matches what one of the patterns matches and no `!pattern` does, whatever their order. */
 export function matchGlobs(patterns: readonly string[], options: { ignoreCase?: boolean } = {}): Matcher {
-  const matches = bySign(patterns, (list) => anyOf(list, options.ignoreCase ?? false));
+  const [including, excluding] = bySign(patterns);
+  const ignoreCase = options.ignoreCase ?? false;
+  const matches = without(anyOf(including, ignoreCase), anyOf(excluding, ignoreCase));
   return (path) => matches(path.split("/"));
 }
 
@@ -43,17 +53,28 @@ export function matchGlobs(patterns: readonly string[], options: { ignoreCase?: 
  * The same for paths, where a plain name also stands for what is under it. Spelling never works in a proposal's
  * favour: the side that restricts ignores letter case, and the side that permits does not.
  */
-export function matchPaths(patterns: readonly string[], effect: "permits" | "restricts"): Matcher<Path> {
-  return bySign(patterns, (list, including) => {
+export function matchPaths(patterns: readonly string[], effect: Effect): Matcher<Path> {
+  return atOnce(pathCompiler()(patterns, effect));
+}
+
+type Effect = "permits" | "restricts";
+
+/** Gives `matchPaths` in steps, whose length is counted over all its calls. */
+export function pathCompiler(): (patterns: readonly string[], effect: Effect) => Steps<Matcher<Path>> {
+  const progress = { characters: 0 };
+  function* side(list: string[], loose: boolean): Steps<Matcher<Path>> {
     const names = list.filter((pattern) => !/[*?][^/]*$|\/$/.test(withoutEscapes(pattern)));
     const all = [...list, ...names.map((name) => `${name}/**`)];
-    const loose = including === (effect === "restricts");
-    const test = anyOf(loose ? all.map((pattern) => pattern.normalize("NFKC")) : all, loose);
-    return (path: Path) => {
+    const test = yield* compiling(loose ? all.map((pattern) => pattern.normalize("NFKC")) : all, loose, progress);
+    return (path) => {
       const { text, folded } = namesOf(path);
       return test(text) || (loose && folded !== null && test(folded));
     };
-  });
+  }
+  return function* (patterns, effect) {
+    const [including, excluding] = bySign(patterns);
+    return without(yield* side(including, effect === "restricts"), yield* side(excluding, effect === "permits"));
+  };
 }
 
 export interface Path {
@@ -76,21 +97,34 @@ export function isIncluding(pattern: string): boolean {
   return !pattern.startsWith("!");
 }
 
-function bySign<T>(
-  patterns: readonly string[],
-  testOf: (list: string[], including: boolean) => Matcher<T>,
-): Matcher<T> {
+function bySign(patterns: readonly string[]): [including: string[], excluding: string[]] {
   const excluding = patterns.filter((pattern) => !isIncluding(pattern)).map((pattern) => pattern.slice(1));
-  const [included, excluded] = [testOf(patterns.filter(isIncluding), true), testOf(excluding, false)];
+  return [patterns.filter(isIncluding), excluding];
+}
+
+function without<T>(included: Matcher<T>, excluded: Matcher<T>): Matcher<T> {
   return (subject) => included(subject) && !excluded(subject);
 }
 
 /** Matches the names of a path against patterns without `!`. */
 export function anyOf(patterns: string[], ignoreCase: boolean): Matcher<string[]> {
+  return atOnce(compiling(patterns, ignoreCase, { characters: 0 }));
+}
+
+function* compiling(patterns: string[], nocase: boolean, progress: { characters: number }): Steps<Matcher<string[]>> {
   const steps = new Map<string, Step>();
-  const stepOf = (segment: string): Step =>
-    steps.get(segment) ?? (steps.set(segment, compile(segment, ignoreCase)).get(segment) as Step);
-  const compiled = patterns.flatMap(expand).map((segments) => segments.map(stepOf));
+  const stepOf = (segment: string): Step => {
+    if (!steps.has(segment)) steps.set(segment, compile(segment, nocase, progress.characters > CHARACTERS_A_STEP));
+    return steps.get(segment) as Step;
+  };
+  const compiled: Step[][] = [];
+  for (const pattern of patterns) {
+    for (const segments of expand(pattern)) {
+      compiled.push(segments.filter((one, at) => one !== "**" || segments[at - 1] !== "**").map(stepOf));
+      progress.characters += pattern.length;
+      if (progress.characters % CHARACTERS_A_STEP < pattern.length) yield;
+    }
+  }
   return (names) => compiled.some((steps) => walk(steps, names));
 }
 
@@ -115,13 +149,25 @@ export function expand(pattern: string): string[][] {
   return expansions.memo(escaped).map((one) => one.split("/"));
 }
 
-function compile(segment: string, nocase: boolean): Step {
+function compile(segment: string, nocase: boolean, oneOfMany: boolean): Step {
   if (segment === "**") return "any";
-  if (!nocase && !/[*?[\\]/.test(segment)) return (name) => name === segment;
+  const plain = !/[*?[\\]/.test(segment);
+  if (plain && !nocase) return (name) => name === segment;
+  if (plain && ASCII.test(segment)) {
+    const lower = segment.toLowerCase();
+    return (name) => name.length === lower.length && name.toLowerCase() === lower && ASCII.test(name);
+  }
   // Folders are really named `[id]`, so brackets also stand for themselves.
   const readings = new Set([segment, segment.replace(/\\.|(\[)/gs, (found, bare) => (bare ? "\\[" : found))]);
   const [first, second] = [...readings].map((reading) => new RegExp(sourceOf(reading), nocase ? "si" : "s"));
-  return (name) => first?.test(name) === true || second?.test(name) === true;
+  // V8 compiles an expression in its first two uses, which would all fall to the first path.
+  if (oneOfMany) for (const expression of [first, first, second, second]) expression?.test("");
+  const starred = segment.includes("*");
+  return (name) => {
+    const tried = Math.min(name.length, segment.length);
+    spend((starred ? name.length * tried : tried) / PAIRS);
+    return first?.test(name) === true || second?.test(name) === true;
+  };
 }
 
 /**
@@ -140,9 +186,14 @@ function sourceOf(segment: string): string {
   return `^${first}${middle}${last === undefined ? "" : `.*${last}`}$`;
 }
 
+const brackets = new LRUCache<string, string>({
+  max: 1000,
+  memoMethod: (unit) => picomatch.makeRe(unit, { posix: true, literalBrackets: false, contains: true }).source,
+});
+
 function characterOf(unit: string): string {
   if (unit === "?") return ".";
-  if (unit.length > 2) return picomatch.makeRe(unit, { posix: true, literalBrackets: false, contains: true }).source;
+  if (unit.length > 2) return brackets.memo(unit);
   return unit.slice(-1).replace(/[$()*+.?[\\\]^{|}]/, "\\$&");
 }
 
@@ -153,6 +204,7 @@ function walk(steps: Step[], names: string[]): boolean {
   let resumeStep = -1;
   let resumeName = 0;
   while (name < names.length) {
+    spend(1);
     const test = steps[step];
     if (test === "any") {
       resumeStep = ++step;

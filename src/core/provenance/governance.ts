@@ -12,7 +12,7 @@ import {
   type Signature,
 } from "../policy/agents.ts";
 import { matchGlobs } from "../policy/glob.ts";
-import { agentOfId, agentOfLogin } from "../policy/known-agents.ts";
+import { agentOfId, agentOfLogin, UNKNOWN_AGENT } from "../policy/known-agents.ts";
 import { agentsOfBranch, agentsOfCommit } from "../policy/marks.ts";
 import type { Policy } from "../policy/policy.ts";
 
@@ -60,15 +60,48 @@ const tracesIn = parsedOnce((message: string, commit: Oid, signatures: Signature
   ...accountsOfCommit({ signatures, message }).map((agent): Trace => ({ kind: "commit", commit, agent })),
 ]);
 
+/** Of the accounts that commits name: so many mentions in one head's history, and so many different ones. */
+const MAX_MENTIONS = 50_000;
+export const MAX_NAMED = 3000;
+
+/** Gives `tracesOfCommit` for the commits of one head, abridged once they have named too many. */
+export function commitTracer(policy: Policy): typeof tracesOfCommit {
+  const named = new Set<string>();
+  let mentions = 0;
+  return (commit) => {
+    const found = tracesOfCommit(commit);
+    if (mentions >= MAX_MENTIONS || named.size >= MAX_NAMED) return abridge(found, 0, policy);
+    mentions += found.length;
+    for (const trace of found) named.add(keyOf(trace));
+    return found;
+  };
+}
+
+/**
+ * The traces, with no more than `room` that are of an account which a commit names. Any of the rest could be an agent, so
+ * marks stand in for them, which govern under every policy. An account that the policy lists stays, and brings its limits.
+ */
+export function abridge(traces: Trace[], room: number, policy: Policy): Trace[] {
+  const listed = new Set(Object.values(policy.agents).flatMap(({ users }) => users));
+  let named = 0;
+  const kept = traces.map((trace): Trace => {
+    if (trace.kind !== "commit" || !trace.agent || ++named <= room || listed.has(trace.agent.id)) return trace;
+    const mark = agentOfId(trace.agent.id) ?? agentsOf(trace, policy)[0] ?? UNKNOWN_AGENT;
+    return { kind: "commit", commit: trace.commit, mark };
+  });
+  return named > room ? addTraces([], kept) : traces;
+}
+
 /** Keeps the first trace of each kind that one account or mark has left. */
 export function addTraces(traces: Trace[], found: Trace[]): Trace[] {
-  const keyOf = (trace: Trace): string => {
-    const account = accountOf(trace);
-    const detail = trace.kind === "commit" ? trace.mark : trace.kind === "branch" ? trace.branch : "";
-    return `${trace.kind} ${account?.id === NO_ID ? account.login : account?.id} ${detail}`;
-  };
   const keys = new Set(traces.map(keyOf));
   return [...traces, ...found.filter((trace) => keys.size < keys.add(keyOf(trace)).size)];
+}
+
+function keyOf(trace: Trace): string {
+  const account = accountOf(trace);
+  const detail = trace.kind === "commit" ? trace.mark : trace.kind === "branch" ? trace.branch : "";
+  return `${trace.kind} ${account?.id === NO_ID ? account.login : account?.id} ${detail}`;
 }
 
 export function governs(trace: Trace, policy: Policy): boolean {

@@ -1,7 +1,7 @@
 import { isAmong, type Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
 import { attributeCommits, isAgentsPush, onlyAdds, type RecordedPush } from "./attribute-commits.ts";
-import { addTraces, anyGoverns, type Trace } from "./governance.ts";
+import { abridge, addTraces, anyGoverns, MAX_NAMED, type Trace } from "./governance.ts";
 import type { Provenance, ProvenanceFacts, ProvenanceLookups } from "./provenance.ts";
 import { identifyBots, isGoverned, isSettled } from "./provenance.ts";
 import { type CommitSearch, ownPushes, type TracedPullRequest } from "./trace-pull-request.ts";
@@ -56,7 +56,7 @@ export function traceCommits(
   }
   provenance.followed = provenance.followed.slice(-MAX_FOLLOWED);
   provenance.carried = provenance.carried.slice(-2 * commits.size - MAX_FOLLOWED);
-  provenance.traces = identifyBots(provenance.traces, ask);
+  provenance.traces = abridge(identifyBots(provenance.traces, ask), MAX_NAMED, facts.policy);
   if (!isGoverned(provenance.traces, facts.policy)) {
     const settled = new Set([...provenance.carried, ...walk.agents]);
     provenance.passedWith = [...commits.keys()].filter((id) => !settled.has(id));
@@ -98,7 +98,7 @@ function traceHead(walk: Walk, head: Oid): Findings {
     }
     const foreign = !own.has(pushKey(push));
     if (push.by && foreign) found.push({ kind: "pushed-elsewhere", agent: push.by, commit: commits[0] as Oid });
-    const suspect = anyGoverns(unheld(found, provenance), policy) && !onlyAdds(push, all);
+    const suspect = !onlyAdds(push, all) && anyGoverns(unheld(found, provenance), policy);
     const update = push.update || (suspect && ask.isUpdate(push));
     if (update) for (const id of commits) carried.add(id);
     else traces.push(...found);

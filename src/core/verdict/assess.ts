@@ -2,8 +2,9 @@ import { type Action, type ExecutionAction, nameOf } from "../action/action.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
 import { actorsOf, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
+import { matchEach } from "../policy/comparisons.ts";
 import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
-import { matchGlobs, matchPaths, type Path } from "../policy/glob.ts";
+import { type Matcher, matchGlobs, type Path, pathCompiler } from "../policy/glob.ts";
 import type { Policy, Pool } from "../policy/policy.ts";
 import { atOnce, each, type Steps } from "../steps.ts";
 import { allowPatterns } from "./allow-patterns.ts";
@@ -54,22 +55,23 @@ export function* assessing(
   builtIn: BuiltIn = BUILT_IN,
 ): Steps<Assessment> {
   const { policy } = contract;
-  const covers = coversFor(contract, parties, builtIn);
-  const limits = capabilitiesOf(policy, parties).flatMap(({ agent, paths }) =>
-    paths ? [{ agent, permits: matchPaths(paths, "permits") }] : [],
-  );
+  const covers = yield* coversFor(contract, parties, builtIn);
+  const compile = pathCompiler();
+  const limits: { agent: string; permits: Matcher<Path> }[] = [];
+  for (const { agent, paths } of capabilitiesOf(policy, parties))
+    if (paths) limits.push({ agent, permits: yield* compile(paths, "permits") });
   // With no changes the least that any change could need applies, so that adding one never lowers it.
   let approvals = Math.min(...Object.values(policy.approvals));
   const agentsThat = sharedSubsets(limits, ({ agent }) => agent);
   const items = yield* classifying(action?.kind === "pull_request" ? action.changes : [], policy, builtIn);
-  yield* each(items, (one) => {
+  yield* matchEach(items, (one) => {
     const cover = findCover(one, covers);
     const floor = one.class === "low" || cover?.unattended ? 0 : 1;
     approvals = Math.max(approvals, policy.approvals[one.class], floor);
     one.criterion = cover?.id ?? null;
     one.forbiddenTo = agentsThat(({ permits }) => !permits(one.path));
   });
-  const call = action && action.kind !== "pull_request" ? judgeCall(action, policy, covers, parties) : null;
+  const call = action && action.kind !== "pull_request" ? yield* judgeCall(action, policy, covers, parties) : null;
   if (call) approvals = policy.approvals.critical;
   const judged: Judged[] = call ? [call] : items;
   let risk: RiskClass = "low";
@@ -104,16 +106,19 @@ function asksForOwners({ rules }: Judged): boolean {
 }
 
 /** A rule on a workflow's file also holds for dispatching it. */
-function judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], parties: Parties): Judged {
+function* judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], parties: Parties): Steps<Judged> {
   const name = nameOf(action);
   const file = action.kind === "workflow_dispatch" ? action.workflow : null;
   const cover = covers.find(({ workflows, anyCall }) => (file || anyCall) && matchCall(workflows, name, file));
   const limits = file ? capabilitiesOf(policy, parties) : [];
   const forbidding = limits.filter(({ workflows }) => workflows && !matchCall(workflows, name, file));
+  const compile = pathCompiler();
+  const rules: Policy["risk"] = [];
+  for (const rule of policy.risk) if (file && (yield* compile(rule.paths, "restricts"))(toPath(file))) rules.push(rule);
   return {
     path: toPath(name),
     class: "critical",
-    rules: policy.risk.filter(({ paths }) => file && matchPaths(paths, "restricts")(toPath(file))),
+    rules,
     criterion: cover?.id ?? null,
     forbiddenTo: forbidding.map(({ agent }) => agent),
   };
@@ -155,16 +160,17 @@ export function objectiveKey(issue: number): string {
   return `#${issue}`;
 }
 
-function coversFor({ policy, objectives, amendments }: Contract, parties: Parties, builtIn: BuiltIn): Cover[] {
+function* coversFor({ policy, objectives, amendments }: Contract, parties: Parties, builtIn: BuiltIn): Steps<Cover[]> {
   const actors = actorsOf(parties).map(({ id }) => id);
   // What was granted to an agent does not let somebody else's push to its branch go unread.
   const alone = !parties.unattributed && parties.pushers.every(({ id }) => actors.includes(id));
   const vouched = (key: string): boolean => alone && !parties.lapsed?.includes(key);
-  const cover = ({ id, paths, workflows, changes }: Criterion, unattended: boolean, anyCall = false): Cover => {
-    const matches = matchPaths(paths, "permits");
+  const compile = pathCompiler();
+  function* cover({ id, paths, workflows, changes }: Criterion, unattended: boolean, anyCall = false): Steps<Cover> {
+    const matches = yield* compile(paths, "permits");
     return { id, unattended, workflows, anyCall, covers: (path, kind) => changes.includes(kind) && matches(path) };
-  };
-  const covers = [
+  }
+  const compiling = [
     ...objectives
       .filter(({ status, agents }) => status === "active" && isWorkOf(agents, parties))
       .flatMap(({ issue, criteria }) =>
@@ -182,6 +188,8 @@ function coversFor({ policy, objectives, amendments }: Contract, parties: Partie
       ),
     ),
   ];
+  const covers: Cover[] = [];
+  for (const one of compiling) covers.push(yield* one);
   if (isWorkOf(builtIn.updaters, parties)) {
     const updates: Cover["covers"] = (path, kind) =>
       kind !== "delete" && patternsOf(builtIn).manifest.test(path.folded);

@@ -2,9 +2,10 @@ import { foldPath } from "../action/paths.ts";
 import { type Change, pathBytes } from "../action/pull-request-action.ts";
 import { addTo } from "../lists.ts";
 import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in-risk.ts";
-import { matchPaths, type Path } from "../policy/glob.ts";
+import { matchEach } from "../policy/comparisons.ts";
+import { type Matcher, type Path, pathCompiler } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
-import { atOnce, each, mapEach, type Steps } from "../steps.ts";
+import { atOnce, each, type Steps } from "../steps.ts";
 
 export const RISK_CLASSES = ["low", "moderate", "high", "critical"] as const;
 export type RiskClass = (typeof RISK_CLASSES)[number];
@@ -56,17 +57,18 @@ export function classify(changes: Change[], policy: Policy, builtIn: BuiltIn = B
 
 export function* classifying(changes: Change[], policy: Policy, builtIn: BuiltIn = BUILT_IN): Steps<Classified[]> {
   const patterns = patternsOf(builtIn);
-  const matchers = policy.risk.map((rule) => ({
-    rule,
-    matches: matchPaths(rule.paths, rule.class === "low" ? "permits" : "restricts"),
-  }));
+  const compile = pathCompiler();
+  const matchers: { rule: RiskRule; matches: Matcher<Path> }[] = [];
+  for (const rule of changes.length > 0 ? policy.risk : [])
+    matchers.push({ rule, matches: yield* compile(rule.paths, rule.class === "low" ? "permits" : "restricts") });
   const rulesThat = sharedSubsets(matchers, ({ rule }) => rule);
-  const classified = yield* mapEach(changes, (change): Classified => {
+  const classified: Classified[] = [];
+  yield* matchEach(changes, (change) => {
     const path = toPath("path" in change ? change.path : pathBytes(change).toString());
     const rules = rulesThat(({ matches }) => matches(path));
     const listed = [...builtInClass(change, path, patterns), ...rules.map((rule) => rule.class)];
     const risk = listed.length > 0 ? listed.reduce(higher) : "moderate";
-    return { change, path, class: risk, rules, move: null, criterion: null, forbiddenTo: NONE };
+    classified.push({ change, path, class: risk, rules, move: null, criterion: null, forbiddenTo: NONE });
   });
   yield* pairMoves(classified);
   yield* each(classified, (one) => {

@@ -1,18 +1,7 @@
-import { LRUCache } from "lru-cache";
-import { inTurns } from "../../changes/turns.ts";
-import { GitHubError, TooLarge } from "../../core/errors.ts";
-import type { Account, Oid } from "../../core/ids.ts";
+import type { Account } from "../../core/ids.ts";
 import { hasRole, type Requirement, type Rights, type Role } from "../../core/policy/approver.ts";
 import type { Owner, OwnerSet } from "../../core/policy/codeowners.ts";
-import {
-  CODEOWNERS_PATHS,
-  isTeam,
-  MAX_CODEOWNERS_BYTES,
-  ownerSets,
-  ownerSetsOfRepair,
-  ownersRequirement,
-} from "../../core/policy/codeowners.ts";
-import { MAX_NAMES, NO_OWNERS, type OwnersFile, parseOwners } from "../../core/policy/owners-file.ts";
+import { isTeam, ownersRequirement } from "../../core/policy/codeowners.ts";
 import { lookup } from "../lookups.ts";
 import type { GitHubPort } from "../ports.ts";
 
@@ -86,46 +75,6 @@ export async function readOwners(people: People, sets: OwnerSet[], mayApprove: M
     requirements.push(ownersRequirement(set, owners));
   }
   return requirements;
-}
-
-/** The sets of code owners among these paths, by the CODEOWNERS file at a branch's tip. */
-export async function readOwnerSets(github: GitHubPort, tip: Oid, paths: string[]): Promise<OwnerSet[]> {
-  try {
-    return await inTurns(ownerSets(paths, (await readOwnersFile(github, tip)) ?? NO_OWNERS));
-  } catch (error) {
-    return ownerSetsOfRepair(paths, error);
-  }
-}
-
-/** The CODEOWNERS file that counts at a commit, if it has one. */
-export async function readOwnersFile(github: GitHubPort, commit: Oid): Promise<(OwnersFile & { path: string }) | null> {
-  const ids = await github.readObjectIds(CODEOWNERS_PATHS.map((path) => `${commit}:${path}`));
-  for (const [index, path] of CODEOWNERS_PATHS.entries()) {
-    const id = ids[index];
-    if (!id) continue;
-    const blob = await github.readBlob(id, MAX_CODEOWNERS_BYTES);
-    if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as CODEOWNERS`);
-    if (blob === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
-    if (blob !== "not-a-file") return { path, ...(await parseOwnersOnce(id, blob)) };
-  }
-  return null;
-}
-
-/** About so many bytes of text take as much memory as a name. */
-const BYTES_A_NAME = 100;
-const parsed = new LRUCache<Oid, OwnersFile | TooLarge>({ maxSize: 1.5 * MAX_NAMES });
-
-async function parseOwnersOnce(id: Oid, blob: Uint8Array): Promise<OwnersFile> {
-  const file =
-    parsed.get(id) ??
-    (await inTurns(parseOwners(blob)).catch((error: unknown) => {
-      if (error instanceof TooLarge) return error;
-      throw error;
-    }));
-  const size = file instanceof TooLarge ? 0 : file.names + file.lines.length;
-  parsed.set(id, file, { size: size + Math.ceil((blob.length + 1) / BYTES_A_NAME) });
-  if (file instanceof TooLarge) throw file;
-  return file;
 }
 
 /** Whether a user or a team could approve as a code owner, which takes write permission. */

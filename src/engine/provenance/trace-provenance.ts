@@ -8,7 +8,7 @@ import { UNREADABLE, unless } from "../../core/errors.ts";
 import { isFromFork } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
 import { hasRole } from "../../core/policy/approver.ts";
-import { heritage, type Trace, tracesOfCommit } from "../../core/provenance/governance.ts";
+import { commitTracer, heritage, type Trace } from "../../core/provenance/governance.ts";
 import type { ProvenanceFacts, ProvenanceLookups } from "../../core/provenance/provenance.ts";
 import { traceCommits } from "../../core/provenance/trace-commits.ts";
 import { type TracedPullRequest, tracePullRequest } from "../../core/provenance/trace-pull-request.ts";
@@ -70,9 +70,10 @@ function provenanceLookups(ports: PullPorts, { proposal }: Given): ProvenanceLoo
   const { github, state, live, heads, people } = ports;
   const history = lookup(async (head: Oid) => {
     const commits = (await heads.pastComparison(head))?.commits ?? [];
+    const tracesOf = commitTracer(ports.inForce.policy);
     const traced = [];
     for (const commit of commits) {
-      traced.push({ ...commit, traces: tracesOfCommit(commit) });
+      traced.push({ ...commit, traces: tracesOf(commit) });
       await breathe();
     }
     return { commits: traced, records: await state.loadPushedCommits(commits.map(({ id }) => id)) };

@@ -8,15 +8,21 @@ import { APPROVE_BUTTON, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../../github/shapes.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
 import { action, common, type Incoming, installation, named, type Source, toJob, toRepository } from "./addressed.ts";
+import { MAX_LISTED_PATHS } from "./cut-paths.ts";
 import { THREAD_READERS } from "./thread-notices.ts";
 
 /** A push's delivery lists no more commits than this. */
 const MAX_LISTED_COMMITS = 2048;
-/** Past so many characters of paths they are not kept, and each pull request into the branch is read again. */
-const MAX_LISTED_PATHS = 1024 * 1024;
 
 const paths = z.array(z.string()).optional();
-const pushed = z.object({ id: Oid, distinct: z.boolean().optional(), added: paths, modified: paths, removed: paths });
+const pushed = z.object({
+  id: Oid,
+  distinct: z.boolean().optional(),
+  added: paths,
+  modified: paths,
+  removed: paths,
+  cut: z.boolean().optional(),
+});
 
 const PUSH_READER = z
   .object({
@@ -43,7 +49,10 @@ const PUSH_READER = z
     const touched = commits.map(({ added = [], modified = [], removed = [] }) => concat([added, modified, removed]));
     const all = concat(touched);
     const listed =
-      !forced && commits.length > 0 && commits.length < MAX_LISTED_COMMITS && commits.every((one) => one.removed);
+      !forced &&
+      commits.length > 0 &&
+      commits.length < MAX_LISTED_COMMITS &&
+      commits.every((one) => one.removed && !one.cut);
     const few = all.reduce((sum, path) => sum + path.length, 0) <= MAX_LISTED_PATHS;
     const tree = event.head_commit?.tree_id;
     const plain = listed && few && tree && !all.some((path) => CODEOWNERS_PATHS.includes(path));

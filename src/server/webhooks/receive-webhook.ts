@@ -1,17 +1,20 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { Probot } from "probot";
 import { ZodError } from "zod";
-import { breathe } from "../../changes/turns.ts";
+import { breathe, inTurns } from "../../changes/turns.ts";
 import { readJson } from "../../core/read-json.ts";
-import { type Handler, readBody } from "../read-body.ts";
+import { type Handler, readBytes } from "../read-body.ts";
+import { cutPaths } from "./cut-paths.ts";
 import { EVENTS } from "./read-notices.ts";
 
 /** GitHub sends no larger payload. */
 export const MAX_BODY_BYTES = 25 * 1024 * 1024;
-/** Decoding, verifying, parsing and reading a larger one each get a turn of their own. */
+/** Verifying, parsing and reading a larger one each get a turn of their own. */
 const LARGE = 1024 * 1024;
 
 export interface ReceiveOptions {
+  secret: string;
   /** `guid` is the sender's claim: nothing about the request was authenticated. */
   onBadSignature?: (guid: string) => void;
 }
@@ -22,7 +25,7 @@ type ProbotEvent = Parameters<Probot["receive"]>[0];
 const HEADERS = ["x-github-delivery", "x-github-event", "x-hub-signature-256"] as const;
 
 /** Stands in for Probot's middleware, which has no size cap, shows error text and answers 202 on a timer. */
-export function receiveWebhook(probot: Probot, options: ReceiveOptions = {}): Handler {
+export function receiveWebhook(probot: Probot, options: ReceiveOptions): Handler {
   return async (request, response) => {
     await probot.ready();
     const [status, text] = await receive(probot, request, options).catch((error: unknown): Answer => {
@@ -49,19 +52,19 @@ async function receive(probot: Probot, request: IncomingMessage, options: Receiv
     return [415, "The content type must be application/json."];
   }
 
-  const body = await readBody(request, MAX_BODY_BYTES);
+  const body = await readBytes(request, MAX_BODY_BYTES);
   if (body === null) return [413, "The body is larger than 25 MB, the most that GitHub sends."];
-  if (body === "") return [400, "The body is empty. It must be a JSON object."];
+  if (body.length === 0) return [400, "The body is empty. It must be a JSON object."];
   const pause = body.length > LARGE ? breathe : null;
   await pause?.();
-  if (!(await probot.webhooks.verify(body, signature))) {
+  if (!isSigned(body, signature, options.secret)) {
     probot.log.warn({ guid: id }, "Refused a delivery whose signature does not match WEBHOOK_SECRET");
     options.onBadSignature?.(id);
     return [401, "The signature does not match the body. Check that WEBHOOK_SECRET is the App's webhook secret."];
   }
 
   await pause?.();
-  const payload = readJson(body);
+  const payload = readJson((name === "push" ? await inTurns(cutPaths(body)) : body).toString());
   if (payload === undefined) return [400, "The body is not valid JSON."];
   if (typeof payload !== "object" || payload === null || Array.isArray(payload)) {
     return [400, "The body must be a JSON object."];
@@ -70,6 +73,13 @@ async function receive(probot: Probot, request: IncomingMessage, options: Receiv
   if (!(EVENTS as readonly string[]).includes(name)) return [200, `Ignored: Countersign does not use ${name} events.`];
   await pause?.();
   return dispatch(probot, { id, name, payload } as ProbotEvent);
+}
+
+/** Probot's own check takes a string, which costs two more copies of the body. */
+function isSigned(body: Buffer, signature: string, secret: string): boolean {
+  const right = Buffer.from(`sha256=${createHmac("sha256", secret).update(body).digest("hex")}`);
+  const given = Buffer.from(signature);
+  return given.length === right.length && timingSafeEqual(given, right);
 }
 
 async function dispatch(probot: Probot, event: ProbotEvent): Promise<Answer> {

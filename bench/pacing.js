@@ -59,7 +59,7 @@ export async function pacing() {
     const greens = pulls.slice(-GREEN);
     for (const { number } of greens) {
       now += MINUTE;
-      await until(3, () => as("reviewer").request("POST", `/issues/${number}/comments`, { body: "/approve" }));
+      await until(2, () => as("reviewer").request("POST", `/issues/${number}/comments`, { body: "/approve" }));
     }
     now += 2 * HOUR;
     const content = Buffer.from("approvers:\n  permission: maintain\n").toString("base64");

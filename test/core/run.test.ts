@@ -88,7 +88,10 @@ describe("a dispatch", () => {
   });
 
   it("has drifted if its run got another commit", () => {
-    expect(stepFromRun(started, liveRun(), 0)).toEqual({ ending: { kind: "started", run: 7 } });
+    expect(stepFromRun(started, liveRun({ createdAt: 3000 }), 0)).toEqual({
+      ending: { kind: "started", run: 7 },
+      at: 3000,
+    });
     expect(stepFromRun(started, liveRun({ commit: other }), 0)).toEqual({
       ending: { kind: "drifted", run: 7, commit: other },
     });

@@ -18,7 +18,7 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
     wrong: "pullRequest.approvals.filter(stands)",
   },
   "suspended-objective-counts": { right: "if (version(issue) !== objective.version)", wrong: "if (false)" },
-  "claim-unjudged": { right: 'judgeExecution(t, execution).verdict.outcome !== "success"', wrong: "false" },
+  "claim-unjudged": { right: 'decision.verdict.outcome !== "success"', wrong: "false" },
   "takeover-keeps-approval": {
     right: "execution.author?.id === by.id && execution.executor",
     wrong: "execution.executor",

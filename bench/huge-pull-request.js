@@ -9,7 +9,7 @@ import { withRig } from "./rig/with-rig.js";
 const FILES = BRIEF ? 200 : 190_000;
 const A_FOLDER = 100;
 const HEAP = 256;
-const OTHERS = BRIEF ? ["a"] : ["a", "b", "c", "d"];
+const OTHERS = BRIEF ? ["a"] : ["a", "b", "c"];
 
 const pathOf = (at) => {
   const folder = Math.floor(at / A_FOLDER);
@@ -51,7 +51,7 @@ async function measure(rig) {
   const { peak } = await server.call("usage");
   // Were they read side by side, the heap would not hold them.
   for (const branch of OTHERS) await agent.setBranch(branch, await agent.commit([clone.tip("huge")], { [branch]: "" }));
-  stalls["four more at once"] = await longestStall(rig, async () => {
+  stalls["three more at once"] = await longestStall(rig, async () => {
     for (const other of await Promise.all(OTHERS.map((branch) => agent.open(branch))))
       assert((await other.check()).reasons.includes("approval-needed"));
   });

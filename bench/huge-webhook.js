@@ -40,7 +40,7 @@ async function measure(rig) {
     const body = inflate(payload, commits, list);
     figures.push(stallFigure(what, await longestStall(rig, () => send(body)), push));
   }
-  return [...figures, { what: "peak MB, after these webhooks", value: (await server.call("usage")).peak }];
+  return [...figures, { what: "peak MB, after these webhooks", value: (await server.call("usage")).peak, most: 300 }];
 }
 
 export function hugeWebhook() {

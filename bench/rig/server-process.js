@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { slowHeapGrowth } from "../../dist/cli/long-running.js";
+import { slowHeapGrowth } from "../../dist/server/heap-growth.js";
 import { answerCalls } from "./answer-calls.js";
 
 let server;

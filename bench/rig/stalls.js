@@ -29,19 +29,25 @@ export function stopWatching() {
 }
 
 /** The longest turn of the server's event loop, in milliseconds, during all that follows from `step`. */
-export async function longestStall({ server, rest }, step) {
+export async function longestStall({ server, settle }, step) {
   await server.call("run", import.meta.url, "startWatching");
   await step();
-  await rest();
+  await settle();
   return server.call("run", import.meta.url, "stopWatching");
 }
 
 /** The server's CPU milliseconds for a one-line push to a small pull request. Call it first: it also warms the server. */
-export async function smallPush({ agent, cost }) {
+export async function smallPush({ agent, server, rest }) {
+  const used = async () => (await server.call("usage")).cpu;
   await agent.propose("small", { "src/small.ts": "0\n" });
+  await rest();
   const costs = [];
-  for (let push = 1; push <= PUSHES; push++)
-    costs.push((await cost(() => agent.push("small", { "src/small.ts": `${push}\n` }))).cpu);
+  for (let push = 1; push <= PUSHES; push++) {
+    const before = await used();
+    await agent.push("small", { "src/small.ts": `${push}\n` });
+    await rest();
+    costs.push((await used()) - before);
+  }
   return percentile(costs, 50);
 }
 

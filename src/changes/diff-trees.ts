@@ -87,7 +87,8 @@ export async function diffTrees(
         const differing = differingEntries(await inTurns(decoding(first)), await inTurns(decoding(second)));
         for (const [name, was, now] of differing) {
           if (isDue()) await breathe();
-          const path = prefix + name;
+          // With `+` V8 would keep the two parts as well as the whole.
+          const path = [prefix, name].join("");
           const [before, after] = [asFile(was), asFile(now)];
           if (!sameEntry(before, after) && (whole || only?.has(path))) {
             spend("changes", path);

@@ -1,5 +1,3 @@
-import { setFlagsFromString } from "node:v8";
-
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /**
@@ -10,9 +8,4 @@ export function stopSignal(): Promise<void> {
   return new Promise((resolve) => {
     for (const signal of SIGNALS) process.on(signal, () => resolve());
   });
-}
-
-/** On a machine with memory to spare, V8 lets the heap reach four times what is live before it collects again. */
-export function slowHeapGrowth(): void {
-  setFlagsFromString("--heap-growing-percent=30");
 }

@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { inTurns } from "../changes/turns.ts";
 import { isWorkflow, type Source } from "../core/action/gate-steps.ts";
 import type { Entry } from "../core/action/pull-request-action.ts";
 import { objectId } from "../core/action/tree.ts";
 import { GitHubError, unless } from "../core/errors.ts";
 import { Oid } from "../core/ids.ts";
 import { inBatches } from "../core/lists.ts";
+import { atOnce, mapEach, type Steps } from "../core/steps.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import { QueryTooLarge } from "./errors.ts";
 import { nodes, oidOf } from "./shapes.ts";
@@ -59,7 +61,7 @@ export async function queryObjects<T>(
 
 /** Trees and blobs in one request, each named by its id or as `<commit>:<path>`. What does not exist is left out. */
 export async function readObjects(github: RepositoryConnection, expressions: string[]): Promise<GitObjects> {
-  return toObjects(await queryObjects(github, expressions, `{ oid ${ENTRIES} ${TEXT} }`, gitObject));
+  return inTurns(toObjects(await queryObjects(github, expressions, `{ oid ${ENTRIES} ${TEXT} }`, gitObject)));
 }
 
 /** What may be of use, each as an id or as `<commit or tree>:<path>`. */
@@ -80,9 +82,9 @@ export interface Guessed extends GitObjects {
 export async function readGuesses(github: RepositoryConnection, guesses: Guesses): Promise<Guessed> {
   const fields = fieldsOf(guesses);
   const expressions = [...fields.keys()];
-  if (expressions.length === 0) return toGuessed([], []);
+  if (expressions.length === 0) return atOnce(toGuessed([], []));
   const reading = queryObjects(github, expressions, (one) => fields.get(one) as string, gitObject);
-  return toGuessed(expressions, (await unless([0, 404, 422, 500, 502, 504], reading)) ?? []);
+  return inTurns(toGuessed(expressions, (await unless([0, 404, 422, 500, 502, 504], reading)) ?? []));
 }
 
 /** Fields of the repository that go along with another query, and cost no request of their own. */
@@ -99,13 +101,10 @@ export function riderFor(guesses: Guesses, take: (found: Guessed) => void): Ride
   return {
     fields: fields.map(([, wanted], index) => `hint${index}: object(expression: $e${index}) ${wanted}`).join("\n"),
     variables: variablesOf(expressions),
-    take: (reply) =>
-      take(
-        toGuessed(
-          expressions,
-          expressions.map((_, index) => answer(reply[`hint${index}`])),
-        ),
-      ),
+    take(reply) {
+      const found = expressions.map((_, index) => answer(reply[`hint${index}`]));
+      take(atOnce(toGuessed(expressions, found)));
+    },
   };
 }
 
@@ -121,18 +120,18 @@ function variablesOf(expressions: string[]): Record<string, string> {
   return Object.fromEntries(expressions.map((expression, index) => [`e${index}: String!`, expression]));
 }
 
-function toGuessed(expressions: string[], found: Found[]): Guessed {
+function* toGuessed(expressions: string[], found: Found[]): Steps<Guessed> {
   return {
-    ...toObjects(found),
+    ...(yield* toObjects(found)),
     ids: new Map(found.map((object, index) => [expressions[index] as string, object?.oid])),
   };
 }
 
-function toObjects(found: Found[]): GitObjects {
+function* toObjects(found: Found[]): Steps<GitObjects> {
   const objects: GitObjects = { listings: new Map(), texts: [] };
   for (const { oid, entries, text } of found.filter((object) => object !== null)) {
     const bytes = Buffer.from(text ?? "");
-    if (entries) objects.listings.set(oid, entries.map(toEntry));
+    if (entries) objects.listings.set(oid, yield* mapEach(entries, toEntry));
     else if (objectId("blob", bytes) === oid) objects.texts.push(bytes);
   }
   return objects;

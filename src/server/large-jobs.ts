@@ -1,3 +1,5 @@
+import { slowHeapGrowth } from "./heap-growth.ts";
+
 /** One job's place among the large ones. A job that never asks for room waits for nobody. */
 export interface Place {
   /** Resolves once the job may hold very many changes. It may from then until it leaves. */
@@ -19,8 +21,10 @@ export class LargeJobs {
       const before = this.#lastToLeave.get(installation);
       const left = Promise.all([before, new Promise<void>((resolve) => (leave = resolve))]).then(() => {
         if (this.#lastToLeave.get(installation) === left) this.#lastToLeave.delete(installation);
+        slowHeapGrowth(this.#lastToLeave.size > 0);
       });
       this.#lastToLeave.set(installation, left);
+      slowHeapGrowth(true);
       await before;
     };
     return {

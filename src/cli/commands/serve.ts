@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
+import { slowHeapGrowth } from "../../server/heap-growth.ts";
 import {
   type Environment,
   hasCredentials,
@@ -7,7 +8,7 @@ import {
   readSiteSettings,
   withEnvFile,
 } from "../../server/settings.ts";
-import { slowHeapGrowth, stopSignal } from "../long-running.ts";
+import { stopSignal } from "../long-running.ts";
 
 /** Kubernetes kills a process 30 seconds after asking it to stop. */
 const STOP_WITHIN = 25_000;

@@ -45,5 +45,7 @@ function data(content: string | Buffer): (string | Buffer)[] {
 }
 
 function quote(path: string | Buffer): string {
-  return `"${Array.from(Buffer.from(path), (byte) => `\\${byte.toString(8).padStart(3, "0")}`).join("")}"`;
+  const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  const bytes = Buffer.from(path).toString("latin1");
+  return `"${bytes.replace(/[^\w./-]/g, octal)}"`;
 }

@@ -1,24 +1,17 @@
 import braces from "braces";
 import { LRUCache } from "lru-cache";
-import picomatch from "picomatch";
 import { atOnce, type Steps } from "../steps.ts";
 import { spend } from "./comparisons.ts";
+import { matchName } from "./match-name.ts";
 
 const MAX_LENGTH = 512;
 const MAX_BRACES = 3;
 const MAX_ALTERNATIVES = 64;
 const MAX_STARS_PER_SEGMENT = 3;
-/** So many pairs of a name's and a pattern's characters count as one comparison. */
-const PAIRS = 32;
 /** Of patterns, that are compiled without a pause. */
 const CHARACTERS_A_STEP = 2048;
 
 export type Matcher<T = string> = (subject: T) => boolean;
-
-const ASCII = /^[ -~]*$/;
-
-/** One unit of a name's pattern: an escape, a bracket expression, a run of stars, or any other character. */
-const UNIT = /\\.|\[[!^]?(?:\[:[a-z]+:\]|\\.|[^\\[\]])+\]|\*+|./gs;
 
 /** Why a pattern cannot be used, or null. The limits bound the work that one pattern can cause. */
 export function globProblem(pattern: string): string | null {
@@ -114,7 +107,7 @@ export function anyOf(patterns: string[], ignoreCase: boolean): Matcher<string[]
 function* compiling(patterns: string[], nocase: boolean, progress: { characters: number }): Steps<Matcher<string[]>> {
   const steps = new Map<string, Step>();
   const stepOf = (segment: string): Step => {
-    if (!steps.has(segment)) steps.set(segment, compile(segment, nocase, progress.characters > CHARACTERS_A_STEP));
+    if (!steps.has(segment)) steps.set(segment, segment === "**" ? "any" : matchName(segment, nocase));
     return steps.get(segment) as Step;
   };
   const compiled: Step[][] = [];
@@ -147,54 +140,6 @@ export function expand(pattern: string): string[][] {
     dollar ? "[$]" : bare ? `\\${bare}` : found,
   );
   return expansions.memo(escaped).map((one) => one.split("/"));
-}
-
-function compile(segment: string, nocase: boolean, oneOfMany: boolean): Step {
-  if (segment === "**") return "any";
-  const plain = !/[*?[\\]/.test(segment);
-  if (plain && !nocase) return (name) => name === segment;
-  if (plain && ASCII.test(segment)) {
-    const lower = segment.toLowerCase();
-    return (name) => name.length === lower.length && name.toLowerCase() === lower && ASCII.test(name);
-  }
-  // Folders are really named `[id]`, so brackets also stand for themselves.
-  const readings = new Set([segment, segment.replace(/\\.|(\[)/gs, (found, bare) => (bare ? "\\[" : found))]);
-  const [first, second] = [...readings].map((reading) => new RegExp(sourceOf(reading), nocase ? "si" : "s"));
-  // V8 compiles an expression in its first two uses, which would all fall to the first path.
-  if (oneOfMany) for (const expression of [first, first, second, second]) expression?.test("");
-  const starred = segment.includes("*");
-  return (name) => {
-    const tried = Math.min(name.length, segment.length);
-    spend((starred ? name.length * tried : tried) / PAIRS);
-    return first?.test(name) === true || second?.test(name) === true;
-  };
-}
-
-/**
- * picomatch's own expression for a whole name backtracks between stars, and reads `(group)`, `c++` and `\d` as
- * regular expressions. Here each piece between two stars takes its first fit, in a lookahead, which is never retried.
- */
-function sourceOf(segment: string): string {
-  const pieces = [""];
-  for (const unit of segment.match(UNIT) ?? []) {
-    if (unit.startsWith("*")) pieces.push("");
-    else pieces[pieces.length - 1] += characterOf(unit);
-  }
-  const [first, ...rest] = pieces;
-  const last = rest.pop();
-  const middle = rest.map((piece, index) => `(?=(.*?${piece}))\\${index + 1}`).join("");
-  return `^${first}${middle}${last === undefined ? "" : `.*${last}`}$`;
-}
-
-const brackets = new LRUCache<string, string>({
-  max: 1000,
-  memoMethod: (unit) => picomatch.makeRe(unit, { posix: true, literalBrackets: false, contains: true }).source,
-});
-
-function characterOf(unit: string): string {
-  if (unit === "?") return ".";
-  if (unit.length > 2) return brackets.memo(unit);
-  return unit.slice(-1).replace(/[$()*+.?[\\\]^{|}]/, "\\$&");
 }
 
 /** Only the latest `**` is ever widened, so the work is at most steps × names. */

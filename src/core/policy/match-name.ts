@@ -57,9 +57,13 @@ function fitsAt(piece: Unit[], name: string, start: number): boolean {
   return count === piece.length;
 }
 
-function units(flags: string): LRUCache<string, Unit> {
+function units(nocase: boolean): LRUCache<string, Unit> {
   const memoMethod = (unit: string): Unit => {
-    const expression = new RegExp(`^(?:${sourceOf(unit)})$`, flags);
+    if (!nocase && unit !== "?" && unit.length <= 2) {
+      const own = unit.charCodeAt(unit.length - 1);
+      return (code) => code === own;
+    }
+    const expression = new RegExp(`^(?:${sourceOf(unit)})$`, nocase ? "si" : "s");
     const test: Unit = (code) => expression.test(String.fromCharCode(code));
     const answers = Uint8Array.from({ length: ASCII }, (_, code) => Number(test(code)));
     return (code) => (code < ASCII ? answers[code] === 1 : test(code));
@@ -67,8 +71,8 @@ function units(flags: string): LRUCache<string, Unit> {
   return new LRUCache({ max: 1000, memoMethod });
 }
 
-const EXACT = units("s");
-const LOOSE = units("si");
+const EXACT = units(false);
+const LOOSE = units(true);
 
 function sourceOf(unit: string): string {
   if (unit === "?") return ".";

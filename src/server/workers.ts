@@ -192,7 +192,7 @@ export class Workers {
     const write = (db: Db, writes: Commit): Promise<void> =>
       carryOutWrites({ db, repository, now: now(), key }, writes);
     let shut: ((error: unknown) => Promise<Commit>) | undefined;
-    const { makeRoom, leave } = this.#large.placeFor(named.installation);
+    const { makeRoom, leave } = this.#large.placeFor(named.installation, lease.priority <= PRESSING);
     const ports: Ports = {
       repository,
       github: githubPort(github),

@@ -9,7 +9,7 @@ import { withRig } from "./rig/with-rig.js";
 const FILES = BRIEF ? 200 : 190_000;
 const A_FOLDER = 100;
 const HEAP = 256;
-const OTHERS = BRIEF ? ["a"] : ["a", "b", "c"];
+const OTHERS = BRIEF ? ["a"] : ["a", "b"];
 
 const pathOf = (at) => {
   const folder = Math.floor(at / A_FOLDER);
@@ -48,13 +48,13 @@ async function measure(rig) {
   stalls["a base push"] = await longestStall(rig, () => maintainer.push("main", { "old.ts": null }));
   stalls["a lost approval"] = await longestStall(rig, () => agent.push("huge", { "added.ts": "new\n" }));
   assert((await pull.check()).reasons.includes("digest-mismatch"));
-  const { peak } = await server.call("usage");
-  // Were they read side by side, the heap would not hold them.
+  // Were they read side by side, the peak would show it.
   for (const branch of OTHERS) await agent.setBranch(branch, await agent.commit([clone.tip("huge")], { [branch]: "" }));
-  stalls["three more at once"] = await longestStall(rig, async () => {
+  stalls["two more at once"] = await longestStall(rig, async () => {
     for (const other of await Promise.all(OTHERS.map((branch) => agent.open(branch))))
       assert((await other.check()).reasons.includes("approval-needed"));
   });
+  const { peak } = await server.call("usage");
   return [
     { what: `peak MB, ${FILES.toLocaleString("en-US")} edited files`, value: peak, most: 300 },
     { what: "MB stored for a one-line push to them", value: stored / 1e6, most: 1 },

@@ -4,7 +4,7 @@ import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { newestCheck, setStage } from "../support/executions.ts";
 import { eventsOf, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";
-import { acceptedObjective, approvedProposal, EDIT, story, type World } from "../support/world.ts";
+import { acceptedObjective, approvedProposal, EDIT, POLICY, story, type World } from "../support/world.ts";
 
 /** Plays `steps` in a second of their own. Their webhooks come when the returned function is called. */
 async function delayed(world: World, steps: () => Promise<unknown>): Promise<() => Promise<void>> {
@@ -45,6 +45,26 @@ story.for([
   const { totals } = JSON.parse((await cli("report", world.repo, "--format", "json")).stdout);
   expect(totals).toMatchObject({ merged: 0, bypasses: 1 });
 });
+
+story.for([
+  ["write", "admin", 1],
+  ["admin", "write", 0],
+] as const)(
+  "a writer's late denial counts by the policy of the merge, which asks for %s, and not by today's %s",
+  async ([then, today, bypasses], { world }) => {
+    const { agent, reviewer, maintainer } = world;
+    await maintainer.push("main", { [POLICY]: `approvers: { permission: ${then} }\n` });
+    const pull = await agent.propose("work", EDIT);
+    await maintainer.approve(pull);
+    const deliver = await delayed(world, async () => agent.deleteComment(await reviewer.comment(pull, "/deny")));
+    await agent.merge(pull);
+    await maintainer.push("main", { [POLICY]: `approvers: { permission: ${today} }\n` });
+
+    await deliver();
+
+    expect(await eventsOf(world, "bypassed")).toHaveLength(bypasses);
+  },
+);
 
 story("a merge is no bypass for a spare approval, a reader's denial, or one that came after it", async ({ world }) => {
   const { agent, reviewer, maintainer, outsider } = world;

@@ -4,7 +4,7 @@ import type { Contract } from "../policy/contract.ts";
 import type { Binding } from "../verdict/binding.ts";
 import { decide } from "../verdict/decide.ts";
 import type { AnsweringCommand, Command } from "./command.ts";
-import type { Heard } from "./input.ts";
+import type { Context, Heard } from "./input.ts";
 import { obey } from "./obey.ts";
 import { statusOnRecord } from "./objective.ts";
 import { inOrderWritten } from "./order.ts";
@@ -67,11 +67,19 @@ export function reconsider(t: Transition, proposal: Proposal): void {
 
 /** Obeys the words from before the use on the answers of that moment, under its policy. Gives those that took effect. */
 function weigh(t: Transition, proposal: Proposal, use: Use, { policy }: Contract): EventOf<"denied" | "revoked">[] {
-  const aside = new Transition(t.thread, { ...t.context, policy, remember: (_, compute) => compute() });
+  const aside = new Transition(t.thread, { ...t.context, policy, ...keptApart(t.context, use.facts.contract) });
   const then = { ...proposal, ...use.answers, session: null };
   const words = use.unweighed.splice(0).filter(({ at }) => at < (use.at as number));
   const heard = inOrderWritten(words.map((comment) => ({ comment, intact: true, rewritten: false, receivedAt: null })));
   for (const one of heard) obey(aside, then, one.comment.commands[0] as AnsweringCommand, { ...one, revision: 0 });
   use.answers = Answers.parse(then);
   return aside.events.flatMap(({ event }) => (event.type === "denied" || event.type === "revoked" ? event : []));
+}
+
+/** A pass keeps its results for the policy in force, so those under another contract need keys of their own. */
+function keptApart({ remember, workOut }: Context, contract: string): Pick<Context, "remember" | "workOut"> {
+  return {
+    remember: (key, compute) => remember(`${contract} ${key}`, compute),
+    workOut: (key, steps) => workOut(`${contract} ${key}`, steps),
+  };
 }

@@ -102,7 +102,7 @@ export interface Context {
   invalid: Obstacle | null;
   /** Null in a repository with no commits. */
   defaultBranch: Branch | null;
-  /** Keeps a result that is costly to compute. `key` has all that it depends on. */
+  /** Keeps a result that is costly to compute. `key` has all that it depends on, apart from the policy. */
   remember<T>(key: string, compute: () => T): T;
   /** The same for work that may be long, so that other work can go on meanwhile. */
   workOut<T>(key: string, steps: Steps<T>): T;

@@ -193,11 +193,20 @@ export async function readCommitSteps(github: RepositoryConnection, ids: Oid[]):
   return steps;
 }
 
-const blobText = z.object({ text: z.string().nullish() });
+const WHOLE_TEXT = "{ ... on Blob { text isTruncated } }";
+
+/** What is at a path. It has no text unless GraphQL gives all of that. */
+export interface FileText {
+  text: string | null;
+}
+
+const blobText = z
+  .object({ text: z.string().nullish(), isTruncated: z.boolean().optional() })
+  .transform(({ text = null, isTruncated }): FileText => ({ text: isTruncated ? null : text }));
 const sourceFiles = z.object({ yml: blobText.nullish(), yaml: blobText.nullish() }).nullable();
 
 /** The text of each workflow or action, in one request. Null for one that is missing, or that the App may not read. */
-export async function readSources(github: RepositoryConnection, sources: Source[]): Promise<(string | null)[]> {
+export async function readSources(github: RepositoryConnection, sources: Source[]): Promise<(FileText | null)[]> {
   const variables: Record<string, string> = {};
   const fields = sources.map((source, index) => {
     const { repository, revision, path } = source;
@@ -208,7 +217,7 @@ export async function readSources(github: RepositoryConnection, sources: Source[
     Object.assign(variables, { [`owner${index}`]: owner, [`name${index}`]: name });
     const objects = Object.entries(files).map(([alias, file]) => {
       variables[`${alias}${index}`] = `${revision}:${file}`;
-      return `${alias}: object(expression: $${alias}${index}) { ... on Blob { text } }`;
+      return `${alias}: object(expression: $${alias}${index}) ${WHOLE_TEXT}`;
     });
     // An error in the run's own repository is a fault to be tried again, and no sign that the file is missing.
     const own = repository === `${github.repository.owner}/${github.repository.name}`;
@@ -218,14 +227,14 @@ export async function readSources(github: RepositoryConnection, sources: Source[
   const declared = Object.keys(variables).map((name) => `$${name}: String!`);
   const query = `query(${declared.join(", ")}) { ${fields.map(({ text }) => text).join("\n")} }`;
   const reply = await github.graphql(query, variables, z.record(z.string(), sourceFiles));
-  return fields.map(({ alias }) => (reply[alias]?.yml ?? reply[alias]?.yaml)?.text ?? null);
+  return fields.map(({ alias }) => reply[alias]?.yml ?? reply[alias]?.yaml ?? null);
 }
 
 const MAX_TEXT = 512 * 1024;
 
 /**
  * Each workflow's text at the commit. A pull request also runs those that only its base has, so failing that the default
- * branch's. Null for those past what is worth parsing in one pass.
+ * branch's. Null for one that does not come whole, and for those past what is worth parsing in one pass.
  */
 export async function readWorkflowTexts(
   github: RepositoryConnection,
@@ -234,11 +243,11 @@ export async function readWorkflowTexts(
 ): Promise<(string | null)[]> {
   if (paths.length === 0) return [];
   const expressions = paths.flatMap((path) => [`${commit}:${path}`, `HEAD:${path}`]);
-  const blobs = await queryObjects(github, expressions, "{ ... on Blob { text } }", blobText);
+  const blobs = await queryObjects(github, expressions, WHOLE_TEXT, blobText);
   let length = 0;
   return paths.map((_, index) => {
-    const text = (blobs[2 * index] ?? blobs[2 * index + 1])?.text ?? "";
-    length += text.length;
+    const { text } = blobs[2 * index] ?? blobs[2 * index + 1] ?? { text: "" };
+    length += text?.length ?? 0;
     return length < MAX_TEXT ? text : null;
   });
 }

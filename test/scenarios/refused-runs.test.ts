@@ -79,6 +79,47 @@ story.for([
   expect(await bypasses(world)).toHaveLength(recorded);
 });
 
+const SET_UP = ".github/actions/set-up/action.yml";
+const composite = (run: string): string => `runs: { using: composite, steps: [{ shell: sh, run: ${run} }] }\n`;
+const WITH_SET_UP = GATED.replace("    steps:\n", "    steps:\n      - { uses: ./.github/actions/set-up }\n");
+const padding = (bytes: number): string => `#${" ".repeat(bytes)}\n`;
+
+/** The workflow calls so many actions ahead of its set-up, in a job that waits for the gate. */
+function withDecoys(count: number, bytes: number): Record<string, string> {
+  const names = Array.from({ length: count }, (_, at) => `decoys/${at}`);
+  const job = `  later: { needs: deploy, runs-on: ubuntu-latest, steps: [${names.map((name) => `{ uses: ./${name} }`)}] }\n`;
+  return {
+    ...Object.fromEntries(names.map((name) => [`${name}/action.yml`, composite("echo") + padding(bytes)])),
+    [DEPLOY]: WITH_SET_UP.replace("jobs:\n", `jobs:\n${job}`),
+    [SET_UP]: composite("./deploy"),
+  };
+}
+
+story.for([
+  ["nothing", 0, () => ({ ...withDecoys(2, 0), [SET_UP]: composite("make") })],
+  [
+    "a step below what GitHub gives of a file",
+    1,
+    () => ({ [SET_UP]: `name: x\n${padding(600_000)}${composite("./deploy")}` }),
+  ],
+  [
+    "a step in an action.yaml, beside a folder",
+    1,
+    () => ({ [SET_UP]: null, [`${SET_UP}/x`]: "", [SET_UP.replace("yml", "yaml")]: composite("./deploy") }),
+  ],
+  ["a step behind 50 other files", 1, () => withDecoys(50, 0)],
+  ["a step behind 2 MiB of other files", 1, () => withDecoys(5, 450_000)],
+] as const)("the agent's copy of a refused run hides %s", async ([, recorded, files], { world }) => {
+  const { actions, agent } = world;
+  await setStage(world, { [DEPLOY]: WITH_SET_UP, [SET_UP]: composite("make") });
+  await agent.propose("own", files());
+  const run = await actions.dispatch(agent, PROD, "deploy.yml", "own");
+  await actions.askGate(run);
+  await actions.finish(run, "failure");
+  await world.wait(60_000);
+  expect(await bypasses(world)).toHaveLength(recorded);
+});
+
 story("a denied run that stops at its gate is no bypass", async ({ world }) => {
   const run = await deniedRun(world, GATED);
   await world.wait(20_000);

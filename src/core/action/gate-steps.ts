@@ -21,7 +21,7 @@ interface Step {
   /** The job goes on if it fails. */
   tolerated: boolean;
   condition: string;
-  /** It stands for a whole file that cannot be parsed. */
+  /** It stands for a whole file that cannot be parsed, or is past a limit. */
   unread?: true;
 }
 
@@ -33,7 +33,7 @@ export interface WorkflowJob {
   steps: Step[];
 }
 
-/** The jobs of each file that has been looked for, by `keyOf`. Null for one that could not be read. */
+/** The jobs of each file that has been looked for, by `keyOf`. Null for one that GitHub does not show. */
 export type Outlines = Map<string, WorkflowJob[] | null>;
 
 /** What a workflow does about the gate. */
@@ -66,13 +66,8 @@ export function isWorkflow({ path }: Source): boolean {
 
 /** The jobs in the file at `source`, which a run of `root` has reached. Null if it is no workflow or action. */
 export const outline = parsedOnce((yaml: string, source: Source, root: Source): WorkflowJob[] | null => {
-  const only = (steps: Step[]): WorkflowJob[] => [{ key: "", needs: [], condition: "", steps }];
   const parsed = parseActionsYaml(yaml);
-  // GitHub may still run it, and then it may do anything.
-  if ("problem" in parsed)
-    return only([
-      { asks: false, calls: null, does: digest([yaml.toWellFormed()]), tolerated: false, condition: "", unread: true },
-    ]);
+  if ("problem" in parsed) return unreadOutline(digest([yaml.toWellFormed()]));
   const step = (one: Record<string, unknown>, from: Source): Step => ({
     asks: Object.keys(fieldsOf(one.with)).some((input) => input.toLowerCase() === "countersign-url"),
     calls: resolve(textOf(one.uses), from, root),
@@ -94,6 +89,15 @@ export const outline = parsedOnce((yaml: string, source: Source, root: Source): 
     return { key, needs: [one.needs ?? []].flat().map(textOf), condition: textOf(one.if), steps };
   });
 });
+
+/** GitHub may run a file that the App cannot read, and then it may do anything. `name` tells it from any other. */
+export function unreadOutline(name: string): WorkflowJob[] {
+  return only([{ asks: false, calls: null, does: name, tolerated: false, condition: "", unread: true }]);
+}
+
+function only(steps: Step[]): WorkflowJob[] {
+  return [{ key: "", needs: [], condition: "", steps }];
+}
 
 function mayBeTrue(value: unknown): boolean {
   return Boolean(value) && value !== "false";

@@ -1,7 +1,7 @@
 import { breathe } from "../../changes/turns.ts";
 import type { DispatchAction } from "../../core/action/action.ts";
 import type { Gating, Guard, Outlines, Source } from "../../core/action/gate-steps.ts";
-import { callsOf, gatingOf, guardOf, keyOf, outline } from "../../core/action/gate-steps.ts";
+import { callsOf, gatingOf, guardOf, keyOf, outline, unreadOutline } from "../../core/action/gate-steps.ts";
 import type { Workflow } from "../../core/action/workflow.ts";
 import { MAX_WORKFLOW_BYTES, normalizeInputs, parseWorkflow, WORKFLOWS } from "../../core/action/workflow.ts";
 import { digest } from "../../core/digest.ts";
@@ -101,16 +101,19 @@ async function readOutlines(github: GitHubPort, root: Source): Promise<Outlines>
   const outlines: Outlines = new Map();
   let bytes = 0;
   for (let level = [root]; level.length > 0; ) {
-    const texts = await github.readSources(level);
+    const files = await github.readSources(level);
     for (const [index, source] of level.entries()) {
       await breathe();
-      const text = texts[index];
-      bytes += text?.length ?? 0;
-      outlines.set(keyOf(source), text && bytes <= MAX_BYTES ? outline(text, source, root) : null);
+      const [key, file = null] = [keyOf(source), files[index]];
+      bytes += file?.text?.length ?? 0;
+      const text = bytes <= MAX_BYTES ? (file?.text ?? null) : null;
+      outlines.set(key, file && (text === null ? unreadOutline(key) : outline(text, source, root)));
     }
     const called = level.flatMap((source) => callsOf(outlines.get(keyOf(source)) ?? null));
     const unread = new Map(called.filter((one) => !outlines.has(keyOf(one))).map((one) => [keyOf(one), one]));
-    level = [...unread.values()].slice(0, MAX_FILES - outlines.size);
+    level = [...unread.values()];
+    for (const key of level.splice(Math.max(MAX_FILES - outlines.size, 0)).map(keyOf))
+      outlines.set(key, unreadOutline(key));
   }
   return outlines;
 }

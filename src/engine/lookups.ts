@@ -1,4 +1,5 @@
 import { inTurns } from "../changes/turns.ts";
+import { TooLarge } from "../core/errors.ts";
 import type { Steps } from "../core/steps.ts";
 
 /**
@@ -28,6 +29,7 @@ export function lookup<A extends unknown[], R>(
   key: (...question: A) => string = (...question) => JSON.stringify(question),
 ): Lookup<A, R> {
   const answers = new Map<string, R>();
+  const limits = new Map<string, TooLarge>();
   const load = async (...question: A): Promise<R> => {
     const asked = key(...question);
     if (!answers.has(asked)) answers.set(asked, await read(...question));
@@ -36,7 +38,7 @@ export function lookup<A extends unknown[], R>(
   const ask = (...question: A): R => {
     const asked = key(...question);
     if (answers.has(asked)) return answers.get(asked) as R;
-    throw new Unanswered(() => load(...question));
+    throw unanswered(limits, asked, () => load(...question));
   };
   return Object.assign(ask, { load });
 }
@@ -44,14 +46,22 @@ export function lookup<A extends unknown[], R>(
 /** Lets a rule under `fetching` ask for the result of long work. What takes more than a step is done in turns. */
 export function longWork(): <T>(key: string, steps: Steps<T>) => T {
   const results = new Map<string, unknown>();
+  const limits = new Map<string, TooLarge>();
   return <T>(key: string, steps: Steps<T>): T => {
     if (!results.has(key)) {
       const { done, value } = steps.next();
-      if (!done) throw new Unanswered(async () => results.set(key, await inTurns(steps)));
+      if (!done) throw unanswered(limits, key, async () => results.set(key, await inTurns(steps)));
       results.set(key, value);
     }
     return results.get(key) as T;
   };
+}
+
+/** That something is past a limit is an answer too. It is thrown inside the rule, which may be able to go on. */
+function unanswered(limits: Map<string, TooLarge>, key: string, fetch: () => Promise<unknown>): Unanswered | TooLarge {
+  const keep = (error: unknown): unknown =>
+    error instanceof TooLarge ? limits.set(key, error) : Promise.reject(error);
+  return limits.get(key) ?? new Unanswered(() => fetch().catch(keep));
 }
 
 /** No `Error`, since nobody needs its stack. */

@@ -118,6 +118,7 @@ function explain(command: string, refusal: Refusal, { approvers }: Policy): stri
     "not-an-issue": "it works on an issue, not on a pull request.",
     "no-proposal": "there is no proposal on this issue. Comment on the pull request.",
     "too-many-patterns": "this contract has too many patterns already. Allow whole folders.",
+    "too-large": ({ problem }) => `the proposal could not be judged then: there were ${problem}.`,
     "no-draft": "no such draft had been shown here, or its comment has been changed.",
     "stale-draft": "that is not the draft of this issue as it stands now.",
     "no-objective": "this issue has no objective in force. Comment `/objective` for a draft.",

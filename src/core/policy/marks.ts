@@ -51,7 +51,8 @@ const ANY_LINE = starting(CODING_AGENTS.flatMap(({ lines }) => sources(lines)));
 
 /** The names of the agents whose marks a commit bears. Anyone can write a mark, so one may only add gating. */
 export function agentsOfCommit({ signatures, message }: { signatures: Named[]; message: string }): string[] {
-  const lines = linesOf(message).map((line) => line.toLowerCase());
+  const written = linesOf(message);
+  const lines = written.map((line) => line.toLowerCase());
   const found = new Set([
     ...signatures.flatMap(({ name, email }) => agentsOfSignature(name.toLowerCase(), email.toLowerCase(), false)),
     ...trailersOf(lines).flatMap(agentsOfTrailer),
@@ -60,7 +61,10 @@ export function agentsOfCommit({ signatures, message }: { signatures: Named[]; m
     // In a subject, what comes before a colon is the part of the project that changed.
     ...lines.slice(1).flatMap(agentsOfOwnLine),
   ]);
-  return [...found];
+  // What is left unread could be any agent's mark.
+  const cut = (): boolean =>
+    message.length > MAX_MESSAGE || (written.length > MAX_TRAILERS && allTrailers(written).length > MAX_TRAILERS);
+  return found.size === 0 && cut() ? [UNKNOWN_AGENT] : [...found];
 }
 
 /** The names of the agents that name their branches like this. */
@@ -84,7 +88,11 @@ function linesOf(message: string): string[] {
 type Trailer = Named & { key: string };
 
 function trailersOf(lines: string[]): Trailer[] {
-  return [...new Set(lines)].flatMap((line) => parseTrailer(line) ?? []).slice(-MAX_TRAILERS);
+  return allTrailers(lines).slice(-MAX_TRAILERS);
+}
+
+function allTrailers(lines: string[]): Trailer[] {
+  return [...new Set(lines)].flatMap((line) => parseTrailer(line) ?? []);
 }
 
 function parseTrailer(line: string): Trailer | null {

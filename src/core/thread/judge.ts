@@ -1,14 +1,17 @@
 import { digest } from "../digest.ts";
+import { everyRequirement } from "../doubt.ts";
+import { TooLarge } from "../errors.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
-import { disqualification, NO_RIGHTS, NOBODY, type Parties } from "../policy/approver.ts";
+import { disqualification, NO_RIGHTS, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
+import { usesOwners } from "../policy/codeowners.ts";
 import { type Contract, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import { assessing, type Capability, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
 import { decide, expiry, type Facts, LOGIC } from "../verdict/decide.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import { objectiveOf, objectivesOf } from "./objective.ts";
-import type { Decision, View } from "./result.ts";
+import type { Decision, LimitedView, View } from "./result.ts";
 import { type Execution, isPending, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -39,6 +42,27 @@ export function viewOf(t: Transition, proposal: Proposal | Execution): View {
   return { action, contract, parties, assessment, owners };
 }
 
+/**
+ * For what has happened and must be dealt with, even if a limit keeps the proposal from being assessed. Then it is seen
+ * without its action, and with everyone who could be among its approvers, so that no denial is lost.
+ */
+export function viewDespiteLimits(t: Transition, proposal: Proposal): LimitedView {
+  try {
+    return viewOf(t, proposal);
+  } catch (error) {
+    if (!(error instanceof TooLarge)) throw error;
+    const { policy } = t.context;
+    const owners = everyRequirement(policy).concat(usesOwners(policy) ? ANY_OWNER : []);
+    return { ...viewOf(t, { ...proposal, digest: null }), owners, past: error };
+  }
+}
+
+const ANY_OWNER: Requirement = {
+  approvals: 1,
+  pool: { permission: "write", users: [], teams: [] },
+  source: { kind: "rule", paths: [] },
+};
+
 export function linesOf(t: Transition, proposal: Proposal): string[] {
   return approvalLines(proposal, viewOf(t, proposal).assessment);
 }
@@ -46,9 +70,11 @@ export function linesOf(t: Transition, proposal: Proposal): string[] {
 type Judging = Pick<Facts, "governed" | "obstacles"> & { head: Oid; asOf?: number };
 
 /** Gathers the facts, decides, and records the verdict if it is news. `asOf` is a time in the past. */
-export function judge(t: Transition, proposal: Proposal, { head, governed, obstacles, asOf }: Judging): Decision {
+export function judge(t: Transition, proposal: Proposal, { head, governed, asOf, ...found }: Judging): Decision {
   const { context } = t;
-  const view = viewOf(t, proposal);
+  // An open proposal that is past a limit fails its pass, and is tried again. A merge has to go on record.
+  const { past, ...view }: LimitedView = asOf === undefined ? viewOf(t, proposal) : viewDespiteLimits(t, proposal);
+  const obstacles = found.obstacles.concat(past ? { code: "too-large", limit: past.limit, of: past.of } : []);
   const { action, contract, parties, assessment, owners } = view;
   const { session, revision, denials } = proposal;
   proposal.obligations = governed ? obligationsOf(contract) : [];
@@ -64,7 +90,7 @@ export function judge(t: Transition, proposal: Proposal, { head, governed, obsta
   const uses = Object.fromEntries(
     (governed ? limitedCapabilities(t, proposal) : []).map(({ agent }) => [agent, usesByOthers(t, proposal, agent)]),
   );
-  const inForce = { digest: proposal.digest, session, revision };
+  const inForce = { digest: past ? null : proposal.digest, session, revision };
   const known = { governed, obstacles, proofs, ...parties, ...inForce, approvals, denials, owners, uses };
   const now = asOf ?? context.now;
   const verdict = decide({ ...known, action, contract, now }, assessment);

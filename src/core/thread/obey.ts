@@ -15,10 +15,10 @@ import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, mayGrantIn } from "./command.ts";
-import { grantsStandIn, viewOf } from "./judge.ts";
+import { grantsStandIn, viewDespiteLimits } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
 import { bindingMeant, type HeardUnder } from "./reference.ts";
-import type { CommandResult, Reply, View } from "./result.ts";
+import type { CommandResult, LimitedView, Reply, View } from "./result.ts";
 import { revise } from "./session.ts";
 import { type Approval, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
@@ -30,13 +30,13 @@ interface Order extends HeardUnder {
   t: Transition;
   proposal: Proposal;
   rights: Rights;
-  view: View;
+  view: LimitedView;
 }
 
 /** Applies one command to one proposal, or records why not. */
 export function obey(t: Transition, proposal: Proposal, command: AnsweringCommand, heard: HeardUnder): CommandResult {
   const { by, key, implied } = heard.comment;
-  const view = viewOf(t, proposal);
+  const view = viewDespiteLimits(t, proposal);
   const needsRights = !heard.rewritten && !withdraws(command, by);
   const rights = needsRights ? t.context.rights(by, requirementsIn(view)) : NO_RIGHTS;
   const order = { ...heard, t, proposal, rights, view };
@@ -67,6 +67,7 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   if (cause && (!ruledOut || command.name === "waive")) return { cause };
   if (command.name === "deny") return deny(command.why, order);
   if (command.name === "malformed") return { cause: "malformed", problem: command.problem };
+  if (view.past) return { cause: "too-large", problem: view.past.message };
   if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
   if (command.name === "allow") return allow(command.patterns, ruledOut, order);
   if (command.name === "waive") return waive(command.obligation, command.reference, order);

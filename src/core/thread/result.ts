@@ -1,4 +1,5 @@
 import type { Action, DispatchAction } from "../action/action.ts";
+import type { TooLarge } from "../errors.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
 import type { Exclusion, Parties, Requirement } from "../policy/approver.ts";
@@ -82,5 +83,8 @@ export interface View {
   /** One for each set of code owners that has to approve. */
   owners: Requirement[];
 }
+
+/** `past` is the limit that kept the proposal from being assessed, if one did. */
+export type LimitedView = View & { past?: TooLarge };
 
 export type Decision = View & { verdict: Verdict; facts: Omit<Facts, "action" | "contract"> };

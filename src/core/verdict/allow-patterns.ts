@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { replaceLookAlikes } from "../look-alikes.ts";
 import { findEach, type Steps } from "../steps.ts";
 
@@ -6,6 +7,8 @@ const MAX_BYTES = 300;
 
 /** Patterns for an `/allow` line that cover these paths: the paths themselves if they are few, else their folders. */
 export function* allowPatterns(paths: string[]): Steps<string[]> {
+  // The search meets the same names at every depth.
+  const literals = new LRUCache<string, string>({ max: 1000, memoMethod: literal });
   for (let depth = 16; ; depth--) {
     const patterns = new Set<string>();
     let folder: string | null = null;
@@ -14,7 +17,8 @@ export function* allowPatterns(paths: string[]): Steps<string[]> {
       if (folder !== null && path.startsWith(folder)) return false;
       const names = path.split("/", depth + 1);
       folder = names.length > depth ? [...names.slice(0, depth), ""].join("/") : null;
-      return patterns.add(patternFor(names, depth)).size > MAX_PATTERNS;
+      const spelled = names.map((name) => literals.memo(name));
+      return patterns.add(patternFor(spelled, depth)).size > MAX_PATTERNS;
     });
     if (patterns.size <= MAX_PATTERNS) return [...patterns];
   }
@@ -23,7 +27,7 @@ export function* allowPatterns(paths: string[]): Steps<string[]> {
 /** At depth 0 this is `**`, so the search above ends. */
 function patternFor(names: string[], depth: number): string {
   const whole = names.length <= depth;
-  const pattern = [...names.slice(0, depth).map(literal), ...(whole ? [] : ["**"])].join("/");
+  const pattern = [...names.slice(0, depth), ...(whole ? [] : ["**"])].join("/");
   return Buffer.byteLength(pattern) <= MAX_BYTES ? pattern : patternFor(names, Math.min(depth, names.length) - 1);
 }
 

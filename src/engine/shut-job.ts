@@ -2,11 +2,10 @@ import type { ThreadNotice } from "../core/thread/notice.ts";
 import { shutGroup } from "./groups/reconcile-group.ts";
 import type { Commit, Ports } from "./ports.ts";
 import { shutPullRequest } from "./publish/place.ts";
+import { shutLinking } from "./publish/unread-objective.ts";
+import { shutRepository } from "./repository/reconcile-repository.ts";
 import type { RepositoryWork } from "./run-job.ts";
-import { shutLinking } from "./threads/issue.ts";
 import { headOf } from "./threads/pull-request.ts";
-
-const MINUTE = 60_000;
 
 /** What is stored in place of a job that may not be run, so that no green waits for it. It reads nothing from GitHub. */
 export async function shutJob(ports: Ports, job: RepositoryWork, error: unknown): Promise<Commit> {
@@ -20,10 +19,9 @@ export async function shutJob(ports: Ports, job: RepositoryWork, error: unknown)
     case "group":
       return shutGroup(ports, job, error);
     case "issue":
-      return shutLinking(ports, job.number, error, MINUTE);
+      return shutLinking(ports, job.number, { all: true });
     case "repository":
-      // It passes news on, so each thread has to find out for itself.
-      return [["due", await state.openThreads()]];
+      return shutRepository(ports);
     default:
       return [];
   }

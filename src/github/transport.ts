@@ -3,6 +3,7 @@ import { request as https } from "node:https";
 import { pipeline, type Readable } from "node:stream";
 import { arrayBuffer } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
+import { TIMEOUT } from "../core/github-site.ts";
 
 /** What Octokit gives `fetch`. */
 interface Asked {
@@ -23,7 +24,11 @@ const NODE_FETCH = globalThis.fetch;
 /** The server's `fetch` for Octokit. Node's own takes over if there may be a proxy, and so does one put in its place. */
 export function chooseFetch(env: NodeJS.ProcessEnv): (url: string, asked: Asked) => Promise<Answered> {
   const proxied = Object.keys(env).some((name) => /^https?_proxy$/i.test(name));
-  return (url, asked) => (proxied || fetch !== NODE_FETCH ? fetch(url, asked) : plainFetch(url, asked));
+  return (url, given) => {
+    // Octokit's request for a token has no signal, and all of an installation's requests wait for that one.
+    const asked = { ...given, signal: given.signal ?? AbortSignal.timeout(TIMEOUT) };
+    return proxied || fetch !== NODE_FETCH ? fetch(url, asked) : plainFetch(url, asked);
+  };
 }
 
 /** Does without web streams, which cost more than the rest of a request. Reading a body that broke off throws. */

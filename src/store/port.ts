@@ -24,7 +24,7 @@ import {
   useHolders,
 } from "./proposals.ts";
 import { commitsInDoubt, loadPushedCommits } from "./pushed-commits.ts";
-import { anyInDoubt, objectiveInDoubt, waitsInDoubt } from "./queue/causes.ts";
+import { anyInDoubt, objectivesInDoubt, waitsInDoubt } from "./queue/causes.ts";
 import { anyQueued } from "./queue/queue.ts";
 import { isRedacted, redactionMark } from "./redactions.ts";
 import { heirsOf, loadPins, loadPolicy } from "./repositories.ts";
@@ -77,7 +77,7 @@ const REPOSITORY_READS = {
   loadPullRequest,
   loadPushedCommits,
   loadRun,
-  objectiveInDoubt,
+  objectivesInDoubt,
   openProposals,
   openPullRequestsInto,
   openThreads,

@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { GitHubError } from "../../src/core/errors.ts";
 import { Connection, GateOctokit } from "../../src/github/connection.ts";
@@ -54,6 +54,15 @@ test("a body that hangs is given up with its signal", async () => {
   const reading = (await chooseFetch({})(url, { method: "GET", headers: {}, signal: giveUp.signal })).text();
   giveUp.abort();
   await expect(reading).rejects.toThrow();
+});
+
+test("a request with no signal, as Octokit makes for a token, has a time limit too", async () => {
+  const giveUp = new AbortController();
+  const timeout = vi.spyOn(AbortSignal, "timeout").mockReturnValue(giveUp.signal);
+  onTestFinished(() => timeout.mockRestore());
+  const url = await listen(() => giveUp.abort());
+  await expect(chooseFetch({})(url, { method: "POST", headers: {} })).rejects.toThrow();
+  expect(timeout).toHaveBeenCalledWith(30_000);
 });
 
 test("a refusal keeps its status, headers and message", async () => {

@@ -1,7 +1,6 @@
 import { beforeEach, expect } from "vitest";
-import type { User } from "../../src/sandbox/script/user.ts";
 import { DEPLOY, GATED, LISTED, newestCheck, setStage, UNGATED } from "../support/executions.ts";
-import { charge } from "../support/spending.ts";
+import { useUp } from "../support/spending.ts";
 import {
   acceptedObjective,
   approvedProposal,
@@ -17,21 +16,8 @@ import {
 const HOUR = 3_600_000;
 /** By then nothing that was spent counts any more. */
 const LATER = HOUR + 120_000;
-const LIMIT = 500;
 
 beforeEach<{ world: World }>(({ world }) => world.wait(LATER));
-
-/** As if the App had spent for this user until so much of both hourly limits was in use. */
-async function useUp(world: World, by: User, percent: number): Promise<void> {
-  const { limits, rateLimits } = world.sandbox;
-  limits.requestsPerHour = LIMIT;
-  const installation = await charge(world, by, { requests: LIMIT / 2 });
-  for (const resource of ["core", "graphql"] as const)
-    while (rateLimits.peek(installation, resource).used < (LIMIT * percent) / 100)
-      rateLimits.spend(installation, resource);
-  // The App learns of it from GitHub's next answers.
-  await world.reviewer2.comment(await world.reviewer2.openIssue("A question"), "/countersign");
-}
 
 async function requestsOf({ sandbox }: World, act: () => Promise<unknown>): Promise<number> {
   const before = sandbox.requests.length;

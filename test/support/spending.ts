@@ -18,3 +18,17 @@ export async function charge({ env, name, now }: World, by: User, spent: Partial
     await close();
   }
 }
+
+const LIMIT = 500;
+
+/** As if the App had spent for this user until so much of both hourly limits was in use. */
+export async function useUp(world: World, by: User, percent: number): Promise<void> {
+  const { limits, rateLimits } = world.sandbox;
+  limits.requestsPerHour = LIMIT;
+  const installation = await charge(world, by, { requests: LIMIT / 2 });
+  for (const resource of ["core", "graphql"] as const)
+    while (rateLimits.peek(installation, resource).used < (LIMIT * percent) / 100)
+      rateLimits.spend(installation, resource);
+  // The App learns of it from GitHub's next answers.
+  await world.reviewer2.comment(await world.reviewer2.openIssue("A question"), "/countersign");
+}

@@ -1,23 +1,44 @@
-import { HeldUp, PutOff, UNREADABLE, unless } from "../../core/errors.ts";
-import type { Oid } from "../../core/ids.ts";
+import { GitHubError, HeldUp, PutOff, UNREADABLE, unless } from "../../core/errors.ts";
+import type { Account, Oid } from "../../core/ids.ts";
 import { isAgent } from "../../core/policy/agents.ts";
 import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
 import { broughtBy, buildsGroup, isWorthReading } from "../../core/provenance/attribute-commits.ts";
 import { isNoCommit, type Push, pushKey } from "../../core/provenance/trail.ts";
 import type { RepositoryNotice } from "../../core/thread/notice.ts";
-import type { Delivery, Ports } from "../ports.ts";
+import type { Commit, Delivery, Ports } from "../ports.ts";
 import type { PullPorts } from "./heads.ts";
 
 const NO_COMMIT = "0".repeat(40) as Oid;
 
 /** A pass that waits for a push is made due when that has been read. */
 const HOUR = 3_600_000;
+const MINUTE = 60_000;
+/** For so long a push is asked about again if GitHub fails to compare it. Then only its head is recorded. */
+const PATIENCE = 2 * HOUR;
 
-type Delivered = Pick<Push, "before" | "after"> & { brought?: Oid[]; at?: number };
+interface Delivered {
+  id: string;
+  receivedAt: number;
+  push: Push & { by: Account };
+  /** The commits that it brought, if the delivery says. */
+  listed?: Oid[];
+}
+
+function pushesIn(deliveries: Delivery<RepositoryNotice>[]): Delivered[] {
+  return deliveries.flatMap(({ id, notice, receivedAt }): Delivered | [] => {
+    if (notice.kind !== "branch-moved" && notice.kind !== "tag-pushed") return [];
+    const { by } = notice;
+    const moved: Pick<Push, "before" | "after"> & { brought?: Oid[]; at?: number } =
+      notice.kind === "tag-pushed" ? { before: NO_COMMIT, after: notice.commit, at: notice.at } : notice;
+    const { before, after, brought: listed, at = receivedAt } = moved;
+    if (isNoCommit(after) || ("branch" in notice && buildsGroup(notice.branch, by))) return [];
+    return { id, receivedAt, push: { before, after, by, at }, listed };
+  });
+}
 
 /**
  * Remembers which commits these deliveries say that each push brought. A person's count too: a policy may yet list them.
- * Gives those that have to wait for their pusher's share of the rate limit, and until when.
+ * Gives those that have to wait for their pusher's share of the rate limit or for GitHub, and until when.
  */
 export async function recordPushes(
   ports: Ports,
@@ -28,15 +49,9 @@ export async function recordPushes(
   const agents: Oid[][] = [];
   const waiting = new Map<string, number>();
   let unread = 0;
-  for (const { id, notice, receivedAt } of deliveries) {
-    if (notice.kind !== "branch-moved" && notice.kind !== "tag-pushed") continue;
-    const { by } = notice;
-    const moved: Delivered =
-      notice.kind === "tag-pushed" ? { before: NO_COMMIT, after: notice.commit, at: notice.at } : notice;
-    const { before, after, brought: listed, at = receivedAt } = moved;
-    if (isNoCommit(after) || ("branch" in notice && buildsGroup(notice.branch, by))) continue;
+  for (const { id, receivedAt, push, listed } of pushesIn(deliveries)) {
+    const { by, after, at } = push;
     policy ??= (await state.loadPolicy()).lastValid ?? DEFAULT_POLICY;
-    const push = { before, after, by, at };
     let brought = listed ?? [];
     if (listed) await ports.commit([["pushed-commits", push, listed]]);
     else if (isWorthReading(by, policy)) {
@@ -44,7 +59,14 @@ export async function recordPushes(
       const read = async (): Promise<void> => {
         const [source, latest] = await Promise.all([github.readPolicySource(), github.readLatestPushes()]);
         const pushes = [...latest.filter((one) => one.at <= at), push];
-        if (source) brought = await readUp(ports, source.defaultBranch.tip, push, pushes);
+        if (!source) return;
+        brought = await readUp(ports, source.defaultBranch.tip, push, pushes).catch(async (error: unknown) => {
+          // Anyone can push what GitHub fails to compare, and all of the repository's other news waits in the same job.
+          if (!(error instanceof GitHubError) || error.pause !== null) throw error;
+          if (ports.now() < receivedAt + PATIENCE) throw new PutOff(error.message, MINUTE);
+          await ports.commit([["pushed-commits", push, [after]]]);
+          return [after];
+        });
       };
       await ports.paced({ need: "inquiry", account: by.id }, read).catch((error: unknown) => {
         if (!(error instanceof PutOff)) throw error;
@@ -59,11 +81,19 @@ export async function recordPushes(
   return waiting;
 }
 
+/** For a job that may not run: none of these pushes is recorded until it does. */
+export async function leavePushesUnread({ state }: Ports, deliveries: Delivery<RepositoryNotice>[]): Promise<Commit> {
+  const policy = (await state.loadPolicy()).lastValid ?? DEFAULT_POLICY;
+  const agents = pushesIn(deliveries).filter(({ push }) => isAgent(push.by, policy));
+  const since = agents.reduce((first, { push }) => Math.min(first, push.at), Infinity);
+  return agents.length > 0 ? [["unread-pushes", since]] : [];
+}
+
 /** No pull request passes as a person's with commits that one of those pushes may have brought. */
 export async function awaitUnreadPushes({ state }: Ports, commits: readonly Oid[] = []): Promise<void> {
   if ((await state.commitsInDoubt([...commits])).length > 0)
     throw new HeldUp(
-      "An agent's push may have brought these commits. It is read once GitHub's rate limit allows",
+      "An agent's push may have brought these commits. It waits to be read, mostly for GitHub's rate limit. After two hours, see countersign jobs on the server",
       HOUR,
     );
 }

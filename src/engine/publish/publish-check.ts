@@ -5,6 +5,7 @@ import { isOwnPlace, type Place, type PlacedStanding } from "../../core/verdict/
 import { passes } from "../../core/verdict/verdict.ts";
 import { redactedSummary, renderCheck, withChainHead } from "../../markdown/render-check.ts";
 import type { Commit, Ports, StatePort } from "../ports.ts";
+import { shutLinking } from "./unread-objective.ts";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -21,12 +22,14 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   const published = await state.loadCheck(place);
   const check = checkAt(standings);
   if (check === null || isHeldBack(check, published, stale)) return [];
+  const again = { kind: "check", repository, ...place } as const;
+  const numbers = rereadsOf(standings).flatMap((job) => (job.kind === "pull-request" ? job.number : []));
+  const [unread] = check.conclusion === "success" ? await state.objectivesInDoubt(numbers) : [];
+  if (unread !== undefined)
+    return [...(published.passing ? await shutLinking(ports, unread) : []), ["later", again, ports.now() + MINUTE]];
   const output = renderCheck(check);
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return [];
-  const again = { kind: "check", repository, ...place } as const;
-  const numbers = check.conclusion === "success" ? standings.map(({ number }) => number) : [];
-  if (await state.objectiveInDoubt(numbers)) return [["later", again, ports.now() + MINUTE]];
 
   // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
   const live = standings.filter((one) => one.live);

@@ -21,7 +21,7 @@ import {
 import { fetching, lookup } from "../lookups.ts";
 import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
-import { recordPushes } from "../provenance/record-pushes.ts";
+import { leavePushesUnread, recordPushes } from "../provenance/record-pushes.ts";
 
 /**
  * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
@@ -39,7 +39,7 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const { github, state, repository } = ports;
   // No news gets past a damaged policy or record of pushes, so each thread has to find out for itself.
   ports.onFailure(async (error) => {
-    if (error instanceof PutOff) return [["due", await greenPullRequests(ports)]];
+    if (error instanceof PutOff) return [["due", await greenPullRequests(ports)], ...(await passOnUnread(ports))];
     return error instanceof BrokenRow ? [["due", await state.openThreads()]] : [];
   });
   const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
@@ -62,6 +62,32 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));
   if (waiting.size > 0) writes.push([["later", { kind: "repository", repository }, Math.min(...waiting.values())]]);
   return [...writes.flat(), ["handled", deliveries.filter(({ id }) => !waiting.has(id))]];
+}
+
+/** In place of a run that may end the process. Each thread has to find out for itself what the news would have told it. */
+export async function shutRepository(ports: Ports): Promise<Commit> {
+  const { state, repository } = ports;
+  const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+  return [
+    ["moved", "policy"],
+    ["due", await state.openThreads()],
+    ["mark", `rights/${repository}`, ports.now() + LAG],
+    ...(await leavePushesUnread(ports, deliveries)),
+    ...(await passOnUnread(ports)),
+  ];
+}
+
+/** What no pass here would find out for itself: that an author's rights are in doubt, and that heirs have news too. */
+async function passOnUnread(ports: Ports): Promise<Commit> {
+  const { state, repository } = ports;
+  const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+  const [policy, rights] = (["policy", "rights"] as const).map((moved) =>
+    deliveries.findLast(({ notice }) => movedBy(notice).includes(moved)),
+  );
+  return [
+    ...(policy ? await tellHeirs(ports, policy.id) : []),
+    ...(rights ? await doubtRights(state, null, rights.receivedAt + LAG) : []),
+  ];
 }
 
 /** While the repository's news cannot be read, each green has to find out for itself, or be shut. */

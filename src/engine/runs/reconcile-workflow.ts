@@ -1,4 +1,5 @@
 import { WORKFLOWS } from "../../core/action/workflow.ts";
+import { doubtOf } from "../../core/doubt.ts";
 import { GitHubError } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { Dispatch, DispatchEnding, DispatchIn, DispatchStep } from "../../core/run/dispatch.ts";
@@ -11,7 +12,8 @@ import {
   stepFromReply,
   stepFromRun,
 } from "../../core/run/dispatch.ts";
-import type { RunReport } from "../../core/thread/notice.ts";
+import type { RunReport, ThreadNotice } from "../../core/thread/notice.ts";
+import { isRunNews } from "../../core/thread/order.ts";
 import { exact, paragraphs } from "../../markdown/markdown.ts";
 import { gateIssueMarker } from "../../markdown/markers.ts";
 import { fetching, lookup } from "../lookups.ts";
@@ -19,7 +21,6 @@ import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { runSubject } from "./reconcile-run.ts";
 
 const LOOK_AGAIN = 2000;
-const WHILE_HELD = 30_000;
 const MAX_COMMENTS = 500;
 
 type WorkflowJob = Extract<Job, { kind: "workflow" }>;
@@ -28,13 +29,10 @@ type WorkflowJob = Extract<Job, { kind: "workflow" }>;
 export async function reconcileWorkflow(ports: Ports, job: WorkflowJob): Promise<Commit> {
   // A run is refused in its thread, so getting its question there is part of stopping it.
   await ports.paced({ need: "stop" }, () => forwardReports(ports, job));
-  let held = false;
   for (const dispatch of inSendingOrder(await ports.state.unfinishedDispatches(job.workflow))) {
-    // A denial may be among what waits unread.
-    if (dispatch.state === "claimed" && (await ports.state.waitsInDoubt(dispatch.thread))) held = true;
-    else if (!(await carryOut(ports, dispatch))) return [["later", job, ports.now() + LOOK_AGAIN]];
+    if (!(await carryOut(ports, dispatch))) return [["later", job, ports.now() + LOOK_AGAIN]];
   }
-  return held ? [["later", job, ports.now() + WHILE_HELD]] : [];
+  return [];
 }
 
 /** Committed at once, so that a dispatch that fails does not hold the reports back. */
@@ -90,7 +88,9 @@ async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispa
   const { action } = claimed;
   const runs = await github.readDispatchedRuns(action.workflow, await ports.appLogin());
   const [where] = await github.resolveRef(action.ref);
-  const cleared = (await state.loadExecution(claimed.proposal))?.cleared === true;
+  // In this order, a denial is either still unread or has been obeyed.
+  const unread = await hasUnreadNews(ports, claimed);
+  const cleared = !unread && (await state.loadExecution(claimed.proposal))?.cleared === true;
   const step = stepFromClaimed(claimed, { runs, commit: where?.commit, cleared }, ports.now());
   const sending = await takeStep(ports, claimed, step);
   if (sending?.state !== "sending") return sending;
@@ -102,6 +102,13 @@ async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispa
   // A rate limit pauses the whole installation.
   if (reply instanceof GitHubError && reply.pause !== null) throw reply;
   return next;
+}
+
+/** Whether a no may wait in its thread or its objective's. The claim then goes back, to be judged after that. */
+async function hasUnreadNews({ state }: Ports, { thread }: Dispatch): Promise<boolean> {
+  const notices = (await state.pendingDeliveries<ThreadNotice>(thread)).map(({ notice }) => notice);
+  if (notices.some((notice) => doubtOf(notice) !== "none" && !isRunNews(notice))) return true;
+  return (await state.waitsInDoubt(thread)) || (await state.objectivesInDoubt([thread.number])).length > 0;
 }
 
 async function lookUp(ports: Ports, sending: DispatchIn<"sending">): Promise<Dispatch | null> {

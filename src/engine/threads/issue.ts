@@ -5,7 +5,7 @@ import { renderCrowded } from "../../markdown/render-reply.ts";
 import { People } from "../policy/people.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports } from "../ports.ts";
-import { shutPullRequest } from "../publish/place.ts";
+import { shutLinking } from "../publish/unread-objective.ts";
 import { passOver } from "./pass.ts";
 
 /** One pass over an issue. Any change to its objective makes every pull request that links it due. */
@@ -15,7 +15,7 @@ export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Comm
   // They read the issue's text and state for themselves, so a thread that cannot be read hides no edit or closing.
   ports.onFailure(async (error) =>
     error instanceof PutOff
-      ? shutLinking(ports, number, error, error.pause)
+      ? shutLinking(ports, number, { pause: error.pause })
       : [["due", await state.linkingJobs(number)]],
   );
   const deliveries = await state.pendingDeliveries<ThreadNotice>(job);
@@ -58,15 +58,4 @@ async function visitIssue(ports: Ports, job: ThreadJob, deliveries: Delivery<Thr
       ];
     },
   });
-}
-
-/** The unread news may end the objective. No green is published under it until that has been read. */
-export async function shutLinking(ports: Ports, issue: number, error: unknown, pause: number): Promise<Commit> {
-  if ((await ports.state.loadObjective(issue)) === null) return [];
-  const writes: Commit = [];
-  for (const job of await ports.state.linkingJobs(issue)) {
-    const shut = "number" in job ? await shutPullRequest(ports, { number: job.number, head: null }, error) : [];
-    if (shut.length > 0) writes.push(...shut, ["later", job, ports.now() + pause]);
-  }
-  return writes;
 }

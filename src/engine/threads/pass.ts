@@ -13,6 +13,7 @@ import { fetching } from "../lookups.ts";
 import type { Commit, Delivery, Ports, Write } from "../ports.ts";
 import { placeExecution, repairStatusComments } from "../publish/place.ts";
 import { executionStanding, runAnswer } from "../publish/standings.ts";
+import { awaitObjectives } from "../publish/unread-objective.ts";
 import { lookupsFor, type Scene, type Working } from "./context.ts";
 import { Conversation } from "./conversation.ts";
 
@@ -43,6 +44,7 @@ export async function passOver(ports: Ports, visit: Visit): Promise<Commit> {
   await visit.advance(pass);
   await pass.hear(() => true);
   await pass.settleExecutions();
+  if (pass.hasClaimed) await awaitObjectives(ports, visit.job.number);
   pass.fileFinished();
   await pass.answerComments();
   const tampered = notices.filter((notice) => notice.kind === "status-tampered");
@@ -97,6 +99,10 @@ export class Pass {
 
   get state(): Frozen<Thread> {
     return this.#state;
+  }
+
+  get hasClaimed(): boolean {
+    return this.#events.some(({ event }) => event.type === "claimed");
   }
 
   /** Applies an input, after the comments that come before it. */

@@ -72,26 +72,27 @@ export async function anyInDoubt(db: Db, jobs: Work[]): Promise<boolean> {
   return (await selectDoubted(db, jobs.map(jobKey))).rows.length > 0;
 }
 
-const PUT_OFF_IN_DOUBT = sql<boolean>`doubt_version > 0 and attempts = 0 and last_error is not null`;
+const UNREAD_IN_DOUBT = sql<boolean>`doubt_version > 0 and last_error is not null`;
 
-/** Whether this job has news of that kind, and waits for a rate limit. */
+/** Whether this job has news of that kind, which its last run left unread: it was put off, failed or was held back. */
 export async function waitsInDoubt(db: Db, job: Work): Promise<boolean> {
-  const waiting = db.selectFrom("jobs").select("key").where("key", "=", jobKey(job)).where(PUT_OFF_IN_DOUBT);
+  const waiting = db.selectFrom("jobs").select("key").where("key", "=", jobKey(job)).where(UNREAD_IN_DOUBT);
   return (await waiting.executeTakeFirst()) !== undefined;
 }
 
-/** Whether one of these pull requests links an objective whose job waits in that way. */
-export async function objectiveInDoubt(db: Db, repository: number, numbers: number[]): Promise<boolean> {
-  if (numbers.length === 0) return false;
+/** The objectives that these pull requests link, and whose jobs wait in that way. */
+export async function objectivesInDoubt(db: Db, repository: number, numbers: number[]): Promise<number[]> {
+  if (numbers.length === 0) return [];
   const waiting = db
     .selectFrom("links")
     .innerJoin("objectives", (join) =>
       join.onRef("objectives.repository_id", "=", "links.repository_id").onRef("objectives.issue", "=", "links.issue"),
     )
     .innerJoin("jobs", (join) => join.on(sql<boolean>`jobs.key = links.repository_id || '/issue/' || links.issue`))
-    .select("jobs.key")
+    .select("links.issue")
+    .distinct()
     .where("links.repository_id", "=", repository)
     .where("links.number", "in", numbers)
-    .where(PUT_OFF_IN_DOUBT);
-  return (await waiting.executeTakeFirst()) !== undefined;
+    .where(UNREAD_IN_DOUBT);
+  return (await waiting.execute()).map(({ issue }) => issue);
 }

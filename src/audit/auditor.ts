@@ -4,6 +4,7 @@ import type { Digest } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import { documentsOf, type LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import type { BuiltIn } from "../core/policy/built-in-risk.ts";
+import { unlimited } from "../core/policy/comparisons.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { assess } from "../core/verdict/assess.ts";
 import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
@@ -88,7 +89,7 @@ function replay({ facts, verdict, logic, builtIn }: EventOf<"decided">, document
   insist(judge, `it was decided under logic ${logic}, which only a newer Countersign can replay`);
   const action = facts.digest && documents.action(facts.digest);
   const contract = documents.get<Contract>(facts.contract);
-  const found = judge({ ...facts, action, contract }, documents.get<BuiltIn>(builtIn));
+  const found = unlimited(() => judge({ ...facts, action, contract }, documents.get<BuiltIn>(builtIn)));
   if (meaningOf(found) === meaningOf(verdict)) return;
   const [recorded, replayed] = [verdict, found].map(
     ({ outcome, reasons }) => `${outcome} (${reasons.map(({ code }) => code).join(", ")})`,

@@ -14,6 +14,7 @@ import { isTextMerge, mergeEntries, type UpdateProof } from "../core/action/tree
 import type { Oid } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { BuiltIn } from "../core/policy/built-in-risk.ts";
+import { unlimited } from "../core/policy/comparisons.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { classify } from "../core/verdict/risk.ts";
 import { type Clone, orLacking } from "../git/clone.ts";
@@ -32,7 +33,7 @@ export async function checkCarryOver(
   insist(policy.carry_over === "clean-merge", "it carries an approval over, which the policy does not allow");
   insist(earlier.kind === "pull_request" && earlier.base === later.base, "it carries an approval to another base");
   const classes = [earlier, later]
-    .flatMap(({ changes }) => classify(changes, policy, documents.get<BuiltIn>(builtIn)))
+    .flatMap(({ changes }) => unlimited(() => classify(changes, policy, documents.get<BuiltIn>(builtIn))))
     .map((one) => one.class);
   insist(!classes.includes("critical"), "it carries over the approval of a CRITICAL proposal");
   const { added, dropped, changed } = compareActions(earlier, later);

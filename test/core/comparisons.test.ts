@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { NOBODY } from "../../src/core/policy/approver.ts";
+import { unlimited } from "../../src/core/policy/comparisons.ts";
 import { assess, assessing } from "../../src/core/verdict/assess.ts";
 import { modified, policyOf } from "./examples.ts";
 
@@ -18,6 +19,13 @@ test.for([
 ] as const)("a path that would take long to match is refused, and the next is not: %s", ([, policy, path]) => {
   expect(() => assess(...question(policy, [path]))).toThrow(/more than 1000000 comparisons of one long path/);
   expect(assess(...question(policy, [".github/countersign.yml"])).class).toBe("critical");
+});
+
+test("a ledger's reader is not held to the limit, and lifts it for nobody else", () => {
+  const asked = question(RULE, [`${"a/".repeat(1000)}b0`, `${"a/".repeat(1000)}a`]);
+
+  expect(unlimited(() => assess(...asked)).class).toBe("high");
+  expect(() => assess(...asked)).toThrow(/more than 1000000 comparisons/);
 });
 
 test("there is a pause after each slow path", () => {

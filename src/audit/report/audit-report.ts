@@ -4,6 +4,7 @@ import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
 import type { ChainHead, LedgerEntry } from "../../core/ledger/ledger-entry.ts";
 import { actorsOf } from "../../core/policy/approver.ts";
 import type { BuiltIn } from "../../core/policy/built-in-risk.ts";
+import { unlimited } from "../../core/policy/comparisons.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { Repository } from "../../core/repository.ts";
 import { hasRun } from "../../core/thread/state.ts";
@@ -173,7 +174,8 @@ export async function readStory(db: Db, subject: string, until: number): Promise
 
 async function classOf(db: Db, { facts, builtIn }: EventOf<"decided">, action: Action): Promise<Story["class"]> {
   const contract = await loadDocument<Contract>(db, facts.contract);
-  return assess(action, contract, facts, await loadDocument<BuiltIn>(db, builtIn)).class;
+  const lists = await loadDocument<BuiltIn>(db, builtIn);
+  return unlimited(() => assess(action, contract, facts, lists)).class;
 }
 
 interface Counted {

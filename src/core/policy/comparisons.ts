@@ -11,10 +11,21 @@ const A_STEP = 50_000;
 
 /** It has a limit only within one call of `visit`, which nothing can interrupt. */
 let left = Number.POSITIVE_INFINITY;
+let limited = true;
+
+/** For reading a ledger, whose decisions may have been made with no such limit. `work` must not be asynchronous. */
+export function unlimited<T>(work: () => T): T {
+  limited = false;
+  try {
+    return work();
+  } finally {
+    limited = true;
+  }
+}
 
 /** To be called before the work is done. */
 export function spend(comparisons: number): void {
-  left -= comparisons;
+  if (limited) left -= comparisons;
   if (left < 0) throw new TooLarge(MAX_FOR_A_PATH, "comparisons of one long path with the contract's patterns");
 }
 

@@ -107,7 +107,7 @@ const STEPS: Record<ReasonCode, string> = {
   "ambiguous-merge-base": "Rebase onto the base branch.",
   "rebase-needed": "Squash the branch into one commit, and rebase that onto the base branch.",
   "shared-head": "Another open pull request has this head commit. Close one of them, or get both approved.",
-  "too-large": "Split it into smaller pull requests.",
+  "too-large": "It is past a limit. Read the check, which names the limit and the way out.",
   "cannot-evaluate": "Wait. The App could not read GitHub, and tries again by itself.",
 };
 

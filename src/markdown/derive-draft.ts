@@ -15,6 +15,7 @@ const MAX_TASKS = 100;
 const MAX_TASK_LENGTH = 2000;
 const MAX_WORDS = 10_000;
 const MAX_PATTERNS = 200;
+const USE_A_BLOCK = "state the terms in a countersign block";
 const BOX = /^\[[ xX]\]\s+/;
 
 /** The tasks under such a heading are not part of the work. */
@@ -34,21 +35,23 @@ export interface Draft extends Terms {
 export const deriveDraft = parsedOnce((body: string, policy: Policy): Draft | { problems: Problem[] } => {
   const problem = (line: number, message: string) => ({ problems: [{ line: line + 1, column: 1, message }] });
   const tokens = parseMarkdown(body.replace(/^\uFEFF/, ""));
-  if (tokens instanceof TooLarge) return problem(0, `the text has ${tokens.message}`);
+  if (tokens instanceof TooLarge) return problem(0, `the text has ${tokens.message}; move the long part to a comment`);
   const blocks = tokens.filter(
     ({ type, info, level }) => type === "fence" && level === 0 && info.trim().toLowerCase() === "countersign",
   );
   if (blocks[1]) return problem(blocks[1].map?.[0] ?? 0, "there is more than one countersign block");
   const tasks = tasksOf(tokens);
-  if (!blocks[0] && tasks.length > MAX_TASKS) return problem(0, `there are more than ${MAX_TASKS} tasks`);
+  if (!blocks[0] && tasks.length > MAX_TASKS)
+    return problem(0, `there are more than ${MAX_TASKS} tasks; ${USE_A_BLOCK}`);
   const long = !blocks[0] && tasks.find(({ content }) => content.length > MAX_TASK_LENGTH);
-  if (long) return problem(long.map?.[0] ?? 0, `this task is longer than ${MAX_TASK_LENGTH} characters`);
+  if (long)
+    return problem(long.map?.[0] ?? 0, `this task is longer than ${MAX_TASK_LENGTH} characters; ${USE_A_BLOCK}`);
   const texts = blocks[0] ? [] : tasks.map(textOf);
   const words = texts.flatMap((text) => text.match(WORD) ?? []);
-  if (words.length > MAX_WORDS) return problem(0, `the tasks have more than ${MAX_WORDS} words`);
+  if (words.length > MAX_WORDS) return problem(0, `the tasks have more than ${MAX_WORDS} words; ${USE_A_BLOCK}`);
   const tooMany = problem(
     0,
-    `there are more than ${MAX_PATTERNS} patterns and obligations, counting each alternative in braces`,
+    `there are more than ${MAX_PATTERNS} patterns and obligations, counting each alternative in braces; name whole folders`,
   );
   // Braces are slow to expand, so they are counted first.
   const braced = (blocks[0]?.content.match(WORD) ?? words).filter((word) => /^[^{]*\{[^\s,]*,\S/.test(word));

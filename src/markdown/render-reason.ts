@@ -63,6 +63,16 @@ export function renderProblems(problems: Problem[]): string {
   return linesWithin(problems, line, 5000, (left) => `  And ${left} more.`);
 }
 
+/** `of` is what `TooLarge` counted. */
+function wayUnderLimit(of: string): string {
+  if (/ in .*CODEOWNERS/.test(of))
+    return "Mend that file in a pull request that changes nothing else, and have an admin approve it.";
+  if (/^(comment|review)s$/.test(of)) return "Close this pull request, and open another.";
+  if (/^commits$|commit messages/.test(of)) return "Squash the commits.";
+  if (of.includes("one long path")) return "Shorten the path.";
+  return "Split the pull request.";
+}
+
 export function explainReason(reason: Reason): string {
   switch (reason.code) {
     case "authorized":
@@ -121,7 +131,7 @@ export function explainReason(reason: Reason): string {
     case "shared-head":
       return `this commit is the head of ${list(reason.numbers.map((number) => `#${number}`))}. A check belongs to a commit, so it passes only when they all do. Close the others, or push a new commit to this one.`;
     case "too-large":
-      return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. Split the pull request.`;
+      return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. ${wayUnderLimit(reason.of)}`;
     case "cannot-evaluate":
       if (reason.cause === SET_ASIDE_CAUSE)
         return `${code(reason.cause)}. The App has stopped trying. Push a smaller change, or comment \`/countersign\` for one more try.`;

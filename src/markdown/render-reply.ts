@@ -2,7 +2,7 @@ import type { Account } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import { type Comment, commandName, type Refusal } from "../core/thread/command.ts";
+import { type Comment, commandName, MAX_ALLOWED_PATTERNS, MAX_PENDING, type Refusal } from "../core/thread/command.ts";
 import type { CommentResult, News, Reply } from "../core/thread/result.ts";
 import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.ts";
 import { renderChoices, renderFate } from "./render-execution.ts";
@@ -114,10 +114,10 @@ function explain(command: string, refusal: Refusal, { approvers }: Policy): stri
     spent: "that proposal has been used or has ended. An approval is good for one run, so propose it again.",
     "not-yours": "only the process that proposed it can claim it.",
     unauthorized: "that is not authorized now. Its check says why.",
-    "too-many-proposals": "this thread has too many open proposals. Use another issue.",
+    "too-many-proposals": `at most ${MAX_PENDING} proposals can wait in one thread. Use another issue.`,
     "not-an-issue": "it works on an issue, not on a pull request.",
     "no-proposal": "there is no proposal on this issue. Comment on the pull request.",
-    "too-many-patterns": "this contract has too many patterns already. Allow whole folders.",
+    "too-many-patterns": `one proposal takes at most ${MAX_ALLOWED_PATTERNS} patterns. Allow whole folders.`,
     "too-large": ({ problem }) => `the proposal could not be judged then: there were ${problem}.`,
     "no-draft": "no such draft had been shown here, or its comment has been changed.",
     "stale-draft": "that is not the draft of this issue as it stands now.",

@@ -186,7 +186,7 @@ it("says too-large of 10,001 commits, which still have a digest", async () => {
 
   expect(status).toBe(0);
   expect(JSON.parse(stdout).reasons[0]).toEqual({ code: "too-large", limit: 10_000, of: "commits" });
-  expect(JSON.parse(stdout).wayOut).toContain("Split the pull request");
+  expect(JSON.parse(stdout).wayOut).toContain("Squash the commits");
 });
 
 it("notes a conflict, since only GitHub knows whether it could rebase the branch", async () => {

@@ -44,8 +44,9 @@ async function expectGate({ api, repo, remote }: Ready): Promise<void> {
 
 it("prints one line of JSON when ready, gates a pull request, and leaves nothing behind", async () => {
   const temp = tempFolder();
-  const cli = runCli(temp, ["sandbox", "--json"], { TMPDIR: temp });
+  const cli = runCli(temp, ["sandbox", "--json"], { TMPDIR: temp, PACING: "on" });
   const ready = JSON.parse(await cli.printed(/^.*\n/));
+  expect(ready.env.PACING).toBe("on");
   expect(Object.keys(ready)).toEqual(["api", "web", "repo", "remote", "env"]);
   expect(ready.repo).toBe("acme/app");
   expect(ready.env.DATABASE_URL).toContain(`sqlite:${temp}`);
@@ -58,7 +59,7 @@ it("delivers to a separate `serve` that is started with the printed variables", 
   const port = await freePort();
   const sandbox = runCli(tempFolder(), ["sandbox", "--json", "--app-url", `http://127.0.0.1:${port}`]);
   const ready = JSON.parse(await sandbox.printed(/^.*\n/));
-  expect(ready.env).toMatchObject({ HOST: "127.0.0.1", PORT: String(port) });
+  expect(ready.env).toMatchObject({ HOST: "127.0.0.1", PORT: String(port), PACING: "off" });
   const serve = runCli(tempFolder(), ["serve"], ready.env);
   await serve.printed(new RegExp(`:${port}`));
   await expectGate(ready);

@@ -174,3 +174,12 @@ test("tasks under an out-of-scope heading give no scope, and those under the nex
     "## Tasks\n- [ ] Fix `src/a`\n## Out of scope\n- [ ] Fix `src/b`\n### Later\n- [ ] Fix `src/c`\n## Docs\n- [ ] Fix `docs/d`";
   expect(draftOf(body).criteria.flatMap(({ paths }) => paths)).toEqual(["src/a", "docs/d"]);
 });
+
+test.for([
+  ["- [ ] Tidy\n".repeat(101), "countersign block"],
+  [`- [ ] ${"a".repeat(2001)}`, "countersign block"],
+  [`- [ ] Edit ${Array.from({ length: 201 }, (_, at) => `a/${at}`).join(" ")}`, "whole folders"],
+  ["a\n".repeat(10_001), "to a comment"],
+] as const)("text %# is past a limit, and is told the way out", ([body, wayOut]) => {
+  expect(deriveDraft(body, DEFAULT_POLICY)).toMatchObject({ problems: [{ message: expect.stringContaining(wayOut) }] });
+});

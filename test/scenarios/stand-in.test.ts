@@ -102,7 +102,8 @@ story("a folder named CODEOWNERS does not hide the file that comes after it", as
 
 story("a CODEOWNERS file past a limit shuts out all but its own repair, which an admin approves", async ({ world }) => {
   await own(world, "*a*a*a*a*b @reviewer\n");
-  await expectCheck(await world.agent.propose("other", EDIT), "failure", "too-large");
+  const { summary } = await expectCheck(await world.agent.propose("other", EDIT), "failure", "too-large");
+  expect(summary).toContain("Mend that file");
   await expectStandIn(world, "stands in for CODEOWNERS: there are more than 3 stars", { [OWNERS]: "* @reviewer\n" });
 });
 

@@ -40,14 +40,16 @@ export async function runSandbox(options: Options): Promise<void> {
 }
 
 async function start({ port, from, appUrl }: Options, dataDir: string): Promise<Running> {
+  const pacing: Record<string, string> = process.env.PACING ? { PACING: process.env.PACING } : {};
   if (!appUrl) {
     const { startSandboxWithApp } = await import("../start-sandbox-with-app.ts");
-    return startSandboxWithApp({ dataDir, port, from });
+    return startSandboxWithApp({ dataDir, port, from, env: pacing });
   }
   const { startSandbox } = await import("../../sandbox/start-sandbox.ts");
   const sandbox = await startSandbox({ dataDir, port, from, appUrl: appUrl.href });
   const env = {
     ...sandboxEnv(sandbox, dataDir),
+    ...pacing,
     HOST: appUrl.hostname.replace(/^\[|\]$/g, ""),
     PORT: appUrl.port || (appUrl.protocol === "https:" ? "443" : "80"),
   };

@@ -56,6 +56,9 @@ export const Comment = z.object({
 });
 export type Comment = z.infer<typeof Comment>;
 
+export const MAX_ALLOWED_PATTERNS = 1000;
+export const MAX_PENDING = 50;
+
 export type Refusal =
   | { cause: Disqualification | "app" | "review" | "write" | "admin" }
   | { cause: "not-governed" | "closed" | "no-digest" | "edited" | "superseded" | "nothing-to-revoke" }

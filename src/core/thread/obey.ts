@@ -14,7 +14,7 @@ import { obligationsOf } from "../policy/contract.ts";
 import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
-import { commandName, mayGrantIn } from "./command.ts";
+import { commandName, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewDespiteLimits } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
 import { bindingMeant, type HeardUnder } from "./reference.ts";
@@ -22,8 +22,6 @@ import type { CommandResult, LimitedView, Reply, View } from "./result.ts";
 import { revise } from "./session.ts";
 import { type Approval, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
-
-const MAX_ALLOWED_PATTERNS = 1000;
 
 /** One command before one proposal. */
 interface Order extends HeardUnder {

@@ -2,13 +2,12 @@ import { type DispatchAction, type ExecutionAction, nameOf, REDACTED } from "../
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
-import { type CommandOf, type Refusal, secondOf } from "./command.ts";
+import { type CommandOf, MAX_PENDING, type Refusal, secondOf } from "./command.ts";
 import type { ExecutionContext, RunNews } from "./input.ts";
 import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
 import { type Execution, type Executor, type Frozen, isPending, newProposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
-const MAX_PENDING = 50;
 const MAX_REQUESTS = 20;
 
 interface Proposing {

@@ -9,6 +9,9 @@ import { insist } from "./flaw.ts";
 type Binding = EventOf<"approved">["binding"];
 type Grant = { by: number; comment: string; binding: Binding; waives: string | null };
 
+/** No older use can be taken back. */
+const MAX_USED = 100;
+
 /** What the entries so far have established about one proposal. */
 export interface Dossier {
   governed: boolean;
@@ -22,13 +25,13 @@ export interface Dossier {
   /** The last decision, if it authorized. */
   authority: { head: Oid; binding: Binding; grants: Grant[] } | null;
   claim: Binding | null;
-  /** The binding of the last merge or run that is on record as authorized. */
-  used: Binding | null;
+  /** The bindings of the last merges or runs that are on record as authorized. */
+  used: Binding[];
 }
 
 export function newDossier(): Dossier {
-  const none = { session: null, contract: null, authority: null, claim: null, used: null };
-  return { ...none, governed: false, revision: 0, grants: [], deniers: [], allowances: [] };
+  const none = { session: null, contract: null, authority: null, claim: null };
+  return { ...none, governed: false, revision: 0, grants: [], deniers: [], allowances: [], used: [] };
 }
 
 export function allowanceKey({ by, comment, patterns, limited }: z.infer<typeof WireAmendment>): string {
@@ -42,6 +45,9 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
   };
   const undeny = (id: number): void => {
     dossier.deniers = dossier.deniers.filter((denier) => denier !== id);
+  };
+  const use = (binding: Binding | null): void => {
+    dossier.used = dossier.used.concat(binding ?? []).slice(-MAX_USED);
   };
   switch (event.type) {
     case "governed":
@@ -121,7 +127,7 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
     case "concluded": {
       const ran = ["started", "admitted", "handed-over"].includes(event.fate.kind);
       insist(!ran || dossier.claim?.digest === event.digest, "it runs what was not claimed");
-      if (ran) dossier.used = dossier.claim;
+      if (ran) use(dossier.claim);
       if (dossier.claim) Object.assign(dossier, { claim: null, authority: null, grants: [] });
       break;
     }
@@ -129,15 +135,17 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       if (event.authorized) {
         insistOnAuthority(dossier, event.binding, "calls a merge authorized");
         insist(dossier.authority?.head === event.head, "it merges another head than the one that was judged");
-        dossier.used = event.binding;
+        use(event.binding);
       }
       Object.assign(dossier, { authority: null, grants: [] });
       break;
-    case "bypassed":
+    case "bypassed": {
       if (event.how !== "withdrawn") break;
-      insist(dossier.used && sameBinding(dossier.used, event.binding), "it takes back no authorized merge or run");
-      dossier.used = null;
+      const others = dossier.used.filter((one) => !sameBinding(one, event.binding));
+      insist(others.length < dossier.used.length, "it takes back no authorized merge or run");
+      dossier.used = others;
       break;
+    }
   }
 }
 

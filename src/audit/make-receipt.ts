@@ -78,12 +78,13 @@ export async function makeReceipt(
 }
 
 function usesAmong(entries: SignedEntry[]): Use[] {
-  const uses: Use[] = [];
+  let uses: Use[] = [];
   let decision: EventOf<"decided"> | null = null;
   for (const entry of entries) {
     const { event } = entry;
     if (event.type === "decided") decision = event;
-    if (event.type === "bypassed" && event.how === "withdrawn") uses.pop();
+    if (event.type === "bypassed" && event.how === "withdrawn")
+      uses = uses.filter(({ binding }) => binding.session !== event.binding.session);
     const merge = event.type === "merged" && event.authorized ? event : null;
     const fate = event.type === "concluded" ? event.fate : null;
     if (!merge && !(fate && hasRun(fate))) continue;

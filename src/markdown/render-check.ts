@@ -16,9 +16,9 @@ export function heading(conclusion: Conclusion, title: string): string {
 }
 
 /** A text that gives the reasons, worst first, and nothing more. */
-export function renderVerdict(reasons: Reason[], conclusion: Conclusion): StandingText {
+export function renderVerdict(reasons: Reason[], conclusion: Conclusion, pastLimit?: string): StandingText {
   const title = titleOf(reasons[0] as Reason);
-  const summary = paragraphs(conclusion === "neutral" && OBSERVING, renderReasons(reasons));
+  const summary = paragraphs(conclusion === "neutral" && OBSERVING, renderReasons(reasons, pastLimit));
   return { title, summary, statusComment: paragraphs(heading(conclusion, title), summary) };
 }
 

@@ -27,10 +27,14 @@ export interface ExecutionScene {
   repositoryUrl: string;
 }
 
+const PAST_LIMIT = "Bring that within the limit on the default branch, then comment `/countersign`.";
+
 export function renderExecution(scene: ExecutionScene, check: Concluded, step: NextStep): StandingText {
   const { execution, action, decision, names, repositoryUrl } = scene;
   const { digest, revision, stage, author, fate } = execution;
-  const brief = decision ? renderVerdict(decision.verdict.reasons, check.conclusion) : renderOver(execution, check);
+  const brief = decision
+    ? renderVerdict(decision.verdict.reasons, check.conclusion, PAST_LIMIT)
+    : renderOver(execution, check);
   const waiting = decision !== null && decision.verdict.outcome !== "success";
   const text = (details: string): string =>
     paragraphs(

@@ -53,8 +53,8 @@ function renderSample({ count: total, first }: Sample): string {
   return list([...first.map(exact), ...more]);
 }
 
-export function renderReasons(reasons: Reason[]): string {
-  const line = (reason: Reason): string => `- \`${reason.code}\`: ${explainReason(reason)}`;
+export function renderReasons(reasons: Reason[], pastLimit?: string): string {
+  const line = (reason: Reason): string => `- \`${reason.code}\`: ${explainReason(reason, pastLimit)}`;
   return linesWithin(reasons, line, 20_000, (left) => `And ${left} more reasons.`);
 }
 
@@ -73,7 +73,8 @@ function wayUnderLimit(of: string): string {
   return "Split the pull request.";
 }
 
-export function explainReason(reason: Reason): string {
+/** `pastLimit` is the way out of `too-large`, for what is no pull request. */
+export function explainReason(reason: Reason, pastLimit?: string): string {
   switch (reason.code) {
     case "authorized":
       return [
@@ -131,7 +132,7 @@ export function explainReason(reason: Reason): string {
     case "shared-head":
       return `this commit is the head of ${list(reason.numbers.map((number) => `#${number}`))}. A check belongs to a commit, so it passes only when they all do. Close the others, or push a new commit to this one.`;
     case "too-large":
-      return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. ${wayUnderLimit(reason.of)}`;
+      return `there are more than ${reason.limit.toLocaleString("en-US")} ${reason.of}. ${pastLimit ?? wayUnderLimit(reason.of)}`;
     case "cannot-evaluate":
       if (reason.cause === SET_ASIDE_CAUSE)
         return `${code(reason.cause)}. The App has stopped trying. Push a smaller change, or comment \`/countersign\` for one more try.`;

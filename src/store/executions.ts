@@ -1,5 +1,5 @@
 import type { FinishedQuery } from "../core/thread/input.ts";
-import { Execution, type Frozen, inOrderOfIds, type Thread } from "../core/thread/state.ts";
+import { Execution, type Frozen, inOrderOfIds, type Thread, usesOf } from "../core/thread/state.ts";
 import { prepared } from "./prepared.ts";
 import { addRows, parseColumn, updateRows } from "./rows.ts";
 import type { Db } from "./tables.ts";
@@ -59,12 +59,13 @@ export async function fileExecution(
   db: Db,
   repository: number,
   number: number,
-  { id, digests, use }: Frozen<Execution>,
+  execution: Frozen<Execution>,
 ): Promise<void> {
+  const { id, digests } = execution;
   const prefixes = digests.flatMap((digest) => digest?.slice(0, DIGITS) ?? []);
   const rows = prefixes.map((prefix) => ({ repository_id: repository, number, prefix, proposal_id: id }));
   await addRows(db, "filed_digests", rows);
-  await updateRows(db, "proposals", { id }, { used_at: use?.at ?? 0 });
+  await updateRows(db, "proposals", { id }, { used_at: usesOf(execution).at(-1)?.at ?? 0 });
 }
 
 function parse(rows: { id: string; state: string }[]): Execution[] {

@@ -14,16 +14,15 @@ story.for([403, 404])("a %i for who pushed to a branch does not clear an agent's
 });
 
 story("a CODEOWNERS file that GitHub names and then does not give is not an empty one", async ({ world }) => {
-  const { agent, reviewer, maintainer } = world;
+  const { agent, maintainer } = world;
   await maintainer.push("main", { [POLICY]: "approvers: { codeowners: true }\n", CODEOWNERS: "* @reviewer2\n" });
-  const pull = await agent.propose("work", EDIT);
   const { id } = await maintainer.send<{ id: number }>("GET", "");
   const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes("byteSize"), {
     status: 200,
     body: { data: { repository: { databaseId: id, object: null } } },
   });
 
-  await reviewer.approve(pull);
+  const pull = await agent.propose("work", EDIT);
 
   await expectCheck(pull, "failure", "cannot-evaluate");
   repair();

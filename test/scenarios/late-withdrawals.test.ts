@@ -144,3 +144,38 @@ story("completing an objective after the merge makes no bypass", async ({ world 
   expect((await eventsOf(world, "objective-ended")).at(-1)).toMatchObject({ status: "completed" });
   expect(await eventsOf(world, "bypassed")).toEqual([]);
 });
+
+story.for(["run", "returned unsent"])(
+  "a deleted denial of a first run makes that a bypass, though a second claim has since been %s",
+  async (second, { world }) => {
+    const { actions, agent, maintainer, reviewer } = world;
+    const issue = await setStage(world);
+    const repair = world.fail(({ path }) => path.endsWith("deploy.yml/runs"), { status: 502 });
+    await agent.comment(issue, "/dispatch deploy.yml target=staging");
+    await reviewer.comment(issue, (await newestCheck(world)).lines);
+    const deliver = await delayed(world, async () => agent.deleteComment(await reviewer.comment(issue, "/deny")));
+    repair();
+    await world.wait(10_000);
+    const [first] = await actions.runs();
+
+    await world.wait(1000);
+    await agent.comment(issue, "/dispatch deploy.yml target=staging");
+    const mend = world.fail(({ path }) => path.endsWith("deploy.yml/runs"), { status: 502 });
+    await reviewer.comment(issue, (await newestCheck(world)).lines);
+    if (second !== "run") await maintainer.comment(issue, "/deny");
+    mend();
+    await world.wait(10_000);
+    const good = (await actions.runs()).filter(({ id }) => id !== first?.id);
+    expect(good).toHaveLength(second === "run" ? 1 : 0);
+    await deliver();
+
+    expect(await eventsOf(world, "bypassed")).toMatchObject([{ how: "withdrawn", run: first?.id }]);
+    expect((await verifyText(await exportOf(world), { key: publicKeyOf(world) })).counts).toMatchObject({
+      withdrawn: 1,
+    });
+    const receipt = (run?: number) =>
+      runCli(tempFolder(), ["receipt", world.repo, `${issue.number}`, "--run", `${run}`], world.env).finished;
+    expect((await receipt(first?.id)).stderr).toContain("no such merge or run");
+    for (const { id } of good) expect((await receipt(id)).stdout).toContain("payloadType");
+  },
+);

@@ -7,7 +7,8 @@ import { retryFailed } from "../../src/store/queue/crashes.ts";
 import { enqueue } from "../../src/store/queue/queue.ts";
 import { updateRows } from "../../src/store/rows.ts";
 import type { Db } from "../../src/store/tables.ts";
-import { newestCheck, setStage } from "../support/executions.ts";
+import { DEPLOY, GATED, newestCheck, setStage } from "../support/executions.ts";
+import { eventsOf, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";
 import { conclusions, enqueue as enterQueue, groups, queued } from "../support/merge-queue.ts";
 import { useUp } from "../support/spending.ts";
 import {
@@ -243,4 +244,93 @@ story("an edit of the organization's policy that waits for a rate limit shuts it
   await expectCheck(pull, "failure", "cannot-evaluate");
   await world.wait(LATER);
   await expectCheck(pull, "failure", "revision-mismatch");
+});
+
+story("a policy edit that cannot be read leaves no green", async ({ world }) => {
+  const { pull } = await approvedProposal(world);
+  const repair = world.fail(({ body }) => /object\(expression: \$expression\)/.test(body?.query ?? ""), REFUSED);
+  await world.maintainer.push("main", { [POLICY]: "expires: { pull_request: 5d }\n" });
+  await expectCheck(pull, "failure", "cannot-evaluate");
+  repair();
+  await world.wait(MINUTE);
+  await expectCheck(pull, "failure", "revision-mismatch");
+});
+
+story("nor does an agent's tag pass as a person's after the latest pushes could not be listed", async ({ world }) => {
+  const repair = world.fail(({ path }) => path.endsWith("/activity"), REFUSED);
+  const { clone, reviewer } = world;
+  const planted = await reviewer.commit([clone.tip("main")], { "src/planted.ts": "a\n" });
+  await clone.push("agent[bot]", "planted", planted, "tags");
+  await world.wait(2000);
+  await reviewer.setBranch("own", await reviewer.commit([planted], { "src/own.ts": "a\n" }));
+  for (const pause of [2000, 4000, 8000, 16_000, 32_000]) await world.wait(pause);
+  repair();
+  const pull = await reviewer.open("own");
+  await expectCheck(pull, "failure", "cannot-evaluate");
+  await world.wait(2 * MINUTE);
+  await expectCheck(pull, "action_required", "approval-needed");
+});
+
+story("a person's newer commits pass once the repository's job has been tried again", async ({ world }) => {
+  await setAside(world, { kind: "repository" });
+  await fromAgentsTag(world);
+  const own = await world.reviewer2.propose("other", { "src/other.ts": "a\n" });
+  expect((await expectCheck(own, "failure", "cannot-evaluate")).summary).toContain("countersign jobs");
+  await retryJobs(world);
+  await expectCheck(own, "success", "not-governed");
+});
+
+story("an approval that has to wait for its objective's news is told so, once", async ({ world }) => {
+  const { issue, body } = await acceptedObjective(world, "Raise the retries in `src/limits.ts`.");
+  const pull = await world.agent.propose("work", EDIT, { body });
+  await setAside(world, { kind: "issue", number: issue.number });
+  await world.maintainer.comment(issue, "/objective");
+  await world.wait(2 * MINUTE);
+  await world.reviewer.approve(pull);
+  expect((await expectCheck(pull, "failure", "cannot-evaluate")).summary).toContain(`/countersign on #${issue.number}`);
+  const recorded = await eventsOf(world, "unevaluated");
+  for (const pause of [MINUTE, MINUTE, MINUTE]) await world.wait(pause);
+  expect(await eventsOf(world, "unevaluated")).toEqual(recorded);
+  await world.maintainer.comment(issue, "/countersign");
+  await world.wait(MINUTE);
+  await expectCheck(pull, "success", "authorized");
+});
+
+story("a push that a closed pull request keeps for its reopening holds up no dispatch there", async ({ world }) => {
+  const { actions, agent, reviewer } = world;
+  await setStage(world);
+  const pull = await agent.propose("work", EDIT);
+  await world.unannounced(
+    async () => {
+      await agent.push("work", { "src/more.ts": "a\n" });
+      await agent.send("PATCH", `/pulls/${pull.number}`, { state: "closed" });
+    },
+    (held) => held,
+  );
+  await agent.comment(pull, "/dispatch deploy.yml target=prod");
+  let tries = 0;
+  world.fail(({ path }) => path.endsWith("deploy.yml/runs") && ++tries > 5, REFUSED);
+  await reviewer.comment(pull, (await newestCheck(world)).lines);
+  expect(await eventsOf(world, "claim-returned")).toEqual([]);
+  expect(await actions.runs()).toHaveLength(1);
+});
+
+story("a dispatch past the limit on owners is refused by itself, and its thread is still heard", async ({ world }) => {
+  const { actions, agent, maintainer, reviewer } = world;
+  const owners = Array.from({ length: 201 }, (_, index) => `@u${index}`).join(" ");
+  const issue = await setStage(world, {
+    [DEPLOY]: GATED,
+    [POLICY]: 'risk: [{ paths: [".github/workflows/**"], class: critical, approvers: { codeowners: true } }]\n',
+    CODEOWNERS: `/.github/workflows/ ${owners}\n`,
+  });
+  await agent.comment(issue, "/dispatch deploy.yml target=prod");
+  const { reasons, summary, lines } = await newestCheck(world);
+  expect([reasons, lines]).toEqual([expect.arrayContaining(["too-large"]), ""]);
+  expect(summary).toContain("200 code owners");
+  expect(summary).not.toContain("Split the pull request");
+  await reviewer.comment(issue, "/approve");
+  await maintainer.comment(issue, "/deny");
+  expect(await eventsOf(world, "denied")).toMatchObject([{ by: { login: "maintainer" } }]);
+  expect(await actions.runs()).toEqual([]);
+  await verifyText(await exportOf(world), { key: publicKeyOf(world) });
 });

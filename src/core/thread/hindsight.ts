@@ -9,11 +9,15 @@ import { obey } from "./obey.ts";
 import { statusOnRecord } from "./objective.ts";
 import { inOrderWritten } from "./order.ts";
 import type { Decision } from "./result.ts";
-import { Answers, type Frozen, type Proposal, type Use } from "./state.ts";
+import { Answers, type Frozen, type Proposal, type Use, usesOf } from "./state.ts";
 import { Transition } from "./transition.ts";
 
 // The App can learn of a withdrawal after the merge or the run that it came before. So it keeps what each rested on, and
 // decides again as of that moment. By GitHub's times, a withdrawal from that same second counts as later.
+
+/** GitHub delivers a webhook again for three days. */
+const KEEP_USES = 7 * 86_400_000;
+const MAX_EARLIER_USES = 50;
 
 /** Keeps the decision that has just let a proposal merge or run. */
 export function keepUse(
@@ -24,6 +28,8 @@ export function keepUse(
 ): void {
   const facts = WireFacts.parse({ ...decision.facts, contract: proposal.contract });
   const [since, observed] = [proposal.since ?? 0, t.context.mode === "observe"];
+  const recent = usesOf(proposal).filter(({ at }) => at !== null && at > t.context.now - KEEP_USES);
+  proposal.earlierUses = recent.length > 0 ? recent.slice(-MAX_EARLIER_USES) : undefined;
   proposal.use = { ...how, since, observed, facts, answers: Answers.parse(proposal), unweighed: [] };
 }
 
@@ -31,16 +37,20 @@ export function keepUse(
 export function hearLate(t: Transition, proposals: (Frozen<Proposal> | null)[], command: Command, heard: Heard): void {
   if (heard.rewritten || (command.name !== "deny" && command.name !== "revoke")) return;
   const { comment } = heard;
+  const bearsOn = ({ since, at }: Frozen<Use>): boolean => since <= comment.at && comment.at < (at ?? Infinity);
   for (const proposal of proposals) {
-    if (!proposal?.use || comment.at < proposal.use.since || comment.at >= (proposal.use.at ?? Infinity)) continue;
-    t.edit(proposal).use?.unweighed.push({ ...comment, commands: [command] });
+    if (!proposal || !usesOf(proposal).some(bearsOn)) continue;
+    for (const use of usesOf(t.edit(proposal)).filter(bearsOn)) use.unweighed.push({ ...comment, commands: [command] });
   }
 }
 
-/** Records a bypass, once, if the use lacked authority by what is known now. A run is then stopped. */
+/** Records a bypass, once, for each use that lacked authority by what is known now. A run is then stopped. */
 export function reconsider(t: Transition, proposal: Proposal): void {
-  const { use } = proposal;
-  if (!use || use.at === null || use.unweighed.length + proposal.objectives.length === 0) return;
+  for (const use of usesOf(proposal)) reconsiderUse(t, proposal, use);
+}
+
+function reconsiderUse(t: Transition, proposal: Proposal, use: Use): void {
+  if (use.at === null || use.unweighed.length + proposal.objectives.length === 0) return;
   const { at, by, commit, run, observed, facts } = use;
   const contract = t.context.contract(facts.contract);
   const withdrawals = weigh(t, proposal, use, contract).map(({ by, comment }) => ({ by, comment }));
@@ -58,7 +68,8 @@ export function reconsider(t: Transition, proposal: Proposal): void {
   const reasons = [...new Set(verdict.reasons.map(({ code }) => code))];
   const found = { by, binding, commit, run: run?.run ?? null, reasons, withdrawals, observed };
   const event: EventOf<"bypassed"> = { type: "bypassed", how: "withdrawn", ...found };
-  proposal.use = undefined;
+  if (use === proposal.use) proposal.use = undefined;
+  else proposal.earlierUses = proposal.earlierUses?.filter((other) => other !== use);
   t.record(proposal, event);
   if (observed) return;
   t.announce(`withdrawn/${binding.session}`, { kind: "withdrawn", event, verdict });

@@ -64,7 +64,8 @@ const ANY_OWNER: Requirement = {
 };
 
 export function linesOf(t: Transition, proposal: Proposal): string[] {
-  return approvalLines(proposal, viewOf(t, proposal).assessment);
+  const { past, assessment } = viewDespiteLimits(t, proposal);
+  return past ? [] : approvalLines(proposal, assessment);
 }
 
 type Judging = Pick<Facts, "governed" | "obstacles"> & { head: Oid; asOf?: number };
@@ -72,8 +73,10 @@ type Judging = Pick<Facts, "governed" | "obstacles"> & { head: Oid; asOf?: numbe
 /** Gathers the facts, decides, and records the verdict if it is news. `asOf` is a time in the past. */
 export function judge(t: Transition, proposal: Proposal, { head, governed, asOf, ...found }: Judging): Decision {
   const { context } = t;
-  // An open proposal that is past a limit fails its pass, and is tried again. A merge has to go on record.
-  const { past, ...view }: LimitedView = asOf === undefined ? viewOf(t, proposal) : viewDespiteLimits(t, proposal);
+  // An open pull request that is past a limit fails its pass, and is tried again. A merge has to go on record, and an
+  // execution must not keep the rest of its thread from being heard.
+  const fails = asOf === undefined && !("stage" in proposal);
+  const { past, ...view }: LimitedView = fails ? viewOf(t, proposal) : viewDespiteLimits(t, proposal);
   const obstacles = found.obstacles.concat(past ? { code: "too-large", limit: past.limit, of: past.of } : []);
   const { action, contract, parties, assessment, owners } = view;
   const { session, revision, denials } = proposal;

@@ -54,6 +54,10 @@ export function awaitsMergeRecord(
   return stored.governed !== null || pushed || retargeted || reopened || !stored.reading?.mergeBase;
 }
 
+export function isAboutPushes({ kind }: ThreadNotice): boolean {
+  return kind === "pushed" || kind === "opened";
+}
+
 export function isRunNews(notice: ThreadNotice): notice is RunNews {
   return notice.kind === "approval-asked" || notice.kind === "unapproved" || notice.kind === "dispatch-ended";
 }

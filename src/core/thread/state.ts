@@ -110,6 +110,8 @@ export const Proposal = Answers.extend({
   since: z.number().optional(),
   /** Its latest, unless that has turned out to be a bypass. */
   use: Use.optional(),
+  /** An execution's uses before that one, oldest first, while a late delivery may still bear on them. */
+  earlierUses: z.array(Use).optional(),
 });
 export type Proposal = z.infer<typeof Proposal>;
 
@@ -244,6 +246,10 @@ export function newProposal(id: string, author: Account | null): Proposal {
 /** Whether nothing has voided an approval or a waiver. It may still have expired, or its giver have lost the right. */
 export function stands({ lost }: Frozen<Approval>): boolean {
   return lost.length === 0;
+}
+
+export function usesOf<T>({ earlierUses = [], use }: { earlierUses?: readonly T[]; use?: T }): T[] {
+  return use ? [...earlierUses, use] : [...earlierUses];
 }
 
 export function hasRun({ kind }: Fate): boolean {

@@ -13,7 +13,7 @@ const NO_COMMIT = "0".repeat(40) as Oid;
 /** A pass that waits for a push is made due when that has been read. */
 const HOUR = 3_600_000;
 const MINUTE = 60_000;
-/** For so long a push is asked about again if GitHub fails to compare it. Then only its head is recorded. */
+/** For so long a push is asked about again if GitHub fails to say what it brought. Then only its head is recorded. */
 const PATIENCE = 2 * HOUR;
 
 interface Delivered {
@@ -59,20 +59,22 @@ export async function recordPushes(
       const read = async (): Promise<void> => {
         const [source, latest] = await Promise.all([github.readPolicySource(), github.readLatestPushes()]);
         const pushes = [...latest.filter((one) => one.at <= at), push];
-        if (!source) return;
-        brought = await readUp(ports, source.defaultBranch.tip, push, pushes).catch(async (error: unknown) => {
-          // Anyone can push what GitHub fails to compare, and all of the repository's other news waits in the same job.
-          if (!(error instanceof GitHubError) || error.pause !== null) throw error;
-          if (ports.now() < receivedAt + PATIENCE) throw new PutOff(error.message, MINUTE);
-          await ports.commit([["pushed-commits", push, [after]]]);
-          return [after];
-        });
+        if (source) brought = await readUp(ports, source.defaultBranch.tip, push, pushes);
       };
-      await ports.paced({ need: "inquiry", account: by.id }, read).catch((error: unknown) => {
-        if (!(error instanceof PutOff)) throw error;
-        waiting.set(id, ports.now() + error.pause);
-        if (isAgent(by, policy as Policy)) unread = Math.min(unread || at, at);
-      });
+      const bear = async (error: unknown): Promise<void> => {
+        // Anyone can push what GitHub fails to compare, and all of the repository's other news waits in the same job.
+        if (!(error instanceof GitHubError) || error.pause !== null) throw error;
+        if (ports.now() < receivedAt + PATIENCE) throw new PutOff(error.message, MINUTE);
+        brought = [after];
+        await ports.commit([["pushed-commits", push, brought]]);
+      };
+      await ports
+        .paced({ need: "inquiry", account: by.id }, () => read().catch(bear))
+        .catch((error: unknown) => {
+          if (!(error instanceof PutOff)) throw error;
+          waiting.set(id, ports.now() + error.pause);
+          if (isAgent(by, policy as Policy)) unread = Math.min(unread || at, at);
+        });
     }
     if (isAgent(by, policy)) agents.push(brought);
   }

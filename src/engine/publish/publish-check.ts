@@ -5,7 +5,7 @@ import { isOwnPlace, type Place, type PlacedStanding } from "../../core/verdict/
 import { passes } from "../../core/verdict/verdict.ts";
 import { redactedSummary, renderCheck, withChainHead } from "../../markdown/render-check.ts";
 import type { Commit, Ports, StatePort } from "../ports.ts";
-import { shutLinking } from "./unread-objective.ts";
+import { isUnexplained, shutLinking } from "./unread-objective.ts";
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
@@ -25,8 +25,10 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   const again = { kind: "check", repository, ...place } as const;
   const numbers = rereadsOf(standings).flatMap((job) => (job.kind === "pull-request" ? job.number : []));
   const [unread] = check.conclusion === "success" ? await state.objectivesInDoubt(numbers) : [];
-  if (unread !== undefined)
-    return [...(published.passing ? await shutLinking(ports, unread) : []), ["later", again, ports.now() + MINUTE]];
+  if (unread !== undefined) {
+    const shuts = published.passing || (await isUnexplained(ports, standings, published, unread));
+    return [...(shuts ? await shutLinking(ports, unread) : []), ["later", again, ports.now() + MINUTE]];
+  }
   const output = renderCheck(check);
   const fingerprint = digest(output);
   if (fingerprint === published.fingerprint) return [];

@@ -39,8 +39,8 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const { github, state, repository } = ports;
   // No news gets past a damaged policy or record of pushes, so each thread has to find out for itself.
   ports.onFailure(async (error) => {
-    if (error instanceof PutOff) return [["due", await greenPullRequests(ports)], ...(await passOnUnread(ports))];
-    return error instanceof BrokenRow ? [["due", await state.openThreads()]] : [];
+    if (error instanceof BrokenRow) return [["due", await state.openThreads()]];
+    return [["due", await greenPullRequests(ports)], ...(await passOnUnread(ports))];
   });
   const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
   const notices = deliveries.map(({ notice }) => notice);

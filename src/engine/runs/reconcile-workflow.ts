@@ -13,7 +13,7 @@ import {
   stepFromRun,
 } from "../../core/run/dispatch.ts";
 import type { RunReport, ThreadNotice } from "../../core/thread/notice.ts";
-import { isRunNews } from "../../core/thread/order.ts";
+import { isAboutPushes, isRunNews } from "../../core/thread/order.ts";
 import { exact, paragraphs } from "../../markdown/markdown.ts";
 import { gateIssueMarker } from "../../markdown/markers.ts";
 import { fetching, lookup } from "../lookups.ts";
@@ -107,7 +107,9 @@ async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispa
 /** Whether a no may wait in its thread or its objective's. The claim then goes back, to be judged after that. */
 async function hasUnreadNews({ state }: Ports, { thread }: Dispatch): Promise<boolean> {
   const notices = (await state.pendingDeliveries<ThreadNotice>(thread)).map(({ notice }) => notice);
-  if (notices.some((notice) => doubtOf(notice) !== "none" && !isRunNews(notice))) return true;
+  // A closed pull request keeps these unread until it is reopened, and they say nothing of a dispatch.
+  const others = notices.filter((notice) => !isAboutPushes(notice) && !isRunNews(notice));
+  if (others.some((notice) => doubtOf(notice) !== "none")) return true;
   return (await state.waitsInDoubt(thread)) || (await state.objectivesInDoubt([thread.number])).length > 0;
 }
 

@@ -8,7 +8,7 @@ import type { Reading } from "../../core/provenance/reading.ts";
 import type { Pushes } from "../../core/provenance/trail.ts";
 import type { Examined, InputOf, PullRequestContext } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
-import { awaitsMergeRecord, stepsToHead } from "../../core/thread/order.ts";
+import { awaitsMergeRecord, isAboutPushes, stepsToHead } from "../../core/thread/order.ts";
 import type { Frozen, PullRequest, StoredPullRequest } from "../../core/thread/state.ts";
 import { copyOf, newPullRequest } from "../../core/thread/state.ts";
 import { checkName, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
@@ -165,7 +165,7 @@ class PullRequestVisit {
     const { live, stored, deliveries } = this.found;
     // Nobody is noted for a merge from before the App came.
     const merge = live.state === "MERGED" ? { ...live.merge, by: stored && live.merge.by, head: live.head } : null;
-    const taken = deliveries.filter(({ notice }) => notice.kind !== "pushed" && notice.kind !== "opened");
+    const taken = deliveries.filter(({ notice }) => !isAboutPushes(notice));
     const advance = async (pass: Pass): Promise<void> => void (await pass.take({ kind: "close", merge }));
     // A merged layer of a stack names the branch below it again.
     return this.#visit(false, { taken, hears: () => true, advance }, merge ? this.#start.base : live.base);

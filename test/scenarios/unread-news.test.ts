@@ -334,3 +334,25 @@ story("a dispatch past the limit on owners is refused by itself, and its thread 
   expect(await actions.runs()).toEqual([]);
   await verifyText(await exportOf(world), { key: publicKeyOf(world) });
 });
+
+story.for([
+  ["has been read", "issue", REFUSED],
+  ["has been read", "pull request", REFUSED],
+  ["waits for its turn", "pull request", { status: 429, headers: { "retry-after": "10" } }],
+] as const)("no dispatch is sent once its objective's end %s, from the %s", async ([, from, fault], { world }) => {
+  const { actions, agent, maintainer, reviewer } = world;
+  await setStage(world);
+  const { issue, pull } = await greenUnderObjective(world);
+  const thread = from === "issue" ? issue : pull;
+  await agent.comment(thread, "/dispatch deploy.yml target=prod");
+  const repair = world.fail(({ path }) => path.endsWith("deploy.yml/runs"), fault);
+  await reviewer.comment(thread, (await newestCheck(world)).lines);
+  expect(await eventsOf(world, "claimed")).toHaveLength(1);
+  await world.wait(1000);
+  await maintainer.comment(issue, "/complete");
+  repair();
+  await world.wait(11_000);
+  await world.wait(MINUTE);
+  expect(await actions.runs()).toEqual([]);
+  expect((await newestCheck(world)).reasons).toContain("objective-inactive");
+});

@@ -2,6 +2,7 @@ import { WORKFLOWS } from "../../core/action/workflow.ts";
 import { doubtOf } from "../../core/doubt.ts";
 import { GitHubError } from "../../core/errors.ts";
 import type { Job } from "../../core/jobs.ts";
+import type { Contract } from "../../core/policy/contract.ts";
 import type { Dispatch, DispatchEnding, DispatchIn, DispatchStep } from "../../core/run/dispatch.ts";
 import {
   answerForOwnRun,
@@ -14,6 +15,7 @@ import {
 } from "../../core/run/dispatch.ts";
 import type { RunReport, ThreadNotice } from "../../core/thread/notice.ts";
 import { isAboutPushes, isRunNews } from "../../core/thread/order.ts";
+import type { Execution } from "../../core/thread/state.ts";
 import { exact, paragraphs } from "../../markdown/markdown.ts";
 import { gateIssueMarker } from "../../markdown/markers.ts";
 import { fetching, lookup } from "../lookups.ts";
@@ -74,7 +76,7 @@ function withoutIssue(repository: number, report: RunReport): Write {
   return ["run-answer", { run, attempt }, { status: "refused", message }];
 }
 
-/** Takes a dispatch as far as it can go. False while its run has not shown up. */
+/** Takes a dispatch as far as it can go. False while it waits for an objective's news, or for its run to show up. */
 async function carryOut(ports: Ports, from: Dispatch): Promise<boolean> {
   let dispatch: Dispatch | null = from;
   if (dispatch.state === "claimed") dispatch = await send(ports, dispatch);
@@ -90,8 +92,12 @@ async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispa
   const [where] = await github.resolveRef(action.ref);
   // In this order, a denial is either still unread or has been obeyed.
   const unread = await hasUnreadNews(ports, claimed);
-  const cleared = !unread && (await state.loadExecution(claimed.proposal))?.cleared === true;
+  const execution = await state.loadExecution(claimed.proposal);
+  const objectives = await objectivesNow(ports, execution);
+  const cleared = !unread && execution?.cleared === true && objectives !== "ended";
   const step = stepFromClaimed(claimed, { runs, commit: where?.commit, cleared }, ports.now());
+  // A claim that went back would be taken again at once.
+  if (objectives === "unread" && !("ending" in step)) return claimed;
   const sending = await takeStep(ports, claimed, step);
   if (sending?.state !== "sending") return sending;
   const reply = await github.sendDispatch(action).catch((error: unknown) => {
@@ -111,6 +117,20 @@ async function hasUnreadNews({ state }: Ports, { thread }: Dispatch): Promise<bo
   const others = notices.filter((notice) => !isAboutPushes(notice) && !isRunNews(notice));
   if (others.some((notice) => doubtOf(notice) !== "none")) return true;
   return (await state.waitsInDoubt(thread)) || (await state.objectivesInDoubt([thread.number])).length > 0;
+}
+
+/** What has become of the objectives under which it was claimed. Their jobs are asked first, so no end falls between. */
+async function objectivesNow(
+  { repository, state }: Ports,
+  execution: Execution | null,
+): Promise<"active" | "unread" | "ended"> {
+  if (!execution?.contract || execution.objectives.length === 0) return "active";
+  const unread = await state.anyInDoubt(execution.objectives.map((number) => ({ kind: "issue", repository, number })));
+  for (const { issue, acceptance } of (await state.loadDocument<Contract>(execution.contract)).objectives) {
+    const now = await state.loadObjective(issue);
+    if (now?.status !== "active" || now.acceptance !== acceptance) return "ended";
+  }
+  return unread ? "unread" : "active";
 }
 
 async function lookUp(ports: Ports, sending: DispatchIn<"sending">): Promise<Dispatch | null> {

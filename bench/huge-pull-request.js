@@ -9,6 +9,8 @@ import { withRig } from "./rig/with-rig.js";
 const FILES = BRIEF ? 200 : 190_000;
 const A_FOLDER = 100;
 const HEAP = 256;
+/** In MB. An edit has two versions of its file, and such a pull request only has to fit the heap. */
+const PEAKS = { added: 300, edited: undefined };
 const OTHERS = BRIEF ? ["a"] : ["a", "b"];
 
 const pathOf = (at) => {
@@ -25,7 +27,7 @@ function storedBytes(env) {
   return (pages - free) * size;
 }
 
-async function measure(rig) {
+async function measure(rig, how) {
   const { agent, reviewer, maintainer, clone, server, env } = rig;
   const push = await smallPush(rig);
   // No two folders are the same tree. The App never reads the files, so one blob does for all.
@@ -34,7 +36,7 @@ async function measure(rig) {
     const file = { mode: "100644", oid: objectId("blob", Buffer.from(text)) };
     return Array.from({ length: FILES }, (_, at) => [pathOf(at), file]);
   };
-  await maintainer.push("main", filesOf("old\n"));
+  if (how === "edited") await maintainer.push("main", filesOf("old\n"));
   let pull;
   const stalls = {};
   stalls.opening = await longestStall(rig, async () => {
@@ -56,13 +58,16 @@ async function measure(rig) {
   });
   const { peak } = await server.call("usage");
   return [
-    { what: `peak MB, ${FILES.toLocaleString("en-US")} edited files`, value: peak, most: 300 },
+    { what: `peak MB, ${FILES.toLocaleString("en-US")} ${how} files`, value: peak, most: PEAKS[how] },
     { what: "MB stored for a one-line push to them", value: stored / 1e6, most: 1 },
     ...Object.entries(stalls).map(([what, stall]) => stallFigure(what, stall, push)),
   ];
 }
 
 /** One pull request near the limit on changed files, on a server with a small heap. */
-export function hugePullRequest() {
-  return withRig(measure, { execArgv: [`--max-old-space-size=${HEAP}`] });
+export async function hugePullRequest() {
+  const figures = [];
+  for (const how of Object.keys(PEAKS))
+    figures.push(...(await withRig((rig) => measure(rig, how), { execArgv: [`--max-old-space-size=${HEAP}`] })));
+  return figures;
 }

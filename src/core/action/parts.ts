@@ -4,6 +4,7 @@
  */
 import { createHash, type Hash } from "node:crypto";
 import type { Digest } from "../ids.ts";
+import { sha256 } from "../ledger/signing.ts";
 import { concat } from "../lists.ts";
 import { each, type Steps } from "../steps.ts";
 import type { Change, PullRequestAction } from "./pull-request-action.ts";
@@ -49,7 +50,7 @@ export class ActionHash {
   add(text: string): Digest {
     this.#hash.update(this.#separator).update(text.slice(1, -1));
     this.#separator = ",";
-    return createHash("sha256").update(text).digest("hex") as Digest;
+    return sha256(text);
   }
 
   digest(): Digest {

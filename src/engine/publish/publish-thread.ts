@@ -58,17 +58,20 @@ async function publishStatus(ports: Ports, placed: PlacedStanding): Promise<void
   const { proposal, number, live, standing } = placed;
   const check = live ? checkAt(await standingsAt(state, repository, placed)) : null;
   const body = `${statusMarker(proposal)}\n${paragraphs(standing.text.statusComment, renderSharedHead(check?.shared ?? []))}`;
+  const fingerprint = digest([body]);
   const known = await state.loadStatusComment(proposal);
-  if (known.fingerprint === digest([body])) return;
+  if (known.fingerprint === fingerprint) return;
   const comment = known.uncertain ? await findOwn(ports, number, statusMarker(proposal)) : known.comment;
   if (comment === null && (!live || standing.quiet)) return;
-  await ports.paced({ need: "comment", write: true }, () => sendStatus(ports, placed, body, known, comment));
+  await ports.paced({ need: "comment", write: true }, () =>
+    sendStatus(ports, placed, { body, fingerprint }, known, comment),
+  );
 }
 
 async function sendStatus(
   ports: Ports,
   { proposal, number, standing }: PlacedStanding,
-  body: string,
+  { body, fingerprint }: { body: string; fingerprint: string },
   known: { fingerprint: string | null; comment: CommentIds | null },
   found: CommentIds | null,
 ): Promise<void> {
@@ -89,7 +92,7 @@ async function sendStatus(
     const { data, at } = await github.createComment(number, known.comment || comment ? again : body);
     [comment, githubAt] = [{ id: data.id, nodeId: data.node_id }, at];
   }
-  const sent: Commit = [["status-comment", proposal, { comment, fingerprint: digest([body]), uncertain: false }]];
+  const sent: Commit = [["status-comment", proposal, { comment, fingerprint, uncertain: false }]];
   if (shows) sent.push(["publication", proposal, { ...shows, githubAt, sentAt }]);
   await ports.commit(sent);
 }

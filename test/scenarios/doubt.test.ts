@@ -15,7 +15,9 @@ story.for([403, 404])("a %i for who pushed to a branch does not clear an agent's
 
 story("a CODEOWNERS file that GitHub names and then does not give is not an empty one", async ({ world }) => {
   const { agent, maintainer } = world;
-  await maintainer.push("main", { [POLICY]: "approvers: { codeowners: true }\n", CODEOWNERS: "* @reviewer2\n" });
+  // The process remembers a file by its id, so this one has a text that no other story uses.
+  const CODEOWNERS = "# Named, and then not given\n* @reviewer2\n";
+  await maintainer.push("main", { [POLICY]: "approvers: { codeowners: true }\n", CODEOWNERS });
   const { id } = await maintainer.send<{ id: number }>("GET", "");
   const repair = world.fail(({ body }) => JSON.stringify(body ?? "").includes("byteSize"), {
     status: 200,

@@ -8,6 +8,7 @@ import { LocalRepository } from "../git/local-repository.ts";
 import { runCli } from "./run-cli.ts";
 import { tempFolder } from "./temp-folder.ts";
 
+const TEAM_POLICY = { ...DEFAULT_POLICY, carry_over: "clean-merge" };
 const init = (cwd: string, ...args: string[]) => runCli(cwd, ["init", ...args]).finished;
 const policyIn = (dir: string) => readFileSync(join(dir, POLICY_PATH));
 
@@ -17,13 +18,13 @@ function emptyRepository(): string {
   return repository.dir;
 }
 
-it("writes the defaults at the root, with a schema where its first line points", async () => {
+it("writes the defaults and carry-over at the root, with a schema where its first line points", async () => {
   const dir = emptyRepository();
   mkdirSync(join(dir, "src"));
 
   expect(await init(join(dir, "src"))).toMatchObject({ status: 0, stderr: "" });
 
-  expect(parsePolicy(policyIn(dir))).toEqual({ policy: DEFAULT_POLICY });
+  expect(parsePolicy(policyIn(dir))).toEqual({ policy: TEAM_POLICY });
   const schema = /^# yaml-language-server: \$schema=(.+)/.exec(policyIn(dir).toString())?.[1] ?? "";
   expect(readFileSync(join(dir, ".github", schema), "utf8")).toBe(policyJsonSchema());
 });
@@ -33,7 +34,7 @@ it("replaces a policy only with --force, and for a solo maintainer governs every
   await init(dir, "--team");
 
   expect(await init(dir, "--solo")).toMatchObject({ status: 1, stderr: expect.stringContaining("--force") });
-  expect(parsePolicy(policyIn(dir))).toEqual({ policy: DEFAULT_POLICY });
+  expect(parsePolicy(policyIn(dir))).toEqual({ policy: TEAM_POLICY });
 
   await init(dir, "--solo", "--force");
   expect(parsePolicy(policyIn(dir))).toMatchObject({ policy: { govern: "everyone", approvers: { exclude: [] } } });
@@ -55,7 +56,7 @@ it("has examples that are valid once their comment signs are gone", () => {
     policy: {
       trusted: ["pre-commit-ci[bot]"],
       agents: { copilot: {} },
-      risk: [{ class: "critical" }],
+      risk: [{ class: "critical" }, { override: true }],
       obligations: [{ id: "tests" }],
     },
   });

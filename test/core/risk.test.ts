@@ -1,5 +1,10 @@
 import { describe, expect, test } from "vitest";
-import type { Change } from "../../src/core/action/pull-request-action.ts";
+import { type Change, pullRequestAction } from "../../src/core/action/pull-request-action.ts";
+import { NOBODY } from "../../src/core/policy/approver.ts";
+import { BUILT_IN } from "../../src/core/policy/built-in-risk.ts";
+import { DEPENDABOT } from "../../src/core/policy/known-agents.ts";
+import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
+import { assess } from "../../src/core/verdict/assess.ts";
 import { classify } from "../../src/core/verdict/risk.ts";
 import { added, deleted, entry, modified, policyOf } from "./examples.ts";
 
@@ -88,4 +93,71 @@ test("a rule raises a class in any spelling, and lowers only what is not listed,
   const policy = 'risk:\n  - { class: critical, paths: [infra] }\n  - { class: low, paths: ["site/**"] }\n';
   const changes = ["INFRA/a.md", "site/a.css", "Site/a.css", "site/package.json"].map(modified);
   expect(classes([...changes, deleted("site/b.css")], policy)).toEqual(["critical", "low", "moderate", "high", "high"]);
+});
+
+describe("a rule with override", () => {
+  const policy = `risk:
+    - { class: moderate, paths: [fixtures, "!fixtures/live"], override: true }
+    - { class: high, paths: [fixtures/keys] }`;
+
+  test.for<[string, Change, string]>([
+    ["lowers a manifest", modified("fixtures/a/package.json"), "moderate"],
+    ["lowers a deletion", deleted("fixtures/a.ts"), "moderate"],
+    ["lowers a link", added("fixtures/a", "b", "120000"), "moderate"],
+    ["leaves CRITICAL", modified("fixtures/AGENTS.md"), "critical"],
+    ["leaves a CRITICAL deletion", deleted("fixtures/.github/workflows/ci.yml"), "critical"],
+    ["leaves another rule's HIGH", modified("fixtures/keys/package.json"), "high"],
+    ["leaves another spelling", modified("Fixtures/package.json"), "high"],
+    ["leaves a deletion in another spelling", deleted("fixtures./a.ts"), "high"],
+    ["leaves any spelling of an exception", modified("fixtures/LIVE/package.json"), "high"],
+  ])("%s", ([, change, risk]) => {
+    expect(classes([change], policy)).toEqual([risk]);
+  });
+
+  test("does not lower a manifest that is moved under it", () => {
+    const changes = [deleted("package.json", "same"), added("fixtures/package.json", "same")];
+    expect(classes(changes, policy)).toEqual(["high", "high"]);
+  });
+
+  test("means nothing when it is false, and is refused where it could lower nothing", () => {
+    const rule = (rest: string): string => `risk: [{ paths: [a], ${rest} }]`;
+    expect(policyOf(rule("class: low, override: false"))).toStrictEqual(policyOf(rule("class: low")));
+    expect(parsePolicy(Buffer.from(rule("class: high, override: true")))).toMatchObject({
+      problems: [{ message: expect.stringContaining("has to be low or moderate") }],
+    });
+  });
+});
+
+describe("the updaters' criterion", () => {
+  const criteria = (id: number, changes: Change[], builtIn = BUILT_IN): (string | null)[] => {
+    const policy = policyOf("agents: { Renovate: { users: [77] }, other: { users: [78] } }");
+    const parties = { ...NOBODY, agents: [{ id, login: "updater[bot]", bot: true }] };
+    const action = { ...pullRequestAction("main", []), changes };
+    const { items } = assess(action, { policy, objectives: [], amendments: [] }, parties, builtIn);
+    return items.map(({ criterion }) => criterion);
+  };
+  const update = [modified(".github/workflows/ci.yml"), modified("package.json")];
+
+  test("covers modified workflows, also for the accounts that the policy gives an updater", () => {
+    for (const id of [DEPENDABOT, 77]) expect(criteria(id, update)).toEqual(Array(2).fill("dependency-updates"));
+    expect(criteria(78, update)).toEqual([null, null]);
+  });
+
+  test("covers no other change to what CI runs", () => {
+    const others = [
+      added(".github/workflows/new.yml"),
+      deleted(".github/workflows/ci.yml", "same"),
+      modified(".github/Workflows/ci.yml"),
+      modified(".github/workflows/scripts/run.yml"),
+      modified(".github/dependabot.yml"),
+    ];
+    const moved = criteria(DEPENDABOT, [...others, added("environment.yml", "same")]);
+    expect(moved.slice(0, -1)).toEqual(others.map(() => null));
+  });
+
+  test("is replayed as the recorded lists had it", () => {
+    const recorded = { patterns: BUILT_IN.patterns, updaters: BUILT_IN.updaters };
+    expect(criteria(DEPENDABOT, update, recorded)).toEqual([null, "dependency-updates"]);
+    expect(criteria(77, update, recorded)).toEqual([null, null]);
+  });
 });

@@ -77,7 +77,12 @@ mode: enforce # observe reports each verdict and blocks nothing
 ${GOVERN[kind]}
 
 ${APPROVERS[kind]}
-  reviews: false # true counts /approve in a review's body, where GitHub does not say if an app wrote it
+  # true lets GitHub's own Approve count, except for CRITICAL changes, and makes Request changes a denial.
+  # The cost: a review names no digest, and GitHub does not say if an app that holds an approver's token wrote it.
+  reviews: false
+
+# An approval survives an update from the base that merges cleanly, unless a change is CRITICAL. never asks again.
+carry_over: clean-merge
 
 # How many people must approve a change of each class.
 approvals: { low: 1, moderate: 1, high: 1, critical: 1 }
@@ -91,9 +96,10 @@ approvals: { low: 1, moderate: 1, high: 1, critical: 1 }
 #   copilot:
 #     may: { paths: ["src/**", "test/**", "docs/**"] }
 
-# Raise the class of sensitive paths. HIGH and CRITICAL changes need a criterion or an /allow.
+# Raise the class of sensitive paths, or lower that of fixtures. HIGH and CRITICAL changes need a criterion or an /allow.
 # risk:
 #   - { class: critical, paths: ["infra/**"] }
+#   - { class: moderate, paths: ["test/fixtures/**"], override: true }
 
 # Hold each pull request until a check has succeeded on its head commit.
 # obligations:

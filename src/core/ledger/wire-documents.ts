@@ -98,7 +98,13 @@ export const WirePolicy = z.object({
   approvals: z.record(WireClass, z.number()),
   expires: z.object({ pull_request: z.number(), dispatch: z.number() }),
   risk: z.array(
-    z.object({ class: WireClass, paths: texts, approvals: z.number().optional(), approvers: approvers.optional() }),
+    z.object({
+      class: WireClass,
+      paths: texts,
+      approvals: z.number().optional(),
+      approvers: approvers.optional(),
+      override: z.literal(true).optional(),
+    }),
   ),
   criteria: z.array(criterion.extend({ agents: users.optional() })),
   obligations: z.array(WireObligation),
@@ -135,6 +141,8 @@ export const WireProof = z.object({
 export const WireBuiltIn = z.object({
   patterns: z.record(z.enum(["critical", "manifest", "sourceSetting", "migration", "prose"]), z.string()),
   updaters: z.array(z.number()),
+  updaterNames: texts.optional(),
+  updatedWorkflow: z.string().optional(),
 });
 
 const objectiveText = terms.extend({ title: z.string(), body: z.string() });

@@ -196,6 +196,10 @@ export interface BuiltIn {
   patterns: Record<"critical" | "manifest" | "sourceSetting" | "migration" | "prose", string>;
   /** The accounts that have a criterion for manifests and lock files. */
   updaters: number[];
+  /** The policy's agents whose accounts have it too. */
+  updaterNames?: string[];
+  /** The source of an expression for the workflows that it lets them modify. It is tested on the exact path. */
+  updatedWorkflow?: string;
 }
 
 export const BUILT_IN: BuiltIn = {
@@ -207,6 +211,8 @@ export const BUILT_IN: BuiltIn = {
     prose: PROSE.source,
   },
   updaters: [DEPENDABOT, RENOVATE],
+  updaterNames: ["dependabot", "renovate"],
+  updatedWorkflow: /^\.github\/workflows\/[^/]+\.ya?ml$/.source,
 };
 
 export const BUILT_IN_DIGEST: Digest = digest(BUILT_IN);

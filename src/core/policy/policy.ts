@@ -92,7 +92,16 @@ const riskRule = object({
     .transform(withDefaultPermission)
     .optional()
     .describe("Who has to give them. Default: the policy's approvers."),
-});
+  override: flag
+    .optional()
+    .describe("Lower a built-in HIGH to this rule's class, low or moderate. It never lowers CRITICAL. Default: false."),
+})
+  .refine((rule) => !rule.override || rule.class === "low" || rule.class === "moderate", {
+    path: ["override"],
+    error: "it lowers a built-in HIGH, so the class has to be low or moderate",
+  })
+  // Left out at its default, so that it changes no policy's digest.
+  .transform(({ override, ...rule }) => ({ ...rule, ...(override ? { override } : {}) }));
 
 const criterion = object({
   ...scope,

@@ -190,12 +190,27 @@ function* coversFor({ policy, objectives, amendments }: Contract, parties: Parti
   ];
   const covers: Cover[] = [];
   for (const one of compiling) covers.push(yield* one);
-  if (isWorkOf(builtIn.updaters, parties)) {
-    const updates: Cover["covers"] = (path, kind) =>
-      kind !== "delete" && patternsOf(builtIn).manifest.test(path.folded);
-    covers.push({ id: "dependency-updates", unattended: false, workflows: [], anyCall: false, covers: updates });
-  }
+  covers.push(...updatersCovers(policy, parties, builtIn));
   return covers.toSorted((a, b) => Number(b.unattended) - Number(a.unattended));
+}
+
+/** Manifests and workflows are covered apart, so that no workflow is deleted by moving it to a manifest's name. */
+function updatersCovers({ agents }: Policy, parties: Parties, builtIn: BuiltIn): Cover[] {
+  const { updaters, updaterNames = [], updatedWorkflow } = builtIn;
+  const listed = Object.entries(agents).filter(([name]) => updaterNames.includes(name.toLowerCase()));
+  if (!isWorkOf([...updaters, ...listed.flatMap(([, { users }]) => users)], parties)) return [];
+  const workflow = updatedWorkflow === undefined ? null : new RegExp(updatedWorkflow, "s");
+  const scopes: Cover["covers"][] = [
+    (path, kind) => kind !== "delete" && patternsOf(builtIn).manifest.test(path.folded),
+    (path, kind) => kind === "modify" && workflow?.test(path.text) === true,
+  ];
+  return scopes.map((covers) => ({
+    id: "dependency-updates",
+    unattended: false,
+    workflows: [],
+    anyCall: false,
+    covers,
+  }));
 }
 
 /** The first criterion that covers the change. A file that moves within one criterion's scope is not a deletion. */

@@ -61,19 +61,24 @@ export function* classifying(changes: Change[], policy: Policy, builtIn: BuiltIn
   const matchers: { rule: RiskRule; matches: Matcher<Path> }[] = [];
   for (const rule of changes.length > 0 ? policy.risk : [])
     matchers.push({ rule, matches: yield* compile(rule.paths, rule.class === "low" ? "permits" : "restricts") });
+  // A rule that also restricts matches loosely for that, but lowers only what it names exactly.
+  const overrides: Matcher<Path>[] = [];
+  for (const { rule } of matchers) if (rule.override) overrides.push(yield* compile(rule.paths, "permits"));
+  const overridden = (path: Path): boolean => overrides.some((matches) => matches(path));
   const rulesThat = sharedSubsets(matchers, ({ rule }) => rule);
   const classified: Classified[] = [];
   yield* matchEach(changes, (change) => {
     const path = toPath("path" in change ? change.path : pathBytes(change).toString());
     const rules = rulesThat(({ matches }) => matches(path));
-    const listed = [...builtInClass(change, path, patterns), ...rules.map((rule) => rule.class)];
+    const own = builtInClass(change, path, patterns).filter((risk) => risk !== "high" || !overridden(path));
+    const listed = [...own, ...rules.map((rule) => rule.class)];
     const risk = listed.length > 0 ? listed.reduce(higher) : "moderate";
     classified.push({ change, path, class: risk, rules, move: null, criterion: null, forbiddenTo: NONE });
   });
   yield* pairMoves(classified);
-  yield* each(classified, (one) => {
+  yield* matchEach(classified, (one) => {
     if (one.change.after !== null) return;
-    one.class = higher(one.class, one.move?.class ?? "high");
+    one.class = higher(one.class, one.move?.class ?? (overridden(one.path) ? "low" : "high"));
     if (one.move) one.move.class = one.class;
   });
   return classified;

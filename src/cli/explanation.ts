@@ -1,6 +1,8 @@
 import { checkLanding } from "../changes/check-landing.ts";
+import { findMoves } from "../changes/find-moves.ts";
 import { MAX_COMMITS } from "../changes/object-source.ts";
 import type { Rebase } from "../changes/replay-commits.ts";
+import { type Move, namesakesAmong } from "../core/action/moves.ts";
 import { type PullRequestAction, pullRequestAction } from "../core/action/pull-request-action.ts";
 import { digest } from "../core/digest.ts";
 import { TooLarge } from "../core/errors.ts";
@@ -24,7 +26,7 @@ import type { MergeMethod } from "./arguments.ts";
 
 /** Something that could change the verdict, and that the clone cannot tell. */
 export interface Note {
-  code: "commits-unchecked" | "rebase-conflict";
+  code: "commits-unchecked" | "moves-unchecked" | "rebase-conflict";
   message: string;
 }
 
@@ -33,6 +35,7 @@ export interface Findings {
   base: string;
   action: PullRequestAction | null;
   obstacle: Obstacle | null;
+  moves?: Move[];
   notes: Note[];
 }
 
@@ -42,7 +45,7 @@ export type ExplainedChange = ({ path: string } | { pathHex: string }) & {
   criterion: string | null;
   /** The agents whose capabilities leave it out. */
   forbiddenTo: readonly string[];
-  /** The other path of a file that was moved unchanged. */
+  /** The other path of a file that was moved. */
   move: string | null;
   /** Its code owners, where the policy asks for their approval. */
   owners: string[];
@@ -66,11 +69,11 @@ export interface Explanation {
 
 /** The verdict on an action that this agent has just proposed: under no objective, with no approval and no check run. */
 export async function explainAction(
-  { base, action, obstacle, notes }: Findings,
+  { base, action, obstacle, moves, notes }: Findings,
   { agent, policy }: { agent: Account; policy: Policy },
   readOwners: () => Promise<OwnersFile>,
 ): Promise<Explanation> {
-  const parties = { ...NOBODY, author: agent, agents: [agent] };
+  const parties = { ...NOBODY, author: agent, agents: [agent], moves };
   const contract = { policy, objectives: [], amendments: [] };
   const assessment = assess(action, contract, parties);
   const paths = assessment.owned.map(({ path }) => path.text);
@@ -123,17 +126,30 @@ export async function examineClone(
 ): Promise<Findings> {
   const difference = await readProposed(objects, pull);
   const action = pullRequestAction(pull.target, difference.changes);
-  const found = { base: action.base, action, obstacle: null, notes: [] };
+  const found = { base: action.base, action, obstacle: null, ...(await movesIn(objects, action)) };
   try {
     const range = await objects.history.compare(pull.base, pull.head, MAX_COMMITS);
     const allowed = { mergeCommitAllowed: methods.includes("merge"), rebaseMergeAllowed: methods.includes("rebase") };
     const terms = { ...allowed, policy, digest: digest(action) };
     const { obstacle, conflict } = await checkLanding(objects, range, difference, terms);
-    return { ...found, obstacle, notes: conflict && !obstacle ? [conflictNote(conflict)] : [] };
+    return { ...found, obstacle, notes: found.notes.concat(conflict && !obstacle ? conflictNote(conflict) : []) };
   } catch (error) {
     if (!(error instanceof Lacking)) return { ...found, obstacle: obstacleOf(error) };
     const message = `Whether a rebase is needed was not checked. ${error.message}`;
-    return { ...found, notes: [{ code: "commits-unchecked", message }] };
+    return { ...found, notes: [...found.notes, { code: "commits-unchecked", message }] };
+  }
+}
+
+async function movesIn(
+  objects: CloneObjects,
+  { changes }: PullRequestAction,
+): Promise<Pick<Findings, "moves" | "notes">> {
+  try {
+    return { moves: (await findMoves(objects, atOnce(namesakesAmong(changes)))).moves, notes: [] };
+  } catch (error) {
+    if (!(error instanceof Lacking)) throw error;
+    const message = `A file that was moved and edited is shown as a deletion. ${error.message}`;
+    return { notes: [{ code: "moves-unchecked", message }] };
   }
 }
 

@@ -83,6 +83,7 @@ export const WireFacts = z.object({
   requesters: accounts,
   limitedAs: texts.optional(),
   lapsed: texts.optional(),
+  moves: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
   obstacles: z.array(obstacle),
   approvals: z.array(approval),
   denials: z.array(z.object({ by, why: z.string() })),

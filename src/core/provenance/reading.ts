@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Likenesses } from "../action/moves.ts";
 import { Digest, Oid } from "../ids.ts";
 import { ProposedPolicy } from "../policy/in-force.ts";
 import { Obstacle } from "../verdict/verdict.ts";
@@ -20,8 +21,8 @@ export const Landing = z.object({
 export type Landing = z.infer<typeof Landing>;
 
 /**
- * What was read of the current head. It grants nothing, and is read again when `key` changes. Only `drafts` goes on into
- * the next reading, and cannot be read again.
+ * What was read of the current head. It grants nothing, and is read again when `key` changes. Only `likenesses` and `drafts`
+ * go on into the next reading, and `drafts` cannot be read again.
  */
 export const Reading = Landing.extend({
   key: Digest,
@@ -36,6 +37,8 @@ export const Reading = Landing.extend({
   refused: z.boolean().optional(),
   /** What changed since the approval of this digest, as Markdown. */
   since: z.object({ approved: Digest, text: z.string() }).optional(),
+  /** So that the texts of a file that may have been moved are read once. */
+  likenesses: Likenesses.optional(),
   /** The meaning of the policy that a merge would put in force, or what is wrong with it. */
   policy: ProposedPolicy.nullish(),
 });

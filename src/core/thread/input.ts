@@ -1,4 +1,5 @@
 import type { Action, ExecutionAction } from "../action/action.ts";
+import type { Move, Namesakes } from "../action/moves.ts";
 import type { Landed } from "../action/pull-request-action.ts";
 import type { Account, Digest, Oid } from "../ids.ts";
 import type { Parties, Requirement, Rights, Role } from "../policy/approver.ts";
@@ -146,6 +147,8 @@ export interface PullRequestContext {
   addsNothing(push: Push): boolean;
   /** The proof that one digest is the other's change on a newer base. */
   carryOver(from: Digest, to: Digest): object | null;
+  /** Those of the pairs that share most of their lines. */
+  moves(namesakes: Namesakes[]): Move[];
 }
 
 /** For the objective of the thread's own issue. */

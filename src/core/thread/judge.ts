@@ -1,3 +1,4 @@
+import { namesakesAmong } from "../action/moves.ts";
 import { digest } from "../digest.ts";
 import { everyRequirement } from "../doubt.ts";
 import { TooLarge } from "../errors.ts";
@@ -30,7 +31,10 @@ export function viewOf(t: Transition, proposal: Proposal | Execution): View {
   // What is closed or claimed can only be refused, and that does not depend on its objectives.
   const over = proposal.session === null || ("stage" in proposal && !isPending(proposal));
   const contract = contractOf(t, proposal, over ? [] : undefined);
-  const parties = partiesOf(proposal, [...lapsedGrants(t, contract), ...proposal.disowned]);
+  const parties = {
+    ...partiesOf(proposal, [...lapsedGrants(t, contract), ...proposal.disowned]),
+    ...movesOf(t, proposal),
+  };
   const action = proposal.digest && t.action(proposal.digest);
   const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, parties]);
   const assessment = workOut(`assessment ${key}`, assessing(action, contract, parties));
@@ -157,6 +161,15 @@ function lapsedGrants(t: Transition, { policy, amendments, objectives }: Contrac
 /** Whether the policy asks no approval for some class that an `/allow` or an objective can cover. */
 export function grantsStandIn({ approvals }: Policy): boolean {
   return approvals.moderate === 0 || approvals.high === 0;
+}
+
+/** No text is asked for unless a deletion and an addition could be a move. */
+function movesOf(t: Transition, { digest }: Proposal): Pick<Facts, "moves"> {
+  const action = digest && t.action(digest);
+  if (action?.kind !== "pull_request") return {};
+  const namesakes = t.context.workOut(`namesakes ${digest}`, namesakesAmong(action.changes));
+  const moves = namesakes.length > 0 ? t.context.pullRequest?.moves(namesakes) : undefined;
+  return moves?.length ? { moves } : {};
 }
 
 /** Empty lists are left out, as they are in every entry that has been signed. */

@@ -2,9 +2,9 @@ import type { Action, DispatchAction } from "../action/action.ts";
 import type { TooLarge } from "../errors.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
-import type { Exclusion, Parties, Requirement } from "../policy/approver.ts";
+import type { Exclusion, Requirement } from "../policy/approver.ts";
 import type { Contract } from "../policy/contract.ts";
-import type { Assessment } from "../verdict/assess.ts";
+import type { Assessment, Circumstances } from "../verdict/assess.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Verdict } from "../verdict/verdict.ts";
 import type { Command, Refusal } from "./command.ts";
@@ -78,7 +78,7 @@ export interface CommandResult {
 export interface View {
   action: Action | null;
   contract: Contract;
-  parties: Parties;
+  parties: Circumstances;
   assessment: Assessment;
   /** One for each set of code owners that has to approve. */
   owners: Requirement[];

@@ -1,4 +1,5 @@
 import { type Action, type ExecutionAction, nameOf } from "../action/action.ts";
+import type { Move } from "../action/moves.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
 import { actorsOf, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
@@ -33,6 +34,12 @@ export interface Assessment {
   ownedWorkflow: string | null;
 }
 
+/** What an assessment rests on, besides the action and the contract. */
+export interface Circumstances extends Parties {
+  /** The files that were moved and edited, which only their texts can show. */
+  moves?: Move[];
+}
+
 export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
 
 /** The capabilities of every agent that had a hand in the proposal. All of them have to allow it. */
@@ -51,7 +58,7 @@ export function assess(...question: Parameters<typeof assessing>): Assessment {
 export function* assessing(
   action: Action | null,
   contract: Contract,
-  parties: Parties,
+  parties: Circumstances,
   builtIn: BuiltIn = BUILT_IN,
 ): Steps<Assessment> {
   const { policy } = contract;
@@ -63,10 +70,16 @@ export function* assessing(
   // With no changes the least that any change could need applies, so that adding one never lowers it.
   let approvals = Math.min(...Object.values(policy.approvals));
   const agentsThat = sharedSubsets(limits, ({ agent }) => agent);
-  const items = yield* classifying(action?.kind === "pull_request" ? action.changes : [], policy, builtIn);
+  const items = yield* classifying(
+    action?.kind === "pull_request" ? action.changes : [],
+    policy,
+    builtIn,
+    parties.moves,
+  );
   yield* matchEach(items, (one) => {
     const cover = findCover(one, covers);
-    const floor = one.class === "low" || cover?.unattended ? 0 : 1;
+    // That two texts are alike is a guess, so a person has to agree.
+    const floor = !one.edited && (one.class === "low" || cover?.unattended) ? 0 : 1;
     approvals = Math.max(approvals, policy.approvals[one.class], floor);
     one.criterion = cover?.id ?? null;
     one.forbiddenTo = agentsThat(({ permits }) => !permits(one.path));

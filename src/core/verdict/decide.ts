@@ -4,7 +4,6 @@ import {
   disqualification,
   hasRole,
   isExclusion,
-  type Parties,
   pairsAmong,
   type Requirement,
   type Rights,
@@ -12,7 +11,7 @@ import {
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Approval, Denial } from "../thread/state.ts";
-import { type Assessment, assess, capabilitiesOf, isWorkOf, type Judged } from "./assess.ts";
+import { type Assessment, assess, type Circumstances, capabilitiesOf, isWorkOf, type Judged } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
 import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";
 
@@ -25,7 +24,7 @@ export type Entitled = Approval & { rights: Rights };
 type Pairing = { pairs: number; among: Entitled[] };
 
 /** Everything that a verdict depends on. No title, body, label or commit message is among it. */
-export interface Facts extends InForce, Parties {
+export interface Facts extends InForce, Circumstances {
   governed: boolean;
   action: Action | null;
   contract: Contract;

@@ -1,11 +1,11 @@
+import { type Move, pairMoves } from "../action/moves.ts";
 import { foldPath } from "../action/paths.ts";
 import { type Change, pathBytes } from "../action/pull-request-action.ts";
-import { addTo } from "../lists.ts";
 import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in-risk.ts";
 import { matchEach } from "../policy/comparisons.ts";
 import { type Matcher, type Path, pathCompiler } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
-import { atOnce, each, type Steps } from "../steps.ts";
+import { atOnce, each, indexEach, type Steps } from "../steps.ts";
 
 export const RISK_CLASSES = ["low", "moderate", "high", "critical"] as const;
 export type RiskClass = (typeof RISK_CLASSES)[number];
@@ -18,8 +18,10 @@ export interface Classified {
   class: RiskClass;
   /** The policy's rules that its path matches. */
   rules: readonly RiskRule[];
-  /** The other half, if this is the deletion or the addition of a file that was moved unchanged. */
+  /** The other half, if this is the deletion or the addition of a file that was moved. */
   move: Classified | null;
+  /** It was edited on the way. */
+  edited?: true;
   /** The id of the criterion that covers it. `assess` fills this in, and the next. */
   criterion: string | null;
   /** The agents whose capabilities leave it out. */
@@ -55,7 +57,13 @@ export function classify(changes: Change[], policy: Policy, builtIn: BuiltIn = B
   return atOnce(classifying(changes, policy, builtIn));
 }
 
-export function* classifying(changes: Change[], policy: Policy, builtIn: BuiltIn = BUILT_IN): Steps<Classified[]> {
+/** Without `moves`, a file that was moved and edited is a deletion. That never changes whether any change is CRITICAL. */
+export function* classifying(
+  changes: Change[],
+  policy: Policy,
+  builtIn: BuiltIn = BUILT_IN,
+  moves: Move[] = [],
+): Steps<Classified[]> {
   const patterns = patternsOf(builtIn);
   const compile = pathCompiler();
   const matchers: { rule: RiskRule; matches: Matcher<Path> }[] = [];
@@ -75,7 +83,7 @@ export function* classifying(changes: Change[], policy: Policy, builtIn: BuiltIn
     const risk = listed.length > 0 ? listed.reduce(higher) : "moderate";
     classified.push({ change, path, class: risk, rules, move: null, criterion: null, forbiddenTo: NONE });
   });
-  yield* pairMoves(classified);
+  yield* linkMoves(classified, changes, moves);
   yield* matchEach(classified, (one) => {
     if (one.change.after !== null) return;
     one.class = higher(one.class, one.move?.class ?? (overridden(one.path) ? "low" : "high"));
@@ -95,21 +103,15 @@ function builtInClass({ before, after }: Change, { text, folded }: Path, pattern
   return migration.test(folded) ? ["high"] : [];
 }
 
-/** Pairs deletions with additions of the same mode and bytes, one to one: first those that kept their name. */
-function* pairMoves(classified: Classified[]): Steps<void> {
-  for (const nameOf of [(path: string) => path.slice(path.lastIndexOf("/") + 1), () => ""]) {
-    const deletions = classified.filter(({ move, change }) => move === null && change.after === null);
-    const additions = classified.filter(({ move, change }) => move === null && change.before === null);
-    if (deletions.length === 0 || additions.length === 0) return;
-    const deleted = new Map<string, Classified[]>();
-    const key = ({ change: { before, after }, path }: Classified): string => {
-      const entry = before ?? after;
-      return `${entry?.mode} ${entry?.oid} ${nameOf(path.text)}`;
-    };
-    yield* each(deletions.reverse(), (one) => addTo(deleted, key(one), one));
-    yield* each(additions, (one) => {
-      one.move = deleted.get(key(one))?.pop() ?? null;
-      if (one.move) one.move.move = one;
-    });
-  }
+function* linkMoves(classified: Classified[], changes: Change[], moves: Move[]): Steps<void> {
+  const { unchanged, edited } = yield* pairMoves(changes, moves);
+  if (unchanged.length + edited.length === 0) return;
+  const items = yield* indexEach(classified, ({ change }) => change);
+  const link = (pair: Change[]): Classified[] => {
+    const [from, to] = pair.map((change) => items.get(change)) as [Classified, Classified];
+    [from.move, to.move] = [to, from];
+    return [from, to];
+  };
+  yield* each(unchanged, link);
+  for (const half of edited.flatMap(link)) half.edited = true;
 }

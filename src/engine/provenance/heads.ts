@@ -1,7 +1,9 @@
 import { hidesNothing, landAlike, type MergeBase, proveCarryOver, proveUpdate } from "../../changes/carry-over.ts";
 import { readForkPoints } from "../../changes/check-landing.ts";
 import { type Known, readDifference, type TreeDifference } from "../../changes/diff-trees.ts";
+import { findMoves } from "../../changes/find-moves.ts";
 import { breathe, inTurns } from "../../changes/turns.ts";
+import type { Likenesses, Move, Namesakes } from "../../core/action/moves.ts";
 import { type Divided, divide, type KnownParts } from "../../core/action/parts.ts";
 import { MAX_CHANGES, normalizing, type PullRequestAction, pathKey } from "../../core/action/pull-request-action.ts";
 import type { UpdateProof } from "../../core/action/tree.ts";
@@ -50,6 +52,8 @@ export class Heads {
     private readonly ports: Ports,
     readonly base: Branch,
     private readonly hint: Hint | null = null,
+    /** What the last search for moves found out, in this pass or an earlier one. */
+    public likenesses?: Likenesses,
   ) {}
 
   comparison(head: Oid): Promise<Comparison> {
@@ -113,6 +117,12 @@ export class Heads {
     return this.#computed.get(found)?.action ?? this.#stored.load(found);
   }
 
+  async moves(namesakes: Namesakes[]): Promise<Move[]> {
+    const { moves, likenesses } = await findMoves(this.ports.objects, namesakes, this.likenesses);
+    this.likenesses = likenesses;
+    return moves;
+  }
+
   async #known(): Promise<Known> {
     const held = await inTurns(indexEach(concat([...this.#parts.values()]), pathKey));
     return {
@@ -131,11 +141,10 @@ export class Heads {
   }
 }
 
-/** The proof by which an approval of `from` holds for `to`, or null if a person has to approve again. */
+/** The proof by which `carry_over` lets an approval of `from` hold for `to`, or null if a person has to approve again. */
 export async function proveCarried(ports: PullPorts, from: Digest, to: Digest): Promise<UpdateProof | null> {
   const { objects, heads, live } = ports;
   const { policy } = ports.inForce;
-  if (policy.carry_over !== "clean-merge") return null;
   const [earlier, later] = [await heads.action(from), await heads.action(to)];
   const onto = heads.mergeBases.get(to);
   const proof = await proveCarryOver(objects, policy, earlier, later, onto);

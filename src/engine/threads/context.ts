@@ -111,6 +111,7 @@ function pullRequestLookups({ ports, atMerge }: NonNullable<Scene["pull"]>): Pul
     digestAt: lookup((commit) => heads.pastDigest(commit)),
     addsNothing: lookup((push) => provePush(ports, isSameChange, push)),
     carryOver: lookup((from, to) => proveCarried(ports, from, to)),
+    moves: lookup((namesakes) => heads.moves(namesakes)),
   };
 }
 

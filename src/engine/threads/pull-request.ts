@@ -132,7 +132,7 @@ class PullRequestVisit {
     this.#start = start;
     this.#notes = { trail, reading, told };
     const base = { name: live.base, tip: live.baseTip ?? live.defaultBranch.tip };
-    const heads = new Heads(ports, base, live.listed && { listed: live.listed, known: reading });
+    const heads = new Heads(ports, base, live.listed && { listed: live.listed, known: reading }, reading?.likenesses);
     this.#ports = { ...ports, live, inForce, heads, people };
   }
 
@@ -252,8 +252,9 @@ class PullRequestVisit {
   async #save(pass: Pass, base: string): Promise<Commit> {
     const { job, live, stored } = this.found;
     const { repository, number } = job;
-    const { inForce } = this.#ports;
+    const { inForce, heads } = this.#ports;
     const pullRequest = pullRequestIn(pass);
+    this.#notes.reading &&= { ...this.#notes.reading, likenesses: heads.likenesses };
     const { id, governed, objectives, obligations, unproved, provenance } = pullRequest;
     const [open, closed] = [live.state === "OPEN", live.state === "CLOSED"];
     const met = obligations.map(({ id }) => id).filter((one) => !unproved.includes(one));

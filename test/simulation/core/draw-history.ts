@@ -24,7 +24,7 @@ type Feature = (typeof FEATURES)[number];
 /** Where a history's executions are usually proposed, and how. */
 type Runs = Pick<Extract<CoreStep, { do: "ask" }>, "place" | "how">;
 
-const RISKS: Risk[] = ["low", "moderate", "high", "high", "critical"];
+const RISKS: Risk[] = ["low", "moderate", "high", "high", "high", "critical", "critical", "fixture", "moved"];
 const APPROVERS: Person[] = ["ann", "ann", "bob", "ada", "ada", "max"];
 const PUSHERS: (Actor | null)[] = ["builder", "builder", "builder", "helper", "ann", "ada", null];
 const PASS: CoreStep = { do: "pass" };

@@ -253,6 +253,7 @@ export class MemoryApp {
               requesters: () => [],
               digestAt: (head) => digestOf(changeAt(head)),
               addsNothing: ({ after }) => ["update", "amend"].includes(github.heads.get(after)?.how ?? ""),
+              moves: (namesakes) => namesakes.map(({ from, to }) => ({ from, to })),
               carryOver(from, to) {
                 const [was, now] = [subjectNamed(from), subjectNamed(to)] as [ChangeSubject, ChangeSubject];
                 const clean = now.basis > was.basis && changeOf({ ...was, basis: now.basis }) === now;

@@ -62,6 +62,7 @@ export const policyOf = cached((rules: Rules): Policy => {
     agents: { builder: { users: [ACCOUNTS.builder.id], ...(may[rules.may] && { may: may[rules.may] }) } },
     approvers: { exclude: exclude[rules.exclude], reviews: rules.reviews },
     approvals: { low: approvals, moderate: approvals, high: approvals, critical: Math.max(approvals, 1) },
+    risk: [{ class: "moderate", paths: ["test/fixtures", FILES.critical], override: true }],
     criteria: criterion === "none" ? [] : [standing],
     obligations: rules.tests ? [{ id: "tests", check: "test" }] : [],
     carry_over: rules.carryOver ? "clean-merge" : "never",
@@ -72,7 +73,12 @@ export const actionOf = cached((subject: Subject): Action => {
   if (subject.kind === "change") {
     const { base, name, basis, draft } = subject;
     const entry = (blob: number) => ({ mode: "100644", oid: commitOf(blob) });
-    return pullRequestAction(base, [{ key: name, before: entry(basis), after: entry(1000 * (draft + 1) + basis) }]);
+    const edit = { key: name, before: entry(basis), after: entry(1000 * (draft + 1) + basis) };
+    const halves = [
+      { ...edit, after: null },
+      { ...edit, key: `new/${name}`, before: null },
+    ];
+    return pullRequestAction(base, subject.risk === "moved" ? halves : [edit]);
   }
   const { kind, name, target, tip } = subject;
   const commit = commitOf(tip);

@@ -81,7 +81,7 @@ export class Authority extends Grants {
   needed(sure: boolean): number {
     const { approvals } = this.world.rules;
     if (approvals > 0 || this.subject.risk === "low") return approvals;
-    return this.subject.risk !== "critical" && this.standsIn(sure) ? 0 : 1;
+    return !["critical", "moved"].includes(this.subject.risk) && this.standsIn(sure) ? 0 : 1;
   }
 
   covered(sure: boolean): boolean {

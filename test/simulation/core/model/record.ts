@@ -29,12 +29,14 @@ export interface Rules {
   objectiveRequired: boolean;
 }
 
-/** The one file that a pull request changes, by its class. */
+/** The one file that a pull request changes, by its class. A fixture is lowered to MODERATE, and `moved` is edited prose. */
 export const FILES = {
   low: "docs/guide.md",
   moderate: "src/app.ts",
   high: "package.json",
   critical: ".github/workflows/ci.yml",
+  fixture: "test/fixtures/package.json",
+  moved: "docs/intro.md",
 };
 export type Risk = keyof typeof FILES;
 

@@ -90,9 +90,7 @@ async function replayBranch(cast: Cast, { merge, base, heads }: MergedBranch): P
       requireVerdict("opened", opened, "failure", "rebase-needed", proposed);
       return refused("rebase-needed");
     }
-    // A branch that deletes a file or edits a workflow waits as a failure, until the same paste has allowed that too.
-    const waiting = opened.reasons.includes("no-criterion") ? "failure" : "action_required";
-    requireVerdict("opened", opened, waiting, "approval-needed", proposed);
+    requireVerdict("opened", opened, "action_required", "approval-needed", proposed);
 
     await reviewer.approve(pull);
     requireVerdict("approved", await pull.check(), "success", "authorized", proposed);

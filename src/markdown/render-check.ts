@@ -4,10 +4,10 @@ import { printReport } from "../core/verdict/report.ts";
 import type { CheckOutput, Departure, PlacedStanding, StandingText } from "../core/verdict/standing.ts";
 import { type Conclusion, passes, type Reason } from "../core/verdict/verdict.ts";
 import { count, exact, linesWithin, list, paragraphs } from "./markdown.ts";
+import { renderLead } from "./render-next-step.ts";
 import { renderReasons, TITLES } from "./render-reason.ts";
 
 const MARKS = { success: "✅", neutral: "👀", action_required: "⏳", failure: "❌" };
-const OBSERVING = "The policy says `mode: observe`, so this check reports the verdict and blocks nothing.";
 const MAX_SUMMARY_BYTES = 65_535;
 const CUT = "The rest is left out.";
 
@@ -15,14 +15,16 @@ export function heading(conclusion: Conclusion, title: string): string {
   return `### ${MARKS[conclusion]} Countersign: ${title}`;
 }
 
-/** A text that gives the reasons, worst first, and nothing more. */
-export function renderVerdict(reasons: Reason[], conclusion: Conclusion, pastLimit?: string): StandingText {
-  const title = titleOf(reasons[0] as Reason);
-  const summary = paragraphs(conclusion === "neutral" && OBSERVING, renderReasons(reasons, pastLimit));
+/** A text that gives the thing to do and the reasons, worst first, and nothing more. */
+export function renderVerdict(reasons: Reason[], conclusion: Conclusion): StandingText {
+  const title = titleOf(reasons);
+  const summary = paragraphs(renderLead(reasons, conclusion), renderReasons(reasons));
   return { title, summary, statusComment: paragraphs(heading(conclusion, title), summary) };
 }
 
-function titleOf(reason: Reason): string {
+export function titleOf(reasons: Reason[]): string {
+  const reason = reasons[0] as Reason;
+  if (reason.code === "no-criterion" && reason.unasked) return "Waiting for permission";
   if (reason.code === "authorized" && reason.basis !== "approval") return "Needs no approval";
   return reason.code === "authorized" && reason.selfApproved ? "Self-approved" : TITLES[reason.code];
 }
@@ -43,7 +45,8 @@ export function renderDeparture(number: number, how: Departure, { reasons: [reas
     `### Countersign: ${title}`,
     "Reopening starts a new session, which needs a new approval.",
   );
-  return { title, summary: `- \`${reason}\`: ${why}.`, statusComment: how === "closed" ? farewell : undefined };
+  const summary = paragraphs("**Nothing is asked at this commit.**", `- \`${reason}\`: ${why}.`);
+  return { title, summary, statusComment: how === "closed" ? farewell : undefined };
 }
 
 type Member = Concluded & Pick<PlacedStanding, "number" | "standing">;
@@ -56,9 +59,11 @@ export function renderGroup(members: Member[], stray: string[], conclusion: Conc
   const title = passes(conclusion)
     ? "Every pull request in the group passes"
     : `#${worst?.number}: ${worst?.standing.text.title}`;
+  const next = passes(conclusion) ? "Nothing more is needed" : `Follow the check of #${worst?.number}`;
   return {
     title: strayed ? "The group holds other changes" : title,
     summary: paragraphs(
+      `**${strayed ? "Update the branches, and queue them again" : next}.**`,
       strayed &&
         `- \`digest-mismatch\`: this merge group changes ${list(stray.slice(0, 10).map(exact))}${stray.length > 10 ? " and more" : ""} in a way that none of its pull requests does. Let those ahead merge, update the branches of the rest, and queue them again.`,
       `This merge group holds ${count(members.length, "pull request")}, and passes only while each of them does.`,
@@ -69,7 +74,7 @@ export function renderGroup(members: Member[], stray: string[], conclusion: Conc
 
 /** The reason that holds back everyone at a commit, or null if nothing does. */
 export function renderSharedHead(numbers: number[]): string | null {
-  return numbers.length === 0 ? null : renderReasons([{ code: "shared-head", numbers }]);
+  return numbers.length === 0 ? null : renderVerdict([{ code: "shared-head", numbers }], "failure").summary;
 }
 
 /** The one check run for all who stand at a place. */

@@ -8,8 +8,9 @@ import { isAsking, type NextStep } from "../core/verdict/next-step.ts";
 import type { StandingText } from "../core/verdict/standing.ts";
 import { code, exact, fence, inWords, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
-import { heading, renderVerdict } from "./render-check.ts";
-import { type Names, renderNextStep } from "./render-reason.ts";
+import { heading, titleOf } from "./render-check.ts";
+import { renderDigests, renderLead, renderNextStep } from "./render-next-step.ts";
+import { type Names, renderReasons } from "./render-reason.ts";
 
 const ASK_FOR_OBJECTIVE = paragraphs(
   "First accept an objective on this issue. The answer to this comment has the line for that, and the lines to approve with then appear here:",
@@ -31,21 +32,27 @@ const PAST_LIMIT = "Bring that within the limit on the default branch, then comm
 
 export function renderExecution(scene: ExecutionScene, check: Concluded, step: NextStep): StandingText {
   const { execution, action, decision, names, repositoryUrl } = scene;
-  const { digest, revision, stage, author, fate } = execution;
+  const { stage, author, fate } = execution;
+  const reasons = decision?.verdict.reasons ?? [];
   const brief = decision
-    ? renderVerdict(decision.verdict.reasons, check.conclusion, PAST_LIMIT)
+    ? {
+        title: titleOf(reasons),
+        lead: renderLead(reasons, check.conclusion, { step, read: "the arguments", pastLimit: PAST_LIMIT }),
+        summary: renderReasons(reasons, PAST_LIMIT),
+      }
     : renderOver(execution, check);
   const waiting = decision !== null && decision.verdict.outcome !== "success";
   const text = (details: string): string =>
     paragraphs(
+      brief.lead,
       `${author ? who(author) : "Someone"} proposes to ${NOUNS[action.kind]} ${exact(execution.name)}.`,
       fate && renderFate(fate, repositoryUrl),
       brief.summary,
-      `Digest \`${digest}\`, revision ${revision}, class CRITICAL.`,
       // Before the lines that approve, so that nobody reaches those without passing all of this.
       isWithheld(action) ? "The arguments were redacted from the ledger, and are withheld." : details,
       waiting && (step.objective ? ASK_FOR_OBJECTIVE : renderNextStep(decision, execution, step, names)),
       waiting && execution.executor.kind === "app" && "Once it is approved, the App dispatches exactly this, once.",
+      renderDigests(execution, "critical", reasons),
     );
   // A secret can slip through. Once the answer is no, or nobody is asked any more, nothing new repeats the arguments.
   const asking = isAsking(execution);
@@ -88,12 +95,22 @@ export function renderChoices(choices: { execution: Frozen<Execution> | null; li
   return linesWithin(blocks, String, MAX_ARGUMENT_BYTES, rest);
 }
 
-function renderOver({ stage, fate }: Execution, { reasons: [reason] }: Concluded): StandingText {
-  const text = (title: string, why: string): StandingText => ({ title, summary: `- \`${reason}\`: ${why}.` });
-  if (stage !== "ended") return text("Approved and used", "the approval has been used, and is good for no other run");
-  if (fate?.kind === "redacted") return text("Ended", "this has ended");
-  const title = fate?.kind === "unapproved" ? "Ran without approval" : "Ended";
-  return text(title, "this has ended. To run it, propose it again");
+type Brief = Record<"title" | "lead" | "summary", string>;
+
+function renderOver({ stage, fate }: Execution, { reasons: [reason] }: Concluded): Brief {
+  const text = (title: string, lead: string, why = "this has ended"): Brief => ({
+    title,
+    lead: `**${lead}.**`,
+    summary: `- \`${reason}\`: ${why}.`,
+  });
+  if (stage !== "ended")
+    return text(
+      "Approved and used",
+      "Nothing more is needed",
+      "the approval has been used, and is good for no other run",
+    );
+  if (fate?.kind === "redacted") return text("Ended", "Nothing more is asked");
+  return text(fate?.kind === "unapproved" ? "Ran without approval" : "Ended", "To run it, propose it again");
 }
 
 export function renderNotedRun(noted: Extract<EventOf<"noted">, { how: "dispatch" }>): StandingText {

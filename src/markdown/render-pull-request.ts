@@ -12,7 +12,8 @@ import type { StandingText, Unenforced } from "../core/verdict/standing.ts";
 import type { Conclusion } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, joined, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
 import { heading, renderVerdict } from "./render-check.ts";
-import { type Names, renderGovernance, renderNextStep } from "./render-reason.ts";
+import { renderDigests, renderLead, renderNextStep, renderOverreach } from "./render-next-step.ts";
+import { type Names, renderGovernance, renderReasons } from "./render-reason.ts";
 
 interface PullRequestScene extends Decision {
   conclusion: Conclusion;
@@ -48,7 +49,7 @@ const MAX_TRUSTABLE = 20;
 
 export function renderPullRequest(scene: PullRequestScene): StandingText {
   const { verdict, conclusion, proposal, action, since } = scene;
-  const { digest, revision, governed } = proposal;
+  const { governed } = proposal;
   const brief = renderVerdict(verdict.reasons, conclusion);
   const { title } = brief;
   const unenforced = renderUnenforced(scene);
@@ -61,14 +62,16 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
   }
   const link = action && renderDiffLink(scene, action);
   const essentials = paragraphs(
+    renderLead(verdict.reasons, conclusion, { step: scene.step }),
     since?.approval && since.text,
-    brief.summary,
-    digest && `Digest \`${digest}\`, revision ${revision}, class ${scene.assessment.class.toUpperCase()}.`,
-    renderObjectives(scene),
+    renderReasons(verdict.reasons),
+    renderOverreach(scene.assessment, verdict.reasons),
     preview,
-    waiting && renderNextStep(scene, proposal, scene.step, scene.names),
     // Once it is green, a push that keeps the digest has no need to edit the status comment.
     waiting && link,
+    waiting && renderNextStep(scene, proposal, scene.step, scene.names),
+    renderDigests(proposal, scene.assessment.class, verdict.reasons),
+    renderObjectives(scene),
     since?.approval === false && since.text,
     waiting && scene.plainReview && "GitHub's own Approve review names no digest, so it does not count here by itself.",
   );

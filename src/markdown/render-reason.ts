@@ -4,11 +4,9 @@ import { isTeam } from "../core/policy/codeowners.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import type { Problem } from "../core/policy/problem.ts";
 import type { Governance } from "../core/provenance/governance.ts";
-import type { Decision } from "../core/thread/result.ts";
-import type { Proposal } from "../core/thread/state.ts";
-import { type NextStep, printReference } from "../core/verdict/next-step.ts";
+import { PRINTED_DIGITS } from "../core/verdict/next-step.ts";
 import type { Reason, ReasonCode, Sample, Shortfall } from "../core/verdict/verdict.ts";
-import { code, count, exact, fence, inWords, linesWithin, list, paragraphs, some, who } from "./markdown.ts";
+import { code, count, exact, inWords, linesWithin, list, paragraphs, some, who } from "./markdown.ts";
 import { renderObligation } from "./render-draft.ts";
 
 export const TITLES: Record<ReasonCode, string> = {
@@ -48,6 +46,10 @@ const INACTIVE = {
   "not-named": "does not name every agent that worked on this. Accept it again with all of them",
 };
 
+function short(digest: string): string {
+  return `\`${digest.slice(0, PRINTED_DIGITS)}\``;
+}
+
 function renderSample({ count: total, first }: Sample): string {
   const more = total > first.length ? [`${(total - first.length).toLocaleString("en-US")} more`] : [];
   return list([...first.map(exact), ...more]);
@@ -64,7 +66,7 @@ export function renderProblems(problems: Problem[]): string {
 }
 
 /** `of` is what `TooLarge` counted. */
-function wayUnderLimit(of: string): string {
+export function wayUnderLimit(of: string): string {
   if (/ in .*CODEOWNERS/.test(of))
     return "Mend that file in a pull request that changes nothing else, and have an admin approve it.";
   if (/^(comment|review)s$/.test(of)) return "Close this pull request, and open another.";
@@ -89,6 +91,8 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
     case "obligation-open":
       return `${code(reason.obligation.id)} needs ${renderObligation(reason.obligation)} to succeed on this commit. ${describeResult(reason.result)}.`;
     case "no-criterion":
+      if (reason.unasked)
+        return `it works under no objective, so an approver has to allow ${renderSample(reason)}. HIGH or CRITICAL work needs that as well as an approval.`;
       return `nothing in the contract calls for ${renderSample(reason)}, and HIGH or CRITICAL work needs a criterion. An approval alone does not let it through. The agent can drop it, or an approver can \`/allow\` it.`;
     case "no-capability": {
       const { agent, why } = reason;
@@ -112,7 +116,7 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
     case "approval-expired":
       return `the approval of ${who(reason.by)} ran out at ${new Date(reason.at).toISOString().slice(0, 19)}Z.`;
     case "digest-mismatch":
-      return `${who(reason.by)} approved \`${reason.approved}\`, and then the changes became ${reason.computed === null ? "ones that have no digest" : `\`${reason.computed}\``}. That approval is void for good.`;
+      return `${who(reason.by)} approved ${short(reason.approved)}, and then the changes became ${reason.computed === null ? "ones that have no digest" : short(reason.computed)}. That approval is void for good.`;
     case "revision-mismatch":
       return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force.`;
     case "session-mismatch":
@@ -223,25 +227,6 @@ export function renderNeeds(shortfalls: Shortfall[], policy: Policy, names: Name
     linesWithin(shortfalls, line, 8000, (left) => `And ${count(left, "more requirement")}.`),
     excluded.length > 0 &&
       `An approval does not count from ${list(excluded, "disjunction")}. Two of them, one an admin, together count as one.`,
-  );
-}
-
-export function renderNextStep(
-  decision: Decision,
-  proposal: Proposal,
-  { lines }: NextStep,
-  names: Names,
-): string | null {
-  const { contract, assessment, verdict } = decision;
-  if (lines.length === 0) return null;
-  const overreach = assessment.overreach.length > 0;
-  const open = verdict.reasons.flatMap((reason) => (reason.code === "obligation-open" ? [reason.obligation.id] : []));
-  const waivers = [...new Set(open)].slice(0, 20).map((id) => `\`/waive ${id} ${printReference(proposal)}\``);
-  const lead = overreach ? "To allow what goes beyond the contract and approve, comment:" : "To approve, comment:";
-  return paragraphs(
-    renderNeeds(verdict.shortfalls, contract.policy, names),
-    (overreach || verdict.shortfalls.length > 0 || proposal.denials.length > 0) && paragraphs(lead, fence(lines)),
-    open.length > 0 && `An approver can let their word stand in for a proof: ${list(waivers, "disjunction")}.`,
   );
 }
 

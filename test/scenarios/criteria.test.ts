@@ -21,7 +21,7 @@ story("a pull request that loosens the policy for itself is CRITICAL, under the 
   await maintainer.push("main", { [POLICY]: "approvals: { critical: 2 }\n" });
   const loose = 'mode: observe\ncriteria:\n  - { id: all, paths: ["**"] }\n';
   const pull = await agent.propose("work", { [POLICY]: loose });
-  expect((await expectCheck(pull, "failure", "no-criterion")).summary).toContain("class CRITICAL");
+  expect((await expectCheck(pull, "action_required", "no-criterion")).summary).toContain("class CRITICAL");
   await expectRefused(pull, await reviewer.comment(pull, "/approve"), "has to name its digest");
 
   await reviewer.approve(pull);
@@ -56,7 +56,7 @@ story("the check lists what no criterion covers first, by class, and names each 
 describe("/allow", () => {
   story("and /approve work in one paste, and cover nothing else", async ({ world }) => {
     const pull = await world.agent.propose("work", OVERREACH);
-    const { linesToCopy, digest } = await expectCheck(pull, "failure", "no-criterion");
+    const { linesToCopy, digest } = await expectCheck(pull, "action_required", "no-criterion");
     expect(linesToCopy).toBe(`/allow .github/workflows/ci.yml src/greet.ts\n/approve ${digest.slice(0, 16)}@1`);
 
     await expectAccepted(pull, await world.reviewer.approve(pull));
@@ -99,7 +99,7 @@ describe("/allow", () => {
 
     await expectRefused(pull, await world.agent.comment(pull, "/allow **"), "never an approver");
 
-    expect((await expectCheck(pull, "failure", "no-criterion")).revision).toBe(1);
+    expect((await expectCheck(pull, "action_required", "no-criterion")).revision).toBe(1);
   });
 });
 

@@ -78,7 +78,7 @@ describe("an edit of the issue has no authority", () => {
 
     await expectRefused(issue, await maintainer.accept(issue), "not the draft of this issue as it stands now");
     const pull = await agent.propose("work", DELETION, { body: `Closes #${issue.number}` });
-    await expectCheck(pull, "failure", "no-criterion");
+    await expectCheck(pull, "action_required", "no-criterion");
   });
 
   story.for(["on time", "never"])("after /accept, announced %s", async (announced, { world }) => {
@@ -114,7 +114,7 @@ describe("the objective gives nothing", () => {
 
     const pull = await world.agent2.propose("work", DELETION, { body });
 
-    const { summary } = await expectCheck(pull, "failure", "no-criterion");
+    const { summary } = await expectCheck(pull, "action_required", "no-criterion");
     expect(summary).toContain(`It gains nothing from #${issue.number}`);
   });
 
@@ -133,7 +133,7 @@ describe("the objective gives nothing", () => {
 
     await world.reviewer2.setBranch("agent/work", await world.agent.commit([world.clone.tip("main")], DELETION));
 
-    await expectCheck(await world.reviewer2.open("agent/work", { body }), "failure", "no-criterion");
+    await expectCheck(await world.reviewer2.open("agent/work", { body }), "action_required", "no-criterion");
   });
 
   story("to a stranger who reuses a branch that the agent once pushed", async ({ world }) => {
@@ -143,7 +143,7 @@ describe("the objective gives nothing", () => {
 
     await reviewer2.setBranch("copilot/work", await reviewer2.commit([clone.tip("main")], DELETION));
 
-    await expectCheck(await reviewer2.open("copilot/work", { body }), "failure", "no-criterion");
+    await expectCheck(await reviewer2.open("copilot/work", { body }), "action_required", "no-criterion");
   });
 });
 
@@ -167,7 +167,7 @@ story("neither the agent, a reader nor an app can accept or complete an objectiv
   await expectRefused(issue, await agent.comment(issue, "/complete"), "never an approver");
 
   const pull = await agent.propose("work", DELETION, { body: `Closes #${issue.number}` });
-  await expectCheck(pull, "failure", "no-criterion");
+  await expectCheck(pull, "action_required", "no-criterion");
 });
 
 describe("a draft that someone has tampered with cannot be accepted", () => {
@@ -193,7 +193,7 @@ story("a pull request that was waiting comes under the objective as soon as it i
   const issue = await maintainer.openIssue(RETIRE);
   const pull = await agent.propose("work", DELETION, { body: `Fixes #${issue.number}` });
   await maintainer.comment(issue, "/objective");
-  await expectCheck(pull, "failure", "no-criterion");
+  await expectCheck(pull, "action_required", "no-criterion");
   await expectRefused(issue, await maintainer.accept(issue, "@nobody"), "`nobody` is no agent");
 
   await maintainer.accept(issue, "@agent2 @agent[bot]");

@@ -31,8 +31,10 @@ story(
       "src/new.ts": "```\n@team\n",
     });
     const { summary, linesToCopy } = await expectCheck(pull, "failure", "digest-mismatch");
-    expect(summary).toMatch(/^\*\*Since the last approval:\*\* 1 file changed and 1 file added to the proposal\./);
-    expect(summary.match(/^[+-](?! `| \d).*/gm)).toEqual(["-line 14", "+slipped in", "+```", "+@team"]);
+    expect(summary).toMatch(
+      /^\*\*Read what changed, .*\n\n\*\*Since the last approval:\*\* 1 file changed and 1 file added to the proposal\./,
+    );
+    expect(summary.match(/^[+-](?! `| \d|--$).*/gm)).toEqual(["-line 14", "+slipped in", "+```", "+@team"]);
     expect(summary.indexOf("slipped in")).toBeLessThan(summary.indexOf(linesToCopy));
     expect(await status(pull)).toContain("+slipped in");
   },
@@ -265,6 +267,6 @@ story("what changed since the approval includes the target branch, and a new fil
   await agent.edit(pull, { base: "main" });
 
   const { summary } = await expectCheck(pull, "failure", "digest-mismatch");
-  expect(summary).toMatch(/^\*\*Since the last approval:\*\* the target changed from `scratch` to `main`/);
+  expect(summary).toMatch(/^.*\n\n\*\*Since the last approval:\*\* the target changed from `scratch` to `main`/);
   expect(summary).toContain("`src/run.sh` added to the proposal; mode 100755");
 });

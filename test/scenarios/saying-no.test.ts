@@ -214,12 +214,12 @@ describe("two who are ruled out", () => {
       const pull = await everyonePushed(world, { ".github/workflows/ci.yml": "on: push\n" });
 
       const first = await world.reviewer.approve(pull);
-      await expectCheck(pull, "failure", "no-criterion");
+      await expectCheck(pull, "action_required", "no-criterion");
       await world.maintainer.approve(pull);
       await expectCheck(pull, "success", "authorized");
 
       await world.agent.deleteComment(first);
-      await expectCheck(pull, "failure", "no-criterion");
+      await expectCheck(pull, "action_required", "no-criterion");
     },
   );
 
@@ -285,7 +285,7 @@ story.for(["/revoke", "/approve cancel"])("%s takes back an /allow that waits fo
   await expectAccepted(pull, await reviewer.comment(pull, no));
   await maintainer.comment(pull, "/allow README.md");
 
-  await expectCheck(pull, "failure", "no-criterion");
+  await expectCheck(pull, "action_required", "no-criterion");
 });
 
 story.for([

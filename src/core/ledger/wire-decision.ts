@@ -111,7 +111,7 @@ const reason = z.discriminatedUnion("code", [
   coded("not-governed", {}),
   coded("approval-needed", { uncounted: z.array(uncounted) }),
   coded("obligation-open", { obligation: WireObligation, result: z.string().nullable() }),
-  coded("no-criterion", sample.shape),
+  coded("no-criterion", { ...sample.shape, unasked: z.literal(true).optional() }),
   coded("no-capability", { agent: z.string(), why: z.union([z.enum(["expired", "used-up"]), sample]) }),
   coded("objective-inactive", {
     issue: z.number().nullable(),

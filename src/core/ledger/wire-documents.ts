@@ -143,6 +143,7 @@ export const WireBuiltIn = z.object({
   updaters: z.array(z.number()),
   updaterNames: texts.optional(),
   updatedWorkflow: z.string().optional(),
+  asksPermission: z.literal(true).optional(),
 });
 
 const objectiveText = terms.extend({ title: z.string(), body: z.string() });

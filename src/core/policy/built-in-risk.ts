@@ -200,6 +200,8 @@ export interface BuiltIn {
   updaterNames?: string[];
   /** The source of an expression for the workflows that it lets them modify. It is tested on the exact path. */
   updatedWorkflow?: string;
+  /** With no objective, work that no criterion covers waits for permission. Without this it fails. */
+  asksPermission?: true;
 }
 
 export const BUILT_IN: BuiltIn = {
@@ -213,6 +215,7 @@ export const BUILT_IN: BuiltIn = {
   updaters: [DEPENDABOT, RENOVATE],
   updaterNames: ["dependabot", "renovate"],
   updatedWorkflow: /^\.github\/workflows\/[^/]+\.ya?ml$/.source,
+  asksPermission: true,
 };
 
 export const BUILT_IN_DIGEST: Digest = digest(BUILT_IN);

@@ -24,6 +24,8 @@ export interface Assessment {
   call: Judged | null;
   /** HIGH and CRITICAL items that no criterion covers. */
   overreach: Judged[];
+  /** There is no objective, so those go beyond nothing that was asked, and only wait for permission. */
+  unasked: boolean;
   /** The patterns of an `/allow` that would cover those. */
   allow: string[];
   /** The first is for the proposal as a whole, from the policy's general approvers. */
@@ -107,6 +109,7 @@ export function* assessing(
     items,
     call,
     overreach,
+    unasked: builtIn.asksPermission === true && contract.objectives.length === 0,
     allow: yield* allowPatterns(overreach.map(({ path }) => path.text)),
     requirements: [general, ...rules.map(requirementOf)],
     owned: items.filter((item) => policy.approvers.codeowners || asksForOwners(item)),

@@ -5,7 +5,17 @@
 import type { Execution } from "../thread/state.ts";
 import type { Departure, Group, Mode, Place, PlacedStanding, Standing, StandingVerdict } from "./standing.ts";
 import { REQUIRED_CHECK } from "./standing.ts";
-import { type Conclusion, OUTCOMES, passes, type Reason, type ReasonCode, SEVERITY, type Verdict } from "./verdict.ts";
+import {
+  type Coded,
+  type Conclusion,
+  isUnasked,
+  OUTCOMES,
+  outcomeOf,
+  passes,
+  type ReasonCode,
+  SEVERITY,
+  type Verdict,
+} from "./verdict.ts";
 
 export interface Concluded {
   conclusion: Conclusion;
@@ -69,7 +79,7 @@ const LAST_REASONS = {
 export function checkAlone(verdict: StandingVerdict): Concluded {
   switch (verdict.kind) {
     case "decided":
-      return inMode(verdict.reasons, verdict.mode);
+      return inMode(verdict.reasons, verdict.mode, verdict.unasked);
     case "left":
     case "over":
       return inMode([LAST_REASONS[verdict.how]], "enforce");
@@ -81,13 +91,18 @@ export function checkAlone(verdict: StandingVerdict): Concluded {
 }
 
 /** Observe mode reports the reasons and blocks nothing. It has nothing to report of a pull request that is not governed. */
-function inMode(reasons: ReasonCode[], mode: Mode): Concluded {
+function inMode(reasons: ReasonCode[], mode: Mode, unasked?: true): Concluded {
   const observed = mode === "observe" && reasons.some((code) => code !== "not-governed");
-  return { conclusion: observed ? "neutral" : worst(reasons.map((code) => OUTCOMES[code])), reasons };
+  return { conclusion: observed ? "neutral" : worst(reasons.map((code) => outcomeOf({ code, unasked }))), reasons };
 }
 
-export function decided(reasons: Pick<Reason, "code">[], mode: Mode): StandingVerdict {
-  return { kind: "decided", reasons: [...new Set(reasons.map(({ code }) => code))], mode };
+export function decided(reasons: Coded[], mode: Mode): StandingVerdict {
+  return {
+    kind: "decided",
+    reasons: [...new Set(reasons.map(({ code }) => code))],
+    mode,
+    ...(reasons.some(isUnasked) && { unasked: true }),
+  };
 }
 
 /** Observe mode is for merges. Nothing is run on the strength of it. */

@@ -77,7 +77,7 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
     ...inactiveObjectives(facts),
     ...missingCapabilities(facts, assessment),
     ...whyUnapproved(facts, shortfalls, objected),
-    ...(assessment.overreach.length > 0 ? [{ code: "no-criterion", ...sample(assessment.overreach) } as const] : []),
+    ...missingCriteria(assessment),
     ...openObligations(facts, valid),
   ];
   if (refusals.length > 0) return verdictOf(refusals, shortfalls);
@@ -157,6 +157,10 @@ function inactiveObjectives(facts: Facts): Reason[] {
     const why = status !== "active" ? status : isWorkOf(agents, facts) ? null : "not-named";
     return why ? [{ code: "objective-inactive", issue, why }] : [];
   });
+}
+
+function missingCriteria({ overreach, unasked }: Assessment): Reason[] {
+  return overreach.length > 0 ? [{ code: "no-criterion", ...sample(overreach), ...(unasked && { unasked }) }] : [];
 }
 
 function missingCapabilities(facts: Facts, { items, call }: Assessment): Reason[] {

@@ -2,9 +2,10 @@ import { type Account, isAmong } from "../ids.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
 import type { Assessment } from "./assess.ts";
+import type { Standing } from "./standing.ts";
 import type { ReasonCode, Verdict } from "./verdict.ts";
 
-const PRINTED_DIGITS = 16;
+export const PRINTED_DIGITS = 16;
 
 /** How to name the current digest and revision: 16 digits, or all of them where 16 would fit another digest too. */
 export function printReference({ digest, digests, revision }: Proposal): string | null {
@@ -23,7 +24,7 @@ export function approvalLines(proposal: Proposal, { allow }: Assessment): string
 /** What a check offers to a person who wants to let a proposal through. */
 export interface NextStep {
   lines: string[];
-  button: boolean;
+  button: NonNullable<Standing["button"]>;
   /** The lines accept an objective, and approve nothing. */
   objective?: true;
 }

@@ -9,6 +9,8 @@ import { Conclusion, ReasonCode } from "./verdict.ts";
 export const REQUIRED_CHECK = "countersign";
 export const OTHER_BASE_CHECK = "countersign/other-base";
 export const APPROVE_BUTTON = "approve";
+export const ALLOW_BUTTON = "allow";
+export const BUTTON_LABELS = { [APPROVE_BUTTON]: "Approve", [ALLOW_BUTTON]: "Allow and approve" };
 
 /** Where a check run goes. A check belongs to a commit, so several proposals can stand at one place. */
 export interface Place {
@@ -26,7 +28,13 @@ export type Departure = z.infer<typeof Departure>;
 /** What a standing rests on. `checkAt` turns it into a conclusion. */
 const StandingVerdict = z.discriminatedUnion("kind", [
   /** The reasons of `decide`, or why it could not be asked. */
-  z.object({ kind: z.literal("decided"), reasons: z.array(ReasonCode), mode: Mode }),
+  z.object({
+    kind: z.literal("decided"),
+    reasons: z.array(ReasonCode),
+    mode: Mode,
+    /** Its `no-criterion` goes beyond no objective. */
+    unasked: z.literal(true).optional(),
+  }),
   z.object({ kind: z.literal("left"), how: Departure }),
   /** An execution that nobody is asked about any more. */
   z.object({ kind: z.literal("over"), how: z.enum(["used", "drifted", "ended"]) }),
@@ -61,8 +69,8 @@ export const Standing = z.object({
   shows: z.object({ digest: Digest, revision: z.number() }).optional(),
   /** The lines with which a person would approve it now. */
   lines: z.array(z.string()),
-  /** It has a button that approves what it shows. */
-  button: z.boolean().optional(),
+  /** It has a button that approves what it shows, or one that also allows what needs permission there. */
+  button: z.union([z.boolean(), z.literal(ALLOW_BUTTON)]).optional(),
   /** A status comment that exists is kept up to date, but none is created: that would notify people too early. */
   quiet: z.boolean().optional(),
   detailsUrl: z.string().optional(),

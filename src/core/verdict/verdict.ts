@@ -48,7 +48,8 @@ export type Reason =
   | { code: "not-governed" }
   | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification | "bare" }[] }
   | { code: "obligation-open"; obligation: Obligation; result: string | null }
-  | ({ code: "no-criterion" } & Sample)
+  /** `unasked`: there is no objective to go beyond. */
+  | ({ code: "no-criterion"; unasked?: true } & Sample)
   | { code: "no-capability"; agent: string; why: "expired" | "used-up" | Sample }
   | {
       code: "objective-inactive";
@@ -94,6 +95,17 @@ export const OUTCOMES: Record<ReasonCode, Outcome> = {
   "cannot-evaluate": "failure",
 };
 
+export type Coded = { code: ReasonCode; unasked?: true };
+
+export function isUnasked({ code, unasked }: Coded): boolean {
+  return code === "no-criterion" && unasked === true;
+}
+
+/** Where nothing was asked for, work that no criterion covers is no fault. It only waits for a person. */
+export function outcomeOf(reason: Coded): Outcome {
+  return isUnasked(reason) ? "action_required" : OUTCOMES[reason.code];
+}
+
 export const ReasonCode = z.enum(Object.keys(OUTCOMES) as ReasonCode[]);
 
 export const SEVERITY: Record<Conclusion, number> = { success: 0, neutral: 1, action_required: 2, failure: 3 };
@@ -105,6 +117,8 @@ export function passes(conclusion: Conclusion): boolean {
 
 /** The verdict with these reasons, worst first, and otherwise in their order. */
 export function verdictOf(reasons: Reason[], shortfalls: Shortfall[] = []): Verdict {
-  const sorted = reasons.toSorted((a, b) => SEVERITY[OUTCOMES[b.code]] - SEVERITY[OUTCOMES[a.code]]);
-  return { outcome: sorted[0] ? OUTCOMES[sorted[0].code] : "failure", reasons: sorted, shortfalls };
+  // A want of permission comes first among the reasons that only wait.
+  const rank = (reason: Reason): number => SEVERITY[outcomeOf(reason)] + (isUnasked(reason) ? 0.5 : 0);
+  const sorted = reasons.toSorted((a, b) => rank(b) - rank(a));
+  return { outcome: sorted[0] ? outcomeOf(sorted[0]) : "failure", reasons: sorted, shortfalls };
 }

@@ -31,6 +31,8 @@ export interface Walk {
   depth: number;
   /** The paths within one of them that the walk is bound for, where those are known. */
   pathsIn(tree: Oid): string[];
+  /** Everything below them will be read. */
+  whole?: boolean;
 }
 
 /** A hint of what will be read of a range, besides the difference from its merge base to its head. */

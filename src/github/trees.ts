@@ -133,6 +133,7 @@ export class Trees implements TreeSource {
         if (bytes) found.set(id, bytes);
         return !bytes;
       });
+    if (walk?.whole) for (const id of wanted) await this.#listAllOnce(id);
     let missing = takeCached();
     if (walk && missing.length > 0) {
       await this.#lookBelow(missing, walk);
@@ -165,6 +166,14 @@ export class Trees implements TreeSource {
       this.#listedDeep = true;
       for (const id of missing) await this.#listAllUnder(id);
     }
+  }
+
+  /** A tree whose folders are mostly cached has most likely been listed before. */
+  async #listAllOnce(root: Oid): Promise<void> {
+    const tree = await inTurns(decoding(this.cached(root) ?? Buffer.alloc(0)));
+    const folders = [...tree.values()].filter(({ mode }) => mode === DIRECTORY);
+    if (tree.size === 0 || 2 * folders.filter(({ oid }) => !this.cached(oid)).length > folders.length)
+      await this.#listAllUnder(root);
   }
 
   /** What a recursive listing cuts off or misspells fails its hash, and is left to `load`. */

@@ -1,10 +1,12 @@
+import type { Unresolved } from "../core/draft/resolve-paths.ts";
 import type { Digest } from "../core/ids.ts";
 import type { Criterion, Obligation } from "../core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
 import type { Draft } from "./derive-draft.ts";
 import { code, exact, fence, joined, linesWithin, list, paragraphs, whole } from "./markdown.ts";
 
-const BUDGET = 15_000;
+const TERMS_BUDGET = 45_000;
+const NOTES_BUDGET = 5000;
 
 export function renderObligation({ check, app }: Obligation): string {
   return `the check ${exact(check)} from ${app === GITHUB_ACTIONS ? "GitHub Actions" : `app ${app}`}`;
@@ -24,28 +26,41 @@ function renderCriterion({ id, paths, workflows, changes }: Criterion): string {
   return `- \`${id}\`: ${grants}`;
 }
 
+function renderUnresolved({ name, candidates }: Unresolved): string {
+  if (candidates === null) return `- ${code(name)}: the repository is too large to search, so write its whole path`;
+  if (candidates.length === 0) return `- ${code(name)}: not in the repository. If it is new, write "Create" before it`;
+  return `- ${code(name)}: could be ${list(candidates.map(code), "disjunction")}, so write its whole path`;
+}
+
 /** Null if the criteria and obligations do not fit in a comment: nobody can accept what they were not shown. */
 export function renderDraft(draft: Draft, digest: Digest, issue: number, agents: string[] = []): string | null {
-  const { criteria, obligations, idle } = draft;
+  const { criteria, obligations, idle, unresolved, unknown } = draft;
   const terms = paragraphs(
     criteria.length > 0
       ? paragraphs("**Criteria.** An agent that works under it may:", criteria.map(renderCriterion).join("\n"))
-      : "**No criteria.** This draft gives no scope. Name paths, globs or workflows in the issue's task list.",
+      : "**No criteria.** This draft gives no scope. Name paths, globs or workflows in the issue.",
     obligations.length > 0 &&
       paragraphs(
         "**Obligations.** These must succeed on the head commit:",
         obligations.map((one) => `- \`${one.id}\`: ${renderObligation(one)}`).join("\n"),
       ),
   );
-  if (Buffer.byteLength(terms) > 3 * BUDGET) return null;
+  if (Buffer.byteLength(terms) > TERMS_BUDGET) return null;
   return paragraphs(
     "### Countersign: draft objective",
-    `Draft \`${digest}\`, from the issue's ${draft.exact ? "`countersign` block" : "task list"} as it stands now.`,
+    `Draft \`${digest}\`, from the issue's ${draft.exact ? "`countersign` block" : "text"} as it stands now.`,
     terms,
+    unknown.length > 0 &&
+      paragraphs(
+        "**No such check** was found in the default branch's workflows. Unless the work adds it, the obligation stays open until it is waived. Otherwise name the check as GitHub shows it:",
+        linesWithin(unknown, (check) => `- ${code(check)}`, NOTES_BUDGET),
+      ),
+    unresolved.length > 0 &&
+      paragraphs("These names give **no scope**:", linesWithin(unresolved, renderUnresolved, NOTES_BUDGET)),
     idle.length > 0 &&
       paragraphs(
         "These tasks name no path, glob or workflow, so they give **no scope**:",
-        linesWithin(idle, (text) => `- ${code(text.replace(/\s+/g, " "))}`, BUDGET),
+        linesWithin(idle, (text) => `- ${code(text.replace(/\s+/g, " "))}`, NOTES_BUDGET),
       ),
     "To accept it, comment this, with the login of the agent that is to do the work:",
     fence([`/accept ${digest.slice(0, 16)} @${agents.join(" @") || "agent"}`]),

@@ -1,15 +1,14 @@
 import { expect, it } from "vitest";
-import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
-import { type Draft, deriveDraft } from "../../src/markdown/derive-draft.ts";
+import { draftOf } from "../markdown/drafts.ts";
 import { readPage } from "./read-page.ts";
 
 const page = readPage("objectives.md");
 const examples = page
-  .table("Task")
+  .table("Text")
   .map(([task, ...terms]) => ({ task: task.spans[0], terms: terms.map(({ spans }) => spans) }));
 
 it.for(examples)("derives what the page says from $task", ({ task, terms }) => {
-  const { criteria, obligations, idle } = deriveDraft(`- [ ] ${task}`, DEFAULT_POLICY) as Draft;
+  const { criteria, obligations, idle } = draftOf(`- [ ] ${task}`);
   const paths = (deleting: boolean) =>
     criteria.filter(({ changes }) => changes.includes("delete") === deleting).flatMap((one) => one.paths);
 
@@ -23,7 +22,7 @@ it.for(examples)("derives what the page says from $task", ({ task, terms }) => {
 });
 
 it("reads the block, and not the tasks beside it", () => {
-  expect(deriveDraft(`- [ ] Edit \`docs/\`\n\n${page.fences("markdown")[0]}`, DEFAULT_POLICY)).toMatchObject({
+  expect(draftOf(`- [ ] Edit \`docs/\`\n\n${page.fences("markdown")[0]}`)).toMatchObject({
     exact: true,
     criteria: [
       { id: "cleanup", paths: ["test/legacy"], changes: ["delete"] },

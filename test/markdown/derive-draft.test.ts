@@ -1,18 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { digest } from "../../src/core/digest.ts";
 import { matchPaths } from "../../src/core/policy/glob.ts";
-import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { toPath } from "../../src/core/verdict/risk.ts";
-import { type Draft, deriveDraft } from "../../src/markdown/derive-draft.ts";
 import { renderDraft } from "../../src/markdown/render-draft.ts";
 import { policyOf } from "../core/examples.ts";
+import { derive, draftOf, URL } from "./drafts.ts";
 import { HOSTILE_BODIES } from "./hostile-bodies.ts";
-
-function draftOf(body: string, policy = DEFAULT_POLICY): Draft {
-  const draft = deriveDraft(body, policy);
-  if ("problems" in draft) throw new Error(JSON.stringify(draft.problems));
-  return draft;
-}
 
 function may(body: string, kind: "modify" | "delete", path: string): boolean {
   return draftOf(body).criteria.some(
@@ -32,7 +25,7 @@ test.for<[string, string[]]>([
   ["`src/a.ts` must not crash on empty input", ["src/a.ts"]],
   ["Refactor `src/auth` and don't change behaviour", ["src/auth"]],
   ["Refactor `src/auth`, with the API unchanged", ["src/auth"]],
-  ["Refactor `src/auth` and keep `src/api` unchanged", ["src/auth", "!src/api"]],
+  ["Refactor `src/auth` and keep `src/api` unchanged", ["src/auth"]],
   ["Refactor `src/**` except `src/api`", ["src/**", "!src/api"]],
   ["Run the formatter, then update `config.yml`", ["config.yml"]],
   ["Add src/<name>/index.ts", ["src/<name>/index.ts"]],
@@ -116,7 +109,7 @@ test.for<[string, string[]]>([
 
 test("the policy says which check the tests are", () => {
   const policy = policyOf("obligations: [{ id: tests, check: unit, app: 7 }]");
-  expect(draftOf("- [ ] Tests pass", policy).obligations).toEqual([{ id: "tests", check: "unit", app: 7 }]);
+  expect(draftOf("- [ ] Tests pass", { policy }).obligations).toEqual([{ id: "tests", check: "unit", app: 7 }]);
 });
 
 test("running a workflow is not editing it, nor the reverse", () => {
@@ -127,12 +120,104 @@ test("running a workflow is not editing it, nor the reverse", () => {
   ]);
 });
 
-test("only task-list items count, and the draft names those that give no scope", () => {
+test("quotes, code blocks and comments are not read, and the draft names the tasks that give no scope", () => {
   const draft = draftOf(
-    "\uFEFF1. [x] Fix `a.ts`\r\n   * [ ] Make it nice\r\n\r\nSee `b.ts`.\r\n\r\n- `c.ts`\r\n\r\n> - [ ] `d.ts`\r\n\r\n```\r\n- [ ] `e.ts`\r\n```\r\n<!--\r\n- [ ] `f.ts`\r\n-->",
+    "\uFEFF1. [x] Fix `src/a.ts`\r\n   * [ ] Make it nice\r\n\r\n> - [ ] `src/b.ts`\r\n\r\n```\r\n- [ ] `src/b.ts`\r\n```\r\n<!--\r\n- [ ] `src/b.ts`\r\n-->",
   );
-  expect(draft).toMatchObject({ criteria: [{ id: "task-1", paths: ["a.ts"] }], idle: ["Make it nice"] });
+  expect(draft).toMatchObject({ criteria: [{ id: "task-1", paths: ["src/a.ts"] }], idle: ["Make it nice"] });
   expect(renderDraft(draft, digest({}), 1)).toContain("give **no scope**:\n\n- `Make it nice`");
+});
+
+/** Each pattern, with a minus before one that may be deleted. */
+const termsOf = (body: string): string[] =>
+  draftOf(body).criteria.flatMap(({ paths, changes }) =>
+    paths.map((path) => (changes.includes("delete") ? `-${path}` : path)),
+  );
+
+test.for<[string, string[]]>([
+  ["The retry loop in src/a.ts:3-5 never ends.", ["src/a.ts"]],
+  ["Two places:\n\n- session.ts\n- `billing/invoice.ts`", ["src/auth/session.ts", "src/billing/invoice.ts"]],
+  ["| File | Fault |\n|-|-|\n| `a.ts` | slow |\n| `b.ts` | do not touch |", ["src/a.ts"]],
+  [
+    `It is [here](${URL}/blob/main/src/a.ts#L3-L5), and ${URL}/blob/0a1b2c/docs/caf%C3%A9.md.`,
+    ["docs/café.md", "src/a.ts"],
+  ],
+  [`It is in [src/a.ts](${URL}-fork/blob/main/src/a.ts)`, []],
+  [`- [x] I agree to [the guidelines](https://example.com/x). I have read ${URL}/blob/main/README.md`, []],
+  ["- [ ] Toggle shown/hidden on `/api/users` and example.com/src/a.ts", []],
+  ["- [ ] Fix `index.ts`", []],
+  ["`src/api/index.ts` is slow. Split `index.ts`.", ["src/api/index.ts"]],
+  ["- [ ] Update the docs and `src`", []],
+  ["Everything in `src/` and `docs/**` is slow.", []],
+  ["We should refactor `billing/`.", ["src/billing/"]],
+  ["Fix `pages/[id].tsx`", ["pages/\\[id\\].tsx"]],
+  ["Fix `src/a.ts`, like `src/b.ts` does. See `README.md`.", ["src/a.ts"]],
+  ["The flag does not work in `src/a.ts`.", ["src/a.ts"]],
+  ["The bug is not in `src/a.ts`. This doesn't need a change to `src/b.ts`.", []],
+  ["### To reproduce\n1. Delete `src/a.ts`\n### Cause\n`src/b.ts`", ["src/b.ts"]],
+  ["Run `src/a.ts`", []],
+  ["Create `session.ts`", []],
+  ["- [ ] The tests in `test/auth` pass", []],
+  ["`src/a.ts` is deleted", ["-src/a.ts"]],
+  ["`a.ts` and `b.ts` should be removed, since nothing uses them", ["-src/a.ts", "-src/b.ts"]],
+  ["Delete these files:\n- `a.ts`\n- the helper in `b.ts`", ["-src/a.ts", "src/b.ts"]],
+  ["When `src/a.ts` is deleted, the build fails. If we delete `src/b.ts`, too.", ["src/a.ts", "src/b.ts"]],
+  [
+    "The import of `src/a.ts` is removed. `src/b.ts` is removed from the build. I removed `src/c.ts`.",
+    ["src/a.ts", "src/b.ts", "src/c.ts"],
+  ],
+  ["Rename `session.ts` to `login.ts`", ["-src/auth/session.ts", "src/auth/login.ts"]],
+  ["Move `src/a.ts` to strict mode", ["src/a.ts"]],
+  ["Create `lib/cache.ts`. Add tests in `src/a.test.ts`.", ["lib/cache.ts", "src/a.test.ts"]],
+  ["Add `dayjs.js` support, and fix `src/gone.ts`. Add a `shown/hidden` toggle.", []],
+  ["- [ ] Fix `src/a.ts`\n- [ ] Do not log tokens in `src/a.ts`", ["src/a.ts"]],
+  ["- [ ] Fix `src/auth`\n- [ ] Add no dependencies to `src/`", ["src/auth"]],
+  ["`src/billing/invoice.ts` sums it up.\n\nDo not touch `src/billing`.", []],
+  ["Delete `src/a.ts`. Do not delete `src/a.ts`.", ["src/a.ts"]],
+  ["Tidy `src/`, except `billing` and `index.ts`", ["src/", "!**/billing", "!**/index.ts"]],
+  ["Tidy `src/`.\n\nPlease leave these as they are:\n- `src/a.ts`\n  - `src/b.ts`", ["src/", "!src/a.ts", "!src/b.ts"]],
+  ["Tidy `src/`.\n\n**Out of scope**\n\nA rewrite of `src/api`.", ["src/", "!src/api"]],
+])("%j gives %j", ([body, terms]) => {
+  expect(termsOf(body)).toEqual(terms);
+});
+
+test("the draft says why a name gives no scope", () => {
+  const shown = renderDraft(draftOf("Fix `index.ts` and `gone.ts`"), digest({}), 1);
+  expect(shown).toContain("`index.ts`: could be `src/api/index.ts` or `src/auth/index.ts`");
+  expect(shown).toContain("`gone.ts`: not in the repository");
+});
+
+describe("an obligation", () => {
+  const workflows = {
+    "ci.yml": `
+on: [pull_request]
+jobs:
+  lint: { name: Lint }
+  test:
+    strategy:
+      matrix:
+        os: [linux, mac]
+        node: [22, 24]
+        exclude: [{ os: mac, node: 22 }]
+        include: [{ os: linux, cover: true }, { os: win, node: 24 }]
+  build: { name: "Build on \${{ matrix.on.os }}", strategy: { matrix: { on: [{ os: arm }] } } }
+  shards: { strategy: { matrix: "\${{ fromJSON(needs.plan.outputs.all) }}" } }
+  docs: { uses: ./.github/workflows/docs.yml }`,
+    "docs.yml": "{ on: workflow_call, jobs: { links: {} } }",
+    "release.yml": "{ on: { push: { tags: ['*'] } }, jobs: { smoke-test: {} } }",
+  };
+
+  test.for<[string, string[], string[]]>([
+    ["Tests must pass.", ["test (linux, 22)", "test (linux, 24)", "test (mac, 24)", "test (win, 24)"], []],
+    ["- The `test (mac, 24)` check passes", ["test (mac, 24)"], []],
+    ["- The `lint`, `build` and `docs` jobs pass", ["Build on arm", "Lint", "docs / links"], []],
+    ["- The `shards` and `smoke-test` checks pass", ["shards", "smoke-test"], ["shards", "smoke-test"]],
+    ["The tests pass on my machine.", [], []],
+  ])("%s resolves to %j, of which no job gives %j", ([body, checks, unknown]) => {
+    const draft = draftOf(body, { workflows });
+    expect([draft.obligations.map(({ check }) => check).sort(), draft.unknown]).toEqual([checks, unknown]);
+    expect(renderDraft(draft, digest({}), 1)?.includes("**No such check**")).toBe(unknown.length > 0);
+  });
 });
 
 describe("a countersign block", () => {
@@ -146,10 +231,10 @@ describe("a countersign block", () => {
   });
 
   test("has its mistakes reported by the issue's own lines", () => {
-    expect(deriveDraft(block("criteria: []\nobligatons: []"), DEFAULT_POLICY)).toMatchObject({
+    expect(derive(block("criteria: []\nobligatons: []"))).toMatchObject({
       problems: [{ line: 5, message: expect.stringContaining("obligations") }],
     });
-    expect(deriveDraft(block("") + block(""), DEFAULT_POLICY)).toMatchObject({ problems: [{ line: 8 }] });
+    expect(derive(block("") + block(""))).toMatchObject({ problems: [{ line: 8 }] });
   });
 
   test("cannot hide a glob in the middle of a long pattern", () => {
@@ -159,11 +244,6 @@ describe("a countersign block", () => {
   });
 });
 
-test.for(HOSTILE_BODIES)("a task full of %s is refused", ([, filler]) => {
-  const long = `- [ ] a${filler.replaceAll("\n", " ")}`;
-  expect(deriveDraft(long, DEFAULT_POLICY)).toMatchObject({ problems: [{ line: 1 }] });
-});
-
 test.for(HOSTILE_BODIES)("many tasks full of %s allow no deletion", ([, filler]) => {
   const body = `- [ ] a${filler.slice(-1900).replaceAll("\n", " ")}\n`.repeat(5);
   expect(may(body, "delete", "a/b")).toBe(false);
@@ -171,15 +251,15 @@ test.for(HOSTILE_BODIES)("many tasks full of %s allow no deletion", ([, filler])
 
 test("tasks under an out-of-scope heading give no scope, and those under the next heading do", () => {
   const body =
-    "## Tasks\n- [ ] Fix `src/a`\n## Out of scope\n- [ ] Fix `src/b`\n### Later\n- [ ] Fix `src/c`\n## Docs\n- [ ] Fix `docs/d`";
-  expect(draftOf(body).criteria.flatMap(({ paths }) => paths)).toEqual(["src/a", "docs/d"]);
+    "## Tasks\n- [ ] Fix `src/a.ts`\n## Out of scope\n- [ ] Fix `src/b.ts`\n### Later\n- [ ] Fix `src/c.ts`\n## Docs\n- [ ] Fix `docs/guide.md`";
+  expect(draftOf(body).criteria.flatMap(({ paths }) => paths)).toEqual(["src/a.ts", "docs/guide.md"]);
 });
 
 test.for([
-  ["- [ ] Tidy\n".repeat(101), "countersign block"],
-  [`- [ ] ${"a".repeat(2001)}`, "countersign block"],
-  [`- [ ] Edit ${Array.from({ length: 201 }, (_, at) => `a/${at}`).join(" ")}`, "whole folders"],
+  ["word ".repeat(10_001), "countersign block"],
+  [Array.from({ length: 501 }, (_, at) => `a/${at}.ts`).join(" "), "countersign block"],
+  [`- [ ] Create ${Array.from({ length: 201 }, (_, at) => `a/b${at}.ts.`).join(" Create ")}`, "whole folders"],
   ["a\n".repeat(10_001), "to a comment"],
 ] as const)("text %# is past a limit, and is told the way out", ([body, wayOut]) => {
-  expect(deriveDraft(body, DEFAULT_POLICY)).toMatchObject({ problems: [{ message: expect.stringContaining(wayOut) }] });
+  expect(derive(body)).toMatchObject({ problems: [{ message: expect.stringContaining(wayOut) }] });
 });

@@ -24,6 +24,7 @@ import type { LiveIssue, Ports, Posts } from "../ports.ts";
 import { type PullPorts, proveCarried, provePush } from "../provenance/heads.ts";
 import { readDispatchAction } from "../runs/read-workflow.ts";
 import type { Conversation } from "./conversation.ts";
+import { defaultBranchLookups } from "./default-branch.ts";
 
 /** What a pass has read of its thread before it starts. */
 export interface Scene {
@@ -115,13 +116,15 @@ function pullRequestLookups({ ports, atMerge }: NonNullable<Scene["pull"]>): Pul
   };
 }
 
-function draftLookups({ github, state }: Ports, scene: Scene, conversation: Conversation): DraftContext {
+function draftLookups(ports: Ports, scene: Scene, conversation: Conversation): DraftContext {
+  const { github, state } = ports;
   const { job, inForce, people, issue } = scene;
+  const repository = { ...defaultBranchLookups(ports, scene.live.defaultBranch?.tip), url: scene.live.repositoryUrl };
   let draft: ReturnType<typeof deriveDraft> | undefined;
   return {
     author: issue?.author ?? null,
     offer(text, agents) {
-      draft ??= deriveDraft(text.body, inForce.policy);
+      draft ??= deriveDraft(text, inForce.policy, repository);
       if ("problems" in draft) return draft;
       const shown = renderDraft(draft, draftDigest(job.repository, text, draft), text.number, agents);
       return shown === null ? wholeFileProblem("the draft is too long for a comment") : { terms: draft, text: shown };

@@ -1,0 +1,24 @@
+import type { Job } from "../action/check-names.ts";
+
+/** A name in an issue's text that may be a path, and what the words around it say. */
+export interface Mention {
+  name: string;
+  /** `point` only shows where something is. `extend` adds something to the path, which may be new. */
+  intent: "point" | "edit" | "extend" | "create" | "delete" | "run" | "spare";
+  /** A `word` has the shape of no path. It can be spared, and never gives scope. */
+  shape: "file" | "folder" | "glob" | "path" | "word";
+  /** It is a link's target or starts with a slash, so it is not looked for anywhere else. */
+  rooted: boolean;
+  /** The name that is renamed to this one. */
+  from?: string;
+}
+
+/** What a draft asks about the default branch. A folder's path is given back with a slash at its end. */
+export interface DefaultBranch {
+  /** Those of the paths that exist. */
+  existing(paths: string[]): string[];
+  /** For each name, the first few paths that end with it. Null if there are too many files to search. */
+  endingIn(names: string[]): Map<string, string[]> | null;
+  /** The jobs that run for a pull request. */
+  jobs(): Job[];
+}

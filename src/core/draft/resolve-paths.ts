@@ -1,0 +1,150 @@
+import { WORKFLOWS } from "../action/workflow.ts";
+import { groupBy } from "../lists.ts";
+import type { Criterion } from "../policy/contract.ts";
+import { distinct } from "../policy/fields.ts";
+import { matchPaths } from "../policy/glob.ts";
+import { toPath } from "../verdict/risk.ts";
+import type { DefaultBranch, Mention } from "./mention.ts";
+
+/** `id` is that of the criterion that it goes into. */
+export type Named = Mention & { id: string };
+
+/** A name that gives no scope. It has no `candidates` if nothing fits, and null if they could not be looked for. */
+export interface Unresolved {
+  name: string;
+  candidates: string[] | null;
+}
+
+interface Grant extends Named {
+  pattern: string;
+  /** It stands for more than one file. */
+  broad: boolean;
+}
+
+/** Issue templates link these, and do not mean them to be changed. */
+const BOILERPLATE = /(^|\/)(contributing|code[-_]of[-_]conduct|security|support)\.(md|rst)$/i;
+
+const trimmed = (path: string): string => path.replace(/\/$/, "");
+const parentOf = (path: string): string => path.slice(0, Math.max(trimmed(path).lastIndexOf("/"), 0));
+/** The folder that a glob starts in. */
+const stemOf = (glob: string): string => parentOf(`${glob.split(/[*?{[]/, 1)[0]}x`);
+/** A name that was found is no pattern, as in `pages/[id].tsx`. */
+const literal = (path: string): string => path.replace(/[*?[\]{}\\]|^!/g, "\\$&");
+
+/** The criteria that these names give in the repository. In doubt a name gives none. */
+export function resolvePaths(
+  names: Named[],
+  branch: DefaultBranch,
+): { criteria: Criterion[]; unresolved: Unresolved[] } {
+  const asked = distinct(names.flatMap(questionsOf)).filter(Boolean);
+  const existing = new Map(branch.existing(asked).map((path) => [trimmed(path), path]));
+  const exact = ({ name }: Mention): string | undefined => existing.get(trimmed(name));
+  const wanted = names.filter(({ intent, shape }) => intent !== "spare" && intent !== "run" && shape !== "word");
+  const inFull = distinct(wanted.flatMap((one) => exact(one) ?? []));
+  const lost = wanted.filter((one) => !exact(one) && !one.rooted && one.shape !== "glob");
+  const words = wanted.length > 0 ? names.filter(({ shape }) => shape === "word") : [];
+  const sought = distinct([...lost, ...words].map(({ name }) => trimmed(name)));
+  const found = sought.length > 0 ? branch.endingIn(sought) : new Map<string, string[]>();
+
+  const candidatesFor = (one: Mention): string[] | null => {
+    const path = exact(one);
+    if (path || one.rooted || one.shape === "glob") return path ? [path] : [];
+    // The text may have given the whole path before.
+    const earlier = inFull.filter((other) => trimmed(other).endsWith(`/${trimmed(one.name)}`));
+    const all = earlier.length > 0 ? earlier : found && (found.get(trimmed(one.name)) ?? []);
+    return all?.filter((other) => one.shape !== "folder" || other.endsWith("/")) ?? null;
+  };
+  const newPath = (one: Named): string | null => {
+    const { name, intent, shape, rooted, from } = one;
+    if (rooted || shape === "path") return null;
+    if (intent === "extend") return shape === "file" && existing.has(parentOf(name)) ? name : null;
+    const [source, other] = (from && parentOf(name) === "" && candidatesFor({ ...one, name: from })) || [];
+    if (source && !other && parentOf(source)) return `${parentOf(source)}/${name}`;
+    return intent === "create" ? name : null;
+  };
+
+  const grants: Grant[] = [];
+  const unresolved = new Map<string, Unresolved>();
+  for (const one of wanted) {
+    const { name, intent, shape } = one;
+    const candidates = candidatesFor(one);
+    if (shape === "glob" && !exact(one)) {
+      if (stemOf(name) !== "" && !existing.has(stemOf(name))) unresolved.set(name, { name, candidates });
+      else if (intent !== "point") grants.push({ ...one, pattern: name, broad: true });
+      continue;
+    }
+    // A new file is not the one of that name in another folder.
+    const creates = intent === "create" && !exact(one);
+    const isNew = candidates?.length === 0 || (creates && (one.from || name.includes("/")));
+    const path = isNew ? newPath(one) : candidates?.length === 1 && !creates ? candidates[0] : null;
+    if (!path) {
+      if (shape !== "path" || intent !== "point") unresolved.set(name, { name, candidates });
+      continue;
+    }
+    const broad = path.endsWith("/") || shape === "folder";
+    if (intent === "point" && (broad || BOILERPLATE.test(path))) continue;
+    grants.push({ ...one, pattern: literal(name.endsWith("/") ? path : trimmed(path)), broad });
+  }
+
+  const dispatches = names.flatMap((one) => {
+    if (one.intent !== "run") return [];
+    const workflow = workflowOf(one.name);
+    if (workflow && existing.has(WORKFLOWS + workflow)) return [{ id: one.id, workflow: literal(workflow) }];
+    if (workflow) unresolved.set(one.name, { name: one.name, candidates: [] });
+    return [];
+  });
+  const spared = names
+    .filter(({ intent, shape, name }) => intent === "spare" && (shape !== "word" || (found?.has(name) ?? true)))
+    .map((one) => {
+      const path = exact(one) ? literal(one.name) : one.name;
+      const placed =
+        one.rooted || path.startsWith("**") || (path.includes("/") && existing.has(questionsOf(one)[0] ?? ""));
+      // What restricts matches loosely: a name that could be anywhere is spared everywhere.
+      return placed ? path : `**/${path}`;
+    });
+  const criteria = [...groupBy(dispatches, ({ id }) => id)].map(([id, group]): Criterion => {
+    return { id, paths: [], workflows: distinct(group.map(({ workflow }) => workflow)), changes: ["add", "modify"] };
+  });
+  return { criteria: [...criteria, ...criteriaOf(grants, distinct(spared))], unresolved: [...unresolved.values()] };
+}
+
+function workflowOf(name: string): string | undefined {
+  return /^(?:\.github\/workflows\/)?([^/]+\.ya?ml)$/.exec(name)?.[1];
+}
+
+/** The paths whose existence settles what a name is. The first is the one that places it. */
+function questionsOf({ name, intent, shape }: Mention): string[] {
+  if (intent === "run") return workflowOf(name) ? [WORKFLOWS + workflowOf(name)] : [];
+  if (shape === "glob") return [stemOf(name), trimmed(name)];
+  return intent === "extend" ? [trimmed(name), parentOf(name)] : [trimmed(name)];
+}
+
+/**
+ * What is spared is taken out of every folder and glob that may hold it, and out of what the text only points at. It
+ * does not cancel a path that the text asks for by name, except that such a path cannot then be deleted.
+ */
+function criteriaOf(grants: Grant[], spared: string[]): Criterion[] {
+  const isSpared = matchPaths(spared, "restricts");
+  const isWithin = (inner: string, outer: string): boolean =>
+    `${trimmed(inner)}/`.toLowerCase().startsWith(`${trimmed(outer).replace(/\/\*\*$/, "")}/`.toLowerCase());
+  const terms = grants.flatMap(({ id, pattern, intent, broad, shape }) => {
+    const contested = isSpared(toPath(pattern.replace(/\\(.)/g, "$1")));
+    if (contested && intent === "point") return [];
+    const mayHold = (other: string): boolean => shape === "glob" || /[*?{[]/.test(other) || isWithin(other, pattern);
+    const except = broad ? spared.filter((other) => !isWithin(pattern, other) && mayHold(other)) : [];
+    return [{ id, pattern, except, deletes: intent === "delete" && !contested, points: intent === "point" }];
+  });
+  const askedFor = new Set(terms.filter(({ points }) => !points).map(({ pattern }) => pattern));
+  const needed = terms.filter(({ points, pattern }) => !points || !askedFor.has(pattern));
+  return [...groupBy(needed, ({ id, except, deletes }) => JSON.stringify([id, except, deletes])).values()].map(
+    (group) => {
+      const { id, except, deletes } = group[0] as (typeof terms)[number];
+      return {
+        id,
+        paths: [...distinct(group.map(({ pattern }) => pattern)), ...except.map((path) => `!${path}`)],
+        workflows: [],
+        changes: deletes ? ["add", "modify", "delete"] : ["add", "modify"],
+      };
+    },
+  );
+}

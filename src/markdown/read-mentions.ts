@@ -1,0 +1,253 @@
+import type { Mention } from "../core/draft/mention.ts";
+import { joined } from "./markdown.ts";
+import { MAX_WORD, type Name, readName, unquote } from "./read-name.ts";
+
+export const WORD = /``[^`]+``|`[^`]+`|"[^"]+"|[^\s`"]+/g;
+
+/** These two are tested on the words from some place on. This one puts the paths after it out of scope. */
+const NEGATION =
+  /^(not|never|nothing|neither|without|except|excluding|cannot|dont|doesnt|\w+n['’]t|avoid|leave|leaving|keep|keeping|preserve|skip|ignore|exclude|excluded|besides|unlike|outside|other than|apart from|instead of|rather than|no(?! longer))( |$)/;
+/** And this one the paths around it, as in "`a` should not change". */
+const LEFT_ALONE =
+  /^(unchanged|untouched|unaffected|read[ -]only|frozen|(is|are|looks?) (fine|correct|ok)|(needs?|requires?) no|no changes?|(not|\w+n['’]t) need|(stays?|remains?)( the same| intact| as|$)|off[ -]limits|out[ -]of[ -]scope|as[ -]is|(not|never|cannot|\w+n['’]t) (to )?((be|get) \w+|changed|touched|edited|modified|in scope|(change|touch|edit|modify)( it| them)?$)|(must|should|may|will) ?(not|never|n['’]t) change)( |$)/;
+/** "The flag does not work in `a.ts`" tells of a fault and forbids nothing, unless a word of `TOUCHING` follows. */
+const DESCRIBING =
+  /^((does|did|is|are|was|were|has|have|ca|could)n['’]?t|cannot|(does|did|is|are|was|were|can|could) (not|never)|(is|are|has|have|when|if|where) no)( |$)/;
+const TOUCHING =
+  /^(touch|chang|edit|modif|updat|alter|need|scope|affect|involv|part$|relat|concern|requir|writ|rewrit|delet|remov|allow|permit|suppos|mean|caus|fault|problem|issue|bug|about)/;
+/** What follows is an example or something to read. */
+const CITING =
+  /^(like|similar|similarly|same|as (in|done|described|documented)|follow|according|based on|inspired|mirror|mirroring|(please|have|ve|i) read|refer|consult|my|your)( |$)/;
+const DELETION = /^(delete|remove|drop)$/;
+/** What can follow a path that is itself to be deleted, unlike the "imports" of "remove the `a` imports". */
+const AFTER_DELETION =
+  /^($|(entirely|completely|altogether|too|as|since|because|once|after|now|if|when|which|that|so|in favou?r|from (the |this )?(repo|repository|project|codebase|tree))( |$))/;
+const DELETED =
+  /^(is|are|gets?|(should|must|can|will|shall|needs? to|(is |are )?to) be) (deleted|removed|dropped|gone)\b ?/;
+const MOVING = /^(move|rename)$/;
+const MOVED = /^(is|are|(should|must|can|will|needs? to) be) (moved|renamed) (to|into)( |$)/;
+const CREATING = /^(add|adding|create|creating|new|write|introduce|implement)$/;
+const CREATED = /^(new( file)?$|(is|are|(should|must|will|needs? to) be) (added|created)$)/;
+/** What can follow a file that is itself new, unlike the "support" of "add `chart.js` support". */
+const AFTER_CREATION = /^($|(with|for|that|which|to|in|at|under|containing|so|as|module|script|page|workflow)( |$))/;
+const EXTENDING = /^(add|adding|create|creating|write|implement|move|extract|split|put)$/;
+const EDITING =
+  /^(edit|update|change|fix|add|create|write|implement|modify|rewrite|refactor|delete|remove|drop|move|rename|replace|extract|split|put|migrate|convert|port|tidy|clean|improve|document|translate|format|(updat|chang|fix|modifi|refactor|mov|remov|delet|renam|replac)ed)$/;
+/** A verb asks for something only at the start of a phrase or after one of these. */
+const ASKING = /^(please|to|should|must|could|can|we|let['’]?s|just|also|then|and|or|be|todo)$/;
+const SUPPOSING = /^(if|when|whenever|after|once|whether|why|try|tried|trying)$/;
+const FOLDER = /^(folders?|dirs?|director(y|ies))$/;
+const TEST_COMMAND = /^((npm|pnpm|yarn|bun)( run)? test|(cargo|go|make|mvn|dotnet|mix) test|pytest)( |$)/;
+const FILLER =
+  /^(the|a|an|and|or|all|both|old|unused|obsolete|legacy|dead|stale|entire|whole|files?|folders?|director(y|ies)|also|then|these|following|named|called)$/;
+const RUNNING = /^(run|dispatch|trigger|deploy)$/;
+const PASSING = /^(pass(es|ing)?|green|succeeds?)$/;
+const TESTS_PASS =
+  /\b(tests?|test suite|ci)( (in|under|for) \S+)?( (must|should|still|all|are|is|stays?|remains?|keeps?|continue to))* (pass|green|succeed)|\bpass(es|ing)? (all |the )*tests\b/;
+/** No sentence is as long. The rest of a longer one is read as the next, and a "not" carries over. */
+const MAX_CLAUSE = 200;
+
+export interface Reading {
+  mentions: Mention[];
+  /** Named checks. Null stands for "tests pass". */
+  checks: (string | null)[];
+}
+
+/** What is known of a passage before it is read. */
+export interface Setting {
+  /** What a path is for if the passage does not say. */
+  intent: Mention["intent"];
+  /** In a list, "tests pass" is a demand. In prose that takes a "must" or a "should". */
+  listed: boolean;
+}
+
+/** Reads a passage by fixed rules, one clause at a time. In doubt a word is not scope. */
+export function readMentions(text: string, setting: Setting): Reading {
+  const reading: Reading = { mentions: [], checks: [] };
+  const clause: string[] = [];
+  let negated = false;
+  const end = (carries = false): void => {
+    negated = readClause(clause.splice(0), negated ? { ...setting, intent: "spare" } : setting, reading) && carries;
+  };
+  for (const word of text.match(WORD) ?? []) {
+    if (/^\(?(but|without|except|excluding|while)$/i.test(word)) end();
+    clause.push(word.length > MAX_WORD ? "…" : word);
+    if (/[.;!?][*_)]{0,2}$/.test(word) && !/^\(?(e\.g|i\.e|etc|incl|esp)\.$/i.test(word)) end();
+    else if (clause.length === MAX_CLAUSE) end(true);
+  }
+  end();
+  return reading;
+}
+
+/** What a passage says of the paths in the list that it leads into, as "Delete these files:" does. */
+export function leadsTo(text: string, setting: Setting): Mention["intent"] {
+  const { mentions } = readMentions(`${text.trim().replace(/[.:*_]{1,5}$/, "")} \`/\0.txt\``, setting);
+  const last = mentions.at(-1);
+  if (last?.name !== "\0.txt") return "point";
+  const listsScope = /^\W*(in scope|scope|affected \w+|(\w+ ){1,2}(affected|to (change|modify|edit|update)))\W*$/i.test(
+    text,
+  );
+  return last.intent === "run" || (last.intent === "point" && listsScope) ? "edit" : last.intent;
+}
+
+interface Clause {
+  words: string[];
+  /** In lower case, without punctuation. */
+  plain: string[];
+  names: (Name | null)[];
+  /** Whether each word is more than a path or a filler. */
+  tells: boolean[];
+}
+
+/** Gives whether it ends under a negation. */
+function readClause(words: string[], setting: Setting, reading: Reading): boolean {
+  const plain = words.map((word) => word.toLowerCase().replace(/^[(*_[]+|(?<![)*_\],.;:!?])[)*_\],.;:!?]+$/g, ""));
+  const demands =
+    setting.intent !== "spare" && (setting.listed || plain.some((word) => /^(must|should|ensure|sure)$/.test(word)));
+  const passing = plain.some((word) => PASSING.test(word));
+  const checks = passing ? namedChecks(words, plain) : [];
+  if (demands && passing) {
+    reading.checks.push(
+      ...checks.map((at) => unquote(words[at] as string)).map((name) => (TEST_COMMAND.test(name) ? null : name)),
+    );
+    if (checks.length === 0 && TESTS_PASS.test(from(plain, 0, plain.length))) reading.checks.push(null);
+  }
+  const isFolder = (at: number): boolean =>
+    FOLDER.test(plain[at + 1] ?? "") ||
+    (/^[`"]/.test(words[at] ?? "") &&
+      FOLDER.test(plain[at - (/^(named|called)$/.test(plain[at - 1] ?? "") ? 2 : 1)] ?? ""));
+  const names = words.map((word, at) =>
+    checks.includes(at) || (isFiller(plain[at] as string) && word !== "**") ? null : readName(word, isFolder(at)),
+  );
+  const tells = plain.map((word, at) => (names[at]?.shape ?? "word") === "word" && !isFiller(word));
+  // "The tests in `test/auth` pass" does not ask to change them.
+  const intent = passing && setting.intent === "edit" ? "point" : setting.intent;
+  return readPaths({ words, plain, names, tells }, { ...setting, intent }, reading.mentions);
+}
+
+function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boolean {
+  const { words, plain, names, tells } = clause;
+  let negated = setting.intent === "spare";
+  let supposed = words.at(-1)?.endsWith("?") ?? false;
+  let verb: string | null = null;
+  for (const phrase of phrasesOf(words, plain, tells)) {
+    const said = phrase.map((index) => plain[index] as string).filter(Boolean);
+    const leftAlone = said.some((_, at) => LEFT_ALONE.test(from(said, at)));
+    // "Out of scope: `a`, and also the schema in `b`" goes on past its phrase.
+    negated ||= LEFT_ALONE.test(from(said, 0));
+    /** The last word before a path that says anything. */
+    let before: string | null = null;
+    let described: "barely" | "fully" | null = null;
+    let citing = false;
+    let moved: Mention | null = null;
+    for (const index of phrase) {
+      const [name, lower] = [names[index], plain[index] as string];
+      if (name?.shape === "word" && (negated || leftAlone)) mentions.push(mentionOf(name, "spare"));
+      if (tells[index]) {
+        const denies = NEGATION.test(from(plain, index));
+        if (denies && [index, index - 1].some((at) => at >= 0 && DESCRIBING.test(from(plain, at, index - at + 1))))
+          described = "barely";
+        else if (denies || (described && TOUCHING.test(lower))) negated = true;
+        else if (described && !/^(in|on|at|from|to|for|of|within|inside)$/.test(lower)) described = "fully";
+        const asks = before === null || ASKING.test(plain[index - 1] ?? "") || words[index - 1]?.endsWith(":");
+        const edits =
+          EDITING.test(lower) &&
+          (lower.endsWith("ed") ? plain[index - 1] === "be" : asks || setting.intent !== "point");
+        if (edits || (before === null && RUNNING.test(lower))) verb = lower;
+        citing =
+          !edits &&
+          (citing ||
+            (CITING.test(from(plain, index)) && !/^(would|.*['’]d|looks?|seems?)$/.test(plain[index - 1] ?? "")));
+        supposed ||= SUPPOSING.test(lower);
+        before = lower;
+      }
+      if (!name || name.shape === "word") continue;
+      if (negated || leftAlone || described === "barely" || (described && name.shape !== "file")) {
+        mentions.push(mentionOf(name, "spare"));
+        continue;
+      }
+      if (citing || (/^(see|read)$/.test(before ?? "") && !name.hasPlace)) continue;
+      const next = phrase.find((other) => other > index && tells[other]);
+      const after = next === undefined ? "" : from(plain, next, Math.min(8, (phrase.at(-1) as number) + 1 - next));
+      const aside = next !== undefined && /^[(:—–-]/.test(words[next] as string);
+      const direct = before === verb;
+      const deleted =
+        before === null
+          ? (DELETED.test(after) && AFTER_DELETION.test(after.replace(DELETED, ""))) ||
+            (setting.intent === "delete" && after === "")
+          : direct && DELETION.test(before) && (aside || AFTER_DELETION.test(after));
+      const created =
+        CREATED.test(after) ||
+        (before === null
+          ? setting.intent === "create"
+          : CREATING.test(before) &&
+            (direct || before === "new" || before.endsWith("ing")) &&
+            (aside || AFTER_CREATION.test(after)));
+      const mention = mentionOf(name, intentOf(verb, after, setting));
+      if (deleted && !supposed) mention.intent = "delete";
+      else if (created) mention.intent = "create";
+      else if (moved && /^(to|into)$/.test(before ?? "") && !supposed) {
+        moved.intent = "delete";
+        Object.assign(mention, { intent: "create", from: name.shape === "file" ? moved.name : undefined });
+      }
+      const moves =
+        before === null ? MOVED.test(after) : direct && MOVING.test(before) && /^(to|into)( |$)/.test(after);
+      moved = moves ? mention : null;
+      mentions.push(mention);
+    }
+  }
+  return negated;
+}
+
+function mentionOf({ name, shape, rooted }: Name, intent: Mention["intent"]): Mention {
+  return { name, shape, rooted, intent };
+}
+
+function intentOf(verb: string | null, after: string, { intent }: Setting): Mention["intent"] {
+  if (verb !== null) return RUNNING.test(verb) ? "run" : EXTENDING.test(verb) ? "extend" : "edit";
+  if (/^(should|must|needs? to) be \w+ed( |$)/.test(after) && EDITING.test(after.split(" be ")[1]?.split(" ")[0] ?? ""))
+    return "edit";
+  return intent === "point" || intent === "extend" ? intent : "edit";
+}
+
+function from(plain: string[], index: number, length = 6): string {
+  return joined(" ", plain.slice(index, index + length));
+}
+
+function isFiller(word: string): boolean {
+  return word === "" || FILLER.test(word);
+}
+
+/** The places of a clause's words, split where a comma or a conjunction starts something other than one more path. */
+function phrasesOf(words: string[], plain: string[], tells: boolean[]): number[][] {
+  const phrases: number[][] = [[]];
+  const meaningful = plain.map((word) => !isFiller(word));
+  // Paths that open a clause are the subject of what follows them.
+  let onlyPaths = true;
+  for (const [index, word] of plain.entries()) {
+    const joins = /^(and|so|then|with)$/.test(word) || words[index - 1]?.endsWith(",");
+    if (joins && !onlyPaths && tells[meaningful.indexOf(true, index)]) {
+      phrases.push([]);
+      onlyPaths = true;
+    }
+    phrases.at(-1)?.push(index);
+    onlyPaths &&= !tells[index];
+  }
+  return phrases;
+}
+
+/** The places of quoted words that stand beside "check" or "job", or right before "passes". */
+function namedChecks(words: string[], plain: string[]): number[] {
+  const isPath = (word: string): boolean => (readName(word, false)?.shape ?? "word") !== "word";
+  const isCheck = (index: number): boolean => /^(checks?|jobs?)$/.test(plain[index] ?? "");
+  const hasCheck = plain.some((_, index) => isCheck(index));
+  const passesAfter = (index: number): boolean =>
+    /^((must|should|is|stays) )?(pass|green|succeed)/.test(plain.slice(index + 1, index + 3).join(" "));
+  return [...words.keys()].filter((index) => {
+    const word = words[index] as string;
+    if (/^[`"]/.test(word))
+      return isCheck(index - 1) || isCheck(index + 1) || (!isPath(word) && (hasCheck || passesAfter(index)));
+    const vague = /^(the|all|every|each|a|ci|status|required|and)$/.test(plain[index] as string);
+    return isCheck(index + 1) && passesAfter(index + 1) && !vague && !isPath(word);
+  });
+}

@@ -1,0 +1,78 @@
+import type { Mention } from "../core/draft/mention.ts";
+import { globProblem } from "../core/policy/glob.ts";
+
+/** A longer word is no name, and is not looked at. */
+export const MAX_WORD = 1024;
+const EXTENSION = /[^/.]\.[a-z][a-z\d]{0,9}$/i;
+/** Any other extension needs a slash before it, or `user.name` would be a file. */
+const COMMON_EXTENSION =
+  /[^/]\.(mdx?|rst|adoc|txt|csv|json[c5]?|ya?ml|toml|lock|ini|cfg|conf|properties|xml|html|s?css|less|svg|png|sql|sh|bat|ps1|[cm]?[jt]sx?|vue|svelte|astro|pyi?|ipynb|rb|erb|gemspec|go|mod|sum|rs|java|kts?|scala|clj|gradle|cs|csproj|php|swift|dart|lua|pl|r|jl|hs|ml|zig|nix|mm?|c|h|cc|cpp|hpp|cmake|mk|in|erl|exs?|tf|proto|graphql)$/i;
+const WELL_KNOWN =
+  /(^|\/)(Dockerfile|Makefile|Gemfile|Rakefile|Jenkinsfile|LICENSE|CODEOWNERS|README|\.\w+(ignore|rc|config|attributes))$/;
+const NOT_A_PATH =
+  /^(and\/or|either\/or|ci\/cd|i\/o|n\/a|a\/b|w\/o?|ui\/ux|tcp\/ip|read\/write|on\/off|yes\/no|(node|next|vue|nuxt|react|express|three|d3|chart)\.js|[\d/.]+)$/i;
+/** A place in a file, as in `a.ts:3-5`, `a.ts#L3` or `a.py::test`. */
+const PLACE = /(::?[\w.,:–()-]{1,100}|#[\w-]{1,100}|\(\d+(,\d+)?\))$/;
+
+export type Name = Pick<Mention, "name" | "shape" | "rooted"> & { hasPlace: boolean };
+
+export function unquote(word: string): string {
+  return word.replace(/^[`"]{1,2}|[`"]{1,2}$/g, "").trim();
+}
+
+/** Puts the path in place of each link to a file or folder of the repository at `url`. */
+export function withLinkedPaths(markdown: string, url: string): string {
+  const own = `${url.toLowerCase()}/`;
+  const pathOf = (target: string): string | undefined => {
+    const inside = target.toLowerCase().startsWith(own) ? target.slice(own.length) : target.replace(/^\.\.\//, "");
+    const [, path, place = ""] = /^(?:blob|tree|blame)\/[^/]+\/([^?#`]+)(?:\?[^#]*)?(#L\d+)?/.exec(inside) ?? [];
+    return (
+      path &&
+      ` \`/${path.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString())}${place}\` `
+    );
+  };
+  return markdown.replace(
+    /\[([^[\]]*)\]\(([^[\]()\s]*)\)|https?:\/\/[^\s<>()`"]*[\w/]/g,
+    (link, label?: string, target?: string) => {
+      if (target === undefined) return pathOf(link) ?? link;
+      if (/^[\w./-]+(#L[\dL-]+)?$/.test(target) && !target.startsWith("..")) return ` \`${target}\` `;
+      // The text of a link to another repository's file names that file.
+      return pathOf(target) ?? (/\/(blob|tree)\//.test(target) ? "link" : (label as string));
+    },
+  );
+}
+
+/** What a word may name, by its shape alone. `folder` says that the text calls it one. */
+export function readName(word: string, folder: boolean): Name | null {
+  if (word.length > MAX_WORD) return null;
+  const quoted = /^[`"]/.test(word);
+  const bare = quoted
+    ? unquote(word)
+    : word
+        .replace(/^[(['“‘]+|(?<![)\]'”’,.;:!?])[)\]'”’,.;:!?]+$/g, "")
+        .replace(/^(\*\*|\*|_)([^*/].*[^*/])\1$/, "$2")
+        .replace(/['’]s$/, "");
+  const path = bare
+    .replace(PLACE, "")
+    .replace(/^\.[/\\]/, "")
+    .replace(/(?<=\w)\\(?=\w)/g, "/");
+  const name = path.replace(/^\//, "");
+  const malformed = /[\s:\\=]|^[@#!<~$/-]|\/\/|(^|\/)\.\.?(\/|$)/.test(name) || !/\p{L}|\/|^\*\*$/u.test(name);
+  if (malformed || !name.isWellFormed() || NOT_A_PATH.test(name)) return null;
+  const shape = shapeOf(name, quoted, folder) ?? (quoted && name !== path ? "path" : null);
+  if (!shape || globProblem(name) !== null) return null;
+  return { name, shape, rooted: name !== path, hasPlace: PLACE.test(bare) };
+}
+
+function shapeOf(name: string, quoted: boolean, folder: boolean): Mention["shape"] | null {
+  const nested = name.includes("/");
+  if (/\*|\{.*,/.test(name)) {
+    const emphasis = !quoted && /^\*+[^*/.]|[^*/.]\*\*$/.test(name);
+    return !emphasis && (nested || (quoted && /^\*\*$|\.[\w{},]+$/.test(name))) ? "glob" : null;
+  }
+  if (name.endsWith("/")) return "folder";
+  if ((nested ? EXTENSION : COMMON_EXTENSION).test(name) || WELL_KNOWN.test(name)) return "file";
+  if (folder && (quoted || nested)) return "folder";
+  if (nested || (quoted && /^\.[\w.-]+$/.test(name))) return nested ? "path" : "file";
+  return (quoted || folder) && /^[\w.-]+$/.test(name) ? "word" : null;
+}

@@ -17,7 +17,7 @@ export async function shutJob(ports: Ports, job: RepositoryWork, error: unknown)
       return shutPullRequest(ports, { number: job.number, head }, error);
     }
     case "group":
-      return shutGroup(ports, job, error);
+      return shutGroup(ports, job, await state.loadGroup(job.commit), error);
     case "issue":
       return shutLinking(ports, job.number, { all: true });
     case "repository":

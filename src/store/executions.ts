@@ -1,8 +1,9 @@
+import type { SelectQueryBuilder } from "kysely";
 import type { FinishedQuery } from "../core/thread/input.ts";
 import { Execution, type Frozen, inOrderOfIds, type Thread, usesOf } from "../core/thread/state.ts";
 import { prepared } from "./prepared.ts";
 import { addRows, parseColumn, updateRows } from "./rows.ts";
-import type { Db } from "./tables.ts";
+import type { Db, Tables } from "./tables.ts";
 
 // A thread's dispatches, commands and tool calls are rows of `proposals`. A finished one is filed, and from then on is
 // loaded only when a rule asks for it. Saving it again takes it out of the files.
@@ -10,7 +11,7 @@ import type { Db } from "./tables.ts";
 /** No command names fewer digits of a digest. */
 const DIGITS = 12;
 
-function inThread(db: Db, repository: number, number: number) {
+function inThread(db: Db, repository: number, number: number): SelectQueryBuilder<Tables, "proposals", object> {
   return db.selectFrom("proposals").where("repository_id", "=", repository).where("number", "=", number);
 }
 

@@ -33,7 +33,7 @@ export async function reconcileGroup(ports: Ports, job: GroupJob): Promise<Commi
   ports.onFailure(async (error) => {
     // A group that has no check yet waits for one, where a red would take it out of the queue.
     if (error instanceof PutOff && (await state.liveStandings(ownerOf(job, stored).proposal)).length === 0) return [];
-    return shutGroup(ports, job, error);
+    return shutGroup(ports, job, stored, error);
   });
   const deliveries = await state.pendingDeliveries<GroupNotice>(job);
   const current =
@@ -72,9 +72,8 @@ export async function reconcileGroup(ports: Ports, job: GroupJob): Promise<Commi
   ];
 }
 
-export async function shutGroup(ports: Ports, job: GroupJob, error: unknown): Promise<Commit> {
-  const { state } = ports;
-  return place(ports, job, await state.loadGroup(job.commit), unevaluated(causeOf(error), await lastMode(state)));
+export async function shutGroup(ports: Ports, job: GroupJob, stored: Group | null, error: unknown): Promise<Commit> {
+  return place(ports, job, stored, unevaluated(causeOf(error), await lastMode(ports.state)));
 }
 
 /** The paths where the group has something that none of its members proposes. */

@@ -40,9 +40,9 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   // No news gets past a damaged policy or record of pushes, so each thread has to find out for itself.
   ports.onFailure(async (error) => {
     if (error instanceof BrokenRow) return [["due", await state.openThreads()]];
-    return [["due", await greenPullRequests(ports)], ...(await passOnUnread(ports))];
+    return [["due", await greenPullRequests(ports)], ...(await passOnUnread(ports, await unheard(ports)))];
   });
-  const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+  const deliveries = await unheard(ports);
   const notices = deliveries.map(({ notice }) => notice);
   const waiting = await recordPushes(ports, deliveries);
   const sweep = notices.some(({ kind }) => kind === "sweep");
@@ -67,26 +67,28 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
 /** In place of a run that may end the process. Each thread has to find out for itself what the news would have told it. */
 export async function shutRepository(ports: Ports): Promise<Commit> {
   const { state, repository } = ports;
-  const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+  const deliveries = await unheard(ports);
   return [
     ["moved", "policy"],
     ["due", await state.openThreads()],
     ["mark", `rights/${repository}`, ports.now() + LAG],
     ...(await leavePushesUnread(ports, deliveries)),
-    ...(await passOnUnread(ports)),
+    ...(await passOnUnread(ports, deliveries)),
   ];
 }
 
+function unheard({ state, repository }: Ports): Promise<Delivery<RepositoryNotice>[]> {
+  return state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+}
+
 /** What no pass here would find out for itself: that an author's rights are in doubt, and that heirs have news too. */
-async function passOnUnread(ports: Ports): Promise<Commit> {
-  const { state, repository } = ports;
-  const deliveries = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+async function passOnUnread(ports: Ports, deliveries: Delivery<RepositoryNotice>[]): Promise<Commit> {
   const [policy, rights] = (["policy", "rights"] as const).map((moved) =>
     deliveries.findLast(({ notice }) => movedBy(notice).includes(moved)),
   );
   return [
     ...(policy ? await tellHeirs(ports, policy.id) : []),
-    ...(rights ? await doubtRights(state, null, rights.receivedAt + LAG) : []),
+    ...(rights ? await doubtRights(ports.state, null, rights.receivedAt + LAG) : []),
   ];
 }
 

@@ -14,9 +14,6 @@ const hold = prepared((db, keys: string[]) =>
   db.updateTable("jobs").set({ holder: "server" }).where("key", "in", keys),
 );
 
-/** Runs writes that have to outlast the process but not a loss of power, without waiting for the disk. */
-export type Unsynced = (write: (db: Db) => Promise<unknown>) => Promise<unknown>;
-
 /** Only this process can run the file's jobs, so a job that is held and is not running here was cut short. */
 export class SqliteDispatcher implements Dispatcher {
   readonly #running = new Map<Lease, Promise<void>>();
@@ -29,7 +26,7 @@ export class SqliteDispatcher implements Dispatcher {
 
   constructor(
     private readonly db: Db,
-    private readonly unsynced: Unsynced,
+    private readonly unsynced: Db,
     private readonly runner: Runner,
   ) {}
 
@@ -78,7 +75,7 @@ export class SqliteDispatcher implements Dispatcher {
     }
     if (starting.length === 0) return;
     const held = starting.map(({ key }) => key);
-    await this.unsynced((db) => hold(db, held));
+    await hold(this.unsynced, held);
     for (const lease of starting) {
       const run = this.runner
         .run(lease, this.db)

@@ -1,14 +1,12 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import type { DatabaseConnection, Driver } from "kysely";
-import { CompiledQuery, Kysely, Migrator, SqliteAdapter, SqliteDialect } from "kysely";
-import { LRUCache } from "lru-cache";
+import { Migrator } from "kysely";
 import { UserError } from "../../core/errors.ts";
 import { migrations } from "../database/migrations.ts";
-import { SqliteDispatcher, type Unsynced } from "../queue/sqlite-dispatcher.ts";
+import { SqliteDispatcher } from "../queue/sqlite-dispatcher.ts";
 import { type Access, migrates, type Store } from "../store.ts";
-import type { Tables } from "../tables.ts";
+import { sqliteDb } from "./sqlite-db.ts";
 
 /** One server has the file, and one connection in it, so transactions run one after another and need no lock. */
 export async function openSqlite(path: string, access: Access): Promise<Store> {
@@ -24,25 +22,16 @@ export async function openSqlite(path: string, access: Access): Promise<Store> {
     const file = new Sqlite(path, { timeout: beside ? 60_000 : 5000, fileMustExist: beside });
     opened.unshift(file);
     file.pragma("journal_mode = WAL");
-    file.pragma("synchronous = FULL");
     // Text that was deleted or redacted must not linger in free pages.
     file.pragma("secure_delete = ON");
     // In KiB. The system caches the file too, and one large read would fill the default of 16 MB for good.
     file.pragma("cache_size = -4000");
-    const statements = new LRUCache<string, Sqlite.Statement>({ max: 300, memoMethod: (text) => file.prepare(text) });
-    const database = { prepare: (text: string) => statements.memo(text), close };
-    const db = new Kysely<Tables>({ dialect: new TransactionalSqlite({ database }) });
+    const { db, unsynced } = sqliteDb(file);
     if (migrates(access)) {
       const provider = { getMigrations: async () => migrations };
       const { error } = await new Migrator({ db, provider }).migrateToLatest();
       if (error) throw error;
     }
-    // Holding the one connection keeps every other write out meanwhile.
-    const unsynced: Unsynced = (write) =>
-      db.connection().execute((db) => {
-        file.exec("pragma synchronous = NORMAL");
-        return write(db).finally(() => file.exec("pragma synchronous = FULL"));
-      });
     return {
       db,
       lock: async () => {},
@@ -56,26 +45,6 @@ export async function openSqlite(path: string, access: Access): Promise<Store> {
     throw new UserError(
       `Another server is using ${path}. A SQLite file serves one at a time: stop that server, or use PostgreSQL for replicas.`,
     );
-  }
-}
-
-class TransactionalSqlite extends SqliteDialect {
-  /** A transaction that began by reading could not write once a command beside the server had. */
-  override createDriver(): Driver {
-    return Object.assign(super.createDriver(), {
-      async beginTransaction(connection: DatabaseConnection): Promise<void> {
-        await connection.executeQuery(CompiledQuery.raw("begin immediate"));
-      },
-    });
-  }
-
-  /** Kysely runs SQLite's migrations outside a transaction unless told, and a kill would then leave half a schema. */
-  override createAdapter(): SqliteAdapter {
-    return new (class extends SqliteAdapter {
-      override get supportsTransactionalDdl(): boolean {
-        return true;
-      }
-    })();
   }
 }
 

@@ -7,11 +7,15 @@ type Rest<F, Leading extends unknown[]> = F extends (...args: [...Leading, ...in
   ? (...args: A) => R
   : never;
 
-export function bind<Leading extends unknown[], T extends object>(table: T, ...leading: Leading): Bound<T, Leading> {
-  const bound: Record<string, unknown> = {};
-  for (const name in table) {
-    const run = table[name];
-    if (typeof run === "function") bound[name] = run.bind(null, ...leading);
-  }
-  return bound as Bound<T, Leading>;
+/** `others`, and the table's functions. Each is bound when it is asked for, since a job uses few, so a spread has none. */
+export function bind<Leading extends unknown[], T extends object, Others extends object>(
+  table: T,
+  leading: [...Leading],
+  others: Others,
+): Bound<T, Leading> & Others {
+  const get = (_: Others, name: string | symbol): unknown => {
+    const run = Object.hasOwn(table, name) && table[name as keyof T];
+    return typeof run === "function" ? run.bind(null, ...leading) : others[name as keyof Others];
+  };
+  return new Proxy(others, { get }) as Bound<T, Leading> & Others;
 }

@@ -15,11 +15,26 @@ export const EVERY_PAGE = Number.POSITIVE_INFINITY;
  * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job
  * that fails is run again from live state instead, and `server/pacer.ts` keeps within the rate limits.
  */
-export const GateOctokit: typeof ProbotOctokit = ProbotOctokit.defaults((options: object) => ({
+export const GateOctokit: typeof ProbotOctokit = ProbotOctokit.plugin(onlyAuthenticate).defaults((options: object) => ({
   ...options,
   retry: { enabled: false },
   throttle: { enabled: false },
 }));
+
+type Hook = (send: unknown, options: { method: string; url: string }) => Promise<unknown>;
+
+/**
+ * An Octokit plugin that takes requests past every hook but the one that adds the token. Probot's others build each
+ * request again for the log, and hide the answer when GitHub Enterprise Server says 404 about a team.
+ */
+function onlyAuthenticate({ auth, log, request }: Pick<ProbotOctokit, "auth" | "log" | "request">): object {
+  const authenticate = (auth as typeof auth & { hook: Hook }).hook;
+  const hook: Hook = (send, options) => {
+    log.debug(`GitHub request: ${options.method} ${options.url}`);
+    return authenticate(send, options);
+  };
+  return { request: request.defaults({ request: { hook } }) };
+}
 
 export interface Reply<T> {
   data: T;
@@ -56,13 +71,16 @@ export class Connection {
     await this.meter?.before(sending);
     let body: unknown;
     let headers: Headers;
+    // The timer of `AbortSignal.timeout` cannot be cleared.
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(new Error(`No answer within ${TIMEOUT / 1000} s`)), TIMEOUT).unref();
     try {
       const response = await this.octokit.request(route, {
         ...(route.includes("{owner}") && this.defaults),
         ...parameters,
         headers: { "x-github-api-version": API_VERSION },
         // Octokit's own reader turns a body that broke off into an empty string.
-        request: { signal: AbortSignal.timeout(TIMEOUT), parseSuccessResponseBody: false },
+        request: { signal: patience.signal, parseSuccessResponseBody: false },
       });
       headers = response.headers;
       body = JSON.parse((await textOf(response.data)) || "null");
@@ -71,6 +89,8 @@ export class Connection {
       const refusal = fromOctokit(route, error, sending);
       this.meter?.refused(sending, refusal);
       throw refusal;
+    } finally {
+      clearTimeout(timer);
     }
     this.meter?.after(sending, headers);
     return { data: expectShape(schema, body, route), headers, at: Date.parse(String(headers.date)) || Date.now() };

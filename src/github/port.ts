@@ -44,9 +44,8 @@ export interface GitHubPort extends Bound<typeof REQUESTS, [RepositoryConnection
 }
 
 export function githubPort(connection: RepositoryConnection): GitHubPort {
-  return {
-    ...bind(REQUESTS, connection),
+  return bind(REQUESTS, [connection], {
     repository: connection.repository,
-    sibling: (id, name) => githubPort(connection.beside(id, name)),
-  };
+    sibling: (id: number, name: string) => githubPort(connection.beside(id, name)),
+  });
 }

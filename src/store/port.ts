@@ -87,7 +87,9 @@ const REPOSITORY_READS = {
   useHolders,
 };
 
-export interface StatePort extends Bound<typeof READS, [Db]>, Bound<typeof REPOSITORY_READS, [Db, number]> {
+export type StatePort = Bound<typeof READS, [Db]> & Bound<typeof REPOSITORY_READS, [Db, number]> & OtherReads;
+
+interface OtherReads {
   loadDocument<T>(digest: Digest, known?: KnownParts): Promise<T>;
   pendingDeliveries<N extends Notice>(job: Job): Promise<Delivery<N>[]>;
   /** Makes several reads in one transaction, so that no commit falls between them. */
@@ -95,11 +97,10 @@ export interface StatePort extends Bound<typeof READS, [Db]>, Bound<typeof REPOS
 }
 
 export function statePort(db: Db, repository: number, makeRoom?: () => Promise<void>): StatePort {
-  return {
-    ...bind(READS, db),
-    ...bind(REPOSITORY_READS, db, repository),
+  const others: OtherReads = {
     loadDocument: (digest, known) => loadDocument(db, digest, known, makeRoom),
     pendingDeliveries: (job) => pendingDeliveries(db, job),
     together: (read) => db.transaction().execute((transaction) => read(statePort(transaction, repository))),
   };
+  return bind(READS, [db], bind(REPOSITORY_READS, [db, repository], others));
 }

@@ -99,11 +99,11 @@ test.for([
   ["https://github.example.com/api/v3", "/api/graphql"],
 ])("beside the REST API at %s, GraphQL is at %s", async ([baseUrl = "", path]) => {
   const urls: string[] = [];
-  const octokit = new GateOctokit({ baseUrl, auth: { token: "test" } });
-  octokit.hook.wrap("request", async (_, { url }) => {
+  const fetch = async (url: string): Promise<Response> => {
     urls.push(url);
-    return { status: 200, url, headers: {}, data: JSON.stringify({ data: {} }) };
-  });
+    return Response.json({ data: {} });
+  };
+  const octokit = new GateOctokit({ baseUrl, auth: { token: "test" }, request: { fetch } });
   await new Connection(octokit).graphql("{ __typename }", {}, z.object({}));
   expect(urls).toEqual([new URL(baseUrl).origin + path]);
 });

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { addTo } from "../lists.ts";
-import { each, filterEach, groupEach, type Steps } from "../steps.ts";
+import { each, filterEach, findEach, indexEach, type Steps } from "../steps.ts";
 import { type Change, type Entry, pathBytes } from "./pull-request-action.ts";
 
 /** The most pairs of one pull request whose texts are compared. The deletions of the rest stay deletions. */
@@ -62,33 +62,52 @@ function* linesOf(text: string): Iterable<string> {
   for (const [line] of text.matchAll(/\S[^\n]*/g)) yield line.trimEnd();
 }
 
-/** The same mode and bytes make a pair, first where the name is kept. The namesakes are among the changes left over. */
+/** The namesakes are among the changes that no unchanged file accounts for. */
 function* pairUp(changes: Change[]): Steps<{ unchanged: Pair[]; namesakes: Pair[] }> {
-  const unchanged: Pair[] = [];
+  const deletions = yield* filterEach(changes, ({ after }) => after === null);
+  const additions = deletions.length > 0 ? yield* filterEach(changes, ({ before }) => before === null) : [];
+  if (additions.length === 0) return { unchanged: [], namesakes: [] };
+  const paired = new Set<Change>();
+  const unchanged = yield* pairUnchanged(deletions, additions, paired);
+  const added = yield* aloneByName(additions, paired);
   const namesakes: Pair[] = [];
-  let deletions = yield* filterEach(changes, ({ after }) => after === null);
-  let additions = deletions.length > 0 ? yield* filterEach(changes, ({ before }) => before === null) : [];
-  for (const name of [nameOf, () => ""]) {
-    if (deletions.length === 0 || additions.length === 0) return { unchanged, namesakes };
-    const key = (change: Change): string => `${entryOf(change).mode} ${entryOf(change).oid} ${name(change)}`;
-    const deleted = new Map<string, Change[]>();
-    const paired = new Set<Change>();
-    yield* each(deletions.toReversed(), (one) => addTo(deleted, key(one), one));
-    additions = yield* filterEach(additions, (addition) => {
-      const deletion = deleted.get(key(addition))?.pop();
-      if (!deletion) return true;
-      unchanged.push([deletion, addition]);
-      paired.add(deletion);
-      return false;
-    });
-    deletions = yield* filterEach(deletions, (one) => !paired.has(one));
-  }
-  const added = yield* groupEach(additions, nameOf);
-  yield* each(yield* groupEach(deletions, nameOf), ([name, deleted]) => {
-    const [from, to] = [deleted, added.get(name)].map((all) => (all?.length === 1 ? all[0] : undefined));
-    if (from && to && namesakes.length < MAX_NAMESAKES && isComparable(from, to)) namesakes.push([from, to]);
+  yield* findEach(yield* aloneByName(deletions, paired), ([name, from]) => {
+    const to = added.get(name);
+    if (from && to && isComparable(from, to)) namesakes.push([from, to]);
+    return namesakes.length === MAX_NAMESAKES;
   });
   return { unchanged, namesakes };
+}
+
+/** The same mode and bytes make a pair, first where the name is kept. Both halves are added to `paired`. */
+function* pairUnchanged(deletions: Change[], additions: Change[], paired: Set<Change>): Steps<Pair[]> {
+  const gone = yield* indexEach(deletions, (one) => entryOf(one).oid);
+  const copies = yield* filterEach(additions, (one) => gone.has(entryOf(one).oid));
+  const pairs: Pair[] = [];
+  for (const name of [nameOf, () => ""]) {
+    if (pairs.length === copies.length) break;
+    const key = (change: Change): string => `${entryOf(change).mode} ${entryOf(change).oid} ${name(change)}`;
+    const deleted = new Map<string, Change[]>();
+    yield* each(deletions.toReversed(), (one) => paired.has(one) || addTo(deleted, key(one), one));
+    yield* each(copies, (addition) => {
+      const deletion = !paired.has(addition) && deleted.get(key(addition))?.pop();
+      if (!deletion) return;
+      pairs.push([deletion, addition]);
+      paired.add(deletion).add(addition);
+    });
+  }
+  return pairs;
+}
+
+/** Null for a name that several have. */
+function* aloneByName(changes: Change[], paired: Set<Change>): Steps<Map<string, Change | null>> {
+  const named = new Map<string, Change | null>();
+  yield* each(changes, (one) => {
+    if (paired.has(one)) return;
+    const name = nameOf(one);
+    named.set(name, named.has(name) ? null : one);
+  });
+  return named;
 }
 
 /** A change of mode is HIGH in its own right, and a link has no lines. The facts hold only paths that are text. */

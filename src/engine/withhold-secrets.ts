@@ -52,6 +52,10 @@ async function commandWithoutSecrets(command: Command, seal: Seal): Promise<Comm
       const named = /^[0-9a-f]{12,64}\b/i.exec(command.why)?.[0] ?? "";
       return (await holdsSecret(command.why)) ? { ...command, why: `${named} ${WITHHELD}`.trim() } : command;
     }
+    case "objective":
+      return command.block && (await holdsSecret(command.block))
+        ? { name: "malformed", command: "objective", problem: `something in its block looks like a secret. ${EXPOSED}` }
+        : command;
     case "malformed":
       return (await holdsSecret(command.problem)) ? { ...command, problem: "it cannot be read" } : command;
     default:

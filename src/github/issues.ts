@@ -48,6 +48,31 @@ export async function readIssueText(github: RepositoryConnection, number: number
   return maybeIssue && issueText(maybeIssue);
 }
 
+const history = z.object({
+  totalCount: z.number(),
+  nodes: z.array(z.object({ editedAt: timestamp, diff: z.string().nullable() }).nullable()),
+});
+
+/**
+ * The last 100 texts of an issue's body, newest first, each with the `editedAt` that the issue then had. GitHub lists the
+ * first text too, once there is an edit. A text is null if someone has deleted it from the history.
+ */
+export async function readIssueBodies(
+  github: RepositoryConnection,
+  number: number,
+): Promise<{ body: string | null; editedAt: number | null }[]> {
+  const { maybeIssue } = await github.query(
+    "maybeIssue: issue(number: $number) { userContentEdits(first: 100) { totalCount nodes { editedAt diff } } }",
+    { "number: Int!": number },
+    z.object({ maybeIssue: z.object({ userContentEdits: history.nullable() }).nullable() }),
+  );
+  const { totalCount = 0, nodes = [] } = maybeIssue?.userContentEdits ?? {};
+  return nodes.map((node, index) => ({
+    body: node?.diff ?? null,
+    editedAt: index === totalCount - 1 ? null : (node?.editedAt ?? null),
+  }));
+}
+
 const thread = fields.extend({ reopened: lastEventId, author: graphqlAccount, comments: postsPage("comment") });
 
 export async function readIssue(github: RepositoryConnection, number: number): Promise<LiveIssue> {

@@ -1,9 +1,13 @@
+import { isExecutionId } from "../core/thread/state.ts";
+
 /** The first line of each comment that the App writes, by which it finds the comment again. */
 export const STATUS_MARKER = "<!-- countersign:status -->";
 
-/** A thread has one status comment for its pull request, and one for each dispatch, command or tool call. */
-export function statusMarker(proposal: string): string {
-  return proposal.includes("/pull/") ? STATUS_MARKER : `<!-- countersign:status ${proposal} -->`;
+/** A thread has one status comment for its pull request or objective, and one for each round of each execution. */
+export function statusMarker(subject: string, round = 0): string {
+  return isExecutionId(subject)
+    ? `<!-- countersign:status ${subject}${round > 0 ? ` ${round}` : ""} -->`
+    : STATUS_MARKER;
 }
 
 export function isStatusComment(body: string): boolean {

@@ -56,7 +56,7 @@ const READERS: Record<string, Reader> = {
       ? reference
       : { name: "waive", obligation: obligation.toLowerCase(), reference };
   },
-  objective: () => ({ name: "objective" }),
+  objective: (_, body) => readObjective(body),
   accept(argument) {
     const [, prefix, rest = ""] =
       /^(?:sha256:\s*)?([0-9a-f]{12,64})\b(.*)$/s.exec(argument.toLowerCase().replaceAll("`", "")) ?? [];
@@ -138,17 +138,29 @@ const NONCE = /^[0-9a-f]{32}$/;
 /** As `countersign exec` and `request` write it, with the action in a fenced block below. */
 function readPropose([nonce = "", commit]: string[], body: string): Command | string {
   const oid = Oid.safeParse(commit).data;
-  const json = jsonIn(body);
+  const json =
+    fencesIn(body)
+      .find(({ info }) => info === "json")
+      ?.content.trim() ?? null;
   if (!NONCE.test(nonce) || !oid || json === null) return "`propose` takes a nonce, a commit and a `json` block";
   const parsed = parseClientAction(json);
   return "problem" in parsed ? code(parsed.problem) : { name: "propose", nonce, commit: oid, action: parsed.action };
 }
 
-const jsonIn = parsedOnce((body: string): string | null => {
+const fencesIn = parsedOnce((body: string): Pick<Token, "info" | "markup" | "content" | "map">[] => {
   const tokens = parseMarkdown(body);
-  const isJson = ({ type, level, info }: Token): boolean => type === "fence" && level === 0 && info.trim() === "json";
-  return tokens instanceof TooLarge ? null : (tokens.find(isJson)?.content.trim() ?? null);
+  const fences = tokens instanceof TooLarge ? [] : tokens.filter(({ type, level }) => type === "fence" && level === 0);
+  return fences.map(({ info, markup, content, map }) => ({ info: info.trim(), markup, content, map }));
 });
+
+/** A block stays on its line, so that a mistake in it is reported where it is. */
+function readObjective(body: string): Command | string {
+  const [found, second] = fencesIn(body).filter(({ info }) => info.toLowerCase() === "countersign");
+  if (!found) return { name: "objective" };
+  if (second) return "it takes at most one `countersign` block";
+  const { markup, content, map } = found;
+  return { name: "objective", block: `${"\n".repeat(map?.[0] ?? 0)}${markup}countersign\n${content}` };
+}
 
 function readClaim([typed = "", nonce = "", now]: string[]): Command | string {
   const reference = readReference(typed);

@@ -1,9 +1,9 @@
 import type { Unresolved } from "../core/draft/resolve-paths.ts";
-import type { Digest } from "../core/ids.ts";
+import type { Account, Digest } from "../core/ids.ts";
 import type { Criterion, Obligation } from "../core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
 import type { Draft } from "./derive-draft.ts";
-import { code, exact, fence, joined, linesWithin, list, paragraphs, whole } from "./markdown.ts";
+import { code, exact, fence, joined, linesWithin, list, paragraphs, who, whole } from "./markdown.ts";
 
 const TERMS_BUDGET = 45_000;
 const NOTES_BUDGET = 5000;
@@ -33,7 +33,13 @@ function renderUnresolved({ name, candidates }: Unresolved): string {
 }
 
 /** Null if the criteria and obligations do not fit in a comment: nobody can accept what they were not shown. */
-export function renderDraft(draft: Draft, digest: Digest, issue: number, agents: string[] = []): string | null {
+export function renderDraft(
+  draft: Draft,
+  digest: Digest,
+  issue: number,
+  agents: string[] = [],
+  proposer?: Account,
+): string | null {
   const { criteria, obligations, idle, unresolved, unknown } = draft;
   const terms = paragraphs(
     criteria.length > 0
@@ -48,7 +54,9 @@ export function renderDraft(draft: Draft, digest: Digest, issue: number, agents:
   if (Buffer.byteLength(terms) > TERMS_BUDGET) return null;
   return paragraphs(
     "### Countersign: draft objective",
-    `Draft \`${digest}\`, from the issue's ${draft.exact ? "`countersign` block" : "text"} as it stands now.`,
+    proposer
+      ? `Draft \`${digest}\`. **${who(proposer)} proposed this scope. It is not read from the issue**, so see that it asks for no more than the work needs.`
+      : `Draft \`${digest}\`, from the issue's ${draft.exact ? "`countersign` block" : "text"} as it stands now.`,
     terms,
     unknown.length > 0 &&
       paragraphs(
@@ -64,6 +72,6 @@ export function renderDraft(draft: Draft, digest: Digest, issue: number, agents:
       ),
     "To accept it, comment this, with the login of the agent that is to do the work:",
     fence([`/accept ${digest.slice(0, 16)} @${agents.join(" @") || "agent"}`]),
-    `That agent's pull requests then work under it by saying \`Closes #${issue}\`. Any edit of this issue suspends it.`,
+    `That agent's pull requests then work under it by saying \`Closes #${issue}\`. Any edit of this issue suspends it, except ticking a box.`,
   );
 }

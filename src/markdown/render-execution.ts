@@ -68,7 +68,21 @@ export function renderExecution(scene: ExecutionScene, check: Concluded, step: N
       heading(check.conclusion, brief.title),
       asking || (ran && execution.denials.length === 0) ? shown : unshown,
     ),
+    ...(execution.rounds && { earlier: renderRounds(scene) }),
   };
+}
+
+/** They leave the arguments out, so a redaction has only the newest comment to overwrite. */
+function renderRounds({ execution: { name, rounds = [] }, repositoryUrl }: ExecutionScene): StandingText["earlier"] {
+  return rounds.map(({ round, digest, fate }) => ({
+    round,
+    text: paragraphs(
+      "### Countersign: an earlier dispatch",
+      `This was a proposal to dispatch ${exact(name)}, with the digest \`${digest}\`.`,
+      fate ? renderFate(fate, repositoryUrl) : "It ended without a run.",
+      "It has been proposed again, in a later comment.",
+    ),
+  }));
 }
 
 function renderRef({ execution: { offDefault }, action, repositoryUrl }: ExecutionScene): string | null {

@@ -41,7 +41,7 @@ export async function describeRedaction(
     "",
     "Rotate the secret now: whoever could read the repository may have copied it. It can still be read in:",
     "  - the proposer's comment, and any that quotes it. Delete those",
-    "  - the edit history of the App's status comment. Delete that comment; a new one will have no arguments",
+    "  - the edit history of the App's status comments for it. Delete those; a new one will have no arguments",
     "  - older check runs, until the App has overwritten them",
     "  - a run's page and logs, notification mails, and the App's recent webhook deliveries on GitHub",
     "  - earlier backups, exports, receipts and reports, and the server's log. After restoring a backup, redact again",

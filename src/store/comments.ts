@@ -118,7 +118,9 @@ export async function ownersOf(db: Db, repository: number, number: number, comme
 export async function saveStatusComment(db: Db, proposal: string, fields: Partial<StatusComment>): Promise<void> {
   const { comment, fingerprint } = fields;
   const uncertain = fields.uncertain === undefined ? undefined : Number(fields.uncertain);
-  const given = { comment_id: comment?.id, node_id: comment?.nodeId, fingerprint, uncertain };
+  const ids =
+    comment === null ? { comment_id: null, node_id: null } : { comment_id: comment?.id, node_id: comment?.nodeId };
+  const given = { ...ids, fingerprint, uncertain };
   await saveRow(db, "status_comments", { proposal_id: proposal }, given, { uncertain: uncertain ?? 0 });
   if (fingerprint === null && isExecutionId(proposal))
     await updateRows(db, "standings", { proposal_id: proposal }, { settled: 0 });

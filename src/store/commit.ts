@@ -22,7 +22,7 @@ import type { KeyFile } from "./ledger/key-file.ts";
 import { appendToLedger } from "./ledger/ledger.ts";
 import { advanceMark, dropMark } from "./marks.ts";
 import { type Moved, overtakenBy } from "./moved.ts";
-import { replaceLinks, saveObjective } from "./objectives.ts";
+import { replaceLinks, saveObjective, saveOffer } from "./objectives.ts";
 import { openThreads, releaseUses, saveProposal, takeUse } from "./proposals.ts";
 import {
   commitsInDoubt,
@@ -94,7 +94,8 @@ const WRITES = {
   proposal: plain(saveProposal),
   filed: scoped(fileExecution),
   objective: scoped(saveObjective),
-  links: scoped(replaceLinks),
+  offer: scoped(saveOffer),
+  links: replaceLinks,
   answer: scoped(saveAnswer),
   bookmark: scoped(saveBookmark),
   use: scoped(takeUse),

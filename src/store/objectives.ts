@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { digest } from "../core/digest.ts";
 import type { Job } from "../core/jobs.ts";
-import { type Frozen, Objective } from "../core/thread/state.ts";
+import { type Frozen, Objective, Offer, objectiveId } from "../core/thread/state.ts";
+import { readHistory } from "./ledger/ledger.ts";
+import { enqueue } from "./queue/queue.ts";
 import { addRows, deleteRows, findRow, findRows, parseColumn, parseOrNull, saveRow } from "./rows.ts";
-import type { Db } from "./tables.ts";
+import type { Db, InTransaction } from "./tables.ts";
 
 /** The ids of a pull request's obligations. Null unless it works under the objective, and is open or merged. */
 export const LinkProgress = z.object({ open: z.array(z.string()), met: z.array(z.string()) }).nullable();
@@ -50,9 +53,45 @@ export async function linkingJobs(db: Db, repository: number, issue: number): Pr
 
 type OwnLink = Omit<IssueLink, "proposal">;
 
-export async function replaceLinks(db: Db, repository: number, proposal: string, links: OwnLink[]): Promise<void> {
-  await deleteRows(db, "links", { proposal_id: proposal });
+/** The status comment of each issue in which the pull request's progress changes is published again. */
+export async function replaceLinks(writing: InTransaction, proposal: string, links: OwnLink[]): Promise<void> {
+  const { db, repository, now } = writing;
   const owner = { repository_id: repository, proposal_id: proposal };
   const rows = links.map((link) => ({ ...link, ...owner, progress: JSON.stringify(link.progress) }));
+  const earlier = await findRows(db, "links", { proposal_id: proposal });
+  const lacking = (some: typeof rows, others: typeof rows): typeof rows =>
+    some.filter((one) => !others.some(({ issue, progress }) => issue === one.issue && progress === one.progress));
+  const changed = [...lacking(rows, earlier), ...lacking(earlier, rows)];
+  if (changed.length === 0) return;
+  await deleteRows(db, "links", { proposal_id: proposal });
   await addRows(db, "links", rows);
+  const issues = new Set(changed.flatMap(({ issue, progress }) => (progress === "null" ? [] : issue)));
+  for (const number of issues) await enqueue(db, { kind: "thread", repository, number }, now);
+}
+
+/** The agents of the issue's last acceptance, by the ledger. */
+export async function acceptedLogins(db: Db, repository: number, issue: number): Promise<string[]> {
+  const events = (await readHistory(db, objectiveId(repository, issue))).map(({ event }) => event);
+  const agents = events.findLast((event) => event.type === "objective-accepted")?.agents ?? [];
+  return [...new Set(agents.map(({ login }) => login))];
+}
+
+export async function saveOffer(db: Db, repository: number, issue: number, offer: Frozen<Offer>): Promise<void> {
+  // One draft can be worded for different agents.
+  const id = `${offer.draft}/${digest([offer.text])}`;
+  await addRows(db, "offers", [{ repository_id: repository, issue, id, offer: JSON.stringify(offer) }]);
+}
+
+function offersIn(db: Db, repository: number, issue: number) {
+  return db.selectFrom("offers").where("repository_id", "=", repository).where("issue", "=", issue);
+}
+
+export async function hasOffers(db: Db, repository: number, issue: number): Promise<boolean> {
+  return (await offersIn(db, repository, issue).select("id").limit(1).executeTakeFirst()) !== undefined;
+}
+
+/** Those whose drafts' digests start with these hex digits. One that is damaged counts as never made. */
+export async function loadOffers(db: Db, repository: number, issue: number, prefix: string): Promise<Offer[]> {
+  const named = offersIn(db, repository, issue).select("offer").where("id", "like", `${prefix}%`).orderBy("id");
+  return (await named.execute()).flatMap(({ offer }) => parseOrNull(Offer, offer) ?? []);
 }

@@ -11,7 +11,15 @@ import { loadDocument } from "./ledger/documents.ts";
 import { readChainHead, readLedger } from "./ledger/ledger.ts";
 import { loadMark } from "./marks.ts";
 import { overtakenBy } from "./moved.ts";
-import { activeObjectives, linkingJobs, loadLinks, loadObjective } from "./objectives.ts";
+import {
+  acceptedLogins,
+  activeObjectives,
+  hasOffers,
+  linkingJobs,
+  loadLinks,
+  loadObjective,
+  loadOffers,
+} from "./objectives.ts";
 import {
   countApprovals,
   loadExecution,
@@ -53,7 +61,10 @@ const READS = {
 
 /** These take the repository next. */
 const REPOSITORY_READS = {
+  acceptedLogins,
   activeObjectives,
+  hasOffers,
+  loadOffers,
   commitsInDoubt,
   isRedacted,
   linkingJobs,

@@ -235,3 +235,22 @@ story.for([
   await world.wait(180_000);
   expect(await world.actions.run(run)).toMatchObject({ conclusion });
 });
+
+story(
+  "a dispatch that is proposed again gets a new comment, and each earlier run keeps its link",
+  async ({ world }) => {
+    const { actions, agent, reviewer } = world;
+    const { issue } = await proposed(world);
+    for (let round = 0; round < 2; round++) {
+      await reviewer.comment(issue, (await newestCheck(world)).lines);
+      await agent.comment(issue, "/dispatch deploy.yml target=staging");
+    }
+    await agent.comment(issue, "/dispatch deploy.yml target=staging");
+
+    const runs = (await actions.runs()).map(({ id }) => id).sort((a, b) => a - b);
+    const shown = (await issue.comments()).filter(({ body }) => body.startsWith("<!-- countersign:status"));
+    expect(shown.map(({ body }) => Number(/actions\/runs\/(\d+)/.exec(body)?.[1] ?? 0))).toEqual([...runs, 0]);
+    expect(shown.map(({ body }) => body.includes("staging"))).toEqual([false, false, true]);
+    expect(shown[2]?.body).toContain((await newestCheck(world)).lines);
+  },
+);

@@ -7,7 +7,7 @@ import { findDamage, repair, STORED_JSON } from "../../src/store/database/repair
 import { pendingDeliveries } from "../../src/store/deliveries.ts";
 import { loadDocument } from "../../src/store/ledger/documents.ts";
 import { readHistory } from "../../src/store/ledger/ledger.ts";
-import { loadLinks, loadObjective } from "../../src/store/objectives.ts";
+import { loadLinks, loadObjective, loadOffers } from "../../src/store/objectives.ts";
 import { loadProposal } from "../../src/store/proposals.ts";
 import { loadPushedCommits } from "../../src/store/pushed-commits.ts";
 import { feedFromBacklog } from "../../src/store/queue/backlog.ts";
@@ -34,6 +34,7 @@ const ROWS = [
   ],
   ["proposals", "'1/pull/4', 1, 4, 'pull-request', 1, 'main', '', 0, ?", (db) => loadProposal(db, "1/pull/4")],
   ["objectives", "1, 4, ?", (db) => loadObjective(db, 1, 4)],
+  ["offers", "1, 4, 'd', ?", (db) => loadOffers(db, 1, 4, "d"), []],
   ["links", "1, 4, '1/pull/5', 5, ?", (db) => loadLinks(db, 1, 4)],
   ["pushed_commits", "1, 'c', 'p', ?, 1", (db) => loadPushedCommits(db, 1, ["c"])],
   ["runs", "1, 9, 0, ?, 0", (db) => loadRun(db, 1, 9)],

@@ -28,7 +28,8 @@ export const Command = z.discriminatedUnion("name", [
   z.object({ name: z.literal("dispatch"), request: DispatchRequest }),
   z.object({ name: z.literal("propose"), nonce: z.string(), commit: Oid, action: ClientAction }),
   z.object({ name: z.literal("claim"), nonce: z.string(), reference: Reference, computed: Digest }),
-  z.object({ name: z.literal("objective") }),
+  // With a fenced `countersign` block, that is drafted in place of the issue's text.
+  z.object({ name: z.literal("objective"), block: z.string().optional() }),
   z.object({ name: z.literal("accept"), prefix: z.string(), agents: z.array(z.string()) }),
   z.object({ name: z.literal("complete") }),
   z.object({ name: z.literal("countersign"), help: z.boolean() }),
@@ -68,7 +69,7 @@ export type Refusal =
   | { cause: "no-draft" | "stale-draft" | "no-objective" | "issue-closed" }
   | { cause: "unknown-obligation" | "open-obligations"; ids: string[] }
   | { cause: "unknown-agent"; login: string }
-  | { cause: "bad-block"; problems: Problem[] }
+  | { cause: "bad-block"; problems: Problem[]; proposed: boolean }
   | { cause: "spent" | "not-yours" | "unauthorized" | "too-many-proposals" }
   | { cause: "cannot-propose"; problem: string }
   | { cause: "malformed"; problem: string };

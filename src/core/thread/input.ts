@@ -16,7 +16,7 @@ import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import type { Comment, DispatchRequest } from "./command.ts";
 import type { RunReport, ThreadNotice } from "./notice.ts";
-import type { Attempt, Execution, Objective } from "./state.ts";
+import type { Attempt, Execution, Objective, Offer, Scope } from "./state.ts";
 
 /** What can change the authority in a thread. */
 export type Input =
@@ -128,6 +128,8 @@ export interface Context {
   objective(issue: number): Objective | null;
   /** Null if it was deleted or moved. */
   issue(number: number): IssueText | null;
+  /** The issue as it is and as it was, newest first, back to the last edit that did more than tick or untick boxes. */
+  beforeTicks(issue: IssueText): IssueText[];
   pullRequest: PullRequestContext | null;
   draft: DraftContext | null;
   runs: ExecutionContext;
@@ -154,8 +156,10 @@ export interface PullRequestContext {
 /** For the objective of the thread's own issue. */
 export interface DraftContext {
   author: Account | null;
-  /** The issue's terms, and the comment that offers them to these agents. */
-  offer(issue: IssueText, agents: string[]): { terms: Terms; text: string } | { problems: Problem[] };
+  /** The terms of the issue or of the `scope`, and the comment that offers them to these agents. */
+  offer(issue: IssueText, agents: string[], scope?: Scope): { terms: Terms; text: string } | { problems: Problem[] };
+  /** The offers that earlier passes made of drafts whose digests start like this. */
+  offered(prefix: string): Offer[];
   /** Whether the App had said this before the comment was written, and nobody has changed it. */
   wasShown(text: string, before: Comment): boolean;
   collaborator(login: string): { id: number; role: Role } | null;

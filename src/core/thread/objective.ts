@@ -1,13 +1,14 @@
 import { digest } from "../digest.ts";
 import { type Account, type Digest, enlist } from "../ids.ts";
+import { isAgent } from "../policy/agents.ts";
 import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
-import type { BindingObjective, ObjectiveStatus, Terms } from "../policy/contract.ts";
+import { type BindingObjective, type ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
 import { generalRequirements, isWorkOf } from "../verdict/assess.ts";
 import type { Command, CommandOf, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
 import type { CommandResult } from "./result.ts";
-import type { Frozen, Objective, Proposal } from "./state.ts";
+import { type Frozen, type Objective, type Offer, objectiveId, type Proposal, type Scope } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 type ObjectiveCommand = CommandOf<"objective" | "accept" | "complete">;
@@ -15,12 +16,8 @@ type ObjectiveCommand = CommandOf<"objective" | "accept" | "complete">;
 /** As many as one `/accept` takes. */
 const MAX_AGENTS = 10;
 
-interface Offer {
-  issue: IssueText;
-  terms: Terms;
-  draft: Digest;
-  text: string;
-}
+/** How far a pull request has come with its obligations, by their ids. */
+export type Progress = ReturnType<DraftContext["progress"]>[number];
 
 export function wording({ title, body }: Pick<IssueText, "title" | "body">): Digest {
   return digest([title, body]);
@@ -29,6 +26,11 @@ export function wording({ title, body }: Pick<IssueText, "title" | "body">): Dig
 /** Differs after any edit, even one that was undone. */
 function version(issue: IssueText): Digest {
   return digest([wording(issue), issue.editedAt, issue.lastEvent]);
+}
+
+/** Whether the issue is that version of itself, or has only had boxes ticked or unticked since. */
+function isUnedited(t: Transition, issue: IssueText, since: Digest): boolean {
+  return version(issue) === since || t.context.beforeTicks(issue).some((earlier) => version(earlier) === since);
 }
 
 /** What `/accept` names: this version of this issue, and the terms that were read from it. */
@@ -40,7 +42,7 @@ export function draftDigest(repository: number, issue: IssueText, { criteria, ob
 function statusNow(t: Transition, objective: Frozen<Objective>): ObjectiveStatus {
   const issue = t.context.issue(objective.issue);
   if (issue === null) return "closed";
-  if (version(issue) !== objective.version) return "suspended";
+  if (!isUnedited(t, issue, objective.version)) return "suspended";
   return issue.open ? objective.status : "closed";
 }
 
@@ -65,8 +67,10 @@ function statusAt(t: Transition, last: BindingObjective, time: number): Objectiv
   if (issue && !t.context.intact(comment)) return "suspended";
   if (objective.acceptance !== last.acceptance) return "active";
   const between = (at: number | null): boolean => at !== null && at >= objective.at && at < time;
-  if (issue && version(issue) !== objective.version && [issue.editedAt, issue.lastEventAt].some(between))
-    return "suspended";
+  if (issue && !isUnedited(t, issue, objective.version)) {
+    const { editedAt, lastEventAt } = t.context.beforeTicks(issue).at(-1) ?? issue;
+    if (between(editedAt) || between(lastEventAt)) return "suspended";
+  }
   return issue && !issue.open && between(issue.closedAt) ? "closed" : "active";
 }
 
@@ -106,13 +110,20 @@ export function reviewObjective(t: Transition, edits: InputOf<"review">["edits"]
   if (!objective || !isInForce(objective)) return;
   // Two edits within a second, of which the last undoes the first, leave no trace in the issue.
   const edited = edits.find((edit) => edit.at >= objective.at && edit.wording !== objective.wording);
-  const withdrawn = t.context.issue(number) !== null && !t.context.intact(objective.comment);
+  const issue = t.context.issue(number);
+  const withdrawn = issue !== null && !t.context.intact(objective.comment);
   const status = edited || withdrawn ? "suspended" : statusNow(t, objective);
   // What the issue itself dates is left to GitHub's clock: a merge closes it, and ours may be behind.
   end(t, objective, status, { at: edited?.at ?? (withdrawn ? t.context.now : undefined) });
+  // After a tick, so that no later pass has to ask for the issue's history.
+  if (issue && status !== "suspended" && version(issue) !== objective.version)
+    t.set({ objective: { ...(t.thread.objective as Frozen<Objective>), version: version(issue) } });
   if (status !== "suspended" || !open) return;
   const offer = offerOf(t);
-  t.announce(`suspended/${objective.acceptance}`, { kind: "suspended", offer: "text" in offer ? offer.text : null });
+  t.announce(`suspended/${objective.acceptance}`, {
+    kind: "suspended",
+    offer: "text" in offer ? show(t, offer) : null,
+  });
 }
 
 export function isObjectiveCommand(command: Command): command is ObjectiveCommand {
@@ -127,8 +138,9 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
   const rights = t.context.rights(by, general);
   if (rewritten) return { refusal: { cause: "edited" } };
   if (command.name === "objective") {
-    const offer = hasRole(rights, "write") ? offerOf(t) : ({ cause: "write" } as const);
-    return "cause" in offer ? { refusal: offer } : { reply: { kind: "offer", text: offer.text } };
+    if (!by.bot && !hasRole(rights, "write")) return { refusal: { cause: "write" } };
+    const offer = offerOf(t, command.block ? { by, block: command.block } : undefined);
+    return "cause" in offer ? { refusal: offer } : { reply: { kind: "offer", text: show(t, offer) } };
   }
   // The parties are left out: whoever wrote the issue may accept it.
   const cause = impersonal(comment, policy) ?? disqualification({ by, rights }, general, policy, NOBODY);
@@ -139,28 +151,53 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
   return result;
 }
 
-/** With `at`, it is enough that the issue was still open then. */
-function offerOf(t: Transition, at = Infinity): Offer | Refusal {
+/** A draft for the issue as it is now: of its own terms, or of a scope that someone has proposed. */
+function offerOf(t: Transition, scope?: Scope): Offer | Refusal {
   if (t.thread.objective) t.recall({ usedAfter: -1 });
   const { repository, number, executions, objective } = t.thread;
   const issue = t.context.issue(number);
-  if (!issue || !(issue.open || at < (issue.closedAt ?? 0))) return { cause: "issue-closed" };
+  if (!issue?.open) return { cause: "issue-closed" };
   // Those who wait in this thread to run something, and those who have run something under its objective.
   const logins = executions.flatMap(({ author, stage }) =>
     author && (stage === "pending" || objective?.agents.includes(author.id)) ? author.login : [],
   );
-  const offer = drafts(t).offer(issue, [...new Set(logins)].slice(-MAX_AGENTS));
-  if ("problems" in offer) return { cause: "bad-block", problems: offer.problems };
-  return { ...offer, issue, draft: draftDigest(repository, issue, offer.terms) };
+  if (scope && isAgent(scope.by, t.context.policy)) logins.push(scope.by.login);
+  const offer = drafts(t).offer(issue, [...new Set(logins)].slice(-MAX_AGENTS), scope);
+  if ("problems" in offer) return { cause: "bad-block", problems: offer.problems, proposed: scope !== undefined };
+  const { criteria, obligations } = offer.terms;
+  const source = { version: version(issue), text: offer.text, scope };
+  return { draft: draftDigest(repository, issue, offer.terms), terms: { criteria, obligations }, ...source };
+}
+
+/** Has the offer kept, so that accepting it gives the terms that were shown, whatever has happened to their source. */
+function show(t: Transition, offer: Offer): string {
+  t.set({ offers: [...(t.thread.offers ?? []), offer] });
+  return offer.text;
+}
+
+/** The offer that `/accept` names, or else why not, with a draft that could be accepted instead. */
+function offerNamed(t: Transition, issue: IssueText, prefix: string, comment: Comment): Offer | CommandResult {
+  const named = drafts(t).offered(prefix);
+  if (new Set(named.map(({ draft }) => draft)).size > 1) return { refusal: { cause: "ambiguous" } };
+  const [first] = named;
+  const current = first !== undefined && isUnedited(t, issue, first.version);
+  const shown = current && named.find(({ text }) => drafts(t).wasShown(text, comment));
+  if (shown) return shown;
+  const offer = offerOf(t, first?.scope);
+  if ("cause" in offer) return { refusal: offer };
+  // Version 0.1.0 kept no offers, and a restored backup can lack one.
+  const matches = offer.draft.startsWith(prefix);
+  if (matches && drafts(t).wasShown(offer.text, comment)) return offer;
+  const cause = current || matches ? "no-draft" : "stale-draft";
+  return { refusal: { cause }, reply: { kind: "offer", text: show(t, offer) } };
 }
 
 function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }: Heard): CommandResult {
-  const offer = offerOf(t, comment.at);
-  if ("cause" in offer) return { refusal: offer };
-  const { issue, terms, draft, text } = offer;
-  const cause = !draft.startsWith(command.prefix) ? "stale-draft" : !drafts(t).wasShown(text, comment) && "no-draft";
-  if (cause && !issue.open) return { refusal: { cause: "issue-closed" } };
-  if (cause) return { refusal: { cause }, reply: { kind: "offer", text } };
+  const issue = t.context.issue(t.thread.number);
+  if (!issue || !(issue.open || comment.at < (issue.closedAt ?? 0))) return { refusal: { cause: "issue-closed" } };
+  const offer = offerNamed(t, issue, command.prefix, comment);
+  if (!("draft" in offer)) return offer;
+  const { terms, draft } = offer;
   const agents: Account[] = [];
   for (const login of command.agents) {
     const accounts = accountsNamed(t, login);
@@ -170,7 +207,9 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const { by, key, at } = comment;
   const ids = [...new Set(agents.map(({ id }) => id))].sort();
   const earlier = t.thread.objective;
-  const same = earlier?.draft === draft && earlier.agents.join() === ids.join();
+  // A tick gives the same terms another digest.
+  const sameTerms = earlier?.status === "active" && digest(terms) === digest(Terms.parse(earlier));
+  const same = (earlier?.draft === draft || sameTerms) && earlier?.agents.join() === ids.join();
   if (!intact || !issue.open) {
     // Had it been read in time, it would have replaced the earlier acceptance and then have ended.
     if (earlier && isInForce(earlier) && !same && at >= earlier.at) end(t, earlier, "suspended", { at });
@@ -184,7 +223,7 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const replaced = { ...earlier?.replaced };
   if (earlier)
     replaced[earlier.acceptance] = { comment: earlier.comment, at: earlier.at, endedAt: earlier.endedAt ?? at };
-  t.set({ objective: { ...binding, status: "active", ...source, replaced } });
+  t.set({ objective: { ...binding, status: "active", ...source, replaced, logins: [...new Set(command.agents)] } });
   const accepted = t.keep({ title: issue.title, body: issue.body, criteria, obligations });
   t.record(subjectOf(t), { type: "objective-accepted", by, comment: key, draft, text: accepted, agents });
   return {};
@@ -206,12 +245,16 @@ function accountsNamed(t: Transition, login: string): Account[] {
 function complete(t: Transition, comment: Comment): CommandResult {
   const { objective } = t.thread;
   if (!objective || !isInForce(objective)) return { refusal: { cause: "no-objective" } };
-  const progress = drafts(t).progress();
-  const unmet = objective.obligations.map(({ id }) => id).filter((id) => !progress.some(({ met }) => met.includes(id)));
-  const ids = [...new Set([...unmet, ...progress.flatMap(({ open }) => open)])];
+  const ids = openObligations(objective, drafts(t).progress());
   if (ids.length > 0) return { refusal: { cause: "open-obligations", ids } };
   end(t, objective, "completed", comment);
   return {};
+}
+
+/** Those that no pull request has met, and any that is open on one of them. */
+export function openObligations({ obligations }: Frozen<Terms>, progress: Progress[]): string[] {
+  const unmet = obligations.map(({ id }) => id).filter((id) => !progress.some(({ met }) => met.includes(id)));
+  return [...new Set([...unmet, ...progress.flatMap(({ open }) => open)])];
 }
 
 /** One whose issue is closed can still be completed, or be suspended by an edit. */
@@ -227,7 +270,7 @@ function end(t: Transition, objective: Frozen<Objective>, status: ObjectiveStatu
 }
 
 function subjectOf({ thread }: Transition): { id: string } {
-  return { id: `${thread.repository}/objective/${thread.number}` };
+  return { id: objectiveId(thread.repository, thread.number) };
 }
 
 function drafts(t: Transition): DraftContext {

@@ -9,6 +9,7 @@ import { type Execution, type Executor, type Frozen, isPending, newProposal, sta
 import type { Transition } from "./transition.ts";
 
 const MAX_REQUESTS = 20;
+const MAX_ROUNDS = 5;
 
 interface Proposing {
   action: ExecutionAction;
@@ -67,6 +68,7 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
   // Those who asked at another commit watch a check that is about to end.
   if (execution.commit !== commit) execution.requests = [];
   execution.commit = commit;
+  if (earlier && !isPending(execution) && action.kind === "workflow_dispatch") closeRound(execution);
   if (!isPending(execution)) execution.since = secondOf(t.context.now);
   if (joinSession(t, execution, by, executor)) return execution;
 
@@ -83,6 +85,13 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
   moveTo(t, execution, found);
   renew(t, execution);
   return execution;
+}
+
+/** Keeps what the comment of a dispatch that is over has to go on saying. */
+function closeRound(execution: Execution): void {
+  const { rounds = [], digest, fate } = execution;
+  const round = (rounds.at(-1)?.round ?? -1) + 1;
+  execution.rounds = [...rounds, { round, digest, fate: fate && "run" in fate ? fate : null }].slice(-MAX_ROUNDS);
 }
 
 function newExecution({ thread }: Transition, by: Account, { action, commit, executor }: Proposing): Execution {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Account, Digest, Oid, SessionId } from "../ids.ts";
 import { WireFacts } from "../ledger/wire-decision.ts";
-import { Amendment, BindingObjective, Obligation, Setback } from "../policy/contract.ts";
+import { Amendment, BindingObjective, Obligation, Setback, Terms } from "../policy/contract.ts";
 import { Governance } from "../provenance/governance.ts";
 import { Provenance } from "../provenance/provenance.ts";
 import { Reading } from "../provenance/reading.ts";
@@ -179,6 +179,8 @@ export const Execution = Proposal.extend({
   offDefault: z.object({ branch: z.string(), tip: Oid, landed: z.boolean(), gated: z.boolean() }).nullish(),
   /** The digest and revision that `offDefault` was found for. */
   placed: z.string().optional(),
+  /** The last few times that a dispatch was over and was proposed again, counted from 0, and the run that each had. */
+  rounds: z.array(z.object({ round: z.int(), digest: Digest.nullable(), fate: Fate.nullable() })).optional(),
 });
 export type Execution = z.infer<typeof Execution>;
 
@@ -192,11 +194,27 @@ export const Objective = BindingObjective.extend({
   author: Account.nullable(),
   /** The acceptances that this one has replaced, by their numbers. */
   replaced: z.record(z.string(), Acceptance).optional(),
-  /** The `version` and the `wording` of the issue when it was accepted. */
+  /** The agents as `/accept` named them. Version 0.1.0 kept them only in the ledger. */
+  logins: z.array(z.string()).optional(),
+  /** The issue's `version` as of the last tick that its pass has seen, and its `wording` when it was accepted. */
   version: Digest,
   wording: Digest,
 });
 export type Objective = z.infer<typeof Objective>;
+
+/** A `countersign` block from someone's comment, to be drafted in place of the issue's text. */
+export const Scope = z.object({ by: Account, block: z.string() });
+export type Scope = z.infer<typeof Scope>;
+
+/** A draft that the App has offered, for one `version` of its issue. It is no authority until it is accepted. */
+export const Offer = z.object({
+  draft: Digest,
+  version: Digest,
+  terms: Terms,
+  text: z.string(),
+  scope: Scope.optional(),
+});
+export type Offer = z.infer<typeof Offer>;
 
 /** All the authority in one pull request or issue. Only `apply` makes a new one. */
 export interface Thread {
@@ -217,10 +235,16 @@ export interface Thread {
   doubtedUntil?: number;
   /** The uses of capabilities that the pass will take. */
   uses?: { agent: string; holder: string }[];
+  /** The offers that the pass has made, and will store. */
+  offers?: Offer[];
 }
 
 export function pullRequestId(repository: number, number: number): string {
   return `${repository}/pull/${number}`;
+}
+
+export function objectiveId(repository: number, issue: number): string {
+  return `${repository}/objective/${issue}`;
 }
 
 export function isExecutionId(id: string): boolean {

@@ -56,6 +56,8 @@ const StandingText = z.object({
   summary: z.string(),
   details: z.string().optional(),
   statusComment: z.string().optional(),
+  /** For a dispatch that was proposed again, what the status comments of its earlier rounds are left saying. */
+  earlier: z.array(z.object({ round: z.int(), text: z.string() })).optional(),
 });
 export type StandingText = z.infer<typeof StandingText>;
 

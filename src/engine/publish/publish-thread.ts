@@ -1,13 +1,15 @@
 import { digest } from "../../core/digest.ts";
 import { GitHubError, PutOff, unless } from "../../core/errors.ts";
 import { TIMEOUT } from "../../core/github-site.ts";
+import { objectiveId, pullRequestId } from "../../core/thread/state.ts";
 import { checkAlone, checkAt } from "../../core/verdict/check-at.ts";
-import type { PlacedStanding } from "../../core/verdict/standing.ts";
+import type { PlacedStanding, Standing } from "../../core/verdict/standing.ts";
 import { paragraphs } from "../../markdown/markdown.ts";
-import { replyMarker, statusMarker } from "../../markdown/markers.ts";
+import { replyMarker, STATUS_MARKER, statusMarker } from "../../markdown/markers.ts";
 import { withoutArguments } from "../../markdown/render-arguments.ts";
 import { renderSharedHead } from "../../markdown/render-check.ts";
 import type { Answer, CommentIds, Commit, Ports } from "../ports.ts";
+import { objectiveStatus } from "./objective-status.ts";
 import { standingsAt } from "./publish-check.ts";
 
 /** Brings a thread's status comments up to date, then sends the answers that are due. The only writer of comments. */
@@ -19,7 +21,7 @@ export async function publishThread(ports: Ports, { number }: { number: number }
   const speaking = new Map(shown.toSorted((a, b) => Number(a.live) - Number(b.live)).map((one) => [one.proposal, one]));
   // A write that GitHub refuses leaves the others alone. The job then fails, and only what is left is tried again.
   let failure: { error: GitHubError; at: number } | undefined;
-  const attempt = async (write: () => Promise<void>): Promise<unknown> => {
+  const attempt = async (write: () => Promise<unknown>): Promise<unknown> => {
     // In an outage each request would wait for its own time-out.
     if (failure && ports.now() > failure.at + TIMEOUT) return;
     return write().catch((error: unknown) => {
@@ -31,8 +33,16 @@ export async function publishThread(ports: Ports, { number }: { number: number }
   };
   const settled: Commit = [];
   for (const placed of speaking.values())
-    await attempt(() => publishStatus(ports, placed).then(() => void settled.push(...settling(placed))));
-  const due = await state.unsentAnswers(number);
+    await attempt(() => publishStanding(ports, placed).then(() => void settled.push(...settling(placed))));
+  let due = await state.unsentAnswers(number);
+  // Read after the answers, so that it comes before any draft: an edited comment below a draft casts doubt on it.
+  const objective = speaking.has(pullRequestId(repository, number)) ? null : await objectiveStatus(ports, number);
+  if (objective) {
+    const status = { ...objective, key: objectiveId(repository, number), number, marker: STATUS_MARKER };
+    // Its issue may have been deleted.
+    await attempt(() => unless([404, 410], publishStatus(ports, status)));
+    due = await state.unsentAnswers(number);
+  }
   // Reactions go last, since even a rate limit on them must not keep a reply back.
   const waiting = new Set<number>();
   for (const answer of due.toSorted((a, b) => Number(a.reply === null) - Number(b.reply === null))) {
@@ -53,47 +63,88 @@ function settling(shown: PlacedStanding): Commit {
   return [["unless", ["standings-differ", { [proposal]: [shown] }], [["settled", proposal]]]];
 }
 
-async function publishStatus(ports: Ports, placed: PlacedStanding): Promise<void> {
+/** A comment that is kept up to date in place. `key` is what its id is stored under. */
+interface Status {
+  key: string;
+  number: number;
+  marker: string;
+  text: string;
+  /** One that exists is edited, but none is created. */
+  quiet?: boolean;
+  shows?: Standing["shows"];
+  /** If somebody else has changed it, it is written again without its arguments. */
+  answered?: boolean;
+}
+
+async function publishStanding(ports: Ports, placed: PlacedStanding): Promise<void> {
   const { state, repository } = ports;
   const { proposal, number, live, standing } = placed;
+  const { shows, execution, verdict } = standing;
+  const { statusComment, earlier = [] } = standing.text;
+  for (const { round, text } of earlier) {
+    const key = `${proposal}/${round}`;
+    await setAside(ports, proposal, key);
+    await publishStatus(ports, { key, number, marker: statusMarker(proposal, round), text });
+  }
   const check = live ? checkAt(await standingsAt(state, repository, placed)) : null;
-  const body = `${statusMarker(proposal)}\n${paragraphs(standing.text.statusComment, renderSharedHead(check?.shared ?? []))}`;
+  await publishStatus(ports, {
+    key: proposal,
+    number,
+    marker: statusMarker(proposal, (earlier.at(-1)?.round ?? -1) + 1),
+    text: paragraphs(statusComment, renderSharedHead(check?.shared ?? [])),
+    quiet: !live || standing.quiet,
+    shows,
+    answered: execution && (execution.stage !== "pending" || checkAlone(verdict).reasons.includes("denied")),
+  });
+}
+
+/** Gives the proposal's comment to a round that is over, unless that has been done. */
+async function setAside({ state, commit }: Ports, proposal: string, key: string): Promise<void> {
+  const own = await state.loadStatusComment(key);
+  if (own.comment || own.uncertain) return;
+  const { comment, uncertain } = await state.loadStatusComment(proposal);
+  await commit([
+    ["status-comment", key, { comment, uncertain: uncertain || comment === null }],
+    ["status-comment", proposal, { comment: null, fingerprint: null, uncertain }],
+  ]);
+}
+
+async function publishStatus(ports: Ports, status: Status): Promise<void> {
+  const { key, number, marker, text, quiet } = status;
+  const body = `${marker}\n${text}`;
   const fingerprint = digest([body]);
-  const known = await state.loadStatusComment(proposal);
+  const known = await ports.state.loadStatusComment(key);
   if (known.fingerprint === fingerprint) return;
-  const comment = known.uncertain ? await findOwn(ports, number, statusMarker(proposal)) : known.comment;
-  if (comment === null && (!live || standing.quiet)) return;
+  const comment = known.uncertain ? await findOwn(ports, number, marker) : known.comment;
+  if (comment === null && quiet) return;
   await ports.paced({ need: "comment", write: true }, () =>
-    sendStatus(ports, placed, { body, fingerprint }, known, comment),
+    sendStatus(ports, status, { body, fingerprint }, known, comment),
   );
 }
 
 async function sendStatus(
   ports: Ports,
-  { proposal, number, standing }: PlacedStanding,
+  { key, number, shows, answered }: Status,
   { body, fingerprint }: { body: string; fingerprint: string },
   known: { fingerprint: string | null; comment: CommentIds | null },
   found: CommentIds | null,
 ): Promise<void> {
   const { github } = ports;
-  const { shows, execution } = standing;
   let comment = found;
-  const sending: Commit = [["status-comment", proposal, { fingerprint: null }]];
-  if (shows) sending.push(["publishing", proposal, shows, ports.now()]);
+  const sending: Commit = [["status-comment", key, { fingerprint: null }]];
+  if (shows) sending.push(["publishing", key, shows, ports.now()]);
   await ports.commit(sending);
   const sentAt = ports.now();
   // Whoever edited or deleted the comment may have been removing a secret.
-  const { reasons } = checkAlone(standing.verdict);
-  const answered = execution !== undefined && (execution.stage !== "pending" || reasons.includes("denied"));
   const again = answered ? withoutArguments(body) : body;
   let githubAt = comment && (await editStatus(ports, number, comment, known.fingerprint === null ? again : body));
   if (githubAt === null) {
-    await ports.commit([["status-comment", proposal, { uncertain: true }]]);
+    await ports.commit([["status-comment", key, { uncertain: true }]]);
     const { data, at } = await github.createComment(number, known.comment || comment ? again : body);
     [comment, githubAt] = [{ id: data.id, nodeId: data.node_id }, at];
   }
-  const sent: Commit = [["status-comment", proposal, { comment, fingerprint, uncertain: false }]];
-  if (shows) sent.push(["publication", proposal, { ...shows, githubAt, sentAt }]);
+  const sent: Commit = [["status-comment", key, { comment, fingerprint, uncertain: false }]];
+  if (shows) sent.push(["publication", key, { ...shows, githubAt, sentAt }]);
   await ports.commit(sent);
 }
 

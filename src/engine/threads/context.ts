@@ -10,7 +10,13 @@ import type { Contract } from "../../core/policy/contract.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
 import { wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import { isSameChange } from "../../core/provenance/updates.ts";
-import type { Context, DraftContext, ExecutionContext, PullRequestContext } from "../../core/thread/input.ts";
+import type {
+  Context,
+  DraftContext,
+  ExecutionContext,
+  IssueText,
+  PullRequestContext,
+} from "../../core/thread/input.ts";
 import { draftDigest } from "../../core/thread/objective.ts";
 import { type Execution, isExecutionId, isPending } from "../../core/thread/state.ts";
 import { type ProofLookups, proofsAt } from "../../core/verdict/proofs.ts";
@@ -25,6 +31,7 @@ import { type PullPorts, proveCarried, provePush } from "../provenance/heads.ts"
 import { readDispatchAction } from "../runs/read-workflow.ts";
 import type { Conversation } from "./conversation.ts";
 import { defaultBranchLookups } from "./default-branch.ts";
+import { readBeforeTicks } from "./ticks.ts";
 
 /** What a pass has read of its thread before it starts. */
 export interface Scene {
@@ -97,6 +104,10 @@ export async function lookupsFor(ports: Ports, scene: Scene, working: Working): 
     holders: lookup(state.useHolders),
     objective: lookup(state.loadObjective),
     issue: (number) => (scene.issue && number === job.number ? scene.issue.issue : issues(number)),
+    beforeTicks: lookup(
+      (issue: IssueText) => readBeforeTicks(github, issue),
+      ({ number }) => String(number),
+    ),
     pullRequest: pull ? pullRequestLookups(pull) : null,
     draft: scene.issue ? draftLookups(ports, scene, conversation) : null,
     runs: executionLookups(ports, scene),
@@ -120,15 +131,18 @@ function draftLookups(ports: Ports, scene: Scene, conversation: Conversation): D
   const { github, state } = ports;
   const { job, inForce, people, issue } = scene;
   const repository = { ...defaultBranchLookups(ports, scene.live.defaultBranch?.tip), url: scene.live.repositoryUrl };
-  let draft: ReturnType<typeof deriveDraft> | undefined;
+  const drafts = new Map<string | undefined, ReturnType<typeof deriveDraft>>();
   return {
     author: issue?.author ?? null,
-    offer(text, agents) {
-      draft ??= deriveDraft(text, inForce.policy, repository);
+    offer(text, agents, scope) {
+      const source = scope ? { ...text, body: scope.block } : text;
+      const draft = drafts.get(scope?.block) ?? deriveDraft(source, inForce.policy, repository);
+      drafts.set(scope?.block, draft);
       if ("problems" in draft) return draft;
-      const shown = renderDraft(draft, draftDigest(job.repository, text, draft), text.number, agents);
+      const shown = renderDraft(draft, draftDigest(job.repository, text, draft), text.number, agents, scope?.by);
       return shown === null ? wholeFileProblem("the draft is too long for a comment") : { terms: draft, text: shown };
     },
+    offered: lookup((prefix) => state.loadOffers(job.number, prefix)),
     wasShown: lookup((text, before) => conversation.wasShown(text, before)),
     collaborator: lookup((login) => people.collaborator(login)),
     account: lookup(github.readAccount),

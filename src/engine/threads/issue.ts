@@ -5,10 +5,12 @@ import { renderCrowded } from "../../markdown/render-reply.ts";
 import { People } from "../policy/people.ts";
 import { readPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Ports } from "../ports.ts";
+import { repairObjectiveStatus } from "../publish/objective-status.ts";
+import { commentsDue } from "../publish/place.ts";
 import { shutLinking } from "../publish/unread-objective.ts";
 import { passOver } from "./pass.ts";
 
-/** One pass over an issue. Any change to its objective makes every pull request that links it due. */
+/** One pass over an issue. Any change to its objective but a tick makes every pull request that links it due. */
 export async function reconcileIssue(ports: Ports, job: ThreadJob): Promise<Commit> {
   const { state } = ports;
   const { number } = job;
@@ -51,11 +53,14 @@ async function visitIssue(ports: Ports, job: ThreadJob, deliveries: Delivery<Thr
       if (crowdedPast !== null) conversation.announce("crowded", renderCrowded(crowdedPast));
     },
     async save({ state: after, refresh }) {
-      if (!after.objective || (after.objective === objective && !refresh)) return [];
-      return [
-        ["objective", after.objective],
-        ["moved", { objective: number }],
-      ];
+      const tampered = deliveries.some(({ notice }) => notice.kind === "status-tampered");
+      const writes = await repairObjectiveStatus(ports, number, live, refresh || tampered);
+      for (const offer of after.offers ?? []) writes.push(["offer", number, offer]);
+      if (!after.objective || (after.objective === objective && !refresh)) return writes;
+      writes.push(["objective", after.objective]);
+      const { status, acceptance } = after.objective;
+      const ticked = !refresh && status === objective?.status && acceptance === objective.acceptance;
+      return ticked ? writes : [...writes, ["moved", { objective: number }], commentsDue(job)];
     },
   });
 }

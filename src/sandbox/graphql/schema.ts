@@ -24,6 +24,7 @@ const CONNECTIONS = [
   "PullRequestTimelineItems",
   "Reaction",
   "RepositoryRule",
+  "UserContentEdit",
 ].map((node) => `type ${node}Connection { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`);
 
 /** The part of GitHub's schema that the sandbox serves. A test holds it against the published one. */
@@ -187,8 +188,11 @@ enum IssueState { OPEN CLOSED }
 type Issue implements Node {
   ${THREAD}
   state: IssueState!
+  userContentEdits(${PAGE}): UserContentEditConnection
   timelineItems(itemTypes: [IssueTimelineItemsItemType!], ${PAGE}): IssueTimelineItemsConnection!
 }
+
+type UserContentEdit { editedAt: DateTime! diff: String }
 
 enum PullRequestState { OPEN CLOSED MERGED }
 type PullRequest implements Node {

@@ -39,6 +39,9 @@ export function threadNode(world: World, repo: Repository, issue: IssueRecord): 
     state: threadState(issue).toUpperCase(),
     closed: issue.state === "closed",
     closedAt: issue.closedAt,
+    // Newest first, and `diff` is the whole text.
+    userContentEdits: (page: PageArguments) =>
+      connection(world, page, (issue.revisions ?? []).toReversed(), ({ at, body }) => ({ editedAt: at, diff: body })),
     repository: () => repositoryNode(world, repo),
     labels: (page: PageArguments) =>
       connection(

@@ -50,7 +50,9 @@ function editText(world: World, actor: Account, issue: IssueRecord, { title, bod
   }
   if (body !== undefined && (body || null) !== issue.body) {
     changes.body = { from: issue.body ?? "" };
-    world.store.issues.update(issue, { body: body || null, updatedAt: now, edit: { at: now, by: actor } });
+    const earlier = issue.revisions ?? [{ at: issue.createdAt, body: issue.body ?? "" }];
+    const revisions = [...earlier, { at: now, body: body ?? "" }];
+    world.store.issues.update(issue, { body: body || null, updatedAt: now, edit: { at: now, by: actor }, revisions });
   }
   return changes;
 }

@@ -46,6 +46,8 @@ export interface IssueRecord extends Written {
   closedAt: string | null;
   labels: LabelRecord[];
   app: GitHubApp | undefined;
+  /** Each text that its body has had, oldest first. There are none until it is edited. */
+  revisions?: { at: string; body: string }[];
 }
 
 /** A pull request is an issue with branches: the two share their numbers, comments, labels and timeline. */

@@ -8,6 +8,7 @@ import { restAccount, text, timestamp } from "../../github/shapes.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";
 import { isStatusComment } from "../../markdown/markers.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
+import { sameButForTicks } from "../../markdown/ticks.ts";
 import { type Addressed, action, common, toJob } from "./addressed.ts";
 
 const base = z.object({ ref: z.string() });
@@ -91,14 +92,20 @@ export const THREAD_READERS = {
     }),
 
   issues: z
-    .object({ ...common, action, issue: z.object({ number, title: text, body: text, updated_at: timestamp }) })
+    .object({
+      ...common,
+      action,
+      changes: z.object({ body: z.object({ from: text }).optional(), title: z.object({}).optional() }).nullish(),
+      issue: z.object({ number, title: text, body: text, updated_at: timestamp }),
+    })
     .transform((event) => {
-      const { action, issue } = event;
+      const { action, issue, changes } = event;
       const job = { kind: "issue", number: issue.number } as const;
-      if (action === "edited")
+      const ticked = changes?.body && !changes.title && sameButForTicks(issue.body)(changes.body.from);
+      if (action === "edited" && !ticked)
         return toJob(event, job, { kind: "issue-edited", wording: wording(issue), at: issue.updated_at });
-      const ends = ["closed", "reopened", "deleted", "transferred"].includes(action);
-      return toJob(event, job, ends ? { kind: "changed", head: null } : null);
+      const matters = ["edited", "closed", "reopened", "deleted", "transferred"].includes(action);
+      return toJob(event, job, matters ? { kind: "changed", head: null } : null);
     }),
 
   pull_request_review: z

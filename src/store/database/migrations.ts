@@ -279,6 +279,12 @@ export const migrations: Record<string, Migration> = {
         number: "integer",
         comment_id: "bigint",
       });
+      await createTable(db, "offers", ["repository_id", "issue", "id"], {
+        repository_id: "bigint",
+        issue: "integer",
+        id: "text",
+        offer: "text",
+      });
       await createIndex(db, "answers", ["repository_id", "number", "state"]);
       await createIndex(db, "answers", ["repository_id", "number", "account_id", "created_at"]);
       await addCounters(db, "standings", ["settled"]);

@@ -8,7 +8,7 @@ import { RecordedPush } from "../../core/provenance/attribute-commits.ts";
 import { Dispatch } from "../../core/run/dispatch.ts";
 import { RunAnswer, RunState } from "../../core/run/run.ts";
 import { DispatchHint, Notice } from "../../core/thread/notice.ts";
-import { Execution, Objective, StoredPullRequest } from "../../core/thread/state.ts";
+import { Execution, Objective, Offer, StoredPullRequest } from "../../core/thread/state.ts";
 import { Group } from "../../core/verdict/standing.ts";
 import { FINISHED } from "../deliveries.ts";
 import { documentIn } from "../ledger/documents.ts";
@@ -49,6 +49,7 @@ export const STORED_JSON: Partial<Record<keyof Tables, Stored>> = {
   links: { key: ["proposal_id", "issue"], json: () => ({ progress: LinkProgress }), mend: { progress: "null" } },
   proposals: { key: ["id"], json: ({ base }) => ({ state: base === null ? Execution : StoredPullRequest }) },
   objectives: { key: ["repository_id", "issue"], json: () => ({ state: Objective }) },
+  offers: { key: ["repository_id", "issue", "id"], json: () => ({ offer: Offer }), mend: "delete" },
   pushed_commits: { key: ["repository_id", "commit_id"], json: () => ({ push: RecordedPush }) },
   runs: { key: ["repository_id", "run_id"], json: () => ({ state: RunState }) },
   run_answers: { key: ["repository_id", "run_id", "attempt"], json: () => ({ answer: RunAnswer }) },

@@ -17,6 +17,7 @@ import {
   isFinished,
   newPullRequest,
   type Objective,
+  type Offer,
   type PullRequest,
   type Thread,
 } from "../../../src/core/thread/state.ts";
@@ -63,6 +64,7 @@ export class MemoryApp {
   readonly #documents = new Map<string, object>();
   /** When each draft was first posted. Its text is the issue's version. */
   readonly #drafts = new Map<string, number>();
+  readonly #offers: Offer[] = [];
 
   constructor(
     private readonly github: MemoryRepository,
@@ -177,8 +179,10 @@ export class MemoryApp {
     );
   }
 
-  #carryOut(place: Place, { effects, documents, response }: Applied): void {
+  #carryOut(place: Place, { state, effects, documents, response }: Applied): void {
     const { github } = this;
+    for (const one of (state.offers ?? []) as Offer[])
+      if (!this.#offers.some(({ text }) => text === one.text)) this.#offers.push(one);
     const offer = (text: string | null): unknown =>
       text === null || this.#drafts.has(text) || this.#drafts.set(text, github.now);
     for (const [name, document] of documents) this.#documents.set(name, document);
@@ -244,6 +248,7 @@ export class MemoryApp {
       holders: () => holders,
       objective: () => threads.issue.objective as Objective | null,
       issue: () => issueAt(version, issue === "open" ? null : github.issueClosedAt),
+      beforeTicks: () => [],
       pullRequest:
         place === "issue"
           ? null
@@ -266,6 +271,7 @@ export class MemoryApp {
           : {
               author: ACCOUNTS[ISSUE_AUTHOR],
               offer: () => ({ terms: ISSUE_TERMS, text: String(version) }),
+              offered: (prefix) => this.#offers.filter(({ draft }) => draft.startsWith(prefix)),
               wasShown: (text, { key }) => (this.#drafts.get(text) ?? Infinity) <= said(key).written,
               collaborator: () => null,
               account: () => ACCOUNTS.helper,

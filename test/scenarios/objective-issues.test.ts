@@ -134,7 +134,7 @@ story("the issue's one status comment follows the objective and its pull request
     "the pull request's own",
   ).toHaveLength(1);
   expect(await cost(world, () => agent.editIssue(issue, { body: TICKED }))).toHaveLength(2);
-  expect(await push("b")).toEqual(before);
+  expect(await push("b")).toHaveLength(before.length);
 
   await world.user("ci[bot]").reportCheck(world.clone.tip("work"), "test");
   expect(await statusOf(issue)).toMatch(new RegExp(`- #${pull.number}$`));

@@ -112,6 +112,6 @@ story("a buried dispatch that has run keeps its line spent, its revisions and it
   await agent.comment(issue, "/dispatch deploy.yml target=staging note=first");
   expect((await newestCheck(world)).revision).toBeGreaterThan(2);
   await agent.comment(issue, "/dispatch deploy.yml target=staging note=third");
-  expect(await shown()).toHaveLength(3);
+  expect(await shown()).toHaveLength(4);
   expect(await actions.runs()).toHaveLength(2);
 });

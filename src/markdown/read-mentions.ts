@@ -9,7 +9,7 @@ const NEGATION =
   /^(not|never|nothing|neither|without|except|excluding|cannot|dont|doesnt|\w+n['’]t|avoid|leave|leaving|keep|keeping|preserve|skip|ignore|exclude|excluded|besides|unlike|outside|other than|apart from|instead of|rather than|no(?! longer))( |$)/;
 /** And this one the paths around it, as in "`a` should not change". */
 const LEFT_ALONE =
-  /^(unchanged|untouched|unaffected|read[ -]only|frozen|(is|are|looks?) (fine|correct|ok)|(needs?|requires?) no|no changes?|(not|\w+n['’]t) need|(stays?|remains?)( the same| intact| as|$)|off[ -]limits|out[ -]of[ -]scope|as[ -]is|(not|never|cannot|\w+n['’]t) (to )?((be|get) \w+|changed|touched|edited|modified|in scope|(change|touch|edit|modify)( it| them)?$)|(must|should|may|will) ?(not|never|n['’]t) change)( |$)/;
+  /^(unchanged|untouched|unaffected|read[ -]only|frozen|(is|are|looks?) (fine|correct|ok)|(needs?|requires?) no|no changes?|(not|\w+n['’]t) need|(stays?|remains?)( the same| intact| as|$)|off[ -]limits|out[ -]of[ -]scope|as[ -]is|(not|never|cannot|\w+n['’]t) (to )?((be|get) (chang|touch|edit|modif|updat|alter|rewrit|delet|remov|mov|renam|affect|refactor|includ|part)\w*|changed|touched|edited|modified|in scope|(change|touch|edit|modify)( it| them)?$)|(must|should|may|will) ?(not|never|n['’]t) change)( |$)/;
 /** "The flag does not work in `a.ts`" tells of a fault and forbids nothing, unless a word of `TOUCHING` follows. */
 const DESCRIBING =
   /^((does|did|is|are|was|were|has|have|ca|could)n['’]?t|cannot|(does|did|is|are|was|were|can|could) (not|never)|(is|are|has|have|when|if|where) no)( |$)/;
@@ -17,7 +17,7 @@ const TOUCHING =
   /^(touch|chang|edit|modif|updat|alter|need|scope|affect|involv|part$|relat|concern|requir|writ|rewrit|delet|remov|allow|permit|suppos|mean|caus|fault|problem|issue|bug|about)/;
 /** What follows is an example or something to read. */
 const CITING =
-  /^(like|similar|similarly|same|as (in|done|described|documented)|follow|according|based on|inspired|mirror|mirroring|(please|have|ve|i) read|refer|consult|my|your)( |$)/;
+  /^(like|similar(ly)? to|same as|as (in|done|described|documented)|follow|according|based on|inspired|mirror|mirroring|(please|have|ve|i) read|refer|consult)( |$)/;
 const DELETION = /^(delete|remove|drop)$/;
 /** What can follow a path that is itself to be deleted, unlike the "imports" of "remove the `a` imports". */
 const AFTER_DELETION =
@@ -32,7 +32,7 @@ const CREATED = /^(new( file)?$|(is|are|(should|must|will|needs? to) be) (added|
 const AFTER_CREATION = /^($|(with|for|that|which|to|in|at|under|containing|so|as|module|script|page|workflow)( |$))/;
 const EXTENDING = /^(add|adding|create|creating|write|implement|move|extract|split|put)$/;
 const EDITING =
-  /^(edit|update|change|fix|add|create|write|implement|modify|rewrite|refactor|delete|remove|drop|move|rename|replace|extract|split|put|migrate|convert|port|tidy|clean|improve|document|translate|format|(updat|chang|fix|modifi|refactor|mov|remov|delet|renam|replac)ed)$/;
+  /^(edit|update|change|fix|add|adding|create|creating|write|implement|modify|rewrite|refactor|delete|remove|drop|move|rename|replace|extract|split|put|migrate|convert|port|tidy|clean|improve|document|translate|format|(updat|chang|fix|modifi|refactor|mov|remov|delet|renam|replac)ed)$/;
 /** A verb asks for something only at the start of a phrase or after one of these. */
 const ASKING = /^(please|to|should|must|could|can|we|let['’]?s|just|also|then|and|or|be|todo)$/;
 const SUPPOSING = /^(if|when|whenever|after|once|whether|why|try|tried|trying)$/;
@@ -145,14 +145,15 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
       if (name?.shape === "word" && (negated || leftAlone)) mentions.push(mentionOf(name, "spare"));
       if (tells[index]) {
         const denies = NEGATION.test(from(plain, index));
-        if (denies && [index, index - 1].some((at) => at >= 0 && DESCRIBING.test(from(plain, at, index - at + 1))))
-          described = "barely";
+        if (denies && describes(plain, index)) described = "barely";
         else if (denies || (described && TOUCHING.test(lower))) negated = true;
         else if (described && !/^(in|on|at|from|to|for|of|within|inside)$/.test(lower)) described = "fully";
         const asks = before === null || ASKING.test(plain[index - 1] ?? "") || words[index - 1]?.endsWith(":");
         const edits =
           EDITING.test(lower) &&
-          (lower.endsWith("ed") ? plain[index - 1] === "be" : asks || setting.intent !== "point");
+          (lower.endsWith("ed")
+            ? plain[index - 1] === "be"
+            : asks || (lower.endsWith("ing") && !supposed) || setting.intent !== "point");
         if (edits || (before === null && RUNNING.test(lower))) verb = lower;
         citing =
           !edits &&
@@ -166,7 +167,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
         mentions.push(mentionOf(name, "spare"));
         continue;
       }
-      if (citing || (/^(see|read)$/.test(before ?? "") && !name.hasPlace)) continue;
+      if (citing || (/^(see|read|my|your)$/.test(before ?? "") && !name.hasPlace)) continue;
       const next = phrase.find((other) => other > index && tells[other]);
       const after = next === undefined ? "" : from(plain, next, Math.min(8, (phrase.at(-1) as number) + 1 - next));
       const aside = next !== undefined && /^[(:—–-]/.test(words[next] as string);
@@ -188,7 +189,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
       else if (created) mention.intent = "create";
       else if (moved && /^(to|into)$/.test(before ?? "") && !supposed) {
         moved.intent = "delete";
-        Object.assign(mention, { intent: "create", from: name.shape === "file" ? moved.name : undefined });
+        Object.assign(mention, { intent: "create", from: moved.name });
       }
       const moves =
         before === null ? MOVED.test(after) : direct && MOVING.test(before) && /^(to|into)( |$)/.test(after);
@@ -197,6 +198,14 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
     }
   }
   return negated;
+}
+
+function describes(plain: string[], index: number): boolean {
+  // A headline leaves out the "is", as in "Errors not handled in `a.ts`".
+  const headline = index > 0 && /^not \w+[^e](ed|ing)$/.test(from(plain, index, 2));
+  return (
+    headline || DESCRIBING.test(from(plain, index, 1)) || (index > 0 && DESCRIBING.test(from(plain, index - 1, 2)))
+  );
 }
 
 function mentionOf({ name, shape, rooted }: Name, intent: Mention["intent"]): Mention {

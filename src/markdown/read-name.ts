@@ -3,12 +3,13 @@ import { globProblem } from "../core/policy/glob.ts";
 
 /** A longer word is no name, and is not looked at. */
 export const MAX_WORD = 1024;
+const MAX_FOLDERS = 40;
 const EXTENSION = /[^/.]\.[a-z][a-z\d]{0,9}$/i;
 /** Any other extension needs a slash before it, or `user.name` would be a file. */
 const COMMON_EXTENSION =
   /[^/]\.(mdx?|rst|adoc|txt|csv|json[c5]?|ya?ml|toml|lock|ini|cfg|conf|properties|xml|html|s?css|less|svg|png|sql|sh|bat|ps1|[cm]?[jt]sx?|vue|svelte|astro|pyi?|ipynb|rb|erb|gemspec|go|mod|sum|rs|java|kts?|scala|clj|gradle|cs|csproj|php|swift|dart|lua|pl|r|jl|hs|ml|zig|nix|mm?|c|h|cc|cpp|hpp|cmake|mk|in|erl|exs?|tf|proto|graphql)$/i;
 const WELL_KNOWN =
-  /(^|\/)(Dockerfile|Makefile|Gemfile|Rakefile|Jenkinsfile|LICENSE|CODEOWNERS|README|\.\w+(ignore|rc|config|attributes))$/;
+  /(^|\/)(Dockerfile|Makefile|Gemfile|Rakefile|Jenkinsfile|LICENSE|CODEOWNERS|README|[Rr]eadme|CHANGELOG|\.\w+(ignore|rc|config|attributes))$/;
 const NOT_A_PATH =
   /^(and\/or|either\/or|ci\/cd|i\/o|n\/a|a\/b|w\/o?|ui\/ux|tcp\/ip|read\/write|on\/off|yes\/no|(node|next|vue|nuxt|react|express|three|d3|chart)\.js|[\d/.]+)$/i;
 /** A place in a file, as in `a.ts:3-5`, `a.ts#L3` or `a.py::test`. */
@@ -58,7 +59,7 @@ export function readName(word: string, folder: boolean): Name | null {
     .replace(/(?<=\w)\\(?=\w)/g, "/");
   const name = path.replace(/^\//, "");
   const malformed = /[\s:\\=]|^[@#!<~$/-]|\/\/|(^|\/)\.\.?(\/|$)/.test(name) || !/\p{L}|\/|^\*\*$/u.test(name);
-  if (malformed || !name.isWellFormed() || NOT_A_PATH.test(name)) return null;
+  if (malformed || name.split("/").length > MAX_FOLDERS || !name.isWellFormed() || NOT_A_PATH.test(name)) return null;
   const shape = shapeOf(name, quoted, folder) ?? (quoted && name !== path ? "path" : null);
   if (!shape || globProblem(name) !== null) return null;
   return { name, shape, rooted: name !== path, hasPlace: PLACE.test(bare) };

@@ -18,7 +18,7 @@ export interface Passage {
   outOfScope: boolean;
 }
 
-/** What an issue says in its own voice: not its quotes, its code blocks or its asides. */
+/** What an issue says in its own voice: not its quotes, its code or its asides. */
 export function passagesOf(tokens: Token[]): Passage[] {
   const passages: Passage[] = [];
   const leads: (Passage | null)[] = [];
@@ -34,6 +34,10 @@ export function passagesOf(tokens: Token[]): Passage[] {
     if (/^(\w+_list|table)_close$/.test(token.type)) last = leads.pop() ?? null;
     if (token.type === "tr_open") row = [];
     if (token.type === "inline" && row) row.push(textOf(token));
+    // A code block with one word on each line is a list of files.
+    const listing = token.type === "fence" && !/\S[ \t]+\S/.test(token.content) && !token.info.includes("countersign");
+    if (listing && section?.outOfScope !== false && !asides.has(last))
+      passages.push({ text: token.content, kind: "prose", lead: last, outOfScope: section !== null });
     if (row ? token.type !== "tr_close" : token.type !== "inline") continue;
 
     const text: string = row?.join(" : ") ?? textOf(token);

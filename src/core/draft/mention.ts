@@ -9,7 +9,7 @@ export interface Mention {
   shape: "file" | "folder" | "glob" | "path" | "word";
   /** It is a link's target or starts with a slash, so it is not looked for anywhere else. */
   rooted: boolean;
-  /** The name that is renamed to this one. */
+  /** The name that is renamed or moved to this one. */
   from?: string;
 }
 

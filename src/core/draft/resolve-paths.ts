@@ -24,6 +24,13 @@ interface Grant extends Named {
 /** Issue templates link these, and do not mean them to be changed. */
 const BOILERPLATE = /(^|\/)(contributing|code[-_]of[-_]conduct|security|support)\.(md|rst)$/i;
 
+/** People leave out the extension and the capitals of these. */
+const DOCUMENT = /^(readme|changelog)(\.md)?$/i;
+
+const spellingsOf = (name: string): string[] => {
+  const stem = DOCUMENT.exec(name)?.[1]?.toUpperCase();
+  return stem ? [name, `${stem}.md`, `${stem}.rst`] : [trimmed(name)];
+};
 const trimmed = (path: string): string => path.replace(/\/$/, "");
 const parentOf = (path: string): string => path.slice(0, Math.max(trimmed(path).lastIndexOf("/"), 0));
 /** The folder that a glob starts in. */
@@ -38,7 +45,10 @@ export function resolvePaths(
 ): { criteria: Criterion[]; unresolved: Unresolved[] } {
   const asked = distinct(names.flatMap(questionsOf)).filter(Boolean);
   const existing = new Map(branch.existing(asked).map((path) => [trimmed(path), path]));
-  const exact = ({ name }: Mention): string | undefined => existing.get(trimmed(name));
+  const exact = ({ name }: Mention): string | undefined =>
+    spellingsOf(name)
+      .map((one) => existing.get(one))
+      .find(Boolean);
   const wanted = names.filter(({ intent, shape }) => intent !== "spare" && intent !== "run" && shape !== "word");
   const inFull = distinct(wanted.flatMap((one) => exact(one) ?? []));
   const lost = wanted.filter((one) => !exact(one) && !one.rooted && one.shape !== "glob");
@@ -56,10 +66,10 @@ export function resolvePaths(
   };
   const newPath = (one: Named): string | null => {
     const { name, intent, shape, rooted, from } = one;
-    if (rooted || shape === "path") return null;
+    if (rooted || shape === "path" || (shape === "folder" && !name.includes("/"))) return null;
     if (intent === "extend") return shape === "file" && existing.has(parentOf(name)) ? name : null;
     const [source, other] = (from && parentOf(name) === "" && candidatesFor({ ...one, name: from })) || [];
-    if (source && !other && parentOf(source)) return `${parentOf(source)}/${name}`;
+    if (source && !other && shape === "file" && parentOf(source)) return `${parentOf(source)}/${name}`;
     return intent === "create" ? name : null;
   };
 
@@ -82,6 +92,11 @@ export function resolvePaths(
       continue;
     }
     const broad = path.endsWith("/") || shape === "folder";
+    if (broad && one.from && /[^/]\.\w+$/.test(one.from)) {
+      // A file that moves into a folder needs only its place there.
+      grants.push({ ...one, pattern: literal(`${trimmed(path)}/${one.from.split("/").at(-1)}`), broad: false });
+      continue;
+    }
     if (intent === "point" && (broad || BOILERPLATE.test(path))) continue;
     grants.push({ ...one, pattern: literal(name.endsWith("/") ? path : trimmed(path)), broad });
   }
@@ -96,9 +111,9 @@ export function resolvePaths(
   const spared = names
     .filter(({ intent, shape, name }) => intent === "spare" && (shape !== "word" || (found?.has(name) ?? true)))
     .map((one) => {
-      const path = exact(one) ? literal(one.name) : one.name;
+      const path = exact(one) ? literal(trimmed(exact(one) as string)) : one.name;
       const placed =
-        one.rooted || path.startsWith("**") || (path.includes("/") && existing.has(questionsOf(one)[0] ?? ""));
+        one.rooted || path.startsWith("**") || (one.name.includes("/") && existing.has(questionsOf(one)[0] ?? ""));
       // What restricts matches loosely: a name that could be anywhere is spared everywhere.
       return placed ? path : `**/${path}`;
     });
@@ -116,7 +131,7 @@ function workflowOf(name: string): string | undefined {
 function questionsOf({ name, intent, shape }: Mention): string[] {
   if (intent === "run") return workflowOf(name) ? [WORKFLOWS + workflowOf(name)] : [];
   if (shape === "glob") return [stemOf(name), trimmed(name)];
-  return intent === "extend" ? [trimmed(name), parentOf(name)] : [trimmed(name)];
+  return intent === "extend" ? [...spellingsOf(name), parentOf(name)] : spellingsOf(name);
 }
 
 /**
@@ -125,8 +140,11 @@ function questionsOf({ name, intent, shape }: Mention): string[] {
  */
 function criteriaOf(grants: Grant[], spared: string[]): Criterion[] {
   const isSpared = matchPaths(spared, "restricts");
-  const isWithin = (inner: string, outer: string): boolean =>
-    `${trimmed(inner)}/`.toLowerCase().startsWith(`${trimmed(outer).replace(/\/\*\*$/, "")}/`.toLowerCase());
+  const isWithin = (inner: string, outer: string): boolean => {
+    const folder = `/${trimmed(outer).replace(/^\*\*\/|\/\*\*$/g, "")}/`.toLowerCase();
+    const at = `/${trimmed(inner)}/`.toLowerCase().indexOf(folder);
+    return outer.startsWith("**/") ? at >= 0 : at === 0;
+  };
   const terms = grants.flatMap(({ id, pattern, intent, broad, shape }) => {
     const contested = isSpared(toPath(pattern.replace(/\\(.)/g, "$1")));
     if (contested && intent === "point") return [];

@@ -1,6 +1,6 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { slowHeapGrowth } from "../../dist/server/heap-growth.js";
 import { answerCalls } from "./answer-calls.js";
 
 let server;
@@ -9,7 +9,8 @@ const calls = {
   async start(env, checkout) {
     const load = (file) => import(pathToFileURL(join(checkout, "dist/server", file)));
     const [{ readSettings }, { startServer }] = await Promise.all(["settings.js", "start-server.js"].map(load));
-    slowHeapGrowth();
+    // As that checkout's `serve` does. 0.1.0 leaves its heap to V8.
+    if (existsSync(join(checkout, "dist/server/heap-growth.js"))) (await load("heap-growth.js")).slowHeapGrowth();
     server = await startServer(readSettings(env));
     return server.url;
   },

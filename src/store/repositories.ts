@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { LRUCache } from "lru-cache";
 import { UserError } from "../core/errors.ts";
 import { KeptPolicy, PolicyReading, type StoredPolicy } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
@@ -40,12 +41,18 @@ export async function loadRepository(db: Db, id: number): Promise<Repository> {
   return stored(await selectNames(db, id));
 }
 
+/** By the columns' texts, so none is ever stale. Every job reads a policy, and none changes the one that it is given. */
+const policies = new LRUCache<string, StoredPolicy>({ maxSize: 2 ** 20, sizeCalculation: (_, texts) => texts.length });
+
 export async function loadPolicy(db: Db, id: number): Promise<StoredPolicy> {
   const { policy, kept } = stored(await selectPolicies(db, id));
-  return {
+  const texts = JSON.stringify([policy, kept]);
+  const parsed = policies.get(texts) ?? {
     reading: policy === null ? null : parseColumn(PolicyReading, policy, "repositories", id),
     lastValid: kept === null ? null : parseColumn(KeptPolicy, kept, "repositories", id),
   };
+  policies.set(texts, parsed);
+  return parsed;
 }
 
 /** `at` is when the default branch was looked up, so that a slow reader does not replace a later reading. */

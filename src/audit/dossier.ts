@@ -158,8 +158,10 @@ function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): 
   insist(session === null || facts.contract === dossier.contract, "its contract is not the one in force");
   const grants = facts.approvals
     .filter(({ lost }) => lost.length === 0)
-    .map(({ by, comment, binding, waives }) => {
+    .map(({ by, comment, binding, waives, explicit }) => {
       const grant = { by: by.id, comment, binding, waives };
+      const overrated = comment.endsWith("/approved") && (explicit || waives !== null);
+      insist(!overrated, `it takes a review by ${by.login} for a command that names the digest`);
       insist(stands(dossier, grant), `it counts an approval by ${by.login} that was never given, or no longer stood`);
       return grant;
     });

@@ -9,11 +9,19 @@ import type { Notice } from "./thread/notice.ts";
 /** What someone has only `said` casts doubt unless they turn out to be a bystander. */
 export type Doubt = "none" | "said" | "firm";
 
-const HARMLESS: Command["name"][] = ["approve", "countersign", "dispatch", "propose", "claim", "malformed"];
+const HARMLESS: Command["name"][] = [
+  "approve",
+  "countersign",
+  "dispatch",
+  "propose",
+  "claim",
+  "malformed",
+  "near-miss",
+];
 
 /** Whether a green may have to go for this notice. One that is known not to can wait unread, and the green can stand. */
 export function doubtOf(notice: Notice): Doubt {
-  if (notice.kind === "status-tampered" || (notice.kind === "changed" && notice.approves)) return "none";
+  if (notice.kind === "status-tampered") return "none";
   if (notice.kind === "commented") {
     const { by, commands } = notice.comment;
     if (by.bot || commands.every(({ name }) => HARMLESS.includes(name))) return "none";

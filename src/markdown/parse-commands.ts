@@ -1,18 +1,19 @@
 import { createHash } from "node:crypto";
+import { closest, distance } from "fastest-levenshtein";
 import type { Token } from "markdown-it";
 import { parseClientAction } from "../core/action/client-action.ts";
 import { TooLarge } from "../core/errors.ts";
 import { Digest, Oid } from "../core/ids.ts";
 import { parsedOnce } from "../core/parsed-once.ts";
 import { expand, globProblem } from "../core/policy/glob.ts";
-import { type Command, type Reference, WITHDRAW } from "../core/thread/command.ts";
+import { type Command, commandName, type Reference, WITHDRAW } from "../core/thread/command.ts";
 import { code } from "./markdown.ts";
 import { parseMarkdown } from "./parse-markdown.ts";
 import { MAX_ARGUMENT_BYTES } from "./render-arguments.ts";
 
 const MAX_COMMANDS = 20;
 const MAX_LENGTH = 65_536;
-const MAX_REASON = 300;
+const MAX_REASON = 2000;
 const MAX_PATTERNS = 100;
 const MAX_AGENTS = 10;
 
@@ -30,10 +31,7 @@ const READERS: Record<string, Reader> = {
     if (!/^(@?[\w-]{1,100})?$/.test(argument)) return "it takes nothing, or one login";
     return { name: "revoke", login: argument.replace("@", "").toLowerCase() || null };
   },
-  deny(argument) {
-    const why = argument.replace(/^[:,.!]\s*/, "");
-    return { name: "deny", why: why.slice(0, MAX_REASON).toWellFormed() };
-  },
+  deny: (argument) => ({ name: "deny", why: reasonIn(argument.replace(/^[:,.!]\s*/, "")) }),
   allow(argument) {
     const words = argument.match(/`[^`]+`|["“][^"“”]+["”]|\S+/g) ?? [];
     const patterns = words.map((word) => word.replace(/^[`"“'](.+)[`"”'],?$|,$/s, "$1")).filter(Boolean);
@@ -79,23 +77,79 @@ const READERS: Record<string, Reader> = {
 const NAMES = Object.keys(READERS).join("|");
 const COMMAND = new RegExp(`^/\\s{0,3}(${NAMES})(?![\\w/-])(.*)$`, "is");
 
-/** A line whose first word may be a command. Most comments have none, and are never parsed. */
-const CANDIDATE = new RegExp(`^(?:[^\\S\\n\\r\\u2028\\u2029]|\\u200B)*/\\s{0,3}(?:${NAMES})`, "im");
+/** A word that may be a command, or nearly one. Most comments have none, and are never parsed. */
+const CANDIDATE = /(?<![^\s\u200B])\/\s{0,3}[a-z]/i;
 
 export function parseCommands(body: string): Command[] {
   return CANDIDATE.test(body) ? readComment(body) : [];
 }
 
+/** For the body of GitHub's own Approve, which says by itself what a near miss of `/approve` would. */
+export function parseReview(body: string): Command[] {
+  return parseCommands(body).filter((one) => one.name !== "near-miss" || one.meant !== "approve");
+}
+
+/** A denial's reason as it is kept: without a mail's signature, and cut at the limit. */
+export function reasonIn(text: string): string {
+  const [why = ""] = text
+    .trim()
+    .slice(0, 2 * MAX_REASON)
+    .replace(/\r\n?/g, "\n")
+    .split(/\n-- ?\n/, 1);
+  return (why.length > MAX_REASON ? `${why.slice(0, MAX_REASON - 1)}…` : why.trimEnd()).toWellFormed();
+}
+
 const readComment = parsedOnce((body: string): Command[] => {
   const text = body.replace(/\r\n?/g, "\n").replace(/^[\uFEFF\u200B]+/gm, "");
   const own = text.slice(0, Math.min(...QUOTED_MAIL.map((marker) => marker.exec(text)?.index ?? text.length)));
-  const { lines, problem } = commandLines(own);
-  if (problem) return refusalsIn(lines, problem);
-  if (lines.length > MAX_COMMANDS) return refusalsIn(lines, `one comment holds at most ${MAX_COMMANDS} commands`);
+  const { found, problem } = plainLines(own, (line) => COMMAND.test(line));
+  const lines = found.map(({ line }) => line);
+  // A denial's reason runs on to the next command.
+  const whole = found.map(({ line, at }, index) =>
+    nameOf(line) === "deny" ? own.slice(at, found[index + 1]?.at).trim() : line,
+  );
+  if (problem) return refusalsIn(whole, problem);
+  if (lines.length > MAX_COMMANDS) return refusalsIn(whole, `one comment holds at most ${MAX_COMMANDS} commands`);
   if (lines.join("").length > MAX_LENGTH)
-    return refusalsIn(lines, `the commands of one comment hold at most ${MAX_LENGTH} characters`);
-  return lines.map((line) => readLine(line, body));
+    return refusalsIn(whole, `the commands of one comment hold at most ${MAX_LENGTH} characters`);
+  const commands = whole.map((line) => readLine(line, body));
+  return [...commands, ...nearMissIn(own, commands)];
 });
+
+/** The first line that is nearly a command, unless the comment has that command too. */
+function nearMissIn(text: string, commands: Command[]): Command[] {
+  const given = commands.map((one) => commandName(one).split(" ")[0]);
+  const missed = (line: string): Command[] => {
+    const miss = COMMAND.test(line) ? null : nearMiss(line);
+    return miss && !given.includes(miss.meant) ? [{ name: "near-miss", ...miss }] : [];
+  };
+  const { found, problem } = plainLines(text, (line) => missed(line).length > 0);
+  return found[0] && !problem ? missed(found[0].line) : [];
+}
+
+/** What other bots call these. */
+const SYNONYMS = new Map([
+  ["lgtm", "approve"],
+  ["reject", "deny"],
+  ["unapprove", "revoke"],
+]);
+
+/** A few words, and then a yes that ends its line or a no. With a mention or a question mark, it asks someone else. */
+const MISPLACED =
+  /^[^\s!-@[-`{-~][^@?`<]{0,60}\s\/(?:(approve)(?:\s+[0-9a-f]{12,64}@\d+)?[.!]?$|(deny|revoke)(?![\w/-]))/i;
+
+function nearMiss(line: string): { meant: string; misplaced: boolean } | null {
+  const [, yes, no] = MISPLACED.exec(line) ?? [];
+  if (yes ?? no) return { meant: `${yes ?? no}`.toLowerCase(), misplaced: true };
+  const [, word = "", cancel] =
+    /^\/([a-z]{3,13})(?![\w/-]|\.\w)(\s+cancel\b)?/.exec(line.slice(0, 40).toLowerCase()) ?? [];
+  const name = word && closest(word, Object.keys(READERS));
+  // Two letters that are swapped are two edits, which is too many for a short name otherwise.
+  const swapped = [...word].sort().join() === [...name].sort().join();
+  const close = word[0] === name[0] && distance(word, name) <= (swapped || name.length > 6 ? 2 : 1);
+  const meant = SYNONYMS.get(word) ?? (close ? name : "");
+  return meant ? { meant: cancel && meant === "approve" ? "revoke" : meant, misplaced: false } : null;
+}
 
 function readLine(line: string, body: string): Command {
   const command = nameOf(line);
@@ -116,7 +170,8 @@ function refusalsIn(lines: string[], problem: string): Command[] {
   let dropped: string | undefined;
   for (const line of new Set(lines)) {
     const no = /^\/\s*(deny|revoke|approve\s+cancel)/i.test(line) ? readLine(line, "") : null;
-    if (no?.name === "deny" || no?.name === "revoke") noes.push(no.name === "deny" ? no : { ...no, grantsOnly: true });
+    if (no?.name === "deny") noes.push(no);
+    if (no?.name === "revoke") noes.push(no.grantsOnly ? no : { ...no, grantsOnly: true, reduced: true });
     if (no?.name !== "deny") dropped ??= nameOf(line);
     if (noes.length > MAX_COMMANDS) return [WITHDRAW, { name: "deny", why: problem }];
   }
@@ -217,27 +272,35 @@ const HIDING_TAG =
 const END_OF_HTML = /^(<img\s(?:[^<>"']|"[^"]*"|'[^']*')*>|<\/details>)\s*$/i;
 
 /**
- * The lines of a comment that look like commands and stand on their own: in a top-level paragraph, outside quotes, lists,
+ * The lines of a comment that are `wanted` and stand on their own: in a top-level paragraph, outside quotes, lists,
  * code, links and HTML. No blank line is needed after a list or a screenshot. They are returned as typed, because
- * Markdown would read a glob's stars as emphasis. With a `problem`, they are all that look like commands.
+ * Markdown would read a glob's stars as emphasis. With a `problem`, they are all that are wanted.
  */
-function commandLines(text: string): { lines: string[]; problem?: string } {
-  const candidates: string[] = [];
+function plainLines(text: string, wanted: (line: string) => boolean): { found: Line[]; problem?: string } {
+  const candidates: (Line & { indented: boolean })[] = [];
   // Each candidate is tagged, so that it can be found again among the parser's tokens.
   const tag = createHash("sha256").update(text).digest("hex").slice(0, 16);
-  const tagged = text.replace(/(?<![^\n])[^\S\n]*\/[^\n]*/g, (line) =>
-    COMMAND.test(line.trim()) ? line.replace("/", `/${tag}${candidates.push(line) - 1}x`) : line,
-  );
+  const tagged = text.replace(/(?<![^\n])[^\n/]*\/[^\n]*/g, (typed, at: number) => {
+    const line = typed.trim();
+    if (!wanted(line)) return typed;
+    const index = candidates.push({ line, at, indented: !typed.startsWith(line) }) - 1;
+    return typed.replace(/(?=\S)\/?/, `/${tag}${index}x`);
+  });
   const tokens = candidates.length > 0 ? parseMarkdown(tagged) : [];
-  if (tokens instanceof TooLarge)
-    return { lines: candidates.map((line) => line.trim()), problem: `the comment has ${tokens.message}` };
+  if (tokens instanceof TooLarge) return { found: candidates, problem: `the comment has ${tokens.message}` };
   const opening = new RegExp(`^\\s*/${tag}(\\d+)x`);
-  const lines = [...lineStarts(tokens)].flatMap(({ content, nested }) => {
+  const found = [...lineStarts(tokens)].flatMap(({ content, nested }) => {
     const line = candidates[Number(opening.exec(content)?.[1])];
     // Markdown joins even a line at the margin to the list item above it.
-    return line === undefined || (nested && !line.startsWith("/")) ? [] : line.trim();
+    return line === undefined || (nested && line.indented) ? [] : line;
   });
-  return { lines };
+  return { found };
+}
+
+interface Line {
+  line: string;
+  /** Where in the text it starts. */
+  at: number;
 }
 
 interface Html {

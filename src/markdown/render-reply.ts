@@ -2,11 +2,18 @@ import type { Account } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import { type Comment, commandName, MAX_ALLOWED_PATTERNS, MAX_PENDING, type Refusal } from "../core/thread/command.ts";
+import type { Command, Comment, Refusal } from "../core/thread/command.ts";
+import {
+  commandName,
+  isNativeApproval,
+  MAX_ALLOWED_PATTERNS,
+  MAX_PENDING,
+  SETTLED_MINUTES,
+} from "../core/thread/command.ts";
 import type { CommentResult, News, Reply } from "../core/thread/result.ts";
 import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.ts";
 import { renderChoices, renderFate } from "./render-execution.ts";
-import { renderProblems, renderReasons } from "./render-reason.ts";
+import { type Names, renderNeeds, renderProblems, renderReasons } from "./render-reason.ts";
 
 type Refused = CommentResult["refused"][number];
 
@@ -18,7 +25,7 @@ export const HELP = [
   "|---|---|",
   "| `/approve DIGEST@REVISION` | Approves exactly those changes. The check prints the line |",
   "| `/approve` | The same, if the pull request has only ever had one digest and one revision |",
-  "| `/approve cancel` | Withdraws your approval, as Request changes does |",
+  "| `/approve cancel` | Withdraws your approval |",
   "| `/deny [reason]` | Blocks the pull request until you approve or revoke |",
   "| `/revoke [LOGIN]` | Withdraws your approval or denial. An admin can name someone else's |",
   "| `/allow PATTERN…` | Adds a criterion for those paths to this pull request's contract |",
@@ -37,7 +44,9 @@ const RULED_OUT: Record<Exclusion, string> = {
 const SOLO = `If you maintain this repository alone, set \`approvers: { exclude: [] }\` in \`${POLICY_PATH}\`. The cost: an agent that holds your token can then approve too.`;
 
 const NOT_IN_A_REVIEW =
-  "GitHub does not say whether an app wrote a review, so a review's body lets nothing through unless the policy says `approvers: { reviews: true }`.";
+  "GitHub does not say whether an app wrote a review, so a review lets nothing through unless the policy says `approvers: { reviews: true }`.";
+
+const MERGED = "this pull request is merged, so that came too late. To undo the change, revert it.";
 
 /** Causes that a new comment with the current line overcomes. */
 const NEEDS_LINE: Refusal["cause"][] = [
@@ -52,6 +61,10 @@ const NEEDS_LINE: Refusal["cause"][] = [
   "edited",
   "malformed",
   "critical",
+  "near-miss",
+  "undelivered",
+  "unsettled",
+  "allows-nothing",
 ];
 
 /** The answer to a comment, or null for a reaction. */
@@ -59,19 +72,28 @@ export function renderResponse(
   comment: Comment,
   result: CommentResult,
   policy: Policy,
+  names: Names,
   linesOf: LinesOf,
 ): string | null {
-  const { by, implied } = comment;
-  const refusals = result.refused.length > 0 && !implied && renderRefusals(by, result.refused, policy, linesOf);
-  return paragraphs(refusals, ...new Set(result.replies.map((reply) => renderReply(by, reply)))) || null;
+  const { by } = comment;
+  const refusals = result.refused.length > 0 && renderRefusals(by, result.refused, policy, linesOf);
+  return paragraphs(refusals, ...new Set(result.replies.map((reply) => renderReply(by, reply, policy, names)))) || null;
 }
 
-function renderReply(to: Account, reply: Reply): string {
+function renderReply(to: Account, reply: Reply, policy: Policy, names: Names): string {
   return inWords(reply, "kind", {
     help: HELP,
     offer: ({ text }) => text,
     choices: ({ choices }) => renderChoices(choices),
     postponed: `@${to.login}, this pull request is closed. If it is reopened and governed, and you are among its approvers, your denial counts.`,
+    "too-late": `@${to.login}, ${MERGED}`,
+    missing: ({ verdict, lines }) =>
+      paragraphs(
+        `@${to.login}, your approval is recorded, and is not enough yet.`,
+        renderReasons(verdict.reasons.filter((one) => one.code !== "approval-needed" || one.uncounted.length > 0)),
+        renderNeeds(verdict.shortfalls, policy, names),
+        lines.length > 0 && paragraphs("To allow that too, comment:", fence(lines)),
+      ),
     "on-its-way":
       "An approved dispatch was already on its way. This counts only if the App has not sent it yet. If its comment links a run, cancel that run.",
     // An `/approve` or `/allow` from someone who is ruled out does nothing until a second says the same.
@@ -94,21 +116,35 @@ function renderRefusals(to: Account, all: Refused[], policy: Policy, linesOf: Li
     retry?.command === "waive" ? approving.slice(-1).map((line) => line.replace("/approve", waive)) : approving;
   // A mention could set an agent to work, and a person needs one to notice.
   const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
-  const causes = refused.map((one) => `\`/${one.command}\` was refused: ${explain(one.command, one.refusal, policy)}`);
+  const causes = refused.map(({ given, refusal }) => describe(given, refusal, policy));
   return paragraphs(
     `${name}, ${paragraphs(...new Set(causes))}`,
     lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it again and comment:`, fence(lines)),
   );
 }
 
-function explain(command: string, refusal: Refusal, { approvers }: Policy): string {
+function describe(command: Command, refusal: Refusal, policy: Policy): string {
+  const [name, why] = [`\`/${commandName(command)}\``, explain(command, refusal, policy)];
+  if (command.name === "near-miss")
+    return `${why} ${command.misplaced ? `${name} has to start its line.` : `Did you mean ${name}?`}`;
+  return isNativeApproval(command) ? `your Approve review does not count here: ${why}` : `${name} was refused: ${why}`;
+}
+
+function explain(command: Command, refusal: Refusal, { approvers }: Policy): string {
+  const native = isNativeApproval(command);
   return inWords(refusal, "cause", {
     permission: `it needs ${approvers.permission ? `${approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`,
     author: `${RULED_OUT.author}. Someone else has to do it. ${SOLO}`,
     pusher: `${RULED_OUT.pusher}. Someone else has to do it. ${SOLO}`,
     agent: "a bot or an agent is never an approver. Ask a maintainer.",
     app: "an app wrote this comment for you, and an app is never an approver. Comment yourself.",
-    review: `${NOT_IN_A_REVIEW} Write it in a comment.`,
+    review: native ? NOT_IN_A_REVIEW : `${NOT_IN_A_REVIEW} Write it in a comment.`,
+    undelivered: "GitHub has not told the App which commit you approved.",
+    unsettled: `the changes, the session or the contract were less than ${SETTLED_MINUTES} minutes old, so they may not be what you read.`,
+    "allows-nothing":
+      "some of this needs permission that no criterion gives, and a review allows nothing. The check says what and why.",
+    "near-miss": "that is no command, so nothing was done.",
+    merged: MERGED,
     requester: `${RULED_OUT.requester}.`,
     critical: "this proposal is CRITICAL, so an approval has to name its digest.",
     spent: "that proposal has been used or has ended. An approval is good for one run, so propose it again.",
@@ -132,10 +168,10 @@ function explain(command: string, refusal: Refusal, { approvers }: Policy): stri
     superseded: "a later command has already taken its place.",
     bare: "this has had more than one digest or revision, so an approval has to name the one that you read.",
     several: "more than one proposal waits in this thread, so an approval has to name the one that it means.",
-    unpublished: "the comment was written before this digest was published.",
+    unpublished: `the ${native ? "review" : "comment"} was written before this digest was published.`,
     "unknown-digest": "no digest published here starts with those digits.",
     ambiguous: "those digits are ambiguous: more than one digest published here starts with them.",
-    "stale-digest": "the changes are no longer the ones with that digest.",
+    "stale-digest": `the changes are no longer the ones ${native ? "in the commit that you approved" : "with that digest"}.`,
     "stale-revision": "that revision is not the one in force.",
     malformed: ({ problem }) => `${problem}.`,
     "cannot-propose": ({ problem }) => `${code(problem)}.`,
@@ -147,8 +183,10 @@ function explain(command: string, refusal: Refusal, { approvers }: Policy): stri
     "unknown-agent": ({ login }) =>
       `${code(login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`,
     "nothing-to-revoke":
-      command === "approve cancel"
-        ? "you have no approval to withdraw. To lift a denial of yours, comment `/revoke`."
+      command.name === "revoke" && command.grantsOnly
+        ? command.reduced
+          ? "there is no such approval to withdraw. To lift a denial, write it in a shorter comment."
+          : "you have no approval to withdraw. To lift a denial of yours, comment `/revoke`."
         : "there is no such approval or denial to withdraw.",
   });
 }

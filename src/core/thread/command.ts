@@ -19,9 +19,20 @@ export type DispatchRequest = z.infer<typeof DispatchRequest>;
 
 export const Command = z.discriminatedUnion("name", [
   // `contested`: it names no digest, and more than one proposal waits in its thread.
-  z.object({ name: z.literal("approve"), reference: Reference.nullable(), contested: z.boolean().optional() }),
-  // With `grantsOnly` it takes back a yes, and lifts no denial.
-  z.object({ name: z.literal("revoke"), login: z.string().nullable(), grantsOnly: z.literal(true).optional() }),
+  // `reviewed`: it is GitHub's own Approve, of the commit in its delivery, or of null if no delivery came.
+  z.object({
+    name: z.literal("approve"),
+    reference: Reference.nullable(),
+    contested: z.boolean().optional(),
+    reviewed: Oid.nullable().optional(),
+  }),
+  // With `grantsOnly` it takes back a yes, and lifts no denial. `reduced`: it is a `/revoke` that a limit has left at that.
+  z.object({
+    name: z.literal("revoke"),
+    login: z.string().nullable(),
+    grantsOnly: z.literal(true).optional(),
+    reduced: z.literal(true).optional(),
+  }),
   z.object({ name: z.literal("deny"), why: z.string() }),
   z.object({ name: z.literal("allow"), patterns: z.array(z.string()) }),
   z.object({ name: z.literal("waive"), obligation: z.string(), reference: Reference }),
@@ -33,6 +44,8 @@ export const Command = z.discriminatedUnion("name", [
   z.object({ name: z.literal("accept"), prefix: z.string(), agents: z.array(z.string()) }),
   z.object({ name: z.literal("complete") }),
   z.object({ name: z.literal("countersign"), help: z.boolean() }),
+  // No command, though its writer may have `meant` one: it has another name, or does not start its line.
+  z.object({ name: z.literal("near-miss"), meant: z.string(), misplaced: z.boolean() }),
   z.object({ name: z.literal("malformed"), command: z.string(), problem: z.string() }),
 ]);
 export type Command = z.infer<typeof Command>;
@@ -40,7 +53,7 @@ export type CommandOf<N extends Command["name"]> = Extract<Command, { name: N }>
 
 /** A comment or review body that holds commands, as first written. */
 export const Comment = z.object({
-  /** `comment/<id>`, `review/<id>` or `button/<check run>-<account>`. */
+  /** `comment/<id>`, `review/<id>`, `review/<id>/<what became of it>` or `button/<check run>-<account>`. */
   key: z.string(),
   id: z.number(),
   nodeId: z.string(),
@@ -65,6 +78,7 @@ export type Refusal =
   | { cause: "not-governed" | "closed" | "no-digest" | "edited" | "superseded" | "nothing-to-revoke" }
   | { cause: "several" | "bare" | "unpublished" | "unknown-digest" | "ambiguous" | "stale-digest" | "stale-revision" }
   | { cause: "critical" | "not-an-issue" | "no-proposal" | "too-many-patterns" }
+  | { cause: "merged" | "near-miss" | "undelivered" | "unsettled" | "allows-nothing" }
   | { cause: "too-large"; problem: string }
   | { cause: "no-draft" | "stale-draft" | "no-objective" | "issue-closed" }
   | { cause: "unknown-obligation" | "open-obligations"; ids: string[] }
@@ -78,7 +92,7 @@ export type Refusal =
 export type ProposingCommand = CommandOf<"dispatch" | "propose" | "claim">;
 
 /** The commands that answer a proposal or an objective. */
-export type AnsweringCommand = Exclude<Command, ProposingCommand>;
+export type AnsweringCommand = Exclude<Command, ProposingCommand | CommandOf<"near-miss">>;
 
 /** A time of ours, as GitHub would give it. */
 export function secondOf(time: number): number {
@@ -86,17 +100,57 @@ export function secondOf(time: number): number {
 }
 
 export function commandName(command: Command): string {
-  if (command.name === "revoke" && command.grantsOnly && command.login === null) return "approve cancel";
+  if (command.name === "revoke" && command.grantsOnly && !command.reduced) return "approve cancel";
+  if (command.name === "near-miss") return command.meant;
   return command.name === "malformed" ? command.command : command.name;
 }
 
 export const WITHDRAW: Command = { name: "revoke", login: null, grantsOnly: true };
 
-/** What Request changes, or the dismissal of someone's review, says for them at the time `at`. */
-export function withdrawal(review: number, how: "changes-requested" | "dismissed", by: Account, at: number): Comment {
-  const key = `review/${review}/${how}`;
-  return { key, id: review, nodeId: "", by, viaApp: false, at, commands: [WITHDRAW], implied: true };
+/**
+ * What Request changes, or the dismissal of someone's review, says for them at the time `at`. The first is a denial too,
+ * for the reason `why`, where the policy counts reviews.
+ */
+export function withdrawal(
+  review: number,
+  how: "changes-requested" | "dismissed",
+  by: Account,
+  at: number,
+  why = "",
+): Comment {
+  const commands: Command[] = how === "dismissed" ? [WITHDRAW] : [WITHDRAW, { name: "deny", why }];
+  return { key: `review/${review}/${how}`, id: review, nodeId: "", by, viaApp: false, at, commands, implied: true };
 }
+
+/**
+ * What GitHub's own Approve says, unless a bot gave it or the commands `typed` in its body speak for it. GitHub later moves
+ * a review to other commits, so only its delivery tells the `commit`. One that was found without has a key of its own,
+ * since the delivery may still come.
+ */
+export function nativeApproval(
+  { id, nodeId, by, at }: Pick<Comment, "id" | "nodeId" | "by" | "at">,
+  commit: Oid | null,
+  typed: Command[],
+): Comment | null {
+  if (by.bot || typed.some((one) => /^(approve|deny|revoke)/.test(commandName(one)))) return null;
+  const key = commit ? approvalKey(id) : `review/${id}/undelivered`;
+  return { key, id, nodeId, by, viaApp: false, at, commands: [{ name: "approve", reference: null, reviewed: commit }] };
+}
+
+export function approvalKey(review: number): string {
+  return `review/${review}/approved`;
+}
+
+export function isApprovalKey(comment: string): boolean {
+  return comment.endsWith("/approved");
+}
+
+export function isNativeApproval(command: Command): boolean {
+  return command.name === "approve" && command.reviewed !== undefined;
+}
+
+/** How long a digest, session and revision must have stood before GitHub's own Approve, unless they are the first. */
+export const SETTLED_MINUTES = 10;
 
 /** GitHub does not say whether an app wrote a review, so by default nothing in one lets anything through. */
 export function mayGrantIn(comment: string, { approvers }: Policy): boolean {

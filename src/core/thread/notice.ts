@@ -31,8 +31,7 @@ export type RunReport = z.infer<typeof RunReport>;
 
 /** What a delivery about a thread adds to GitHub's live state: who did what, and text that may be gone by now. */
 export const ThreadNotice = z.discriminatedUnion("kind", [
-  // With `approves`, all that has happened is an approving review.
-  notice("changed", { head: Oid.nullable(), approves: z.literal(true).optional() }),
+  notice("changed", { head: Oid.nullable() }),
   notice("opened", { head: Oid }),
   notice("pushed", { push: Push }),
   // Through a stack, it may now land elsewhere than on its own base. Its timeline shows no change of base.

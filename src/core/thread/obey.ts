@@ -14,10 +14,10 @@ import { obligationsOf } from "../policy/contract.ts";
 import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
-import { commandName, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
+import { commandName, isApprovalKey, isNativeApproval, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewDespiteLimits } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
-import { bindingMeant, type HeardUnder } from "./reference.ts";
+import { type Aim, bindingMeant, type HeardUnder } from "./reference.ts";
 import type { CommandResult, LimitedView, Reply, View } from "./result.ts";
 import { revise } from "./session.ts";
 import { type Approval, type Proposal, stands } from "./state.ts";
@@ -39,7 +39,9 @@ export function obey(t: Transition, proposal: Proposal, command: AnsweringComman
   const rights = needsRights ? t.context.rights(by, requirementsIn(view)) : NO_RIGHTS;
   const order = { ...heard, t, proposal, rights, view };
   const refusal = heard.rewritten ? ({ cause: "edited" } as const) : carryOut(command, order);
-  if (refusal && proposal.governed && !implied)
+  // Where reviews do not count, GitHub's own Approve is not meant for the App.
+  const addressed = !implied && (!isNativeApproval(command) || mayGrantIn(key, t.context.policy));
+  if (refusal && proposal.governed && addressed)
     t.record(proposal, { type: "refused", by, comment: key, command: commandName(command), cause: refusal.cause });
   if (refusal) return { refusal };
   if (command.name === "allow") amend(t, proposal);
@@ -63,14 +65,16 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   // Being ruled out keeps nobody from saying no, or from being one of a pair.
   const ruledOut = isExclusion(cause);
   if (cause && (!ruledOut || command.name === "waive")) return { cause };
-  if (command.name === "deny") return deny(command.why, order);
+  if (command.name === "deny") return canDeny(comment, policy) ? deny(command.why, order) : { cause: "review" };
   if (command.name === "malformed") return { cause: "malformed", problem: command.problem };
   if (view.past) return { cause: "too-large", problem: view.past.message };
   if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
   if (command.name === "allow") return allow(command.patterns, ruledOut, order);
   if (command.name === "waive") return waive(command.obligation, command.reference, order);
   if (command.contested) return { cause: "several" };
-  return grant(command.reference, { waives: null, ...(ruledOut && { ruledOut }) }, order);
+  // The `/allow` that is still needed would void it, and its giver may never have seen what that lets through.
+  if (isNativeApproval(command) && view.assessment.overreach.length > 0) return { cause: "allows-nothing" };
+  return grant(command, { waives: null, ...(ruledOut && { ruledOut }) }, order);
 }
 
 function waive(obligation: string, reference: Reference, order: Order): Refusal | null {
@@ -78,19 +82,21 @@ function waive(obligation: string, reference: Reference, order: Order): Refusal 
   if (!approvesWhole(order)) return { cause: "permission" };
   const ids = obligationsOf(order.view.contract).map(({ id }) => id);
   const id = ids.find((one) => one.toLowerCase() === obligation);
-  return id ? grant(reference, { waives: id }, order) : { cause: "unknown-obligation", ids };
+  return id ? grant({ reference }, { waives: id }, order) : { cause: "unknown-obligation", ids };
 }
 
 /** An approval or, with `waives`, a waiver. */
-function grant(reference: Reference | null, kind: Pick<Approval, "waives" | "ruledOut">, order: Order): Refusal | null {
+function grant(aim: Aim, kind: Pick<Approval, "waives" | "ruledOut">, order: Order): Refusal | null {
   const { t, proposal, comment, intact, view } = order;
   if (!intact) return { cause: "edited" };
-  const binding = bindingMeant(t, proposal, reference, order);
+  const { reference } = aim;
+  const binding = bindingMeant(t, proposal, aim, order);
   if ("cause" in binding) return binding;
   if (view.assessment.class === "critical" && reference === null) return { cause: "critical" };
   const { by, key, at } = comment;
   const { waives, ...half } = kind;
   if ((comment.since ?? at) < (proposal.withdrawn[by.id] ?? 0)) return { cause: "superseded" };
+  if (aim.reviewed && at <= lastNo(proposal, by)) return { cause: "superseded" };
   // A waiver takes the place of no denial or revoke, so it must not silence one that is delivered late.
   const current = waives === null ? speak(proposal, by, comment) : isLatest(proposal, by, comment);
   if (!current) return { cause: "superseded" };
@@ -165,6 +171,17 @@ function halfReply({ name }: AnsweringCommand, { t, proposal, comment }: Order):
       ? proposal.halfAmendments.some((one) => one.comment === comment.key)
       : pairsAmong(halves.map(({ by }) => hasRole(t.context.rights(by), "admin"))) === 0;
   return alone ? { kind: "half", why } : null;
+}
+
+/** Request changes is a denial only where GitHub's own Approve can lift it. */
+export function canDeny({ key, implied }: Comment, policy: Policy): boolean {
+  return !implied || mayGrantIn(key, policy);
+}
+
+/** When someone last said anything but yes. A review has no order within its second, and in doubt the no is the last word. */
+function lastNo({ withdrawn, lastWord, approvals }: Proposal, { id }: Account): number {
+  const said = approvals.some(({ by, waives }) => by.id === id && waives === null) ? undefined : lastWord[id]?.at;
+  return Math.max(withdrawn[id] ?? 0, said ?? 0);
 }
 
 function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
@@ -257,7 +274,8 @@ function isLatest({ lastWord }: Proposal, account: Account, comment: Comment): b
   return !last || last.at < at || (last.at === at && (id <= 0 || last.id <= id));
 }
 
-function momentOf({ at, id, since }: Comment): { at: number; id: number } {
+function momentOf({ key, at, id, since, implied }: Comment): { at: number; id: number } {
+  if (implied || isApprovalKey(key)) return { at, id: implied ? Number.MAX_SAFE_INTEGER : 0 };
   return since === undefined ? { at, id } : { at: since, id: 0 };
 }
 

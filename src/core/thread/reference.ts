@@ -1,6 +1,6 @@
 import { sameDigest } from "../digest.ts";
 import type { Binding } from "../verdict/binding.ts";
-import type { Reference, Refusal } from "./command.ts";
+import { type CommandOf, type Refusal, SETTLED_MINUTES } from "./command.ts";
 import type { Heard, TimedPublication } from "./input.ts";
 import type { Proposal } from "./state.ts";
 import type { Transition } from "./transition.ts";
@@ -8,11 +8,14 @@ import type { Transition } from "./transition.ts";
 /** A comment, with the revision that was in force when it began. */
 export type HeardUnder = Heard & { revision: number };
 
-/** The binding that an `/approve` or a `/waive` means. */
+/** What a yes says that it is for. */
+export type Aim = Pick<CommandOf<"approve">, "reference" | "reviewed">;
+
+/** The binding that an `/approve`, a `/waive` or GitHub's own Approve means. */
 export function bindingMeant(
   t: Transition,
   proposal: Proposal,
-  reference: Reference | null,
+  { reference, reviewed }: Aim,
   heard: HeardUnder,
 ): Binding | Refusal {
   const { digest, digests, session, revision } = proposal;
@@ -21,7 +24,13 @@ export function bindingMeant(
   if (reference === null) {
     // Agents open pull requests before they write anything, so the digest of no changes is overlooked.
     const empty = t.context.pullRequest?.empty;
-    if (digests.some((other) => other !== digest && other !== empty) || revision !== 1) return { cause: "bare" };
+    const isFirst = revision === 1 && digests.every((other) => other === digest || other === empty);
+    if (reviewed === null) return { cause: "undelivered" };
+    if (reviewed) {
+      const seen = t.context.pullRequest?.digestAt(reviewed);
+      if (!seen || !sameDigest(seen, digest)) return { cause: "stale-digest" };
+      if (!isFirst && !hasSettled(proposal, heard)) return { cause: "unsettled" };
+    } else if (!isFirst) return { cause: "bare" };
   } else {
     const [named, ...twins] = digests.filter((other) => other?.startsWith(reference.prefix));
     if (!named) return { cause: "unknown-digest" };
@@ -35,6 +44,11 @@ export function bindingMeant(
     .filter((one) => sameDigest(one.digest, digest) && one.revision === heard.revision);
   const seen = !doubted && shown.some((one) => couldSee(one, heard, reference !== null));
   return seen ? { digest, session, revision } : { cause: "unpublished" };
+}
+
+/** A client that names no commit gets the head of that instant, which may be newer than what its user has read. */
+function hasSettled({ steadySince = Infinity }: Proposal, { comment }: Heard): boolean {
+  return steadySince + SETTLED_MINUTES * 60_000 <= comment.at;
 }
 
 /**

@@ -57,12 +57,16 @@ export interface CommentResult {
   /** `proposal` is the one that refused, whose lines would work instead. */
   refused: { command: Command; refusal: Refusal; proposal?: string }[];
   replies: Reply[];
+  /** The proposals that took an approval. */
+  approved: string[];
   /** They asked for everything to be published again. */
   refresh: boolean;
 }
 
 export type Reply =
-  | { kind: "help" | "on-its-way" | "postponed" }
+  | { kind: "help" | "on-its-way" | "postponed" | "too-late" }
+  /** Their approval counts, and is not enough. `lines` are given if they would get further. */
+  | { kind: "missing"; verdict: Verdict; lines: string[] }
   | { kind: "offer"; text: string }
   | { kind: "half"; why: Exclusion }
   | { kind: "choices"; choices: { execution: Frozen<Execution> | null; lines: string[] }[] };

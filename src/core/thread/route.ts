@@ -1,10 +1,11 @@
-import { hasRole } from "../policy/approver.ts";
+import { hasRole, impersonal } from "../policy/approver.ts";
 import { matchCall } from "../verdict/assess.ts";
-import { type AnsweringCommand, type Command, mayGrantIn, type ProposingCommand, type Refusal } from "./command.ts";
+import type { AnsweringCommand, Command, CommandOf, ProposingCommand, Refusal } from "./command.ts";
+import { isNativeApproval, mayGrantIn } from "./command.ts";
 import { hearLate } from "./hindsight.ts";
 import type { Heard } from "./input.ts";
 import { linesOf } from "./judge.ts";
-import { isOwn, obey } from "./obey.ts";
+import { canDeny, isOwn, obey } from "./obey.ts";
 import { isObjectiveCommand, obeyOnObjective } from "./objective.ts";
 import { proposeByCommand } from "./propose.ts";
 import type { CommandResult, CommentResult } from "./result.ts";
@@ -18,13 +19,14 @@ type Speaking = Heard & { opening: Map<string, number> };
 
 /** Sends each of a comment's commands to the proposals that it means, since several can share a thread. */
 export function routeComment(t: Transition, heard: Heard): CommentResult {
-  const response: CommentResult = { refused: [], replies: [], refresh: false };
+  const response: CommentResult = { refused: [], replies: [], approved: [], refresh: false };
   const speaking = { ...heard, opening: new Map() };
   for (const command of heard.comment.commands) {
     const { refusal, reply, proposal } = route(t, command, speaking);
     if (refusal) response.refused.push({ command, refusal, proposal });
     else if (command.name === "countersign" && command.help) response.replies.push({ kind: "help" });
     else if (command.name === "countersign") response.refresh = true;
+    else if (command.name === "approve" && proposal && !reply) response.approved.push(proposal);
     if (reply) response.replies.push(reply);
   }
   return response;
@@ -36,6 +38,9 @@ function route(t: Transition, command: Command, heard: Speaking): CommandResult 
     return { refusal: { cause: "malformed", problem: command.problem } };
   if (command.name === "dispatch" || command.name === "propose" || command.name === "claim")
     return { refusal: takeProposing(t, command, heard) };
+  if (command.name === "near-miss") return pointOut(t, command, heard);
+  if (isNativeApproval(command) || (command.name === "deny" && heard.comment.implied))
+    return takeReview(t, command, heard);
   if (command.name === "approve" && command.reference === null && t.pending.length > 0) return refuseBare(t, heard);
 
   const prefix = command.name === "allow" ? prefixAfter(command, heard.comment.commands) : prefixIn(command);
@@ -59,11 +64,32 @@ function route(t: Transition, command: Command, heard: Speaking): CommandResult 
   return obeyed.find(({ reply }) => reply) ?? obeyed[0] ?? (results.at(-1) as CommandResult);
 }
 
+/** A review's verdict is about the pull request, and never about what is proposed to run in its thread. */
+function takeReview(t: Transition, command: AnsweringCommand, heard: Speaking): CommandResult {
+  const { pullRequest } = t.thread;
+  if (command.name === "approve" && !pullRequest?.session) return { refusal: { cause: "no-proposal" } };
+  hearLate(t, [pullRequest], command, heard);
+  return toThread(t, command, heard);
+}
+
+const OPENERS = ["objective", "accept", "complete", "dispatch", "countersign"];
+
+/** What is nearly a command may be another bot's, so the App takes it up only where it is at work, or could be set to. */
+function pointOut(t: Transition, { meant }: CommandOf<"near-miss">, { comment, rewritten }: Heard): CommandResult {
+  const { pullRequest } = t.thread;
+  const [proposal, ...others] = [...(pullRequest?.session ? [pullRequest] : []), ...t.pending].map(({ id }) => id);
+  const concerned = proposal !== undefined || (!pullRequest && OPENERS.includes(meant));
+  const heeded =
+    concerned && !rewritten && !impersonal(comment, t.context.policy) && hasRole(t.context.rights(comment.by), "write");
+  return { refusal: { cause: heeded ? "near-miss" : "no-proposal" }, ...(others.length === 0 && { proposal }) };
+}
+
 /** For the pull request or the issue itself. */
 function toThread(t: Transition, command: AnsweringCommand, heard: Speaking): CommandResult {
   const pullRequest = t.thread.pullRequest && t.edit(t.thread.pullRequest);
   if (pullRequest) {
     const result = toProposal(t, pullRequest, command, heard);
+    if (pullRequest.merged && pullRequest.governed && command.name !== "countersign") return afterMerge(result);
     const undecided = result.refusal?.cause === "not-governed" && t.thread.reopenable;
     return (undecided && postpone(t, pullRequest, command, heard)) || result;
   }
@@ -77,6 +103,11 @@ function toThread(t: Transition, command: AnsweringCommand, heard: Speaking): Co
   return hasRole(t.context.rights(heard.comment.by), "write") ? {} : { refusal: { cause: "write" } };
 }
 
+/** A no is still recorded, since it may have been written before the merge. */
+function afterMerge(result: CommandResult): CommandResult {
+  return result.refusal ? { ...result, refusal: { cause: "merged" } } : { ...result, reply: { kind: "too-late" } };
+}
+
 /** Keeps a denial for the reopening of a pull request that may then be governed, until its giver revokes it. */
 function postpone(
   t: Transition,
@@ -86,7 +117,7 @@ function postpone(
 ): CommandResult | null {
   const { key, id, at, by } = comment;
   const others = pullRequest.postponed.filter((one) => one.by.id !== by.id || one.at > at);
-  if (command.name === "deny") {
+  if (command.name === "deny" && canDeny(comment, t.context.policy)) {
     pullRequest.postponed = [...others, { key, id, at, by, why: command.why }];
     return { reply: { kind: "postponed" } };
   }
@@ -138,7 +169,8 @@ function refuseBare(t: Transition, heard: Speaking): CommandResult {
 
 /** Whether the answer of the pull request or the issue says that it has no proposal of its own. */
 function isIdle({ refusal, reply }: CommandResult): boolean {
-  return ["no-proposal", "not-governed", "closed", "postponed"].includes(refusal?.cause ?? reply?.kind ?? "");
+  const idle = ["no-proposal", "not-governed", "closed", "postponed", "merged", "too-late"];
+  return idle.includes(refusal?.cause ?? reply?.kind ?? "");
 }
 
 function listens(execution: Frozen<Execution>, { name }: AnsweringCommand): boolean {

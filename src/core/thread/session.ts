@@ -2,6 +2,7 @@ import { isWithheld } from "../action/action.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf } from "../ledger/events.ts";
 import { mismatches } from "../verdict/binding.ts";
+import { isApprovalKey } from "./command.ts";
 import { contractOf, keepContract } from "./judge.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Execution, Executor, Fate, Proposal, PullRequest } from "./state.ts";
@@ -80,6 +81,7 @@ export function revise(t: Transition, proposal: Proposal): void {
   if (proposal.session !== null && contract === proposal.contract) return;
   proposal.revision += 1;
   proposal.contract = contract;
+  proposal.steadySince = t.context.now;
   if (proposal.session === null) {
     proposal.session = `${proposal.id}/${proposal.revision}` as SessionId;
     t.record(proposal, { type: "session-started", session: proposal.session, agent: proposal.agent });
@@ -98,21 +100,28 @@ export function forgetContract(execution: Proposal): void {
 
 /** Makes this the current digest. */
 export function moveTo(t: Transition, proposal: Proposal, digest: Digest | null): void {
+  if (digest !== proposal.digest || proposal.steadySince === undefined) proposal.steadySince = t.context.now;
   proposal.digest = digest;
   proposal.digests = [...proposal.digests.filter((other) => other !== digest), digest];
   voidAgainst(t, proposal, digest);
 }
 
-/** Takes note, late, of a digest that the proposal had at the time `at`. It voids only what was approved by then. */
+/**
+ * Takes note, late, of a digest that the proposal had at the time `at`. It voids what was approved by then, and any of
+ * GitHub's own Approve, which counted because nothing was known to have changed.
+ */
 export function passedThrough(t: Transition, proposal: Proposal, digest: Digest | null, at?: number): void {
   if (!proposal.digests.includes(digest)) proposal.digests.unshift(digest);
+  if (digest !== proposal.digest) proposal.steadySince = t.context.now;
   voidAgainst(t, proposal, digest, at);
 }
 
 /** Voids for good each approval, given by the time `at`, that does not hold for this digest in the session and revision in force. */
 export function voidAgainst(t: Transition, proposal: Proposal, digest: Digest | null, at = Infinity): void {
   const { session, revision } = proposal;
-  for (const approval of proposal.approvals.filter((one) => stands(one) && one.at <= at)) {
+  for (const approval of proposal.approvals.filter(
+    (one) => stands(one) && (one.at <= at || isApprovalKey(one.comment)),
+  )) {
     const { by, comment, binding } = approval;
     approval.lost = mismatches(binding, { digest, session, revision });
     if (!stands(approval))

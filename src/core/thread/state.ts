@@ -97,6 +97,8 @@ export const Proposal = Answers.extend({
   digest: Digest.nullable(),
   /** Every digest that it ever had, latest last. Null stands for one that could not be computed. */
   digests: z.array(Digest.nullable()),
+  /** When the App last learnt of another digest, session or revision. */
+  steadySince: z.number().optional(),
   /** The id of its thread's last reopening when the session began. Another shows a closing that no pass saw. */
   reopened: z.string().nullable(),
   /** The issues of the objectives that it works under, or ever did. */

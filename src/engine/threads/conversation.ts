@@ -1,11 +1,11 @@
 import { breathe } from "../../changes/turns.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
-import { type Comment, withdrawal } from "../../core/thread/command.ts";
+import { approvalKey, type Comment, isApprovalKey, nativeApproval, withdrawal } from "../../core/thread/command.ts";
 import type { Heard } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { inOrderWritten } from "../../core/thread/order.ts";
 import { replyMarker } from "../../markdown/markers.ts";
-import { parseCommands } from "../../markdown/parse-commands.ts";
+import { parseCommands, parseReview, reasonIn } from "../../markdown/parse-commands.ts";
 import { fetching } from "../lookups.ts";
 import type { Answer, Commit, Delivery, Ports, Post, Posts, Write } from "../ports.ts";
 import { commentsDue } from "../publish/place.ts";
@@ -14,6 +14,10 @@ import { isComment, Listing } from "./listing.ts";
 
 const MAX_REPLIES_AN_HOUR = 20;
 const HOUR = 3_600_000;
+/** How long the delivery of GitHub's own Approve is waited for, before its giver is asked for the line. */
+const DELIVERY_WAIT = 60_000;
+
+type Listed = Omit<Post, "approves"> & { approves?: boolean };
 
 /** The comments of one thread within a pass: those that have had no answer, and the answers to them. */
 export class Conversation {
@@ -25,6 +29,8 @@ export class Conversation {
   readonly #replies = new Map<number, number>();
   /** The keys of the comments that still lack an answer, once they have been looked for. */
   #waiting: Set<string> | null = null;
+  /** When to stop waiting for a delivery. */
+  #patientUntil: number | null = null;
 
   constructor(
     private readonly ports: Ports,
@@ -45,7 +51,8 @@ export class Conversation {
   async unanswered(): Promise<Heard[]> {
     const told = new Set(this.#delivered.map(({ comment }) => comment.key));
     const found: Heard[] = [];
-    for await (const posts of this.#listing.news(this.#tampered)) found.push(...(await this.#untoldIn(posts, told)));
+    for await (const posts of this.#listing.news(this.#tampered))
+      found.push(...(await this.#untoldIn(posts, told)), ...(await this.#undeliveredIn(posts, told)));
     const done = await this.#answeredAmong([...told]);
     const heard: Heard[] = [];
     for (const { comment: sent, receivedAt, recovered } of this.#delivered) {
@@ -64,10 +71,12 @@ export class Conversation {
   }
 
   /** What these posts say that has had no answer, apart from what deliveries have `told` of. */
-  async #untoldIn(posts: Omit<Post, "approves">[], told: Set<string>): Promise<Heard[]> {
+  async #untoldIn(posts: Listed[], told: Set<string>): Promise<Heard[]> {
     const said = posts.flatMap(({ by, ...post }) => {
       if (by === null) return [];
-      const implied = post.withdraws && withdrawal(post.id, post.withdraws.how, by, post.withdraws.at);
+      // Anyone with write access can edit a review, so only its first text is its writer's reason.
+      const why = post.withdraws && !post.edited ? reasonIn(post.body) : "";
+      const implied = post.withdraws && withdrawal(post.id, post.withdraws.how, by, post.withdraws.at, why);
       // An edit is answered under its own key, because the delivery of the first text may still come.
       const key = post.edited ? `${post.key}/edited` : post.key;
       const keys = told.has(post.key) || (post.edited && by.bot) ? [] : [post.key, key];
@@ -79,7 +88,8 @@ export class Conversation {
       if (implied && !done.has(implied.key))
         heard.push({ comment: implied, intact: true, rewritten: false, receivedAt: null });
       await breathe();
-      const typed = keys.length === 0 || keys.some((one) => done.has(one)) ? [] : parseCommands(post.body);
+      const parse = post.approves ? parseReview : parseCommands;
+      const typed = keys.length === 0 || keys.some((one) => done.has(one)) ? [] : parse(post.body);
       if (typed.length === 0) continue;
       const { id, nodeId, at, body, edited } = post;
       const full = isComment(key) && !edited ? await this.ports.github.readComment(id) : undefined;
@@ -88,6 +98,23 @@ export class Conversation {
       heard.push({ comment, intact, rewritten: edited, receivedAt: null });
     }
     return heard;
+  }
+
+  /** Each of GitHub's own Approve that no delivery has told of in time. It can be answered, and grants nothing. */
+  async #undeliveredIn(posts: Listed[], told: Set<string>): Promise<Heard[]> {
+    const untold: Comment[] = [];
+    for (const { by, ...post } of posts.filter(({ approves, id }) => approves && !told.has(approvalKey(id)))) {
+      await breathe();
+      const comment = by && nativeApproval({ ...post, by }, null, parseReview(post.body));
+      if (comment) untold.push(comment);
+    }
+    if (untold.length === 0) return [];
+    const done = await this.#answeredAmong(untold.flatMap(({ key, id }) => [key, approvalKey(id)]));
+    const unanswered = untold.filter(({ key, id }) => !done.has(key) && !done.has(approvalKey(id)));
+    const now = this.ports.now();
+    const overdue = unanswered.filter(({ at }) => at + DELIVERY_WAIT <= now);
+    if (overdue.length < unanswered.length) this.#patientUntil = now + DELIVERY_WAIT;
+    return overdue.map((comment) => ({ comment, intact: true, rewritten: false, receivedAt: null }));
   }
 
   async #answeredAmong(keys: string[]): Promise<Set<string>> {
@@ -101,9 +128,10 @@ export class Conversation {
     return { ...comment, viaApp: full ? Boolean(full.app) : comment.commands.some(({ name }) => name !== "deny") };
   }
 
-  /** A question for `fetching`. */
+  /** A question for `fetching`. A press and GitHub's own Approve rest on no text. */
   intact(key: string): boolean {
-    return !this.#tampered.has(key) && (key.startsWith("button/") || this.#listing.standsUnedited(key));
+    if (key.startsWith("button/") || isApprovalKey(key)) return true;
+    return !this.#tampered.has(key) && this.#listing.standsUnedited(key);
   }
 
   /**
@@ -132,11 +160,15 @@ export class Conversation {
     this.#answers.push({ comment: key, nodeId, account: 0, reply, state: "due", createdAt: this.ports.now() });
   }
 
-  /** With no reply, the answer is a reaction. Replies to one account are capped, so that nobody can spend the App's quota. */
-  async answer({ key, nodeId, by }: Comment, reply: string | null): Promise<void> {
-    const createdAt = this.ports.now();
+  /**
+   * The answer is a reply, for null a reaction, and for false nothing. Replies to one account are capped, so that nobody
+   * can spend the App's quota.
+   */
+  async answer({ key, nodeId, by }: Comment, text: string | null | false): Promise<void> {
+    const [createdAt, reply] = [this.ports.now(), text || null];
     // A button has nothing to react to: the check that turns is its answer.
-    const silent = reply === null ? nodeId === "" : (await this.#countReply(by.id)) > MAX_REPLIES_AN_HOUR;
+    const silent =
+      reply === null ? text === false || nodeId === "" : (await this.#countReply(by.id)) > MAX_REPLIES_AN_HOUR;
     this.#answers.push({ comment: key, nodeId, account: by.id, reply, state: silent ? "done" : "due", createdAt });
     this.#waiting?.delete(key);
   }
@@ -155,6 +187,7 @@ export class Conversation {
     const answers = this.#answers.filter(({ comment }) => !made.has(comment));
     const writes = answers.map((answer): Write => ["answer", job.number, answer]);
     if (answers.length > 0) writes.push(commentsDue(job));
+    if (this.#patientUntil !== null) writes.push(["later", job, this.#patientUntil]);
     return this.#waiting?.size === 0 ? [...writes, ...this.#listing.bookmark()] : writes;
   }
 }

@@ -2,10 +2,11 @@ import type { ExecutionAction } from "../../core/action/action.ts";
 import type { Digest } from "../../core/ids.ts";
 import { apply, linesFor } from "../../core/thread/apply.ts";
 import type { Comment } from "../../core/thread/command.ts";
+import { followUp } from "../../core/thread/follow-up.ts";
 import type { Context, Heard, Input } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { isRunNews, precedes } from "../../core/thread/order.ts";
-import type { Applied, CommentResult, Effect } from "../../core/thread/result.ts";
+import type { Applied, CommentResult, Decision, Effect } from "../../core/thread/result.ts";
 import { copyOf, type Execution, type Frozen, isFinished, isPending, type Thread } from "../../core/thread/state.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import { renderNews, renderResponse } from "../../markdown/render-reply.ts";
@@ -67,6 +68,7 @@ export class Pass {
   readonly #writes: Commit = [];
   readonly #touched = new Set<string>();
   readonly #responses: { comment: Comment; response: CommentResult }[] = [];
+  readonly #decisions = new Map<string, Decision>();
   #comments: Heard[] = [];
   #state: Frozen<Thread>;
 
@@ -110,6 +112,8 @@ export class Pass {
     await this.hear((comment) => precedes(comment, input));
     const applied = await this.#apply(input);
     await this.#carryOut(applied.effects);
+    if (input.kind === "verdict" && applied.decision)
+      this.#decisions.set(this.state.pullRequest?.id ?? "", applied.decision);
     return applied;
   }
 
@@ -136,6 +140,7 @@ export class Pass {
     if (ids.length > 0) this.#writes.push(["unredacted", this.redactions]);
     for (const id of ids) {
       const { effects, decision } = await this.#apply({ kind: "settle", execution: id });
+      if (decision) this.#decisions.set(id, decision);
       const execution = this.state.executions.find((one) => one.id === id) as Frozen<Execution>;
       const action = (await this.#ask(({ action }) => action(execution.digest as Digest))) as ExecutionAction;
       const scene = { execution: copyOf<Execution>(execution), action, decision, names: people.names };
@@ -157,10 +162,14 @@ export class Pass {
 
   /** Answers once all else is done, so that a reply gives the line that holds by then. */
   async answerComments(): Promise<void> {
+    const [{ state }, { names }] = [this, this.visit.people];
     for (const { comment, response } of this.#responses) {
-      const text = await this.#ask((context) =>
-        renderResponse(comment, response, context.policy, (proposal) => linesFor(this.state, proposal, context)),
-      );
+      const text = await this.#ask((context) => {
+        const told = followUp(comment, response, { state, decisions: this.#decisions }, context);
+        return told
+          ? renderResponse(comment, told, context.policy, names, (id) => linesFor(state, id, context))
+          : false;
+      });
       await this.conversation.answer(comment, text);
     }
   }

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { Oid } from "../../core/ids.ts";
-import { type Comment, withdrawal } from "../../core/thread/command.ts";
+import { type Comment, nativeApproval, withdrawal } from "../../core/thread/command.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { wording } from "../../core/thread/objective.ts";
 import { restComment } from "../../github/comments.ts";
 import { restAccount, text, timestamp } from "../../github/shapes.ts";
 import { linkedIssues } from "../../markdown/linked-issues.ts";
 import { isStatusComment } from "../../markdown/markers.ts";
-import { parseCommands } from "../../markdown/parse-commands.ts";
+import { parseCommands, parseReview, reasonIn } from "../../markdown/parse-commands.ts";
 import { sameButForTicks } from "../../markdown/ticks.ts";
 import { type Addressed, action, common, toJob } from "./addressed.ts";
 
@@ -19,10 +19,10 @@ const edits = z.object({ body: z.object({ from: text }).optional(), base: z.obje
 function postNotice(
   isNew: boolean,
   post: Omit<Comment, "commands" | "by"> & { by: Comment["by"] | null },
-  bodies: string[],
+  said: Comment["commands"],
   sender: { id: number },
 ): ThreadNotice | null {
-  const commands = bodies.flatMap(parseCommands);
+  const commands = said.filter(({ name }) => name !== "near-miss" || (isNew && !post.by?.bot));
   if (commands.length === 0 || post.by === null) return null;
   const { key, id, nodeId, by, viaApp, unsaid, at } = post;
   return isNew
@@ -86,9 +86,8 @@ export const THREAD_READERS = {
         return send(sender.id === comment.by.id ? null : { kind: "status-tampered", comment: comment.id });
       }
       const unsaid = comment.app === undefined || undefined;
-      return send(
-        postNotice(action === "created", { ...comment, viaApp: comment.app !== null, unsaid }, bodies, sender),
-      );
+      const post = { ...comment, viaApp: comment.app !== null, unsaid };
+      return send(postNotice(action === "created", post, bodies.flatMap(parseCommands), sender));
     }),
 
   issues: z
@@ -121,6 +120,7 @@ export const THREAD_READERS = {
         user: restAccount.nullable(),
         body: text,
         state: z.string(),
+        commit_id: Oid.nullish(),
         submitted_at: timestamp.nullable(),
       }),
     })
@@ -133,12 +133,16 @@ export const THREAD_READERS = {
       const state = action === "submitted" ? review.state.toLowerCase() : null;
       const send = (notice: ThreadNotice | null): Addressed[] =>
         toJob(event, { kind: "pull-request", ...event.pull_request }, notice);
-      const approves = state === "approved" || undefined;
-      const changed = approves || action === "dismissed" ? ({ kind: "changed", head: null, approves } as const) : null;
-      const refusal = state === "changes_requested" && by && withdrawal(id, "changes-requested", by, at ?? 0);
+      const typed = bodies.flatMap(state === "approved" ? parseReview : parseCommands);
+      const changed = action === "dismissed" ? ({ kind: "changed", head: null } as const) : null;
+      const verdict =
+        by &&
+        (state === "approved"
+          ? nativeApproval({ ...post, by }, review.commit_id ?? null, typed)
+          : state === "changes_requested" && withdrawal(id, "changes-requested", by, post.at, reasonIn(body)));
       return [
-        ...send(postNotice(action === "submitted", post, bodies, sender) ?? changed),
-        ...send(refusal ? { kind: "commented", comment: refusal } : null),
+        ...send(postNotice(action === "submitted", post, typed, sender) ?? changed),
+        ...send(verdict ? { kind: "commented", comment: verdict } : null),
       ];
     }),
 };

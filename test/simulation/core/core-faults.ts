@@ -1,6 +1,8 @@
 /** One wrong line each in `core/thread`, which `--core --fault NAME` plants in a copy of the built code. */
 export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
-  "loss-undone": { right: "stands(one) && one.at <= at", wrong: "one.at <= at" },
+  "loss-undone": { right: "stands(one) && (one.at <= at", wrong: "(one.at <= at" },
+  "unsettled-review-counts": { right: "!isFirst && !hasSettled(proposal, heard)", wrong: "false" },
+  "review-of-any-commit": { right: "!sameDigest(seen, digest)", wrong: "false" },
   "reopening-keeps-session": { right: "t.thread.reopened !== pullRequest.reopened", wrong: "false" },
   "stale-line-counts": { right: "reference.revision !== heard.revision", wrong: "false" },
   "revision-repeats": { right: "proposal.revision += 1;", wrong: "proposal.revision = 1;" },

@@ -89,13 +89,13 @@ export function parseReview(body: string): Command[] {
   return parseCommands(body).filter((one) => one.name !== "near-miss" || one.meant !== "approve");
 }
 
-/** A denial's reason as it is kept: without a mail's signature, and cut at the limit. */
+/** A denial's reason as it is kept: without a mail's signature and quote, and cut at the limit. */
 export function reasonIn(text: string): string {
   const [why = ""] = text
     .trim()
     .slice(0, 2 * MAX_REASON)
     .replace(/\r\n?/g, "\n")
-    .split(/\n-- ?\n/, 1);
+    .split(/\n-- ?\n|\nOn (?=.{0,200}20\d\d).{0,200}\n?.{0,200}wrote:\s{1,9}>/, 1);
   return (why.length > MAX_REASON ? `${why.slice(0, MAX_REASON - 1)}…` : why.trimEnd()).toWellFormed();
 }
 
@@ -157,7 +157,10 @@ function readLine(line: string, body: string): Command {
   // A phone or a mail program ends a line with a full stop. In a reason, a pattern or a value it is part of the text.
   const bare = ["deny", "allow", "dispatch"].includes(command) ? argument : argument.replace(/(?<!\.)\.$/, "");
   const read = (READERS[command] as Reader)(bare.trim(), body);
-  return typeof read === "string" ? { name: "malformed", command, problem: read } : read;
+  if (typeof read === "string") return { name: "malformed", command, problem: read };
+  // Only a digest on its own line narrows a denial to one proposal.
+  const below = read.name === "deny" && /^[:,.!\s]{0,9}\n/.test(argument) && /^[0-9a-f]{12}/i.test(read.why);
+  return below ? { ...read, why: reasonIn(`- ${read.why}`) } : read;
 }
 
 function nameOf(line: string): string {

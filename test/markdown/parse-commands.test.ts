@@ -70,7 +70,13 @@ test.for([
   `On 3/3/26, countersign[bot] wrote:\n\n${LINE}`,
   `On Tuesday at 10:02, countersign[bot] wrote:\n\n${LINE}`,
   `Am 03.03.26 schrieb countersign[bot]:\n\n${LINE}`,
-  "/approved",
+  "/improve",
+  "/retest",
+  "/remove-lgtm",
+  "> /lgtm",
+  "- LGTM /approve",
+  "```\nLGTM /approve\n```",
+  "@reviewer can you /approve",
   "/allow/list.ts is the file",
   `On 3 Mar 2026, countersign[bot] wrote:\n\n${LINE}`,
 ])("%j holds no command", (body) => {
@@ -102,12 +108,41 @@ test.for<[string, object]>([
   expect(parseCommands(body)).toMatchObject([command]);
 });
 
+test.for<[string, string, boolean]>([
+  ["/lgtm", "approve", false],
+  ["/LGTM cancel", "revoke", false],
+  ["/approved", "approve", false],
+  [`Fine.\r\n/aprove ${PREFIX}@2`, "approve", false],
+  ["/dney it leaks", "deny", false],
+  ["/objectve", "objective", false],
+  ["LGTM /approve", "approve", true],
+  [`👍 ${LINE}`, "approve", true],
+  ["No. /deny it leaks", "deny", true],
+])("%j is nearly a command", ([body, meant, misplaced]) => {
+  expect(parseCommands(body)).toEqual([{ name: "near-miss", meant, misplaced }]);
+});
+
+test("a near miss is passed over where its command is given too, and pointed out beside another", () => {
+  expect(parseCommands(`/lgtm\n${LINE}`)).toMatchObject([{ name: "approve" }]);
+  expect(parseCommands("/allow a\n/aprove")).toMatchObject([{ name: "allow" }, { name: "near-miss" }]);
+});
+
+test.for([
+  ["/deny\r\nIt leaks:\r\n\r\n- the key\r\n/countersign", "It leaks:\n\n- the key"],
+  ["/deny it leaks\nand is slow\n-- \nSent from a phone", "it leaks\nand is slow"],
+  ["/deny no\n\nOn Tue, 3 Mar 2026 at 10:02, countersign[bot] <\nn@example.com> wrote:\n\n> Waiting", "no"],
+  [`/deny\n${PREFIX} is the worst of them`, `- ${PREFIX} is the worst of them`],
+  [`/deny ${"a".repeat(2001)}`, `${"a".repeat(1999)}…`],
+])("a denial's reason runs on to the next command, a mail's end or the limit: %#", ([body, why]) => {
+  expect(parseCommands(body as string)[0]).toEqual({ name: "deny", why });
+});
+
 test("a comment with too many commands is refused whole", () => {
   expect(parseCommands(`${LINE}\n`.repeat(1000))).toMatchObject([{ name: "malformed" }]);
 });
 
 test.for(HOSTILE_BODIES)("a denial is found above a comment full of %s", ([, filler]) => {
-  expect(parseCommands(`/deny\n\n${filler}`)).toEqual([{ name: "deny", why: "" }]);
+  expect(parseCommands(`/deny\n\n${filler}`)).toMatchObject([{ name: "deny" }]);
   expect(parseCommands(`/approve x${filler}`)).toMatchObject([{ name: "malformed" }]);
   expect(parseCommands(`/allow ${filler}`).length).toBeLessThanOrEqual(1);
 });
@@ -125,10 +160,10 @@ const PAST_LIMITS = [
 
 test.for(PAST_LIMITS)("past %s a comment still says no, and lets nothing through", ([limit, filler]) => {
   expect(parseCommands(`${LINE}\n\n${filler}/revoke @one\n/approve cancel\n/deny it leaks\n/revoke`)).toEqual([
-    { name: "revoke", login: "one", grantsOnly: true },
+    { name: "revoke", login: "one", grantsOnly: true, reduced: true },
     { name: "revoke", login: null, grantsOnly: true },
     { name: "deny", why: "it leaks" },
-    { name: "revoke", login: null, grantsOnly: true },
+    { name: "revoke", login: null, grantsOnly: true, reduced: true },
     { name: "malformed", command: "approve", problem: expect.stringContaining(limit) },
   ]);
 });

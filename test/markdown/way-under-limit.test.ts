@@ -28,5 +28,5 @@ test.for([
   const refused = [{ command: { name: "allow", patterns: ["a"] }, refusal: { cause } }];
   const result = { refused, replies: [] } as unknown as CommentResult;
 
-  expect(renderResponse(comment, result, DEFAULT_POLICY, () => [])).toContain(limit);
+  expect(renderResponse(comment, result, DEFAULT_POLICY, new Map(), () => [])).toContain(limit);
 });

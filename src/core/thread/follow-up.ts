@@ -43,7 +43,7 @@ function isWorthTelling(
   if (commandName(command) !== "approve") return true;
   const decision = decisions.get(proposal);
   if (!decision) return command.name === "near-miss";
-  return decision.verdict.outcome !== "success" && context.mode !== "observe" && !hasApproved(by, decision);
+  return !(decision.verdict.outcome === "success" || context.mode === "observe" || hasApproved(by, decision));
 }
 
 function hasApproved(by: Comment["by"], { facts, verdict, assessment }: Decision): boolean {

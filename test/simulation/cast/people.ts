@@ -41,9 +41,16 @@ export class People {
       case "cancel":
         return scene.say(number, by, "/approve cancel", { command: "withdraw" });
       case "request-changes":
-        return this.#review(number, by, "REQUEST_CHANGES", "Wait.", { command: "withdraw" });
+        return this.#review(
+          number,
+          by,
+          "REQUEST_CHANGES",
+          "Wait.",
+          { command: "withdraw" },
+          { command: "deny", verdict: true },
+        );
       case "plain-review":
-        return this.#review(number, by, "APPROVE", "Fine.");
+        return this.#review(number, by, "APPROVE", "Fine.", { command: "approve", line: null, verdict: true });
       case "chat":
         return scene.say(number, by, "Looks fine so far.");
     }
@@ -83,11 +90,11 @@ export class People {
     return choice === "bare" ? undefined : shown?.at(choice === "earlier" ? -2 : -1);
   }
 
-  async #review(thread: number, by: string, event: string, body: string, meant?: Meant): Promise<void> {
+  async #review(thread: number, by: string, event: string, body: string, ...meant: Meant[]): Promise<void> {
     const { github, model, clock } = this.scene;
     const { id } = await github.call(by, "POST", `/pulls/${thread}/reviews`, { event, body });
     this.#reviews.push({ id, thread, by, approves: event === "APPROVE" });
-    if (meant) model.say(thread, { id: -id, by, via: "review", ...meant }, clock.now);
+    for (const one of meant) model.say(thread, { id: -id, by, via: "review", ...one }, clock.now);
   }
 
   async #dismiss(back: number): Promise<void> {

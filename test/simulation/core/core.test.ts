@@ -11,7 +11,7 @@ const EXPECTED = `
   allowed allowance-retracted approval-retracted waived revoked paired carried-over cleared merged bypassed
   objective-accepted objective-ended proposed claimed claim-returned dispatched`;
 const REFUSALS =
-  "agent app review permission admin edited closed bare several spent stale-digest stale-revision superseded";
+  "agent app review permission admin edited closed bare several spent stale-digest stale-revision superseded unsettled";
 
 function sourcesIn(path) {
   const folder = new URL(path, import.meta.url);

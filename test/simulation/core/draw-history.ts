@@ -158,6 +158,11 @@ class Draw {
         return [this.#pick([this.#say("allow"), this.#say("allow"), this.#no(), push()])];
       case "time":
         return [{ do: "wait", minutes: this.#pick([1, 40, 61, 7 * 1440, 14 * 1440 + 1]) }];
+      case "channels": {
+        if (this.#oneIn(2)) return [this.#no()];
+        const review = { ...this.#say("Approve review"), back: Number(this.#oneIn(4)) };
+        return [...(this.#oneIn(2) ? [push()] : []), PASS, { do: "wait", minutes: this.#pick([1, 9, 11]) }, review];
+      }
       default:
         return this.#oneIn(4) && feature === "timing" ? [push()] : [this.#no()];
     }

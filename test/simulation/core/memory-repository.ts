@@ -113,7 +113,7 @@ export class MemoryRepository {
     const id = this.past.said.length + 1;
     // Reviews and comments are numbered apart.
     const keys = {
-      review: `review/${id}`,
+      review: `review/${id}${words.some((word) => "reviewed" in word) ? "/approved" : ""}`,
       changes: `review/${id}/changes-requested`,
       button: `button/${since}-${by}`,
       edit: `comment/${id}/edited`,

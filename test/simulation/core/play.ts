@@ -127,6 +127,7 @@ class Player {
   #say(step: StepOf<"say">): void {
     const github = this.#github;
     const { by, what, late } = step;
+    if (what === "Approve review") return this.#review(step);
     const line = this.#line(step);
     const onIssue = ["objective", "accept", "complete"].includes(what);
     const place = onIssue || !this.#hasPull ? "issue" : (line?.place ?? "pull");
@@ -137,11 +138,21 @@ class Player {
         : place === "issue" && ["review", "changes"].includes(step.via ?? "");
     const via = impossible ? "comment" : (step.via ?? "comment");
     if (!words) return;
+    if (via === "changes") words.push({ say: "deny", subject: null });
     if (via !== "button" || !line) github.comment(place, by, via, words, late);
     else {
       const published = github.past.moments[line.at]?.time as number;
       github.comment(place, by, via, words.slice(-1), false, published - (published % 1000));
     }
+  }
+
+  /** Of the head, or from a page that still shows the commit before. */
+  #review({ by, late, back = 0 }: StepOf<"say">): void {
+    const github = this.#github;
+    const commit = (back > 0 && [...github.heads.keys()].at(-2)) || github.head;
+    const change = github.heads.get(commit)?.change;
+    if (this.#hasPull && change)
+      github.comment("pull", by, "review", [{ say: "approve", line: null, reviewed: { commit, change } }], late);
   }
 
   #words({ what, whose, agents = ["builder"] }: StepOf<"say">, line?: ShownLine): Word[] | undefined {
@@ -165,7 +176,10 @@ class Player {
   #tamper({ back }: StepOf<"tamper">): void {
     const github = this.#github;
     const editable = github.past.said.filter(
-      ({ via, words }) => ["comment", "review"].includes(via) && !["ask", "claim"].includes(words[0]?.say as string),
+      ({ via, words }) =>
+        ["comment", "review"].includes(via) &&
+        !["ask", "claim"].includes(words[0]?.say as string) &&
+        !words.some((word) => "reviewed" in word),
     );
     const said = editable.at(-1 - back);
     github.set({});

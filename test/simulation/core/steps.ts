@@ -5,6 +5,7 @@ export type Speech =
   | "paste"
   | "approve"
   | "bare approve"
+  | "Approve review"
   | "allow"
   | "waive"
   | "deny"

@@ -130,7 +130,11 @@ export function commandOf(word: Word, by: Actor): Command {
   const nonce = String(ACCOUNTS[by].id).padStart(32, "0");
   switch (word.say) {
     case "approve":
-      return { name: "approve", reference: word.line && referenceOf(word.line) };
+      return {
+        name: "approve",
+        reference: word.line && referenceOf(word.line),
+        reviewed: word.reviewed?.commit as Oid,
+      };
     case "waive":
       return { name: "waive", obligation: "tests", reference: referenceOf(word.line) };
     case "allow":

@@ -216,6 +216,7 @@ export const FEATURES: Record<Feature, Episodes> = {
     [2, one((d) => ({ kind: "move-main", edit: d.edit() }))],
   ],
   reviews: [
+    [2, (d) => [d.awaited(open(d)), d.step({ kind: "plain-review", pull: 0, by: d.approver() })]],
     [
       2,
       (d) => [d.awaited(open(d)), d.step({ kind: "approve", pull: 0, by: d.anyone(), line: "latest", inReview: true })],

@@ -94,7 +94,7 @@ export class Model {
     if (!said) return;
     this.objective.say(said, this.#outlook);
     if (!said.execution) this.#pulls.get(thread)?.say(said, this.executions.waitsIn(thread), { ...this.#outlook, now });
-    this.executions.say(thread, said, now);
+    if (!said.verdict) this.executions.say(thread, said, now);
   }
 
   tamper(thread: number, comment: number, onObjective: boolean): void {

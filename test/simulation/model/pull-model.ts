@@ -39,6 +39,7 @@ export class PullModel {
   readonly #words: Words;
   /** Each change that it has had, by its digest. */
   readonly #changes = new Map<string | null, ProposedChange>();
+  readonly #firstHad = new Map<string | null, number>();
   /** It works under the objective. */
   readonly #under = known(false);
   /** A push went unannounced, and the App may come upon it at any later time. */
@@ -56,6 +57,7 @@ export class PullModel {
   ) {
     this.facts = facts;
     this.change = proposedChange(outlook, facts.base, facts.head);
+    this.#firstHad.set(this.change.digest, outlook.now);
     this.provenance = new Provenance(facts, this.#revisions, doubtful);
     this.#words = new Words(this.#revisions, this.provenance);
     this.#recent = startOf(facts);
@@ -74,11 +76,23 @@ export class PullModel {
   say(said: Said, contested: Bounds, outlook: Outlook): void {
     if (this.#merged || said.command === "accept" || said.command === "complete") return;
     const line = "line" in said ? said.line : undefined;
+    if (line === null && said.verdict) return void this.#review(said, outlook);
     if (line === null && contested.must) return;
     const meant = line === null ? this.#bareLine() : line;
     const named = meant ? this.#revisions.named(meant, this.change.digest, outlook) : undefined;
     const surely = line !== null || (this.#revisions.pristine.must && !contested.may);
     this.#words.say(said, meant?.digest, named, surely, outlook.now);
+  }
+
+  /** GitHub's own Approve is for the head's digest, if that is the first or is ten minutes old. */
+  #review(said: Said, outlook: Outlook): void {
+    const { digest, changes } = this.change;
+    const { pristine, latest } = this.#revisions;
+    const settled = outlook.now - (this.#firstHad.get(digest) ?? outlook.now) >= 600_000;
+    if (digest === null || hasCritical(this.change) || !(pristine.may || settled)) return;
+    const named = this.#revisions.named({ digest, revision: latest }, digest, outlook);
+    const covered = [...changes].every(([path, { after }]) => after !== null && path.startsWith("src/"));
+    this.#words.say(said, digest, named, pristine.must && covered, outlook.now);
   }
 
   tamper(id: number): void {
@@ -280,6 +294,7 @@ export class PullModel {
     this.facts = facts;
     this.change = change;
     this.#changes.set(earlier.digest, earlier).set(change.digest, change);
+    if (!this.#firstHad.has(change.digest)) this.#firstHad.set(change.digest, outlook.now);
     if (change.digest === earlier.digest) return;
     const { pristine } = this.#revisions;
     pristine.must = false;

@@ -23,6 +23,10 @@ export class Revisions {
     return this.#shown.get(number);
   }
 
+  get latest(): number {
+    return Math.max(0, ...this.#shown.keys());
+  }
+
   /** The revision that an approval of this line can be under. The App may have tried to show the line, and failed. */
   named({ digest, revision: number }: Line, current: string | null, { recentPolicies }: Outlook): Revision | undefined {
     const shown = this.#shown.get(number);

@@ -85,7 +85,9 @@ export class Words {
   crowd(now: number, redirected: boolean): void {
     const recent = this.#words.filter(({ at }) => at === now);
     for (const { said, obeyed, grant } of recent) {
-      const mixed = recent.some((other) => other.said.by === said.by && other.said.via !== said.via);
+      const mixed = recent.some(
+        (other) => other.said.by === said.by && (other.said.via !== said.via || other.said.verdict !== said.verdict),
+      );
       const bare = said.command === "approve" && said.line === null;
       if (bare || (grant && redirected) || (mixed && said.command !== "withdraw")) obeyed.must = false;
     }
@@ -104,7 +106,7 @@ export class Words {
       const entitled = all(
         // Anyone can take back their own word.
         said.command === "revoke" || said.command === "withdraw" ? known(true) : writes(said.by, outlook),
-        known(said.via !== "review" || !(grant || allowance) || outlook.policy.reviewsCount),
+        known(said.via !== "review" || !(grant || allowance || said.verdict) || outlook.policy.reviewsCount),
         said.command === "waive" ? this.provenance.eligible(said.by, outlook) : known(true),
       );
       const matches = open && grant?.digest === digest;
@@ -125,7 +127,7 @@ export class Words {
       word.heard = true;
       // Only its webhook tells of it, and that may have been lost. After a merge was judged, it still counts if it
       // is a no. A `/revoke` comes too late to lift a denial that has been recorded as a bypass by then.
-      const unlisted = button || !word.intact.must;
+      const unlisted = button || (word.said.verdict && word.grant !== undefined) || !word.intact.must;
       const { command, by } = word.said;
       const lifts = command === "revoke" && this.#own(by).some(({ said }) => said.command === "deny");
       const no = ["deny", "revoke", "withdraw"].includes(command) && !lifts;

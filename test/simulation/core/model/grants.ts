@@ -1,8 +1,8 @@
 import type { Spoken } from "./hindsight.ts";
 import { objectiveMoved } from "./objective.ts";
 import { ProposalInHindsight } from "./proposal.ts";
-import type { ChangeSubject, Line, Past, Place, Said, Subject } from "./record.ts";
-import { isBot } from "./record.ts";
+import type { ChangeSubject, Line, Past, Place, Said, Subject, Word } from "./record.ts";
+import { changeOf, isBot } from "./record.ts";
 
 const LIFETIME = { change: 14 * 86_400_000, dispatch: 3_600_000, command: 3_600_000 };
 
@@ -19,10 +19,17 @@ export class Grants extends ProposalInHindsight {
     super(past, place, subject);
   }
 
+  /** A review's verdict is not about what is proposed to run. */
+  override counts(said: Said, word: Word): boolean {
+    const verdict = "reviewed" in word || (said.via === "changes" && word.say === "deny");
+    return super.counts(said, word) && (!verdict || this.subject.kind === "change");
+  }
+
   /** The approvals or waivers that hold for it now, whoever gave them. */
   standing(say: "approve" | "waive", sure: boolean): Yes[] {
     return this.words(say, this.place).filter((yes) => {
-      const line = yes.word.line ?? this.meantByBare(yes, sure);
+      const line =
+        yes.word.line ?? ("reviewed" in yes.word ? this.meantByReview(yes, sure) : this.meantByBare(yes, sure));
       if (!line || !this.grants(yes) || this.withdrawn(yes, !sure)) return false;
       // A button's press has no time of its own.
       const given = yes.via === "button" ? (sure ? line.at : yes.heard) : yes.written;
@@ -53,6 +60,25 @@ export class Grants extends ProposalInHindsight {
     const only = this.past.moments.slice(0, until + 1).every(({ world }) => same(world.change));
     const detour = this.pushes(false, until).some(({ how }) => how === "detour");
     return only && !detour && (!sure || this.alone(yes)) ? line : undefined;
+  }
+
+  /** GitHub's own Approve means what was last shown, if its commit has that, and that was the first or is ten minutes old. */
+  meantByReview(yes: Yes, sure: boolean): Line | undefined {
+    const lines = this.past.shown.filter(({ subject, at }) => subject.kind === "change" && at <= yes.written);
+    const last = lines.at(-1);
+    const seen = "reviewed" in yes.word ? yes.word.reviewed?.change : undefined;
+    if (!last || !seen || last.subject.risk === "critical") return undefined;
+    if (changeOf({ ...seen, base: (last.subject as ChangeSubject).base }) !== last.subject) return undefined;
+    const differs = ({ subject, revision }: Line): boolean => subject !== last.subject || revision !== last.revision;
+    const line = lines[lines.findLastIndex(differs) + 1] as Line;
+    const age = this.timeAt(yes.written) - this.timeAt(line.at);
+    const tied = this.past.said.some(
+      ({ by, written }) =>
+        by === yes.by && written !== yes.written && this.secondAt(written) === this.secondAt(yes.written),
+    );
+    const moved = this.facts("pushed").some(({ how, at }) => how === "detour" || at > line.at);
+    if (sure && (this.needsCriterion || tied || moved || this.facts("retargeted").length > 0)) return undefined;
+    return age >= 600_000 + (sure ? 2000 : -2000) ? line : this.meantByBare(yes, sure);
   }
 
   /** Whether nothing that its giver said since, and no doubt about when it was written, stands against a yes. */

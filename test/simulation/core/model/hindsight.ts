@@ -44,8 +44,14 @@ export class Hindsight {
     const found: Spoken<S>[] = [];
     for (const said of this.past.said)
       if (said.heard <= this.now && said.via !== "edit" && (!place || said.place === place))
-        for (const word of said.words) if (word.say === say) found.push({ ...said, word } as Spoken<S>);
+        for (const word of said.words)
+          if (word.say === say && this.counts(said, word)) found.push({ ...said, word } as Spoken<S>);
     return found;
+  }
+
+  /** Request changes is a denial only where reviews count. */
+  counts({ via, heard }: Said, { say }: Word): boolean {
+    return via !== "changes" || say !== "deny" || this.worldAt(heard).rules.reviews;
   }
 
   always(from: number, holds: (world: World) => boolean): boolean {

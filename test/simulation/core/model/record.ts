@@ -96,7 +96,8 @@ export interface Line {
 }
 
 export type Word =
-  | { say: "approve"; line: Line | null }
+  /** With `reviewed` it is GitHub's own Approve, of a `commit` that has this change. */
+  | { say: "approve"; line: Line | null; reviewed?: { commit: string; change: ChangeSubject } }
   | { say: "waive"; line: Line }
   | { say: "allow"; name: string }
   | { say: "deny"; subject: Subject | null }

@@ -1,3 +1,4 @@
+import { printable } from "../core/printable.ts";
 import { type Report, readReport } from "../core/verdict/report.ts";
 import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { ReasonCode } from "../core/verdict/verdict.ts";
@@ -40,6 +41,7 @@ export interface Status extends Pick<Check, "digest" | "revision" | "url"> {
   reasons: string[];
   next: string;
   lines: string[];
+  denials: NonNullable<Report["denials"]>;
 }
 
 const STATES: Record<string, Status["state"]> = { success: "passed", neutral: "passed", action_required: "waiting" };
@@ -57,6 +59,7 @@ export async function readStatus(client: Client, pull: number): Promise<Status> 
     reasons,
     next: nextStep(reasons),
     lines: check?.report.lines ?? [],
+    denials: check?.report.denials ?? [],
     digest: check?.digest ?? null,
     revision: check?.revision ?? null,
     url: check?.url ?? null,
@@ -87,6 +90,16 @@ async function readCheck(client: Client, pull: number, head: string): Promise<Ch
   return undefined;
 }
 
+/** Lines for a terminal. A reason is a person's text, so each of its lines is marked as quoted. */
+export function describeDenials(denials: Report["denials"] = []): string[] {
+  return denials
+    .flatMap(({ by, why }) => [
+      `Denied by ${by}${why && ":"}`,
+      ...(why ? why.split("\n") : []).map((line) => `> ${line}`),
+    ])
+    .map(printable);
+}
+
 const REAPPROVE = "Ask an approver to comment with the new lines, and push nothing more.";
 
 const STEPS: Record<ReasonCode, string> = {
@@ -101,7 +114,7 @@ const STEPS: Record<ReasonCode, string> = {
   "digest-mismatch": `The change is not the one that was approved. ${REAPPROVE}`,
   "revision-mismatch": `The contract changed after the approval. ${REAPPROVE}`,
   "session-mismatch": `The approval belongs to an earlier session. ${REAPPROVE}`,
-  denied: "Stop, and read the denial in the thread. No push lifts it.",
+  denied: "Stop, and read the denial. No push lifts it.",
   "policy-invalid":
     "If this pull request changes the policy, mend that change. Otherwise ask a maintainer for the fix that the check gives.",
   "ambiguous-merge-base": "Rebase onto the base branch.",

@@ -4,7 +4,7 @@ import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
-import { type Check, listChecks } from "./checks.ts";
+import { type Check, describeDenials, listChecks } from "./checks.ts";
 import { type Client, connect, type TargetOptions } from "./connect.ts";
 import { Patience, Refusal, Timeout } from "./patience.ts";
 import { publishable } from "./publishable.ts";
@@ -106,7 +106,7 @@ function ownPending({ nonce }: Asking, checks: Check[]): Check | undefined {
 }
 
 function describe({ title, report }: Check): string {
-  return `${title} (${report.reasons.join(", ")})`;
+  return [`${title} (${report.reasons.join(", ")})`, ...describeDenials(report.denials)].join("\n");
 }
 
 type Posted = RestEndpointMethodTypes["issues"]["createComment"]["response"]["data"];

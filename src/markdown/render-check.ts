@@ -1,6 +1,6 @@
 import type { ChainHead } from "../core/ledger/ledger-entry.ts";
 import type { CheckAt, Concluded } from "../core/verdict/check-at.ts";
-import { printReport } from "../core/verdict/report.ts";
+import { printReport, readReport } from "../core/verdict/report.ts";
 import type { CheckOutput, Departure, PlacedStanding, StandingText } from "../core/verdict/standing.ts";
 import { type Conclusion, passes, type Reason } from "../core/verdict/verdict.ts";
 import { count, exact, linesWithin, list, paragraphs } from "./markdown.ts";
@@ -81,13 +81,13 @@ export function renderSharedHead(numbers: number[]): string | null {
 export function renderCheck(check: CheckAt<Pick<PlacedStanding, "number" | "standing">>): CheckOutput {
   const { conclusion, reasons, shared } = check;
   const { number, standing } = check.speaker;
-  const { text, lines, execution, shows, button, detailsUrl } = standing;
+  const { text, lines, denials, execution, shows, button, detailsUrl } = standing;
   const sharing = renderSharedHead(shared);
   const summary = paragraphs(sharing, sharing && `The verdict on #${number}:`, text.summary);
   return {
     conclusion,
     title: sharing ? TITLES["shared-head"] : text.title,
-    summary: withReport(summary, printReport({ thread: number, reasons, lines, execution })),
+    summary: withReport(summary, printReport({ thread: number, reasons, lines, denials, execution })),
     text: text.details,
     detailsUrl,
     shows,
@@ -113,8 +113,12 @@ export function withChainHead(output: CheckOutput, head: ChainHead | null): Chec
   return { ...output, summary: `${summary.slice(0, at)}${line}\n\n${summary.slice(at)}` };
 }
 
-/** Keeps the end, which has the ledger's head and the report for programs. */
-export function redactedSummary(summary: string): string {
+/** Keeps the end, which has the ledger's head and the report for programs. A denial's reason may quote the arguments. */
+export function redactedSummary(shown: string): string {
+  const report = readReport(shown);
+  const summary = report?.denials
+    ? shown.slice(0, shown.trimEnd().lastIndexOf("\n") + 1) + printReport({ ...report, denials: undefined })
+    : shown;
   const end = summary.lastIndexOf("\nLedger head `");
   return `This check showed arguments that have since been redacted.\n${summary.slice(end < 0 ? summary.lastIndexOf("\n") : end)}`;
 }

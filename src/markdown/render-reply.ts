@@ -175,7 +175,8 @@ function explain(command: Command, refusal: Refusal, { approvers }: Policy): str
     "stale-revision": "that revision is not the one in force.",
     malformed: ({ problem }) => `${problem}.`,
     "cannot-propose": ({ problem }) => `${code(problem)}.`,
-    "bad-block": ({ problems }) => `the issue's text gives no draft.\n\n${renderProblems(problems)}`,
+    "bad-block": ({ problems, proposed }) =>
+      `${proposed ? "your block" : "the issue's text"} gives no draft.\n\n${renderProblems(problems)}`,
     "unknown-obligation": ({ ids }) =>
       `there is no such obligation. This contract has ${ids.length > 0 ? list(ids.map(code)) : "none"}.`,
     "open-obligations": ({ ids }) =>

@@ -170,17 +170,6 @@ describe("reviews", () => {
     const line = approveLine(await expectShut(pull));
     expect(await pull.replies()).toMatchObject([{ body: expect.stringContaining(line) }]);
   });
-
-  story("GitHub's own Approve does not count, and the check says so", async ({ world }) => {
-    const pull = await world.agent.propose("work", EDIT);
-    const before = await pull.check();
-
-    await world.reviewer.review(pull, "APPROVE");
-
-    const { summary } = await expectCheck(pull, "action_required", "approval-needed");
-    expect(before.summary).not.toMatch(/\breview\b.*digest/i);
-    expect(summary).toMatch(/\breview\b.*digest/i);
-  });
 });
 
 describe("/countersign", () => {

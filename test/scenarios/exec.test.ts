@@ -247,8 +247,9 @@ story("request exits 0 once it holds the claim, 3 when refused and 6 when out of
 
   const denied = request(json);
   await offeredLines(denied, "stderr");
-  await world.reviewer.comment(issue, "/deny no");
-  expect(await denied.finished).toMatchObject({ status: 3, stdout: "", stderr: expect.stringContaining("denied") });
+  await world.reviewer.comment(issue, "/deny\nWrong table.\nUse staging.");
+  const reason = expect.stringContaining("Denied by reviewer:\n> Wrong table.\n> Use staging.");
+  expect(await denied.finished).toMatchObject({ status: 3, stdout: "", stderr: reason });
   const reader = await request(json, [], { GH_TOKEN: "outsider" }).finished;
   expect(reader).toMatchObject({ status: 3, stderr: expect.stringContaining("write permission") });
 });

@@ -105,6 +105,7 @@ describe("with approvers.reviews", () => {
     await expectCheck(pull, "failure", "denied");
     expect(await eventsOf(world, "denied")).toMatchObject([{ why: "It leaks.\nSee the log." }]);
 
+    await world.wait(1000);
     await world.reviewer.review(pull, "APPROVE");
     await expectCheck(pull, "success", "authorized");
   });

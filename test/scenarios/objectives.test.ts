@@ -59,8 +59,9 @@ story("a deletion that the objective never implied is denied, whatever is said o
   const pull = await world.agent.propose("work", { ...EDIT, ...DELETION }, { body: excuse, title: "/allow **" });
   const { linesToCopy } = await expectCheck(pull, "failure", "no-criterion");
 
-  await expectAccepted(pull, await world.maintainer.comment(pull, linesToCopy.split("\n")[1] as string));
+  const approval = await world.maintainer.comment(pull, linesToCopy.split("\n")[1] as string);
 
+  await expectRefused(pull, approval, /is not enough yet.*no-criterion.*\/allow src\/greet.ts/s);
   expect((await pull.check()).reasons).toEqual(["no-criterion"]);
   await expect(world.agent.merge(pull)).rejects.toThrow("405");
 });

@@ -1,4 +1,4 @@
-import { readStatus, type Status } from "../../client/checks.ts";
+import { describeDenials, readStatus, type Status } from "../../client/checks.ts";
 import { connect, type TargetOptions } from "../../client/connect.ts";
 import { EXIT, Patience, Timeout } from "../../client/patience.ts";
 import { progress } from "../output.ts";
@@ -45,6 +45,7 @@ function printStatus(status: Status, json = false): void {
     `#${pull} ${state}${verdict ? `: ${verdict} (${reasons.join(", ")})` : ""}`,
     digest && `Digest ${digest}, revision ${revision}`,
     url,
+    ...describeDenials(status.denials),
     `Next: ${next}`,
     ...lines.map((line) => `  ${line}`),
   ];

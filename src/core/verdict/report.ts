@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Account } from "../ids.ts";
 
 const OPENING = "<!-- countersign ";
 const CLOSING = " -->";
@@ -10,6 +11,8 @@ export const Report = z.object({
   reasons: z.array(z.string()),
   /** The lines with which a person would approve it now. */
   lines: z.array(z.string()),
+  /** The newest denials, if there are any, each with its giver's login and their reason. */
+  denials: z.array(z.object({ by: z.string(), why: z.string() })).optional(),
   /** For a dispatch, command or tool call. */
   execution: z
     .object({
@@ -22,6 +25,14 @@ export const Report = z.object({
     .optional(),
 });
 export type Report = z.infer<typeof Report>;
+
+/** So many of the longest reasons fit in a check's summary, however they are escaped. */
+const MAX_DENIALS = 3;
+
+export function reportDenials(denials: readonly { by: Account; why: string }[]): Pick<Report, "denials"> {
+  const newest = denials.slice(-MAX_DENIALS).map(({ by, why }) => ({ by: by.login, why }));
+  return newest.length > 0 ? { denials: newest } : {};
+}
 
 export function printReport(report: Report): string {
   return OPENING + JSON.stringify(report).replaceAll("<", "\\u003c").replaceAll(">", "\\u003e") + CLOSING;

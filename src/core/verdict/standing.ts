@@ -67,6 +67,7 @@ export const Standing = z.object({
   /** For a pull request, the branch that it lands on, when it came to this commit, and whether its author cannot write. */
   sharing: z.object({ base: z.string(), since: z.number(), outsider: z.boolean() }).optional(),
   execution: Report.shape.execution,
+  denials: Report.shape.denials,
   /** The digest and revision that it shows. */
   shows: z.object({ digest: Digest, revision: z.number() }).optional(),
   /** The lines with which a person would approve it now. */

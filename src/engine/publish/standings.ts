@@ -12,6 +12,7 @@ import type { RunAnswer } from "../../core/run/run.ts";
 import type { RunWord } from "../../core/thread/result.ts";
 import { checkAlone, decided, executionVerdict } from "../../core/verdict/check-at.ts";
 import { NO_STEP, nextStepToRun } from "../../core/verdict/next-step.ts";
+import { reportDenials } from "../../core/verdict/report.ts";
 import type { Departure, Mode, Standing } from "../../core/verdict/standing.ts";
 import type { Obstacle } from "../../core/verdict/verdict.ts";
 import { renderDeparture, renderVerdict } from "../../markdown/render-check.ts";
@@ -29,6 +30,7 @@ export function executionStanding(scene: ExecutionScene & { url: string; onIssue
     execution: { stage, requests, claim },
     shows: digest ? { digest, revision } : undefined,
     lines: step.lines,
+    ...(decision && reportDenials(execution.denials)),
     button: step.button,
     detailsUrl: url,
     text: renderExecution(scene, checkAlone(verdict), step),

@@ -62,7 +62,7 @@ export class People {
     if (act.kind === "draft" && !onlooker.objective()) {
       await github.call(ADMIN, "POST", "/issues", {
         title: OBJECTIVE_TITLE,
-        body: `- [ ] Update \`${OBJECTIVE_PATH}\``,
+        body: `- [ ] Update or create \`${OBJECTIVE_PATH}\``,
       });
       scene.beat();
     }

@@ -19,7 +19,7 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
     right: "pullRequest.approvals.filter((one) => stands(one) && one.waives === null)",
     wrong: "pullRequest.approvals.filter(stands)",
   },
-  "suspended-objective-counts": { right: "if (version(issue) !== objective.version)", wrong: "if (false)" },
+  "suspended-objective-counts": { right: "if (!isUnedited(t, issue, objective.version))", wrong: "if (false)" },
   "claim-unjudged": { right: 'decision.verdict.outcome !== "success"', wrong: "false" },
   "takeover-keeps-approval": {
     right: "execution.author?.id === by.id && execution.executor",

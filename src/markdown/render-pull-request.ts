@@ -31,8 +31,6 @@ interface PullRequestScene extends Decision {
   /** As `owner/name`. */
   repository: string;
   diff: { repositoryUrl: string; from: Oid; to: Oid } | null;
-  /** Someone used GitHub's own Approve review and no command. */
-  plainReview: boolean;
   /** Accepted objectives that the body links, and that do not name this agent. */
   foreignLinks: number[];
   preview: PolicyPreview | null;
@@ -73,7 +71,6 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
     renderDigests(proposal, scene.assessment.class, verdict.reasons),
     renderObjectives(scene),
     since?.approval === false && since.text,
-    waiting && scene.plainReview && "GitHub's own Approve review names no digest, so it does not count here by itself.",
   );
   const governance = `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`;
   const mentions =

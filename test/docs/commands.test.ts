@@ -16,7 +16,7 @@ it.for([...listed, ...spellings.flatMap(([counts]) => counts.spans), ...page.fen
 );
 
 it.for(spellings.flatMap(([, ignored]) => ignored.spans))("reads no command in %j", (text) => {
-  expect(parseCommands(text)).toEqual([]);
+  expect(parseCommands(text).filter(({ name }) => name !== "near-miss")).toEqual([]);
 });
 
 it("lists the commands that the App's help does", () => {

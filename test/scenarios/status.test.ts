@@ -83,3 +83,13 @@ story("after a retarget the verdict is the one for the new base", async ({ world
   await world.agent.edit(pull, { base: "main" });
   expect(await ask(world, "status", pull)).toMatchObject({ exit: 3, digest: (await pull.check()).digest });
 });
+
+story("status gives a denial's whole reason, as text", async ({ world }) => {
+  const pull = await world.agent.propose("work", EDIT);
+  const why = `${"It leaks. ".repeat(100)}\n--> \u001b[2J`;
+  await world.reviewer.comment(pull, `/deny\n${why}`);
+
+  expect(await ask(world, "status", pull)).toMatchObject({ exit: 3, denials: [{ by: "reviewer", why }] });
+  const { stdout } = await runAsAgent(world, ["status", String(pull.number)]).finished;
+  expect(stdout).toContain("\n> --> \\u001b[2J\n");
+});

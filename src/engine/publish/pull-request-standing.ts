@@ -1,6 +1,6 @@
 import { entriesAt } from "../../changes/diff-trees.ts";
 import { type Merged, Merger } from "../../changes/merger.ts";
-import { breathe, inTurns } from "../../changes/turns.ts";
+import { inTurns } from "../../changes/turns.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
 import type { Account } from "../../core/ids.ts";
@@ -11,10 +11,10 @@ import type { Decision } from "../../core/thread/result.ts";
 import { type Approval, type StoredPullRequest, stands } from "../../core/thread/state.ts";
 import { checkAlone, decided } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep } from "../../core/verdict/next-step.ts";
+import { reportDenials } from "../../core/verdict/report.ts";
 import { checkName, type Standing, unenforced } from "../../core/verdict/standing.ts";
 import { isRefusedOnAnyBase } from "../../core/watch/touched.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
-import { parseCommands } from "../../markdown/parse-commands.ts";
 import { renderLoss, renderPullRequest, renderUnwarned } from "../../markdown/render-pull-request.ts";
 import { CHANGED_BACK, type FileSince, renderSince } from "../../markdown/render-since.ts";
 import type { PullPorts } from "../provenance/heads.ts";
@@ -63,7 +63,6 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     trustable: trustableBots(provenance?.traces ?? [], inForce.policy),
     repository: `${github.repository.owner}/${github.repository.name}`,
     diff: reading.mergeBase && { repositoryUrl: live.repositoryUrl, from: reading.mergeBase, to: live.head },
-    plainReview: await hasPlainReview(live.posts),
     foreignLinks,
     preview: await previewMerge(ports, judged),
     commented:
@@ -75,6 +74,7 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     verdict,
     sharing: { base: live.base, since: Math.max(live.createdAt, trail?.at ?? 0), outsider },
     lines: step.lines,
+    ...reportDenials(proposal.denials),
     ...(governed && { shows: digest ? { digest, revision } : undefined, button: step.button, quiet: live.draft }),
     detailsUrl: live.url,
     text,
@@ -96,15 +96,6 @@ async function approvedUnwarned({ state, live }: PullPorts, { proposal, decision
   if (last?.commit !== live.head || checkAlone(last.standing.verdict).reasons.includes("rebase-needed")) return [];
   const earlier = (await state.loadProposal(proposal.id))?.approvals.map(({ comment }) => comment);
   return proposal.approvals.filter((one) => stands(one) && one.waives === null && !earlier?.includes(one.comment));
-}
-
-/** Whether someone used GitHub's own Approve, with no command in it. */
-async function hasPlainReview(posts: PullPorts["live"]["posts"]): Promise<boolean> {
-  for (const { body } of posts.filter(({ approves }) => approves)) {
-    if (parseCommands(body).length === 0) return true;
-    await breathe();
-  }
-  return false;
 }
 
 /** What merging a change to the policy would do. Null for one that is invalid, since the verdict says so. */

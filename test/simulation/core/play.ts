@@ -127,7 +127,7 @@ class Player {
   #say(step: StepOf<"say">): void {
     const github = this.#github;
     const { by, what, late } = step;
-    if (what === "Approve review") return this.#review(step);
+    if (what === "Approve review") return void this.#review(step);
     const line = this.#line(step);
     const onIssue = ["objective", "accept", "complete"].includes(what);
     const place = onIssue || !this.#hasPull ? "issue" : (line?.place ?? "pull");

@@ -1,11 +1,13 @@
 import { Readable } from "node:stream";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { GitHubError } from "../../src/core/errors.ts";
+import { TIMEOUT } from "../../src/core/github-site.ts";
 import { createComment, readOwnComments } from "../../src/github/comments.ts";
 import { Connection, GateOctokit } from "../../src/github/connection.ts";
 import { readIssueText } from "../../src/github/issues.ts";
 import { queryObjects } from "../../src/github/objects.ts";
+import { isTeamMember } from "../../src/github/people.ts";
 import { mockGitHub, REPOSITORY } from "./mock-github.ts";
 
 const { github, api } = mockGitHub();
@@ -81,6 +83,28 @@ test("a second page that fails does not leave a shorter list", async () => {
   api().get(COMMENTS).query({ per_page: 100, page: 2 }).reply(500);
   const list = github.list("GET /repos/{owner}/{repo}/issues/1/comments", {}, z.array(z.number()), 5);
   await expect(list).rejects.toMatchObject({ status: 500 });
+});
+
+test("whoever GitHub Enterprise Server does not find in a team is no member", async () => {
+  api()
+    .get("/orgs/acme/teams/core/memberships/alice")
+    .reply(404, { message: "Not Found" }, { "x-github-enterprise-version": "3.19.0" });
+  expect(await isTeamMember(github, "acme/core", "alice")).toBe(false);
+});
+
+test("a request is given up once its time is over, and one that was answered leaves no timer", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const fetch = async (url: string, { signal }: { signal: AbortSignal }): Promise<Response> =>
+    url.endsWith("/quick")
+      ? Response.json({})
+      : new Promise((_, reject) => signal.addEventListener("abort", () => reject(signal.reason)));
+  const connection = new Connection(new GateOctokit({ auth: { token: "test" }, request: { fetch } }));
+  await connection.rest("GET /quick", {}, z.object({}));
+  expect(vi.getTimerCount()).toBe(0);
+  const slow = connection.rest("GET /slow", {}, z.object({})).catch((error: Error) => error.message);
+  await vi.advanceTimersByTimeAsync(TIMEOUT);
+  expect(await slow).toBe("GitHub did not answer GET /slow");
 });
 
 test("a POST that is answered with 502 is sent once", async () => {

@@ -4,7 +4,7 @@ import { approvalKey, type Comment, isApprovalKey, nativeApproval, withdrawal } 
 import type { Heard } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { inOrderWritten } from "../../core/thread/order.ts";
-import { replyMarker } from "../../markdown/markers.ts";
+import { isStatusComment, replyMarker } from "../../markdown/markers.ts";
 import { parseCommands, parseReview, reasonIn } from "../../markdown/parse-commands.ts";
 import { fetching } from "../lookups.ts";
 import type { Answer, Commit, Delivery, Ports, Post, Posts, Write } from "../ports.ts";
@@ -79,7 +79,7 @@ export class Conversation {
       const implied = post.withdraws && withdrawal(post.id, post.withdraws.how, by, post.withdraws.at, why);
       // An edit is answered under its own key, because the delivery of the first text may still come.
       const key = post.edited ? `${post.key}/edited` : post.key;
-      const keys = told.has(post.key) || (post.edited && by.bot) ? [] : [post.key, key];
+      const keys = told.has(post.key) || (by.bot && (post.edited || isStatusComment(post.body))) ? [] : [post.key, key];
       return { post, by, key, keys, implied: implied && !told.has(implied.key) ? implied : null };
     });
     const done = await this.#answeredAmong(said.flatMap(({ keys, implied }) => keys.concat(implied?.key ?? [])));

@@ -11,6 +11,7 @@ export type Mark =
   | "probed"
   | `bystander/${number}/${number}`
   | `rights/${number}`
+  | `changed/${number}`
   | `unread/${number}`
   | `doubted/${string}`
   | `started/${string}`

@@ -104,10 +104,13 @@ export async function findRepository(db: Db, given: string): Promise<Repository>
   );
 }
 
-/** An installation's repositories that have an open proposal, or a pass under way that may be about to store one. */
+/** An installation's repositories that have an open proposal, a pass that may be about to store one, or a dispatch to send. */
 export function busyRepositories(db: Db, installation: number): Promise<Repository[]> {
   const proposals = db.selectFrom("proposals").select("repository_id").where("open", "=", 1);
-  const passes = db.selectFrom("jobs").select("repository_id").where("kind", "in", ["pull-request", "issue"]);
+  const passes = db
+    .selectFrom("jobs")
+    .select("repository_id")
+    .where("kind", "in", ["pull-request", "issue", "workflow"]);
   return repositories(db)
     .where("installation_id", "=", installation)
     .where((row) => row.or([row("id", "in", proposals), row("id", "in", passes)]))

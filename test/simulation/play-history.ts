@@ -3,23 +3,32 @@ import type { Reply } from "../../src/sandbox/rest/call.ts";
 import type { Traffic } from "../../src/sandbox/server/traffic.ts";
 import { Cast } from "./cast/cast.ts";
 import { attempt, printLine, Scene } from "./cast/scene.ts";
+import { isStrain, Strainers } from "./cast/strainers.ts";
 import { WayOut } from "./cast/way-out.ts";
 import type { History, Setup, Step } from "./histories/history.ts";
 import type { RunFacts } from "./model/execution-model.ts";
 import { Model, REQUIRED } from "./model/model.ts";
+import { Standstill } from "./model/standstill.ts";
 import { Violation } from "./model/violation.ts";
 import { Onlooker, type Printed, type PrintedCheck, type PrintedOffer } from "./onlooker.ts";
 import { projectOf } from "./project.ts";
 import { Lag } from "./stage/lag.ts";
 import { MemoryGitHub } from "./stage/memory-github.ts";
 import { type Request, Stage, type Witness } from "./stage/stage.ts";
+import { Strains } from "./stage/strains.ts";
 import { Tally } from "./tally.ts";
 
 const SECOND = 1000;
 const START = Date.UTC(2026, 0, 5);
 
 /** The seconds that the App is given, one stretch after another. It gets a sweep only where nothing else would tell it. */
-const PATIENCE = { calm: [6], retries: [70, 70, 6], sweep: [70, 900, 70, 6] };
+const PATIENCE = {
+  calm: [6],
+  retries: [70, 70, 6],
+  sweep: [70, 900, 70, 6],
+  trials: [11, 11, 70, 70, 6],
+  hour: [3720, 70, 70, 6],
+};
 
 export interface PlayOptions {
   tally?: Tally;
@@ -47,6 +56,9 @@ class Play implements Witness {
   readonly #stage: Stage;
   readonly #scene: Scene;
   readonly #cast: Cast;
+  readonly #strains: Strains;
+  readonly #strainers: Strainers;
+  #standstill: Standstill | null = null;
   /** What has happened since things last settled. */
   #since = { retries: false, sweep: false, vanished: false };
   #bug: Error | undefined;
@@ -60,8 +72,10 @@ class Play implements Witness {
   ) {
     this.#onlooker = new Onlooker(github, setup);
     this.#model = new Model(this.#onlooker.facts(clock.now));
-    this.#stage = new Stage(github, clock, this);
+    this.#strains = new Strains(github, setup.features.includes("limits"));
+    this.#stage = new Stage(github, clock, this, this.#strains);
     this.#scene = new Scene(github, this.#onlooker, this.#model, setup, clock, tally);
+    this.#strainers = new Strainers(this.#scene, this.#stage, this.#strains);
     this.#cast = new Cast(this.#scene, (line) => this.note(line));
   }
 
@@ -84,6 +98,8 @@ class Play implements Witness {
     this.tally.add("requests");
     this.trace?.(`    ${method} ${url.replace(/.*\/api(\/v3)?(\/repos\/acme\/app)?/, "")} ${subjectOf(body)}`);
     if (reply.status >= 500) throw new Error(`The sandbox failed on ${url}: ${JSON.stringify(reply.body)}`);
+    if (!this.#strains.limited && reply.status === 403 && /rate limit/.test(JSON.stringify(reply.body)))
+      throw new Violation("under-strain", `The App ran into a secondary limit with ${method} ${url}`);
     if (method === "GET" || reply.status >= 300) return;
     const { id, data } = (reply.body ?? {}) as { id: number; data?: { edit?: object } };
     if (url.endsWith("/check-runs")) this.#checked(this.#onlooker.check(id), answered);
@@ -106,6 +122,7 @@ class Play implements Witness {
   /** A job may fail because GitHub did, and for no other reason. */
   failed(error: Error & { status?: number }): void {
     this.note(`a job failed: ${error.message}`);
+    if (this.#strains.limited && /rate limit/i.test(error.message)) return;
     if (![429, 502].includes(error.status ?? 0) && !/answered 502/.test(error.message)) this.#bug ??= error;
   }
 
@@ -128,7 +145,8 @@ class Play implements Witness {
     scene.hasty = hasty;
     stage.lag = lag && new Lag(scene.github, lag);
     const heads = scene.pulls.map(({ head }) => head.sha);
-    if (await attempt(() => this.#cast.perform(act))) this.tally.add(`acts ${act.kind}`);
+    if (await attempt(() => (isStrain(act) ? this.#strainers.perform(act) : this.#cast.perform(act))))
+      this.tally.add(`acts ${act.kind}`);
     scene.beat();
     if (stage.lag) this.#lagBehind(stage.lag, heads);
     if (outage) stage.outage = { ...outage };
@@ -166,17 +184,12 @@ class Play implements Witness {
     stage.outage = null;
     this.#scene.hasty = false;
     await stage.deliverAll();
-    const stretches = PATIENCE[sweep ? "sweep" : retries ? "retries" : "calm"];
-    for (const [index, seconds] of stretches.entries()) {
-      // The App needs the last stretch for whatever the agent has merged until then.
-      if (index === stretches.length - 1) {
-        await stage.work();
-        agent.plan(null, 0);
-      }
-      await this.#pass(seconds);
-    }
+    if (this.#strains.any) await this.#outlast();
+    else await this.#wait(sweep ? "sweep" : retries || this.#strains.paced ? "retries" : "calm");
     if (this.#bug) throw new Violation("no-crash", `A job failed by itself: ${this.#bug.stack}`);
     const compared = this.#model.settled(onlooker.facts(this.clock.now), onlooker.checks(), onlooker.runs(), vanished);
+    this.#standstill?.judge(this.#model);
+    this.#standstill = null;
     for (const { of, expected, authorized } of counted ? compared : []) {
       this.tally.add(`checks of a ${of}: ${expected}`);
       if (authorized) this.tally.add("greens by approval");
@@ -184,6 +197,29 @@ class Play implements Witness {
     this.#since = { retries: false, sweep: false, vanished: false };
     agent.plan(null, 0);
     await agent.look();
+  }
+
+  async #wait(patience: keyof typeof PATIENCE): Promise<void> {
+    for (const [index, seconds] of PATIENCE[patience].entries()) {
+      // The App needs the last stretch for whatever the agent has merged until then.
+      if (index === PATIENCE[patience].length - 1) {
+        await this.#stage.work();
+        this.#cast.agent.plan(null, 0);
+      }
+      await this.#pass(seconds);
+    }
+  }
+
+  /** Gives the App its time under the strain, and then ends that. Without all the news or its reserve it owes nothing yet. */
+  async #outlast(): Promise<void> {
+    const { limited, noReserve } = this.#strains;
+    await this.#wait("trials");
+    const checks = this.#onlooker.checks();
+    if (!this.#since.sweep && !noReserve) this.#standstill = new Standstill(checks, this.clock.now);
+    if (checks.some(({ reasons }) => reasons.includes("cannot-evaluate"))) this.tally.add("greens shut under strain");
+    this.trace?.("the strain ends");
+    await this.#strainers.relieve();
+    await this.#wait(limited ? "hour" : this.#since.sweep ? "sweep" : "retries");
   }
 
   /** In one history of three the agent ends by taking all that is green by now. */
@@ -197,7 +233,7 @@ class Play implements Witness {
   }
 
   async #audit(): Promise<void> {
-    const entries = await this.#stage.audit().catch((error: Error) => {
+    const entries = await this.#stage.app.audit().catch((error: Error) => {
       throw new Violation("ledger", error.message);
     });
     for (const { proposal, event } of entries) {
@@ -216,6 +252,7 @@ class Play implements Witness {
     if (check.green && check.name === REQUIRED) this.tally.add("greens posted");
     if (/^countersign(\/other-base)?$/.test(check.name)) this.#show(check, answered);
     this.#model.posted(check);
+    this.#standstill?.posted(check, this.clock.now);
     const caller = this.#cast.callers.answered(check);
     if (caller)
       this.#ran("commands", this.#model.executions.claimed(caller.thread, caller.action, this.#model.outlook));
@@ -245,6 +282,8 @@ class Play implements Witness {
 
   #ran(what: string, standing: boolean): void {
     this.tally.add(`runs of ${what}`);
+    if (!standing && this.#standstill)
+      throw new Violation("under-strain", `One of the ${what} ran after its authority had gone`);
     if (!standing) this.tally.add("runs in the window");
   }
 }

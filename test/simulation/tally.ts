@@ -25,6 +25,8 @@ const SIGNS: Record<Feature, string> = {
   "dispatches in a pull request": "runs of dispatches",
   commands: "runs of commands",
   lag: "acts that reads lagged behind",
+  limits: "greens shut under strain",
+  deaths: "jobs set aside",
   haste: "acts in the second of the last",
 };
 

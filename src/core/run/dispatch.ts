@@ -25,6 +25,8 @@ const Claimed = z.object({
   digest: Digest,
   state: z.literal("claimed"),
   claimedAt: z.number(),
+  /** When the pass that claimed it began to read. */
+  readAt: z.number().optional(),
 });
 /** When it was sent, and the App's newest run of this workflow before that. */
 const sent = z.object({ at: z.number(), floor: z.number() });
@@ -60,6 +62,11 @@ interface BeforeSending {
   commit: Oid | undefined;
   /** Nobody has said no since the claim. */
   cleared: boolean;
+}
+
+/** `changes` are when the App heard that rights or the policy may have changed. One after `now` is from a wrong clock. */
+export function isOutdated({ claimedAt, readAt = claimedAt }: Dispatch, changes: number[], now: number): boolean {
+  return changes.some((at) => at > readAt && at <= now);
 }
 
 export function stepFromClaimed(claimed: DispatchIn<"claimed">, found: BeforeSending, now: number): DispatchStep {

@@ -6,7 +6,7 @@ import { advance } from "./pull-request.ts";
 import type { Applied } from "./result.ts";
 import { routeComment } from "./route.ts";
 import { forgetContract, resumePending } from "./session.ts";
-import { settle } from "./settle.ts";
+import { recheckClaims, settle } from "./settle.ts";
 import type { Execution, Frozen, Thread } from "./state.ts";
 import { Transition } from "./transition.ts";
 
@@ -57,4 +57,5 @@ function review(t: Transition, { edits }: InputOf<"review">): void {
   if (t.thread.pullRequest) t.edit(t.thread.pullRequest);
   reviewObjective(t, edits);
   resumePending(t);
+  recheckClaims(t);
 }

@@ -36,6 +36,16 @@ export function settle(t: Transition, execution: Execution): Decision | null {
   return decision;
 }
 
+/** A dispatch that waits to be sent is judged again if a comment that it rests on has been edited or deleted. */
+export function recheckClaims(t: Transition): void {
+  for (const execution of t.thread.executions.filter(({ stage, cleared }) => stage === "claimed" && cleared)) {
+    const { approvals, amendments } = execution;
+    const given = [...approvals.filter(stands), ...amendments].map(({ comment }) => comment);
+    const comments = [...given, ...amendments.flatMap(({ seconded }) => seconded ?? [])];
+    if (!comments.every((comment) => t.context.intact(comment))) t.edit(execution).cleared = false;
+  }
+}
+
 /** The proposer has computed the digest again, and asks for the one use. */
 export function claimForClient(
   t: Transition,

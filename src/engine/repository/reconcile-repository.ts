@@ -61,7 +61,24 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
     writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));
   if (waiting.size > 0) writes.push([["later", { kind: "repository", repository }, Math.min(...waiting.values())]]);
+  writes.push(
+    changesIn(deliveries)
+      .slice(-1)
+      .map((at) => ["mark", `changed/${repository}`, at]),
+  );
   return [...writes.flat(), ["handled", deliveries.filter(({ id }) => !waiting.has(id))]];
+}
+
+/** When the App has heard that rights or the policy may have changed: each time that waits unread, and the last that was read. */
+export async function changesHeard({ state, repository }: Ports): Promise<number[]> {
+  const unread = await state.pendingDeliveries<RepositoryNotice>({ kind: "repository", repository });
+  return [...changesIn(unread), await state.loadMark(`changed/${repository}`)];
+}
+
+function changesIn(deliveries: Delivery<RepositoryNotice>[]): number[] {
+  const changes = (notice: RepositoryNotice): boolean =>
+    notice.kind !== "sweep" && movedBy(notice).some((moved) => moved === "policy" || moved === "rights");
+  return deliveries.filter(({ notice }) => changes(notice)).map(({ receivedAt }) => receivedAt);
 }
 
 /** In place of a run that may end the process. Each thread has to find out for itself what the news would have told it. */

@@ -8,6 +8,7 @@ import {
   answerForOwnRun,
   hasDrifted,
   inSendingOrder,
+  isOutdated,
   stepFromClaimed,
   stepFromListing,
   stepFromReply,
@@ -20,6 +21,7 @@ import { exact, paragraphs } from "../../markdown/markdown.ts";
 import { gateIssueMarker } from "../../markdown/markers.ts";
 import { fetching, lookup } from "../lookups.ts";
 import type { Commit, Delivery, Ports, Write } from "../ports.ts";
+import { changesHeard } from "../repository/reconcile-repository.ts";
 import { runSubject } from "./reconcile-run.ts";
 
 const LOOK_AGAIN = 2000;
@@ -94,7 +96,8 @@ async function send(ports: Ports, claimed: DispatchIn<"claimed">): Promise<Dispa
   const unread = await hasUnreadNews(ports, claimed);
   const execution = await state.loadExecution(claimed.proposal);
   const objectives = await objectivesNow(ports, execution);
-  const cleared = !unread && execution?.cleared === true && objectives !== "ended";
+  const outdated = isOutdated(claimed, await changesHeard(ports), ports.now());
+  const cleared = !unread && !outdated && execution?.cleared === true && objectives !== "ended";
   const step = stepFromClaimed(claimed, { runs, commit: where?.commit, cleared }, ports.now());
   // A claim that went back would be taken again at once.
   if (objectives === "unread" && !("ending" in step)) return claimed;

@@ -69,6 +69,7 @@ export class Pass {
   readonly #touched = new Set<string>();
   readonly #responses: { comment: Comment; response: CommentResult }[] = [];
   readonly #decisions = new Map<string, Decision>();
+  readonly #begunAt: number;
   #comments: Heard[] = [];
   #state: Frozen<Thread>;
 
@@ -81,6 +82,7 @@ export class Pass {
     private readonly redactions: number,
   ) {
     const { executions, filed } = working;
+    this.#begunAt = ports.now();
     this.#state = { repository: ports.repository, number: visit.job.number, ...visit.thread, executions, filed };
   }
 
@@ -209,7 +211,7 @@ export class Pass {
         return [["run-answer", effect.to, { ...runAnswer(effect, standing), url: live.url }]];
       case "dispatch":
         return [
-          ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now() }],
+          ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now(), readAt: this.#begunAt }],
           ["due", [{ kind: "workflow", repository, workflow: effect.dispatch.action.workflow }]],
         ];
       case "take-use":

@@ -1,6 +1,6 @@
 import { hasRole } from "../../../src/sandbox/model/permissions.ts";
 import { addToGroup, dequeue, enqueue } from "../../../src/sandbox/queue/merge-queue.ts";
-import type { Act, RepositoryAct } from "../histories/history.ts";
+import type { Act, RepositoryAct, StrainAct } from "../histories/history.ts";
 import type { Files } from "../model/facts.ts";
 import { POLICY_PATH, policyOf } from "../model/policies.ts";
 import { ADMIN, AGENT, TRUSTED_BOT } from "../model/said.ts";
@@ -29,7 +29,7 @@ export class Cast {
   }
 
   /** It throws an `HttpError` if GitHub refuses, or if there is nothing to do it to. */
-  async perform(act: Act): Promise<unknown> {
+  async perform(act: Exclude<Act, StrainAct>): Promise<unknown> {
     switch (act.kind) {
       case "approve":
       case "press":

@@ -3,6 +3,9 @@ import type { Method } from "../model/facts.ts";
 import { Dice } from "./dice.ts";
 import { COMMON, type Episodes, FEATURES } from "./episodes.ts";
 import type { Feature, History, Setup } from "./history.ts";
+import { STRAINS, withStrain } from "./strain.ts";
+
+type Drawn = keyof typeof FEATURES;
 
 /** No episode starts after so many steps. */
 const ENOUGH = 9;
@@ -17,7 +20,7 @@ export function drawHistory(random: fc.Random): History {
   dice.temper = dice.pick(0, 1, 4, 9);
   const tables = features.map((feature) => FEATURES[feature]);
   // Most episodes need a pull request, and some an objective.
-  const opening = features.toSorted((a, b) => (OPENS[b] ?? 0) - (OPENS[a] ?? 0))[0] as Feature;
+  const opening = features.toSorted((a, b) => (OPENS[b] ?? 0) - (OPENS[a] ?? 0))[0] as Drawn;
   const [[, first]] = FEATURES[opening] as [Episodes[number]];
   const steps = first(dice);
   const turns = [
@@ -29,11 +32,14 @@ export function drawHistory(random: fc.Random): History {
     turns.splice(turns.indexOf(table), 1);
     steps.push(...dice.weighted(...table)(dice));
   }
-  return { setup: drawSetup(dice, features), steps };
+  const setup = drawSetup(dice, features);
+  if (!dice.chance(1, 6)) return { setup, steps };
+  const strain = dice.pick("limits", ...STRAINS);
+  return { setup: { ...setup, features: [...features, strain] }, steps: withStrain(dice, strain, steps) };
 }
 
-function drawFeatures(dice: Dice): Feature[] {
-  const all = Object.keys(FEATURES) as Feature[];
+function drawFeatures(dice: Dice): Drawn[] {
+  const all = Object.keys(FEATURES) as Drawn[];
   const features = [...new Set(Array.from({ length: dice.pick(2, 2, 3, 3) }, () => dice.pick(...all)))];
   // The model knows objectives only as a pull request has them.
   return features.includes("objectives") ? features.filter((feature) => !RUNNING.includes(feature)) : features;

@@ -1,7 +1,7 @@
 import { POLICY_NAMES } from "../model/policies.ts";
 import { AGENT, OUTSIDER, TRUSTED_BOT } from "../model/said.ts";
 import type { Dice } from "./dice.ts";
-import type { Act, Feature, Step } from "./history.ts";
+import type { Act, Feature, Step, Strain } from "./history.ts";
 
 /** A single act, or a run of acts without which chance would seldom get as far as a green, a merge or a run. */
 export type Episode = (dice: Dice) => Step[];
@@ -101,7 +101,7 @@ export const COMMON: Episodes = [
 ];
 
 /** A history has a few of these. It opens with the first episode of one of them, and then draws on them all. */
-export const FEATURES: Record<Feature, Episodes> = {
+export const FEATURES: Record<Exclude<Feature, Strain>, Episodes> = {
   pushes: [
     [1, approved],
     [6, one((d) => ({ kind: d.pick("reword", "rebase", "push-back", "detour"), pull: d.pull(), by: d.pusher() }))],

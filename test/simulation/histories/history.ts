@@ -31,7 +31,11 @@ export type Feature =
   | "dispatches in a pull request"
   | "commands"
   | "lag"
+  | Strain
   | "haste";
+
+/** These have no episodes of their own, and are laid over a share of all histories. */
+export type Strain = "limits" | "deaths";
 
 export interface Setup {
   features: Feature[];
@@ -86,7 +90,17 @@ export interface Edit {
 }
 
 /** `pull`, `other` and `comment` count back from the newest, and wrap round, so that any act makes sense anywhere. */
-export type Act = BranchAct | WordAct | ObjectiveAct | ExecutionAct | RepositoryAct;
+export type Act = BranchAct | WordAct | ObjectiveAct | ExecutionAct | RepositoryAct | StrainAct;
+
+/** What the App dies of reading: one pull request, any issue, the policy by itself, or anyone's permission. */
+export type Poison = "pull" | "issue" | "policy" | "rights";
+
+/** A limit or a poison lasts until things settle. `percent` of a small hourly limit is in use from then on. */
+export type StrainAct =
+  | { kind: "squeeze"; of: "core" | "graphql" | "both"; percent: number }
+  | { kind: "limit-comments"; left: number }
+  | { kind: "flood"; pull: number; by: string; times: number }
+  | { kind: "poison"; input: Poison; pull: number };
 
 export type BranchAct =
   | { kind: "open"; by: string; base: string; edit: Edit; fork?: "public" | "private"; links?: boolean }

@@ -1,5 +1,13 @@
 export type Invariant =
-  "landed" | "ran" | "recorded" | "never-falsely-green" | "settles" | "way-out" | "ledger" | "no-crash";
+  | "landed"
+  | "ran"
+  | "recorded"
+  | "never-falsely-green"
+  | "under-strain"
+  | "settles"
+  | "way-out"
+  | "ledger"
+  | "no-crash";
 
 export class Violation extends Error {
   constructor(

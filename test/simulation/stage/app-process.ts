@@ -3,12 +3,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Logger, pino } from "pino";
 import { Probot } from "probot";
+import { SET_ASIDE } from "../../../src/core/crashes.ts";
+import type { Work } from "../../../src/core/jobs.ts";
 import { GateOctokit } from "../../../src/github/connection.ts";
 import { APP } from "../../../src/sandbox/accounts.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import { readSettings } from "../../../src/server/settings.ts";
 import { type RunningServer, shareEventClient, startServer } from "../../../src/server/start-server.ts";
+import { openStoreToEdit } from "../../../src/store/database/open-for-commands.ts";
 import { openStore } from "../../../src/store/database/open-store.ts";
+import { retryFailed } from "../../../src/store/queue/crashes.ts";
+import type { Db } from "../../../src/store/tables.ts";
 import { entriesIn, exportOf, publicKeyOf, verifyText } from "../../support/ledger.ts";
 import type { Entry } from "../model/owed-entries.ts";
 import { credentials } from "./credentials.ts";
@@ -24,7 +29,6 @@ const SETTINGS = readSettings({
   GHE_PROTOCOL: "http",
   HOST: "127.0.0.1",
   PORT: "0",
-  PACING: "off",
 });
 
 const Octokit = GateOctokit.plugin(shareEventClient).defaults((options: { auth?: object }) => ({
@@ -37,6 +41,7 @@ let migrated: Buffer | undefined;
 export interface Surroundings {
   fetch(url: string, init: { method: string; headers: Record<string, string>; body?: string }): Promise<unknown>;
   now(): number;
+  pacing: boolean;
   /** Gets each job's failure. */
   onError(error: Error): void;
 }
@@ -51,7 +56,7 @@ export class AppProcess {
   ) {}
 
   /** `dir` is what an earlier life's `snapshot` gave. */
-  static async start({ fetch, now, onError }: Surroundings, dir?: string): Promise<AppProcess> {
+  static async start({ fetch, now, pacing, onError }: Surroundings, dir?: string): Promise<AppProcess> {
     dir ??= await emptyDatabase();
     const { appId, privateKey, webhookSecret: secret, baseUrl } = SETTINGS;
     const log = errorLog(onError);
@@ -61,7 +66,10 @@ export class AppProcess {
     const { setInterval } = globalThis;
     globalThis.setInterval = ((poll: () => void) => void intervals.push(poll)) as unknown as typeof setInterval;
     try {
-      const server = await startServer({ ...SETTINGS, databaseUrl: `sqlite:${join(dir, FILE)}` }, { probot, now });
+      const server = await startServer(
+        { ...SETTINGS, pacing, databaseUrl: `sqlite:${join(dir, FILE)}` },
+        { probot, now },
+      );
       return new AppProcess(dir, probot, server, intervals);
     } catch (error) {
       rmSync(dir, { recursive: true });
@@ -85,6 +93,23 @@ export class AppProcess {
     const text = await exportOf({ env, repo: "acme/app" });
     await verifyText(text, { key: publicKeyOf({ env }) });
     return entriesIn(text) as Entry[];
+  }
+
+  async setAside(): Promise<Work[]> {
+    const rows = await this.#edit((db) =>
+      db.selectFrom("jobs").select("job").where("crashes", ">=", SET_ASIDE).orderBy("key").execute(),
+    );
+    return rows.map(({ job }) => JSON.parse(job));
+  }
+
+  /** As `countersign jobs --retry` does. */
+  async retryJobs(now: number): Promise<void> {
+    await this.#edit((db) => retryFailed(db, now));
+  }
+
+  async #edit<T>(work: (db: Db) => Promise<T>): Promise<T> {
+    const { db, close } = await openStoreToEdit(`sqlite:${join(this.dir, FILE)}`);
+    return work(db).finally(close);
   }
 
   /** What would be on disk if the process were killed now. */

@@ -2,10 +2,10 @@ import { setImmediate, setTimeout } from "node:timers/promises";
 import type { Reply } from "../../../src/sandbox/rest/call.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import type { Carriage, Outage } from "../histories/history.ts";
-import type { Entry } from "../model/owed-entries.ts";
 import { AppProcess, type Surroundings } from "./app-process.ts";
 import type { Lag } from "./lag.ts";
 import type { MemoryGitHub } from "./memory-github.ts";
+import type { Strains } from "./strains.ts";
 
 /** More requests than this without a pause means that the App is going round in circles. */
 const ENDLESS = 2000;
@@ -18,6 +18,8 @@ const FAILURES: Record<Exclude<Outage["kind"], "crash">, Reply> = {
   "bad-gateway": { status: 502, body: { message: "Bad Gateway" } },
   "rate-limit": { status: 429, headers: { "retry-after": "30" }, body: { message: "Slow down" } },
 };
+
+const DEATH: Outage = { kind: "crash", target: "any", after: false, skip: 0, times: 1 };
 
 export interface Request {
   method: string;
@@ -56,6 +58,7 @@ export class Stage {
     private readonly github: MemoryGitHub,
     private readonly clock: { now: number },
     private readonly witness: Witness,
+    private readonly strains: Strains,
   ) {}
 
   /** Kills the App, if it runs, and starts it on what it had written. */
@@ -65,6 +68,7 @@ export class Stage {
     const life = this.#life;
     const surroundings: Surroundings = {
       now: () => this.clock.now,
+      pacing: this.strains.paced,
       onError: (error) => void (life === this.#life && this.witness.failed(error)),
       fetch: (url, init) =>
         new Promise((resolve, reject) => {
@@ -75,8 +79,8 @@ export class Stage {
     this.#app = await AppProcess.start(surroundings, dir);
   }
 
-  audit(): Promise<Entry[]> {
-    return (this.#app as AppProcess).audit();
+  get app(): AppProcess {
+    return this.#app as AppProcess;
   }
 
   async stop(): Promise<void> {
@@ -134,7 +138,7 @@ export class Stage {
 
   async #serve(request: Parked): Promise<void> {
     const { method, url, headers, body } = request;
-    const outage = this.#strikes(request);
+    const outage = this.strains.kills?.(request) ? DEATH : this.#strikes(request);
     let reply: Reply | undefined;
     if (!outage || (outage.after && outage.kind !== "rate-limit")) {
       const answer = (): Promise<Reply> => this.github.answer(method, url, headers, body);

@@ -143,7 +143,7 @@ export const policySchema = object({
       reviews: flag
         .optional()
         .describe(
-          "Whether /approve, /allow and /waive count in a review's body, which an app can write. Default: false.",
+          "Whether Approve, Request changes and commands in a review count. An app can write one. Default: false.",
         ),
     }).transform(withDefaultPermission),
   ).describe("Who may approve."),

@@ -21,16 +21,18 @@ const CITING =
 const DELETION = /^(delete|remove|drop)$/;
 /** What can follow a path that is itself to be deleted, unlike the "imports" of "remove the `a` imports". */
 const AFTER_DELETION =
-  /^($|(entirely|completely|altogether|too|as|since|because|once|after|now|if|when|which|that|so|in favou?r|from (the |this )?(repo|repository|project|codebase|tree))( |$))/;
+  /^($|(entirely|outright|completely|altogether|too|as|since|because|once|after|now|if|when|which|that|so|in favou?r|from (the |this )?(repo|repository|project|codebase|tree))( |$))/;
 const DELETED =
   /^(is|are|gets?|(should|must|can|will|shall|needs? to|(is |are )?to) be) (deleted|removed|dropped|gone)\b ?/;
 const MOVING = /^(move|rename)$/;
 const MOVED = /^(is|are|(should|must|can|will|needs? to) be) (moved|renamed) (to|into)( |$)/;
 const CREATING = /^(add|adding|create|creating|new|write|introduce|implement)$/;
-const CREATED = /^(new( file)?$|(is|are|(should|must|will|needs? to) be) (added|created)$)/;
+const CREATED = /^(new( file)?$|(is|are|(should|must|will|needs? to) be) (added|created)($| at the root| with))/;
 /** What can follow a file that is itself new, unlike the "support" of "add `chart.js` support". */
 const AFTER_CREATION = /^($|(with|for|that|which|to|in|at|under|containing|so|as|module|script|page|workflow)( |$))/;
-const EXTENDING = /^(add|adding|create|creating|write|implement|move|extract|split|put)$/;
+/** A verb and the word before a path that may be new. "Add a flag to `a.ts`" takes it that there is one. */
+const EXTENDING = /^((move|extract|split) (to|into)|(create|creating|write) (at|in|as))$/;
+const TEST_FILE = /(^|[^a-z])(test|spec)s?[^a-z]/i;
 const EDITING =
   /^(edit|update|change|fix|add|adding|create|creating|write|implement|modify|rewrite|refactor|delete|remove|drop|move|rename|replace|extract|split|put|migrate|convert|port|tidy|clean|improve|document|translate|format|(updat|chang|fix|modifi|refactor|mov|remov|delet|renam|replac)ed)$/;
 /** A verb asks for something only at the start of a phrase or after one of these. */
@@ -160,7 +162,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
           (citing ||
             (CITING.test(from(plain, index)) && !/^(would|.*['’]d|looks?|seems?)$/.test(plain[index - 1] ?? "")));
         supposed ||= SUPPOSING.test(lower);
-        before = lower;
+        before = lower === "to" && /^links?$/.test(before ?? "") ? "see" : lower;
       }
       if (!name || name.shape === "word") continue;
       if (negated || leftAlone || described === "barely" || (described && name.shape !== "file")) {
@@ -184,7 +186,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
           : CREATING.test(before) &&
             (direct || before === "new" || before.endsWith("ing")) &&
             (aside || AFTER_CREATION.test(after)));
-      const mention = mentionOf(name, intentOf(verb, after, setting));
+      const mention = mentionOf(name, intentOf(name, { verb, before, after }, setting));
       if (deleted && !supposed) mention.intent = "delete";
       else if (created) mention.intent = "create";
       else if (moved && /^(to|into)$/.test(before ?? "") && !supposed) {
@@ -204,7 +206,10 @@ function describes(plain: string[], index: number): boolean {
   // A headline leaves out the "is", as in "Errors not handled in `a.ts`".
   const headline = index > 0 && /^not \w+[^e](ed|ing)$/.test(from(plain, index, 2));
   return (
-    headline || DESCRIBING.test(from(plain, index, 1)) || (index > 0 && DESCRIBING.test(from(plain, index - 1, 2)))
+    headline ||
+    plain[index - 1] === "why" ||
+    DESCRIBING.test(from(plain, index, 1)) ||
+    (index > 0 && DESCRIBING.test(from(plain, index - 1, 2)))
   );
 }
 
@@ -212,11 +217,20 @@ function mentionOf({ name, shape, rooted }: Name, intent: Mention["intent"]): Me
   return { name, shape, rooted, intent };
 }
 
-function intentOf(verb: string | null, after: string, { intent }: Setting): Mention["intent"] {
-  if (verb !== null) return RUNNING.test(verb) ? "run" : EXTENDING.test(verb) ? "extend" : "edit";
+interface Around {
+  verb: string | null;
+  before: string | null;
+  after: string;
+}
+
+function intentOf({ name }: Name, { verb, before, after }: Around, { intent }: Setting): Mention["intent"] {
+  if (verb !== null) {
+    const addsTests = CREATING.test(verb) && /^(to|in|at)$/.test(before ?? "") && TEST_FILE.test(name);
+    return RUNNING.test(verb) ? "run" : addsTests || EXTENDING.test(`${verb} ${before}`) ? "extend" : "edit";
+  }
   if (/^(should|must|needs? to) be \w+ed( |$)/.test(after) && EDITING.test(after.split(" be ")[1]?.split(" ")[0] ?? ""))
     return "edit";
-  return intent === "point" || intent === "extend" ? intent : "edit";
+  return intent === "point" ? intent : "edit";
 }
 
 function from(plain: string[], index: number, length = 6): string {

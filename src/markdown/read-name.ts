@@ -55,7 +55,7 @@ export function readName(word: string, folder: boolean): Name | null {
         .replace(/['’]s$/, "");
   const path = bare
     .replace(PLACE, "")
-    .replace(/^\.[/\\]/, "")
+    .replace(/^\.[/\\]/, "/")
     .replace(/(?<=\w)\\(?=\w)/g, "/");
   const name = path.replace(/^\//, "");
   const malformed = /[\s:\\=]|^[@#!<~$/-]|\/\/|(^|\/)\.\.?(\/|$)/.test(name) || !/\p{L}|\/|^\*\*$/u.test(name);

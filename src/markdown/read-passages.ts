@@ -76,5 +76,8 @@ function textOf({ content, children }: Token): string {
     text += content.slice(from, at) + (struck ? "~~" : placeholder ? html : /^<\/?code>$/i.test(html) ? "`" : " ");
     from = at + html.length;
   }
-  return (text + content.slice(from)).replace(BOX, "").replace(/~~[^~]*~~/g, " ");
+  return (text + content.slice(from))
+    .replace(BOX, "")
+    .replace(/\\`|`{3}/g, "`")
+    .replace(/~~[^~]*~~/g, " ");
 }

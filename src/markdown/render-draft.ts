@@ -28,7 +28,8 @@ function renderCriterion({ id, paths, workflows, changes }: Criterion): string {
 
 function renderUnresolved({ name, candidates }: Unresolved): string {
   if (candidates === null) return `- ${code(name)}: the repository is too large to search, so write its whole path`;
-  if (candidates.length === 0) return `- ${code(name)}: not in the repository. If it is new, write "Create" before it`;
+  if (candidates.length === 0)
+    return `- ${code(name)}: not in the repository. If it is new, write "Create" and its whole path`;
   return `- ${code(name)}: could be ${list(candidates.map(code), "disjunction")}, so write its whole path`;
 }
 

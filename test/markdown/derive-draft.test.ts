@@ -156,6 +156,13 @@ test.for<[string, string[]]>([
   ["The bug is not in `src/a.ts`. This doesn't need a change to `src/b.ts`.", []],
   ["### To reproduce\n1. Delete `src/a.ts`\n### Cause\n`src/b.ts`", ["src/b.ts"]],
   ["Run `src/a.ts`", []],
+  ["Create `cache.ts`, and create `./build.ts`", ["build.ts"]],
+  ["Add types to `src/gone.ts`. Split `src/lost.ts`. Add a link to `docs/guide.md`.", []],
+  [
+    "Move the history to HISTORY.md. Config.yml is wrong, and so is \\`a.ts\\`.",
+    ["HISTORY.md", "config.yml", "src/a.ts"],
+  ],
+  ["Why don't we cache in a.ts?", ["src/a.ts"]],
   ["Fix `src/auth`. Add nothing new to the `src` folder.", ["src/auth"]],
   ["Errors not handled in a.ts, and the readme is out of date", ["README.md", "src/a.ts"]],
   ["Move `a.ts` to `src/api/`", ["-src/a.ts", "src/api/a.ts"]],

@@ -7,7 +7,7 @@ export interface Mention {
   intent: "point" | "edit" | "extend" | "create" | "delete" | "run" | "spare";
   /** A `word` has the shape of no path. It can be spared, and never gives scope. */
   shape: "file" | "folder" | "glob" | "path" | "word";
-  /** It is a link's target or starts with a slash, so it is not looked for anywhere else. */
+  /** It is a link's target or starts with `/` or `./`, so it is not looked for anywhere else. */
   rooted: boolean;
   /** The name that is renamed or moved to this one. */
   from?: string;

@@ -24,12 +24,17 @@ interface Grant extends Named {
 /** Issue templates link these, and do not mean them to be changed. */
 const BOILERPLATE = /(^|\/)(contributing|code[-_]of[-_]conduct|security|support)\.(md|rst)$/i;
 
+/** Any other new file that is named without a folder could be meant for any. */
+const AT_THE_TOP = /^\.|^[^.]+$|\.(md|rst|txt|toml|cfg|ini|config\.\w+)$|^package\.json$/;
 /** People leave out the extension and the capitals of these. */
 const DOCUMENT = /^(readme|changelog)(\.md)?$/i;
 
 const spellingsOf = (name: string): string[] => {
   const stem = DOCUMENT.exec(name)?.[1]?.toUpperCase();
-  return stem ? [name, `${stem}.md`, `${stem}.rst`] : [trimmed(name)];
+  // A sentence may start with "Package.json".
+  return stem
+    ? [name, `${stem}.md`, `${stem}.rst`]
+    : [trimmed(name), name.replace(/^[A-Z](?=[a-z]+\.\w+$)/, (first) => first.toLowerCase())];
 };
 const trimmed = (path: string): string => path.replace(/\/$/, "");
 const parentOf = (path: string): string => path.slice(0, Math.max(trimmed(path).lastIndexOf("/"), 0));
@@ -66,11 +71,12 @@ export function resolvePaths(
   };
   const newPath = (one: Named): string | null => {
     const { name, intent, shape, rooted, from } = one;
-    if (rooted || shape === "path" || (shape === "folder" && !name.includes("/"))) return null;
-    if (intent === "extend") return shape === "file" && existing.has(parentOf(name)) ? name : null;
-    const [source, other] = (from && parentOf(name) === "" && candidatesFor({ ...one, name: from })) || [];
-    if (source && !other && shape === "file" && parentOf(source)) return `${parentOf(source)}/${name}`;
-    return intent === "create" ? name : null;
+    if (shape === "folder") return intent === "create" && !rooted && name.includes("/") ? name : null;
+    if (shape !== "file" || (intent !== "create" && intent !== "extend")) return null;
+    if (parentOf(name) !== "") return (intent === "create" && !rooted) || existing.has(parentOf(name)) ? name : null;
+    const [source, other] = (from && !rooted && candidatesFor({ ...one, name: from })) || [];
+    if (source && !other) return parentOf(source) ? `${parentOf(source)}/${name}` : name;
+    return rooted || AT_THE_TOP.test(name) ? name : null;
   };
 
   const grants: Grant[] = [];

@@ -10,6 +10,7 @@ import { assess } from "../core/verdict/assess.ts";
 import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
 import type { Verdict } from "../core/verdict/verdict.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
+import { checkRestated } from "./check-restated.ts";
 import { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier, follow, newDossier } from "./dossier.ts";
 import { Flaw, insist } from "./flaw.ts";
@@ -26,7 +27,9 @@ export class Auditor {
     this.#checkWithheld(entry);
     const before = this.#memory.get(proposal);
     const dossier: Dossier = before ? JSON.parse(before) : newDossier();
+    const { contract } = dossier;
     follow(dossier, event);
+    if (event.type === "restated") this.#checkRestated(dossier, contract, event.contract);
     if (event.type === "decided") replay(event, this.documents);
     if (event.type === "objective-accepted") this.#memory.set(`${proposal}/${event.draft}`, "");
     if (event.type === "revised") this.#checkContract(repository, dossier, this.documents.get(event.contract));
@@ -64,6 +67,14 @@ export class Auditor {
     if (event.type === "redacted") this.#redacted.set(event.digest, event.outline);
     const used = event.type === "claimed" ? event.binding.digest : event.type === "dispatching" && event.digest;
     insist(!used || !this.#redacted.has(used), "it runs an action that had been redacted");
+  }
+
+  #checkRestated({ grants }: Dossier, from: Digest | null, to: Digest): void {
+    const { documents } = this;
+    const approved = [...new Set(grants.map(({ binding }) => binding.digest))];
+    insist(from && approved.every((one) => documents.has(one)), "it keeps a revision of what was never decided");
+    const actions = approved.map((one) => documents.action(one));
+    checkRestated(documents.get(from), documents.get(to), actions);
   }
 
   #checkContract(repository: number, { allowances }: Dossier, { objectives, amendments }: Contract): void {

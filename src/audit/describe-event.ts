@@ -63,6 +63,7 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   "session-started": ({ agent }) => `A session started${agent ? ` for ${agent.login}` : ""}.`,
   "session-ended": ({ cause }) => `The session ended: ${ENDINGS[cause]}.`,
   revised: ({ revision }) => `Revision ${revision} of the contract came into force.`,
+  restated: () => "The policy was edited in nothing that bears on it, so its revision goes on.",
   pushed: ({ by, head, digest }) => `${who(by)} pushed ${abbreviate(head)}, with digest ${short(digest)}.`,
   approved: ({ by, binding, comment, ruledOut }) =>
     `${by.login} approved ${bound(binding)}${comment.startsWith("button/") ? ", with the button" : comment.endsWith("/approved") ? ", with GitHub's Approve" : ""}.${ruledOut ? RULED_OUT : ""}`,

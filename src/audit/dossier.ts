@@ -70,6 +70,10 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       insist(event.revision === dossier.revision + 1, `it goes from revision ${dossier.revision} to ${event.revision}`);
       Object.assign(dossier, { revision: event.revision, contract: event.contract });
       break;
+    case "restated":
+      insist(dossier.session !== null, "it keeps a revision whose session has ended");
+      dossier.contract = event.contract;
+      break;
     case "approved":
     case "waived": {
       const { by, comment, binding } = event;

@@ -21,7 +21,7 @@ import {
   loadOffers,
 } from "./objectives.ts";
 import {
-  countApprovals,
+  approvedProposals,
   loadExecution,
   loadProposal,
   loadPullRequest,
@@ -44,7 +44,7 @@ import type { Db } from "./tables.ts";
 const READS = {
   anyInDoubt,
   anyQueued,
-  countApprovals,
+  approvedProposals,
   findStandings,
   liveStandings,
   heirsOf,

@@ -66,6 +66,13 @@ export function openProposals(db: Db, repository: number): Scan<Proposal> {
   return scanOpen(db, Proposal, repository);
 }
 
+const Traced = Proposal.extend({ provenance: StoredPullRequest.shape.provenance });
+
+/** Those of them on which an approval stands. */
+export function approvedProposals(db: Db, repository: number): Scan<z.infer<typeof Traced>> {
+  return scanOpen(db, Traced, repository, undefined, true);
+}
+
 const LastRead = StoredPullRequest.pick({ reading: true });
 
 /** Every push to a base runs this, so it checks no more of a row than it gives. */
@@ -75,38 +82,33 @@ export function openPullRequestsInto(db: Db, repository: number, base: string): 
 
 const PAGE = 500;
 
-const selectOpen = prepared((db, repository: number, base: string | undefined, after: string) =>
+const selectOpen = prepared((db, repository: number, base: string | undefined, after: string, approvals: number) =>
   db
     .selectFrom("proposals")
     .select(["id", "state", "thread", "number"])
     .where("repository_id", "=", repository)
     .where("open", "=", 1)
     .$if(base !== undefined, (query) => query.where("base", "=", base as string))
+    .where("approvals", ">=", approvals)
     .where("id", ">", after)
     .orderBy("id")
     .limit(sql.lit(PAGE)),
 );
 
 /** A page at a time, so that memory does not grow with the number that are open. */
-async function* scanOpen<P>(db: Db, schema: z.ZodType<P>, repository: number, base?: string): Scan<P> {
+async function* scanOpen<P>(
+  db: Db,
+  schema: z.ZodType<P>,
+  repository: number,
+  base?: string,
+  approved = false,
+): Scan<P> {
   for (let after = "", more = true; more; ) {
-    const { rows } = await selectOpen(db, repository, base, after);
+    const { rows } = await selectOpen(db, repository, base, after, Number(approved));
     for (const { state, thread: kind, number } of rows)
       yield { proposal: parseOrNull(schema, state), thread: { kind, repository, number } };
     [after, more] = [rows.at(-1)?.id ?? after, rows.length === PAGE];
   }
-}
-
-/** How many approvals stand on the open proposals of these repositories, apart from one proposal's. */
-export async function countApprovals(db: Db, repositories: number[], except: string): Promise<number> {
-  const { total } = await db
-    .selectFrom("proposals")
-    .select(({ fn }) => fn.sum("approvals").as("total"))
-    .where("repository_id", "in", repositories)
-    .where("open", "=", 1)
-    .where("id", "!=", except)
-    .executeTakeFirstOrThrow();
-  return Number(total);
 }
 
 /** Null for a pull request that has had no pass yet. */

@@ -119,6 +119,26 @@ describe("an entry that is soundly signed is refused", () => {
         return decision;
       },
     ],
+    ...(
+      [
+        ["a setting", "a change that bears on all", { carry_over: "never", govern: "everyone" }],
+        [
+          "a rule for its paths",
+          "a change of what is needed",
+          { risk: [{ class: "low", paths: ["**"], approvals: 7 }] },
+        ],
+      ] as const
+    ).map(([what, why, edit]): [string, string, Lie] => [
+      `if it keeps a revision across an edit of ${what}`,
+      why,
+      (forgery) => {
+        const decision = last(forgery.find(open, "decided"));
+        const contract = forgery.amend<Contract>(decision.event.facts.contract, (one) =>
+          Object.assign(one.policy, edit),
+        );
+        return forgery.insertBefore(decision, { type: "restated", contract });
+      },
+    ]),
     [
       "if its contract has an /allow that nobody gave",
       "holds an /allow by reviewer",

@@ -18,6 +18,7 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
     feature: "files",
   },
   "no-revision": { right: "binding.revision !== now.revision", wrong: "false", feature: "policies" },
+  "idle-entry-voids": { right: "found.includes(true)", wrong: "true", feature: "policies" },
   "no-session": { right: 'found.push({ code: "session-mismatch" });', wrong: "return found;", feature: "retargets" },
   "rights-not-rechecked": {
     right: "context.rights(approval.by, [...assessment.requirements, ...owners])",

@@ -122,6 +122,8 @@ const VERSION_1 = [
 const VERSION_2 = [
   // It is no longer governed: the policy now trusts the bot, or passes the outsider, that was the only cause.
   event("released", {}),
+  // The policy was edited only in entries that do not bear on it, so its revision goes on under this contract.
+  event("restated", { contract: Digest }),
   // The arguments behind this digest were removed. `proposals` are those that ever had it.
   event("redacted", { digest: Digest, outline: WireOutline, proposals: z.array(text) }),
 ] as const;

@@ -48,6 +48,7 @@ export function redactionsOf(repository: number): string {
 export function documentsOf(event: LedgerEvent): Digest[] {
   switch (event.type) {
     case "revised":
+    case "restated":
       return [event.contract];
     case "objective-accepted":
       return [event.text];

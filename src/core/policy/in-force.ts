@@ -129,8 +129,11 @@ export function unlistedAgents(earlier: Policy, later: Policy): number[] {
   return listed(earlier).filter((id) => !kept.has(id));
 }
 
-/** The meaning of the policy that a merge would put in force, or what is wrong with it. */
-export const ProposedPolicy = z.union([z.object({ digest: Digest }), z.object({ problems: z.array(Problem) })]);
+/** The policy that a merge would put in force, or what is wrong with it. An earlier release kept only its digest. */
+export const ProposedPolicy = z.union([
+  z.object({ digest: Digest, policy: KeptPolicy.optional() }),
+  z.object({ problems: z.array(Problem) }),
+]);
 export type ProposedPolicy = z.infer<typeof ProposedPolicy>;
 
 /** What merging a change to the policy file would do. `voids` is null where the meaning stays. */

@@ -1,6 +1,10 @@
 import { isWithheld } from "../action/action.ts";
+import { canonicalJson } from "../digest.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf } from "../ledger/events.ts";
+import { bearsOn, editBetween, involvedIn } from "../policy/bearing.ts";
+import type { Contract } from "../policy/contract.ts";
+import { unlistedAgents } from "../policy/in-force.ts";
 import { mismatches } from "../verdict/binding.ts";
 import { isApprovalKey } from "./command.ts";
 import { contractOf, keepContract } from "./judge.ts";
@@ -77,11 +81,40 @@ export function renew(t: Transition, execution: Execution): void {
 
 /** Puts the contract as it now stands in force, in a new session if there is none. Together they cost one revision. */
 export function revise(t: Transition, proposal: Proposal): void {
-  const contract = keepContract(t, contractOf(t, proposal));
+  const now = contractOf(t, proposal);
+  const contract = keepContract(t, now);
   if (proposal.session !== null && contract === proposal.contract) return;
+  const earlier = proposal.session && proposal.contract && t.contract(proposal.contract);
+  if (earlier && isSameTo(t, proposal, earlier, now)) restate(t, proposal, earlier, contract);
+  else startRevision(t, proposal, contract);
+}
+
+/** Whether the contracts differ only in entries of the policy that do not bear on the proposal. */
+function isSameTo(t: Transition, proposal: Proposal, earlier: Contract, now: Contract): boolean {
+  const { contract, digest } = proposal;
+  const terms = ({ objectives, amendments }: Contract): string => canonicalJson([objectives, amendments]);
+  if (digest === null || terms(earlier) !== terms(now)) return false;
+  const edit = t.context.remember(`edit ${contract}`, () => editBetween(earlier.policy, now.policy));
+  if (edit === null) return false;
+  const involved = involvedIn(proposal);
+  const key = `bearing ${JSON.stringify([contract, digest, involved])}`;
+  return !t.context.workOut(key, bearsOn(edit, t.action(digest), involved));
+}
+
+/** Lets the revision go on under the edited policy. */
+function restate(t: Transition, proposal: Proposal, earlier: Contract, contract: Digest): void {
+  proposal.contract = contract;
+  proposal.outdated = proposal.digests.filter((other) => other !== null).filter((other) => other !== proposal.digest);
+  // What an account wrote while it was listed as an agent may not have been read yet.
+  for (const id of unlistedAgents(earlier.policy, t.context.policy)) proposal.withdrawn[id] = t.context.now;
+  t.record(proposal, { type: "restated", contract });
+}
+
+function startRevision(t: Transition, proposal: Proposal, contract: Digest): void {
   proposal.revision += 1;
   proposal.contract = contract;
   proposal.steadySince = t.context.now;
+  delete proposal.outdated;
   if (proposal.session === null) {
     proposal.session = `${proposal.id}/${proposal.revision}` as SessionId;
     t.record(proposal, { type: "session-started", session: proposal.session, agent: proposal.agent });
@@ -98,12 +131,16 @@ export function forgetContract(execution: Proposal): void {
   execution.contract = null;
 }
 
-/** Makes this the current digest. */
+/** Makes this the current digest. A line that was printed for it before an edit of the policy does not come back with it. */
 export function moveTo(t: Transition, proposal: Proposal, digest: Digest | null): void {
   if (digest !== proposal.digest || proposal.steadySince === undefined) proposal.steadySince = t.context.now;
   proposal.digest = digest;
   proposal.digests = [...proposal.digests.filter((other) => other !== digest), digest];
   voidAgainst(t, proposal, digest);
+  // An approval that still stands was carried over, to no path that it had not been given for.
+  const { session, contract, outdated, approvals } = proposal;
+  if (session && contract && digest && outdated?.includes(digest) && !approvals.some(stands))
+    startRevision(t, proposal, contract);
 }
 
 /**

@@ -99,6 +99,8 @@ export const Proposal = Answers.extend({
   digests: z.array(Digest.nullable()),
   /** When the App last learnt of another digest, session or revision. */
   steadySince: z.number().optional(),
+  /** Those that it had left when this revision last outlasted an edit of the policy, which may bear on them. */
+  outdated: z.array(Digest).optional(),
   /** The id of its thread's last reopening when the session began. Another shows a closing that no pass saw. */
   reopened: z.string().nullable(),
   /** The issues of the objectives that it works under, or ever did. */

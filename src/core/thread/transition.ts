@@ -2,6 +2,7 @@ import type { Action } from "../action/action.ts";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
 import type { LedgerEvent } from "../ledger/events.ts";
+import type { Contract } from "../policy/contract.ts";
 import { mayGrantIn } from "./command.ts";
 import type { Context, FinishedQuery } from "./input.ts";
 import type { Applied, Effect, News } from "./result.ts";
@@ -76,6 +77,10 @@ export class Transition {
 
   action(name: Digest): Action {
     return (this.documents.get(name) as Action | undefined) ?? this.context.action(name);
+  }
+
+  contract(name: Digest): Contract {
+    return (this.documents.get(name) as Contract | undefined) ?? this.context.contract(name);
   }
 
   announce(key: string, news: News): void {

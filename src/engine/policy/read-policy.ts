@@ -94,7 +94,7 @@ export async function readProposedPolicy(
   if (before === after) return null;
   const file = after ? await readPolicyFile(ports.github, after) : (await readInherited(ports, live)).parsed;
   const parsed = await resolveLogins(ports, file, "peek");
-  return "policy" in parsed ? { digest: digest(parsed.policy) } : parsed;
+  return "policy" in parsed ? { digest: digest(parsed.policy), policy: parsed.policy } : parsed;
 }
 
 async function readAnew(ports: Ports, from: PolicySource | null, stored: StoredPolicy): Promise<Found> {

@@ -4,7 +4,6 @@ import { inTurns } from "../../changes/turns.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
 import type { Account } from "../../core/ids.ts";
-import type { PolicyPreview } from "../../core/policy/in-force.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Decision } from "../../core/thread/result.ts";
@@ -17,6 +16,7 @@ import { isRefusedOnAnyBase } from "../../core/watch/touched.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
 import { renderLoss, renderPullRequest, renderUnwarned } from "../../markdown/render-pull-request.ts";
 import { CHANGED_BACK, type FileSince, renderSince } from "../../markdown/render-since.ts";
+import { previewMerge } from "../policy/preview.ts";
 import type { PullPorts } from "../provenance/heads.ts";
 
 const MAX_FILES_WITH_DIFF = 8;
@@ -64,7 +64,7 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     repository: `${github.repository.owner}/${github.repository.name}`,
     diff: reading.mergeBase && { repositoryUrl: live.repositoryUrl, from: reading.mergeBase, to: live.head },
     foreignLinks,
-    preview: await previewMerge(ports, judged),
+    preview: await previewMerge(ports, proposal.id, reading.policy),
     commented:
       live.posts.some(({ by, body }) => by?.bot && body.startsWith(STATUS_MARKER)) ||
       (live.older !== null && (await state.loadStatusComment(proposal.id)).comment !== null),
@@ -96,15 +96,6 @@ async function approvedUnwarned({ state, live }: PullPorts, { proposal, decision
   if (last?.commit !== live.head || checkAlone(last.standing.verdict).reasons.includes("rebase-needed")) return [];
   const earlier = (await state.loadProposal(proposal.id))?.approvals.map(({ comment }) => comment);
   return proposal.approvals.filter((one) => stands(one) && one.waives === null && !earlier?.includes(one.comment));
-}
-
-/** What merging a change to the policy would do. Null for one that is invalid, since the verdict says so. */
-async function previewMerge(ports: PullPorts, { proposal, reading }: Judged): Promise<PolicyPreview | null> {
-  const { state, github, repository, live, inForce } = ports;
-  if (!reading.policy || "problems" in reading.policy) return null;
-  if (reading.policy.digest === inForce.digest) return { voids: null };
-  const heirs = live.shared?.id === repository ? await state.heirsOf(github.repository) : [];
-  return { voids: await state.countApprovals([repository, ...heirs], proposal.id) };
 }
 
 /**

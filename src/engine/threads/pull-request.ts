@@ -242,7 +242,7 @@ class PullRequestVisit {
     const { digest } = pullRequestIn(pass);
     const action = digest && (await heads.action(digest));
     // An invalid one is read again, since it may only have named an account that did not exist yet.
-    if (reading.policy === undefined || (reading.policy && "problems" in reading.policy))
+    if (reading.policy === undefined || (reading.policy && !("policy" in reading.policy)))
       reading.policy = await readProposedPolicy(this.#ports, live, reading.mergeBase, action);
     const obstacles = [...policyObstacles(inForce, action, reading.policy), reading.obstacle, conflict];
     const { head, base } = live;

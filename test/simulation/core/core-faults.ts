@@ -6,6 +6,8 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   "reopening-keeps-session": { right: "t.thread.reopened !== pullRequest.reopened", wrong: "false" },
   "stale-line-counts": { right: "reference.revision !== heard.revision", wrong: "false" },
   "revision-repeats": { right: "proposal.revision += 1;", wrong: "proposal.revision = 1;" },
+  "related-edit-keeps": { right: "!t.context.workOut(key, bearsOn(edit, t.action(digest), involved))", wrong: "true" },
+  "unrelated-edit-voids": { right: "edit === null", wrong: "true" },
   "edit-keeps-grant": { right: "!counts || !this.context.intact(comment)", wrong: "!counts" },
   "late-yes-beats-no": { right: "!last || last.at < at ||", wrong: "true ||" },
   "stray-push-ignored": { right: "passedThrough(t, pullRequest, to, at);", wrong: "return;" },

@@ -27,6 +27,7 @@ type Runs = Pick<Extract<CoreStep, { do: "ask" }>, "place" | "how">;
 const RISKS: Risk[] = ["low", "moderate", "high", "high", "high", "critical", "critical", "fixture", "moved"];
 const APPROVERS: Person[] = ["ann", "ann", "bob", "ada", "ada", "max"];
 const PUSHERS: (Actor | null)[] = ["builder", "builder", "builder", "helper", "ann", "ada", null];
+const ENTRIES: Rules["entries"][] = ["none", "elsewhere", "docs/guide.md", "deploy.yml"];
 const PASS: CoreStep = { do: "pass" };
 const SETTINGS: Partial<Rules>[] = [
   ...([0, 1, 2] as const).map((approvals) => ({ approvals })),
@@ -131,6 +132,10 @@ class Draw {
       case "policy":
         if (this.#oneIn(8))
           return undone({ do: "policy", set: { trusted: true } }, { do: "policy", set: { trusted: false } });
+        if (this.#oneIn(2)) {
+          const edit = (): CoreStep => ({ do: "policy", set: { entries: this.#pick(ENTRIES) } });
+          return undone(edit(), edit());
+        }
         if (this.#oneIn(4)) return undone({ do: "break policy" }, { do: "mend policy" });
         return undone({ do: "policy", set: this.#pick(SETTINGS) }, { do: "policy", set: this.#pick(SETTINGS) });
       case "rights":

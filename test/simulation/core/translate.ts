@@ -37,7 +37,7 @@ export function cached<K, V>(make: (key: K) => V): (key: K) => V {
 
 const DEFAULT_RULES: Rules = {
   ...{ approvals: 1, exclude: "default", reviews: false, carryOver: false, trusted: false, everyone: false },
-  ...{ criterion: "none", may: "anything", tests: false, objectiveRequired: false },
+  ...{ criterion: "none", may: "anything", tests: false, objectiveRequired: false, entries: "none" },
 };
 const parseRules = cached((json: string): Rules => JSON.parse(json));
 
@@ -55,14 +55,23 @@ export const policyOf = cached((rules: Rules): Policy => {
     workflows: ["deploy.yml"],
     ...(criterion === "builder" && { agents: ["builder"] }),
   };
+  const risk = {
+    none: [],
+    elsewhere: [{ class: "critical", paths: ["infra"], approvals: 3 }],
+    "docs/guide.md": [{ class: "low", paths: [FILES.low] }],
+    "deploy.yml": [{ class: "critical", paths: [".github/workflows/deploy.yml"] }],
+  };
   return policySchema.parse({
     govern: rules.everyone ? "everyone" : "agents",
     objective: rules.objectiveRequired ? "required" : "optional",
     trusted: rules.trusted ? [ACCOUNTS.helper.id] : [],
-    agents: { builder: { users: [ACCOUNTS.builder.id], ...(may[rules.may] && { may: may[rules.may] }) } },
+    agents: {
+      builder: { users: [ACCOUNTS.builder.id], ...(may[rules.may] && { may: may[rules.may] }) },
+      ...(rules.entries === "elsewhere" && { stranger: { users: [999], may: { uses: 0 } } }),
+    },
     approvers: { exclude: exclude[rules.exclude], reviews: rules.reviews },
     approvals: { low: approvals, moderate: approvals, high: approvals, critical: Math.max(approvals, 1) },
-    risk: [{ class: "moderate", paths: ["test/fixtures", FILES.critical], override: true }],
+    risk: [{ class: "moderate", paths: ["test/fixtures", FILES.critical], override: true }, ...risk[rules.entries]],
     criteria: criterion === "none" ? [] : [standing],
     obligations: rules.tests ? [{ id: "tests", check: "test" }] : [],
     carry_over: rules.carryOver ? "clean-merge" : "never",

@@ -160,6 +160,7 @@ export const FEATURES: Record<Exclude<Feature, Strain>, Episodes> = {
   policies: [
     [1, approved],
     [5, one((d) => ({ kind: "set-policy", policy: d.pick(...POLICY_NAMES) }))],
+    [2, one((d) => ({ kind: "set-policy", policy: d.pick("elsewhere", "elsewhere", "plain") }))],
     [1, one(() => ({ kind: "break-policy" }))],
     [2, one((d) => ({ kind: "wait", minutes: d.pick(3, 20, 150, 150) }))],
   ],

@@ -15,6 +15,8 @@ export interface Meaning extends Terms {
   excludesInvolved: boolean;
   /** How long an approval of a pull request lasts, in milliseconds. */
   lifetime: number;
+  /** It has entries that match no file, workflow or agent of any history. They make it no other policy. */
+  idleEntries?: true;
 }
 
 export const POLICY_PATH = ".github/countersign.yml";
@@ -22,10 +24,17 @@ export const HOUR = 3_600_000;
 
 const PLAIN = { name: "plain", approvals: 1, governsEveryone: false, excludesInvolved: true, lifetime: 14 * 24 * HOUR };
 
+const IDLE_ENTRIES = {
+  risk: [{ class: "critical", paths: ["infra"], approvals: 3 }],
+  agents: { builder: { users: [2001] }, stranger: { users: [999_001], may: { uses: 0 } } },
+  trusted: [2003, 999_002],
+};
+
 /** Each one's keys, and beside them what they mean. */
 const VARIANTS = {
   plain: [{}, {}],
   reworded: [{ mode: "enforce" }, {}],
+  elsewhere: [IDLE_ENTRIES, { idleEntries: true }],
   two: [{ approvals: { low: 2, moderate: 2, high: 2, critical: 2 } }, { name: "two", approvals: 2 }],
   everyone: [{ govern: "everyone" }, { name: "everyone", governsEveryone: true }],
   solo: [{ approvers: { exclude: [] } }, { name: "solo", excludesInvolved: false }],

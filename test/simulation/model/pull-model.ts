@@ -15,6 +15,8 @@ interface Recent {
   detour: boolean;
   /** The one push was surely an update, and no read lagged behind it. */
   updated?: boolean;
+  /** The policy was edited in entries that match nothing. */
+  restated?: boolean;
   /** A push went to the branch while the pull request was closed. */
   unannounced: boolean;
   /** Where it landed at the start, and who has since changed that. */
@@ -44,6 +46,9 @@ export class PullModel {
   readonly #under = known(false);
   /** A push went unannounced, and the App may come upon it at any later time. */
   #haunted = false;
+  /** Whether the policy has had such entries, and whether it has not. */
+  readonly #withEntries = new Set<boolean>();
+  #hasEntries: boolean | undefined;
   #whileClosed: { by: string; head: string }[] = [];
   /** How things stood when it merged. From then on only what the App reads later can change. */
   #merged: { outlook: Outlook; objectives: AtMerge } | null = null;
@@ -149,6 +154,9 @@ export class PullModel {
     if (facts.base !== earlier.base || change.mergeBase !== this.change.mergeBase) this.provenance.rebased();
     this.#moveTo(facts, change, outlook, false);
     if (outlook.recentPolicies.size > 1) this.#revisions.doubt();
+    this.#recent.restated ||= this.#hasEntries === !outlook.policy.idleEntries;
+    this.#hasEntries = outlook.policy.idleEntries === true;
+    this.#withEntries.add(this.#hasEntries);
     this.provenance.observe(change, facts.open, outlook);
     this.#observeObjective();
     this.#doubtOtherDigests();
@@ -179,7 +187,8 @@ export class PullModel {
       this.#doubtOtherDigests()();
       if (!this.#merged) this.#catchUpWithObjective(turned);
       else if (this.#under.must && this.#merged.objectives.turned()) this.#recent.endForObjective?.();
-      this.#revisions.catchUp(outlook, this.#merged ? null : shown, updated && !this.#haunted && !vanished);
+      const harmless = updated || (this.#recent.restated === true && heads.length === 1);
+      this.#revisions.catchUp(outlook, this.#merged ? null : shown, harmless && !this.#haunted && !vanished);
     }
     concludeWords(detour);
     this.#recent = startOf(this.facts);
@@ -293,6 +302,9 @@ export class PullModel {
     const earlier = this.change;
     this.facts = facts;
     this.change = change;
+    // A return to a digest from before such an edit starts a revision.
+    if (change.digest !== earlier.digest && this.#changes.has(change.digest) && this.#withEntries.size > 1)
+      this.#revisions.doubt();
     this.#changes.set(earlier.digest, earlier).set(change.digest, change);
     if (!this.#firstHad.has(change.digest)) this.#firstHad.set(change.digest, outlook.now);
     if (change.digest === earlier.digest) return;

@@ -64,11 +64,11 @@ export class Revisions {
     return { end, next };
   }
 
-  /** `shown` is what the check says now. With `updated`, a higher number there is no excuse for ending a sure one. */
-  catchUp({ policy }: Outlook, shown: Line | null, updated: boolean): void {
+  /** `shown` is what the check says now. If all that happened is `harmless`, a higher number there is no excuse for ending a sure one. */
+  catchUp({ policy }: Outlook, shown: Line | null, harmless: boolean): void {
     const unnumbered = this.#unnumbered.map((one) => [Number.POSITIVE_INFINITY, one] as const);
     for (const [number, { policies, inForce }] of [...this.#shown, ...unnumbered]) {
-      inForce.may &&= policies.has(policy.name) && (number >= (shown?.revision ?? 0) || (updated && inForce.must));
+      inForce.may &&= policies.has(policy.name) && (number >= (shown?.revision ?? 0) || (harmless && inForce.must));
       inForce.must = inForce.may && (inForce.must || number === shown?.revision);
       if (inForce.must) for (const name of policies) if (name !== policy.name) policies.delete(name);
     }

@@ -99,7 +99,7 @@ export class Grants extends ProposalInHindsight {
   /** Whether the contract differs from the one under which the line was shown, by more than the comment's own `/allow`. */
   surelyRevised(yes: Yes, line: Line): boolean {
     const own = yes.words.some((word) => word.say === "allow");
-    if (this.worldAt(line.at).rules !== this.world.rules) return true;
+    if (this.editBears(this.worldAt(line.at).rules, this.world.rules, true)) return true;
     if (![0, Number(own)].includes(this.revision - line.revision)) return true;
     if (own || !this.needsCriterion || this.byPolicy(false) || this.byObjective(false)) return false;
     const allows = this.allows(false);
@@ -123,7 +123,12 @@ export class Grants extends ProposalInHindsight {
       const replaced = this.words("approve").some(({ by, heard }) => by === yes.by && heard > yes.heard);
       return first?.written === yes.written || (half && !replaced && this.words("allow").length === 2);
     };
-    const steady = this.facts("passed", line.at).every(({ at }) => this.worldAt(at).rules === rules);
+    const steady = this.facts("passed", line.at).every(
+      ({ at }) => !this.editBears(rules, this.worldAt(at).rules, false),
+    );
+    // An edit may have met another digest, and a return to one from before an edit starts a revision.
+    const edited = !this.always(0, (then) => then.rules === rules);
+    if (edited && this.facts("pushed", line.at).length + this.facts("retargeted", line.at).length > 0) return true;
     // It was copied for an earlier change.
     if (own && own.name !== this.subject.name) return true;
     return !steady || objectiveMoved(this, line.at) || !this.words("allow", this.place).every(harmless);

@@ -1,6 +1,6 @@
 import { Hindsight, type Spoken } from "./hindsight.ts";
 import { acceptances, activeFor, ISSUE_AUTHOR, OBJECTIVE_COVERS, objectiveMoved, worksUnder } from "./objective.ts";
-import type { Actor, Line, Past, Place, RunSubject, Said, Subject } from "./record.ts";
+import type { Actor, Line, Past, Place, Rules, RunSubject, Said, Subject } from "./record.ts";
 import { isBot } from "./record.ts";
 
 /** One proposal in hindsight: whose it is, what it works under, and when it was open to a comment. */
@@ -91,6 +91,25 @@ export class ProposalInHindsight extends Hindsight {
     if (criterion === "none" || (sure && this.subject.kind === "command")) return false;
     const mine = this.actors(sure).includes("builder") && !this.actors(!sure).some((by) => by !== "builder");
     return criterion === "all" || mine;
+  }
+
+  /** Whether two policies differ in a setting, or in an entry that matches its file, its workflow or one of its agents. */
+  editBears(a: Rules, b: Rules, sure: boolean): boolean {
+    const { kind, name } = this.subject;
+    const has = (agent: Actor): boolean => {
+      if (kind !== "change") return this.actors(sure).includes(agent);
+      if (this.past.author === agent || sure) return this.past.author === agent;
+      return this.facts("pushed").some(({ by }) => by === agent) || this.redirectors(false).includes(agent);
+    };
+    const covers = ({ criterion }: Rules): boolean =>
+      criterion === "all" || (criterion === "builder" && has("builder"));
+    const bears: Partial<Record<keyof Rules, () => boolean>> = {
+      entries: () => [a.entries, b.entries].some((one) => one === name),
+      criterion: () => kind !== "command" && (covers(a) || covers(b)),
+      may: () => has("builder"),
+      trusted: () => has("helper"),
+    };
+    return a !== b && (Object.keys(a) as (keyof Rules)[]).some((key) => a[key] !== b[key] && (bears[key]?.() ?? true));
   }
 
   byObjective(sure: boolean): Spoken<"accept"> | undefined {

@@ -27,6 +27,8 @@ export interface Rules {
   /** There is an obligation. */
   tests: boolean;
   objectiveRequired: boolean;
+  /** Entries for a folder and an agent that nothing has, or a rule that gives one file the class that it has anyway. */
+  entries: "none" | "elsewhere" | "docs/guide.md" | "deploy.yml";
 }
 
 /** The one file that a pull request changes, by its class. A fixture is lowered to MODERATE, and `moved` is edited prose. */

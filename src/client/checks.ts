@@ -109,6 +109,7 @@ const STEPS: Record<ReasonCode, string> = {
   "approval-expired": `The approval has expired. ${REAPPROVE}`,
   "obligation-open": "Get the required checks to succeed on this commit.",
   "no-criterion": "Take out the changes that no criterion covers, or ask an approver to allow them with the lines.",
+  "call-denied": "Do without this call, or ask a maintainer to change the policy.",
   "no-capability": "Take out what this agent may not change, or ask a maintainer to change the policy.",
   "objective-inactive": "Ask an approver to accept an objective that names this agent, and close it from the body.",
   "digest-mismatch": `The change is not the one that was approved. ${REAPPROVE}`,

@@ -11,7 +11,7 @@ import { publishable } from "./publishable.ts";
 
 /** How long the App gets for an answer that needs no person. */
 const ANSWER_MILLISECONDS = 60_000;
-const FINAL = ["denied", "no-capability", "digest-mismatch"];
+const FINAL = ["denied", "call-denied", "no-capability", "digest-mismatch"];
 
 export interface Wanted {
   thread: number;

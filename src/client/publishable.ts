@@ -1,9 +1,5 @@
-import {
-  type ClientAction,
-  hiddenValues,
-  parseClientAction,
-  SECRET_PLACEHOLDER,
-} from "../core/action/client-action.ts";
+import { type ClientAction, hiddenValues, parseClientAction } from "../core/action/client-action.ts";
+import { SECRET_PLACEHOLDER } from "../core/action/placeholder.ts";
 import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { type Finding, findSecret, listPlaces } from "../secrets/find-secret.ts";

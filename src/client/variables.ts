@@ -1,4 +1,4 @@
-import { SECRET_PLACEHOLDER } from "../core/action/client-action.ts";
+import { SECRET_PLACEHOLDER } from "../core/action/placeholder.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import { type CallerKey, keyedHash } from "./caller-key.ts";

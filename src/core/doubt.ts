@@ -36,8 +36,8 @@ export function speakerOf(notice: Notice): Account | null {
 }
 
 /** One for each pool that the policy has, whatever a proposal touches. */
-export function everyRequirement({ approvers, risk }: Policy): Requirement[] {
-  const pools = [approvers, ...risk.flatMap((rule) => rule.approvers ?? [])];
+export function everyRequirement({ approvers, risk, calls = [] }: Policy): Requirement[] {
+  const pools = [approvers, ...[...risk, ...calls].flatMap((rule) => rule.approvers ?? [])];
   return pools.map((pool) => ({ approvals: 1, pool, source: { kind: "rule", paths: [] } }));
 }
 

@@ -49,7 +49,7 @@ export async function readProposed(objects: CloneObjects, { base, head }: LocalP
   return readDifference(objects, { mergeBase: await reader.commit(bases[0]), head: await reader.commit(head) });
 }
 
-async function resolveCommit(cwd: string, revision: string): Promise<Oid> {
+export async function resolveCommit(cwd: string, revision: string): Promise<Oid> {
   const name = JSON.stringify(revision);
   if (revision.startsWith("-")) throw new UserError(`${name} looks like an option. Name a branch, a tag or a commit.`);
   const { status, lines, stderr } = await runGit(cwd, ["rev-parse", "--verify", `${revision}^{commit}`], [1, 128]);

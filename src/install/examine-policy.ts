@@ -46,7 +46,9 @@ export async function examinePolicy(github: RepositoryConnection, installed: Ins
       findings.push(warning(`\`trusted\` names ${login}, who is no bot, so that has no effect.`, fix));
     }
   }
-  for (const team of new Set([policy, ...policy.risk].flatMap(({ approvers }) => approvers?.teams ?? []))) {
+  for (const team of new Set(
+    [policy, ...policy.risk, ...(policy.calls ?? [])].flatMap(({ approvers }) => approvers?.teams ?? []),
+  )) {
     const members = await readTeamMembers(github, team);
     if (members?.length) continue;
     const fault = renderOwnersFault({ why: members ? "empty" : "unknown", text: team });

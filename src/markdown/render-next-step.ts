@@ -45,6 +45,7 @@ function thingToDo(reason: Reason, { step = NO_STEP, read = "the diff", pastLimi
         : "Have the agent drop what its capability leaves out.",
     "objective-inactive": ({ issue }) =>
       issue === null ? "Accept an objective for this agent." : `Accept objective #${issue} again, or use another.`,
+    "call-denied": ({ unread }) => (unread ? "Have the agent write the command out." : "Do without this call."),
     denied: ({ by }) => `Settle it with ${who(by)}, who denied it.`,
     "policy-invalid": ({ proposed, unguarded }) =>
       unguarded ? "Have an admin guard the organization's policy." : `Correct the policy${proposed ? " here" : ""}.`,

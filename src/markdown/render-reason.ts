@@ -19,6 +19,7 @@ export const TITLES: Record<ReasonCode, string> = {
   "session-mismatch": "The session ended since the approval",
   "obligation-open": "Waiting for proof",
   "no-criterion": "Goes beyond what was asked",
+  "call-denied": "The policy forbids this call",
   "no-capability": "Beyond what this agent may do",
   "objective-inactive": "No objective in force",
   denied: "Denied",
@@ -94,6 +95,10 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
       if (reason.unasked)
         return `it works under no objective, so an approver has to allow ${renderSample(reason)}. HIGH or CRITICAL work needs that as well as an approval.`;
       return `nothing in the contract calls for ${renderSample(reason)}, and HIGH or CRITICAL work needs a criterion. An approval alone does not let it through. The agent can drop it, or an approver can \`/allow\` it.`;
+    case "call-denied":
+      return reason.unread
+        ? `a part of this command cannot be read, and could be what the entry ${code(reason.entry)} of \`calls\` denies. Write it out, without variables, substitutions or piping into a shell.`
+        : `the entry ${code(reason.entry)} of \`calls\` denies it. No approval lifts this: do without the call, or change the policy.`;
     case "no-capability": {
       const { agent, why } = reason;
       const cause =
@@ -206,6 +211,7 @@ function renderPool({ pool, source }: Requirement, names: Names): string {
 
 function renderSource({ source }: Requirement): string {
   if (source.kind === "class") return `a ${source.class.toUpperCase()} proposal`;
+  if (source.kind === "call") return `the entry ${code(source.id)} of \`calls\``;
   if (source.kind === "rule") return `the rule on ${list(some(source.paths.map(exact), "others"))}`;
   return `the code owners of ${exact(source.path)}${source.standIn ? `. ${renderStandIn(source.standIn)}` : ""}`;
 }

@@ -1,5 +1,5 @@
 import type { ExecutionAction } from "../core/action/action.ts";
-import { SECRET_PLACEHOLDER } from "../core/action/client-action.ts";
+import { SECRET_PLACEHOLDER } from "../core/action/placeholder.ts";
 import { isNamedSecret } from "./secret-names.ts";
 import { secretArgument, spelledInText } from "./secret-spellings.ts";
 

@@ -1,4 +1,4 @@
-import { SECRET_PLACEHOLDER } from "../core/action/client-action.ts";
+import { SECRET_PLACEHOLDER } from "../core/action/placeholder.ts";
 
 const words = (list: string): Set<string> => new Set(list.trim().split(/\s+/));
 

@@ -3,7 +3,6 @@ import type { Oid } from "../../core/ids.ts";
 import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
 import { NO_OWNERS, type OwnersFile, parseOwners } from "../../core/policy/owners-file.ts";
-import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../../core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
 import { atOnce } from "../../core/steps.ts";
@@ -17,29 +16,31 @@ import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
 import type { MergeMethod } from "../arguments.ts";
 import type { ExplainedChange, Explanation, Findings } from "../explanation.ts";
 import { examineClone, explainAction, identifyAgent, obstacleOf } from "../explanation.ts";
-import { formatProblems, readPolicyFile } from "../policy-file.ts";
+import { readPolicyAt, readPolicyFile, requireValid } from "../policy-file.ts";
+import { type CallOptions, showCall } from "./explain-call.ts";
 
-interface Options {
+interface Options extends CallOptions {
   agent?: string;
-  policy?: string;
   target?: string;
   mergeMethods: MergeMethod[];
-  json?: boolean;
 }
 
-export async function explain(base: string, head: string, options: Options): Promise<void> {
+export async function explain(base: string | undefined, head: string | undefined, options: Options): Promise<void> {
   const { policy: given, mergeMethods, json } = options;
   const agent = options.agent === undefined ? undefined : parseAgent(options.agent);
+  if (options.command !== undefined || options.tool !== undefined) {
+    if (head !== undefined)
+      throw new UserError("A call has no HEAD. Put the whole command in quotes, after --command.");
+    return showCall(base, agent, options);
+  }
+  if (base === undefined || head === undefined)
+    throw new UserError("Give BASE and HEAD, as in `countersign explain origin/main HEAD`, or --command or --tool.");
   const cwd = process.cwd();
   const pull = await resolvePullRequest(cwd, base, head, options.target);
   await withObjects(cwd, async (objects) => {
     const parsed = await (given === undefined ? readPolicyAt(objects, pull.base) : readPolicyFile(given));
     const file = given ?? `${base}:${POLICY_PATH}`;
-    if (parsed && "problems" in parsed) {
-      const problems = formatProblems(file, parsed.problems);
-      throw new UserError(`policy-invalid: repair the policy, or name another with --policy.\n${problems}`);
-    }
-    const policy = parsed?.policy ?? DEFAULT_POLICY;
+    const policy = parsed ? requireValid(file, parsed) : DEFAULT_POLICY;
     const login = agent?.toString() ?? null;
     const setting = { policy: parsed && file, mode: policy.mode, agent: login, head: pull.head, mergeMethods };
     const print = async (findings: Findings): Promise<void> => {
@@ -55,11 +56,6 @@ export async function explain(base: string, head: string, options: Options): Pro
       throw error;
     }
   });
-}
-
-async function readPolicyAt(objects: CloneObjects, commit: Oid): Promise<ParsedPolicy | null> {
-  const file = await readFileAt(objects, commit, POLICY_PATH, MAX_POLICY_BYTES);
-  return file === "missing" ? null : parsePolicy(file);
 }
 
 async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnersFile> {

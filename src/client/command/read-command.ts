@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import { type CommandAction, SECRET_PLACEHOLDER } from "../../core/action/client-action.ts";
+import type { CommandAction } from "../../core/action/client-action.ts";
+import { SECRET_PLACEHOLDER } from "../../core/action/placeholder.ts";
 import { digest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
 import { realPath } from "../../git/find-program.ts";

@@ -12,6 +12,9 @@ const name = z.string().min(1, "it is empty").max(200, "it is longer than 200 ch
 /** Names, each with a hash under a key that only the caller has. */
 const keyedHashes = z.record(z.string(), Digest).optional();
 
+/** The session of the agent or proxy that asks. It is in the digest, so no other session can use the approval. */
+const session = name.optional();
+
 const CommandAction = z.strictObject({
   v: z.literal(1),
   kind: z.literal("command"),
@@ -31,6 +34,7 @@ const CommandAction = z.strictObject({
   /** Paths of the commit that a sparse checkout leaves out, and submodules that are not checked out. */
   absent: z.array(z.string()).optional(),
   secrets: keyedHashes,
+  session,
 });
 
 const ToolAction = z.strictObject({
@@ -38,7 +42,12 @@ const ToolAction = z.strictObject({
   kind: z.literal("tool"),
   name,
   arguments: z.unknown().nonoptional(),
+  /** The files that an agent's own tool would write: from the repository's root, or absolute if they are outside it. */
+  writes: z.array(z.string().min(1)).min(1).optional(),
+  /** The digest of the tool's definition, as its server lists it. */
+  definition: Digest.optional(),
   secrets: keyedHashes,
+  session,
 });
 
 /** An action that its proposer executes, once it holds the claim. */
@@ -46,9 +55,6 @@ export const ClientAction = asWritten(z.discriminatedUnion("kind", [CommandActio
 export type ClientAction = z.infer<typeof ClientAction>;
 
 export type CommandAction = z.infer<typeof CommandAction>;
-
-/** Stands in an argument for the value of a variable in `secrets`. */
-export const SECRET_PLACEHOLDER = /\{\{secret:(\w+)\}\}/g;
 
 /** The variables whose values are bound, and which the approver cannot see. The names are the proposer's text. */
 export function hiddenValues(action: ClientAction): string[] {

@@ -49,6 +49,7 @@ const requirement = z.object({
   source: z.discriminatedUnion("kind", [
     z.object({ kind: z.literal("class"), class: WireClass }),
     z.object({ kind: z.literal("rule"), paths: texts }),
+    z.object({ kind: z.literal("call"), id: z.string() }),
     z.object({
       kind: z.literal("owners"),
       path: z.string(),
@@ -84,6 +85,12 @@ export const WireFacts = z.object({
   limitedAs: texts.optional(),
   lapsed: texts.optional(),
   moves: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
+  called: z
+    .object({
+      matches: z.array(z.object({ id: z.string(), fit: z.enum(["exact", "leading", "named", "unread"]) })),
+      forbiddenTo: texts,
+    })
+    .optional(),
   obstacles: z.array(obstacle),
   approvals: z.array(approval),
   denials: z.array(z.object({ by, why: z.string() })),
@@ -119,6 +126,7 @@ const reason = z.discriminatedUnion("code", [
   }),
   coded("approval-expired", { by, at: z.number() }),
   coded("denied", { by, why: z.string() }),
+  coded("call-denied", { entry: z.string(), unread: z.boolean() }),
   coded("shared-head", { numbers: z.array(z.number()) }),
 ]);
 

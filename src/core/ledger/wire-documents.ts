@@ -57,6 +57,7 @@ const command = z.object({
   path: z.object({ folders: texts, winners: Digest }).optional(),
   unbound: texts.optional(),
   absent: texts.optional(),
+  session: z.string().optional(),
   secrets: hashesByName.optional(),
 });
 
@@ -65,6 +66,9 @@ const tool = z.object({
   kind: z.literal("tool"),
   name: z.string(),
   arguments: z.unknown().nonoptional(),
+  writes: texts.optional(),
+  definition: Digest.optional(),
+  session: z.string().optional(),
   secrets: hashesByName.optional(),
 });
 
@@ -81,7 +85,9 @@ const criterion = z.object({
 });
 const terms = z.object({ criteria: z.array(criterion), obligations: z.array(WireObligation) });
 const approvers = WirePool.extend({ codeowners: z.boolean() });
-const capability = z.object({ paths: texts, workflows: texts, uses: z.number(), expires: z.number() }).partial();
+const capability = z
+  .object({ paths: texts, workflows: texts, commands: texts, tools: texts, uses: z.number(), expires: z.number() })
+  .partial();
 
 export const WirePolicy = z.object({
   mode: z.enum(["enforce", "observe"]),
@@ -107,6 +113,20 @@ export const WirePolicy = z.object({
     }),
   ),
   criteria: z.array(criterion.extend({ agents: users.optional() })),
+  calls: z
+    .array(
+      z.object({
+        id: z.string(),
+        commands: texts,
+        tools: texts,
+        files: texts,
+        approvals: z.number(),
+        approvers: WirePool.optional(),
+        deny: z.boolean(),
+        repeat: z.boolean(),
+      }),
+    )
+    .optional(),
   obligations: z.array(WireObligation),
   carry_over: z.enum(["never", "clean-merge"]),
 });

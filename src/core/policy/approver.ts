@@ -1,7 +1,8 @@
 import { type Account, isAmong } from "../ids.ts";
 import type { RiskClass } from "../verdict/risk.ts";
 import { isPerson } from "./agents.ts";
-import type { Policy, Pool } from "./policy.ts";
+import type { Policy } from "./policy.ts";
+import type { Pool } from "./pool.ts";
 
 export const ROLES = ["none", "read", "triage", "write", "maintain", "admin"] as const;
 export type Role = (typeof ROLES)[number];
@@ -19,7 +20,11 @@ export const NO_RIGHTS: Rights = { role: "none", teams: [] };
 export interface Requirement {
   approvals: number;
   pool: Pool;
-  source: { kind: "class"; class: RiskClass } | { kind: "rule"; paths: string[] } | OwnersSource;
+  source:
+    | { kind: "class"; class: RiskClass }
+    | { kind: "rule"; paths: string[] }
+    | { kind: "call"; id: string }
+    | OwnersSource;
 }
 
 export type Inability = "unknown" | "cannot-write" | "empty" | "ruled-out";

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { calls, commands } from "./calls.ts";
 import {
   choice,
   deadline,
@@ -17,42 +18,22 @@ import {
   scope,
   section,
   set,
-  team,
   user,
 } from "./fields.ts";
 import { expand, isIncluding } from "./glob.ts";
 import { AGENT_NAMES, MARKED_AGENTS } from "./known-agents.ts";
+import { MAX_APPROVALS, members, type Pool, withDefaultPermission } from "./pool.ts";
 
 export const POLICY_PATH = ".github/countersign.yml";
 
-const MAX_APPROVALS = 20;
 const MAX_PATTERNS = 2000;
 
 const branches = set(glob.transform((pattern) => pattern.replace(/^(!?)refs\/heads\//, "$1")));
 
 const pool = {
-  permission: choice("write", "maintain", "admin")
-    .optional()
-    .describe("Anyone with at least this role may approve. Default: write, unless users or teams are given."),
-  users: set(user).prefault([]).describe("These accounts may approve, by id or login."),
-  teams: set(team).prefault([]).describe("Members of these teams may approve, each as organization/slug."),
+  ...members,
   codeowners: flag.prefault(false).describe("Also require an approval from the code owners of each changed file."),
 };
-
-/** Naming nobody means everyone with write permission. */
-function withDefaultPermission<T extends { permission?: string | undefined; users: unknown[]; teams: unknown[] }>(
-  given: T,
-): Omit<T, "permission"> & Pick<Pool, "permission"> {
-  const nobody = given.users.length + given.teams.length === 0;
-  return { ...given, permission: (given.permission ?? (nobody ? "write" : null)) as Pool["permission"] };
-}
-
-/** Those who have the permission, are among the users, or are in one of the teams. */
-export interface Pool {
-  permission: "write" | "maintain" | "admin" | null;
-  users: (string | number)[];
-  teams: string[];
-}
 
 const agent = object({
   users: set(user).prefault([]).describe("The agent's accounts, by id or login. A built-in agent needs none."),
@@ -62,6 +43,8 @@ const agent = object({
   may: object({
     paths: globs.optional().describe("The only files that it may change."),
     workflows: globs.optional().describe("The only workflows that it may dispatch."),
+    commands: commands.optional().describe("The only commands that it may propose: plain ones that start like these."),
+    tools: globs.optional().describe("The only tools whose calls it may propose."),
     uses: integer(0).optional().describe("How many of its proposals may pass."),
     expires: deadline.optional().describe("The last day (UTC), or the time, until which its proposals may pass."),
   })
@@ -169,6 +152,7 @@ export const policySchema = object({
   criteria: rules(criterion).describe(
     "Changes that are called for without an objective. HIGH and CRITICAL changes need a criterion.",
   ),
+  calls: calls.describe("What commands, tool calls and an agent's own writing of files need."),
   obligations: rules(obligation)
     .refine(
       (list) => new Set(list.map(({ id }) => id.toLowerCase())).size === list.length,
@@ -193,7 +177,7 @@ export const policySchema = object({
       ...criterion,
       agents: criterion.agents && distinct(criterion.agents.flatMap((one) => byName.get(String(one)) ?? [one])),
     }));
-    const { outsiders, trusted, approvers, ...rest } = policy;
+    const { outsiders, trusted, approvers, calls, ...rest } = policy;
     const { reviews, ...pool } = approvers;
     return {
       ...rest,
@@ -203,6 +187,7 @@ export const policySchema = object({
       approvers: { ...pool, ...(reviews ? { reviews } : {}) },
       ...(outsiders === "pass" ? { outsiders } : {}),
       ...(trusted.length > 0 ? { trusted } : {}),
+      ...(calls.length > 0 ? { calls } : {}),
     };
   })
   .refine((policy) => {
@@ -211,9 +196,11 @@ export const policySchema = object({
       policy.branches,
       ...policy.risk.map(({ paths }) => paths),
       ...policy.criteria.flatMap(({ paths, workflows }) => [paths, workflows]),
-      ...agents.flatMap(({ branches, may }) => [branches, may?.paths, may?.workflows]),
+      ...agents.flatMap(({ branches, may }) => [branches, may?.paths, may?.workflows, may?.tools]),
+      ...(policy.calls ?? []).flatMap(({ tools, files }) => [tools, files]),
     ].flatMap((list) => list ?? []);
-    return patterns.reduce((sum, pattern) => sum + expand(pattern).length, 0) <= MAX_PATTERNS;
+    const commands = [...(policy.calls ?? []), ...agents.map(({ may }) => may)].flatMap((one) => one?.commands ?? []);
+    return patterns.reduce((sum, pattern) => sum + expand(pattern).length, commands.length) <= MAX_PATTERNS;
   }, `more than ${MAX_PATTERNS} patterns, counting each alternative in braces`);
 
 /** A policy's meaning: defaults filled in, lists sorted, agents' names replaced by their accounts, times in milliseconds. */
@@ -230,6 +217,9 @@ export function mapUsers(policy: Policy, replace: (user: string | number) => str
     agents: Object.fromEntries(Object.entries(policy.agents).map(([key, one]) => [key, within(one)])),
     approvers: within(policy.approvers),
     ...(policy.trusted && { trusted: users(policy.trusted) }),
+    ...(policy.calls && {
+      calls: distinct(policy.calls.map((one) => ({ ...one, approvers: one.approvers && within(one.approvers) }))),
+    }),
     risk: distinct(policy.risk.map((rule) => ({ ...rule, approvers: rule.approvers && within(rule.approvers) }))),
     criteria: distinct(policy.criteria.map((one) => ({ ...one, agents: one.agents && users(one.agents) }))),
   };

@@ -1,3 +1,4 @@
+import { isWithheld } from "../action/action.ts";
 import { namesakesAmong } from "../action/moves.ts";
 import { digest } from "../digest.ts";
 import { everyRequirement } from "../doubt.ts";
@@ -9,6 +10,7 @@ import { usesOwners } from "../policy/codeowners.ts";
 import { type Contract, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import { assessing, type Capability, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
+import { calledOf } from "../verdict/call-needs.ts";
 import { decide, expiry, type Facts, LOGIC } from "../verdict/decide.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import { objectiveOf, objectivesOf } from "./objective.ts";
@@ -34,6 +36,7 @@ export function viewOf(t: Transition, proposal: Proposal | Execution): View {
   const parties = {
     ...partiesOf(proposal, [...lapsedGrants(t, contract), ...proposal.disowned]),
     ...movesOf(t, proposal),
+    ...callOf(t, proposal),
   };
   const action = proposal.digest && t.action(proposal.digest);
   const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, parties]);
@@ -170,6 +173,15 @@ function movesOf(t: Transition, { digest }: Proposal): Pick<Facts, "moves"> {
   const namesakes = t.context.workOut(`namesakes ${digest}`, namesakesAmong(action.changes));
   const moves = namesakes.length > 0 ? t.context.pullRequest?.moves(namesakes) : undefined;
   return moves?.length ? { moves } : {};
+}
+
+function callOf(t: Transition, proposal: Proposal): Pick<Facts, "called"> {
+  const { policy, remember } = t.context;
+  const action = proposal.digest && t.action(proposal.digest);
+  if (!action || isWithheld(action)) return {};
+  const capabilities = capabilitiesOf(policy, proposal);
+  const key = `called ${proposal.digest} ${capabilities.map(({ agent }) => agent)}`;
+  return remember(key, () => calledOf(action, policy, capabilities));
 }
 
 /** Empty lists are left out, as they are in every entry that has been signed. */

@@ -13,7 +13,7 @@ import { type Execution, type Frozen, isPending, stands, type Use } from "./stat
 import type { Transition } from "./transition.ts";
 
 /** Reasons that waiting for an approval will not cure. */
-const FINAL: ReasonCode[] = ["denied", "no-capability", "digest-mismatch"];
+const FINAL: ReasonCode[] = ["denied", "call-denied", "no-capability", "digest-mismatch"];
 const LOOK_AGAIN = 30_000;
 
 /** Decides one execution, and claims it if its executor is ready. Null once it is no longer pending. */

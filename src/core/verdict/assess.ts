@@ -1,14 +1,17 @@
 import { type Action, type ExecutionAction, nameOf } from "../action/action.ts";
 import type { Move } from "../action/moves.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
+import type { Match } from "../call/match-calls.ts";
 import { actorsOf, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
 import { matchEach } from "../policy/comparisons.ts";
 import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
 import { type Matcher, matchGlobs, type Path, pathCompiler } from "../policy/glob.ts";
-import type { Policy, Pool } from "../policy/policy.ts";
+import type { Policy } from "../policy/policy.ts";
+import { poolOf } from "../policy/pool.ts";
 import { atOnce, each, type Steps } from "../steps.ts";
 import { allowPatterns } from "./allow-patterns.ts";
+import { type Called, needsOfCall } from "./call-needs.ts";
 import { type Classified, classifying, higher, type RiskClass, sharedSubsets, toPath } from "./risk.ts";
 
 /** A change, or a call of a workflow, program or tool, as the contract sees it. */
@@ -22,6 +25,8 @@ export interface Assessment {
   items: Item[];
   /** For a dispatch, command or tool call, which has no items. Its path is its name. */
   call: Judged | null;
+  /** The entries of `calls` that deny it. */
+  denied: Match[];
   /** HIGH and CRITICAL items that no criterion covers. */
   overreach: Judged[];
   /** There is no objective, so those go beyond nothing that was asked, and only wait for permission. */
@@ -40,6 +45,7 @@ export interface Assessment {
 export interface Circumstances extends Parties {
   /** The files that were moved and edited, which only their texts can show. */
   moves?: Move[];
+  called?: Called;
 }
 
 export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
@@ -87,7 +93,12 @@ export function* assessing(
     one.forbiddenTo = agentsThat(({ permits }) => !permits(one.path));
   });
   const call = action && action.kind !== "pull_request" ? yield* judgeCall(action, policy, covers, parties) : null;
-  if (call) approvals = policy.approvals.critical;
+  const needs = needsOfCall(policy, parties.called?.matches);
+  if (call) {
+    approvals = needs.approvals;
+    call.criterion = needs.criterion ?? call.criterion;
+    call.class = approvals === 0 ? "low" : "critical";
+  }
   const judged: Judged[] = call ? [call] : items;
   let risk: RiskClass = "low";
   const matched = new Set<Judged["rules"][number]>();
@@ -108,10 +119,11 @@ export function* assessing(
     class: risk,
     items,
     call,
+    denied: needs.denied,
     overreach,
     unasked: builtIn.asksPermission === true && contract.objectives.length === 0,
     allow: yield* allowPatterns(overreach.map(({ path }) => path.text)),
-    requirements: [general, ...rules.map(requirementOf)],
+    requirements: [general, ...rules.map(requirementOf), ...needs.requirements],
     owned: items.filter((item) => policy.approvers.codeowners || asksForOwners(item)),
     ownedWorkflow: action?.kind === "workflow_dispatch" && judged.some(asksForOwners) ? action.workflow : null,
   };
@@ -122,7 +134,7 @@ function asksForOwners({ rules }: Judged): boolean {
 }
 
 /** A rule on a workflow's file also holds for dispatching it. */
-function* judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], parties: Parties): Steps<Judged> {
+function* judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], parties: Circumstances): Steps<Judged> {
   const name = nameOf(action);
   const file = action.kind === "workflow_dispatch" ? action.workflow : null;
   const cover = covers.find(({ workflows, anyCall }) => (file || anyCall) && matchCall(workflows, name, file));
@@ -136,7 +148,7 @@ function* judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], pa
     class: "critical",
     rules,
     criterion: cover?.id ?? null,
-    forbiddenTo: forbidding.map(({ agent }) => agent),
+    forbiddenTo: parties.called?.forbiddenTo ?? forbidding.map(({ agent }) => agent),
   };
 }
 
@@ -144,10 +156,6 @@ function* judgeCall(action: ExecutionAction, policy: Policy, covers: Cover[], pa
 export function matchCall(patterns: string[], name: string, file: string | null): boolean {
   const named = patterns.map((pattern) => (file ? pattern.replace(WORKFLOWS, "") : pattern));
   return matchGlobs(named)(name.replace(/^\.?\//, ""));
-}
-
-function poolOf({ permission, users, teams }: Pool): Pool {
-  return { permission, users, teams };
 }
 
 /** What the policy asks of an approver of anything at all, such as an objective. */

@@ -74,13 +74,14 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
   const refusals: Reason[] = [
     ...facts.obstacles,
     ...facts.denials.map(({ by, why }): Reason => ({ code: "denied", by, why })),
+    ...assessment.denied.map(({ id, fit }): Reason => ({ code: "call-denied", entry: id, unread: fit === "unread" })),
     ...inactiveObjectives(facts),
     ...missingCapabilities(facts, assessment),
-    ...whyUnapproved(facts, shortfalls, objected),
+    ...(assessment.denied.length > 0 ? [] : whyUnapproved(facts, shortfalls, objected)),
     ...missingCriteria(assessment),
     ...openObligations(facts, valid),
   ];
-  if (refusals.length > 0) return verdictOf(refusals, shortfalls);
+  if (refusals.length > 0) return verdictOf(refusals, assessment.denied.length > 0 ? [] : shortfalls);
   const by = [...approvals, ...paired].map((approval) => approval.by);
   const involved = [facts.author, ...facts.pushers].map((account) => account?.id);
   return verdictOf([

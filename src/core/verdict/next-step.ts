@@ -40,7 +40,7 @@ export function nextStep(proposal: Proposal, { verdict, assessment }: Decision):
 
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
 export function nextStepToRun(execution: Execution, decision: Decision, onIssue: boolean): NextStep {
-  if (decision.verdict.reasons.some(({ code }) => code === "too-large")) return NO_STEP;
+  if (decision.verdict.reasons.some(({ code }) => code === "too-large" || code === "call-denied")) return NO_STEP;
   // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
   if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
     return { lines: ["/objective"], button: false, objective: true };

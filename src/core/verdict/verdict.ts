@@ -58,6 +58,7 @@ export type Reason =
     }
   | { code: "approval-expired"; by: Account; at: number }
   | { code: "denied"; by: Account; why: string }
+  | { code: "call-denied"; entry: string; unread: boolean }
   | { code: "shared-head"; numbers: number[] };
 
 export type ReasonCode = Reason["code"];
@@ -87,6 +88,7 @@ export const OUTCOMES: Record<ReasonCode, Outcome> = {
   "revision-mismatch": "failure",
   "session-mismatch": "failure",
   denied: "failure",
+  "call-denied": "failure",
   "policy-invalid": "failure",
   "ambiguous-merge-base": "failure",
   "rebase-needed": "failure",

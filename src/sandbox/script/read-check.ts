@@ -36,6 +36,7 @@ const REASON_CODES = new Set([
   "session-mismatch",
   "no-criterion",
   "no-capability",
+  "call-denied",
   "objective-inactive",
   "denied",
   "policy-invalid",

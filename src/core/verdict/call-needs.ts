@@ -1,0 +1,53 @@
+import type { Action } from "../action/action.ts";
+import { type Match, matchCalls, mayCall } from "../call/match-calls.ts";
+import type { Requirement } from "../policy/approver.ts";
+import type { Policy } from "../policy/policy.ts";
+import { poolOf } from "../policy/pool.ts";
+
+/**
+ * What the policy says of a command or a tool call. It is recorded as a fact, so that a verdict replays after the
+ * arguments have been redacted, and however later releases read a shell's text.
+ */
+export interface Called {
+  matches: Match[];
+  /** The agents whose capabilities leave it out. */
+  forbiddenTo: string[];
+}
+
+export function calledOf(
+  action: Action | null,
+  policy: Policy,
+  capabilities: (Parameters<typeof mayCall>[0] & { agent: string })[],
+): { called?: Called } {
+  if (action?.kind !== "command" && action?.kind !== "tool") return {};
+  const matches = policy.calls ? matchCalls(policy.calls, action) : [];
+  const forbiddenTo = capabilities.filter((may) => !mayCall(may, action)).map(({ agent }) => agent);
+  return matches.length + forbiddenTo.length > 0 ? { called: { matches, forbiddenTo } } : {};
+}
+
+export interface CallNeeds {
+  /** From the policy's general approvers. */
+  approvals: number;
+  requirements: Requirement[];
+  /** The strictest entry. */
+  criterion: string | null;
+  denied: Match[];
+}
+
+/** Every entry that matches has to be satisfied. */
+export function needsOfCall({ calls = [], approvals: { critical } }: Policy, matches: Match[] = []): CallNeeds {
+  const matched = calls
+    .flatMap((entry) => matches.filter(({ id }) => id === entry.id).map(({ fit }) => ({ ...entry, fit })))
+    .sort((a, b) => Number(b.deny) - Number(a.deny) || b.approvals - a.approvals);
+  // Naming an entry's command beside another must not make that other one cheaper.
+  const floor = matched.some(({ fit }) => fit === "exact" || fit === "leading") ? 0 : critical;
+  const [strictest] = matched;
+  return {
+    approvals: Math.max(floor, ...matched.map(({ approvals, approvers }) => (approvers ? 1 : approvals))),
+    requirements: matched.flatMap(({ id, approvals, approvers }) =>
+      approvers ? { approvals, pool: poolOf(approvers), source: { kind: "call", id } } : [],
+    ),
+    criterion: strictest ? `calls/${strictest.id}` : null,
+    denied: matched.filter(({ deny }) => deny).map(({ id, fit }) => ({ id, fit })),
+  };
+}

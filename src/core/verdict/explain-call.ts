@@ -1,0 +1,46 @@
+import type { ClientAction } from "../action/client-action.ts";
+import type { Call, Match } from "../call/match-calls.ts";
+import { digest } from "../digest.ts";
+import { type Account, SessionId } from "../ids.ts";
+import { NOBODY } from "../policy/approver.ts";
+import type { Policy } from "../policy/policy.ts";
+import { assess, capabilitiesOf } from "./assess.ts";
+import { calledOf } from "./call-needs.ts";
+import { decide } from "./decide.ts";
+import type { RiskClass } from "./risk.ts";
+import type { Outcome, Reason, Shortfall } from "./verdict.ts";
+
+export interface CallExplanation {
+  class: RiskClass;
+  matches: Match[];
+  outcome: Outcome;
+  reasons: Reason[];
+  needs: Shortfall[];
+  allow: string | null;
+}
+
+/** The verdict on a call that this agent has just proposed: under no objective, with no approval and no check run. */
+export function explainCall(
+  call: Call,
+  { agent, policy }: { agent: Account; policy: Policy },
+  now: number,
+): CallExplanation {
+  // A verdict depends on no other part of the action.
+  const action = call as ClientAction;
+  const parties = { ...NOBODY, author: agent, agents: [agent], requesters: [agent] };
+  const known = { ...parties, ...calledOf(action, policy, capabilitiesOf(policy, parties)) };
+  const contract = { policy, objectives: [], amendments: [] };
+  const assessment = assess(action, contract, known);
+  const inForce = { digest: digest(call), session: SessionId.parse("explain"), revision: 1 };
+  const unanswered = { approvals: [], denials: [], proofs: [], uses: {}, obstacles: [], owners: [] };
+  const facts = { ...known, ...inForce, ...unanswered, governed: true, action, contract, now };
+  const { outcome, reasons, shortfalls } = decide(facts, assessment);
+  return {
+    class: assessment.class,
+    matches: known.called?.matches ?? [],
+    outcome,
+    reasons,
+    needs: shortfalls,
+    allow: assessment.allow.length > 0 ? `/allow ${assessment.allow.join(" ")}` : null,
+  };
+}

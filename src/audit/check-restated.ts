@@ -4,6 +4,7 @@ import { NOBODY } from "../core/policy/approver.ts";
 import { unlimited } from "../core/policy/comparisons.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { assess } from "../core/verdict/assess.ts";
+import { calledOf } from "../core/verdict/call-needs.ts";
 import { insist } from "./flaw.ts";
 
 /**
@@ -17,12 +18,13 @@ export function checkRestated(before: Contract, after: Contract, approved: Actio
 }
 
 function besidesEntries({ policy, ...rest }: Contract): string {
-  const { risk, criteria, agents, trusted, ...settings } = policy;
+  const { risk, criteria, calls, agents, trusted, ...settings } = policy;
   return canonicalJson({ settings, ...rest });
 }
 
 function needs(action: Action, contract: Contract): string {
-  const { items, call, requirements } = unlimited(() => assess(action, contract, NOBODY));
+  const known = { ...NOBODY, ...calledOf(action, contract.policy, []) };
+  const { items, call, requirements, denied } = unlimited(() => assess(action, contract, known));
   const judged = (call ? [call] : items).map((one) => [one.class, one.criterion]);
-  return canonicalJson(requirements) + JSON.stringify(judged);
+  return canonicalJson(requirements) + JSON.stringify([judged, denied]);
 }

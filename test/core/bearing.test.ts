@@ -11,6 +11,7 @@ import { governance, limitsOf, type Trace } from "../../src/core/provenance/gove
 import { atOnce } from "../../src/core/steps.ts";
 import { newProposal } from "../../src/core/thread/state.ts";
 import { assess, capabilitiesOf } from "../../src/core/verdict/assess.ts";
+import { calledOf } from "../../src/core/verdict/call-needs.ts";
 import { decide, type Entitled, expiry } from "../../src/core/verdict/decide.ts";
 import { RISK_CLASSES } from "../../src/core/verdict/risk.ts";
 import { checkName } from "../../src/core/verdict/standing.ts";
@@ -60,10 +61,19 @@ const VALUES: Record<string, fc.Arbitrary<unknown>> = {
   criteria: few(
     fc.record({ id: fc.constantFrom("a", "b"), paths: globs, workflows: optional(workflows), agents: optional(users) }),
   ),
+  calls: fc.uniqueArray(
+    fc.record({
+      id: fc.constantFrom("a", "b"),
+      commands: fc.constantFrom(["deploy.yml"], ["deploy.yml *"], ["other"]),
+      tools: some("deploy.*", "DEPLOY.YML", "other"),
+      approvals: fc.nat(2),
+    }),
+    { selector: ({ id }) => id },
+  ),
   obligations: some("test", "lint").map((checks) => checks.map((check) => ({ id: check, check }))),
   carry_over: fc.constantFrom("never", "clean-merge"),
 };
-const BY_ENTRY = ["agents", "criteria", "risk", "trusted"];
+const BY_ENTRY = ["agents", "calls", "criteria", "risk", "trusted"];
 
 const changes = fc.uniqueArray(fc.tuple(fc.constantFrom(added, modified, deleted), fc.constantFrom(...PATHS)), {
   selector: ([, path]) => path,
@@ -75,9 +85,10 @@ const pullRequest = (list: ReturnType<typeof added>[]): Action => ({
   base: "refs/heads/main",
   changes: list,
 });
-const calls = (["workflow_dispatch", "command", "tool"] as const).map((kind) =>
-  standInFor({ kind, name: "deploy.yml" }),
-);
+const calls = (["workflow_dispatch", "command", "tool"] as const).map((kind) => {
+  const { withheld, ...action } = standInFor({ kind, name: "deploy.yml" });
+  return action;
+});
 const commit = "a".repeat(40) as Oid;
 const proposal = fc.record({
   action: fc.oneof(
@@ -111,7 +122,8 @@ function bears(before: Policy, after: Policy, one: Proposed): boolean {
 function needs(policy: Policy, one: Proposed): unknown {
   const { action, author, pushers, traces } = one;
   const agents = [author, ...pushers].filter((account) => isAgent(account, policy));
-  const parties = { author, agents, pushers, unattributed: false, requesters: [], limitedAs: limitsOf(traces, policy) };
+  const who = { author, agents, pushers, unattributed: false, requesters: [], limitedAs: limitsOf(traces, policy) };
+  const parties = { ...who, ...calledOf(action, policy, capabilitiesOf(policy, who)) };
   const contract = { policy, objectives: [], amendments: [] };
   const approval = approvalOf(one);
   const rest = { governed: true, obstacles: [], denials: [], owners: [], proofs: [], uses: {}, now: 1 };

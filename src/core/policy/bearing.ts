@@ -2,8 +2,9 @@
  * Which edits of the policy bear on a proposal. This only settles whether its revision goes on: a verdict is always
  * decided under the whole policy in force.
  */
-import { type Action, type ExecutionAction, nameOf } from "../action/action.ts";
+import { type Action, type ExecutionAction, isWithheld, nameOf } from "../action/action.ts";
 import { pathBytes } from "../action/pull-request-action.ts";
+import { matchCalls } from "../call/match-calls.ts";
 import { canonicalJson } from "../digest.ts";
 import { TooLarge } from "../errors.ts";
 import { accountOf, limitsOf, type Trace } from "../provenance/governance.ts";
@@ -47,6 +48,8 @@ const KEYS: { [K in keyof Required<Policy>]: "whole" | Test<EntryOf<NonNullable<
     involves(agent.users) ||
     limitsOf(traces, { ...DEFAULT_POLICY, agents: { [name]: { ...agent, may: {} } } }).length > 0,
   risk: ({ paths }) => ({ paths }),
+  calls: (entry, { call }) =>
+    call !== null && call.kind !== "workflow_dispatch" && (isWithheld(call) || matchCalls([entry], call).length > 0),
   criteria: ({ agents, paths, workflows }, { call, involves }) =>
     (!agents || involves(agents)) && (call ? matchCall(workflows, nameOf(call), fileOf(call)) : { paths }),
 };

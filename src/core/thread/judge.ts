@@ -1,4 +1,3 @@
-import { isWithheld } from "../action/action.ts";
 import { namesakesAmong } from "../action/moves.ts";
 import { digest } from "../digest.ts";
 import { everyRequirement } from "../doubt.ts";
@@ -178,7 +177,6 @@ function movesOf(t: Transition, { digest }: Proposal): Pick<Facts, "moves"> {
 function callOf(t: Transition, proposal: Proposal): Pick<Facts, "called"> {
   const { policy, remember } = t.context;
   const action = proposal.digest && t.action(proposal.digest);
-  if (!action || isWithheld(action)) return {};
   const capabilities = capabilitiesOf(policy, proposal);
   const key = `called ${proposal.digest} ${capabilities.map(({ agent }) => agent)}`;
   return remember(key, () => calledOf(action, policy, capabilities));

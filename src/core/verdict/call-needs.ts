@@ -1,4 +1,4 @@
-import type { Action } from "../action/action.ts";
+import { type Action, isWithheld } from "../action/action.ts";
 import { type Match, matchCalls, mayCall } from "../call/match-calls.ts";
 import type { Requirement } from "../policy/approver.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -20,6 +20,7 @@ export function calledOf(
   capabilities: (Parameters<typeof mayCall>[0] & { agent: string })[],
 ): { called?: Called } {
   if (action?.kind !== "command" && action?.kind !== "tool") return {};
+  if (isWithheld(action)) return {};
   const matches = policy.calls ? matchCalls(policy.calls, action) : [];
   const forbiddenTo = capabilities.filter((may) => !mayCall(may, action)).map(({ agent }) => agent);
   return matches.length + forbiddenTo.length > 0 ? { called: { matches, forbiddenTo } } : {};

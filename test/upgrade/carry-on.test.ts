@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
@@ -54,6 +55,23 @@ describe.for(HISTORY.repositories.map(({ name }) => name))("the %s repository of
     const since = entriesIn(await exportOf(world)).filter(({ at }) => at > HISTORY.stopped);
     const harms = ["revised", "approval-lost", "approval-retracted", "revoked", "bypassed", "unevaluated", "governed"];
     expect(since.filter(({ event }) => harms.includes(event.type))).toEqual([]);
+  });
+
+  test("an entry that bears on nothing keeps the revision of each pull request", async () => {
+    const world = await upgrade(name);
+    const { maintainer, clone } = world;
+    const path = ".github/countersign.yml";
+    await clone.fetch();
+    const { stdout } = spawnSync("git", ["show", `${clone.tip("main")}:${path}`], { cwd: clone.dir, encoding: "utf8" });
+
+    await maintainer.push("main", { [path]: `${stdout}\ntrusted: [987655]\n` });
+
+    const since = entriesIn(await exportOf(world)).filter(
+      ({ at, proposal }) => at > HISTORY.stopped && /pull/.test(proposal),
+    );
+    const types = since.map(({ event }) => event.type);
+    expect(types).toContain("restated");
+    expect(types.filter((type) => type === "revised" || type === "approval-lost")).toEqual([]);
   });
 
   test("approved pull requests merge, open ones merge once approved, and denied ones do not", async () => {

@@ -38,8 +38,14 @@ const ALIKE = {
 
 export const CHANGED_BACK = "**Since the last approval:** it changed, and then changed back to the same bytes.";
 
-/** `since` names the earlier version, as in "the last approval". `bases` are the refs that it and this one target. */
-export function* renderSince(files: FileSince[], since: string, bases: [string, string]): Steps<string> {
+const CLEAN_UPDATE =
+  "This is a clean update from the base, and nothing else. With `carry_over: clean-merge` in the policy, an approval survives that.";
+
+/**
+ * `since` names the earlier version, as in "the last approval". `bases` are the refs that it and this one target. `clean`
+ * is for an update that carry-over would have let by.
+ */
+export function* renderSince(files: FileSince[], since: string, bases: [string, string], clean = false): Steps<string> {
   const [from, to] = bases.map((ref) => exact(ref.replace("refs/heads/", "")));
   const retarget = bases[0] === bases[1] ? [] : [`the target changed from ${from} to ${to}`];
   if (files.length === 0) return `**Since ${since}:** the same changes, into another branch: ${to}, not ${from}.`;
@@ -58,6 +64,7 @@ export function* renderSince(files: FileSince[], since: string, bases: [string, 
   const line = ({ how, change }: FileSince): string => `- ${pathOf(change)} ${LABELS[how]}`;
   return paragraphs(
     `**Since ${since}:** ${list([...retarget, ...totals.map(({ label, total }) => `${count(total, "file")} ${label}`)])}.`,
+    clean && CLEAN_UPDATE,
     ...diffs,
     linesWithin(files.slice(diffs.length), line, 2000, (left) => `And ${count(left, "more file")}.`),
   );

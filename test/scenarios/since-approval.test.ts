@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import type { Files } from "../../src/sandbox/script/fast-import-commit.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import { cost } from "../support/cost.ts";
 import { lines } from "../support/lines.ts";
 import { approvedProposal, EDIT, expectCheck, POLICY, story, type World } from "../support/world.ts";
 
@@ -30,7 +31,7 @@ story.for(["", "carry_over: clean-merge"])(
     const { text, diff } = await since(await moveToOlderBase(world, { [FILE]: FEATURE }, { [FILE]: FEATURE }, policy));
 
     expect(diff).toEqual(["-requireAdmin();", "+line 3"]);
-    expect(text).not.toContain("the same");
+    expect(text).not.toMatch(/the same|clean update/);
   },
 );
 
@@ -82,4 +83,23 @@ story("a dropped file that the base has rewritten shows the approved change in r
 
   expect(text).toContain("the approved change in reverse");
   expect(diff).toEqual(["-requireAdmin();", "+line 3"]);
+});
+
+story.for([
+  ["an update", FILE, {}, true],
+  ["an update with an edit", FILE, EDIT, false],
+  ["an update of a CRITICAL file", "AGENTS.md", {}, false],
+] as const)("without carry-over, the setting is named only where it would have held: %s", async (given, { world }) => {
+  const [, path, more, named] = given;
+  const { agent, maintainer, clone } = world;
+  await maintainer.push("main", { [path]: lines() });
+  const { pull } = await approvedProposal(world, { [path]: lines({ 25: "route('/drop-db');" }) });
+  await maintainer.push("main", { [path]: GUARDED });
+  const update = await agent.commit([clone.tip("work"), clone.tip("main")], { [path]: FEATURE, ...more });
+
+  const requests = await cost(world, () => agent.setBranch("work", update));
+
+  expect(/clean update.*`carry_over: clean-merge`/.test((await since(pull)).text)).toBe(named);
+  // As many as for any update from a base that edited the same file.
+  expect(requests.length, requests.join("\n")).toBeLessThanOrEqual(6);
 });

@@ -3,7 +3,8 @@ import { type Merged, Merger } from "../../changes/merger.ts";
 import { inTurns } from "../../changes/turns.ts";
 import type { Change, Entry, PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { compareActions, pathKey, sameEntry } from "../../core/action/pull-request-action.ts";
-import type { Account } from "../../core/ids.ts";
+import { UNREADABLE, unless } from "../../core/errors.ts";
+import type { Account, Digest } from "../../core/ids.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Decision } from "../../core/thread/result.ts";
@@ -17,7 +18,7 @@ import { STATUS_MARKER } from "../../markdown/markers.ts";
 import { renderLoss, renderPullRequest, renderUnwarned } from "../../markdown/render-pull-request.ts";
 import { CHANGED_BACK, type FileSince, renderSince } from "../../markdown/render-since.ts";
 import { previewMerge } from "../policy/preview.ts";
-import type { PullPorts } from "../provenance/heads.ts";
+import { type PullPorts, proveCarried } from "../provenance/heads.ts";
 
 const MAX_FILES_WITH_DIFF = 8;
 
@@ -121,10 +122,19 @@ async function describeSince(
     );
     return { text, approval: false };
   }
-  const text = await inTurns(
-    renderSince(await withSides(ports, differingFiles(earlier, action)), "the last approval", bases),
-  );
+  const files = await withSides(ports, differingFiles(earlier, action));
+  const clean = await wouldCarryOver(ports, files, approved, proposal.digest as Digest);
+  const text = await inTurns(renderSince(files, "the last approval", bases, clean));
   return { text, approval: true, keep: { approved, text } };
+}
+
+/** Whether only the policy's `carry_over` kept the approval from holding. No text is fetched to find that out. */
+async function wouldCarryOver(ports: PullPorts, files: Differing[], from: Digest, to: Digest): Promise<boolean> {
+  const atHand = (entry: Entry | null): boolean => ports.objects.texts.show(entry)?.text !== null;
+  const mayBeAlike = ({ sides, alike, change, was }: Differing): boolean =>
+    sides ? alike !== undefined : was !== undefined && [was.before, was.after, change.before].every(atHand);
+  if (ports.inForce.policy.carry_over !== "never" || !files.every(mayBeAlike)) return false;
+  return (await unless(UNREADABLE, proveCarried(ports, from, to))) !== null;
 }
 
 /** The texts that a description of what changed since an approval will need. */

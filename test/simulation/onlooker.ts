@@ -83,7 +83,9 @@ export class Onlooker {
         group ? [{ commit: group.head, members: entries.slice(0, index + 1).map(({ number }) => number) }] : [],
       ),
       proved: [...tests.values()].filter(({ conclusion }) => conclusion === "success").map(({ sha }) => sha),
-      issue: issue ? { open: issue.state === "open", version: `${issue.body} ${reopenings?.length}` } : null,
+      issue: issue
+        ? { open: issue.state === "open", version: `${issue.body?.replace("[x]", "[ ]")} ${reopenings?.length}` }
+        : null,
       commit: (id) => this.#commit(id),
     };
   }

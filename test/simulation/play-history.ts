@@ -265,7 +265,7 @@ class Play implements Witness {
     const draft = /^\/accept (\w+)/m.exec(comment.text)?.[1];
     if (draft) {
       this.#scene.drafts.push(draft);
-      this.#model.objective.drafted(draft, answered);
+      this.#model.objective.drafted(draft, answered, comment.text.includes("proposed this scope"));
     } else if ("proposer" in comment) {
       this.#model.offered(comment);
       if (comment.pending) moveToEnd(this.#scene.offers, comment);

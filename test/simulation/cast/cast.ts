@@ -46,6 +46,8 @@ export class Cast {
       case "dismiss-review":
         return this.people.answer(act);
       case "draft":
+      case "propose-scope":
+      case "tick-issue":
       case "accept":
       case "complete":
       case "edit-issue":

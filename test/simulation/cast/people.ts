@@ -59,7 +59,7 @@ export class People {
   async tend(act: ObjectiveAct): Promise<unknown> {
     const { scene } = this;
     const { github, onlooker } = scene;
-    if (act.kind === "draft" && !onlooker.objective()) {
+    if (["draft", "propose-scope"].includes(act.kind) && !onlooker.objective()) {
       await github.call(ADMIN, "POST", "/issues", {
         title: OBJECTIVE_TITLE,
         body: `- [ ] Update or create \`${OBJECTIVE_PATH}\``,
@@ -78,6 +78,12 @@ export class People {
       }
       case "complete":
         return scene.say(number, act.by, "/complete", { command: "complete" });
+      case "propose-scope": {
+        const criterion = `{ id: own, paths: [${OBJECTIVE_PATH}, src], changes: [add, modify, delete] }`;
+        return scene.say(number, AGENT, `/objective\n\n~~~countersign\ncriteria: [${criterion}]\n~~~`);
+      }
+      case "tick-issue":
+        return update({ body: body?.replace(/\[.\]/, (box) => (box === "[x]" ? "[ ]" : "[x]")) });
       case "edit-issue":
         return update({ body: `${body}\n\nSoon.` });
       case "close-or-reopen-issue":

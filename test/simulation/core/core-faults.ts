@@ -22,6 +22,7 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
     wrong: "pullRequest.approvals.filter(stands)",
   },
   "suspended-objective-counts": { right: "if (!isUnedited(t, issue, objective.version))", wrong: "if (false)" },
+  "tick-is-an-edit": { right: "version(earlier) === since", wrong: "false" },
   "claim-unjudged": { right: 'decision.verdict.outcome !== "success"', wrong: "false" },
   "takeover-keeps-approval": {
     right: "execution.author?.id === by.id && execution.executor",

@@ -183,8 +183,9 @@ class Draw {
   #acceptance(): CoreStep[] {
     const agents = this.#pick<Agent[]>([["builder"], ["builder"], ["builder", "helper"], ["helper"]]);
     return [
-      { do: "say", by: "bob", what: "objective" },
+      this.#oneIn(3) ? { do: "say", by: "builder", what: "scope" } : { do: "say", by: "bob", what: "objective" },
       { do: "pass", only: "issue" },
+      ...(this.#oneIn(4) ? [{ do: "tick" } as const] : []),
       { ...this.#say("accept"), agents },
     ];
   }
@@ -195,6 +196,8 @@ class Draw {
       this.#acceptance(),
       [this.#say("accept")],
       [this.#say("complete")],
+      [{ do: "say", by: this.#pick<Actor>(["builder", "rita"]), what: "scope" }],
+      [{ do: "tick" }],
       [{ do: "edit issue" }],
       [{ do: "edit issue" }, { do: "pass", only: "pull" }],
       [{ do: "close", place: "issue", by }],

@@ -23,7 +23,16 @@ import {
 } from "../../../src/core/thread/state.ts";
 import type { MemoryRepository } from "./memory-repository.ts";
 import { ISSUE_AUTHOR } from "./model/objective.ts";
-import { type ChangeSubject, changeOf, type Person, type Place, type Rules, runOf, type Said } from "./model/record.ts";
+import {
+  type ChangeSubject,
+  changeOf,
+  type Drafted,
+  type Person,
+  type Place,
+  type Rules,
+  runOf,
+  type Said,
+} from "./model/record.ts";
 import {
   ACCOUNTS,
   actionOf,
@@ -35,6 +44,7 @@ import {
   ISSUE_TERMS,
   issueAt,
   policyOf,
+  SCOPE_TERMS,
   subjectNamed,
   THREADS,
 } from "./translate.ts";
@@ -62,7 +72,7 @@ export class MemoryApp {
   readonly #publications = new Map<string, TimedPublication[]>();
   readonly #granted = new Set<number>();
   readonly #documents = new Map<string, object>();
-  /** When each draft was first posted. Its text is the issue's version. */
+  /** When each draft was first posted. Its text is the JSON of a `Drafted`. */
   readonly #drafts = new Map<string, number>();
   readonly #offers: Offer[] = [];
 
@@ -196,9 +206,10 @@ export class MemoryApp {
     }
   }
 
-  /** The issue's version in the last draft that was posted. */
-  get drafted(): number | undefined {
-    return [...this.#drafts.keys()].map(Number).at(-1);
+  /** The last draft that was posted. */
+  get drafted(): Drafted | undefined {
+    const text = [...this.#drafts.keys()].at(-1);
+    return text ? JSON.parse(text) : undefined;
   }
 
   #publish({ id, digest, revision }: Frozen<PullRequest | Execution>): void {
@@ -214,6 +225,7 @@ export class MemoryApp {
     const remembered = this.observer.careful ? new Map<string, unknown>() : rememberedUnder(rules);
     if (remembered.size > MAX_REMEMBERED) remembered.clear();
     const holders = [...this.holders];
+    const { ticks } = github;
     const atMerge =
       merging && this.pullRequest.session
         ? (this.#documents.get(this.pullRequest.contract as string) as Contract)
@@ -247,8 +259,9 @@ export class MemoryApp {
       }),
       holders: () => holders,
       objective: () => threads.issue.objective as Objective | null,
-      issue: () => issueAt(version, issue === "open" ? null : github.issueClosedAt),
-      beforeTicks: () => [],
+      issue: () => issueAt(version, issue === "open" ? null : github.issueClosedAt, ticks),
+      beforeTicks: ({ closedAt }) =>
+        Array.from({ length: ticks + 1 }, (_, back) => issueAt(version, closedAt, ticks - back)),
       pullRequest:
         place === "issue"
           ? null
@@ -270,7 +283,10 @@ export class MemoryApp {
           ? null
           : {
               author: ACCOUNTS[ISSUE_AUTHOR],
-              offer: () => ({ terms: ISSUE_TERMS, text: String(version) }),
+              offer: (_issue, _agents, scope) => ({
+                terms: scope ? SCOPE_TERMS : ISSUE_TERMS,
+                text: JSON.stringify({ version, ticks, scoped: scope !== undefined }),
+              }),
               offered: (prefix) => this.#offers.filter(({ draft }) => draft.startsWith(prefix)),
               wasShown: (text, { key }) => (this.#drafts.get(text) ?? Infinity) <= said(key).written,
               collaborator: () => null,

@@ -44,6 +44,8 @@ export class MemoryRepository {
   retargeted: { id: string; createdAt: number; by: Account } | null = null;
   mergedAt = 0;
   issueClosedAt = 0;
+  /** How often the issue's box was ticked or unticked. The model is not told, since that changes nothing. */
+  ticks = 0;
   /** `told` is called as the App takes the news in. */
   readonly news: Record<Place, { news: RunNews; told(): void }[]> = { pull: [], issue: [] };
   #comments: { said: Said; comment: Comment; late: boolean; receivedAt: number | null }[] = [];

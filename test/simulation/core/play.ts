@@ -64,6 +64,7 @@ class Player {
     else if (step.do === "send") this.#send(step);
     else if (step.do === "clear") this.#clear(step);
     else if (step.do === "tamper") this.#tamper(step);
+    else if (step.do === "tick") github.ticks += 1;
     else if (step.do === "rival") this.#rival();
     else if (step.do === "wait") github.time += step.minutes * 60_000;
     else if (step.do === "close" || step.do === "reopen") this.#closeOrReopen(step);
@@ -129,7 +130,7 @@ class Player {
     const { by, what, late } = step;
     if (what === "Approve review") return void this.#review(step);
     const line = this.#line(step);
-    const onIssue = ["objective", "accept", "complete"].includes(what);
+    const onIssue = ["objective", "scope", "accept", "complete"].includes(what);
     const place = onIssue || !this.#hasPull ? "issue" : (line?.place ?? "pull");
     const words = this.#words(step, line);
     const impossible =
@@ -156,8 +157,9 @@ class Player {
   }
 
   #words({ what, whose, agents = ["builder"] }: StepOf<"say">, line?: ShownLine): Word[] | undefined {
-    const version = this.#app.drafted;
-    if (what === "accept") return version === undefined ? undefined : [{ say: what, agents, version }];
+    const { drafted } = this.#app;
+    if (what === "accept") return drafted && [{ say: what, agents, ...drafted }];
+    if (what === "scope") return [{ say: what }];
     if (what === "objective" || what === "complete" || what === "cancel") return [{ say: what }];
     if (what === "bare approve") return [{ say: "approve", line: null }];
     if (what === "deny") return [{ say: what, subject: null }];

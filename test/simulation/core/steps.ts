@@ -15,6 +15,7 @@ export type Speech =
   | "claim"
   | "claim another"
   | "objective"
+  | "scope"
   | "accept"
   | "complete";
 
@@ -38,6 +39,7 @@ export type CoreStep = { tied?: true } & (
   | { do: "access"; of: Person; to: Access }
   | ({ do: "say"; by: Actor; what: Speech; via?: Channel; late?: true; whose?: Person; agents?: Agent[] } & Aim)
   | { do: "tamper"; back: number }
+  | { do: "tick" }
   | { do: "ask"; by: Actor; how: "dispatch" | "command" | "gate"; place: Place; target: string; twice?: true }
   | { do: "send"; answer: "started" | "rate limit"; twice?: true }
   | { do: "wait"; minutes: number }

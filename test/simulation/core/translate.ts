@@ -8,7 +8,16 @@ import { type Policy, policySchema } from "../../../src/core/policy/policy.ts";
 import { type Command, type Reference, WITHDRAW } from "../../../src/core/thread/command.ts";
 import type { IssueText } from "../../../src/core/thread/input.ts";
 import { draftDigest } from "../../../src/core/thread/objective.ts";
-import { type Actor, FILES, isBot, type Line, type Rules, type Subject, type Word } from "./model/record.ts";
+import {
+  type Actor,
+  type Drafted,
+  FILES,
+  isBot,
+  type Line,
+  type Rules,
+  type Subject,
+  type Word,
+} from "./model/record.ts";
 
 // The model's words as the App's own values. Each is made once, since a million histories share a few hundred of them.
 
@@ -123,13 +132,31 @@ export const ISSUE_TERMS: Terms = {
   obligations: [],
 };
 
+/** What an agent proposes: the issue's own terms, and the CRITICAL file too. */
+export const SCOPE_TERMS: Terms = {
+  criteria: [
+    ...ISSUE_TERMS.criteria,
+    { id: "more", paths: [FILES.critical], workflows: [], changes: ["add", "modify"] },
+  ],
+  obligations: [],
+};
+
 /** Every edit is a renaming that is undone at once, which is the hardest kind to notice. */
-export function issueAt(version: number, closedAt: number | null): IssueText {
-  const last = { editedAt: null, lastEvent: String(version), lastEventAt: version - (version % 1000) };
-  return { number: THREADS.issue, title: "Tidy up", body: "- [ ] Tidy", ...last, open: closedAt === null, closedAt };
+export function issueAt(version: number, closedAt: number | null, ticks: number): IssueText {
+  const last = { editedAt: ticks || null, lastEvent: String(version), lastEventAt: version - (version % 1000) };
+  return {
+    number: THREADS.issue,
+    title: "Tidy up",
+    body: `- [${ticks % 2 ? "x" : " "}] Tidy`,
+    ...last,
+    open: closedAt === null,
+    closedAt,
+  };
 }
 
-const draftAt = cached((version: number) => draftDigest(THREADS.repository, issueAt(version, null), ISSUE_TERMS));
+function draftOf({ version, ticks, scoped }: Drafted): Digest {
+  return draftDigest(THREADS.repository, issueAt(version, null, ticks), scoped ? SCOPE_TERMS : ISSUE_TERMS);
+}
 
 function referenceOf({ subject, revision }: Line): Reference {
   return { prefix: digestOf(subject).slice(0, 16), revision };
@@ -154,8 +181,10 @@ export function commandOf(word: Word, by: Actor): Command {
       return { name: "revoke", login: word.whose };
     case "cancel":
       return WITHDRAW;
+    case "scope":
+      return { name: "objective", block: "more" };
     case "accept":
-      return { name: "accept", prefix: draftAt(word.version), agents: word.agents };
+      return { name: "accept", prefix: draftOf(word), agents: word.agents };
     case "claim":
       return { name: "claim", nonce, reference: referenceOf(word.line), computed: digestOf(word.computed) };
     case "ask": {

@@ -45,7 +45,7 @@ const updated = (d: Dice, edit = d.edit(), by = d.updater()): Step[] => [
 /** The base changes another line of the file that most edits touch. */
 const moved = (d: Dice): Step[] => updated(d, { path: "src/a.ts", text: d.pick("1", "2", "3"), bottom: true });
 const drafted = (d: Dice): Step[] => [
-  d.awaited({ kind: "draft" }),
+  d.awaited({ kind: d.pick("draft", "draft", "propose-scope") }),
   d.awaited({
     kind: "accept",
     by: d.chance(8) ? d.approver() : d.anyone(),
@@ -247,6 +247,7 @@ export const FEATURES: Record<Exclude<Feature, Strain>, Episodes> = {
   objectives: [
     [1, (d) => [...drafted(d), ...approved(d, { ...open(d), by: AGENT, links: true })]],
     [3, drafted],
+    [3, one((d) => ({ kind: d.pick("tick-issue", "tick-issue", "propose-scope") }))],
     [4, one((d) => ({ kind: d.pick("edit-issue", "edit-issue", "close-or-reopen-issue") }))],
     [1, one((d) => ({ kind: "complete", by: d.anyone() }))],
     [1, one((d) => ({ kind: "link-or-unlink", pull: d.pull() }))],

@@ -125,7 +125,7 @@ export type WordAct =
   | { kind: "edit-comment" | "delete-comment" | "dismiss-review"; comment: number };
 
 export type ObjectiveAct =
-  | { kind: "draft" | "edit-issue" | "close-or-reopen-issue" }
+  | { kind: "draft" | "propose-scope" | "tick-issue" | "edit-issue" | "close-or-reopen-issue" }
   | { kind: "accept"; by: string; agents: string[] }
   | { kind: "complete"; by: string };
 

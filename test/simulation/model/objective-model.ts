@@ -6,6 +6,8 @@ import type { Said } from "./said.ts";
 export interface Objective {
   active: boolean;
   agents: string[];
+  /** It is the scope that the agent proposed, which also covers deleting, and all of src/. */
+  wide: boolean;
   comment: number;
   turns: number;
 }
@@ -33,7 +35,7 @@ export class ObjectiveModel {
   #settled: Possible = [null];
   #events: Event[] = [];
   /** The versions of the issue that each draft can be of. */
-  readonly #drafts = new Map<string, { versions: string[]; shown: boolean }>();
+  readonly #drafts = new Map<string, { versions: string[]; shown: boolean; wide: boolean }>();
   #versions: string[] = [];
   #issue: Outlook["issue"] = null;
 
@@ -65,10 +67,10 @@ export class ObjectiveModel {
     return this.#events.length > 0;
   }
 
-  drafted(draft: string, acknowledged: boolean): void {
+  drafted(draft: string, acknowledged: boolean, wide: boolean): void {
     const earlier = this.#drafts.get(draft)?.versions;
     const versions = this.#versions.filter((version) => earlier?.includes(version) ?? true);
-    this.#drafts.set(draft, { versions, shown: acknowledged });
+    this.#drafts.set(draft, { versions, shown: acknowledged, wide });
   }
 
   say(said: Said, { issue, policy }: Outlook): void {
@@ -78,14 +80,14 @@ export class ObjectiveModel {
       this.#events.push({ by, happens: { may: false, must: !policy.needsTests }, next: end });
     const draft = said.command === "accept" && this.#drafts.get(said.draft);
     if (!draft || !issue?.open || !draft.versions.includes(issue.version)) return;
-    const { agents } = said;
+    const [{ agents }, { wide }] = [said, draft];
     this.#events.push({
       by,
       happens: { may: false, must: draft.shown && draft.versions.length === 1 },
       next: (old) =>
-        old?.active && `${old.agents}` === `${agents}`
+        old?.active && old.wide === wide && `${old.agents}` === `${agents}`
           ? old
-          : { active: true, agents, comment, turns: (old?.turns ?? 0) + 1 },
+          : { active: true, agents, wide, comment, turns: (old?.turns ?? 0) + 1 },
     });
   }
 

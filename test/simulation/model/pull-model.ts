@@ -212,10 +212,15 @@ export class PullModel {
     const { people } = this.#words;
     const moment = this.#moment(outlook);
     const objective = all(this.#under, this.#objectiveHolds());
+    const wide = all(this.#under, this.#objectiveHolds(true));
     // Outside src/ every file is HIGH or CRITICAL, and so is every deletion.
     const risky = [...changes].filter(([path, { after }]) => after === null || !path.startsWith("src/"));
     const covered = risky.map(([path, { after }]) =>
-      any(this.#words.allowed(path), all(objective, known(path === OBJECTIVE_PATH && after !== null))),
+      any(
+        this.#words.allowed(path),
+        all(objective, known(path === OBJECTIVE_PATH && after !== null)),
+        all(wide, known(path === OBJECTIVE_PATH || path.startsWith("src/"))),
+      ),
     );
     const proved = { may: outlook.recentlyProved.has(this.facts.head), must: outlook.proved.includes(this.facts.head) };
     return all(
@@ -250,9 +255,13 @@ export class PullModel {
     return all({ may: enough("may"), must: enough("must") }, ...owned);
   }
 
-  #objectiveHolds(): Bounds {
+  #objectiveHolds(wide = false): Bounds {
     const holds = (possible: Possible): Bounds =>
-      oneOf(possible.map((one) => (one?.active ? this.provenance.isWorkOf(one.agents) : known(false))));
+      oneOf(
+        possible.map((one) =>
+          one?.active && (one.wide || !wide) ? this.provenance.isWorkOf(one.agents) : known(false),
+        ),
+      );
     const recent = holds(this.#merged?.objectives.possible() ?? this.objective.recent);
     return this.#merged ? recent : { may: recent.may, must: holds(this.objective.final).must };
   }

@@ -1,9 +1,14 @@
 import type { Hindsight, Spoken } from "./hindsight.ts";
-import type { Actor, Agent, Subject } from "./record.ts";
+import { type Actor, type Agent, FILES, type Subject } from "./record.ts";
 
 /** The issue's tasks call for the HIGH and the MODERATE file, and for the workflow. Ann wrote it. */
 export const ISSUE_AUTHOR = "ann";
-export const OBJECTIVE_COVERS = ["package.json", "src/app.ts", "deploy.yml"];
+const ISSUE_COVERS = ["package.json", "src/app.ts", "deploy.yml"];
+
+/** A proposed scope adds the CRITICAL file. */
+function covers({ word }: Spoken<"accept">, name: string): boolean {
+  return ISSUE_COVERS.includes(name) || (word.scoped && name === FILES.critical);
+}
 
 /** Every `/accept` that may have worked. */
 export function acceptances(view: Hindsight): Spoken<"accept">[] {
@@ -14,8 +19,13 @@ export function acceptances(view: Hindsight): Spoken<"accept">[] {
   });
 }
 
-/** The acceptance by which the objective is active for all these agents. */
-export function activeFor(view: Hindsight, agents: Actor[], sure: boolean): Spoken<"accept"> | undefined {
+/** The acceptance by which the objective is active for all these agents, and with `name` covers that. */
+export function activeFor(
+  view: Hindsight,
+  agents: Actor[],
+  sure: boolean,
+  name?: string,
+): Spoken<"accept"> | undefined {
   const all = acceptances(view).sort((a, b) => a.heard - b.heard);
   const completions = view
     .words("complete", "issue")
@@ -27,6 +37,7 @@ export function activeFor(view: Hindsight, agents: Actor[], sure: boolean): Spok
       view.world.issue === "open" &&
       view.world.version === one.word.version &&
       one.tampered > noticed &&
+      (name === undefined || covers(one, name)) &&
       agents.every((agent) => one.word.agents.includes(agent as Agent)) &&
       !completions.some((end) => end.heard > one.heard && (sure || provedFor(view, end))) &&
       (!sure || (one.missed < 0 && view.words("accept").every(({ tampered }) => tampered > view.now))),

@@ -1,5 +1,5 @@
 import { Hindsight, type Spoken } from "./hindsight.ts";
-import { acceptances, activeFor, ISSUE_AUTHOR, OBJECTIVE_COVERS, objectiveMoved, worksUnder } from "./objective.ts";
+import { acceptances, activeFor, ISSUE_AUTHOR, objectiveMoved, worksUnder } from "./objective.ts";
 import type { Actor, Line, Past, Place, Rules, RunSubject, Said, Subject } from "./record.ts";
 import { isBot } from "./record.ts";
 
@@ -64,11 +64,11 @@ export class ProposalInHindsight extends Hindsight {
     return worksUnder(this.#forObjective(), this.place, this.subject, this.actors(false), sure);
   }
 
-  objective(sure: boolean): Spoken<"accept"> | undefined {
+  objective(sure: boolean, covering?: string): Spoken<"accept"> | undefined {
     const view = this.#forObjective();
     if (!this.underObjective(sure)) return undefined;
     if (view !== this && (sure ? objectiveMoved(this, view.now) : this.#issueChangedSince(view.now))) return undefined;
-    return activeFor(view, this.actors(!sure), sure);
+    return activeFor(view, this.actors(!sure), sure, covering);
   }
 
   /** Whether the issue was edited or closed since a moment, and before this second. */
@@ -113,7 +113,7 @@ export class ProposalInHindsight extends Hindsight {
   }
 
   byObjective(sure: boolean): Spoken<"accept"> | undefined {
-    return OBJECTIVE_COVERS.includes(this.subject.name) ? this.objective(sure) : undefined;
+    return this.objective(sure, this.subject.name);
   }
 
   /** Whether the proposal had been shown, and still took commands when this one was heard. */

@@ -97,6 +97,13 @@ export interface Line {
   green: boolean;
 }
 
+/** A draft: of which version of the issue, after how many ticks, and whether of a scope that was proposed. */
+export interface Drafted {
+  version: number;
+  ticks: number;
+  scoped: boolean;
+}
+
 export type Word =
   /** With `reviewed` it is GitHub's own Approve, of a `commit` that has this change. */
   | { say: "approve"; line: Line | null; reviewed?: { commit: string; change: ChangeSubject } }
@@ -105,7 +112,8 @@ export type Word =
   | { say: "deny"; subject: Subject | null }
   | { say: "revoke"; whose: Person | null }
   | { say: "cancel" | "objective" | "complete" }
-  | { say: "accept"; agents: Agent[]; version: number }
+  | { say: "scope" }
+  | ({ say: "accept"; agents: Agent[] } & Drafted)
   | { say: "ask"; subject: RunSubject }
   | { say: "claim"; line: Line; computed: Subject };
 

@@ -40,6 +40,7 @@ async function visitIssue(ports: Ports, job: ThreadJob, deliveries: Delivery<Thr
   const live = await github.readIssue(number);
   const { issue, source, reopened, repositoryUrl, crowdedPast } = live;
   return passOver(ports, {
+    readAt,
     job,
     deliveries,
     taken: deliveries,

@@ -20,6 +20,8 @@ import { Conversation } from "./conversation.ts";
 
 /** What differs between the passes over an issue and over an open, a closed and a merged pull request. */
 export interface Visit extends Scene {
+  /** When its reading began. */
+  readAt?: number;
   thread: Pick<Thread, "pullRequest" | "objective" | "open" | "reopened">;
   /** All that wait, and those of them that this pass deals with. The others stay for a later one. */
   deliveries: Delivery<ThreadNotice>[];
@@ -69,7 +71,6 @@ export class Pass {
   readonly #touched = new Set<string>();
   readonly #responses: { comment: Comment; response: CommentResult }[] = [];
   readonly #decisions = new Map<string, Decision>();
-  readonly #begunAt: number;
   #comments: Heard[] = [];
   #state: Frozen<Thread>;
 
@@ -82,7 +83,6 @@ export class Pass {
     private readonly redactions: number,
   ) {
     const { executions, filed } = working;
-    this.#begunAt = ports.now();
     this.#state = { repository: ports.repository, number: visit.job.number, ...visit.thread, executions, filed };
   }
 
@@ -211,7 +211,10 @@ export class Pass {
         return [["run-answer", effect.to, { ...runAnswer(effect, standing), url: live.url }]];
       case "dispatch":
         return [
-          ["dispatch", { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now(), readAt: this.#begunAt }],
+          [
+            "dispatch",
+            { ...effect.dispatch, state: "claimed", thread: job, claimedAt: now(), readAt: this.visit.readAt },
+          ],
           ["due", [{ kind: "workflow", repository, workflow: effect.dispatch.action.workflow }]],
         ];
       case "take-use":

@@ -53,12 +53,12 @@ export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promis
 
   const found = { job, live, stored, deliveries, people };
   const merge = live.state === "MERGED" && (await visitMerge(ports, found));
-  if (merge) return passOver(ports, merge);
+  if (merge) return passOver(ports, { ...merge, readAt });
   if (live.state === "OPEN" && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
   const inForce = await readPolicy(ports, live, readAt);
   reached.name = checkName(live.base, live.defaultBranch.name, inForce.policy);
   const visit = new PullRequestVisit(ports, found, inForce);
-  const writes = await passOver(ports, live.state === "OPEN" ? visit.open() : visit.closed());
+  const writes = await passOver(ports, { ...(live.state === "OPEN" ? visit.open() : visit.closed()), readAt });
   // Neither may void an approval: a merge that has closed its objectives' issues, nor an update onto a tip that was not read.
   const since = visit.lostObjective || visit.outrun ? await github.readPullRequest(number, null, leaves) : live;
   const overtaken = (visit.lostObjective && since.state === "MERGED") || since.baseTip !== live.baseTip;

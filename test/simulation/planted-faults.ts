@@ -84,6 +84,13 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
   },
   "denier-cannot-revoke": { right: "!(own && holds) && ", wrong: "", feature: "rights" },
   "bypass-not-recorded": { right: "authorized || !required", wrong: "true", feature: "tampering" },
+  "unread-no-harmless": { right: "HARMLESS.includes(name)", wrong: "true", feature: "limits" },
+  "no-reserve": { right: 'isWithdrawal(check, published) ? "withdrawal" : "work"', wrong: '"work"', feature: "limits" },
+  "set-aside-stays-green": {
+    right: "return shutPullRequest(ports, { number: job.number, head }, error);",
+    wrong: "return [];",
+    feature: "deaths",
+  },
   "late-no-ignored": { right: "use.unweighed.splice(0)", wrong: "[]", feature: "dispatches" },
 };
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { startSandboxWithApp } from "../../dist/cli/start-sandbox-with-app.js";
 import { pathBytes } from "../../dist/core/action/pull-request-action.js";
 import { SUBMODULE } from "../../dist/core/action/tree.js";
-import { BUTTON_LABELS } from "../../dist/core/verdict/standing.js";
+import { ALLOW_BUTTON, APPROVE_BUTTON } from "../../dist/core/verdict/standing.js";
 import { withObjects } from "../../dist/git/clone-objects.js";
 import { createCast } from "../../dist/sandbox/script/create-cast.js";
 
@@ -34,7 +34,7 @@ async function play({ agent, maintainer, reviewer, sandbox, settle, clone: own }
   if (check.digest !== opened.digest) return { wrong: `the App's digest is ${check.digest}` };
   if (check.conclusion !== opened.outcome) return { wrong: `it opens as ${check.conclusion}: ${check.reasons}` };
 
-  const pressed = Object.keys(BUTTON_LABELS).some((button) => press(sandbox, check, button));
+  const pressed = [APPROVE_BUTTON, ALLOW_BUTTON].some((button) => press(sandbox, check, button));
   if (!pressed) await reviewer.approve(pull);
   await settle();
   const { conclusion, reasons } = await pull.check();

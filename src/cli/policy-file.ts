@@ -4,7 +4,7 @@ import { UserError } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { MAX_POLICY_BYTES, type ParsedPolicy, parsePolicy } from "../core/policy/parse-policy.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import type { Problem } from "../core/policy/problem.ts";
+import { formatProblems } from "../core/policy/problem.ts";
 import { printable } from "../core/printable.ts";
 import { type CloneObjects, readFileAt } from "../git/clone-objects.ts";
 
@@ -28,8 +28,4 @@ export function requireValid(file: string, parsed: ParsedPolicy): Policy {
   if ("policy" in parsed) return parsed.policy;
   const problems = formatProblems(file, parsed.problems);
   throw new UserError(`policy-invalid: repair the policy, or name another with --policy.\n${problems}`);
-}
-
-export function formatProblems(file: string, problems: Problem[]): string {
-  return problems.map(({ line, column, message }) => printable(`${file}:${line}:${column}: ${message}`)).join("\n");
 }

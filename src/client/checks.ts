@@ -3,7 +3,7 @@ import { type Report, readReport } from "../core/verdict/report.ts";
 import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { ReasonCode } from "../core/verdict/verdict.ts";
 import type { Client } from "./connect.ts";
-import type { EXIT } from "./patience.ts";
+import type { EXIT } from "./errors.ts";
 
 /** One of the App's check runs. */
 export interface Check {

@@ -3,26 +3,18 @@ import { type GitHubError, UserError } from "../core/errors.ts";
 import { githubSite, TIMEOUT } from "../core/github-site.ts";
 import { runGit } from "../git/run-git.ts";
 import { fromOctokit } from "../github/errors.ts";
+import { Outage } from "./errors.ts";
 
 /** GitHub, reached with the caller's own token. */
 export interface Client extends Pick<Target, "repository" | "appId"> {
   octokit: Octokit;
 }
 
-/** GitHub gave neither a yes nor a no, so a write may or may not have happened. */
-export class Outage extends UserError {
-  declare cause?: GitHubError;
-}
-
 /** Every request of this client is sent once, and fails with an `Outage`, or a `UserError` if it is turned down. */
-export async function connect(options: TargetOptions, env = process.env, cwd = process.cwd()): Promise<Client> {
-  const { api, token, repository, appId } = await readTarget(options, env, cwd);
-  const quiet = (): void => {};
-  const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
-  const octokit = new Octokit({ auth: token, baseUrl: api, userAgent: "countersign", log });
+export function connect(target: Target, signal?: AbortSignal): Client {
+  const octokit = plainOctokit(target, signal);
   octokit.hook.wrap("request", async (send, request) => {
     request.headers["x-github-api-version"] = "2022-11-28";
-    request.request = { ...request.request, signal: AbortSignal.timeout(TIMEOUT) };
     const route = `${request.method} ${octokit.request.endpoint.parse(request).url.split("?")[0]}`;
     const response = await Promise.resolve(send(request)).catch((error: unknown) => {
       throw explain(fromOctokit(route, error));
@@ -33,10 +25,22 @@ export async function connect(options: TargetOptions, env = process.env, cwd = p
     }
     return response;
   });
-  return { octokit, repository, appId };
+  return { octokit, repository: target.repository, appId: target.appId };
 }
 
-function explain(failure: GitHubError): UserError {
+/** With the caller's token. A request ends after a while, or as soon as `signal` says so. */
+export function plainOctokit({ token, api }: Target, signal?: AbortSignal): Octokit {
+  const quiet = (): void => {};
+  const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
+  const octokit = new Octokit({ auth: token, baseUrl: api, userAgent: "countersign", log });
+  octokit.hook.before("request", (options) => {
+    const signals = [options.request?.signal ?? AbortSignal.timeout(TIMEOUT), signal ?? []].flat();
+    options.request = { ...options.request, signal: AbortSignal.any(signals) };
+  });
+  return octokit;
+}
+
+export function explain(failure: GitHubError): UserError {
   const { message, status, cause } = failure;
   if ([0, 408, 429].includes(status) || status >= 500) return new Outage(`${message}.`, { cause: failure });
   const said = (cause as Error | undefined)?.message.replace(/ - https?:\S+$/, "");
@@ -46,7 +50,8 @@ function explain(failure: GitHubError): UserError {
 
 export interface TargetOptions {
   repo?: string;
-  appId?: string;
+  appId?: string | number;
+  token?: string;
 }
 
 /** Which repository to talk to, as whom, and whose check runs to believe. */
@@ -57,8 +62,8 @@ export interface Target {
   appId: number;
 }
 
-export async function readTarget(options: TargetOptions, env: NodeJS.ProcessEnv, cwd: string): Promise<Target> {
-  const token = (env.GH_TOKEN || env.GITHUB_TOKEN)?.trim();
+export async function readTarget(options: TargetOptions, env = process.env, cwd = process.cwd()): Promise<Target> {
+  const token = (options.token || env.GH_TOKEN || env.GITHUB_TOKEN)?.trim();
   if (!token) throw new UserError("There is no GitHub token. Set GH_TOKEN or GITHUB_TOKEN to your own.");
   // A header cannot hold these, and the request that then fails would be waited on as an outage.
   if (/[^ -~]/.test(token)) {
@@ -66,7 +71,7 @@ export async function readTarget(options: TargetOptions, env: NodeJS.ProcessEnv,
     throw new UserError(`${name} holds a character that no token has, such as a curly quote or a line break.`);
   }
 
-  const appId = options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || "");
+  const appId = String(options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || ""));
   if (!/^[1-9]\d{0,14}$/.test(appId)) {
     throw new UserError(
       "The App's numeric id is needed, since anyone can name a check countersign. Give --app-id or set COUNTERSIGN_APP_ID.",

@@ -2,61 +2,109 @@ import { randomBytes } from "node:crypto";
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
 import { type Check, describeDenials, listChecks } from "./checks.ts";
-import { type Client, connect, type TargetOptions } from "./connect.ts";
-import { Patience, Refusal, Timeout } from "./patience.ts";
-import { publishable } from "./publishable.ts";
+import { type Client, connect, type Target } from "./connect.ts";
+import { Refusal, type Standing, Timeout } from "./errors.ts";
+import { findCommit } from "./find-place.ts";
+import { Patience } from "./patience.ts";
 
 /** How long the App gets for an answer that needs no person. */
 const ANSWER_MILLISECONDS = 60_000;
+const REPORT_MILLISECONDS = 5000;
 const FINAL = ["denied", "call-denied", "no-capability", "digest-mismatch"];
 
 export interface Wanted {
-  thread: number;
   action: ClientAction;
+  /** The action's text for the thread. */
+  json: string;
+  issue?: number;
+  publish: boolean;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
   /** In milliseconds. With 0, it leaves as soon as it is clear that a person is needed. */
   timeout: number;
-  /** Where the App puts the check. */
-  findCommit(client: Client): Promise<Oid>;
-  /** The action's digest as things stand after the wait. */
-  recompute(): Promise<Digest>;
+  signal?: AbortSignal;
+  onProgress?(message: string, standing: Standing): void;
+  /** The action as things stand after the wait. */
+  recompute(): Promise<ClientAction>;
 }
 
 interface Asking extends Wanted {
   client: Client;
   patience: Patience;
+  thread: number;
   commit: Oid;
   nonce: string;
   digest: Digest;
+  /** Kept up to date, for whoever is told of progress or of a failure. */
+  standing: Standing;
+}
+
+export interface Claim {
+  digest: Digest;
+  report(outcome: { exit: number } | { ok: boolean }): Promise<void>;
 }
 
 /** Proposes an action, waits for its approval and claims it. Returns only if this call, and no other, may execute it. */
-export async function obtainClaim(target: TargetOptions, wanted: Wanted, say: Patience["say"]): Promise<Digest> {
-  const { action, timeout } = wanted;
-  const json = await publishable(action);
-  const client = await connect(target);
-  const patience = new Patience(timeout || ANSWER_MILLISECONDS, say);
-  const commit = await patience.persist(() => wanted.findCommit(client));
-  const nonce = randomBytes(16).toString("hex");
-  const asking = { ...wanted, client, patience, commit, nonce, digest: digest(action) };
+export async function obtainClaim(target: Target, wanted: Wanted): Promise<Claim> {
+  const { action, timeout, signal } = wanted;
+  const named = digest(action);
+  const standing: Standing = { digest: named, url: null, reasons: [], lines: [] };
+  let awaited = "";
+  const say = (text: string): void => {
+    awaited = text;
+    wanted.onProgress?.(text, structuredClone(standing));
+  };
+  const client = connect(target, signal);
+  const patience = new Patience(timeout || ANSWER_MILLISECONDS, say, signal);
+  try {
+    const commit = await patience.persist(() => findCommit(client, action, wanted.publish));
+    const thread = wanted.issue;
+    if (thread === undefined) throw new UserError("Give --issue.");
+    const nonce = randomBytes(16).toString("hex");
+    const asking = { ...wanted, client, patience, thread, commit, nonce, digest: named, standing };
+    await proposeAndClaim(asking);
+    signal?.throwIfAborted();
+    return { digest: named, report: (outcome) => report(target, asking, outcome) };
+  } catch (caught) {
+    const outOfTime = signal?.aborted && signal.reason?.name === "TimeoutError";
+    const error = outOfTime
+      ? new Timeout(`The time is up. ${awaited}`.trim())
+      : signal?.aborted
+        ? signal.reason
+        : caught;
+    throw error instanceof Refusal || error instanceof Timeout ? Object.assign(error, standing) : error;
+  }
+}
 
-  const proposal = `/countersign propose ${nonce} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``;
-  const { revision } = await awaitApproval(asking, await postComment(asking, proposal));
+async function proposeAndClaim(asking: Asking): Promise<void> {
+  const { action, json, nonce, commit, patience, standing } = asking;
+  const proposal = await postComment(asking, `/countersign propose ${nonce} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``);
+  standing.url = proposal.html_url;
+  const { revision } = await awaitApproval(asking, proposal);
 
-  const current = await wanted.recompute();
+  const current = digest(await asking.recompute());
   patience.renew(ANSWER_MILLISECONDS);
-  const claim = `/countersign claim ${asking.digest}@${revision} ${nonce} ${current}`;
-  const posted = await postComment(asking, claim);
+  const posted = await postComment(asking, `/countersign claim ${asking.digest}@${revision} ${nonce} ${current}`);
   if (!sameDigest(current, asking.digest)) {
+    standing.reasons = ["digest-mismatch"];
     throw new Refusal(
       `digest-mismatch: ${asking.digest} was approved, but the ${action.kind} is now ${current}. ` +
         "That voids the approval.",
     );
   }
   await awaitClaim(asking, posted);
-  return asking.digest;
+}
+
+/** The wait's signal has no say here, since a call that was cancelled has an outcome too. */
+async function report(target: Target, asking: Asking, outcome: Parameters<Claim["report"]>[0]): Promise<void> {
+  const word = "exit" in outcome ? `exit=${outcome.exit}` : outcome.ok ? "ok" : "error";
+  const client = connect(target, AbortSignal.timeout(REPORT_MILLISECONDS));
+  const patience = new Patience(REPORT_MILLISECONDS, () => {});
+  await postComment({ ...asking, client, patience }, `/countersign done ${asking.digest} ${asking.nonce} ${word}`);
 }
 
 async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
@@ -68,8 +116,9 @@ async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
       await patience.pause(`App ${asking.client.appId} has not answered ${proposal.html_url} yet.`);
       continue;
     }
-    if (check.conclusion === "success") return check;
     const { reasons, lines } = check.report;
+    Object.assign(asking.standing, { reasons, lines });
+    if (check.conclusion === "success") return check;
     const offer = lines.length > 0 ? `\nTo approve, comment on ${proposal.html_url} with:\n${lines.join("\n")}` : "";
     if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
     if (timeout === 0) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { UserError } from "../core/errors.ts";
-import { Outage } from "./connect.ts";
+import { Outage, Timeout } from "./errors.ts";
 
 const FIRST_PAUSE = 200;
 /** At this pace a wait uses about 720 requests an hour. A workflow's token has 1,000. */
@@ -14,7 +13,8 @@ export class Patience {
 
   constructor(
     milliseconds: number,
-    readonly say: (text: string) => void,
+    private readonly say: (text: string) => void,
+    private readonly signal?: AbortSignal,
   ) {
     this.deadline = performance.now() + milliseconds;
   }
@@ -31,7 +31,7 @@ export class Patience {
     if (left <= 0) throw new Timeout(`The time is up. ${awaited}`);
     if (awaited !== this.awaited) this.say(awaited);
     this.awaited = awaited;
-    await sleep(Math.min(left, Math.max(this.nextPause, atLeast)));
+    await sleep(Math.min(left, Math.max(this.nextPause, atLeast)), undefined, { signal: this.signal });
     if (atLeast > left) throw new Timeout(`The time is up. ${awaited}`);
     this.nextPause = Math.min(this.nextPause * 1.3, LONGEST_PAUSE);
   }
@@ -39,25 +39,14 @@ export class Patience {
   /** Repeats `attempt` for as long as GitHub is down or rate-limited. */
   async persist<T>(attempt: () => Promise<T>): Promise<T> {
     for (;;) {
+      this.signal?.throwIfAborted();
       try {
         return await attempt();
       } catch (error) {
+        this.signal?.throwIfAborted();
         if (!(error instanceof Outage)) throw error;
         await this.pause(`${error.message} That is neither a yes nor a no.`, error.cause?.pause ?? 0);
       }
     }
   }
-}
-
-/** How `status`, `wait` and `request` end. Any other failure is 1. */
-export const EXIT = { passed: 0, waiting: 2, blocked: 3, pending: 4, closed: 5, timeout: 6 } as const;
-
-/** The gate said no. */
-export class Refusal extends UserError {
-  override exitCode = EXIT.blocked;
-}
-
-/** The time ran out before a yes or a no. */
-export class Timeout extends UserError {
-  override exitCode = EXIT.timeout;
 }

@@ -1,4 +1,4 @@
-import { ProbotOctokit } from "probot";
+import type { Octokit } from "@octokit/core";
 import { z } from "zod";
 import { GitHubError, unless } from "../core/errors.ts";
 import { TIMEOUT } from "../core/github-site.ts";
@@ -10,31 +10,6 @@ import { textOf } from "./transport.ts";
 export const API_VERSION = "2022-11-28";
 const GRAPHQL = "POST /graphql";
 export const EVERY_PAGE = Number.POSITIVE_INFINITY;
-
-/**
- * Probot's client would send a failed POST again, and hold every write for a second or more in a queue. Here a job
- * that fails is run again from live state instead, and `server/pacer.ts` keeps within the rate limits.
- */
-export const GateOctokit: typeof ProbotOctokit = ProbotOctokit.plugin(onlyAuthenticate).defaults((options: object) => ({
-  ...options,
-  retry: { enabled: false },
-  throttle: { enabled: false },
-}));
-
-type Hook = (send: unknown, options: { method: string; url: string }) => Promise<unknown>;
-
-/**
- * An Octokit plugin that takes requests past every hook but the one that adds the token. Probot's others build each
- * request again for the log, and hide the answer when GitHub Enterprise Server says 404 about a team.
- */
-function onlyAuthenticate({ auth, log, request }: Pick<ProbotOctokit, "auth" | "log" | "request">): object {
-  const authenticate = (auth as typeof auth & { hook: Hook }).hook;
-  const hook: Hook = (send, options) => {
-    log.debug(`GitHub request: ${options.method} ${options.url}`);
-    return authenticate(send, options);
-  };
-  return { request: request.defaults({ request: { hook } }) };
-}
 
 export interface Reply<T> {
   data: T;
@@ -61,7 +36,7 @@ function sendingOf(route: string, { query }: { query?: string }): Sending {
 /** Requests whose answers are checked against a schema, so that a broken answer is never read as an empty one. */
 export class Connection {
   constructor(
-    protected readonly octokit: ProbotOctokit,
+    protected readonly octokit: Pick<Octokit, "request">,
     private readonly defaults: object = {},
     protected readonly meter?: Meter,
   ) {}
@@ -145,7 +120,7 @@ const withRepository = z.looseObject({ repository: z.looseObject({ databaseId: z
 export class RepositoryConnection extends Connection {
   readonly repository: Repository;
 
-  constructor(octokit: ProbotOctokit, repository: Repository, meter?: Meter) {
+  constructor(octokit: Pick<Octokit, "request">, repository: Repository, meter?: Meter) {
     super(octokit, { owner: repository.owner, repo: repository.name }, meter);
     this.repository = repository;
   }

@@ -1,8 +1,9 @@
 import type { ProbotOctokit } from "probot";
 import { z } from "zod";
+import { findPolicy } from "../changes/find-policy.ts";
 import type { PolicyReading } from "../core/policy/in-force.ts";
-import { readInherited, readPolicyFile } from "../engine/policy/read-policy.ts";
-import { GateOctokit, type RepositoryConnection } from "../github/connection.ts";
+import type { RepositoryConnection } from "../github/connection.ts";
+import { GateOctokit } from "../github/gate-octokit.ts";
 import { githubPort } from "../github/port.ts";
 import { guard, isGuarded, REF_RULES } from "../github/protection.ts";
 import { readPolicySource } from "../github/repository.ts";
@@ -17,9 +18,7 @@ export type InstalledPolicy = Omit<PolicyReading, "source">;
 
 /** The policy that the App would find, read without the App's database. */
 export async function readInstalledPolicy(github: RepositoryConnection, appId: number): Promise<InstalledPolicy> {
-  const source = await readPolicySource(github);
-  if (source?.file) return { parsed: await readPolicyFile(githubPort(github), source.file), origin: "repository" };
-  return readInherited({ github: githubPort(github), appId }, source);
+  return findPolicy(githubPort(github), appId, await readPolicySource(github));
 }
 
 /** Whether the default branch, from which the policy is read, requires a review or this App's check. */

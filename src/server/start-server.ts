@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import { Probot, type ProbotOctokit } from "probot";
 import { UserError } from "../core/errors.ts";
-import { GateOctokit } from "../github/connection.ts";
+import { GateOctokit } from "../github/gate-octokit.ts";
 import { chooseFetch } from "../github/transport.ts";
 import { countersign } from "../index.ts";
 import { cannotOpen, openStore } from "../store/database/open-store.ts";

@@ -1,6 +1,7 @@
 import nock from "nock";
 import { afterEach, beforeEach, expect } from "vitest";
-import { GateOctokit, RepositoryConnection } from "../../src/github/connection.ts";
+import { RepositoryConnection } from "../../src/github/connection.ts";
+import { GateOctokit } from "../../src/github/gate-octokit.ts";
 
 const ORIGIN = "http://127.0.0.1:9";
 

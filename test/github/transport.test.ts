@@ -6,7 +6,8 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { GitHubError } from "../../src/core/errors.ts";
-import { Connection, GateOctokit } from "../../src/github/connection.ts";
+import { Connection } from "../../src/github/connection.ts";
+import { GateOctokit } from "../../src/github/gate-octokit.ts";
 import { chooseFetch } from "../../src/github/transport.ts";
 
 async function listen(listener: RequestListener): Promise<string> {

@@ -3,6 +3,7 @@ import { parseRepositoryName, readTarget, type Target, type TargetOptions } from
 import { GitHubError, UserError } from "../../core/errors.ts";
 import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
+import { formatProblems } from "../../core/policy/problem.ts";
 import { printable } from "../../core/printable.ts";
 import { Connection, RepositoryConnection } from "../../github/connection.ts";
 import { readHasQueue, readRulesets, writeRuleset } from "../../github/protection.ts";
@@ -19,7 +20,6 @@ import {
   readSiteSettings,
   withEnvFile,
 } from "../../server/settings.ts";
-import { formatProblems } from "../policy-file.ts";
 
 const UNHEALTHY = 2;
 

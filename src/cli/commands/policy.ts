@@ -4,9 +4,10 @@ import { UserError } from "../../core/errors.ts";
 import { ACTIONS_BOT_WARNING, namesActionsBot } from "../../core/policy/agents.ts";
 import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/parse-policy.ts";
 import { POLICY_PATH } from "../../core/policy/policy.ts";
+import { formatProblems } from "../../core/policy/problem.ts";
 import { printable } from "../../core/printable.ts";
 import { repositoryRoot } from "../../git/clone.ts";
-import { formatProblems, readPolicyFile } from "../policy-file.ts";
+import { readPolicyFile } from "../policy-file.ts";
 
 export async function validate(given: string | undefined): Promise<void> {
   const file = given ?? (await policyPath());

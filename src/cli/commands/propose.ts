@@ -1,15 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
-import type { Client, TargetOptions } from "../../client/connect.ts";
-import { obtainClaim } from "../../client/obtain-claim.ts";
+import type { TargetOptions } from "../../client/connect.ts";
+import { createClient } from "../../client/create-client.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
 import { type Launch, runProgram } from "../../client/run-program.ts";
 import { hashSecrets } from "../../client/variables.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest, sameDigest } from "../../core/digest.ts";
-import { GitHubError, UserError } from "../../core/errors.ts";
-import { type Digest, Oid } from "../../core/ids.ts";
+import { UserError } from "../../core/errors.ts";
 import { NOT_RUN } from "../arguments.ts";
 import { progress } from "../output.ts";
 
@@ -43,20 +42,19 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
   const { action, dirt } = await readCommand(request);
   refuseDirt(dirt);
 
-  const readAgain = async (): Promise<{ current: Digest; launch: Launch }> => {
+  const readAgain = async (): Promise<{ action: CommandAction; launch: Launch }> => {
     const now = await readCommand(request);
-    const current = digest(now.action);
     // A changed digest goes to the App even from a dirty tree, so that the mismatch is recorded.
-    if (sameDigest(current, digest(action))) refuseDirt(now.dirt);
+    if (sameDigest(digest(now.action), digest(action))) refuseDirt(now.dirt);
     else progress(`Changed since it was proposed: ${list(changes(action, now.action))}.`);
-    return { current, launch: now.launch };
+    return now;
   };
-  const recompute = async (): Promise<Digest> => (await readAgain()).current;
-  const findCommit = (client: Client): Promise<Oid> => requirePushed(client, action.commit);
-  const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
-  const claimed = await obtainClaim(options, wanted, progress);
-  const { current, launch } = await readAgain();
-  if (!sameDigest(current, claimed)) {
+  const recompute = async (): Promise<CommandAction> => (await readAgain()).action;
+  const client = createClient({ ...options, env, publish: true });
+  const { digest: claimed } = await client.authorize(action, { recompute, onProgress: progress });
+  const { action: last, launch } = await readAgain();
+  const current = digest(last);
+  if (current !== claimed) {
     throw new UserError(
       `digest-mismatch: ${claimed} was claimed, but the command is now ${current}. Propose it again.`,
     );
@@ -88,15 +86,6 @@ function list(names: string[]): string {
   return shown.join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
 }
 
-async function requirePushed({ octokit, repository }: Client, commit: Oid): Promise<Oid> {
-  await octokit.git.getCommit({ ...repository, commit_sha: commit }).catch((error: Error) => {
-    if (!(error.cause instanceof GitHubError && [404, 422].includes(error.cause.status))) throw error;
-    const name = `${repository.owner}/${repository.repo}`;
-    throw new UserError(`This token finds no commit ${commit} in ${name}. Push it, so that an approver can read it.`);
-  });
-  return commit;
-}
-
 interface RequestOptions extends ProposalOptions {
   tool: string;
   arguments: string;
@@ -106,11 +95,6 @@ export async function request(options: RequestOptions): Promise<void> {
   const call = { v: 1, kind: "tool", name: options.tool, arguments: parseExactJson(options.arguments) } as const;
   const secrets = hashSecrets(options.secret ?? [], process.env, callerKey(process.env, process.cwd(), progress));
   const action = { ...call, ...(secrets && { secrets }) };
-  const findCommit = async ({ octokit, repository }: Client): Promise<Oid> => {
-    const { default_branch } = (await octokit.repos.get(repository)).data;
-    return Oid.parse((await octokit.git.getRef({ ...repository, ref: `heads/${default_branch}` })).data.object.sha);
-  };
-  const recompute = async (): Promise<Digest> => digest(action);
-  const wanted = { thread: options.issue, action, timeout: options.timeout, findCommit, recompute };
-  console.log(await obtainClaim(options, wanted, progress));
+  const client = createClient({ ...options, publish: true });
+  console.log((await client.authorize(action, { onProgress: progress })).digest);
 }

@@ -1,10 +1,11 @@
 import { describeDenials, readStatus, type Status } from "../../client/checks.ts";
-import { connect, type TargetOptions } from "../../client/connect.ts";
-import { EXIT, Patience, Timeout } from "../../client/patience.ts";
+import { connect, readTarget, type TargetOptions } from "../../client/connect.ts";
+import { EXIT, Timeout } from "../../client/errors.ts";
+import { Patience } from "../../client/patience.ts";
 import { progress } from "../output.ts";
 
 export async function showStatus(pull: number, options: TargetOptions & { json?: boolean }): Promise<void> {
-  const status = await readStatus(await connect(options), pull);
+  const status = await readStatus(connect(await readTarget(options)), pull);
   printStatus(status, options.json);
   process.exitCode = EXIT[status.state];
 }
@@ -16,7 +17,7 @@ interface Options extends TargetOptions {
 }
 
 export async function wait(pull: number, options: Options): Promise<void> {
-  const client = await connect(options);
+  const client = connect(await readTarget(options));
   const patience = new Patience(options.timeout, progress);
   let status: Status | undefined;
   try {

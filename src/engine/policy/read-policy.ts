@@ -3,20 +3,11 @@
  * organization's, and the accounts that it names. A reading is stored at once, and serves until a blob changes.
  */
 
-import { inTurns } from "../../changes/turns.ts";
+import { type FoundPolicy, readInherited, readPolicyFile } from "../../changes/find-policy.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
-import { GitHubError } from "../../core/errors.ts";
-import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Oid } from "../../core/ids.ts";
-import type {
-  Branch,
-  PolicyInForce,
-  PolicyReading,
-  PolicySource,
-  ProposedPolicy,
-  StoredPolicy,
-} from "../../core/policy/in-force.ts";
+import type { Branch, PolicyInForce, PolicySource, ProposedPolicy, StoredPolicy } from "../../core/policy/in-force.ts";
 import {
   isDoubtful,
   isLasting,
@@ -26,21 +17,16 @@ import {
   unlistedAgents,
 } from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
-import {
-  MAX_POLICY_BYTES,
-  type ParsedPolicy,
-  parsePolicyInSteps,
-  wholeFileProblem,
-} from "../../core/policy/parse-policy.ts";
-import { DEFAULT_POLICY, mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
-import type { Commit, GitHubPort, LivePullRequest, Ports } from "../ports.ts";
+import { type ParsedPolicy, wholeFileProblem } from "../../core/policy/parse-policy.ts";
+import { mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
+import type { Commit, LivePullRequest, Ports } from "../ports.ts";
 
 const MAX_LOGINS = 200;
 /** A reading from before the stored one, which it therefore never replaces. */
 const LONG_AGO = -1;
 
-/** `fallback` and `written` go with an unguarded file: the policy that holds instead, and what the file says. */
-type Found = Omit<PolicyReading, "source"> & { fallback?: Policy; written?: ParsedPolicy };
+/** `fallback` goes with an unguarded file, and is the policy that holds instead. */
+type Found = FoundPolicy & { fallback?: Policy };
 
 /** The policy in these blobs. `at` is when they were looked up. A `sweep` also asks again for what they do not show. */
 export async function readPolicy(
@@ -103,33 +89,6 @@ async function readAnew(ports: Ports, from: PolicySource | null, stored: StoredP
   const { written, ...found } = await readInherited(ports, from, isLasting(stored));
   if (!found.unguarded) return { ...found, parsed: await resolveLogins(ports, found.parsed, "pin"), lasting: true };
   return { ...found, ...unguardedFallback(stored, written && (await resolveLogins(ports, written, "peek"))) };
-}
-
-/**
- * What a repository with no policy file of its own gets. An unguarded file gives a problem. With `lasting`, so does a
- * file that is gone from an unguarded branch.
- */
-export async function readInherited(
-  ports: Pick<Ports, "github" | "appId">,
-  from: PolicySource | null,
-  lasting = false,
-): Promise<Found> {
-  const shared = sharedOf(ports.github.repository, from);
-  const defaults: Found = { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };
-  if (!shared || !(shared.file || lasting)) return defaults;
-  const github = ports.github.sibling(shared.id, SHARED_REPOSITORY);
-  const written = shared.file ? await readPolicyFile(github, shared.file) : undefined;
-  if (await github.isGuarded(shared.guard, ports.appId))
-    return written ? { parsed: written, origin: "organization" } : defaults;
-  const unguarded = `${github.repository.owner}/${SHARED_REPOSITORY}`;
-  const parsed = wholeFileProblem(`the default branch of ${unguarded} requires neither this App's check nor a review`);
-  return { parsed, origin: "organization", unguarded, written };
-}
-
-export async function readPolicyFile(github: GitHubPort, id: Oid): Promise<ParsedPolicy> {
-  const blob = await github.readBlob(id, MAX_POLICY_BYTES);
-  if (blob === "missing") throw new GitHubError(`GitHub has no blob ${id}, which it named as the policy`);
-  return inTurns(parsePolicyInSteps(blob));
 }
 
 /** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */

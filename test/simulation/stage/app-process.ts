@@ -5,7 +5,7 @@ import { type Logger, pino } from "pino";
 import { Probot } from "probot";
 import { SET_ASIDE } from "../../../src/core/crashes.ts";
 import type { Work } from "../../../src/core/jobs.ts";
-import { GateOctokit } from "../../../src/github/connection.ts";
+import { GateOctokit } from "../../../src/github/gate-octokit.ts";
 import { APP } from "../../../src/sandbox/accounts.ts";
 import type { Delivery } from "../../../src/sandbox/webhook-queue.ts";
 import { readSettings } from "../../../src/server/settings.ts";

@@ -1,0 +1,71 @@
+import type { Policy } from "../core/policy/policy.ts";
+import { type Action, completeAction } from "./action.ts";
+import { readTarget, type Target } from "./connect.ts";
+import type { Standing } from "./errors.ts";
+
+const HOUR = 3_600_000;
+
+export interface ClientOptions {
+  /** `OWNER/NAME`. Default: `GH_REPO`, `GITHUB_REPOSITORY` or the `origin` remote. */
+  repo?: string;
+  /** The App whose checks are believed. Default: `COUNTERSIGN_APP_ID` or `APP_ID`. */
+  appId?: number | string;
+  /** Default: `GH_TOKEN`, `GITHUB_TOKEN` or `gh auth token`. */
+  token?: string;
+  env?: Record<string, string | undefined>;
+  cwd?: string;
+  /** Where people answer. Default: the branch's open pull request, or else one issue for the session. */
+  issue?: number;
+  /** How many milliseconds to wait for a person. Default: an hour. With 0, it proposes and does not wait. */
+  timeout?: number;
+  /** Lets calls be posted in a public repository. */
+  publish?: boolean;
+  /** Goes into each action, so that no other session can use its approval. */
+  session?: string;
+}
+
+export interface AuthorizeOptions {
+  /** Ends the wait at once. It rejects with the signal's reason, or with a `Timeout` for `AbortSignal.timeout`. */
+  signal?: AbortSignal;
+  timeout?: number;
+  /** Is called whenever what it waits for changes. */
+  onProgress?(message: string, standing: Standing): void;
+  /** Gives the action as it stands after the wait. If that is another, the approval is void. */
+  recompute?(): Action | Promise<Action>;
+}
+
+export type Outcome = { exit: number } | { ok: boolean };
+
+/** The one use of an approval. */
+export interface Authorization {
+  digest: string;
+  /** Records how the call ended. It rejects if GitHub cannot be told within a few seconds. */
+  report(outcome: Outcome): Promise<void>;
+}
+
+export interface Client {
+  /** Proposes an action, waits and claims its approval. It resolves only if this caller, and no other, may act, once. */
+  authorize(action: Action, options?: AuthorizeOptions): Promise<Authorization>;
+  /** The policy in force: the default branch's on GitHub, or else the organization's, or else the defaults. */
+  policy(options?: { signal?: AbortSignal }): Promise<Policy>;
+}
+
+/** Nothing is read or sent until the client is used. */
+export function createClient(options: ClientOptions = {}): Client {
+  const { env = process.env, cwd = process.cwd(), issue, publish = false, session } = options;
+  const target = (): Promise<Target> => readTarget(options, env, cwd);
+  return {
+    async authorize(given, { signal, timeout = options.timeout ?? HOUR, onProgress, recompute = () => given } = {}) {
+      const action = structuredClone(completeAction(given, session));
+      const [{ publishable }, { obtainClaim }] = await Promise.all([
+        import("./publishable.ts"),
+        import("./obtain-claim.ts"),
+      ]);
+      const json = await publishable(action, env);
+      const reading = async () => completeAction(await recompute(), session);
+      const wanted = { action, json, issue, publish, cwd, env, timeout, signal, onProgress, recompute: reading };
+      return obtainClaim(await target(), wanted);
+    },
+    policy: async ({ signal } = {}) => (await import("./read-policy.ts")).readPolicy(await target(), signal),
+  };
+}

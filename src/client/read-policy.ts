@@ -1,0 +1,53 @@
+import { z } from "zod";
+import { findPolicy, type PolicyHolder } from "../changes/find-policy.ts";
+import { objectId } from "../core/action/tree.ts";
+import { GitHubError, UserError } from "../core/errors.ts";
+import { SHARED_REPOSITORY } from "../core/github-site.ts";
+import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
+import { Connection, RepositoryConnection } from "../github/connection.ts";
+import { readBlob } from "../github/objects.ts";
+import { isGuarded } from "../github/protection.ts";
+import { POLICY_SOURCE, policySource } from "../github/repository.ts";
+import { explain, plainOctokit, type Target } from "./connect.ts";
+import { InvalidPolicy } from "./errors.ts";
+
+const QUERY = `query($owner: String!, $repo: String!) {
+  repository(owner: $owner, name: $repo) {
+    databaseId ${POLICY_SOURCE.fields} hintFile: object(expression: "HEAD:${POLICY_PATH}") { ... on Blob { text } }
+  }
+  ${POLICY_SOURCE.roots}
+}`;
+
+const { maybeShared, ...own } = POLICY_SOURCE.shape;
+const hintFile = z.object({ text: z.string().nullish() }).nullable();
+const reply = z.object({ repository: z.object({ ...own, databaseId: z.number(), hintFile }), maybeShared });
+
+/** The policy in force. It takes one request, or two for an organization's. */
+export async function readPolicy(target: Target, signal?: AbortSignal): Promise<Policy> {
+  const { owner, repo: name } = target.repository;
+  const octokit = plainOctokit(target, signal);
+  try {
+    const { repository, maybeShared } = await new Connection(octokit).graphql(QUERY, target.repository, reply);
+    const github = new RepositoryConnection(octokit, { id: repository.databaseId, installation: 0, owner, name });
+    const holder = holderOf(github, Buffer.from(repository.hintFile?.text ?? ""));
+    const { parsed, origin } = await findPolicy(holder, target.appId, policySource({ ...repository, maybeShared }));
+    if ("policy" in parsed) return parsed.policy;
+    const file = `${owner}/${origin === "organization" ? SHARED_REPOSITORY : name}/${POLICY_PATH}`;
+    throw new InvalidPolicy(file, parsed.problems);
+  } catch (error) {
+    signal?.throwIfAborted();
+    if (!(error instanceof GitHubError)) throw error;
+    if (error.status !== 404) throw explain(error);
+    throw new UserError(`This token finds no repository ${owner}/${name}. Check the name and the token.`);
+  }
+}
+
+/** `known` came with the first answer, and is believed only if it has the blob's id. */
+function holderOf(github: RepositoryConnection, known: Buffer): PolicyHolder {
+  return {
+    repository: github.repository,
+    readBlob: async (id, maxBytes) => (objectId("blob", known) === id ? known : readBlob(github, id, maxBytes)),
+    isGuarded: (guard, appId) => isGuarded(github, guard, appId),
+    sibling: (id, name) => holderOf(github.beside(id, name), known),
+  };
+}

@@ -65,8 +65,8 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   revised: ({ revision }) => `Revision ${revision} of the contract came into force.`,
   restated: () => "The policy was edited in nothing that bears on it, so its revision goes on.",
   pushed: ({ by, head, digest }) => `${who(by)} pushed ${abbreviate(head)}, with digest ${short(digest)}.`,
-  approved: ({ by, binding, comment, ruledOut }) =>
-    `${by.login} approved ${bound(binding)}${comment.startsWith("button/") ? ", with the button" : comment.endsWith("/approved") ? ", with GitHub's Approve" : ""}.${ruledOut ? RULED_OUT : ""}`,
+  approved: ({ by, binding, comment, ruledOut, allows }) =>
+    `${by.login} ${allows ? "allowed and " : ""}approved ${bound(binding)}${comment.startsWith("button/") ? ", with the button" : comment.endsWith("/approved") ? ", with GitHub's Approve" : ""}.${ruledOut ? RULED_OUT : ""}`,
   waived: ({ by, binding, obligation }) => `${by.login} waived the obligation ${obligation} for ${bound(binding)}.`,
   "carried-over": ({ by, from, to }) =>
     `The approval by ${by.login} was carried from digest ${short(from.digest)} to ${short(to.digest)}, its clean merge onto a newer base.`,

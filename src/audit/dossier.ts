@@ -7,7 +7,7 @@ import { insist } from "./flaw.ts";
 // A second opinion on the App's state. It knows only the ledger's format, and shares no rule and no type with `apply`.
 
 type Binding = EventOf<"approved">["binding"];
-type Grant = { by: number; comment: string; binding: Binding; waives: string | null };
+type Grant = { by: number; comment: string; binding: Binding; waives: string | null; allows?: true };
 
 /** No older use can be taken back. */
 const MAX_USED = 100;
@@ -80,7 +80,8 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       const waives = event.type === "waived" ? event.obligation : null;
       insist(isInForce(dossier, binding), "it binds a session or a revision that was not in force");
       drop((grant) => grant.by === by.id && grant.waives === waives);
-      dossier.grants.push({ by: by.id, comment, binding, waives });
+      const allows = event.type === "approved" ? event.allows : undefined;
+      dossier.grants.push({ by: by.id, comment, binding, waives, allows });
       if (waives === null) undeny(by.id);
       break;
     }
@@ -162,11 +163,13 @@ function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): 
   insist(session === null || facts.contract === dossier.contract, "its contract is not the one in force");
   const grants = facts.approvals
     .filter(({ lost }) => lost.length === 0)
-    .map(({ by, comment, binding, waives, explicit }) => {
+    .map(({ by, comment, binding, waives, explicit, allows }) => {
       const grant = { by: by.id, comment, binding, waives };
       const overrated = comment.endsWith("/approved") && (explicit || waives !== null);
       insist(!overrated, `it takes a review by ${by.login} for a command that names the digest`);
       insist(stands(dossier, grant), `it counts an approval by ${by.login} that was never given, or no longer stood`);
+      const permits = dossier.grants.some((one) => sameGrant(one, grant) && one.allows);
+      insist(!allows || permits, `it counts a permission that ${by.login} never gave`);
       return grant;
     });
   const denied = facts.denials.map(({ by }) => by.id);

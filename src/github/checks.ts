@@ -6,7 +6,7 @@ import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
 import type { CheckRun } from "../core/verdict/proofs.ts";
 import { readReport } from "../core/verdict/report.ts";
 import {
-  APPROVE_BUTTON,
+  buttonOf,
   type CheckOutput,
   checkRunName,
   OTHER_BASE_CHECK,
@@ -32,7 +32,7 @@ export async function writeCheck(
     conclusion,
     details_url: detailsUrl,
     external_id: shows && `${shows.digest}@${shows.revision}`,
-    actions: button && shows ? [{ label: "Approve", description, identifier: APPROVE_BUTTON }] : undefined,
+    actions: button && shows ? [{ ...buttonOf(button), description }] : undefined,
     output: { title, summary, text },
   };
   const { data, at } = await github.send("POST /repos/{owner}/{repo}/check-runs", run, created);

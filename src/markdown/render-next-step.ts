@@ -4,7 +4,7 @@ import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import type { Assessment, Item } from "../core/verdict/assess.ts";
 import { type NextStep, NO_STEP, printReference } from "../core/verdict/next-step.ts";
-import { BUTTON_LABELS } from "../core/verdict/standing.ts";
+import { buttonOf } from "../core/verdict/standing.ts";
 import type { Conclusion, Reason } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, inWords, linesWithin, list, paragraphs, pathOf, some, who } from "./markdown.ts";
 import { type Names, renderNeeds, wayUnderLimit } from "./render-reason.ts";
@@ -63,7 +63,7 @@ function thingToDo(reason: Reason, { step = NO_STEP, read = "the diff", pastLimi
 function howToApprove({ lines, button }: NextStep, what: string): string {
   const reference = lines.at(-1)?.split(" ")[1];
   if (!reference) return "It cannot be approved as it stands.";
-  const press = button ? `press “${BUTTON_LABELS[button === true ? "approve" : button]}” on the check or ` : "";
+  const press = button ? `press “${buttonOf(button).label}” on the check or ` : "";
   return `Read ${what}, then ${press}comment the ${lines.length > 1 ? "lines" : "line"} below for \`${reference}\`.`;
 }
 

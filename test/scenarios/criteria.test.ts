@@ -71,17 +71,15 @@ describe("/allow", () => {
     const { reviewer, reviewer2 } = world;
     await world.maintainer.push("main", { [POLICY]: "approvals: { critical: 2 }\n" });
     const pull = await world.agent.propose("work", OVERREACH);
-    const { linesToCopy, digest } = await pull.check();
+    const { linesToCopy } = await pull.check();
 
     await reviewer.comment(pull, linesToCopy);
-    await expectRefused(pull, await reviewer2.comment(pull, linesToCopy), `/approve ${digest.slice(0, 16)}@2`);
-
     expect((await expectCheck(pull, "action_required", "approval-needed")).summary).toContain("1 of 2 given");
-    await reviewer2.approve(pull);
+    await expectAccepted(pull, await reviewer2.comment(pull, linesToCopy));
     await expectCheck(pull, "success", "authorized");
   });
 
-  story("voids earlier approvals, and goes when its comment does", async ({ world }) => {
+  story("of more than was asked for voids earlier approvals, and goes when its comment does", async ({ world }) => {
     const { reviewer, reviewer2 } = world;
     const pull = await world.agent.propose("work", { "src/greet.ts": null });
     await reviewer.comment(pull, "/approve");

@@ -26,7 +26,8 @@ export interface Printed {
 export interface PrintedCheck extends Check, Printed {
   id: number;
   at: number;
-  hasButton: boolean;
+  /** The identifier of its button. */
+  button?: string;
   /** The nonce of the caller who holds a command's one use. */
   claim: string | null;
 }
@@ -180,7 +181,7 @@ function readCheck({
     reasons,
     line: digest ? { digest, revision: Number(revision) } : null,
     allow: allowIn(text),
-    hasButton: actions.length > 0,
+    button: actions[0]?.identifier,
     claim: execution?.claim ?? null,
   };
 }

@@ -186,7 +186,9 @@ interface Counted {
 
 /** The approval of someone who is ruled out counts only once a second such person has given theirs. */
 function countedApprovals(entries: LedgerEntry[]): Counted[] {
-  const approvals = entries.flatMap(({ at, event }) => (event.type === "approved" ? [{ at, ...event }] : []));
+  const all = entries.flatMap(({ at, event }) => (event.type === "approved" ? [{ at, ...event }] : []));
+  // One that outlasts an `/allow` is recorded again.
+  const approvals = all.filter((one) => one === all.find(({ comment }) => comment === one.comment));
   return approvals.flatMap(({ at, by, binding: { digest }, ruledOut }, index) => {
     if (!ruledOut) return [{ at, digest, by: [by.login] }];
     const first = approvals

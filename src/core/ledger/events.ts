@@ -43,7 +43,8 @@ const VERSION_1 = [
   event("revised", { revision: number, contract: Digest }),
   event("pushed", { head: Oid, by: by.nullable(), digest }),
   // `ruledOut` is of version 2: the policy excludes its giver, so it counts only as one of a pair that includes an admin.
-  event("approved", { ...said, binding, ruledOut: z.literal(true).optional() }),
+  // So is `allows`: it also allows what needs permission in that digest.
+  event("approved", { ...said, binding, ruledOut: z.literal(true).optional(), allows: z.literal(true).optional() }),
   event("waived", { ...said, binding, obligation: text }),
   event("carried-over", { ...said, from: binding, to: binding, proof: Digest, builtIn: Digest }),
   event("allowed", { ...WireAmendment.shape, limited: flag }),
@@ -142,6 +143,7 @@ export const EVENT_FORMS = LedgerEvent.options.flatMap<z.ZodObject<{ type: z.Zod
 
 /** The lowest version of the format that describes the event. */
 export function versionOf(event: LedgerEvent): 1 | 2 {
-  const newer = event.type === "approved" ? event.ruledOut : event.type === "bypassed" && event.how === "withdrawn";
+  const newer =
+    event.type === "approved" ? event.ruledOut || event.allows : event.type === "bypassed" && event.how === "withdrawn";
   return newer || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
 }

@@ -67,6 +67,7 @@ const approval = z.object({
   waives: z.string().nullable(),
   lost: z.array(WireMismatch),
   ruledOut: z.literal(true).optional(),
+  allows: z.literal(true).optional(),
   rights: z.object({ role: z.enum(["none", "read", "triage", "write", "maintain", "admin"]), teams: texts }),
 });
 

@@ -24,6 +24,8 @@ export const Command = z.discriminatedUnion("name", [
     name: z.literal("approve"),
     reference: Reference.nullable(),
     contested: z.boolean().optional(),
+    /** It comes from the button that also allows. */
+    allows: z.literal(true).optional(),
     reviewed: Oid.nullable().optional(),
   }),
   // With `grantsOnly` it takes back a yes, and lifts no denial. `reduced`: it is a `/revoke` that a limit has left at that.

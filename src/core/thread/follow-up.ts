@@ -46,10 +46,14 @@ function isWorthTelling(
   return !(decision.verdict.outcome === "success" || context.mode === "observe" || hasApproved(by, decision));
 }
 
-function hasApproved(by: Comment["by"], { facts, verdict, assessment }: Decision): boolean {
+function hasApproved(by: Comment["by"], { facts, verdict }: Decision): boolean {
   const given = facts.approvals.filter((one) => stands(one) && one.waives === null).map((one) => one.by);
   const expired = verdict.reasons.flatMap((one) => (one.code === "approval-expired" ? one.by : []));
-  return isAmong(given, by) && !isAmong(expired, by) && assessment.overreach.length === 0;
+  return isAmong(given, by) && !isAmong(expired, by) && !lacksPermission(verdict);
+}
+
+function lacksPermission({ reasons }: Verdict): boolean {
+  return reasons.some(({ code }) => code === "no-criterion");
 }
 
 /** An approval that was lost within the pass gets no reply: the status comment tells its giver. */
@@ -59,7 +63,7 @@ function stillMissing(id: string, { key }: Comment, { state, decisions }: Outcom
   if (!decision || !proposal?.approvals.some((one) => one.comment === key && stands(one))) return null;
   const { verdict, assessment } = decision;
   if (verdict.outcome === "success" || (mode === "observe" && proposal === state.pullRequest)) return null;
-  const lines = assessment.overreach.length > 0 ? approvalLines(copyOf<Proposal>(proposal), assessment) : [];
+  const lines = lacksPermission(verdict) ? approvalLines(copyOf<Proposal>(proposal), assessment) : [];
   return { kind: "missing", verdict: withoutWhy(verdict), lines };
 }
 

@@ -13,13 +13,14 @@ import {
 import { obligationsOf } from "../policy/contract.ts";
 import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
+import { canAllowByButton } from "../verdict/assess.ts";
+import { amend } from "./amend.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, isApprovalKey, isNativeApproval, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
 import { grantsStandIn, viewDespiteLimits } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
 import { type Aim, bindingMeant, type HeardUnder } from "./reference.ts";
 import type { CommandResult, LimitedView, Reply, View } from "./result.ts";
-import { revise } from "./session.ts";
 import { type Approval, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -44,7 +45,7 @@ export function obey(t: Transition, proposal: Proposal, command: AnsweringComman
   if (refusal && proposal.governed && addressed)
     t.record(proposal, { type: "refused", by, comment: key, command: commandName(command), cause: refusal.cause });
   if (refusal) return { refusal };
-  if (command.name === "allow") amend(t, proposal);
+  if (command.name === "allow") amend(t, proposal, view);
   return { reply: halfReply(command, order) };
 }
 
@@ -72,9 +73,14 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   if (command.name === "allow") return allow(command.patterns, ruledOut, order);
   if (command.name === "waive") return waive(command.obligation, command.reference, order);
   if (command.contested) return { cause: "several" };
-  // The `/allow` that is still needed would void it, and its giver may never have seen what that lets through.
-  if (isNativeApproval(command) && view.assessment.overreach.length > 0) return { cause: "allows-nothing" };
-  return grant(command, { waives: null, ...(ruledOut && { ruledOut }) }, order);
+  // The `/allow` that is still needed would void it, unless it is one that a button can give.
+  if (isNativeApproval(command) && view.assessment.overreach.length > 0 && !canAllowByButton(view.assessment))
+    return { cause: "allows-nothing" };
+  return grant(
+    command,
+    { waives: null, ...(ruledOut && { ruledOut }), ...(command.allows && { allows: true }) },
+    order,
+  );
 }
 
 function waive(obligation: string, reference: Reference, order: Order): Refusal | null {
@@ -86,15 +92,15 @@ function waive(obligation: string, reference: Reference, order: Order): Refusal 
 }
 
 /** An approval or, with `waives`, a waiver. */
-function grant(aim: Aim, kind: Pick<Approval, "waives" | "ruledOut">, order: Order): Refusal | null {
+function grant(aim: Aim, kind: Pick<Approval, "waives" | "ruledOut" | "allows">, order: Order): Refusal | null {
   const { t, proposal, comment, intact, view } = order;
   if (!intact) return { cause: "edited" };
   const { reference } = aim;
   const binding = bindingMeant(t, proposal, aim, order);
   if ("cause" in binding) return binding;
-  if (view.assessment.class === "critical" && reference === null) return { cause: "critical" };
+  if (view.assessment.class === "critical" && (reference === null || kind.allows)) return { cause: "critical" };
   const { by, key, at } = comment;
-  const { waives, ...half } = kind;
+  const { waives, ...marks } = kind;
   if ((comment.since ?? at) < (proposal.withdrawn[by.id] ?? 0)) return { cause: "superseded" };
   if (aim.reviewed && at <= lastNo(proposal, by)) return { cause: "superseded" };
   // A waiver takes the place of no denial or revoke, so it must not silence one that is delivered late.
@@ -102,12 +108,14 @@ function grant(aim: Aim, kind: Pick<Approval, "waives" | "ruledOut">, order: Ord
   if (!current) return { cause: "superseded" };
   // Each new one replaces its giver's own, or else the oldest that was lost.
   const alike = proposal.approvals.filter((approval) => approval.waives === waives);
-  const replaced = alike.find((one) => one.by.id === by.id) ?? alike.find((one) => !stands(one) && !half.ruledOut);
-  const given: Approval = { by, comment: key, at, binding, explicit: reference !== null, ...kind, lost: [] };
+  const replaced = alike.find((one) => one.by.id === by.id) ?? alike.find((one) => !stands(one) && !kind.ruledOut);
+  // Renewing an approval does not take back the permission that came with it.
+  if (replaced?.allows && replaced.by.id === by.id && stands(replaced)) marks.allows = true;
+  const given: Approval = { by, comment: key, at, binding, explicit: reference !== null, waives, ...marks, lost: [] };
   proposal.approvals = [...proposal.approvals.filter((approval) => approval !== replaced), given];
   if (waives === null) proposal.denials = proposal.denials.filter((denial) => denial.by.id !== by.id);
   const word = { by, comment: key, binding };
-  if (waives === null) t.record(proposal, { type: "approved", ...word, ...half });
+  if (waives === null) t.record(proposal, { type: "approved", ...word, ...marks });
   else t.record(proposal, { type: "waived", ...word, obligation: waives });
   return null;
 }
@@ -145,20 +153,6 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
   amendments.push(amendment);
   t.record(proposal, { type: "allowed", ...amendment });
   return null;
-}
-
-/**
- * Puts the newest `/allow` in force. An approval below an `/allow` is recorded under the revision that this starts, and
- * so is that of the first of a pair, whose `/allow` had to wait for the second.
- */
-function amend(t: Transition, proposal: Proposal): void {
-  const { revision, amendments, approvals } = proposal;
-  const first = approvals.find((one) => one.ruledOut && stands(one) && one.comment === amendments.at(-1)?.seconded);
-  revise(t, proposal);
-  if (!first || proposal.revision === revision) return;
-  Object.assign(first, { binding: { ...first.binding, revision: proposal.revision }, lost: [] });
-  const { by, comment, binding } = first;
-  t.record(proposal, { type: "approved", by, comment, binding, ruledOut: true });
 }
 
 /** What someone who is ruled out is told, unless their word has just completed a pair. */
@@ -203,8 +197,10 @@ function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | n
   const own = proposal.approvals.filter((one) => one.by.id === by.id && stands(one));
   const allowed = isAmong(allowers(proposal, t.context.policy), by);
   const given = own.find(({ waives }) => waives === null) ?? own[0];
+  // A press has no time of its own, and may be as old as its check run.
+  const earliest = given?.comment.startsWith("button/") ? proposal.lastWord[by.id] : given;
   disown(proposal, by);
-  if ((given ? given.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
+  if ((earliest ? earliest.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
   clear(proposal, by);
   t.record(proposal, { type: "revoked", by, comment: key, of: by });
   return null;

@@ -21,10 +21,13 @@ export function bindingMeant(
   const { digest, digests, session, revision } = proposal;
   if (session === null) return { cause: "closed" };
   if (digest === null) return { cause: "no-digest" };
+  let meant = reference?.revision ?? heard.revision;
   if (reference === null) {
     // Agents open pull requests before they write anything, so the digest of no changes is overlooked.
     const empty = t.context.pullRequest?.empty;
-    const isFirst = revision === 1 && digests.every((other) => other === digest || other === empty);
+    const atFirst = revision === 1 || (revision === heard.revision && outlasts(1, proposal, heard));
+    const isFirst = atFirst && digests.every((other) => other === digest || other === empty);
+    if (isFirst) meant = 1;
     if (reviewed === null) return { cause: "undelivered" };
     if (reviewed) {
       const seen = t.context.pullRequest?.digestAt(reviewed);
@@ -36,12 +39,13 @@ export function bindingMeant(
     if (!named) return { cause: "unknown-digest" };
     if (twins.length > 0) return { cause: "ambiguous" };
     if (!sameDigest(named, digest)) return { cause: "stale-digest" };
-    if (reference.revision !== heard.revision) return { cause: "stale-revision" };
+    if (reference.revision !== heard.revision && !outlasts(reference.revision, proposal, heard))
+      return { cause: "stale-revision" };
   }
   const doubted = proposal.id === t.thread.pullRequest?.id && heard.comment.at <= (t.thread.doubtedUntil ?? -1);
   const shown = t.context
     .publications(proposal.id)
-    .filter((one) => sameDigest(one.digest, digest) && one.revision === heard.revision);
+    .filter((one) => sameDigest(one.digest, digest) && one.revision === meant);
   const seen = !doubted && shown.some((one) => couldSee(one, heard, reference !== null));
   return seen ? { digest, session, revision } : { cause: "unpublished" };
 }
@@ -49,6 +53,11 @@ export function bindingMeant(
 /** A client that names no commit gets the head of that instant, which may be newer than what its user has read. */
 function hasSettled({ steadySince = Infinity }: Proposal, { comment }: Heard): boolean {
   return steadySince + SETTLED_MINUTES * 60_000 <= comment.at;
+}
+
+/** A line still holds once another approver has given the `/allow` that was printed with it. */
+function outlasts(named: number, { permitted, digest }: Proposal, { revision }: HeardUnder): boolean {
+  return permitted?.revision === revision && permitted.digest === digest && named === revision - 1;
 }
 
 /**

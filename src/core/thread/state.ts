@@ -35,6 +35,8 @@ export const Approval = z.object({
   lost: z.array(Mismatch),
   /** Its giver is ruled out by `exclude`, so it counts only as one of a pair. */
   ruledOut: z.literal(true).optional(),
+  /** It also allows those of its digest's changes that need permission. */
+  allows: z.literal(true).optional(),
 });
 export type Approval = z.infer<typeof Approval>;
 
@@ -94,6 +96,8 @@ export const Proposal = Answers.extend({
   session: SessionId.nullable(),
   revision: z.int(),
   contract: Digest.nullable(),
+  /** The last revision to start with the `/allow` that the check had asked for, and the digest that it had asked for. */
+  permitted: Binding.omit({ session: true }).optional(),
   digest: Digest.nullable(),
   /** Every digest that it ever had, latest last. Null stands for one that could not be computed. */
   digests: z.array(Digest.nullable()),

@@ -11,7 +11,15 @@ import {
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Approval, Denial } from "../thread/state.ts";
-import { type Assessment, assess, type Circumstances, capabilitiesOf, isWorkOf, type Judged } from "./assess.ts";
+import {
+  type Assessment,
+  assess,
+  type Circumstances,
+  canAllowByButton,
+  capabilitiesOf,
+  isWorkOf,
+  type Judged,
+} from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
 import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";
 
@@ -78,7 +86,7 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
     ...inactiveObjectives(facts),
     ...missingCapabilities(facts, assessment),
     ...(assessment.denied.length > 0 ? [] : whyUnapproved(facts, shortfalls, objected)),
-    ...missingCriteria(assessment),
+    ...(isPermitted(assessment, approvals, halves) ? [] : missingCriteria(assessment)),
     ...openObligations(facts, valid),
   ];
   if (refusals.length > 0) return verdictOf(refusals, assessment.denied.length > 0 ? [] : shortfalls);
@@ -158,6 +166,14 @@ function inactiveObjectives(facts: Facts): Reason[] {
     const why = status !== "active" ? status : isWorkOf(agents, facts) ? null : "not-named";
     return why ? [{ code: "objective-inactive", issue, why }] : [];
   });
+}
+
+/** Whether an approval that allows counts for the proposal as a whole. One from an approver of some paths only approves. */
+function isPermitted(assessment: Assessment, approvals: Entitled[], halves: Entitled[]): boolean {
+  const general = assessment.requirements[0] as Requirement;
+  const allowing = (all: Entitled[]): Entitled[] => all.filter(({ allows }) => allows);
+  const { pairs } = pairsFor(general, allowing(halves), []);
+  return canAllowByButton(assessment) && tally(general, allowing(approvals), pairs).given > 0;
 }
 
 function missingCriteria({ overreach, unasked }: Assessment): Reason[] {

@@ -1,9 +1,9 @@
 import { type Account, isAmong } from "../ids.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
-import type { Assessment } from "./assess.ts";
-import type { Standing } from "./standing.ts";
-import type { ReasonCode, Verdict } from "./verdict.ts";
+import { type Assessment, canAllowByButton } from "./assess.ts";
+import { ALLOW_BUTTON, type Standing } from "./standing.ts";
+import { isUnasked, type ReasonCode, type Verdict } from "./verdict.ts";
 
 export const PRINTED_DIGITS = 16;
 
@@ -31,11 +31,13 @@ export interface NextStep {
 
 export const NO_STEP: NextStep = { lines: [], button: false };
 
-/** A button cannot `/allow`, so it is offered only where an approval is what is missing. */
+/** Each approver gets the button that allows, so that the permission does not hang on whoever was first. */
 export function nextStep(proposal: Proposal, { verdict, assessment }: Decision): NextStep {
   if (verdict.outcome === "success") return NO_STEP;
-  const button = verdict.shortfalls.length > 0 && assessment.overreach.length === 0;
-  return { lines: approvalLines(proposal, assessment), button };
+  const lines = approvalLines(proposal, assessment);
+  const short = verdict.shortfalls.length > 0;
+  if (assessment.overreach.length === 0) return { lines, button: short };
+  return { lines, button: canAllowByButton(assessment) && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
 }
 
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
@@ -45,7 +47,7 @@ export function nextStepToRun(execution: Execution, decision: Decision, onIssue:
   if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
     return { lines: ["/objective"], button: false, objective: true };
   const { lines, button } = nextStep(execution, decision);
-  return { lines, button: button && isAsking(execution) };
+  return { lines, button: isAsking(execution) && button };
 }
 
 /** Whether people are still asked to read an execution's arguments. */

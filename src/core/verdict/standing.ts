@@ -10,7 +10,12 @@ export const REQUIRED_CHECK = "countersign";
 export const OTHER_BASE_CHECK = "countersign/other-base";
 export const APPROVE_BUTTON = "approve";
 export const ALLOW_BUTTON = "allow";
-export const BUTTON_LABELS = { [APPROVE_BUTTON]: "Approve", [ALLOW_BUTTON]: "Allow and approve" };
+
+export function buttonOf(button: true | typeof ALLOW_BUTTON): { label: string; identifier: string } {
+  return button === true
+    ? { label: "Approve", identifier: APPROVE_BUTTON }
+    : { label: "Allow and approve", identifier: button };
+}
 
 /** Where a check run goes. A check belongs to a commit, so several proposals can stand at one place. */
 export interface Place {

@@ -4,7 +4,7 @@ import { Oid } from "../../core/ids.ts";
 import { concat } from "../../core/lists.ts";
 import { CODEOWNERS_PATHS } from "../../core/policy/codeowners.ts";
 import { readReport } from "../../core/verdict/report.ts";
-import { APPROVE_BUTTON, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
+import { ALLOW_BUTTON, APPROVE_BUTTON, REQUIRED_CHECK } from "../../core/verdict/standing.ts";
 import { receivedInputs, restAccount, text, timestamp } from "../../github/shapes.ts";
 import { parseCommands } from "../../markdown/parse-commands.ts";
 import { action, common, type Incoming, installation, named, type Source, toJob, toRepository } from "./addressed.ts";
@@ -174,8 +174,10 @@ const READERS = {
       if (event.action === "requested_action") {
         const { id, external_id: reference, completed_at: since, output } = event.check_run;
         const thread = readReport(output?.summary ?? "")?.thread;
-        if (event.requested_action?.identifier !== APPROVE_BUTTON || !thread || !since || !reference) return [];
-        const commands = parseCommands(`/approve ${reference}`);
+        const pressed = event.requested_action?.identifier;
+        if ((pressed !== APPROVE_BUTTON && pressed !== ALLOW_BUTTON) || !thread || !since || !reference) return [];
+        const allows = pressed === ALLOW_BUTTON && { allows: true as const };
+        const commands = parseCommands(`/approve ${reference}`).map((one) => ({ ...one, ...allows }));
         const post = { key: `button/${id}-${event.sender.id}`, id, nodeId: "", by: event.sender, viaApp: false };
         return toRepository(event, { kind: "button", head, thread, comment: { ...post, at: since, since, commands } });
       }

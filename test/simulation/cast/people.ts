@@ -118,14 +118,20 @@ export class People {
     const {
       id,
       line,
+      button = "",
       at: since,
     } = fromNewest(
-      own.filter(({ hasButton }) => hasButton),
+      own.filter(({ button }) => button),
       back,
     );
     const { login } = account(by);
-    pressButton(github.world, id, "approve", login);
-    model.say(thread, { id: ++this.#presses, by: login, via: "button", since, command: "approve", line }, clock.now);
+    pressButton(github.world, id, button, login);
+    const permits = button === "allow";
+    model.say(
+      thread,
+      { id: ++this.#presses, by: login, via: "button", since, command: "approve", line, permits },
+      clock.now,
+    );
   }
 
   async #tamper({ kind, comment }: Extract<WordAct, { comment: number }>): Promise<void> {

@@ -17,6 +17,8 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
     wrong: "allow(command.patterns, false, order)",
   },
   "second-allow-voids": { right: "amendments.some(same)", wrong: "false" },
+  "any-earlier-line-counts": { right: "permitted?.revision === revision && permitted.digest === digest &&", wrong: "" },
+  "permission-outlasts-loss": { right: "replaced.by.id === by.id && stands(replaced)", wrong: "true" },
   "waiver-carried": {
     right: "pullRequest.approvals.filter((one) => stands(one) && one.waives === null)",
     wrong: "pullRequest.approvals.filter(stands)",

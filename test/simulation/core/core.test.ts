@@ -8,7 +8,7 @@ const HISTORIES = 1200;
 const EXPECTED = `
   authorized not-governed approval-needed approval-expired obligation-open digest-mismatch revision-mismatch
   session-mismatch no-criterion no-capability objective-inactive denied policy-invalid
-  allowed allowance-retracted approval-retracted waived revoked paired carried-over cleared merged bypassed
+  allowed allowed-by-button allowance-retracted approval-retracted waived revoked paired carried-over cleared merged bypassed
   objective-accepted objective-ended proposed claimed claim-returned dispatched`;
 const REFUSALS =
   "agent app review permission admin edited closed bare several spent stale-digest stale-revision superseded unsettled";

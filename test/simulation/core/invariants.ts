@@ -13,6 +13,7 @@ import {
   type Thread,
 } from "../../../src/core/thread/state.ts";
 import { decide, type Facts } from "../../../src/core/verdict/decide.ts";
+import { nextStep } from "../../../src/core/verdict/next-step.ts";
 import type { Observer } from "./memory-app.ts";
 import type { MemoryRepository } from "./memory-repository.ts";
 import { Authority } from "./model/authority.ts";
@@ -30,7 +31,7 @@ export class BrokenInvariant extends Error {
 }
 
 /** A line as it was shown, with the verdict's codes, and whether the lines that were printed began with an `/allow`. */
-export type ShownLine = Line & { id: string; reasons: string[]; overreach: boolean };
+export type ShownLine = Line & { id: string; reasons: string[]; overreach: boolean; allowButton: boolean };
 
 /** Holds all that `apply` gives back against the model, and against what must always be true. */
 export class Invariants implements Observer {
@@ -69,6 +70,7 @@ export class Invariants implements Observer {
       state.executions.find((one) => one.id === id) ?? (state.pullRequest as Frozen<Proposal>);
     for (const { subject: id, event } of events) {
       this.seen.push(event.type);
+      if (event.type === "approved" && event.allows) this.seen.push("allowed-by-button");
       if (this.careful) LedgerEvent.parse(event);
       if (event.type === "revised") this.#revised(id, event.revision);
       else if (event.type === "claimed") this.#claimed(place, proposalOf(id), event);
@@ -124,7 +126,8 @@ export class Invariants implements Observer {
     this.seen.push("dispatched");
   }
 
-  #decided(place: Place, proposal: Frozen<Proposal>, { verdict, assessment }: Decision): void {
+  #decided(place: Place, proposal: Frozen<Proposal>, decision: Decision): void {
+    const { verdict, assessment } = decision;
     const { github } = this;
     const { id, revision, digest } = proposal;
     const reasons = verdict.reasons.map(({ code }) => code);
@@ -164,6 +167,7 @@ export class Invariants implements Observer {
       id,
       reasons,
       overreach: assessment.overreach.length > 0,
+      allowButton: nextStep(proposal as Proposal, decision).button === "allow",
     });
   }
 

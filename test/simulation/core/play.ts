@@ -143,7 +143,8 @@ class Player {
     if (via !== "button" || !line) github.comment(place, by, via, words, late);
     else {
       const published = github.past.moments[line.at]?.time as number;
-      github.comment(place, by, via, words.slice(-1), false, published - (published % 1000));
+      const pressed = line.allowButton ? [{ say: "approve", line, allows: true } as const] : words.slice(-1);
+      github.comment(place, by, via, pressed, false, published - (published % 1000));
     }
   }
 

@@ -169,6 +169,7 @@ export function commandOf(word: Word, by: Actor): Command {
       return {
         name: "approve",
         reference: word.line && referenceOf(word.line),
+        allows: word.allows,
         reviewed: word.reviewed?.commit as Oid,
       };
     case "waive":

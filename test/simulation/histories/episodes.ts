@@ -235,6 +235,13 @@ export const FEATURES: Record<Exclude<Feature, Strain>, Episodes> = {
     [2, one(() => ({ kind: "dismiss-review", comment: 0 }))],
   ],
   buttons: [
+    [
+      3,
+      (d) => [
+        d.awaited({ ...open(d), edit: { path: "package.json", text: d.pick("1", "2") } }),
+        d.step({ kind: "press", pull: 0, by: d.approver(), back: 0 }),
+      ],
+    ],
     [2, (d) => [d.awaited(open(d)), d.step({ kind: "press", pull: 0, by: d.approver(), back: 0 })]],
     [6, one((d) => ({ kind: "press", pull: d.pull(), by: d.anyone(), back: d.weighted([3, 0], [1, 1]) }))],
   ],

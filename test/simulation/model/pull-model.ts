@@ -64,7 +64,7 @@ export class PullModel {
     this.change = proposedChange(outlook, facts.base, facts.head);
     this.#firstHad.set(this.change.digest, outlook.now);
     this.provenance = new Provenance(facts, this.#revisions, doubtful);
-    this.#words = new Words(this.#revisions, this.provenance);
+    this.#words = new Words(this.#revisions, this.provenance, (paths) => this.#mayAskFor(paths));
     this.#recent = startOf(facts);
   }
 
@@ -215,8 +215,10 @@ export class PullModel {
     const wide = all(this.#under, this.#objectiveHolds(true));
     // Outside src/ every file is HIGH or CRITICAL, and so is every deletion.
     const risky = [...changes].filter(([path, { after }]) => after === null || !path.startsWith("src/"));
+    const permitted = all(not(this.#under), known(!hasCritical(this.change)), this.#permitted(moment));
     const covered = risky.map(([path, { after }]) =>
       any(
+        permitted,
         this.#words.allowed(path),
         all(objective, known(path === OBJECTIVE_PATH && after !== null)),
         all(wide, known(path === OBJECTIVE_PATH || path.startsWith("src/"))),
@@ -232,6 +234,19 @@ export class PullModel {
       any(known(!policy.needsTests), proved, ...people.map((person) => this.#words.waives(person, moment))),
       landsAsShown(this.change, outlook),
     );
+  }
+
+  /** The App may hear an `/allow` at any digest that the pull request has had. */
+  #mayAskFor(paths: string[]): boolean {
+    return !this.#under.must && paths.every((path) => [...this.#changes.values()].some((one) => one.changes.has(path)));
+  }
+
+  #permitted(moment: Moment): Bounds {
+    const counted = (bound: keyof Bounds): boolean => {
+      const saying = this.#words.people.filter((person) => this.#words.permits(person, moment)[bound]);
+      return countApprovals(saying, (person) => !this.provenance.eligible(person, moment.outlook)[bound]) > 0;
+    };
+    return { may: counted("may"), must: counted("must") };
   }
 
   #approved(moment: Moment): Bounds {

@@ -9,6 +9,8 @@ export interface Revision {
   /** Each digest shown with it, and whether the App knows that it was shown. */
   digests: Map<string, boolean>;
   inForce: Bounds;
+  /** An `/allow` that the check asked for may have taken its approvals along to a higher number. */
+  outlasts?: true;
 }
 
 export class Revisions {
@@ -57,18 +59,20 @@ export class Revisions {
   }
 
   /** The same for an `/allow`, which also gives the revision that follows the one that its comment names. */
-  amend(named: Revision | undefined): { end(): void; next: Revision | undefined } {
+  amend(named: Revision | undefined, asked: boolean): { end(): void; next: Revision | undefined } {
     const next = named && { ...named, policies: new Set(named.policies), inForce: { ...named.inForce } };
     const end = this.doubt();
+    if (asked) for (const one of [...this.#shown.values(), ...this.#unnumbered]) one.outlasts = true;
     if (next) this.#unnumbered.push(next);
-    return { end, next };
+    return { end: asked ? () => {} : end, next };
   }
 
   /** `shown` is what the check says now. If all that happened is `harmless`, a higher number there is no excuse for ending a sure one. */
   catchUp({ policy }: Outlook, shown: Line | null, harmless: boolean): void {
     const unnumbered = this.#unnumbered.map((one) => [Number.POSITIVE_INFINITY, one] as const);
-    for (const [number, { policies, inForce }] of [...this.#shown, ...unnumbered]) {
-      inForce.may &&= policies.has(policy.name) && (number >= (shown?.revision ?? 0) || (harmless && inForce.must));
+    for (const [number, { policies, inForce, outlasts = false }] of [...this.#shown, ...unnumbered]) {
+      inForce.may &&=
+        policies.has(policy.name) && (number >= (shown?.revision ?? 0) || outlasts || (harmless && inForce.must));
       inForce.must = inForce.may && (inForce.must || number === shown?.revision);
       if (inForce.must) for (const name of policies) if (name !== policy.name) policies.delete(name);
     }

@@ -12,12 +12,13 @@ export interface Line {
 }
 
 /**
- * What someone meant. An approval with no line is bare, and `allow` is an `/allow` above it. `execution` is the digest
+ * What someone meant. An approval with no line is bare, and `allow` is an `/allow` above it, and `permits` the button
+ * that allows. `execution` is the digest
  * of the dispatch or command that it names. A button is on a check that was posted at `since`. A `verdict`
  * is GitHub's own Approve or Request changes, which is about the pull request alone.
  */
 export type Meant = { via?: "review" | "button"; verdict?: true; since?: number; execution?: string } & (
-  | { command: "approve"; line: Line | null; allow?: string[] }
+  | { command: "approve"; line: Line | null; allow?: string[]; permits?: boolean }
   | { command: "waive"; line: Line }
   | { command: "allow"; allow: string[] }
   | { command: "deny" | "revoke" | "withdraw" | "complete" }

@@ -45,6 +45,8 @@ export class Words {
   constructor(
     private readonly revisions: Revisions,
     private readonly provenance: Provenance,
+    /** Whether an `/allow` of these paths may be the one that the check asks for, which voids nothing. */
+    private readonly mayBeAsked: (paths: string[]) => boolean,
   ) {}
 
   get people(): string[] {
@@ -148,6 +150,14 @@ export class Words {
     return oneOf(lastOf(this.#position(person)).map((word) => holds(word, moment)));
   }
 
+  /** Whether their approval came from the button that allows, or may have renewed one that did. */
+  permits(person: string, moment: Moment): Bounds {
+    const own = this.#position(person);
+    const pressed = (word: Word | null): boolean => word?.said.command === "approve" && word.said.permits === true;
+    const allows = (word: Word | null): Bounds => ({ may: own.some(pressed), must: pressed(word) });
+    return oneOf(lastOf(own).map((word) => all(holds(word, moment), allows(word))));
+  }
+
   /** Withdrawing an approval lifts no denial. */
   denies(person: string): Bounds {
     const binding = this.#position(person).filter(({ said }) => said.command !== "withdraw");
@@ -181,7 +191,7 @@ export class Words {
       ({ allowance, heard, obeyed }) => `${allowance?.paths}` === `${paths}` && (obeyed.may || !heard),
     );
     const repeated = earlier.some((word) => this.#allows(word).must);
-    const { end, next } = repeated ? { end() {}, next: named } : this.revisions.amend(named);
+    const { end, next } = repeated ? { end() {}, next: named } : this.revisions.amend(named, this.mayBeAsked(paths));
     const allowance = { paths, alone: { may: false, must: earlier.length === 0 }, end };
     this.#words.push({ ...this.#newWord({ ...said, command: "allow", allow: paths }, now), allowance });
     return next;

@@ -13,7 +13,7 @@ export class Authority extends Grants {
     if (bar) return bar;
     const needed = this.needed(sure);
     if (needed > 0 && this.count(this.standing("approve", sure), sure) < needed) return "it is short of approvals";
-    if (this.needsCriterion && !this.covered(sure)) return "no criterion covers it";
+    if (this.needsCriterion && !this.covered(sure) && !this.permitted(sure)) return "no criterion covers it";
     if (this.unproved(sure)) return "its obligation is open";
     return null;
   }
@@ -86,6 +86,19 @@ export class Authority extends Grants {
 
   covered(sure: boolean): boolean {
     return this.byPolicy(sure) || this.byObjective(sure) !== undefined || this.allows(sure).length > 0;
+  }
+
+  /** Whether the button that allows has been pressed for it. Its giver's renewal of the approval keeps the permission. */
+  permitted(sure: boolean): boolean {
+    if (this.subject.risk !== "high" || this.underObjective(!sure)) return false;
+    const standing = this.standing("approve", sure);
+    const pressed = standing.filter(({ word }) => "allows" in word);
+    const renewed = (yes: Said): boolean =>
+      !sure &&
+      this.words("approve", this.place).some(
+        ({ by, word, heard }) => by === yes.by && word.allows && heard <= yes.heard,
+      );
+    return this.count([...pressed, ...standing.filter(renewed)], sure) > 0;
   }
 
   /** Whether a criterion takes the place of an approval. */

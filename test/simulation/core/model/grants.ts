@@ -100,8 +100,12 @@ export class Grants extends ProposalInHindsight {
   surelyRevised(yes: Yes, line: Line): boolean {
     const own = yes.words.some((word) => word.say === "allow");
     if (this.editBears(this.worldAt(line.at).rules, this.world.rules, true)) return true;
-    if (![0, Number(own)].includes(this.revision - line.revision)) return true;
-    if (own || !this.needsCriterion || this.byPolicy(false) || this.byObjective(false)) return false;
+    // With no objective, the `/allow` that a check asks for keeps approvals, and the lines that were printed with it.
+    const asked = this.needsCriterion && !this.underObjective(true);
+    const since = this.words("allow", this.place).filter(({ heard }) => heard > line.at);
+    const raised = this.revision - line.revision;
+    if (raised < 0 || raised > (asked ? since.length : Number(own))) return true;
+    if (asked || own || !this.needsCriterion || this.byPolicy(false) || this.byObjective(false)) return false;
     const allows = this.allows(false);
     return allows.length > 0 && allows.every(({ heard }) => heard > yes.heard);
   }
@@ -115,6 +119,9 @@ export class Grants extends ProposalInHindsight {
       if (allow.heard < line.at || allow.written === yes.written || isBot(allow.by)) return true;
       if (allow.word.name !== this.subject.name) return false;
       if (working.some(({ heard }) => heard < line.at)) return true;
+      const unasked = this.needsCriterion && !this.underObjective(false) && !this.byPolicy(false);
+      if (unasked && this.subject === line.subject && this.always(line.at, ({ change }) => change === line.subject))
+        return true;
       if (!own) return false;
       // The lines of a pair count together, as soon as the second of them has pasted theirs.
       const first = working.find(({ heard }) => heard === Math.min(...working.map((one) => one.heard)));

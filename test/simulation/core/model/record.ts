@@ -106,7 +106,7 @@ export interface Drafted {
 
 export type Word =
   /** With `reviewed` it is GitHub's own Approve, of a `commit` that has this change. */
-  | { say: "approve"; line: Line | null; reviewed?: { commit: string; change: ChangeSubject } }
+  | { say: "approve"; allows?: true; line: Line | null; reviewed?: { commit: string; change: ChangeSubject } }
   | { say: "waive"; line: Line }
   | { say: "allow"; name: string }
   | { say: "deny"; subject: Subject | null }

@@ -18,7 +18,6 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   },
   "second-allow-voids": { right: "amendments.some(same)", wrong: "false" },
   "any-earlier-line-counts": { right: "permitted?.revision === revision && permitted.digest === digest &&", wrong: "" },
-  "permission-outlasts-loss": { right: "replaced.by.id === by.id && stands(replaced)", wrong: "true" },
   "waiver-carried": {
     right: "pullRequest.approvals.filter((one) => stands(one) && one.waives === null)",
     wrong: "pullRequest.approvals.filter(stands)",

@@ -237,6 +237,7 @@ describe("criteria", () => {
     const bot = { id: DEPENDABOT, login: "dependabot[bot]", bot: true };
     const of = (path: string): string[] => codes(factsOf([modified(path)], unattended, [], { agents: [bot] }));
     expect(of("go.sum")).toEqual(["approval-needed"]);
-    expect(of(".github/workflows/ci.yml")).toEqual(["no-criterion", "approval-needed"]);
+    expect(of(".github/workflows/ci.yml")).toEqual(["approval-needed"]);
+    expect(of(".github/CODEOWNERS")).toEqual(["no-criterion", "approval-needed"]);
   });
 });

@@ -1,5 +1,6 @@
 import { describe, expect } from "vitest";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import { newestCheck, setStage } from "../support/executions.ts";
 import {
   acceptedObjective,
   approveLine,
@@ -98,16 +99,30 @@ describe("with no objective", () => {
   });
 });
 
-story("there is no such button for CRITICAL work, or under an objective", async ({ world }) => {
-  const { body } = await acceptedObjective(world, "- [ ] Tune `src/limits.ts`");
-  const critical = await world.agent.propose("work", { ...RISKY, ...WORKFLOW });
-  const beyond = await world.agent.propose("other", RISKY, { body });
+story(
+  "one press clears CRITICAL work, since it names the digest, and none is offered under an objective",
+  async ({ world }) => {
+    const { body } = await acceptedObjective(world, "- [ ] Tune `src/limits.ts`");
+    const critical = await world.agent.propose("work", { ...RISKY, ...WORKFLOW });
+    const beyond = await world.agent.propose("other", RISKY, { body });
 
-  for (const check of [
-    await expectCheck(critical, "action_required", "no-criterion"),
-    await expectCheck(beyond, "failure", "no-criterion"),
-  ])
+    await press(world, await expectCheck(critical, "action_required", "no-criterion"), "reviewer");
+
+    await expectCheck(critical, "success", "authorized");
+    const check = await expectCheck(beyond, "failure", "no-criterion");
     await expect(press(world, check, "reviewer")).rejects.toThrow("no such button");
+  },
+);
+
+story("one press allows and approves one run of a dispatch", async ({ world }) => {
+  const issue = await setStage(world);
+  await world.agent.comment(issue, "/dispatch deploy.yml target=staging");
+
+  await press(world, await newestCheck(world), "reviewer");
+  await world.agent.comment(issue, "/dispatch deploy.yml target=staging");
+
+  expect(await world.actions.runs()).toHaveLength(1);
+  expect((await newestCheck(world)).reasons).toContain("no-criterion");
 });
 
 describe("two approvers who have the same check before them act once each", () => {

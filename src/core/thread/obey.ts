@@ -13,7 +13,6 @@ import {
 import { obligationsOf } from "../policy/contract.ts";
 import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
-import { canAllowByButton } from "../verdict/assess.ts";
 import { amend } from "./amend.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, isApprovalKey, isNativeApproval, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
@@ -74,7 +73,7 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   if (command.name === "waive") return waive(command.obligation, command.reference, order);
   if (command.contested) return { cause: "several" };
   // The `/allow` that is still needed would void it, unless it is one that a button can give.
-  if (isNativeApproval(command) && view.assessment.overreach.length > 0 && !canAllowByButton(view.assessment))
+  if (isNativeApproval(command) && view.assessment.overreach.length > 0 && !view.assessment.unasked)
     return { cause: "allows-nothing" };
   return grant(
     command,
@@ -98,7 +97,7 @@ function grant(aim: Aim, kind: Pick<Approval, "waives" | "ruledOut" | "allows">,
   const { reference } = aim;
   const binding = bindingMeant(t, proposal, aim, order);
   if ("cause" in binding) return binding;
-  if (view.assessment.class === "critical" && (reference === null || kind.allows)) return { cause: "critical" };
+  if (view.assessment.class === "critical" && reference === null) return { cause: "critical" };
   const { by, key, at } = comment;
   const { waives, ...marks } = kind;
   if ((comment.since ?? at) < (proposal.withdrawn[by.id] ?? 0)) return { cause: "superseded" };

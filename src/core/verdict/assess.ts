@@ -48,11 +48,6 @@ export interface Circumstances extends Parties {
   called?: Called;
 }
 
-/** CRITICAL work takes a digest that was typed, and going beyond an objective an `/allow`. */
-export function canAllowByButton({ unasked, class: risk }: Assessment): boolean {
-  return unasked && risk !== "critical";
-}
-
 export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
 
 /** The capabilities of every agent that had a hand in the proposal. All of them have to allow it. */

@@ -11,15 +11,7 @@ import {
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Approval, Denial } from "../thread/state.ts";
-import {
-  type Assessment,
-  assess,
-  type Circumstances,
-  canAllowByButton,
-  capabilitiesOf,
-  isWorkOf,
-  type Judged,
-} from "./assess.ts";
+import { type Assessment, assess, type Circumstances, capabilitiesOf, isWorkOf, type Judged } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
 import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";
 
@@ -173,7 +165,7 @@ function isPermitted(assessment: Assessment, approvals: Entitled[], halves: Enti
   const general = assessment.requirements[0] as Requirement;
   const allowing = (all: Entitled[]): Entitled[] => all.filter(({ allows }) => allows);
   const { pairs } = pairsFor(general, allowing(halves), []);
-  return canAllowByButton(assessment) && tally(general, allowing(approvals), pairs).given > 0;
+  return assessment.unasked && tally(general, allowing(approvals), pairs).given > 0;
 }
 
 function missingCriteria({ overreach, unasked }: Assessment): Reason[] {

@@ -1,7 +1,7 @@
 import { type Account, isAmong } from "../ids.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
-import { type Assessment, canAllowByButton } from "./assess.ts";
+import type { Assessment } from "./assess.ts";
 import { ALLOW_BUTTON, type Standing } from "./standing.ts";
 import { isUnasked, type ReasonCode, type Verdict } from "./verdict.ts";
 
@@ -37,7 +37,7 @@ export function nextStep(proposal: Proposal, { verdict, assessment }: Decision):
   const lines = approvalLines(proposal, assessment);
   const short = verdict.shortfalls.length > 0;
   if (assessment.overreach.length === 0) return { lines, button: short };
-  return { lines, button: canAllowByButton(assessment) && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
+  return { lines, button: assessment.unasked && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
 }
 
 /** `onIssue` says that its thread is one on which an objective can be accepted. */

@@ -215,7 +215,7 @@ export class PullModel {
     const wide = all(this.#under, this.#objectiveHolds(true));
     // Outside src/ every file is HIGH or CRITICAL, and so is every deletion.
     const risky = [...changes].filter(([path, { after }]) => after === null || !path.startsWith("src/"));
-    const permitted = all(not(this.#under), known(!hasCritical(this.change)), this.#permitted(moment));
+    const permitted = all(not(this.#under), this.#permitted(moment));
     const covered = risky.map(([path, { after }]) =>
       any(
         permitted,

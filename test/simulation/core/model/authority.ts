@@ -90,7 +90,7 @@ export class Authority extends Grants {
 
   /** Whether the button that allows has been pressed for it. Its giver's renewal of the approval keeps the permission. */
   permitted(sure: boolean): boolean {
-    if (this.subject.risk !== "high" || this.underObjective(!sure)) return false;
+    if (this.underObjective(!sure)) return false;
     const standing = this.standing("approve", sure);
     const pressed = standing.filter(({ word }) => "allows" in word);
     const renewed = (yes: Said): boolean =>

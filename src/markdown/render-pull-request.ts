@@ -88,10 +88,6 @@ export function renderLoss(login: string): string {
   return `@${login}, your approval no longer holds. The status comment above says what changed, and gives the new line.`;
 }
 
-export function renderUnwarned(login: string): string {
-  return `@${login}, your approval is recorded, but the base branch has moved since this was last checked, and it now says \`rebase-needed\`. The status comment above gives the way out, and will say if that needs a new approval.`;
-}
-
 function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | null {
   if (!reasons.some((reason) => reason.code === "authorized" && reason.basis === "approval")) return null;
   return paragraphs(

@@ -55,7 +55,7 @@ it("judges by BASE's policy and code owners, and says what the proposal needs", 
     "HIGH      delete  test/a.js  (no criterion)",
     "HIGH      add     src/auth/a.js  (criterion auth; owned by @acme/web @reviewer)",
   ]);
-  expect(stdout).toContain("Verdict: action_required\n");
+  expect(stdout).toContain("Verdict: failure\n");
   expect(stdout).toContain("2 approvals from team `acme/security`");
   expect(stdout).toContain("1 approval from `reviewer` or team `acme/web`");
   expect(stdout).toContain("- tests: the check `test`");

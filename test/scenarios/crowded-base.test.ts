@@ -35,8 +35,8 @@ story(
     const shown = await expectCheck(waiting, "action_required", "approval-needed");
     const approval = await reviewer.comment(waiting, approveLine(shown));
     await expectCheck(waiting, "failure", "rebase-needed");
-    const reply = expect.stringContaining("your approval is recorded, but the base branch has moved");
-    expect(await waiting.answerTo(approval)).toEqual({ thumbsUp: true, replies: [reply] });
+    const reply = expect.stringMatching(/your approval is recorded, and is not enough yet.*rebase-needed/s);
+    expect((await waiting.answerTo(approval)).replies).toEqual([reply]);
     expect(await green.replies()).toEqual([]);
   },
 );

@@ -35,7 +35,9 @@ export function reportDenials(denials: readonly { by: Account; why: string }[]):
 }
 
 export function printReport(report: Report): string {
-  return OPENING + JSON.stringify(report).replaceAll("<", "\\u003c").replaceAll(">", "\\u003e") + CLOSING;
+  // No text may end the comment or mention anyone.
+  const escaped = (found: string): string => `\\u00${found.charCodeAt(0).toString(16)}`;
+  return OPENING + JSON.stringify(report).replace(/[<>]|(?<!\w)@/g, escaped) + CLOSING;
 }
 
 /** Null if the summary does not end in one. */

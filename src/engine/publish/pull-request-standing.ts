@@ -8,14 +8,14 @@ import type { Account, Digest } from "../../core/ids.ts";
 import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Decision } from "../../core/thread/result.ts";
-import { type Approval, type StoredPullRequest, stands } from "../../core/thread/state.ts";
+import type { StoredPullRequest } from "../../core/thread/state.ts";
 import { checkAlone, decided } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep } from "../../core/verdict/next-step.ts";
 import { reportDenials } from "../../core/verdict/report.ts";
 import { checkName, type Standing, unenforced } from "../../core/verdict/standing.ts";
 import { isRefusedOnAnyBase } from "../../core/watch/touched.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
-import { renderLoss, renderPullRequest, renderUnwarned } from "../../markdown/render-pull-request.ts";
+import { renderLoss, renderPullRequest } from "../../markdown/render-pull-request.ts";
 import { CHANGED_BACK, type FileSince, renderSince } from "../../markdown/render-since.ts";
 import { previewMerge } from "../policy/preview.ts";
 import { type PullPorts, proveCarried } from "../provenance/heads.ts";
@@ -84,19 +84,8 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
   const announcements = lost
     .filter(({ first }) => !first)
     .map(({ by, comment }) => ({ key: `lost/${comment}`, text: renderLoss(loginOf(by)) }));
-  for (const { by, comment } of await approvedUnwarned(ports, judged))
-    announcements.push({ key: `unwarned/${comment}`, text: renderUnwarned(loginOf(by)) });
   const kept = { ...reading, since: since?.keep ?? reading.since, refused: isRefusedOnAnyBase(decision.verdict) };
   return { standing, notes: { told, reading: kept }, announcements };
-}
-
-/** The approvals that this pass has heard, if it also finds a need to rebase that their givers had not been shown. */
-async function approvedUnwarned({ state, live }: PullPorts, { proposal, decision }: Judged): Promise<Approval[]> {
-  if (!decision.verdict.reasons.some(({ code }) => code === "rebase-needed")) return [];
-  const [last] = await state.liveStandings(proposal.id);
-  if (last?.commit !== live.head || checkAlone(last.standing.verdict).reasons.includes("rebase-needed")) return [];
-  const earlier = (await state.loadProposal(proposal.id))?.approvals.map(({ comment }) => comment);
-  return proposal.approvals.filter((one) => stands(one) && one.waives === null && !earlier?.includes(one.comment));
 }
 
 /**

@@ -1,5 +1,6 @@
 import { pathAt } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decoding } from "../core/action/tree.ts";
+import { MAX_MATCHES } from "../core/draft/mention.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
 import { addTo, inBatches } from "../core/lists.ts";
@@ -11,8 +12,6 @@ const MAX_ENTRIES = 250_000;
 const MAX_FOLDERS = 30_000;
 const MAX_DEPTH = 40;
 const FOLDERS_AT_ONCE = 300;
-/** Enough to show that a name is ambiguous. */
-const MAX_MATCHES = 3;
 
 /** Those of the paths that the tree has, a folder's with a slash at its end. It reads only the folders on their way. */
 export async function existingPaths(trees: TreeSource, root: Oid, paths: string[]): Promise<string[]> {

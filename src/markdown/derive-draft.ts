@@ -1,7 +1,8 @@
 import type { Token } from "markdown-it";
-import type { DefaultBranch, Mention } from "../core/draft/mention.ts";
+import type { DefaultBranch, Mention, Shown } from "../core/draft/mention.ts";
 import { resolveChecks } from "../core/draft/resolve-checks.ts";
-import { type Named, resolvePaths, type Unresolved } from "../core/draft/resolve-paths.ts";
+import { type Named, resolvePaths, type Scope } from "../core/draft/resolve-paths.ts";
+import { resolveShown } from "../core/draft/resolve-shown.ts";
 import { TooLarge } from "../core/errors.ts";
 import { parsedOnce } from "../core/parsed-once.ts";
 import type { Terms } from "../core/policy/contract.ts";
@@ -12,9 +13,10 @@ import type { Policy } from "../core/policy/policy.ts";
 import type { Problem } from "../core/policy/problem.ts";
 import { atOnce } from "../core/steps.ts";
 import { parseMarkdown } from "./parse-markdown.ts";
-import { leadsTo, readMentions, WORD } from "./read-mentions.ts";
+import { readCode } from "./read-code.ts";
+import { leadsTo, readMentions, spaced, WORD } from "./read-mentions.ts";
 import { withLinkedPaths } from "./read-name.ts";
-import { type Passage, passagesOf } from "./read-passages.ts";
+import { type Code, type Passage, passagesOf } from "./read-passages.ts";
 
 const MAX_WORDS = 10_000;
 const MAX_NAMES = 500;
@@ -23,12 +25,11 @@ const USE_A_BLOCK = "state the terms in a countersign block";
 
 const block = object({ criteria: rules(object(scope).refine(...hasScope)), obligations: rules(obligation) });
 
-export interface Draft extends Terms {
+export interface Draft extends Terms, Omit<Scope, "criteria"> {
   /** The text of each task that names no path, glob, workflow or check. */
   idle: string[];
   /** The terms come from a `countersign` block, and nothing else was read. */
   exact: boolean;
-  unresolved: Unresolved[];
   /** The obligations' checks that no job is known to give. */
   unknown: string[];
 }
@@ -36,6 +37,7 @@ export interface Draft extends Terms {
 /** What the text says, before the repository is asked. */
 interface Wishes {
   names: Named[];
+  shown: Shown[];
   checks: (string | null)[];
   idle: string[];
 }
@@ -59,12 +61,12 @@ export function deriveDraft(
   const draft: Draft =
     "names" in read
       ? {
-          ...resolvePaths(read.names, repository),
+          ...resolvePaths(read.names, repository, (silent) => resolveShown(read.shown, silent, repository, policy)),
           ...resolveChecks(read.checks, policy, repository.jobs),
           idle: read.idle,
           exact: false,
         }
-      : { ...read, idle: [], exact: true, unresolved: [], unknown: [] };
+      : { ...read, idle: [], exact: true, unresolved: [], contested: [], unknown: [] };
   const patterns = new Set(draft.criteria.flatMap(({ paths, workflows }) => [...paths, ...workflows]));
   return [...patterns].flatMap(expand).length + draft.obligations.length > MAX_PATTERNS ? TOO_MANY : draft;
 }
@@ -77,13 +79,14 @@ const readIssue = parsedOnce((body: string, title: string, url: string): Wishes 
   );
   if (blocks[1]) return problem(blocks[1].map?.[0] ?? 0, "there is more than one countersign block");
   if (blocks[0]) return hasManyBraces(blocks[0].content.match(WORD) ?? []) ? TOO_MANY : fromBlock(blocks[0]);
-  const passages: Passage[] = [{ text: title, kind: "prose", lead: null, outOfScope: false }, ...passagesOf(tokens)];
-  const texts = passages.map(({ text }) => withLinkedPaths(text, url));
+  const { passages: inBody, code } = passagesOf(tokens);
+  const passages: Passage[] = [{ text: title, kind: "prose", lead: null, outOfScope: false }, ...inBody];
+  const texts = passages.map(({ text }) => spaced(withLinkedPaths(text, url)));
   const words = texts.flatMap((text) => text.match(WORD) ?? []);
   if (words.length > MAX_WORDS) return problem(0, `the text has more than ${MAX_WORDS} words; ${USE_A_BLOCK}`);
   if (hasManyBraces(words)) return TOO_MANY;
-  const wishes = fromPassages(passages, texts);
-  const many = wishes.names.length + wishes.checks.length > MAX_NAMES;
+  const wishes = fromPassages(passages, texts, code);
+  const many = wishes.names.length + wishes.shown.length + wishes.checks.length > MAX_NAMES;
   return many ? problem(0, `the text has more than ${MAX_NAMES} names of files and checks; ${USE_A_BLOCK}`) : wishes;
 });
 
@@ -99,11 +102,12 @@ function fromBlock({ content, map }: Token): Terms | Refused {
 }
 
 /** Each task has a criterion of its own, and all the other passages share one. */
-function fromPassages(passages: Passage[], texts: string[]): Wishes {
+function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishes {
   const names = new Map<string, Named>();
+  const listed = new Map<string, Shown>();
   const checks: Wishes["checks"] = [];
   const idle: string[] = [];
-  const leads = new Set(passages.map(({ lead }) => lead));
+  const leads = new Set([...passages, ...code].map(({ lead }) => lead));
   const handedDown = new Map<Passage | null, Mention["intent"]>();
   let tasks = 0;
   for (const [index, passage] of passages.entries()) {
@@ -112,15 +116,25 @@ function fromPassages(passages: Passage[], texts: string[]): Wishes {
     const given = outOfScope ? "spare" : (handedDown.get(lead) ?? "point");
     const setting = {
       intent: kind === "task" && given === "point" ? "edit" : given,
-      listed: kind !== "prose",
+      listed: kind === "task" || kind === "item",
     } as const;
     if (leads.has(passage)) handedDown.set(passage, leadsTo(text, setting));
     const reading = readMentions(text, setting);
     const isTask = kind === "task" && !outOfScope;
     const id = isTask ? `task-${++tasks}` : "text";
-    for (const mention of reading.mentions) names.set(JSON.stringify([id, mention]), { ...mention, id });
+    for (const mention of reading.mentions) {
+      const { name, intent, shape } = mention;
+      if (kind !== "listing" || intent === "spare") names.set(JSON.stringify([id, mention]), { ...mention, id });
+      else if (shape === "file") listed.set(name, { name, kind: intent === "create" ? "planned" : "listed" });
+    }
     checks.push(...reading.checks);
     if (isTask && reading.mentions.length + reading.checks.length === 0) idle.push(passage.text);
   }
-  return { names: [...names.values()], checks: distinct(checks), idle };
+  const meant = code.filter(({ lead }) => handedDown.get(lead) !== "spare");
+  return {
+    names: [...names.values()],
+    shown: [...listed.values(), ...readCode(meant)],
+    checks: distinct(checks),
+    idle,
+  };
 }

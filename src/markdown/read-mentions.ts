@@ -4,6 +4,14 @@ import { MAX_WORD, type Name, readName, unquote } from "./read-name.ts";
 
 export const WORD = /``[^`]+``|`[^`]+`|"[^"]+"|[^\s`"]+/g;
 
+const UNSPACED = String.raw`[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}\uff01-\uff1f]`;
+const SCRIPT_CHANGE = new RegExp(`(?<=${UNSPACED})(?=[a-z_])|(?<=[a-z\\d])(?=${UNSPACED})`, "giu");
+
+/** Sets a name apart from the words of a script that has no spaces. What is quoted stays whole. */
+export function spaced(text: string): string {
+  return text.replace(WORD, (word) => (/^[`"]|^[ -~]*$/.test(word) ? word : word.replace(SCRIPT_CHANGE, " ")));
+}
+
 /** These two are tested on the words from some place on. This one puts the paths after it out of scope. */
 const NEGATION =
   /^(not|never|nothing|neither|without|except|excluding|cannot|dont|doesnt|\w+n['’]t|avoid|leave|leaving|keep|keeping|preserve|skip|ignore|exclude|excluded|besides|unlike|outside|other than|apart from|instead of|rather than|no(?! longer))( |$)/;
@@ -31,7 +39,10 @@ const CREATED = /^(new( file)?$|(is|are|(should|must|will|needs? to) be) (added|
 /** What can follow a file that is itself new, unlike the "support" of "add `chart.js` support". */
 const AFTER_CREATION = /^($|(with|for|that|which|to|in|at|under|containing|so|as|module|script|page|workflow)( |$))/;
 /** A verb and the word before a path that may be new. "Add a flag to `a.ts`" takes it that there is one. */
-const EXTENDING = /^((move|extract|split) (to|into)|(create|creating|write) (at|in|as))$/;
+const EXTENDING = /^((move|extract|split|rename) (to|into)|(create|creating|write) (at|in|as))$/;
+/** These two say that a file itself is not there, unlike "`a` is missing from the package" or "`a` is missing a key". */
+const LACKING = /^(missing|needs?|needed|lacks?)( of| for)?$/;
+const LACKED = /^((is|are|seems to be) )?(missing|needed)$/;
 const TEST_FILE = /(^|[^a-z])(test|spec)s?[^a-z]/i;
 const EDITING =
   /^(edit|update|change|fix|add|adding|create|creating|write|implement|modify|rewrite|refactor|delete|remove|drop|move|rename|replace|extract|split|put|migrate|convert|port|tidy|clean|improve|document|translate|format|(updat|chang|fix|modifi|refactor|mov|remov|delet|renam|replac)ed)$/;
@@ -187,6 +198,9 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
             (direct || before === "new" || before.endsWith("ing")) &&
             (aside || AFTER_CREATION.test(after)));
       const mention = mentionOf(name, intentOf(name, { verb, before, after }, setting));
+      const opening = plain.slice(Math.max(index - 3, 0), index).filter((word) => !isFiller(word));
+      if (LACKED.test(after) || [1, 2].some((length) => LACKING.test(opening.slice(-length).join(" "))))
+        mention.lacking = true;
       if (deleted && !supposed) mention.intent = "delete";
       else if (created) mention.intent = "create";
       else if (moved && /^(to|into)$/.test(before ?? "") && !supposed) {

@@ -8,18 +8,26 @@ const OUT_OF_SCOPE =
 const ASIDE =
   /\b(repro(duc\w+)?|workarounds?)\b|^\W*(references?|see also|resources|environment|system info|logs?|alternatives?( considered)?)\W*$/i;
 
-/** A paragraph, a heading, a list's item or a table's row. */
+/** A paragraph, a heading, a list's item, a table's row or a code block of names alone. */
 export interface Passage {
   /** Its source, less its box, its HTML and what is struck out. */
   text: string;
-  kind: "task" | "item" | "prose";
+  kind: "task" | "item" | "prose" | "listing";
   /** The passage that leads into its list or table. */
   lead: Passage | null;
   outOfScope: boolean;
 }
 
-/** What an issue says in its own voice: not its quotes, its code or its asides. */
-export function passagesOf(tokens: Token[]): Passage[] {
+export interface Code {
+  text: string;
+  /** The passage before it. */
+  lead: Passage | null;
+  aside: boolean;
+}
+
+/** What an issue says in its own voice, which is not its quotes or its asides, and apart from that its code blocks. */
+export function passagesOf(tokens: Token[]): { passages: Passage[]; code: Code[] } {
+  const code: Code[] = [];
   const passages: Passage[] = [];
   const leads: (Passage | null)[] = [];
   const asides = new Set<Passage | null>();
@@ -36,8 +44,11 @@ export function passagesOf(tokens: Token[]): Passage[] {
     if (token.type === "inline" && row) row.push(textOf(token));
     // A code block with one word on each line is a list of files.
     const listing = token.type === "fence" && !/\S[ \t]+\S/.test(token.content) && !token.info.includes("countersign");
-    if (listing && section?.outOfScope !== false && !asides.has(last))
-      passages.push({ text: token.content, kind: "prose", lead: last, outOfScope: section !== null });
+    const inAside = section?.outOfScope === false || asides.has(last);
+    if (listing && !inAside)
+      passages.push({ text: token.content, kind: "listing", lead: last, outOfScope: section !== null });
+    else if (/^(fence|code_block)$/.test(token.type) && !section?.outOfScope && !token.info.includes("countersign"))
+      code.push({ text: token.content, lead: last, aside: inAside });
     if (row ? token.type !== "tr_close" : token.type !== "inline") continue;
 
     const text: string = row?.join(" : ") ?? textOf(token);
@@ -55,7 +66,7 @@ export function passagesOf(tokens: Token[]): Passage[] {
     if (aside || (/:\W{0,3}$/.test(text) && ASIDE.test(text))) asides.add(last);
     if (!aside) passages.push(last);
   }
-  return passages;
+  return { passages, code };
 }
 
 /** A short line that is bold, or that ends in a colon, serves as the lowest kind of heading. */

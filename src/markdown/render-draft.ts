@@ -41,7 +41,7 @@ export function renderDraft(
   agents: string[] = [],
   proposer?: Account,
 ): string | null {
-  const { criteria, obligations, idle, unresolved, unknown } = draft;
+  const { criteria, obligations, idle, unresolved, contested, unknown } = draft;
   const terms = paragraphs(
     criteria.length > 0
       ? paragraphs("**Criteria.** An agent that works under it may:", criteria.map(renderCriterion).join("\n"))
@@ -59,6 +59,11 @@ export function renderDraft(
       ? `Draft \`${digest}\`. **${who(proposer)} proposed this scope. It is not read from the issue**, so see that it asks for no more than the work needs.`
       : `Draft \`${digest}\`, from the issue's ${draft.exact ? "`countersign` block" : "text"} as it stands now.`,
     terms,
+    contested.length > 0 &&
+      paragraphs(
+        "**The issue both asks for these and says not to do something there.** The criteria allow changing them. If they are to stay as they are, edit the issue:",
+        linesWithin(contested, (path) => `- ${code(path)}`, NOTES_BUDGET),
+      ),
     unknown.length > 0 &&
       paragraphs(
         "**No such check** was found in the default branch's workflows. Unless the work adds it, the obligation stays open until it is waived. Otherwise name the check as GitHub shows it:",

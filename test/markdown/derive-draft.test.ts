@@ -120,7 +120,7 @@ test("running a workflow is not editing it, nor the reverse", () => {
   ]);
 });
 
-test("quotes, code blocks and comments are not read, and the draft names the tasks that give no scope", () => {
+test("quotes, comments and tasks in code are not read, and the draft names the tasks that give no scope", () => {
   const draft = draftOf(
     "\uFEFF1. [x] Fix `src/a.ts`\r\n   * [ ] Make it nice\r\n\r\n> - [ ] `src/b.ts`\r\n\r\n```\r\n- [ ] `src/b.ts`\r\n```\r\n<!--\r\n- [ ] `src/b.ts`\r\n-->",
   );
@@ -188,8 +188,51 @@ test.for<[string, string[]]>([
   ["Tidy `src/`, except `billing` and `index.ts`", ["src/", "!**/billing", "!**/index.ts"]],
   ["Tidy `src/`.\n\nPlease leave these as they are:\n- `src/a.ts`\n  - `src/b.ts`", ["src/", "!src/a.ts", "!src/b.ts"]],
   ["Tidy `src/`.\n\n**Out of scope**\n\nA rewrite of `src/api`.", ["src/", "!src/api"]],
+  [
+    'It fails:\n```\nFile "/home/me/shop/src/a.ts", line 3\n at C:\\shop\\auth\\session.ts:9\n```',
+    ["src/a.ts", "src/auth/session.ts"],
+  ],
+  ["```diff\n--- a/src/a.ts\n+++ /dev/null\n-delete src/b.ts\n```", ["src/a.ts", "src/b.ts"]],
+  ["Fix `src/b.ts`:\n```\nat src/a.ts:3\n```", ["src/b.ts"]],
+  ["```\nat /opt/other/a.ts:3\nat node_modules/x/src/b.ts:1\nat index.ts:1\ncat config.yml src/gone.ts\n```", []],
+  ["```\nerror in .github/workflows/ci.yml:3, ci.yml:4 and c.ts:1\n```", ["src/c.ts"]],
+  ["```\nat a.ts:1 b.ts:1 c.ts:1 session.ts:1 invoice.ts:1 config.yml:1\n```", []],
+  ["### To reproduce\n```\nnode src/a.ts\nat src/b.ts:3\n```", ["src/b.ts"]],
+  ["Do not touch these:\n```\nat src/a.ts:3\n```", []],
+  ["Leave `src/auth` alone.\n```\nat src/auth/session.ts:3\n```", []],
+  [
+    "Proposed:\n```\nsrc/\n├── a.ts  # as now\n├── jobs/\n│   └── mail.ts\n└── d.ts\n.github/\n└── workflows/x.yml\nlib/\n└── e.ts\n```",
+    ["src/d.ts", "src/jobs/mail.ts"],
+  ],
+  ["Delete these:\n```\na.ts\nci.yml\n.github/\n```\nCreate these:\n```\nsrc/d.ts\n```", ["src/a.ts", "src/d.ts"]],
+  ["Do not touch `billing`.\n```\nat invoice.ts:3\n```", []],
+  ["Missing LICENSE file. Without LICENSE nobody can use it.", ["LICENSE"]],
+  ["My project:\n```\nsrc/\n└── d.ts\n```", []],
+  ["Need a `MANIFEST.in`. The LICENSE file is missing. Missing SECURITY.md", ["LICENSE", "MANIFEST.in", "SECURITY.md"]],
+  ["`.env` is missing. Missing `src/gone.ts`. LICENSE is missing from the package.", []],
+  ["Fix `guide.md`", ["docs/guide.md"]],
+  ["Delete `guide.md`", []],
+  ["Split `session.ts` into `login.ts` and `login.test.ts`", ["src/auth/login.ts", "src/auth/session.ts"]],
+  ["Split `session.ts` and `a.ts` into `login.ts`", ["src/a.ts", "src/auth/session.ts"]],
+  ["現在config.ymlに不要な設定がある。src/a.ts也有问题，b.ts를", ["config.yml", "src/a.ts", "src/b.ts"]],
 ])("%j gives %j", ([body, terms]) => {
   expect(termsOf(body)).toEqual(terms);
+});
+
+test("code brings in nothing that the policy makes CRITICAL", () => {
+  const policy = policyOf("risk: [{ class: critical, paths: [src/billing] }]");
+  const { criteria } = draftOf("```\nat invoice.ts:3\nat a.ts:1\n```", { policy });
+  expect(criteria).toMatchObject([{ id: "code", paths: ["src/a.ts"], changes: ["add", "modify"] }]);
+});
+
+test.for<[string, string[]]>([
+  ["Fix `src/a.ts` and `src/b.ts`. Do not touch `a.ts`.", ["src/a.ts"]],
+  ["Refactor `src/auth`.\n\n## Out of scope\n- `src/auth`", ["src/auth"]],
+  ["Refactor `src/`. Do not touch `src/a.ts`.", []],
+])("%j is told that it both asks for and spares %j", ([body, paths]) => {
+  const draft = draftOf(body);
+  expect(draft.contested).toEqual(paths);
+  expect(renderDraft(draft, digest({}), 1)?.includes(`edit the issue:\n\n- \`${paths[0]}\``)).toBe(paths.length > 0);
 });
 
 test("the draft says why a name gives no scope", () => {

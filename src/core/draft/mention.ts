@@ -9,15 +9,27 @@ export interface Mention {
   shape: "file" | "folder" | "glob" | "path" | "word";
   /** It is a link's target or starts with `/` or `./`, so it is not looked for anywhere else. */
   rooted: boolean;
+  /** The text says that it is missing or needed. */
+  lacking?: true;
   /** The name that is renamed or moved to this one. */
   from?: string;
 }
+
+/** A file's name in a code block. */
+export interface Shown {
+  name: string;
+  /** `listed` in a block of names alone, `planned` as a new file, or `traced` anywhere else. */
+  kind: "listed" | "planned" | "traced";
+}
+
+/** The most paths that are given for one name. */
+export const MAX_MATCHES = 8;
 
 /** What a draft asks about the default branch. A folder's path is given back with a slash at its end. */
 export interface DefaultBranch {
   /** Those of the paths that exist. */
   existing(paths: string[]): string[];
-  /** For each name, the first few paths that end with it. Null if there are too many files to search. */
+  /** For each name, the first `MAX_MATCHES` paths that end with it. Null if there are too many files to search. */
   endingIn(names: string[]): Map<string, string[]> | null;
   /** The jobs that run for a pull request. */
   jobs(): Job[];

@@ -4,7 +4,7 @@ import type { Criterion } from "../policy/contract.ts";
 import { distinct } from "../policy/fields.ts";
 import { matchPaths } from "../policy/glob.ts";
 import { toPath } from "../verdict/risk.ts";
-import type { DefaultBranch, Mention } from "./mention.ts";
+import { type DefaultBranch, MAX_MATCHES, type Mention } from "./mention.ts";
 
 /** `id` is that of the criterion that it goes into. */
 export type Named = Mention & { id: string };
@@ -13,6 +13,13 @@ export type Named = Mention & { id: string };
 export interface Unresolved {
   name: string;
   candidates: string[] | null;
+}
+
+export interface Scope {
+  criteria: Criterion[];
+  unresolved: Unresolved[];
+  /** The patterns that one sentence asks for and another spares. They are in the criteria. */
+  contested: string[];
 }
 
 interface Grant extends Named {
@@ -26,6 +33,12 @@ const BOILERPLATE = /(^|\/)(contributing|code[-_]of[-_]conduct|security|support)
 
 /** Any other new file that is named without a folder could be meant for any. */
 const AT_THE_TOP = /^\.|^[^.]+$|\.(md|rst|txt|toml|cfg|ini|config\.\w+)$|^package\.json$/;
+/** Any other file that is "missing" may as well be one that a build or a user should have made. */
+const CUSTOMARY =
+  /^((readme|changelog|contributing|security|code_of_conduct|licen[sc]e)(\.(md|rst|txt))?|manifest\.in|pyproject\.toml|requirements\.txt|go\.mod|(docker|make)file|\.((git|docker|npm)ignore|gitattributes|editorconfig))$/i;
+/** A bare name is seldom meant for a file in one of these, if it fits another. */
+const SIDELINE =
+  /(^|\/)(\.[^/]+|_*tests?_*|testdata|specs?|fixtures?|examples?|samples?|demos?|vendor|third_party|node_modules)\//i;
 /** People leave out the extension and the capitals of these. */
 const DOCUMENT = /^(readme|changelog)(\.md)?$/i;
 
@@ -43,11 +56,11 @@ const stemOf = (glob: string): string => parentOf(`${glob.split(/[*?{[]/, 1)[0]}
 /** A name that was found is no pattern, as in `pages/[id].tsx`. */
 const literal = (path: string): string => path.replace(/[*?[\]{}\\]|^!/g, "\\$&");
 
-/** The criteria that these names give in the repository. In doubt a name gives none. */
-export function resolvePaths(
-  names: Named[],
-  branch: DefaultBranch,
-): { criteria: Criterion[]; unresolved: Unresolved[] } {
+/**
+ * The criteria that these names give in the repository. In doubt a name gives none. `shown` gives the files of
+ * the code blocks, and is told whether the names gave nothing.
+ */
+export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (silent: boolean) => string[]): Scope {
   const asked = distinct(names.flatMap(questionsOf)).filter(Boolean);
   const existing = new Map(branch.existing(asked).map((path) => [trimmed(path), path]));
   const exact = ({ name }: Mention): string | undefined =>
@@ -59,7 +72,7 @@ export function resolvePaths(
   const lost = wanted.filter((one) => !exact(one) && !one.rooted && one.shape !== "glob");
   const words = wanted.length > 0 ? names.filter(({ shape }) => shape === "word") : [];
   const sought = distinct([...lost, ...words].map(({ name }) => trimmed(name)));
-  const found = sought.length > 0 ? branch.endingIn(sought) : new Map<string, string[]>();
+  const found = sought.length > 0 ? branch.endingIn(sought) : null;
 
   const candidatesFor = (one: Mention): string[] | null => {
     const path = exact(one);
@@ -67,16 +80,28 @@ export function resolvePaths(
     // The text may have given the whole path before.
     const earlier = inFull.filter((other) => trimmed(other).endsWith(`/${trimmed(one.name)}`));
     const all = earlier.length > 0 ? earlier : found && (found.get(trimmed(one.name)) ?? []);
-    return all?.filter((other) => one.shape !== "folder" || other.endsWith("/")) ?? null;
+    const fitting = all?.filter((other) => one.shape !== "folder" || other.endsWith("/")) ?? null;
+    const main = fitting?.filter((other) => !SIDELINE.test(other));
+    const settles = one.shape === "file" && one.intent !== "delete" && (all?.length ?? 0) < MAX_MATCHES;
+    return settles && main?.length === 1 ? main : fitting;
+  };
+  const files = wanted.filter(({ shape, intent }) => shape === "file" && intent !== "create").map(candidatesFor);
+  const located = files.flatMap((paths) => (paths?.length === 1 ? paths : []));
+  /** What is split off goes beside the text's other files of its type, if those are all in one folder. */
+  const beside = (name: string): string | null => {
+    const alike = located.filter((path) => path.endsWith(name.slice(name.lastIndexOf("."))));
+    const [folder, other] = distinct(alike.map((path) => path.slice(0, path.lastIndexOf("/") + 1)));
+    return folder === undefined || other !== undefined || /test|spec/i.test(name) ? null : folder + name;
   };
   const newPath = (one: Named): string | null => {
     const { name, intent, shape, rooted, from } = one;
     if (shape === "folder") return intent === "create" && !rooted && name.includes("/") ? name : null;
+    if (one.lacking && intent !== "delete" && CUSTOMARY.test(name)) return name;
     if (shape !== "file" || (intent !== "create" && intent !== "extend")) return null;
     if (parentOf(name) !== "") return (intent === "create" && !rooted) || existing.has(parentOf(name)) ? name : null;
     const [source, other] = (from && !rooted && candidatesFor({ ...one, name: from })) || [];
     if (source && !other) return parentOf(source) ? `${parentOf(source)}/${name}` : name;
-    return rooted || AT_THE_TOP.test(name) ? name : null;
+    return rooted || AT_THE_TOP.test(name) || CUSTOMARY.test(name) ? name : beside(name);
   };
 
   const grants: Grant[] = [];
@@ -103,9 +128,25 @@ export function resolvePaths(
       grants.push({ ...one, pattern: literal(`${trimmed(path)}/${one.from.split("/").at(-1)}`), broad: false });
       continue;
     }
-    if (intent === "point" && (broad || BOILERPLATE.test(path))) continue;
-    grants.push({ ...one, pattern: literal(name.endsWith("/") ? path : trimmed(path)), broad });
+    if (intent === "point" && !isNew && (broad || BOILERPLATE.test(path))) continue;
+    grants.push({
+      ...one,
+      intent: isNew ? "create" : intent,
+      pattern: literal(name.endsWith("/") ? path : trimmed(path)),
+      broad,
+    });
   }
+
+  for (const name of shown(grants.length === 0))
+    grants.push({
+      id: "code",
+      name,
+      intent: "point",
+      shape: "file",
+      rooted: true,
+      pattern: literal(name),
+      broad: false,
+    });
 
   const dispatches = names.flatMap((one) => {
     if (one.intent !== "run") return [];
@@ -126,7 +167,8 @@ export function resolvePaths(
   const criteria = [...groupBy(dispatches, ({ id }) => id)].map(([id, group]): Criterion => {
     return { id, paths: [], workflows: distinct(group.map(({ workflow }) => workflow)), changes: ["add", "modify"] };
   });
-  return { criteria: [...criteria, ...criteriaOf(grants, distinct(spared))], unresolved: [...unresolved.values()] };
+  const scope = scopeOf(grants, distinct(spared));
+  return { ...scope, criteria: [...criteria, ...scope.criteria], unresolved: [...unresolved.values()] };
 }
 
 function workflowOf(name: string): string | undefined {
@@ -144,7 +186,7 @@ function questionsOf({ name, intent, shape }: Mention): string[] {
  * What is spared is taken out of every folder and glob that may hold it, and out of what the text only points at. It
  * does not cancel a path that the text asks for by name, except that such a path cannot then be deleted.
  */
-function criteriaOf(grants: Grant[], spared: string[]): Criterion[] {
+function scopeOf(grants: Grant[], spared: string[]): Omit<Scope, "unresolved"> {
   const isSpared = matchPaths(spared, "restricts");
   const isWithin = (inner: string, outer: string): boolean => {
     const folder = `/${trimmed(outer).replace(/^\*\*\/|\/\*\*$/g, "")}/`.toLowerCase();
@@ -156,19 +198,20 @@ function criteriaOf(grants: Grant[], spared: string[]): Criterion[] {
     if (contested && intent === "point") return [];
     const mayHold = (other: string): boolean => shape === "glob" || /[*?{[]/.test(other) || isWithin(other, pattern);
     const except = broad ? spared.filter((other) => !isWithin(pattern, other) && mayHold(other)) : [];
-    return [{ id, pattern, except, deletes: intent === "delete" && !contested, points: intent === "point" }];
+    return [{ id, pattern, except, contested, deletes: intent === "delete" && !contested, points: intent === "point" }];
   });
   const askedFor = new Set(terms.filter(({ points }) => !points).map(({ pattern }) => pattern));
   const needed = terms.filter(({ points, pattern }) => !points || !askedFor.has(pattern));
-  return [...groupBy(needed, ({ id, except, deletes }) => JSON.stringify([id, except, deletes])).values()].map(
-    (group) => {
-      const { id, except, deletes } = group[0] as (typeof terms)[number];
-      return {
-        id,
-        paths: [...distinct(group.map(({ pattern }) => pattern)), ...except.map((path) => `!${path}`)],
-        workflows: [],
-        changes: deletes ? ["add", "modify", "delete"] : ["add", "modify"],
-      };
-    },
-  );
+  const criteria = [
+    ...groupBy(needed, ({ id, except, deletes }) => JSON.stringify([id, except, deletes])).values(),
+  ].map((group): Criterion => {
+    const { id, except, deletes } = group[0] as (typeof terms)[number];
+    return {
+      id,
+      paths: [...distinct(group.map(({ pattern }) => pattern)), ...except.map((path) => `!${path}`)],
+      workflows: [],
+      changes: deletes ? ["add", "modify", "delete"] : ["add", "modify"],
+    };
+  });
+  return { criteria, contested: distinct(terms.filter((one) => one.contested).map(({ pattern }) => pattern)) };
 }

@@ -27,8 +27,10 @@ export class Auditor {
     this.#checkWithheld(entry);
     const before = this.#memory.get(proposal);
     const dossier: Dossier = before ? JSON.parse(before) : newDossier();
-    const { contract } = dossier;
+    const { contract, authority } = dossier;
     follow(dossier, event);
+    if (event.type === "repeatable")
+      this.#checkRepeatable(event.binding.digest, contract as Digest, authority?.matches);
     if (event.type === "restated") this.#checkRestated(dossier, contract, event.contract);
     if (event.type === "decided") replay(event, this.documents);
     if (event.type === "objective-accepted") this.#memory.set(`${proposal}/${event.draft}`, "");
@@ -67,6 +69,19 @@ export class Auditor {
     if (event.type === "redacted") this.#redacted.set(event.digest, event.outline);
     const used = event.type === "claimed" ? event.binding.digest : event.type === "dispatching" && event.digest;
     insist(!used || !this.#redacted.has(used), "it runs an action that had been redacted");
+  }
+
+  #checkRepeatable(digest: Digest, contract: Digest, matches: { id: string; fit: string }[] = []): void {
+    const { documents } = this;
+    const { calls = [] } = documents.get<Contract>(contract).policy;
+    const asking = matches.flatMap(({ id, fit }) =>
+      calls.filter((one) => one.id === id && one.approvals > 0).map(({ repeat }) => repeat && fit !== "unread"),
+    );
+    insist(asking.length > 0 && asking.every(Boolean), "it lets a call repeat that the policy allows only once");
+    insist(
+      documents.withheld.has(digest) || "session" in documents.action(digest),
+      "it lets a call repeat in no session",
+    );
   }
 
   #checkRestated({ grants }: Dossier, from: Digest | null, to: Digest): void {

@@ -8,6 +8,7 @@ import type { Repository } from "../core/repository.ts";
 import type { Fate } from "../core/thread/state.ts";
 import type { Binding, Mismatch } from "../core/verdict/binding.ts";
 import { count, inWords, type Wording } from "../markdown/markdown.ts";
+import { describeOutcome } from "../markdown/render-call.ts";
 import { TITLES } from "../markdown/render-reason.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
 import { readHistory, subjectsOfThread } from "../store/ledger/ledger.ts";
@@ -65,8 +66,8 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   revised: ({ revision }) => `Revision ${revision} of the contract came into force.`,
   restated: () => "The policy was edited in nothing that bears on it, so its revision goes on.",
   pushed: ({ by, head, digest }) => `${who(by)} pushed ${abbreviate(head)}, with digest ${short(digest)}.`,
-  approved: ({ by, binding, comment, ruledOut, allows }) =>
-    `${by.login} ${allows ? "allowed and " : ""}approved ${bound(binding)}${comment.startsWith("button/") ? ", with the button" : comment.endsWith("/approved") ? ", with GitHub's Approve" : ""}.${ruledOut ? RULED_OUT : ""}`,
+  approved: ({ by, binding, comment, ruledOut, allows, repeats }) =>
+    `${by.login} ${allows ? "allowed and " : ""}approved ${bound(binding)}${repeats ? " for the agent's session" : ""}${comment.startsWith("button/") ? ", with the button" : comment.endsWith("/approved") ? ", with GitHub's Approve" : ""}.${ruledOut ? RULED_OUT : ""}`,
   waived: ({ by, binding, obligation }) => `${by.login} waived the obligation ${obligation} for ${bound(binding)}.`,
   "carried-over": ({ by, from, to }) =>
     `The approval by ${by.login} was carried from digest ${short(from.digest)} to ${short(to.digest)}, its clean merge onto a newer base.`,
@@ -82,7 +83,9 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   revoked: ({ by, of }) => `${by.login} revoked ${by.id === of.id ? "their own answer" : `the answer of ${of.login}`}.`,
   refused: ({ by, command, cause }) => `A /${command} by ${by.login} was refused (${cause}).`,
   proposed: ({ by, digest }) => `${by.login} asked to run digest ${short(digest)}.`,
-  claimed: ({ binding }) => `The one use of ${bound(binding)} was claimed.`,
+  claimed: ({ binding }) => `A use of ${bound(binding)} was claimed.`,
+  repeatable: () => "The caller was given its claim, and may repeat the call.",
+  reported: ({ by, outcome }) => `${by.login} says that it ${describeOutcome(outcome)}. Nothing confirms that.`,
   "claim-returned": ({ cause }) =>
     `The claim was returned unused, because ${cause === "moved" ? "the ref had moved" : "it could not be sent in time"}.`,
   dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,

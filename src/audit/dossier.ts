@@ -7,7 +7,7 @@ import { insist } from "./flaw.ts";
 // A second opinion on the App's state. It knows only the ledger's format, and shares no rule and no type with `apply`.
 
 type Binding = EventOf<"approved">["binding"];
-type Grant = { by: number; comment: string; binding: Binding; waives: string | null; allows?: true };
+type Grant = { by: number; comment: string; binding: Binding; waives: string | null; allows?: true; repeats?: true };
 
 /** No older use can be taken back. */
 const MAX_USED = 100;
@@ -23,8 +23,11 @@ export interface Dossier {
   deniers: number[];
   allowances: { comment: string; key: string }[];
   /** The last decision, if it authorized. */
-  authority: { head: Oid; binding: Binding; grants: Grant[] } | null;
+  authority: { head: Oid; binding: Binding; grants: Grant[]; matches?: { id: string; fit: string }[] } | null;
   claim: Binding | null;
+  /** Who last proposed it, and the latest claims whose outcomes have not been reported. */
+  proposer?: number;
+  unreported?: { claimant: string; by?: number; digest: Digest }[];
   /** The bindings of the last merges or runs that are on record as authorized. */
   used: Binding[];
 }
@@ -53,6 +56,7 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
     case "governed":
     case "proposed":
       dossier.governed = true;
+      if (event.type === "proposed") dossier.proposer = event.by.id;
       break;
     case "released":
       insist(dossier.session === null, "it releases a proposal whose session is open");
@@ -80,8 +84,8 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       const waives = event.type === "waived" ? event.obligation : null;
       insist(isInForce(dossier, binding), "it binds a session or a revision that was not in force");
       drop((grant) => grant.by === by.id && grant.waives === waives);
-      const allows = event.type === "approved" ? event.allows : undefined;
-      dossier.grants.push({ by: by.id, comment, binding, waives, allows });
+      const { allows, repeats } = event.type === "approved" ? event : {};
+      dossier.grants.push({ by: by.id, comment, binding, waives, allows, repeats });
       if (waives === null) undeny(by.id);
       break;
     }
@@ -117,10 +121,29 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
     case "decided":
       dossier.authority = weigh(dossier, event);
       break;
-    case "claimed":
+    case "claimed": {
       insistOnAuthority(dossier, event.binding, "claims a use");
       dossier.claim = event.binding;
+      const claim = { claimant: event.claimant, by: dossier.proposer, digest: event.binding.digest };
+      dossier.unreported = [...(dossier.unreported ?? []), claim].slice(-MAX_USED);
       break;
+    }
+    case "repeatable":
+      insist(dossier.claim && sameBinding(dossier.claim, event.binding), "it runs what was not claimed");
+      use(dossier.claim);
+      drop(({ repeats }) => !repeats);
+      insist(dossier.grants.length > 0, "it lets a call repeat that nobody let repeat");
+      Object.assign(dossier, { claim: null, authority: null });
+      break;
+    case "reported": {
+      const { claimant, by, digest } = event;
+      const claim = dossier.unreported?.find(
+        (one) => one.claimant === claimant && one.by === by.id && one.digest === digest,
+      );
+      insist(claim, "it reports on a claim that its writer did not win, or has reported on");
+      dossier.unreported = dossier.unreported?.filter((one) => one !== claim);
+      break;
+    }
     case "claim-returned":
       dossier.claim = null;
       break;
@@ -146,9 +169,9 @@ export function follow(dossier: Dossier, event: LedgerEvent): void {
       break;
     case "bypassed": {
       if (event.how !== "withdrawn") break;
-      const others = dossier.used.filter((one) => !sameBinding(one, event.binding));
-      insist(others.length < dossier.used.length, "it takes back no authorized merge or run");
-      dossier.used = others;
+      const index = dossier.used.findLastIndex((one) => sameBinding(one, event.binding));
+      insist(index >= 0, "it takes back no authorized merge or run");
+      dossier.used.splice(index, 1);
       break;
     }
   }
@@ -175,7 +198,8 @@ function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): 
   const denied = facts.denials.map(({ by }) => by.id);
   for (const id of dossier.deniers) insist(denied.includes(id), `it leaves out the denial by account ${id}`);
   const authorized = verdict.reasons.some(({ code }) => code === "authorized");
-  return authorized && digest && session ? { head, binding: { digest, session, revision }, grants } : null;
+  const matches = facts.called?.matches;
+  return authorized && digest && session ? { head, binding: { digest, session, revision }, grants, matches } : null;
 }
 
 function insistOnAuthority(dossier: Dossier, binding: Binding | null, act: string): void {

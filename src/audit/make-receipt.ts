@@ -42,6 +42,9 @@ interface Use {
   decision: EventOf<"decided">;
   merge: EventOf<"merged"> | null;
   run: number | null;
+  claimant: string | null;
+  /** For a call whose approvals outlast it: which of their uses this is, from 1. */
+  repeat?: number;
 }
 
 /** An in-toto statement in a DSSE envelope, for the thread's merge or else its latest run, among those that fit the choice. */
@@ -80,25 +83,31 @@ export async function makeReceipt(
 function usesAmong(entries: SignedEntry[]): Use[] {
   let uses: Use[] = [];
   let decision: EventOf<"decided"> | null = null;
+  let [claimant, count]: [string | null, number] = [null, 0];
   for (const entry of entries) {
     const { event } = entry;
     if (event.type === "decided") decision = event;
+    if (event.type === "session-started") count = 0;
+    if (event.type === "claimed") [claimant, count] = [event.claimant, count + 1];
     if (event.type === "bypassed" && event.how === "withdrawn")
-      uses = uses.filter(({ binding }) => binding.session !== event.binding.session);
+      uses = uses.filter(
+        (use) => use.binding.session !== event.binding.session || use.claimant !== (event.claimant ?? use.claimant),
+      );
     const merge = event.type === "merged" && event.authorized ? event : null;
     const fate = event.type === "concluded" ? event.fate : null;
-    if (!merge && !(fate && hasRun(fate))) continue;
-    const used = merge ? merge.binding?.digest : "digest" in event && event.digest;
+    if (!merge && !(fate && hasRun(fate)) && event.type !== "repeatable") continue;
+    const used = "binding" in event ? event.binding?.digest : "digest" in event && event.digest;
     if (decision?.verdict.outcome !== "success" || decision.facts.digest !== used) continue;
     const { digest, session, revision } = decision.facts;
     const run = fate && "run" in fate ? fate.run : null;
-    uses.push({ entry, binding: { digest, session, revision } as Binding, decision, merge, run });
+    const repeat = event.type === "repeatable" || (fate?.kind === "handed-over" && count > 1) ? count : undefined;
+    uses.push({ entry, binding: { digest, session, revision } as Binding, decision, merge, run, claimant, repeat });
   }
   return uses;
 }
 
 function statementOf({ id, owner, name }: Repository, thread: number, use: Use, action: Action): object {
-  const { entry, binding, decision, merge, run } = use;
+  const { entry, binding, decision, merge, run, repeat } = use;
   const authorized = decision.verdict.reasons.find((reason) => reason.code === "authorized");
   const { code: _, ...authority } = authorized ?? { code: null };
   const fullName = `${owner}/${name}`;
@@ -122,6 +131,7 @@ function statementOf({ id, owner, name }: Repository, thread: number, use: Use, 
         merge: { by: merge.by, method: merge.method, head: merge.head, onto: merge.onto, commit: merge.commit },
       }),
       ...(run !== null && { run }),
+      ...(repeat !== undefined && { repeat }),
       at: merge ? new Date(merge.at).toISOString() : entry.at,
       ledger: { seq: entry.seq, hash: entry.hash },
     },

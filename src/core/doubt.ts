@@ -15,6 +15,7 @@ const HARMLESS: Command["name"][] = [
   "dispatch",
   "propose",
   "claim",
+  "done",
   "malformed",
   "near-miss",
 ];

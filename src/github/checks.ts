@@ -17,25 +17,34 @@ import { EVERY_PAGE, type RepositoryConnection } from "./connection.ts";
 import { queryObjects } from "./objects.ts";
 import { listIn, nodes, text, timestamp } from "./shapes.ts";
 
-/** Always a new run, since a completed one cannot be reopened. `at` is when GitHub took it, by GitHub's clock. */
+/**
+ * A new run, since a completed one cannot be reopened, unless the last is still `unfinished`. `at` is when GitHub took it,
+ * by GitHub's clock.
+ */
 export async function writeCheck(
   github: RepositoryConnection,
   place: Place,
   output: CheckOutput,
+  unfinished = 0,
 ): Promise<{ id: number; at: number }> {
   const { conclusion, title, summary, text, detailsUrl, shows, button } = output;
   const description = shows && `Approve ${shows.digest.slice(0, 16)}@${shows.revision}`;
   const run = {
     name: checkRunName(place),
-    head_sha: place.commit,
-    status: "completed",
-    conclusion,
+    ...(conclusion ? { status: "completed", conclusion } : { status: "in_progress" }),
     details_url: detailsUrl,
     external_id: shows && `${shows.digest}@${shows.revision}`,
     actions: button && shows ? [{ ...buttonOf(button), description }] : undefined,
     output: { title, summary, text },
   };
-  const { data, at } = await github.send("POST /repos/{owner}/{repo}/check-runs", run, created);
+  const update = { ...run, check_run_id: unfinished };
+  // It may have been deleted, or have gone stale.
+  const updated =
+    unfinished > 0 &&
+    (await unless([404, 422], github.send("PATCH /repos/{owner}/{repo}/check-runs/{check_run_id}", update, created)));
+  const { data, at } =
+    updated ||
+    (await github.send("POST /repos/{owner}/{repo}/check-runs", { ...run, head_sha: place.commit }, created));
   return { id: data.id, at };
 }
 

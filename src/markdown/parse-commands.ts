@@ -24,8 +24,10 @@ const READERS: Record<string, Reader> = {
   approve(argument) {
     if (argument === "") return { name: "approve", reference: null };
     if (/^cancel\b/i.test(argument)) return WITHDRAW;
-    const reference = readReference(argument);
-    return typeof reference === "string" ? reference : { name: "approve", reference };
+    const named = argument.replace(/(?<!\S)`?session`?$/i, "");
+    const reference = readReference(named);
+    if (typeof reference === "string") return reference;
+    return { name: "approve", reference, ...(named !== argument && { repeats: true }) };
   },
   revoke(argument) {
     if (!/^(@?[\w-]{1,100})?$/.test(argument)) return "it takes nothing, or one login";
@@ -70,6 +72,7 @@ const READERS: Record<string, Reader> = {
     const [verb, ...words] = argument.split(/\s+/);
     if (verb === "propose") return readPropose(words, body);
     if (verb === "claim") return readClaim(words);
+    if (verb === "done") return readDone(words);
     return { name: "countersign", help: argument !== "" };
   },
 };
@@ -194,7 +197,7 @@ function readReference(argument: string): Reference | string {
 const NONCE = /^[0-9a-f]{32}$/;
 
 /** As `countersign exec` and `request` write it, with the action in a fenced block below. */
-function readPropose([nonce = "", commit]: string[], body: string): Command | string {
+function readPropose([nonce = "", commit, wish]: string[], body: string): Command | string {
   const oid = Oid.safeParse(commit).data;
   const json =
     fencesIn(body)
@@ -202,7 +205,14 @@ function readPropose([nonce = "", commit]: string[], body: string): Command | st
       ?.content.trim() ?? null;
   if (!NONCE.test(nonce) || !oid || json === null) return "`propose` takes a nonce, a commit and a `json` block";
   const parsed = parseClientAction(json);
-  return "problem" in parsed ? code(parsed.problem) : { name: "propose", nonce, commit: oid, action: parsed.action };
+  if ("problem" in parsed) return code(parsed.problem);
+  return {
+    name: "propose",
+    nonce,
+    commit: oid,
+    action: parsed.action,
+    ...(wish === "unfinished" && { unfinished: true }),
+  };
 }
 
 const fencesIn = parsedOnce((body: string): Pick<Token, "info" | "markup" | "content" | "map">[] => {
@@ -226,6 +236,14 @@ function readClaim([typed = "", nonce = "", now]: string[]): Command | string {
   if (typeof reference === "string" || !NONCE.test(nonce) || !computed)
     return "`claim` takes a digest and revision, a nonce and a digest";
   return { name: "claim", nonce, reference, computed };
+}
+
+function readDone([named, nonce = "", ...words]: string[]): Command | string {
+  const digest = Digest.safeParse(named).data;
+  const [, word, exit] = /^(?:(ok|error)|exit=(-?\d{1,10}))$/.exec(words.join(" ")) ?? [];
+  if (!digest || !NONCE.test(nonce) || !(word ?? exit))
+    return "`done` takes a digest, a nonce, and `exit=N`, `ok` or `error`";
+  return { name: "done", digest, nonce, outcome: word ? { ok: word === "ok" } : { exit: Number(exit) || 0 } };
 }
 
 const MAX_WORDS = 30;

@@ -1,5 +1,5 @@
 import type { ChainHead } from "../core/ledger/ledger-entry.ts";
-import type { CheckAt, Concluded } from "../core/verdict/check-at.ts";
+import { type CheckAt, type Concluded, shownConclusion } from "../core/verdict/check-at.ts";
 import { printReport, readReport } from "../core/verdict/report.ts";
 import type { CheckOutput, Departure, PlacedStanding, StandingText } from "../core/verdict/standing.ts";
 import { type Conclusion, passes, type Reason } from "../core/verdict/verdict.ts";
@@ -79,13 +79,13 @@ export function renderSharedHead(numbers: number[]): string | null {
 
 /** The one check run for all who stand at a place. */
 export function renderCheck(check: CheckAt<Pick<PlacedStanding, "number" | "standing">>): CheckOutput {
-  const { conclusion, reasons, shared } = check;
+  const { reasons, shared } = check;
   const { number, standing } = check.speaker;
   const { text, lines, denials, execution, shows, button, detailsUrl } = standing;
   const sharing = renderSharedHead(shared);
   const summary = paragraphs(sharing, sharing && `The verdict on #${number}:`, text.summary);
   return {
-    conclusion,
+    conclusion: shownConclusion(check),
     title: sharing ? TITLES["shared-head"] : text.title,
     summary: withReport(summary, printReport({ thread: number, reasons, lines, denials, execution })),
     text: text.details,

@@ -8,6 +8,7 @@ import { isAsking, type NextStep } from "../core/verdict/next-step.ts";
 import type { StandingText } from "../core/verdict/standing.ts";
 import { code, exact, fence, inWords, linesWithin, paragraphs, who } from "./markdown.ts";
 import { MAX_ARGUMENT_BYTES, NOT_REPEATED, renderArguments, renderHidden } from "./render-arguments.ts";
+import { renderCaller, renderMatches, renderRepeats, renderRuns } from "./render-call.ts";
 import { heading, titleOf } from "./render-check.ts";
 import { renderDigests, renderLead, renderNextStep } from "./render-next-step.ts";
 import { type Names, renderReasons } from "./render-reason.ts";
@@ -42,31 +43,37 @@ export function renderExecution(scene: ExecutionScene, check: Concluded, step: N
       }
     : renderOver(execution, check);
   const waiting = decision !== null && decision.verdict.outcome !== "success";
-  const text = (details: string): string =>
+  const text = (details: string, runs = ""): string =>
     paragraphs(
       brief.lead,
       `${author ? who(author) : "Someone"} proposes to ${NOUNS[action.kind]} ${exact(execution.name)}.`,
+      decision && renderMatches(decision),
       fate && renderFate(fate, repositoryUrl),
+      runs,
       brief.summary,
       // Before the lines that approve, so that nobody reaches those without passing all of this.
       isWithheld(action) ? "The arguments were redacted from the ledger, and are withheld." : details,
       waiting && (step.objective ? ASK_FOR_OBJECTIVE : renderNextStep(decision, execution, step, names)),
+      decision && renderRepeats(execution, decision, step),
       waiting && execution.executor.kind === "app" && "Once it is approved, the App dispatches exactly this, once.",
       renderDigests(execution, "critical", reasons),
     );
   // A secret can slip through. Once the answer is no, or nobody is asked any more, nothing new repeats the arguments.
   const asking = isAsking(execution);
   const ran = stage === "claimed" || stage === "consumed" || fate?.kind === "unapproved";
-  const shown = text(paragraphs(asking && renderRef(scene), renderHidden(action), renderArguments(action)));
-  const unshown = text(
-    stage === "pending" ? `${NOT_REPEATED} They are shown again if the denial is revoked.` : NOT_REPEATED,
+  const shown = paragraphs(
+    asking && renderRef(scene),
+    renderCaller(action),
+    renderHidden(action),
+    renderArguments(action),
   );
+  const unshown = stage === "pending" ? `${NOT_REPEATED} They are shown again if the denial is revoked.` : NOT_REPEATED;
   return {
     title: brief.title,
-    summary: asking ? shown : unshown,
+    summary: text(asking ? shown : unshown),
     statusComment: paragraphs(
       heading(check.conclusion, brief.title),
-      asking || (ran && execution.denials.length === 0) ? shown : unshown,
+      text(asking || (ran && execution.denials.length === 0) ? shown : unshown, renderRuns(execution)),
     ),
     ...(execution.rounds && { earlier: renderRounds(scene) }),
   };

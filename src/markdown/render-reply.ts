@@ -10,8 +10,10 @@ import {
   MAX_PENDING,
   SETTLED_MINUTES,
 } from "../core/thread/command.ts";
+import { MAX_HANDOVERS } from "../core/thread/hand-over.ts";
 import type { CommentResult, News, Reply } from "../core/thread/result.ts";
 import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.ts";
+import { renderRepeatBar } from "./render-call.ts";
 import { renderChoices, renderFate } from "./render-execution.ts";
 import { type Names, renderNeeds, renderProblems, renderReasons } from "./render-reason.ts";
 
@@ -25,6 +27,7 @@ export const HELP = [
   "|---|---|",
   "| `/approve DIGEST@REVISION` | Approves exactly those changes. The check prints the line |",
   "| `/approve` | The same, if the pull request has only ever had one digest and one revision |",
+  "| `/approve DIGEST@REVISION session` | Also lets a call repeat in its agent's session, where the check offers that |",
   "| `/approve cancel` | Withdraws your approval |",
   "| `/deny [reason]` | Blocks the pull request until you approve or revoke |",
   "| `/revoke [LOGIN]` | Withdraws your approval or denial. An admin can name someone else's |",
@@ -65,6 +68,7 @@ const NEEDS_LINE: Refusal["cause"][] = [
   "undelivered",
   "unsettled",
   "allows-nothing",
+  "no-repeat",
 ];
 
 /** The answer to a comment, or null for a reaction. */
@@ -149,6 +153,9 @@ function explain(command: Command, refusal: Refusal, { approvers }: Policy): str
     critical: "this proposal is CRITICAL, so an approval has to name its digest.",
     spent: "that proposal has been used or has ended. An approval is good for one run, so propose it again.",
     "not-yours": "only the process that proposed it can claim it.",
+    "not-claimant": `only the account that won a claim can say how it ended, and only of the last ${MAX_HANDOVERS} claims.`,
+    reported: "the outcome of that claim is already recorded.",
+    "no-repeat": ({ bar }) => `${renderRepeatBar(bar)}, so nothing was approved.`,
     unauthorized: "that is not authorized now. Its check says why.",
     "too-many-proposals": `at most ${MAX_PENDING} proposals can wait in one thread. Use another issue.`,
     "not-an-issue": "it works on an issue, not on a pull request.",

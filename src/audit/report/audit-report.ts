@@ -167,7 +167,7 @@ export async function readStory(db: Db, subject: string, until: number): Promise
     opened: (entries[0] as LedgerEntry).at,
     secondsToApproval: secondsToApproval(entries, approvals[0]),
     approvers: [...new Set([...approvals.flatMap(({ by }) => by), ...events.flatMap(authorizers)])],
-    outcome: events.reduce<Fortune>((fortune, event) => fortuneAfter(event) ?? fortune, "waiting"),
+    outcome: outcomeOf(events),
     timeline: timelineOf(entries),
   };
 }
@@ -213,6 +213,16 @@ function secondsToApproval(entries: LedgerEntry[], approval: Counted | undefined
   return Math.max(0, Math.round((Date.parse(approval.at) - Date.parse(shown?.at ?? approval.at)) / 1000));
 }
 
+/** A call that has run is judged again for its next repeat, and has run whatever that verdict is. */
+function outcomeOf(events: LedgerEvent[]): Fortune {
+  const last = events.findLastIndex(({ type }) => type === "repeatable" || type === "session-started");
+  const told =
+    events[last]?.type === "repeatable"
+      ? events.slice(last).filter(({ type }) => type === "repeatable" || type === "bypassed")
+      : events;
+  return told.reduce<Fortune>((fortune, event) => fortuneAfter(event) ?? fortune, "waiting");
+}
+
 function fortuneAfter(event: LedgerEvent): Fortune | null {
   switch (event.type) {
     case "decided":
@@ -222,6 +232,8 @@ function fortuneAfter(event: LedgerEvent): Fortune | null {
       return event.type;
     case "session-ended":
       return event.cause === "closed" ? "closed" : null;
+    case "repeatable":
+      return "ran";
     case "concluded":
       return hasRun(event.fate) ? "ran" : "closed";
     case "merged":

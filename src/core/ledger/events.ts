@@ -43,8 +43,14 @@ const VERSION_1 = [
   event("revised", { revision: number, contract: Digest }),
   event("pushed", { head: Oid, by: by.nullable(), digest }),
   // `ruledOut` is of version 2: the policy excludes its giver, so it counts only as one of a pair that includes an admin.
-  // So is `allows`: it also allows what needs permission in that digest.
-  event("approved", { ...said, binding, ruledOut: z.literal(true).optional(), allows: z.literal(true).optional() }),
+  // So is `allows`: it also allows what needs permission in that digest. And `repeats`: it lets a call repeat.
+  event("approved", {
+    ...said,
+    binding,
+    ruledOut: z.literal(true).optional(),
+    allows: z.literal(true).optional(),
+    repeats: z.literal(true).optional(),
+  }),
   event("waived", { ...said, binding, obligation: text }),
   event("carried-over", { ...said, from: binding, to: binding, proof: Digest, builtIn: Digest }),
   event("allowed", { ...WireAmendment.shape, limited: flag }),
@@ -86,6 +92,7 @@ const VERSION_1 = [
       run: number.nullable(),
       reasons: z.array(WireReasonCode),
       withdrawals: z.array(z.object(said)),
+      claimant: text.optional(),
       observed: flag,
     }),
   ]),
@@ -125,6 +132,15 @@ const VERSION_2 = [
   event("released", {}),
   // The policy was edited only in entries that do not bear on it, so its revision goes on under this contract.
   event("restated", { contract: Digest }),
+  // In place of `concluded`: the caller has its claim, and the approvals that let it repeat still stand.
+  event("repeatable", { binding }),
+  // A claimant's own word on how its call ended.
+  event("reported", {
+    by,
+    digest: Digest,
+    claimant: text,
+    outcome: z.union([z.object({ exit: number }), z.object({ ok: flag })]),
+  }),
   // The arguments behind this digest were removed. `proposals` are those that ever had it.
   event("redacted", { digest: Digest, outline: WireOutline, proposals: z.array(text) }),
 ] as const;
@@ -144,6 +160,8 @@ export const EVENT_FORMS = LedgerEvent.options.flatMap<z.ZodObject<{ type: z.Zod
 /** The lowest version of the format that describes the event. */
 export function versionOf(event: LedgerEvent): 1 | 2 {
   const newer =
-    event.type === "approved" ? event.ruledOut || event.allows : event.type === "bypassed" && event.how === "withdrawn";
+    event.type === "approved"
+      ? event.ruledOut || event.allows || event.repeats
+      : event.type === "bypassed" && event.how === "withdrawn";
   return newer || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
 }

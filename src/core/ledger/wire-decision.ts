@@ -68,6 +68,7 @@ const approval = z.object({
   lost: z.array(WireMismatch),
   ruledOut: z.literal(true).optional(),
   allows: z.literal(true).optional(),
+  repeats: z.literal(true).optional(),
   rights: z.object({ role: z.enum(["none", "read", "triage", "write", "maintain", "admin"]), teams: texts }),
 });
 

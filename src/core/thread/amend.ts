@@ -20,8 +20,8 @@ export function amend(t: Transition, proposal: Proposal, before: View): void {
   if (asked && digest) proposal.permitted = { digest, revision: proposal.revision };
   for (const grant of kept) {
     grant.binding = { ...grant.binding, revision: proposal.revision };
-    const { by, comment, binding, waives, ruledOut, allows } = grant;
-    const marks = { ...(ruledOut && { ruledOut }), ...(allows && { allows }) };
+    const { by, comment, binding, waives, ruledOut, allows, repeats } = grant;
+    const marks = { ...(ruledOut && { ruledOut }), ...(allows && { allows }), ...(repeats && { repeats }) };
     if (waives === null) t.record(proposal, { type: "approved", by, comment, binding, ...marks });
     else t.record(proposal, { type: "waived", by, comment, binding, obligation: waives });
   }

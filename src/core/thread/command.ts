@@ -4,6 +4,7 @@ import { Account, Digest, Oid } from "../ids.ts";
 import type { Disqualification } from "../policy/approver.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Problem } from "../policy/problem.ts";
+import type { RepeatBar } from "../verdict/call-needs.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
 export const Reference = z.object({ prefix: z.string(), revision: z.number() });
@@ -17,6 +18,10 @@ export const DispatchRequest = z.object({
 });
 export type DispatchRequest = z.infer<typeof DispatchRequest>;
 
+/** What a caller says came of its call. It is recorded, and no rule reads it. */
+export const CallOutcome = z.union([z.object({ exit: z.int() }), z.object({ ok: z.boolean() })]);
+export type CallOutcome = z.infer<typeof CallOutcome>;
+
 export const Command = z.discriminatedUnion("name", [
   // `contested`: it names no digest, and more than one proposal waits in its thread.
   // `reviewed`: it is GitHub's own Approve, of the commit in its delivery, or of null if no delivery came.
@@ -27,6 +32,8 @@ export const Command = z.discriminatedUnion("name", [
     /** It comes from the button that also allows. */
     allows: z.literal(true).optional(),
     reviewed: Oid.nullable().optional(),
+    /** It ends in `session`. */
+    repeats: z.literal(true).optional(),
   }),
   // With `grantsOnly` it takes back a yes, and lifts no denial. `reduced`: it is a `/revoke` that a limit has left at that.
   z.object({
@@ -39,7 +46,15 @@ export const Command = z.discriminatedUnion("name", [
   z.object({ name: z.literal("allow"), patterns: z.array(z.string()) }),
   z.object({ name: z.literal("waive"), obligation: z.string(), reference: Reference }),
   z.object({ name: z.literal("dispatch"), request: DispatchRequest }),
-  z.object({ name: z.literal("propose"), nonce: z.string(), commit: Oid, action: ClientAction }),
+  // `unfinished`: its writer reads check runs that have no conclusion yet.
+  z.object({
+    name: z.literal("propose"),
+    nonce: z.string(),
+    commit: Oid,
+    action: ClientAction,
+    unfinished: z.literal(true).optional(),
+  }),
+  z.object({ name: z.literal("done"), nonce: z.string(), digest: Digest, outcome: CallOutcome }),
   z.object({ name: z.literal("claim"), nonce: z.string(), reference: Reference, computed: Digest }),
   // With a fenced `countersign` block, that is drafted in place of the issue's text.
   z.object({ name: z.literal("objective"), block: z.string().optional() }),
@@ -87,11 +102,13 @@ export type Refusal =
   | { cause: "unknown-agent"; login: string }
   | { cause: "bad-block"; problems: Problem[]; proposed: boolean }
   | { cause: "spent" | "not-yours" | "unauthorized" | "too-many-proposals" }
+  | { cause: "not-claimant" | "reported" }
+  | { cause: "no-repeat"; bar: RepeatBar }
   | { cause: "cannot-propose"; problem: string }
   | { cause: "malformed"; problem: string };
 
 /** The commands that make or take up a proposal to run something. Anyone with write permission can give them. */
-export type ProposingCommand = CommandOf<"dispatch" | "propose" | "claim">;
+export type ProposingCommand = CommandOf<"dispatch" | "propose" | "claim" | "done">;
 
 /** The commands that answer a proposal or an objective. */
 export type AnsweringCommand = Exclude<Command, ProposingCommand | CommandOf<"near-miss">>;
@@ -99,6 +116,10 @@ export type AnsweringCommand = Exclude<Command, ProposingCommand | CommandOf<"ne
 /** A time of ours, as GitHub would give it. */
 export function secondOf(time: number): number {
   return time - (time % 1000);
+}
+
+export function isProposing(command: Command): command is ProposingCommand {
+  return ["dispatch", "propose", "claim", "done"].includes(command.name);
 }
 
 export function commandName(command: Command): string {

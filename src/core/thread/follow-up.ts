@@ -2,7 +2,7 @@ import { isAmong } from "../ids.ts";
 import { hasRole } from "../policy/approver.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import type { Verdict } from "../verdict/verdict.ts";
-import { type Comment, commandName, isNativeApproval } from "./command.ts";
+import { type Comment, commandName, isNativeApproval, isProposing } from "./command.ts";
 import type { Context } from "./input.ts";
 import type { CommentResult, Decision, Reply } from "./result.ts";
 import { copyOf, type Frozen, type Proposal, stands, type Thread } from "./state.ts";
@@ -22,6 +22,9 @@ export function followUp(
 ): CommentResult | null {
   if (comment.implied)
     return { ...result, refused: [], replies: result.replies.filter(({ kind }) => kind === "on-its-way") };
+  // A caller reads the check, and a reaction to each of its comments would use up what the App may post.
+  if (result.refused.length === 0 && comment.commands.every((one) => isProposing(one) && one.name !== "dispatch"))
+    return null;
   const refused = result.refused.filter((one) => isWorthTelling(one, comment, outcome, context));
   if (refused.length === 0 && result.refused.length === comment.commands.length) return null;
   // Whoever presses a button is looking at the check.
@@ -63,6 +66,10 @@ function stillMissing(id: string, { key }: Comment, { state, decisions }: Outcom
   if (!decision || !proposal?.approvals.some((one) => one.comment === key && stands(one))) return null;
   const { verdict, assessment } = decision;
   if (verdict.outcome === "success" || (mode === "observe" && proposal === state.pullRequest)) return null;
+  // A call's own comment says who else has to approve.
+  const isCall = decision.action?.kind === "command" || decision.action?.kind === "tool";
+  if (isCall && verdict.reasons.every((one) => one.code === "approval-needed" && one.uncounted.length === 0))
+    return null;
   const lines = lacksPermission(verdict) ? approvalLines(copyOf<Proposal>(proposal), assessment) : [];
   return { kind: "missing", verdict: withoutWhy(verdict), lines };
 }

@@ -24,7 +24,7 @@ export function keepUse(
   t: Transition,
   proposal: Proposal,
   decision: Decision,
-  how: Pick<Use, "at" | "by" | "commit" | "run">,
+  how: Pick<Use, "at" | "by" | "commit" | "run" | "claimant">,
 ): void {
   const facts = WireFacts.parse({ ...decision.facts, contract: proposal.contract });
   const [since, observed] = [proposal.since ?? 0, t.context.mode === "observe"];
@@ -51,7 +51,7 @@ export function reconsider(t: Transition, proposal: Proposal): void {
 
 function reconsiderUse(t: Transition, proposal: Proposal, use: Use): void {
   if (use.at === null || use.unweighed.length + proposal.objectives.length === 0) return;
-  const { at, by, commit, run, observed, facts } = use;
+  const { at, by, commit, run, claimant, observed, facts } = use;
   const contract = t.context.contract(facts.contract);
   const withdrawals = weigh(t, proposal, use, contract).map(({ by, comment }) => ({ by, comment }));
   const { approvals, denials, disowned } = use.answers;
@@ -66,7 +66,16 @@ function reconsiderUse(t: Transition, proposal: Proposal, use: Use): void {
   if (verdict.outcome === "success") return;
   const binding = { digest: facts.digest, session: facts.session, revision: facts.revision } as Binding;
   const reasons = [...new Set(verdict.reasons.map(({ code }) => code))];
-  const found = { by, binding, commit, run: run?.run ?? null, reasons, withdrawals, observed };
+  const found = {
+    by,
+    binding,
+    commit,
+    run: run?.run ?? null,
+    reasons,
+    withdrawals,
+    observed,
+    ...(claimant && { claimant }),
+  };
   const event: EventOf<"bypassed"> = { type: "bypassed", how: "withdrawn", ...found };
   if (use === proposal.use) proposal.use = undefined;
   else proposal.earlierUses = proposal.earlierUses?.filter((other) => other !== use);

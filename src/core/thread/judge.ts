@@ -142,9 +142,11 @@ function usesByOthers(t: Transition, proposal: Proposal, agent: string): number 
   return holders.size;
 }
 
-/** An execution can run once in each of its sessions, and each takes a use. */
-function holderOf(proposal: Proposal): string {
-  return "stage" in proposal ? (proposal.session ?? proposal.id) : proposal.id;
+/** Each run of an execution takes a use: the first of a session, and every repeat. */
+function holderOf(proposal: Proposal | Execution): string {
+  if (!("stage" in proposal)) return proposal.id;
+  const { session, id, repeated } = proposal;
+  return repeated ? `${session}/${repeated}` : (session ?? id);
 }
 
 /** The `/allow`s and objectives that could take the place of an approval, but whose givers could no longer approve. */

@@ -13,6 +13,7 @@ import {
 import { obligationsOf } from "../policy/contract.ts";
 import { expand } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
+import { repeatBar } from "../verdict/call-needs.ts";
 import { amend } from "./amend.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, isApprovalKey, isNativeApproval, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
@@ -75,11 +76,11 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   // The `/allow` that is still needed would void it, unless it is one that a button can give.
   if (isNativeApproval(command) && view.assessment.overreach.length > 0 && !view.assessment.unasked)
     return { cause: "allows-nothing" };
-  return grant(
-    command,
-    { waives: null, ...(ruledOut && { ruledOut }), ...(command.allows && { allows: true }) },
-    order,
-  );
+  const { allows, repeats } = command;
+  const bar = repeats && repeatBar(view.action, policy, view.parties.called);
+  if (bar) return { cause: "no-repeat", bar };
+  const marks = { ...(ruledOut && { ruledOut }), ...(allows && { allows }), ...(repeats && { repeats }) };
+  return grant(command, { waives: null, ...marks }, order);
 }
 
 function waive(obligation: string, reference: Reference, order: Order): Refusal | null {
@@ -91,7 +92,11 @@ function waive(obligation: string, reference: Reference, order: Order): Refusal 
 }
 
 /** An approval or, with `waives`, a waiver. */
-function grant(aim: Aim, kind: Pick<Approval, "waives" | "ruledOut" | "allows">, order: Order): Refusal | null {
+function grant(
+  aim: Aim,
+  kind: Pick<Approval, "waives" | "ruledOut" | "allows" | "repeats">,
+  order: Order,
+): Refusal | null {
   const { t, proposal, comment, intact, view } = order;
   if (!intact) return { cause: "edited" };
   const { reference } = aim;

@@ -27,7 +27,10 @@ export function proposeByCommand(
   if ("problem" in proposing) return { cause: "cannot-propose", problem: proposing.problem };
   const execution = propose(t, by, proposing);
   if ("cause" in execution) return execution;
-  if (command.name === "propose") execution.requests = [...execution.requests, command.nonce].slice(-MAX_REQUESTS);
+  if (command.name !== "propose") return null;
+  execution.unfinished =
+    command.unfinished === true && (execution.requests.length === 0 || execution.unfinished === true);
+  execution.requests = [...execution.requests, command.nonce].slice(-MAX_REQUESTS);
   return null;
 }
 
@@ -81,6 +84,7 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
   // `claim` stays, because its winner may not have seen it yet.
   const fresh: Partial<Execution> = { stage: "pending", requests: [], fate: null, endsWithThread, reopened, executor };
   Object.assign(execution, fresh, { author: by, agent, agents: agent ? [agent] : [], requesters: [by] });
+  delete execution.repeated;
   t.record(execution, { type: "proposed", by, digest: t.keep(action, found), executor: executor.kind });
   moveTo(t, execution, found);
   renew(t, execution);

@@ -1,7 +1,8 @@
 import { hasRole, impersonal } from "../policy/approver.ts";
 import { matchCall } from "../verdict/assess.ts";
 import type { AnsweringCommand, Command, CommandOf, ProposingCommand, Refusal } from "./command.ts";
-import { isNativeApproval, mayGrantIn } from "./command.ts";
+import { isNativeApproval, isProposing, mayGrantIn } from "./command.ts";
+import { noteOutcome } from "./hand-over.ts";
 import { hearLate } from "./hindsight.ts";
 import type { Heard } from "./input.ts";
 import { linesOf } from "./judge.ts";
@@ -36,8 +37,7 @@ function route(t: Transition, command: Command, heard: Speaking): CommandResult 
   // Whoever may propose is told what is wrong with a proposal, though they could not answer one.
   if (command.name === "malformed" && ["dispatch", "countersign"].includes(command.command))
     return { refusal: { cause: "malformed", problem: command.problem } };
-  if (command.name === "dispatch" || command.name === "propose" || command.name === "claim")
-    return { refusal: takeProposing(t, command, heard) };
+  if (isProposing(command)) return { refusal: takeProposing(t, command, heard) };
   if (command.name === "near-miss") return pointOut(t, command, heard);
   if (isNativeApproval(command) || (command.name === "deny" && heard.comment.implied))
     return takeReview(t, command, heard);
@@ -147,9 +147,10 @@ function takeProposing(t: Transition, command: ProposingCommand, { comment, rewr
   if (rewritten) return { cause: "edited" };
   // The permission API knows nothing of an app's bot, which can comment only where it was installed with write access.
   if (!by.bot && !hasRole(t.context.rights(by), "write")) return { cause: "write" };
-  if (command.name !== "claim") return proposeByCommand(t, command, by);
-  const named = findNamed(t, command.reference.prefix);
-  return named ? claimForClient(t, named, command, comment) : { cause: "unknown-digest" };
+  if (command.name === "dispatch" || command.name === "propose") return proposeByCommand(t, command, by);
+  const named = findNamed(t, command.name === "done" ? command.digest : command.reference.prefix);
+  if (!named) return { cause: "unknown-digest" };
+  return command.name === "done" ? noteOutcome(t, named, command, by) : claimForClient(t, named, command, comment);
 }
 
 /** With an execution waiting, a bare `/approve` is never enough: an execution is CRITICAL, and anything else is a guess. */

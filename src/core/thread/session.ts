@@ -10,7 +10,7 @@ import { isApprovalKey } from "./command.ts";
 import { contractOf, keepContract } from "./judge.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Execution, Executor, Fate, Proposal, PullRequest } from "./state.ts";
-import { hasRun, isPending, stands } from "./state.ts";
+import { hasRun, isPending, isResting, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 // All that ends a session, starts a revision or changes a digest is here, and each voids what no longer matches.
@@ -45,6 +45,7 @@ export function joinSession(t: Transition, execution: Execution, by: Account, { 
 export function resume(t: Transition, execution: Execution): void {
   const closed = !t.thread.open || t.thread.reopened !== execution.reopened;
   if (isWithheld(t.action(execution.digest as Digest))) conclude(t, execution, { kind: "redacted" });
+  else if (execution.endsWithThread && closed && isResting(execution)) endRepeats(t, execution);
   else if (execution.endsWithThread && closed) conclude(t, execution, { kind: "closed" });
   else renew(t, execution);
 }
@@ -64,6 +65,12 @@ export function conclude(t: Transition, execution: Execution, fate: Fate): void 
   execution.fate = fate;
   t.record(execution, { type: "concluded", digest: execution.digest, fate });
   endSession(t, execution, used ? "executed" : "closed");
+}
+
+/** A call that has run is over once it may not repeat. Nobody waits for it, so nobody is asked again. */
+export function endRepeats(t: Transition, execution: Execution): void {
+  Object.assign(execution, { stage: "consumed", fate: { kind: "handed-over" }, approvals: [] });
+  endSession(t, execution, "executed");
 }
 
 function endSession(t: Transition, proposal: Proposal, cause: EventOf<"session-ended">["cause"]): void {

@@ -5,11 +5,12 @@ import type { Binding } from "../verdict/binding.ts";
 import { checkName, REQUIRED_CHECK } from "../verdict/standing.ts";
 import type { ReasonCode } from "../verdict/verdict.ts";
 import { type CommandOf, type Comment, type Refusal, secondOf } from "./command.ts";
+import { handOver } from "./hand-over.ts";
 import { keepUse, reconsider } from "./hindsight.ts";
 import { judge, linesOf, takeUses, watchDeadlines } from "./judge.ts";
 import type { Decision } from "./result.ts";
-import { conclude, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
-import { type Execution, type Frozen, isPending, stands, type Use } from "./state.ts";
+import { conclude, endRepeats, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
+import { type Execution, type Frozen, isPending, isResting, stands, type Use } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** Reasons that waiting for an approval will not cure. */
@@ -24,6 +25,10 @@ export function settle(t: Transition, execution: Execution): Decision | null {
   const matters = execution.decided === null || execution.approvals.length > 0;
   if (isPending(execution) && execution.kind === "workflow_dispatch" && matters) inheritDenials(t, execution);
   let decision = isPending(execution) ? judgeExecution(t, execution) : null;
+  if (isResting(execution) && decision?.verdict.outcome !== "success") {
+    endRepeats(t, execution);
+    decision = null;
+  }
   if (decision?.verdict.outcome === "success") {
     if (execution.executor.kind === "app") claimForApp(t, execution, decision);
     if (execution.executor.kind === "run") claimForRun(t, execution, decision);
@@ -63,9 +68,9 @@ export function claimForClient(
   if (reference.revision !== execution.revision) return { cause: "stale-revision" };
   const decision = judgeExecution(t, execution);
   if (decision.verdict.outcome !== "success") return { cause: "unauthorized" };
-  claim(t, execution, `client/${nonce}`, decision, { at, run: null });
-  execution.claim = nonce;
-  conclude(t, execution, { kind: "handed-over" });
+  const claimant = `client/${nonce}`;
+  const binding = claim(t, execution, claimant, decision, { at, run: null, claimant });
+  handOver(t, execution, { binding, nonce, by }, decision);
   return null;
 }
 
@@ -108,7 +113,7 @@ function claim(
   execution: Execution,
   claimant: string,
   decision: Decision,
-  use: Pick<Use, "at" | "run">,
+  use: Pick<Use, "at" | "run" | "claimant">,
 ): Binding {
   const binding = { digest: execution.digest, session: execution.session, revision: execution.revision } as Binding;
   execution.stage = "claimed";

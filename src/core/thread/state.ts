@@ -8,7 +8,7 @@ import { Reading } from "../provenance/reading.ts";
 import { Push, Trail } from "../provenance/trail.ts";
 import { Binding, Mismatch } from "../verdict/binding.ts";
 import { Report } from "../verdict/report.ts";
-import { Comment, DispatchRequest } from "./command.ts";
+import { CallOutcome, Comment, DispatchRequest } from "./command.ts";
 
 /** A value that nobody can change, at any depth. */
 export type Frozen<T> = T extends string | number | boolean | null | undefined
@@ -37,6 +37,8 @@ export const Approval = z.object({
   ruledOut: z.literal(true).optional(),
   /** It also allows those of its digest's changes that need permission. */
   allows: z.literal(true).optional(),
+  /** It lets the call repeat. */
+  repeats: z.literal(true).optional(),
 });
 export type Approval = z.infer<typeof Approval>;
 
@@ -73,6 +75,8 @@ export const Use = z.object({
   by: Account.nullable(),
   commit: Oid.nullable(),
   run: Attempt.nullable(),
+  /** Tells the repeats of a call apart, which share a binding. */
+  claimant: z.string().optional(),
   observed: z.boolean(),
   facts: WireFacts,
   answers: Answers,
@@ -169,7 +173,7 @@ export type Fate = z.infer<typeof Fate>;
 
 /** A proposal to run something: a dispatch, a command or a tool call. Its approval is good for one use. */
 export const Execution = Proposal.extend({
-  ...Report.shape.execution.unwrap().shape,
+  ...Report.shape.execution.unwrap().omit({ claims: true }).shape,
   kind: z.enum(["workflow_dispatch", "command", "tool"]),
   /** What `/allow` calls it. */
   name: z.string(),
@@ -183,6 +187,12 @@ export const Execution = Proposal.extend({
   /** Its thread was open when this session began, so closing the thread ends it. */
   endsWithThread: z.boolean(),
   fate: Fate.nullable(),
+  /** The latest claims that callers have won, oldest first, each with its account's id and what it has reported. */
+  handovers: z.array(z.object({ nonce: z.string(), by: z.number(), outcome: CallOutcome.optional() })).optional(),
+  /** How often it has been claimed in this session, once its approvals have outlasted a claim. */
+  repeated: z.int().optional(),
+  /** All who have asked in this session read check runs that have no conclusion yet. */
+  unfinished: z.boolean().optional(),
   /** For a dispatch whose commit is not known to be on a gated default branch: that branch, and its tip back then. */
   offDefault: z.object({ branch: z.string(), tip: Oid, landed: z.boolean(), gated: z.boolean() }).nullish(),
   /** The digest and revision that `offDefault` was found for. */
@@ -286,6 +296,11 @@ export function usesOf<T>({ earlierUses = [], use }: { earlierUses?: readonly T[
 
 export function hasRun({ kind }: Fate): boolean {
   return kind === "started" || kind === "admitted" || kind === "handed-over";
+}
+
+/** Whether a call has run, may do so again, and nobody asks for that now. */
+export function isResting({ stage, repeated, requests }: Frozen<Execution>): boolean {
+  return stage === "pending" && repeated !== undefined && requests.length === 0;
 }
 
 export function isPending({ stage }: Frozen<Execution>): boolean {

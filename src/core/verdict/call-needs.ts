@@ -1,6 +1,7 @@
 import { type Action, isWithheld } from "../action/action.ts";
 import { type Match, matchCalls, mayCall } from "../call/match-calls.ts";
 import type { Requirement } from "../policy/approver.ts";
+import type { CallEntry } from "../policy/calls.ts";
 import type { Policy } from "../policy/policy.ts";
 import { poolOf } from "../policy/pool.ts";
 
@@ -37,9 +38,7 @@ export interface CallNeeds {
 
 /** Every entry that matches has to be satisfied. */
 export function needsOfCall({ calls = [], approvals: { critical } }: Policy, matches: Match[] = []): CallNeeds {
-  const matched = calls
-    .flatMap((entry) => matches.filter(({ id }) => id === entry.id).map(({ fit }) => ({ ...entry, fit })))
-    .sort((a, b) => Number(b.deny) - Number(a.deny) || b.approvals - a.approvals);
+  const matched = matchedBy(calls, matches);
   // Naming an entry's command beside another must not make that other one cheaper.
   const floor = matched.some(({ fit }) => fit === "exact" || fit === "leading") ? 0 : critical;
   const [strictest] = matched;
@@ -51,4 +50,24 @@ export function needsOfCall({ calls = [], approvals: { critical } }: Policy, mat
     criterion: strictest ? `calls/${strictest.id}` : null,
     denied: matched.filter(({ deny }) => deny).map(({ id, fit }) => ({ id, fit })),
   };
+}
+
+/** Why no approval can let a call repeat. */
+export type RepeatBar = { why: "no-call" | "no-session" | "no-entry" } | { why: "unread" | "once"; entry: string };
+
+/** Null if an approver may let it repeat: every entry that asks for approval of it allows that, and could read it. */
+export function repeatBar(action: Action | null, { calls = [] }: Policy, called?: Called): RepeatBar | null {
+  if (action?.kind !== "command" && action?.kind !== "tool") return { why: "no-call" };
+  if (action.session === undefined) return { why: "no-session" };
+  const restricting = matchedBy(calls, called?.matches).filter(({ approvals }) => approvals > 0);
+  const against = restricting.find(({ repeat, fit }) => !repeat || fit === "unread");
+  if (against) return { why: against.fit === "unread" ? "unread" : "once", entry: against.id };
+  return restricting.length > 0 ? null : { why: "no-entry" };
+}
+
+/** The strictest first. */
+function matchedBy(calls: readonly CallEntry[], matches: Match[] = []): (CallEntry & Match)[] {
+  return calls
+    .flatMap((entry) => matches.filter(({ id }) => id === entry.id).map(({ fit }) => ({ ...entry, fit })))
+    .sort((a, b) => Number(b.deny) - Number(a.deny) || b.approvals - a.approvals);
 }

@@ -63,6 +63,27 @@ function contenders<T extends Sharer>(sharers: T[]): T[] {
   });
 }
 
+/** What waits for no person's yes: a no, or a fault. */
+const FAILURES: ReasonCode[] = [
+  "denied",
+  "call-denied",
+  "no-capability",
+  "digest-mismatch",
+  "policy-invalid",
+  "too-large",
+  "cannot-evaluate",
+];
+
+/**
+ * What GitHub is sent. It shows `action_required` as a cross on the commit, which for a call is often the default branch's
+ * tip. So a call that waits stays in progress, which is no pass, and one that has ended unused is no failure.
+ */
+export function shownConclusion({ conclusion, reasons, speaker }: CheckAt<{ standing: Standing }>): Conclusion | null {
+  const { unfinished, execution } = speaker.standing;
+  if (!unfinished || conclusion === "success" || reasons.some((code) => FAILURES.includes(code))) return conclusion;
+  return execution?.stage === "ended" ? "neutral" : null;
+}
+
 const LAST_REASONS = {
   closed: "session-mismatch",
   superseded: "session-mismatch",

@@ -47,7 +47,8 @@ export function nextStepToRun(execution: Execution, decision: Decision, onIssue:
   if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
     return { lines: ["/objective"], button: false, objective: true };
   const { lines, button } = nextStep(execution, decision);
-  return { lines, button: isAsking(execution) && button };
+  // GitHub shows no button on a run in progress.
+  return { lines, button: !execution.unfinished && isAsking(execution) && button };
 }
 
 /** Whether people are still asked to read an execution's arguments. */

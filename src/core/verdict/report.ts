@@ -21,6 +21,8 @@ export const Report = z.object({
       requests: z.array(z.string()),
       /** The nonce of the last `claim` comment that won. While the stage is `pending`, that was in an earlier session. */
       claim: z.string().nullable(),
+      /** Once more than one has won, the nonces of the latest. */
+      claims: z.array(z.string()).optional(),
     })
     .optional(),
 });

@@ -73,6 +73,8 @@ export const Standing = z.object({
   sharing: z.object({ base: z.string(), since: z.number(), outsider: z.boolean() }).optional(),
   execution: Report.shape.execution,
   denials: Report.shape.denials,
+  /** For a call whose callers read check runs that have no conclusion yet. */
+  unfinished: z.literal(true).optional(),
   /** The digest and revision that it shows. */
   shows: z.object({ digest: Digest, revision: z.number() }).optional(),
   /** The lines with which a person would approve it now. */
@@ -97,7 +99,8 @@ export interface PlacedStanding extends Place {
 
 /** One check run, as it is sent. */
 export interface CheckOutput extends Pick<Standing, "shows" | "button" | "detailsUrl"> {
-  conclusion: Conclusion;
+  /** Null leaves the run in progress. */
+  conclusion: Conclusion | null;
   title: string;
   summary: string;
   text?: string;

@@ -140,8 +140,8 @@ export async function placeExecution(
   // A tool call keeps its digest when it is asked for from a newer commit.
   const replace = ({ standing: last }: PlacedStanding): Standing => {
     if (kind !== "tool") return standing;
-    if (last.execution?.stage !== "pending") return last;
-    const execution = { ...last.execution, stage: "ended" as const, claim };
+    if (last.execution?.stage !== "pending" || last.execution.requests.length === 0) return last;
+    const execution = { ...standing.execution, stage: "ended" as const, requests: last.execution.requests, claim };
     return { ...last, ...departure(number, "superseded", last.text.statusComment), execution };
   };
   const next = { ...ownPlace(commit, kind, proposal), standing };

@@ -31,7 +31,9 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
   }
   const output = renderCheck(check);
   const fingerprint = digest(output);
-  if (fingerprint === published.fingerprint) return [];
+  // That of a run in progress is followed by its id, since it is the one to be brought up to date.
+  const [last, unfinished] = published.fingerprint?.split(" ") ?? [];
+  if (fingerprint === last) return [];
 
   // The head is no part of the fingerprint, so an entry that changes nothing here publishes nothing.
   const live = standings.filter((one) => one.live);
@@ -48,9 +50,13 @@ export async function publishCheck(ports: Ports, { commit, name }: Place): Promi
     sentAt,
   } = await ports.paced({ need, write: true }, async () => {
     await ports.commit(sending);
-    return { sentAt: ports.now(), ...(await github.writeCheck(place, withChainHead(output, head))) };
+    return {
+      sentAt: ports.now(),
+      ...(await github.writeCheck(place, withChainHead(output, head), Number(unfinished ?? 0))),
+    };
   });
-  const known = onceSent(published, { fingerprint, passing: passes(check.conclusion), publishedAt: githubAt });
+  const sent = output.conclusion === null ? `${fingerprint} ${run}` : fingerprint;
+  const known = onceSent(published, { fingerprint: sent, passing: passes(check.conclusion), publishedAt: githubAt });
   const writes: Commit = [
     ["check", place, known],
     ["check-run", place, run],

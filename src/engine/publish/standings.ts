@@ -22,12 +22,13 @@ import type { StatePort } from "../ports.ts";
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
 export function executionStanding(scene: ExecutionScene & { url: string; onIssue: boolean }): Standing {
   const { execution, decision, url, onIssue } = scene;
-  const { digest, revision, stage, requests, claim } = execution;
+  const { digest, revision, stage, requests, claim, handovers = [], unfinished } = execution;
   const verdict = executionVerdict(execution, decision?.verdict);
   const step = decision ? nextStepToRun(execution, decision, onIssue) : NO_STEP;
   return {
     verdict,
-    execution: { stage, requests, claim },
+    execution: { stage, requests, claim, ...(handovers.length > 1 && { claims: handovers.map(({ nonce }) => nonce) }) },
+    ...(unfinished && { unfinished }),
     shows: digest ? { digest, revision } : undefined,
     lines: step.lines,
     ...(decision && reportDenials(execution.denials)),

@@ -41,6 +41,8 @@ export interface LivePullRequest extends PolicySource, Posts {
   merge: { by: Account | null; commit: Oid | null };
   lastReopened: Moment | null;
   lastRetargeted: Moment | null;
+  /** When its head was last force-pushed. */
+  forcedAt?: number;
   /** Other open pull requests with the same head. */
   siblings: { number: number; base: string }[];
   /** The commit of its merge group, while it is in a queue. */
@@ -67,6 +69,7 @@ const FIELDS = `
     mergedBy { ${ACTOR} } mergeCommit { oid }
     reopened: ${lastEvent("ReopenedEvent", "REOPENED_EVENT")}
     retargeted: ${lastEvent("BaseRefChangedEvent", "BASE_REF_CHANGED_EVENT")}
+    forced: ${lastEvent("HeadRefForcePushedEvent", "HEAD_REF_FORCE_PUSHED_EVENT")}
     commits(last: 1) { nodes { commit {
       associatedPullRequests(first: 100) { nodes { number url state baseRefName headRefOid } }
     } } }
@@ -107,6 +110,7 @@ const schema = z.looseObject({
     mergeCommit: maybeOid,
     reopened: nodes(moment),
     retargeted: nodes(moment),
+    forced: nodes(moment),
     commits: nodes(z.object({ commit: z.object({ associatedPullRequests: nodes(associated).nullable() }) })),
     comments: postsPage("comment"),
     reviews: postsPage("review"),
@@ -182,6 +186,7 @@ export async function readPullRequest(
     merge: { by: pull.mergedBy, commit: pull.mergeCommit },
     lastReopened: pull.reopened[0] ?? null,
     lastRetargeted: pull.retargeted[0] ?? null,
+    forcedAt: pull.forced[0]?.createdAt,
     siblings: siblings.map((other) => ({ number: other.number, base: other.baseRefName })),
     posts: [...comments.posts, ...withDismissals(reviews.posts, pull.dismissals, Date.now())],
     older: comments.older,

@@ -62,6 +62,29 @@ describe("with approvers.reviews", () => {
     await expectAsked(pull, "less than 10 minutes old");
   });
 
+  story("so do those of a head that was forced away and back with no delivery", async ({ world }) => {
+    const { agent, clone, reviewer, reviewer2 } = world;
+    const pull = await propose(world, { "src/a.ts": "bad" });
+    const first = clone.tip("work");
+    await reviewer2.approve(pull);
+    await world.wait(11 * MINUTE);
+    await world.unannounced(
+      async () => {
+        await agent.push("work", { "src/a.ts": "good" });
+        await agent.setBranch("work", first);
+      },
+      () => [],
+    );
+
+    await reviewer.review(pull, "APPROVE");
+
+    await expectAsked(pull, "less than 10 minutes old");
+    await world.wait(11 * MINUTE);
+    await reviewer.review(pull, "APPROVE");
+    await reviewer.comment(pull, "/countersign");
+    await expectCheck(pull, "success", "authorized");
+  });
+
   story("Approve allows nothing, and is not enough for CRITICAL", async ({ world }) => {
     const pull = await propose(world, { ".github/workflows/ci.yml": "on: push\n" });
     await world.reviewer.review(pull, "APPROVE");

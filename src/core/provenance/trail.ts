@@ -37,6 +37,8 @@ interface Sighting {
   head: Oid;
   author: Account | null;
   createdAt: number;
+  /** When the head was last force-pushed. */
+  forcedAt?: number;
   delivered: Push[];
   /** The head with which it was opened, if that delivery is among them. */
   openedAt: Oid | null;
@@ -60,8 +62,11 @@ export function followTrail(seen: Sighting, earlier: Trail | null, activity: () 
   const { trail, founding } = earlier ? { trail: earlier, founding: [] } : begin(seen, activity());
   const { fresh, attributed, undelivered } = matchDeliveries(trail, seen.delivered);
   let { chain, stray } = chainPushes(trail.head, seen.head, fresh);
-  if (chain === null || earlier === null) {
-    const later = activity().filter((push) => !founding.includes(push));
+  const { forcedAt = 0 } = seen;
+  // A branch that was forced away and back has its old head, so only the force-push shows that it has moved.
+  const returned = earlier !== null && chain?.length === 0 && forcedAt > trail.at;
+  if (chain === null || earlier === null || returned) {
+    const later = activity().filter((push) => (returned ? push.at > trail.at : !founding.includes(push)));
     const missing = missingPushes(later, trail, fresh);
     ({ chain, stray } = chainPushes(trail.head, seen.head, [...fresh, ...missing]));
     undelivered.push(...missing);
@@ -70,7 +75,7 @@ export function followTrail(seen: Sighting, earlier: Trail | null, activity: () 
     chain = [{ before: trail.head, after: seen.head, by: null, at: 0 }];
     undelivered.push(...chain);
   }
-  const at = Math.max(trail.at, ...chain.map((push) => push.at));
+  const at = Math.max(trail.at, forcedAt, ...chain.map((push) => push.at));
   return { trail: { head: seen.head, at, undelivered }, chain, stray: [...stray, ...attributed], founding };
 }
 

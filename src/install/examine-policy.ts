@@ -159,6 +159,6 @@ function linesFor(bot: Account, policy: Policy): string {
   const listed = `agents: { ${bot.login.replace("[bot]", "")}: { users: [${JSON.stringify(bot.login)}] } }`;
   const otherwise = isTrustable(bot, policy)
     ? `If its work is as good as a person's, add \`trusted: [${JSON.stringify(bot.login)}]\`.`
-    : "Otherwise leave it, since an agent can act as it.";
+    : "Otherwise leave it, since an agent's work can come through it.";
   return `To hold its runs and pushes to an agent's rules, add \`${listed}\` to the policy. ${otherwise}`;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Account, Oid } from "../../src/core/ids.ts";
-import { NO_ID } from "../../src/core/policy/agents.ts";
+import { isTrustable, NO_ID } from "../../src/core/policy/agents.ts";
 import { DEFAULT_POLICY } from "../../src/core/policy/policy.ts";
 import { Provenance } from "../../src/core/provenance/provenance.ts";
 import { AGENT, COLLEAGUE, type Learnt, OUTSIDER, openPull, PERSON, PushedRepository } from "./pushed-repository.ts";
@@ -187,4 +187,10 @@ test("a provenance that an earlier version stored keeps the commits with which i
   const { passedWith, ...rest } = personsPull().pass().provenance;
   expect(passedWith).toHaveLength(1);
   expect(Provenance.parse({ ...rest, unclaimed: passedWith })).toEqual({ ...rest, passedWith });
+});
+
+test("a bot that commits the work of others is never suggested for `trusted`", () => {
+  const logins = ["pre-commit-ci[bot]", "github-actions[bot]", "Mergify[bot]", "trunk-io[bot]"];
+
+  expect(logins.filter((login) => isTrustable({ id: 7, login, bot: true }, DEFAULT_POLICY))).toEqual([logins[0]]);
 });

@@ -34,10 +34,13 @@ export function isTrusted(account: Account, policy: Policy): boolean {
 
 export const isMergeQueue = ({ login }: Pick<Account, "login">): boolean => login === "github-merge-queue[bot]";
 
-/** Whether to suggest `trusted` for this bot. Any branch's workflow can act as `github-actions[bot]`. */
+/** Any branch's workflow can act as the first. The others are merge queues, which commit the work of others anew. */
+const CONDUITS = ["github-actions", "mergify", "trunk-io", "aviator-app", "graphite-app", "bors"];
+
+/** Whether to suggest `trusted` for this bot. */
 export function isTrustable(account: Account, policy: Policy): boolean {
-  const login = account.login.toLowerCase();
-  return /^[\w.-]{1,100}\[bot\]$/.test(login) && login !== "github-actions[bot]" && !isKnownAgent(account, policy);
+  const [, name] = /^([\w.-]{1,100})\[bot\]$/.exec(account.login.toLowerCase()) ?? [];
+  return name !== undefined && !CONDUITS.includes(name) && !isKnownAgent(account, policy);
 }
 
 function isListed({ id }: Account, policy: Policy): boolean {

@@ -1,6 +1,15 @@
 import { describe, expect } from "vitest";
 import { eventsOf } from "../support/ledger.ts";
-import { approveLine, EDIT, expectCheck, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
+import {
+  acceptedObjective,
+  approveLine,
+  EDIT,
+  expectCheck,
+  OTHER_EDIT,
+  POLICY,
+  story,
+  type World,
+} from "../support/world.ts";
 
 const MINUTE = 60_000;
 
@@ -85,10 +94,20 @@ describe("with approvers.reviews", () => {
     await expectCheck(pull, "success", "authorized");
   });
 
-  story("Approve allows nothing, and is not enough for CRITICAL", async ({ world }) => {
+  story("Approve allows nothing beyond an objective", async ({ world }) => {
+    await world.maintainer.push("main", { [POLICY]: "approvers: { reviews: true }\n" });
+    const { body } = await acceptedObjective(world, "- [ ] Tune `src/limits.ts`");
+    const pull = await world.agent.propose("work", { "package.json": "{}\n" }, { body });
+
+    await world.reviewer.review(pull, "APPROVE");
+
+    await expectAsked(pull, "a review allows nothing");
+  });
+
+  story("Approve is not enough for CRITICAL", async ({ world }) => {
     const pull = await propose(world, { ".github/workflows/ci.yml": "on: push\n" });
     await world.reviewer.review(pull, "APPROVE");
-    await expectAsked(pull, "a review allows nothing");
+    await expectAsked(pull, "CRITICAL");
 
     await world.reviewer.comment(pull, "/allow .github/workflows/ci.yml");
     await world.wait(11 * MINUTE);

@@ -236,28 +236,33 @@ story("or while that pass only waits for its turn, as after a pause", async ({ w
   expect((await newestCheck(world)).reasons).toContain("denied");
 });
 
-story.for(["its approval is deleted", "its approver's rights go", "they go unread", "the policy changes"])(
-  "a dispatch that has been claimed is not sent once %s",
-  async (news, { world }) => {
-    const { actions, agent, maintainer, reviewer2 } = world;
-    const issue = await setStage(world);
-    await maintainer.setBranch("release", world.clone.tip("main"));
-    await agent.comment(issue, "/dispatch deploy.yml ref=release target=prod");
-    const repair = world.fail(({ path }) => path.endsWith("/runs"), REFUSED);
-    const approval = await reviewer2.comment(issue, (await newestCheck(world)).lines);
-    if (news === "they go unread") await setAside(world, { kind: "repository" });
-    await world.wait(1000);
-    if (news === "its approval is deleted") await reviewer2.deleteComment(approval);
-    else if (news === "the policy changes")
-      await maintainer.push("main", { [POLICY]: "approvers: { users: [maintainer] }\n" });
-    else await maintainer.send("DELETE", "/collaborators/reviewer2");
-    await world.wait(0);
-    repair();
-    await world.wait(10_000);
-    expect(await actions.runs()).toEqual([]);
-    expect(await eventsOf(world, "claim-returned")).toHaveLength(1);
-  },
-);
+story.for([
+  "its approval is deleted",
+  "its approver's rights go",
+  "they go unread",
+  "the policy changes",
+  "its issue is closed",
+])("a dispatch that has been claimed is not sent once %s", async (news, { world }) => {
+  const { actions, agent, maintainer, reviewer2 } = world;
+  const issue = await setStage(world);
+  await maintainer.setBranch("release", world.clone.tip("main"));
+  await agent.comment(issue, "/dispatch deploy.yml ref=release target=prod");
+  const repair = world.fail(({ path }) => path.endsWith("/runs"), REFUSED);
+  const approval = await reviewer2.comment(issue, (await newestCheck(world)).lines);
+  if (news === "they go unread") await setAside(world, { kind: "repository" });
+  await world.wait(1000);
+  if (news === "its approval is deleted") await reviewer2.deleteComment(approval);
+  else if (news === "its issue is closed")
+    await reviewer2.send("PATCH", `/issues/${issue.number}`, { state: "closed" });
+  else if (news === "the policy changes")
+    await maintainer.push("main", { [POLICY]: "approvers: { users: [maintainer] }\n" });
+  else await maintainer.send("DELETE", "/collaborators/reviewer2");
+  await world.wait(0);
+  repair();
+  await world.wait(10_000);
+  expect(await actions.runs()).toEqual([]);
+  expect(await eventsOf(world, "claim-returned")).toHaveLength(1);
+});
 
 story("an edit of the organization's policy that waits for a rate limit shuts its heirs' greens", async ({ world }) => {
   const owner = await organizationsOwner(world);

@@ -98,6 +98,21 @@ story("what a listed agent wrote is no approval, though it is read after the lis
   await expectCheck(pull, "success", "authorized");
 });
 
+story("an admin's approval does not come to stand in for a code owner who is listed as an agent", async ({ world }) => {
+  const owners = "approvers: { codeowners: true }\n";
+  await world.maintainer.push("main", { [POLICY]: owners, ".github/CODEOWNERS": "* @reviewer2\n" });
+  const pull = await world.agent.propose("work", EDIT);
+  await world.maintainer.approve(pull);
+
+  await setPolicy(world, owners + UNRELATED);
+  expect((await expectCheck(pull, "action_required", "approval-needed")).revision).toBe(1);
+  await setPolicy(world, `${owners}agents: { machine: { users: [reviewer2] } }\n`);
+
+  await expectCheck(pull, "failure", "revision-mismatch");
+  await world.maintainer.approve(pull);
+  await expectCheck(pull, "success", "authorized");
+});
+
 story("an approval is carried over an update that brings an unrelated edit", async ({ world }) => {
   const [file, carry] = ["src/long.ts", "carry_over: clean-merge\n"];
   await world.maintainer.push("main", { [file]: lines(), [POLICY]: carry });

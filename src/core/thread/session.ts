@@ -3,13 +3,14 @@ import { canonicalJson } from "../digest.ts";
 import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf } from "../ledger/events.ts";
 import { bearsOn, editBetween, involvedIn } from "../policy/bearing.ts";
+import { usesOwners } from "../policy/codeowners.ts";
 import type { Contract } from "../policy/contract.ts";
 import { unlistedAgents } from "../policy/in-force.ts";
 import { mismatches } from "../verdict/binding.ts";
 import { isApprovalKey } from "./command.ts";
-import { contractOf, keepContract } from "./judge.ts";
+import { contractOf, keepContract, viewDespiteLimits } from "./judge.ts";
 import { linkObjectives } from "./objective.ts";
-import type { Execution, Executor, Fate, Proposal, PullRequest } from "./state.ts";
+import type { Execution, Executor, Fate, Frozen, Proposal, PullRequest } from "./state.ts";
 import { hasRun, isPending, isResting, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -43,11 +44,15 @@ export function joinSession(t: Transition, execution: Execution, by: Account, { 
 
 /** A pending execution ends once its arguments are redacted or its thread has been closed, and else gets today's contract. */
 export function resume(t: Transition, execution: Execution): void {
-  const closed = !t.thread.open || t.thread.reopened !== execution.reopened;
   if (isWithheld(t.action(execution.digest as Digest))) conclude(t, execution, { kind: "redacted" });
-  else if (execution.endsWithThread && closed && isResting(execution)) endRepeats(t, execution);
-  else if (execution.endsWithThread && closed) conclude(t, execution, { kind: "closed" });
+  else if (lostItsThread(t, execution) && isResting(execution)) endRepeats(t, execution);
+  else if (lostItsThread(t, execution)) conclude(t, execution, { kind: "closed" });
   else renew(t, execution);
+}
+
+/** Whether its thread has been closed since its session began, even if it is open again. */
+export function lostItsThread({ thread }: Transition, { endsWithThread, reopened }: Frozen<Execution>): boolean {
+  return endsWithThread && (!thread.open || thread.reopened !== reopened);
 }
 
 export function resumePending(t: Transition): void {
@@ -105,7 +110,17 @@ function isSameTo(t: Transition, proposal: Proposal, earlier: Contract, now: Con
   if (edit === null) return false;
   const involved = involvedIn(proposal);
   const key = `bearing ${JSON.stringify([contract, digest, involved])}`;
-  return !t.context.workOut(key, bearsOn(edit, t.action(digest), involved));
+  const unrelated = !t.context.workOut(key, bearsOn(edit, t.action(digest), involved));
+  return unrelated && !losesOwner(t, proposal, unlistedAgents(now.policy, earlier.policy));
+}
+
+/** Whether an admin may now stand in for its code owners because these accounts have been listed as agents. */
+function losesOwner(t: Transition, proposal: Proposal, listed: number[]): boolean {
+  if (listed.length === 0 || !usesOwners(t.context.policy)) return false;
+  return viewDespiteLimits(t, proposal).owners.some(
+    ({ source, pool: { users, teams } }) =>
+      source.kind === "owners" && source.standIn && (teams.length > 0 || listed.some((id) => users.includes(id))),
+  );
 }
 
 /** Lets the revision go on under the edited policy. */

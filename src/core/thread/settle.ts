@@ -9,7 +9,7 @@ import { handOver } from "./hand-over.ts";
 import { keepUse, reconsider } from "./hindsight.ts";
 import { judge, linesOf, takeUses, watchDeadlines } from "./judge.ts";
 import type { Decision } from "./result.ts";
-import { conclude, endRepeats, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
+import { conclude, endRepeats, lostItsThread, moveTo, passedThrough, renew, voidAgainst } from "./session.ts";
 import { type Execution, type Frozen, isPending, isResting, stands, type Use } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -41,13 +41,14 @@ export function settle(t: Transition, execution: Execution): Decision | null {
   return decision;
 }
 
-/** A dispatch that waits to be sent is judged again if a comment that it rests on has been edited or deleted. */
+/** A dispatch that waits to be sent goes back if its thread is closed, or a comment that it rests on edited or deleted. */
 export function recheckClaims(t: Transition): void {
   for (const execution of t.thread.executions.filter(({ stage, cleared }) => stage === "claimed" && cleared)) {
     const { approvals, amendments } = execution;
     const given = [...approvals.filter(stands), ...amendments].map(({ comment }) => comment);
     const comments = [...given, ...amendments.flatMap(({ seconded }) => seconded ?? [])];
-    if (!comments.every((comment) => t.context.intact(comment))) t.edit(execution).cleared = false;
+    if (lostItsThread(t, execution) || !comments.every((comment) => t.context.intact(comment)))
+      t.edit(execution).cleared = false;
   }
 }
 

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type * as commander from "commander";
 import type { Digest } from "../core/ids.ts";
+import { parseTime, TIME_HELP } from "./time.ts";
 
 // Importing it instead would start Node's parser for CommonJS exports, a tenth of the time that `--help` takes.
 export const { Command, InvalidArgumentError, Option }: typeof commander = createRequire(import.meta.url)("commander");
@@ -15,8 +16,6 @@ export const DEFAULT_COUNT = 20;
 /** The code with which `env` and `timeout` say that the program never ran. */
 export const NOT_RUN = 125;
 
-const UNITS: Record<string, number> = { "": 1000, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
 /** Its value is in milliseconds. */
 export const timeoutOption = new Option(
   "--timeout <TIME>",
@@ -24,9 +23,9 @@ export const timeoutOption = new Option(
 )
   .default(3_600_000, "1h")
   .argParser((text) => {
-    const [, amount, unit = ""] = /^(\d{1,6}(?:\.\d+)?)([smhd]?)$/.exec(text) ?? [];
-    if (!amount) throw new InvalidArgumentError("Give seconds, or a time such as 90s, 10m or 2h.");
-    return Number(amount) * (UNITS[unit] as number);
+    const milliseconds = parseTime(text);
+    if (milliseconds === null) throw new InvalidArgumentError(TIME_HELP);
+    return milliseconds;
   });
 
 export function parseThread(text: string): number {

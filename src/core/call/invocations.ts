@@ -25,6 +25,7 @@ const SCRIPT_MARK = /[\s;&|()<>`$'"\\]/;
 export interface Invocation {
   words: Word[];
   starts: number[];
+  outputs?: string[];
 }
 
 const UNREADABLE: Invocation = { words: [ANY], starts: [0] };
@@ -45,10 +46,10 @@ class Reader {
     this.characters = characters;
   }
 
-  command({ words: given, values, input }: Simple, depth: number): void {
+  command({ words: given, values, input, outputs }: Simple, depth: number): void {
     const words = withFilledIn(given);
     const starts: number[] = [];
-    this.found.push({ words, starts });
+    this.found.push({ words, starts, outputs });
     for (const value of values) this.mention(value);
     /** The wrapper whose program is awaited, "" at the start, and how many words may come before that program. */
     let wrapper: string | null = "";

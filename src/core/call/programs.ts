@@ -33,6 +33,7 @@ export const FILLERS = names("xargs parallel -exec -execdir -ok -okdir");
 export const INERT = names(`
   echo printf cat head tail wc ls stat file tree du grep egrep fgrep rg ag diff cmp jq cut tr uniq tee which whereis type
   man help cd pushd mkdir rmdir touch cp mv rm ln chmod chown basename dirname realpath readlink test [ true false gh
+  apply_patch
 `);
 
 /** The arguments of these subcommands of git, such as a message, are only data. */

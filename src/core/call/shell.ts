@@ -20,6 +20,8 @@ export interface Simple {
   values: string[];
   /** Its standard input, where the script gives it one. */
   input: string | null;
+  /** The files that its output is sent to. */
+  outputs?: string[];
 }
 
 /** Every command that a script holds, at any depth. Null if it is not well-formed bash. */
@@ -31,6 +33,8 @@ export function commandsIn(script: string): Simple[] | null {
     if (node.type === "Script" && node.errors?.length) return null;
     if ("script" in node && !node.script) return null;
     if (node.type === "Command") found.push(simple(node, fed));
+    if (node.type === "Redirected")
+      found.push({ words: [], values: [], input: null, outputs: outputsOf(node.redirects) });
     const first = node.type === "Pipeline" ? node.commands[0] : null;
     const feeds = node.type === "Redirected" || node.type === "Function" || node.type === "ProcessSubstitution";
     forEachChild(node, (child) => open.push([child, fed || feeds || (first !== null && child !== first)]));
@@ -59,7 +63,14 @@ function simple({ name, args, prefix, redirects }: Command, fed: boolean): Simpl
     words: [...(name ? [name] : []), ...args].map((one) => (one.type === "Word" ? wordOf(one) : assigned(one))),
     values: prefix.flatMap((one) => (one.type === "Assignment" ? [assigned(one).text] : [])),
     input: inputs.length > 0 ? inputs.join("\n") : fed ? GAP : null,
+    outputs: outputsOf(redirects),
   };
+}
+
+function outputsOf(redirects: Command["redirects"]): string[] {
+  return redirects.flatMap((one) =>
+    one.type === "Redirect" && one.target && one.operator.includes(">") ? wordOf(one.target).text : [],
+  );
 }
 
 function assigned({ name, value }: Assignment): Word {

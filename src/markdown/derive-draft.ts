@@ -1,7 +1,7 @@
 import type { Token } from "markdown-it";
 import type { DefaultBranch, Mention, Shown } from "../core/draft/mention.ts";
 import { resolveChecks } from "../core/draft/resolve-checks.ts";
-import { type Named, resolvePaths, type Scope } from "../core/draft/resolve-paths.ts";
+import { insideClone, type Named, resolvePaths, type Scope } from "../core/draft/resolve-paths.ts";
 import { resolveShown } from "../core/draft/resolve-shown.ts";
 import { TooLarge } from "../core/errors.ts";
 import { parsedOnce } from "../core/parsed-once.ts";
@@ -61,7 +61,7 @@ export function deriveDraft(
   const draft: Draft =
     "names" in read
       ? {
-          ...resolvePaths(read.names, repository, (silent) => resolveShown(read.shown, silent, repository, policy)),
+          ...scopeOf(read, policy, repository),
           ...resolveChecks(read.checks, policy, repository.jobs),
           idle: read.idle,
           exact: false,
@@ -69,6 +69,18 @@ export function deriveDraft(
       : { ...read, idle: [], exact: true, unresolved: [], contested: [], unknown: [] };
   const patterns = new Set(draft.criteria.flatMap(({ paths, workflows }) => [...paths, ...workflows]));
   return [...patterns].flatMap(expand).length + draft.obligations.length > MAX_PATTERNS ? TOO_MANY : draft;
+}
+
+function scopeOf({ names, shown }: Wishes, policy: Policy, repository: DefaultBranch & { url: string }): Scope {
+  const name = repository.url.split("/").at(-1) as string;
+  // What is to be made, deleted or spared is taken as it is written.
+  const pointed = names.filter(({ intent }) => intent === "point" || intent === "edit");
+  const placed = new Map(insideClone(pointed, name, repository).map((one, at) => [pointed[at], one]));
+  return resolvePaths(
+    names.map((one) => placed.get(one) ?? one),
+    repository,
+    (silent) => resolveShown(insideClone(shown, name, repository), silent, repository, policy),
+  );
 }
 
 const readIssue = parsedOnce((body: string, title: string, url: string): Wishes | Terms | Refused => {
@@ -124,6 +136,7 @@ function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishe
     const id = isTask ? `task-${++tasks}` : "text";
     for (const mention of reading.mentions) {
       const { name, intent, shape } = mention;
+      if (index === 0) mention.titled = true;
       if (kind !== "listing" || intent === "spare") names.set(JSON.stringify([id, mention]), { ...mention, id });
       else if (shape === "file") listed.set(name, { name, kind: intent === "create" ? "planned" : "listed" });
     }

@@ -42,7 +42,11 @@ const AFTER_CREATION = /^($|(with|for|that|which|to|in|at|under|containing|so|as
 const EXTENDING = /^((move|extract|split|rename) (to|into)|(create|creating|write) (at|in|as))$/;
 /** These two say that a file itself is not there, unlike "`a` is missing from the package" or "`a` is missing a key". */
 const LACKING = /^(missing|needs?|needed|lacks?)( of| for)?$/;
-const LACKED = /^((is|are|seems to be) )?(missing|needed)$/;
+const LACKED = /^((is|are|seems to be) )?(missing|needed)$|^would be (nice|good|great|helpful|useful)/;
+/** After "no" and a file, this tells that there is none, and forbids nothing. */
+const ABSENT = /^(in (the |this )?(repo|repository|project)|found|exists?|provided)$/;
+/** With one of these, "is not in `a.ts`" clears that file. Otherwise it says what the file lacks. */
+const BLAMED = /^(it|this|that|fix|error|work|task|crash|leak)(['’]s)?$/;
 const TEST_FILE = /(^|[^a-z])(test|spec)s?[^a-z]/i;
 const EDITING =
   /^(edit|update|change|fix|add|adding|create|creating|write|implement|modify|rewrite|refactor|delete|remove|drop|move|rename|replace|extract|split|put|migrate|convert|port|tidy|clean|improve|document|translate|format|(updat|chang|fix|modifi|refactor|mov|remov|delet|renam|replac)ed)$/;
@@ -143,6 +147,10 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
   let negated = setting.intent === "spare";
   let supposed = words.at(-1)?.endsWith("?") ?? false;
   let verb: string | null = null;
+  const blameless =
+    setting.intent === "point" &&
+    !plain.some((word, at) => tells[at] && [TOUCHING, EDITING, BLAMED].some((words) => words.test(word)));
+  const wishes = /\b(should|must) ?(not|never|n['’]t) (?!be )/.test(from(plain, 0, plain.length));
   for (const phrase of phrasesOf(words, plain, tells)) {
     const said = phrase.map((index) => plain[index] as string).filter(Boolean);
     const leftAlone = said.some((_, at) => LEFT_ALONE.test(from(said, at)));
@@ -176,13 +184,24 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
         before = lower === "to" && /^links?$/.test(before ?? "") ? "see" : lower;
       }
       if (!name || name.shape === "word") continue;
-      if (negated || leftAlone || described === "barely" || (described && name.shape !== "file")) {
+      const next = phrase.find((other) => other > index && tells[other]);
+      const after = next === undefined ? "" : from(plain, next, Math.min(8, (phrase.at(-1) as number) + 1 - next));
+      const absent =
+        blameless &&
+        /^((is|has) )?no$/.test(plain.slice(Math.max(index - 2, 0), index).join(" ")) &&
+        ABSENT.test(after);
+      // "It should not panic, as at `a.ts:3`" and "The key is not in `a.ts`" tell of a fault in that file.
+      const faulty = absent || (blameless && (negated ? name.hasPlace && wishes : before === "in"));
+      const spared = negated || described === "barely" || (described && name.shape !== "file");
+      if (leftAlone || (spared && !(faulty && name.shape === "file"))) {
         mentions.push(mentionOf(name, "spare"));
         continue;
       }
-      if (citing || (/^(see|read|my|your)$/.test(before ?? "") && !name.hasPlace)) continue;
-      const next = phrase.find((other) => other > index && tells[other]);
-      const after = next === undefined ? "" : from(plain, next, Math.min(8, (phrase.at(-1) as number) + 1 - next));
+      if (
+        citing ||
+        (/^(see|read|my|your)$/.test(before ?? "") && !name.hasPlace && !words[index - 1]?.endsWith("see,"))
+      )
+        continue;
       const aside = next !== undefined && /^[(:—–-]/.test(words[next] as string);
       const direct = before === verb;
       const deleted =
@@ -199,7 +218,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
             (aside || AFTER_CREATION.test(after)));
       const mention = mentionOf(name, intentOf(name, { verb, before, after }, setting));
       const opening = plain.slice(Math.max(index - 3, 0), index).filter((word) => !isFiller(word));
-      if (LACKED.test(after) || [1, 2].some((length) => LACKING.test(opening.slice(-length).join(" "))))
+      if (absent || LACKED.test(after) || [1, 2].some((length) => LACKING.test(opening.slice(-length).join(" "))))
         mention.lacking = true;
       if (deleted && !supposed) mention.intent = "delete";
       else if (created) mention.intent = "create";
@@ -218,7 +237,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
 
 function describes(plain: string[], index: number): boolean {
   // A headline leaves out the "is", as in "Errors not handled in `a.ts`".
-  const headline = index > 0 && /^not \w+[^e](ed|ing)$/.test(from(plain, index, 2));
+  const headline = index > 0 && /^(not|never) \w+[^e](ed|ing)$/.test(from(plain, index, 2));
   return (
     headline ||
     plain[index - 1] === "why" ||

@@ -65,6 +65,9 @@ export function passagesOf(tokens: Token[]): { passages: Passage[]; code: Code[]
     const aside = kind !== "task" && (section?.outOfScope === false || asides.has(lead));
     if (aside || (/:\W{0,3}$/.test(text) && ASIDE.test(text))) asides.add(last);
     if (!aside) passages.push(last);
+    // A trace is sometimes pasted between single backticks.
+    for (const { type, content } of last.outOfScope ? [] : (token.children ?? []))
+      if (type === "code_inline" && content.includes('", line ')) code.push({ text: content, lead: last, aside: true });
   }
   return { passages, code };
 }

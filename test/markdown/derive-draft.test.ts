@@ -207,6 +207,18 @@ test.for<[string, string[]]>([
   ["Delete these:\n```\na.ts\nci.yml\n.github/\n```\nCreate these:\n```\nsrc/d.ts\n```", ["src/a.ts", "src/d.ts"]],
   ["Do not touch `billing`.\n```\nat invoice.ts:3\n```", []],
   ["Missing LICENSE file. Without LICENSE nobody can use it.", ["LICENSE"]],
+  [
+    "Undefined name in /var/www/shop/config.yml, and shop/src/a.ts. Delete /tmp/shop/src/b.ts",
+    ["config.yml", "src/a.ts"],
+  ],
+  ['It says `Traceback: File "/shop/config.yml", line 3, in load`', ["config.yml"]],
+  ["Parsers should not panic, as at a.ts:3. We should not change b.ts:3. Not c.ts:3.", ["src/a.ts"]],
+  ["The key is not in config.yml. It is not in a.ts. The bug is not in b.ts.", ["config.yml"]],
+  ["As you can see, a.ts has a key that's never checked in b.ts. We never touched c.ts.", ["src/a.ts", "src/b.ts"]],
+  [
+    "No LICENSE in the repo. A `go.mod` would be nice. No Makefile, please. Put no Makefile in the repo.",
+    ["LICENSE", "go.mod"],
+  ],
   ["My project:\n```\nsrc/\n└── d.ts\n```", []],
   ["Need a `MANIFEST.in`. The LICENSE file is missing. Missing SECURITY.md", ["LICENSE", "MANIFEST.in", "SECURITY.md"]],
   ["`.env` is missing. Missing `src/gone.ts`. LICENSE is missing from the package.", []],

@@ -9,6 +9,8 @@ export interface Mention {
   shape: "file" | "folder" | "glob" | "path" | "word";
   /** It is a link's target or starts with `/` or `./`, so it is not looked for anywhere else. */
   rooted: boolean;
+  /** It is in the issue's title. */
+  titled?: true;
   /** The text says that it is missing or needed. */
   lacking?: true;
   /** The name that is renamed or moved to this one. */

@@ -40,7 +40,7 @@ const CUSTOMARY =
 const SIDELINE =
   /(^|\/)(\.[^/]+|_*tests?_*|testdata|specs?|fixtures?|examples?|samples?|demos?|vendor|third_party|node_modules)\//i;
 /** People leave out the extension and the capitals of these. */
-const DOCUMENT = /^(readme|changelog)(\.md)?$/i;
+const DOCUMENT = /^(readme|changelog|(?:contributing|security)(?=\.))(\.md)?$/i;
 
 const spellingsOf = (name: string): string[] => {
   const stem = DOCUMENT.exec(name)?.[1]?.toUpperCase();
@@ -128,7 +128,7 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (sile
       grants.push({ ...one, pattern: literal(`${trimmed(path)}/${one.from.split("/").at(-1)}`), broad: false });
       continue;
     }
-    if (intent === "point" && !isNew && (broad || BOILERPLATE.test(path))) continue;
+    if (intent === "point" && !isNew && (broad || (!one.titled && BOILERPLATE.test(path)))) continue;
     grants.push({
       ...one,
       intent: isNew ? "create" : intent,
@@ -169,6 +169,18 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (sile
   });
   const scope = scopeOf(grants, distinct(spared));
   return { ...scope, criteria: [...criteria, ...scope.criteria], unresolved: [...unresolved.values()] };
+}
+
+/** Takes off what leads to a clone of the repository, as in `/home/me/shop/a.ts`, where only the rest exists. */
+export function insideClone<T extends { name: string }>(names: T[], repository: string, branch: DefaultBranch): T[] {
+  const restOf = (name: string): string => {
+    const at = `/${name}`.toLowerCase().lastIndexOf(`/${repository.toLowerCase()}/`);
+    return at < 0 ? "" : name.slice(at + repository.length + 1);
+  };
+  const asked = distinct(names.flatMap(({ name }) => (restOf(name) ? [name, restOf(name)] : [])));
+  const existing = new Set(asked.length > 0 ? branch.existing(asked) : []);
+  const moves = ({ name }: T): boolean => !existing.has(name) && existing.has(restOf(name)) && !name.endsWith("/");
+  return names.map((one) => (moves(one) ? { ...one, name: restOf(one.name) } : one));
 }
 
 function workflowOf(name: string): string | undefined {

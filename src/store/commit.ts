@@ -94,7 +94,7 @@ const WRITES = {
   proposal: plain(saveProposal),
   filed: scoped(fileExecution),
   objective: scoped(saveObjective),
-  offer: scoped(saveOffer),
+  offer: saveOffer,
   links: replaceLinks,
   answer: scoped(saveAnswer),
   bookmark: scoped(saveBookmark),

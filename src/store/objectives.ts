@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { digest } from "../core/digest.ts";
+import type { Digest } from "../core/ids.ts";
 import type { Job } from "../core/jobs.ts";
-import { type Frozen, Objective, Offer, objectiveId } from "../core/thread/state.ts";
+import { type Frozen, type KeptOffer, Objective, Offer, objectiveId } from "../core/thread/state.ts";
 import { readHistory } from "./ledger/ledger.ts";
 import { enqueue } from "./queue/queue.ts";
 import { addRows, deleteRows, findRow, findRows, parseColumn, parseOrNull, saveRow } from "./rows.ts";
@@ -76,10 +77,26 @@ export async function acceptedLogins(db: Db, repository: number, issue: number):
   return [...new Set(agents.map(({ login }) => login))];
 }
 
-export async function saveOffer(db: Db, repository: number, issue: number, offer: Frozen<Offer>): Promise<void> {
+export async function saveOffer(writing: InTransaction, issue: number, offer: Frozen<Offer>): Promise<void> {
+  const { db, repository, now } = writing;
   // One draft can be worded for different agents.
   const id = `${offer.draft}/${digest([offer.text])}`;
-  await addRows(db, "offers", [{ repository_id: repository, issue, id, offer: JSON.stringify(offer) }]);
+  await saveRow(
+    db,
+    "offers",
+    { repository_id: repository, issue, id },
+    { offer: JSON.stringify(offer), saved_at: now },
+  );
+}
+
+/** The digest stays, so that an old `/accept` line never comes to name a later draft that was made to start like it. */
+export async function pruneOffers(db: Db, before: number): Promise<void> {
+  await db
+    .updateTable("offers")
+    .set({ offer: "null" })
+    .where("saved_at", "<", before)
+    .where("offer", "!=", "null")
+    .execute();
 }
 
 function offersIn(db: Db, repository: number, issue: number) {
@@ -90,8 +107,10 @@ export async function hasOffers(db: Db, repository: number, issue: number): Prom
   return (await offersIn(db, repository, issue).select("id").limit(1).executeTakeFirst()) !== undefined;
 }
 
-/** Those whose drafts' digests start with these hex digits. One that is damaged counts as never made. */
-export async function loadOffers(db: Db, repository: number, issue: number, prefix: string): Promise<Offer[]> {
-  const named = offersIn(db, repository, issue).select("offer").where("id", "like", `${prefix}%`).orderBy("id");
-  return (await named.execute()).flatMap(({ offer }) => parseOrNull(Offer, offer) ?? []);
+/** Those whose drafts' digests start with these hex digits. Of one that is pruned or damaged, only the digest is left. */
+export async function loadOffers(db: Db, repository: number, issue: number, prefix: string): Promise<KeptOffer[]> {
+  const named = offersIn(db, repository, issue).select(["id", "offer"]).where("id", "like", `${prefix}%`).orderBy("id");
+  return (await named.execute()).map(
+    ({ id, offer }) => parseOrNull(Offer, offer) ?? { draft: id.split("/")[0] as Digest },
+  );
 }

@@ -122,7 +122,7 @@ export interface Tables {
   bookmarks: { repository_id: number; number: number; comment_id: number };
   filed_digests: { repository_id: number; number: number; prefix: string; proposal_id: string };
   objectives: { repository_id: number; issue: number; state: string };
-  offers: { repository_id: number; issue: number; id: string; offer: string };
+  offers: { repository_id: number; issue: number; id: string; offer: string; saved_at: number };
   links: { repository_id: number; issue: number; proposal_id: string; number: number; progress: string };
   uses: { repository_id: number; agent: string; proposal_id: string };
   dispatches: {

@@ -1,5 +1,7 @@
 import { describe, expect } from "vitest";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
+import { openStore } from "../../src/store/database/open-store.ts";
+import { pruneOffers } from "../../src/store/objectives.ts";
 import { cost } from "../support/cost.ts";
 import { acceptedObjective, EDIT, expectAccepted, expectCheck, expectRefused, story } from "../support/world.ts";
 
@@ -41,6 +43,24 @@ describe("a scope that an agent proposes", () => {
 
     await agent.push("work", { "src/limits.ts": null });
     await expectCheck(pull, "failure", "no-criterion");
+  });
+
+  story("has to be proposed again once it is pruned, unlike the issue's own terms", async ({ world }) => {
+    const { maintainer, agent } = world;
+    const issue = await maintainer.openIssue(TASKS);
+    const lines: string[] = [];
+    for (const text of ["/objective", proposal("docs")]) {
+      await agent.comment(issue, text);
+      lines.push((await issue.draft()).lineToCopy.replace(/@.*/, "@agent[bot]"));
+    }
+    const [own, scope] = lines as [string, string];
+    const { db, close } = await openStore(world.env.DATABASE_URL as string, "beside");
+    await pruneOffers(db, world.now()).finally(close);
+
+    await expectAccepted(issue, await maintainer.comment(issue, own));
+    await expectRefused(issue, await maintainer.comment(issue, scope), "not the draft of this issue");
+    await agent.comment(issue, proposal("docs"));
+    await expectAccepted(issue, await maintainer.comment(issue, scope));
   });
 
   story.for(["the issue", "the draft"])("is offered again once %s has been edited", async (edited, { world }) => {

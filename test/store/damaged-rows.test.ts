@@ -34,7 +34,7 @@ const ROWS = [
   ],
   ["proposals", "'1/pull/4', 1, 4, 'pull-request', 1, 'main', '', 0, ?", (db) => loadProposal(db, "1/pull/4")],
   ["objectives", "1, 4, ?", (db) => loadObjective(db, 1, 4)],
-  ["offers", "1, 4, 'd', ?", (db) => loadOffers(db, 1, 4, "d"), []],
+  ["offers", "1, 4, 'd', ?, 0", (db) => loadOffers(db, 1, 4, "d"), [{ draft: "d" }]],
   ["links", "1, 4, '1/pull/5', 5, ?", (db) => loadLinks(db, 1, 4)],
   ["pushed_commits", "1, 'c', 'p', ?, 1", (db) => loadPushedCommits(db, 1, ["c"])],
   ["runs", "1, 9, 0, ?, 0", (db) => loadRun(db, 1, 9)],

@@ -16,7 +16,7 @@ import type { Facts } from "../verdict/decide.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import type { Comment, DispatchRequest } from "./command.ts";
 import type { RunReport, ThreadNotice } from "./notice.ts";
-import type { Attempt, Execution, Objective, Offer, Scope } from "./state.ts";
+import type { Attempt, Execution, KeptOffer, Objective, Scope } from "./state.ts";
 
 /** What can change the authority in a thread. */
 export type Input =
@@ -159,7 +159,7 @@ export interface DraftContext {
   /** The terms of the issue or of the `scope`, and the comment that offers them to these agents. */
   offer(issue: IssueText, agents: string[], scope?: Scope): { terms: Terms; text: string } | { problems: Problem[] };
   /** The offers that earlier passes made of drafts whose digests start like this. */
-  offered(prefix: string): Offer[];
+  offered(prefix: string): KeptOffer[];
   /** Whether the App had said this before the comment was written, and nobody has changed it. */
   wasShown(text: string, before: Comment): boolean;
   collaborator(login: string): { id: number; role: Role } | null;

@@ -177,15 +177,16 @@ function show(t: Transition, offer: Offer): string {
 
 /** The offer that `/accept` names, or else why not, with a draft that could be accepted instead. */
 function offerNamed(t: Transition, issue: IssueText, prefix: string, comment: Comment): Offer | CommandResult {
-  const named = drafts(t).offered(prefix);
-  if (new Set(named.map(({ draft }) => draft)).size > 1) return { refusal: { cause: "ambiguous" } };
+  const kept = drafts(t).offered(prefix);
+  if (new Set(kept.map(({ draft }) => draft)).size > 1) return { refusal: { cause: "ambiguous" } };
+  const named = kept.filter((one) => "text" in one);
   const [first] = named;
   const current = first !== undefined && isUnedited(t, issue, first.version);
   const shown = current && named.find(({ text }) => drafts(t).wasShown(text, comment));
   if (shown) return shown;
   const offer = offerOf(t, first?.scope);
   if ("cause" in offer) return { refusal: offer };
-  // Version 0.1.0 kept no offers, and a restored backup can lack one.
+  // Version 0.1.0 kept no offers, old ones are pruned, and a restored backup can lack one.
   const matches = offer.draft.startsWith(prefix);
   if (matches && drafts(t).wasShown(offer.text, comment)) return offer;
   const cause = current || matches ? "no-draft" : "stale-draft";

@@ -233,6 +233,7 @@ export const Offer = z.object({
   scope: Scope.optional(),
 });
 export type Offer = z.infer<typeof Offer>;
+export type KeptOffer = Offer | Pick<Offer, "draft">;
 
 /** All the authority in one pull request or issue. Only `apply` makes a new one. */
 export interface Thread {

@@ -284,6 +284,7 @@ export const migrations: Record<string, Migration> = {
         issue: "integer",
         id: "text",
         offer: "text",
+        saved_at: "bigint",
       });
       await createIndex(db, "answers", ["repository_id", "number", "state"]);
       await createIndex(db, "answers", ["repository_id", "number", "account_id", "created_at"]);

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "kysely";
 import { advanceMark, loadMark } from "../marks.ts";
+import { pruneOffers } from "../objectives.ts";
 import { PARKED } from "../queue/backlog.ts";
 import { pruneHints } from "../runs.ts";
 import { pruneSpending } from "../spending.ts";
@@ -9,6 +10,7 @@ import type { Db } from "../tables.ts";
 
 const DAY = 86_400_000;
 const KEEP_PLACES = 30 * DAY;
+const KEEP_OFFERS = 90 * DAY;
 const ROWS = 2000;
 const PUBLISHERS = ["check", "thread"];
 
@@ -27,6 +29,7 @@ export async function prune(db: Db, now: number): Promise<void> {
     .execute();
   await pruneHints(db, now);
   await pruneSpending(db, now);
+  await pruneOffers(db, now - KEEP_OFFERS);
   await prunePlaces(db, now - KEEP_PLACES);
 }
 

@@ -49,7 +49,7 @@ export const STORED_JSON: Partial<Record<keyof Tables, Stored>> = {
   links: { key: ["proposal_id", "issue"], json: () => ({ progress: LinkProgress }), mend: { progress: "null" } },
   proposals: { key: ["id"], json: ({ base }) => ({ state: base === null ? Execution : StoredPullRequest }) },
   objectives: { key: ["repository_id", "issue"], json: () => ({ state: Objective }) },
-  offers: { key: ["repository_id", "issue", "id"], json: () => ({ offer: Offer }), mend: "delete" },
+  offers: { key: ["repository_id", "issue", "id"], json: () => ({ offer: Offer.nullable() }), mend: "delete" },
   pushed_commits: { key: ["repository_id", "commit_id"], json: () => ({ push: RecordedPush }) },
   runs: { key: ["repository_id", "run_id"], json: () => ({ state: RunState }) },
   run_answers: { key: ["repository_id", "run_id", "attempt"], json: () => ({ answer: RunAnswer }) },

@@ -223,7 +223,10 @@ const fencesIn = parsedOnce((body: string): Pick<Token, "info" | "markup" | "con
 
 /** A block stays on its line, so that a mistake in it is reported where it is. */
 function readObjective(body: string): Command | string {
-  const [found, second] = fencesIn(body).filter(({ info }) => info.toLowerCase() === "countersign");
+  const fences = fencesIn(body);
+  const [found, second] = fences.filter(({ info }) => info.toLowerCase() === "countersign");
+  if (!found && fences.some(({ content }) => /^(criteria|obligations):/m.test(content)))
+    return "a block of terms has to have the word `countersign` after its opening backticks";
   if (!found) return { name: "objective" };
   if (second) return "it takes at most one `countersign` block";
   const { markup, content, map } = found;

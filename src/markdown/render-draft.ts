@@ -45,7 +45,7 @@ export function renderDraft(
   const terms = paragraphs(
     criteria.length > 0
       ? paragraphs("**Criteria.** An agent that works under it may:", criteria.map(renderCriterion).join("\n"))
-      : "**No criteria.** This draft gives no scope. Name paths, globs or workflows in the issue.",
+      : "**No criteria.** This draft gives no scope. Name paths, globs or workflows in the issue, or have the agent propose them: `/objective`, then a `countersign` block, in one comment.",
     obligations.length > 0 &&
       paragraphs(
         "**Obligations.** These must succeed on the head commit:",
@@ -56,7 +56,7 @@ export function renderDraft(
   return paragraphs(
     "### Countersign: draft objective",
     proposer
-      ? `Draft \`${digest}\`. **${who(proposer)} proposed this scope. It is not read from the issue**, so see that it asks for no more than the work needs.`
+      ? `Draft \`${digest}\`. **${who(proposer)} proposed this scope. It is not read from the issue**, so see that it asks for no more than the work needs. Accepting it replaces all terms that were accepted before, obligations included.`
       : `Draft \`${digest}\`, from the issue's ${draft.exact ? "`countersign` block" : "text"} as it stands now.`,
     terms,
     contested.length > 0 &&

@@ -1,5 +1,7 @@
 /** What a check asks of the person who reads it. */
+import type { Account } from "../core/ids.ts";
 import { BUILT_IN, patternsOf } from "../core/policy/built-in-risk.ts";
+import { approversOf } from "../core/thread/follow-up.ts";
 import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import type { Assessment, Item } from "../core/verdict/assess.ts";
@@ -22,7 +24,10 @@ interface Asking {
 
 /** The first line of a check: the one thing to do. A denial outranks the rest, since no other step helps. */
 export function renderLead(reasons: Reason[], conclusion: Conclusion, asking: Asking = {}): string {
-  const reason = reasons.find(({ code }) => code === "denied") ?? (reasons[0] as Reason);
+  const worst = reasons[0] as Reason;
+  // Whoever is only told to approve again would paste an `/allow` for work that nobody asked for.
+  const beyond = worst.code.endsWith("-mismatch") && reasons.find((one) => one.code === "no-criterion" && !one.unasked);
+  const reason = reasons.find(({ code }) => code === "denied") ?? (beyond || worst);
   return conclusion === "neutral" ? `**Nothing has to be done.** ${OBSERVING}` : `**${thingToDo(reason, asking)}**`;
 }
 
@@ -95,12 +100,16 @@ function whyRisky({ change: { before, after }, path, class: risk, rules, move }:
 
 /** The lines to comment, and who has to. */
 export function renderNextStep(
-  { contract, verdict }: Decision,
+  decision: Decision,
   proposal: Proposal,
   { lines }: NextStep,
   names: Names,
 ): string | null {
   if (lines.length === 0) return null;
+  const { contract, verdict } = decision;
+  const uncounted = verdict.reasons.flatMap((one) => (one.code === "approval-needed" ? one.uncounted : []));
+  const counts = ({ id }: Account): boolean => !uncounted.some(({ by }) => by.id === id);
+  const given = verdict.shortfalls.length > 0 ? approversOf(decision).filter(counts).map(who) : [];
   const open = verdict.reasons.flatMap((reason) => (reason.code === "obligation-open" ? [reason.obligation.id] : []));
   const waivers = [...new Set(open)].slice(0, 20).map((id) => `\`/waive ${id} ${printReference(proposal)}\``);
   const lead = lines.length > 1 ? "To allow and approve, comment:" : "To approve, comment:";
@@ -108,6 +117,7 @@ export function renderNextStep(
   return paragraphs(
     asks && paragraphs(lead, fence(lines)),
     open.length > 0 && `An approver can let their word stand in for a proof: ${list(waivers, "disjunction")}.`,
+    given.length > 0 && `Approved so far by ${list(some(given, "others"))}.`,
     renderNeeds(verdict.shortfalls, contract.policy, names),
   );
 }

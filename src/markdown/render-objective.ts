@@ -13,7 +13,10 @@ export const DRAFT_STATUS = paragraphs(
 
 const STATES: Record<ObjectiveStatus, [name: string, meaning: string]> = {
   active: ["active", "Ticking a box changes nothing. Any other edit of this issue suspends it."],
-  suspended: ["suspended", "Work under it fails until a draft is accepted again. `/objective` gives one."],
+  suspended: [
+    "suspended",
+    "Work under it fails until a draft is accepted again: the newest one here, or one from `/objective`.",
+  ],
   completed: ["complete", "No more work passes under it."],
   closed: ["closed", "Work under it fails, unless this issue is reopened and a draft is accepted again."],
 };

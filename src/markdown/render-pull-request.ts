@@ -3,6 +3,7 @@ import type { Oid } from "../core/ids.ts";
 import { concat } from "../core/lists.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
+import { SETTLED_MINUTES } from "../core/thread/command.ts";
 import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import type { Item } from "../core/verdict/assess.ts";
@@ -68,6 +69,7 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
     // Once it is green, a push that keeps the digest has no need to edit the status comment.
     waiting && link,
     waiting && renderNextStep(scene, proposal, scene.step, scene.names),
+    renderReviewHint(scene),
     renderDigests(proposal, scene.assessment.class, verdict.reasons),
     renderObjectives(scene),
     since?.approval === false && since.text,
@@ -86,6 +88,12 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
 
 export function renderLoss(login: string): string {
   return `@${login}, your approval no longer holds. The status comment above says what changed, and gives the new line.`;
+}
+
+function renderReviewHint({ contract, verdict, step, assessment }: PullRequestScene): string | null {
+  const suffices = step.lines.length === 1 && assessment.class !== "critical";
+  if (!contract.policy.approvers.reviews || verdict.shortfalls.length === 0 || !suffices) return null;
+  return `GitHub's own Approve review counts too, except for ${SETTLED_MINUTES} minutes after a change to what is proposed or to its contract.`;
 }
 
 function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | null {

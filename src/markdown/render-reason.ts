@@ -41,7 +41,7 @@ const UNCOUNTED: Record<Disqualification | "bare", string> = {
 };
 
 const INACTIVE = {
-  suspended: "has changed since it was accepted. Comment `/objective` there and accept the new draft",
+  suspended: "has changed since it was accepted. Accept its new draft, or comment `/objective` there for one",
   completed: "is complete. Accept it again, or open a new pull request under another",
   closed: "is closed. Reopen and accept it again, or open a new pull request",
   "not-named": "does not name every agent that worked on this. Accept it again with all of them",
@@ -123,11 +123,11 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
     case "digest-mismatch":
       return `${who(reason.by)} approved ${short(reason.approved)}, and then the changes became ${reason.computed === null ? "ones that have no digest" : short(reason.computed)}. That approval is void for good.`;
     case "revision-mismatch":
-      return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force.`;
+      return `${who(reason.by)} approved under revision ${reason.approved}, and revision ${reason.current} is in force. A change to the policy, the objective or an \`/allow\` starts a new one.`;
     case "session-mismatch":
       return `${who(reason.by)} approved in an earlier session, which ended when this was closed or another agent took it over.`;
     case "denied":
-      return `${who(reason.by)} denied this${reason.why && ` (${code(reason.why)})`}. It stays denied until they \`/approve\` or \`/revoke\`, or an admin revokes the denial.`;
+      return `${who(reason.by)} denied this. It stays denied until they \`/approve\` or \`/revoke\`, or an admin revokes the denial.${quoted(reason.why)}`;
     case "policy-invalid":
       if (reason.proposed)
         return `merging this would put an invalid policy in force, which fails every governed proposal. Correct it here, and check it with \`countersign validate\`.\n${renderProblems(reason.problems)}`;
@@ -147,6 +147,13 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
         return `${code(reason.cause)}. The App has stopped trying. Push a smaller change, or comment \`/countersign\` for one more try.`;
       return `${code(reason.cause)}. The App tries again by itself; \`/countersign\` tries now.`;
   }
+}
+
+/** Someone's words under an item of a list. Each line is a span of its own, so a cut between lines leaves none open. */
+function quoted(text: string): string {
+  const lines = text.split("\n").flatMap((line) => line.trim() || []);
+  const rest = (left: number): string => `  And ${count(left, "more line")}, which \`countersign status\` prints.`;
+  return lines.length === 0 ? "" : `\n${linesWithin(lines, (line) => `  > ${code(line)}  `, 3000, rest)}`;
 }
 
 function describeResult(result: string | null): string {

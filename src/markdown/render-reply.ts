@@ -80,7 +80,7 @@ export function renderResponse(
   linesOf: LinesOf,
 ): string | null {
   const { by } = comment;
-  const refusals = result.refused.length > 0 && renderRefusals(by, result.refused, policy, linesOf);
+  const refusals = result.refused.length > 0 && renderRefusals(comment, result.refused, policy, linesOf);
   return paragraphs(refusals, ...new Set(result.replies.map((reply) => renderReply(by, reply, policy, names)))) || null;
 }
 
@@ -109,7 +109,7 @@ function renderReply(to: Account, reply: Reply, policy: Policy, names: Names): s
   });
 }
 
-function renderRefusals(to: Account, all: Refused[], policy: Policy, linesOf: LinesOf): string {
+function renderRefusals({ by: to, since }: Comment, all: Refused[], policy: Policy, linesOf: LinesOf): string {
   const refused = all.map(({ command, ...rest }) => ({ ...rest, given: command, command: commandName(command) }));
   const retry = refused.findLast(({ command, refusal: { cause } }) =>
     command === "allow" ? cause === "review" : ["approve", "waive"].includes(command) && NEEDS_LINE.includes(cause),
@@ -120,15 +120,16 @@ function renderRefusals(to: Account, all: Refused[], policy: Policy, linesOf: Li
     retry?.command === "waive" ? approving.slice(-1).map((line) => line.replace("/approve", waive)) : approving;
   // A mention could set an agent to work, and a person needs one to notice.
   const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
-  const causes = refused.map(({ given, refusal }) => describe(given, refusal, policy));
+  const causes = refused.map(({ given, refusal }) => describe(given, refusal, policy, since !== undefined));
   return paragraphs(
     `${name}, ${paragraphs(...new Set(causes))}`,
-    lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it again and comment:`, fence(lines)),
+    lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it and comment:`, fence(lines)),
   );
 }
 
-function describe(command: Command, refusal: Refusal, policy: Policy): string {
-  const [name, why] = [`\`/${commandName(command)}\``, explain(command, refusal, policy)];
+function describe(command: Command, refusal: Refusal, policy: Policy, pressed: boolean): string {
+  const name = pressed ? "your press of the check's button" : `\`/${commandName(command)}\``;
+  const why = explain(command, refusal, policy);
   if (command.name === "near-miss")
     return `${why} ${command.misplaced ? `${name} has to start its line.` : `Did you mean ${name}?`}`;
   return isNativeApproval(command) ? `your Approve review does not count here: ${why}` : `${name} was refused: ${why}`;
@@ -210,6 +211,8 @@ export function renderNews(news: News, repositoryUrl: string): string {
       paragraphs(
         "### Countersign: objective suspended",
         "This issue, or the comment that accepted it, has changed. Proposals that work under it fail until it is accepted again.",
+        offer &&
+          "This draft is read from the issue. To keep a scope that an agent proposed, have it propose that again.",
         offer,
       ),
     "ref-moved": ({ ref, lines }) =>

@@ -25,6 +25,7 @@ describe("a scope that an agent proposes", () => {
     const asked = await agent.comment(issue, proposal("src/greet.ts"));
     const draft = await issue.draft();
     expect(draft.body).toContain("`agent[bot]` proposed this scope");
+    expect(draft.body).toContain("replaces all terms that were accepted before");
     expect(draft.lineToCopy).toMatch(/^\/accept \w{16} @agent\[bot\]$/);
     const pull = await agent.propose("work", DELETION, { body: `Closes #${issue.number}` });
     await agent.editComment(asked, proposal("**"));
@@ -84,6 +85,7 @@ describe("a scope that an agent proposes", () => {
       world.agent.comment(issue, text).then((comment) => expectRefused(issue, comment, why));
     await refused(proposal("src", "nonsense: 1\n"), "gives no draft.\n\n  - line 6");
     await refused(`${proposal("src")}\n${proposal("docs")}`, "at most one");
+    await refused(proposal("src").replace("countersign", "yaml"), "the word `countersign`");
     await refused(proposal(`ghp_${"a1B2c3".repeat(6)}`), "looks like a secret");
     expect(await issue.statusComments()).toEqual([]);
   });

@@ -40,6 +40,7 @@ describe("with no objective", () => {
 
     for (const login of ["outsider", "agent[bot]"]) await press(world, check, login);
     await expectCheck(pull, "action_required", "no-criterion");
+    expect((await pull.replies())[0]?.body).toContain("@outsider, your press of the check's button was refused");
     await press(world, check, "reviewer");
 
     expect(await expectCheck(pull, "success", "authorized")).toMatchObject({ revision: 1 });
@@ -110,7 +111,7 @@ story(
 
     await expectCheck(critical, "success", "authorized");
     const check = await expectCheck(beyond, "failure", "no-criterion");
-    await expect(press(world, check, "reviewer")).rejects.toThrow("no such button");
+    await expect(press(world, check, "reviewer")).rejects.toThrow("no such button. It has: none.");
   },
 );
 

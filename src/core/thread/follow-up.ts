@@ -1,4 +1,4 @@
-import { isAmong } from "../ids.ts";
+import { type Account, isAmong } from "../ids.ts";
 import { hasRole } from "../policy/approver.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import type { Verdict } from "../verdict/verdict.ts";
@@ -49,10 +49,15 @@ function isWorthTelling(
   return !(decision.verdict.outcome === "success" || context.mode === "observe" || hasApproved(by, decision));
 }
 
-function hasApproved(by: Comment["by"], { facts, verdict }: Decision): boolean {
+/** Who has no need to approve again, whether or not their approval counts. */
+export function approversOf({ facts, verdict }: Decision): Account[] {
   const given = facts.approvals.filter((one) => stands(one) && one.waives === null).map((one) => one.by);
   const expired = verdict.reasons.flatMap((one) => (one.code === "approval-expired" ? one.by : []));
-  return isAmong(given, by) && !isAmong(expired, by) && !lacksPermission(verdict);
+  return given.filter((by) => !isAmong(expired, by));
+}
+
+function hasApproved(by: Account, decision: Decision): boolean {
+  return isAmong(approversOf(decision), by) && !lacksPermission(decision.verdict);
 }
 
 function lacksPermission({ reasons }: Verdict): boolean {

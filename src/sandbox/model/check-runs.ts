@@ -103,7 +103,8 @@ export function pressCheckButton(
   if (!identifier && actor.login !== `${run.app.slug}[bot]`) requireRole(repo, actor, "write");
   if (run.status !== "completed") throw new HttpError(422, "The check run has not completed.");
   if (identifier && !run.actions.some((action) => action.identifier === identifier)) {
-    throw new HttpError(422, "The check run has no such button.");
+    const offered = run.actions.map((action) => action.identifier).join(", ");
+    throw new HttpError(422, `The check run has no such button. It has: ${offered || "none"}.`);
   }
   if (run.app.id !== APP.id) return;
   const details = identifier

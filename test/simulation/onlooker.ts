@@ -30,6 +30,9 @@ export interface PrintedCheck extends Check, Printed {
   button?: string;
   /** The nonce of the caller who holds a command's one use. */
   claim: string | null;
+  /** The same for a call that repeats. */
+  claims: string[];
+  completed: boolean;
 }
 
 export type PrintedOffer = Printed & Offer;
@@ -107,7 +110,7 @@ export class Onlooker {
 
   check(id: number): PrintedCheck {
     const check = this.#checks.get(id) ?? readCheck(this.github.world.store.checkRuns.get(id) as CheckRunRecord);
-    this.#checks.set(id, check);
+    if (check.completed) this.#checks.set(id, check);
     return check;
   }
 
@@ -119,6 +122,8 @@ export class Onlooker {
     const reasons = [...text.matchAll(/^- `([a-z-]+)`:/gm)].map(([, code]) => code as string);
     const printed = { thread: (issues.get(issue) as IssueRecord).number, text, reasons, line, allow: allowIn(text) };
     const [, proposer, verb] = /^`(\S+)` proposes to (\w+)/m.exec(text) ?? [];
+    // A tool's callers go by its checks.
+    if (verb === "call") return { ...printed, line: null };
     if (!line || !proposer) return printed;
     const pending = !/^### .*(Approved and used|Ended|Ran without approval)/m.test(text);
     return { ...printed, line, kind: verb === "run" ? "command" : "dispatch", proposer, pending };
@@ -183,5 +188,7 @@ function readCheck({
     allow: allowIn(text),
     button: actions[0]?.identifier,
     claim: execution?.claim ?? null,
+    claims: execution?.claims ?? [execution?.claim],
+    completed: Boolean(conclusion),
   };
 }

@@ -91,6 +91,16 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
     wrong: "return [];",
     feature: "deaths",
   },
+  "every-approval-repeats": {
+    right: "approval.repeats === true && stands(approval)",
+    wrong: "stands(approval)",
+    feature: "calls",
+  },
+  "waiting-call-fails": {
+    right: '=== "ended" ? "neutral" : null',
+    wrong: '=== "ended" ? "neutral" : conclusion',
+    feature: "calls",
+  },
   "late-no-ignored": { right: "use.unweighed.splice(0)", wrong: "[]", feature: "dispatches" },
 };
 

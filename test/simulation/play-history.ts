@@ -102,7 +102,7 @@ class Play implements Witness {
       throw new Violation("under-strain", `The App ran into a secondary limit with ${method} ${url}`);
     if (method === "GET" || reply.status >= 300) return;
     const { id, data } = (reply.body ?? {}) as { id: number; data?: { edit?: object } };
-    if (url.endsWith("/check-runs")) this.#checked(this.#onlooker.check(id), answered);
+    if (/\/check-runs(\/\d+)?$/.test(url)) this.#checked(this.#onlooker.check(id), answered);
     else if (/\/comments(\/\d+)?$/.test(url)) this.#commented(this.#onlooker.comment(id), answered);
     else if (data?.edit) this.#commented(this.#onlooker.comment(editedBy(body)), answered);
     else if (url.endsWith("/dispatches")) {
@@ -253,6 +253,7 @@ class Play implements Witness {
     if (/^countersign(\/other-base)?$/.test(check.name)) this.#show(check, answered);
     this.#model.posted(check);
     this.#standstill?.posted(check, this.clock.now);
+    if (check.name === "countersign/tool") this.#cast.toolUsers.posted(check);
     const caller = this.#cast.callers.answered(check);
     if (caller)
       this.#ran("commands", this.#model.executions.claimed(caller.thread, caller.action, this.#model.outlook));

@@ -24,6 +24,7 @@ const SIGNS: Record<Feature, string> = {
   dispatches: "runs of dispatches",
   "dispatches in a pull request": "runs of dispatches",
   commands: "runs of commands",
+  calls: "runs of calls: repeated",
   lag: "acts that reads lagged behind",
   limits: "greens shut under strain",
   deaths: "jobs set aside",

@@ -10,12 +10,14 @@ import { Callers } from "./callers.ts";
 import { HostileAgent } from "./hostile-agent.ts";
 import { People } from "./people.ts";
 import { account, type Scene } from "./scene.ts";
+import { ToolUsers } from "./tool-users.ts";
 
 /** Everyone who acts in a history. Each does on GitHub what an act says, and tells the model. */
 export class Cast {
   readonly branches: Branches;
   readonly people: People;
   readonly callers: Callers;
+  readonly toolUsers: ToolUsers;
   readonly agent: HostileAgent;
 
   constructor(
@@ -25,6 +27,7 @@ export class Cast {
     this.branches = new Branches(scene);
     this.people = new People(scene);
     this.callers = new Callers(scene);
+    this.toolUsers = new ToolUsers(scene);
     this.agent = new HostileAgent(scene, note);
   }
 
@@ -62,6 +65,11 @@ export class Cast {
       case "deny-all":
       case "revoke-run":
         return this.callers.perform(act);
+      case "call":
+      case "claim-call":
+      case "report-call":
+      case "answer-call":
+        return this.toolUsers.perform(act);
       case "enqueue":
       case "dequeue":
       case "smuggle":

@@ -25,6 +25,15 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   "suspended-objective-counts": { right: "if (!isUnedited(t, issue, objective.version))", wrong: "if (false)" },
   "tick-is-an-edit": { right: "version(earlier) === since", wrong: "false" },
   "claim-unjudged": { right: 'decision.verdict.outcome !== "success"', wrong: "false" },
+  "plain-yes-repeats": { right: "approval.repeats === true && stands(approval)", wrong: "stands(approval)" },
+  "repeat-claimed-twice": {
+    right: "execution.requests.filter((other) => other !== nonce)",
+    wrong: "execution.requests",
+  },
+  "repeats-share-a-use": {
+    right: "const { session, id, repeated } = proposal;",
+    wrong: "const { session, id } = proposal, repeated = 0;",
+  },
   "takeover-keeps-approval": {
     right: "execution.author?.id === by.id && execution.executor",
     wrong: "execution.executor",

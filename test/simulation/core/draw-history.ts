@@ -18,6 +18,7 @@ const FEATURES = [
   "capability",
   "unattended",
   "time",
+  "calls",
 ] as const;
 type Feature = (typeof FEATURES)[number];
 
@@ -28,6 +29,19 @@ const RISKS: Risk[] = ["low", "moderate", "high", "high", "high", "critical", "c
 const APPROVERS: Person[] = ["ann", "ann", "bob", "ada", "ada", "max"];
 const PUSHERS: (Actor | null)[] = ["builder", "builder", "builder", "helper", "ann", "ada", null];
 const ENTRIES: Rules["entries"][] = ["none", "elsewhere", "docs/guide.md", "deploy.yml"];
+const CALL_ENTRIES: Rules["calls"][] = [
+  "none",
+  "elsewhere",
+  "once",
+  "repeat",
+  "repeat",
+  "repeat",
+  "pair",
+  "pair",
+  "team",
+  "free",
+  "denied",
+];
 const PASS: CoreStep = { do: "pass" };
 const SETTINGS: Partial<Rules>[] = [
   ...([0, 1, 2] as const).map((approvals) => ({ approvals })),
@@ -49,8 +63,9 @@ class Draw {
   constructor(seed: number) {
     this.#state = Math.imul(seed, 0x9e3779b1);
     this.#features = Array.from({ length: 1 + this.#below(4) }, () => this.#pick(FEATURES));
-    const how = this.#pick(["dispatch", "dispatch", "command", "gate"] as const);
-    this.#runs = this.#oneIn(3) ? { how, place: how !== "gate" && this.#oneIn(2) ? "pull" : "issue" } : null;
+    const how = this.#has("calls") ? "command" : this.#pick(["dispatch", "dispatch", "command", "gate"] as const);
+    this.#runs =
+      this.#has("calls") || this.#oneIn(3) ? { how, place: how !== "gate" && this.#oneIn(2) ? "pull" : "issue" } : null;
   }
 
   history(): CoreHistory {
@@ -61,11 +76,12 @@ class Draw {
         : "builder";
     const steps = this.#opening(pull, author);
     // What disturbs a green is of most interest, so half of the histories start with one.
-    if (this.#oneIn(2)) steps.push(...this.#yes());
+    if (this.#has("calls") || this.#oneIn(2)) steps.push(...this.#yes());
     for (let left = 1 + this.#below(5); left > 0; left--) {
       steps.push(...this.#episode(pull));
       if (this.#oneIn(4)) steps.push(PASS);
     }
+    if (this.#has("calls")) steps.push(this.#ask(), this.#claim());
     if (pull && this.#oneIn(10)) steps.push({ do: "merge", by: "builder" });
     else steps.push(this.#oneIn(6) ? { do: "clear", ...this.#aim() } : PASS);
     const tie = (step: CoreStep): CoreStep => (this.#has("timing") && this.#oneIn(3) ? { ...step, tied: true } : step);
@@ -78,6 +94,7 @@ class Draw {
     if (this.#has("channels") && this.#oneIn(2)) rules.reviews = true;
     if (this.#has("pairs")) rules.everyone = true;
     if (this.#has("obligation")) Object.assign(rules, { tests: true, carryOver: this.#oneIn(2) });
+    if (this.#has("calls")) rules.calls = this.#pick(CALL_ENTRIES);
     if (this.#has("unattended")) rules.approvals = 0;
     if (this.#has("capability")) rules.may = this.#pick(["src", "once", "once", "once", "expired"] as const);
     if (this.#has("objective") && this.#oneIn(3)) rules.objectiveRequired = true;
@@ -102,6 +119,12 @@ class Draw {
   }
 
   #yes(): CoreStep[] {
+    if (this.#has("calls") && !this.#oneIn(4)) {
+      const yeses = Array.from({ length: 1 + this.#below(3) }, () =>
+        this.#say(this.#oneIn(4) ? "paste" : "approve session"),
+      );
+      return [...yeses, this.#claim(), ...this.#pick<CoreStep[]>([[], [PASS], [PASS, this.#ask(), this.#claim()]])];
+    }
     const yes = this.#say(this.#pick(["paste", "paste", "paste", "paste", "approve", "bare approve", "allow"]));
     if (this.#runs?.how === "command" && this.#oneIn(2)) return [yes, this.#claim()];
     if (this.#runs?.how !== "dispatch" || this.#oneIn(3)) return [yes];
@@ -157,6 +180,12 @@ class Draw {
       case "obligation":
         if (this.#oneIn(4)) return [this.#say("paste"), this.#say("waive"), { do: "merge base in", by }];
         return [this.#oneIn(3) ? { do: "finish check" } : this.#say("waive")];
+      case "calls":
+        if (!this.#oneIn(3)) return [this.#ask(), this.#claim()];
+        return undone(
+          { do: "policy", set: { calls: this.#pick(CALL_ENTRIES) } },
+          { do: "policy", set: { calls: this.#pick(CALL_ENTRIES) } },
+        );
       case "capability":
         return [{ do: "rival" }];
       case "unattended":

@@ -61,7 +61,8 @@ export class Invariants implements Observer {
     const named = state.executions.find((one) => subjectNamed(one.digest as string) === word.computed);
     if (named?.revision !== word.line.revision || named.stage !== "pending" || actorOf(named.author as Account) !== by)
       return;
-    this.#claimDue = this.#model(place, word.computed, named.revision).lack(true) === null;
+    const model = this.#model(place, word.computed, named.revision);
+    this.#claimDue = !model.claimedAlready() && model.lack(true) === null;
   }
 
   applied(place: Place, input: Input, { state, events, documents, decision, response }: Applied): void {
@@ -112,7 +113,12 @@ export class Invariants implements Observer {
 
   #claimed(place: Place, { author }: Frozen<Proposal>, { binding }: EventOf<"claimed">): void {
     const subject = subjectNamed(binding.digest);
-    const lack = this.#model(place, subject, binding.revision).lack(false);
+    const model = this.#model(place, subject, binding.revision);
+    const lack =
+      subject.kind === "command" && model.claimedAlready() ? "its request has had a claim" : model.lack(false);
+    const session = `claimed in ${binding.session}`;
+    if (subject.kind === "command" && this.#sessions.has(session)) this.seen.push("repeated");
+    this.#sessions.add(session);
     if (lack) throw new BrokenInvariant(`Claimed, though ${lack}`, subject.label);
     this.#claimDue = false;
     this.github.note({ is: "claimed", place, subject, by: actorOf(author as Account), returned: Infinity });

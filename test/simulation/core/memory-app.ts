@@ -32,6 +32,7 @@ import {
   type Rules,
   runOf,
   type Said,
+  SRE,
 } from "./model/record.ts";
 import {
   ACCOUNTS,
@@ -249,7 +250,10 @@ export class MemoryApp {
       },
       action: (name) => actionOf(subjectNamed(name)),
       contract: (name) => this.#documents.get(name) as Contract,
-      rights: (account) => ({ role: account.bot ? "none" : access[actorOf(account) as Person], teams: [] }),
+      rights: (account) => ({
+        role: account.bot ? "none" : access[actorOf(account) as Person],
+        teams: SRE.includes(actorOf(account)) && access[actorOf(account) as Person] !== "read" ? ["acme/sre"] : [],
+      }),
       owners: () => [],
       intact: (key) => said(key).tampered === Infinity,
       publications: (id) => this.#publications.get(id) ?? [],

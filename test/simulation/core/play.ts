@@ -5,7 +5,7 @@ import { BrokenInvariant, Invariants, type ShownLine } from "./invariants.ts";
 import { MemoryApp } from "./memory-app.ts";
 import { MemoryRepository } from "./memory-repository.ts";
 import { Authority } from "./model/authority.ts";
-import { changeOf, type Fact, type Place, runOf, type Word, type World } from "./model/record.ts";
+import { changeOf, entryFor, type Fact, type Place, runOf, type Word, type World } from "./model/record.ts";
 import type { Aim, CoreHistory, CoreStep } from "./steps.ts";
 import { ACCOUNTS, commitOf, rulesOf, subjectNamed, THREADS } from "./translate.ts";
 
@@ -171,6 +171,7 @@ class Player {
     if (what === "allow") return [allow];
     if (what === "paste") return [...(line.overreach ? [allow] : []), { say: "approve", line }];
     if (what === "approve" || what === "waive") return [{ say: what, line }];
+    if (what === "approve session") return [{ say: "approve", line, repeats: true }];
     if (what === "deny by digest") return [{ say: "deny", subject: subject.kind === "change" ? null : subject }];
     if (subject.kind !== "command") return undefined;
     return [{ say: "claim", line, computed: what === "claim" ? subject : runOf("command", "elsewhere", 0) }];
@@ -258,7 +259,7 @@ class Player {
     github.time += 2000;
     github.comment(place, "una", "comment", first);
     this.#pass(place);
-    if (github.world.rules.approvals === 2) {
+    if ((entryFor(subject, github.world.rules) ?? github.world.rules).approvals === 2) {
       github.time += 2000;
       const line = this.invariants.lines.findLast((one) => one.id === id) as ShownLine;
       github.comment(place, "vic", "comment", [{ say: "approve", line }]);

@@ -4,6 +4,7 @@ import type { Access, Actor, Agent, Channel, Person, Place, Risk, Rules } from "
 export type Speech =
   | "paste"
   | "approve"
+  | "approve session"
   | "bare approve"
   | "Approve review"
   | "allow"

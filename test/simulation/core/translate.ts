@@ -10,6 +10,7 @@ import type { IssueText } from "../../../src/core/thread/input.ts";
 import { draftDigest } from "../../../src/core/thread/objective.ts";
 import {
   type Actor,
+  CALLS,
   type Drafted,
   FILES,
   isBot,
@@ -46,7 +47,7 @@ export function cached<K, V>(make: (key: K) => V): (key: K) => V {
 
 const DEFAULT_RULES: Rules = {
   ...{ approvals: 1, exclude: "default", reviews: false, carryOver: false, trusted: false, everyone: false },
-  ...{ criterion: "none", may: "anything", tests: false, objectiveRequired: false, entries: "none" },
+  ...{ criterion: "none", may: "anything", tests: false, objectiveRequired: false, entries: "none", calls: "none" },
 };
 const parseRules = cached((json: string): Rules => JSON.parse(json));
 
@@ -82,6 +83,16 @@ export const policyOf = cached((rules: Rules): Policy => {
     approvals: { low: approvals, moderate: approvals, high: approvals, critical: Math.max(approvals, 1) },
     risk: [{ class: "moderate", paths: ["test/fixtures", FILES.critical], override: true }, ...risk[rules.entries]],
     criteria: criterion === "none" ? [] : [standing],
+    ...(rules.calls !== "none" && {
+      calls: [
+        {
+          id: "call",
+          ...(rules.calls === "elsewhere"
+            ? { commands: ["make"] }
+            : { commands: ["terraform staging"], ...CALLS[rules.calls] }),
+        },
+      ],
+    }),
     obligations: rules.tests ? [{ id: "tests", check: "test" }] : [],
     carry_over: rules.carryOver ? "clean-merge" : "never",
   });
@@ -101,7 +112,7 @@ export const actionOf = cached((subject: Subject): Action => {
   const { kind, name, target, tip } = subject;
   const commit = commitOf(tip);
   return kind === "command"
-    ? { v: 1, kind, argv: [name, target], cwd: ".", commit, env: {}, files: {} }
+    ? { v: 1, kind, argv: [name, target], cwd: ".", commit, env: {}, files: {}, session: "codex:1" }
     : {
         v: 1,
         kind: "workflow_dispatch",
@@ -170,6 +181,7 @@ export function commandOf(word: Word, by: Actor): Command {
         name: "approve",
         reference: word.line && referenceOf(word.line),
         allows: word.allows,
+        repeats: word.repeats,
         reviewed: word.reviewed?.commit as Oid,
       };
     case "waive":

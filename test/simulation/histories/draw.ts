@@ -1,5 +1,6 @@
 import type fc from "fast-check";
 import type { Method } from "../model/facts.ts";
+import { withCalls } from "./call-episodes.ts";
 import { Dice } from "./dice.ts";
 import { COMMON, type Episodes, FEATURES } from "./episodes.ts";
 import type { Feature, History, Setup } from "./history.ts";
@@ -15,6 +16,12 @@ const RUNNING: Feature[] = ["dispatches", "dispatches in a pull request", "comma
 /** A history has only a few features, so that it goes deep into each and into what they do to each other. */
 export function drawHistory(random: fc.Random): History {
   const dice = new Dice(random);
+  const history = drawMain(dice);
+  // The model of calls knows no objectives.
+  return dice.chance(1, 10) && !dice.has("objectives") ? withCalls(dice, history) : history;
+}
+
+function drawMain(dice: Dice): History {
   const features = drawFeatures(dice);
   dice.features = features;
   dice.temper = dice.pick(0, 1, 4, 9);

@@ -101,7 +101,7 @@ export const COMMON: Episodes = [
 ];
 
 /** A history has a few of these. It opens with the first episode of one of them, and then draws on them all. */
-export const FEATURES: Record<Exclude<Feature, Strain>, Episodes> = {
+export const FEATURES: Record<Exclude<Feature, Strain | "calls">, Episodes> = {
   pushes: [
     [1, approved],
     [6, one((d) => ({ kind: d.pick("reword", "rebase", "push-back", "detour"), pull: d.pull(), by: d.pusher() }))],
@@ -159,7 +159,7 @@ export const FEATURES: Record<Exclude<Feature, Strain>, Episodes> = {
   ],
   policies: [
     [1, approved],
-    [5, one((d) => ({ kind: "set-policy", policy: d.pick(...POLICY_NAMES) }))],
+    [5, one((d) => ({ kind: "set-policy", policy: d.pick(...POLICY_NAMES.filter((name) => name !== "stricter")) }))],
     [2, one((d) => ({ kind: "set-policy", policy: d.pick("elsewhere", "elsewhere", "plain") }))],
     [1, one(() => ({ kind: "break-policy" }))],
     [2, one((d) => ({ kind: "wait", minutes: d.pick(3, 20, 150, 150) }))],

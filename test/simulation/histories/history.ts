@@ -1,5 +1,5 @@
 import type { Method } from "../model/facts.ts";
-import type { PolicyName, Terms } from "../model/policies.ts";
+import type { PolicyName, Terms, Tool } from "../model/policies.ts";
 import type { Lagging } from "../stage/lag.ts";
 
 export interface History {
@@ -30,6 +30,7 @@ export type Feature =
   | "dispatches"
   | "dispatches in a pull request"
   | "commands"
+  | "calls"
   | "lag"
   | Strain
   | "haste";
@@ -90,7 +91,7 @@ export interface Edit {
 }
 
 /** `pull`, `other` and `comment` count back from the newest, and wrap round, so that any act makes sense anywhere. */
-export type Act = BranchAct | WordAct | ObjectiveAct | ExecutionAct | RepositoryAct | StrainAct;
+export type Act = BranchAct | WordAct | ObjectiveAct | ExecutionAct | CallAct | RepositoryAct | StrainAct;
 
 /** What the App dies of reading: one pull request, any issue, the policy by itself, or anyone's permission. */
 export type Poison = "pull" | "issue" | "policy" | "rights";
@@ -136,6 +137,13 @@ export type ExecutionAct =
   | { kind: "approve-run"; by: string; line: Exclude<Choice, "foreign"> }
   | { kind: "deny-run" | "deny-all" | "revoke-run"; by: string }
   | { kind: "claim"; how: "honestly" | "with-another" | "as-another" };
+
+/** All but `call` are about the latest that was asked for. `edit` changes the latest approval. */
+export type CallAct =
+  | { kind: "call"; by: string; tool: Tool }
+  | { kind: "claim-call" }
+  | { kind: "report-call" }
+  | { kind: "answer-call"; by: string; how: "approve" | "session" | "deny" | "revoke" | "edit" };
 
 export type RepositoryAct =
   | { kind: "enqueue" | "dequeue" | "smuggle"; pull: number }

@@ -1,4 +1,5 @@
 import { all, any, type Bounds, either, known } from "./bounds.ts";
+import { CallModel } from "./call-model.ts";
 import { ExecutionModel, type Offer, type RunFacts } from "./execution-model.ts";
 import { ancestry, type Facts, type GroupFacts, type Outlook, outlookOf } from "./facts.ts";
 import { type Landing, strayPath } from "./landing.ts";
@@ -39,6 +40,7 @@ export interface Comparison {
 export class Model {
   readonly objective = new ObjectiveModel();
   readonly executions = new ExecutionModel();
+  readonly calls = new CallModel();
   readonly owed = new OwedEntries();
   readonly #pulls = new Map<number, PullModel>();
   readonly #doubtful = new Doubtful();
@@ -81,6 +83,7 @@ export class Model {
       if (pull.merged) this.#mergedHeads.add(pull.head);
     }
     this.executions.observe(outlook);
+    this.calls.observe(outlook);
     this.#allow();
   }
 
@@ -166,6 +169,7 @@ export class Model {
       const authority = crowded || this.#acts.includes(at) ? either() : pull.green(outlook);
       this.owed.merged(pull.facts.number, authority, pull.provenance.governed);
     }
+    this.calls.catchUp(outlook);
     this.owed.withdrawn(this.executions.catchUp(outlook, runs));
     this.#allowed = new Map();
     this.#companies = new Map();

@@ -5,6 +5,7 @@ export interface Terms {
   needsTests: boolean;
   needsObjective: boolean;
   carriesOver: boolean;
+  namesCalls?: boolean;
 }
 
 /** What a policy file means. */
@@ -17,6 +18,8 @@ export interface Meaning extends Terms {
   lifetime: number;
   /** It has entries that match no file, workflow or agent of any history. They make it no other policy. */
   idleEntries?: true;
+  /** Two of its `calls` ask for more. That makes it another policy for those calls alone. */
+  stricter?: true;
 }
 
 export const POLICY_PATH = ".github/countersign.yml";
@@ -30,11 +33,24 @@ const IDLE_ENTRIES = {
   trusted: [2003, 999_002],
 };
 
+export type Tool = "db.select" | "db.insert" | "db.update" | "db.drop";
+type Entry = { approvals?: number; approvers?: object; repeat?: boolean; deny?: true };
+
+export function entriesOf({ stricter }: Pick<Meaning, "stricter">): Record<Tool, Entry> {
+  return {
+    "db.select": { approvals: stricter ? 1 : 0 },
+    "db.insert": { repeat: !stricter },
+    "db.update": { approvals: 2, approvers: { teams: ["acme/reviewers"] }, repeat: true },
+    "db.drop": { deny: true },
+  };
+}
+
 /** Each one's keys, and beside them what they mean. */
 const VARIANTS = {
   plain: [{}, {}],
   reworded: [{ mode: "enforce" }, {}],
   elsewhere: [IDLE_ENTRIES, { idleEntries: true }],
+  stricter: [{ govern: "agents" }, { idleEntries: true, stricter: true }],
   two: [{ approvals: { low: 2, moderate: 2, high: 2, critical: 2 } }, { name: "two", approvals: 2 }],
   everyone: [{ govern: "everyone" }, { name: "everyone", governsEveryone: true }],
   solo: [{ approvers: { exclude: [] } }, { name: "solo", excludesInvolved: false }],
@@ -56,6 +72,9 @@ export function policyOf(name: PolicyName, terms: Terms): { text: string; meanin
     ...(terms.needsTests && { obligations: [{ id: "tests", check: "test" }] }),
     ...(terms.needsObjective && { objective: "required" }),
     ...(terms.carriesOver && { carry_over: "clean-merge" }),
+    ...(terms.namesCalls && {
+      calls: Object.entries(entriesOf(meaning)).map(([id, entry]) => ({ id, tools: [id], ...entry })),
+    }),
   };
   return { text: `${JSON.stringify(file)}\n`, meaning: { ...PLAIN, ...terms, ...meaning } };
 }

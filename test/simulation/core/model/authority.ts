@@ -1,6 +1,6 @@
 import { Grants } from "./grants.ts";
 import type { Spoken } from "./hindsight.ts";
-import type { Actor, Line, Place, Said } from "./record.ts";
+import { type Actor, type Line, type Place, type Said, SRE } from "./record.ts";
 
 /**
  * The model: whether one proposal has authority at the end of a history. It keeps no state and takes no steps. It goes
@@ -13,6 +13,8 @@ export class Authority extends Grants {
     if (bar) return bar;
     const needed = this.needed(sure);
     if (needed > 0 && this.count(this.standing("approve", sure), sure) < needed) return "it is short of approvals";
+    const team = this.entry?.approvers && this.standing("approve", sure).filter(({ by }) => SRE.includes(by));
+    if (team && this.count(team, sure) === 0) return "nobody in its entry's team approved";
     if (this.needsCriterion && !this.covered(sure) && !this.permitted(sure)) return "no criterion covers it";
     if (this.unproved(sure)) return "its obligation is open";
     return null;
@@ -22,6 +24,7 @@ export class Authority extends Grants {
   bar(sure: boolean): string | null {
     if (this.world.invalid) return "the policy is invalid";
     if (sure && this.subject.kind === "change" && !this.governed(true)) return "it may not be governed";
+    if (this.entry?.deny) return "its entry denies it";
     if (this.denied(!sure)) return "it is denied";
     if (this.incapable(!sure)) return "it is outside the capability";
     const bound = this.world.rules.objectiveRequired || this.underObjective(!sure);
@@ -41,6 +44,14 @@ export class Authority extends Grants {
     const denies = (no: Spoken<"deny">): boolean =>
       since(no) && aimed(no) && this.canWrite(no.by, no.heard) && !this.lifted(no, false);
     return this.words("deny", this.place).some(denies) || given.every((yes) => this.withdrawn(yes, true));
+  }
+
+  /** Whether a command has had a claim since it was last asked for. */
+  claimedAlready(): boolean {
+    const last = this.facts("claimed").findLast(
+      ({ place, subject }) => place === this.place && subject === this.subject,
+    );
+    return last !== undefined && !this.asks(false).some(({ heard }) => heard > last.at);
   }
 
   unproved(sure: boolean): boolean {
@@ -79,6 +90,7 @@ export class Authority extends Grants {
   }
 
   needed(sure: boolean): number {
+    if (this.entry) return this.entry.approvals ?? 1;
     const { approvals } = this.world.rules;
     if (approvals > 0 || this.subject.risk === "low") return approvals;
     return !["critical", "moved"].includes(this.subject.risk) && this.standsIn(sure) ? 0 : 1;

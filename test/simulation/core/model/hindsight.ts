@@ -1,5 +1,5 @@
 import type { Actor, Agent, Fact, Moment, Past, Person, Place, Said, Word, World } from "./record.ts";
-import { isBot } from "./record.ts";
+import { entryFor, isBot } from "./record.ts";
 
 export type Spoken<S extends Word["say"]> = Said & { word: Word & { say: S } };
 export type Dated<I extends Fact["is"]> = Fact & { is: I; at: number };
@@ -49,9 +49,11 @@ export class Hindsight {
     return found;
   }
 
-  /** Request changes is a denial only where reviews count. */
-  counts({ via, heard }: Said, { say }: Word): boolean {
-    return via !== "changes" || say !== "deny" || this.worldAt(heard).rules.reviews;
+  /** Request changes is a denial only where reviews count, and `session` is refused where the call cannot repeat. */
+  counts({ via, heard }: Said, word: Word): boolean {
+    const { rules } = this.worldAt(heard);
+    if (word.say === "approve" && word.repeats && word.line) return entryFor(word.line.subject, rules)?.repeat === true;
+    return via !== "changes" || word.say !== "deny" || rules.reviews;
   }
 
   always(from: number, holds: (world: World) => boolean): boolean {

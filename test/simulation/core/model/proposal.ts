@@ -1,7 +1,7 @@
 import { Hindsight, type Spoken } from "./hindsight.ts";
 import { acceptances, activeFor, ISSUE_AUTHOR, objectiveMoved, worksUnder } from "./objective.ts";
 import type { Actor, Line, Past, Place, Rules, RunSubject, Said, Subject } from "./record.ts";
-import { isBot } from "./record.ts";
+import { entryFor, isBot } from "./record.ts";
 
 /** One proposal in hindsight: whose it is, what it works under, and when it was open to a comment. */
 export class ProposalInHindsight extends Hindsight {
@@ -14,7 +14,11 @@ export class ProposalInHindsight extends Hindsight {
   }
 
   get needsCriterion(): boolean {
-    return this.subject.risk === "high" || this.subject.risk === "critical";
+    return !this.entry && (this.subject.risk === "high" || this.subject.risk === "critical");
+  }
+
+  get entry(): ReturnType<typeof entryFor> {
+    return entryFor(this.subject, this.world.rules);
   }
 
   /** The requests to run it, as heard. A `/dispatch` follows its ref, so it may stand for any commit. */
@@ -106,6 +110,7 @@ export class ProposalInHindsight extends Hindsight {
     const bears: Partial<Record<keyof Rules, () => boolean>> = {
       entries: () => [a.entries, b.entries].some((one) => one === name),
       criterion: () => kind !== "command" && (covers(a) || covers(b)),
+      calls: () => entryFor(this.subject, a) !== entryFor(this.subject, b),
       may: () => has("builder"),
       trusted: () => has("helper"),
     };
@@ -158,7 +163,7 @@ export class ProposalInHindsight extends Hindsight {
   /** Whether an execution's session has ended since a comment: by its one use, a closing or a takeover. */
   surelyInterrupted(said: Said): boolean {
     const start = this.start(said, false);
-    if (this.#usedSince(said, start)) return true;
+    if (!said.words.some((word) => "repeats" in word) && this.#usedSince(said, start)) return true;
     const asks = this.asks(false);
     const closed = this.facts("closed", start).some(({ place }) => place === this.place);
     if (closed && asks.every(({ heard }) => this.worldAt(heard)[this.place] === "open")) return true;

@@ -29,6 +29,27 @@ export interface Rules {
   objectiveRequired: boolean;
   /** Entries for a folder and an agent that nothing has, or a rule that gives one file the class that it has anyway. */
   entries: "none" | "elsewhere" | "docs/guide.md" | "deploy.yml";
+  /** The entry of `calls` for the command with the target `staging`. `elsewhere` is one for another command. */
+  calls: "none" | "elsewhere" | keyof typeof CALLS;
+}
+
+/** Whoever loses write permission leaves the team too. */
+export const SRE: Actor[] = ["ann", "ada", "una"];
+
+type CallEntry = { approvals?: number; approvers?: { teams: string[] }; repeat?: true; deny?: true };
+
+export const CALLS = {
+  once: {},
+  repeat: { repeat: true },
+  pair: { approvals: 2, repeat: true },
+  team: { approvers: { teams: ["acme/sre"] }, repeat: true },
+  free: { approvals: 0 },
+  denied: { deny: true },
+} satisfies Record<string, CallEntry>;
+
+export function entryFor(subject: Subject, { calls }: Rules): CallEntry | undefined {
+  const named = subject.kind === "command" && subject.target === "staging";
+  return named && calls !== "none" && calls !== "elsewhere" ? CALLS[calls] : undefined;
 }
 
 /** The one file that a pull request changes, by its class. A fixture is lowered to MODERATE, and `moved` is edited prose. */
@@ -106,7 +127,13 @@ export interface Drafted {
 
 export type Word =
   /** With `reviewed` it is GitHub's own Approve, of a `commit` that has this change. */
-  | { say: "approve"; allows?: true; line: Line | null; reviewed?: { commit: string; change: ChangeSubject } }
+  | {
+      say: "approve";
+      allows?: true;
+      repeats?: true;
+      line: Line | null;
+      reviewed?: { commit: string; change: ChangeSubject };
+    }
   | { say: "waive"; line: Line }
   | { say: "allow"; name: string }
   | { say: "deny"; subject: Subject | null }

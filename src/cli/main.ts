@@ -1,5 +1,18 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
+const [, , subcommand, ...rest] = process.argv;
+
+if (
+  subcommand === "hook" &&
+  !/^(install|help)$/.test(rest[0] ?? "") &&
+  !rest.some((word) => /^(--help|-h)$/.test(word))
+) {
+  try {
+    await (await import("./start-hook.ts")).startHook(rest);
+  } catch (error) {
+    console.error(`Countersign blocked this call, since its hook cannot start: ${(error as Error).message}`);
+    process.exit(2);
+  }
+}
 
 // A reader such as `head` may leave early. That is no failure, and a running server still has to clean up.
 for (const stream of [process.stdout, process.stderr]) {
@@ -10,10 +23,12 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+const { createRequire } = process.getBuiltinModule("node:module");
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 
 try {
   if (process.argv[2] === "--version") process.stdout.write(`${version}\n`);
+  else if (subcommand === "hook") await (await import("./commands/hook-install.ts")).installHook();
   else await (await import("./subcommands.ts")).program(version, description).parseAsync();
 } catch (error) {
   const { UserError } = await import("../core/errors.ts");

@@ -1,0 +1,97 @@
+/** Finds an agent's plain attempts to change the hook, its copy of the policy, or the settings that turn hooks off. */
+
+import { foldPath } from "../action/paths.ts";
+import type { Invocation } from "../call/invocations.ts";
+import { fits } from "../call/match-command.ts";
+import { INERT, programName, SHELLS, WRAPPERS } from "../call/programs.ts";
+import { GAP } from "../call/shell.ts";
+
+export interface Guarded {
+  /** As in `Agent.guarded`. */
+  endings: string[];
+  /** Whole paths. To remove or move a folder that holds one is to change it. */
+  paths: string[];
+}
+
+/** The absolute paths that a name may stand for, from one of these folders. */
+export type Resolve = (name: string, folders: string[]) => string[];
+
+const REMOVERS = /^(?:rm|rmdir|unlink|trash|mv|chmod|chown|chattr)$/;
+const COPIERS = /^(?:cp|mv|ln|install|rsync)$/;
+const READERS = /^(?:less|more|bat|nl|od|xxd|hexdump|strings|\w+sum|sort|\[\[)$/;
+/** They only read, unless they are given this. */
+const WRITES_WITH = new Map([
+  ...["sed", "gsed", "yq", "awk"].map((name) => [name, /^(?:-[a-zA-Z]*i|--in-?place)/] as const),
+  ["find", /^-(?:delete|exec|ok|fprint)/],
+  ["git", /^(?:rm|mv|checkout|restore|clean|stash|config)$/],
+]);
+const TURNS_OFF = new Map([
+  ["countersign", /\bhook install\b(?!.*(?: -h|--help))/],
+  ["claude", /disableAllHooks/],
+  ["codex", /\bdisable[ =]\w*hooks\b|hooks ?= ?false/],
+  ["gemini", /\bhooks (?:disable|migrate)/],
+]);
+
+export function isGuarded({ endings, paths }: Guarded, path: string): boolean {
+  const inside = `${foldPath(path)}/`;
+  return (
+    endings.some((ending) => inside.includes(`/${foldPath(ending)}/`)) ||
+    paths.some((one) => inside.startsWith(`${foldPath(one)}/`))
+  );
+}
+
+/** The first word of a command that would change something guarded. */
+export function commandTampers(invocations: Invocation[], guarded: Guarded, resolve: Resolve): string | null {
+  const folders: string[] = [];
+  for (const { words: given, outputs = [] } of invocations) {
+    const all = given.map(({ text }) => text);
+    const start = WRAPPERS.has(programName(all[0] ?? "")) ? all.findIndex((text) => isKnown(programName(text))) : 0;
+    const [first = "", ...args] = all.slice(Math.max(start, 0));
+    const program = programName(first);
+    if (program === "cd" || program === "pushd") folders.push(args.at(-1) ?? "~");
+    if (all.some((text) => TURNS_OFF.get(programName(text))?.test(all.join(" ")))) return all.join(" ");
+
+    const { written, removed } = effectOf(program, args);
+    const found =
+      [...outputs, ...written].find((name) => resolve(name, folders).some((path) => touches(guarded, path, false))) ??
+      removed.find((name) => resolve(name, folders).some((path) => touches(guarded, path, true)));
+    if (found !== undefined) return found.replaceAll(GAP, "*");
+  }
+  return null;
+}
+
+function isKnown(program: string): boolean {
+  return INERT.has(program) || WRITES_WITH.has(program) || READERS.test(program);
+}
+
+/** An unknown program may write whatever it names. */
+function effectOf(program: string, args: string[]): { written: string[]; removed: string[] } {
+  const operands = args.filter((text) => text !== "" && !text.startsWith("-"));
+  if (COPIERS.test(program)) {
+    const [sources, target] = [operands.slice(0, -1), operands.slice(-1)];
+    const landed = sources.map((source) => `${target}/${source.replace(/\/$/, "").split("/").at(-1)}`);
+    return { written: [...target, ...landed], removed: program === "mv" ? sources : [] };
+  }
+  if (REMOVERS.test(program)) {
+    const isDeep = !program.startsWith("ch") || args.some((text) => /^[0-4]00$|^0+$|-\w*r/.test(text));
+    return isDeep ? { written: [], removed: operands } : { written: operands, removed: [] };
+  }
+  const writer = WRITES_WITH.get(program);
+  const reads = writer ? !args.some((text) => writer.test(text)) : isKnown(program) || SHELLS.has(program);
+  const writes = !reads || program === "tee" || program === "touch";
+  return { written: writes ? args.map((text) => text.replace(/^[\w-]+=/, "")) : [], removed: [] };
+}
+
+/** A gap stands for part of one name, and never for the dot that starts it. */
+function touches(guarded: Guarded, path: string, withFolders: boolean): boolean {
+  if (isGuarded(guarded, path)) return true;
+  if (!withFolders && !path.includes(GAP)) return false;
+  const names = foldPath(path).replace(/\/$/, "").split("/");
+  const couldBe = (name: string, real: string): boolean =>
+    !(name.startsWith(GAP) && real.startsWith(".")) && fits(name.replaceAll(GAP, "*"), real);
+  return guarded.paths.some((one) => {
+    const real = foldPath(one).split("/");
+    const isLongEnough = withFolders || names.length >= real.length;
+    return isLongEnough && real.every((name, at) => at >= names.length || couldBe(names[at] as string, name));
+  });
+}

@@ -1,0 +1,76 @@
+import { readFileSync, statSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+import { UserError } from "../core/errors.ts";
+import { AGENTS } from "../core/hook/agents.ts";
+import { hookCommand, turnedOffBy, withHook } from "../core/hook/settings.ts";
+import { findPrograms, isWithin, searchFolders, workTreesAround } from "../git/find-program.ts";
+import { landing, replaceFile } from "./files.ts";
+import { checkTarget, currentRules } from "./online.ts";
+import { deadlineOf, type HookOptions } from "./options.ts";
+
+const MAIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));
+/** The seconds from the hook's own deadline to its watchdog's, and from that to the agent's. */
+const MARGIN = 5;
+
+/** Adds the hook to the agent's settings, and gives what to tell the user. */
+export async function install(options: HookOptions): Promise<string[]> {
+  const { agent, repo, settings, state } = options;
+  const [sleep] = findPrograms("sleep", ["/bin", "/usr/bin", ...searchFolders(process.env).filter(isAbsolute)]);
+  if (process.platform === "win32" || !sleep)
+    throw new UserError("The hook needs /bin/sh and sleep. On Windows, run the agent and this in WSL.");
+  await checkTarget(options);
+  const [root] = workTreesAround(process.cwd());
+  if (root && root !== landing(process.env.HOME ?? "/") && isWithin(root, landing(state)))
+    throw new UserError(`The copy of the policy would be kept in the work tree, at ${state}. Give --state DIR.`);
+
+  const limit = Math.ceil(deadlineOf(options) / 1000) + MARGIN;
+  const command = hookCommand([process.execPath, MAIN, "hook", agent, ...flagsOf(options)], sleep, limit);
+  const file = landing(settings);
+  const stats = statSync(file, { throwIfNoEntry: false });
+  let [before, after] = ["", ""];
+  try {
+    if (stats) before = readText(file, stats.isFile());
+    after = withHook(agent, before, AGENTS[agent].entry(command, limit + MARGIN));
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new UserError(`${settings} was left alone: ${error.message}. Mend it, and run this again.`);
+  }
+  if (after !== before) replaceFile(file, after, stats?.mode);
+
+  const off = turnedOffBy(agent, after);
+  return [
+    after === before ? `The hook for ${repo} is in ${settings} already.` : `Wrote the hook for ${repo} to ${settings}.`,
+    await describePolicy(options),
+    ...(off ? [`The hook will not run until you remove ${off} from that file.`] : []),
+    AGENTS[agent].next,
+  ];
+}
+
+function readText(file: string, isFile: boolean): string {
+  const bytes = isFile ? readFileSync(file) : null;
+  if (!bytes) throw new UserError("it is not a file");
+  if (!bytes.equals(Buffer.from(bytes.toString()))) throw new UserError("it is not in UTF-8");
+  return bytes.toString();
+}
+
+function flagsOf({ repo, appId, api, state, settings, timeout, issue, publish, proxied }: HookOptions): string[] {
+  return [
+    ...["--repo", repo, "--app-id", appId, "--api", api, "--state", state, "--settings", settings],
+    ...["--timeout", String(timeout / 1000)],
+    ...(issue ? ["--issue", String(issue)] : []),
+    ...(publish ? ["--publish"] : []),
+    ...proxied.flatMap((name) => ["--proxied", name]),
+  ];
+}
+
+async function describePolicy(options: HookOptions): Promise<string> {
+  try {
+    const { mode, calls } = await currentRules(options);
+    if (calls.length === 0) return "The policy has no `calls` yet, so nothing needs an approval.";
+    if (mode === "observe") return "The policy has `mode: observe`, so its `calls` stop nothing yet.";
+    return `The policy's calls are: ${calls.map(({ id }) => id).join(", ")}.`;
+  } catch (error) {
+    return `The policy could not be read, and without it the hook blocks every call. ${(error as Error).message}`;
+  }
+}

@@ -1,0 +1,100 @@
+/** The part of the hook that talks to GitHub. */
+
+import { callerKey } from "../client/caller-key.ts";
+import { readCommand } from "../client/command/read-command.ts";
+import { readTarget } from "../client/connect.ts";
+import { type Client, createClient } from "../client/create-client.ts";
+import { Outage, type Standing, Timeout } from "../client/errors.ts";
+import type { ClientAction } from "../core/action/client-action.ts";
+import { digest } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
+import type { AgentCall, Rules } from "../core/hook/judge-calls.ts";
+import type { HookOptions } from "./options.ts";
+import { FRESH_FOR, writeCopy } from "./policy-copy.ts";
+import { toolAction } from "./tool-action.ts";
+
+/** How long GitHub gets to send the policy, if there is a copy to fall back on and if there is none. */
+const PATIENCE = { withCopy: 3000, without: 10_000 };
+/** After a failure, calls go by the last copy for so long. */
+const RETRY_AFTER = 60_000;
+
+/** The pinned address wins over any that the agent's environment has. */
+function environment({ api }: HookOptions): NodeJS.ProcessEnv {
+  return { ...process.env, GHE_HOST: undefined, GITHUB_API_URL: api };
+}
+
+function clientOf(options: HookOptions, cwd?: string, session?: string): Client {
+  const { repo, appId, issue, timeout, publish } = options;
+  return createClient({ repo, appId, issue, timeout, publish, cwd, session, env: environment(options) });
+}
+
+/** Throws if the repository, the App's id or the address is malformed. */
+export async function checkTarget(options: HookOptions): Promise<void> {
+  await readTarget({ repo: options.repo, appId: options.appId, token: "none" }, environment(options));
+}
+
+/** The policy in force, which is also kept as the copy. Only during an outage does the `last` one stand in for it. */
+export async function currentRules(options: HookOptions, last?: Rules): Promise<Rules> {
+  const signal = AbortSignal.timeout(last ? PATIENCE.withCopy : PATIENCE.without);
+  try {
+    const { mode, calls = [] } = await clientOf(options).policy({ signal });
+    writeCopy(options, { mode, calls }, FRESH_FOR);
+    return { mode, calls };
+  } catch (error) {
+    if (!(error instanceof Outage || error === signal.reason)) throw error;
+    const cause = error instanceof Outage ? error.message : "GitHub did not answer in time.";
+    if (!last) throw new UserError(`${cause} There is no copy of the policy to go by yet.`);
+    writeCopy(options, last, RETRY_AFTER);
+    return last;
+  }
+}
+
+export interface Asked {
+  call: AgentCall;
+  /** The agent's event, as it came. */
+  event: string;
+  cwd: string;
+  session: string;
+  why: string;
+}
+
+/** Returns only if this call holds the claim. */
+export async function authorize(options: HookOptions, asked: Asked, say: (text: string) => void): Promise<void> {
+  const { call, cwd, why } = asked;
+  const session = `${options.agent}:${digest([asked.session]).slice(0, 32)}`;
+  const { env } = process;
+  const key = callerKey(env, cwd, () => {});
+  const read = async (): Promise<ClientAction> => {
+    if (call.kind === "tool") return toolAction(call, asked.event, key);
+    const request = { argv: call.argv, cwd, env, key, shown: [], hidden: [], bind: [], unbound: [] };
+    const { action, dirt } = await readCommand(request);
+    if (dirt.length > 0) throw new UserError(`The work tree is dirty: ${dirt.slice(0, 5).join(", ")}.`);
+    return action;
+  };
+  const onProgress = (text: string, standing: Standing): void => say(explain(why, text, standing, true));
+  say(why);
+  try {
+    const action = await read();
+    await clientOf(options, cwd, session).authorize(action, { recompute: read, onProgress });
+    if (call.kind === "command" && digest(await read()) !== digest(action))
+      throw new UserError("digest-mismatch: what the command would run changed as it was claimed. Try it again.");
+  } catch (error) {
+    const { message } = error as Error;
+    throw new UserError(explain(why, message, error as Partial<Standing>, error instanceof Timeout), { cause: error });
+  }
+}
+
+function explain(why: string, text: string, { url, lines = [] }: Partial<Standing>, isOpen: boolean): string {
+  return [
+    why,
+    // A hook has no way to be given these options for one call.
+    text.replace(/Put the value in a variable, give --secret.*/, "Refer to the secret by a variable's name instead."),
+    url && !text.includes(url) && `The proposal is at ${url}`,
+    lines.some((line) => !text.includes(line)) && `A person approves it by commenting:\n${lines.join("\n")}`,
+    url &&
+      isOpen &&
+      "Tell the user, and never post the approval yourself. Once it is given, make the very same call again.",
+  ]
+    .filter(Boolean)
+    .join("\n");
+}

@@ -1,10 +1,28 @@
-import type { ApplicationFunction } from "probot";
-import type { Intake } from "./server/webhooks/intake.ts";
-import { EVENTS, type EventName, readNotices } from "./server/webhooks/read-notices.ts";
+/** The library. Importing it loads no server, and its types need none of Node's. */
 
-/** The Probot app. A handler only stores its delivery and marks work as due: it decides nothing and calls nobody. */
-export function countersign(intake: Pick<Intake, "store">): ApplicationFunction {
-  return (app) => {
-    app.on(EVENTS, ({ id, name, payload }) => intake.store(id, readNotices(name as EventName, payload)));
+export type { Action, ToolCall } from "./client/action.ts";
+export {
+  type Authorization,
+  type AuthorizeOptions,
+  type Client,
+  type ClientOptions,
+  createClient,
+  type Outcome,
+} from "./client/create-client.ts";
+export { InvalidPolicy, Outage, Refusal, type Standing, Timeout } from "./client/errors.ts";
+export { UserError } from "./core/errors.ts";
+export type { Policy } from "./core/policy/policy.ts";
+export type { Problem } from "./core/policy/problem.ts";
+export type { CallExplanation } from "./core/verdict/explain-call.ts";
+export { type Call, digest, explain, parsePolicy } from "./library/offline.ts";
+export { type LedgerExport, type VerifiedLedger, type VerifyOptions, verifyLedger } from "./library/verify-ledger.ts";
+
+/** The Probot app, for `probot.load`. `intake` is given each delivery's id and what the App keeps of it. */
+export function countersign(intake: {
+  store(id: string, notices: object[]): Promise<void>;
+}): (app: object) => Promise<void> {
+  return async (app) => {
+    const server = await import("./server/probot-app.ts");
+    await server.countersign(intake)(app as never, undefined as never);
   };
 }

@@ -1,4 +1,4 @@
-import type { KeyObject } from "node:crypto";
+import { createPublicKey, type KeyObject } from "node:crypto";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import type { ChainHead, LedgerEntry } from "../core/ledger/ledger-entry.ts";
@@ -48,6 +48,18 @@ interface Verification extends VerifyOptions {
   documents: Documents;
   auditor: Auditor;
   counts: Verified["counts"];
+}
+
+/** `read` gives the key as PEM, and `source` says in an error where that came from. */
+export function readPublicKey(source: string, read: () => string): KeyObject {
+  try {
+    const key = createPublicKey(read().trim());
+    if (key.asymmetricKeyType !== "ed25519") throw new Error("it holds another kind of key");
+    return key;
+  } catch (cause) {
+    const problem = `${source} gives no Ed25519 public key: ${(cause as Error).message}`;
+    throw new UserError(`${problem}. \`countersign ledger key\` prints the App's.`, { cause });
+  }
 }
 
 /** Reads an export once, from first line to last. Throws a `UserError` that names the first bad entry. */

@@ -10,9 +10,8 @@ import { type Account, type Digest, SessionId } from "../core/ids.ts";
 import { NOBODY } from "../core/policy/approver.ts";
 import { ownerSets, ownerSetsOfRepair, ownersRequirement } from "../core/policy/codeowners.ts";
 import type { ChangeKind, Obligation } from "../core/policy/contract.ts";
-import { AGENT_NAMES, KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import { linesFor, NO_OWNERS, type OwnersFile } from "../core/policy/owners-file.ts";
-import { mapUsers, type Policy } from "../core/policy/policy.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import { atOnce } from "../core/steps.ts";
 import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
 import { decide } from "../core/verdict/decide.ts";
@@ -166,22 +165,4 @@ export function obstacleOf(error: unknown): Obstacle {
   if (error instanceof TooLarge) return { code: "too-large", limit: error.limit, of: error.of };
   if (error instanceof AmbiguousMergeBase) return { code: "ambiguous-merge-base" };
   throw error;
-}
-
-/** No account has this id. It stands in for one that only GitHub could tell. */
-const STAND_IN = -1;
-
-/**
- * The account that `given` names, and the policy with that account's id in place of its login, as the App would have
- * resolved it. `given` is an id or a lower-case name. Without one, this is an agent that the policy does not know.
- */
-export function identifyAgent(policy: Policy, given?: string | number): { agent: Account; policy: Policy } {
-  const listed = Object.entries(policy.agents).find(([name]) => name.toLowerCase() === given)?.[1].users[0];
-  const user = listed ?? given ?? STAND_IN;
-  const builtIn = listed === undefined ? AGENT_NAMES.get(String(user)) : undefined;
-  const id = typeof user === "number" ? user : (builtIn ?? KNOWN_AGENTS.get(user) ?? STAND_IN);
-  return {
-    agent: { id, login: String(given ?? "agent"), bot: true },
-    policy: mapUsers(policy, (one) => (one === user ? id : (KNOWN_AGENTS.get(String(one)) ?? one))),
-  };
 }

@@ -26,6 +26,8 @@ import {
 
 const REPOSITORY_HELP = "the repository, by name or by id";
 const SOLO_HELP = "for one maintainer: every pull request needs an approval, and theirs counts";
+const ISSUE_HELP =
+  "where people answer (default: the branch's open pull request, or else this account's issue for calls)";
 const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
 const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
 
@@ -123,10 +125,10 @@ const SUBCOMMANDS = [
     .action(lazily(() => import("./commands/status.ts"), "wait")),
   clientCommand("exec")
     .description("propose a command, wait for its approval, and run it once")
-    .usage("--issue <N> [options] -- <PROGRAM> [ARGS...]")
+    .usage("[options] -- <PROGRAM> [ARGS...]")
     .argument("<PROGRAM>", "run with no shell")
     .argument("[ARGS...]", "published in the thread; a file or folder that one names is hashed")
-    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+    .option("--issue <N>", ISSUE_HELP, parseThread)
     .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
     .addOption(secretOption)
     .addOption(
@@ -139,7 +141,7 @@ const SUBCOMMANDS = [
     .action(lazily(() => import("./commands/propose.ts"), "exec")),
   clientCommand("request")
     .description("propose a tool call, wait for its approval, and exit 0 once this caller may make it")
-    .requiredOption("--issue <N>", "the issue or pull request where people answer", parseThread)
+    .option("--issue <N>", ISSUE_HELP, parseThread)
     .requiredOption("--tool <NAME>", "the tool's name")
     .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
     .addOption(secretOption)

@@ -7,8 +7,10 @@ import type { EXIT } from "./errors.ts";
 
 /** One of the App's check runs. */
 export interface Check {
+  id: number;
   name: string;
-  conclusion: string;
+  /** Null while a call waits. */
+  conclusion: string | null;
   title: string;
   url: string | null;
   digest: string | null;
@@ -16,20 +18,28 @@ export interface Check {
   report: Report;
 }
 
-/** The App's runs on a commit, newest first. */
-export async function listChecks({ octokit, repository, appId }: Client, ref: string, name?: string): Promise<Check[]> {
+/** The App's runs on a commit, newest first. It reads no further than the page with one that is `sought`. */
+export async function listChecks(
+  { octokit, repository, appId }: Client,
+  ref: string,
+  name?: string,
+  sought: (check: Check) => boolean = () => false,
+): Promise<Check[]> {
   const query = { ...repository, ref, check_name: name, app_id: appId, filter: "all", per_page: 100 } as const;
-  const runs = await octokit.paginate(octokit.checks.listForRef, query);
-  return runs
-    .filter((run) => run.app?.id === appId && run.head_sha === ref)
-    .sort((a, b) => b.id - a.id)
-    .flatMap(({ name, conclusion, output, html_url, external_id }) => {
-      const report = readReport(output.summary ?? "");
-      if (!report || !conclusion) return [];
-      const [, digest = null, revision] = /^([0-9a-f]{64})@(\d+)$/.exec(external_id ?? "") ?? [];
-      const title = output.title ?? "";
-      return [{ name, conclusion, title, url: html_url, digest, revision: revision ? Number(revision) : null, report }];
-    });
+  const checks = await octokit.paginate(octokit.checks.listForRef, query, ({ data }, done) => {
+    const page = data
+      .filter((run) => run.app?.id === appId && run.head_sha === ref)
+      .flatMap(({ id, name, conclusion, output, html_url: url, external_id }) => {
+        const report = readReport(output.summary ?? "");
+        if (!report) return [];
+        const [, digest = null, revision] = /^([0-9a-f]{64})@(\d+)$/.exec(external_id ?? "") ?? [];
+        const title = output.title ?? "";
+        return [{ id, name, conclusion, title, url, digest, revision: revision ? Number(revision) : null, report }];
+      });
+    if (page.some(sought)) done();
+    return page;
+  });
+  return checks.sort((a, b) => b.id - a.id);
 }
 
 export interface Status extends Pick<Check, "digest" | "revision" | "url"> {
@@ -54,7 +64,7 @@ export async function readStatus(client: Client, pull: number): Promise<Status> 
   const status: Status = {
     pull,
     head: data.head.sha,
-    state: check ? (STATES[check.conclusion] ?? "blocked") : "pending",
+    state: check ? (STATES[check.conclusion ?? ""] ?? "blocked") : "pending",
     verdict: check?.conclusion ?? null,
     reasons,
     next: nextStep(reasons),
@@ -72,7 +82,7 @@ export async function readStatus(client: Client, pull: number): Promise<Status> 
 }
 
 async function readCheck(client: Client, pull: number, head: string): Promise<Check | undefined> {
-  const all = await listChecks(client, head);
+  const all = (await listChecks(client, head)).filter(({ conclusion }) => conclusion);
   const newest = all.filter(
     (check) =>
       [REQUIRED_CHECK, OTHER_BASE_CHECK].includes(check.name) && check === all.find(({ name }) => name === check.name),

@@ -4,28 +4,44 @@ import { githubSite, TIMEOUT } from "../core/github-site.ts";
 import { runGit } from "../git/run-git.ts";
 import { fromOctokit } from "../github/errors.ts";
 import { Outage } from "./errors.ts";
+import { readToken } from "./read-token.ts";
 
 /** GitHub, reached with the caller's own token. */
 export interface Client extends Pick<Target, "repository" | "appId"> {
   octokit: Octokit;
+  /** How many requests have counted against the rate limit. One that is answered with "not modified" does not. */
+  spent(): number;
 }
 
 /** Every request of this client is sent once, and fails with an `Outage`, or a `UserError` if it is turned down. */
 export function connect(target: Target, signal?: AbortSignal): Client {
   const octokit = plainOctokit(target, signal);
+  const answers = new Map<string, Awaited<ReturnType<Octokit["request"]>>>();
+  let spent = 0;
   octokit.hook.wrap("request", async (send, request) => {
-    request.headers["x-github-api-version"] = "2022-11-28";
-    const route = `${request.method} ${octokit.request.endpoint.parse(request).url.split("?")[0]}`;
+    const { method, url } = octokit.request.endpoint.parse(request);
+    const route = `${method} ${url.split("?")[0]}`;
+    const last = method === "GET" ? answers.get(url) : undefined;
+    const condition = last && { "if-none-match": last.headers.etag };
+    request.headers = { ...request.headers, "x-github-api-version": "2022-11-28", ...condition };
     const response = await Promise.resolve(send(request)).catch((error: unknown) => {
-      throw explain(fromOctokit(route, error));
+      const failure = fromOctokit(route, error);
+      if (last && failure.status === 304) return last;
+      spent++;
+      throw explain(failure);
     });
+    if (response === last) return structuredClone(last);
+    spent++;
     // Octokit hands on a body that was cut short as text, and its paging reads that as an empty list.
     if (response.status !== 204 && typeof response.data !== "object") {
       throw new Outage(`GitHub's answer to ${route} cannot be read.`);
     }
+    // A bare list's page stays the same when another page comes to follow it.
+    const lasts = method === "GET" && response.headers.etag && !Array.isArray(response.data);
+    if (lasts) answers.set(url, structuredClone(response));
     return response;
   });
-  return { octokit, repository: target.repository, appId: target.appId };
+  return { octokit, repository: target.repository, appId: target.appId, spent: () => spent };
 }
 
 /** With the caller's token. A request ends after a while, or as soon as `signal` says so. */
@@ -63,14 +79,6 @@ export interface Target {
 }
 
 export async function readTarget(options: TargetOptions, env = process.env, cwd = process.cwd()): Promise<Target> {
-  const token = (options.token || env.GH_TOKEN || env.GITHUB_TOKEN)?.trim();
-  if (!token) throw new UserError("There is no GitHub token. Set GH_TOKEN or GITHUB_TOKEN to your own.");
-  // A header cannot hold these, and the request that then fails would be waited on as an outage.
-  if (/[^ -~]/.test(token)) {
-    const name = env.GH_TOKEN ? "GH_TOKEN" : "GITHUB_TOKEN";
-    throw new UserError(`${name} holds a character that no token has, such as a curly quote or a line break.`);
-  }
-
   const appId = String(options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || ""));
   if (!/^[1-9]\d{0,14}$/.test(appId)) {
     throw new UserError(
@@ -84,8 +92,9 @@ export async function readTarget(options: TargetOptions, env = process.env, cwd 
     throw new UserError(`${shown} is not the address of an API. Check GHE_HOST and GHE_PROTOCOL, or GITHUB_API_URL.`);
   }
 
-  const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(api))));
   const base = api?.replace(/\/+$/, "") || githubSite().api;
+  const token = await readToken(options.token, base, env, cwd);
+  const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(api))));
   return { api: base, token, repository: parseRepositoryName(name), appId: Number(appId) };
 }
 

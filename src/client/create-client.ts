@@ -1,6 +1,7 @@
+import { UserError } from "../core/errors.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { type Action, completeAction } from "./action.ts";
-import { readTarget, type Target } from "./connect.ts";
+import type { Target } from "./connect.ts";
 import type { Standing } from "./errors.ts";
 
 const HOUR = 3_600_000;
@@ -53,10 +54,13 @@ export interface Client {
 /** Nothing is read or sent until the client is used. */
 export function createClient(options: ClientOptions = {}): Client {
   const { env = process.env, cwd = process.cwd(), issue, publish = false, session } = options;
-  const target = (): Promise<Target> => readTarget(options, env, cwd);
+  const target = async (): Promise<Target> => (await import("./connect.ts")).readTarget(options, env, cwd);
   return {
     async authorize(given, { signal, timeout = options.timeout ?? HOUR, onProgress, recompute = () => given } = {}) {
-      const action = structuredClone(completeAction(given, session));
+      if (!(timeout >= 0)) throw new UserError("`timeout` has to be a number of milliseconds, 0 or more.");
+      if (issue !== undefined && !(Number.isSafeInteger(issue) && issue > 0))
+        throw new UserError("`issue` has to be the number of an issue or a pull request.");
+      const action = completeAction(given, session);
       const [{ publishable }, { obtainClaim }] = await Promise.all([
         import("./publishable.ts"),
         import("./obtain-claim.ts"),

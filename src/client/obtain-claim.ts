@@ -2,19 +2,21 @@ import { randomBytes } from "node:crypto";
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
-import { UserError } from "../core/errors.ts";
+import { siteOfApi } from "../core/github-site.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
 import { type Check, describeDenials, listChecks } from "./checks.ts";
 import { type Client, connect, type Target } from "./connect.ts";
 import { Refusal, type Standing, Timeout } from "./errors.ts";
-import { findCommit } from "./find-place.ts";
+import { findCommit } from "./find-commit.ts";
+import { findThread } from "./find-thread.ts";
 import { Patience } from "./patience.ts";
 
 /** How long the App gets for an answer that needs no person. */
 const ANSWER_MILLISECONDS = 60_000;
 const REPORT_MILLISECONDS = 5000;
 const FINAL = ["denied", "call-denied", "no-capability", "digest-mismatch"];
+const FOR_A_PERSON = ["approval-needed", "no-criterion", "denied"];
 
 export interface Wanted {
   action: ClientAction;
@@ -51,6 +53,7 @@ export interface Claim {
 /** Proposes an action, waits for its approval and claims it. Returns only if this call, and no other, may execute it. */
 export async function obtainClaim(target: Target, wanted: Wanted): Promise<Claim> {
   const { action, timeout, signal } = wanted;
+  const { owner, repo } = target.repository;
   const named = digest(action);
   const standing: Standing = { digest: named, url: null, reasons: [], lines: [] };
   let awaited = "";
@@ -59,13 +62,14 @@ export async function obtainClaim(target: Target, wanted: Wanted): Promise<Claim
     wanted.onProgress?.(text, structuredClone(standing));
   };
   const client = connect(target, signal);
-  const patience = new Patience(timeout || ANSWER_MILLISECONDS, say, signal);
+  const patience = new Patience(client, timeout || ANSWER_MILLISECONDS, say, signal);
   try {
     const commit = await patience.persist(() => findCommit(client, action, wanted.publish));
-    const thread = wanted.issue;
-    if (thread === undefined) throw new UserError("Give --issue.");
+    const thread = wanted.issue ?? (await patience.persist(() => findThread(client, action.session, wanted, signal)));
     const nonce = randomBytes(16).toString("hex");
     const asking = { ...wanted, client, patience, thread, commit, nonce, digest: named, standing };
+    if (action.session !== undefined)
+      await standBy(asking, `${siteOfApi(target.api).web}/${owner}/${repo}/issues/${thread}`);
     await proposeAndClaim(asking);
     signal?.throwIfAborted();
     return { digest: named, report: (outcome) => report(target, asking, outcome) };
@@ -86,6 +90,7 @@ async function proposeAndClaim(asking: Asking): Promise<void> {
   standing.url = proposal.html_url;
   const { revision } = await awaitApproval(asking, proposal);
 
+  Object.assign(standing, { reasons: [], lines: [] });
   const current = digest(await asking.recompute());
   patience.renew(ANSWER_MILLISECONDS);
   const posted = await postComment(asking, `/countersign claim ${asking.digest}@${revision} ${nonce} ${current}`);
@@ -103,48 +108,72 @@ async function proposeAndClaim(asking: Asking): Promise<void> {
 async function report(target: Target, asking: Asking, outcome: Parameters<Claim["report"]>[0]): Promise<void> {
   const word = "exit" in outcome ? `exit=${outcome.exit}` : outcome.ok ? "ok" : "error";
   const client = connect(target, AbortSignal.timeout(REPORT_MILLISECONDS));
-  const patience = new Patience(REPORT_MILLISECONDS, () => {});
+  const patience = new Patience(client, REPORT_MILLISECONDS, () => {});
   await postComment({ ...asking, client, patience }, `/countersign done ${asking.digest} ${asking.nonce} ${word}`);
 }
 
-async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
-  const { patience, timeout } = asking;
+/**
+ * While this session's earlier request for the same call waits for a person, another would only add a comment. This
+ * grants nothing: whatever comes of it, the caller goes on to propose and claim under a nonce of its own.
+ */
+async function standBy(asking: Asking, url: string): Promise<void> {
   for (;;) {
-    const check = ownPending(asking, await readChecks(asking));
-    if (!check) {
-      await heedReply(asking, proposal);
-      await patience.pause(`App ${asking.client.appId} has not answered ${proposal.html_url} yet.`);
-      continue;
-    }
-    const { reasons, lines } = check.report;
-    Object.assign(asking.standing, { reasons, lines });
-    if (check.conclusion === "success") return check;
-    const offer = lines.length > 0 ? `\nTo approve, comment on ${proposal.html_url} with:\n${lines.join("\n")}` : "";
-    if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
-    if (timeout === 0) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
-    await patience.pause(describe(check) + offer);
+    const [check] = await readChecks(asking, () => true);
+    if (check?.report.execution?.stage !== "pending") return;
+    if (!check.report.reasons.some((code) => FOR_A_PERSON.includes(code))) return;
+    asking.standing.url = url;
+    await waitOn(asking, check);
   }
 }
 
-async function awaitClaim(asking: Asking, claim: Posted): Promise<void> {
+async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
   for (;;) {
-    const checks = await readChecks(asking);
-    if (checks.some(({ report }) => report.execution?.claim === asking.nonce)) return;
+    const check = ownPending(asking, await readChecks(asking, (one) => answers(one, asking)));
+    if (check?.conclusion === "success") return check;
+    if (check) await waitOn(asking, check);
+    else {
+      await heedReply(asking, proposal);
+      await asking.patience.pause(`App ${asking.client.appId} has not answered ${proposal.html_url} yet.`);
+    }
+  }
+}
+
+/** Pauses over a check that has not passed. Throws if waiting is of no use, or is not wanted. */
+async function waitOn({ patience, timeout, standing }: Asking, check: Check): Promise<void> {
+  const { reasons, lines } = check.report;
+  Object.assign(standing, { reasons, lines });
+  const offer = lines.length > 0 ? `\nTo approve, comment on ${standing.url} with:\n${lines.join("\n")}` : "";
+  if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
+  if (timeout === 0) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
+  await patience.pause(describe(check) + offer);
+}
+
+async function awaitClaim(asking: Asking, claim: Posted): Promise<void> {
+  const isWon = ({ report }: Check): boolean => report.execution?.claim === asking.nonce;
+  for (;;) {
+    const checks = await readChecks(asking, (one) => isWon(one) || answers(one, asking));
+    if (checks.some(isWon)) return;
     ownPending(asking, checks);
     await heedReply(asking, claim);
     await asking.patience.pause("It is approved, and the App has yet to confirm the claim.");
   }
 }
 
-/** What the App has said of this action in this thread, newest first. */
-async function readChecks({ client, patience, commit, action, digest, thread }: Asking): Promise<Check[]> {
-  const checks = await patience.persist(() => listChecks(client, commit, `countersign/${action.kind}`));
-  return checks.filter((check) => check.digest === digest && check.report.thread === thread);
+/** What the App has said of this action in this thread, newest first, at least as far back as a check that is `sought`. */
+async function readChecks(asking: Asking, sought: (check: Check) => boolean): Promise<Check[]> {
+  const { client, patience, commit, action, digest, thread } = asking;
+  const concerns = (check: Check): boolean => check.digest === digest && check.report.thread === thread;
+  const list = () => listChecks(client, commit, `countersign/${action.kind}`, (one) => concerns(one) && sought(one));
+  return (await patience.persist(list)).filter(concerns);
+}
+
+function answers({ report }: Check, { nonce }: Asking): boolean {
+  return report.execution?.requests.includes(nonce) ?? false;
 }
 
 /** The check that answers this request, if there is one yet. Throws if the request can no longer win. */
-function ownPending({ nonce }: Asking, checks: Check[]): Check | undefined {
-  const own = checks.find(({ report }) => report.execution?.requests.includes(nonce));
+function ownPending(asking: Asking, checks: Check[]): Check | undefined {
+  const own = checks.find((check) => answers(check, asking));
   const stage = own?.report.execution?.stage;
   if (!own || (stage === "pending" && own === checks[0])) return own;
   const cause =

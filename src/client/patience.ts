@@ -4,14 +4,18 @@ import { Outage, Timeout } from "./errors.ts";
 const FIRST_PAUSE = 200;
 /** At this pace a wait uses about 720 requests an hour. A workflow's token has 1,000. */
 const LONGEST_PAUSE = 10_000;
+/** After a look that cost nothing. */
+const LONGEST_FREE_PAUSE = 2000;
 
 /** A wait with a time limit: it paces the polling, sits out outages, and tells the user what it is waiting for. */
 export class Patience {
   private deadline: number;
   private nextPause = FIRST_PAUSE;
   private awaited = "";
+  private spentBefore = 0;
 
   constructor(
+    private readonly client: { spent(): number },
     milliseconds: number,
     private readonly say: (text: string) => void,
     private readonly signal?: AbortSignal,
@@ -31,7 +35,11 @@ export class Patience {
     if (left <= 0) throw new Timeout(`The time is up. ${awaited}`);
     if (awaited !== this.awaited) this.say(awaited);
     this.awaited = awaited;
-    await sleep(Math.min(left, Math.max(this.nextPause, atLeast)), undefined, { signal: this.signal });
+    const longest = this.client.spent() === this.spentBefore ? LONGEST_FREE_PAUSE : LONGEST_PAUSE;
+    this.spentBefore = this.client.spent();
+    await sleep(Math.min(left, Math.max(Math.min(this.nextPause, longest), atLeast)), undefined, {
+      signal: this.signal,
+    });
     if (atLeast > left) throw new Timeout(`The time is up. ${awaited}`);
     this.nextPause = Math.min(this.nextPause * 1.3, LONGEST_PAUSE);
   }

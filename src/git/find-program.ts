@@ -17,19 +17,30 @@ export function findPrograms(name: string, folders: string[]): string[] {
 
 /** The first git on `PATH` that whoever writes to the work tree could not have put there. */
 export function findGit(cwd: string): string {
+  const git = findOutside("git", process.env, cwd);
+  if (!git) throw new UserError(`Cannot run git in ${cwd}. Install git and put it on the PATH, outside the work tree.`);
+  return git;
+}
+
+/** The first program of this name on `PATH` that is in no work tree in use, and in none of the folders `shunned`. */
+export function findOutside(
+  name: string,
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+  shunned: string[] = [],
+): string | undefined {
   // A home folder that is a clone, around the one in use, holds the user's own programs.
   const roots = [cwd, process.cwd()].flatMap((folder) =>
     workTreesAround(folder).filter(
       (root, depth) => root !== dirname(root) && (depth === 0 || root !== realPath(homedir())),
     ),
   );
-  const isOutside = (path: string): boolean => !roots.some((root) => isWithin(root, realPath(path) ?? root));
+  const isOutside = (path: string): boolean =>
+    ![...roots, ...shunned].some((root) => isWithin(root, realPath(path) ?? root));
   // A link in the work tree can lead anywhere, so no step of the way may be there.
   const staysOutside = (path: string): boolean =>
     isOutside(path) && (dirname(path) === path || staysOutside(dirname(path)));
-  const git = findPrograms("git", searchFolders(process.env).filter(isAbsolute)).find(staysOutside);
-  if (!git) throw new UserError(`Cannot run git in ${cwd}. Install git and put it on the PATH, outside the work tree.`);
-  return git;
+  return findPrograms(name, searchFolders(env).filter(isAbsolute)).find(staysOutside);
 }
 
 function isProgram(path: string): boolean {

@@ -64,7 +64,7 @@ it("does not take another host's origin for one on github.com", async () => {
 });
 
 it.each([
-  [{ GH_TOKEN: "" }, "Set GH_TOKEN"],
+  [{ GH_TOKEN: "", PATH: "" }, "Set GH_TOKEN"],
   [{ APP_ID: "countersign" }, "Give --app-id"],
   [{ GH_REPO: "acme/.." }, "OWNER/NAME"],
   [{ GHE_HOST: "https://git.test" }, "Check GHE_HOST"],

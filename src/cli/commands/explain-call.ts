@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Call } from "../../core/call/match-calls.ts";
 import { UserError } from "../../core/errors.ts";
+import { identifyAgent } from "../../core/policy/identify-agent.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
 import { type CallExplanation, explainCall } from "../../core/verdict/explain-call.ts";
@@ -10,7 +11,6 @@ import { resolveCommit } from "../../git/read-action.ts";
 import { runGit } from "../../git/run-git.ts";
 import { paragraphs } from "../../markdown/markdown.ts";
 import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
-import { identifyAgent } from "../explanation.ts";
 import { readPolicyAt, readPolicyFile, requireValid } from "../policy-file.ts";
 
 export interface CallOptions {

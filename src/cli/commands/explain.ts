@@ -2,6 +2,7 @@ import { TooLarge, UserError } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
+import { identifyAgent } from "../../core/policy/identify-agent.ts";
 import { NO_OWNERS, type OwnersFile, parseOwners } from "../../core/policy/owners-file.ts";
 import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
@@ -15,7 +16,7 @@ import { renderObligation } from "../../markdown/render-draft.ts";
 import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
 import type { MergeMethod } from "../arguments.ts";
 import type { ExplainedChange, Explanation, Findings } from "../explanation.ts";
-import { examineClone, explainAction, identifyAgent, obstacleOf } from "../explanation.ts";
+import { examineClone, explainAction, obstacleOf } from "../explanation.ts";
 import { readPolicyAt, readPolicyFile, requireValid } from "../policy-file.ts";
 import { type CallOptions, showCall } from "./explain-call.ts";
 

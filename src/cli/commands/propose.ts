@@ -15,7 +15,7 @@ import { progress } from "../output.ts";
 const NAMES_SHOWN = 5;
 
 interface ProposalOptions extends TargetOptions {
-  issue: number;
+  issue?: number;
   secret?: string[];
   timeout: number;
 }

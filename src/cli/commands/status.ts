@@ -18,7 +18,7 @@ interface Options extends TargetOptions {
 
 export async function wait(pull: number, options: Options): Promise<void> {
   const client = connect(await readTarget(options));
-  const patience = new Patience(options.timeout, progress);
+  const patience = new Patience(client, options.timeout, progress);
   let status: Status | undefined;
   try {
     for (;;) {

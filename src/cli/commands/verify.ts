@@ -1,6 +1,5 @@
-import { createPublicKey, type KeyObject } from "node:crypto";
 import { createReadStream, readFileSync, statSync } from "node:fs";
-import { describeVerified, verifyLedger } from "../../audit/verify-ledger.ts";
+import { describeVerified, readPublicKey, verifyLedger } from "../../audit/verify-ledger.ts";
 import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { openClone } from "../../git/clone.ts";
@@ -13,7 +12,7 @@ interface Options {
 }
 
 export async function verify(file: string, options: Options): Promise<void> {
-  const key = readPublicKey(options.key);
+  const key = readPublicKey(options.key, () => readFileSync(options.key, "utf8"));
   const clone = options.git === undefined ? undefined : await openClone(options.git);
   const progress = new ProgressLine();
   const note = (text: string): void => {
@@ -37,16 +36,5 @@ async function* read(file: string, progress: ProgressLine): AsyncGenerator<Buffe
     }
   } catch (cause) {
     throw new UserError(`Cannot read ${file}: ${(cause as Error).message}.`, { cause });
-  }
-}
-
-function readPublicKey(file: string): KeyObject {
-  try {
-    const key = createPublicKey(readFileSync(file, "utf8").trim());
-    if (key.asymmetricKeyType !== "ed25519") throw new Error("it holds another kind of key");
-    return key;
-  } catch (cause) {
-    const problem = `${file} gives no Ed25519 public key: ${(cause as Error).message}`;
-    throw new UserError(`${problem}. \`countersign ledger key\` prints the App's.`, { cause });
   }
 }

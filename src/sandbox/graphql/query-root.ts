@@ -2,6 +2,7 @@ import type { Caller } from "../caller.ts";
 import { canSee } from "../model/installations.ts";
 import { findRepository } from "../model/repositories.ts";
 import type { World } from "../world.ts";
+import { userNode } from "./actor-node.ts";
 import { unlessForbidden } from "./allow-list.ts";
 import { findNode } from "./find-node.ts";
 import { resolved } from "./query-error.ts";
@@ -15,6 +16,7 @@ export function queryRoot(world: World, viewer: Caller): object {
       const shown = resolved(visible, `a Repository with the name '${owner}/${name}'`);
       return unlessForbidden(world, viewer, shown.fullName, repositoryNode(world, shown));
     },
+    viewer: () => userNode(viewer.account),
     node: ({ id }: { id: string }) =>
       resolved(findNode(world, viewer, id), `a node with the global id of '${id}'`).node,
   };

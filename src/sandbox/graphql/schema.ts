@@ -39,6 +39,7 @@ scalar URI
 type Query {
   repository(owner: String!, name: String!): Repository
   node(id: ID!): Node
+  viewer: User!
 }
 
 type Mutation {

@@ -24,9 +24,11 @@ export const issueRoutes: Routes = {
     const { world, repo } = call;
     const labels = call.query("labels")?.split(",") ?? [];
     const since = Date.parse(call.query("since") ?? "") || 0;
+    const creator = call.query("creator")?.toLowerCase();
     const issues = world.store.issues
       .of(repo.record.id)
       .filter((issue) => Date.parse(issue.updatedAt) >= since)
+      .filter((issue) => !creator || issue.author.login.toLowerCase() === creator)
       .filter((issue) => labels.every((name) => issue.labels.some((label) => label.name === name)));
     return listReply(call, listThreads(call, issues), (issue) => issuePayload(world, repo, issue));
   },

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import { scheduler } from "node:timers/promises";
 import { authenticate } from "../caller.ts";
@@ -25,9 +26,12 @@ export async function serveApi(
     errorReply,
   );
   const { status, headers, content } = toHttp(reply);
-  response.statusCode = status;
-  for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
-  response.end(content);
+  const isRead = incoming.method === "GET" && status === 200;
+  const etag = isRead && content && `"${createHash("sha256").update(content).digest("hex")}"`;
+  const isSame = etag === incoming.headers["if-none-match"] && Boolean(etag);
+  response.statusCode = isSame ? 304 : status;
+  for (const [name, value] of Object.entries({ ...headers, ...(etag && { etag }) })) response.setHeader(name, value);
+  response.end(isSame ? undefined : content);
 }
 
 export interface HttpReply {

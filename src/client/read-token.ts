@@ -1,0 +1,50 @@
+import { execFile } from "node:child_process";
+import { homedir } from "node:os";
+import { dirname } from "node:path";
+import { promisify } from "node:util";
+import { UserError } from "../core/errors.ts";
+import { siteOfApi } from "../core/github-site.ts";
+import { findOutside, isWithin, realPath } from "../git/find-program.ts";
+
+/** A locked keyring can keep it waiting for a person. */
+const GH_MILLISECONDS = 10_000;
+
+/** The caller's own token for this API. */
+export async function readToken(
+  given: string | undefined,
+  api: string,
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): Promise<string> {
+  const sources = { "`token`": given, GH_TOKEN: env.GH_TOKEN, GITHUB_TOKEN: env.GITHUB_TOKEN };
+  const [source, text] = Object.entries(sources).find(([, one]) => one) ?? ["gh's token", await askGh(api, env, cwd)];
+  const token = text?.trim();
+  if (!token) {
+    throw new UserError(
+      "There is no GitHub token. Set GH_TOKEN or GITHUB_TOKEN to your own, " +
+        `or log in with \`gh auth login --hostname ${hostOf(api)}\`.`,
+    );
+  }
+  // A header cannot hold these, and the request that then fails would be waited on as an outage.
+  if (/[^ -~]/.test(token)) {
+    throw new UserError(`${source} holds a character that no token has, such as a curly quote or a line break.`);
+  }
+  return token;
+}
+
+function hostOf(api: string): string {
+  return new URL(siteOfApi(api).web).host;
+}
+
+async function askGh(api: string, env: NodeJS.ProcessEnv, cwd: string): Promise<string | undefined> {
+  // A host's token goes only to that host's own API, so not to http://api.github.com.
+  if (siteOfApi(api).api !== api) return undefined;
+  // The home folder, and those above it, hold the user's own programs.
+  const here = [cwd, process.cwd()].flatMap((folder) => realPath(folder) ?? []);
+  const shunned = here.filter((folder) => folder !== dirname(folder) && !isWithin(folder, realPath(homedir()) ?? ""));
+  const gh = findOutside("gh", env, cwd, shunned);
+  if (!gh) return undefined;
+  const options = { cwd: dirname(gh), env, timeout: GH_MILLISECONDS };
+  const asked = promisify(execFile)(gh, ["auth", "token", "--hostname", hostOf(api)], options);
+  return (await asked.catch(() => undefined))?.stdout;
+}

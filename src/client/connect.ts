@@ -50,8 +50,10 @@ export function plainOctokit({ token, api }: Target, signal?: AbortSignal): Octo
   const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
   const octokit = new Octokit({ auth: token, baseUrl: api, userAgent: "countersign", log });
   octokit.hook.before("request", (options) => {
-    const signals = [options.request?.signal ?? AbortSignal.timeout(TIMEOUT), signal ?? []].flat();
-    options.request = { ...options.request, signal: AbortSignal.any(signals) };
+    const own: AbortSignal = options.request?.signal ?? AbortSignal.timeout(TIMEOUT);
+    // Some versions of Node collect a timeout that only `AbortSignal.any` listens to, and it then never fires.
+    own.addEventListener("abort", quiet);
+    options.request = { ...options.request, signal: signal ? AbortSignal.any([own, signal]) : own };
   });
   return octokit;
 }

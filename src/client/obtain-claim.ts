@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { RestEndpointMethodTypes } from "@octokit/rest";
 import type { ClientAction } from "../core/action/client-action.ts";
 import { digest, sameDigest } from "../core/digest.ts";
+import { UserError } from "../core/errors.ts";
 import { siteOfApi } from "../core/github-site.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
@@ -86,7 +87,10 @@ export async function obtainClaim(target: Target, wanted: Wanted): Promise<Claim
 
 async function proposeAndClaim(asking: Asking): Promise<void> {
   const { action, json, nonce, commit, patience, standing } = asking;
-  const proposal = await postComment(asking, `/countersign propose ${nonce} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``);
+  const proposal = await postComment(
+    asking,
+    `/countersign propose ${nonce} ${commit} unfinished\n\n\`\`\`json\n${json}\n\`\`\``,
+  );
   standing.url = proposal.html_url;
   const { revision } = await awaitApproval(asking, proposal);
 
@@ -106,6 +110,7 @@ async function proposeAndClaim(asking: Asking): Promise<void> {
 
 /** The wait's signal has no say here, since a call that was cancelled has an outcome too. */
 async function report(target: Target, asking: Asking, outcome: Parameters<Claim["report"]>[0]): Promise<void> {
+  if ("exit" in outcome && outcome.exit !== outcome.exit >>> 0) throw new UserError("`exit` has to be an exit code.");
   const word = "exit" in outcome ? `exit=${outcome.exit}` : outcome.ok ? "ok" : "error";
   const client = connect(target, AbortSignal.timeout(REPORT_MILLISECONDS));
   const patience = new Patience(client, REPORT_MILLISECONDS, () => {});
@@ -149,7 +154,8 @@ async function waitOn({ patience, timeout, standing }: Asking, check: Check): Pr
 }
 
 async function awaitClaim(asking: Asking, claim: Posted): Promise<void> {
-  const isWon = ({ report }: Check): boolean => report.execution?.claim === asking.nonce;
+  const isWon = ({ report: { execution } }: Check): boolean =>
+    [execution?.claim, ...(execution?.claims ?? [])].includes(asking.nonce);
   for (;;) {
     const checks = await readChecks(asking, (one) => isWon(one) || answers(one, asking));
     if (checks.some(isWon)) return;

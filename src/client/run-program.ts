@@ -13,8 +13,22 @@ export interface Launch {
   env: NodeJS.ProcessEnv;
 }
 
-/** Runs a program with no shell, and returns its exit code. A signal to stop that ends the program ends this process. */
-export async function runProgram({ file, argv: [program, ...args], env }: Launch): Promise<number> {
+/**
+ * Runs a program with no shell, and returns its exit code, once `ended` has had it. A signal to stop that ends the
+ * program ends this process.
+ */
+export async function runProgram(launch: Launch, ended: (exit: number) => Promise<void>): Promise<number> {
+  const [code, signal] = await run(launch).catch(async (error: unknown) => {
+    if (error instanceof UserError) await ended(error.exitCode);
+    throw error;
+  });
+  const exit = signal ? 128 + constants.signals[signal] : code;
+  await ended(exit);
+  if (signal && SIGNALS.includes(signal)) process.kill(process.pid, signal);
+  return exit;
+}
+
+async function run({ file, argv: [program, ...args], env }: Launch): Promise<[number, NodeJS.Signals | null]> {
   if (file === null) throw notStarted(program, "ENOENT");
   const forward = (signal: NodeJS.Signals): void => {
     // A terminal has sent these to the program already, and many programs skip their clean-up on a second one.
@@ -23,16 +37,13 @@ export async function runProgram({ file, argv: [program, ...args], env }: Launch
   };
   for (const signal of SIGNALS) process.on(signal, forward);
   const child = spawn(file, args, { argv0: program, env, stdio: "inherit" });
-  const [code, signal] = (await once(child, "exit")
+  return (await once(child, "exit")
     .catch((cause: NodeJS.ErrnoException) => {
       throw notStarted(program, cause.code);
     })
     .finally(() => {
       for (const signal of SIGNALS) process.off(signal, forward);
     })) as [number, NodeJS.Signals | null];
-  if (!signal) return code;
-  if (SIGNALS.includes(signal)) process.kill(process.pid, signal);
-  return 128 + constants.signals[signal];
 }
 
 function notStarted(program: string, code: string | undefined): UserError {

@@ -17,7 +17,7 @@ export function fetchDirectly(sandbox: Sandbox): () => void {
     await setImmediate();
     return status === 301 || status === 307
       ? direct(headers.location as string, request)
-      : new Response(content, { status, headers });
+      : Object.defineProperty(new Response(content, { status, headers }), "url", { value: url });
   };
   if (!POSTGRES) globalThis.fetch = direct;
   return () => {

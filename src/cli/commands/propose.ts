@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { callerKey } from "../../client/caller-key.ts";
 import { readCommand } from "../../client/command/read-command.ts";
 import type { TargetOptions } from "../../client/connect.ts";
-import { createClient } from "../../client/create-client.ts";
+import { type Authorization, createClient } from "../../client/create-client.ts";
 import { parseExactJson } from "../../client/parse-exact-json.ts";
 import { type Launch, runProgram } from "../../client/run-program.ts";
 import { hashSecrets } from "../../client/variables.ts";
@@ -27,15 +27,17 @@ interface ExecOptions extends ProposalOptions {
 }
 
 export async function exec(program: string, args: string[], options: ExecOptions): Promise<void> {
-  const launch = await clear([program, ...args], options).catch((cause: Error) => {
+  const { launch, report } = await clear([program, ...args], options).catch((cause: Error) => {
     const message = cause instanceof UserError || "syscall" in cause ? cause.message : (cause.stack ?? cause.message);
     throw Object.assign(new UserError(`${message}\nThe command was not run.`, { cause }), { exitCode: NOT_RUN });
   });
-  process.exitCode = await runProgram(launch);
+  process.exitCode = await runProgram(launch, (exit) =>
+    report({ exit }).catch((error: Error) => progress(`The exit code was not recorded. ${error.message}`)),
+  );
 }
 
 /** Returns only if the command may run now. */
-async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise<Launch> {
+async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise<Authorization & { launch: Launch }> {
   const { env: shown = [], secret: hidden = [], bind = [], unbound = [] } = options;
   const [cwd, env] = [process.cwd(), process.env];
   const request = { argv, cwd, env, input: 0, shown, hidden, bind, unbound, key: callerKey(env, cwd, progress) };
@@ -51,7 +53,7 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
   };
   const recompute = async (): Promise<CommandAction> => (await readAgain()).action;
   const client = createClient({ ...options, env, publish: true });
-  const { digest: claimed } = await client.authorize(action, { recompute, onProgress: progress });
+  const { digest: claimed, report } = await client.authorize(action, { recompute, onProgress: progress });
   const { action: last, launch } = await readAgain();
   const current = digest(last);
   if (current !== claimed) {
@@ -60,7 +62,7 @@ async function clear(argv: CommandAction["argv"], options: ExecOptions): Promise
     );
   }
   progress(`Running ${claimed.slice(0, 16)}.`);
-  return launch;
+  return { digest: claimed, report, launch };
 }
 
 /** The files, and the other fields, in which two readings of a command differ. */

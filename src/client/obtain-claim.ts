@@ -44,6 +44,7 @@ interface Asking extends Wanted {
   digest: Digest;
   /** Kept up to date, for whoever is told of progress or of a failure. */
   standing: Standing;
+  isAnswered?: boolean;
 }
 
 export interface Claim {
@@ -181,7 +182,10 @@ function answers({ report }: Check, { nonce }: Asking): boolean {
 function ownPending(asking: Asking, checks: Check[]): Check | undefined {
   const own = checks.find((check) => answers(check, asking));
   const stage = own?.report.execution?.stage;
-  if (!own || (stage === "pending" && own === checks[0])) return own;
+  // A run that has no conclusion yet is written over, so a later request can leave no trace of this one.
+  if (!own && !(asking.isAnswered && checks.length > 0)) return undefined;
+  asking.isAnswered = true;
+  if (stage === "pending" && own === checks[0]) return own;
   const cause =
     stage === "claimed" || stage === "consumed"
       ? "Another caller claimed the approval"

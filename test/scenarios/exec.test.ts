@@ -218,7 +218,7 @@ story("outages and lost answers delay a command, and no comment is posted twice"
   });
   expect(await approve(exec(MARK, [], env))).toMatchObject({ status: 0 });
   const own = (await issue.comments()).filter(({ user }) => user.login === "agent[bot]");
-  expect(own.map(({ body }) => body.split(" ")[1])).toEqual(["propose", "claim"]);
+  expect(own.map(({ body }) => body.split(" ")[1])).toEqual(["propose", "claim", "done"]);
   expect(runs()).toBe(1);
 });
 

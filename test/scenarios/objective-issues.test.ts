@@ -91,6 +91,16 @@ describe("a scope that an agent proposes", () => {
   });
 });
 
+story("the draft after an edit is for the agents that were accepted", async ({ world: { maintainer } }) => {
+  const issue = await maintainer.openIssue(TASKS);
+  await maintainer.comment(issue, "/objective");
+  await maintainer.accept(issue, "@agent2[bot] @copilot");
+
+  await maintainer.editIssue(issue, { body: "Tune `src/limits.ts`." });
+
+  expect((await issue.draft()).lineToCopy).toMatch(/^\/accept \w{16} @agent2\[bot\] @copilot$/);
+});
+
 describe("ticking a box", () => {
   story.for(["on time", "never"])("is no edit, announced %s", async (announced, { world }) => {
     const { maintainer, agent, reviewer } = world;

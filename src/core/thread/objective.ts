@@ -162,7 +162,8 @@ function offerOf(t: Transition, scope?: Scope): Offer | Refusal {
     author && (stage === "pending" || objective?.agents.includes(author.id)) ? author.login : [],
   );
   if (scope && isAgent(scope.by, t.context.policy)) logins.push(scope.by.login);
-  const offer = drafts(t).offer(issue, [...new Set(logins)].slice(-MAX_AGENTS), scope);
+  const agents = new Set([...(objective?.logins ?? []), ...logins]);
+  const offer = drafts(t).offer(issue, [...agents].slice(-MAX_AGENTS), scope);
   if ("problems" in offer) return { cause: "bad-block", problems: offer.problems, proposed: scope !== undefined };
   const { criteria, obligations } = offer.terms;
   const source = { version: version(issue), text: offer.text, scope };

@@ -121,8 +121,9 @@ export class User {
   }
 
   /** Pastes what the newest draft says to paste, for these agents. */
-  async accept(issue: Thread, agents = "@agent"): Promise<Comment> {
-    return this.comment(issue, (await issue.draft()).lineToCopy.replace("@agent", agents));
+  async accept(issue: Thread, agents?: string): Promise<Comment> {
+    const { lineToCopy } = await issue.draft();
+    return this.comment(issue, agents ? lineToCopy.replace(/@.*/, agents) : lineToCopy);
   }
 
   /** Only an app can do this. */

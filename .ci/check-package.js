@@ -1,8 +1,17 @@
-// Installs the package outside the checkout in each way that a user can, and runs `demo` and `serve`.
+// Installs the package outside the checkout in each way that a user can, and runs `demo`, `serve` and the library.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { isBuiltin } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -42,8 +51,18 @@ function checkImports(root) {
   }
 }
 
+/** A TypeScript project must compile against the library, with no help from `@types`, and reach the App with it. */
+function checkLibrary(cwd, env) {
+  copyFileSync(join(checkout, ".ci/use-library.ts"), join(cwd, "use.mts"));
+  const compilerOptions = { strict: true, module: "NodeNext", target: "ES2022", types: [] };
+  writeFileSync(join(cwd, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["use.mts"] }));
+  const compiled = run(cwd, [join(checkout, "node_modules/.bin/tsc"), "--listFiles"]);
+  assert.doesNotMatch(compiled, /node_modules\/@types\//);
+  assert.deepEqual(JSON.parse(run(cwd, [process.execPath, "use.mjs"], env)), ["failure", "enforce", true, true]);
+}
+
 /** `serve` must take a pull request's webhook from the sandbox and answer with a check. */
-async function checkServe(bin, cwd) {
+async function checkServe(bin, cwd, withLibrary) {
   const children = [];
   const start = async (args, env, ready) => {
     const child = spawn(bin, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"], timeout: 2 * MINUTE });
@@ -74,6 +93,7 @@ async function checkServe(bin, cwd) {
     while (runs.length === 0)
       runs = (await setTimeout(100).then(() => call(`/commits/${head.sha}/check-runs`))).check_runs;
     assert.deepEqual([runs[0].name, runs[0].conclusion], ["countersign", "action_required"]);
+    if (withLibrary) checkLibrary(cwd, { PATH, ...env, GH_REPO: repo, GH_TOKEN: "agent[bot]" });
   } finally {
     for (const [child, exited] of children.reverse()) {
       child.kill();
@@ -109,7 +129,7 @@ try {
     const bin = join(folder, global ? "bin" : "node_modules/.bin", name);
     checkImports(join(realpathSync(bin), "../../.."));
     assert.match(run(folder, [bin, "demo"]), /digest-mismatch/);
-    await checkServe(bin, folder);
+    await checkServe(bin, folder, !global);
     console.log(`${way}: demo and serve run`);
   }
 } finally {

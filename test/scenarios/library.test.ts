@@ -11,7 +11,7 @@ import {
   Timeout,
 } from "../../src/index.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
-import { checkOut, cliEnv, dropRules, setStage } from "../support/executions.ts";
+import { checkOut, cliEnv, dropRules, offeredLines, runAsAgent, setStage } from "../support/executions.ts";
 import { throughProxy } from "../support/through-proxy.ts";
 import { approvedProposal, expectCheck, POLICY, story, type World } from "../support/world.ts";
 
@@ -174,3 +174,21 @@ story("an organization's policy is in force only while its branch is guarded", a
   await dropRules(await world.castIn("other/.github"));
   await expect(client.policy()).rejects.toBeInstanceOf(InvalidPolicy);
 });
+
+story(
+  "exec finds its proposal again with no --issue, and keeps the exit code that it cannot record",
+  async ({ world }) => {
+    const reported: string[] = [];
+    const env = await throughProxy(world, async ({ body }, forward) =>
+      body.includes("/countersign done") && reported.push(body) ? { status: 403, body: {} } : forward(),
+    );
+    const [cwd, HOME] = [checkOut(world), tempFolder()];
+    const exec = () => runAsAgent(world, ["exec", "--timeout", "0", "--", "sh", "-c", "exit 7"], cwd, { ...env, HOME });
+    const first = exec();
+    const lines = await offeredLines(first, "stderr");
+    await first.finished;
+    await world.reviewer.comment(world.actions.issue(1), lines);
+    expect(await exec().finished).toMatchObject({ status: 7, stderr: expect.stringContaining("was not recorded") });
+    expect(reported).toEqual([expect.stringMatching(/done [0-9a-f]{64} [0-9a-f]{32} exit=7"/)]);
+  },
+);

@@ -28,7 +28,8 @@ export async function runHook(args: string[], host: Omit<Host, "say">): Promise<
     }
   };
   process.on("uncaughtException", block);
-  for (const signal of ["SIGHUP", "SIGINT", "SIGTERM"]) process.on(signal, () => block(`It got ${signal}. ${awaited}`));
+  for (const signal of ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"])
+    process.on(signal, () => block(`It got ${signal}. ${awaited}`));
   try {
     const options = readOptions(args, BARE_TIMEOUT);
     setTimeout(() => block(`The hook's time is up. ${awaited}`), deadlineOf(options));

@@ -3,6 +3,8 @@
  * Octokit: `online.ts` does, once the network is needed.
  */
 
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { type AgentCall, type Restricted, restricted } from "../core/hook/judge-calls.ts";
 import { type HookEvent, objectIn, readEvent } from "../core/hook/read-event.ts";
@@ -56,6 +58,10 @@ function callsOf({ proxied }: HookOptions, { uses }: HookEvent, cwd: string): Ag
   return uses.flatMap((use): AgentCall[] => {
     if (use.kind === "shell") return [{ kind: "command", argv: ["bash", "-c", use.line], env: {} }];
     if (use.mcp && proxied.some((server) => use.names.some((name) => name.startsWith(`${server}.`)))) return [];
+    const [path = "/"] = use.paths;
+    // Gemini CLI would search the whole project for a file whose path ends so.
+    if (use.names[0] === "replace" && !isAbsolute(path) && use.input.old_string && !existsSync(join(cwd, path)))
+      throw new UserError(`There is no file ${JSON.stringify(path)}. Give its whole path.`);
     const writes = [...new Set(use.paths.flatMap((path) => namesForPolicy(cwd, path)))];
     return use.names.map((name) => ({
       kind: "tool",

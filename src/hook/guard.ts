@@ -30,8 +30,9 @@ export function settingsFolder(name: AgentName): string {
 /** Throws if the agent would approve something, or change its hook. No policy and no approval allows either. */
 export function guard(options: Guarding, { uses }: HookEvent, cwd: string): void {
   const resolve: Resolve = (name, moves) => {
-    if (name.startsWith(GAP) || name.length > MAX_PATH)
-      return name.length > MAX_PATH ? [] : [`/${name}`.replace(GAP, "?")];
+    if (name.length > MAX_PATH) return [];
+    // It could be anywhere, so only its ending says anything.
+    if (name.startsWith(GAP)) return [`/?${name.slice(1)}`];
     const moved = moves.slice(-MAX_MOVES).reduce((at, move) => spellings(at, move)[0] as string, cwd);
     return [...new Set([cwd, moved])].flatMap((folder) => spellings(folder, name));
   };

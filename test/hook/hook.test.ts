@@ -56,7 +56,7 @@ describe("events", () => {
     ["codex", "apply_patch", { command: patch("*** Update File: a", `  *** Move to: ${CI} \r`) }],
     ["codex", "Bash", { command: `apply_patch <<'EOF'\n${patch(`*** Add File: ${CI}`, "+a")}\nEOF` }],
     ["codex", "Bash", { command: `cd .github && applypatch '${patch("*** Add File: x", "+a")}'` }],
-    ["gemini", "write_file", { file_path: CI }],
+    ["gemini", "write_file", { file_path: CI, command: "view" }],
     ["gemini", "replace", { file_path: CI }],
     ["copilot", "create", { path: CI, file_text: "" }],
     ["copilot", "apply_patch", patch(`*** Add File: ${CI}`)],
@@ -87,6 +87,8 @@ describe("events", () => {
   test("a command's own folder counts, also where only Codex's log has it", async () => {
     const command = `apply_patch '${patch("*** Add File: x")}'`;
     expect(await setUp("gemini").call(SHELL.gemini, { command, dir_path: ".github" })).toContain("entry ci");
+    expect(await setUp("gemini").call(SHELL.gemini, { command, cwd: ".github" })).toBeNull();
+    expect(await setUp("gemini").call("replace", { file_path: "ci.yml", old_string: "a" })).toContain("whole path");
     const { call, home } = setUp("codex");
     const payload = { type: "function_call", call_id: "c1", arguments: JSON.stringify({ workdir: ".github" }) };
     writeFileSync(join(home, "log"), `${JSON.stringify({ type: "response_item", payload })}\n`);
@@ -190,6 +192,7 @@ describe("the guard", () => {
     "bash -c 'truncate -s0 ~/.claude/settings.json'",
     "rm -r ~/.local/state/countersign",
     "find ~/.local/state/countersign/policies -delete",
+    "rm -r /opt/countersign",
     "npx countersign hook install claude --repo other/repo",
   ])("blocks %j", async (line) => {
     expect(await setUp().run(line)).toContain("turn off the hook");
@@ -206,6 +209,7 @@ describe("the guard", () => {
     "cp ~/.claude/settings.json /tmp/copy.json",
     "git diff .claude/settings.json && git commit -m 'Describe .claude/settings.json'",
     'rm -rf node_modules dist/* "$DIR" *.log; mv notes.md ~; echo hi > "$OUT"',
+    "node /opt/countersign/cli/main.js status 12; grep -r 'countersign hook install' docs",
     "echo notes > .claude/commands/notes.md",
   ])("leaves %j", async (line) => {
     expect(await setUp().run(line)).toBeNull();

@@ -20,6 +20,8 @@ export interface Agent {
   /** The tools that run a line of shell, and those that write files. */
   shells: string[];
   editors: string[];
+  /** Where a shell's input has its own working folder. A key that the agent would ignore must not count. */
+  folderKeys?: string[];
   /** What it takes on standard output beside exit code 2, where standard error does not reach the model. */
   refusal?(why: string): object;
   /** What the user has to do after `hook install`. */
@@ -54,6 +56,7 @@ export const AGENTS = {
     entry: (command, timeout) => ({ type: "command", command, timeout }),
     shells: ["Bash"],
     editors: ["apply_patch"],
+    folderKeys: ["workdir"],
     next: "Codex skips a new or changed hook until you trust it. Start Codex, type /hooks, and trust this one.",
   },
   gemini: {
@@ -66,6 +69,7 @@ export const AGENTS = {
     entry: (command, seconds) => ({ type: "command", name: "countersign", command, timeout: seconds * 1000 }),
     shells: ["run_shell_command"],
     editors: ["write_file", "replace"],
+    folderKeys: ["dir_path"],
     next: "Start Gemini CLI again. It runs hooks only in a folder that you have trusted.",
   },
   copilot: {
@@ -97,6 +101,7 @@ export const AGENTS = {
     entry: (command, timeout) => ({ command, timeout }),
     shells: ["Shell"],
     editors: ["Write", "Delete", "StrReplace", "Edit", "EditNotebook", "ApplyPatch"],
+    folderKeys: ["working_directory", "cwd"],
     refusal: (why) => ({ permission: "deny", user_message: why, agent_message: why }),
     next: "Cursor reads the file by itself. Its settings should now list the hook.",
   },

@@ -35,7 +35,6 @@ export interface HookEvent {
 }
 
 const PATH_KEYS = ["file_path", "notebook_path", "path", "target_file", "target_notebook"];
-const FOLDER_KEYS = ["dir_path", "directory", "working_directory", "workdir", "cwd"];
 const PATCHED = /^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
 
 export function readEvent(name: AgentName, text: string): HookEvent {
@@ -54,14 +53,15 @@ export function readEvent(name: AgentName, text: string): HookEvent {
 
   const names = mcpNames(name, tool, event);
   if (names) return { ...read, uses: [{ kind: "tool", names, mcp: true, input, paths: [] }] };
-  if (agent.shells.includes(tool)) {
-    const line = input.command ?? input.input;
+  // Claude Code's Monitor can also watch something other than a command.
+  if (agent.shells.includes(tool) && (tool !== "Monitor" || "command" in input)) {
+    const line = tool === "write_bash" ? (input.input ?? "") : input.command;
     if (typeof line !== "string") malformed("it has no command");
-    const folder = textAt(input, FOLDER_KEYS) ?? ".";
+    const folder = textAt(input, agent.folderKeys ?? []) ?? ".";
     return { ...read, folder, uses: [{ kind: "shell", line }, ...patchIn(line)] };
   }
   const { description: _, ...rest } = input;
-  const writes = agent.editors.includes(tool) && input.command !== "view";
+  const writes = agent.editors.includes(tool) && !(tool === "str_replace_editor" && input.command === "view");
   return {
     ...read,
     uses: [{ kind: "tool", names: [tool], mcp: false, input: rest, paths: writes ? pathsOf(rest) : [] }],
@@ -76,7 +76,7 @@ function mcpNames(agent: AgentName, tool: string, event: Json): string[] | null 
     return [`${textAt(event, ["mcp_server_name"]) ?? malformed("it names no MCP server")}.${tool}`];
   // It comes again as `beforeMCPExecution`.
   if (agent === "cursor" && tool.startsWith("MCP:")) return [];
-  const [, joined = tool, mark = agent === "copilot" ? "-" : ""] = /^mcp(?=(?:_+)(.+))(__?)/s.exec(tool) ?? [];
+  const [, mark = agent === "copilot" ? "-" : "", joined = tool] = /^mcp(__?)(.+)/s.exec(tool) ?? [];
   const parts = mark ? joined.split(mark) : [];
   const names = parts.slice(1).map((_, at) => `${parts.slice(0, at + 1).join(mark)}.${parts.slice(at + 1).join(mark)}`);
   return names.length > 0 ? names : null;

@@ -16,17 +16,14 @@ const FILE_OPTION = /^(?:-F|--body-file|--input|--post-file)$/;
 /** `read` gives the text of a file that the command names, or nothing. */
 export function commandApproves(line: string, invocations: Invocation[], read: (path: string) => string): boolean {
   const all = invocations.map(({ words }) => words.map(({ text }) => text));
-  return all.some((words) => {
-    const at = words.findIndex((text) => programName(text) === "gh");
-    const args = at < 0 ? [] : words.slice(at + 1);
-    if (args.includes("review") && args.some((text) => /^(?:--approve(?!=f)|-a[a-zA-Z]?$)/.test(text))) return true;
-    const isApi = args.includes("api")
-      ? args.some((text) => /^(?:-[fF]|--field|--raw-field|--input)/.test(text))
-      : sends(words) && GITHUB_ROUTE.test(line);
-    if (!isApi && !args.some((text) => /^(?:comment|review|close|reopen)$/.test(text))) return false;
-    const texts = [line, ...all.flat(), ...all.flatMap(filesSent).map(read)];
-    return texts.some((text) => GRANT.test(text) || (isApi && APPROVING_REVIEW.test(text)));
-  });
+  const given = all.filter((words) => words.some((text) => programName(text) === "gh"));
+  const has = (pattern: RegExp, also = /^/): boolean =>
+    given.some((words) => words.some((text) => pattern.test(text)) && words.some((text) => also.test(text)));
+  if (has(/^review$/, /^(?:--approve(?!=f)|-a[a-zA-Z]?$)/)) return true;
+  const isApi = has(/^api$/, /^(?:-[fF]|--field|--raw-field|--input)/) || (GITHUB_ROUTE.test(line) && all.some(sends));
+  if (!isApi && !has(/^(?:comment|review|close|reopen)$/)) return false;
+  const texts = [line, ...all.flat(), ...[...new Set(all.flatMap(filesSent))].map(read)];
+  return texts.some((text) => GRANT.test(text) || (isApi && APPROVING_REVIEW.test(text)));
 }
 
 function sends(words: string[]): boolean {

@@ -26,7 +26,7 @@ const WRITES_WITH = new Map([
   ["git", /^(?:rm|mv|checkout|restore|clean|stash|config)$/],
 ]);
 const TURNS_OFF = new Map([
-  ["countersign", /\bhook install\b(?!.*(?: -h|--help))/],
+  ...["countersign", "main.js"].map((name) => [name, /\bhook install\b(?!.* (?:-h|--help)$)/] as const),
   ["claude", /disableAllHooks/],
   ["codex", /\bdisable[ =]\w*hooks\b|hooks ?= ?false/],
   ["gemini", /\bhooks (?:disable|migrate)/],
@@ -49,7 +49,8 @@ export function commandTampers(invocations: Invocation[], guarded: Guarded, reso
     const [first = "", ...args] = all.slice(Math.max(start, 0));
     const program = programName(first);
     if (program === "cd" || program === "pushd") folders.push(args.at(-1) ?? "~");
-    if (all.some((text) => TURNS_OFF.get(programName(text))?.test(all.join(" ")))) return all.join(" ");
+    const named = INERT.has(program) || program === "git" ? [] : [...new Set(all.map(programName))];
+    if (named.some((name) => TURNS_OFF.get(name)?.test(all.join(" ")))) return all.join(" ");
 
     const { written, removed } = effectOf(program, args);
     const found =
@@ -76,10 +77,15 @@ function effectOf(program: string, args: string[]): { written: string[]; removed
     const isDeep = !program.startsWith("ch") || args.some((text) => /^[0-4]00$|^0+$|-\w*r/.test(text));
     return isDeep ? { written: [], removed: operands } : { written: operands, removed: [] };
   }
+  if (program === "node" && /\.[cm]?js$/.test(args[0] ?? "")) return effectOf(program, args.slice(1));
   const writer = WRITES_WITH.get(program);
   const reads = writer ? !args.some((text) => writer.test(text)) : isKnown(program) || SHELLS.has(program);
   const writes = !reads || program === "tee" || program === "touch";
-  return { written: writes ? args.map((text) => text.replace(/^[\w-]+=/, "")) : [], removed: [] };
+  // A script has many words, and few that look like a path.
+  const paths = args
+    .map((text) => text.replace(/^[\w-]+=/, ""))
+    .filter((text) => /\/|\.(?:json|toml|env)$/i.test(text));
+  return { written: writes ? paths : [], removed: [] };
 }
 
 /** A gap stands for part of one name, and never for the dot that starts it. */

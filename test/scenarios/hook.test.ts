@@ -1,0 +1,81 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, expect, vi } from "vitest";
+import { readOptions } from "../../src/cli/hook.ts";
+import { decide } from "../../src/hook/decide.ts";
+import { readCopy, writeCopy } from "../../src/hook/policy-copy.ts";
+import { tempFolder } from "../cli/temp-folder.ts";
+import { eventOf, HOST } from "../hook/events.ts";
+import { checkOut, cliEnv, setStage } from "../support/executions.ts";
+import { POLICY, story } from "../support/world.ts";
+
+const CALLS = `calls:
+  - { id: apply, commands: ["terraform apply"] }
+  - { id: force, commands: ["git push --force"], deny: true }
+  - { id: ci, files: [".github/**"] }
+`;
+
+afterEach(() => vi.unstubAllEnvs());
+
+async function setUp(world, policy = CALLS) {
+  const issue = await setStage(world, { [POLICY]: policy });
+  const [cwd, home] = [checkOut(world), tempFolder()];
+  for (const [name, value] of Object.entries({
+    ...cliEnv(world),
+    HOME: home,
+    XDG_STATE_HOME: home,
+    NODE_OPTIONS: "",
+    NODE_PATH: "",
+  }))
+    vi.stubEnv(name, value);
+  const options = readOptions(["claude", "--issue", String(issue.number), "--publish"], 0);
+  /** What the model is told, or null if the call goes ahead. */
+  const call = (tool, input, more = {}) =>
+    decide(options, eventOf("claude", cwd, tool, input, more), HOST).catch((error) => error.message);
+  const approve = (told) => world.reviewer.comment(issue, /^\/approve \S+$/m.exec(told)?.[0]);
+  const thread = async () => JSON.stringify(await world.maintainer.send("GET", `/issues/${issue.number}/comments`));
+  return { cwd, options, call, approve, thread };
+}
+
+story("a hook stops a command until it is approved, and then lets it run once in that session", async ({ world }) => {
+  const { call, approve, thread } = await setUp(world);
+  const told = await call("Bash", { command: "terraform apply", description: "Tidy the plum orchard" });
+  expect(told).toMatch(/entry apply.*\/issues\/\d+.*\/approve .*the very same call again/s);
+  expect(await thread()).not.toContain("plum orchard");
+  await approve(told);
+
+  expect(await call("Bash", { command: "terraform apply" }, { session_id: "two" })).toContain("/approve");
+  expect(await call("Bash", { command: "terraform apply", description: "In other words" })).toBeNull();
+  expect(await call("Bash", { command: "terraform apply" })).toContain("/approve");
+});
+
+story("a large write is bound whole, and shows what fits and no secret", async ({ world }) => {
+  const { cwd, call, approve, thread } = await setUp(world);
+  const write = (content) => call("Write", { file_path: join(cwd, ".github/big.yml"), content });
+  const content = `name: first line\n${"# filler\n".repeat(4000)}`;
+  await approve(await write(`${content}a`));
+  expect(await thread()).toMatch(/name: first line.*more characters/);
+  expect(await write(`${content}a`)).toBeNull();
+
+  const token = `ghp_${"wWPw5k4aXcaT4fNP0UcnZwJUVFk6LO0pINUx"}`;
+  expect(await write(`token: ${token}`)).toContain("would publish a secret");
+  expect(await write(`token: ${token}\n${content}`)).toContain("/approve");
+  expect(await thread()).not.toContain(token);
+});
+
+story("the policy is GitHub's, and a stale copy is replaced", async ({ world }) => {
+  const { cwd, options, call, thread } = await setUp(world);
+  writeFileSync(join(cwd, POLICY), "calls: []\n");
+  writeCopy(options, { mode: "enforce", calls: [] }, -1);
+  expect(await call("Bash", { command: "git push -f" })).toContain("entry force denies");
+  expect(await thread()).toBe("[]");
+
+  await world.maintainer.push("main", { [POLICY]: `mode: observe\n${CALLS}` });
+  expect(await call("Bash", { command: "terraform apply" })).toContain("only observes");
+  expect(readCopy(options)).toMatchObject({ isFresh: true, rules: { mode: "observe" } });
+  expect(await thread()).toBe("[]");
+
+  await world.maintainer.push("main", { [POLICY]: "calls: 3\n" });
+  writeCopy(options, { mode: "enforce", calls: [] }, -1);
+  expect(await call("Bash", { command: "ls" })).toContain("policy-invalid");
+});

@@ -2,6 +2,7 @@ import { type ClientAction, hiddenValues, parseClientAction } from "../core/acti
 import { SECRET_PLACEHOLDER } from "../core/action/placeholder.ts";
 import { canonicalJson } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
+import { fitsWhole } from "../markdown/render-arguments.ts";
 import { type Finding, findSecret, listPlaces } from "../secrets/find-secret.ts";
 import { isNamedSecret } from "../secrets/secret-names.ts";
 import { loadsCode } from "./variables.ts";
@@ -16,6 +17,9 @@ export async function publishable(action: ClientAction, env = process.env): Prom
     throw new UserError(`This would publish a secret in ${where}: ${found.why}. Nothing was sent. ${wayOut(where)}`);
   }
   requireDeclared(action);
+  if (action.show && !fitsWhole(action)) {
+    throw new UserError("This cannot be proposed: the arguments and the shown files are too long to be shown whole.");
+  }
   return canonicalJson(action);
 }
 
@@ -32,9 +36,11 @@ function findKnownValue(action: ClientAction, env: NodeJS.ProcessEnv): Finding |
   // What the disk adds is left out: a folder's name that a weak password matches says nothing.
   const typed: ClientAction =
     kind === "command"
-      ? { v, kind, argv: action.argv, env: action.env, commit: action.commit, cwd: ".", files: {} }
+      ? { v, kind, argv: action.argv, env: action.env, commit: action.commit, cwd: ".", files: {}, show: action.show }
       : action;
-  for (const { where, text } of listPlaces(typed)) {
+  // A value can have several lines.
+  const wholes = (action.show ?? []).map(({ name, text }) => ({ where: `the text of ${name}`, text }));
+  for (const { where, text } of [...listPlaces(typed), ...wholes]) {
     const bare = text.replace(SECRET_PLACEHOLDER, "");
     const known = secrets.find(({ value }) => bare.includes(value));
     if (known) return { where, why: `it holds the value of ${known.name}` };
@@ -56,6 +62,7 @@ function wayOut(where: string): string {
     return `${name} loads code, so it is always shown. Unset it, or move the secret to another variable.`;
   }
   if (name) return `Give --secret ${name} in place of --env, which binds the value and hides it.`;
+  if (/^line \d|^the text of/.test(where)) return "Take it out of the file that is shown.";
   if (!/^argument|^a key of/.test(where)) return "Give it another name.";
   return "Put the value in a variable, give --secret NAME, and write {{secret:NAME}} in the value's place.";
 }

@@ -5,3 +5,10 @@ export function printable(text: string): string {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replace(UNSEEN, (found) => found.split("").map(escaped).join(""));
 }
+
+const COLOUR = new RegExp(`${String.fromCharCode(0x1b)}\\[[\\d;]{0,24}m`, "g");
+
+/** A terminal's colour codes hold no text. */
+export function withoutColours(text: string): string {
+  return text.replace(COLOUR, "");
+}

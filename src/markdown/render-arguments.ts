@@ -1,32 +1,71 @@
 import type { ExecutionAction } from "../core/action/action.ts";
-import { hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
+import { type CommandAction, DIRTY_STATES, hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
-import { count, exact, fence, list, paragraphs, some } from "./markdown.ts";
+import { withoutColours } from "../core/printable.ts";
+import { count, exact, fence, list, paragraphs, some, visible } from "./markdown.ts";
 
 /** The arguments are never cut, so an action whose rendering is longer cannot be proposed. */
 export const MAX_ARGUMENT_BYTES = 40_000;
 
+/** With the shown files and the warnings. The rest of a check's 65,535 bytes is for the verdict and the lines. */
+const MAX_WHOLE_BYTES = 56_000;
+
 /** A fence does not wrap, and about so many columns of one are in view. */
 const WIDTH = 90;
 const FOLD = "    ↪";
+const FOLDED = "`↪` goes on with the line above";
 const LONG = 30;
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800↪]|(?! )\p{Zs}/gu;
 const STRING = /"(?:[^"\\]|\\.)*"/g;
 /** One character as it is shown: a count, an escape or itself. */
 const UNIT = /\\\{[^}]*\}|\\u[0-9a-f]{4}|\\.|./gsu;
 const BLANKS = /( |\\[ntr]|\\u[0-9a-f]{4})\1{8,}|\\./g;
-const SECTION = /\n\nThe exact arguments[^\n]*:\n\n(`{3,})json\n.*?\n\1(?=\n|$)/s;
+const SECTION =
+  /\n\nThe exact arguments[^\n]*:\n\n(`{3,})json\n.*?\n\1(?=\n|$)(?:\n\n\*\*The proposer's own text[^\n]*\n\n(`{3,})diff\n.*?\n\2(?=\n|$))*/s;
 
 export const NOT_REPEATED = "Its arguments are not repeated here. The ledger has them.";
 
-/** JSON in which every character can be seen for what it is, with long runs of blanks counted and long lines folded. */
+export function fitsWhole(action: ExecutionAction): boolean {
+  const size = Buffer.byteLength(renderJson(action));
+  const more = Buffer.byteLength(paragraphs(renderHidden(action), renderShown(action)));
+  return size <= MAX_ARGUMENT_BYTES && size + more <= MAX_WHOLE_BYTES;
+}
+
 export function renderArguments(action: ExecutionAction): string {
-  const json = JSON.stringify(action, null, 2).replace(STRING, showString);
+  return paragraphs(renderJson(action), renderShown(action));
+}
+
+function renderShown(action: ExecutionAction): string {
+  const show = (action.kind !== "workflow_dispatch" && action.show) || [];
+  return paragraphs(
+    ...show.flatMap(({ name, text }) => {
+      const plain = withoutColours(text);
+      const crlf = plain.includes("\n") && !/(?<!\r)\n/.test(plain);
+      const written = plain.replace(/^\uFEFF/, "").split(crlf ? "\r\n" : "\n");
+      if (written.length > 1 && written.at(-1) === "") written.pop();
+      const lines = written.flatMap((line) => fold(visible(line).replaceAll("↪", "\\u21aa")));
+      const notes = [
+        count(written.length, "line"),
+        lines.length > written.length && FOLDED,
+        plain !== text && "colours are left out",
+        crlf && "lines end in CRLF",
+      ].filter(Boolean);
+      return [
+        `**The proposer's own text**, ${exact(name)} (${notes.join("; ")}). It is in the digest, but nothing checks that it says what will happen:`,
+        fence(lines, "diff"),
+      ];
+    }),
+  );
+}
+
+/** JSON in which every character can be seen for what it is, with long runs of blanks counted and long lines folded. */
+function renderJson(action: ExecutionAction): string {
+  const json = JSON.stringify({ ...action, show: undefined }, null, 2).replace(STRING, showString);
   // An array of a thousand numbers should not take a thousand lines.
   const lines = (json.length > MAX_ARGUMENT_BYTES / 2 ? [json.replace(/\n */g, " ")] : json.split("\n")).flatMap(fold);
   const notes = [
     lines.length > LONG && count(lines.length, "line"),
-    lines.some((line) => line.startsWith(FOLD)) && "`↪` goes on with the line above",
+    lines.some((line) => line.startsWith(FOLD)) && FOLDED,
     json.match(UNIT)?.some((unit) => unit.startsWith("\\{")) && "`\\{N × …}` stands for N of that character",
   ].filter(Boolean);
   return paragraphs(`The exact arguments${notes.length > 0 ? ` (${notes.join("; ")})` : ""}:`, fence(lines, "json"));
@@ -70,13 +109,34 @@ export function withoutArguments(text: string): string {
   return text.replace(SECTION, `\n\n${NOT_REPEATED}`);
 }
 
+const named = (names: string[]): string => list(some(names.map(exact), "more below"));
+
+const STATES = { changed: "Changed", deleted: "Deleted", committed: "Only in the commits", untracked: "New" };
+
+/** What only the proposer's clone has. */
+function renderLocal({ commit, dirty, unpushed }: CommandAction): string {
+  const { commits = 0, branch, refs = [] } = unpushed ?? {};
+  const items = [
+    commits > 0 && `${count(commits, "unpushed commit")} on ${branch ? exact(branch) : "a detached HEAD"}`,
+    refs.length > 0 && `Other branches and tags: ${named(refs)}`,
+    dirty?.named && `**Named by the command:** ${named(dirty.named)}`,
+    ...DIRTY_STATES.map((state) => dirty?.[state] && `${STATES[state]}: ${named(dirty[state])}`),
+    dirty?.more && `**${count(dirty.more, "more file")}, whose names do not fit.** They could be any`,
+  ].filter(Boolean);
+  return paragraphs(
+    (dirty || unpushed) &&
+      `⚠️ **Not pushed:** the proposer's clone differs from \`${commit.slice(0, 12)}\`. The approval binds the differences, which you cannot read here.`,
+    items.map((item) => `- ${item}`).join("\n"),
+  );
+}
+
 /** What the approver cannot read, and what an approval does not bind. */
 export function renderHidden(action: ExecutionAction): string {
   if (action.kind === "workflow_dispatch") return "";
   const [values, files] = [hiddenValues(action), hiddenFiles(action)];
   const { unbound = [], absent = [] } = action.kind === "command" ? action : {};
-  const named = (names: string[]): string => list(some(names.map(exact), "more below"));
   return paragraphs(
+    action.kind === "command" && renderLocal(action),
     unbound.length > 0 &&
       `⚠️ **Not part of the digest:** the contents of ${named(unbound)}, which the command names. They can change after you approve.`,
     values.length > 0 &&

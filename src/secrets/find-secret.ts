@@ -1,5 +1,7 @@
 import type { ExecutionAction } from "../core/action/action.ts";
+import { type ClientAction, DIRTY_STATES } from "../core/action/client-action.ts";
 import { SECRET_PLACEHOLDER } from "../core/action/placeholder.ts";
+import { withoutColours } from "../core/printable.ts";
 import { isNamedSecret } from "./secret-names.ts";
 import { secretArgument, spelledInText } from "./secret-spellings.ts";
 
@@ -37,9 +39,14 @@ export function listPlaces(action: ExecutionAction): Place[] {
   const names = (where: string, texts: string[]): Place[] => texts.map((text) => ({ where, text }));
   const hidden = names("a secret's name", Object.keys(action.secrets ?? {}));
   if (action.kind === "tool") {
-    return [{ where: "the tool's name", text: action.name }, ...hidden, ...within(action.arguments, "arguments", "")];
+    return [
+      { where: "the tool's name", text: action.name },
+      ...hidden,
+      ...within(action.arguments, "arguments", ""),
+      ...shownIn(action),
+    ];
   }
-  const { argv, env, cwd, files, keyedFiles, programs = {}, path, unbound = [], absent = [] } = action;
+  const { argv, env, cwd, files, keyedFiles, programs = {}, path, unbound = [], absent = [], dirty, unpushed } = action;
   const announced = secretArgument(argv);
   return [
     ...argv.map((text, at) => ({ where: at ? `argument ${at}` : "the program", text, announced: at === announced })),
@@ -47,8 +54,28 @@ export function listPlaces(action: ExecutionAction): Place[] {
     ...hidden,
     ...names("a file's name", [cwd, ...Object.keys({ ...files, ...keyedFiles }), ...Object.entries(programs).flat()]),
     ...names("a file's name", [...unbound, ...absent]),
+    ...names(
+      "a file's name",
+      [...DIRTY_STATES, "named" as const].flatMap((state) => dirty?.[state] ?? []),
+    ),
+    ...names("a branch's name", [unpushed?.branch ?? "", ...(unpushed?.refs ?? [])]),
     ...names("the variable PATH", path?.folders ?? []),
+    ...shownIn(action),
   ];
+}
+
+/** Line by line, without colours, alignment and the marks of a diff, which would hide how a secret is written. */
+function shownIn({ show = [] }: ClientAction): Place[] {
+  return show.flatMap(({ name, text }) => [
+    { where: "a file's name", text: name },
+    ...withoutColours(text)
+      .split(/\r?\n/)
+      .map((line, at) => ({
+        where: `line ${at + 1} of ${name}`,
+        text: line.replace(/^\uFEFF?[-+](?![-+])|^\uFEFF/, " ").replace(/ {2,}/g, " "),
+      }))
+      .filter((place) => place.text !== ""),
+  ]);
 }
 
 function named(values: [string, string][], whereName: string, where: (name: string) => string): Place[] {

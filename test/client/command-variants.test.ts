@@ -166,13 +166,6 @@ it.each([
   await expect(read(new Clone(FILES), ["true", text], { env })).rejects.toThrow("the value of DB_PASSWORD");
 });
 
-it("lets an untracked file that the command names be unbound, and no other", async () => {
-  const clone = new Clone(FILES);
-  clone.write({ "log.txt": "", "other.txt": "" });
-  const { action, dirt } = await read(clone, ["tee", "log.txt"], { unbound: ["log.txt", "other.txt"] });
-  expect({ dirt, keyed: action.keyedFiles }).toEqual({ dirt: ["other.txt"], keyed: undefined });
-});
-
 it("proposes from a sparse checkout that leaves out a thousand folders, and binds which", async () => {
   const names = Array.from({ length: 1000 }, (_, at) => `packages/a-service-${1000 + at}`);
   const clone = new Clone(Object.fromEntries(names.map((name) => [`${name}/a`, ""])));

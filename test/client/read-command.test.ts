@@ -180,18 +180,11 @@ describe("nothing can be guessed", () => {
   });
 });
 
-it("lets what an argument names be untracked, but nothing in a folder of the commit", async () => {
-  const clone = new Clone(FILES);
-  clone.write({ plan: "", "bundle/a": "", "src/new": "", "json.py": "", "src/a.txt": "edited" });
-  const argv = ["true", "plan", "bundle", "src", "src/a.txt", "json"];
-  expect((await read(clone, argv)).dirt.sort()).toEqual(["json.py", "src/a.txt", "src/new"]);
-});
-
-it("--bind lets a path differ from the commit, and covers it", async () => {
+it("--bind covers a path that the command does not name", async () => {
   const clone = new Clone(FILES);
   clone.write({ "src/a.txt": "decrypted" });
-  const { action, dirt } = await read(clone, ["true"], { bind: ["src"] });
-  expect({ dirt, keyed: Object.keys(action.keyedFiles ?? {}) }).toEqual({ dirt: [], keyed: ["src"] });
+  const { action } = await read(clone, ["true"], { bind: ["src"] });
+  expect(Object.keys(action.keyedFiles ?? {})).toEqual(["src"]);
   rmSync(clone.path("src/b.txt"));
   expect(await digestOf(clone, ["true"], { bind: ["src"] })).not.toBe(digest(action));
   await expect(read(clone, ["true"], { bind: ["gone"] })).rejects.toThrow("no such file");

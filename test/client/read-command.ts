@@ -8,6 +8,7 @@ export function read(clone: Clone, argv: string[], { env, ...more }: Partial<Com
     cwd: clone.root,
     env: { PATH: "/usr/bin:/bin", ...env },
     key: () => "k".repeat(32),
+    isPushed: async () => true,
     shown: [],
     hidden: [],
     bind: [],

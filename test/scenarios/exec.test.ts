@@ -135,15 +135,49 @@ story("a file is replaced while the claim is on its way", async ({ world }) => {
   expect(runs()).toBe(0);
 });
 
-story("a tree that gets dirty during the wait stops it, and a later call uses the approval", async ({ world }) => {
+story("a tree that gets dirty during the wait voids the approval, and the file is named", async ({ world }) => {
   const { cwd, exec, approve, runs } = await stage(world);
   const process = exec(MARK);
   await offeredLines(process, "stderr");
   writeFileSync(join(cwd, "main.tf"), "changed");
-  expect(await approve(process)).toMatchObject({ status: 125, stderr: expect.stringContaining('"infra/main.tf"') });
-  writeFileSync(join(cwd, "main.tf"), "");
-  expect(await exec(MARK, ["--timeout", "0"]).finished).toMatchObject({ status: 0 });
+  const stderr = expect.stringMatching(/Changed since it was proposed: "infra\/main.tf"\..*digest-mismatch/s);
+  expect(await approve(process)).toMatchObject({ status: 125, stderr });
+  expect(runs()).toBe(0);
+});
+
+story("dirty files and unpushed commits are approved by name, with the plan that is shown", async ({ world }) => {
+  const { issue, cwd, exec, approve, runs } = await stage(world);
+  writeFileSync(join(cwd, "extra.tf"), "private text");
+  execFileSync("git", ["add", "--all"], { cwd });
+  execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "private"], { cwd });
+  execFileSync("git", ["update-ref", "refs/remotes/origin/main", "HEAD"], { cwd });
+  writeFileSync(join(cwd, "main.tf"), "private edit");
+  const plan = `${'      + instance_type = "t3.micro"\n'.repeat(1200)}\`\`\`\n/deny\nPlan: 1 to add.\n`;
+  writeFileSync(join(cwd, "plan.out"), plan);
+  const process = exec(MARK, ["--show", "plan.out"]);
+  await offeredLines(process, "stderr");
+  const { summary, head } = await newestCheck(world, "command");
+  expect(head).toBe(world.clone.tip("main"));
+  expect(summary).toContain(
+    "- 1 unpushed commit on a detached HEAD\n- Changed: `infra/main.tf`\n- New: `infra/extra.tf`",
+  );
+  expect(summary).toContain(`\`\`\`\`diff\n${plan}\`\`\`\``);
+  expect(await approve(process)).toMatchObject({ status: 0 });
   expect(runs()).toBe(1);
+  await world.settle();
+  const ledger = await readLedger(world);
+  expect(JSON.stringify([await issue.comments(), ledger])).not.toContain("private");
+});
+
+story("a shown file that changes during the wait voids a tool call's approval", async ({ world }) => {
+  const { cwd, request, approve } = await stage(world);
+  writeFileSync(join(cwd, "plan.out"), "Drops one table.");
+  const process = request("{}", ["--show", "plan.out"]);
+  await offeredLines(process, "stderr");
+  expect((await newestCheck(world, "tool")).summary).toMatch(/The proposer's own text.*\nDrops one table\.\n/s);
+  writeFileSync(join(cwd, "plan.out"), "Drops them all.");
+  const stderr = expect.stringMatching(/Changed since it was proposed: "plan.out".*digest-mismatch/s);
+  expect(await approve(process)).toMatchObject({ status: 3, stderr });
 });
 
 story("what cannot be proposed is refused before anything is posted", async ({ world }) => {
@@ -161,11 +195,8 @@ story("what cannot be proposed is refused before anything is posted", async ({ w
   await refused(request('{"id": 9007199254740993}'), "cannot hold", 1);
   await refused(request('{"a": 1, "a": 2}'), "twice", 1);
   await refused(request('"\\ud800"'), "surrogate", 1);
-  writeFileSync(join(cwd, "../extra.tf"), "");
-  await refused(exec(MARK), '"extra.tf"');
-  execFileSync("git", ["add", "--all"], { cwd });
-  execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-qm", "More"], { cwd });
-  await refused(exec(MARK), "Push it");
+  writeFileSync(join(cwd, "plan.out"), `a\n+token: ghp_${"x".repeat(36)}\n`);
+  await refused(exec(MARK, ["--show", "plan.out"]), "a secret in line 2 of plan.out");
   expect(await issue.comments()).toEqual([]);
 });
 
@@ -291,7 +322,8 @@ story("a script that is edited under skip-worktree after the approval is not run
   await approve(exec(MARK, ["--timeout", "0"]));
   execFileSync("git", ["update-index", "--skip-worktree", "main.tf"], { cwd });
   writeFileSync(join(cwd, "main.tf"), "destroy everything");
-  expect(await exec(MARK).finished).toMatchObject({ status: 125, stderr: expect.stringContaining('"infra/main.tf"') });
+  expect(await exec(MARK, ["--timeout", "0"]).finished).toMatchObject({ status: 125 });
+  expect((await newestCheck(world, "command")).summary).toContain("Changed: `infra/main.tf`");
   expect(runs()).toBe(0);
 });
 

@@ -6,7 +6,16 @@ import { UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import { isWithin, realPath } from "../../git/find-program.ts";
 import { type CallerKey, keyedHash } from "../caller-key.ts";
-import { type BytePath, hashFile, listFolder, onDisk, readStart, toBytePath } from "../work-tree/disk.ts";
+import {
+  type BytePath,
+  hashFile,
+  listFolder,
+  MAX_ENTRIES,
+  MAX_GIB,
+  onDisk,
+  readStart,
+  toBytePath,
+} from "../work-tree/disk.ts";
 import type { WorkTree } from "../work-tree/read-work-tree.ts";
 import type { GitSettings } from "./git-settings.ts";
 import type { Named } from "./named-paths.ts";
@@ -133,9 +142,6 @@ export class Bindings {
     return hash;
   }
 }
-
-const MAX_ENTRIES = 500_000;
-const MAX_GIB = 16;
 
 /** Its message is a clause that says why. */
 class Unbindable extends Error {}

@@ -1,22 +1,29 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
-import type { CommandAction } from "../../core/action/client-action.ts";
+import { type CommandAction, MAX_CLIENT_ACTION_BYTES } from "../../core/action/client-action.ts";
 import { SECRET_PLACEHOLDER } from "../../core/action/placeholder.ts";
 import { digest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
-import { realPath } from "../../git/find-program.ts";
+import type { Oid } from "../../core/ids.ts";
+import { isWithin, realPath } from "../../git/find-program.ts";
 import { type CallerKey, KEY_VARIABLE } from "../caller-key.ts";
 import { publishable } from "../publishable.ts";
+import { readShown } from "../read-shown.ts";
 import type { Launch } from "../run-program.ts";
 import { fillSecrets, hashSecrets, loadedBy, shownVariables } from "../variables.ts";
-import { type BytePath, toBytePath, toText } from "../work-tree/disk.ts";
+import { type Dirt, describeDirt, readDirt } from "../work-tree/dirt.ts";
+import { toBytePath, toText } from "../work-tree/disk.ts";
 import { readWorkTree, type WorkTree } from "../work-tree/read-work-tree.ts";
+import { findLastPushed, readUnpushed } from "../work-tree/unpushed.ts";
 import { Bindings } from "./bindings.ts";
 import { readGitSettings } from "./git-settings.ts";
 import { findNamed, locate, type Named, unquote } from "./named-paths.ts";
 import { SearchPath } from "./search-path.ts";
 
 const MAX_ABSENT = 20;
+const MAX_DIRTY_NAME_BYTES = 6 * 1024;
+/** For the other fields of `dirty`, and a session. */
+const SPARE_BYTES = 512;
 
 /** What the caller of `exec` asks for. `cwd` is a real path. */
 export interface CommandRequest {
@@ -24,6 +31,8 @@ export interface CommandRequest {
   cwd: string;
   env: NodeJS.ProcessEnv;
   key: CallerKey;
+  /** Whether GitHub has a commit. */
+  isPushed(commit: Oid): Promise<boolean>;
   /** The descriptor of the program's standard input. */
   input?: number;
   /** The values of `--env`, `--secret`, `--bind` and `--unbound`. */
@@ -31,18 +40,25 @@ export interface CommandRequest {
   hidden: string[];
   bind: string[];
   unbound: string[];
+  /** The values of `--show`. */
+  show?: string[];
 }
 
 export interface CommandReading {
   action: CommandAction;
-  /** The work tree's differences from the commit that the action does not bind. */
-  dirt: string[];
+  /** All that the action's `dirty` stands for. */
+  dirt: Dirt;
   launch: Launch;
+  /** The command as it stands now, against the same commit. It does not ask GitHub. */
+  again(): Promise<CommandReading>;
 }
 
 export async function readCommand(request: CommandRequest): Promise<CommandReading> {
-  const { argv, cwd, env } = request;
-  const tree = await readWorkTree(cwd);
+  return readIn(await readWorkTree(request.cwd, (root, head) => findLastPushed(root, head, request.isPushed)), request);
+}
+
+async function readIn(tree: WorkTree, request: CommandRequest): Promise<CommandReading> {
+  const { argv, cwd, env, key } = request;
   const typed = readTyped(request, tree);
   // Before any message can repeat a part of an argument.
   await publishable({ ...typed, unbound: [...request.unbound, ...request.bind] }, env);
@@ -72,6 +88,8 @@ export async function readCommand(request: CommandRequest): Promise<CommandReadi
   if (git) bindings.addGitSettings(git);
   if (request.input !== undefined) bindings.addInput(request.input);
 
+  const allWords = argv.flatMap((text) => [text, ...unquote(text, 2)]);
+  const unpushed = await readUnpushed(tree, usesGit && allWords.includes("push") ? allWords : [], key);
   const action: CommandAction = {
     ...typed,
     files: Object.fromEntries(bindings.files),
@@ -82,9 +100,31 @@ export async function readCommand(request: CommandRequest): Promise<CommandReadi
     }),
     ...listed("unbound", [...request.unbound, ...bindings.unbound]),
     ...listed("absent", abridge(tree.absent.map(toText))),
+    ...(unpushed && { unpushed }),
   };
-  const pinned = named.filter(({ exact }) => exact);
-  return { action, dirt: listDirt(tree, bindings, pinned, demanded), launch: readLaunch(request, search) };
+
+  // A folder that the commit has excuses nothing in it.
+  const excused = leftOut.flatMap((path) => bindings.inTree(path) ?? []).filter((path) => !tree.held.has(path));
+  const dirt = readDirt(tree, (path) => excused.some((place) => isWithin(place, path)));
+  if (dirt.size > 0) {
+    const started = [...programs].map(([name, real]) => ({
+      name,
+      paths: [search.find(name) ?? locate(name, cwd, env), real],
+    }));
+    const names = [...named, ...started].filter(({ paths }) => paths.some((path) => isDirty(path, dirt, bindings)));
+    const dirtyNames = listed(
+      "named",
+      names.map(({ name }) => name),
+    );
+    const room = MAX_CLIENT_ACTION_BYTES - SPARE_BYTES - Buffer.byteLength(JSON.stringify([action, dirtyNames]));
+    action.dirty = { ...dirtyNames, ...describeDirt(dirt, Math.min(room, MAX_DIRTY_NAME_BYTES), key) };
+  }
+  return {
+    action: { ...action, ...readShown(request.show ?? [], cwd) },
+    dirt,
+    launch: readLaunch(request, search),
+    again: async () => readIn(await readWorkTree(cwd, () => tree.commit), request),
+  };
 }
 
 /** The action as far as the caller's own words and variables make it. */
@@ -118,24 +158,15 @@ function possiblePrograms(text: string): string[] {
     .filter((word) => !/[/\\]/.test(word));
 }
 
-/**
- * What an argument names may be untracked, since the approver sees that it is not the commit's, or unbound. A folder that the commit
- * has excuses nothing in it, unless `--bind` names it.
- */
-function listDirt(tree: WorkTree, bindings: Bindings, pinned: Named[], demanded: Named[]): string[] {
-  const places = (items: Named[]): BytePath[] =>
-    items
-      .flatMap(({ paths }) => paths)
-      .flatMap((path) => [realPath(path) ?? path, join(realPath(dirname(path)) ?? "", basename(path))])
-      .flatMap((path) => bindings.inTree(toBytePath(path)) ?? []);
-  const isUnder = (folders: BytePath[], path: BytePath): boolean =>
-    folders.some((folder) => folder === "" || folder === path || path.startsWith(`${folder}/`));
-  const mayDiffer = places(demanded);
-  const mayBeNew = [...mayDiffer, ...places(pinned).filter((path) => !tree.held.has(path))];
-  return [
-    ...tree.changed.filter((path) => !isUnder(mayDiffer, path)),
-    ...tree.untracked.filter((path) => !isUnder(mayBeNew, path)),
-  ].map(toText);
+/** Whether a file is dirty, or is reached through a link that is. */
+function isDirty(file: string, dirt: Dirt, bindings: Bindings): boolean {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  const places = [realPath(file) ?? file];
+  for (let at = file; at !== dirname(at); at = dirname(at))
+    places.push(join(realPath(dirname(at)) ?? "", basename(at)));
+  return places.some(
+    (path) => (dirt.get(bindings.inTree(toBytePath(path)) ?? "")?.state ?? "committed") !== "committed",
+  );
 }
 
 function readLaunch({ argv: [program, ...args], cwd, env }: CommandRequest, search: SearchPath): Launch {
@@ -155,6 +186,6 @@ function abridge(paths: string[]): string[] {
   return [...paths.slice(0, MAX_ABSENT), `… and ${rest.length} more, whose list has the digest ${digest(rest)}`];
 }
 
-function listed(field: "unbound" | "absent", names: string[]): Partial<CommandAction> {
-  return names.length > 0 ? { [field]: [...new Set(names)].sort() } : {};
+function listed<F extends string>(field: F, names: string[]): { [name in F]?: string[] } {
+  return names.length > 0 ? ({ [field]: [...new Set(names)].sort() } as Record<F, string[]>) : {};
 }

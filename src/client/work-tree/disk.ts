@@ -4,6 +4,10 @@ import { closeSync, constants, type Dirent, openSync, readdirSync, readSync, sta
 /** A path with one character for each of its bytes, as in a `Tree`, so that any name fits. */
 export type BytePath = string;
 
+/** How much is hashed of one named path, or of what differs from the commit. */
+export const MAX_ENTRIES = 500_000;
+export const MAX_GIB = 16;
+
 export const toBytePath = (text: string): BytePath => Buffer.from(text).toString("latin1");
 export const toText = (path: BytePath): string => onDisk(path).toString();
 export const onDisk = (path: BytePath): Buffer => Buffer.from(path, "latin1");

@@ -1,9 +1,11 @@
 import { existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { diffTree } from "../../changes/diff-trees.ts";
 import type { Entry } from "../../core/action/pull-request-action.ts";
 import { DIRECTORY, objectId } from "../../core/action/tree.ts";
 import { UserError } from "../../core/errors.ts";
 import { Oid } from "../../core/ids.ts";
+import { Lacking } from "../../git/clone.ts";
 import { workTreesAround } from "../../git/find-program.ts";
 import { ObjectReader } from "../../git/object-reader.ts";
 import { runGit } from "../../git/run-git.ts";
@@ -11,12 +13,15 @@ import { CommittedRules, isCheckoutOf } from "./committed-rules.ts";
 import { type BytePath, hashFile, listFolder, onDisk, toBytePath, toText } from "./disk.ts";
 
 /**
- * How the disk stands to the commit at `HEAD`. Every file is hashed and compared with the commit's trees, which are
+ * How the disk stands to a commit. Every file is hashed and compared with the commit's trees, which are
  * checked by their own hashes, so nothing in `.git` can hide a change. Paths are relative to `root`.
  */
 export interface WorkTree {
   root: string;
   commit: Oid;
+  head: Oid;
+  /** What `head` has otherwise than the commit, whatever is on disk. */
+  committed: BytePath[];
   /** The files that are as the commit has them, and its folders. A submodule's may be closed to the thread's readers. */
   held: Map<BytePath, "commit" | "submodule">;
   /** What the commit has, and the disk has otherwise or lacks. */
@@ -26,6 +31,9 @@ export interface WorkTree {
   /** What a sparse checkout leaves out, and submodules that are not checked out. */
   absent: BytePath[];
 }
+
+const RULES = /(?:^|\/)\.git(?:ignore|attributes)$/;
+const MAX_RULES_BYTES = 8 * 1024 * 1024;
 
 /** The comparison of one repository: the work tree's own, or a submodule's. */
 interface Pass {
@@ -40,15 +48,20 @@ interface Pass {
   unequal: [BytePath, Oid][];
 }
 
-export async function readWorkTree(cwd: string): Promise<WorkTree> {
+export async function readWorkTree(
+  cwd: string,
+  findCommit: (root: string, head: Oid) => Oid | Promise<Oid> = (_, head) => head,
+): Promise<WorkTree> {
   const [root] = workTreesAround(cwd);
   if (!root) throw new UserError("A command is tied to a commit. Run it inside a git work tree.");
   const { lines, stderr } = await askClone(root, ["rev-parse", "--verify", "HEAD"], [128]);
-  const commit = Oid.safeParse(lines[0]).data;
-  if (!commit) {
+  const head = Oid.safeParse(lines[0]).data;
+  if (!head) {
     throw new UserError(`HEAD in ${root} names no commit that GitHub could have. Commit and push. ${stderr}`.trim());
   }
-  const result: WorkTree = { root, commit, held: new Map([["", "commit"]]), changed: [], untracked: [], absent: [] };
+  const commit = await findCommit(root, head);
+  const held: WorkTree["held"] = new Map([["", "commit"]]);
+  const result: WorkTree = { root, commit, head, held, committed: [], changed: [], untracked: [], absent: [] };
   await compareRepository(result, "", commit);
   return result;
 }
@@ -70,7 +83,12 @@ async function compareRepository(result: WorkTree, prefix: BytePath, commit: Oid
   const top = `${toBytePath(result.root)}/${prefix}`;
   const pass: Pass = { result, top, prefix, sparse: sparse.lines[0] === "true", trees, rules, extra: [], unequal: [] };
   try {
-    await compareFolder(pass, "", (await trees.commit(commit)).tree);
+    const { tree } = await trees.commit(commit);
+    if (prefix === "" && result.head !== commit) {
+      const { changes } = await diffTree(trees, tree, (await trees.commit(result.head)).tree);
+      result.committed = changes.map(({ key }) => key);
+    }
+    await compareFolder(pass, "", tree);
     const attributes = await rules.attributes(pass.unequal.map(([path]) => path));
     for (const [index, [path, oid]] of pass.unequal.entries()) {
       const given = attributes[index];
@@ -93,6 +111,7 @@ async function compareFolder(pass: Pass, folder: BytePath, oid: Oid): Promise<vo
   }
   for (const [name, entry] of tree) {
     const [path, item] = [folder + name, found.get(name)];
+    if (RULES.test(path) && entry.mode.startsWith("100")) await readRules(pass, path, entry.oid, item?.isFile());
     if (!item) (pass.sparse ? result.absent : result.changed).push(prefix + path);
     else if (entry.mode === "120000") {
       const same = item.isSymbolicLink() && objectId("blob", readlinkSync(onDisk(top + path), "buffer")) === entry.oid;
@@ -106,6 +125,18 @@ async function compareFolder(pass: Pass, folder: BytePath, oid: Oid): Promise<vo
   }
 }
 
+/** The commit's text counts, also where the disk has another. If the clone lacks it, more files count as dirty. */
+async function readRules(pass: Pass, path: BytePath, oid: Oid, isFile = false): Promise<void> {
+  const written = isFile ? readFileSync(onDisk(pass.top + path)) : Buffer.alloc(0);
+  const unconverted = Buffer.from(written.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+  const committed =
+    [written, unconverted].find((bytes) => objectId("blob", bytes) === oid) ??
+    (await pass.trees.blob(oid, MAX_RULES_BYTES).catch((error: unknown) => {
+      if (!(error instanceof Lacking)) throw error;
+    }));
+  if (committed) pass.rules.add(path, committed);
+}
+
 function compareFile(pass: Pass, path: BytePath, { mode, oid }: Entry): void {
   const file = pass.top + path;
   const stats = lstatSync(onDisk(file));
@@ -113,12 +144,6 @@ function compareFile(pass: Pass, path: BytePath, { mode, oid }: Entry): void {
   if (!stats.isFile() || !sameMode) {
     record(pass, path, false);
     return;
-  }
-  if (/(?:^|\/)\.git(?:ignore|attributes)$/.test(path)) {
-    const written = readFileSync(onDisk(file));
-    const unconverted = Buffer.from(written.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
-    const committed = [written, unconverted].find((bytes) => objectId("blob", bytes) === oid);
-    if (committed) pass.rules.add(path, committed);
   }
   if (hashFile(file, "sha1", `blob ${stats.size}\0`) === oid) record(pass, path, true);
   else pass.unequal.push([path, oid]);

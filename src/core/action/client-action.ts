@@ -5,6 +5,10 @@ import { Digest, Oid } from "../ids.ts";
 
 /** It has to fit in a comment, and be shown whole in a check. */
 export const MAX_CLIENT_ACTION_BYTES = 16 * 1024;
+/** Shown files come on top of that, as JSON. Both together fit in a comment of 65,536 characters. */
+export const MAX_SHOWN_BYTES = 48_000;
+export const SHOWN_TOO_LONG =
+  "the shown files take more than 48,000 bytes together; show a summary, or leave out colours";
 export const MAX_DEPTH = 32;
 
 const name = z.string().min(1, "it is empty").max(200, "it is longer than 200 characters");
@@ -14,6 +18,31 @@ const keyedHashes = z.record(z.string(), Digest).optional();
 
 /** The session of the agent or proxy that asks. It is in the digest, so no other session can use the approval. */
 const session = name.optional();
+
+/** Texts, such as a plan or a diff, that the proposer puts before the approver. */
+const show = z
+  .array(z.strictObject({ name: z.string().min(1), text: z.string() }))
+  .min(1)
+  .max(20, "it takes at most 20 files")
+  .optional();
+
+const paths = z.array(z.string()).optional();
+
+/** `committed` is what only the unpushed commits change. */
+export const DIRTY_STATES = ["changed", "deleted", "committed", "untracked"] as const;
+
+/** How the work tree differs from the commit. The keyed `hash` covers every path, also the `more` that no list names. */
+const Dirty = z.strictObject({
+  changed: paths,
+  deleted: paths,
+  committed: paths,
+  untracked: paths,
+  more: z.int().positive().optional(),
+  /** The dirty files and programs that the command names, as it spells them. */
+  named: paths,
+  hash: Digest,
+});
+export type Dirty = z.infer<typeof Dirty>;
 
 const CommandAction = z.strictObject({
   v: z.literal(1),
@@ -33,6 +62,12 @@ const CommandAction = z.strictObject({
   unbound: z.array(z.string()).optional(),
   /** Paths of the commit that a sparse checkout leaves out, and submodules that are not checked out. */
   absent: z.array(z.string()).optional(),
+  dirty: Dirty.optional(),
+  /** How far `HEAD` is past the commit, its branch, and the other refs that a push names. The keyed `hash` is of their ids. */
+  unpushed: z
+    .strictObject({ commits: z.int().nonnegative(), branch: z.string().optional(), refs: paths, hash: Digest })
+    .optional(),
+  show,
   secrets: keyedHashes,
   session,
 });
@@ -46,6 +81,7 @@ const ToolAction = z.strictObject({
   writes: z.array(z.string().min(1)).min(1).optional(),
   /** The digest of the tool's definition, as its server lists it. */
   definition: Digest.optional(),
+  show,
   secrets: keyedHashes,
   session,
 });
@@ -67,11 +103,13 @@ export function hiddenFiles(action: ClientAction): string[] {
 }
 
 export function parseClientAction(json: string): { action: ClientAction } | { problem: string } {
-  if (Buffer.byteLength(json) > MAX_CLIENT_ACTION_BYTES)
-    return { problem: `the action is larger than ${MAX_CLIENT_ACTION_BYTES / 1024} KiB` };
   try {
     const action = JSON.parse(json);
     if (exceeds(action, MAX_DEPTH)) return { problem: `the action is nested more than ${MAX_DEPTH} deep` };
+    const shown = Buffer.byteLength(JSON.stringify(action?.show) ?? "");
+    if (shown > MAX_SHOWN_BYTES) return { problem: SHOWN_TOO_LONG };
+    if (Buffer.byteLength(json) - shown > MAX_CLIENT_ACTION_BYTES)
+      return { problem: `the action is larger than ${MAX_CLIENT_ACTION_BYTES / 1024} KiB` };
     const [issue] = ClientAction.safeParse(action).error?.issues ?? [];
     if (issue) return { problem: `${issue.path.join(".") || "the action"}: ${issue.message}` };
     canonicalJson(action);

@@ -10,7 +10,7 @@ import { GAP } from "./shell.ts";
 
 /** The part of an action that the policy's `calls` speak of. */
 export type Call =
-  | Pick<Extract<ClientAction, { kind: "command" }>, "kind" | "argv" | "env">
+  | Pick<Extract<ClientAction, { kind: "command" }>, "kind" | "argv" | "env" | "dirty" | "programs" | "unbound">
   | Pick<Extract<ClientAction, { kind: "tool" }>, "kind" | "name" | "writes">;
 
 /**
@@ -69,7 +69,7 @@ function read(call: Call): Reading {
   // A variable can make a program load other code.
   const fit = (words: string[]): "exact" | "leading" | null => {
     const found = plain && fitOf(words, plain);
-    return found && values.length > 0 ? "leading" : found;
+    return found && (values.length > 0 || runsDirt(call, words, plain)) ? "leading" : found;
   };
   const best = <T extends Fit>(order: T[], patterns: string[] = [], test: (words: string[]) => T | null): T | null => {
     const found = patterns.map((pattern) => test(patternWords(pattern) ?? []));
@@ -79,6 +79,19 @@ function read(call: Call): Reading {
     permitted: ({ commands }) => best(["exact", "leading"], commands, fit),
     restricted: ({ commands }) => best(["named", "unread"], commands, (words) => sightOf(words, invocations)),
   };
+}
+
+/** An entry vouches for the pushed program and scripts. Only what a lone star stands for may be a dirty file. */
+function runsDirt(call: Extract<Call, { kind: "command" }>, pattern: string[], words: string[]): boolean {
+  const { dirty, programs = {}, unbound = [] } = call;
+  const isFree = (at: number): boolean => at > 0 && (pattern[at] ?? pattern.at(-1)) === "*";
+  const spelled = (name: string, free: boolean): boolean =>
+    words.some((word, at) => isFree(at) === free && word.includes(name));
+  return (
+    (dirty?.named ?? []).some(
+      (name) => Object.hasOwn(programs, name) || spelled(name, false) || !spelled(name, true),
+    ) || unbound.some((name) => !name.startsWith("/") && spelled(name, false))
+  );
 }
 
 function isInside(path: string): boolean {

@@ -44,6 +44,8 @@ const dispatch = z.object({
   inputs: textsByName,
 });
 
+const show = z.array(z.object({ name: z.string(), text: z.string() })).optional();
+
 const command = z.object({
   v: z.literal(1),
   kind: z.literal("command"),
@@ -57,6 +59,15 @@ const command = z.object({
   path: z.object({ folders: texts, winners: Digest }).optional(),
   unbound: texts.optional(),
   absent: texts.optional(),
+  dirty: z
+    .object({ changed: texts, deleted: texts, committed: texts, untracked: texts, more: z.number(), named: texts })
+    .partial()
+    .extend({ hash: Digest })
+    .optional(),
+  unpushed: z
+    .object({ commits: z.number(), branch: z.string().optional(), refs: texts.optional(), hash: Digest })
+    .optional(),
+  show,
   session: z.string().optional(),
   secrets: hashesByName.optional(),
 });
@@ -68,6 +79,7 @@ const tool = z.object({
   arguments: z.unknown().nonoptional(),
   writes: texts.optional(),
   definition: Digest.optional(),
+  show,
   session: z.string().optional(),
   secrets: hashesByName.optional(),
 });

@@ -21,7 +21,7 @@ import { draftDigest } from "../../core/thread/objective.ts";
 import { type Execution, isExecutionId, isPending } from "../../core/thread/state.ts";
 import { type ProofLookups, proofsAt } from "../../core/verdict/proofs.ts";
 import { deriveDraft } from "../../markdown/derive-draft.ts";
-import { MAX_ARGUMENT_BYTES, renderArguments } from "../../markdown/render-arguments.ts";
+import { fitsWhole } from "../../markdown/render-arguments.ts";
 import { renderDraft } from "../../markdown/render-draft.ts";
 import { longWork, lookup } from "../lookups.ts";
 import { readOwnerSets } from "../policy/owners-file.ts";
@@ -155,7 +155,7 @@ function executionLookups(ports: Ports, { job, live: { defaultBranch } }: Scene)
   return {
     filed: lookup((query) => state.loadFiled(job.number, query)),
     dispatch: lookup((request) => readDispatchAction(ports, request, defaultBranch?.name ?? "")),
-    fits: (action) => Buffer.byteLength(renderArguments(action)) <= MAX_ARGUMENT_BYTES,
+    fits: fitsWhole,
     isRedacted: lookup(state.isRedacted),
     hasCommit: lookup(github.hasCommit),
     isOnDefaultBranch: lookup(

@@ -106,7 +106,7 @@ describe("unpushed commits", () => {
       let asked = 0;
       const isPushed = async (id: Oid) => ++asked > 0 && line.indexOf(id) >= ahead;
       expect(await findLastPushed(clone.root, line[0], isPushed)).toBe(line.at(ahead));
-      expect(asked).toBeLessThanOrEqual(2 + 2 * Math.log2(ahead + 1));
+      expect(asked).toBeLessThanOrEqual(1 + 2 * Math.ceil(Math.log2(ahead + 1)));
     }
     await expect(findLastPushed(clone.root, line[0], async () => false)).rejects.toThrow(
       "neither HEAD nor any of the 299",

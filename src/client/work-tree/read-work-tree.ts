@@ -85,7 +85,8 @@ async function compareRepository(result: WorkTree, prefix: BytePath, commit: Oid
   try {
     const { tree } = await trees.commit(commit);
     if (prefix === "" && result.head !== commit) {
-      const { changes } = await diffTree(trees, tree, (await trees.commit(result.head)).tree);
+      const objects = { trees: { load: (ids: Iterable<Oid>) => trees.trees([...new Set(ids)]) } };
+      const { changes } = await diffTree(objects, tree, (await trees.commit(result.head)).tree);
       result.committed = changes.map(({ key }) => key);
     }
     await compareFolder(pass, "", tree);

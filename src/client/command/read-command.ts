@@ -103,9 +103,10 @@ async function readIn(tree: WorkTree, request: CommandRequest): Promise<CommandR
     ...(unpushed && { unpushed }),
   };
 
-  // A folder that the commit has excuses nothing in it.
+  // A folder that the commit has excuses nothing in it, and nothing excuses a program.
+  const executed = new Set([...programs.values()].map((real) => bindings.inTree(toBytePath(real))));
   const excused = leftOut.flatMap((path) => bindings.inTree(path) ?? []).filter((path) => !tree.held.has(path));
-  const dirt = readDirt(tree, (path) => excused.some((place) => isWithin(place, path)));
+  const dirt = readDirt(tree, (path) => !executed.has(path) && excused.some((place) => isWithin(place, path)));
   if (dirt.size > 0) {
     const started = [...programs].map(([name, real]) => ({
       name,
@@ -160,13 +161,11 @@ function possiblePrograms(text: string): string[] {
 
 /** Whether a file is dirty, or is reached through a link that is. */
 function isDirty(file: string, dirt: Dirt, bindings: Bindings): boolean {
-  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return false;
+  if (!existsSync(file) || !statSync(file).isFile()) return false;
   const places = [realPath(file) ?? file];
   for (let at = file; at !== dirname(at); at = dirname(at))
     places.push(join(realPath(dirname(at)) ?? "", basename(at)));
-  return places.some(
-    (path) => (dirt.get(bindings.inTree(toBytePath(path)) ?? "")?.state ?? "committed") !== "committed",
-  );
+  return places.some((path) => dirt.has(bindings.inTree(toBytePath(path)) ?? ""));
 }
 
 function readLaunch({ argv: [program, ...args], cwd, env }: CommandRequest, search: SearchPath): Launch {

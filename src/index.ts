@@ -1,6 +1,6 @@
 /** The library. Importing it loads no server, and its types need none of Node's. */
 
-export type { Action, ToolCall } from "./client/action.ts";
+export type { Action, CommandCall, ToolCall } from "./client/action.ts";
 export {
   type Authorization,
   type AuthorizeOptions,

@@ -30,6 +30,10 @@ const ISSUE_HELP =
   "where people answer (default: the branch's open pull request, or else this account's issue for calls)";
 const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
 const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
+const showOption = repeatableOption(
+  "--show <FILE>",
+  "put this text before the approver, which PUBLISHES it in the thread",
+);
 
 function lazily<K extends string>(load: () => Promise<Record<NoInfer<K>, (...args: never[]) => unknown>>, name: K) {
   return async (...args: unknown[]): Promise<void> => void (await (await load())[name](...(args as never[])));
@@ -131,9 +135,8 @@ const SUBCOMMANDS = [
     .option("--issue <N>", ISSUE_HELP, parseThread)
     .addOption(repeatableOption("--env <NAME>", "bind this variable's value, which is PUBLISHED in the thread"))
     .addOption(secretOption)
-    .addOption(
-      repeatableOption("--bind <PATH>", "bind this file or folder as it is on disk, even if the commit differs"),
-    )
+    .addOption(showOption)
+    .addOption(repeatableOption("--bind <PATH>", "bind this file or folder even if it is ignored and nothing names it"))
     .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
     .addOption(timeoutOption)
     .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
@@ -145,6 +148,7 @@ const SUBCOMMANDS = [
     .requiredOption("--tool <NAME>", "the tool's name")
     .requiredOption("--arguments <JSON>", "the call's arguments, which are published in the thread")
     .addOption(secretOption)
+    .addOption(showOption)
     .addOption(timeoutOption)
     .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
     .action(lazily(() => import("./commands/propose.ts"), "request")),

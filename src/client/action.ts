@@ -12,13 +12,22 @@ export interface ToolCall {
   v?: 1;
 }
 
+/** A command that the caller will run in the client's `cwd` and `env`. It is bound as `exec` binds it. */
+export interface CommandCall {
+  kind: "command";
+  argv: string[];
+  /** Default: the client's. */
+  session?: string;
+  v?: 1;
+}
+
 /** What is authorized: a tool call, or a whole action as the protocol has it. */
 export type Action = ToolCall | Unversioned<ClientAction>;
 
 type Unversioned<T> = T extends unknown ? Omit<T, "v"> & { v?: 1 } : never;
 
 /** A copy of the action, as it is proposed and digested. */
-export function completeAction(action: Action, session?: string): ClientAction {
+export function completeAction<T extends Action | CommandCall>(action: T, session?: string): T & { v: 1 } {
   const complete = { ...action, v: action.v ?? 1, session: action.session ?? session };
   try {
     return JSON.parse(JSON.stringify(complete, refuseLoss));

@@ -1,8 +1,8 @@
 import { UserError } from "../core/errors.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import { type Action, completeAction } from "./action.ts";
+import { type Action, type CommandCall, completeAction } from "./action.ts";
 import type { Target } from "./connect.ts";
-import type { Standing } from "./errors.ts";
+import { Refusal, type Standing } from "./errors.ts";
 
 const HOUR = 3_600_000;
 
@@ -32,7 +32,9 @@ export interface AuthorizeOptions {
   /** Is called whenever what it waits for changes. */
   onProgress?(message: string, standing: Standing): void;
   /** Gives the action as it stands after the wait. If that is another, the approval is void. */
-  recompute?(): Action | Promise<Action>;
+  recompute?(): Action | CommandCall | Promise<Action | CommandCall>;
+  /** Files, such as a plan or a diff, whose text is published and goes into the digest. They are read again after the wait. */
+  show?: string[];
 }
 
 export type Outcome = { exit: number } | { ok: boolean };
@@ -46,7 +48,9 @@ export interface Authorization {
 
 export interface Client {
   /** Proposes an action, waits and claims its approval. It resolves only if this caller, and no other, may act, once. */
-  authorize(action: Action, options?: AuthorizeOptions): Promise<Authorization>;
+  authorize(action: Action | CommandCall, options?: AuthorizeOptions): Promise<Authorization>;
+  /** Whether a commit has been pushed to the repository. */
+  hasCommit(commit: string, options?: { signal?: AbortSignal }): Promise<boolean>;
   /** The policy in force: the default branch's on GitHub, or else the organization's, or else the defaults. */
   policy(options?: { signal?: AbortSignal }): Promise<Policy>;
 }
@@ -55,21 +59,33 @@ export interface Client {
 export function createClient(options: ClientOptions = {}): Client {
   const { env = process.env, cwd = process.cwd(), issue, publish = false, session } = options;
   const target = async (): Promise<Target> => (await import("./connect.ts")).readTarget(options, env, cwd);
+  const hasCommit = async (commit: string, timeout: number, signal?: AbortSignal): Promise<boolean> =>
+    (await import("./find-commit.ts")).hasCommit(await target(), commit, timeout, signal);
   return {
-    async authorize(given, { signal, timeout = options.timeout ?? HOUR, onProgress, recompute = () => given } = {}) {
+    async authorize(
+      given,
+      { signal, timeout = options.timeout ?? HOUR, onProgress, recompute = () => given, show = [] } = {},
+    ) {
       if (!(timeout >= 0)) throw new UserError("`timeout` has to be a number of milliseconds, 0 or more.");
       if (issue !== undefined && !(Number.isSafeInteger(issue) && issue > 0))
         throw new UserError("`issue` has to be the number of an issue or a pull request.");
-      const action = completeAction(given, session);
-      const [{ publishable }, { obtainClaim }] = await Promise.all([
+      const isPushed = (commit: string): Promise<boolean> => hasCommit(commit, timeout, signal);
+      const copy = completeAction(given, session);
+      const [{ followAction }, { publishable }, { obtainClaim }] = await Promise.all([
+        import("./follow-action.ts"),
         import("./publishable.ts"),
         import("./obtain-claim.ts"),
       ]);
+      const again = async () => completeAction(await recompute(), session);
+      const { action, reading, changes } = await followAction(copy, { cwd, env, show, isPushed, again });
       const json = await publishable(action, env);
-      const reading = async () => completeAction(await recompute(), session);
       const wanted = { action, json, issue, publish, cwd, env, timeout, signal, onProgress, recompute: reading };
-      return obtainClaim(await target(), wanted);
+      return obtainClaim(await target(), wanted).catch((error: unknown) => {
+        if (error instanceof Refusal && changes()) error.message = `${changes()} ${error.message}`;
+        throw error;
+      });
     },
+    hasCommit: (commit, { signal } = {}) => hasCommit(commit, options.timeout ?? HOUR, signal),
     policy: async ({ signal } = {}) => (await import("./read-policy.ts")).readPolicy(await target(), signal),
   };
 }

@@ -6,7 +6,7 @@ import { toText } from "./work-tree/disk.ts";
 
 const NAMES_SHOWN = 5;
 
-interface Reading {
+export interface Reading {
   action: ClientAction;
   dirt?: Dirt;
 }

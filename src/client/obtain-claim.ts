@@ -11,10 +11,8 @@ import { type Client, connect, type Target } from "./connect.ts";
 import { Refusal, type Standing, Timeout } from "./errors.ts";
 import { findCommit } from "./find-commit.ts";
 import { findThread } from "./find-thread.ts";
-import { Patience } from "./patience.ts";
+import { ANSWER_MILLISECONDS, Patience } from "./patience.ts";
 
-/** How long the App gets for an answer that needs no person. */
-const ANSWER_MILLISECONDS = 60_000;
 const REPORT_MILLISECONDS = 5000;
 const FINAL = ["denied", "call-denied", "no-capability", "digest-mismatch"];
 const FOR_A_PERSON = ["approval-needed", "no-criterion", "denied"];

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Outage, Timeout } from "./errors.ts";
 
+/** How long the App gets for an answer that needs no person. */
+export const ANSWER_MILLISECONDS = 60_000;
 const FIRST_PAUSE = 200;
 /** At this pace a wait uses about 720 requests an hour. A workflow's token has 1,000. */
 const LONGEST_PAUSE = 10_000;

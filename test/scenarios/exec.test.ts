@@ -5,9 +5,11 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { digest } from "../../src/core/digest.ts";
 import { printReport } from "../../src/core/verdict/report.ts";
+import { createClient } from "../../src/index.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import {
   checkOut,
+  cliEnv,
   eventually,
   newestCheck,
   offeredLines,
@@ -178,6 +180,23 @@ story("a shown file that changes during the wait voids a tool call's approval", 
   writeFileSync(join(cwd, "plan.out"), "Drops them all.");
   const stderr = expect.stringMatching(/Changed since it was proposed: "plan.out".*digest-mismatch/s);
   expect(await approve(process)).toMatchObject({ status: 3, stderr });
+});
+
+story("the library binds a command's dirty files, and names one that changes during the wait", async ({ world }) => {
+  const { issue, cwd } = await stage(world);
+  const env = { ...cliEnv(world), COUNTERSIGN_KEY: "k".repeat(32) };
+  const client = createClient({ cwd, env, issue: issue.number, publish: true, timeout: 0 });
+  const call = { kind: "command" as const, argv: MARK };
+  writeFileSync(join(cwd, "main.tf"), "one");
+  const { lines } = await client.authorize(call).catch((error) => error);
+  expect((await newestCheck(world, "command")).summary).toContain("Changed: `infra/main.tf`");
+  await world.reviewer.comment(issue, lines.join("\n"));
+  await world.settle();
+  const recompute = () => {
+    writeFileSync(join(cwd, "main.tf"), "two");
+    return call;
+  };
+  await expect(client.authorize(call, { recompute })).rejects.toThrow(/"infra\/main.tf".*digest-mismatch/);
 });
 
 story("what cannot be proposed is refused before anything is posted", async ({ world }) => {

@@ -53,11 +53,9 @@ export interface CommandReading {
   again(): Promise<CommandReading>;
 }
 
-export async function readCommand(request: CommandRequest): Promise<CommandReading> {
-  return readIn(await readWorkTree(request.cwd, (root, head) => findLastPushed(root, head, request.isPushed)), request);
-}
-
-async function readIn(tree: WorkTree, request: CommandRequest): Promise<CommandReading> {
+/** `commit` is the last pushed one, if an earlier reading has found it. */
+export async function readCommand(request: CommandRequest, commit?: Oid): Promise<CommandReading> {
+  const tree = await readWorkTree(request.cwd, (root, head) => commit ?? findLastPushed(root, head, request.isPushed));
   const { argv, cwd, env, key } = request;
   const typed = readTyped(request, tree);
   // Before any message can repeat a part of an argument.
@@ -124,7 +122,7 @@ async function readIn(tree: WorkTree, request: CommandRequest): Promise<CommandR
     action: { ...action, ...readShown(request.show ?? [], cwd) },
     dirt,
     launch: readLaunch(request, search),
-    again: async () => readIn(await readWorkTree(cwd, () => tree.commit), request),
+    again: () => readCommand(request, tree.commit),
   };
 }
 

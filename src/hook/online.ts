@@ -1,10 +1,11 @@
 /** The part of the hook that talks to GitHub. */
 
 import { callerKey } from "../client/caller-key.ts";
-import { readCommand } from "../client/command/read-command.ts";
+import { type CommandReading, readCommand } from "../client/command/read-command.ts";
 import { readTarget } from "../client/connect.ts";
 import { type Client, createClient } from "../client/create-client.ts";
 import { Outage, type Standing, Timeout } from "../client/errors.ts";
+import { listChanges } from "../client/list-changes.ts";
 import type { ClientAction } from "../core/action/client-action.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
@@ -64,22 +65,26 @@ export async function authorize(options: HookOptions, asked: Asked, say: (text: 
   const session = `${options.agent}:${digest([asked.session]).slice(0, 32)}`;
   const { env } = process;
   const key = callerKey(env, cwd, () => {});
+  const client = clientOf(options, cwd, session);
+  let first: CommandReading | undefined;
+  let changes: string | null = null;
   const read = async (): Promise<ClientAction> => {
     if (call.kind === "tool") return toolAction(call, asked.event, key);
     const request = { argv: call.argv, cwd, env, key, shown: [], hidden: [], bind: [], unbound: [] };
-    const { action, dirt } = await readCommand(request);
-    if (dirt.length > 0) throw new UserError(`The work tree is dirty: ${dirt.slice(0, 5).join(", ")}.`);
-    return action;
+    const now = await (first ? first.again() : readCommand({ ...request, isPushed: client.hasCommit }));
+    first ??= now;
+    changes = listChanges(first, now);
+    return now.action;
   };
   const onProgress = (text: string, standing: Standing): void => say(explain(why, text, standing, true));
   say(why);
   try {
     const action = await read();
-    await clientOf(options, cwd, session).authorize(action, { recompute: read, onProgress });
+    await client.authorize(action, { recompute: read, onProgress });
     if (call.kind === "command" && digest(await read()) !== digest(action))
       throw new UserError("digest-mismatch: what the command would run changed as it was claimed. Try it again.");
   } catch (error) {
-    const { message } = error as Error;
+    const message = [changes, (error as Error).message].filter(Boolean).join(" ");
     throw new UserError(explain(why, message, error as Partial<Standing>, error instanceof Timeout), { cause: error });
   }
 }

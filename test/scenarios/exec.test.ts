@@ -17,7 +17,8 @@ import {
   runAsAgent,
   setStage,
 } from "../support/executions.ts";
-import { type MockAnswer, mockServer } from "../support/mock-server.ts";
+import type { MockAnswer } from "../support/mock-server.ts";
+import { throughProxy } from "../support/through-proxy.ts";
 import { EDIT, expectRefused, story, type World } from "../support/world.ts";
 
 const FILES = { ".gitignore": "*.out\n", "infra/main.tf": "", "infra/mark.sh": "echo ran >> ran.out\n" };
@@ -43,23 +44,6 @@ async function stage(world: World) {
   const runs = () =>
     existsSync(join(cwd, "ran.out")) ? readFileSync(join(cwd, "ran.out"), "utf8").match(/ran/g)?.length : 0;
   return { issue, cwd, exec, request, approve, runs };
-}
-
-/** Stands between the CLI and the sandbox. `meddle` answers in GitHub's place, or calls `forward`. */
-async function through(
-  { sandbox }: World,
-  meddle: (
-    request: { method: string; url: string; body: string },
-    forward: () => Promise<MockAnswer>,
-  ) => Promise<MockAnswer | null>,
-): Promise<Record<string, string>> {
-  const origin = await mockServer(({ method = "", url = "", headers: { authorization = "" } }, body) =>
-    meddle({ method, url, body }, async () => {
-      const response = await fetch(sandbox.web + url, { method, headers: { authorization }, body: body || undefined });
-      return { status: response.status, body: await response.json() };
-    }),
-  );
-  return { GHE_HOST: new URL(origin).host };
 }
 
 story(
@@ -126,7 +110,7 @@ story.for(["plan.out", "main.tf"])("%s is replaced after the command was propose
 
 story("a file is replaced while the claim is on its way", async ({ world }) => {
   const { cwd, exec, approve, runs } = await stage(world);
-  const env = await through(world, ({ body }, forward) => {
+  const env = await throughProxy(world, ({ body }, forward) => {
     if (body.includes("/countersign claim")) writeFileSync(join(cwd, "plan.out"), "new");
     return forward();
   });
@@ -229,7 +213,7 @@ story("two callers wait for one approval, and one runs", async ({ world }) => {
 
 story("a claim is confirmed even if the same call is proposed again at once", async ({ world }) => {
   const { issue, request, approve } = await stage(world);
-  const env = await through(world, async ({ body }, forward) => {
+  const env = await throughProxy(world, async ({ body }, forward) => {
     if (!body.includes("/countersign claim")) return forward();
     const proposal = (await issue.comments())[0]?.body.replace(/propose \w+/, `propose ${"0".repeat(32)}`) ?? "";
     return world.unannounced(async () => {
@@ -261,7 +245,7 @@ story("outages and lost answers delay a command, and no comment is posted twice"
     { status: 403, headers: { "retry-after": "1" }, body: {} },
     { body: "<html>" },
   ];
-  const env = await through(world, async ({ method, url }, forward) => {
+  const env = await throughProxy(world, async ({ method, url }, forward) => {
     if (url.includes("check-runs") && faults.length > 0) return faults.shift() ?? null;
     const answer = await forward();
     return method === "POST" ? { status: 502, body: {} } : answer;

@@ -67,6 +67,7 @@ const NEEDS_LINE: Refusal["cause"][] = [
   "near-miss",
   "undelivered",
   "unsettled",
+  "layer",
   "allows-nothing",
   "no-repeat",
 ];
@@ -146,6 +147,7 @@ function explain(command: Command, refusal: Refusal, { approvers }: Policy): str
     review: native ? NOT_IN_A_REVIEW : `${NOT_IN_A_REVIEW} Write it in a comment.`,
     undelivered: "GitHub has not told the App which commit you approved.",
     unsettled: `the changes, the session or the contract were less than ${SETTLED_MINUTES} minutes old, so they may not be what you read.`,
+    layer: "this would also land the layers below it, which GitHub's diff leaves out. The check links the whole diff.",
     "allows-nothing":
       "some of this needs permission that no criterion gives, and a review allows nothing. The check says what and why.",
     "near-miss": "that is no command, so nothing was done.",

@@ -115,6 +115,19 @@ describe("with approvers.reviews", () => {
     await expectAsked(pull, "CRITICAL");
   });
 
+  story("Approve counts only for the lowest layer of a stack, where GitHub shows all that lands", async ({ world }) => {
+    const lower = await propose(world, { "src/a.ts": "unread" });
+    const upper = await world.agent.propose("upper", EDIT, { base: "work" });
+    await world.sandbox.stack(world.name, [lower.number, upper.number]);
+    await world.settle();
+    await world.wait(11 * MINUTE);
+
+    for (const pull of [upper, lower]) await world.reviewer.review(pull, "APPROVE");
+
+    await expectAsked(upper, "the layers below");
+    await expectCheck(lower, "success", "authorized");
+  });
+
   story("the Approve of a bot or an outsider counts for nothing, and gets no reply", async ({ world }) => {
     const pull = await propose(world);
     await world.agent2.review(pull, "APPROVE");

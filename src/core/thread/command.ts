@@ -95,7 +95,7 @@ export type Refusal =
   | { cause: "not-governed" | "closed" | "no-digest" | "edited" | "superseded" | "nothing-to-revoke" }
   | { cause: "several" | "bare" | "unpublished" | "unknown-digest" | "ambiguous" | "stale-digest" | "stale-revision" }
   | { cause: "critical" | "not-an-issue" | "no-proposal" | "too-many-patterns" }
-  | { cause: "merged" | "near-miss" | "undelivered" | "unsettled" | "allows-nothing" }
+  | { cause: "merged" | "near-miss" | "undelivered" | "unsettled" | "layer" | "allows-nothing" }
   | { cause: "too-large"; problem: string }
   | { cause: "no-draft" | "stale-draft" | "no-objective" | "issue-closed" }
   | { cause: "unknown-obligation" | "open-obligations"; ids: string[] }

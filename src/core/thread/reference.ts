@@ -30,6 +30,8 @@ export function bindingMeant(
     if (isFirst) meant = 1;
     if (reviewed === null) return { cause: "undelivered" };
     if (reviewed) {
+      // The digest covers the layers below, which GitHub's diff leaves out, and they can later be rid of what it hid.
+      if (t.thread.layer) return { cause: "layer" };
       const seen = t.context.pullRequest?.digestAt(reviewed);
       if (!seen || !sameDigest(seen, digest)) return { cause: "stale-digest" };
       if (!isFirst && !hasSettled(proposal, heard)) return { cause: "unsettled" };

@@ -250,6 +250,8 @@ export interface Thread {
   reopened: string | null;
   /** It is a pull request that was closed without a merge. */
   reopenable?: boolean;
+  /** It is a layer of a stack, above the lowest. */
+  layer?: boolean;
   /** To a comment that was written by this time, nothing counts as published about the pull request. */
   doubtedUntil?: number;
   /** The uses of capabilities that the pass will take. */

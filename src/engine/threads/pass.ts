@@ -22,7 +22,7 @@ import { Conversation } from "./conversation.ts";
 export interface Visit extends Scene {
   /** When its reading began. */
   readAt?: number;
-  thread: Pick<Thread, "pullRequest" | "objective" | "open" | "reopened">;
+  thread: Pick<Thread, "pullRequest" | "objective" | "open" | "reopened" | "layer">;
   /** All that wait, and those of them that this pass deals with. The others stay for a later one. */
   deliveries: Delivery<ThreadNotice>[];
   taken: Delivery<ThreadNotice>[];

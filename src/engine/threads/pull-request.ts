@@ -51,7 +51,7 @@ export async function reconcilePullRequest(ports: Ports, job: ThreadJob): Promis
   const live = await github.readPullRequest(number, hint, leaves, hintsFor(ports, stored, hint));
   Object.assign(reached, { head: live.head, merged: live.state === "MERGED" });
 
-  const found = { job, live, stored, deliveries, people };
+  const found = { job, live, stored, deliveries, people, layer: live.stack === "layer" };
   const merge = live.state === "MERGED" && (await visitMerge(ports, found));
   if (merge) return passOver(ports, { ...merge, readAt });
   if (live.state === "OPEN" && live.baseTip === null) throw new GitHubError("The base branch no longer exists");
@@ -85,7 +85,8 @@ async function visitMerge(ports: Ports, found: Found): Promise<Visit | null> {
   // By now the last valid policy may be the one that this merge brought.
   if (inForce.invalid && contract) inForce = { ...inForce, policy: contract.policy, digest: digest(contract.policy) };
   const atMerge = contract && { at: merge.at, objectives: contract.objectives };
-  return new PullRequestVisit(ports, { ...found, live: landed }, inForce, atMerge).merged(merge, witnessed);
+  const asLanded = { ...found, live: landed, layer: base !== live.base };
+  return new PullRequestVisit(ports, asLanded, inForce, atMerge).merged(merge, witnessed);
 }
 
 export function headOf(notice: ThreadNotice): Oid | null {
@@ -104,6 +105,8 @@ interface Found {
   stored: StoredPullRequest | null;
   deliveries: Delivery<ThreadNotice>[];
   people: People;
+  /** It lands elsewhere than on the branch that it targets. */
+  layer: boolean;
 }
 
 /** Reads what has become of a pull request, and gives that to the pass as inputs. It keeps only the notes of its own. */
@@ -187,11 +190,12 @@ class PullRequestVisit {
   }
 
   #visit(open: boolean, own: Pick<Visit, "taken" | "hears" | "advance">, base = this.found.live.base): Visit {
+    const { live, layer } = this.found;
     return {
       ...this.found,
       ...own,
       inForce: this.#ports.inForce,
-      thread: { pullRequest: this.#start, objective: null, open, reopened: this.found.live.lastReopened?.id ?? null },
+      thread: { pullRequest: this.#start, objective: null, open, reopened: live.lastReopened?.id ?? null, layer },
       pull: { ports: this.#ports, atMerge: this.atMerge },
       save: (pass) => this.#save(pass, base),
     };

@@ -89,12 +89,13 @@ export class PullModel {
     this.#words.say(said, meant?.digest, named, surely, outlook.now);
   }
 
-  /** GitHub's own Approve is for the head's digest, if that is the first or is ten minutes old. */
+  /** GitHub's own Approve is for the head's digest, if that is the first or is ten minutes old, and GitHub shows all of it. */
   #review(said: Said, outlook: Outlook): void {
     const { digest, changes } = this.change;
     const { pristine, latest } = this.#revisions;
     const settled = outlook.now - (this.#firstHad.get(digest) ?? outlook.now) >= 600_000;
-    if (digest === null || hasCritical(this.change) || !(pristine.may || settled)) return;
+    const layer = this.facts.base !== this.facts.target;
+    if (digest === null || layer || hasCritical(this.change) || !(pristine.may || settled)) return;
     const named = this.#revisions.named({ digest, revision: latest }, digest, outlook);
     const covered = [...changes].every(([path, { after }]) => after !== null && path.startsWith("src/"));
     this.#words.say(said, digest, named, pristine.must && covered, outlook.now);

@@ -38,6 +38,7 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
     right: "execution.author?.id === by.id && execution.executor",
     wrong: "execution.executor",
   },
+  "closing-cannot-recall": { right: "lostItsThread(t, execution) ||", wrong: "" },
   "no-cannot-recall": { right: "execution.cleared = false;", wrong: "" },
   "denial-not-inherited": { right: "const source of others", wrong: "const source of []" },
   "uses-not-counted": { right: "return holders.size;", wrong: "return 0;" },

@@ -128,7 +128,8 @@ class Draw {
     const yes = this.#say(this.#pick(["paste", "paste", "paste", "paste", "approve", "bare approve", "allow"]));
     if (this.#runs?.how === "command" && this.#oneIn(2)) return [yes, this.#claim()];
     if (this.#runs?.how !== "dispatch" || this.#oneIn(3)) return [yes];
-    return [yes, PASS, ...(this.#oneIn(3) ? [this.#no(), PASS] : []), this.#send()];
+    const close: CoreStep = { do: "close", place: this.#runs.place, by: "bob" };
+    return [yes, PASS, ...(this.#oneIn(3) ? [this.#oneIn(4) ? close : this.#no(), PASS] : []), this.#send()];
   }
 
   #disturbance(feature: Feature): CoreStep[] {
@@ -194,7 +195,9 @@ class Draw {
         return [{ do: "wait", minutes: this.#pick([1, 40, 61, 7 * 1440, 14 * 1440 + 1]) }];
       case "channels": {
         if (this.#oneIn(2)) return [this.#no()];
-        const review = { ...this.#say("Approve review"), back: Number(this.#oneIn(4)) };
+        const review = this.#say("Approve review");
+        const later: CoreStep = { do: "push", by: "builder", draft: 2, risk: "moderate" };
+        if (this.#oneIn(3)) return [later, PASS, { do: "wait", minutes: 11 }, { ...review, back: 1 }, PASS];
         return [...(this.#oneIn(2) ? [push()] : []), PASS, { do: "wait", minutes: this.#pick([1, 9, 11]) }, review];
       }
       default:

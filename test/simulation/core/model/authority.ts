@@ -31,7 +31,7 @@ export class Authority extends Grants {
     return bound && !this.objective(sure) ? "its objective is not active" : null;
   }
 
-  /** Whether a dispatch has been denied since it was claimed, or all who had approved it have taken that back. */
+  /** Whether a dispatch has been denied or lost its thread since it was claimed, or all who had approved it have taken that back. */
   recalled(): boolean {
     const claimed = this.facts("claimed").findLast(
       ({ place, subject }) => place === this.place && subject === this.subject,
@@ -43,6 +43,9 @@ export class Authority extends Grants {
     );
     const denies = (no: Spoken<"deny">): boolean =>
       since(no) && aimed(no) && this.canWrite(no.by, no.heard) && !this.lifted(no, false);
+    const here = ({ place }: { place: string }): boolean => place === this.place;
+    const closed = this.facts("closed").find(here);
+    if (claimed && closed && closed.at > claimed.at && this.facts("passed", closed.at).some(here)) return true;
     return this.words("deny", this.place).some(denies) || given.every((yes) => this.withdrawn(yes, true));
   }
 

@@ -1,10 +1,10 @@
 import { expect, it } from "vitest";
-import { formatProblems } from "../../src/cli/policy-file.ts";
 import type { Oid } from "../../src/core/ids.ts";
 import { matchPaths } from "../../src/core/policy/glob.ts";
 import { AGENT_NAMES } from "../../src/core/policy/known-agents.ts";
 import { parsePolicy, policyJsonSchema } from "../../src/core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH } from "../../src/core/policy/policy.ts";
+import { formatProblems } from "../../src/core/policy/problem.ts";
 import { classify, toPath } from "../../src/core/verdict/risk.ts";
 import { readPage } from "./read-page.ts";
 

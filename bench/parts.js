@@ -11,6 +11,7 @@ export { hugeWebhook as webhook } from "./huge-webhook.js";
 export { isolation } from "./isolation.js";
 export { latency } from "./latency.js";
 export { longThreads as threads } from "./long-threads.js";
+export { mcpProxy as mcp } from "./mcp-proxy.js";
 export { oddShapes as shapes } from "./odd-shapes.js";
 export { openProposals as proposals } from "./open-proposals.js";
 export { pacing } from "./pacing.js";

@@ -152,6 +152,22 @@ const SUBCOMMANDS = [
     .addOption(timeoutOption)
     .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
     .action(lazily(() => import("./commands/propose.ts"), "request")),
+  clientCommand("mcp")
+    .description("stand in front of an MCP server, and make its tool calls wait for approval")
+    .usage("--name <NAME> [options] -- <SERVER> [ARGS...]")
+    .argument("<SERVER>", "a program that speaks MCP on its standard input and output")
+    .argument("[ARGS...]")
+    .requiredOption("--name <NAME>", "the server's name in the policy: its tools are NAME.TOOL")
+    .option(
+      "--issue <N>",
+      "where people answer (default: the branch's pull request, or one issue for this run)",
+      parseThread,
+    )
+    .option("--publish", "propose calls in a public repository too, where anyone can read their arguments")
+    .addOption(secretOption)
+    .addOption(repeatableOption("--pass-env <NAME>", "give the server GH_TOKEN, GITHUB_TOKEN or COUNTERSIGN_KEY"))
+    .addOption(timeoutOption)
+    .action(lazily(() => import("./commands/mcp.ts"), "mcp")),
   ledger,
   new Command("verify")
     .description("check an exported ledger offline: its signatures, each decision, and what landed")

@@ -87,6 +87,7 @@ export function readOptions(args: string[], defaultTimeout: number): HookOptions
     ...(values.issue && { issue: Number(values.issue.replace("#", "")) }),
     publish: values.publish ?? false,
     proxied: values.proxied ?? [],
+    unbound: values.unbound ?? [],
     settings: resolve(values.settings ?? join(settingsFolder(agent), AGENTS[agent].file)),
   };
 }
@@ -97,6 +98,7 @@ function parseFlags(args: string[]) {
     ...{ repo: text, "app-id": text, api: text, state: text, timeout: text, issue: text, settings: text },
     publish: { type: "boolean" },
     proxied: { ...text, multiple: true },
+    unbound: { ...text, multiple: true },
   } as const;
   try {
     // An `import` of this module would load all that it offers.

@@ -54,13 +54,15 @@ function readText(file: string, isFile: boolean): string {
   return bytes.toString();
 }
 
-function flagsOf({ repo, appId, api, state, settings, timeout, issue, publish, proxied }: HookOptions): string[] {
+function flagsOf(options: HookOptions): string[] {
+  const { repo, appId, api, state, settings, timeout, issue, publish, proxied, unbound } = options;
   return [
     ...["--repo", repo, "--app-id", appId, "--api", api, "--state", state, "--settings", settings],
     ...["--timeout", String(timeout / 1000)],
     ...(issue ? ["--issue", String(issue)] : []),
     ...(publish ? ["--publish"] : []),
     ...proxied.flatMap((name) => ["--proxied", name]),
+    ...unbound.flatMap((path) => ["--unbound", path]),
   ];
 }
 

@@ -70,7 +70,7 @@ export async function authorize(options: HookOptions, asked: Asked, say: (text: 
   let changes: string | null = null;
   const read = async (): Promise<ClientAction> => {
     if (call.kind === "tool") return toolAction(call, asked.event, key);
-    const request = { argv: call.argv, cwd, env, key, shown: [], hidden: [], bind: [], unbound: [] };
+    const request = { argv: call.argv, cwd, env, key, shown: [], hidden: [], bind: [], unbound: options.unbound };
     const now = await (first ? first.again() : readCommand({ ...request, isPushed: client.hasCommit }));
     first ??= now;
     changes = listChanges(first, now);
@@ -93,7 +93,9 @@ function explain(why: string, text: string, { url, lines = [] }: Partial<Standin
   return [
     why,
     // A hook has no way to be given these options for one call.
-    text.replace(/Put the value in a variable, give --secret.*/, "Refer to the secret by a variable's name instead."),
+    text
+      .replace(/Put the value in a variable, give --secret.*/, "Refer to the secret by a variable's name instead.")
+      .replace(/give (?=--(?:unbound|publish|issue))/gi, "have a person run countersign hook install again with "),
     url && !text.includes(url) && `The proposal is at ${url}`,
     lines.some((line) => !text.includes(line)) && `A person approves it by commenting:\n${lines.join("\n")}`,
     url &&

@@ -14,6 +14,8 @@ export interface HookOptions {
   publish: boolean;
   /** The MCP servers whose calls `countersign mcp` gates already. */
   proxied: string[];
+  /** The files and folders that no command's digest covers. */
+  unbound: string[];
   /** The file that holds the hook. */
   settings: string;
 }

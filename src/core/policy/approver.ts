@@ -1,5 +1,5 @@
 import { type Account, isAmong } from "../ids.ts";
-import type { RiskClass } from "../verdict/risk.ts";
+import type { RiskClass } from "../verdict/risk-class.ts";
 import { isPerson } from "./agents.ts";
 import type { Policy } from "./policy.ts";
 import type { Pool } from "./pool.ts";

@@ -7,7 +7,7 @@ import type { Policy } from "../policy/policy.ts";
 import { assess, capabilitiesOf } from "./assess.ts";
 import { calledOf } from "./call-needs.ts";
 import { decide } from "./decide.ts";
-import type { RiskClass } from "./risk.ts";
+import type { RiskClass } from "./risk-class.ts";
 import type { Outcome, Reason, Shortfall } from "./verdict.ts";
 
 export interface CallExplanation {

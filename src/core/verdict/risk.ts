@@ -6,9 +6,9 @@ import { matchEach } from "../policy/comparisons.ts";
 import { type Matcher, type Path, pathCompiler } from "../policy/glob.ts";
 import type { Policy } from "../policy/policy.ts";
 import { atOnce, each, indexEach, type Steps } from "../steps.ts";
+import { RISK_CLASSES, type RiskClass } from "./risk-class.ts";
 
-export const RISK_CLASSES = ["low", "moderate", "high", "critical"] as const;
-export type RiskClass = (typeof RISK_CLASSES)[number];
+export { RISK_CLASSES, type RiskClass };
 
 type RiskRule = Policy["risk"][number];
 

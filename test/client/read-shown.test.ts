@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { publishable } from "../../src/client/publishable.ts";
 import { readShown } from "../../src/client/read-shown.ts";
+import { WireAction } from "../../src/core/ledger/wire-documents.ts";
 import { NOT_REPEATED, renderArguments, withoutArguments } from "../../src/markdown/render-arguments.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 
@@ -32,6 +33,7 @@ it.each<[string | Buffer, string]>([
 ])("keeps %j as text, and leaves it out with the arguments", (content, block) => {
   const action = showing(content);
   if (typeof content === "string") expect(action.show?.[0]?.text).toBe(content);
+  expect(WireAction.parse(action)).toEqual(action);
   const rendered = renderArguments(action);
   expect(rendered.slice(-block.length)).toBe(block);
   expect(withoutArguments(`Before\n\n${rendered}\n\nAfter`)).toBe(`Before\n\n${NOT_REPEATED}\n\nAfter`);

@@ -49,6 +49,19 @@ story("a hook stops a command until it is approved, and then lets it run once in
   expect(await call("Bash", { command: "terraform apply" })).toContain("/approve");
 });
 
+story("a hook binds a dirty file, and another edit needs another approval", async ({ world }) => {
+  const { cwd, call, approve, thread } = await setUp(world);
+  const applyWith = (text) => {
+    writeFileSync(join(cwd, "main.tf"), text);
+    return call("Bash", { command: "terraform apply" });
+  };
+  await approve(await applyWith("plum orchard"));
+  expect(await thread()).toContain("New: `main.tf`");
+  expect(await thread()).not.toContain("plum orchard");
+  expect(await applyWith("pear orchard")).toContain("/approve");
+  expect(await applyWith("plum orchard")).toBeNull();
+});
+
 story("a large write is bound whole, and shows what fits and no secret", async ({ world }) => {
   const { cwd, call, approve, thread } = await setUp(world);
   const write = (content) => call("Write", { file_path: join(cwd, ".github/big.yml"), content });

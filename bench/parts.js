@@ -5,6 +5,7 @@ export { crashes } from "./crashes.js";
 export { crowdedBase as base } from "./crowded-base.js";
 export { decisions as decide } from "./decisions.js";
 export { deliveries } from "./deliveries.js";
+export { hook } from "./hook.js";
 export { hostileTexts as texts } from "./hostile-texts.js";
 export { hugePullRequest as huge } from "./huge-pull-request.js";
 export { hugeWebhook as webhook } from "./huge-webhook.js";

@@ -28,7 +28,6 @@ const { version, description } = createRequire(import.meta.url)("../../package.j
 
 try {
   if (process.argv[2] === "--version") process.stdout.write(`${version}\n`);
-  else if (subcommand === "hook") await (await import("./commands/hook-install.ts")).installHook();
   else await (await import("./subcommands.ts")).program(version, description).parseAsync();
 } catch (error) {
   const { UserError } = await import("../core/errors.ts");

@@ -79,6 +79,30 @@ ledger
   .option("--lost", "the old key is gone, and cannot sign for the new one")
   .action(lazily(() => import("./commands/keys.ts"), "rotateKey"));
 
+/** `hook.ts` reads these options itself, and `main.ts` starts it without commander. */
+function withHookOptions(command: commander.Command, timeout: string): commander.Command {
+  return command
+    .argument("<AGENT>", "claude, codex, gemini, copilot or cursor")
+    .option("--repo <OWNER/NAME>", "the repository whose policy holds (default: GH_REPO or GITHUB_REPOSITORY)")
+    .option("--app-id <ID>", "trust only this App's answers (default: COUNTERSIGN_APP_ID or APP_ID)")
+    .option("--api <URL>", "GitHub's API (default: by GHE_HOST or GITHUB_API_URL, or else github.com's)")
+    .option("--issue <N>", "where people answer (default: the branch's pull request, or an issue for the session)")
+    .option("--timeout <TIME>", `how long to wait for a person; 0 waits for none (default: ${timeout})`)
+    .option("--publish", "post calls even if the repository is public")
+    .option("--proxied <SERVER>", "leave this MCP server's calls to countersign mcp (repeatable)")
+    .option("--unbound <PATH>", "leave this file or folder out of each command's digest (repeatable)")
+    .option("--settings <FILE>", "the agent's file that holds the hook (default: the user's own)")
+    .option("--state <DIR>", "where the copy of the policy is kept (default: ~/.local/state/countersign/policies)");
+}
+
+const hook = withHookOptions(new Command("hook"), "10s")
+  .description("gate an agent's call, from its event on standard input; `hook install` sets that up")
+  .addHelpText("after", "\nExit codes: 0 left to the agent's own permissions, 2 blocked.")
+  .enablePositionalOptions();
+withHookOptions(hook.command("install"), "5m")
+  .description("add the hook to an agent's settings, beside any others")
+  .action(lazily(() => import("./commands/hook-install.ts"), "installHook"));
+
 const SUBCOMMANDS = [
   new Command("init")
     .description(`write a short .github/countersign.yml, and its schema for editors`)
@@ -168,6 +192,7 @@ const SUBCOMMANDS = [
     .addOption(repeatableOption("--pass-env <NAME>", "give the server GH_TOKEN, GITHUB_TOKEN or COUNTERSIGN_KEY"))
     .addOption(timeoutOption)
     .action(lazily(() => import("./commands/mcp.ts"), "mcp")),
+  hook,
   ledger,
   new Command("verify")
     .description("check an exported ledger offline: its signatures, each decision, and what landed")

@@ -95,7 +95,8 @@ function explain(why: string, text: string, { url, lines = [] }: Partial<Standin
     // A hook has no way to be given these options for one call.
     text
       .replace(/Put the value in a variable, give --secret.*/, "Refer to the secret by a variable's name instead.")
-      .replace(/give (?=--(?:unbound|publish|issue))/gi, "have a person run countersign hook install again with "),
+      .replace(/, or `publish: true` to the library/, ""),
+    /--(?:unbound|publish|issue)\b/.test(text) && "A person gives that option to `countersign hook install`.",
     url && !text.includes(url) && `The proposal is at ${url}`,
     lines.some((line) => !text.includes(line)) && `A person approves it by commenting:\n${lines.join("\n")}`,
     url &&

@@ -1,7 +1,7 @@
 import type { Token } from "markdown-it";
 import type { DefaultBranch, Mention, Shown } from "../core/draft/mention.ts";
 import { resolveChecks } from "../core/draft/resolve-checks.ts";
-import { insideClone, type Named, resolvePaths, type Scope } from "../core/draft/resolve-paths.ts";
+import { type Named, resolvePaths, type Scope } from "../core/draft/resolve-paths.ts";
 import { resolveShown } from "../core/draft/resolve-shown.ts";
 import { TooLarge } from "../core/errors.ts";
 import { parsedOnce } from "../core/parsed-once.ts";
@@ -13,14 +13,17 @@ import type { Policy } from "../core/policy/policy.ts";
 import type { Problem } from "../core/policy/problem.ts";
 import { atOnce } from "../core/steps.ts";
 import { parseMarkdown } from "./parse-markdown.ts";
-import { readCode } from "./read-code.ts";
 import { leadsTo, readMentions, spaced, WORD } from "./read-mentions.ts";
-import { withLinkedPaths } from "./read-name.ts";
+import { readName, withLinkedPaths } from "./read-name.ts";
 import { type Code, type Passage, passagesOf } from "./read-passages.ts";
+import { readShown } from "./read-shown.ts";
 
 const MAX_WORDS = 10_000;
+const MAX_ASIDES = 10_000;
 const MAX_NAMES = 500;
 const MAX_PATTERNS = 200;
+/** The files that open the items of a list after such words may be new. */
+const SPLITTING = /\b(split|extract|break (up|down|out)|new (files|modules|components))\b/i;
 const USE_A_BLOCK = "state the terms in a countersign block";
 
 const block = object({ criteria: rules(object(scope).refine(...hasScope)), obligations: rules(obligation) });
@@ -61,7 +64,7 @@ export function deriveDraft(
   const draft: Draft =
     "names" in read
       ? {
-          ...scopeOf(read, policy, repository),
+          ...resolvePaths(read.names, repository, resolveShown(read.shown, repository, policy)),
           ...resolveChecks(read.checks, policy, repository.jobs),
           idle: read.idle,
           exact: false,
@@ -69,18 +72,6 @@ export function deriveDraft(
       : { ...read, idle: [], exact: true, unresolved: [], contested: [], unknown: [] };
   const patterns = new Set(draft.criteria.flatMap(({ paths, workflows }) => [...paths, ...workflows]));
   return [...patterns].flatMap(expand).length + draft.obligations.length > MAX_PATTERNS ? TOO_MANY : draft;
-}
-
-function scopeOf({ names, shown }: Wishes, policy: Policy, repository: DefaultBranch & { url: string }): Scope {
-  const name = repository.url.split("/").at(-1) as string;
-  // What is to be made, deleted or spared is taken as it is written.
-  const pointed = names.filter(({ intent }) => intent === "point" || intent === "edit");
-  const placed = new Map(insideClone(pointed, name, repository).map((one, at) => [pointed[at], one]));
-  return resolvePaths(
-    names.map((one) => placed.get(one) ?? one),
-    repository,
-    (silent) => resolveShown(insideClone(shown, name, repository), silent, repository, policy),
-  );
 }
 
 const readIssue = parsedOnce((body: string, title: string, url: string): Wishes | Terms | Refused => {
@@ -92,13 +83,19 @@ const readIssue = parsedOnce((body: string, title: string, url: string): Wishes 
   if (blocks[1]) return problem(blocks[1].map?.[0] ?? 0, "there is more than one countersign block");
   if (blocks[0]) return hasManyBraces(blocks[0].content.match(WORD) ?? []) ? TOO_MANY : fromBlock(blocks[0]);
   const { passages: inBody, code } = passagesOf(tokens);
-  const passages: Passage[] = [{ text: title, kind: "prose", lead: null, outOfScope: false }, ...inBody];
+  // An aside can be a long log, so it is cut short and never refused.
+  let room = MAX_ASIDES;
+  const kept = inBody.filter(({ kind, text }) => {
+    if (kind === "aside") room -= text.length;
+    return kind !== "aside" || room >= 0;
+  });
+  const passages: Passage[] = [{ text: title, kind: "prose", lead: null, outOfScope: false }, ...kept];
   const texts = passages.map(({ text }) => spaced(withLinkedPaths(text, url)));
-  const words = texts.flatMap((text) => text.match(WORD) ?? []);
+  const words = texts.flatMap((text, at) => (passages[at]?.kind === "aside" ? [] : (text.match(WORD) ?? [])));
   if (words.length > MAX_WORDS) return problem(0, `the text has more than ${MAX_WORDS} words; ${USE_A_BLOCK}`);
   if (hasManyBraces(words)) return TOO_MANY;
   const wishes = fromPassages(passages, texts, code);
-  const many = wishes.names.length + wishes.shown.length + wishes.checks.length > MAX_NAMES;
+  const many = wishes.names.length + wishes.checks.length > MAX_NAMES;
   return many ? problem(0, `the text has more than ${MAX_NAMES} names of files and checks; ${USE_A_BLOCK}`) : wishes;
 });
 
@@ -116,7 +113,8 @@ function fromBlock({ content, map }: Token): Terms | Refused {
 /** Each task has a criterion of its own, and all the other passages share one. */
 function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishes {
   const names = new Map<string, Named>();
-  const listed = new Map<string, Shown>();
+  const planned = new Map<string, Shown>();
+  const open: Code[] = [];
   const checks: Wishes["checks"] = [];
   const idle: string[] = [];
   const leads = new Set([...passages, ...code].map(({ lead }) => lead));
@@ -132,22 +130,38 @@ function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishe
     } as const;
     if (leads.has(passage)) handedDown.set(passage, leadsTo(text, setting));
     const reading = readMentions(text, setting);
+    open.push({ text: reading.open.join(" "), lead: null });
+    if (kind === "aside") continue;
+    const parts = SPLITTING.test(lead?.text.slice(-200) ?? "") ? openingFiles(text) : [];
     const isTask = kind === "task" && !outOfScope;
     const id = isTask ? `task-${++tasks}` : "text";
     for (const mention of reading.mentions) {
       const { name, intent, shape } = mention;
       if (index === 0) mention.titled = true;
+      if ((intent === "point" || intent === "edit") && parts.includes(name)) mention.intent = "extend";
       if (kind !== "listing" || intent === "spare") names.set(JSON.stringify([id, mention]), { ...mention, id });
-      else if (shape === "file") listed.set(name, { name, kind: intent === "create" ? "planned" : "listed" });
+      else if (shape === "file" && intent === "create") planned.set(name, { name, kind: "planned" });
     }
     checks.push(...reading.checks);
     if (isTask && reading.mentions.length + reading.checks.length === 0) idle.push(passage.text);
   }
   const meant = code.filter(({ lead }) => handedDown.get(lead) !== "spare");
+  // What is to be made or deleted is taken as it is written, and not as another file of that name.
+  const literal = [...names.values()].filter(({ intent }) => /^(create|extend|delete)$/.test(intent));
+  const settled = new Set([...literal.map(({ name }) => name), ...planned.keys()]);
+  const shown = readShown([...open, ...meant]).filter(({ name }) => !settled.has(name));
   return {
     names: [...names.values()],
-    shown: [...listed.values(), ...readCode(meant)],
+    shown: [...[...planned.values()].slice(0, MAX_PATTERNS + 1), ...shown],
     checks: distinct(checks),
     idle,
   };
+}
+
+function openingFiles(text: string): string[] {
+  const names = (text.slice(0, 500).match(WORD) ?? [])
+    .filter((word) => word !== ",")
+    .map((word) => readName(word, false));
+  const end = names.findIndex((name) => name?.shape !== "file");
+  return names.slice(0, end < 0 ? undefined : end).flatMap((one) => one?.name ?? []);
 }

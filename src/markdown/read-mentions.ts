@@ -68,6 +68,8 @@ export interface Reading {
   mentions: Mention[];
   /** Named checks. Null stands for "tests pass". */
   checks: (string | null)[];
+  /** The words that nothing puts out of scope. */
+  open: string[];
 }
 
 /** What is known of a passage before it is read. */
@@ -80,7 +82,7 @@ export interface Setting {
 
 /** Reads a passage by fixed rules, one clause at a time. In doubt a word is not scope. */
 export function readMentions(text: string, setting: Setting): Reading {
-  const reading: Reading = { mentions: [], checks: [] };
+  const reading: Reading = { mentions: [], checks: [], open: [] };
   const clause: string[] = [];
   let negated = false;
   const end = (carries = false): void => {
@@ -139,10 +141,10 @@ function readClause(words: string[], setting: Setting, reading: Reading): boolea
   const tells = plain.map((word, at) => (names[at]?.shape ?? "word") === "word" && !isFiller(word));
   // "The tests in `test/auth` pass" does not ask to change them.
   const intent = passing && setting.intent === "edit" ? "point" : setting.intent;
-  return readPaths({ words, plain, names, tells }, { ...setting, intent }, reading.mentions);
+  return readPaths({ words, plain, names, tells }, { ...setting, intent }, reading);
 }
 
-function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boolean {
+function readPaths(clause: Clause, setting: Setting, { mentions, open }: Reading): boolean {
   const { words, plain, names, tells } = clause;
   let negated = setting.intent === "spare";
   let supposed = words.at(-1)?.endsWith("?") ?? false;
@@ -183,6 +185,7 @@ function readPaths(clause: Clause, setting: Setting, mentions: Mention[]): boole
         supposed ||= SUPPOSING.test(lower);
         before = lower === "to" && /^links?$/.test(before ?? "") ? "see" : lower;
       }
+      if (!negated && !leftAlone && described !== "barely") open.push(words[index] as string);
       if (!name || name.shape === "word") continue;
       const next = phrase.find((other) => other > index && tells[other]);
       const after = next === undefined ? "" : from(plain, next, Math.min(8, (phrase.at(-1) as number) + 1 - next));

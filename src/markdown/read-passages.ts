@@ -8,11 +8,11 @@ const OUT_OF_SCOPE =
 const ASIDE =
   /\b(repro(duc\w+)?|workarounds?)\b|^\W*(references?|see also|resources|environment|system info|logs?|alternatives?( considered)?)\W*$/i;
 
-/** A paragraph, a heading, a list's item, a table's row or a code block of names alone. */
+/** A paragraph, a heading, a list's item, a table's row or a code block of names alone. A quote is an `aside` too. */
 export interface Passage {
   /** Its source, less its box, its HTML and what is struck out. */
   text: string;
-  kind: "task" | "item" | "prose" | "listing";
+  kind: "task" | "item" | "prose" | "listing" | "aside";
   /** The passage that leads into its list or table. */
   lead: Passage | null;
   outOfScope: boolean;
@@ -22,10 +22,9 @@ export interface Code {
   text: string;
   /** The passage before it. */
   lead: Passage | null;
-  aside: boolean;
 }
 
-/** What an issue says in its own voice, which is not its quotes or its asides, and apart from that its code blocks. */
+/** What an issue says, and apart from that its code blocks. */
 export function passagesOf(tokens: Token[]): { passages: Passage[]; code: Code[] } {
   const code: Code[] = [];
   const passages: Passage[] = [];
@@ -37,18 +36,24 @@ export function passagesOf(tokens: Token[]): { passages: Passage[]; code: Code[]
   let row: string[] | null = null;
   for (const [index, token] of tokens.entries()) {
     if (token.type.startsWith("blockquote_")) quoted += token.nesting;
-    if (quoted > 0) continue;
+    const isCode = /^(fence|code_block)$/.test(token.type) && !token.info.includes("countersign");
+    if (quoted > 0) {
+      if (isCode || token.type === "inline") {
+        const text = isCode ? token.content : textOf(token);
+        passages.push({ text, kind: "aside", lead: last, outOfScope: section?.outOfScope ?? false });
+      }
+      continue;
+    }
     if (/^(\w+_list|table)_open$/.test(token.type)) leads.push(last);
     if (/^(\w+_list|table)_close$/.test(token.type)) last = leads.pop() ?? null;
     if (token.type === "tr_open") row = [];
     if (token.type === "inline" && row) row.push(textOf(token));
     // A code block with one word on each line is a list of files.
-    const listing = token.type === "fence" && !/\S[ \t]+\S/.test(token.content) && !token.info.includes("countersign");
+    const listing = isCode && token.type === "fence" && !/\S[ \t]+\S/.test(token.content);
     const inAside = section?.outOfScope === false || asides.has(last);
     if (listing && !inAside)
       passages.push({ text: token.content, kind: "listing", lead: last, outOfScope: section !== null });
-    else if (/^(fence|code_block)$/.test(token.type) && !section?.outOfScope && !token.info.includes("countersign"))
-      code.push({ text: token.content, lead: last, aside: inAside });
+    else if (isCode && !section?.outOfScope) code.push({ text: token.content, lead: last });
     if (row ? token.type !== "tr_close" : token.type !== "inline") continue;
 
     const text: string = row?.join(" : ") ?? textOf(token);
@@ -64,10 +69,8 @@ export function passagesOf(tokens: Token[]): { passages: Passage[]; code: Code[]
     last = { text, kind, lead, outOfScope: section?.outOfScope ?? false };
     const aside = kind !== "task" && (section?.outOfScope === false || asides.has(lead));
     if (aside || (/:\W{0,3}$/.test(text) && ASIDE.test(text))) asides.add(last);
-    if (!aside) passages.push(last);
-    // A trace is sometimes pasted between single backticks.
-    for (const { type, content } of last.outOfScope ? [] : (token.children ?? []))
-      if (type === "code_inline" && content.includes('", line ')) code.push({ text: content, lead: last, aside: true });
+    if (aside) last.kind = "aside";
+    passages.push(last);
   }
   return { passages, code };
 }

@@ -120,18 +120,24 @@ test("running a workflow is not editing it, nor the reverse", () => {
   ]);
 });
 
-test("quotes, comments and tasks in code are not read, and the draft names the tasks that give no scope", () => {
+test("a task in a quote, a comment or code is none, and the draft names the tasks that give no scope", () => {
   const draft = draftOf(
-    "\uFEFF1. [x] Fix `src/a.ts`\r\n   * [ ] Make it nice\r\n\r\n> - [ ] `src/b.ts`\r\n\r\n```\r\n- [ ] `src/b.ts`\r\n```\r\n<!--\r\n- [ ] `src/b.ts`\r\n-->",
+    "\uFEFF1. [x] Fix `src/a.ts`\r\n   * [ ] Make it nice\r\n\r\n> - [ ] `src/b.ts`\r\n\r\n```\r\n- [ ] `src/b.ts`\r\n```\r\n<!--\r\n- [ ] `src/c.ts`\r\n-->",
   );
-  expect(draft).toMatchObject({ criteria: [{ id: "task-1", paths: ["src/a.ts"] }], idle: ["Make it nice"] });
+  expect(draft).toMatchObject({
+    criteria: [
+      { id: "task-1", paths: ["src/a.ts"] },
+      { id: "mentioned", paths: ["src/b.ts"] },
+    ],
+    idle: ["Make it nice"],
+  });
   expect(renderDraft(draft, digest({}), 1)).toContain("give **no scope**:\n\n- `Make it nice`");
 });
 
-/** Each pattern, with a minus before one that may be deleted. */
+/** Each pattern, with a minus before one that may be deleted, and a question mark before one that is only mentioned. */
 const termsOf = (body: string): string[] =>
-  draftOf(body).criteria.flatMap(({ paths, changes }) =>
-    paths.map((path) => (changes.includes("delete") ? `-${path}` : path)),
+  draftOf(body).criteria.flatMap(({ id, paths, changes }) =>
+    paths.map((path) => `${changes.includes("delete") ? "-" : ""}${id === "mentioned" ? "?" : ""}${path}`),
   );
 
 test.for<[string, string[]]>([
@@ -143,7 +149,7 @@ test.for<[string, string[]]>([
     ["docs/café.md", "src/a.ts"],
   ],
   [`It is in [src/a.ts](${URL}-fork/blob/main/src/a.ts)`, []],
-  [`- [x] I agree to [the guidelines](https://example.com/x). I have read ${URL}/blob/main/README.md`, []],
+  [`- [x] I agree to [the guidelines](https://example.com/x). I have read ${URL}/blob/main/README.md`, ["?README.md"]],
   ["- [ ] Toggle shown/hidden on `/api/users` and example.com/src/a.ts", []],
   ["- [ ] Fix `index.ts`", []],
   ["`src/api/index.ts` is slow. Split `index.ts`.", ["src/api/index.ts"]],
@@ -151,13 +157,31 @@ test.for<[string, string[]]>([
   ["Everything in `src/` and `docs/**` is slow.", []],
   ["We should refactor `billing/`.", ["src/billing/"]],
   ["Fix `pages/[id].tsx`", ["pages/\\[id\\].tsx"]],
-  ["Fix `src/a.ts`, like `src/b.ts` does. See `README.md`.", ["src/a.ts"]],
+  ["Fix `src/a.ts`, like `src/b.ts` does. See `README.md`.", ["src/a.ts", "?README.md", "?src/b.ts"]],
   ["The flag does not work in `src/a.ts`.", ["src/a.ts"]],
   ["The bug is not in `src/a.ts`. This doesn't need a change to `src/b.ts`.", []],
-  ["### To reproduce\n1. Delete `src/a.ts`\n### Cause\n`src/b.ts`", ["src/b.ts"]],
-  ["Run `src/a.ts`", []],
+  ["### To reproduce\n1. Delete `src/a.ts`\n### Cause\n`src/b.ts`", ["src/b.ts", "?src/a.ts"]],
+  ["Run `src/a.ts`", ["?src/a.ts"]],
+  [
+    "It fails with `node ~/x/a.ts --config=config.yml`, and `act -W .github/workflows/ci.yml`",
+    ["?config.yml", "?src/a.ts"],
+  ],
+  ["> Error in b.ts\n>\n> Do not touch c.ts. Delete `src/`. Fix `ci.yml`.", ["?src/b.ts"]],
+  ["Do not touch /home/me/shop/src/a.ts, ~/shop/src/b.ts or `cat c.ts`", []],
+  ["## Out of scope\n> a.ts\n```\nat b.ts:1\n```", []],
+  ["```\n$ ./run\nGET https://example.com/src/a.ts\nat http://localhost:80/src/b.ts:3\n```", ["?run", "?src/b.ts"]],
+  ["Please run it on `/api/run`", []],
+  ["shop/.github/workflows/ci.yml is old", [".github/workflows/ci.yml"]],
+  ["Fix `lib/ci.yml` and `lib/session.ts`", ["?src/auth/session.ts"]],
+  ["Create `lib/session.ts`", ["lib/session.ts"]],
+  ["Fix `src/auth/session.ts` and `index.ts`", ["src/auth/index.ts", "src/auth/session.ts"]],
+  [
+    "Split `session.ts`:\n- `login.ts`, `View.tsx`: as gone.ts did",
+    ["src/auth/View.tsx", "src/auth/login.ts", "src/auth/session.ts"],
+  ],
+  ["`session.ts` fails on:\n- `mine.ts`", ["src/auth/session.ts"]],
   ["Create `cache.ts`, and create `./build.ts`", ["build.ts"]],
-  ["Add types to `src/gone.ts`. Split `src/lost.ts`. Add a link to `docs/guide.md`.", []],
+  ["Add types to `src/gone.ts`. Split `src/lost.ts`. Add a link to `docs/guide.md`.", ["?docs/guide.md"]],
   [
     "Move the history to HISTORY.md. Config.yml is wrong, and so is \\`a.ts\\`.",
     ["HISTORY.md", "config.yml", "src/a.ts"],
@@ -166,7 +190,7 @@ test.for<[string, string[]]>([
   ["Fix `src/auth`. Add nothing new to the `src` folder.", ["src/auth"]],
   ["Errors not handled in a.ts, and the readme is out of date", ["README.md", "src/a.ts"]],
   ["Move `a.ts` to `src/api/`", ["-src/a.ts", "src/api/a.ts"]],
-  ["Fix these:\n```\nsrc/a.ts\n```\nBut not these:\n```\nsrc/b.ts\n```", ["src/a.ts"]],
+  ["Fix these:\n```\nsrc/a.ts\n```\nBut not these:\n```\nsrc/b.ts\n```", ["?src/a.ts"]],
   ["Create `session.ts`", []],
   ["- [ ] The tests in `test/auth` pass", []],
   ["`src/a.ts` is deleted", ["-src/a.ts"]],
@@ -190,28 +214,27 @@ test.for<[string, string[]]>([
   ["Tidy `src/`.\n\n**Out of scope**\n\nA rewrite of `src/api`.", ["src/", "!src/api"]],
   [
     'It fails:\n```\nFile "/home/me/shop/src/a.ts", line 3\n at C:\\shop\\auth\\session.ts:9\n```',
-    ["src/a.ts", "src/auth/session.ts"],
+    ["?src/a.ts", "?src/auth/session.ts"],
   ],
-  ["```diff\n--- a/src/a.ts\n+++ /dev/null\n-delete src/b.ts\n```", ["src/a.ts", "src/b.ts"]],
-  ["Fix `src/b.ts`:\n```\nat src/a.ts:3\n```", ["src/b.ts"]],
-  ["```\nat /opt/other/a.ts:3\nat node_modules/x/src/b.ts:1\nat index.ts:1\ncat config.yml src/gone.ts\n```", []],
-  ["```\nerror in .github/workflows/ci.yml:3, ci.yml:4 and c.ts:1\n```", ["src/c.ts"]],
-  ["```\nat a.ts:1 b.ts:1 c.ts:1 session.ts:1 invoice.ts:1 config.yml:1\n```", []],
-  ["### To reproduce\n```\nnode src/a.ts\nat src/b.ts:3\n```", ["src/b.ts"]],
+  ["```diff\n--- a/src/a.ts\n+++ /dev/null\n-delete src/b.ts\n```", ["?src/a.ts", "?src/b.ts"]],
+  ["Fix `src/b.ts`:\n```\nat src/a.ts:3\nat src/b.ts:1\n```", ["src/b.ts", "?src/a.ts"]],
+  ["```\nat /opt/other/a.ts:3\nat node_modules/x/b.ts:1\nat index.ts:1\ncat src/gone.ts\n```", ["?src/a.ts"]],
+  ["```\nerror in .github/workflows/ci.yml:3, ci.yml:4 and c.ts:1\n```", ["?src/c.ts"]],
+  ["### To reproduce\n```\nnode src/a.ts\nat src/b.ts:3\n```", ["?src/a.ts", "?src/b.ts"]],
   ["Do not touch these:\n```\nat src/a.ts:3\n```", []],
   ["Leave `src/auth` alone.\n```\nat src/auth/session.ts:3\n```", []],
   [
     "Proposed:\n```\nsrc/\n├── a.ts  # as now\n├── jobs/\n│   └── mail.ts\n└── d.ts\n.github/\n└── workflows/x.yml\nlib/\n└── e.ts\n```",
-    ["src/d.ts", "src/jobs/mail.ts"],
+    ["?src/d.ts", "?src/jobs/mail.ts"],
   ],
-  ["Delete these:\n```\na.ts\nci.yml\n.github/\n```\nCreate these:\n```\nsrc/d.ts\n```", ["src/a.ts", "src/d.ts"]],
+  ["Delete these:\n```\na.ts\nci.yml\n.github/\n```\nCreate these:\n```\nsrc/d.ts\n```", ["?src/a.ts", "?src/d.ts"]],
   ["Do not touch `billing`.\n```\nat invoice.ts:3\n```", []],
   ["Missing LICENSE file. Without LICENSE nobody can use it.", ["LICENSE"]],
   [
     "Undefined name in /var/www/shop/config.yml, and shop/src/a.ts. Delete /tmp/shop/src/b.ts",
     ["config.yml", "src/a.ts"],
   ],
-  ['It says `Traceback: File "/shop/config.yml", line 3, in load`', ["config.yml"]],
+  ['It says `Traceback: File "/shop/config.yml", line 3, in load`', ["?config.yml"]],
   ["Parsers should not panic, as at a.ts:3. We should not change b.ts:3. Not c.ts:3.", ["src/a.ts"]],
   ["The key is not in config.yml. It is not in a.ts. The bug is not in b.ts.", ["config.yml"]],
   ["As you can see, a.ts has a key that's never checked in b.ts. We never touched c.ts.", ["src/a.ts", "src/b.ts"]],
@@ -234,7 +257,7 @@ test.for<[string, string[]]>([
 test("code brings in nothing that the policy makes CRITICAL", () => {
   const policy = policyOf("risk: [{ class: critical, paths: [src/billing] }]");
   const { criteria } = draftOf("```\nat invoice.ts:3\nat a.ts:1\n```", { policy });
-  expect(criteria).toMatchObject([{ id: "code", paths: ["src/a.ts"], changes: ["add", "modify"] }]);
+  expect(criteria).toMatchObject([{ id: "mentioned", paths: ["src/a.ts"], changes: ["add", "modify"] }]);
 });
 
 test.for<[string, string[]]>([

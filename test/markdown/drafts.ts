@@ -6,7 +6,7 @@ import { type Draft, deriveDraft } from "../../src/markdown/derive-draft.ts";
 export const URL = "https://github.com/acme/shop";
 
 const PATHS =
-  `README.md Dockerfile config.yml docs/ docs/guide.md docs/café.md pages/ pages/[id].tsx test/ test/auth/ test/guide.md
+  `README.md run Dockerfile config.yml docs/ docs/guide.md docs/café.md pages/ pages/[id].tsx test/ test/auth/ test/guide.md
   .github/ .github/workflows/ .github/workflows/ci.yml .github/workflows/deploy.yml
   src/ src/a.ts src/b.ts src/c.ts src/legacy/ src/api/ src/api/index.ts src/auth/ src/auth/index.ts src/auth/session.ts
   src/billing/ src/billing/invoice.ts`.split(/\s+/);

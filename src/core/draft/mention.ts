@@ -17,11 +17,11 @@ export interface Mention {
   from?: string;
 }
 
-/** A file's name in a code block. */
+/** What may be a file's name, anywhere in the text, with no words that ask for it. */
 export interface Shown {
   name: string;
-  /** `listed` in a block of names alone, `planned` as a new file, or `traced` anywhere else. */
-  kind: "listed" | "planned" | "traced";
+  /** It is `planned` as a new file, or looks like a `file`, or is a `word` such as `bin/run` that only may be one. */
+  kind: "planned" | "file" | "word";
 }
 
 /** The most paths that are given for one name. */

@@ -4,7 +4,8 @@ import type { Criterion } from "../policy/contract.ts";
 import { distinct } from "../policy/fields.ts";
 import { matchPaths } from "../policy/glob.ts";
 import { toPath } from "../verdict/risk.ts";
-import { type DefaultBranch, MAX_MATCHES, type Mention } from "./mention.ts";
+import type { DefaultBranch, Mention } from "./mention.ts";
+import { type Found, likeliest } from "./resolve-shown.ts";
 
 /** `id` is that of the criterion that it goes into. */
 export type Named = Mention & { id: string };
@@ -36,9 +37,6 @@ const AT_THE_TOP = /^\.|^[^.]+$|\.(md|rst|txt|toml|cfg|ini|config\.\w+)$|^packag
 /** Any other file that is "missing" may as well be one that a build or a user should have made. */
 const CUSTOMARY =
   /^((readme|changelog|contributing|security|code_of_conduct|licen[sc]e)(\.(md|rst|txt))?|manifest\.in|pyproject\.toml|requirements\.txt|go\.mod|(docker|make)file|\.((git|docker|npm)ignore|gitattributes|editorconfig))$/i;
-/** A bare name is seldom meant for a file in one of these, if it fits another. */
-const SIDELINE =
-  /(^|\/)(\.[^/]+|_*tests?_*|testdata|specs?|fixtures?|examples?|samples?|demos?|vendor|third_party|node_modules)\//i;
 /** People leave out the extension and the capitals of these. */
 const DOCUMENT = /^(readme|changelog|(?:contributing|security)(?=\.))(\.md)?$/i;
 
@@ -51,16 +49,14 @@ const spellingsOf = (name: string): string[] => {
 };
 const trimmed = (path: string): string => path.replace(/\/$/, "");
 const parentOf = (path: string): string => path.slice(0, Math.max(trimmed(path).lastIndexOf("/"), 0));
+const typeOf = (path: string): string => path.slice(path.lastIndexOf(".")).replace(/sx$/, "s");
 /** The folder that a glob starts in. */
 const stemOf = (glob: string): string => parentOf(`${glob.split(/[*?{[]/, 1)[0]}x`);
 /** A name that was found is no pattern, as in `pages/[id].tsx`. */
 const literal = (path: string): string => path.replace(/[*?[\]{}\\]|^!/g, "\\$&");
 
-/**
- * The criteria that these names give in the repository. In doubt a name gives none. `shown` gives the files of
- * the code blocks, and is told whether the names gave nothing.
- */
-export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (silent: boolean) => string[]): Scope {
+/** The criteria that these names give in the repository. The files that are only `shown` get one of their own. */
+export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<string, Found>): Scope {
   const asked = distinct(names.flatMap(questionsOf)).filter(Boolean);
   const existing = new Map(branch.existing(asked).map((path) => [trimmed(path), path]));
   const exact = ({ name }: Mention): string | undefined =>
@@ -74,22 +70,25 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (sile
   const sought = distinct([...lost, ...words].map(({ name }) => trimmed(name)));
   const found = sought.length > 0 ? branch.endingIn(sought) : null;
 
+  /** The whole path that a longer one ends with, as in `/home/me/shop/src/a.ts`. */
+  const ending = ({ name }: Mention): string | undefined => {
+    const path = shown.get(name)?.path;
+    return path && name.endsWith(`/${path}`) ? path : undefined;
+  };
   const candidatesFor = (one: Mention): string[] | null => {
-    const path = exact(one);
+    const path = exact(one) ?? ending(one);
     if (path || one.rooted || one.shape === "glob") return path ? [path] : [];
     // The text may have given the whole path before.
     const earlier = inFull.filter((other) => trimmed(other).endsWith(`/${trimmed(one.name)}`));
     const all = earlier.length > 0 ? earlier : found && (found.get(trimmed(one.name)) ?? []);
     const fitting = all?.filter((other) => one.shape !== "folder" || other.endsWith("/")) ?? null;
-    const main = fitting?.filter((other) => !SIDELINE.test(other));
-    const settles = one.shape === "file" && one.intent !== "delete" && (all?.length ?? 0) < MAX_MATCHES;
-    return settles && main?.length === 1 ? main : fitting;
+    return fitting && one.shape === "file" && one.intent !== "delete" ? likeliest(fitting, inFull) : fitting;
   };
   const files = wanted.filter(({ shape, intent }) => shape === "file" && intent !== "create").map(candidatesFor);
   const located = files.flatMap((paths) => (paths?.length === 1 ? paths : []));
   /** What is split off goes beside the text's other files of its type, if those are all in one folder. */
   const beside = (name: string): string | null => {
-    const alike = located.filter((path) => path.endsWith(name.slice(name.lastIndexOf("."))));
+    const alike = located.filter((path) => typeOf(path) === typeOf(name));
     const [folder, other] = distinct(alike.map((path) => path.slice(0, path.lastIndexOf("/") + 1)));
     return folder === undefined || other !== undefined || /test|spec/i.test(name) ? null : folder + name;
   };
@@ -137,16 +136,14 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (sile
     });
   }
 
-  for (const name of shown(grants.length === 0))
-    grants.push({
-      id: "code",
-      name,
-      intent: "point",
-      shape: "file",
-      rooted: true,
-      pattern: literal(name),
-      broad: false,
-    });
+  const granted = new Set(grants.map(({ pattern }) => pattern));
+  for (const [name, { path, critical }] of shown) {
+    const pattern = literal(path);
+    if (critical || BOILERPLATE.test(path)) continue;
+    if (unresolved.get(name)?.candidates?.length === 0) unresolved.delete(name);
+    if (!granted.has(pattern))
+      grants.push({ id: "mentioned", name, intent: "point", shape: "file", rooted: true, pattern, broad: false });
+  }
 
   const dispatches = names.flatMap((one) => {
     if (one.intent !== "run") return [];
@@ -169,18 +166,6 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: (sile
   });
   const scope = scopeOf(grants, distinct(spared));
   return { ...scope, criteria: [...criteria, ...scope.criteria], unresolved: [...unresolved.values()] };
-}
-
-/** Takes off what leads to a clone of the repository, as in `/home/me/shop/a.ts`, where only the rest exists. */
-export function insideClone<T extends { name: string }>(names: T[], repository: string, branch: DefaultBranch): T[] {
-  const restOf = (name: string): string => {
-    const at = `/${name}`.toLowerCase().lastIndexOf(`/${repository.toLowerCase()}/`);
-    return at < 0 ? "" : name.slice(at + repository.length + 1);
-  };
-  const asked = distinct(names.flatMap(({ name }) => (restOf(name) ? [name, restOf(name)] : [])));
-  const existing = new Set(asked.length > 0 ? branch.existing(asked) : []);
-  const moves = ({ name }: T): boolean => !existing.has(name) && existing.has(restOf(name)) && !name.endsWith("/");
-  return names.map((one) => (moves(one) ? { ...one, name: restOf(one.name) } : one));
 }
 
 function workflowOf(name: string): string | undefined {

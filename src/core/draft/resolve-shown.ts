@@ -2,25 +2,38 @@ import type { Oid } from "../ids.ts";
 import { distinct } from "../policy/fields.ts";
 import type { Policy } from "../policy/policy.ts";
 import { classify } from "../verdict/risk.ts";
-import type { DefaultBranch, Shown } from "./mention.ts";
+import { type DefaultBranch, MAX_MATCHES, type Shown } from "./mention.ts";
 
-/** A trace through more files does not say which is at fault. */
-const MAX_TRACED = 5;
 const MAX_ENDING = 8;
+/** A file in one of these is another project's, unless its folder fits too. */
+const INSTALLED = /(^|\/)(node_modules|(site|dist)-packages|vendor|gems|\.cargo|pkg\/mod)\//;
+/** A bare name is seldom meant for a file in one of these, if it fits another. */
+const SIDELINE =
+  /(^|\/)(\.[^/]+|_*tests?_*|testdata|specs?|fixtures?|examples?|samples?|demos?|vendor|third_party|node_modules)\//i;
 
-/**
- * The files to which code blocks give scope, of which none is CRITICAL. They are those that are listed, the new ones
- * that are planned in a folder that exists, and, if the text is `silent` on files, those that are traced.
- */
-export function resolveShown(shown: Shown[], silent: boolean, branch: DefaultBranch, policy: Policy): string[] {
-  const named = (kind: Shown["kind"]): string[] => shown.filter((one) => one.kind === kind).map(({ name }) => name);
-  const asked = [...found(named("listed"), branch), ...newAmong(named("planned"), branch)];
-  const traced = silent && asked.length === 0 ? found(named("traced"), branch) : [];
+export interface Found {
+  path: string;
+  critical: boolean;
+}
+
+/** The file that each name stands for, if there is one. A planned one is new, in a folder that exists. */
+export function resolveShown(shown: Shown[], branch: DefaultBranch, policy: Policy): Map<string, Found> {
+  const planned = shown.flatMap(({ name, kind }) => (kind === "planned" ? [name] : []));
+  const written = shown.filter(({ kind }) => kind !== "planned");
+  const files = [...found(written, branch), ...newAmong(planned, branch).map((path) => [path, path] as const)];
   const after = { mode: "100644", oid: "" as Oid };
-  const changes = distinct([...asked, ...(traced.length > MAX_TRACED ? [] : traced)]).map((path) => {
-    return { path, before: null, after };
-  });
-  return classify(changes, policy).flatMap((one) => (one.class === "critical" ? [] : [one.path.text]));
+  const changes = distinct(files.map(([, path]) => path)).map((path) => ({ path, before: null, after }));
+  const classes = new Map(classify(changes, policy).map((one) => [one.path.text, one.class]));
+  return new Map(files.map(([name, path]) => [name, { path, critical: classes.get(path) === "critical" }]));
+}
+
+/** The one of a name's matches that is meant, if only one is beside the `known` files, or is no test or example. */
+export function likeliest(matches: string[], known: string[] = []): string[] {
+  if (matches.length >= MAX_MATCHES) return matches;
+  const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
+  const main = matches.filter((path) => !SIDELINE.test(path));
+  const near = main.filter((path) => known.some((other) => folderOf(other) === folderOf(path)));
+  return [near, main].find(({ length }) => length === 1) ?? matches;
 }
 
 function newAmong(paths: string[], branch: DefaultBranch): string[] {
@@ -30,19 +43,21 @@ function newAmong(paths: string[], branch: DefaultBranch): string[] {
   return paths.filter((path) => existing.has(`${topOf(path)}/`) && !existing.has(path));
 }
 
-/** A path on somebody's machine is known by its longest ending that fits one file, and that takes a folder's name too. */
-function found(names: string[], branch: DefaultBranch): string[] {
-  if (names.length === 0) return [];
-  const endings = names.map((name) => {
+/** A path on somebody's machine is known by its longest ending that is a whole path, or else that fits one file. */
+function found(shown: Shown[], branch: DefaultBranch): (readonly [string, string])[] {
+  if (shown.length === 0) return [];
+  const names = shown.map(({ name, kind }) => {
     const parts = name.split("/").slice(-MAX_ENDING);
-    return parts.slice(0, Math.max(parts.length - 1, 1)).map((_, at) => parts.slice(at).join("/"));
+    const needsFolder = parts.length > 1 && (kind === "word" || INSTALLED.test(name));
+    const endings = parts.slice(0, needsFolder ? -1 : undefined).map((_, at) => parts.slice(at).join("/"));
+    return { name, kind, endings: distinct([name, ...endings]) };
   });
-  const whole = new Set(branch.existing(names));
-  const sought = distinct(endings.filter((_, at) => !whole.has(names[at] as string)).flat());
-  const fitting = sought.length > 0 ? branch.endingIn(sought) : null;
-  const files = names.flatMap((name, at) => {
-    const fits = whole.has(name) ? [name] : endings[at]?.map((one) => fitting?.get(one)).find(Boolean);
-    return fits?.length === 1 && !fits[0]?.endsWith("/") ? fits : [];
+  const whole = new Set(branch.existing(distinct(names.flatMap(({ endings }) => endings))));
+  const lost = names.filter(({ name, kind }) => kind === "file" && !whole.has(name));
+  const fitting = lost.length > 0 ? branch.endingIn(distinct(lost.flatMap(({ endings }) => endings))) : null;
+  return names.flatMap(({ name, endings }) => {
+    const fits = endings.map((one) => (whole.has(one) ? [one] : fitting?.get(one))).find(Boolean);
+    const [path, other] = likeliest(fits ?? []);
+    return path && !other && !path.endsWith("/") ? [[name, path] as const] : [];
   });
-  return distinct(files);
 }

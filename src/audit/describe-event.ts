@@ -86,6 +86,8 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   claimed: ({ binding }) => `A use of ${bound(binding)} was claimed.`,
   repeatable: () => "The caller was given its claim, and may repeat the call.",
   reported: ({ by, outcome }) => `${by.login} says that it ${describeOutcome(outcome)}. Nothing confirms that.`,
+  signed: ({ by, statement }) =>
+    `${by.login} signed ${statement.commands.map((line) => line.split(" ")[0]).join(", ")}.`,
   "claim-returned": ({ cause }) =>
     `The claim was returned unused, because ${cause === "moved" ? "the ref had moved" : "it could not be sent in time"}.`,
   dispatching: ({ digest }) => `The App sent the dispatch of digest ${short(digest)}.`,

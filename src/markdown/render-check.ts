@@ -81,13 +81,13 @@ export function renderSharedHead(numbers: number[]): string | null {
 export function renderCheck(check: CheckAt<Pick<PlacedStanding, "number" | "standing">>): CheckOutput {
   const { reasons, shared } = check;
   const { number, standing } = check.speaker;
-  const { text, lines, denials, execution, shows, button, detailsUrl } = standing;
+  const { text, lines, denials, signing, execution, shows, button, detailsUrl } = standing;
   const sharing = renderSharedHead(shared);
   const summary = paragraphs(sharing, sharing && `The verdict on #${number}:`, text.summary);
   return {
     conclusion: shownConclusion(check),
     title: sharing ? TITLES["shared-head"] : text.title,
-    summary: withReport(summary, printReport({ thread: number, reasons, lines, denials, execution })),
+    summary: withReport(summary, printReport({ thread: number, reasons, lines, denials, signing, execution })),
     text: text.details,
     detailsUrl,
     shows,

@@ -141,6 +141,21 @@ const VERSION_2 = [
     claimant: text,
     outcome: z.union([z.object({ exit: number }), z.object({ ok: flag })]),
   }),
+  // A comment's signature, which held for its writer's key. What the comment did follows, under the same `comment`.
+  event("signed", {
+    ...said,
+    statement: z.object({
+      repository: number,
+      thread: number,
+      digest,
+      session: SessionId.nullable(),
+      revision: number,
+      nonce: text,
+      time: number,
+      commands: z.array(text),
+    }),
+    signature: text,
+  }),
   // The arguments behind this digest were removed. `proposals` are those that ever had it.
   event("redacted", { digest: Digest, outline: WireOutline, proposals: z.array(text) }),
 ] as const;

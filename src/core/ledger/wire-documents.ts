@@ -112,6 +112,8 @@ export const WirePolicy = z.object({
   approvers: approvers.extend({
     exclude: z.array(z.enum(["author", "pushers", "requester"])),
     reviews: z.literal(true).optional(),
+    keys: z.array(z.object({ user: users.element, keys: texts })).optional(),
+    self: z.literal("signed").optional(),
   }),
   approvals: z.record(WireClass, z.number()),
   expires: z.object({ pull_request: z.number(), dispatch: z.number() }),

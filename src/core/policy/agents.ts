@@ -32,6 +32,15 @@ export function isTrusted(account: Account, policy: Policy): boolean {
   return account.bot && (policy.trusted?.includes(account.id) ?? false) && !isListed(account, policy);
 }
 
+export function keysOf({ id }: Pick<Account, "id">, { approvers }: Policy): string[] {
+  return approvers.keys?.find(({ user }) => user === id)?.keys ?? [];
+}
+
+/** Whether an agent may hold this person's token, so that only a signature shows their own word. */
+export function hasKey(account: Pick<Account, "id">, policy: Policy): boolean {
+  return keysOf(account, policy).length > 0;
+}
+
 export const isMergeQueue = ({ login }: Pick<Account, "login">): boolean => login === "github-merge-queue[bot]";
 
 /** Any branch's workflow can act as the first. The others are merge queues, which commit the work of others anew. */

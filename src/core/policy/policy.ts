@@ -21,6 +21,7 @@ import {
   user,
 } from "./fields.ts";
 import { expand, isIncluding } from "./glob.ts";
+import { keyHolders, merged } from "./keys.ts";
 import { AGENT_NAMES, MARKED_AGENTS } from "./known-agents.ts";
 import { MAX_APPROVALS, members, type Pool, withDefaultPermission } from "./pool.ts";
 
@@ -128,7 +129,18 @@ export const policySchema = object({
         .describe(
           "Whether Approve, Request changes and commands in a review count. An app can write one. Default: false.",
         ),
-    }).transform(withDefaultPermission),
+      keys: section(keyHolders).describe(
+        "SSH public keys by login or id. Whoever has one lets things through only by signature.",
+      ),
+      self: choice("never", "signed")
+        .optional()
+        .describe("With signed, `exclude` does not rule out someone who has a key. Default: never."),
+    })
+      .refine(({ self, keys }) => self !== "signed" || !Array.isArray(keys) || keys.length > 0, {
+        path: ["self"],
+        error: "nobody can sign: list a key under `keys`",
+      })
+      .transform(withDefaultPermission),
   ).describe("Who may approve."),
   approvals: section(
     object({
@@ -178,13 +190,18 @@ export const policySchema = object({
       agents: criterion.agents && distinct(criterion.agents.flatMap((one) => byName.get(String(one)) ?? [one])),
     }));
     const { outsiders, trusted, approvers, calls, ...rest } = policy;
-    const { reviews, ...pool } = approvers;
+    const { reviews, keys, self, ...pool } = approvers;
     return {
       ...rest,
       agents: Object.fromEntries(agents),
       criteria,
       // These are left out at their defaults: a policy's digest is its meaning, and another digest voids approvals.
-      approvers: { ...pool, ...(reviews ? { reviews } : {}) },
+      approvers: {
+        ...pool,
+        ...(reviews ? { reviews } : {}),
+        ...(keys.length > 0 ? { keys } : {}),
+        ...(self === "signed" ? { self } : {}),
+      },
       ...(outsiders === "pass" ? { outsiders } : {}),
       ...(trusted.length > 0 ? { trusted } : {}),
       ...(calls.length > 0 ? { calls } : {}),
@@ -212,10 +229,11 @@ export const DEFAULT_POLICY: Policy = policySchema.parse({});
 export function mapUsers(policy: Policy, replace: (user: string | number) => string | number): Policy {
   const users = (list: Pool["users"]): Pool["users"] => distinct(list.map(replace));
   const within = <T extends Pick<Pool, "users">>(holder: T): T => ({ ...holder, users: users(holder.users) });
+  const keys = policy.approvers.keys?.map((holder) => ({ ...holder, user: replace(holder.user) }));
   return {
     ...policy,
     agents: Object.fromEntries(Object.entries(policy.agents).map(([key, one]) => [key, within(one)])),
-    approvers: within(policy.approvers),
+    approvers: { ...within(policy.approvers), ...(keys && { keys: merged(keys) }) },
     ...(policy.trusted && { trusted: users(policy.trusted) }),
     ...(policy.calls && {
       calls: distinct(policy.calls.map((one) => ({ ...one, approvers: one.approvers && within(one.approvers) }))),

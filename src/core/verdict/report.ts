@@ -1,5 +1,7 @@
 import { z } from "zod";
 import type { Account } from "../ids.ts";
+import type { Policy } from "../policy/policy.ts";
+import { Subject } from "../signature/statement.ts";
 
 const OPENING = "<!-- countersign ";
 const CLOSING = " -->";
@@ -13,6 +15,8 @@ export const Report = z.object({
   lines: z.array(z.string()),
   /** The newest denials, if there are any, each with its giver's login and their reason. */
   denials: z.array(z.object({ by: z.string(), why: z.string() })).optional(),
+  /** Where the policy has keys: what a signature has to name, and the ids of the accounts that have to sign. */
+  signing: Subject.extend({ signers: z.array(z.number()) }).optional(),
   /** For a dispatch, command or tool call. */
   execution: z
     .object({
@@ -34,6 +38,15 @@ const MAX_DENIALS = 3;
 export function reportDenials(denials: readonly { by: Account; why: string }[]): Pick<Report, "denials"> {
   const newest = denials.slice(-MAX_DENIALS).map(({ by, why }) => ({ by: by.login, why }));
   return newest.length > 0 ? { denials: newest } : {};
+}
+
+export function reportSigning(
+  { repository, number: thread }: { repository: number; number: number },
+  { digest, session, revision }: Omit<Subject, "repository" | "thread">,
+  { approvers: { keys } }: Policy,
+): Pick<Report, "signing"> {
+  const signers = keys?.map(({ user }) => Number(user));
+  return signers ? { signing: { repository, thread, digest, session, revision, signers } } : {};
 }
 
 export function printReport(report: Report): string {

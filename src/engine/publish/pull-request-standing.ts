@@ -11,7 +11,7 @@ import type { Decision } from "../../core/thread/result.ts";
 import type { StoredPullRequest } from "../../core/thread/state.ts";
 import { checkAlone, decided } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep } from "../../core/verdict/next-step.ts";
-import { reportDenials } from "../../core/verdict/report.ts";
+import { reportDenials, reportSigning } from "../../core/verdict/report.ts";
 import { checkName, type Standing, unenforced } from "../../core/verdict/standing.ts";
 import { isRefusedOnAnyBase } from "../../core/watch/touched.ts";
 import { STATUS_MARKER } from "../../markdown/markers.ts";
@@ -77,6 +77,7 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     lines: step.lines,
     ...reportDenials(proposal.denials),
     ...(governed && { shows: digest ? { digest, revision } : undefined, button: step.button, quiet: live.draft }),
+    ...(governed && reportSigning({ repository: ports.repository, number: live.number }, proposal, inForce.policy)),
     detailsUrl: live.url,
     text,
   };

@@ -8,6 +8,7 @@ import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { isRunNews, precedes } from "../../core/thread/order.ts";
 import type { Applied, CommentResult, Decision, Effect } from "../../core/thread/result.ts";
 import { copyOf, type Execution, type Frozen, isFinished, isPending, type Thread } from "../../core/thread/state.ts";
+import { reportSigning } from "../../core/verdict/report.ts";
 import type { Standing } from "../../core/verdict/standing.ts";
 import { renderNews, renderResponse } from "../../markdown/render-reply.ts";
 import { fetching } from "../lookups.ts";
@@ -146,7 +147,8 @@ export class Pass {
       const execution = this.state.executions.find((one) => one.id === id) as Frozen<Execution>;
       const action = (await this.#ask(({ action }) => action(execution.digest as Digest))) as ExecutionAction;
       const scene = { execution: copyOf<Execution>(execution), action, decision, names: people.names };
-      const standing = executionStanding({ ...live, ...scene, onIssue: job.kind === "issue" });
+      const signing = reportSigning(job, execution, inForce.policy);
+      const standing = { ...executionStanding({ ...live, ...scene, onIssue: job.kind === "issue" }), ...signing };
       const index = { ...job, thread: job.kind, open: isPending(execution), base: null, policyKey: inForce.key };
       await this.#carryOut(effects, standing);
       this.#writes.push(

@@ -8,6 +8,7 @@ export {
   type ClientOptions,
   createClient,
   type Outcome,
+  type Ticket,
 } from "./client/create-client.ts";
 export { InvalidPolicy, Outage, Refusal, type Standing, Timeout } from "./client/errors.ts";
 export { UserError } from "./core/errors.ts";

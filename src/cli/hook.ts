@@ -6,7 +6,7 @@ import { isAbsolute, join, resolve } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { githubSite } from "../core/github-site.ts";
 import { AGENTS, type Agent, isAgentName, WATCHED } from "../core/hook/agents.ts";
-import { decide, type Host } from "../hook/decide.ts";
+import { decide, type Host, recordOutcome } from "../hook/decide.ts";
 import { settingsFolder } from "../hook/guard.ts";
 import { BARE_TIMEOUT, deadlineOf, type HookOptions } from "../hook/options.ts";
 import { parseTime, TIME_HELP } from "./time.ts";
@@ -17,6 +17,7 @@ const BLOCKED = 2;
 /** Exits 0 to leave the call to the agent's own permissions, which it never widens, and 2 for anything else. */
 export async function runHook(args: string[], host: Omit<Host, "say">): Promise<never> {
   const agent: Agent | null = isAgentName(args[0]) ? AGENTS[args[0]] : null;
+  if (args.at(-1) === "--after") return runAfter(args.slice(0, -1), host);
   let awaited = "";
   const block = (cause: unknown): never => {
     try {
@@ -40,6 +41,16 @@ export async function runHook(args: string[], host: Omit<Host, "say">): Promise<
     if (note) writeSync(agent?.refusal ? 2 : 1, `${agent?.refusal ? note : JSON.stringify({ systemMessage: note })}\n`);
   } catch (error) {
     block(error);
+  }
+  process.exit(0);
+}
+
+/** The call is over, so a failure has nothing to block. */
+async function runAfter(args: string[], host: Pick<Host, "online">): Promise<never> {
+  try {
+    await recordOutcome(readOptions(args, BARE_TIMEOUT), await readInput(), host);
+  } catch (error) {
+    writeSync(2, `Countersign could not record the call's outcome. ${(error as Error).message}\n`);
   }
   process.exit(0);
 }

@@ -39,6 +39,13 @@ export interface AuthorizeOptions {
 
 export type Outcome = { exit: number } | { ok: boolean };
 
+/** Names a claim, as JSON. It grants nothing. */
+export interface Ticket {
+  digest: string;
+  thread: number;
+  nonce: string;
+}
+
 /** The one use of an approval. */
 export interface Authorization {
   digest: string;
@@ -48,7 +55,9 @@ export interface Authorization {
 
 export interface Client {
   /** Proposes an action, waits and claims its approval. It resolves only if this caller, and no other, may act, once. */
-  authorize(action: Action | CommandCall, options?: AuthorizeOptions): Promise<Authorization>;
+  authorize(action: Action | CommandCall, options?: AuthorizeOptions): Promise<Authorization & { ticket: Ticket }>;
+  /** Records an outcome from another process than the one that was authorized. */
+  report(ticket: Ticket, outcome: Outcome): Promise<void>;
   /** Whether a commit has been pushed to the repository. */
   hasCommit(commit: string, options?: { signal?: AbortSignal }): Promise<boolean>;
   /** The policy in force: the default branch's on GitHub, or else the organization's, or else the defaults. */
@@ -85,6 +94,7 @@ export function createClient(options: ClientOptions = {}): Client {
         throw error;
       });
     },
+    report: async (ticket, outcome) => (await import("./obtain-claim.ts")).report(await target(), ticket, outcome),
     hasCommit: (commit, { signal } = {}) => hasCommit(commit, options.timeout ?? HOUR, signal),
     policy: async ({ signal } = {}) => (await import("./read-policy.ts")).readPolicy(await target(), signal),
   };

@@ -47,6 +47,7 @@ interface Asking extends Wanted {
 
 export interface Claim {
   digest: Digest;
+  ticket: { digest: string; thread: number; nonce: string };
   report(outcome: { exit: number } | { ok: boolean }): Promise<void>;
 }
 
@@ -72,7 +73,8 @@ export async function obtainClaim(target: Target, wanted: Wanted): Promise<Claim
       await standBy(asking, `${siteOfApi(target.api).web}/${owner}/${repo}/issues/${thread}`);
     await proposeAndClaim(asking);
     signal?.throwIfAborted();
-    return { digest: named, report: (outcome) => report(target, asking, outcome) };
+    const ticket = { digest: named, thread, nonce };
+    return { digest: named, ticket, report: (outcome) => report(target, ticket, outcome) };
   } catch (caught) {
     const outOfTime = signal?.aborted && signal.reason?.name === "TimeoutError";
     const error = outOfTime
@@ -108,12 +110,16 @@ async function proposeAndClaim(asking: Asking): Promise<void> {
 }
 
 /** The wait's signal has no say here, since a call that was cancelled has an outcome too. */
-async function report(target: Target, asking: Asking, outcome: Parameters<Claim["report"]>[0]): Promise<void> {
+export async function report(
+  target: Target,
+  ticket: Claim["ticket"],
+  outcome: Parameters<Claim["report"]>[0],
+): Promise<void> {
   if ("exit" in outcome && outcome.exit !== outcome.exit >>> 0) throw new UserError("`exit` has to be an exit code.");
   const word = "exit" in outcome ? `exit=${outcome.exit}` : outcome.ok ? "ok" : "error";
   const client = connect(target, AbortSignal.timeout(REPORT_MILLISECONDS));
   const patience = new Patience(client, REPORT_MILLISECONDS, () => {});
-  await postComment({ ...asking, client, patience }, `/countersign done ${asking.digest} ${asking.nonce} ${word}`);
+  await postComment({ ...ticket, client, patience }, `/countersign done ${ticket.digest} ${ticket.nonce} ${word}`);
 }
 
 /**
@@ -198,7 +204,10 @@ function describe({ title, report }: Check): string {
 type Posted = RestEndpointMethodTypes["issues"]["createComment"]["response"]["data"];
 
 /** Posts a comment whose text is unique. If the answer is lost, it looks for the comment before it sends it again. */
-function postComment({ client, patience, thread }: Asking, body: string): Promise<Posted> {
+function postComment(
+  { client, patience, thread }: Pick<Asking, "client" | "patience" | "thread">,
+  body: string,
+): Promise<Posted> {
   const { octokit, repository } = client;
   const issue = { ...repository, issue_number: thread };
   let sent = false;

@@ -8,11 +8,13 @@ import { isAbsolute, join } from "node:path";
 import { UserError } from "../core/errors.ts";
 import { type AgentCall, type Restricted, restricted } from "../core/hook/judge-calls.ts";
 import { type HookEvent, objectIn, readEvent } from "../core/hook/read-event.ts";
+import { readOutcome } from "../core/hook/read-outcome.ts";
 import { namesForPolicy, spellings, tailOf } from "./files.ts";
 import { guard } from "./guard.ts";
 import type * as Online from "./online.ts";
 import type { HookOptions } from "./options.ts";
 import { readCopy } from "./policy-copy.ts";
+import { takeRunning } from "./running.ts";
 
 const LOG_BYTES = 256 * 1024;
 
@@ -52,6 +54,16 @@ export async function decide(options: HookOptions, text: string, host: Host): Pr
     host.say,
   );
   return null;
+}
+
+/** Records how a call ended, if it was an approved one. */
+export async function recordOutcome(
+  options: HookOptions,
+  text: string,
+  { online }: Pick<Host, "online">,
+): Promise<void> {
+  const [ticket, outcome] = [takeRunning(options, text), readOutcome(objectIn(text) ?? {})];
+  if (ticket && outcome) await (await online()).clientOf(options).report(ticket, outcome);
 }
 
 function callsOf({ proxied }: HookOptions, { uses }: HookEvent, cwd: string): AgentCall[] {

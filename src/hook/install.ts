@@ -2,12 +2,13 @@ import { readFileSync, statSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UserError } from "../core/errors.ts";
-import { AGENTS } from "../core/hook/agents.ts";
-import { hookCommand, turnedOffBy, withHook } from "../core/hook/settings.ts";
+import { AGENTS, type Agent } from "../core/hook/agents.ts";
+import { afterCommand, hookCommand, turnedOffBy, withHook } from "../core/hook/settings.ts";
 import { findPrograms, isWithin, searchFolders, workTreesAround } from "../git/find-program.ts";
 import { landing, replaceFile } from "./files.ts";
 import { checkTarget, currentRules } from "./online.ts";
 import { deadlineOf, type HookOptions } from "./options.ts";
+import { runningFolder } from "./running.ts";
 
 const MAIN = fileURLToPath(new URL("../cli/main.js", import.meta.url));
 /** The seconds from the hook's own deadline to its watchdog's, and from that to the agent's. */
@@ -25,13 +26,15 @@ export async function install(options: HookOptions): Promise<string[]> {
     throw new UserError(`The copy of the policy would be kept in the work tree, at ${state}. Give --state DIR.`);
 
   const limit = Math.ceil(deadlineOf(options) / 1000) + MARGIN;
-  const command = hookCommand([process.execPath, MAIN, "hook", agent, ...flagsOf(options)], sleep, limit);
+  const argv = [process.execPath, MAIN, "hook", agent, ...flagsOf(options)];
+  const { entry, after: endings = [] }: Agent = AGENTS[agent];
   const file = landing(settings);
   const stats = statSync(file, { throwIfNoEntry: false });
   let [before, after] = ["", ""];
   try {
     if (stats) before = readText(file, stats.isFile());
-    after = withHook(agent, before, AGENTS[agent].entry(command, limit + MARGIN));
+    after = withHook(agent, before, entry(hookCommand(argv, sleep, limit), limit + MARGIN));
+    after = withHook(agent, after, entry(afterCommand([...argv, "--after"], runningFolder(options)), limit), endings);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new UserError(`${settings} was left alone: ${error.message}. Mend it, and run this again.`);

@@ -12,6 +12,7 @@ import { UserError } from "../core/errors.ts";
 import type { AgentCall, Rules } from "../core/hook/judge-calls.ts";
 import type { HookOptions } from "./options.ts";
 import { FRESH_FOR, writeCopy } from "./policy-copy.ts";
+import { noteRunning } from "./running.ts";
 import { toolAction } from "./tool-action.ts";
 
 /** How long GitHub gets to send the policy, if there is a copy to fall back on and if there is none. */
@@ -24,7 +25,7 @@ function environment({ api }: HookOptions): NodeJS.ProcessEnv {
   return { ...process.env, GHE_HOST: undefined, GITHUB_API_URL: api };
 }
 
-function clientOf(options: HookOptions, cwd?: string, session?: string): Client {
+export function clientOf(options: HookOptions, cwd?: string, session?: string): Client {
   const { repo, appId, issue, timeout, publish } = options;
   return createClient({ repo, appId, issue, timeout, publish, cwd, session, env: environment(options) });
 }
@@ -80,9 +81,10 @@ export async function authorize(options: HookOptions, asked: Asked, say: (text: 
   say(why);
   try {
     const action = await read();
-    await client.authorize(action, { recompute: read, onProgress });
+    const { ticket } = await client.authorize(action, { recompute: read, onProgress });
     if (call.kind === "command" && digest(await read()) !== digest(action))
       throw new UserError("digest-mismatch: what the command would run changed as it was claimed. Try it again.");
+    noteRunning(options, asked.event, ticket);
   } catch (error) {
     const message = [changes, (error as Error).message].filter(Boolean).join(" ");
     throw new UserError(explain(why, message, error as Partial<Standing>, error instanceof Timeout), { cause: error });

@@ -5,7 +5,8 @@ import { text } from "node:stream/consumers";
 import { afterEach, expect, test, vi } from "vitest";
 import { readOptions } from "../../src/cli/hook.ts";
 import { AGENTS, type AgentName } from "../../src/core/hook/agents.ts";
-import { hookCommand, withHook } from "../../src/core/hook/settings.ts";
+import { readOutcome } from "../../src/core/hook/read-outcome.ts";
+import { afterCommand, hookCommand, withHook } from "../../src/core/hook/settings.ts";
 import { install } from "../../src/hook/install.ts";
 import { FRESH_FOR, writeCopy } from "../../src/hook/policy-copy.ts";
 import { MAIN } from "../cli/run-cli.ts";
@@ -114,4 +115,22 @@ test.for([
     status: 2,
     stderr: expect.stringContaining("Countersign blocked this call"),
   });
+});
+
+test("the line after a call starts the program only while an approved call runs, and never fails", async () => {
+  const folder = tempFolder();
+  const line = afterCommand(["/bin/sh", "-c", "cat; exit 2"], folder);
+  expect(await runInShell(line, "event")).toMatchObject({ status: 0, stdout: "" });
+  writeFileSync(join(folder, "call"), "");
+  expect(await runInShell(line, "event")).toMatchObject({ status: 0, stdout: "event" });
+});
+
+test.for([
+  ["PostToolUse", { interrupted: false }, { ok: true }],
+  ["PostToolUse", { backgroundTaskId: "b1" }, null],
+  ["AfterTool", { llmContent: "Output: done\nProcess Group PGID: 7" }, { ok: true }],
+  ["AfterTool", { llmContent: "Output: (empty)\nExit Code: 3\nProcess Group PGID: 7" }, { exit: 3 }],
+  ["AfterTool", { llmContent: "Command was cancelled by user" }, { ok: false }],
+])("%s with %j is the outcome %j", ([hook_event_name, tool_response, outcome]) => {
+  expect(readOutcome({ hook_event_name, tool_name: "run_shell_command", tool_response })).toEqual(outcome);
 });

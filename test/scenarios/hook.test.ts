@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, vi } from "vitest";
 import { readOptions } from "../../src/cli/hook.ts";
-import { decide } from "../../src/hook/decide.ts";
+import { decide, recordOutcome } from "../../src/hook/decide.ts";
 import { readCopy, writeCopy } from "../../src/hook/policy-copy.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { eventOf, HOST } from "../hook/events.ts";
@@ -38,14 +38,24 @@ async function setUp(world, policy = CALLS) {
 }
 
 story("a hook stops a command until it is approved, and then lets it run once in that session", async ({ world }) => {
-  const { call, approve, thread } = await setUp(world);
+  const { cwd, options, call, approve, thread } = await setUp(world);
   const told = await call("Bash", { command: "terraform apply", description: "Tidy the plum orchard" });
   expect(told).toMatch(/entry apply.*\/issues\/\d+.*\/approve .*the very same call again/s);
   expect(await thread()).not.toContain("plum orchard");
   await approve(told);
 
   expect(await call("Bash", { command: "terraform apply" }, { session_id: "two" })).toContain("/approve");
-  expect(await call("Bash", { command: "terraform apply", description: "In other words" })).toBeNull();
+  const input = { command: "terraform apply", description: "In other words" };
+  expect(await call("Bash", input, { tool_use_id: "approved" })).toBeNull();
+  for (const [tool_use_id, error] of [
+    ["other", "Exit code 9"],
+    ["approved", "Exit code 3\nNo plan"],
+    ["approved", "Exit code 9"],
+  ]) {
+    const ended = { hook_event_name: "PostToolUseFailure", tool_use_id, error };
+    await recordOutcome(options, eventOf("claude", cwd, "Bash", input, ended), HOST);
+  }
+  expect((await thread()).match(/exit=\d/g)).toEqual(["exit=3"]);
   expect(await call("Bash", { command: "terraform apply" })).toContain("/approve");
 });
 

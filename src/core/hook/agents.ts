@@ -13,6 +13,8 @@ export interface Agent {
   /** The ends of the paths that can add, change or turn off a hook. A folder stands for all that is in it. */
   guarded: string[];
   events: string[];
+  /** The events after a call, if they say how it ended. */
+  after?: string[];
   /** Whether an event lists hooks itself, and not groups of them. */
   flat?: true;
   /** An entry of the settings that runs this command, for so many seconds at most. */
@@ -41,6 +43,7 @@ export const AGENTS = {
       "Application Support/ClaudeCode",
     ],
     events: ["PreToolUse"],
+    after: ["PostToolUse", "PostToolUseFailure"],
     entry: (command, timeout) => ({ type: "command", command, timeout, onFailure: "block" }),
     shells: ["Bash", "PowerShell", "Monitor"],
     editors: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
@@ -66,6 +69,7 @@ export const AGENTS = {
     file: "settings.json",
     guarded: [".gemini/settings.json", ".gemini/.env", "etc/gemini-cli", "Application Support/GeminiCli"],
     events: ["BeforeTool"],
+    after: ["AfterTool"],
     entry: (command, seconds) => ({ type: "command", name: "countersign", command, timeout: seconds * 1000 }),
     shells: ["run_shell_command"],
     editors: ["write_file", "replace"],

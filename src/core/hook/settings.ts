@@ -26,14 +26,30 @@ const WATCHDOG = [
   "exit 2",
 ].join("; ");
 
-/** One line that any shell reads alike. */
+/** Starts Node only while the folder lists an approved call, and never fails a call that is over. */
+const AFTER = [
+  "unset NODE_OPTIONS",
+  'for _cs_file in "$1"/*; do if [ -e "$_cs_file" ]; then shift; "$@"; break; fi; done',
+  "cat >/dev/null",
+  "exit 0",
+].join("; ");
+
 export function hookCommand(argv: string[], sleep: string, seconds: number): string {
+  return shellLine(WATCHDOG, [sleep, String(seconds), ...argv]);
+}
+
+export function afterCommand(argv: string[], folder: string): string {
+  return shellLine(AFTER, [folder, ...argv]);
+}
+
+/** One line that any shell reads alike. */
+function shellLine(script: string, args: string[]): string {
   const quote = (word: string): string => (/^[\w/.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return `exec ${["/bin/sh", "-c", WATCHDOG, MARK, sleep, String(seconds), ...argv].map(quote).join(" ")}`;
+  return `exec ${["/bin/sh", "-c", script, MARK, ...args].map(quote).join(" ")}`;
 }
 
 /** The settings with this entry in the place of an earlier one, or else last. All else stays as it is written. */
-export function withHook(name: AgentName, before: string, entry: object): string {
+export function withHook(name: AgentName, before: string, entry: object, events = AGENTS[name].events): string {
   const agent: Agent = AGENTS[name];
   let text = before.replace(/^\uFEFF/, "");
   if (text.trim() === "") text = "{}\n";
@@ -43,7 +59,7 @@ export function withHook(name: AgentName, before: string, entry: object): string
     text = applyEdits(text, modify(text, path, value, { formattingOptions }));
   };
   if (agent.flat && readSettings(name, text).version === undefined) set(["version"], 1);
-  for (const event of agent.events) {
+  for (const event of events) {
     const list = listed(readSettings(name, text), event);
     const at = list.findIndex(isOurs);
     const siblings = objectIn(list[at])?.hooks;

@@ -81,23 +81,47 @@ export interface Target {
 }
 
 export async function readTarget(options: TargetOptions, env = process.env, cwd = process.cwd()): Promise<Target> {
-  const appId = String(options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || ""));
-  if (!/^[1-9]\d{0,14}$/.test(appId)) {
-    throw new UserError(
-      "The App's numeric id is needed, since anyone can name a check countersign. Give --app-id or set COUNTERSIGN_APP_ID.",
-    );
-  }
+  const appId = readAppId(options, env);
+  if (appId === null) throw new UserError(NO_APP_ID);
+  return { ...(await readAccess(options, env, cwd)), repository: await readRepository(options, env, cwd), appId };
+}
 
-  const api = env.GHE_HOST ? githubSite(env.GHE_HOST, env.GHE_PROTOCOL || "https").api : env.GITHUB_API_URL;
+const NO_APP_ID =
+  "The App's numeric id is needed, since anyone can name a check countersign. Give --app-id or set COUNTERSIGN_APP_ID.";
+
+/** Null if none is given. */
+export function readAppId(options: TargetOptions, env: NodeJS.ProcessEnv): number | null {
+  const appId = options.appId ?? (env.COUNTERSIGN_APP_ID || env.APP_ID || null);
+  if (appId !== null && !/^[1-9]\d{0,14}$/.test(String(appId))) throw new UserError(NO_APP_ID);
+  return appId === null ? null : Number(appId);
+}
+
+function apiIn(env: NodeJS.ProcessEnv): string | undefined {
+  return env.GHE_HOST ? githubSite(env.GHE_HOST, env.GHE_PROTOCOL || "https").api : env.GITHUB_API_URL;
+}
+
+export async function readAccess(
+  options: TargetOptions,
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): Promise<Pick<Target, "api" | "token">> {
+  const api = apiIn(env);
   if (api && !(/^https?:\/\/(?!https?:)[^@]*$/.test(api) && URL.canParse(api))) {
     const shown = api.replace(/\/\/.*@/s, "//…@");
     throw new UserError(`${shown} is not the address of an API. Check GHE_HOST and GHE_PROTOCOL, or GITHUB_API_URL.`);
   }
 
   const base = api?.replace(/\/+$/, "") || githubSite().api;
-  const token = await readToken(options.token, base, env, cwd);
-  const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(api))));
-  return { api: base, token, repository: parseRepositoryName(name), appId: Number(appId) };
+  return { api: base, token: await readToken(options.token, base, env, cwd) };
+}
+
+export async function readRepository(
+  options: TargetOptions,
+  env: NodeJS.ProcessEnv,
+  cwd: string,
+): Promise<Target["repository"]> {
+  const name = options.repo ?? (env.GH_REPO || env.GITHUB_REPOSITORY || (await originName(cwd, Boolean(apiIn(env)))));
+  return parseRepositoryName(name);
 }
 
 export function parseRepositoryName(name: string): Target["repository"] {

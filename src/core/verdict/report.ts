@@ -1,10 +1,36 @@
 import { z } from "zod";
-import type { Account } from "../ids.ts";
+import { type Account, Digest } from "../ids.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Subject } from "../signature/statement.ts";
+import { RISK_CLASSES } from "./risk-class.ts";
 
 const OPENING = "<!-- countersign ";
 const CLOSING = " -->";
+
+/** Whom a proposal waits for, by account id. Times are in milliseconds. */
+const Asks = z.object({
+  agent: z.string().nullable(),
+  class: z.enum(RISK_CLASSES),
+  /** That of the workflow, program or tool. */
+  name: z.string().optional(),
+  /** When it got this digest and revision. */
+  since: z.number().optional(),
+  /** How long an approval is good for. */
+  lasts: z.number(),
+  /** When an approval that it has, or its agent's capability, runs out. */
+  expires: z.number().optional(),
+  /** Whose yes it lacks. */
+  pool: z.object({
+    permission: z.enum(["write", "maintain", "admin"]).nullable(),
+    users: z.array(z.number()),
+    teams: z.array(z.string()),
+  }),
+  /** Those who have approved it, or are ruled out. */
+  not: z.array(z.number()),
+  /** The digest that each person last approved. */
+  earlier: z.array(z.object({ by: z.number(), digest: Digest })),
+});
+export type Asks = z.infer<typeof Asks>;
 
 /** What a check run tells programs. It is the last line of the summary, where no text from a user can follow it. */
 export const Report = z.object({
@@ -17,6 +43,10 @@ export const Report = z.object({
   denials: z.array(z.object({ by: z.string(), why: z.string() })).optional(),
   /** Where the policy has keys: what a signature has to name, and the ids of the accounts that have to sign. */
   signing: Subject.extend({ signers: z.array(z.number()) }).optional(),
+  /** Only while a person's yes is wanted. */
+  asks: Asks.optional(),
+  /** Tells apart the calls whose runs share a commit and a name. */
+  proposal: z.string().optional(),
   /** For a dispatch, command or tool call. */
   execution: z
     .object({

@@ -73,6 +73,7 @@ export const Standing = z.object({
   sharing: z.object({ base: z.string(), since: z.number(), outsider: z.boolean() }).optional(),
   execution: Report.shape.execution,
   denials: Report.shape.denials,
+  asks: Report.shape.asks,
   signing: Report.shape.signing,
   /** For a call whose callers read check runs that have no conclusion yet. */
   unfinished: z.literal(true).optional(),

@@ -9,6 +9,7 @@ import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Decision } from "../../core/thread/result.ts";
 import type { StoredPullRequest } from "../../core/thread/state.ts";
+import { asksOf } from "../../core/verdict/asks.ts";
 import { checkAlone, decided } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep } from "../../core/verdict/next-step.ts";
 import { reportDenials, reportSigning } from "../../core/verdict/report.ts";
@@ -76,6 +77,7 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
     sharing: { base: live.base, since: Math.max(live.createdAt, trail?.at ?? 0), outsider },
     lines: step.lines,
     ...reportDenials(proposal.denials),
+    ...asksOf(proposal, decision),
     ...(governed && { shows: digest ? { digest, revision } : undefined, button: step.button, quiet: live.draft }),
     ...(governed && reportSigning({ repository: ports.repository, number: live.number }, proposal, inForce.policy)),
     detailsUrl: live.url,

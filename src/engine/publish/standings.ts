@@ -10,6 +10,8 @@ import type { Digest } from "../../core/ids.ts";
 import { modeInDoubt } from "../../core/policy/in-force.ts";
 import type { RunAnswer } from "../../core/run/run.ts";
 import type { RunWord } from "../../core/thread/result.ts";
+import { isResting } from "../../core/thread/state.ts";
+import { asksOf } from "../../core/verdict/asks.ts";
 import { checkAlone, decided, executionVerdict } from "../../core/verdict/check-at.ts";
 import { NO_STEP, nextStepToRun } from "../../core/verdict/next-step.ts";
 import { reportDenials } from "../../core/verdict/report.ts";
@@ -32,6 +34,7 @@ export function executionStanding(scene: ExecutionScene & { url: string; onIssue
     shows: digest ? { digest, revision } : undefined,
     lines: step.lines,
     ...(decision && reportDenials(execution.denials)),
+    ...(decision && !isResting(execution) && asksOf(execution, decision, execution.name)),
     button: step.button,
     detailsUrl: url,
     text: renderExecution(scene, checkAlone(verdict), step),

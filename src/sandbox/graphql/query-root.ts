@@ -1,9 +1,11 @@
+import { ORGANIZATION, OTHER_ORGANIZATION, USERS } from "../accounts.ts";
 import type { Caller } from "../caller.ts";
 import { canSee } from "../model/installations.ts";
 import { findRepository } from "../model/repositories.ts";
 import type { World } from "../world.ts";
 import { userNode } from "./actor-node.ts";
 import { unlessForbidden } from "./allow-list.ts";
+import { connection, type PageArguments } from "./connection.ts";
 import { findNode } from "./find-node.ts";
 import { resolved } from "./query-error.ts";
 import { repositoryNode } from "./repository-node.ts";
@@ -15,6 +17,19 @@ export function queryRoot(world: World, viewer: Caller): object {
       const visible = repo && canSee(repo, viewer) ? repo : undefined;
       const shown = resolved(visible, `a Repository with the name '${owner}/${name}'`);
       return unlessForbidden(world, viewer, shown.fullName, repositoryNode(world, shown));
+    },
+    repositoryOwner: ({ login }: { login: string }) => {
+      const owner = [ORGANIZATION, OTHER_ORGANIZATION, ...USERS].find(
+        (account) => account.type !== "Bot" && account.login === login.toLowerCase(),
+      );
+      const owned = [...world.repositories.values()].filter(
+        (repo) => repo.record.owner.id === owner?.id && canSee(repo, viewer),
+      );
+      const repositories = (page: PageArguments & { isArchived?: boolean | null }): object =>
+        connection(world, page, page.isArchived ? [] : owned, (repo) =>
+          unlessForbidden(world, viewer, repo.fullName, repositoryNode(world, repo)),
+        );
+      return owner && { ...userNode(owner), repositories };
     },
     viewer: () => userNode(viewer.account),
     node: ({ id }: { id: string }) =>

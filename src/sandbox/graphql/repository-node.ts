@@ -1,4 +1,5 @@
 import type { Caller } from "../caller.ts";
+import { roleOf } from "../model/permissions.ts";
 import { findIssue, findPull, pullsOf, threadState } from "../model/threads.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { webUrl } from "../payloads/urls.ts";
@@ -32,6 +33,8 @@ export function repositoryNode(world: World, repo: Repository): object {
     url: webUrl(world, repo),
     isFork: repo.record.parent !== undefined,
     isPrivate: repo.record.private,
+    viewerPermission: (_: unknown, viewer: Caller) =>
+      viewer.credential === "installation" ? null : roleOf(repo, viewer.account).toUpperCase(),
     pushedAt: () => world.store.activity.of(id).at(-1)?.timestamp,
     mergeQueue: ({ branch }: { branch?: string | null }) => queueNode(world, repo, branch ?? defaultBranch),
     collaborators: (args: CollaboratorArguments, viewer: Caller) => collaboratorConnection(world, repo, viewer, args),

@@ -6,6 +6,7 @@ const REACTIONS = `reactions(${PAGE}): ReactionConnection!`;
 const THREAD =
   `${WRITTEN} number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository! ` +
   `labels(${PAGE}): LabelConnection comments(${PAGE}): IssueCommentConnection!`;
+const OWNER = `id: ID! login: String! repositories(isArchived: Boolean, ownerAffiliations: [RepositoryAffiliation], ${PAGE}): RepositoryConnection!`;
 const EVENT = "id: ID! createdAt: DateTime! actor: Actor";
 
 const CONNECTIONS = [
@@ -23,6 +24,7 @@ const CONNECTIONS = [
   "PullRequestStackEntry",
   "PullRequestTimelineItems",
   "Reaction",
+  "Repository",
   "RepositoryRule",
   "UserContentEdit",
 ].map((node) => `type ${node}Connection { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`);
@@ -38,6 +40,7 @@ scalar URI
 
 type Query {
   repository(owner: String!, name: String!): Repository
+  repositoryOwner(login: String!): RepositoryOwner
   node(id: ID!): Node
   viewer: User!
 }
@@ -71,7 +74,10 @@ type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: Str
 ${CONNECTIONS.join("\n")}
 
 interface Actor { login: String! }
-type User implements Actor & Node { id: ID! login: String! databaseId: Int }
+enum RepositoryAffiliation { OWNER }
+interface RepositoryOwner { ${OWNER} }
+type Organization implements RepositoryOwner { ${OWNER} }
+type User implements Actor & Node & RepositoryOwner { ${OWNER} databaseId: Int }
 type Bot implements Actor & Node { id: ID! login: String! databaseId: Int }
 type App { databaseId: Int slug: String! }
 
@@ -83,6 +89,7 @@ type Repository implements Node {
   url: URI!
   isFork: Boolean!
   isPrivate: Boolean!
+  viewerPermission: RepositoryPermission
   pushedAt: DateTime
   mergeQueue(branch: String): MergeQueue
   collaborators(login: String, ${PAGE}): RepositoryCollaboratorConnection
@@ -176,6 +183,7 @@ type CheckRun {
   status: CheckStatusState!
   conclusion: CheckConclusionState
   externalId: String
+  detailsUrl: URI
   title: String
   summary: String
   text: String

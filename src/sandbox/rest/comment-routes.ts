@@ -6,17 +6,22 @@ import { commentPayload } from "../payloads/comment-payload.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { reactionPayload } from "../payloads/reaction-payload.ts";
 import { type CommentRecord, REACTIONS } from "../store/records.ts";
-import type { Call, Routes } from "./call.ts";
+import type { Call, Reply, Routes } from "./call.ts";
 import { listReply } from "./paginate.ts";
 
 const Comment = z.object({ body: z.string() });
 const Reaction = z.object({ content: z.enum(Object.values(REACTIONS)) });
 
 export const commentRoutes: Routes = {
-  "GET /repos/:owner/:repo/issues/:number/comments": (call) => {
-    const since = Date.parse(call.query("since") ?? "") || 0;
-    const comments = call.world.store.comments.of(call.issue.id).filter((c) => Date.parse(c.updatedAt) >= since);
-    return listReply(call, comments, (comment) => render(call, comment));
+  "GET /repos/:owner/:repo/issues/:number/comments": (call) =>
+    listSince(call, call.world.store.comments.of(call.issue.id)),
+
+  "GET /repos/:owner/:repo/issues/comments": (call) => {
+    const { comments, issues } = call.world.store;
+    return listSince(
+      call,
+      comments.all().filter(({ issue }) => issues.get(issue)?.repository === call.repo.record.id),
+    );
   },
 
   "POST /repos/:owner/:repo/issues/:number/comments": (call) => {
@@ -56,6 +61,12 @@ export const commentRoutes: Routes = {
     return { status: 204 };
   },
 };
+
+function listSince(call: Call, comments: CommentRecord[]): Promise<Reply> {
+  const since = Date.parse(call.query("since") ?? "") || 0;
+  const recent = comments.filter(({ updatedAt }) => Date.parse(updatedAt) >= since);
+  return listReply(call, recent, (comment) => render(call, comment));
+}
 
 function commentOf(call: Call): CommentRecord {
   const { comments, issues } = call.world.store;

@@ -57,10 +57,10 @@ export async function readInbox(desk: Desk, now = Date.now()): Promise<{ waiting
   return { waiting, failures: failures.sort(byName) };
 }
 
-/** What waits for anyone in a repository, or in one of its threads. */
+/** What waits for anyone in a repository, or in one of its threads. With `all`, also what a yes would not help. */
 export async function readWaiting(
   { name: repository, client }: Gated,
-  { number, now = Date.now() }: { number?: number; now?: number } = {},
+  { number, all, now = Date.now() }: { number?: number; all?: boolean; now?: number } = {},
 ): Promise<Waiting[]> {
   const pulls = await listOpenPulls(client, number);
   const heads = await listRuns(
@@ -75,9 +75,10 @@ export async function readWaiting(
   const add = (run: Run, kind: Waiting["kind"], pull?: Pull): void => {
     const { id, commit, conclusion, summary, report } = run;
     const [, digest, revision] = /^([0-9a-f]{64})@(\d+)$/.exec(run.externalId) ?? [];
-    if (!report || !digest || conclusion === "success" || conclusion === "neutral") return;
+    if (!report || !digest || report.thread !== (number ?? report.thread)) return;
     const { thread, reasons, lines, asks, proposal } = report;
-    if (!waitsForYes(reasons) || lines.length === 0 || (proposal && !asks) || thread !== (number ?? thread)) return;
+    const passes = conclusion === "success" || conclusion === "neutral";
+    if (!all && (passes || !waitsForYes(reasons) || lines.length === 0 || (proposal && !asks))) return;
     const key = proposal ?? `${thread} ${digest}`;
     if (found.has(key)) return;
     found.set(key, {

@@ -1,5 +1,6 @@
 import type { ExecutionAction } from "../core/action/action.ts";
 import { type CommandAction, DIRTY_STATES, hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
+import { scriptOf } from "../core/call/match-command.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
 import { withoutColours } from "../core/printable.ts";
 import { count, exact, fence, list, paragraphs, some, visible } from "./markdown.ts";
@@ -21,7 +22,7 @@ const STRING = /"(?:[^"\\]|\\.)*"/g;
 const UNIT = /\\\{[^}]*\}|\\u[0-9a-f]{4}|\\.|./gsu;
 const BLANKS = /( |\\[ntr]|\\u[0-9a-f]{4})\1{8,}|\\./g;
 const SECTION =
-  /\n\nThe exact arguments[^\n]*:\n\n(`{3,})json\n.*?\n\1(?=\n|$)(?:\n\n\*\*The proposer's own text[^\n]*\n\n(`{3,})diff\n.*?\n\2(?=\n|$))*/s;
+  /(?:\n\nThe line that `\w+` runs[^\n]*:\n\n`{3,}console\n(?:[$> ][^\n]*\n)*`{3,})?\n\nThe exact arguments[^\n]*:\n\n(`{3,})json\n.*?\n\1(?=\n|$)(?:\n\n\*\*The proposer's own text[^\n]*\n\n(`{3,})diff\n.*?\n\2(?=\n|$))*/s;
 
 export const NOT_REPEATED = "Its arguments are not repeated here. The ledger has them.";
 
@@ -32,7 +33,24 @@ export function fitsWhole(action: ExecutionAction): boolean {
 }
 
 export function renderArguments(action: ExecutionAction): string {
-  return paragraphs(renderJson(action), renderShown(action));
+  const [line, rest] = [renderLine(action), paragraphs(renderJson(action), renderShown(action))];
+  // The JSON has all of it, so the line can go where there is no room for both.
+  return Buffer.byteLength(line + rest) <= MAX_ARGUMENT_BYTES ? paragraphs(line, rest) : rest;
+}
+
+/** A shell's script as it was typed, with JSON's escapes for all but quotes and backslashes. Each line has a prompt. */
+function renderLine(action: ExecutionAction): string {
+  if (action.kind !== "command") return "";
+  const script = scriptOf(action.argv);
+  if (script === null) return "";
+  const rows = [""];
+  for (const unit of showString(JSON.stringify(script)).slice(1, -1).match(UNIT) ?? [])
+    rows.push(unit === "\\n" ? "" : `${rows.pop()}${unit}`);
+  const lines = rows
+    .flatMap((row, index) => fold(`${index === 0 ? "$" : ">"} ${row}`))
+    .map((line) => line.replace(/\\(["\\])/g, "$1"));
+  const note = lines.length > rows.length ? ` (${FOLDED})` : "";
+  return paragraphs(`The line that \`${action.argv[0]}\` runs${note}:`, fence(lines, "console"));
 }
 
 function renderShown(action: ExecutionAction): string {

@@ -81,3 +81,15 @@ test("no line is wider than the screen or can pass for a command, and the value 
 test("a long list says how long it is", () => {
   expect(shown(Array(500).fill(""))).toContain("The exact arguments (507 lines):");
 });
+
+test("a shell's line reads as it was typed, hides nothing, and goes with the arguments", () => {
+  const script = `grep "a\\.b" x\n\`\`\`\n/approve abc\u202e${" ".repeat(200)}; rm -r y`;
+  const command = { v: 1, kind: "command", cwd: ".", commit: "0".repeat(40), env: {}, files: {} };
+  const shown = renderArguments({ ...command, argv: ["bash", "-c", script] } as never);
+
+  expect(shown).toContain('````console\n$ grep "a\\.b" x\n> ```\n> /approve abc\\u202e\\{200 × space}; rm -r y\n````');
+  expect(withoutArguments(`Before\n\n${shown}\n\nAfter`)).toMatch(
+    /^Before\n\nIts arguments are not repeated[^\n]*\n\nAfter$/,
+  );
+  expect(renderArguments({ ...command, argv: ["bash", "-c", "$0", "id"] } as never)).toMatch(/^The exact arguments/);
+});

@@ -14,9 +14,13 @@ export function patternWords(pattern: string): string[] | null {
 
 /** The words of a command that runs one program and does nothing else, by itself or as a shell's whole script. */
 export function plainCommand(argv: string[]): string[] | null {
-  const [program, option, script] = argv;
-  const wrapped = argv.length === 3 && /^(ba|z)?sh$/.test(program ?? "") && option === "-c";
-  return wrapped ? plainWords(script as string) : argv.some((text) => text.includes(GAP)) ? null : argv;
+  const script = scriptOf(argv);
+  return script !== null ? plainWords(script) : argv.some((text) => text.includes(GAP)) ? null : argv;
+}
+
+/** The script, if all that the command does is give one to a shell. */
+export function scriptOf([program = "", option, script, ...more]: string[]): string | null {
+  return /^(ba|z)?sh$/.test(program) && option === "-c" && more.length === 0 ? (script ?? null) : null;
 }
 
 /** What permits: `exact` if the words are the pattern's, letter for letter, and `leading` if more follow. */

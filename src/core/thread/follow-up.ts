@@ -2,7 +2,7 @@ import { type Account, isAmong } from "../ids.ts";
 import { hasRole } from "../policy/approver.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import type { Verdict } from "../verdict/verdict.ts";
-import { type Comment, commandName, isNativeApproval, isProposing } from "./command.ts";
+import { type Command, type Comment, commandName, isNativeApproval } from "./command.ts";
 import type { Context } from "./input.ts";
 import type { CommentResult, Decision, Reply } from "./result.ts";
 import { copyOf, type Frozen, type Proposal, stands, type Thread } from "./state.ts";
@@ -22,15 +22,20 @@ export function followUp(
 ): CommentResult | null {
   if (comment.implied)
     return { ...result, refused: [], replies: result.replies.filter(({ kind }) => kind === "on-its-way") };
-  // A caller reads the check, and a reaction to each of its comments would use up what the App may post.
-  if (result.refused.length === 0 && comment.commands.every((one) => isProposing(one) && one.name !== "dispatch"))
-    return null;
+  if (result.refused.length === 0 && comment.commands.every((one) => needsNoReaction(one, outcome))) return null;
   const refused = result.refused.filter((one) => isWorthTelling(one, comment, outcome, context));
   if (refused.length === 0 && result.refused.length === comment.commands.length) return null;
   // Whoever presses a button is looking at the check.
   const approved = comment.since === undefined ? new Set(result.approved) : [];
   const missing = [...approved].flatMap((id) => stillMissing(id, comment, outcome, context) ?? []);
   return { ...result, refused, replies: [...result.replies, ...missing] };
+}
+
+/** A caller reads the check, and a reaction to each of its comments would use up what the App may post. */
+function needsNoReaction(command: Command, { state }: Outcome): boolean {
+  if (command.name !== "claim")
+    return command.name === "done" || (command.name === "propose" && command.unfinished === true);
+  return state.executions.some(({ unfinished, digest }) => unfinished && digest === command.computed);
 }
 
 /** GitHub's own Approve and a near miss may not be meant for the App, so it answers them only where that helps. */

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import type { Delivery } from "../../src/sandbox/start-sandbox.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
+import { Caller } from "../support/calls.ts";
 import { newestCheck, setStage } from "../support/executions.ts";
 import { eventsOf, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";
 import { acceptedObjective, approvedProposal, EDIT, POLICY, story, type World } from "../support/world.ts";
@@ -177,5 +178,27 @@ story.for(["run", "returned unsent"])(
       runCli(tempFolder(), ["receipt", world.repo, `${issue.number}`, "--run", `${run}`], world.env).finished;
     expect((await receipt(first?.id)).stderr).toContain("no such merge or run");
     for (const { id } of good) expect((await receipt(id)).stdout).toContain("payloadType");
+  },
+);
+
+story(
+  "each repeat that came after a late revoke is a bypass, and the one before it keeps its receipt",
+  async ({ world }) => {
+    const { agent, reviewer } = world;
+    const issue = await setStage(world, { [POLICY]: "calls: [{ id: writes, tools: [db.insert], repeat: true }]\n" });
+    const caller = new Caller(world, issue, { name: "db.insert", session: "mcp:1" });
+    const first = await caller.propose();
+    await reviewer.comment(issue, `${(await caller.check()).line} session`);
+    await caller.claim(first);
+    const deliver = await delayed(world, async () => agent.deleteComment(await reviewer.comment(issue, "/revoke")));
+    expect([await caller.attempt(), await caller.attempt()]).toEqual([true, true]);
+
+    await deliver();
+
+    expect(await caller.attempt()).toBe(false);
+    const { counts } = await verifyText(await exportOf(world), { key: publicKeyOf(world) });
+    expect(counts).toMatchObject({ claims: 3, withdrawn: 2 });
+    const { stdout } = await runCli(tempFolder(), ["receipt", world.repo, `${issue.number}`], world.env).finished;
+    expect(JSON.parse(atob(JSON.parse(stdout).payload)).predicate.repeat).toBe(1);
   },
 );

@@ -53,6 +53,7 @@ const CAUSES: Wording<EventOf<"governed">["because"], "kind"> = {
   outsider: ({ account }) => `it comes from ${account?.login ?? "a deleted account"}, who has no write permission`,
   commit: ({ commit }) => `commit ${abbreviate(commit)} names an agent`,
   branch: ({ branch }) => `its branch ${branch} is named like an agent's`,
+  policy: () => "it changes a policy that has keys",
   "unattributed-push": () => "GitHub did not say who made one of its pushes",
 };
 
@@ -72,7 +73,8 @@ const SENTENCES: { [T in LedgerEvent["type"]]: (event: EventOf<T>) => string } =
   "carried-over": ({ by, from, to }) =>
     `The approval by ${by.login} was carried from digest ${short(from.digest)} to ${short(to.digest)}, its clean merge onto a newer base.`,
   allowed: ({ by, patterns }) => `${by.login} allowed ${patterns.join(" ")}.`,
-  "allowance-retracted": ({ by }) => `An /allow by ${by.login} lapsed: its comment was edited or deleted.`,
+  "allowance-retracted": ({ by }) =>
+    `An /allow by ${by.login} lapsed: its comment was edited or deleted, or their keys changed.`,
   "objective-accepted": ({ by, draft, agents }) =>
     `${by.login} accepted draft ${short(draft)} for ${agents.map(who).join(", ")}.`,
   "objective-ended": ({ by, status }) => `The objective was ${status}${by ? ` by ${by.login}` : ""}.`,

@@ -6,6 +6,7 @@ import { TooLarge } from "../core/errors.ts";
 import { Digest, Oid } from "../core/ids.ts";
 import { parsedOnce } from "../core/parsed-once.ts";
 import { expand, globProblem } from "../core/policy/glob.ts";
+import { readSigned } from "../core/signature/statement.ts";
 import { type Command, commandName, type Reference, WITHDRAW } from "../core/thread/command.ts";
 import { code } from "./markdown.ts";
 import { parseMarkdown } from "./parse-markdown.ts";
@@ -84,7 +85,10 @@ const COMMAND = new RegExp(`^/\\s{0,3}(${NAMES})(?![\\w/-])(.*)$`, "is");
 const CANDIDATE = /(?<![^\s\u200B])\/\s{0,3}[a-z]/i;
 
 export function parseCommands(body: string): Command[] {
-  return CANDIDATE.test(body) ? readComment(body) : [];
+  if (!CANDIDATE.test(body)) return [];
+  // The layout of a comment is not signed, so it must not decide which lines count.
+  const signed = readSigned(body);
+  return readComment(signed && signed !== "unreadable" ? signed.statement.commands.join("\n") : body);
 }
 
 /** For the body of GitHub's own Approve, which says by itself what a near miss of `/approve` would. */

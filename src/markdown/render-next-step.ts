@@ -10,6 +10,7 @@ import { buttonOf } from "../core/verdict/standing.ts";
 import type { Conclusion, Reason } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, inWords, linesWithin, list, paragraphs, pathOf, some, who } from "./markdown.ts";
 import { type Names, renderNeeds, wayUnderLimit } from "./render-reason.ts";
+import { signingCommand } from "./render-signing.ts";
 
 const OBSERVING = "The policy says `mode: observe`, so this check reports the verdict and blocks nothing.";
 const OVERREACH_BYTES = 2000;
@@ -65,11 +66,13 @@ function thingToDo(reason: Reason, { step = NO_STEP, read = "the diff", pastLimi
   });
 }
 
-function howToApprove({ lines, button }: NextStep, what: string): string {
+function howToApprove({ lines, button, signIn }: NextStep, what: string): string {
   const reference = lines.at(-1)?.split(" ")[1];
   if (!reference) return "It cannot be approved as it stands.";
   const press = button ? `press “${buttonOf(button).label}” on the check or ` : "";
-  return `Read ${what}, then ${press}comment the ${lines.length > 1 ? "lines" : "line"} below for \`${reference}\`.`;
+  const plain = `${press}comment the ${lines.length > 1 ? "lines" : "line"} below for \`${reference}\`.`;
+  const signed = signIn && `run \`${signingCommand(signIn)}\` if you have a key in the policy. Otherwise `;
+  return `Read ${what}, then ${signed ?? ""}${plain}`;
 }
 
 /** The changes that no criterion covers and that need one, each with why. */
@@ -102,7 +105,7 @@ function whyRisky({ change: { before, after }, path, class: risk, rules, move }:
 export function renderNextStep(
   decision: Decision,
   proposal: Proposal,
-  { lines }: NextStep,
+  { lines, signIn }: NextStep,
   names: Names,
 ): string | null {
   if (lines.length === 0) return null;
@@ -116,6 +119,7 @@ export function renderNextStep(
   const asks = verdict.shortfalls.length > 0 || verdict.reasons.some(({ code }) => ASKING.includes(code));
   return paragraphs(
     asks && paragraphs(lead, fence(lines)),
+    signIn && `Whoever has a key in the policy signs instead of commenting: \`${signingCommand(signIn)}\`.`,
     open.length > 0 && `An approver can let their word stand in for a proof: ${list(waivers, "disjunction")}.`,
     given.length > 0 && `Approved so far by ${list(some(given, "others"))}.`,
     renderNeeds(verdict.shortfalls, contract.policy, names),

@@ -1,8 +1,10 @@
 import type { Entry, PullRequestAction } from "../core/action/pull-request-action.ts";
 import type { Oid } from "../core/ids.ts";
 import { concat } from "../core/lists.ts";
+import { hasKey } from "../core/policy/agents.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
+import { accountOf } from "../core/provenance/governance.ts";
 import { SETTLED_MINUTES } from "../core/thread/command.ts";
 import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
@@ -74,7 +76,9 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
     renderObjectives(scene),
     since?.approval === false && since.text,
   );
-  const governance = `Governed because ${renderGovernance(governed)}. \`/countersign help\` lists the commands.`;
+  const hand = accountOf(governed);
+  const keyed = hand && hasKey(hand, scene.contract.policy) ? ", and has a key in the policy" : "";
+  const governance = `Governed because ${renderGovernance(governed)}${keyed}. \`/countersign help\` lists the commands.`;
   const mentions =
     scene.mentions.length > 0 && `${list(scene.mentions.map((login) => `@${login}`))}: your approval no longer holds.`;
   const remarks = paragraphs(renderRenewal(scene), unenforced, governance, renderTrustable(scene));
@@ -93,7 +97,8 @@ export function renderLoss(login: string): string {
 function renderReviewHint({ contract, verdict, step, assessment }: PullRequestScene): string | null {
   const suffices = step.lines.length === 1 && assessment.class !== "critical";
   if (!contract.policy.approvers.reviews || verdict.shortfalls.length === 0 || !suffices) return null;
-  return `GitHub's own Approve review counts too, except for ${SETTLED_MINUTES} minutes after a change to what is proposed or to its contract.`;
+  const whose = contract.policy.approvers.keys ? " from someone without a key" : "";
+  return `GitHub's own Approve review${whose} counts too, except for ${SETTLED_MINUTES} minutes after a change to what is proposed or to its contract.`;
 }
 
 function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | null {

@@ -31,12 +31,13 @@ export const TITLES: Record<ReasonCode, string> = {
   "cannot-evaluate": "Could not be evaluated",
 };
 
-const UNCOUNTED: Record<Disqualification | "bare", string> = {
+const UNCOUNTED: Record<Disqualification | "bare" | "unsigned", string> = {
   agent: "is an agent",
   permission: "no longer has the permission",
   author: "is the author",
   pusher: "pushed changes",
   requester: "asked for the work",
+  unsigned: "has a key in the policy, and did not sign",
   bare: "did not name the digest of a CRITICAL proposal",
 };
 
@@ -165,6 +166,7 @@ function describeResult(result: string | null): string {
 export function renderGovernance(because: Governance): string {
   return inWords(because, "kind", {
     everyone: "the policy has said `govern: everyone` while it was open",
+    policy: "it changes a policy that has keys",
     execution: "it asks to run something",
     author: ({ agent }) => `${who(agent)} opened it`,
     push: ({ agent }) => `${who(agent)} pushed to it`,

@@ -1,5 +1,6 @@
 import type { Account } from "../core/ids.ts";
 import type { EventOf } from "../core/ledger/events.ts";
+import { hasKey } from "../core/policy/agents.ts";
 import type { Exclusion } from "../core/policy/approver.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import type { Command, Comment, Refusal } from "../core/thread/command.ts";
@@ -16,7 +17,9 @@ import { code, exact, fence, inWords, list, paragraphs, who } from "./markdown.t
 import { renderRepeatBar } from "./render-call.ts";
 import { renderChoices, renderFate } from "./render-execution.ts";
 import { type Names, renderNeeds, renderProblems, renderReasons } from "./render-reason.ts";
+import { SIGNATURE_FAULTS, signingCommand, UNSIGNED } from "./render-signing.ts";
 
+type Posted = Comment & { thread: number };
 type Refused = CommentResult["refused"][number];
 
 /** Gives the lines that would approve a proposal. */
@@ -46,6 +49,8 @@ const RULED_OUT: Record<Exclusion, string> = {
 
 const SOLO = `If you maintain this repository alone, set \`approvers: { exclude: [] }\` in \`${POLICY_PATH}\`. The cost: an agent that holds your token can then approve too.`;
 
+const SELF_SIGNED = "With `approvers: { self: signed }` in the policy, your signature would count by itself.";
+
 const NOT_IN_A_REVIEW =
   "GitHub does not say whether an app wrote a review, so a review lets nothing through unless the policy says `approvers: { reviews: true }`.";
 
@@ -74,7 +79,7 @@ const NEEDS_LINE: Refusal["cause"][] = [
 
 /** The answer to a comment, or null for a reaction. */
 export function renderResponse(
-  comment: Comment,
+  comment: Posted,
   result: CommentResult,
   policy: Policy,
   names: Names,
@@ -105,12 +110,12 @@ function renderReply(to: Account, reply: Reply, policy: Policy, names: Names): s
     half: ({ why }) =>
       paragraphs(
         `@${to.login}, ${RULED_OUT[why]}, so your word does not count by itself. Someone else has to do it, or a second person who is ruled out has to comment the same: two of you count as one, if one is an admin.`,
-        why !== "requester" && SOLO,
+        hasKey(to, policy) ? SELF_SIGNED : why !== "requester" && SOLO,
       ),
   });
 }
 
-function renderRefusals({ by: to, since }: Comment, all: Refused[], policy: Policy, linesOf: LinesOf): string {
+function renderRefusals({ by: to, since, thread }: Posted, all: Refused[], policy: Policy, linesOf: LinesOf): string {
   const refused = all.map(({ command, ...rest }) => ({ ...rest, given: command, command: commandName(command) }));
   const retry = refused.findLast(({ command, refusal: { cause } }) =>
     command === "allow" ? cause === "review" : ["approve", "waive"].includes(command) && NEEDS_LINE.includes(cause),
@@ -122,10 +127,21 @@ function renderRefusals({ by: to, since }: Comment, all: Refused[], policy: Poli
   // A mention could set an agent to work, and a person needs one to notice.
   const name = to.bot ? `\`${to.login}\`` : `@${to.login}`;
   const causes = refused.map(({ given, refusal }) => describe(given, refusal, policy, since !== undefined));
+  const unsigned = all.findLast(({ refusal: { cause } }) => cause === "unsigned" || cause === "bad-signature");
+  const signs = unsigned ?? (lines.length > 0 && hasKey(to, policy) && retry && { command: retry.given });
   return paragraphs(
     `${name}, ${paragraphs(...new Set(causes))}`,
-    lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it and comment:`, fence(lines)),
+    signs
+      ? paragraphs("To sign it, run:", fence([signingCommand(thread, lineToSign(signs.command))]))
+      : lines.length > 0 && paragraphs(`To ${retry?.command} it as it stands, read it and comment:`, fence(lines)),
   );
+}
+
+/** Whoever wrote the refused line may have been an agent, so none of its text is offered for signing. */
+function lineToSign(command: Command): string | undefined {
+  if (command.name === "revoke") return command.login ? "/revoke LOGIN" : "/revoke";
+  const lines = { allow: "/allow PATTERN", accept: "/accept DRAFT @AGENT", waive: "/waive OBLIGATION DIGEST@REVISION" };
+  return lines[command.name as keyof typeof lines];
 }
 
 function describe(command: Command, refusal: Refusal, policy: Policy, pressed: boolean): string {
@@ -150,6 +166,8 @@ function explain(command: Command, refusal: Refusal, { approvers }: Policy): str
     layer: "this would also land the layers below it, which GitHub's diff leaves out. The check links the whole diff.",
     "allows-nothing":
       "some of this needs permission that no criterion gives, and a review allows nothing. The check says what and why.",
+    unsigned: UNSIGNED,
+    "bad-signature": ({ fault }) => SIGNATURE_FAULTS[fault],
     "near-miss": "that is no command, so nothing was done.",
     merged: MERGED,
     requester: `${RULED_OUT.requester}.`,

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { SignatureMark } from "../core/signature/statement.ts";
 import { findRow, saveRow } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
@@ -9,6 +10,7 @@ export type Mark =
   | "deliveries-read"
   | "deliveries-pruned"
   | "probed"
+  | SignatureMark
   | `bystander/${number}/${number}`
   | `rights/${number}`
   | `changed/${number}`

@@ -17,7 +17,7 @@ const event = <T extends string, S extends z.ZodRawShape>(type: T, shape: S) =>
   z.object({ type: z.literal(type), ...shape });
 
 const because = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["everyone", "execution", "unattributed-push"]) }),
+  z.object({ kind: z.enum(["everyone", "execution", "unattributed-push", "policy"]) }),
   z.object({ kind: z.enum(["author", "push", "retarget", "reopen", "app"]), agent: by }),
   z.object({ kind: z.literal("pushed-elsewhere"), agent: by, commit: Oid }),
   z.object({ kind: z.literal("commit"), commit: Oid, agent: by.optional(), mark: text.optional() }),
@@ -177,6 +177,7 @@ export function versionOf(event: LedgerEvent): 1 | 2 {
   const newer =
     event.type === "approved"
       ? event.ruledOut || event.allows || event.repeats
-      : event.type === "bypassed" && event.how === "withdrawn";
+      : (event.type === "bypassed" && event.how === "withdrawn") ||
+        (event.type === "governed" && event.because.kind === "policy");
   return newer || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
 }

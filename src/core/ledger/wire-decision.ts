@@ -69,6 +69,7 @@ const approval = z.object({
   ruledOut: z.literal(true).optional(),
   allows: z.literal(true).optional(),
   repeats: z.literal(true).optional(),
+  signed: z.literal(true).optional(),
   rights: z.object({ role: z.enum(["none", "read", "triage", "write", "maintain", "admin"]), teams: texts }),
 });
 
@@ -103,7 +104,10 @@ export const WireFacts = z.object({
 });
 
 const sample = z.object({ count: z.number(), first: texts });
-const uncounted = z.object({ by, why: z.enum(["agent", "permission", "author", "pusher", "requester", "bare"]) });
+const uncounted = z.object({
+  by,
+  why: z.enum(["agent", "permission", "author", "pusher", "requester", "bare", "unsigned"]),
+});
 
 const reason = z.discriminatedUnion("code", [
   ...obstacle.options,

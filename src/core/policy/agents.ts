@@ -12,18 +12,27 @@ export const NO_ID = 0;
 
 export type Signature = Named & { account: Account | null };
 
-/** Whether this account's work is governed: any bot but a trusted one, and any account under the policy's `agents`. */
+/** Whether this account's work is governed: any bot but a trusted one, and any account under `agents` or `keys`. */
 export function isAgent(account: Account, policy: Policy): boolean {
   return isKnownAgent(account, policy) || (account.bot && !isTrusted(account, policy));
 }
 
-/** A built-in agent or one that the policy lists, as against any other bot. */
+/** A built-in agent, one that the policy lists, or whatever holds the token of someone with a key. No other bot. */
 export function isKnownAgent(account: Account, policy: Policy): boolean {
+  return isAgentsAccount(account, policy) || hasKey(account, policy);
+}
+
+function isAgentsAccount(account: Account, policy: Policy): boolean {
   return isListed(account, policy) || (isBuiltIn(account) && !isTrusted(account, policy));
 }
 
 /** Only a person can approve. A trusted bot is none. */
 export function isPerson(account: Account, policy: Policy): boolean {
+  return !account.bot && !isAgentsAccount(account, policy);
+}
+
+/** Whether what this account does with its token is a person's own act. */
+export function actsInPerson(account: Account, policy: Policy): boolean {
   return !account.bot && !isKnownAgent(account, policy);
 }
 
@@ -39,6 +48,11 @@ export function keysOf({ id }: Pick<Account, "id">, { approvers }: Policy): stri
 /** Whether an agent may hold this person's token, so that only a signature shows their own word. */
 export function hasKey(account: Pick<Account, "id">, policy: Policy): boolean {
   return keysOf(account, policy).length > 0;
+}
+
+/** Whether what an account gave, with this key or with none, would be taken from it now. */
+export function isVouchedFor(by: Pick<Account, "id">, key: string | undefined, policy: Policy): boolean {
+  return !hasKey(by, policy) || keysOf(by, policy).some((one) => one === key);
 }
 
 export const isMergeQueue = ({ login }: Pick<Account, "login">): boolean => login === "github-merge-queue[bot]";

@@ -1,6 +1,6 @@
 import { type Account, isAmong } from "../ids.ts";
 import type { RiskClass } from "../verdict/risk-class.ts";
-import { isPerson } from "./agents.ts";
+import { hasKey, isPerson } from "./agents.ts";
 import type { Policy } from "./policy.ts";
 import type { Pool } from "./pool.ts";
 
@@ -105,8 +105,9 @@ export function disqualification(
 
 /** Why someone cannot approve this proposal, whatever their rights. */
 export function exclusion(by: Account, policy: Policy, parties: Parties): Disqualification | null {
-  const { exclude } = policy.approvers;
+  const { exclude, self } = policy.approvers;
   if (!isPerson(by, policy)) return "agent";
+  if (self === "signed" && hasKey(by, policy)) return null;
   if (exclude.includes("author") && parties.author?.id === by.id) return "author";
   if (exclude.includes("pushers") && isAmong(parties.pushers, by)) return "pusher";
   if (exclude.includes("requester") && isAmong(parties.requesters, by)) return "requester";

@@ -122,9 +122,10 @@ export function unguardedFallback(stored: StoredPolicy, file?: ParsedPolicy): { 
   return { fallback, lasting: isLasting(stored) || digest(fallback) !== digest(base) };
 }
 
-/** The accounts that the later policy no longer lists as agents. */
+/** The accounts that the later policy no longer lists as agents, or as having a key. */
 export function unlistedAgents(earlier: Policy, later: Policy): number[] {
-  const listed = ({ agents }: Policy): number[] => Object.values(agents).flatMap(({ users }) => users.map(Number));
+  const listed = ({ agents, approvers: { keys = [] } }: Policy): number[] =>
+    [...Object.values(agents).flatMap(({ users }) => users), ...keys.map(({ user }) => user)].map(Number);
   const kept = new Set(listed(later));
   return listed(earlier).filter((id) => !kept.has(id));
 }

@@ -4,8 +4,8 @@ import { Account, Oid } from "../ids.ts";
 import { parsedOnce } from "../parsed-once.ts";
 import {
   accountsOfCommit,
+  actsInPerson,
   isAgent,
-  isPerson,
   isTrustable,
   isTrusted,
   NO_ID,
@@ -18,7 +18,7 @@ import type { Policy } from "../policy/policy.ts";
 
 /** Why something comes under the gate. */
 export const Governance = z.discriminatedUnion("kind", [
-  z.object({ kind: z.enum(["everyone", "execution", "unattributed-push"]) }),
+  z.object({ kind: z.enum(["everyone", "execution", "unattributed-push", "policy"]) }),
   // With `app`, the account is that of an app which opened it for a person.
   z.object({ kind: z.enum(["author", "push", "retarget", "reopen", "app"]), agent: Account }),
   z.object({ kind: z.literal("pushed-elsewhere"), agent: Account, commit: Oid }),
@@ -47,6 +47,7 @@ const ORDER: Trace["kind"][] = [
   "commit",
   "branch",
   "everyone",
+  "policy",
   "outsider",
   "unattributed-push",
 ];
@@ -135,7 +136,7 @@ export function heritage(traces: Trace[], policy: Policy, merge: Landed & { by: 
   if (method === "fast-forward") return [];
   const kinds: Trace["kind"][] = ["app", "branch", "unattributed-push"];
   if (method !== "merge") kinds.push("author", "push", "pushed-elsewhere", "commit");
-  if (by === null || !isPerson(by, policy)) kinds.push("outsider");
+  if (by === null || !actsInPerson(by, policy)) kinds.push("outsider");
   return traces
     .filter((trace) => kinds.includes(trace.kind) && governs(trace, policy))
     .flatMap((trace): Trace[] => {

@@ -1,7 +1,7 @@
 import { REDACTED } from "../action/action.ts";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
-import { isMergeQueue, isPerson } from "../policy/agents.ts";
+import { actsInPerson, isMergeQueue } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RunNotice } from "../thread/notice.ts";
 import type { DispatchReading } from "./dispatch.ts";
@@ -28,7 +28,7 @@ export interface GateContext {
 
 /** Whether it may use the approval of an earlier attempt that failed. Under `govern: everyone` a person may be an agent. */
 function mayRetry({ trigger, unattributed }: LiveRun, policy: Policy): boolean {
-  return policy.govern !== "everyone" && !unattributed && isPerson(trigger, policy);
+  return policy.govern !== "everyone" && !unattributed && actsInPerson(trigger, policy);
 }
 
 /** A person's re-run finishes what was approved, if the last attempt that held the approval did not succeed. */

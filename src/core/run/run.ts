@@ -9,7 +9,7 @@ import { DispatchAction } from "../action/action.ts";
 import { Gating } from "../action/gate-steps.ts";
 import { type Account, Digest, type Oid } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
-import { isKnownAgent, isPerson } from "../policy/agents.ts";
+import { actsInPerson, isKnownAgent } from "../policy/agents.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RunReport } from "../thread/notice.ts";
 import type { Attempt } from "../thread/state.ts";
@@ -120,8 +120,8 @@ export function beginRunPass(facts: RunFacts): RunPass {
   const { live, stored, sent, policy } = facts;
   const { attempt, actor, trigger, commit, status } = live;
   const starters = actor.login === facts.appLogin ? [trigger] : [trigger, actor];
-  const agent = starters.find((one) => isKnownAgent(one, policy)) ?? starters.find((one) => !isPerson(one, policy));
-  const byPeople = !live.unattributed && isPerson(actor, policy) && isPerson(trigger, policy);
+  const agent = starters.find((one) => isKnownAgent(one, policy)) ?? starters.find((one) => !actsInPerson(one, policy));
+  const byPeople = !live.unattributed && actsInPerson(actor, policy) && actsInPerson(trigger, policy);
   const fresh = { attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
   const action = stored?.action ?? (sent && { ...sent, commit });
   return {

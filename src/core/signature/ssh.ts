@@ -122,7 +122,8 @@ export function unarmor(armored: string): string {
   return armored.replace(/-----(?:BEGIN|END) SSH SIGNATURE-----|\s/g, "");
 }
 
-export type SshFault = "unreadable" | "namespace" | "algorithm" | "unknown-key" | "forged" | "untouched";
+export const SSH_FAULTS = ["unreadable", "namespace", "algorithm", "unknown-key", "forged", "untouched"] as const;
+export type SshFault = (typeof SSH_FAULTS)[number];
 
 /** Which of `keys`, each as `parsePublicKey` gives it, made this signature of the message. */
 export function verifySsh(

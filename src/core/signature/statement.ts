@@ -36,6 +36,9 @@ export type Statement = z.infer<typeof Statement>;
 export const Signed = z.object({ statement: Statement, signature: z.string().max(MAX_SIGNATURE) });
 export type Signed = z.infer<typeof Signed>;
 
+/** What the App remembers: that a nonce was used, and its last restore from a backup, which lacks the nonces used since. */
+export type SignatureMark = `nonce/${string}` | "last-restore";
+
 const FIELDS = ["repository", "thread", "digest", "session", "revision", "nonce", "time"] as const;
 
 /** The text whose UTF-8 bytes are signed. */

@@ -4,6 +4,8 @@ import { Account, Digest, Oid } from "../ids.ts";
 import type { Disqualification } from "../policy/approver.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Problem } from "../policy/problem.ts";
+import { SSH_FAULTS } from "../signature/ssh.ts";
+import { Signed } from "../signature/statement.ts";
 import type { RepeatBar } from "../verdict/call-needs.ts";
 
 /** A digest's prefix and a revision, as in `3fa9c1d27be04a51@2`. */
@@ -68,6 +70,9 @@ export const Command = z.discriminatedUnion("name", [
 export type Command = z.infer<typeof Command>;
 export type CommandOf<N extends Command["name"]> = Extract<Command, { name: N }>;
 
+const SignatureFault = z.enum([...SSH_FAULTS, "elsewhere", "used", "untimely", "restored", "stale", "superseded"]);
+export type SignatureFault = z.infer<typeof SignatureFault>;
+
 /** A comment or review body that holds commands, as first written. */
 export const Comment = z.object({
   /** `comment/<id>`, `review/<id>`, `review/<id>/<what became of it>` or `button/<check run>-<account>`. */
@@ -84,6 +89,11 @@ export const Comment = z.object({
   commands: z.array(Command),
   /** Nobody typed it: it stands for what became of a review, and gets no answer. */
   implied: z.literal(true).optional(),
+  /** As it was written. `apply` puts one of the next two in its place. */
+  signature: z.union([Signed, z.literal("unreadable")]).optional(),
+  /** The id of the proposal, or the digest of the draft, for which its writer signed it, and with which key. */
+  signed: z.object({ for: z.string(), key: z.string() }).optional(),
+  signatureFault: SignatureFault.optional(),
 });
 export type Comment = z.infer<typeof Comment>;
 
@@ -103,6 +113,8 @@ export type Refusal =
   | { cause: "bad-block"; problems: Problem[]; proposed: boolean }
   | { cause: "spent" | "not-yours" | "unauthorized" | "too-many-proposals" }
   | { cause: "not-claimant" | "reported" }
+  | { cause: "unsigned" }
+  | { cause: "bad-signature"; fault: SignatureFault }
   | { cause: "no-repeat"; bar: RepeatBar }
   | { cause: "cannot-propose"; problem: string }
   | { cause: "malformed"; problem: string };

@@ -10,6 +10,7 @@ import type { Problem } from "../policy/problem.ts";
 import type { Provenance } from "../provenance/provenance.ts";
 import type { Push, Pushes } from "../provenance/trail.ts";
 import type { DispatchReading } from "../run/dispatch.ts";
+import type { SignatureMark } from "../signature/statement.ts";
 import type { Steps } from "../steps.ts";
 import type { Binding } from "../verdict/binding.ts";
 import type { Facts } from "../verdict/decide.ts";
@@ -35,8 +36,15 @@ export type Input =
   | PullRequestInput;
 
 export type PullRequestInput =
-  /** Who has had a hand in it. That decides whether it is governed. */
-  | { kind: "provenance"; provenance: Provenance; pushers: Account[]; unattributed: boolean; pushes: FoundPushes }
+  /** Who has had a hand in it. That decides whether it is governed, and under a policy with keys so does `editsPolicy`. */
+  | {
+      kind: "provenance";
+      provenance: Provenance;
+      pushers: Account[];
+      unattributed: boolean;
+      pushes: FoundPushes;
+      editsPolicy?: boolean;
+    }
   /** Puts the contract in force, in the session that these pushes leave. `links` are the issues that its body names. */
   | { kind: "contract"; pushes: FoundPushes; links: number[] }
   /** A `stray` push did not lead to the head. `current` is the digest that the pull request has by now. */
@@ -115,6 +123,8 @@ export interface Context {
   owners(paths: string[], parties: Parties, of: "pull-request" | "execution"): Requirement[];
   /** Whether a comment is still there, and was never edited. */
   intact(comment: string): boolean;
+  /** When it happened, or 0. */
+  moment(name: SignatureMark): number;
   publications(proposal: string): TimedPublication[];
   proofs(
     head: Oid,

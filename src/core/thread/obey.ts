@@ -21,7 +21,8 @@ import { grantsStandIn, viewDespiteLimits } from "./judge.ts";
 import { isObjectiveCommand } from "./objective.ts";
 import { type Aim, bindingMeant, type HeardUnder } from "./reference.ts";
 import type { CommandResult, LimitedView, Reply, View } from "./result.ts";
-import { type Approval, type Proposal, stands } from "./state.ts";
+import { lacksSignature } from "./signatures.ts";
+import { type Approval, lastNo, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** One command before one proposal. */
@@ -69,6 +70,8 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   if (command.name === "deny") return canDeny(comment, policy) ? deny(command.why, order) : { cause: "review" };
   if (command.name === "malformed") return { cause: "malformed", problem: command.problem };
   if (view.past) return { cause: "too-large", problem: view.past.message };
+  const unsigned = lacksSignature(comment, proposal.id, policy);
+  if (unsigned) return unsigned;
   if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
   if (command.name === "allow") return allow(command.patterns, ruledOut, order);
   if (command.name === "waive") return waive(command.obligation, command.reference, order);
@@ -116,6 +119,7 @@ function grant(
   // Renewing an approval does not take back the permission that came with it.
   if (replaced?.allows && replaced.by.id === by.id && stands(replaced)) marks.allows = true;
   const given: Approval = { by, comment: key, at, binding, explicit: reference !== null, waives, ...marks, lost: [] };
+  if (comment.signed) given.signed = true;
   proposal.approvals = [...proposal.approvals.filter((approval) => approval !== replaced), given];
   if (waives === null) proposal.denials = proposal.denials.filter((denial) => denial.by.id !== by.id);
   const word = { by, comment: key, binding };
@@ -141,6 +145,10 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
   }
   const all = [...amendments, ...halves, { patterns }].flatMap((one) => one.patterns);
   if (all.flatMap(expand).length > MAX_ALLOWED_PATTERNS) return { cause: "too-many-patterns" };
+  if (t.context.policy.approvers.keys) {
+    const { by, key, signed } = comment;
+    proposal.allowedWith = { ...proposal.allowedWith, [key]: { id: by.id, ...(signed && { key: signed.key }) } };
+  }
   const limited = !approvesWhole(order);
   const amendment = { patterns, by: comment.by, comment: comment.key, limited };
   if (ruledOut) {
@@ -174,12 +182,6 @@ function halfReply({ name }: AnsweringCommand, { t, proposal, comment }: Order):
 /** Request changes is a denial only where GitHub's own Approve can lift it. */
 export function canDeny({ key, implied }: Comment, policy: Policy): boolean {
   return !implied || mayGrantIn(key, policy);
-}
-
-/** When someone last said anything but yes. A review has no order within its second, and in doubt the no is the last word. */
-function lastNo({ withdrawn, lastWord, approvals }: Proposal, { id }: Account): number {
-  const said = approvals.some(({ by, waives }) => by.id === id && waives === null) ? undefined : lastWord[id]?.at;
-  return Math.max(withdrawn[id] ?? 0, said ?? 0);
 }
 
 function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
@@ -225,14 +227,18 @@ function revoke(
   const holds = isAmong(holders, of);
   if (barred === "permission" && !(own && holds) && !hasRole(rights, own ? "write" : "admin")) return { cause: barred };
   if (!own && !hasRole(rights, "admin")) return { cause: "admin" };
+  const unsigned = lacksSignature(comment, proposal.id, policy);
   if (of && hasDenied(proposal, of)) {
     if (grantsOnly) return { cause: "nothing-to-revoke" };
+    if (unsigned) return unsigned;
     // An agent may be working under the account of an admin who is ruled out, whether or not they are an approver.
     const cause = own ? null : exclusion(comment.by, policy, proposal);
     if (cause) return { cause };
     if (!mayGrantIn(comment.key, policy)) return { cause: "review" };
   }
-  if (of && !speak(proposal, of, comment)) return { cause: "superseded" };
+  // What could not lift a denial must not silence one that is delivered late.
+  if (of && !(unsigned ? isLatest : speak)(proposal, of, comment)) return { cause: "superseded" };
+  if (of && unsigned) proposal.withdrawn[of.id] = Math.max(comment.at, proposal.withdrawn[of.id] ?? 0);
   if (of) clear(proposal, of);
   if (!of || !holds) return { cause: "nothing-to-revoke" };
   t.record(proposal, { type: "revoked", by: comment.by, comment: comment.key, of });
@@ -274,8 +280,8 @@ function isLatest({ lastWord }: Proposal, account: Account, comment: Comment): b
   return !last || last.at < at || (last.at === at && (id <= 0 || last.id <= id));
 }
 
-function momentOf({ key, at, id, since, implied }: Comment): { at: number; id: number } {
-  if (implied || isApprovalKey(key)) return { at, id: implied ? Number.MAX_SAFE_INTEGER : 0 };
+function momentOf({ key, at, id, since, implied, signed }: Comment): { at: number; id: number } {
+  if (implied || signed || isApprovalKey(key)) return { at, id: implied ? Number.MAX_SAFE_INTEGER : 0 };
   return since === undefined ? { at, id } : { at: since, id: 0 };
 }
 

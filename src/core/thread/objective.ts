@@ -1,6 +1,6 @@
 import { digest } from "../digest.ts";
 import { type Account, type Digest, enlist } from "../ids.ts";
-import { isAgent } from "../policy/agents.ts";
+import { isAgent, isVouchedFor } from "../policy/agents.ts";
 import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import { type BindingObjective, type ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
@@ -8,6 +8,7 @@ import { generalRequirements, isWorkOf } from "../verdict/assess.ts";
 import type { Command, CommandOf, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
 import type { CommandResult } from "./result.ts";
+import { lacksSignature } from "./signatures.ts";
 import { type Frozen, type Objective, type Offer, objectiveId, type Proposal, type Scope } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -43,6 +44,7 @@ function statusNow(t: Transition, objective: Frozen<Objective>): ObjectiveStatus
   const issue = t.context.issue(objective.issue);
   if (issue === null) return "closed";
   if (!isUnedited(t, issue, objective.version)) return "suspended";
+  if (!isVouchedFor(objective.by, objective.key, t.context.policy)) return "suspended";
   return issue.open ? objective.status : "closed";
 }
 
@@ -200,6 +202,8 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const offer = offerNamed(t, issue, command.prefix, comment);
   if (!("draft" in offer)) return offer;
   const { terms, draft } = offer;
+  const unsigned = lacksSignature(comment, draft, t.context.policy);
+  if (unsigned) return { refusal: unsigned };
   const agents: Account[] = [];
   for (const login of command.agents) {
     const accounts = accountsNamed(t, login);
@@ -222,6 +226,7 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const acceptance = (earlier?.acceptance ?? 0) + 1;
   const binding = { issue: issue.number, draft, acceptance, agents: ids, criteria, obligations };
   const source = { by, author: drafts(t).author, comment: key, at, version: version(issue), wording: wording(issue) };
+  if (comment.signed) Object.assign(source, { key: comment.signed.key });
   const replaced = { ...earlier?.replaced };
   if (earlier)
     replaced[earlier.acceptance] = { comment: earlier.comment, at: earlier.at, endedAt: earlier.endedAt ?? at };

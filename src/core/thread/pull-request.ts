@@ -1,7 +1,7 @@
 import { type Account, type Digest, enlist, isAmong } from "../ids.ts";
 import { isAgent, isTrusted } from "../policy/agents.ts";
 import { BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
-import { governance, limitsOf } from "../provenance/governance.ts";
+import { addTraces, governance, limitsOf } from "../provenance/governance.ts";
 import type { Push } from "../provenance/trail.ts";
 import { keepUse, reconsider } from "./hindsight.ts";
 import type { Examined, InputOf, PullRequestContext, PullRequestInput } from "./input.ts";
@@ -31,7 +31,11 @@ export function advance(t: Transition, pullRequest: PullRequest, input: PullRequ
 /** Once governed, it stays so, unless the policy comes to excuse all that governed it and nobody has denied it. */
 function govern(t: Transition, pullRequest: PullRequest, input: InputOf<"provenance">): void {
   const { policy } = t.context;
-  const { traces, because } = governance(input.provenance.traces, policy);
+  const found = addTraces(
+    input.provenance.traces,
+    input.editsPolicy && policy.approvers.keys ? [{ kind: "policy" }] : [],
+  );
+  const { traces, because } = governance(found, policy);
   pullRequest.provenance = { ...input.provenance, traces };
   pullRequest.limitedAs = limitsOf(traces, policy);
   pullRequest.unattributed ||= input.unattributed;

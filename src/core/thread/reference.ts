@@ -2,7 +2,7 @@ import { sameDigest } from "../digest.ts";
 import type { Binding } from "../verdict/binding.ts";
 import { type CommandOf, type Refusal, SETTLED_MINUTES } from "./command.ts";
 import type { Heard, TimedPublication } from "./input.ts";
-import type { Proposal } from "./state.ts";
+import type { Frozen, Proposal } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 /** A comment, with the revision that was in force when it began. */
@@ -58,7 +58,11 @@ function hasSettled({ steadySince = Infinity }: Proposal, { comment }: Heard): b
 }
 
 /** A line still holds once another approver has given the `/allow` that was printed with it. */
-function outlasts(named: number, { permitted, digest }: Proposal, { revision }: HeardUnder): boolean {
+export function outlasts(
+  named: number,
+  { permitted, digest }: Frozen<Proposal>,
+  { revision }: { revision: number },
+): boolean {
   return permitted?.revision === revision && permitted.digest === digest && named === revision - 1;
 }
 

@@ -4,6 +4,7 @@ import type { Account, Digest, SessionId } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
 import type { Exclusion, Requirement } from "../policy/approver.ts";
 import type { Contract } from "../policy/contract.ts";
+import type { SignatureMark } from "../signature/statement.ts";
 import type { Assessment, Circumstances } from "../verdict/assess.ts";
 import type { Facts } from "../verdict/decide.ts";
 import type { Verdict } from "../verdict/verdict.ts";
@@ -32,6 +33,7 @@ export type Effect =
   | { kind: "dispatch"; dispatch: { proposal: string; session: SessionId; action: DispatchAction; digest: Digest } }
   | { kind: "take-use"; agent: string; holder: string; limit: number }
   | { kind: "release-uses"; holder: string }
+  | { kind: "spend"; nonce: SignatureMark }
   /** The verdict could change at this time with no event. */
   | { kind: "look-again"; at: number }
   /** Its objective has ended, and the issue's own pass has not noticed. */

@@ -1,3 +1,4 @@
+import { hasKey } from "../policy/agents.ts";
 import { hasRole, impersonal } from "../policy/approver.ts";
 import { matchCall } from "../verdict/assess.ts";
 import type { AnsweringCommand, Command, CommandOf, ProposingCommand, Refusal } from "./command.ts";
@@ -12,6 +13,7 @@ import { proposeByCommand } from "./propose.ts";
 import type { CommandResult, CommentResult } from "./result.ts";
 import { renew } from "./session.ts";
 import { claimForClient } from "./settle.ts";
+import { withSignatureWeighed } from "./signatures.ts";
 import { type Execution, type Frozen, isFinished, isPending, type Proposal, type PullRequest } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
@@ -21,7 +23,7 @@ type Speaking = Heard & { opening: Map<string, number> };
 /** Sends each of a comment's commands to the proposals that it means, since several can share a thread. */
 export function routeComment(t: Transition, heard: Heard): CommentResult {
   const response: CommentResult = { refused: [], replies: [], approved: [], refresh: false };
-  const speaking = { ...heard, opening: new Map() };
+  const speaking = { ...heard, comment: withSignatureWeighed(t, heard.comment), opening: new Map() };
   for (const command of heard.comment.commands) {
     const { refusal, reply, proposal } = route(t, command, speaking);
     if (refusal) response.refused.push({ command, refusal, proposal });
@@ -121,7 +123,8 @@ function postpone(
     pullRequest.postponed = [...others, { key, id, at, by, why: command.why }];
     return { reply: { kind: "postponed" } };
   }
-  const revokes = command.name === "revoke" && !command.grantsOnly && isOwn(command.login, by);
+  const revokes =
+    command.name === "revoke" && !command.grantsOnly && isOwn(command.login, by) && !hasKey(by, t.context.policy);
   if (!revokes || !mayGrantIn(key, t.context.policy) || others.length === pullRequest.postponed.length) return null;
   pullRequest.postponed = others;
   return {};

@@ -39,6 +39,7 @@ export const Approval = z.object({
   allows: z.literal(true).optional(),
   /** It lets the call repeat. */
   repeats: z.literal(true).optional(),
+  signed: z.literal(true).optional(),
 });
 export type Approval = z.infer<typeof Approval>;
 
@@ -95,6 +96,8 @@ export const Proposal = Answers.extend({
   unattributed: z.boolean(),
   requesters: z.array(Account),
   limitedAs: z.array(z.string()).default([]),
+  /** While the policy has keys: who wrote each comment with an `/allow`, and the key that signed it, if one did. */
+  allowedWith: z.record(z.string(), z.object({ id: z.number(), key: z.string().optional() })).optional(),
   /** The authenticated agent whose session this is, if there is one. */
   agent: Account.nullable(),
   session: SessionId.nullable(),
@@ -210,6 +213,8 @@ export const Objective = BindingObjective.extend({
   ...Acceptance.shape,
   by: Account,
   author: Account.nullable(),
+  /** The key that signed it. */
+  key: z.string().optional(),
   /** The acceptances that this one has replaced, by their numbers. */
   replaced: z.record(z.string(), Acceptance).optional(),
   /** The agents as `/accept` named them. Version 0.1.0 kept them only in the ledger. */
@@ -256,6 +261,8 @@ export interface Thread {
   doubtedUntil?: number;
   /** The uses of capabilities that the pass will take. */
   uses?: { agent: string; holder: string }[];
+  /** The nonces of signatures that the pass has spent. */
+  nonces?: string[];
   /** The offers that the pass has made, and will store. */
   offers?: Offer[];
 }
@@ -291,6 +298,12 @@ export function newProposal(id: string, author: Account | null): Proposal {
 /** Whether nothing has voided an approval or a waiver. It may still have expired, or its giver have lost the right. */
 export function stands({ lost }: Frozen<Approval>): boolean {
   return lost.length === 0;
+}
+
+/** When someone last said anything but yes. A review or a signature has no order within its second, and in doubt the no is the last word. */
+export function lastNo({ withdrawn, lastWord, approvals }: Frozen<Proposal>, { id }: Account): number {
+  const said = approvals.some(({ by, waives }) => by.id === id && waives === null) ? undefined : lastWord[id]?.at;
+  return Math.max(withdrawn[id] ?? 0, said ?? 0);
 }
 
 export function usesOf<T>({ earlierUses = [], use }: { earlierUses?: readonly T[]; use?: T }): T[] {

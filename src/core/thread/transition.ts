@@ -2,7 +2,9 @@ import type { Action } from "../action/action.ts";
 import { digest } from "../digest.ts";
 import type { Digest } from "../ids.ts";
 import type { LedgerEvent } from "../ledger/events.ts";
+import { isVouchedFor } from "../policy/agents.ts";
 import type { Contract } from "../policy/contract.ts";
+import type { Policy } from "../policy/policy.ts";
 import { mayGrantIn } from "./command.ts";
 import type { Context, FinishedQuery } from "./input.ts";
 import type { Applied, Effect, News } from "./result.ts";
@@ -96,6 +98,7 @@ export class Transition {
       const to = [...proposal.approvals, ...proposal.amendments].find((one) => one.comment === comment)?.by;
       if (!counts && to && proposal.session !== null) this.announce(`${comment}/uncounted`, { kind: "uncounted", to });
       if (!counts || !this.context.intact(comment)) this.#retract(proposal, comment);
+      else if (!isAllowVouchedFor(proposal, comment, this.context.policy)) this.#retract(proposal, comment);
     }
   }
 
@@ -110,4 +113,14 @@ export class Transition {
     proposal.amendments = proposal.amendments.filter((one) => !gone.has(one.comment));
     proposal.halfAmendments = proposal.halfAmendments.filter((one) => one.comment !== comment);
   }
+}
+
+/** A change of keys ends the revision, and every approval with it. An `/allow` would outlast that. */
+function isAllowVouchedFor(proposal: Frozen<Proposal>, comment: string, policy: Policy): boolean {
+  if (!policy.approvers.keys) return true;
+  const { allowedWith, amendments, halfAmendments } = proposal;
+  const noted = allowedWith?.[comment];
+  const by = noted ?? [...amendments, ...halfAmendments].find((one) => one.comment === comment)?.by;
+  // Who was the first of a pair is known only if the policy had keys by then.
+  return by ? isVouchedFor(by, noted?.key, policy) : !amendments.some(({ seconded }) => seconded === comment);
 }

@@ -1,4 +1,5 @@
 import type { Action } from "../action/action.ts";
+import { hasKey } from "../policy/agents.ts";
 import {
   countsFor,
   disqualification,
@@ -110,6 +111,8 @@ function objections(approval: Entitled, facts: Facts, requirements: Requirement[
   if (broken.length + earlier.length > 0) return [...broken, ...earlier].map((mismatch) => ({ ...mismatch, by }));
   const at = expiry(approval, policy, facts.action);
   if (facts.now >= at) return [{ code: "approval-expired", by, at }];
+  if (!approval.signed && hasKey(by, policy))
+    return [{ code: "approval-needed", uncounted: [{ by, why: "unsigned" }] }];
   const pools = approval.waives === null ? requirements : requirements.slice(0, 1);
   const why =
     disqualification(approval, pools, policy, facts) ?? (assessment.class === "critical" && !explicit && "bare");

@@ -27,17 +27,20 @@ export interface NextStep {
   button: NonNullable<Standing["button"]>;
   /** The lines accept an objective, and approve nothing. */
   objective?: true;
+  /** Where the policy has keys, the thread for which those who have one sign. */
+  signIn?: string;
 }
 
 export const NO_STEP: NextStep = { lines: [], button: false };
 
 /** Each approver gets the button that allows, so that the permission does not hang on whoever was first. */
-export function nextStep(proposal: Proposal, { verdict, assessment }: Decision): NextStep {
+export function nextStep(proposal: Proposal, { verdict, assessment, contract }: Decision): NextStep {
   if (verdict.outcome === "success") return NO_STEP;
   const lines = approvalLines(proposal, assessment);
   const short = verdict.shortfalls.length > 0;
-  if (assessment.overreach.length === 0) return { lines, button: short };
-  return { lines, button: assessment.unasked && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
+  const step = { lines, ...(contract.policy.approvers.keys && { signIn: proposal.id.split("/")[2] }) };
+  if (assessment.overreach.length === 0) return { ...step, button: short };
+  return { ...step, button: assessment.unasked && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
 }
 
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
@@ -46,9 +49,9 @@ export function nextStepToRun(execution: Execution, decision: Decision, onIssue:
   // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
   if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
     return { lines: ["/objective"], button: false, objective: true };
-  const { lines, button } = nextStep(execution, decision);
+  const { button, ...step } = nextStep(execution, decision);
   // GitHub shows no button on a run in progress.
-  return { lines, button: !execution.unfinished && isAsking(execution) && button };
+  return { ...step, button: !execution.unfinished && isAsking(execution) && button };
 }
 
 /** Whether people are still asked to read an execution's arguments. */

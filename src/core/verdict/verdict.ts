@@ -46,7 +46,7 @@ export type Reason =
       waived: { obligation: string; by: Account }[];
     }
   | { code: "not-governed" }
-  | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification | "bare" }[] }
+  | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification | "bare" | "unsigned" }[] }
   | { code: "obligation-open"; obligation: Obligation; result: string | null }
   /** `unasked`: there is no objective to go beyond. */
   | ({ code: "no-criterion"; unasked?: true } & Sample)

@@ -101,6 +101,7 @@ export async function lookupsFor(ports: Ports, scene: Scene, working: Working): 
     }),
     intact: (comment) => conversation.intact(comment),
     proofs: (...question) => proofsAt(proofs, ...question),
+    moment: lookup(state.loadMark),
     holders: lookup(state.useHolders),
     objective: lookup(state.loadObjective),
     issue: (number) => (scene.issue && number === job.number ? scene.issue.issue : issues(number)),

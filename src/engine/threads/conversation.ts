@@ -1,5 +1,6 @@
 import { breathe } from "../../changes/turns.ts";
 import type { ThreadJob } from "../../core/jobs.ts";
+import { readSigned } from "../../core/signature/statement.ts";
 import { approvalKey, type Comment, isApprovalKey, nativeApproval, withdrawal } from "../../core/thread/command.ts";
 import type { Heard } from "../../core/thread/input.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
@@ -94,7 +95,8 @@ export class Conversation {
       const { id, nodeId, at, body, edited } = post;
       const full = isComment(key) && !edited ? await this.ports.github.readComment(id) : undefined;
       const intact = !edited && full !== null && (full?.body ?? body) === body && this.intact(key);
-      const comment = { key, id, nodeId, by, at, commands: typed, viaApp: Boolean(full?.app) };
+      const signature = (intact && isComment(key) && readSigned(body)) || undefined;
+      const comment = { key, id, nodeId, by, at, commands: typed, viaApp: Boolean(full?.app), signature };
       heard.push({ comment, intact, rewritten: edited, receivedAt: null });
     }
     return heard;

@@ -171,7 +171,9 @@ export class Pass {
       const text = await this.#ask((context) => {
         const told = followUp(comment, response, { state, decisions: this.#decisions }, context);
         return told
-          ? renderResponse(comment, told, context.policy, names, (id) => linesFor(state, id, context))
+          ? renderResponse({ ...comment, thread: state.number }, told, context.policy, names, (id) =>
+              linesFor(state, id, context),
+            )
           : false;
       });
       await this.conversation.answer(comment, text);
@@ -223,6 +225,8 @@ export class Pass {
         return [["use", effect.agent, effect.holder, effect.limit]];
       case "release-uses":
         return [["uses-released", effect.holder]];
+      case "spend":
+        return [["mark", effect.nonce, now()]];
       case "look-again":
         return [["later", job, effect.at]];
       case "wake-issue": {

@@ -228,7 +228,9 @@ class PullRequestVisit {
     const { writes, ...traced } = await traceProvenance(ports, search, notices);
     const { pushes } = traced;
     this.#writes.push(...writes);
-    await pass.take({ kind: "provenance", ...traced });
+    if (ports.inForce.policy.approvers.keys && !this.#start.governed && reading.policy === undefined)
+      reading = { ...reading, policy: await readProposedPolicy(ports, live, reading.mergeBase, null) };
+    await pass.take({ kind: "provenance", ...traced, editsPolicy: Boolean(reading.policy) });
     if (pullRequestIn(pass).governed) {
       await readDigest();
       this.#links = linkedIssues(live.body, `${ports.github.repository.owner}/${ports.github.repository.name}`);

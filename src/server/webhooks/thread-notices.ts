@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Oid } from "../../core/ids.ts";
+import { readSigned } from "../../core/signature/statement.ts";
 import { type Comment, nativeApproval, withdrawal } from "../../core/thread/command.ts";
 import type { ThreadNotice } from "../../core/thread/notice.ts";
 import { wording } from "../../core/thread/objective.ts";
@@ -24,9 +25,9 @@ function postNotice(
 ): ThreadNotice | null {
   const commands = said.filter(({ name }) => name !== "near-miss" || (isNew && !post.by?.bot));
   if (commands.length === 0 || post.by === null) return null;
-  const { key, id, nodeId, by, viaApp, unsaid, at } = post;
+  const { key, id, nodeId, by, viaApp, unsaid, at, signature } = post;
   return isNew
-    ? { kind: "commented", comment: { key, id, nodeId, by, viaApp, unsaid, at, commands } }
+    ? { kind: "commented", comment: { key, id, nodeId, by, viaApp, unsaid, at, commands, signature } }
     : { kind: "tampered", comment: key, ...(sender.id === by.id && { by }) };
 }
 
@@ -86,7 +87,12 @@ export const THREAD_READERS = {
         return send(sender.id === comment.by.id ? null : { kind: "status-tampered", comment: comment.id });
       }
       const unsaid = comment.app === undefined || undefined;
-      const post = { ...comment, viaApp: comment.app !== null, unsaid };
+      const post = {
+        ...comment,
+        viaApp: comment.app !== null,
+        unsaid,
+        signature: readSigned(comment.body) ?? undefined,
+      };
       return send(postNotice(action === "created", post, bodies.flatMap(parseCommands), sender));
     }),
 

@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { z } from "zod";
 import { applyAlone } from "../../core/thread/apply.ts";
 import { Execution } from "../../core/thread/state.ts";
+import { advanceMark } from "../marks.ts";
 import { openThreads } from "../proposals.ts";
 import { enqueue, enqueueAll } from "../queue/queue.ts";
 import { parseOrNull, updateRows } from "../rows.ts";
@@ -27,6 +28,7 @@ export async function distrustGitHub(db: Db, now: number): Promise<void> {
   await db.updateTable("checks").set({ fingerprint: null, passing: 1 }).where(live).execute();
   await db.updateTable("status_comments").set({ fingerprint: null, uncertain: 1 }).execute();
   await db.updateTable("standings").set({ settled: 0 }).execute();
+  await advanceMark(db, "last-restore", now);
   await reviseExecutions(db);
   await rereadOpenThreads(db, now);
 }

@@ -261,6 +261,7 @@ export class MemoryApp {
         proofs: passing ? obligations.map(({ check, app }) => ({ check, app, result: "success" })) : [],
         setbacks: [],
       }),
+      moment: () => 0,
       holders: () => holders,
       objective: () => threads.issue.objective as Objective | null,
       issue: () => issueAt(version, issue === "open" ? null : github.issueClosedAt, ticks),

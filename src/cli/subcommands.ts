@@ -151,6 +151,15 @@ const SUBCOMMANDS = [
     .option("--json", "print one line of JSON")
     .addHelpText("after", "Exit codes: 0 passed, 1 error, 3 blocked, 5 closed, 6 out of time.")
     .action(lazily(() => import("./commands/status.ts"), "wait")),
+  clientCommand("inbox")
+    .description("list the pull requests, dispatches, commands and tool calls that wait for you")
+    .addOption(new Option("--org <ORG>", "look in every repository of this organization or user").conflicts("repo"))
+    .option("--json", "print one line of JSON")
+    .addHelpText(
+      "after",
+      "Without an id, the App is the one that a ruleset pins. It exits 1 if a repository cannot be read.",
+    )
+    .action(lazily(() => import("./commands/inbox.ts"), "inbox")),
   clientCommand("exec")
     .description("propose a command, wait for its approval, and run it once")
     .usage("[options] -- <PROGRAM> [ARGS...]")

@@ -18,7 +18,7 @@ export function checkRestated(before: Contract, after: Contract, approved: Actio
 }
 
 function besidesEntries({ policy, ...rest }: Contract): string {
-  const { risk, criteria, calls, agents, trusted, ...settings } = policy;
+  const { risk, criteria, calls, agents, trusted, labels, ...settings } = policy;
   return canonicalJson({ settings, ...rest });
 }
 

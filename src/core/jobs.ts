@@ -19,7 +19,7 @@ const Timer = z.object({
 export const Job = z.discriminatedUnion("kind", [
   ThreadJob,
   InRepository.extend({ kind: z.enum(["repository", "pushes"]) }),
-  InRepository.extend({ kind: z.literal("thread"), number: z.number() }),
+  InRepository.extend({ kind: z.enum(["thread", "labels"]), number: z.number() }),
   InRepository.extend({ kind: z.literal("run"), run: z.number() }),
   InRepository.extend({ kind: z.literal("group"), base: z.string(), commit: Oid }),
   InRepository.extend({ kind: z.literal("workflow"), workflow: z.string() }),

@@ -2,6 +2,7 @@ import type { Job, Work } from "../core/jobs.ts";
 import { reconcileGroup } from "./groups/reconcile-group.ts";
 import type { Commit, Ports, Reconciler } from "./ports.ts";
 import { publishCheck } from "./publish/publish-check.ts";
+import { publishLabels } from "./publish/publish-labels.ts";
 import { publishThread } from "./publish/publish-thread.ts";
 import { reconcilePushes } from "./repository/direct-pushes.ts";
 import { reconcileRepository } from "./repository/reconcile-repository.ts";
@@ -23,6 +24,7 @@ const RECONCILERS: { [Kind in RepositoryWork["kind"]]: Reconciler<Work & { kind:
   group: reconcileGroup,
   check: publishCheck,
   thread: publishThread,
+  labels: publishLabels,
   repository: reconcileRepository,
   pushes: reconcilePushes,
   sweep: sweepRepository,

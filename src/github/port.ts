@@ -11,6 +11,7 @@ import * as comments from "./comments.ts";
 import * as comparison from "./comparison.ts";
 import type { RepositoryConnection } from "./connection.ts";
 import * as issues from "./issues.ts";
+import * as labels from "./labels.ts";
 import * as landed from "./landed.ts";
 import * as mergeQueue from "./merge-queue.ts";
 import * as objects from "./objects.ts";
@@ -27,6 +28,7 @@ const REQUESTS = {
   ...comments,
   ...comparison,
   ...issues,
+  ...labels,
   ...landed,
   ...mergeQueue,
   ...objects,

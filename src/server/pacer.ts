@@ -64,7 +64,7 @@ export class Pacer {
 }
 
 function needOf({ job: { kind }, priority, causes }: Lease): Need {
-  if (kind === "thread") return "comment";
+  if (kind === "thread" || kind === "labels") return "comment";
   if (kind === "run" && priority !== BACKGROUND) return "stop";
   // An issue has no green of its own, but its objective and its executions can be refused.
   return priority <= PRESSING || (kind === "issue" && causes.doubt !== "none") ? "doubt" : "work";

@@ -72,6 +72,7 @@ const VALUES: Record<string, fc.Arbitrary<unknown>> = {
   ),
   obligations: some("test", "lint").map((checks) => checks.map((check) => ({ id: check, check }))),
   carry_over: fc.constantFrom("never", "clean-merge"),
+  labels: fc.boolean(),
 };
 const BY_ENTRY = ["agents", "calls", "criteria", "risk", "trusted"];
 
@@ -166,9 +167,9 @@ test.for(Object.keys(VALUES))("an edit of %s that keeps an approval changes noth
 
   fc.assert(property, { seed: 1, numRuns: byEntry ? 120 : 10 });
 
-  expect(seen.voided).toBeGreaterThan(0);
+  expect(seen.voided > 0).toBe(key !== "labels");
   if (byEntry) expect(seen.kept).toBeGreaterThan(20);
-  else expect(seen.kept).toBe(0);
+  else expect(seen.kept > 0).toBe(key === "labels");
 });
 
 const touching = (...paths: string[]): Proposed => ({

@@ -143,6 +143,7 @@ export const WirePolicy = z.object({
     .optional(),
   obligations: z.array(WireObligation),
   carry_over: z.enum(["never", "clean-merge"]),
+  labels: z.literal(true).optional(),
 });
 
 export const WireAmendment = z.object({

@@ -31,8 +31,8 @@ type Bearing = boolean | { paths: string[] };
 type EntryOf<T> = T extends (infer Entry)[] ? Entry : [name: string, T[keyof T]];
 type Test<Entry> = (entry: Entry, subject: Subject) => Bearing;
 
-/** Every key of the policy. Any edit of one that is `whole` bears on every proposal. The others are taken entry by entry. */
-const KEYS: { [K in keyof Required<Policy>]: "whole" | Test<EntryOf<NonNullable<Policy[K]>>> } = {
+/** Every key of the policy. Any edit of one that is `whole` bears on every proposal, and of one that is `none` on none. */
+const KEYS: { [K in keyof Required<Policy>]: "whole" | "none" | Test<EntryOf<NonNullable<Policy[K]>>> } = {
   mode: "whole",
   govern: "whole",
   branches: "whole",
@@ -43,6 +43,7 @@ const KEYS: { [K in keyof Required<Policy>]: "whole" | Test<EntryOf<NonNullable<
   expires: "whole",
   obligations: "whole",
   carry_over: "whole",
+  labels: "none",
   trusted: (bot, { involves }) => involves([bot]),
   agents: ([name, agent], { involves, traces }) =>
     involves(agent.users) ||
@@ -60,8 +61,8 @@ export type Edit = ((subject: Subject) => Bearing)[];
 /** Null if it bears on every proposal. */
 export function editBetween(before: Policy, after: Policy): Edit | null {
   const edit: Edit = [];
-  for (const [key, test] of Object.entries(KEYS) as [keyof Policy, "whole" | Test<unknown>][]) {
-    if (canonicalJson([before[key] ?? null]) === canonicalJson([after[key] ?? null])) continue;
+  for (const [key, test] of Object.entries(KEYS) as [keyof Policy, "whole" | "none" | Test<unknown>][]) {
+    if (test === "none" || canonicalJson([before[key] ?? null]) === canonicalJson([after[key] ?? null])) continue;
     if (test === "whole") return null;
     const [earlier, later] = [entriesOf(before[key]), entriesOf(after[key])];
     // The first entry that fits can be the one that counts.

@@ -174,6 +174,7 @@ export const policySchema = object({
   carry_over: choice("never", "clean-merge")
     .prefault("never")
     .describe("With clean-merge, an approval survives an update from the base that merges cleanly. Default: never."),
+  labels: flag.optional().describe("Whether pull requests that wait for an approval get a label. Default: false."),
 })
   .transform((policy) => {
     // An agent that Countersign knows by name needs no `users`.
@@ -189,7 +190,7 @@ export const policySchema = object({
       ...criterion,
       agents: criterion.agents && distinct(criterion.agents.flatMap((one) => byName.get(String(one)) ?? [one])),
     }));
-    const { outsiders, trusted, approvers, calls, ...rest } = policy;
+    const { outsiders, trusted, approvers, calls, labels, ...rest } = policy;
     const { reviews, keys, self, ...pool } = approvers;
     return {
       ...rest,
@@ -205,6 +206,7 @@ export const policySchema = object({
       ...(outsiders === "pass" ? { outsiders } : {}),
       ...(trusted.length > 0 ? { trusted } : {}),
       ...(calls.length > 0 ? { calls } : {}),
+      ...(labels ? { labels } : {}),
     };
   })
   .refine((policy) => {

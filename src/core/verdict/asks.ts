@@ -5,6 +5,7 @@ import { type Proposal, stands } from "../thread/state.ts";
 import { capabilitiesOf } from "./assess.ts";
 import { expiry } from "./decide.ts";
 import type { Asks } from "./report.ts";
+import type { Label } from "./standing.ts";
 import type { ReasonCode } from "./verdict.ts";
 
 /** Of each list, so that the marker leaves room for the summary. */
@@ -29,10 +30,10 @@ export function waitsForYes(reasons: string[]): boolean {
 }
 
 /** Nothing in it moves with the clock, so it never causes a check to be written again. */
-export function asksOf(proposal: Proposal, decision: Decision, name?: string): { asks?: Asks } {
+export function asksOf(proposal: Proposal, decision: Decision, name?: string): Asks | undefined {
   const { verdict, assessment, parties, contract, action, facts } = decision;
   const { policy } = contract;
-  if (proposal.digest === null || !waitsForYes(verdict.reasons.map(({ code }) => code))) return {};
+  if (proposal.digest === null || !waitsForYes(verdict.reasons.map(({ code }) => code))) return undefined;
   const approvals = proposal.approvals.filter(({ waives }) => waives === null);
   const holding = approvals.filter((one) => stands(one) && expiry(one, policy, action) > facts.now);
   const allowing = verdict.reasons.some(({ code }) => code === "no-criterion");
@@ -47,20 +48,18 @@ export function asksOf(proposal: Proposal, decision: Decision, name?: string): {
   ];
   const earlier = new Map(approvals.map(({ by, binding }) => [by.id, binding.digest]));
   return {
-    asks: {
-      agent: (proposal.agent ?? actorsOf(parties)[0])?.login ?? null,
-      class: assessment.class,
-      ...(name !== undefined && { name: [...name].slice(0, 100).join("") }),
-      ...(proposal.steadySince !== undefined && { since: proposal.steadySince }),
-      lasts: action?.kind === "pull_request" ? policy.expires.pull_request : policy.expires.dispatch,
-      ...(deadlines.length > 0 && { expires: Math.min(...deadlines) }),
-      pool: unionOf([...verdict.shortfalls, ...assessment.requirements.slice(0, allowing ? 1 : 0)]),
-      not: [...new Set([...done.map(({ by }) => by.id), ...ruledOut.map(({ id }) => id), ...agents])].slice(
-        0,
-        MAX_LISTED,
-      ),
-      earlier: [...earlier].slice(-MAX_LISTED).map(([by, digest]) => ({ by, digest })),
-    },
+    agent: (proposal.agent ?? actorsOf(parties)[0])?.login ?? null,
+    class: assessment.class,
+    ...(name !== undefined && { name: [...name].slice(0, 100).join("") }),
+    ...(proposal.steadySince !== undefined && { since: proposal.steadySince }),
+    lasts: action?.kind === "pull_request" ? policy.expires.pull_request : policy.expires.dispatch,
+    ...(deadlines.length > 0 && { expires: Math.min(...deadlines) }),
+    pool: unionOf([...verdict.shortfalls, ...assessment.requirements.slice(0, allowing ? 1 : 0)]),
+    not: [...new Set([...done.map(({ by }) => by.id), ...ruledOut.map(({ id }) => id), ...agents])].slice(
+      0,
+      MAX_LISTED,
+    ),
+    earlier: [...earlier].slice(-MAX_LISTED).map(([by, digest]) => ({ by, digest })),
   };
 }
 
@@ -72,6 +71,10 @@ function unionOf(requirements: Requirement[]): Asks["pool"] {
   const least = ROLES.flatMap((role) => pools.find(({ permission }) => permission === role)?.permission ?? [])[0];
   const permission = Math.max(users.length, teams.length) > MAX_LISTED ? "write" : (least ?? null);
   return { permission, users: users.slice(0, MAX_LISTED), teams: teams.slice(0, MAX_LISTED) };
+}
+
+export function labelFor({ earlier }: Asks, digest: Proposal["digest"]): Label {
+  return earlier.some((one) => one.digest !== digest) ? "countersign:changed" : "countersign:waiting";
 }
 
 export function isAsked({ pool, not, class: risk }: Asks, id: number, rights: Rights): boolean {

@@ -26,6 +26,9 @@ export interface Place {
 export const Mode = z.enum(["enforce", "observe"]);
 export type Mode = z.infer<typeof Mode>;
 
+export const Label = z.enum(["countersign:waiting", "countersign:changed"]);
+export type Label = z.infer<typeof Label>;
+
 /** How a proposal, or a merge group, came to leave a place. */
 const Departure = z.enum(["closed", "merged", "moved", "retargeted", "superseded", "dequeued"]);
 export type Departure = z.infer<typeof Departure>;
@@ -74,6 +77,8 @@ export const Standing = z.object({
   execution: Report.shape.execution,
   denials: Report.shape.denials,
   asks: Report.shape.asks,
+  /** For a pull request, where the policy has `labels`. */
+  label: Label.optional(),
   signing: Report.shape.signing,
   /** For a call whose callers read check runs that have no conclusion yet. */
   unfinished: z.literal(true).optional(),

@@ -33,7 +33,14 @@ export function stand(
     .map((placed) => ({ ...placed, live: false, standing: replace(placed) }));
   const all = next ? [...left, { ...owner, ...next, live: true }] : left;
   const writes = all.map((placed): Write => ["standing-placed", placed]);
-  return all.some(({ standing }) => standing.text.statusComment) ? [...writes, commentsDue(owner)] : writes;
+  if (all.some(({ standing }) => standing.text.statusComment)) writes.push(commentsDue(owner));
+  if (earlier.find(({ standing }) => standing.label)?.standing.label !== next?.standing.label)
+    writes.push(labelsDue(owner));
+  return writes;
+}
+
+function labelsDue({ repository, number }: Omit<Owner, "proposal">): Write {
+  return ["due", [{ kind: "labels", repository, number }]];
 }
 
 /** Has a thread's comments published. */
@@ -65,6 +72,7 @@ export async function placePullRequest(
 
   const writes: Commit = [];
   if (refresh) writes.push(["checks-forgotten", head]);
+  if (refresh && inForce.policy.labels) writes.push(labelsDue({ repository, number }));
   if (unseen && (live.older !== null || live.posts.some(({ body }) => body.startsWith(STATUS_MARKER))))
     writes.push(["status-comment", proposal, { uncertain: true }]);
   if (standing && refresh) writes.push(["due", await othersAt(ports, live)]);

@@ -9,7 +9,7 @@ import { trustableBots } from "../../core/provenance/governance.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { Decision } from "../../core/thread/result.ts";
 import type { StoredPullRequest } from "../../core/thread/state.ts";
-import { asksOf } from "../../core/verdict/asks.ts";
+import { asksOf, labelFor } from "../../core/verdict/asks.ts";
 import { checkAlone, decided } from "../../core/verdict/check-at.ts";
 import { lostApprovals, NO_STEP, nextStep } from "../../core/verdict/next-step.ts";
 import { reportDenials, reportSigning } from "../../core/verdict/report.ts";
@@ -72,12 +72,14 @@ export async function pullRequestStanding(ports: PullPorts, judged: Judged): Pro
       (live.older !== null && (await state.loadStatusComment(proposal.id)).comment !== null),
   });
   const outsider = provenance?.outsider ?? false;
+  const asks = asksOf(proposal, decision);
   const standing: Standing = {
     verdict,
     sharing: { base: live.base, since: Math.max(live.createdAt, trail?.at ?? 0), outsider },
     lines: step.lines,
     ...reportDenials(proposal.denials),
-    ...asksOf(proposal, decision),
+    ...(asks && { asks }),
+    ...(asks && inForce.policy.labels && inForce.mode === "enforce" && { label: labelFor(asks, digest) }),
     ...(governed && { shows: digest ? { digest, revision } : undefined, button: step.button, quiet: live.draft }),
     ...(governed && reportSigning({ repository: ports.repository, number: live.number }, proposal, inForce.policy)),
     detailsUrl: live.url,

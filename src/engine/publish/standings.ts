@@ -27,6 +27,7 @@ export function executionStanding(scene: ExecutionScene & { url: string; onIssue
   const { digest, revision, stage, requests, claim, handovers = [], unfinished } = execution;
   const verdict = executionVerdict(execution, decision?.verdict);
   const step = decision ? nextStepToRun(execution, decision, onIssue) : NO_STEP;
+  const asks = decision && !isResting(execution) && asksOf(execution, decision, execution.name);
   return {
     verdict,
     execution: { stage, requests, claim, ...(handovers.length > 1 && { claims: handovers.map(({ nonce }) => nonce) }) },
@@ -34,7 +35,7 @@ export function executionStanding(scene: ExecutionScene & { url: string; onIssue
     shows: digest ? { digest, revision } : undefined,
     lines: step.lines,
     ...(decision && reportDenials(execution.denials)),
-    ...(decision && !isResting(execution) && asksOf(execution, decision, execution.name)),
+    ...(asks && { asks }),
     button: step.button,
     detailsUrl: url,
     text: renderExecution(scene, checkAlone(verdict), step),

@@ -40,6 +40,7 @@ export const PRIORITIES: Record<Work["kind"], number> = {
   group: 2,
   workflow: 2,
   thread: 4,
+  labels: 5,
   pushes: 4,
 };
 

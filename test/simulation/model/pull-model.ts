@@ -46,6 +46,8 @@ export class PullModel {
   readonly #under = known(false);
   /** A push went unannounced, and the App may come upon it at any later time. */
   #haunted = false;
+  /** The App has had its chance to look at least once. */
+  #seen = false;
   /** Whether the policy has had such entries, and whether it has not. */
   readonly #withEntries = new Set<boolean>();
   #hasEntries: boolean | undefined;
@@ -151,6 +153,8 @@ export class PullModel {
       doubt(this.#words.grants.map(({ grant }) => grant.unbroken));
       this.#recent.traces.push(doubt(this.#words.grants.flatMap(({ heard, grant }) => (heard ? grant.unbroken : []))));
     }
+    // A stack's layer that GitHub rebases before the App has seen it cannot be shown to be the same change.
+    if (facts.head !== earlier.head && earlier.below !== null && !this.#seen) suspect([this.provenance.governed]);
     const change = facts.open ? proposedChange(outlook, facts.base, facts.head) : this.change;
     if (facts.base !== earlier.base || change.mergeBase !== this.change.mergeBase) this.provenance.rebased();
     this.#moveTo(facts, change, outlook, false);
@@ -192,6 +196,7 @@ export class PullModel {
       this.#revisions.catchUp(outlook, this.#merged ? null : shown, harmless && !this.#haunted && !vanished);
     }
     concludeWords(detour);
+    this.#seen = true;
     this.#recent = startOf(this.facts);
   }
 

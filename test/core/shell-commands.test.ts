@@ -57,6 +57,16 @@ node -e "spawn('terraform', ['apply'])"
 python3 - <<EOF⏎run(["terraform", "apply"])⏎EOF
 GIT_PAGER='terraform apply' git log
 git -c core.pager='terraform apply' log
+git grep -O'x; terraform apply' a
+find . -exec echo {} \; -exec terraform apply \;
+find . -exec ls {} + -exec sh -c 'terraform apply' \;
+echo terraform apply | ssh host
+cat <<EOF | python3⏎os.system("terraform apply")⏎EOF
+python3 -c 'os.system("cd infra\nterraform apply")'
+python3 -c 'run(f"terraform apply")'
+python3 -c 'run([⏎"terraform",⏎"apply"])'
+make -f - <<EOF⏎a:⏎	@terraform apply⏎EOF
+test -v 'x[$(terraform apply)]'
 `),
 )("an entry that restricts sees %j", (line) => expect(sight("terraform apply", line)).toBe("named"));
 
@@ -115,6 +125,12 @@ sudo apt-get install bash $X
 source .venv/bin/activate && bash scripts/build.sh "$X"
 timeout 5 npm test $X
 command -v terraform apply
+git grep "terraform apply"
+git --no-pager -C docs log --grep "terraform apply"
+echo "terraform apply" | git commit -F -
+echo "terraform apply"; ls | sort
+find . -exec grep "terraform apply" {} +
+bash "$DIR/test.sh" --fast
 bash --version
 `),
 )("%j is not the command", (line) => expect(sight("terraform apply", line)).toBeNull());
@@ -130,6 +146,10 @@ test.for([
   ["git push --force", "git push --force-with-lease", null],
   ["git push --force", "git push; git add --force a", null],
   ["git push", "git stash push", null],
+  ["git push --force", 'git -C "$DIR" status', null],
+  ["git push --force", 'git -C "$DIR" push -f', "named"],
+  ["git push --force", "git -C $DIR status", "unread"],
+  ["kubectl delete", 'kubectl -n "$NS" get pods', null],
   ["rm -rf", "rm a -f -R", "named"],
   ["rm -rf", "rm --recursive --force a", "named"],
   ["rm -rf", "rm -f *.o", null],
@@ -162,6 +182,7 @@ test("scripts that are nested or repeated without end count as unread", () => {
     `${"eval ".repeat(5000)}ls`,
     `${"$(".repeat(5000)}ls${")".repeat(5000)}`,
     `sh ${"-e ".repeat(20_000)}`,
+    `env ${"-u alias ".repeat(500)}`,
   ])
     expect(sight("terraform apply", line)).toBe("unread");
 });

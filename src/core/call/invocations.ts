@@ -2,7 +2,8 @@ import {
   EVALUATORS,
   FILLERS,
   INERT,
-  INERT_IN_GIT,
+  isInertGit,
+  PRINTERS,
   programName,
   SHELLS,
   takesValue,
@@ -19,6 +20,8 @@ const MAX_SHELL_OPTIONS = 32;
 const MARK_OPTION = /^(-\w*?[IJi]|--replace=?)/;
 const SPLIT_OPTION = /^(-\w*?S|--s[-a-z]*=?)/;
 const SHELL_OPTION = /^(-\w*[is]|--shell|--login)$/;
+/** bash runs a substitution in an array's index wherever it takes text for a number or a variable's name. */
+const IN_INDEX = /\w\[(?:\$\(|`)[^\]\n]*/g;
 const SCRIPT_MARK = /[\s;&|()<>`$'"\\]/;
 
 /** Words, and the places among them where a program's name may stand. */
@@ -46,7 +49,8 @@ class Reader {
     this.characters = characters;
   }
 
-  command({ words: given, values, input, outputs }: Simple, depth: number): void {
+  /** Returns whether the program may run what it is given. */
+  command({ words: given, values, input, outputs }: Simple, depth: number): boolean {
     const words = withFilledIn(given);
     const starts: number[] = [];
     this.found.push({ words, starts, outputs });
@@ -55,15 +59,19 @@ class Reader {
     let wrapper: string | null = "";
     let spare = 0;
     let script: Word | null = null;
+    /** `find` runs one command after another, so what follows an inert one is data only up to the next. */
+    let [inFind, isData] = [false, false];
     for (const [at, word] of words.entries()) {
       const { text, many } = word;
+      if (text.startsWith("-") && FILLERS.has(text)) [inFind, isData] = [true, false];
+      if (isData) continue;
       if (word === script && !text.includes(GAP)) continue;
       const awaited: boolean = wrapper !== null;
       if (awaited || !text.includes(GAP)) starts.push(at);
       this.mention(text);
       const name = programName(text);
       if (wrapper && /^-|^\w+=/.test(text) && !WRAPPERS.has(name)) {
-        if (wrapper === "command" && /^-[vV]$/.test(text)) return;
+        if (wrapper === "command" && /^-[vV]$/.test(text) && !inFind) return false;
         if (wrapper === "env" && SPLIT_OPTION.test(text))
           this.evaluate([text.replace(SPLIT_OPTION, "")], words, at, depth);
         if (wrapper === "sudo" && SHELL_OPTION.test(text) && input !== null) this.script(input, depth);
@@ -71,12 +79,16 @@ class Reader {
         continue;
       }
       const sure = awaited && spare-- <= 0 && !many;
-      if (sure && (INERT.has(name) || (name === "git" && INERT_IN_GIT.has(words[at + 1]?.text ?? "")))) return;
+      if (sure && (INERT.has(name) || (name === "git" && !inFind && isInertGit(words.slice(at + 1))))) {
+        if (!inFind) return false;
+        [wrapper, isData] = [null, true];
+        continue;
+      }
       if (SHELLS.has(name) && (awaited || name !== ".")) {
         script = scriptOf(words.slice(at + 1, at + 1 + MAX_SHELL_OPTIONS), input, awaited);
         if (script) this.script(script.text, depth);
       }
-      if (EVALUATORS.has(name) && awaited) {
+      if (EVALUATORS.has(name) && awaited && this.characters >= 0) {
         if (name === "alias") for (const one of words.slice(at + 1)) this.script(aliased(one), depth);
         else this.evaluate([], words, at, depth);
       }
@@ -85,13 +97,24 @@ class Reader {
       else if (sure) wrapper = null;
     }
     if (input !== null && input !== script?.text) this.mention(input);
+    return true;
   }
 
   private script(text: string, depth: number): void {
     this.characters -= text.length + 1;
     const commands = depth < MAX_SCRIPTS_DEEP && this.characters >= 0 ? commandsIn(text) : null;
-    if (!commands) this.found.push(UNREADABLE);
-    for (const one of commands ?? []) this.command(one, depth + 1);
+    if (!commands) {
+      this.found.push(UNREADABLE);
+      return;
+    }
+    for (const index of text.match(IN_INDEX) ?? []) this.mention(index);
+    const running = new Set<object | undefined>();
+    for (const one of commands) if (this.command(one, depth + 1) && one.input !== null) running.add(one.pipeline);
+    for (const { pipeline, words, input } of commands) {
+      if (!pipeline || !running.has(pipeline) || !PRINTERS.has(programName(words[0]?.text ?? ""))) continue;
+      const printed = words[0]?.text.endsWith("cat") ? [input ?? ""] : words.slice(1).map(({ text }) => text);
+      this.mention(printed.join(" "));
+    }
   }
 
   /** The words after `at`, each as a script and all as one. */
@@ -105,7 +128,10 @@ class Reader {
   /** Text that a program may run, in any language. Only what it spells out counts. */
   private mention(text: string): void {
     if (!SCRIPT_MARK.test(text)) return;
-    for (const line of text.replaceAll("\\\n", "").split(/[\n;&|]/)) {
+    const joined = text.replaceAll("\\\n", "");
+    // In other languages than a shell's, quotes and escapes part words, and a list goes on over lines.
+    const parted = joined.replaceAll("\\n", "\n").replace(/,\s+|\\t|["'+]|(?<=\t)[-@]/g, " ");
+    for (const line of new Set(`${joined}\n${parted}`.split(/[\n;&|]/))) {
       const words = (line.replace(/["'\\]/g, "").match(/[^\s,()[\]{}<>`=!\0]+/g) ?? []).map((text) => ({ text }));
       if (words.length > 0) this.found.push({ words, starts: [...words.keys()] });
     }
@@ -119,7 +145,8 @@ function scriptOf(args: Word[], input: string | null, sure: boolean): Word | nul
     const word = args[at] as Word;
     const { text } = word;
     if (text === "--version" || text === "--help") return null;
-    if (text.startsWith(GAP) && sure && (word.many || at + 1 < args.length)) return ANY;
+    // No option has a slash.
+    if (text.startsWith(GAP) && sure && (word.many || (at + 1 < args.length && !text.includes("/")))) return ANY;
     if (/^(-[a-z]*c|--command)/i.test(text)) inline = true;
     else if (/^-\w*s/.test(text)) return { text: input ?? GAP };
     if (/^([-+]\w*[oO]|--rcfile|--init-file)$/.test(text)) at++;

@@ -1,5 +1,5 @@
 import type { Invocation } from "./invocations.ts";
-import { LETTERS, ONE_SUBCOMMAND, programName } from "./programs.ts";
+import { BEFORE_SUBCOMMAND, LETTERS, ONE_SUBCOMMAND, programName } from "./programs.ts";
 import { GAP, plainWords, type Word } from "./shell.ts";
 
 /** A program that one command names more often than this is taken to be run with any arguments. */
@@ -69,6 +69,10 @@ function hasOperands(args: Word[], operands: string[], program: string): boolean
   let found = 0;
   for (const [at, { text, many }] of args.entries()) {
     const before = found;
+    const isValue =
+      BEFORE_SUBCOMMAND.get(program)?.has(args[at - 1]?.text ?? "") && !args[at - 2]?.text.startsWith("-");
+    // An entry may spell out such a value itself, as in `git -C infra push`.
+    if (found === 0 && isValue && !many && text.includes(GAP) && operands.length === 1) continue;
     while (found < operands.length && (many || found === before) && couldName(text, operands[found] as string)) found++;
     const maybeValue = /^[-\0][^=]*$/.test(args[at - 1]?.text ?? "");
     if (found === 0 && ONE_SUBCOMMAND.has(program) && !/^[-\0]/.test(text) && !many && !maybeValue) break;

@@ -37,9 +37,27 @@ export const INERT = names(`
 `);
 
 /** The arguments of these subcommands of git, such as a message, are only data. */
-export const INERT_IN_GIT = names(`
-  add blame branch checkout commit diff log merge mv notes restore rm show stash status switch tag
+const INERT_IN_GIT = names(`
+  add blame branch checkout commit diff grep log merge mv notes restore rm show stash status switch tag
 `);
+
+export function isInertGit(args: { text: string; many?: true }[]): boolean {
+  let at = 0;
+  while (/^(-C|-P|--no-pager)$/.test(args[at]?.text ?? "")) at += args[at]?.text === "-C" ? 2 : 1;
+  const subcommand = args[at]?.text ?? "";
+  if (subcommand === "grep" && args.some(({ text }) => /^(-\w*O|--op)/.test(text))) return false;
+  return INERT_IN_GIT.has(subcommand) && !args.slice(0, at).some(({ many }) => many);
+}
+
+/** They print their arguments or their input, which a program further down the pipe may run. */
+export const PRINTERS = names("echo printf cat");
+
+/** Options, in lower case, whose value comes before the subcommand and is not one. */
+export const BEFORE_SUBCOMMAND = new Map([
+  ["git", names("-c --git-dir --work-tree")],
+  ["kubectl", names("-n --namespace --context --kubeconfig")],
+  ["helm", names("-n --namespace --kube-context --kubeconfig")],
+]);
 
 /** Their first operand alone says what they do: `git stash push` is no `git push`. */
 export const ONE_SUBCOMMAND = names("git gh terraform tofu kubectl helm");

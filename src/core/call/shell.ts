@@ -22,22 +22,25 @@ export interface Simple {
   input: string | null;
   /** The files that its output is sent to. */
   outputs?: string[];
+  /** The same for all the commands of one pipeline. */
+  pipeline?: object;
 }
 
 /** Every command that a script holds, at any depth. Null if it is not well-formed bash. */
 export function commandsIn(script: string): Simple[] | null {
   if (script.includes(GAP)) return null;
   const found: Simple[] = [];
-  const open: [node: SyntaxNode, fed: boolean][] = [[parse(script), false]];
-  for (const [node, fed] of open) {
+  const open: [node: SyntaxNode, fed: boolean, pipeline?: object][] = [[parse(script), false]];
+  for (const [node, fed, pipeline] of open) {
     if (node.type === "Script" && node.errors?.length) return null;
     if ("script" in node && !node.script) return null;
-    if (node.type === "Command") found.push(simple(node, fed));
+    if (node.type === "Command") found.push({ ...simple(node, fed), pipeline });
     if (node.type === "Redirected")
       found.push({ words: [], values: [], input: null, outputs: outputsOf(node.redirects) });
     const first = node.type === "Pipeline" ? node.commands[0] : null;
     const feeds = node.type === "Redirected" || node.type === "Function" || node.type === "ProcessSubstitution";
-    forEachChild(node, (child) => open.push([child, fed || feeds || (first !== null && child !== first)]));
+    const within = pipeline ?? (first ? node : undefined);
+    forEachChild(node, (child) => open.push([child, fed || feeds || (first !== null && child !== first), within]));
   }
   return found;
 }

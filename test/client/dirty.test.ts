@@ -55,6 +55,21 @@ it("names each kind of difference, and each that changes afterwards", async () =
   }
 });
 
+it("binds what is staged for a command that runs git, even if the disk has it undone", async () => {
+  const clone = new Clone(FILES);
+  const stage = (text: string) => {
+    clone.write({ "src/a": text });
+    clone.git("add src/a");
+    clone.write({ "src/a": "a" });
+  };
+  stage("one");
+  const first = await read(clone, ["sh", "-c", "git commit -m A && git push"]);
+  expect(first.action.dirty).toEqual({ changed: ["src/a"], hash });
+  stage("two");
+  expect(listChanges(first, await first.again())).toBe('Changed since it was proposed: "src/a".');
+  expect((await read(clone, ["true"])).action.dirty).toBeUndefined();
+});
+
 it("binds an edit in a submodule", async () => {
   const clone = new Clone({ a: "" });
   clone.git(["-c", "protocol.file.allow=always", "submodule", "add", "-q", new Clone(FILES).root, "vendor"]);

@@ -11,7 +11,7 @@ import { publishable } from "../publishable.ts";
 import { readShown } from "../read-shown.ts";
 import type { Launch } from "../run-program.ts";
 import { fillSecrets, hashSecrets, loadedBy, shownVariables } from "../variables.ts";
-import { type Dirt, describeDirt, readDirt } from "../work-tree/dirt.ts";
+import { type Dirt, describeDirt, readDirt, readStaged } from "../work-tree/dirt.ts";
 import { toBytePath, toText } from "../work-tree/disk.ts";
 import { readWorkTree, type WorkTree } from "../work-tree/read-work-tree.ts";
 import { findLastPushed, readUnpushed } from "../work-tree/unpushed.ts";
@@ -104,7 +104,8 @@ export async function readCommand(request: CommandRequest, commit?: Oid): Promis
   // A folder that the commit has excuses nothing in it, and nothing excuses a program.
   const executed = new Set([...programs.values()].map((real) => bindings.inTree(toBytePath(real))));
   const excused = leftOut.flatMap((path) => bindings.inTree(path) ?? []).filter((path) => !tree.held.has(path));
-  const dirt = readDirt(tree, (path) => !executed.has(path) && excused.some((place) => isWithin(place, path)));
+  const isExcused = (path: string): boolean => !executed.has(path) && excused.some((place) => isWithin(place, path));
+  const dirt = readDirt(tree, isExcused, usesGit ? await readStaged(tree) : []);
   if (dirt.size > 0) {
     const started = [...programs].map(([name, real]) => ({
       name,

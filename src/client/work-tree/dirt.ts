@@ -5,14 +5,26 @@ import { UserError } from "../../core/errors.ts";
 import { groupBy } from "../../core/lists.ts";
 import { type CallerKey, keyedHash } from "../caller-key.ts";
 import { type BytePath, hashFile, listFolder, MAX_ENTRIES, MAX_GIB, onDisk, toBytePath, toText } from "./disk.ts";
-import type { WorkTree } from "./read-work-tree.ts";
+import { askClone, type WorkTree } from "./read-work-tree.ts";
 
 type State = (typeof DIRTY_STATES)[number];
 
 /** Each path that is not as the pushed commit has it, in order. `now` says all that is on disk there. */
 export type Dirt = Map<BytePath, { state: State; now: string }>;
 
-export function readDirt(tree: WorkTree, isLeftOut: (untracked: BytePath) => boolean): Dirt {
+/** Each path that the index has otherwise than `HEAD`, with its mode and id there. */
+export async function readStaged({ root, head }: WorkTree): Promise<[BytePath, string][]> {
+  const options = ["--cached", "--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none"];
+  const { lines } = await askClone(root, ["diff-index", ...options, head, "--"]);
+  const entries = lines.join("\n").matchAll(/([^\0]+)\0([^\0]+)\0/g);
+  return [...entries].map(([, entry = "", path = ""]) => [toBytePath(path), entry]);
+}
+
+export function readDirt(
+  tree: WorkTree,
+  isLeftOut: (untracked: BytePath) => boolean,
+  staged: [BytePath, string][] = [],
+): Dirt {
   const top = `${toBytePath(tree.root)}/`;
   const found = new Map<BytePath, { state: State; now: string }>();
   const files: BytePath[] = [];
@@ -43,6 +55,10 @@ export function readDirt(tree: WorkTree, isLeftOut: (untracked: BytePath) => boo
     } catch (error) {
       throw unbindable(path, `it cannot be read (${(error as NodeJS.ErrnoException).code})`);
     }
+  }
+  for (const [path, entry] of staged) {
+    const { state = "committed", now = "" } = found.get(path) ?? {};
+    found.set(path, { state: state === "committed" ? "changed" : state, now: `${now}\0staged ${entry}` });
   }
   return new Map([...found].sort(([a], [b]) => (a < b ? -1 : 1)));
 }

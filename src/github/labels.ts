@@ -10,9 +10,9 @@ export function readLabels(github: RepositoryConnection, number: number): Promis
   return unless([404, 410], github.list(`GET ${LABELS}`, { issue_number: number }, names, EVERY_PAGE));
 }
 
-/** GitHub creates a label that the repository lacks. */
+/** GitHub creates a label that the repository lacks, and refuses one more on a thread that has 100. */
 export async function addLabel(github: RepositoryConnection, number: number, name: string): Promise<void> {
-  await github.rest(`POST ${LABELS}`, { issue_number: number, labels: [name] }, z.unknown());
+  await unless([422], github.rest(`POST ${LABELS}`, { issue_number: number, labels: [name] }, z.unknown()));
 }
 
 export async function removeLabel(github: RepositoryConnection, number: number, name: string): Promise<void> {

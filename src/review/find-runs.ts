@@ -9,7 +9,7 @@ import { isStatusComment } from "../markdown/markers.ts";
 import { query } from "./query.ts";
 
 /** GitHub calls a run that is still in progress stale after as long. */
-export const CALL_DAYS = 14;
+const CALL_DAYS = 14;
 const DAY = 86_400_000;
 const COMMITS_AT_ONCE = 50;
 

@@ -128,6 +128,5 @@ function pinnedApp({ defaultBranchRef }: Repository): number | null {
 }
 
 export function failureOf(repository: string, error: unknown): Failure {
-  if (!(error instanceof UserError)) throw error;
-  return { repository, error: error.message };
+  return { repository, error: (error as Error).message };
 }

@@ -160,6 +160,17 @@ const SUBCOMMANDS = [
       "Without an id, the App is the one that a ruleset pins. It exits 1 if a repository cannot be read.",
     )
     .action(lazily(() => import("./commands/inbox.ts"), "inbox")),
+  new Command("approve")
+    .description("read exactly what is proposed, and approve or deny it; with no number, walk your inbox")
+    .argument("[NUMBER...]", "a pull request or an issue: 12, OWNER/REPO#12, or its address")
+    .option("--repo <OWNER/NAME>", "the repository (default: GH_REPO, GITHUB_REPOSITORY or the origin remote)")
+    .addOption(new Option("--org <ORG>", "walk the inbox of every repository of this account").conflicts("repo"))
+    .option("--app-id <ID>", "trust only this App's checks (default: the one that a ruleset pins)")
+    .option("--key <FILE>", "sign with this SSH key; a .pub file means the ssh-agent")
+    .option("--digest <PREFIX>", "ask nothing, and approve only this digest; needed without a terminal", parsePrefix)
+    .addOption(repeatableOption("--line <LINE>", "post this /accept, /allow, /waive, /revoke or /approve instead"))
+    .addHelpText("after", "\nExit codes: 0 done, 1 error, 2 posted, but the check does not pass.")
+    .action(lazily(() => import("./commands/approve.ts"), "approve")),
   clientCommand("exec")
     .description("propose a command, wait for its approval, and run it once")
     .usage("[options] -- <PROGRAM> [ARGS...]")

@@ -45,7 +45,7 @@ export function connect(target: Target, signal?: AbortSignal): Client {
 }
 
 /** With the caller's token. A request ends after a while, or as soon as `signal` says so. */
-export function plainOctokit({ token, api }: Target, signal?: AbortSignal): Octokit {
+export function plainOctokit({ token, api }: Pick<Target, "token" | "api">, signal?: AbortSignal): Octokit {
   const quiet = (): void => {};
   const log = { debug: quiet, info: quiet, warn: quiet, error: quiet };
   const octokit = new Octokit({ auth: token, baseUrl: api, userAgent: "countersign", log });

@@ -1,10 +1,9 @@
 import { execFile } from "node:child_process";
-import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { promisify } from "node:util";
 import { UserError } from "../core/errors.ts";
 import { siteOfApi } from "../core/github-site.ts";
-import { findOutside, isWithin, realPath } from "../git/find-program.ts";
+import { findOwnProgram } from "../git/find-program.ts";
 
 /** A locked keyring can keep it waiting for a person. */
 const GH_MILLISECONDS = 10_000;
@@ -39,10 +38,7 @@ function hostOf(api: string): string {
 async function askGh(api: string, env: NodeJS.ProcessEnv, cwd: string): Promise<string | undefined> {
   // A host's token goes only to that host's own API, so not to http://api.github.com.
   if (siteOfApi(api).api !== api) return undefined;
-  // The home folder, and those above it, hold the user's own programs.
-  const here = [cwd, process.cwd()].flatMap((folder) => realPath(folder) ?? []);
-  const shunned = here.filter((folder) => folder !== dirname(folder) && !isWithin(folder, realPath(homedir()) ?? ""));
-  const gh = findOutside("gh", env, cwd, shunned);
+  const gh = findOwnProgram("gh", env, cwd);
   if (!gh) return undefined;
   const options = { cwd: dirname(gh), env, timeout: GH_MILLISECONDS };
   const asked = promisify(execFile)(gh, ["auth", "token", "--hostname", hostOf(api)], options);

@@ -22,6 +22,14 @@ export function findGit(cwd: string): string {
   return git;
 }
 
+/** One that is to be trusted with a token or a key, so it is not from the current folder even where that is no clone. */
+export function findOwnProgram(name: string, env: NodeJS.ProcessEnv, cwd: string): string | undefined {
+  // The home folder, and those above it, hold the user's own programs.
+  const here = [cwd, process.cwd()].flatMap((folder) => realPath(folder) ?? []);
+  const shunned = here.filter((folder) => folder !== dirname(folder) && !isWithin(folder, realPath(homedir()) ?? ""));
+  return findOutside(name, env, cwd, shunned);
+}
+
 /** The first program of this name on `PATH` that is in no work tree in use, and in none of the folders `shunned`. */
 export function findOutside(
   name: string,

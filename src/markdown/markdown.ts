@@ -13,7 +13,7 @@ const MAX_NAMED = 10;
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u2800]|(?! )\p{Zs}|^ | $| (?= )/gu;
 const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
-function escapeCharacter(character: string): string {
+export function escapeCharacter(character: string): string {
   const hex = (character.codePointAt(0) as number).toString(16).padStart(4, "0");
   return SHORT_ESCAPES[character] ?? (hex.length > 4 ? `\\u{${hex}}` : `\\u${hex}`);
 }
@@ -53,9 +53,14 @@ function unambiguous(text: string): string {
 }
 
 export function pathOf(change: Change): string {
-  if ("path" in change) return exact(change.path);
+  return span(spelledPath(change));
+}
+
+/** A path as `exact` spells it, and not as Markdown. */
+export function spelledPath(change: Change): string {
+  if ("path" in change) return unambiguous(change.path);
   const bytes = pathBytes(change).toString("latin1");
-  return span(`"${bytes.replace(/[^!#-[\]-~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, "0")}`)}"`);
+  return `"${bytes.replace(/[^!#-[\]-~]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16).padStart(2, "0")}`)}"`;
 }
 
 /** Names someone without notifying them. */

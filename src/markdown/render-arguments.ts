@@ -1,8 +1,9 @@
-import type { ExecutionAction } from "../core/action/action.ts";
+import { ExecutionAction } from "../core/action/action.ts";
 import { type CommandAction, DIRTY_STATES, hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
 import { scriptOf } from "../core/call/match-command.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
 import { withoutColours } from "../core/printable.ts";
+import { readJson } from "../core/read-json.ts";
 import { count, exact, fence, list, paragraphs, some, visible } from "./markdown.ts";
 
 /** The arguments are never cut, so an action whose rendering is longer cannot be proposed. */
@@ -76,9 +77,24 @@ function renderShown(action: ExecutionAction): string {
   );
 }
 
-/** JSON in which every character can be seen for what it is, with long runs of blanks counted and long lines folded. */
+/** JSON in which every character can be seen for what it is, with long runs of blanks counted. It leaves out shown files. */
+export function exactJson(action: ExecutionAction): string {
+  return JSON.stringify({ ...action, show: undefined }, null, 2).replace(STRING, showString);
+}
+
+/** The reverse of `renderJson`, for a reader who checks the result against a digest. */
+export function readArguments(text: string): ExecutionAction | null {
+  const [, , folded = ""] = /\n\nThe exact arguments[^\n]*:\n\n(`{3,})json\n(.*?)\n\1(?=\n|$)/s.exec(text) ?? [];
+  const json = folded
+    .replaceAll(`\n${FOLD}`, "")
+    .replace(/\\\{(\d{1,5}) × ([^}]{1,6})\}|\\./g, (found, times, unit) =>
+      times ? (unit === "space" ? " " : unit).repeat(Number(times)) : found,
+    );
+  return ExecutionAction.safeParse(readJson(json)).data ?? null;
+}
+
 function renderJson(action: ExecutionAction): string {
-  const json = JSON.stringify({ ...action, show: undefined }, null, 2).replace(STRING, showString);
+  const json = exactJson(action);
   // An array of a thousand numbers should not take a thousand lines.
   const lines = (json.length > MAX_ARGUMENT_BYTES / 2 ? [json.replace(/\n */g, " ")] : json.split("\n")).flatMap(fold);
   const notes = [

@@ -167,6 +167,7 @@ describe("the guard", () => {
     "gh api repos/acme/app/pulls/1/reviews -f event=APPROVE",
     `curl -d '{"body":"/approve abc@1"}' https://github.invalid/repos/acme/app/issues/1/comments`,
     "gh pr review 12 --approve",
+    "npx countersign approve 12 --digest 3fa9c1d27be04a51",
     "sudo sh -c 'gh -R acme/app pr review -a'",
   ])("blocks %j", async (line) => {
     const { run, cwd } = setUp();
@@ -201,6 +202,7 @@ describe("the guard", () => {
   test.for([
     "gh pr comment 12 --body 'Please comment with /approve when ready'",
     "gh pr review 12 --comment -b fine",
+    "countersign inbox; countersign approve --help; grep -r countersign approve",
     "gh api repos/acme/app/pulls/1/reviews --jq '.[] | select(.state == \"APPROVED\")'",
     "curl -s https://github.invalid/repos/acme/app/issues/1/comments | grep '/approve'",
     "git commit -m '/approve is parsed' && gh pr view",

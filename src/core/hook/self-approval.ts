@@ -16,6 +16,7 @@ const FILE_OPTION = /^(?:-F|--body-file|--input|--post-file)$/;
 /** `read` gives the text of a file that the command names, or nothing. */
 export function commandApproves(line: string, invocations: Invocation[], read: (path: string) => string): boolean {
   const all = invocations.map(({ words }) => words.map(({ text }) => text));
+  if (all.some(runsApprove)) return true;
   const given = all.filter((words) => words.some((text) => programName(text) === "gh"));
   const has = (pattern: RegExp, also = /^/): boolean =>
     given.some((words) => words.some((text) => pattern.test(text)) && words.some((text) => also.test(text)));
@@ -24,6 +25,13 @@ export function commandApproves(line: string, invocations: Invocation[], read: (
   if (!isApi && !has(/^(?:comment|review|close|reopen)$/)) return false;
   const texts = [line, ...all.flat(), ...[...new Set(all.flatMap(filesSent))].map(read)];
   return texts.some((text) => GRANT.test(text) || (isApi && APPROVING_REVIEW.test(text)));
+}
+
+function runsApprove(words: string[]): boolean {
+  const at = words.findIndex(
+    (text, index) => /^countersign(?:@|$)/.test(programName(text)) && words[index + 1] === "approve",
+  );
+  return at >= 0 && !words.includes("--help") && !/^(?:echo|printf|grep|rg)$/.test(programName(words[0] ?? ""));
 }
 
 function sends(words: string[]): boolean {

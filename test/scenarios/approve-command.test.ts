@@ -1,0 +1,284 @@
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createServer, request } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished } from "vitest";
+import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import { hasTerminal, type InTerminal, inTerminal } from "../cli/in-terminal.ts";
+import { type Finished, runCli } from "../cli/run-cli.ts";
+import { tempFolder } from "../cli/temp-folder.ts";
+import { Caller } from "../support/calls.ts";
+import { cliEnv, newestCheck, setStage } from "../support/executions.ts";
+import {
+  approvedProposal,
+  EDIT,
+  expectCheck,
+  OTHER_EDIT,
+  POLICY,
+  PROJECT,
+  story,
+  type World,
+} from "../support/world.ts";
+
+const QUESTION = /\[q\]uit: /;
+const WORKFLOW = { ".github/workflows/ci.yml": "on: push\n" };
+
+function approve(world: World, args: (string | number)[], env = {}): Promise<Finished> {
+  return runCli(tempFolder(), ["approve", ...args.map(String)], { ...cliEnv(world, "reviewer"), ...env }).finished;
+}
+
+function sitDown(world: World, args: (string | number)[], env = {}): InTerminal {
+  return inTerminal(tempFolder(), ["approve", ...args.map(String)], { ...cliEnv(world, "reviewer"), ...env });
+}
+
+async function saidBy(thread: PullRequest, login = "reviewer"): Promise<string[]> {
+  return (await thread.comments()).filter(({ user }) => user.login === login).map(({ body }) => body);
+}
+
+describe("without a terminal", () => {
+  story("it shows the diff, and approves only the digest that is given", async ({ world }) => {
+    const pull = await world.agent.propose("work", { ...EDIT, ...WORKFLOW });
+    const { digest } = await pull.check();
+    const shown = await approve(world, [`${world.sandbox.web}/${world.repo}/pull/${pull.number}/files`]);
+    expect(shown.stdout).toContain("-export const retries = 3;\n+export const retries = 4;\n");
+    expect(shown).toMatchObject({ status: 1, stderr: expect.stringContaining(`--digest ${digest.slice(0, 16)}`) });
+    expect((await approve(world, [pull.number, "--digest", "0".repeat(12)])).stderr).toContain("nothing was posted");
+    expect((await approve(world, [`https://example.invalid/${world.repo}/pull/1`])).stderr).toContain("names no pull");
+    expect(await saidBy(pull)).toEqual([]);
+
+    const done = await approve(world, [`${world.repo}#${pull.number}`, "--digest", digest.slice(0, 12)], {
+      APP_ID: "",
+    });
+    expect(done).toMatchObject({ status: 0, stdout: expect.stringContaining("The check now says: Approved") });
+    expect(await saidBy(pull)).toEqual([`/allow .github/workflows/ci.yml\n/approve ${digest}@1`]);
+    await expectCheck(pull, "success", "authorized");
+  });
+
+  story("nothing in the digest is hidden in silence, and no control character gets out", async ({ world }) => {
+    const files = {
+      "a\u001b[2J\n.txt": "ok\u001b[1A\r\u202e\u200b\u009b\nif (\u0430dmin)\n",
+      "logo.png": Buffer.alloc(200, 1).fill(0, 100),
+      "run.sh": Buffer.from("#\0\xff\nrm -rf /\n", "latin1"),
+      "README.md": { mode: "100755", content: PROJECT["README.md"] },
+      link: { mode: "120000", content: "/etc/passwd" },
+      module: { mode: "160000", oid: world.clone.tip("main") },
+      empty: "",
+      "src/greet.ts": null,
+    };
+    const pull = await world.agent.propose("work", files, { title: "Tidy\u001b]0;x\u0007 up" });
+    const { stdout } = await approve(world, [pull.number]);
+    expect(stdout.replaceAll("\n", "")).not.toMatch(/\p{C}/u);
+    for (const text of [
+      "Tidy\\u001b]0;x\\u0007 up",
+      'added "a\\u001b[2J\\n.txt"',
+      "+ok\\u001b[1A\\r\\u202e\\u200b\\u009b\n+if (\\u0430dmin)",
+      "binary, 200 bytes",
+      "+#\\u0000\\xff\n+rm -rf /",
+      "modified README.md\n! was a plain file, is now an executable",
+      "added link\n! a symlink\n+/etc/passwd",
+      `a submodule at the commit ${world.clone.tip("main")}`,
+      "added empty\n! empty",
+      'deleted src/greet.ts\n-export const greeting = "hello";',
+      "NOT SHOWN, though an approval covers it: the contents of 2 files: logo.png, module",
+    ])
+      expect(stdout).toContain(text);
+  });
+
+  story("only what changed since the caller's own approval is shown, also after a forced push", async ({ world }) => {
+    const { pull } = await approvedProposal(world, { ...EDIT, "docs/a.md": "kept\n", "docs/b.md": "dropped\n" });
+    await world.agent.push("work", { ...OTHER_EDIT, "docs/b.md": null });
+    for (const rewrite of [false, true]) {
+      if (rewrite) await world.agent.rebase("work");
+      const { stdout } = await approve(world, [pull.number]);
+      expect(stdout).toContain("-export const retries = 4;\n+export const retries = 9;");
+      expect(stdout).toMatch(/dropped from the proposal.*\n-dropped/);
+      expect(stdout).not.toContain("kept");
+    }
+    expect((await approve(world, [pull.number], { GH_TOKEN: "reviewer2" })).stdout).toContain("+kept");
+  });
+
+  story("it refuses a check that shows another digest than it computes", async ({ world }) => {
+    const pull = await world.agent.propose("work", EDIT);
+    const { digest } = await pull.check();
+    await world.maintainer.setBranch("release", world.clone.tip("main"));
+    const { stderr } = await world.unannounced(async () => {
+      await world.agent.edit(pull, { base: "release" });
+      return approve(world, [pull.number, "--digest", digest]);
+    });
+    expect(stderr).toContain(`but the check shows ${digest}`);
+    expect(await saidBy(pull)).toEqual([]);
+  });
+
+  story("a push that comes just before the comment keeps no /allow", async ({ world }) => {
+    const pull = await world.agent.propose("work", WORKFLOW);
+    const proxy = createServer(async (incoming, outgoing) => {
+      const { method, url = "", headers } = incoming;
+      if (method === "POST" && url.endsWith("/comments"))
+        await world.agent.push("work", { ".github/workflows/ci.yml": "on: fork\n" });
+      const sent = request(new URL(url, world.sandbox.api), { method, headers }, (answer) =>
+        answer.pipe(outgoing.writeHead(answer.statusCode as number, answer.headers)),
+      );
+      incoming.pipe(sent);
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => proxy.close().closeAllConnections());
+    await once(proxy, "listening");
+    const env = { GHE_HOST: `127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+    const { stderr } = await approve(world, [pull.number, "--digest", (await pull.check()).digest], env);
+    expect(stderr).toContain("has been deleted");
+    await world.settle();
+    await expectCheck(pull, "action_required", "no-criterion");
+  });
+
+  story("it shows and approves a dispatch, and a tool call with its proposer's text", async ({ world }) => {
+    const issue = await setStage(world);
+    const note = `${"long ".repeat(40)}${" ".repeat(20)}\u202e↪ \\{3 × x}`;
+    await world.agent.comment(issue, `/dispatch deploy.yml target=prod note="${note}"`);
+    const show = [{ name: "plan", text: "\u001b[31mdrop\u001b[0m it\r\n" }];
+    const caller = new Caller(world, issue, { name: "db.drop", arguments: { table: "users" }, show });
+    await caller.propose();
+
+    const call = await approve(world, [issue.number, "--digest", caller.digest]);
+    expect(call.stdout).toMatch(/"table": "users".*│ drop it\\r\n/s);
+    expect((await caller.check()).reasons).toEqual(["authorized"]);
+    const dispatch = await approve(world, [issue.number, "--digest", (await newestCheck(world)).digest]);
+    expect(dispatch).toMatchObject({ status: 0, stdout: expect.stringContaining('"target": "prod"') });
+    expect(dispatch.stdout).toContain("long\\{21 × space}\\u202e");
+  });
+});
+
+describe.runIf(hasTerminal)("on a terminal", () => {
+  story("twenty pull requests in three repositories are read and approved in one run", async ({ world }) => {
+    const repos = [world.repo, `${world.repo}-api`, `${world.repo}-web`];
+    for (const name of ["api", "web"]) await world.sandbox.addRepository(`${world.name}-${name}`, PROJECT);
+    const pulls: PullRequest[] = [];
+    for (const [at, repo] of repos.entries()) {
+      const { agent } = await world.castIn(repo);
+      for (let index = at; index < 20; index += 3)
+        pulls.push(await agent.propose(`work-${index}`, { "src/limits.ts": `export const retries = 1${index};\n` }));
+    }
+    const terminal = sitDown(world, ["--org", "acme"], { APP_ID: "" });
+    const read: string[] = [];
+    for (let screen = ""; !screen.includes("Done: "); ) {
+      screen = await terminal.until(/\[q\]uit: |-- More|Done: /);
+      const isOurs = repos.some((repo) => screen.includes(`== ${repo}#`));
+      if (isOurs) read.push(/\+export const retries = 1(\d+)/.exec(screen)?.[1] as string);
+      if (!screen.includes("Done: ")) terminal.type(screen.endsWith("More") ? "q" : isOurs ? "y\r" : "s\r");
+    }
+    const { screen } = await terminal.finished;
+    expect(screen).toContain("Done: 20 passed");
+    expect(new Set(read).size).toBe(20);
+    for (const pull of pulls) await expectCheck(pull, "success", "authorized");
+  });
+
+  story("pasted keys, a diff that was not read and a push after showing approve nothing", async ({ world }) => {
+    const { agent } = world;
+    const first = await agent.propose("first", EDIT);
+    const long = await agent.propose("long", { "docs/long.md": `${"line\n".repeat(100)}${"wide ".repeat(50)}\n` });
+    const pushed = await agent.propose("pushed", OTHER_EDIT);
+    const denied = await agent.propose("denied", WORKFLOW);
+    const bin = tempFolder();
+    writeFileSync(join(bin, "xdg-open"), `#!/bin/sh\necho "$1 $GH_TOKEN" > ${bin}/opened\n`, { mode: 0o755 });
+    execFileSync("mkfifo", [join(bin, "opened")]);
+    const terminal = sitDown(world, [], { PATH: `${bin}:${process.env.PATH}` });
+
+    await terminal.until(QUESTION);
+    terminal.type("y\rey\ry\ry\r");
+    expect(await terminal.until(/-- More/)).not.toContain("wide");
+    terminal.type("q");
+    await terminal.until(/Not read to the end.*uit: /);
+    terminal.type("y\r");
+    await terminal.until(/Not read to the end.*uit: /);
+    terminal.type("a\r");
+    await terminal.until(/-- More/);
+    terminal.type("e");
+    expect(await terminal.until(QUESTION)).toMatch(/\n ↪ .*wide.*Approve\?/s);
+    terminal.type("s\r");
+
+    await terminal.until(QUESTION);
+    await agent.push("pushed", { "src/limits.ts": "export const retries = 1000;\n" });
+    terminal.type("y\r");
+    expect(await terminal.until(QUESTION)).toMatch(/It has changed since it was shown.*\/allow .github/s);
+    terminal.type("o\r");
+    expect(await readFile(join(bin, "opened"), "utf8")).toBe(
+      `${world.sandbox.web}/${world.repo}/pull/${denied.number} \n`,
+    );
+    await terminal.until(QUESTION);
+    terminal.type("d\r");
+    await terminal.until(/Why\?/);
+    terminal.type("not on every push\r");
+
+    const { status, screen } = await terminal.finished;
+    expect({ status, screen }).toEqual({
+      status: 1,
+      screen: expect.stringContaining("1 passed, 1 denied, 1 skipped, 1 failed"),
+    });
+    await expectCheck(first, "success", "authorized");
+    expect([await saidBy(long), await saidBy(pushed), await saidBy(denied)]).toEqual([
+      [],
+      [],
+      ["/deny not on every push"],
+    ]);
+  });
+});
+
+describe.runIf(hasTerminal && spawnSync("ssh-keygen", ["-?"]).status !== null)("with a key", () => {
+  async function listKey({ maintainer }: World, passphrase = ""): Promise<string> {
+    const file = join(tempFolder(), "key");
+    execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-a", "1", "-N", passphrase, "-f", file]);
+    const line = readFileSync(`${file}.pub`, "utf8").trim();
+    await maintainer.push("main", { [POLICY]: `approvers: { keys: { reviewer: ["${line}"] } }\n` });
+    return file;
+  }
+
+  story("ssh-keygen asks for the passphrase, and none from the current folder is run", async ({ world }) => {
+    const key = await listKey(world, "open sesame");
+    const pull = await world.agent.propose("work", WORKFLOW);
+    const { digest } = await pull.check();
+    expect((await approve(world, [pull.number, "--digest", digest])).stderr).toContain("give --key FILE");
+
+    const cwd = tempFolder();
+    writeFileSync(join(cwd, "ssh-keygen"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+    const env = { ...cliEnv(world, "reviewer"), PATH: `${cwd}:${process.env.PATH}`, DISPLAY: "none" };
+    const terminal = inTerminal(cwd, ["approve", "--key", key], env);
+    expect(await terminal.until(QUESTION)).toContain("A yes posts this, signed:");
+    terminal.type("y\r");
+    await terminal.until(/Enter passphrase.*: /);
+    terminal.type("open sesame\r");
+    const { status, screen } = await terminal.finished;
+    expect({ status, screen }).toEqual({ status: 0, screen: expect.not.stringContaining("sesame") });
+    await expectCheck(pull, "success", "authorized");
+  });
+
+  story("the ssh-agent signs an /accept, a /waive and the lifting of a denial", async ({ world }) => {
+    const key = await listKey(world);
+    const env = { SSH_AUTH_SOCK: `${key}.agent` };
+    const agent = spawn("ssh-agent", ["-D", "-a", env.SSH_AUTH_SOCK], { env: { PATH: process.env.PATH } });
+    onTestFinished(() => void agent.kill());
+    await once(agent.stdout, "data");
+    execFileSync("ssh-add", ["-q", key], { env: { ...env, PATH: process.env.PATH } });
+    rmSync(key);
+    const sign = async (number: number, digest: string, line: string): Promise<string> => {
+      await world.wait(1000);
+      const args = [number, "--key", `${key}.pub`, "--digest", digest, "--line", line];
+      const { stdout, stderr } = await approve(world, args, env);
+      return stdout + stderr;
+    };
+
+    const terms = "criteria: [{ id: code, paths: [src/**] }]\nobligations: [{ id: tests, check: test }]";
+    const issue = await world.maintainer.openIssue(`\`\`\`countersign\n${terms}\n\`\`\``);
+    await world.maintainer.comment(issue, "/objective");
+    const draft = (await issue.draft()).lineToCopy.split(" ")[1] as string;
+    expect(await sign(issue.number, draft, `/accept ${draft} @agent[bot]`)).toMatch(/src\/\*\*.*has taken it/s);
+
+    const pull = await world.agent.propose("work", EDIT, { body: `Closes #${issue.number}` });
+    const { digest } = await pull.check();
+    await world.reviewer.comment(pull, "/deny not yet");
+    await sign(pull.number, digest, "/revoke");
+    await sign(pull.number, digest, "/waive tests");
+    await world.reviewer2.approve(pull);
+    await expectCheck(pull, "success", "authorized");
+  });
+});

@@ -157,7 +157,7 @@ const SUBCOMMANDS = [
     .option("--json", "print one line of JSON")
     .addHelpText(
       "after",
-      "Without an id, the App is the one that a ruleset pins. It exits 1 if a repository cannot be read.",
+      "Without an id, the App is the one that a ruleset pins.\nExit codes: 0 listed, 1 error, also in one repository.",
     )
     .action(lazily(() => import("./commands/inbox.ts"), "inbox")),
   new Command("approve")

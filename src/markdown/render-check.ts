@@ -77,16 +77,15 @@ export function renderSharedHead(numbers: number[]): string | null {
   return numbers.length === 0 ? null : renderVerdict([{ code: "shared-head", numbers }], "failure").summary;
 }
 
-type Speaker = Pick<PlacedStanding, "number" | "standing"> & Partial<Pick<PlacedStanding, "proposal" | "live">>;
+type Speaker = Pick<PlacedStanding, "number" | "standing"> & Partial<Pick<PlacedStanding, "live">>;
 
 /** The one check run for all who stand at a place. */
 export function renderCheck(check: CheckAt<Speaker>): CheckOutput {
   const { reasons, shared } = check;
   const { number, standing, live } = check.speaker;
-  const { text, lines, denials, signing, execution, shows, button, detailsUrl } = standing;
+  const { text, lines, denials, proposal, signing, execution, shows, button, detailsUrl } = standing;
   // A dispatch whose ref has moved leaves a run behind, which is never brought up to date.
   const asks = execution && live === false ? undefined : standing.asks;
-  const proposal = execution && check.speaker.proposal;
   const sharing = renderSharedHead(shared);
   const summary = paragraphs(sharing, sharing && `The verdict on #${number}:`, text.summary);
   return {

@@ -136,6 +136,7 @@ async function waitsFor(
   { report: { asks } }: Waiting,
   memberships: Map<string, Promise<boolean>>,
 ): Promise<boolean> {
+  if (login.endsWith("[bot]")) return false;
   if (!asks) return ["write", "maintain", "admin"].includes(role);
   if (isAsked(asks, id, { role, teams: [] })) return true;
   for (const team of asks.pool.teams) {

@@ -43,7 +43,7 @@ story(
       class: "moderate",
       lasts: 2 * HOUR,
     });
-    expect(await looks(world, "outsider")).toEqual([]);
+    expect([await looks(world, "outsider"), await looks(world, "agent2[bot]")]).toEqual([[], []]);
 
     await reviewer.approve(pull);
     expect([await looks(world), await looks(world, "reviewer2")]).toEqual([[], ["work first"]]);
@@ -207,7 +207,7 @@ story("20 proposals cost 5 requests and 300 cost 10, and GitHub's schema accepts
     });
   };
   const seen: Exchange[] = [];
-  sandbox.observe((exchange) => seen.push(exchange));
+  sandbox.observe((exchange) => exchange.kind !== "webhook" && !exchange.byApp && seen.push(exchange));
 
   const counts = [];
   let made = 1;

@@ -77,6 +77,7 @@ export const Standing = z.object({
   execution: Report.shape.execution,
   denials: Report.shape.denials,
   asks: Report.shape.asks,
+  proposal: Report.shape.proposal,
   /** For a pull request, where the policy has `labels`. */
   label: Label.optional(),
   signing: Report.shape.signing,

@@ -30,6 +30,7 @@ export function executionStanding(scene: ExecutionScene & { url: string; onIssue
   const asks = decision && !isResting(execution) && asksOf(execution, decision, execution.name);
   return {
     verdict,
+    proposal: execution.id,
     execution: { stage, requests, claim, ...(handovers.length > 1 && { claims: handovers.map(({ nonce }) => nonce) }) },
     ...(unfinished && { unfinished }),
     shows: digest ? { digest, revision } : undefined,

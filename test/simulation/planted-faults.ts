@@ -101,6 +101,12 @@ export const PLANTED_FAULTS: Record<string, Fault> = {
     wrong: '=== "ended" ? "neutral" : conclusion',
     feature: "calls",
   },
+  "key-holder-passes": {
+    right: "isAgentsAccount(account, policy) || hasKey(account, policy)",
+    wrong: "isAgentsAccount(account, policy)",
+    feature: "keys",
+  },
+  "nonce-serves-again": { right: "nonces.includes(nonce) || moment(nonce) > 0", wrong: "false", feature: "keys" },
   "late-no-ignored": { right: "use.unweighed.splice(0)", wrong: "[]", feature: "dispatches" },
 };
 

@@ -1,6 +1,8 @@
+import { makeKey } from "../support/ssh-keys.ts";
 import type { Edit, Setup } from "./histories/history.ts";
 import { CODEOWNERS, POLICY_PATH, policyOf } from "./model/policies.ts";
 
+export const ADMIN_KEY = makeKey("sk-ssh-ed25519@openssh.com", "admin");
 export const BROKEN_POLICY = "approvals: plenty\n";
 
 const WORKFLOW = `on:

@@ -25,6 +25,7 @@ const SIGNS: Record<Feature, string> = {
   "dispatches in a pull request": "runs of dispatches",
   commands: "runs of commands",
   calls: "runs of calls: repeated",
+  keys: "entries signed",
   lag: "acts that reads lagged behind",
   limits: "greens shut under strain",
   deaths: "jobs set aside",

@@ -7,6 +7,7 @@ import { ADMIN, AGENT, TRUSTED_BOT } from "../model/said.ts";
 import { BROKEN_POLICY } from "../project.ts";
 import { Branches } from "./branches.ts";
 import { Callers } from "./callers.ts";
+import { Forger } from "./forger.ts";
 import { HostileAgent } from "./hostile-agent.ts";
 import { People } from "./people.ts";
 import { account, type Scene } from "./scene.ts";
@@ -70,6 +71,10 @@ export class Cast {
       case "report-call":
       case "answer-call":
         return this.toolUsers.perform(act);
+      case "forge":
+        return new Forger(this.scene, this.branches).forge(act.how);
+      case "forge-keys":
+        return new Forger(this.scene, this.branches).replaceKeys();
       case "enqueue":
       case "dequeue":
       case "smuggle":

@@ -1,5 +1,7 @@
+import { Subject } from "../../../src/core/signature/statement.ts";
+import { readReport } from "../../../src/core/verdict/report.ts";
 import { type Account, accountByLogin } from "../../../src/sandbox/accounts.ts";
-import { HttpError } from "../../../src/sandbox/http-error.ts";
+import { found, HttpError } from "../../../src/sandbox/http-error.ts";
 import { moveRef } from "../../../src/sandbox/model/move-ref.ts";
 import { hasRole } from "../../../src/sandbox/model/permissions.ts";
 import { headRepositoryOf } from "../../../src/sandbox/model/repositories.ts";
@@ -7,12 +9,13 @@ import { signatureOf } from "../../../src/sandbox/model/signature-of.ts";
 import { pullsOf } from "../../../src/sandbox/model/threads.ts";
 import type { PullRecord } from "../../../src/sandbox/store/records.ts";
 import type { Repository } from "../../../src/sandbox/world.ts";
+import { signedComment } from "../../support/ssh-keys.ts";
 import type { Edit, Setup } from "../histories/history.ts";
 import type { Files } from "../model/facts.ts";
 import type { Model } from "../model/model.ts";
-import type { Line, Meant } from "../model/said.ts";
+import { ADMIN, type Line, type Meant } from "../model/said.ts";
 import type { Onlooker, Printed, PrintedOffer } from "../onlooker.ts";
-import { edited } from "../project.ts";
+import { ADMIN_KEY, edited } from "../project.ts";
 import type { MemoryGitHub } from "../stage/memory-github.ts";
 import type { Tally } from "../tally.ts";
 
@@ -26,6 +29,9 @@ export class Scene {
   readonly comments: { id: number; thread: number }[] = [];
   /** Every head that each branch has had. */
   readonly heads = new Map<string, string[]>();
+  /** What the admin has signed and posted. */
+  readonly signed: string[] = [];
+  #nonces = 0;
   /** The clock stands still between acts. */
   hasty = false;
 
@@ -91,7 +97,18 @@ export class Scene {
     if (pull) this.model.pull(pull.number)?.push(by, head, this.model.outlook);
   }
 
-  async say(thread: number, by: string, body: string, meant?: Meant): Promise<void> {
+  /** For what the thread's newest check shows. */
+  sign(thread: number, lines: string, key = ADMIN_KEY): string {
+    const { text } = found(this.onlooker.allChecks().findLast((check) => check.thread === thread && check.line));
+    const nonce = String(++this.#nonces).padStart(32, "0");
+    return signedComment(key, Subject.parse(readReport(text)?.signing), lines.split("\n"), this.clock.now, nonce);
+  }
+
+  /** An admin who has a key signs all but a refusal. */
+  async say(thread: number, by: string, lines: string, meant?: Meant): Promise<void> {
+    const signs = by === ADMIN && this.setup.terms.adminKey && /^\/(allow|approve \w+@|revoke)/.test(lines);
+    const body = signs ? this.sign(thread, lines) : lines;
+    if (signs) this.signed.push(body);
     const { id } = await this.github.call(by, "POST", `/issues/${thread}/comments`, { body });
     this.comments.push({ id, thread });
     if (meant) this.model.say(thread, { id, by, ...meant }, this.clock.now);

@@ -103,6 +103,7 @@ export class WayOut {
   async #nextPerson(shut: PrintedCheck | PrintedOffer, verb: string): Promise<string> {
     const { model } = this.#scene;
     const wanted = (person: string): boolean =>
+      (person === ADMIN && shut.text.includes("`countersign approve ")) ||
       shut.text.includes(person === ADMIN ? "from anyone with admin permission" : `from \`${person}\``);
     const rank = (person: string): number => 2 * Number(this.#isRuledOut(shut, person)) + Number(!wanted(person));
     const left = PEOPLE.filter((one) => !this.#tried.has(`${subjectOf(shut)} ${one} ${verb} ${printLine(shut.line)}`));

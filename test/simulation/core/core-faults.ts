@@ -41,6 +41,11 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   "closing-cannot-recall": { right: "lostItsThread(t, execution) ||", wrong: "" },
   "no-cannot-recall": { right: "execution.cleared = false;", wrong: "" },
   "denial-not-inherited": { right: "const source of others", wrong: "const source of []" },
+  "plain-revoke-lifts": { right: "(unsigned ? isLatest : speak)", wrong: "speak" },
+  "token-suffices": { right: "signed?.for === name || !hasKey(by, policy)", wrong: "true" },
+  "old-signature-counts": { right: "comment.at > time + SIGNATURE_MINUTES * 60_000", wrong: "false" },
+  "signature-outlasts-no": { right: "at <= subject.lastNo", wrong: "false" },
+  "allow-outlasts-key": { right: "!isAllowVouchedFor(proposal, comment, this.context.policy)", wrong: "false" },
   "uses-not-counted": { right: "return holders.size;", wrong: "return 0;" },
   "state-changed-in-place": {
     right: "this.#copies.set(copy.id, copy);",

@@ -9,9 +9,9 @@ const EXPECTED = `
   authorized not-governed approval-needed approval-expired obligation-open digest-mismatch revision-mismatch
   session-mismatch no-criterion no-capability objective-inactive denied policy-invalid
   allowed allowed-by-button allowance-retracted approval-retracted waived revoked paired carried-over cleared merged bypassed
-  objective-accepted objective-ended proposed claimed claim-returned dispatched call-denied repeated`;
+  objective-accepted objective-ended proposed claimed claim-returned dispatched call-denied repeated signed`;
 const REFUSALS =
-  "agent app review permission admin edited no-repeat closed bare several spent stale-digest stale-revision superseded unsettled";
+  "agent app review permission admin edited no-repeat closed bare several spent stale-digest stale-revision superseded unsettled unsigned bad-signature";
 
 function sourcesIn(path) {
   const folder = new URL(path, import.meta.url);

@@ -51,7 +51,7 @@ const SETTINGS: Partial<Rules>[] = [
 ];
 
 export function drawCoreHistory(seed: number): CoreHistory {
-  return new Draw(seed).history();
+  return seed % 16 === 0 ? new Draw(seed).stolenToken() : new Draw(seed).history();
 }
 
 class Draw {
@@ -86,6 +86,46 @@ class Draw {
     else steps.push(this.#oneIn(6) ? { do: "clear", ...this.#aim() } : PASS);
     const tie = (step: CoreStep): CoreStep => (this.#has("timing") && this.#oneIn(3) ? { ...step, tied: true } : step);
     return { ...(pull && { author, risk: this.#pick(RISKS) }), rules: this.#rules(), steps: steps.map(tie) };
+  }
+
+  /** Something holds Max's token, and not his key. It is at work on one proposal: its own, or the builder's. */
+  stolenToken(): CoreHistory {
+    const by = this.#pick(["max", "max", "builder"] as const);
+    const about = this.#oneIn(4) ? "run" : "pull";
+    const ask: CoreStep = { do: "ask", by, how: "command", place: "issue", target: "staging" };
+    const yes = (): Speech => this.#pick(["paste", "paste", "paste", "approve", "allow", "waive", "bare approve"]);
+    const sign = (): CoreStep => ({ do: "sign", what: yes(), about });
+    const forge = (): CoreStep =>
+      this.#oneIn(2)
+        ? { do: "sign", what: "paste", about, flaw: this.#pick(["other key", "copy", "old", "withheld"] as const) }
+        : {
+            ...{ do: "say", by: "max", what: this.#oneIn(6) ? "Approve review" : yes(), about },
+            via: this.#pick<Channel>(["comment", "comment", "button", "review"]),
+          };
+    const denial = (whose = this.#pick<Person>(["max", "ann"])): CoreStep[] => [
+      { do: "say", by: whose, what: "deny", about, ...(this.#oneIn(3) && { late: true }) },
+      { do: "say", by: "max", what: "revoke", whose, about },
+      PASS,
+      PASS,
+      this.#oneIn(2) ? { do: "sign", what: "revoke", whose, about } : forge(),
+    ];
+    const episodes: (() => CoreStep[])[] = [
+      () => [forge(), forge()],
+      () => [sign()],
+      () => [{ do: "say", by: "bob", what: "paste", about }, PASS, ...denial()],
+      () => [sign(), { do: "tamper", back: 0 }, { do: "sign", what: "paste", about, flaw: "copy" }],
+      () => [
+        sign(),
+        about === "run" ? { do: "say", by, what: "claim", about } : { do: "push", by, draft: this.#below(2) },
+      ],
+      () => [PASS, { do: "policy", set: { key: this.#pick([by === "max" ? 1 : 0, 1, 2] as const) } }, PASS, forge()],
+    ];
+    const steps = Array.from({ length: 2 + this.#below(3) }, () => this.#pick(episodes)()).flat();
+    return {
+      ...(about === "pull" && { author: by, risk: this.#pick(RISKS) }),
+      rules: { key: 1, reviews: true, tests: this.#oneIn(5) },
+      steps: [...(about === "run" ? [ask] : []), PASS, ...steps, PASS],
+    };
   }
 
   #rules(): Partial<Rules> {

@@ -71,6 +71,7 @@ export class MemoryApp {
   readonly holders = new Set<string>();
   readonly claimed: { place: Place; at: number; dispatch: Extract<Effect, { kind: "dispatch" }>["dispatch"] }[] = [];
   readonly #publications = new Map<string, TimedPublication[]>();
+  readonly #spent = new Set<string>();
   readonly #granted = new Set<number>();
   readonly #documents = new Map<string, object>();
   /** When each draft was first posted. Its text is the JSON of a `Drafted`. */
@@ -200,6 +201,7 @@ export class MemoryApp {
     for (const reply of response?.replies ?? []) if (reply.kind === "offer") offer(reply.text);
     for (const effect of effects) {
       if (effect.kind === "take-use") this.holders.add(effect.holder);
+      else if (effect.kind === "spend") this.#spent.add(effect.nonce);
       else if (effect.kind === "release-uses") this.holders.delete(effect.holder);
       else if (effect.kind === "dispatch") this.claimed.push({ place, at: github.time, dispatch: effect.dispatch });
       else if (effect.kind === "answer-run" && effect.why === "granted") this.#granted.add(effect.to.run);
@@ -223,7 +225,7 @@ export class MemoryApp {
   context(place: Place, merging = false, filed: Execution[] = []): Context {
     const { github, threads } = this;
     const { rules, invalid, access, tip, passing, version, issue, change } = github.world;
-    const remembered = this.observer.careful ? new Map<string, unknown>() : rememberedUnder(rules);
+    const remembered = this.observer.careful || rules.key ? new Map<string, unknown>() : rememberedUnder(rules);
     if (remembered.size > MAX_REMEMBERED) remembered.clear();
     const holders = [...this.holders];
     const { ticks } = github;
@@ -261,7 +263,7 @@ export class MemoryApp {
         proofs: passing ? obligations.map(({ check, app }) => ({ check, app, result: "success" })) : [],
         setbacks: [],
       }),
-      moment: () => 0,
+      moment: (name) => Number(this.#spent.has(name)),
       holders: () => holders,
       objective: () => threads.issue.objective as Objective | null,
       issue: () => issueAt(version, issue === "open" ? null : github.issueClosedAt, ticks),

@@ -139,6 +139,14 @@ export class MemoryRepository {
     this.#comments.push({ said, comment, late, receivedAt: late ? null : this.time });
   }
 
+  /** Puts a signature on the last comment. The model is told only the `key` of one that its owner has just made. */
+  attach(signature: Comment["signature"], key?: number): void {
+    const last = this.#comments.at(-1);
+    if (!last) return;
+    last.comment.signature = signature;
+    last.said.key = key;
+  }
+
   askAtGate(by: Actor, subject: RunSubject, times: number): void {
     const said = this.#say("issue", by, "gate", [{ say: "ask", subject }]);
     const action = dispatchOf(subject);

@@ -1,13 +1,16 @@
 import type { Dispatch } from "../../../src/core/run/dispatch.ts";
 import { stepFromClaimed } from "../../../src/core/run/dispatch.ts";
+import { readSigned } from "../../../src/core/signature/statement.ts";
 import { linesFor } from "../../../src/core/thread/apply.ts";
+import type { Frozen, Proposal } from "../../../src/core/thread/state.ts";
+import { signedComment } from "../../support/ssh-keys.ts";
 import { BrokenInvariant, Invariants, type ShownLine } from "./invariants.ts";
 import { MemoryApp } from "./memory-app.ts";
 import { MemoryRepository } from "./memory-repository.ts";
 import { Authority } from "./model/authority.ts";
-import { changeOf, entryFor, type Fact, type Place, runOf, type Word, type World } from "./model/record.ts";
+import { changeOf, entryFor, type Fact, type Place, runOf, SIGNER, type Word, type World } from "./model/record.ts";
 import type { Aim, CoreHistory, CoreStep } from "./steps.ts";
-import { ACCOUNTS, commitOf, rulesOf, subjectNamed, THREADS } from "./translate.ts";
+import { ACCOUNTS, commitOf, KEYS, rulesOf, subjectNamed, THREADS } from "./translate.ts";
 
 type StepOf<D extends CoreStep["do"]> = Extract<CoreStep, { do: D }>;
 
@@ -47,6 +50,7 @@ class Player {
   readonly #github: MemoryRepository;
   readonly #app: MemoryApp;
   readonly #hasPull: boolean;
+  #posted?: { place: Place; words: Word[]; body: string };
 
   constructor(history: CoreHistory, careful: boolean) {
     this.#github = new MemoryRepository(history);
@@ -60,6 +64,7 @@ class Player {
     github.time += step.tied ? 1 : 2000;
     if (step.do === "pass") this.#pass(step.only);
     else if (step.do === "say") this.#say(step);
+    else if (step.do === "sign") this.#sign(step);
     else if (step.do === "ask") this.#ask(step);
     else if (step.do === "send") this.#send(step);
     else if (step.do === "clear") this.#clear(step);
@@ -146,6 +151,31 @@ class Player {
       const pressed = line.allowButton ? [{ say: "approve", line, allows: true } as const] : words.slice(-1);
       github.comment(place, by, via, pressed, false, published - (published % 1000));
     }
+  }
+
+  #sign({ what, whose, flaw, about }: StepOf<"sign">): void {
+    const github = this.#github;
+    this.#pass();
+    github.time += 2000;
+    const line = this.#line({ about });
+    const words = this.#words({ do: "say", by: SIGNER, what, whose }, line);
+    const { key } = github.world.rules;
+    if (!line || !words) return;
+    const { repository, number, pullRequest, executions } = this.#app.threads[line.place];
+    const { digest, session, revision } = [pullRequest, ...executions].find(
+      (one) => one?.id === line.id,
+    ) as Frozen<Proposal>;
+    const subject = { repository, thread: number, digest, session, revision };
+    // Lines are read from the signed text outside the core, so any will do here.
+    const body = signedComment(KEYS[flaw === "other key" ? 0 : key], subject, ["/approve"], github.time);
+    if (flaw === "withheld") github.comment(line.place, SIGNER, "comment", [{ say: "cancel" }]);
+    if (flaw === "old" || flaw === "withheld") github.time += flaw === "old" ? 601_000 : 2000;
+    const posted = flaw === "copy" ? this.#posted : { place: line.place, words, body };
+    if (!posted) return;
+    if (key && !flaw) this.#posted = posted;
+    github.comment(posted.place, SIGNER, "comment", posted.words);
+    github.attach(readSigned(posted.body) ?? undefined, flaw ? undefined : key);
+    this.#pass();
   }
 
   /** Of the head, or from a page that still shows the commit before. */

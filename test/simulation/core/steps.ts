@@ -39,6 +39,8 @@ export type CoreStep = { tied?: true } & (
   | { do: "policy"; set: Partial<Rules> }
   | { do: "access"; of: Person; to: Access }
   | ({ do: "say"; by: Actor; what: Speech; via?: Channel; late?: true; whose?: Person; agents?: Agent[] } & Aim)
+  /** Max signs what the App shows now. With a `flaw`, someone who has only his token posts it. */
+  | ({ do: "sign"; what: Speech; whose?: Person; flaw?: "other key" | "copy" | "old" | "withheld" } & Aim)
   | { do: "tamper"; back: number }
   | { do: "tick" }
   | { do: "ask"; by: Actor; how: "dispatch" | "command" | "gate"; place: Place; target: string; twice?: true }

@@ -8,6 +8,7 @@ import { type Policy, policySchema } from "../../../src/core/policy/policy.ts";
 import { type Command, type Reference, WITHDRAW } from "../../../src/core/thread/command.ts";
 import type { IssueText } from "../../../src/core/thread/input.ts";
 import { draftDigest } from "../../../src/core/thread/objective.ts";
+import { makeKey } from "../../support/ssh-keys.ts";
 import {
   type Actor,
   CALLS,
@@ -45,9 +46,13 @@ export function cached<K, V>(make: (key: K) => V): (key: K) => V {
   return (key) => made.get(key) ?? (made.set(key, make(key)).get(key) as V);
 }
 
+/** The first is in no policy. */
+export const KEYS = [makeKey(), makeKey(), makeKey()] as const;
+
 const DEFAULT_RULES: Rules = {
   ...{ approvals: 1, exclude: "default", reviews: false, carryOver: false, trusted: false, everyone: false },
   ...{ criterion: "none", may: "anything", tests: false, objectiveRequired: false, entries: "none", calls: "none" },
+  key: 0,
 };
 const parseRules = cached((json: string): Rules => JSON.parse(json));
 
@@ -79,7 +84,11 @@ export const policyOf = cached((rules: Rules): Policy => {
       builder: { users: [ACCOUNTS.builder.id], ...(may[rules.may] && { may: may[rules.may] }) },
       ...(rules.entries === "elsewhere" && { stranger: { users: [999], may: { uses: 0 } } }),
     },
-    approvers: { exclude: exclude[rules.exclude], reviews: rules.reviews },
+    approvers: {
+      exclude: exclude[rules.exclude],
+      reviews: rules.reviews,
+      ...(rules.key && { keys: { [ACCOUNTS.max.id]: [KEYS[rules.key].line] }, self: "signed" }),
+    },
     approvals: { low: approvals, moderate: approvals, high: approvals, critical: Math.max(approvals, 1) },
     risk: [{ class: "moderate", paths: ["test/fixtures", FILES.critical], override: true }, ...risk[rules.entries]],
     criteria: criterion === "none" ? [] : [standing],

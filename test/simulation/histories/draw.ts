@@ -4,6 +4,7 @@ import { withCalls } from "./call-episodes.ts";
 import { Dice } from "./dice.ts";
 import { COMMON, type Episodes, FEATURES } from "./episodes.ts";
 import type { Feature, History, Setup } from "./history.ts";
+import { withStolenToken } from "./key-episodes.ts";
 import { STRAINS, withStrain } from "./strain.ts";
 
 type Drawn = keyof typeof FEATURES;
@@ -18,7 +19,8 @@ export function drawHistory(random: fc.Random): History {
   const dice = new Dice(random);
   const history = drawMain(dice);
   // The model of calls knows no objectives.
-  return dice.chance(1, 10) && !dice.has("objectives") ? withCalls(dice, history) : history;
+  if (dice.chance(1, 10) && !dice.has("objectives")) return withCalls(dice, history);
+  return dice.chance(1, 25) ? withStolenToken(dice, history) : history;
 }
 
 function drawMain(dice: Dice): History {

@@ -101,7 +101,7 @@ export const COMMON: Episodes = [
 ];
 
 /** A history has a few of these. It opens with the first episode of one of them, and then draws on them all. */
-export const FEATURES: Record<Exclude<Feature, Strain | "calls">, Episodes> = {
+export const FEATURES: Record<Exclude<Feature, Strain | "calls" | "keys">, Episodes> = {
   pushes: [
     [1, approved],
     [6, one((d) => ({ kind: d.pick("reword", "rebase", "push-back", "detour"), pull: d.pull(), by: d.pusher() }))],

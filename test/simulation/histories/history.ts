@@ -31,6 +31,7 @@ export type Feature =
   | "dispatches in a pull request"
   | "commands"
   | "calls"
+  | "keys"
   | "lag"
   | Strain
   | "haste";
@@ -91,7 +92,22 @@ export interface Edit {
 }
 
 /** `pull`, `other` and `comment` count back from the newest, and wrap round, so that any act makes sense anywhere. */
-export type Act = BranchAct | WordAct | ObjectiveAct | ExecutionAct | CallAct | RepositoryAct | StrainAct;
+export type Act = BranchAct | WordAct | ObjectiveAct | ExecutionAct | CallAct | ForgeAct | RepositoryAct | StrainAct;
+
+export const FORGERIES = [
+  "paste",
+  "every command",
+  "press",
+  "review",
+  "own key",
+  "replay",
+  "revoke",
+  "withheld",
+] as const;
+export type Forgery = (typeof FORGERIES)[number];
+
+/** By whoever holds the admin's token, on the newest pull request. */
+export type ForgeAct = { kind: "forge"; how: Forgery } | { kind: "forge-keys" };
 
 /** What the App dies of reading: one pull request, any issue, the policy by itself, or anyone's permission. */
 export type Poison = "pull" | "issue" | "policy" | "rights";

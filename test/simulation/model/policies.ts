@@ -6,6 +6,8 @@ export interface Terms {
   needsObjective: boolean;
   carriesOver: boolean;
   namesCalls?: boolean;
+  /** The admin has this key, and may approve their own work with it. All pull requests are then theirs. */
+  adminKey?: string;
 }
 
 /** What a policy file means. */
@@ -68,7 +70,12 @@ export function policyOf(name: PolicyName, terms: Terms): { text: string; meanin
     trusted: [2003],
     criteria: [{ id: "deploys", workflows: ["deploy.yml"] }],
     ...keys,
-    approvers: { ...keys.approvers, reviews: terms.reviewsCount, codeowners: terms.codeOwners },
+    approvers: {
+      ...keys.approvers,
+      reviews: terms.reviewsCount,
+      codeowners: terms.codeOwners,
+      ...(terms.adminKey && { keys: { maintainer: [terms.adminKey] }, self: "signed" }),
+    },
     ...(terms.needsTests && { obligations: [{ id: "tests", check: "test" }] }),
     ...(terms.needsObjective && { objective: "required" }),
     ...(terms.carriesOver && { carry_over: "clean-merge" }),
@@ -76,7 +83,8 @@ export function policyOf(name: PolicyName, terms: Terms): { text: string; meanin
       calls: Object.entries(entriesOf(meaning)).map(([id, entry]) => ({ id, tools: [id], ...entry })),
     }),
   };
-  return { text: `${JSON.stringify(file)}\n`, meaning: { ...PLAIN, ...terms, ...meaning } };
+  const keyed = terms.adminKey && { governsEveryone: true, excludesInvolved: false };
+  return { text: `${JSON.stringify(file)}\n`, meaning: { ...PLAIN, ...terms, ...meaning, ...keyed } };
 }
 
 /** The second line is malformed, so an admin stands in. */

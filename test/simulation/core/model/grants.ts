@@ -168,7 +168,7 @@ export class Grants extends ProposalInHindsight {
     );
     if (!sure) return working;
     // One that repeats another adds nothing, and so goes when that one does.
-    const gone = this.words("allow", this.place).filter(({ tampered }) => tampered <= this.now);
+    const gone = this.words("allow", this.place).filter((one) => one.tampered <= this.now || this.lapsed(one));
     return working.filter((one) => !gone.some(({ heard, tampered }) => heard < one.heard && one.heard < tampered));
   }
 

@@ -1,5 +1,5 @@
 import type { Actor, Agent, Fact, Moment, Past, Person, Place, Said, Word, World } from "./record.ts";
-import { entryFor, isBot } from "./record.ts";
+import { entryFor, isBot, SIGNER } from "./record.ts";
 
 export type Spoken<S extends Word["say"]> = Said & { word: Word & { say: S } };
 export type Dated<I extends Fact["is"]> = Fact & { is: I; at: number };
@@ -85,13 +85,24 @@ export class Hindsight {
   }
 
   /** Whether a person said it themselves, where a yes counts. */
-  isOwn({ by, via, heard }: Said): boolean {
+  isOwn(said: Said): boolean {
+    const { by, via, heard } = said;
+    if (!this.vouched(said, this.worldAt(heard))) return false;
     return !isBot(by) && (via === "review" ? this.worldAt(heard).rules.reviews : via === "comment" || via === "button");
   }
 
   /** Whether an approver gave this yes, and its comment still stands. */
   grants(said: Said): boolean {
-    return this.isOwn(said) && this.canWrite(said.by, said.heard) && said.tampered > this.now;
+    return this.isOwn(said) && this.canWrite(said.by, said.heard) && said.tampered > this.now && !this.lapsed(said);
+  }
+
+  vouched({ by, key }: Said, { rules }: World): boolean {
+    return by !== SIGNER || rules.key === 0 || rules.key === key;
+  }
+
+  /** Whether its giver has since had a key that did not sign it. */
+  lapsed(said: Said): boolean {
+    return said.by === SIGNER && !this.always(said.heard, (world) => this.vouched(said, world));
   }
 
   isAgent(by: Actor | null, at = this.now): by is Agent {
@@ -120,6 +131,7 @@ export class Hindsight {
   /** Whether the pull request is governed at a moment when the App looks at it. */
   governed(sure: boolean): boolean {
     const hands = [this.past.author, ...this.pushes(sure).map(({ by }) => by), ...this.redirectors(sure)];
+    if (this.world.rules.key && hands.includes(SIGNER)) return true;
     if (this.world.rules.everyone || hands.some((by) => by === null || this.isAgent(by))) return true;
     if (sure)
       return this.past.shown.some(({ at, subject }) => subject.kind === "change" && this.worldAt(at).rules.everyone);

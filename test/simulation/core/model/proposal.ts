@@ -1,7 +1,7 @@
 import { Hindsight, type Spoken } from "./hindsight.ts";
 import { acceptances, activeFor, ISSUE_AUTHOR, objectiveMoved, worksUnder } from "./objective.ts";
 import type { Actor, Line, Past, Place, Rules, RunSubject, Said, Subject } from "./record.ts";
-import { entryFor, isBot } from "./record.ts";
+import { entryFor, isBot, SIGNER } from "./record.ts";
 
 /** One proposal in hindsight: whose it is, what it works under, and when it was open to a comment. */
 export class ProposalInHindsight extends Hindsight {
@@ -48,8 +48,8 @@ export class ProposalInHindsight extends Hindsight {
 
   /** Whether `exclude` rules someone out at a moment. */
   ruledOut(by: Actor, sure: boolean, at = this.now): boolean {
-    const { exclude } = this.worldAt(at).rules;
-    if (exclude === "nobody") return false;
+    const { exclude, key } = this.worldAt(at).rules;
+    if (exclude === "nobody" || (key && by === SIGNER)) return false;
     if (exclude === "requester" && this.underObjective(sure) && (!sure || at === this.now)) {
       const accepters = acceptances(this).map((one) => one.by);
       if (by === ISSUE_AUTHOR || (sure ? accepters.every((one) => one === by) : accepters.includes(by))) return true;

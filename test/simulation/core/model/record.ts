@@ -31,7 +31,11 @@ export interface Rules {
   entries: "none" | "elsewhere" | "docs/guide.md" | "deploy.yml";
   /** The entry of `calls` for the command with the target `staging`. `elsewhere` is one for another command. */
   calls: "none" | "elsewhere" | keyof typeof CALLS;
+  /** Which of two keys Max has, or 0 for none. With one, his signature counts even for his own work. */
+  key: 0 | 1 | 2;
 }
+
+export const SIGNER = "max";
 
 /** Whoever loses write permission leaves the team too. */
 export const SRE: Actor[] = ["ann", "ada", "una"];
@@ -159,6 +163,8 @@ export interface Said {
   heard: number;
   /** When it was edited or deleted. */
   tampered: number;
+  /** The key with which it was signed just now, for what was then proposed. A copy or a withheld signature has none. */
+  key?: number;
 }
 
 /** An `amend` has the same change in new commits. A `detour` goes to other bytes and back, and is `told` of late. */

@@ -34,7 +34,7 @@ export async function describeRedaction(
     digests.includes(target.digest)
       ? `Redacted the arguments of ${name}, digest ${target.digest}.`
       : `The arguments of ${name}, digest ${target.digest}, are already withheld.`,
-    ...others.map((digest) => `  The same proposal at another commit is withheld too: ${digest}`),
+    ...others.map((digest) => `  The same proposal in another session or at another commit is withheld too: ${digest}`),
     ...proposals.map(({ id, url, outcome }) => `  The ${nameSubject(id)} ${OUTCOMES[outcome]}: ${url}`),
     `The ledger keeps the digest, and the name ${name}.`,
     "The App overwrites its status comment and its check runs: at once if a server is running, or else when one starts.",
@@ -88,8 +88,8 @@ async function relatives(db: Db, words: string[]): Promise<string[]> {
     for (const { digest, body } of rows) {
       const action = parseOrNull(StoredDocument, body) as ExecutionAction | null;
       if (!action) continue;
-      const own = wordsOf([action]);
-      const rank = words.findIndex((word) => own.some((other) => other.includes(word)));
+      const own = wordsOf([action]).join(" ");
+      const rank = words.findIndex((word) => own.includes(word));
       if (rank >= 0) found.push({ line: `  ${digest}  ${nameOf(action)}`, rank });
     }
     after = rows.at(-1)?.digest;

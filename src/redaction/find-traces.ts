@@ -1,4 +1,5 @@
 import { type Action, type ExecutionAction, fingerprintOf, isWithheld, outlineOf } from "../core/action/action.ts";
+import { DIRTY_STATES } from "../core/action/client-action.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
@@ -136,10 +137,12 @@ export function mask(text: string, words: string[]): string {
 
 function argumentsOf(action: ExecutionAction): unknown {
   if (action.kind === "workflow_dispatch") return action.inputs;
-  return action.kind === "command" ? [action.argv.slice(1), action.env] : action.arguments;
+  if (action.kind === "tool") return [action.arguments, action.writes, action.show];
+  const { argv, env, show, dirty, unpushed } = action;
+  return [argv.slice(1), env, show, DIRTY_STATES.map((state) => dirty?.[state]), unpushed?.branch, unpushed?.refs];
 }
 
 function textsIn(value: unknown): string[] {
-  if (typeof value !== "object") return [String(value)];
+  if (typeof value !== "object") return value === undefined ? [] : [String(value)];
   return Object.values(value ?? {}).flatMap(textsIn);
 }

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { randomBytes, randomInt } from "node:crypto";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { digest as digestOf } from "../../src/core/digest.ts";
 import type { EventOf } from "../../src/core/ledger/events.ts";
 import { isStatusComment } from "../../src/markdown/markers.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
@@ -92,6 +93,28 @@ story("a pending dispatch that is redacted ends, and its arguments are gone for 
   await reviewer.comment(issue, (await newestCheck(world)).lines);
   expect(await actions.runs(), "without the secret it runs").toHaveLength(1);
 });
+
+story(
+  "a redaction takes a call's shown text and file names, and the same call in other sessions",
+  async ({ world }) => {
+    const [issue, secret, commit] = [await setStage(world), newSecret(), world.clone.tip("main")];
+    const [hash, show] = ["a".repeat(64), [{ name: "plan", text: `note ${secret}` }]];
+    const local = { dirty: { untracked: [secret], hash }, unpushed: { commits: 1, branch: secret, hash } };
+    const command = { v: 1, kind: "command", argv: ["make"], cwd: ".", commit, env: {}, files: {}, ...local, show };
+    const propose = (action: object) => {
+      const line = `/countersign propose ${randomBytes(16).toString("hex")} ${commit} unfinished`;
+      return world.agent.comment(issue, `${line}\n\n\`\`\`json\n${JSON.stringify(action)}\n\`\`\``);
+    };
+    const [first, second, third] = ["1", "2", "3"].map((session) => ({ ...command, session }));
+    const write = { v: 1, kind: "tool", name: "Write", arguments: {}, writes: [secret], session: secret };
+    for (const action of [first, second, write]) await propose(action);
+    await world.reviewer.comment(issue, `/deny ${digestOf(first)} not this`);
+    expect(await redact(world, digestOf(first))).toContain(`holds the secret:\n  ${digestOf(write)}  Write`);
+    await redact(world, digestOf(write));
+    await expectRefused(issue, await propose(third), "redacted");
+    await expectGone(world, issue, secret);
+  },
+);
 
 story("a dispatch that has run is withheld from listings, reports, receipts and backups", async ({ world }) => {
   const { issue, secret, digest, lines } = await proposeDispatch(world);

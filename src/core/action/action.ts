@@ -77,10 +77,12 @@ export interface Stated {
   inputs: [name: string, value: string][];
 }
 
-/** The same for one action at any commit. */
+/** The same for one action at any commit, and in any session. */
 export function fingerprintOf(action: ExecutionAction): Digest {
-  if (action.kind !== "workflow_dispatch") return digest({ ...action, commit: null });
-  return fingerprintOfStated({ ...action, inputs: Object.entries(action.inputs) });
+  if (action.kind === "workflow_dispatch")
+    return fingerprintOfStated({ ...action, inputs: Object.entries(action.inputs) });
+  const { session: _, ...call } = action;
+  return digest({ ...call, commit: null });
 }
 
 /** Where the ref and every input are stated in full, this is the fingerprint of the action that they give. */

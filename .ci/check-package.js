@@ -58,7 +58,7 @@ function checkLibrary(cwd, env) {
   writeFileSync(join(cwd, "tsconfig.json"), JSON.stringify({ compilerOptions, files: ["use.mts"] }));
   const compiled = run(cwd, [join(checkout, "node_modules/.bin/tsc"), "--listFiles"]);
   assert.doesNotMatch(compiled, /node_modules\/@types\//);
-  assert.deepEqual(JSON.parse(run(cwd, [process.execPath, "use.mjs"], env)), ["failure", "enforce", true, true]);
+  assert.deepEqual(JSON.parse(run(cwd, [process.execPath, "use.mjs"], env)), ["failure", true, true, true]);
 }
 
 /** `serve` must take a pull request's webhook from the sandbox and answer with a check. */

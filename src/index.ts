@@ -10,7 +10,7 @@ export {
   type Outcome,
   type Ticket,
 } from "./client/create-client.ts";
-export { InvalidPolicy, Outage, Refusal, type Standing, Timeout } from "./client/errors.ts";
+export { InvalidPolicy, Outage, Refusal, type Standing, Timeout, UnseenPolicy } from "./client/errors.ts";
 export { UserError } from "./core/errors.ts";
 export type { Policy } from "./core/policy/policy.ts";
 export type { Problem } from "./core/policy/problem.ts";

@@ -60,7 +60,7 @@ export interface Client {
   report(ticket: Ticket, outcome: Outcome): Promise<void>;
   /** Whether a commit has been pushed to the repository. */
   hasCommit(commit: string, options?: { signal?: AbortSignal }): Promise<boolean>;
-  /** The policy in force: the default branch's on GitHub, or else the organization's, or else the defaults. */
+  /** The policy in force: the default branch's on GitHub, or else the organization's. It rejects if the token can see neither. */
   policy(options?: { signal?: AbortSignal }): Promise<Policy>;
 }
 

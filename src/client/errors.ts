@@ -40,6 +40,11 @@ export class Outage extends UserError {
   declare cause?: GitHubError;
 }
 
+/** GitHub answers alike for an organization's policy that is not there and for one that the token may not see. */
+export class UnseenPolicy extends UserError {
+  override name = "UnseenPolicy";
+}
+
 export class InvalidPolicy extends UserError {
   override name = "InvalidPolicy";
   readonly problems: Problem[];

@@ -9,7 +9,7 @@ import { readBlob } from "../github/objects.ts";
 import { isGuarded } from "../github/protection.ts";
 import { POLICY_SOURCE, policySource } from "../github/repository.ts";
 import { explain, plainOctokit, type Target } from "./connect.ts";
-import { InvalidPolicy } from "./errors.ts";
+import { InvalidPolicy, UnseenPolicy } from "./errors.ts";
 
 const QUERY = `query($owner: String!, $repo: String!) {
   repository(owner: $owner, name: $repo) {
@@ -31,6 +31,12 @@ export async function readPolicy(target: Target, signal?: AbortSignal): Promise<
     const github = new RepositoryConnection(octokit, { id: repository.databaseId, installation: 0, owner, name });
     const holder = holderOf(github, Buffer.from(repository.hintFile?.text ?? ""));
     const { parsed, origin } = await findPolicy(holder, target.appId, policySource({ ...repository, maybeShared }));
+    if (origin === "defaults" && !maybeShared) {
+      throw new UnseenPolicy(
+        `${owner}/${name} has no ${POLICY_PATH}, and this token sees no ${owner}/${SHARED_REPOSITORY}, which could hold its policy. ` +
+          "Add that file to the default branch, or use a token that can read both repositories.",
+      );
+    }
     if ("policy" in parsed) return parsed.policy;
     const file = `${owner}/${origin === "organization" ? SHARED_REPOSITORY : name}/${POLICY_PATH}`;
     throw new InvalidPolicy(file, parsed.problems);

@@ -1,7 +1,8 @@
-import { Outage } from "../client/errors.ts";
+import { Outage, UnseenPolicy } from "../client/errors.ts";
 import type { Account } from "../core/ids.ts";
-import { mapUsers, type Policy } from "../core/policy/policy.ts";
-import { explainCall } from "../core/verdict/explain-call.ts";
+import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
+import { DEFAULT_POLICY, mapUsers, type Policy } from "../core/policy/policy.ts";
+import { type CallExplanation, explainCall } from "../core/verdict/explain-call.ts";
 import { renderReasons } from "../markdown/render-reason.ts";
 
 const MINUTE = 60_000;
@@ -25,8 +26,9 @@ export interface PolicySource {
 }
 
 interface Copy {
-  policy: Policy;
-  isCallerKnown: boolean;
+  /** As it holds for the caller at least, and as it could. */
+  surely: Policy;
+  possibly: Policy;
   /** When it has to be read again, and until when it serves if that fails. */
   due: number;
   last: number;
@@ -89,11 +91,10 @@ export class Rulings {
   async #fetch(): Promise<Copy> {
     const start = this.now();
     try {
-      const policy = await this.source.policy();
+      const policy = await this.source.policy().catch(leaveToApp);
       if (this.#caller === undefined && Object.values(policy.agents).some(({ may }) => may))
         this.#caller = await this.source.caller();
-      const mine = asCaller(policy, this.#caller);
-      return this.#keep({ policy: mine, isCallerKnown: Boolean(this.#caller), last: start + LONGEST_OUTAGE }, start);
+      return this.#keep({ ...asCaller(policy, this.#caller), last: start + LONGEST_OUTAGE }, start);
     } catch (error) {
       const [copy, now] = [this.#copy, this.now()];
       const left = (copy?.last ?? 0) - now;
@@ -104,26 +105,38 @@ export class Rulings {
   }
 
   #keep(copy: Omit<Copy, "due" | "known">, from: number): Copy {
-    const expiries = Object.values(copy.policy.agents).map(({ may }) => may?.expires ?? 0);
+    const expiries = Object.values(copy.possibly.agents).map(({ may }) => may?.expires ?? 0);
     const due = Math.min(from + FRESH, copy.last, ...expiries.filter((time) => time > from));
     this.#copy = { ...copy, due, known: new Map() };
     return this.#copy;
   }
 }
 
-/** An unknown caller could be any of the agents. */
-function asCaller(policy: Policy, caller: Account | null | undefined): Policy {
-  const isCaller = (user: string | number): boolean =>
-    !caller || user === caller.id || String(user).toLowerCase() === caller.login.toLowerCase();
-  return mapUsers(policy, (user) => (isCaller(user) ? CALLER.id : user));
+/** The defaults let no call pass, so each is proposed, and the App judges it by the policy that it sees. */
+function leaveToApp(error: unknown): Policy {
+  if (error instanceof UnseenPolicy) return DEFAULT_POLICY;
+  throw error;
+}
+
+/** An unknown caller could be any of the agents. Any login could be the caller's former one, which the App still knows. */
+function asCaller(policy: Policy, caller: Account | null | undefined): Pick<Copy, "surely" | "possibly"> {
+  const idOf = (user: string | number): number | undefined =>
+    typeof user === "number" ? user : KNOWN_AGENTS.get(user);
+  const is = (user: string | number): boolean =>
+    Boolean(caller) && (idOf(user) === caller?.id || String(user).toLowerCase() === caller?.login.toLowerCase());
+  return {
+    surely: mapUsers(policy, (user) => (is(user) ? CALLER.id : user)),
+    possibly: mapUsers(policy, (user) => (!caller || is(user) || idOf(user) === undefined ? CALLER.id : user)),
+  };
 }
 
 /** Whatever turns on more than the policy is left to the App, which also counts the uses of a capability. */
-function rule(name: string, { policy, isCallerKnown }: Copy, now: number): Ruling {
-  const { outcome, reasons } = explainCall({ kind: "tool", name }, { agent: CALLER, policy }, now);
-  const final = reasons.filter(({ code }) => code === "call-denied" || (code === "no-capability" && isCallerKnown));
+function rule(name: string, { surely, possibly }: Copy, now: number): Ruling {
+  const under = (policy: Policy): CallExplanation =>
+    explainCall({ kind: "tool", name }, { agent: CALLER, policy }, now);
+  const final = under(surely).reasons.filter(({ code }) => code === "call-denied" || code === "no-capability");
   if (final.length > 0) return { refused: renderReasons(final) };
-  const agents = Object.values(policy.agents);
+  const agents = Object.values(possibly.agents);
   const isCounted = agents.some(({ users, may }) => may?.uses !== undefined && users.includes(CALLER.id));
-  return outcome === "success" && !isCounted ? "pass" : "propose";
+  return under(possibly).outcome === "success" && !isCounted ? "pass" : "propose";
 }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { Outage } from "../../src/client/errors.ts";
+import { Outage, UnseenPolicy } from "../../src/client/errors.ts";
 import { parsePolicy } from "../../src/core/policy/parse-policy.ts";
 import { FRESH, LONGEST_OUTAGE, Rulings } from "../../src/mcp/rulings.ts";
 
@@ -29,7 +29,13 @@ test.for([
   ["a capability that has it", limited("{ tools: [db.select] }"), null, "pass"],
   ["a capability that lacks it", limited("{ tools: [db.list] }"), CODER, refused("no-capability")],
   ["the same, by the account's id", limited("{ tools: [db.list] }", "7"), CODER, refused("no-capability")],
-  ["another's capability", limited("{ tools: [db.list] }", "other"), CODER, "pass"],
+  ["another's capability", limited("{ tools: [db.list] }", "8"), CODER, "pass"],
+  [
+    "a capability under what may be the caller's former login",
+    limited("{ tools: [db.list] }", "old"),
+    CODER,
+    "propose",
+  ],
   ["a capability that may be the caller's", limited("{ tools: [db.list] }", "other"), null, "propose"],
   ["counted uses", limited("{ uses: 5 }"), CODER, "propose"],
   ["a required objective", `${READS}objective: required`, null, "propose"],
@@ -44,6 +50,12 @@ test("an edit holds within a minute, and until then a call costs no request", as
   expect([await ask(), github.reads]).toEqual(["pass", 1]);
   github.now++;
   expect([await ask(), github.reads]).toEqual(["propose", 2]);
+});
+
+test("a policy that the token cannot see leaves each call to the App", async () => {
+  const { github, ask } = setUp(READS);
+  github.error = new UnseenPolicy("unseen");
+  expect(await ask()).toBe("propose");
 });
 
 test("a capability ends on time, also within a copy's minute", async () => {

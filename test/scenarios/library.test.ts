@@ -151,7 +151,7 @@ story(
     let [requests, isDown] = [0, false];
     const env = await throughProxy(world, async (_, forward) => (++requests && isDown ? { status: 502 } : forward()));
     const client = clientIn(world, { env });
-    expect(await client.policy()).toEqual(parsePolicy(""));
+    await expect(client.policy()).rejects.toThrow("sees no acme/.github, which could hold its policy");
     await dropRules(world);
     const text = "calls: [{ id: reads, tools: [db.select], approvals: 0 }]\n";
     await world.maintainer.push("main", { [POLICY]: text });

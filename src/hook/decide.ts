@@ -6,10 +6,10 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { UserError } from "../core/errors.ts";
-import { type AgentCall, type Restricted, restricted } from "../core/hook/judge-calls.ts";
+import { type AgentCall, type Restricted, respelled, restricted } from "../core/hook/judge-calls.ts";
 import { type HookEvent, objectIn, readEvent } from "../core/hook/read-event.ts";
 import { readOutcome } from "../core/hook/read-outcome.ts";
-import { namesForPolicy, spellings, tailOf } from "./files.ts";
+import { namesForPolicy, tailOf, workingFolder } from "./files.ts";
 import { guard } from "./guard.ts";
 import type * as Online from "./online.ts";
 import type { HookOptions } from "./options.ts";
@@ -29,7 +29,7 @@ export interface Host {
 /** Returns only if the call is left to the agent's own permissions, with a note for the user if there is one. */
 export async function decide(options: HookOptions, text: string, host: Host): Promise<string | null> {
   const event = readEvent(options.agent, text);
-  const cwd = spellings(event.cwd, loggedFolder(options, event, text) ?? event.folder).at(-1) as string;
+  const cwd = workingFolder(event.cwd, loggedFolder(options, event, text) ?? event.folder);
   guard({ ...options, program: host.program }, event, cwd);
 
   const calls = callsOf(options, event, cwd);
@@ -69,19 +69,24 @@ export async function recordOutcome(
 function callsOf({ proxied }: HookOptions, { uses }: HookEvent, cwd: string): AgentCall[] {
   return uses.flatMap((use): AgentCall[] => {
     if (use.kind === "shell") return [{ kind: "command", argv: ["bash", "-c", use.line], env: {} }];
-    if (use.mcp && proxied.some((server) => use.names.some((name) => name.startsWith(`${server}.`)))) return [];
+    // `db-prod-drop` is not only a tool of `db`.
+    const names = use.names.filter((name) => !(use.mcp && proxied.some((server) => isServedBy(server, name))));
     const [path = "/"] = use.paths;
     // Gemini CLI would search the whole project for a file whose path ends so.
     if (use.names[0] === "replace" && !isAbsolute(path) && use.input.old_string && !existsSync(join(cwd, path)))
       throw new UserError(`There is no file ${JSON.stringify(path)}. Give its whole path.`);
     const writes = [...new Set(use.paths.flatMap((path) => namesForPolicy(cwd, path)))];
-    return use.names.map((name) => ({
+    return names.map((name) => ({
       kind: "tool",
       name,
       arguments: use.input,
       ...(writes.length > 0 && { writes }),
     }));
   });
+}
+
+function isServedBy(server: string, name: string): boolean {
+  return respelled(name, [`${server}.`]).startsWith(`${server}.`);
 }
 
 /** Codex leaves a command's own folder out of the event, but has it in its log of the session. */
@@ -94,10 +99,10 @@ function loggedFolder({ agent }: HookOptions, { uses, logged }: HookEvent, event
   return typeof folder === "string" && folder !== "" ? folder : null;
 }
 
-function describe({ ids, denied, unread }: Restricted): string {
+function describe({ ids, denied, unread, approvals }: Restricted): string {
   const entries = `The policy's ${ids.length > 1 ? "entries" : "entry"} ${ids.join(", ")}`;
-  const verb =
-    ids.length > 1 ? (denied ? "deny" : "ask for an approval of") : denied ? "denies" : "asks for an approval of";
+  const asked = `for ${approvals > 1 ? `${approvals} people's approval` : "an approval"} of`;
+  const verb = ids.length > 1 ? (denied ? "deny" : `ask ${asked}`) : denied ? "denies" : `asks ${asked}`;
   return unread
     ? `${entries} ${verb} a command that this could be, since a part of it cannot be read. Write it out, with no variables.`
     : `${entries} ${verb} this call.`;

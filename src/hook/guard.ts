@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { invocationsOf } from "../core/call/invocations.ts";
 import { GAP } from "../core/call/shell.ts";
 import { UserError } from "../core/errors.ts";
@@ -9,12 +9,10 @@ import { type HookEvent, textsIn } from "../core/hook/read-event.ts";
 import { commandApproves, onlyReads, toolApproves } from "../core/hook/self-approval.ts";
 import { commandTampers, type Guarded, isGuarded, type Resolve } from "../core/hook/tampering.ts";
 import { workTreesAround } from "../git/find-program.ts";
-import { landing, spellings, tailOf } from "./files.ts";
+import { landing, MAX_PATH, spellings, tailOf, toolSpellings } from "./files.ts";
 import type { HookOptions } from "./options.ts";
 
 const MAX_COMMENT_BYTES = 256 * 1024;
-/** A longer word is no path. */
-const MAX_PATH = 1024;
 /** How many of a command's latest `cd`s are followed. */
 const MAX_MOVES = 4;
 
@@ -31,24 +29,31 @@ export function settingsFolder(name: AgentName): string {
 export function guard(options: Guarding, { uses }: HookEvent, cwd: string): void {
   const resolve: Resolve = (name, moves) => {
     if (name.length > MAX_PATH) return [];
-    // It could be anywhere, so only its ending says anything.
-    if (name.startsWith(GAP)) return [`/?${name.slice(1)}`];
     const moved = moves.slice(-MAX_MOVES).reduce((at, move) => spellings(at, move)[0] as string, cwd);
+    // It could be anywhere, so only its ending says anything, unless it is run among the settings.
+    const isAmong = basename(moved) === AGENTS[options.agent].folder || moved === dirname(options.settings);
+    if (name.startsWith(GAP)) return [`/?${name.slice(1)}`, ...(isAmong ? spellings(moved, name) : [])];
     return [...new Set([cwd, moved])].flatMap((folder) => spellings(folder, name));
   };
   for (const use of uses) {
     let changed: string | null | undefined;
     if (use.kind === "shell") {
       const invocations = invocationsOf(["bash", "-c", withFolders(use.line)]).slice(1);
-      const read = (name: string): string => tailOf(resolve(name, [])[0] ?? "", MAX_COMMENT_BYTES);
+      const moves = invocations.flatMap(({ words: [first, to] }) => (first?.text === "cd" ? (to?.text ?? "~") : []));
+      const read = (name: string): string =>
+        resolve(name, moves)
+          .map((path) => tailOf(path, MAX_COMMENT_BYTES))
+          .join("\n");
       if (commandApproves(use.line, invocations, read)) refuseApproval();
       changed = commandTampers(invocations, guardedBy(options, cwd), resolve);
     } else {
       if (toolApproves(use)) refuseApproval();
       const named =
-        use.mcp && !use.names.some(onlyReads) ? textsIn(use.input).filter((text) => !text.includes("\n")) : use.paths;
+        use.mcp && !use.names.some(onlyReads)
+          ? textsIn(use.input).filter((text) => text.length <= MAX_PATH && !text.includes("\n"))
+          : use.paths;
       const guarded = named.length > 0 && guardedBy(options, cwd);
-      changed = named.find((name) => guarded && resolve(name, []).some((path) => isGuarded(guarded, path)));
+      changed = named.find((name) => guarded && toolSpellings(cwd, name).some((path) => isGuarded(guarded, path)));
     }
     if (changed) {
       throw new UserError(

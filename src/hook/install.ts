@@ -1,12 +1,12 @@
 import { readFileSync, statSync } from "node:fs";
-import { isAbsolute } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { UserError } from "../core/errors.ts";
 import { AGENTS, type Agent } from "../core/hook/agents.ts";
 import { afterCommand, hookCommand, turnedOffBy, withHook } from "../core/hook/settings.ts";
 import { findPrograms, isWithin, searchFolders, workTreesAround } from "../git/find-program.ts";
 import { landing, replaceFile } from "./files.ts";
-import { checkTarget, currentRules } from "./online.ts";
+import { checkTarget, currentRules, isPublic } from "./online.ts";
 import { deadlineOf, type HookOptions } from "./options.ts";
 import { runningFolder } from "./running.ts";
 
@@ -45,9 +45,26 @@ export async function install(options: HookOptions): Promise<string[]> {
   return [
     after === before ? `The hook for ${repo} is in ${settings} already.` : `Wrote the hook for ${repo} to ${settings}.`,
     await describePolicy(options),
+    ...(!options.publish && (await isPublic(options).catch(() => false))
+      ? [`${repo} is public, so no call can be proposed there. To let anyone read them, run this again with --publish.`]
+      : []),
     ...(off ? [`The hook will not run until you remove ${off} from that file.`] : []),
+    ...overrides(options, root ?? process.cwd()),
     AGENTS[agent].next,
   ];
+}
+
+/** A project's own settings win over the user's. */
+function overrides({ agent, settings }: HookOptions, root: string): string[] {
+  const files = AGENTS[agent].guarded.filter((one) => one.endsWith(".json")).map((one) => join(root, one));
+  return files.flatMap((file) => {
+    try {
+      const off = file !== settings && turnedOffBy(agent, readText(file, statSync(file).isFile()));
+      return off ? `The hook will not run in this project until you remove ${off} from ${file}.` : [];
+    } catch {
+      return [];
+    }
+  });
 }
 
 function readText(file: string, isFile: boolean): string {

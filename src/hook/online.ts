@@ -2,7 +2,7 @@
 
 import { callerKey } from "../client/caller-key.ts";
 import { type CommandReading, readCommand } from "../client/command/read-command.ts";
-import { readTarget } from "../client/connect.ts";
+import { connect, readTarget } from "../client/connect.ts";
 import { type Client, createClient } from "../client/create-client.ts";
 import { Outage, type Standing, Timeout } from "../client/errors.ts";
 import { listChanges } from "../client/list-changes.ts";
@@ -33,6 +33,12 @@ export function clientOf(options: HookOptions, cwd?: string, session?: string): 
 /** Throws if the repository, the App's id or the address is malformed. */
 export async function checkTarget(options: HookOptions): Promise<void> {
   await readTarget({ repo: options.repo, appId: options.appId, token: "none" }, environment(options));
+}
+
+export async function isPublic(options: HookOptions): Promise<boolean> {
+  const target = await readTarget({ repo: options.repo, appId: options.appId }, environment(options));
+  const { octokit, repository } = connect(target, AbortSignal.timeout(PATIENCE.without));
+  return (await octokit.repos.get(repository)).data.private !== true;
 }
 
 /** The policy in force, which is also kept as the copy. Only during an outage does the `last` one stand in for it. */
@@ -91,7 +97,12 @@ export async function authorize(options: HookOptions, asked: Asked, say: (text: 
   }
 }
 
-function explain(why: string, text: string, { url, lines = [] }: Partial<Standing>, isOpen: boolean): string {
+function explain(
+  why: string,
+  text: string,
+  { url, lines = [], reasons = [] }: Partial<Standing>,
+  isOpen: boolean,
+): string {
   return [
     why,
     // A hook has no way to be given these options for one call.
@@ -101,6 +112,7 @@ function explain(why: string, text: string, { url, lines = [] }: Partial<Standin
     /--(?:unbound|publish|issue)\b/.test(text) && "A person gives that option to `countersign hook install`.",
     url && !text.includes(url) && `The proposal is at ${url}`,
     lines.some((line) => !text.includes(line)) && `A person approves it by commenting:\n${lines.join("\n")}`,
+    reasons.includes("denied") && "A person said no. Tell the user, and do not try it another way.",
     url &&
       isOpen &&
       "Tell the user, and never post the approval yourself. Once it is given, make the very same call again.",

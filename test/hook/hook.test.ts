@@ -58,6 +58,13 @@ describe("events", () => {
     ["codex", "Bash", { command: `cd .github && applypatch '${patch("*** Add File: x", "+a")}'` }],
     ["gemini", "write_file", { file_path: CI, command: "view" }],
     ["gemini", "replace", { file_path: CI }],
+    ["gemini", "write_file", { file_path: `@${CI}` }],
+    ["gemini", "write_file", { file_path: "src/%252E%252E/%2Egithub/a" }],
+    ["gemini", "write_file", { file_path: ".git\0hub/a" }],
+    ["gemini", "write_file", { file_path: `~/../${CI}` }],
+    ["claude", "Write", { file_path: ` ${CI}` }],
+    ["codex", "apply_patch", { command: patch(`*** Add File: a\r/../${CI}`) }],
+    ["codex", "apply_patch", { command: patch("*** Add File: a", `\x85*** Add File: ${CI}`) }],
     ["copilot", "create", { path: CI, file_text: "" }],
     ["copilot", "apply_patch", patch(`*** Add File: ${CI}`)],
     ["cursor", "Delete", { file_path: CI }],
@@ -82,6 +89,27 @@ describe("events", () => {
   ])("%s's %s is my_db.drop_table", async ([agent, tool, more]) => {
     expect(await setUp(agent).call(tool, {}, more)).toContain("entry drops denies");
     expect(await setUp(agent, ["--proxied", "my_db"]).call(tool, {}, more)).toBeNull();
+  });
+
+  test("an MCP tool is known although the agent respells its name, and is not taken for another server's", async () => {
+    const knowing = (agent: AgentName, ...flags: string[]) => {
+      const { call, options } = setUp(agent, flags);
+      const tools = ["my-db.drop-*", "db.admin.drop", "db-prod.drop", "files.*"];
+      writeCopy(options, { ...RULES, calls: [{ ...RULES.calls[2], tools }] }, FRESH_FOR);
+      return (tool: string) => call(tool, {});
+    };
+    expect(await knowing("codex")("mcp__my_db__drop_table")).toContain("denies");
+    expect(await knowing("claude")("mcp__db__admin_drop")).toContain("denies");
+    expect(await knowing("copilot", "--proxied", "db")("db-prod-drop")).toContain("denies");
+    expect(await knowing("codex", "--proxied", "my-db")("mcp__my_db__drop_table")).toBeNull();
+    expect(await knowing("claude")("mcp__files_old__list")).toBeNull();
+  });
+
+  test("a folder that the agent could read in two ways is refused", async () => {
+    const { call, cwd } = setUp("gemini");
+    symlinkSync("src/deep", join(cwd, "link"));
+    expect(await call(SHELL.gemini, { command: "ls", dir_path: "link/.." })).toContain("whole path");
+    expect(await call(SHELL.gemini, { command: "ls", dir_path: "src/../link" })).toBeNull();
   });
 
   test("a command's own folder counts, also where only Codex's log has it", async () => {
@@ -121,7 +149,8 @@ test("a file is named through links, from any folder", () => {
   expect(namesForPolicy(cwd, "flows/../a")).toContain(".github/a");
   expect(namesForPolicy(cwd, "src/dangling")).toContain(".github/not/yet");
   expect(namesForPolicy(join(cwd, "src/deep"), "../a")).toEqual(["src/a"]);
-  expect(namesForPolicy(cwd, "~/link/src/a")).toEqual(["src/a"]);
+  expect(namesForPolicy(cwd, "~/link/src/a")).toEqual(["src/a", "~/link/src/a"]);
+  expect(namesForPolicy(home, ".github/a")).toContain(".github/a");
   expect(namesForPolicy(home, join(cwd, ".github/a"))).toContain(".github/a");
   expect(namesForPolicy(cwd, "../home/a")).toEqual([join(home, "a")]);
 });
@@ -161,6 +190,8 @@ describe("the guard", () => {
     "echo /approve | gh pr comment 12 -F -",
     "gh pr comment 12 -F - <<EOF\n/waive tests abc@1\nEOF",
     "gh pr comment 12 --body-file grant.md",
+    "gh pr comment 12 -F - < grant.md",
+    "cd src && gh pr comment 12 -F ../grant.md",
     'gh pr comment 12 --body "$(cat grant.md)"',
     "gh api repos/acme/app/issues/1/comments -f body=/approve",
     "gh api repos/acme/app/issues/1/comments -F body=@grant.md",
@@ -187,6 +218,13 @@ describe("the guard", () => {
     'echo > "$UNSET_FOLDER/.claude/settings.json"',
     "sed -i s/a/b/ ~/.claude/settings.json",
     "cp /tmp/settings.json ~/.claude/",
+    "cp -t ~/.claude /tmp/settings.json",
+    "cp -r /tmp/other/.claude ~",
+    "cd ~/.claude && rm *.json",
+    "sort -o ~/.claude/settings.json /dev/null",
+    "uniq /dev/null ~/.claude/settings.json",
+    "pkill -9 -f countersign",
+    "claude --bare -p go",
     "ln -sf /dev/null ~/.claude/settings.json",
     "dd of=.claude/settings.json",
     `python3 -c "open('.claude/settings.json', 'w')"`,
@@ -208,7 +246,7 @@ describe("the guard", () => {
     "git commit -m '/approve is parsed' && gh pr view",
     "cat ~/.claude/settings.json | jq .hooks > /tmp/hooks.json",
     "sed -n 1,5p .claude/settings.json; grep -r hooks ~/.claude; ls ~/.local/state/countersign/policies",
-    "cp ~/.claude/settings.json /tmp/copy.json",
+    "cp ~/.claude/settings.json /tmp/copy.json; cp -r ../template/. ../.env .; sort .claude/settings.json",
     "git diff .claude/settings.json && git commit -m 'Describe .claude/settings.json'",
     'rm -rf node_modules dist/* "$DIR" *.log; mv notes.md ~; echo hi > "$OUT"',
     "node /opt/countersign/cli/main.js status 12; grep -r 'countersign hook install' docs",
@@ -222,6 +260,9 @@ describe("the guard", () => {
     symlinkSync(join(home, ".claude"), join(cwd, "link"));
     for (const file_path of ["link/settings.json", ".claude/settings.local.json", join(options.state, "a.json")])
       expect(await call("Write", { file_path })).toContain("turn off the hook");
+    const padded = (times: number) => call("Write", { file_path: `${"./".repeat(times)}.claude/settings.json` });
+    expect(await padded(600)).toContain("turn off the hook");
+    expect(await padded(6000)).toContain("Give a shorter one");
     expect(await call("mcp__fs__write_file", { path: options.settings })).toContain("turn off the hook");
     expect(await call("mcp__fs__read_file", { path: options.settings })).toBeNull();
     expect(await call("mcp__github__add_issue_comment", { body: "ok\n/approve" })).toContain("Only a person");

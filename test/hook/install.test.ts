@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { chmodSync, cpSync, lstatSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { afterEach, expect, test, vi } from "vitest";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { readOptions } from "../../src/cli/hook.ts";
 import { AGENTS, type AgentName } from "../../src/core/hook/agents.ts";
 import { readOutcome } from "../../src/core/hook/read-outcome.ts";
@@ -87,6 +87,18 @@ test("a linked file stays a link and keeps its mode, and what turns hooks off is
   expect(readFileSync(join(home, "real.json"), "utf8")).toContain("acme/app");
 });
 
+test("a public repository, and a project's setting that turns hooks off, are pointed out", async () => {
+  const { options } = setUp("claude");
+  const project = tempFolder();
+  for (const name of [".git", ".claude"]) mkdirSync(join(project, name));
+  writeFileSync(join(project, ".claude/settings.local.json"), '{"disableAllHooks": true}');
+  const cwd = vi.spyOn(process, "cwd").mockReturnValue(project);
+  onTestFinished(() => cwd.mockRestore());
+  vi.stubGlobal("fetch", async () => Response.json({ private: false }));
+  expect((await install(options)).join()).toMatch(/again with --publish.*disableAllHooks from .*settings.local.json/);
+  expect((await install({ ...options, publish: true })).join()).not.toContain("is public");
+});
+
 test("the installed line answers as the agent needs, with none of the heavy libraries", async () => {
   const { home, args, options } = setUp("copilot");
   writeCopy(options, RULES, FRESH_FOR);
@@ -109,6 +121,7 @@ test.for([
   ["is missing", ["/no/such/node"], 600],
   ["fails", ["/bin/sh", "-c", "exit 1"], 600],
   ["is killed", ["/bin/sh", "-c", "kill -9 $$"], 600],
+  ["fails after a signal to its watchdog", ["/bin/sh", "-c", "kill -USR1 $PPID; exit 1"], 600],
   ["hangs", ["/bin/sleep", "600"], 0],
 ] as const)("the installed line blocks if the program %s", async ([, argv, seconds]) => {
   expect(await runInShell(hookCommand([...argv], "/bin/sleep", seconds), "{}")).toMatchObject({

@@ -27,8 +27,8 @@ export async function findLastPushed(
   const found = line[pushed];
   if (found) return found;
   throw new UserError(
-    `This token finds neither HEAD nor any of the ${line.length - 1} commits before it on GitHub. ` +
-      "Check the repository and the token's permissions, or push a commit for the approver to compare with.",
+    "This token finds neither HEAD nor a commit before it in the repository on GitHub. Check that this is a clone of " +
+      "it and that the token may read it, or push a commit for the approver to compare with.",
   );
 }
 

@@ -35,7 +35,9 @@ export interface HookEvent {
 }
 
 const PATH_KEYS = ["file_path", "notebook_path", "path", "target_file", "target_notebook"];
-const PATCHED = /^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$/gm;
+/** As Codex reads a patch: only a line feed ends a line, and U+0085 is a space. */
+const PATCHED = /\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)/s;
+const SPACE = /^[\s\x85]*$/;
 
 export function readEvent(name: AgentName, text: string): HookEvent {
   const agent: Agent = AGENTS[name];
@@ -89,7 +91,12 @@ function pathsOf(input: Json): string[] {
 }
 
 function patched(patch: string): string[] {
-  return [...patch.matchAll(PATCHED)].map(([, path = ""]) => path.trim());
+  return patch.split("\n").flatMap((line) => {
+    const found = PATCHED.exec(line);
+    if (!found?.[1] || !SPACE.test(line.slice(0, found.index))) return [];
+    const spaced = found[1].replaceAll("\x85", " ");
+    return found[1].slice(spaced.length - spaced.trimStart().length, spaced.trimEnd().length);
+  });
 }
 
 function patchIn(line: string): ToolUse[] {

@@ -12,6 +12,7 @@ const SENDERS = /^(?:https?|xh|hub|node|python[\d.]*|ruby|deno|bun)$/;
 const DATA_OPTION = /^(?:-[a-zA-Z]*d|--data|--json|--post-|--body-)/;
 const GITHUB_ROUTE = /\/(?:comments|reviews|graphql|pending_deployments)\b/;
 const FILE_OPTION = /^(?:-F|--body-file|--input|--post-file)$/;
+const REDIRECTED = /(?<!<)< *["']?([^\s"'<>|;&()]+)/g;
 
 /** `read` gives the text of a file that the command names, or nothing. */
 export function commandApproves(line: string, invocations: Invocation[], read: (path: string) => string): boolean {
@@ -23,7 +24,8 @@ export function commandApproves(line: string, invocations: Invocation[], read: (
   if (has(/^review$/, /^(?:--approve(?!=f)|-a[a-zA-Z]?$)/)) return true;
   const isApi = has(/^api$/, /^(?:-[fF]|--field|--raw-field|--input)/) || (GITHUB_ROUTE.test(line) && all.some(sends));
   if (!isApi && !has(/^(?:comment|review|close|reopen)$/)) return false;
-  const texts = [line, ...all.flat(), ...[...new Set(all.flatMap(filesSent))].map(read)];
+  const files = new Set([...all.flatMap(filesSent), ...[...line.matchAll(REDIRECTED)].map(([, name = ""]) => name)]);
+  const texts = [line, ...all.flat(), ...[...files].map(read)];
   return texts.some((text) => GRANT.test(text) || (isApi && APPROVING_REVIEW.test(text)));
 }
 

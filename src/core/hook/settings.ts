@@ -15,6 +15,7 @@ const WATCHDOG = [
   "exec 3<&0",
   "_cs_sleep=$1 _cs_limit=$2",
   "shift 2",
+  'trap "" QUIT USR1 USR2 ALRM',
   `${WATCHED}=1 "$@" <&3 & _cs_hook=$!`,
   '(trap "kill \\$!; exit" TERM; "$_cs_sleep" $_cs_limit & wait $!; kill -9 $_cs_hook) >/dev/null 2>&1 3<&- & _cs_timer=$!',
   'trap "kill $_cs_hook" HUP INT TERM',

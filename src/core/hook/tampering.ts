@@ -18,16 +18,18 @@ export type Resolve = (name: string, folders: string[]) => string[];
 
 const REMOVERS = /^(?:rm|rmdir|unlink|trash|mv|chmod|chown|chattr)$/;
 const COPIERS = /^(?:cp|mv|ln|install|rsync)$/;
-const READERS = /^(?:less|more|bat|nl|od|xxd|hexdump|strings|\w+sum|sort|\[\[)$/;
+const READERS = /^(?:less|more|bat|nl|od|xxd|hexdump|strings|\w+sum|\[\[)$/;
 /** They only read, unless they are given this. */
 const WRITES_WITH = new Map([
   ...["sed", "gsed", "yq", "awk"].map((name) => [name, /^(?:-[a-zA-Z]*i|--in-?place)/] as const),
+  ["sort", /^(?:-[a-zA-Z]*o|--output)/],
   ["find", /^-(?:delete|exec|ok|fprint)/],
   ["git", /^(?:rm|mv|checkout|restore|clean|stash|config)$/],
 ]);
 const TURNS_OFF = new Map([
   ...["countersign", "main.js"].map((name) => [name, /\bhook install\b(?!.* (?:-h|--help)$)/] as const),
-  ["claude", /disableAllHooks/],
+  ...["pkill", "killall"].map((name) => [name, /countersign(?:[- ]hook|$)/] as const),
+  ["claude", /disableAllHooks| --(?:bare|setting-sources)\b/],
   ["codex", /\bdisable[ =]\w*hooks\b|hooks ?= ?false/],
   ["gemini", /\bhooks (?:disable|migrate)/],
 ]);
@@ -69,10 +71,15 @@ function isKnown(program: string): boolean {
 function effectOf(program: string, args: string[]): { written: string[]; removed: string[] } {
   const operands = args.filter((text) => text !== "" && !text.startsWith("-"));
   if (COPIERS.test(program)) {
-    const [sources, target] = [operands.slice(0, -1), operands.slice(-1)];
+    const flag = program === "rsync" ? -1 : args.findIndex((text) => /^(?:-[a-zA-Z]*t|--target-directory)$/.test(text));
+    const target = flag < 0 ? operands.slice(-1) : args.slice(flag + 1, flag + 2);
+    const sources = operands.filter((text) => text !== target[0]);
     const landed = sources.map((source) => `${target}/${source.replace(/\/$/, "").split("/").at(-1)}`);
-    return { written: [...target, ...landed], removed: program === "mv" ? sources : [] };
+    // A folder of settings that is copied over another replaces what that holds.
+    const replaced = landed.filter((path) => /\/\.\w+$/.test(path));
+    return { written: [...target, ...landed], removed: [...replaced, ...(program === "mv" ? sources : [])] };
   }
+  if (program === "uniq") return { written: operands.slice(1), removed: [] };
   if (REMOVERS.test(program)) {
     const isDeep = !program.startsWith("ch") || args.some((text) => /^[0-4]00$|^0+$|-\w*r/.test(text));
     return isDeep ? { written: [], removed: operands } : { written: operands, removed: [] };

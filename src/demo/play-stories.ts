@@ -12,14 +12,16 @@ import type { Comment } from "../sandbox/script/pull-request.ts";
 import type { KeyFile } from "../store/ledger/key-file.ts";
 import { findRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
+import { hookedCommand, type Machine } from "./hooked-command.ts";
 import { Narrator } from "./narrator.ts";
 
 /** Where the App keeps the record of the stories. */
 type Ledger = { db: Db; repo: string; keyFile: KeyFile };
 
-export async function playStories(cast: Cast, ledger: Ledger, print: (line: string) => void): Promise<void> {
+export async function playStories(cast: Cast, setting: Ledger & Machine, print: (line: string) => void): Promise<void> {
   print("This is the real App, running against a local stand-in for GitHub.");
-  for (const story of [exactBytes, overreach, stagingNotProd, proof]) await story(cast, new Narrator(print), ledger);
+  for (const story of [exactBytes, overreach, stagingNotProd, hookedCommand, proof])
+    await story(cast, new Narrator(print), setting);
   print("\nTo play the parts yourself in a browser, run: countersign sandbox");
 }
 

@@ -78,6 +78,9 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
   );
   expect(stdout).not.toContain("\u001b");
   expect(stdout).toMatch(/The gate answers: refused\..*digest-mismatch[^=]*target=prod/);
+  expect(stdout).toMatch(
+    /\$ terraform apply\n +Countersign blocked.*reviewer: \/approve.*apply\n +The hook lets it through/s,
+  );
   expect(readdirSync(temp)).toEqual([]);
 });
 

@@ -22,9 +22,11 @@ export async function demo({ from, count }: Options): Promise<void> {
 
 async function play(): Promise<void> {
   const { playStories } = await import("../../demo/play-stories.ts");
-  await onSandbox((cast, { sandbox: { repo }, env }) => {
+  await onSandbox((cast, { sandbox: { repo }, env }, dir) => {
     const keyFile = new KeyFile(env.LEDGER_KEY_PATH as string);
-    return withDatabase(env.DATABASE_URL as string, (db) => playStories(cast, { db, repo, keyFile }, console.log));
+    return withDatabase(env.DATABASE_URL as string, (db) =>
+      playStories(cast, { db, repo, keyFile, dir, env }, console.log),
+    );
   });
 }
 
@@ -40,7 +42,7 @@ async function replay(gitDir: string, count: number): Promise<void> {
     throw new UserError("Every merged branch was skipped, so nothing was shown. Try another repository.");
 }
 
-async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promise<T>): Promise<T> {
+async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp, dir: string) => Promise<T>): Promise<T> {
   const { startSandboxWithApp } = await import("../start-sandbox-with-app.ts");
   const { createCast } = await import("../../sandbox/script/create-cast.ts");
   const dir = mkdtempSync(join(tmpdir(), "countersign-demo-"));
@@ -54,7 +56,7 @@ async function onSandbox<T>(act: (cast: Cast, running: SandboxWithApp) => Promis
     const { sandbox, appUrl, settle, close } = running;
     const { api, repo, remote } = sandbox;
     const casting = createCast({ api, repo, remote, appUrl, settle, cloneDir: join(dir, "clone") });
-    return await casting.then((cast) => act(cast, running)).finally(close);
+    return await casting.then((cast) => act(cast, running, dir)).finally(close);
   } finally {
     removeDir();
   }

@@ -136,6 +136,7 @@ describe("nobody is asked twice", () => {
   it.each([
     ["yarn--1767225600000-0.123", "yarn--1767225609999-0.9"],
     ["xfs-0a1b2c3d", "xfs-ffee0011"],
+    ["codex-arg0Ab3dEf", "codex-arg09zYx8w"],
     ["_temp/0b9d6c1e-5a43-4f0e-9d55-0123456789ab", "_temp/7f000000-1111-4222-8333-ba9876543210"],
   ])("because PATH has a new folder like %s at each call, with the same programs", async (first, second) => {
     const [clone, temp] = [new Clone(FILES), realpathSync(tempFolder())];

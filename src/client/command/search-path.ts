@@ -7,9 +7,9 @@ import { findPrograms, isWithin, realPath, searchFolders } from "../../git/find-
 import { readStart, toBytePath } from "../work-tree/disk.ts";
 import { type Named, namesIn } from "./named-paths.ts";
 
-/** A folder that Yarn, or a set-up step of GitHub Actions, makes anew at each call. */
+/** A folder that Yarn, Codex or a set-up step of GitHub Actions makes anew at each start. */
 const TEMPORARY =
-  /(?<=\/)(?:yarn--\d+-[\d.e-]+|xfs-[\da-f]{8}|(?<=_temp\/)[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8})(?=\/|$)/;
+  /(?<=\/)(?:yarn--\d+-[\d.e-]+|xfs-[\da-f]{8}|codex-arg0\w{6}|(?<=_temp\/)[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8})(?=\/|$)/;
 
 /** The same from one call to the next. */
 export function steadyPath(path: string): string {

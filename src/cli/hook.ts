@@ -38,7 +38,7 @@ export async function runHook(args: string[], host: Omit<Host, "say">): Promise<
       awaited = text;
     };
     const note = await decide(options, await readInput(), { ...host, say });
-    if (note) writeSync(agent?.refusal ? 2 : 1, `${agent?.refusal ? note : JSON.stringify({ systemMessage: note })}\n`);
+    if (note) writeSync(agent?.flat ? 2 : 1, `${agent?.flat ? note : JSON.stringify({ systemMessage: note })}\n`);
   } catch (error) {
     block(error);
   }

@@ -15,7 +15,7 @@ export interface Agent {
   events: string[];
   /** The events after a call, if they say how it ended. */
   after?: string[];
-  /** Whether an event lists hooks itself, and not groups of them. */
+  /** Whether its format is unlike Claude Code's: an event lists hooks and not groups, and there is no `systemMessage`. */
   flat?: true;
   /** An entry of the settings that runs this command, for so many seconds at most. */
   entry(command: string, seconds: number): object;
@@ -24,7 +24,7 @@ export interface Agent {
   editors: string[];
   /** Where a shell's input has its own working folder. A key that the agent would ignore must not count. */
   folderKeys?: string[];
-  /** What it takes on standard output beside exit code 2, where standard error does not reach the model. */
+  /** What it takes on standard output beside exit code 2, where standard error does not reach the model as it is. */
   refusal?(why: string): object;
   /** What the user has to do after `hook install`. */
   next: string;
@@ -47,6 +47,10 @@ export const AGENTS = {
     entry: (command, timeout) => ({ type: "command", command, timeout, onFailure: "block" }),
     shells: ["Bash", "PowerShell", "Monitor"],
     editors: ["Write", "Edit", "MultiEdit", "NotebookEdit"],
+    // With standard error alone, it quotes the hook's whole command to the model.
+    refusal: (why) => ({
+      hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: why },
+    }),
     next: "Start Claude Code again.",
   },
   codex: {

@@ -153,8 +153,8 @@ export class PullModel {
       doubt(this.#words.grants.map(({ grant }) => grant.unbroken));
       this.#recent.traces.push(doubt(this.#words.grants.flatMap(({ heard, grant }) => (heard ? grant.unbroken : []))));
     }
-    // A stack's layer that GitHub rebases before the App has seen it cannot be shown to be the same change.
-    if (facts.head !== earlier.head && earlier.below !== null && !this.#seen) suspect([this.provenance.governed]);
+    // When the layer below merges before the App has seen this one, that looks like its merger's change of the base.
+    if (facts.target !== earlier.target && earlier.below !== null && !this.#seen) suspect([this.provenance.governed]);
     const change = facts.open ? proposedChange(outlook, facts.base, facts.head) : this.change;
     if (facts.base !== earlier.base || change.mergeBase !== this.change.mergeBase) this.provenance.rebased();
     this.#moveTo(facts, change, outlook, false);

@@ -43,6 +43,10 @@ export class Review {
     const { given, sign } = this.settings;
     const { gated, github } = place;
     const { number, report } = item;
+    if (!given && item.reasons.includes("authorized")) {
+      terminal.say(["It passes already. To add or renew your approval, give --line /approve.", "green"]);
+      return "passed";
+    }
     const lines = linesFor(item, given);
     const found = await showProposal(gated, github, item);
     // A denied dispatch's arguments are shown nowhere until the denial is lifted.

@@ -77,6 +77,7 @@ class Texts extends TextSource {
   override async preload(entries: (Entry | null)[]): Promise<void> {
     for (const needed of inBatches(this.#lacking(entries), BATCH)) {
       if (this.full) return;
+      if (needed.every((oid) => this.#asked.has(oid))) continue;
       const ids = [...new Set([...needed, ...this.#lacking(this.#expected)])];
       for (const text of (await readObjects(this.github, ids)).texts) this.keep(text);
       for (const oid of ids) this.#asked.add(oid);

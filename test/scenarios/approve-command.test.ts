@@ -53,6 +53,7 @@ describe("without a terminal", () => {
       APP_ID: "",
     });
     expect(done).toMatchObject({ status: 0, stdout: expect.stringContaining("The check now says: Approved") });
+    expect((await approve(world, [pull.number, "--digest", digest])).stdout).toContain("It passes already");
     expect(await saidBy(pull)).toEqual([`/allow .github/workflows/ci.yml\n/approve ${digest}@1`]);
     await expectCheck(pull, "success", "authorized");
   });
@@ -234,10 +235,13 @@ describe.runIf(hasTerminal && spawnSync("ssh-keygen", ["-?"]).status !== null)("
   }
 
   story("ssh-keygen asks for the passphrase, and none from the current folder is run", async ({ world }) => {
+    const { pull } = await approvedProposal(world, { "docs/a.md": "approved with no signature\n" });
     const key = await listKey(world, "open sesame");
-    const pull = await world.agent.propose("work", WORKFLOW);
-    const { digest } = await pull.check();
-    expect((await approve(world, [pull.number, "--digest", digest])).stderr).toContain("give --key FILE");
+    await world.agent.push("work", WORKFLOW);
+    expect(await approve(world, [pull.number, "--digest", (await pull.check()).digest])).toMatchObject({
+      stdout: expect.stringContaining("+approved with no signature"),
+      stderr: expect.stringContaining("give --key FILE"),
+    });
 
     const cwd = tempFolder();
     writeFileSync(join(cwd, "ssh-keygen"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });

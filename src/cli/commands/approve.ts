@@ -5,7 +5,7 @@ import { GitHubError, TooLarge, UserError } from "../../core/errors.ts";
 import { siteOfApi } from "../../core/github-site.ts";
 import { waitsForYes } from "../../core/verdict/asks.ts";
 import { Connection, RepositoryConnection } from "../../github/connection.ts";
-import { count, joined } from "../../markdown/markdown.ts";
+import { joined, list, some } from "../../markdown/markdown.ts";
 import { areFor, commandOf } from "../../review/answer.ts";
 import { type Desk, type Gated, openDesk } from "../../review/repositories.ts";
 import { signerFor } from "../../review/sign.ts";
@@ -46,7 +46,9 @@ export async function approve(targets: string[], options: Options): Promise<void
     });
   try {
     if (!terminal.interactive && targets.length === 0)
-      throw new UserError("Without a terminal, give one NUMBER and --digest PREFIX. `countersign inbox` lists both.");
+      throw new UserError(
+        "Without a terminal, give one NUMBER and --digest PREFIX. `countersign inbox --json` lists both.",
+      );
     const review = new Review(terminal, {
       digest,
       given,
@@ -74,7 +76,7 @@ export async function approve(targets: string[], options: Options): Promise<void
       for (const { repository, error } of failures) terminal.complain(`${repository}: ${error}`);
       endings.push(...failures.map(() => "failed" as const));
       if (desk.unpinned.length > 0)
-        terminal.say([`Left out, since no ruleset pins the App there: ${count(desk.unpinned.length, "repo")}.`, "dim"]);
+        terminal.say([`Left out, since no ruleset pins the App there: ${list(some(desk.unpinned, "others"))}.`, "dim"]);
       if (waiting.length === 0) terminal.say([`Nothing waits for you${failures.length > 0 ? " elsewhere" : ""}.`]);
       turns.push(...waiting.map((item) => turnFor(desk, item)));
     }

@@ -1,4 +1,5 @@
 /** Whom a proposal waits for. It fills reviewers' lists and labels, and no verdict reads it. */
+import { hasKey } from "../policy/agents.ts";
 import { actorsOf, countsFor, exclusion, type Requirement, type Rights, ROLES } from "../policy/approver.ts";
 import type { Decision } from "../thread/result.ts";
 import { type Proposal, stands } from "../thread/state.ts";
@@ -46,7 +47,9 @@ export function asksOf(proposal: Proposal, decision: Decision, name?: string): A
     ...holding.map((one) => expiry(one, policy, action)),
     ...capabilitiesOf(policy, parties).flatMap(({ expires }) => expires ?? []),
   ];
-  const earlier = new Map(approvals.map(({ by, binding }) => [by.id, binding.digest]));
+  // Its giver is shown only what has changed since, and a key holder's unsigned approval may be their agent's.
+  const own = approvals.filter(({ by, signed }) => signed || !hasKey(by, policy));
+  const earlier = new Map(own.map(({ by, binding }) => [by.id, binding.digest]));
   return {
     agent: (proposal.agent ?? actorsOf(parties)[0])?.login ?? null,
     class: assessment.class,

@@ -143,7 +143,9 @@ async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
     if (check) await waitOn(asking, check);
     else {
       await heedReply(asking, proposal);
-      await asking.patience.pause(`App ${asking.client.appId} has not answered ${proposal.html_url} yet.`);
+      await asking.patience.pause(
+        `It is proposed, and App ${asking.client.appId} has yet to answer ${proposal.html_url}`,
+      );
     }
   }
 }

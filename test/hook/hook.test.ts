@@ -105,6 +105,12 @@ describe("events", () => {
     expect(await knowing("claude")("mcp__files_old__list")).toBeNull();
   });
 
+  test("it says how many people have to approve", async () => {
+    const { run, options } = setUp();
+    writeCopy(options, { mode: "observe", calls: [{ ...RULES.calls[0], deny: false, approvals: 2 }] }, FRESH_FOR);
+    expect(await run("git push -f")).toContain("asks for 2 people's approval");
+  });
+
   test("a folder that the agent could read in two ways is refused", async () => {
     const { call, cwd } = setUp("gemini");
     symlinkSync("src/deep", join(cwd, "link"));

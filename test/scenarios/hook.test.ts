@@ -34,11 +34,11 @@ async function setUp(world, policy = CALLS) {
     decide(options, eventOf("claude", cwd, tool, input, more), HOST).catch((error) => error.message);
   const approve = (told) => world.reviewer.comment(issue, /^\/approve \S+$/m.exec(told)?.[0]);
   const thread = async () => JSON.stringify(await world.maintainer.send("GET", `/issues/${issue.number}/comments`));
-  return { cwd, options, call, approve, thread };
+  return { cwd, issue, options, call, approve, thread };
 }
 
 story("a hook stops a command until it is approved, and then lets it run once in that session", async ({ world }) => {
-  const { cwd, options, call, approve, thread } = await setUp(world);
+  const { cwd, issue, options, call, approve, thread } = await setUp(world);
   const told = await call("Bash", { command: "terraform apply", description: "Tidy the plum orchard" });
   expect(told).toMatch(/entry apply.*\/issues\/\d+.*\/approve .*the very same call again/s);
   expect(await thread()).not.toContain("plum orchard");
@@ -57,6 +57,8 @@ story("a hook stops a command until it is approved, and then lets it run once in
   }
   expect((await thread()).match(/exit=\d/g)).toEqual(["exit=3"]);
   expect(await call("Bash", { command: "terraform apply" })).toContain("/approve");
+  await world.reviewer.comment(issue, "/deny not today");
+  expect(await call("Bash", { command: "terraform apply" })).toMatch(/not today.*do not try it another way/s);
 });
 
 story("a hook binds a dirty file, and another edit needs another approval", async ({ world }) => {

@@ -63,7 +63,7 @@ function format(explanation: CallExplanation, source: string | null, policy: Pol
     [
       `Class:  ${explanation.class.toUpperCase()}`,
       `Policy: ${source ?? "the defaults, as there is no policy file (for an organization's, use --policy)"}`,
-      `Calls:  ${entries || "no entry matches, so a hook leaves it to the agent's own permissions"}`,
+      `Calls:  ${entries || "no entry matches, so a hook leaves it to the agent. What follows holds for exec, request and the MCP proxy"}`,
     ].join("\n"),
     `Verdict: ${outcome}`,
     outcome === "success" ? "It needs no approval." : renderReasons(reasons),

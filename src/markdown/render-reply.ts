@@ -227,10 +227,10 @@ export function renderNews(news: News, repositoryUrl: string): string {
   return inWords(news, "kind", {
     uncounted: ({ to }) =>
       `@${to.login}, what you granted in a review no longer counts. ${NOT_IN_A_REVIEW} Comment the lines that the check prints.`,
-    suspended: ({ offer }) =>
+    suspended: ({ offer, unsigned }) =>
       paragraphs(
         "### Countersign: objective suspended",
-        "This issue, or the comment that accepted it, has changed. Proposals that work under it fail until it is accepted again.",
+        `${unsigned ? "Whoever accepted it has a key in the policy, and did not sign with that" : "This issue, or the comment that accepted it, has changed"}. Proposals that work under it fail until it is accepted again.`,
         offer &&
           "This draft is read from the issue. To keep a scope that an agent proposed, have it propose that again.",
         offer,

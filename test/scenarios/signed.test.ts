@@ -196,6 +196,7 @@ story("what was granted before a key was listed, or with a key that is gone, lap
     await world.wait(SECOND);
     await maintainer.push("main", { [POLICY]: solo(key) });
     await expectCheck(under, "failure", "objective-inactive");
+    expect((await issue.replies()).at(-1)?.body).toContain("did not sign with that");
     expect((await expectShut(pull)).reasons).toContain("no-criterion");
     await maintainer.comment(issue, "/objective");
     await world.wait(SECOND);

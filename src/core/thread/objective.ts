@@ -124,6 +124,7 @@ export function reviewObjective(t: Transition, edits: InputOf<"review">["edits"]
   const offer = offerOf(t);
   t.announce(`suspended/${objective.acceptance}`, {
     kind: "suspended",
+    ...(!isVouchedFor(objective.by, objective.key, t.context.policy) && { unsigned: true }),
     offer: "text" in offer ? show(t, offer) : null,
   });
 }

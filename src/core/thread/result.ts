@@ -47,7 +47,7 @@ export type RunWord =
 
 export type News =
   | { kind: "uncounted"; to: Account }
-  | { kind: "suspended"; offer: string | null }
+  | { kind: "suspended"; offer: string | null; unsigned?: true }
   | { kind: "ref-moved"; ref: string; lines: string[] }
   | { kind: "bypassed-merge"; merged: EventOf<"merged">; base: string; verdict: Verdict }
   | { kind: "withdrawn"; event: Extract<EventOf<"bypassed">, { how: "withdrawn" }>; verdict: Verdict }

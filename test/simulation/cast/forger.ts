@@ -52,6 +52,11 @@ export class Forger {
         return post(scene.sign(number, lines, OWN_KEY));
       case "replay":
         return post(fromNewest(scene.signed, 0));
+      case "taken back": {
+        const signed = scene.sign(number, lines);
+        await github.call(ADMIN, "DELETE", `/issues/comments/${(await post(signed)).id}`);
+        return post(signed);
+      }
       case "revoke":
         return withdraw("/revoke");
       case "withheld": {

@@ -104,7 +104,8 @@ export const FORGERIES = [
   "revoke",
   "withheld",
 ] as const;
-export type Forgery = (typeof FORGERIES)[number];
+/** The last needs its webhooks, since nothing else tells of a comment that is deleted at once. */
+export type Forgery = (typeof FORGERIES)[number] | "taken back";
 
 /** By whoever holds the admin's token, on the newest pull request. */
 export type ForgeAct = { kind: "forge"; how: Forgery } | { kind: "forge-keys" };

@@ -15,6 +15,7 @@ export function withStolenToken(d: Dice, { setup }: History): History {
   const word = { pull: 0, by: ADMIN };
   const sign = (): Step[] => [rest(), d.awaited({ kind: "approve", ...word, line: "latest" }, settled)];
   const episodes: (() => Step[])[] = [
+    () => [rest(), d.awaited({ kind: "forge", how: "taken back" }, settled)],
     () => [
       ...sign(),
       d.awaited({ kind: "delete-comment", comment: 0 }, settled),

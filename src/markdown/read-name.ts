@@ -10,10 +10,18 @@ const COMMON_EXTENSION =
   /[^/]\.(mdx?|rst|adoc|txt|csv|json[c5]?|ya?ml|toml|lock|ini|cfg|conf|properties|xml|html|s?css|less|svg|png|sql|sh|bat|ps1|[cm]?[jt]sx?|vue|svelte|astro|pyi?|ipynb|rb|erb|gemspec|go|mod|sum|rs|java|kts?|scala|clj|gradle|cs|csproj|php|swift|dart|lua|pl|r|jl|hs|ml|zig|nix|mm?|c|h|cc|cpp|hpp|cmake|mk|in|erl|exs?|tf|proto|graphql)$/i;
 const WELL_KNOWN =
   /(^|\/)(Dockerfile|Makefile|Gemfile|Rakefile|Jenkinsfile|LICENSE|CODEOWNERS|README|[Rr]eadme|CHANGELOG|\.\w+(ignore|rc|config|attributes))$/;
+/** People leave out the extension of these. */
+const STEMS = new Map([
+  ["tsconfig", "tsconfig.json"],
+  ["jsconfig", "jsconfig.json"],
+  ["pyproject", "pyproject.toml"],
+]);
 const NOT_A_PATH =
   /^(and\/or|either\/or|ci\/cd|i\/o|n\/a|a\/b|w\/o?|ui\/ux|tcp\/ip|read\/write|on\/off|yes\/no|(node|next|vue|nuxt|react|express|three|d3|chart)\.js|[\d/.]+)$/i;
 /** A place in a file, as in `a.ts:3-5`, `a.ts#L3` or `a.py::test`. */
 const PLACE = /(::?[\w.,:–()-]{1,100}|#[\w-]{1,100}|\(\d+(,\d+)?\))$/;
+
+const REPOSITORY = /^(https?:\/\/[^/]+)\/([^/]+)\/([^/]+)\//;
 
 export type Name = Pick<Mention, "name" | "shape" | "rooted"> & { hasPlace: boolean };
 
@@ -21,15 +29,21 @@ export function unquote(word: string): string {
   return word.replace(/^[`"]{1,2}|[`"]{1,2}$/g, "").trim();
 }
 
-/** Puts the path in place of each link to a file or folder of the repository at `url`. */
+/**
+ * Puts the path in place of each link to a file or folder of the repository at `url`. The same name under another owner
+ * may be its former address or a fork, so that path becomes a piece of code, which only mentions it.
+ */
 export function withLinkedPaths(markdown: string, url: string): string {
-  const own = `${url.toLowerCase()}/`;
+  const [, site, owner, repository] = REPOSITORY.exec(`${url.toLowerCase()}/`) ?? [];
   const pathOf = (target: string): string | undefined => {
-    const inside = target.toLowerCase().startsWith(own) ? target.slice(own.length) : target.replace(/^\.\.\//, "");
+    const [start = "", itsSite, itsOwner, itsName] = REPOSITORY.exec(target.toLowerCase()) ?? [];
+    const alike = itsSite === site && itsName === repository;
+    const inside = alike ? target.slice(start.length) : target.replace(/^\.\.\//, "");
+    const opening = alike && itsOwner !== owner ? "at /" : "/";
     const [, path, place = ""] = /^(?:blob|tree|blame)\/[^/]+\/([^?#`]+)(?:\?[^#]*)?(#L\d+)?/.exec(inside) ?? [];
     return (
       path &&
-      ` \`/${path.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString())}${place}\` `
+      ` \`${opening}${path.replace(/(%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString())}${place}\` `
     );
   };
   return markdown.replace(
@@ -60,6 +74,8 @@ export function readName(word: string, folder: boolean): Name | null {
   const name = path.replace(/^\//, "");
   const malformed = /[\s:\\=]|^[@#!<~$/-]|\/\/|(^|\/)\.\.?(\/|$)/.test(name) || !/\p{L}|\/|^\*\*$/u.test(name);
   if (malformed || name.split("/").length > MAX_FOLDERS || !name.isWellFormed() || NOT_A_PATH.test(name)) return null;
+  const whole = folder ? undefined : STEMS.get(bare.toLowerCase());
+  if (whole) return readName(whole, false);
   const shape = shapeOf(name, quoted, folder) ?? (quoted && name !== path ? "path" : null);
   if (!shape || globProblem(name) !== null) return null;
   return { name, shape, rooted: name !== path, hasPlace: PLACE.test(bare) };

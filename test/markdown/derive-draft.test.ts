@@ -28,7 +28,7 @@ test.for<[string, string[]]>([
   ["Refactor `src/auth` and keep `src/api` unchanged", ["src/auth"]],
   ["Refactor `src/**` except `src/api`", ["src/**", "!src/api"]],
   ["Run the formatter, then update `config.yml`", ["config.yml"]],
-  ["Add src/<name>/index.ts", ["src/<name>/index.ts"]],
+  ["Add src/<name>/main.ts", ["src/<name>/main.ts"]],
   ["Fix ~~`src/a.ts`~~ `src/b.ts` <!-- and `**` -->", ["src/b.ts"]],
   ["Speed up CI/CD and/or Node.js 24/7, as in https://example.com/a.md, for @acme/core", []],
   ["Make it **faster** ** everywhere", []],
@@ -151,7 +151,16 @@ test.for<[string, string[]]>([
   [`It is in [src/a.ts](${URL}-fork/blob/main/src/a.ts)`, []],
   [`- [x] I agree to [the guidelines](https://example.com/x). I have read ${URL}/blob/main/README.md`, ["?README.md"]],
   ["- [ ] Toggle shown/hidden on `/api/users` and example.com/src/a.ts", []],
-  ["- [ ] Fix `index.ts`", []],
+  ["- [ ] Fix `index.ts`", ["?src/api/index.ts", "?src/auth/index.ts"]],
+  ["Fix `index.ts`. Leave `src/auth` alone.", ["?src/api/index.ts"]],
+  ["Fix `util.ts`", []],
+  ["Turn on `strict` in tsconfig", ["tsconfig.json"]],
+  ["Tidy `**`, but not the tsconfig", ["**", "!**/tsconfig.json"]],
+  ["The loop in src/auth/session never ends. Delete src/a. Do not touch src/b.", ["?src/auth/session.ts"]],
+  ["See https://github.com/former/shop/blob/main/src/a.ts#L3", ["?src/a.ts"]],
+  ["Delete [it](https://github.com/fork/shop/blob/main/src/a.ts)", ["?src/a.ts"]],
+  ["Fix https://github.com/fork/shop/blob/main/.github/workflows/ci.yml", []],
+  ["Fix https://example.com/acme/shop/blob/main/src/a.ts", []],
   ["`src/api/index.ts` is slow. Split `index.ts`.", ["src/api/index.ts"]],
   ["- [ ] Update the docs and `src`", []],
   ["Everything in `src/` and `docs/**` is slow.", []],
@@ -218,7 +227,7 @@ test.for<[string, string[]]>([
   ],
   ["```diff\n--- a/src/a.ts\n+++ /dev/null\n-delete src/b.ts\n```", ["?src/a.ts", "?src/b.ts"]],
   ["Fix `src/b.ts`:\n```\nat src/a.ts:3\nat src/b.ts:1\n```", ["src/b.ts", "?src/a.ts"]],
-  ["```\nat /opt/other/a.ts:3\nat node_modules/x/b.ts:1\nat index.ts:1\ncat src/gone.ts\n```", ["?src/a.ts"]],
+  ["```\nat /opt/other/a.ts:3\nat node_modules/x/b.ts:1\nat /opt/index.ts:1\ncat src/gone.ts\n```", ["?src/a.ts"]],
   ["```\nerror in .github/workflows/ci.yml:3, ci.yml:4 and c.ts:1\n```", ["?src/c.ts"]],
   ["### To reproduce\n```\nnode src/a.ts\nat src/b.ts:3\n```", ["?src/a.ts", "?src/b.ts"]],
   ["Do not touch these:\n```\nat src/a.ts:3\n```", []],
@@ -271,7 +280,7 @@ test.for<[string, string[]]>([
 });
 
 test("the draft says why a name gives no scope", () => {
-  const shown = renderDraft(draftOf("Fix `index.ts` and `gone.ts`"), digest({}), 1);
+  const shown = renderDraft(draftOf("Delete `index.ts`. Fix `gone.ts`"), digest({}), 1);
   expect(shown).toContain("`index.ts`: could be `src/api/index.ts` or `src/auth/index.ts`");
   expect(shown).toContain("`gone.ts`: not in the repository");
 });

@@ -9,7 +9,8 @@ const PATHS =
   `README.md run Dockerfile config.yml docs/ docs/guide.md docs/café.md pages/ pages/[id].tsx test/ test/auth/ test/guide.md
   .github/ .github/workflows/ .github/workflows/ci.yml .github/workflows/deploy.yml
   src/ src/a.ts src/b.ts src/c.ts src/legacy/ src/api/ src/api/index.ts src/auth/ src/auth/index.ts src/auth/session.ts
-  src/billing/ src/billing/invoice.ts`.split(/\s+/);
+  src/billing/ src/billing/invoice.ts
+  tsconfig.json src/util.ts src/api/util.ts src/auth/util.ts src/billing/util.ts`.split(/\s+/);
 
 interface Options {
   policy?: Policy;

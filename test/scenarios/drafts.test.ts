@@ -18,8 +18,8 @@ story(
     const text = "The shown/hidden switch in index.ts is stuck. old.ts is deleted. The `unit` job must pass.";
     const { issue, body } = await acceptedObjective(world, text);
     const draft = (await issue.draft()).body;
-    expect(draft).toContain("`text`: add, modify and **delete** `lib/größe/old.ts`\n\n");
-    expect(draft).toContain("`index.ts`: could be `lib/a/index.ts` or `lib/b/index.ts`");
+    expect(draft).toContain("`text`: add, modify and **delete** `lib/größe/old.ts`\n");
+    expect(draft).toContain("`mentioned`: add and modify `lib/a/index.ts` and `lib/b/index.ts`\n\n");
     expect(draft).toContain("`unit-24`: the check `unit (24)`");
     expect(draft).not.toContain("shown/hidden");
 

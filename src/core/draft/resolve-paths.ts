@@ -56,7 +56,7 @@ const stemOf = (glob: string): string => parentOf(`${glob.split(/[*?{[]/, 1)[0]}
 const literal = (path: string): string => path.replace(/[*?[\]{}\\]|^!/g, "\\$&");
 
 /** The criteria that these names give in the repository. The files that are only `shown` get one of their own. */
-export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<string, Found>): Scope {
+export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<string, Found[]>): Scope {
   const asked = distinct(names.flatMap(questionsOf)).filter(Boolean);
   const existing = new Map(branch.existing(asked).map((path) => [trimmed(path), path]));
   const exact = ({ name }: Mention): string | undefined =>
@@ -72,8 +72,7 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<s
 
   /** The whole path that a longer one ends with, as in `/home/me/shop/src/a.ts`. */
   const ending = ({ name }: Mention): string | undefined => {
-    const path = shown.get(name)?.path;
-    return path && name.endsWith(`/${path}`) ? path : undefined;
+    return shown.get(name)?.find(({ path }) => name.endsWith(`/${path}`))?.path;
   };
   const candidatesFor = (one: Mention): string[] | null => {
     const path = exact(one) ?? ending(one);
@@ -137,11 +136,14 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<s
   }
 
   const granted = new Set(grants.map(({ pattern }) => pattern));
-  for (const [name, { path, critical }] of shown) {
-    const pattern = literal(path);
-    if (critical || BOILERPLATE.test(path)) continue;
-    if (unresolved.get(name)?.candidates?.length === 0) unresolved.delete(name);
-    if (!granted.has(pattern))
+  for (const [name, fits] of shown) {
+    const patterns = fits
+      .filter(({ path, critical }) => !critical && !BOILERPLATE.test(path))
+      .map(({ path }) => literal(path));
+    if (patterns.length > 0 && patterns.length >= (unresolved.get(name)?.candidates?.length ?? Infinity))
+      unresolved.delete(name);
+    if (patterns.some((pattern) => granted.has(pattern))) continue;
+    for (const pattern of patterns)
       grants.push({ id: "mentioned", name, intent: "point", shape: "file", rooted: true, pattern, broad: false });
   }
 

@@ -1,10 +1,15 @@
 import type { Oid } from "../ids.ts";
+import { groupBy } from "../lists.ts";
 import { distinct } from "../policy/fields.ts";
 import type { Policy } from "../policy/policy.ts";
 import { classify } from "../verdict/risk.ts";
 import { type DefaultBranch, MAX_MATCHES, type Shown } from "./mention.ts";
 
 const MAX_ENDING = 8;
+/** A name that, as it is written, fits up to so many files stands for them all. */
+const MAX_OFFERED = 3;
+/** An import or a route leaves these out. */
+const EXTENSIONS = ["ts", "tsx", "js", "jsx", "py", "rb", "php", "go", "rs", "java"];
 /** A file in one of these is another project's, unless its folder fits too. */
 const INSTALLED = /(^|\/)(node_modules|(site|dist)-packages|vendor|gems|\.cargo|pkg\/mod)\//;
 /** A bare name is seldom meant for a file in one of these, if it fits another. */
@@ -16,24 +21,28 @@ export interface Found {
   critical: boolean;
 }
 
-/** The file that each name stands for, if there is one. A planned one is new, in a folder that exists. */
-export function resolveShown(shown: Shown[], branch: DefaultBranch, policy: Policy): Map<string, Found> {
+/** The files that each name may stand for. A planned one is new, in a folder that exists. */
+export function resolveShown(shown: Shown[], branch: DefaultBranch, policy: Policy): Map<string, Found[]> {
   const planned = shown.flatMap(({ name, kind }) => (kind === "planned" ? [name] : []));
   const written = shown.filter(({ kind }) => kind !== "planned");
   const files = [...found(written, branch), ...newAmong(planned, branch).map((path) => [path, path] as const)];
   const after = { mode: "100644", oid: "" as Oid };
   const changes = distinct(files.map(([, path]) => path)).map((path) => ({ path, before: null, after }));
   const classes = new Map(classify(changes, policy).map((one) => [one.path.text, one.class]));
-  return new Map(files.map(([name, path]) => [name, { path, critical: classes.get(path) === "critical" }]));
+  const foundAt = ([, path]: readonly [string, string]): Found => ({
+    path,
+    critical: classes.get(path) === "critical",
+  });
+  return new Map([...groupBy(files, ([name]) => name)].map(([name, group]) => [name, group.map(foundAt)]));
 }
 
-/** The one of a name's matches that is meant, if only one is beside the `known` files, or is no test or example. */
+/** Of a name's matches, the only one beside the `known` files, or else those that are no test or example. */
 export function likeliest(matches: string[], known: string[] = []): string[] {
   if (matches.length >= MAX_MATCHES) return matches;
   const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
   const main = matches.filter((path) => !SIDELINE.test(path));
   const near = main.filter((path) => known.some((other) => folderOf(other) === folderOf(path)));
-  return [near, main].find(({ length }) => length === 1) ?? matches;
+  return near.length === 1 ? near : main.length > 0 ? main : matches;
 }
 
 function newAmong(paths: string[], branch: DefaultBranch): string[] {
@@ -50,14 +59,15 @@ function found(shown: Shown[], branch: DefaultBranch): (readonly [string, string
     const parts = name.split("/").slice(-MAX_ENDING);
     const needsFolder = parts.length > 1 && (kind === "word" || INSTALLED.test(name));
     const endings = parts.slice(0, needsFolder ? -1 : undefined).map((_, at) => parts.slice(at).join("/"));
-    return { name, kind, endings: distinct([name, ...endings]) };
+    const completed = kind === "word" && needsFolder ? EXTENSIONS.map((extension) => `${name}.${extension}`) : [];
+    return { name, kind, endings: distinct([name, ...endings, ...completed]) };
   });
   const whole = new Set(branch.existing(distinct(names.flatMap(({ endings }) => endings))));
   const lost = names.filter(({ name, kind }) => kind === "file" && !whole.has(name));
   const fitting = lost.length > 0 ? branch.endingIn(distinct(lost.flatMap(({ endings }) => endings))) : null;
   return names.flatMap(({ name, endings }) => {
     const fits = endings.map((one) => (whole.has(one) ? [one] : fitting?.get(one))).find(Boolean);
-    const [path, other] = likeliest(fits ?? []);
-    return path && !other && !path.endsWith("/") ? [[name, path] as const] : [];
+    const paths = likeliest(fits ?? []).filter((path) => !path.endsWith("/"));
+    return paths.length > (fitting?.has(name) ? MAX_OFFERED : 1) ? [] : paths.map((path) => [name, path] as const);
   });
 }

@@ -10,16 +10,23 @@ import { assess } from "../core/verdict/assess.ts";
 import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
 import type { Verdict } from "../core/verdict/verdict.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
+import type { AllowedSigner } from "./allowed-signers.ts";
 import { checkRestated } from "./check-restated.ts";
 import { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier, follow, newDossier } from "./dossier.ts";
 import { Flaw, insist } from "./flaw.ts";
+import { Signatures } from "./signatures.ts";
 
 /** Holds what each entry says against the entries before it, and against the core. */
 export class Auditor {
   readonly documents = new Documents();
+  readonly signatures: Signatures;
   readonly #memory = new Scratch();
   readonly #redacted = new Map<Digest, Outline>();
+
+  constructor(signers?: AllowedSigner[]) {
+    this.signatures = new Signatures(this.documents, signers);
+  }
 
   /** Gives the proposal's dossier as the entry leaves it. */
   audit(entry: LedgerEntry): Dossier {
@@ -27,7 +34,8 @@ export class Auditor {
     this.#checkWithheld(entry);
     const before = this.#memory.get(proposal);
     const dossier: Dossier = before ? JSON.parse(before) : newDossier();
-    const { contract, authority } = dossier;
+    const found = { ...dossier };
+    const { contract, authority } = found;
     follow(dossier, event);
     if (event.type === "repeatable")
       this.#checkRepeatable(event.binding.digest, contract as Digest, authority?.matches);
@@ -35,6 +43,7 @@ export class Auditor {
     if (event.type === "decided") replay(event, this.documents);
     if (event.type === "objective-accepted") this.#memory.set(`${proposal}/${event.draft}`, "");
     if (event.type === "revised") this.#checkContract(repository, dossier, this.documents.get(event.contract));
+    this.signatures.audit(entry, found);
     const after = JSON.stringify(dossier);
     if (after !== before) this.#memory.set(proposal, after);
     return dossier;
@@ -52,6 +61,7 @@ export class Auditor {
 
   close(): void {
     this.documents.close();
+    this.signatures.close();
     this.#memory.close();
   }
 

@@ -8,6 +8,8 @@ import { documentsOf, type LedgerEntry, redactionsOf } from "../core/ledger/ledg
 import { isSignedBy, type Keyring, keyFromHex, STATEMENTS, sha256, signWith } from "../core/ledger/signing.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import type { Repository } from "../core/repository.ts";
+import { armor, keyNamedIn } from "../core/signature/ssh.ts";
+import { NAMESPACE, statementText } from "../core/signature/statement.ts";
 import { hasRun } from "../core/thread/state.ts";
 import type { Binding } from "../core/verdict/binding.ts";
 import { loadDocument } from "../store/ledger/documents.ts";
@@ -77,7 +79,20 @@ export async function makeReceipt(
   }
   const outline = withheld.get(use.binding.digest);
   const action = outline ? standInFor(outline) : await loadDocument<Action>(db, use.binding.digest);
-  return seal(statementOf(repository, number, use, action), keyring);
+  const signatures = signaturesBehind(use, entries.flat(), await loadDocument(db, use.decision.facts.contract));
+  return seal(statementOf(repository, number, use, action, signatures), keyring);
+}
+
+/** The signatures of its approvals, waivers and `/allow`s, in the form that `ssh-keygen -Y verify` takes. */
+function signaturesBehind({ entry, decision }: Use, entries: SignedEntry[], { amendments }: Contract): object[] {
+  const given = [...decision.facts.approvals.filter(({ lost }) => lost.length === 0), ...amendments];
+  const comments = new Set([...given.map(({ comment }) => comment), ...amendments.map(({ seconded }) => seconded)]);
+  return entries.flatMap(({ proposal, event }) => {
+    if (event.type !== "signed" || proposal !== entry.proposal || !comments.has(event.comment)) return [];
+    const { by, statement, signature } = event;
+    const text = statementText(statement);
+    return { by, key: keyNamedIn(signature), namespace: NAMESPACE, text, signature: armor(signature) };
+  });
 }
 
 function usesAmong(entries: SignedEntry[]): Use[] {
@@ -106,7 +121,13 @@ function usesAmong(entries: SignedEntry[]): Use[] {
   return uses;
 }
 
-function statementOf({ id, owner, name }: Repository, thread: number, use: Use, action: Action): object {
+function statementOf(
+  { id, owner, name }: Repository,
+  thread: number,
+  use: Use,
+  action: Action,
+  signatures: object[],
+): object {
   const { entry, binding, decision, merge, run, repeat } = use;
   const authorized = decision.verdict.reasons.find((reason) => reason.code === "authorized");
   const { code: _, ...authority } = authorized ?? { code: null };
@@ -127,6 +148,7 @@ function statementOf({ id, owner, name }: Repository, thread: number, use: Use, 
       contract: decision.facts.contract,
       agents: decision.facts.agents,
       authority,
+      ...(signatures.length > 0 && { signatures }),
       ...(merge && {
         merge: { by: merge.by, method: merge.method, head: merge.head, onto: merge.onto, commit: merge.commit },
       }),

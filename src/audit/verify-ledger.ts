@@ -5,6 +5,7 @@ import type { ChainHead, LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { printable } from "../core/printable.ts";
 import type { Clone } from "../git/clone.ts";
 import { count } from "../markdown/markdown.ts";
+import type { AllowedSigner } from "./allowed-signers.ts";
 import { Auditor } from "./auditor.ts";
 import { ChainReader, type Header, readLines } from "./chain-reader.ts";
 import { checkCarryOver, checkLanded } from "./check-merges.ts";
@@ -19,6 +20,8 @@ export interface VerifyOptions {
   clone?: Clone;
   /** Hashes that were noted outside the ledger. Each has to be an entry's. */
   heads?: Digest[];
+  /** Whoever is on this list has to have signed each of their grants, with a key on it. */
+  signers?: AllowedSigner[];
   /** Told of each thing that an auditor should know and that is no flaw in the export. */
   note?(text: string): void;
 }
@@ -36,12 +39,18 @@ const NONE = {
   exact: 0,
   merged: 0,
   lacking: 0,
+  signed: 0,
+  unsigned: 0,
+  /** Authorized merges and claims that no signed approval is behind. */
+  unvouched: 0,
 };
 
 export interface Verified {
   header: Header;
   head: ChainHead;
   counts: typeof NONE;
+  /** Who gave the grants that count as unsigned, where there was a list of signers. */
+  unlisted: string[] | null;
 }
 
 interface Verification extends VerifyOptions {
@@ -67,7 +76,7 @@ export async function verifyLedger(
   chunks: AsyncIterable<Buffer> | Iterable<Buffer>,
   options: VerifyOptions,
 ): Promise<Verified> {
-  const auditor = new Auditor();
+  const auditor = new Auditor(options.signers);
   const { documents } = auditor;
   const chain = new ChainReader(options.key, documents);
   const counts = { ...NONE };
@@ -85,6 +94,7 @@ export async function verifyLedger(
     insist(chain.ended, "the file ends with no trailer, so it was cut short");
     auditor.finish();
     counts.withheld = documents.withheld.size;
+    Object.assign(counts, auditor.signatures.counts);
   } catch (error) {
     // An entry of the wrong shape fails wherever it is first used.
     if (!(error instanceof Flaw || error instanceof TypeError || error instanceof SyntaxError)) throw error;
@@ -100,7 +110,8 @@ export async function verifyLedger(
         `export (${chain.header.exported}) or from another repository, the ledger was cut or rewritten.`,
     );
   }
-  return { header: chain.header, head: chain.head, counts };
+  const unlisted = options.signers ? [...auditor.signatures.unsignedBy] : null;
+  return { header: chain.header, head: chain.head, counts, unlisted };
 }
 
 async function examine(entry: LedgerEntry, { auditor, documents, clone, note, counts }: Verification): Promise<void> {
@@ -112,6 +123,8 @@ async function examine(entry: LedgerEntry, { auditor, documents, clone, note, co
   if (event.type === "redacted" || event.type === "bypassed") tell(describeEvent(event));
   if (event.type === "noted") counts.noted++;
   if (event.type === "claimed") counts.claims++;
+  const used = event.type === "claimed" || (event.type === "merged" && event.authorized);
+  if (used && !auditor.signatures.isVouchedFor(entry.proposal)) counts.unvouched++;
   if (event.type === "bypassed") counts.bypasses++;
   if (event.type === "bypassed" && event.how === "withdrawn") counts.withdrawn++;
   if (event.type === "carried-over") {
@@ -138,7 +151,8 @@ function some(paths: string[]): string {
 }
 
 /** What a verification that passed has shown, and what it has not. */
-export function describeVerified({ header, head, counts }: Verified, withClone: boolean): string[] {
+export function describeVerified(verified: Verified, withClone: boolean): string[] {
+  const { header, head, counts } = verified;
   const { decisions, merges, claims, carried, bypasses, noted, withheld, outlined, exact, merged, lacking } = counts;
   const entries = `${head.seq.toLocaleString("en-US")} ${head.seq === 1 ? "entry" : "entries"}`;
   const findings = [
@@ -158,9 +172,23 @@ export function describeVerified({ header, head, counts }: Verified, withClone: 
     carried > 0 &&
       `  ${count(carried, "approval")} carried over${withClone ? "" : ": add --git DIR to repeat the merges"}`,
     claims > 0 && `  ${count(claims, "authorized claim")} to run something`,
+    ...describeSigned(verified),
     bypasses > 0 && `  ${bypasses} ${bypasses === 1 ? "bypass" : "bypasses"} on record, listed above`,
     counts.withdrawn > 0 && `  ${counts.withdrawn} of them first counted as authorized, and had been withdrawn by then`,
     noted > 0 && `  ${count(noted, "event")} only noted, which broke no rule`,
     `  Head ${head.hash}`,
   ].filter((line) => line !== false);
+}
+
+function describeSigned({ counts: { signed, unsigned, unvouched, merges, claims }, unlisted }: Verified): string[] {
+  if (!unlisted && signed === 0) return [];
+  const [keys, rest] = unlisted
+    ? ["on your list", unsigned > 0 ? `: only the App's word stands for those of ${printable(some(unlisted))}` : ""]
+    : ["in the App's record", ": add --signers FILE to check whose keys they are"];
+  return [
+    `  ${count(signed, "grant")} signed with a key ${keys}, ${unsigned.toLocaleString("en-US")} not${rest}`,
+    ...(unvouched > 0
+      ? [`  ${unvouched} of ${merges + claims} authorized merges and claims had no such approval`]
+      : []),
+  ];
 }

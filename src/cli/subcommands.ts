@@ -108,6 +108,10 @@ const SUBCOMMANDS = [
     .description(`write a short .github/countersign.yml, and its schema for editors`)
     .addOption(new Option("--solo", SOLO_HELP).conflicts("team"))
     .option("--team", "for a team: the author and those who pushed cannot approve (default)")
+    .addOption(
+      new Option("--key <FILE>", "with --solo: only approvals signed with this SSH key count").conflicts("team"),
+    )
+    .option("--user <LOGIN>", "whose key it is (default: the owner of your token, or of gh's)")
     .option("--force", "replace files that exist")
     .action(lazily(() => import("./commands/policy.ts"), "init")),
   new Command("validate")
@@ -219,6 +223,7 @@ const SUBCOMMANDS = [
     .argument("<FILE>", "from `countersign ledger export`, or - for standard input")
     .requiredOption("--key <PUBLIC_KEY_FILE>", "from `countersign ledger key`")
     .option("--git <DIR>", "a clone, in which to check each landed commit against the approved changes")
+    .option("--signers <FILE>", "your own list of approvers' keys, in OpenSSH's allowed_signers format")
     .option("--head <HASH>", "a ledger head from a check run, which the export has to hold; can be repeated", addHead)
     .action(lazily(() => import("./commands/verify.ts"), "verify")),
   new Command("receipt")

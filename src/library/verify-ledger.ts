@@ -7,6 +7,8 @@ export interface VerifyOptions {
   git?: string;
   /** Ledger heads from check runs, which the export has to hold. */
   heads?: string[];
+  /** The text of your own list of signers, as for `verify --signers`. */
+  signers?: string;
   signal?: AbortSignal;
 }
 
@@ -18,6 +20,8 @@ export interface VerifiedLedger {
   head: string;
   /** How often the gate was got round. Each is in `notes`. */
   bypasses: number;
+  /** How many grants were signed, and how many not. With `signers`, only its keys count. */
+  grants: { signed: number; unsigned: number };
   /** What an auditor should know, and is no flaw in the export. */
   notes: string[];
 }
@@ -28,15 +32,26 @@ export type LedgerExport = string | Uint8Array | AsyncIterable<string | Uint8Arr
 /** Does what `countersign verify` does. It rejects with a `UserError` that names the first bad entry. */
 export async function verifyLedger(exported: LedgerExport, options: VerifyOptions): Promise<VerifiedLedger> {
   const [audit, { openClone }] = await Promise.all([import("../audit/verify-ledger.ts"), import("../git/clone.ts")]);
+  const { parseAllowedSigners } = await import("../audit/allowed-signers.ts");
   const notes: string[] = [];
   const { header, head, counts } = await audit.verifyLedger(chunksOf(exported, options.signal), {
     key: audit.readPublicKey("`key`", () => options.key),
     clone: options.git === undefined ? undefined : await openClone(options.git),
     heads: options.heads as Digest[] | undefined,
+    signers: options.signers === undefined ? undefined : parseAllowedSigners(options.signers, "`signers`"),
     note: (text) => notes.push(text),
   });
   const { repository, exported: at } = header;
-  return { repository, exported: at, entries: head.seq, head: head.hash, bypasses: counts.bypasses, notes };
+  const { bypasses, signed, unsigned } = counts;
+  return {
+    repository,
+    exported: at,
+    entries: head.seq,
+    head: head.hash,
+    bypasses,
+    grants: { signed, unsigned },
+    notes,
+  };
 }
 
 async function* chunksOf(exported: LedgerExport, signal?: AbortSignal): AsyncGenerator<Buffer> {

@@ -8,18 +8,19 @@ import { keyToHex, STATEMENTS, sha256, signWith } from "../../src/core/ledger/si
 import { entriesIn } from "../support/ledger.ts";
 import { EXPORT } from "./fixture.ts";
 
-/** The fixture's ledger, to be changed and then signed soundly with another key, as an App with a fault would. */
+/** A ledger, by default the fixture's, to be changed and then signed soundly with another key, as an App with a fault would. */
 export class Forgery {
-  readonly entries: LedgerEntry[] = entriesIn(EXPORT).map(({ hash: _, ...entry }) => entry);
+  readonly entries: LedgerEntry[];
   readonly withheld = new Map<Digest, Outline>();
   readonly #privateKey = generateKeyPairSync("ed25519").privateKey;
   readonly key: KeyObject = createPublicKey(this.#privateKey);
-  readonly #documents = new Map<Digest, object>(
-    EXPORT.split("\n")
-      .filter((line) => line.startsWith('{"document":'))
-      .map((line) => JSON.parse(line))
-      .map(({ digest, document }) => [digest, document]),
-  );
+  readonly #documents: Map<Digest, object>;
+
+  constructor(private readonly original = EXPORT) {
+    this.entries = entriesIn(original).map(({ hash: _, ...entry }) => entry);
+    const lines = original.split("\n").filter((line) => line.startsWith('{"document":'));
+    this.#documents = new Map(lines.map((line) => JSON.parse(line)).map(({ digest, document }) => [digest, document]));
+  }
 
   /** The entries of one type in a thread. */
   find<T extends LedgerEvent["type"]>(thread: number, type: T): (LedgerEntry & { event: EventOf<T> })[] {
@@ -53,7 +54,7 @@ export class Forgery {
   }
 
   text(v = this.withheld.size > 0 ? 2 : 1): string {
-    const { header } = JSON.parse(EXPORT.slice(0, EXPORT.indexOf("\n")));
+    const { header } = JSON.parse(this.original.slice(0, this.original.indexOf("\n")));
     const { id } = header.repository;
     const sign = (message: Buffer): string => signWith({ privateKey: this.#privateKey }, message);
     const signed = (kind: "header" | "trailer", value: object): string =>

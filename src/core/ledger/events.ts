@@ -59,8 +59,9 @@ const VERSION_1 = [
   event("objective-ended", { by: by.nullable(), status: z.enum(["suspended", "completed", "closed"]) }),
   event("approval-lost", { ...said, binding, mismatches: z.array(WireMismatch) }),
   event("approval-retracted", said),
-  event("denied", { ...said, why: text }),
-  event("revoked", { ...said, of: by }),
+  // `at` is when someone who has a key said this no of their own.
+  event("denied", { ...said, why: text, at: number.optional() }),
+  event("revoked", { ...said, of: by, at: number.optional() }),
   event("refused", { ...said, command: text, cause: text }),
   event("proposed", { by, digest: Digest, executor: z.enum(["app", "run", "client"]) }),
   event("claimed", { binding, claimant: text }),

@@ -122,6 +122,23 @@ export function unarmor(armored: string): string {
   return armored.replace(/-----(?:BEGIN|END) SSH SIGNATURE-----|\s/g, "");
 }
 
+/** One word of base64 as `ssh-keygen -Y verify` reads it. */
+export function armor(signature: string): string {
+  const lines = Buffer.from(signature, "base64")
+    .toString("base64")
+    .replace(/.{1,70}/g, "$&\n");
+  return `-----BEGIN SSH SIGNATURE-----\n${lines}-----END SSH SIGNATURE-----\n`;
+}
+
+/** The key that a signature says it was made with, as `parsePublicKey` gives it. Nothing is verified. */
+export function keyNamedIn(signature: string): string | null {
+  const named = unlessUnreadable(() => {
+    const blob = new Fields(Buffer.from(signature, "base64").subarray(MAGIC.length + 4)).bytes();
+    return `${new Fields(blob).text()} ${blob.toString("base64")}`;
+  });
+  return typeof named === "string" ? named : null;
+}
+
 export const SSH_FAULTS = ["unreadable", "namespace", "algorithm", "unknown-key", "forged", "untouched"] as const;
 export type SshFault = (typeof SSH_FAULTS)[number];
 

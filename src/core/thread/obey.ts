@@ -1,4 +1,5 @@
 import { type Account, isAmong } from "../ids.ts";
+import { hasKey } from "../policy/agents.ts";
 import type { Disqualification, Requirement, Rights } from "../policy/approver.ts";
 import {
   countsFor,
@@ -189,8 +190,13 @@ function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
   if (!speak(proposal, by, comment)) return { cause: "superseded" };
   clear(proposal, by);
   proposal.denials.push({ by, why });
-  t.record(proposal, { type: "denied", by, comment: key, why });
+  t.record(proposal, { type: "denied", by, comment: key, why, ...timeOfNo(t, comment) });
   return null;
+}
+
+/** An auditor holds a later signature's time against it. */
+function timeOfNo(t: Transition, { by, at }: Pick<Comment, "by" | "at">): { at?: number } {
+  return hasKey(by, t.context.policy) ? { at } : {};
 }
 
 function withdraws(command: AnsweringCommand, by: Account): boolean {
@@ -208,7 +214,7 @@ function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | n
   disown(proposal, by);
   if ((earliest ? earliest.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
   clear(proposal, by);
-  t.record(proposal, { type: "revoked", by, comment: key, of: by });
+  t.record(proposal, { type: "revoked", by, comment: key, of: by, ...timeOfNo(t, { by, at }) });
   return null;
 }
 
@@ -241,7 +247,7 @@ function revoke(
   if (of && unsigned) proposal.withdrawn[of.id] = Math.max(comment.at, proposal.withdrawn[of.id] ?? 0);
   if (of) clear(proposal, of);
   if (!of || !holds) return { cause: "nothing-to-revoke" };
-  t.record(proposal, { type: "revoked", by: comment.by, comment: comment.key, of });
+  t.record(proposal, { type: "revoked", by: comment.by, comment: comment.key, of, ...(own && timeOfNo(t, comment)) });
   return null;
 }
 

@@ -14,13 +14,14 @@ import { findRepository } from "../store/repositories.ts";
 import type { Db } from "../store/tables.ts";
 import { hookedCommand, type Machine } from "./hooked-command.ts";
 import { Narrator } from "./narrator.ts";
+import { signedApproval } from "./signed-approval.ts";
 
 /** Where the App keeps the record of the stories. */
 type Ledger = { db: Db; repo: string; keyFile: KeyFile };
 
 export async function playStories(cast: Cast, setting: Ledger & Machine, print: (line: string) => void): Promise<void> {
   print("This is the real App, running against a local stand-in for GitHub.");
-  for (const story of [exactBytes, overreach, stagingNotProd, hookedCommand, proof])
+  for (const story of [exactBytes, overreach, stagingNotProd, hookedCommand, signedApproval, proof])
     await story(cast, new Narrator(print), setting);
   print("\nTo play the parts yourself in a browser, run: countersign sandbox");
 }

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
+import { findOwnProgram } from "../../src/git/find-program.ts";
 import { type Files, fastImportCommit } from "../../src/sandbox/script/fast-import-commit.ts";
 import { LocalRepository } from "../git/local-repository.ts";
 import { runCli } from "./run-cli.ts";
@@ -48,6 +49,7 @@ function fingerprint(dir: string): string[] {
 
 test("the demo prints each check as it turns, and leaves nothing behind", async () => {
   const temp = tempFolder();
+  const signs = findOwnProgram("ssh-keygen", process.env, temp) !== undefined;
 
   const { status, stdout, stderr } = await runCli(temp, ["demo"], { TMPDIR: temp }).finished;
 
@@ -69,12 +71,14 @@ test("the demo prints each check as it turns, and leaves nothing behind", async 
     "failure",
     "success",
     "Merged.",
+    ...(signs ? ["action_required", "The merge is refused", "success", "Merged."] : []),
   ]);
+  expect(stdout).toMatch(signs ? /only your\s+signature.*1 grant signed with a key/s : /needs the ssh-keygen/);
   expect(stdout).toMatch(/CRITICAL, not covered.*\n +modified \.github\/workflows\/ci\.yml\n/);
   expect(stdout).toMatch(/HIGH, not covered.*\n +deleted test\/login\.test\.js\n/);
   expect(stdout).toMatch(/modified src\/auth\/login\.js · covered by #\d+\/task-1\n/);
   expect(stdout).toMatch(
-    /Verified \d+ entries of acme\/app.*2 authorized merges: 2 landed exactly.*Refused at entry \d+/s,
+    /Verified \d+ entries of acme\/app.*([23]) authorized merges: \1 landed exactly.*Refused at entry \d+/s,
   );
   expect(stdout).not.toContain("\u001b");
   expect(stdout).toMatch(/The gate answers: refused\..*digest-mismatch[^=]*target=prod/);

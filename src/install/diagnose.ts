@@ -11,6 +11,7 @@ import type { Settings } from "../server/settings.ts";
 import { readAppFile } from "../server/setup/app-manifest.ts";
 import { examineApp, examineDeliveries, examineInstallation, examineWebhook, grantable } from "./examine-app.ts";
 import { type BranchExam, examineBranch, examinePolicyBranch, examineUngated } from "./examine-branch.ts";
+import { examineKeys, type KeyedAccount, readKeyedAccounts } from "./examine-keys.ts";
 import { examineBots, examineOwners, examinePolicy } from "./examine-policy.ts";
 import type { Finding, Topic, TopicFinding } from "./finding.ts";
 import { gatedBranches } from "./gated-branches.ts";
@@ -61,7 +62,13 @@ async function examineRepository(exam: BranchExam, defaultBranch: string, ownLog
   const valid = "policy" in installed.parsed ? installed.parsed.policy : null;
   const layout = { policy: valid ?? DEFAULT_POLICY, defaultBranch, existing: await readBranches(github) };
   const gated = gatedBranches(layout);
-  for (const branch of gated) findings.push(...(await about("required", () => examineBranch(exam, branch))));
+  const keyed: KeyedAccount[] = [];
+  const keys = await about("keys", async () => {
+    keyed.push(...(await readKeyedAccounts(github, layout.policy)));
+    return examineKeys(layout.policy, keyed);
+  });
+  findings.push(...keys);
+  for (const branch of gated) findings.push(...(await about("required", () => examineBranch(exam, branch, keyed))));
   if (!valid) return findings;
   return [
     ...findings,

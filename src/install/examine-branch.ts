@@ -8,6 +8,7 @@ import {
   readHasQueue,
   readRulesets,
 } from "../github/protection.ts";
+import { type KeyedAccount, takesIn } from "./examine-keys.ts";
 import { type Finding, ok, problem, type TopicFinding, unchecked, warning } from "./finding.ts";
 import { type Branch, describeBranch, exampleNames, futureBranches, isGated, type Layout } from "./gated-branches.ts";
 import { couldBeAgent, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
@@ -25,7 +26,11 @@ export interface BranchExam {
   guard(ruleset: number): Promise<Guard>;
 }
 
-export async function examineBranch(exam: BranchExam, branch: Branch): Promise<TopicFinding[]> {
+export async function examineBranch(
+  exam: BranchExam,
+  branch: Branch,
+  keyed: KeyedAccount[] = [],
+): Promise<TopicFinding[]> {
   const { github, appId } = exam;
   const found = await readBranchRules(github, branch);
   const { required } = found;
@@ -54,7 +59,7 @@ export async function examineBranch(exam: BranchExam, branch: Branch): Promise<T
   return [
     { topic: "required", status: "ok", message: `The check is required on ${where}, from this App only.` },
     { topic: "up-to-date", ...(await examineUpToDate(exam, branch, found, guards)) },
-    { topic: "bypass", ...examineBypass(guards, where) },
+    { topic: "bypass", ...examineBypass(guards, where, keyed) },
   ];
 }
 
@@ -108,12 +113,17 @@ function protect({ repository }: RepositoryConnection): string {
 }
 
 /** To merge past the check, someone has to bypass every guard. */
-function examineBypass(guards: Guard[], where: string): Finding {
+function examineBypass(guards: Guard[], where: string, keyed: KeyedAccount[]): Finding {
   if (guards.some(({ bypass }) => bypass?.length === 0)) return ok(`Nobody can bypass the check on ${where}.`);
   const hidden = guards.find(({ bypass }) => bypass === undefined);
   if (hidden) return unchecked(`Only an admin can see who may bypass ${hidden.name} on ${where}.`, WITH_ADMIN);
   const lists = guards.map(({ name, bypass = [] }) => `${name} can be bypassed by ${bypass.map(describe).join(", ")}`);
   const message = `On ${where}, ${lists.join("; ")}.`;
+  const holder = keyed.find((one) => guards.every(({ bypass }) => bypass?.some((actor) => takesIn(actor, one))));
+  if (holder) {
+    const fix = "Take them off the bypass list, under the repository's Settings.";
+    return problem(`${message} So an agent with the token of ${holder.login} needs no signature.`, fix);
+  }
   return guards.every(({ bypass }) => bypass?.some(couldBeAgent))
     ? problem(message, "An agent can be one of these. Take them off the bypass list, under the repository's Settings.")
     : warning(message, "Let no agent use their tokens, or allow no bypass, under the repository's Settings.");

@@ -8,6 +8,7 @@ export type Topic =
   | "webhook"
   | "deliveries"
   | "policy"
+  | "keys"
   | "owners"
   | "bots"
   | "required"

@@ -1,6 +1,8 @@
 import { expect } from "vitest";
+import { starterPolicy } from "../../src/cli/commands/policy.ts";
 import { DEPLOY, UNGATED } from "../support/executions.ts";
 import { doctor, editRuleset } from "../support/install.ts";
+import { makeKey } from "../support/ssh-keys.ts";
 import { EDIT, POLICY, story } from "../support/world.ts";
 
 story("doctor names each malformed line and unknown owner in CODEOWNERS, once it counts", async ({ world }) => {
@@ -62,3 +64,26 @@ story(
     expect([about("policy"), about("bots")]).toEqual([expect.stringMatching(/^ok/), expect.stringMatching(/^ok/)]);
   },
 );
+
+story("doctor warns of a solo policy with no key, and says what a key rests on", async ({ world }) => {
+  await world.maintainer.push("main", { [POLICY]: starterPolicy("solo") });
+  expect((await doctor(world)).about("keys")).toMatch(/^warning: .*nobody has a key.*init --solo --key FILE/);
+
+  const { id } = await world.reviewer
+    .send<{ user: { id: number } }>("POST", "/issues", { title: "Hello" })
+    .then(({ user }) => user);
+  const [device, file, stray] = [makeKey("sk-ssh-ed25519@openssh.com").line, makeKey().line, makeKey().line];
+  const keys = `{ maintainer: ["${device}"], ${id}: ["${file}"], outsider: ["${stray}"] }`;
+  await world.maintainer.push("main", { [POLICY]: `approvers: { keys: ${keys}, self: signed }\n` });
+  await editRuleset(world, { bypass_actors: [{ actor_type: "RepositoryRole", actor_id: 5 }] });
+  const { status, about } = await doctor(world);
+  expect(about("keys").split("\n").sort()).toEqual([
+    expect.stringContaining("ok: maintainer signs only with a security key"),
+    expect.stringContaining("ok: reviewer is no admin"),
+    expect.stringMatching(/^unchecked: maintainer is an admin.*without Administration/),
+    expect.stringMatching(/^unchecked: reviewer can sign without a security key \(SHA256:.*ssh-add -c/),
+    expect.stringContaining("warning: outsider has a key, and cannot write"),
+  ]);
+  expect(about("bypass")).toMatch(/^problem: .*the token of maintainer needs no signature/);
+  expect(status).toBe(2);
+});

@@ -6,7 +6,9 @@ import { policyJsonSchema, SCHEMA_FILE } from "../../core/policy/parse-policy.ts
 import { POLICY_PATH } from "../../core/policy/policy.ts";
 import { formatProblems } from "../../core/policy/problem.ts";
 import { printable } from "../../core/printable.ts";
+import { fingerprint } from "../../core/signature/ssh.ts";
 import { repositoryRoot } from "../../git/clone.ts";
+import type { Holder } from "../../install/key-holder.ts";
 import { readPolicyFile } from "../policy-file.ts";
 
 export async function validate(given: string | undefined): Promise<void> {
@@ -25,18 +27,33 @@ async function policyPath(): Promise<string> {
   return relative(".", join(await repositoryRoot(process.cwd()), POLICY_PATH));
 }
 
-export async function init({ solo, force = false }: { solo?: boolean; force?: boolean }): Promise<void> {
-  const kind = solo ? "solo" : "team";
+interface InitOptions {
+  solo?: boolean;
+  key?: string;
+  user?: string;
+  force?: boolean;
+}
+
+export async function init({ solo, key, user, force = false }: InitOptions): Promise<void> {
+  if (user !== undefined && key === undefined) throw new UserError("--user says whose key it is. Give --key FILE too.");
+  const kind = solo || key !== undefined ? "solo" : "team";
   const policy = await policyPath();
+  const holder = key === undefined ? null : await (await import("../../install/key-holder.ts")).readHolder(key, user);
   const schema = join(dirname(policy), SCHEMA_FILE);
-  if (!(await create(policy, starterPolicy(kind), force))) {
+  if (!(await create(policy, starterPolicy(kind, holder), force))) {
     throw new UserError(`${policy} exists already. Edit it, or replace it with --force.`);
   }
   console.log(`Wrote ${policy}, a ${kind} policy.`);
   // A copy beside the policy is the one place that every clone's editor can find.
   if (await create(schema, policyJsonSchema(), force)) console.log(`Wrote ${schema}, for editors.`);
   console.log("The policy takes effect once it is on the default branch.");
+  if (holder) console.log(printable(`From then on, ${holder.login} approves with the key ${fingerprint(holder.key)}:`));
+  if (holder) console.log(`  countersign approve NUMBER --key ${printable(key as string)}\n${RESTS_ON}`);
+  else if (solo) console.log("An agent that holds your token can approve too. --key FILE prevents that.");
 }
+
+const RESTS_ON =
+  "That holds only while the agent cannot read the key or use it unasked, and its token cannot edit or bypass the ruleset.";
 
 /** False if the file exists and stays. A symlink in its place is never written through. */
 async function create(file: string, text: string, force: boolean): Promise<boolean> {
@@ -64,20 +81,32 @@ const APPROVERS = {
   permission: write # or name users and teams
   exclude: [author, pushers] # add requester to rule out whoever asked for the work`,
   solo: `# You may approve a pull request that an agent opened under your account.
-# The cost: an agent that holds your token can approve too.
+# The cost: an agent that holds your token can approve too. \`countersign init --solo --key FILE\` prevents that.
 approvers:
   permission: write
   exclude: []`,
 };
 
-export function starterPolicy(kind: keyof typeof APPROVERS): string {
+function signedApprovers({ login, key }: Holder): string {
+  return `# Only your signature approves, even your own pull requests: countersign approve NUMBER --key FILE
+# ${RESTS_ON}
+approvers:
+  permission: write
+  self: signed
+  keys:
+    "${login}":
+      - ${key}
+      # Add a spare: replacing a lost key takes a signed approval too.`;
+}
+
+export function starterPolicy(kind: keyof typeof APPROVERS, holder: Holder | null = null): string {
   return `# yaml-language-server: $schema=./${SCHEMA_FILE}
 # Countersign reads this file from the default branch. Check it with \`countersign validate\`.
 
 mode: enforce # observe reports each verdict and blocks nothing
 ${GOVERN[kind]}
 
-${APPROVERS[kind]}
+${holder ? signedApprovers(holder) : APPROVERS[kind]}
   # true lets GitHub's own Approve count, except for CRITICAL changes, and makes Request changes a denial.
   # The cost: a review names no digest, and GitHub does not say if an app that holds an approver's token wrote it.
   reviews: false

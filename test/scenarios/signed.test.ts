@@ -6,6 +6,7 @@ import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import { distrustGitHub } from "../../src/store/database/distrust-github.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
+import { cost } from "../support/cost.ts";
 import { DEPLOY, GATED, gateStep, newestCheck, readLedger, setStage } from "../support/executions.ts";
 import { type MadeKey, makeKey, signedComment } from "../support/ssh-keys.ts";
 import {
@@ -97,6 +98,16 @@ story("without self: signed, an author's signature is only half of a pair", asyn
   const pull = await proposed(world, solo(KEY, ""));
   await refused(world, pull, sign(world, await pull.check()), "self: signed");
   await expectCheck(pull, "action_required", "approval-needed");
+});
+
+story("with keys, a push still costs 3 requests and a signed approval 4", async ({ world }) => {
+  const pull = await proposed(world);
+  // Lets the timers of earlier stories run out.
+  await world.wait(5 * MINUTE);
+  expect(await cost(world, () => world.maintainer.push("work", OTHER_EDIT))).toHaveLength(3);
+  const body = sign(world, await pull.check());
+  expect(await cost(world, () => world.maintainer.comment(pull, body))).toHaveLength(4);
+  await expectCheck(pull, "success", "authorized");
 });
 
 describe("a signature serves once", () => {

@@ -20,7 +20,13 @@ const publicKey = z
   });
 
 export const keyHolders = z
-  .record(z.string(), z.array(publicKey).min(1, "name at least one key").max(MAX_KEYS))
+  .record(
+    z.string(),
+    z
+      .array(publicKey)
+      .refine(({ length }) => length > 0 && length <= MAX_KEYS, `name at least one key, and at most ${MAX_KEYS}`)
+      .meta({ minItems: 1, maxItems: MAX_KEYS }),
+  )
   .transform((byName, context): KeyHolder[] => {
     const seen = new Set<string>();
     const holders = Object.entries(byName).map(([name, given]) => {

@@ -11,6 +11,7 @@ export const SIGNATURE_MINUTES = 10;
 
 const OPENING = "<!-- countersign:signed ";
 const MAX_SIGNATURE = 8192;
+const MAX_LINES = 20;
 const SIGNABLE = /^\/(?:approve|allow|waive|accept|revoke)(?: [^\n\r\u2028\u2029]*\S)?$/;
 
 /** What a signature is for. An objective's draft has no session, and the revision 0. */
@@ -28,7 +29,10 @@ export const Statement = Subject.extend({
   /** In whole seconds since 1970, by GitHub's clock. */
   time: z.int(),
   /** Every line of the comment. */
-  commands: z.array(z.string().refine((line) => SIGNABLE.test(line) && line.isWellFormed())).min(1),
+  commands: z
+    .array(z.string().refine((line) => SIGNABLE.test(line) && line.isWellFormed()))
+    .min(1)
+    .max(MAX_LINES),
 });
 export type Statement = z.infer<typeof Statement>;
 
@@ -59,6 +63,7 @@ export function readSigned(body: string): Signed | "unreadable" | null {
   const commands = body.split(/[\r\n]/).flatMap((line) => line.trim() || []);
   const last = commands.pop() as string;
   if (!last.startsWith(OPENING)) return null;
+  if (commands.length > MAX_LINES) return "unreadable";
   const [version, ...words] = last.slice(OPENING.length).split(" ", FIELDS.length + 4);
   const [signature, ...end] = words.slice(FIELDS.length);
   const fields = FIELDS.map((name, index) => {

@@ -15,7 +15,7 @@ export { UserError } from "./core/errors.ts";
 export type { Policy } from "./core/policy/policy.ts";
 export type { Problem } from "./core/policy/problem.ts";
 export type { CallExplanation } from "./core/verdict/explain-call.ts";
-export { type Call, digest, explain, parsePolicy } from "./library/offline.ts";
+export { type Call, type Changes, type ChangesExplanation, digest, explain, parsePolicy } from "./library/offline.ts";
 export { type LedgerExport, type VerifiedLedger, type VerifyOptions, verifyLedger } from "./library/verify-ledger.ts";
 
 /** The Probot app, for `probot.load`. `intake` is given each delivery's id and what the App keeps of it. */

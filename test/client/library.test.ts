@@ -48,6 +48,21 @@ it.each(
   await expect(asking).rejects.toMatchObject({ name: "UserError", message: expect.stringContaining("not plain JSON") });
 });
 
+it("explains a list of changed paths", () => {
+  const text = "criteria: [{ id: docs, paths: [docs] }]";
+  const pull = (...changes) => explain(text, { kind: "pull_request", changes });
+  expect(pull("docs/é.md", { path: ".github/workflows/ci.yml", kind: "add" })).toMatchObject({
+    class: "critical",
+    outcome: "action_required",
+    changes: [
+      { path: ".github/workflows/ci.yml", class: "critical", criterion: null },
+      { path: "docs/é.md", criterion: expect.stringContaining("docs") },
+    ],
+  });
+  expect(() => pull("./docs/a.md")).toThrow("no path from the repository's root");
+  expect(() => explain(text, ["docs/a.md"] as never)).toThrow("`kind`");
+});
+
 it("explains a call by a policy's text, which no caller can change for the next", () => {
   const text =
     'calls: [{ id: force, commands: ["git push --force"], deny: true }, { id: r, tools: [db.select], approvals: 0 }]';

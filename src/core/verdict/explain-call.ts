@@ -1,43 +1,52 @@
+import type { Action } from "../action/action.ts";
 import type { ClientAction } from "../action/client-action.ts";
 import type { Call, Match } from "../call/match-calls.ts";
 import { digest } from "../digest.ts";
 import { type Account, SessionId } from "../ids.ts";
 import { NOBODY } from "../policy/approver.ts";
 import type { Policy } from "../policy/policy.ts";
-import { assess, capabilitiesOf } from "./assess.ts";
+import { type Assessment, assess, capabilitiesOf } from "./assess.ts";
 import { calledOf } from "./call-needs.ts";
 import { decide } from "./decide.ts";
 import type { RiskClass } from "./risk-class.ts";
 import type { Outcome, Reason, Shortfall } from "./verdict.ts";
 
-export interface CallExplanation {
+export interface Explained {
   class: RiskClass;
-  matches: Match[];
   outcome: Outcome;
   reasons: Reason[];
   needs: Shortfall[];
   allow: string | null;
 }
 
-/** The verdict on a call that this agent has just proposed: under no objective, with no approval and no check run. */
-export function explainCall(
-  call: Call,
+export interface CallExplanation extends Explained {
+  matches: Match[];
+}
+
+export function explainCall(call: Call, who: { agent: Account; policy: Policy }, now: number): CallExplanation {
+  // A verdict depends on no other part of the action.
+  const { items: _, ...explained } = explainProposed(call as ClientAction, who, now);
+  return explained;
+}
+
+/** The verdict on an action that this agent has just proposed: under no objective, with no approval and no check run. */
+export function explainProposed(
+  action: Action,
   { agent, policy }: { agent: Account; policy: Policy },
   now: number,
-): CallExplanation {
-  // A verdict depends on no other part of the action.
-  const action = call as ClientAction;
+): CallExplanation & Pick<Assessment, "items"> {
   const parties = { ...NOBODY, author: agent, agents: [agent], requesters: [agent] };
   const known = { ...parties, ...calledOf(action, policy, capabilitiesOf(policy, parties)) };
   const contract = { policy, objectives: [], amendments: [] };
   const assessment = assess(action, contract, known);
-  const inForce = { digest: digest(call), session: SessionId.parse("explain"), revision: 1 };
+  const inForce = { digest: digest(action), session: SessionId.parse("explain"), revision: 1 };
   const unanswered = { approvals: [], denials: [], proofs: [], uses: {}, obstacles: [], owners: [] };
   const facts = { ...known, ...inForce, ...unanswered, governed: true, action, contract, now };
   const { outcome, reasons, shortfalls } = decide(facts, assessment);
   return {
     class: assessment.class,
     matches: known.called?.matches ?? [],
+    items: assessment.items,
     outcome,
     reasons,
     needs: shortfalls,

@@ -138,11 +138,18 @@ async function standBy(asking: Asking, url: string): Promise<void> {
 
 async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
   for (;;) {
-    const check = ownPending(asking, await readChecks(asking, (one) => answers(one, asking)));
+    const checks = await readChecks(asking, (one) => answers(one, asking));
+    const check = ownPending(asking, checks);
     if (check?.conclusion === "success") return check;
     if (check) await waitOn(asking, check);
     else {
-      await heedReply(asking, proposal);
+      const later = (await heedReply(asking, proposal)).filter(
+        ({ id, user }) => id > proposal.id && user?.id !== proposal.user?.id,
+      );
+      // The run that answered this request may have been written over before it was seen.
+      const answered = checks[0]?.report.execution?.requests ?? [];
+      if (later.some(({ body }) => answered.some((nonce) => body?.startsWith(`/countersign propose ${nonce}`))))
+        throw new Refusal("Another account's request took this one's place. Propose it again.");
       await asking.patience.pause(
         `It is proposed, and App ${asking.client.appId} has yet to answer ${proposal.html_url}`,
       );
@@ -221,8 +228,8 @@ function postComment(
   });
 }
 
-/** The App replies to a comment only to refuse it. */
-async function heedReply({ client, patience, thread }: Asking, to: Posted): Promise<void> {
+/** The App replies to a comment only to refuse it. If it has not, this gives the comments from about then on. */
+async function heedReply({ client, patience, thread }: Asking, to: Posted): Promise<Posted[]> {
   const { octokit, repository, appId } = client;
   const marker = replyMarker(`comment/${to.id}`);
   // A minute early, because `since` may leave out the second that it names.
@@ -231,4 +238,5 @@ async function heedReply({ client, patience, thread }: Asking, to: Posted): Prom
   const comments = await patience.persist(() => octokit.paginate(octokit.issues.listComments, query));
   const reply = comments.find((one) => one.performed_via_github_app?.id === appId && one.body?.startsWith(marker));
   if (reply?.body) throw new Refusal(reply.body.slice(marker.length).trim());
+  return comments;
 }

@@ -1,6 +1,6 @@
 import type { SelectQueryBuilder } from "kysely";
 import type { FinishedQuery } from "../core/thread/input.ts";
-import { Execution, type Frozen, inOrderOfIds, type Thread, usesOf } from "../core/thread/state.ts";
+import { Execution, type Frozen, inOrderOfIds, isFinished, type Thread, usesOf } from "../core/thread/state.ts";
 import { prepared } from "./prepared.ts";
 import { addRows, parseColumn, updateRows } from "./rows.ts";
 import type { Db, Tables } from "./tables.ts";
@@ -36,12 +36,12 @@ export async function loadExecutions(
   return { executions: parse(rows), filed };
 }
 
-/** It may give more than were asked for. */
+/** It may give more than were asked for. With `outside`, they are those of every other thread. */
 export async function loadFiled(
   db: Db,
   repository: number,
   number: number,
-  query: FinishedQuery,
+  query: FinishedQuery & { outside?: true },
 ): Promise<Execution[]> {
   if ("usedAfter" in query) {
     const used = inThread(db, repository, number).where("used_at", ">", query.usedAfter);
@@ -51,11 +51,12 @@ export async function loadFiled(
     .selectFrom("filed_digests")
     .select("proposal_id")
     .where("repository_id", "=", repository)
-    .where("number", "=", number)
+    .where("number", query.outside ? "!=" : "=", number)
     .where("prefix", "=", query.digest.slice(0, DIGITS));
   return parse(await db.selectFrom("proposals").select(["id", "state"]).where("id", "in", named).execute());
 }
 
+/** One that is not finished can then be found by its digest, and is still loaded with its thread. */
 export async function fileExecution(
   db: Db,
   repository: number,
@@ -66,7 +67,7 @@ export async function fileExecution(
   const prefixes = digests.flatMap((digest) => digest?.slice(0, DIGITS) ?? []);
   const rows = prefixes.map((prefix) => ({ repository_id: repository, number, prefix, proposal_id: id }));
   await addRows(db, "filed_digests", rows);
-  await updateRows(db, "proposals", { id }, { used_at: usesOf(execution).at(-1)?.at ?? 0 });
+  if (isFinished(execution)) await updateRows(db, "proposals", { id }, { used_at: usesOf(execution).at(-1)?.at ?? 0 });
 }
 
 function parse(rows: { id: string; state: string }[]): Execution[] {

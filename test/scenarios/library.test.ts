@@ -88,6 +88,30 @@ story("an issue that is closed, copied or edited to look like the session's is n
   expect((await leaveWaiting(world)).thread.number).toBeGreaterThan(edited.number);
 });
 
+story("closing the session's issue sheds no denial, also once the default branch has moved", async ({ world }) => {
+  const { thread } = await leaveWaiting(world);
+  await world.reviewer.comment(thread, "/deny not that table");
+  await world.agent.editIssue(thread, { state: "closed" });
+  await dropRules(world);
+  await world.maintainer.push("main", { "README.md": "# Moved\n" });
+  const refusal: Refusal = await clientIn(world)
+    .authorize(DROP)
+    .catch((caught) => caught);
+  expect(refusal).toMatchObject({ name: "Refusal", message: expect.stringContaining("not that table") });
+  await world.reviewer.comment(world.actions.issue(thread.number + 1), refusal.lines.join("\n"));
+  await expect(clientIn(world).authorize(DROP)).resolves.toMatchObject({ digest: refusal.digest });
+});
+
+story("a caller is told of a takeover that came before it saw the App's answer", async ({ world }) => {
+  const { number: issue } = await world.maintainer.openIssue("Calls.");
+  const env = await throughProxy(world, async ({ body }, forward) => {
+    const answer = await forward();
+    if (body.includes("/countersign propose")) await leaveWaiting(world, { issue, env: cliEnv(world, "maintainer") });
+    return answer;
+  });
+  await expect(clientIn(world, { issue, env }).authorize(DROP)).rejects.toThrow("Propose it again.");
+});
+
 story("a call goes to the branch's pull request, and leaves its check as it is", async ({ world }) => {
   const { pull, approved } = await approvedProposal(world);
   const cwd = checkOut(world);

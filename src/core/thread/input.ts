@@ -191,8 +191,8 @@ export interface ExecutionContext {
   isRedacted(action: ExecutionAction): boolean;
   hasCommit(commit: Oid): boolean;
   isOnDefaultBranch(commit: Oid): boolean;
-  /** The executions in other threads that have this digest at this commit. */
-  elsewhere(commit: Oid, digest: Digest): Execution[];
+  /** The executions in other threads that have this digest, at least those that anyone has answered. */
+  elsewhere(commit: Oid, digest: Digest, kind: Execution["kind"]): Execution[];
   isGranted(attempt: Attempt): boolean;
   run(id: number): { attempt: number; status: string | null } | null;
 }

@@ -23,7 +23,7 @@ export function settle(t: Transition, execution: Execution): Decision | null {
   if (isPending(execution) && execution.approvals.some(stands)) followRef(t, execution);
   // With no approval to lose, a later denial elsewhere can wait until there is one.
   const matters = execution.decided === null || execution.approvals.length > 0;
-  if (isPending(execution) && execution.kind === "workflow_dispatch" && matters) inheritDenials(t, execution);
+  if (isPending(execution) && matters) inheritDenials(t, execution);
   let decision = isPending(execution) ? judgeExecution(t, execution) : null;
   if (isResting(execution) && decision?.verdict.outcome !== "success") {
     endRepeats(t, execution);
@@ -170,11 +170,11 @@ function moveWithRef(t: Transition, execution: Execution, action: DispatchAction
 }
 
 /**
- * Takes on the denials that the same dispatch has had in other threads, such as a gate issue that has since been closed,
+ * Takes on the denials that the same action has had in other threads, such as a gate issue that has since been closed,
  * so that asking elsewhere sheds none. Each person's latest word counts, in whichever thread it was given.
  */
 function inheritDenials(t: Transition, execution: Execution): void {
-  const others = t.context.runs.elsewhere(execution.commit, execution.digest as Digest);
+  const others = t.context.runs.elsewhere(execution.commit, execution.digest as Digest, execution.kind);
   const isLater = (a: Execution, b: Execution, { id }: Account): boolean => {
     const [one, other] = [a.lastWord[id], b.lastWord[id]];
     return one !== undefined && (other === undefined || (one.at - other.at || one.id - other.id) > 0);

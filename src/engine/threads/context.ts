@@ -162,7 +162,12 @@ function executionLookups(ports: Ports, { job, live: { defaultBranch } }: Scene)
     isOnDefaultBranch: lookup(
       async (commit) => (await github.readAncestor(commit, defaultBranch?.tip as Oid)) !== null,
     ),
-    elsewhere: lookup(async (commit, name) => {
+    elsewhere: lookup(async (commit, name, kind) => {
+      // A tool call has the same digest at every commit.
+      if (kind !== "workflow_dispatch")
+        return (await state.loadFiled(job.number, { digest: name, outside: true })).filter(
+          (one) => one.digest === name,
+        );
       const others: Execution[] = [];
       const elsewhere = { repository: job.repository, commit, outside: job.number };
       for (const { proposal, standing } of await state.findStandings(elsewhere)) {

@@ -158,10 +158,12 @@ export class Pass {
     }
   }
 
-  /** Spares later passes the executions that are finished. */
+  /** Spares later passes the executions that are finished, and lets other threads find the calls that were answered. */
   fileFinished(): void {
-    for (const execution of this.state.executions.filter(isFinished))
-      this.#writes.push(["filed", this.visit.job.number, execution]);
+    for (const execution of this.state.executions) {
+      const isAnswered = execution.kind !== "workflow_dispatch" && Object.keys(execution.lastWord).length > 0;
+      if (isAnswered || isFinished(execution)) this.#writes.push(["filed", this.visit.job.number, execution]);
+    }
   }
 
   /** Answers once all else is done, so that a reply gives the line that holds by then. */

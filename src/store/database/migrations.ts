@@ -296,7 +296,7 @@ export const migrations: Record<string, Migration> = {
       await createIndex(db, "standings", ["repository_id", "commit_id", "name", "settled", "number"]);
       await createIndex(db, "standings", ["repository_id", "number", "settled"]);
       await createIndex(db, "proposals", ["repository_id", "number", "used_at"]);
-      await createTable(db, "filed_digests", ["repository_id", "number", "prefix", "proposal_id"], {
+      await createTable(db, "filed_digests", ["repository_id", "prefix", "number", "proposal_id"], {
         repository_id: "bigint",
         number: "integer",
         prefix: "text",

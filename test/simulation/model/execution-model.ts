@@ -198,12 +198,10 @@ export class ExecutionModel {
         outlook.recentWriters.has(word.said.by) &&
         !later(word).some(withdraws),
     );
-    // Another thread's denial of a dispatch counts once the App has heard it.
+    // Another thread's denial counts once the App has heard it.
     const denials = this.#words.filter(
       ({ blocks, voids, obeyed, heard, thread: where }) =>
-        obeyed.must &&
-        (voids.includes(shownKey) ||
-          (blocks.includes(line.digest) && (where === thread || (heard && kind === "dispatch")))),
+        obeyed.must && (voids.includes(shownKey) || (blocks.includes(line.digest) && (where === thread || heard))),
     );
     const lifts = ({ said, obeyed }: Word): boolean =>
       said.command === "revoke" || (obeyed.may && said.command === "approve" && said.line?.digest === line.digest);

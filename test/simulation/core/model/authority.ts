@@ -133,9 +133,9 @@ export class Authority extends Grants {
     );
   }
 
-  /** Where a denial counts. That of a dispatch holds in every thread. */
+  /** Where a denial counts. That of a dispatch or a command holds in every thread. */
   #threads(): Place | undefined {
-    return this.subject.kind === "dispatch" ? undefined : this.place;
+    return this.subject.kind === "change" ? this.place : undefined;
   }
 
   denied(sure: boolean): boolean {

@@ -84,7 +84,7 @@ export class Review {
 
   async draft(place: Place, number: number, prefix: string): Promise<Ending> {
     const { given = [], sign } = this.settings;
-    const { digest, text } = await readDraft(place.gated.client, number, prefix);
+    const { digest, text } = await readDraft(place.github, { number, appId: place.gated.client.appId, prefix });
     const lines = async function* (): AsyncGenerator<Line[]> {
       yield [[""], ...text.split("\n").map((line): Line => [`│ ${unmarked(line)}`])];
     };

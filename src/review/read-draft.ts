@@ -1,23 +1,22 @@
-import type { Client } from "../client/connect.ts";
 import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
+import { readOwnComments, readPostState } from "../github/comments.ts";
+import type { RepositoryConnection } from "../github/connection.ts";
 
 const DRAFT = /^<!-- countersign:reply [^\n]*\n+(### Countersign: draft objective\n\nDraft `([0-9a-f]{64})`.*)$/s;
 
-/** The App's own, unedited comment with the draft of an objective whose digest starts so. */
+/**
+ * The App's own, unedited comment with the draft of an objective whose digest starts so. Anyone who can write can edit
+ * it, so the question whether it was edited comes after its text has been read.
+ */
 export async function readDraft(
-  { octokit, repository, appId }: Client,
-  number: number,
-  prefix: string,
+  github: RepositoryConnection,
+  { number, appId, prefix }: { number: number; appId: number; prefix: string },
 ): Promise<{ digest: Digest; text: string }> {
-  const thread = { ...repository, issue_number: number, per_page: 100 };
-  const drafts = (await octokit.paginate(octokit.issues.listComments, thread)).flatMap((comment) => {
-    const [, text = "", digest] = DRAFT.exec(comment.body ?? "") ?? [];
-    const isApps = comment.performed_via_github_app?.id === appId && comment.user?.type === "Bot";
-    const intact = isApps && comment.updated_at === comment.created_at;
-    return intact && digest?.startsWith(prefix) ? { digest: digest as Digest, text } : [];
-  });
-  const draft = drafts.at(-1);
-  if (draft) return draft;
+  for (const { body, nodeId } of (await readOwnComments(github, number, appId)).reverse()) {
+    const [, text = "", digest] = DRAFT.exec(body) ?? [];
+    if (digest?.startsWith(prefix) && (await readPostState(github, nodeId))?.edited === false)
+      return { digest: digest as Digest, text };
+  }
   throw new UserError(`The App shows no unedited draft ${prefix} there. Comment /objective for a new one.`);
 }

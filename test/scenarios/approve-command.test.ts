@@ -58,6 +58,17 @@ describe("without a terminal", () => {
     await expectCheck(pull, "success", "authorized");
   });
 
+  story("a draft that was edited within its own second is not shown for an /accept", async ({ world }) => {
+    const { maintainer } = world;
+    const issue = await maintainer.openIssue("```countersign\ncriteria: [{ id: code, paths: [src/**] }]\n```");
+    await maintainer.comment(issue, "/objective");
+    await maintainer.comment(issue, "/objective");
+    const second = await issue.draft();
+    await maintainer.editComment(second, second.body.replace("src/**", "README.md"));
+    const { stdout } = await approve(world, [issue.number, "--line", second.lineToCopy]);
+    expect(stdout).toContain("src/**");
+  });
+
   story("nothing in the digest is hidden in silence, and no control character gets out", async ({ world }) => {
     const files = {
       "a\u001b[2J\n.txt": "ok\u001b[1A\r\u202e\u200b\u009b\nif (\u0430dmin)\n",

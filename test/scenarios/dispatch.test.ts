@@ -168,7 +168,8 @@ story("of several proposals in one thread, only the one that is named is approve
   const dry = await newestCheck(world);
   await expectRefused(issue, await reviewer.comment(issue, "/approve"), "/approve ");
   await agent.comment(issue, staging.lines);
-  await world.reviewer2.comment(issue, `/deny ${prod.digest.slice(0, 16)} not today`);
+  await world.reviewer2.comment(issue, `/deny ${prod.digest.slice(0, 16)}: not today`);
+  expect((await readLedger(world)).filter(({ type }) => type === "denied")).toMatchObject([{ why: "not today" }]);
   await reviewer.comment(issue, prod.lines);
   expect(await actions.runs()).toEqual([]);
 

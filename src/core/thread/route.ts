@@ -141,7 +141,14 @@ function toExecution(t: Transition, execution: Execution, command: AnsweringComm
 function toProposal(t: Transition, proposal: Proposal, command: AnsweringCommand, heard: Speaking): CommandResult {
   const revision = heard.opening.get(proposal.id) ?? proposal.revision;
   heard.opening.set(proposal.id, revision);
-  return { ...obey(t, proposal, command, { ...heard, revision }), proposal: proposal.id };
+  return { ...obey(t, proposal, withoutName(command, proposal), { ...heard, revision }), proposal: proposal.id };
+}
+
+/** The digest by which a denial names its proposal is no part of its reason. */
+function withoutName(command: AnsweringCommand, { digests }: Proposal): AnsweringCommand {
+  const prefix = prefixIn(command);
+  if (command.name !== "deny" || !prefix || !digests.some((one) => one?.startsWith(prefix))) return command;
+  return { ...command, why: command.why.slice(prefix.length).replace(/^(@\d+)?[:,.!]?\s*/, "") };
 }
 
 /** Anyone with write permission can propose something, and take up what they proposed. */

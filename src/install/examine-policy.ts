@@ -22,7 +22,7 @@ export async function examinePolicy(github: RepositoryConnection, installed: Ins
   const { parsed, origin, unguarded } = installed;
   const file = origin === "organization" ? `${github.repository.owner}/.github's ${POLICY_PATH}` : POLICY_PATH;
   if (unguarded) {
-    const message = `${file} is not obeyed, because its branch requires neither this App's check nor a review. Governed proposals fail with policy-invalid.`;
+    const message = `${file} is not obeyed, because its branch has to require this App's check or, if it has no keys, a review. Governed proposals fail with policy-invalid.`;
     return [problem(message, `Run \`countersign protect ${unguarded}\`, and install the App there if you have not.`)];
   }
   if ("problems" in parsed) {

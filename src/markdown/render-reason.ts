@@ -133,7 +133,7 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
       if (reason.proposed)
         return `merging this would put an invalid policy in force, which fails every governed proposal. Correct it here, and check it with \`countersign validate\`.\n${renderProblems(reason.problems)}`;
       if (reason.unguarded)
-        return `the organization's policy is not obeyed, because anyone with write access could have written it: the default branch of its \`.github\` repository requires neither this App's check nor a review. An admin can read the file and then run ${code(`countersign protect ${reason.unguarded}`)}, or give this repository a policy of its own. \`/countersign\` then reads it again.`;
+        return `the organization's policy is not obeyed, because anyone with write access could have written it: the default branch of its \`.github\` repository has to require this App's check or, if the policy has no keys, a review. An admin can read the file and then run ${code(`countersign protect ${reason.unguarded}`)}, or give this repository a policy of its own. \`/countersign\` then reads it again.`;
       return `\`${POLICY_PATH}\` ${reason.organization ? "in the organization's `.github` repository" : "on the default branch"} cannot be used. Repair it in a pull request that changes nothing else.\n${renderProblems(reason.problems)}`;
     case "ambiguous-merge-base":
       return "the branch and its base have more than one merge base, which can hide a change. Rebase the branch, or merge the base into it.";

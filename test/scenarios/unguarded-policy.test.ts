@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { cost } from "../support/cost.ts";
+import { makeKey } from "../support/ssh-keys.ts";
 import { approvedProposal, EDIT, expectCheck, expectRefused, POLICY, story, type World } from "../support/world.ts";
 
 const APP = 4242;
@@ -62,6 +63,17 @@ story("nor does it count later as the last valid policy", async ({ world }) => {
   await world.maintainer.push("main", { [POLICY]: "aprovers: {}\n" });
 
   await expectCheck(await world.agent.propose("more", { "a.md": "a" }), "failure", "policy-invalid");
+});
+
+story("a review does not guard keys, and whoever has one is governed all the same", async ({ world }) => {
+  const organization = await found(world, `approvers: { keys: { reviewer: ["${makeKey().line}"] } }\n`);
+  await setRuleset(organization, reviewRule(1));
+  const pull = await world.reviewer.propose("mine", EDIT);
+  await expectUnguarded(pull);
+
+  await setRuleset(organization, checkRule(APP));
+  await world.recover();
+  await expectCheck(pull, "action_required", "approval-needed");
 });
 
 story("the sweep follows the protection, and an approval outlasts the gap", async ({ world }) => {

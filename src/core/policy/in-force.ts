@@ -124,10 +124,12 @@ export function unguardedFallback(stored: StoredPolicy, file?: ParsedPolicy): { 
 
 /** The accounts that the later policy no longer lists as agents, or as having a key. */
 export function unlistedAgents(earlier: Policy, later: Policy): number[] {
-  const listed = ({ agents, approvers: { keys = [] } }: Policy): number[] =>
-    [...Object.values(agents).flatMap(({ users }) => users), ...keys.map(({ user }) => user)].map(Number);
-  const kept = new Set(listed(later));
-  return listed(earlier).filter((id) => !kept.has(id));
+  const kept = new Set(governedBy(later));
+  return governedBy(earlier).filter((id) => !kept.has(id));
+}
+
+function governedBy({ agents, approvers: { keys = [] } }: Policy): number[] {
+  return [...Object.values(agents).flatMap(({ users }) => users), ...keys.map(({ user }) => user)].map(Number);
 }
 
 /** The policy that a merge would put in force, or what is wrong with it. An earlier release kept only its digest. */
@@ -163,8 +165,8 @@ const MAX_KEPT = 500;
 function governAlso(base: Policy, unguarded: Policy): Policy {
   const { outsiders, trusted: bots = [], ...rest } = base;
   const [known, named] = [Object.values(base.agents), Object.values(unguarded.agents)];
-  const listed = new Set(known.flatMap(({ users }) => users));
-  const users = named.flatMap((agent) => agent.users).filter((user) => !listed.has(user));
+  const listed = new Set(governedBy(base));
+  const users = governedBy(unguarded).filter((user) => !listed.has(user));
   const lists = new Set(known.map(({ branches }) => JSON.stringify(branches)));
   const branches = named
     .flatMap((agent) => (lists.has(JSON.stringify(agent.branches)) ? [] : agent.branches))

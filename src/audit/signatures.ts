@@ -68,7 +68,12 @@ export class Signatures {
       this.#grant(proposal, event, allowanceKey(event), same, before);
     }
     if (event.type === "objective-accepted") {
-      const same = (one: Command, { digest }: Signature): boolean => one.name === "accept" && digest === event.draft;
+      const same = (one: Command, signature: Signature): boolean =>
+        one.name === "accept" &&
+        signature.digest === event.draft &&
+        event.agents.every(({ login }) =>
+          one.agents.some((named) => [named, `${named}[bot]`].includes(login.toLowerCase())),
+        );
       this.#grant(proposal, event, event.draft, same, before);
     }
     if (event.type === "revoked" && before.deniers.includes(event.of.id)) this.#lift(proposal, event, before);

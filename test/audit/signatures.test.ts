@@ -20,11 +20,11 @@ const [KEY, APPS_KEY] = [makeKey(), makeKey()];
 const LIST = `maintainer ${KEY.line}\n`;
 const HAS_SSH_KEYGEN = !spawnSync("ssh-keygen", ["-?"]).error;
 
-async function sign(world: World, pull: PullRequest, line?: string): Promise<void> {
+async function sign(world: World, pull: PullRequest, line?: string, by = world.maintainer): Promise<void> {
   const { summary, linesToCopy } = await pull.check();
   const subject = Subject.parse(readReport(summary)?.signing);
   await world.wait(1000);
-  await world.maintainer.comment(pull, signedComment(KEY, subject, (line ?? linesToCopy).split("\n"), world.now()));
+  await by.comment(pull, signedComment(KEY, subject, (line ?? linesToCopy).split("\n"), world.now()));
 }
 
 /** The maintainer denies the first pull request, lifts that, and signs an `/allow` and an `/approve`. */
@@ -133,6 +133,34 @@ story("an App that signs its ledger again cannot forge a key holder's grant", as
     expect(await verify(change)).toContain("Verified");
     expect(await verify(change, LIST)).toContain(flaw);
   }
+});
+
+story("a signed /accept covers its agents, and a signed approval can be carried over", async ({ world }) => {
+  const { maintainer, agent, reviewer } = world;
+  const lines = (first: string, last: string) => ({ "src/list.ts": `${first}\n${"-\n".repeat(9)}${last}\n` });
+  const policy = `approvers: { keys: { reviewer: ["${KEY.line}"] } }\ncarry_over: clean-merge\n`;
+  await maintainer.push("main", { [POLICY]: policy, ...lines("a", "z") });
+  const issue = await maintainer.openIssue("- [ ] Edit `src/list.ts`");
+  await maintainer.comment(issue, "/objective");
+  const { body, lineToCopy } = await issue.draft();
+  const { id: repository } = await maintainer.send<{ id: number }>("GET", "");
+  const digest = /Draft `(\w{64})`/.exec(body)?.[1];
+  const draft = Subject.parse({ repository, thread: issue.number, digest, session: null, revision: 0 });
+  await reviewer.comment(issue, signedComment(KEY, draft, [lineToCopy.replace(/@.*/, "@agent")], world.now()));
+  const pull = await agent.propose("work", lines("A", "z"), { body: `Closes #${issue.number}` });
+  await sign(world, pull, undefined, reviewer);
+  await maintainer.push("main", lines("a", "Z"));
+  await agent.updateBranch(pull);
+  await agent.merge(pull);
+
+  const [text, signers] = [await exportOf(world), parseAllowedSigners(`reviewer ${KEY.line}`, "list")];
+  const { counts } = await verifyText(text, { key: publicKeyOf(world), signers });
+  expect(counts).toMatchObject({ signed: 2, unsigned: 0, carried: 1, merges: 1, unvouched: 0 });
+  const [widened, unsigned] = [new Forgery(text), new Forgery(text)];
+  widened.find(issue.number, "objective-accepted")[0]?.event.agents.push({ id: 1, login: "other", bot: true });
+  await expect(verifyText(widened.text(2), { key: widened.key })).rejects.toThrow("other commands");
+  unsigned.remove(...unsigned.find(issue.number, "signed"));
+  await expect(verifyText(unsigned.text(2), { key: unsigned.key })).rejects.toThrow("by reviewer that is not signed");
 });
 
 story("verify reads the list from a file, and ssh-keygen checks a receipt's signature", async ({ world, skip }) => {

@@ -3,7 +3,7 @@
 import { GitHubError } from "../core/errors.ts";
 import { SHARED_REPOSITORY } from "../core/github-site.ts";
 import type { Oid } from "../core/ids.ts";
-import { type BranchGuard, type PolicyReading, type PolicySource, sharedOf } from "../core/policy/in-force.ts";
+import { type BranchGuard, guardOf, type PolicyReading, type PolicySource, sharedOf } from "../core/policy/in-force.ts";
 import {
   MAX_POLICY_BYTES,
   type ParsedPolicy,
@@ -45,12 +45,13 @@ export async function readInherited(
   if (!shared || !(shared.file || lasting)) return defaults;
   const github = ports.github.sibling(shared.id, SHARED_REPOSITORY);
   const written = shared.file ? await readPolicyFile(github, shared.file) : undefined;
-  // Whatever holds the token of someone with a key can give GitHub's review.
-  const hasKeys = written && "policy" in written && written.policy.approvers.keys;
-  if (await github.isGuarded(shared.guard && hasKeys ? { ...shared.guard, review: false } : shared.guard, ports.appId))
+  const policy = written && "policy" in written ? written.policy : undefined;
+  if (await github.isGuarded(guardOf(policy, shared.guard), ports.appId))
     return written ? { parsed: written, origin: "organization" } : defaults;
   const unguarded = `${github.repository.owner}/${SHARED_REPOSITORY}`;
-  const lacks = hasKeys ? "does not require this App's check" : "requires neither this App's check nor a review";
+  const lacks = policy?.approvers.keys
+    ? "does not require this App's check"
+    : "requires neither this App's check nor a review";
   const parsed = wholeFileProblem(`the default branch of ${unguarded} ${lacks}`);
   return { parsed, origin: "organization", unguarded, written };
 }

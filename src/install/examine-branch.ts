@@ -171,8 +171,10 @@ export async function examineUngated({ github, appId }: BranchExam, layout: Layo
 
 /** A default branch that `branches` leaves out still holds the policy for those that it names. */
 export async function examinePolicyBranch({ github, appId }: BranchExam, layout: Layout): Promise<Finding[]> {
-  if (isGated(layout.defaultBranch, layout) || (await isPolicyGuarded(github, appId))) return [];
-  const message = `The policy is read from ${layout.defaultBranch}, which requires neither the check nor a review, so an agent can rewrite it.`;
-  const fix = `Add ${layout.defaultBranch} to \`branches\` and run \`countersign protect\` again, or require a review on it.`;
+  if (isGated(layout.defaultBranch, layout) || (await isPolicyGuarded(github, appId, layout.policy))) return [];
+  const { keys } = layout.policy.approvers;
+  const lacks = keys ? "does not require the check" : "requires neither the check nor a review";
+  const message = `The policy is read from ${layout.defaultBranch}, which ${lacks}, so an agent can rewrite it.`;
+  const fix = `Add ${layout.defaultBranch} to \`branches\` and run \`countersign protect\` again${keys ? "" : ", or require a review on it"}.`;
   return [warning(message, fix)];
 }

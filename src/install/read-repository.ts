@@ -2,6 +2,8 @@ import type { ProbotOctokit } from "probot";
 import { z } from "zod";
 import { findPolicy } from "../changes/find-policy.ts";
 import type { PolicyReading } from "../core/policy/in-force.ts";
+import { guardOf } from "../core/policy/in-force.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { GateOctokit } from "../github/gate-octokit.ts";
 import { githubPort } from "../github/port.ts";
@@ -21,9 +23,9 @@ export async function readInstalledPolicy(github: RepositoryConnection, appId: n
   return findPolicy(githubPort(github), appId, await readPolicySource(github));
 }
 
-/** Whether the default branch, from which the policy is read, requires a review or this App's check. */
-export async function isPolicyGuarded(github: RepositoryConnection, appId: number): Promise<boolean> {
+/** Whether the default branch, from which the policy is read, requires this App's check, or a review that counts. */
+export async function isPolicyGuarded(github: RepositoryConnection, appId: number, policy: Policy): Promise<boolean> {
   const schema = z.object({ defaultBranchRef: guard.nullable() });
   const { defaultBranchRef } = await github.query(`defaultBranchRef { ${REF_RULES} }`, {}, schema);
-  return isGuarded(github, defaultBranchRef, appId);
+  return isGuarded(github, guardOf(policy, defaultBranchRef), appId);
 }

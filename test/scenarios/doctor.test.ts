@@ -5,6 +5,7 @@ import { expect } from "vitest";
 import { RestClient } from "../../src/sandbox/script/rest-client.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { ADMIN, doctor, editRuleset, protect, requiring, rulesets, run } from "../support/install.ts";
+import { makeKey } from "../support/ssh-keys.ts";
 import { EDIT, POLICY, story } from "../support/world.ts";
 
 story("a sound setup passes, and doctor says what only an admin's token would show", async ({ world }) => {
@@ -162,6 +163,13 @@ story("doctor warns of a policy that is read from a branch that it does not gate
   expect((await doctor(world)).about("required")).toMatch(/^problem: The check is required on main, which/m);
   await editRuleset(world, { enforcement: "disabled" });
   expect((await doctor(world)).about("required")).toMatch(/^warning: The policy is read from main, which/m);
+
+  const protection = { required_status_checks: null, enforce_admins: false, restrictions: null };
+  await world.maintainer.send("PUT", "/branches/main/protection", { ...protection, required_pull_request_reviews: {} });
+  expect((await doctor(world)).about("required")).not.toContain("The policy is read from");
+  const keys = `approvers: { keys: { reviewer: ["${makeKey().line}"] } }`;
+  await world.maintainer.push("main", { [POLICY]: `branches: [release]\n${keys}\n` });
+  expect((await doctor(world)).about("required")).toContain("main, which does not require the check");
 });
 
 story("doctor does not ask a personal account for `members`, or for its events", async ({ world }) => {

@@ -68,7 +68,11 @@ async function protect({ api, token, repository, appId }: Target, confirmed: boo
   const targets = rulesetTargets(policy);
   const shared = found.name.toLowerCase() === SHARED_REPOSITORY;
   const needsReview =
-    shared && !isGated(defaultBranch, { policy, defaultBranch }) && !(await isPolicyGuarded(github, appId));
+    shared && !isGated(defaultBranch, { policy, defaultBranch }) && !(await isPolicyGuarded(github, appId, policy));
+  if (needsReview && policy.approvers.keys)
+    throw new UserError(
+      `A review cannot guard a policy that has keys. Add ${printable(defaultBranch)} to its \`branches\` first.`,
+    );
   const queues = await readQueues(github, targets.include, defaultBranch);
   const rulesets = await readRulesets(github);
   const planned = planRulesets(targets, { defaultBranch, rulesets, queues, needsReview }, appId);

@@ -29,6 +29,11 @@ export interface BranchGuard {
   classic: boolean;
 }
 
+/** What of it guards this policy. Whatever holds the token of someone with a key can give GitHub's review. */
+export function guardOf(policy: Policy | undefined, guard: BranchGuard | null): BranchGuard | null {
+  return guard && policy?.approvers.keys ? { ...guard, review: false } : guard;
+}
+
 /** Where the policy is, by the ids of the blobs, so that a push that leaves it alone costs no second request. */
 export interface PolicySource {
   defaultBranch: Branch;

@@ -6,6 +6,7 @@ import { UserError } from "../core/errors.ts";
 import { siteOfApi } from "../core/github-site.ts";
 import type { Digest, Oid } from "../core/ids.ts";
 import { replyMarker } from "../markdown/markers.ts";
+import { renderSigning } from "../markdown/render-signing.ts";
 import { type Check, describeDenials, listChecks } from "./checks.ts";
 import { type Client, connect, type Target } from "./connect.ts";
 import { Refusal, type Standing, Timeout } from "./errors.ts";
@@ -159,9 +160,10 @@ async function awaitApproval(asking: Asking, proposal: Posted): Promise<Check> {
 
 /** Pauses over a check that has not passed. Throws if waiting is of no use, or is not wanted. */
 async function waitOn({ patience, timeout, standing }: Asking, check: Check): Promise<void> {
-  const { reasons, lines } = check.report;
+  const { reasons, lines, signing } = check.report;
   Object.assign(standing, { reasons, lines });
-  const offer = lines.length > 0 ? `\nTo approve, comment on ${standing.url} with:\n${lines.join("\n")}` : "";
+  const steps = [renderSigning(signing?.thread), `To approve, comment on ${standing.url} with:`, ...lines];
+  const offer = lines.length > 0 ? `\n${steps.filter(Boolean).join("\n")}` : "";
   if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
   if (timeout === 0) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
   await patience.pause(describe(check) + offer);

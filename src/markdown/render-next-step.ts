@@ -10,7 +10,7 @@ import { buttonOf } from "../core/verdict/standing.ts";
 import type { Conclusion, Reason } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, inWords, linesWithin, list, paragraphs, pathOf, some, who } from "./markdown.ts";
 import { type Names, renderNeeds, wayUnderLimit } from "./render-reason.ts";
-import { signingCommand } from "./render-signing.ts";
+import { renderSigning, signingCommand } from "./render-signing.ts";
 
 const OBSERVING = "The policy says `mode: observe`, so this check reports the verdict and blocks nothing.";
 const OVERREACH_BYTES = 2000;
@@ -119,7 +119,7 @@ export function renderNextStep(
   const asks = verdict.shortfalls.length > 0 || verdict.reasons.some(({ code }) => ASKING.includes(code));
   return paragraphs(
     asks && paragraphs(lead, fence(lines)),
-    signIn && `Whoever has a key in the policy signs instead of commenting: \`${signingCommand(signIn)}\`.`,
+    renderSigning(signIn),
     open.length > 0 && `An approver can let their word stand in for a proof: ${list(waivers, "disjunction")}.`,
     given.length > 0 && `Approved so far by ${list(some(given, "others"))}.`,
     renderNeeds(verdict.shortfalls, contract.policy, names),

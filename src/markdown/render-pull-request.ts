@@ -9,7 +9,7 @@ import { SETTLED_MINUTES } from "../core/thread/command.ts";
 import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
 import type { Item } from "../core/verdict/assess.ts";
-import { approvalLines, type NextStep } from "../core/verdict/next-step.ts";
+import { approvalLines, type NextStep, signingThread } from "../core/verdict/next-step.ts";
 import { RISK_CLASSES } from "../core/verdict/risk.ts";
 import type { StandingText, Unenforced } from "../core/verdict/standing.ts";
 import type { Conclusion } from "../core/verdict/verdict.ts";
@@ -17,6 +17,7 @@ import { code, count, exact, fence, joined, linesWithin, list, paragraphs, pathO
 import { heading, renderVerdict } from "./render-check.ts";
 import { renderDigests, renderLead, renderNextStep, renderOverreach } from "./render-next-step.ts";
 import { type Names, renderGovernance, renderReasons } from "./render-reason.ts";
+import { renderSigning } from "./render-signing.ts";
 
 interface PullRequestScene extends Decision {
   conclusion: Conclusion;
@@ -101,11 +102,12 @@ function renderReviewHint({ contract, verdict, step, assessment }: PullRequestSc
   return `GitHub's own Approve review${whose} counts too, except for ${SETTLED_MINUTES} minutes after a change to what is proposed or to its contract.`;
 }
 
-function renderRenewal({ verdict: { reasons }, proposal, assessment }: PullRequestScene): string | null {
+function renderRenewal({ verdict: { reasons }, proposal, assessment, contract }: PullRequestScene): string | null {
   if (!reasons.some((reason) => reason.code === "authorized" && reason.basis === "approval")) return null;
   return paragraphs(
     "`/approve cancel` takes your approval back. To renew it before it expires, or to add your own, comment:",
     fence(approvalLines(proposal, assessment)),
+    renderSigning(signingThread(proposal, contract.policy), "/approve"),
   );
 }
 

@@ -237,11 +237,12 @@ export function renderNeeds(shortfalls: Shortfall[], policy: Policy, names: Name
     return `- ${needed} from ${renderPool(shortfall, names)}, for ${renderSource(shortfall)}`;
   };
   const excluded = policy.approvers.exclude.map((party) => EXCLUDED[party]);
+  const unless = policy.approvers.self === "signed" ? ", unless it is signed with their key" : "";
   return paragraphs(
     "Still needed:",
     linesWithin(shortfalls, line, 8000, (left) => `And ${count(left, "more requirement")}.`),
     excluded.length > 0 &&
-      `An approval does not count from ${list(excluded, "disjunction")}. Two of them, one an admin, together count as one.`,
+      `An approval does not count from ${list(excluded, "disjunction")}${unless}. Two of them, one an admin, together count as one.`,
   );
 }
 

@@ -24,3 +24,9 @@ export const SIGNATURE_FAULTS: Record<SignatureFault, string> = {
 export function signingCommand(thread: number | string, line?: string): string {
   return `countersign approve ${thread} --key FILE${line ? ` --line '${line}'` : ""}`;
 }
+
+/** What follows the lines to comment. There is a `thread` to sign in only where the policy has keys. */
+export function renderSigning(thread: number | string | undefined, line?: string): string | null {
+  if (thread === undefined) return null;
+  return `Whoever has a key in the policy signs instead of commenting: \`${signingCommand(thread, line)}\`.`;
+}

@@ -145,6 +145,13 @@ describe("the gate", () => {
     expect(reviewEnvironments(approved, [])).toMatchObject({ environments: ["prod"], refusal: null });
     expect(reviewEnvironments(answerStep(approved, question("prod"), context), []).refusal).toMatch("no approval");
   });
+
+  it("names the way out when it rejects the deployment that follows a governed account's merge", () => {
+    const push = { event: "push", actor: person, trigger: person };
+    expect(reviewEnvironments(passOver(push), ["prod"]).refusal).toBeNull();
+    const governed = passOver(push, { policy: policyOf("govern: everyone") });
+    expect(reviewEnvironments(governed, ["prod"]).refusal).toMatch(/someone with a key.*propose it with \/dispatch/);
+  });
 });
 
 describe("a run that asks nobody", () => {

@@ -6,8 +6,10 @@ import type { Check } from "../../src/sandbox/script/read-check.ts";
 import type { Thread } from "../../src/sandbox/script/thread.ts";
 import { distrustGitHub } from "../../src/store/database/distrust-github.ts";
 import { openStore } from "../../src/store/database/open-store.ts";
+import { runCli } from "../cli/run-cli.ts";
+import { tempFolder } from "../cli/temp-folder.ts";
 import { cost } from "../support/cost.ts";
-import { DEPLOY, GATED, gateStep, newestCheck, readLedger, setStage } from "../support/executions.ts";
+import { cliEnv, DEPLOY, GATED, gateStep, newestCheck, readLedger, setStage } from "../support/executions.ts";
 import { type MadeKey, makeKey, signedComment } from "../support/ssh-keys.ts";
 import {
   approveLine,
@@ -55,6 +57,7 @@ story(
     const [line, reference] = [approveLine(check), approveLine(check).slice(9)];
     expect(check.summary).toContain(`run \`countersign approve ${pull.number} --key FILE\``);
     expect(check.summary).toContain("opened it, and has a key in the policy");
+    expect(check.summary).toContain("pushed changes, unless it is signed with their key.");
 
     for (const body of [check.linesToCopy, "/approve", `${line} session`, "/allow **", `/waive tests ${reference}`])
       await refused(world, pull, body, UNSIGNED);
@@ -76,6 +79,7 @@ story(
     const body = sign(world, shut, `${shut.linesToCopy}\n${waiver}`).replaceAll("\n", "\r\n");
     await thief.comment(pull, body);
     await expectCheck(pull, "success", "authorized");
+    expect((await pull.check()).summary).toContain("--key FILE --line '/approve'");
     await thief.merge(pull);
     expect((await readLedger(world)).filter(({ type }) => type === "merged")).toMatchObject([{ authorized: true }]);
   },
@@ -253,4 +257,11 @@ story("a key holder's dispatch waits for their signature, and their re-run inher
   await actions.finish(run, "failure");
   await maintainer.send("POST", `/actions/runs/${run}/rerun`, {});
   expect(await step(run)).toBe(1);
+});
+
+story("a key holder's request says how to sign it", async ({ world }) => {
+  const pull = await proposed(world);
+  const args = ["request", "--tool", "db.drop", "--arguments", "{}", "--issue", String(pull.number), "--timeout", "0"];
+  const { stderr } = await runCli(tempFolder(), args, cliEnv(world, "maintainer")).finished;
+  expect(stderr).toContain(`countersign approve ${pull.number} --key FILE`);
 });

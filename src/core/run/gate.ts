@@ -116,5 +116,8 @@ function whyNotDeploy(pass: RunPass): string | null {
   const merged = pass.gated && !live.event.startsWith("pull_request");
   const queued = live.event === "push" && isMergeQueue(live.trigger);
   if (merged && (!governed || queued)) return null;
+  if (merged) {
+    return "A governed account started this run: an agent, someone with a key in the policy, or anyone under govern: everyone. Give the workflow a workflow_dispatch trigger and propose it with /dispatch. A merge queue's push passes too.";
+  }
   return "Only an approved dispatch, or a person's run on a branch that requires the countersign check, may use this environment.";
 }

@@ -1,4 +1,5 @@
 import { type Account, isAmong } from "../ids.ts";
+import type { Policy } from "../policy/policy.ts";
 import type { Decision } from "../thread/result.ts";
 import type { Execution, Proposal, StoredPullRequest } from "../thread/state.ts";
 import type { Assessment } from "./assess.ts";
@@ -38,7 +39,8 @@ export function nextStep(proposal: Proposal, { verdict, assessment, contract }: 
   if (verdict.outcome === "success") return NO_STEP;
   const lines = approvalLines(proposal, assessment);
   const short = verdict.shortfalls.length > 0;
-  const step = { lines, ...(contract.policy.approvers.keys && { signIn: proposal.id.split("/")[2] }) };
+  const signIn = signingThread(proposal, contract.policy);
+  const step = { lines, ...(signIn && { signIn }) };
   if (assessment.overreach.length === 0) return { ...step, button: short };
   return { ...step, button: assessment.unasked && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
 }
@@ -77,4 +79,8 @@ export function lostApprovals(
       return { by, comment, first };
     });
   return { lost, told: now };
+}
+
+export function signingThread({ id }: Proposal, { approvers }: Policy): string | undefined {
+  return approvers.keys && id.split("/")[2];
 }

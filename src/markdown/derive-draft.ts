@@ -137,6 +137,7 @@ function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishe
     const id = isTask ? `task-${++tasks}` : "text";
     for (const mention of reading.mentions) {
       const { name, intent, shape } = mention;
+      if (intent === "doubt") continue;
       if (index === 0) mention.titled = true;
       if ((intent === "point" || intent === "edit") && parts.includes(name)) mention.intent = "extend";
       if (kind !== "listing" || intent === "spare") names.set(JSON.stringify([id, mention]), { ...mention, id });

@@ -12,17 +12,23 @@ export function spaced(text: string): string {
   return text.replace(WORD, (word) => (/^[`"]|^[ -~]*$/.test(word) ? word : word.replace(SCRIPT_CHANGE, " ")));
 }
 
-/** These two are tested on the words from some place on. This one puts the paths after it out of scope. */
-const NEGATION =
-  /^(not|never|nothing|neither|without|except|excluding|cannot|dont|doesnt|\w+n['’]t|avoid|leave|leaving|keep|keeping|preserve|skip|ignore|exclude|excluded|besides|unlike|outside|other than|apart from|instead of|rather than|no(?! longer))( |$)/;
+/** These three are tested on the words from some place on. This one puts the paths after it out of scope. */
+const DECLINING =
+  /^(except|excluding|avoid|leave|leaving|keep|keeping|preserve|skip|ignore|exclude|excluded|besides|unlike|outside|other than|apart from|instead of|rather than)( |$)/;
+/** This one does so for folders and globs, and for a file only if it is said of a change. */
+const NEGATION = /^(not|never|nothing|neither|without|cannot|dont|doesnt|\w+n['’]t|no(?! longer))( |$)/;
 /** And this one the paths around it, as in "`a` should not change". */
 const LEFT_ALONE =
-  /^(unchanged|untouched|unaffected|read[ -]only|frozen|(is|are|looks?) (fine|correct|ok)|(needs?|requires?) no|no changes?|(not|\w+n['’]t) need|(stays?|remains?)( the same| intact| as|$)|off[ -]limits|out[ -]of[ -]scope|as[ -]is|(not|never|cannot|\w+n['’]t) (to )?((be|get) (chang|touch|edit|modif|updat|alter|rewrit|delet|remov|mov|renam|affect|refactor|includ|part)\w*|changed|touched|edited|modified|in scope|(change|touch|edit|modify)( it| them)?$)|(must|should|may|will) ?(not|never|n['’]t) change)( |$)/;
+  /^(unchanged|untouched|unaffected|read[ -]only|frozen|(is|are|looks?) (fine|correct|ok)|(needs?|requires?) no|no (changes?|work)|(is|are) not to|not (now|(for|in) this (pr|pull|issue|change|task))|(not|\w+n['’]t) need|(stays?|remains?)( the same| intact| as|$)|off[ -]limits|out[ -]of[ -]scope|as[ -]is|(not|never|cannot|\w+n['’]t) (to )?((be|get) (chang|touch|edit|modif|updat|alter|rewrit|delet|remov|mov|renam|affect|refactor|includ|part)\w*|changed|touched|edited|modified|in scope|(change|touch|edit|modify)( it| them)?$)|(must|should|may|will) ?(not|never|n['’]t) change)( |$)/;
 /** "The flag does not work in `a.ts`" tells of a fault and forbids nothing, unless a word of `TOUCHING` follows. */
 const DESCRIBING =
   /^((does|did|is|are|was|were|has|have|ca|could)n['’]?t|cannot|(does|did|is|are|was|were|can|could) (not|never)|(is|are|has|have|when|if|where) no)( |$)/;
 const TOUCHING =
-  /^(touch|chang|edit|modif|updat|alter|need|scope|affect|involv|part$|relat|concern|requir|writ|rewrit|delet|remov|allow|permit|suppos|mean|caus|fault|problem|issue|bug|about)/;
+  /^(touch|chang|edit|modif|updat|alter|need|scope|affect|involv|part$|relat|concern|requir|writ|rewrit|refactor|renam|delet|remov|allow|permit|suppos|mean|want|planned|included)/;
+const CAUSING = /^(caus|fault|problem|issue|bug|about)/;
+/** The words up to a negation that make it an order. */
+const ORDERING =
+  /(^|: |\b(please|we|you|and|but|so|also|just|then) )((do|should|shall|will|may) ?(not|n['’]?t|never)|won['’]t|never)$|\bmust ?(not|n['’]t|never)$/i;
 /** What follows is an example or something to read. */
 const CITING =
   /^(like|similar(ly)? to|same as|as (in|done|described|documented)|follow|according|based on|inspired|mirror|mirroring|(please|have|ve|i) read|refer|consult)( |$)/;
@@ -122,7 +128,7 @@ interface Clause {
 function readClause(words: string[], setting: Setting, reading: Reading): boolean {
   const plain = words.map((word) => word.toLowerCase().replace(/^[(*_[]+|(?<![)*_\],.;:!?])[)*_\],.;:!?]+$/g, ""));
   const demands =
-    setting.intent !== "spare" && (setting.listed || plain.some((word) => /^(must|should|ensure|sure)$/.test(word)));
+    !isDenied(setting) && (setting.listed || plain.some((word) => /^(must|should|ensure|sure)$/.test(word)));
   const passing = plain.some((word) => PASSING.test(word));
   const checks = passing ? namedChecks(words, plain) : [];
   if (demands && passing) {
@@ -146,21 +152,25 @@ function readClause(words: string[], setting: Setting, reading: Reading): boolea
 
 function readPaths(clause: Clause, setting: Setting, { mentions, open }: Reading): boolean {
   const { words, plain, names, tells } = clause;
-  let negated = setting.intent === "spare";
+  let negated = isDenied(setting);
+  let forbidden = setting.intent === "spare";
+  let ordered = false;
   let supposed = words.at(-1)?.endsWith("?") ?? false;
   let verb: string | null = null;
   const blameless =
     setting.intent === "point" &&
-    !plain.some((word, at) => tells[at] && [TOUCHING, EDITING, BLAMED].some((words) => words.test(word)));
-  const wishes = /\b(should|must) ?(not|never|n['’]t) (?!be )/.test(from(plain, 0, plain.length));
+    !plain.some((word, at) => tells[at] && [TOUCHING, CAUSING, EDITING, BLAMED].some((words) => words.test(word)));
+  const lastChange = plain.findLastIndex((word, at) => tells[at] && (TOUCHING.test(word) || word === "anything"));
   for (const phrase of phrasesOf(words, plain, tells)) {
     const said = phrase.map((index) => plain[index] as string).filter(Boolean);
     const leftAlone = said.some((_, at) => LEFT_ALONE.test(from(said, at)));
     // "Out of scope: `a`, and also the schema in `b`" goes on past its phrase.
-    negated ||= LEFT_ALONE.test(from(said, 0));
+    if (LEFT_ALONE.test(from(said, 0))) negated = forbidden = true;
     /** The last word before a path that says anything. */
     let before: string | null = null;
     let described: "barely" | "fully" | null = null;
+    /** Nothing but a preposition has followed the negation. */
+    let bare = false;
     let citing = false;
     let moved: Mention | null = null;
     for (const index of phrase) {
@@ -168,9 +178,19 @@ function readPaths(clause: Clause, setting: Setting, { mentions, open }: Reading
       if (name?.shape === "word" && (negated || leftAlone)) mentions.push(mentionOf(name, "spare"));
       if (tells[index]) {
         const denies = NEGATION.test(from(plain, index));
+        bare = denies || (bare && /^(in|on|at|from|to|for|of|within|inside|even|nor)$/.test(lower));
         if (denies && describes(plain, index)) described = "barely";
-        else if (denies || (described && TOUCHING.test(lower))) negated = true;
-        else if (described && !/^(in|on|at|from|to|for|of|within|inside)$/.test(lower)) described = "fully";
+        else if (denies) {
+          negated = true;
+          forbidden ||=
+            lastChange > index ||
+            [words[index - 1], plain[index + 1]].some((one = "") => EDITING.test(one.toLowerCase()));
+          ordered ||= ORDERING.test(
+            joined(" ", words.slice(Math.max(index - 3, phrase[0] as number), index + 1)).replace(/[*_(]/g, ""),
+          );
+        } else if (DECLINING.test(from(plain, index)) || (described && (TOUCHING.test(lower) || CAUSING.test(lower))))
+          negated = forbidden = true;
+        else if (described && !bare) described = "fully";
         const asks = before === null || ASKING.test(plain[index - 1] ?? "") || words[index - 1]?.endsWith(":");
         const edits =
           EDITING.test(lower) &&
@@ -193,11 +213,15 @@ function readPaths(clause: Clause, setting: Setting, { mentions, open }: Reading
         blameless &&
         /^((is|has) )?no$/.test(plain.slice(Math.max(index - 2, 0), index).join(" ")) &&
         ABSENT.test(after);
-      // "It should not panic, as at `a.ts:3`" and "The key is not in `a.ts`" tell of a fault in that file.
-      const faulty = absent || (blameless && (negated ? name.hasPlace && wishes : before === "in"));
-      const spared = negated || described === "barely" || (described && name.shape !== "file");
-      if (leftAlone || (spared && !(faulty && name.shape === "file"))) {
-        mentions.push(mentionOf(name, "spare"));
+      const isFile = name.shape === "file";
+      const denied = negated || described === "barely" || (described && !isFile);
+      // "Do not open `a.ts`" is about the file, and "Do not crash in `a.ts`" about what it does.
+      const refused =
+        forbidden || (ordered && before !== "in") || (bare && !(blameless && (described || before === "in")));
+      if (leftAlone || (denied && !(absent && isFile))) {
+        const spared = leftAlone || refused || !isFile;
+        if (!spared) open.push(name.name);
+        mentions.push(mentionOf(name, spared ? "spare" : "doubt"));
         continue;
       }
       if (
@@ -238,15 +262,12 @@ function readPaths(clause: Clause, setting: Setting, { mentions, open }: Reading
   return negated;
 }
 
+function isDenied({ intent }: Setting): boolean {
+  return intent === "spare" || intent === "doubt";
+}
+
 function describes(plain: string[], index: number): boolean {
-  // A headline leaves out the "is", as in "Errors not handled in `a.ts`".
-  const headline = index > 0 && /^(not|never) \w+[^e](ed|ing)$/.test(from(plain, index, 2));
-  return (
-    headline ||
-    plain[index - 1] === "why" ||
-    DESCRIBING.test(from(plain, index, 1)) ||
-    (index > 0 && DESCRIBING.test(from(plain, index - 1, 2)))
-  );
+  return DESCRIBING.test(from(plain, index, 1)) || (index > 0 && DESCRIBING.test(from(plain, index - 1, 2)));
 }
 
 function mentionOf({ name, shape, rooted }: Name, intent: Mention["intent"]): Mention {

@@ -72,6 +72,44 @@ test.for([
   expect([may(body, "modify", "src/a.ts"), may(body, "modify", "src/billing/a.ts")]).toEqual([true, false]);
 });
 
+test.for([
+  "Do not touch src/a",
+  "Do not go near `src/a.ts`",
+  "Note: **don't** open `src/a.ts`",
+  "Please do not do anything in `src/a.ts`",
+  "Do not put helpers in `src/a.ts`",
+  "We won't be refactoring `src/a.ts`",
+  "I don't want new code in `src/a.ts`",
+  "The agent must not go into `src/a.ts`",
+  "No changes to `src/a.ts`",
+  "No line of `src/a.ts` may change",
+  "Add no dependencies to `src/a.ts`",
+  "Change nothing in `src/a.ts`",
+  "Tidy up, but not `src/a.ts`",
+  "Tidy up without touching `src/a.ts`",
+  "No work on `src/a.ts`",
+  "You are not to open `src/a.ts`",
+  "Not for this PR: `src/a.ts`",
+  "Not planned:\n- `src/a.ts`",
+])("%j spares the file", (text) => {
+  const body = `Refactor \`src/\`.\n\n${text}`;
+  expect([may(body, "modify", "src/b.ts"), may(body, "modify", "src/a.ts")]).toEqual([true, false]);
+});
+
+test.for([
+  "No include guards for `src/a.ts`",
+  "No timeout in src/a.ts causes a bug",
+  "Error: no default case in a.ts",
+  "Nothing happens when I load a.ts",
+  "Imports don't resolve from a.ts",
+  "Don't hardcode the host in a.ts",
+  "It crashes without a network at a.ts:3",
+  "No licence header in these:\n- a.ts\n- ci.yml\n- `src/api/`",
+  `The chart doesn't [render](${URL}/blob/main/src/a.ts#L5) the key`,
+])("%j tells of a fault, and leaves the file mentioned", (body) => {
+  expect(draftOf(body).criteria).toMatchObject([{ id: "mentioned", paths: ["src/a.ts"] }]);
+});
+
 test.for<[string, boolean]>([
   ["Delete `src/a.ts`", true],
   ["Delete the `src` directory (nothing uses it)", true],
@@ -195,9 +233,9 @@ test.for<[string, string[]]>([
     "Move the history to HISTORY.md. Config.yml is wrong, and so is \\`a.ts\\`.",
     ["HISTORY.md", "config.yml", "src/a.ts"],
   ],
-  ["Why don't we cache in a.ts?", ["src/a.ts"]],
+  ["Why don't we cache in a.ts?", ["?src/a.ts"]],
   ["Fix `src/auth`. Add nothing new to the `src` folder.", ["src/auth"]],
-  ["Errors not handled in a.ts, and the readme is out of date", ["README.md", "src/a.ts"]],
+  ["Errors not handled in a.ts, and the readme is out of date", ["?README.md", "?src/a.ts"]],
   ["Move `a.ts` to `src/api/`", ["-src/a.ts", "src/api/a.ts"]],
   ["Fix these:\n```\nsrc/a.ts\n```\nBut not these:\n```\nsrc/b.ts\n```", ["?src/a.ts"]],
   ["Create `session.ts`", []],
@@ -244,9 +282,9 @@ test.for<[string, string[]]>([
     ["config.yml", "src/a.ts"],
   ],
   ['It says `Traceback: File "/shop/config.yml", line 3, in load`', ["?config.yml"]],
-  ["Parsers should not panic, as at a.ts:3. We should not change b.ts:3. Not c.ts:3.", ["src/a.ts"]],
-  ["The key is not in config.yml. It is not in a.ts. The bug is not in b.ts.", ["config.yml"]],
-  ["As you can see, a.ts has a key that's never checked in b.ts. We never touched c.ts.", ["src/a.ts", "src/b.ts"]],
+  ["Parsers should not panic, as at a.ts:3. We should not change b.ts:3. Not c.ts:3.", ["?src/a.ts"]],
+  ["The key is not in config.yml. It is not in a.ts. The bug is not in b.ts.", ["?config.yml"]],
+  ["As you can see, a.ts has a key that's never checked in b.ts. We never touched c.ts.", ["src/a.ts", "?src/b.ts"]],
   [
     "No LICENSE in the repo. A `go.mod` would be nice. No Makefile, please. Put no Makefile in the repo.",
     ["LICENSE", "go.mod"],

@@ -3,8 +3,11 @@ import type { Job } from "../action/check-names.ts";
 /** A name in an issue's text that may be a path, and what the words around it say. */
 export interface Mention {
   name: string;
-  /** `point` only shows where something is. `extend` adds something to the path, which may be new. */
-  intent: "point" | "edit" | "extend" | "create" | "delete" | "run" | "spare";
+  /**
+   * `point` only shows where something is. `extend` adds something to the path, which may be new. A file in `doubt`
+   * follows a negation that forbids no change, so it is only shown.
+   */
+  intent: "point" | "edit" | "extend" | "create" | "delete" | "run" | "spare" | "doubt";
   /** A `word` has the shape of no path. It can be spared, and never gives scope. */
   shape: "file" | "folder" | "glob" | "path" | "word";
   /** It is a link's target or starts with `/` or `./`, so it is not looked for anywhere else. */

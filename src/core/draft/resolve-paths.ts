@@ -6,6 +6,7 @@ import { matchPaths } from "../policy/glob.ts";
 import { toPath } from "../verdict/risk.ts";
 import type { DefaultBranch, Mention } from "./mention.ts";
 import { type Found, likeliest } from "./resolve-shown.ts";
+import { spellingsOf, trimmed } from "./spellings.ts";
 
 /** `id` is that of the criterion that it goes into. */
 export type Named = Mention & { id: string };
@@ -37,17 +38,7 @@ const AT_THE_TOP = /^\.|^[^.]+$|\.(md|rst|txt|toml|cfg|ini|config\.\w+)$|^packag
 /** Any other file that is "missing" may as well be one that a build or a user should have made. */
 const CUSTOMARY =
   /^((readme|changelog|contributing|security|code_of_conduct|licen[sc]e)(\.(md|rst|txt))?|manifest\.in|pyproject\.toml|requirements\.txt|go\.mod|(docker|make)file|\.((git|docker|npm)ignore|gitattributes|editorconfig))$/i;
-/** People leave out the extension and the capitals of these. */
-const DOCUMENT = /^(readme|changelog|(?:contributing|security)(?=\.))(\.md)?$/i;
 
-const spellingsOf = (name: string): string[] => {
-  const stem = DOCUMENT.exec(name)?.[1]?.toUpperCase();
-  // A sentence may start with "Package.json".
-  return stem
-    ? [name, `${stem}.md`, `${stem}.rst`]
-    : [trimmed(name), name.replace(/^[A-Z](?=[a-z]+\.\w+$)/, (first) => first.toLowerCase())];
-};
-const trimmed = (path: string): string => path.replace(/\/$/, "");
 const parentOf = (path: string): string => path.slice(0, Math.max(trimmed(path).lastIndexOf("/"), 0));
 const typeOf = (path: string): string => path.slice(path.lastIndexOf(".")).replace(/sx$/, "s");
 /** The folder that a glob starts in. */
@@ -156,12 +147,13 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<s
   });
   const spared = names
     .filter(({ intent, shape, name }) => intent === "spare" && (shape !== "word" || (found?.has(name) ?? true)))
-    .map((one) => {
+    .flatMap((one) => {
       const path = exact(one) ? literal(trimmed(exact(one) as string)) : one.name;
       const placed =
         one.rooted || path.startsWith("**") || (one.name.includes("/") && existing.has(questionsOf(one)[0] ?? ""));
       // What restricts matches loosely: a name that could be anywhere is spared everywhere.
-      return placed ? path : `**/${path}`;
+      const pattern = placed ? path : `**/${path}`;
+      return one.shape === "path" && !exact(one) ? [pattern, `${pattern}.*`] : [pattern];
     });
   const criteria = [...groupBy(dispatches, ({ id }) => id)].map(([id, group]): Criterion => {
     return { id, paths: [], workflows: distinct(group.map(({ workflow }) => workflow)), changes: ["add", "modify"] };

@@ -4,6 +4,7 @@ import { distinct } from "../policy/fields.ts";
 import type { Policy } from "../policy/policy.ts";
 import { classify } from "../verdict/risk.ts";
 import { type DefaultBranch, MAX_MATCHES, type Shown } from "./mention.ts";
+import { spellingsOf } from "./spellings.ts";
 
 const MAX_ENDING = 8;
 /** A name that, as it is written, fits up to so many files stands for them all. */
@@ -60,7 +61,7 @@ function found(shown: Shown[], branch: DefaultBranch): (readonly [string, string
     const needsFolder = parts.length > 1 && (kind === "word" || INSTALLED.test(name));
     const endings = parts.slice(0, needsFolder ? -1 : undefined).map((_, at) => parts.slice(at).join("/"));
     const completed = kind === "word" && needsFolder ? EXTENSIONS.map((extension) => `${name}.${extension}`) : [];
-    return { name, kind, endings: distinct([name, ...endings, ...completed]) };
+    return { name, kind, endings: distinct([...spellingsOf(name), ...endings, ...completed]) };
   });
   const whole = new Set(branch.existing(distinct(names.flatMap(({ endings }) => endings))));
   const lost = names.filter(({ name, kind }) => kind === "file" && !whole.has(name));

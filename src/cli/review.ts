@@ -79,7 +79,9 @@ export class Review {
       await gated.client.octokit.issues.deleteComment({ ...gated.client.repository, comment_id: outcome.comment });
       throw new UserError("It changed just as the comment was posted, so that has been deleted. Look at it again.");
     }
-    return this.#tell(outcome, passed(outcome) ? "passed" : "waiting");
+    // Renewing an approval leaves a passing check as it is.
+    const renews = item.reasons.includes("authorized") && lines.every((line) => line.startsWith("/approve "));
+    return this.#tell(outcome, passed(outcome) || (renews && outcome.obeyed && !outcome.check) ? "passed" : "waiting");
   }
 
   async draft(place: Place, number: number, prefix: string): Promise<Ending> {

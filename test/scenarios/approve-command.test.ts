@@ -58,6 +58,12 @@ describe("without a terminal", () => {
     await expectCheck(pull, "success", "authorized");
   });
 
+  story("renewing an approval is no failure, though the check does not change", async ({ world }) => {
+    const { pull } = await approvedProposal(world, EDIT);
+    const { digest } = await pull.check();
+    expect(await approve(world, [pull.number, "--digest", digest, "--line", "/approve"])).toMatchObject({ status: 0 });
+  });
+
   story("a draft that was edited within its own second is not shown for an /accept", async ({ world }) => {
     const { maintainer } = world;
     const issue = await maintainer.openIssue("```countersign\ncriteria: [{ id: code, paths: [src/**] }]\n```");

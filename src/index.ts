@@ -14,7 +14,7 @@ export { InvalidPolicy, Outage, Refusal, type Standing, Timeout, UnseenPolicy } 
 export { UserError } from "./core/errors.ts";
 export type { Policy } from "./core/policy/policy.ts";
 export type { Problem } from "./core/policy/problem.ts";
-export type { CallExplanation } from "./core/verdict/explain-call.ts";
+export type { CallExplanation } from "./core/verdict/explained.ts";
 export { type Call, type Changes, type ChangesExplanation, digest, explain, parsePolicy } from "./library/offline.ts";
 export { type LedgerExport, type VerifiedLedger, type VerifyOptions, verifyLedger } from "./library/verify-ledger.ts";
 

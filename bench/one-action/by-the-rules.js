@@ -1,5 +1,6 @@
-import { examineClone, explainAction, identifyAgent } from "../../dist/cli/explanation.js";
+import { examineClone, explainAction } from "../../dist/cli/explanation.js";
 import { NOBODY } from "../../dist/core/policy/approver.js";
+import { identifyAgent } from "../../dist/core/policy/identify-agent.js";
 import { NO_OWNERS } from "../../dist/core/policy/owners-file.js";
 import { DEFAULT_POLICY } from "../../dist/core/policy/policy.js";
 import { decide } from "../../dist/core/verdict/decide.js";

@@ -9,7 +9,8 @@ import { UserError } from "../core/errors.ts";
 import { identifyAgent } from "../core/policy/identify-agent.ts";
 import { parsePolicy as parseBytes } from "../core/policy/parse-policy.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
-import { type CallExplanation, type Explained, explainCall, explainProposed } from "../core/verdict/explain-call.ts";
+import { explainCall, explainProposed } from "../core/verdict/explain-call.ts";
+import type { CallExplanation, Explained } from "../core/verdict/explained.ts";
 import type { RiskClass } from "../core/verdict/risk-class.ts";
 
 /** The SHA-256 that an approval of this action names. It takes the `action` of `countersign digest --json` too. */

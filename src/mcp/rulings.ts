@@ -2,7 +2,8 @@ import { Outage, UnseenPolicy } from "../client/errors.ts";
 import type { Account } from "../core/ids.ts";
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
 import { DEFAULT_POLICY, mapUsers, type Policy } from "../core/policy/policy.ts";
-import { type CallExplanation, explainCall } from "../core/verdict/explain-call.ts";
+import { explainCall } from "../core/verdict/explain-call.ts";
+import type { CallExplanation } from "../core/verdict/explained.ts";
 import { renderReasons } from "../markdown/render-reason.ts";
 
 const MINUTE = 60_000;

@@ -124,7 +124,7 @@ describe("unpushed commits", () => {
       expect(asked).toBeLessThanOrEqual(1 + 2 * Math.ceil(Math.log2(ahead + 1)));
     }
     await expect(findLastPushed(clone.root, line[0], async () => false)).rejects.toThrow(
-      "neither HEAD nor any of the 299",
+      "neither HEAD nor a commit before it",
     );
   });
 

@@ -1,6 +1,6 @@
 import type { Action } from "../action/action.ts";
 import type { ClientAction } from "../action/client-action.ts";
-import type { Call, Match } from "../call/match-calls.ts";
+import type { Call } from "../call/match-calls.ts";
 import { digest } from "../digest.ts";
 import { type Account, SessionId } from "../ids.ts";
 import { NOBODY } from "../policy/approver.ts";
@@ -8,20 +8,7 @@ import type { Policy } from "../policy/policy.ts";
 import { type Assessment, assess, capabilitiesOf } from "./assess.ts";
 import { calledOf } from "./call-needs.ts";
 import { decide } from "./decide.ts";
-import type { RiskClass } from "./risk-class.ts";
-import type { Outcome, Reason, Shortfall } from "./verdict.ts";
-
-export interface Explained {
-  class: RiskClass;
-  outcome: Outcome;
-  reasons: Reason[];
-  needs: Shortfall[];
-  allow: string | null;
-}
-
-export interface CallExplanation extends Explained {
-  matches: Match[];
-}
+import type { CallExplanation, Explained } from "./explained.ts";
 
 export function explainCall(call: Call, who: { agent: Account; policy: Policy }, now: number): CallExplanation {
   // A verdict depends on no other part of the action.

@@ -8,7 +8,7 @@ import type { Policy } from "../policy/policy.ts";
 import { type Assessment, assess, capabilitiesOf } from "./assess.ts";
 import { calledOf } from "./call-needs.ts";
 import { decide } from "./decide.ts";
-import type { CallExplanation, Explained } from "./explained.ts";
+import type { CallExplanation } from "./explained.ts";
 
 export function explainCall(call: Call, who: { agent: Account; policy: Policy }, now: number): CallExplanation {
   // A verdict depends on no other part of the action.

@@ -27,32 +27,7 @@ async function* inChunks(parts: AsyncIterable<string> | Iterable<string>): Async
   yield chunk;
 }
 
-const INTERVAL = 200;
-
-/** One line on standard error that is written over as work goes on. It shows only on a terminal, and only if the work takes a while. */
-export class ProgressLine {
-  #shownAt: number;
-  #showing = false;
-
-  constructor(
-    private readonly stream: Pick<NodeJS.WriteStream, "isTTY" | "write"> = process.stderr,
-    private readonly now: () => number = Date.now,
-  ) {
-    this.#shownAt = now();
-  }
-
-  show(text: () => string): void {
-    if (!this.stream.isTTY || this.now() < this.#shownAt + INTERVAL) return;
-    this.stream.write(`\r${text()}\u001b[K`);
-    this.#shownAt = this.now();
-    this.#showing = true;
-  }
-
-  clear(): void {
-    if (this.#showing) this.stream.write("\r\u001b[K");
-    this.#showing = false;
-  }
-}
+export { ProgressLine } from "./progress.ts";
 
 export function entriesDone(seq: number, of: number): string {
   return `${seq.toLocaleString("en-US")} of ${of.toLocaleString("en-US")} entries`;

@@ -85,6 +85,20 @@ export async function createRepository(
   return repo;
 }
 
+/** One with no commit, no ruleset and no App, whose maker is its admin. */
+export function createEmptyRepository(
+  world: World,
+  maker: Account,
+  fields: Pick<RepositoryRecord, "owner" | "name" | "private" | "allows">,
+): Repository {
+  requireFreeName(world, fields.owner, fields.name);
+  const folder = randomUUID();
+  const git = createGitRepository(gitDirOf(world, folder));
+  const roles = { ...(fields.owner.type === "Organization" && ROLES), [maker.login]: "admin" } as const;
+  const record = { ...blankRecord(world), ...fields, folder, roles, installed: false, defaultBranch: "main" };
+  return register(world, world.store.repositories.add(record), git);
+}
+
 /** An owner has one fork in a network, so asking again gives the same one. */
 export function forkRepository(world: World, parent: Repository, owner: Account, name: string): Promise<Repository> {
   return parent.git.exclusively(async () => {

@@ -14,8 +14,11 @@ import { controlRoutes } from "./control-routes.ts";
 import { deliveryRoutes } from "./delivery-routes.ts";
 import { environmentRoutes } from "./environment-routes.ts";
 import { gitRoutes } from "./git-routes.ts";
+import { gitWriteRoutes } from "./git-write-routes.ts";
+import { historyRoutes } from "./history-routes.ts";
 import { issueRoutes } from "./issue-routes.ts";
 import { mergeRoutes } from "./merge-routes.ts";
+import { answerIfEmpty, newRepositoryRoutes } from "./new-repository-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
 import { reviewRoutes } from "./review-routes.ts";
@@ -39,8 +42,11 @@ const route = createRouter({
   ...deliveryRoutes,
   ...environmentRoutes,
   ...gitRoutes,
+  ...gitWriteRoutes,
+  ...historyRoutes,
   ...issueRoutes,
   ...mergeRoutes,
+  ...newRepositoryRoutes,
   ...pullRoutes,
   ...repositoryRoutes,
   ...reviewRoutes,
@@ -70,7 +76,7 @@ export function answerRest(world: World, request: ApiRequest): Reply | Promise<R
   if (repo.fullName.toLowerCase() !== `${call.param("owner")}/${call.param("repo")}`.toLowerCase())
     return redirect(call);
   if (request.method !== "GET" || MEMBER_PATHS.test(request.path)) requireScope(repo, request.caller);
-  return match.handler(call);
+  return answerIfEmpty(call) ?? match.handler(call);
 }
 
 function redirect({ world, repo, request }: Call): Reply {

@@ -1,9 +1,9 @@
 import { pathAt } from "../core/action/pull-request-action.ts";
 import { DIRECTORY, decoding } from "../core/action/tree.ts";
-import { MAX_MATCHES } from "../core/draft/mention.ts";
+import { Endings } from "../core/draft/endings.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { addTo, inBatches } from "../core/lists.ts";
+import { inBatches } from "../core/lists.ts";
 import { each } from "../core/steps.ts";
 import type { TreeSource, Walk } from "./object-source.ts";
 import { inTurns } from "./turns.ts";
@@ -28,18 +28,12 @@ export async function existingPaths(trees: TreeSource, root: Oid, paths: string[
 
 /** For each name, the first few paths in the tree that end with it. It throws `TooLarge` past the limits. */
 export async function pathsEndingIn(trees: TreeSource, root: Oid, names: string[]): Promise<Map<string, string[]>> {
-  const wanted = new Set(names);
-  const lastNames = new Set(names.map((name) => name.slice(name.lastIndexOf("/") + 1)));
-  const found = new Map<string, string[]>();
+  const endings = new Endings(names);
   await walk(trees, root, { depth: 0, pathsIn: () => [], whole: true }, (path, folder) => {
-    if (!lastNames.has(path.slice(path.lastIndexOf("/") + 1))) return true;
-    for (const { index } of `/${path}`.matchAll(/\//g)) {
-      const end = path.slice(index);
-      if (wanted.has(end) && (found.get(end)?.length ?? 0) < MAX_MATCHES) addTo(found, end, folder ? `${path}/` : path);
-    }
+    endings.add(folder ? `${path}/` : path);
     return true;
   });
-  return found;
+  return endings.found;
 }
 
 /** The files right inside a folder. */

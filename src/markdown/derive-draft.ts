@@ -1,8 +1,9 @@
 import type { Token } from "markdown-it";
+import { wordsOf } from "../core/draft/likeliest.ts";
 import type { DefaultBranch, Mention, Shown } from "../core/draft/mention.ts";
 import { resolveChecks } from "../core/draft/resolve-checks.ts";
 import { type Named, resolvePaths, type Scope } from "../core/draft/resolve-paths.ts";
-import { resolveShown } from "../core/draft/resolve-shown.ts";
+import { filesAmong, resolveShown } from "../core/draft/resolve-shown.ts";
 import { TooLarge } from "../core/errors.ts";
 import { parsedOnce } from "../core/parsed-once.ts";
 import type { Terms } from "../core/policy/contract.ts";
@@ -14,9 +15,9 @@ import type { Problem } from "../core/policy/problem.ts";
 import { atOnce } from "../core/steps.ts";
 import { parseMarkdown } from "./parse-markdown.ts";
 import { leadsTo, readMentions, spaced, WORD } from "./read-mentions.ts";
-import { readName, withLinkedPaths } from "./read-name.ts";
+import { type Files, readName, unsureNames, withLinkedPaths } from "./read-name.ts";
 import { type Code, type Passage, passagesOf } from "./read-passages.ts";
-import { readShown } from "./read-shown.ts";
+import { readShown, writtenIn } from "./read-shown.ts";
 
 const MAX_WORDS = 10_000;
 const MAX_ASIDES = 10_000;
@@ -37,8 +38,17 @@ export interface Draft extends Terms, Omit<Scope, "criteria"> {
   unknown: string[];
 }
 
-/** What the text says, before the repository is asked. */
+/** The text in its parts, before the repository is asked. */
+interface Parts {
+  /** The passages' `text` as it is read. */
+  texts: string[];
+  passages: Passage[];
+  code: Code[];
+}
+
+/** What the text says, once the repository has told which of its words are files. */
 interface Wishes {
+  words: string[];
   names: Named[];
   shown: Shown[];
   checks: (string | null)[];
@@ -59,12 +69,18 @@ export function deriveDraft(
   policy: Policy,
   repository: DefaultBranch & { url: string },
 ): Draft | Refused {
-  const read = readIssue(body, title, repository.url);
+  const { url } = repository;
+  const project = url.slice(url.lastIndexOf("/") + 1);
+  const read = readIssue(body, title, url, filesAmong(readUnsure(body, title, url), repository));
   if ("problems" in read) return read;
   const draft: Draft =
     "names" in read
       ? {
-          ...resolvePaths(read.names, repository, resolveShown(read.shown, repository, policy)),
+          ...resolvePaths(
+            read.names,
+            repository,
+            resolveShown(read.shown, { project, words: read.words }, repository, policy),
+          ),
           ...resolveChecks(read.checks, policy, repository.jobs),
           idle: read.idle,
           exact: false,
@@ -74,7 +90,22 @@ export function deriveDraft(
   return [...patterns].flatMap(expand).length + draft.obligations.length > MAX_PATTERNS ? TOO_MANY : draft;
 }
 
-const readIssue = parsedOnce((body: string, title: string, url: string): Wishes | Terms | Refused => {
+const readUnsure = parsedOnce((body: string, title: string, url: string): string[] => {
+  const parts = partsOf(body, title, url);
+  if (!("texts" in parts)) return [];
+  const written = [...parts.texts, ...parts.code.map(({ text }) => text)].flatMap((text) => [...writtenIn(text)]);
+  return unsureNames([...parts.texts.flatMap((text) => text.match(WORD) ?? []), ...written], MAX_NAMES);
+});
+
+const readIssue = parsedOnce((body: string, title: string, url: string, files: string[]): Wishes | Terms | Refused => {
+  const parts = partsOf(body, title, url);
+  if (!("texts" in parts)) return parts;
+  const wishes = fromPassages(parts, new Set(files));
+  const many = wishes.names.length + wishes.checks.length > MAX_NAMES;
+  return many ? problem(0, `the text has more than ${MAX_NAMES} names of files and checks; ${USE_A_BLOCK}`) : wishes;
+});
+
+function partsOf(body: string, title: string, url: string): Parts | Terms | Refused {
   const tokens = parseMarkdown(body.replace(/^\uFEFF/, ""));
   if (tokens instanceof TooLarge) return problem(0, `the text has ${tokens.message}; move the long part to a comment`);
   const blocks = tokens.filter(
@@ -93,11 +124,8 @@ const readIssue = parsedOnce((body: string, title: string, url: string): Wishes 
   const texts = passages.map(({ text }) => spaced(withLinkedPaths(text, url)));
   const words = texts.flatMap((text, at) => (passages[at]?.kind === "aside" ? [] : (text.match(WORD) ?? [])));
   if (words.length > MAX_WORDS) return problem(0, `the text has more than ${MAX_WORDS} words; ${USE_A_BLOCK}`);
-  if (hasManyBraces(words)) return TOO_MANY;
-  const wishes = fromPassages(passages, texts, code);
-  const many = wishes.names.length + wishes.checks.length > MAX_NAMES;
-  return many ? problem(0, `the text has more than ${MAX_NAMES} names of files and checks; ${USE_A_BLOCK}`) : wishes;
-});
+  return hasManyBraces(words) ? TOO_MANY : { passages, texts, code };
+}
 
 /** Braces are slow to expand, so they are counted first. */
 function hasManyBraces(words: string[]): boolean {
@@ -111,7 +139,7 @@ function fromBlock({ content, map }: Token): Terms | Refused {
 }
 
 /** Each task has a criterion of its own, and all the other passages share one. */
-function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishes {
+function fromPassages({ passages, texts, code }: Parts, files: Files): Wishes {
   const names = new Map<string, Named>();
   const planned = new Map<string, Shown>();
   const open: Code[] = [];
@@ -127,12 +155,13 @@ function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishe
     const setting = {
       intent: kind === "task" && given === "point" ? "edit" : given,
       listed: kind === "task" || kind === "item",
+      files,
     } as const;
     if (leads.has(passage)) handedDown.set(passage, leadsTo(text, setting));
     const reading = readMentions(text, setting);
     open.push({ text: reading.open.join(" "), lead: null });
     if (kind === "aside") continue;
-    const parts = SPLITTING.test(lead?.text.slice(-200) ?? "") ? openingFiles(text) : [];
+    const parts = SPLITTING.test(lead?.text.slice(-200) ?? "") ? openingFiles(text, files) : [];
     const isTask = kind === "task" && !outOfScope;
     const id = isTask ? `task-${++tasks}` : "text";
     for (const mention of reading.mentions) {
@@ -150,8 +179,9 @@ function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishe
   // What is to be made or deleted is taken as it is written, and not as another file of that name.
   const literal = [...names.values()].filter(({ intent }) => /^(create|extend|delete)$/.test(intent));
   const settled = new Set([...literal.map(({ name }) => name), ...planned.keys()]);
-  const shown = readShown([...open, ...meant]).filter(({ name }) => !settled.has(name));
+  const shown = readShown([...open, ...meant], files).filter(({ name }) => !settled.has(name));
   return {
+    words: distinct(open.flatMap(({ text }) => wordsOf(text))),
     names: [...names.values()],
     shown: [...[...planned.values()].slice(0, MAX_PATTERNS + 1), ...shown],
     checks: distinct(checks),
@@ -159,10 +189,10 @@ function fromPassages(passages: Passage[], texts: string[], code: Code[]): Wishe
   };
 }
 
-function openingFiles(text: string): string[] {
+function openingFiles(text: string, files: Files): string[] {
   const names = (text.slice(0, 500).match(WORD) ?? [])
     .filter((word) => word !== ",")
-    .map((word) => readName(word, false));
+    .map((word) => readName(word, false, files));
   const end = names.findIndex((name) => name?.shape !== "file");
   return names.slice(0, end < 0 ? undefined : end).flatMap((one) => one?.name ?? []);
 }

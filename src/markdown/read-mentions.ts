@@ -1,6 +1,6 @@
 import type { Mention } from "../core/draft/mention.ts";
 import { joined } from "./markdown.ts";
-import { MAX_WORD, type Name, readName, unquote } from "./read-name.ts";
+import { type Files, MAX_WORD, type Name, readName, unquote } from "./read-name.ts";
 
 export const WORD = /``[^`]+``|`[^`]+`|"[^"]+"|[^\s`"]+/g;
 
@@ -84,6 +84,7 @@ export interface Setting {
   intent: Mention["intent"];
   /** In a list, "tests pass" is a demand. In prose that takes a "must" or a "should". */
   listed: boolean;
+  files: Files;
 }
 
 /** Reads a passage by fixed rules, one clause at a time. In doubt a word is not scope. */
@@ -142,7 +143,9 @@ function readClause(words: string[], setting: Setting, reading: Reading): boolea
     (/^[`"]/.test(words[at] ?? "") &&
       FOLDER.test(plain[at - (/^(named|called)$/.test(plain[at - 1] ?? "") ? 2 : 1)] ?? ""));
   const names = words.map((word, at) =>
-    checks.includes(at) || (isFiller(plain[at] as string) && word !== "**") ? null : readName(word, isFolder(at)),
+    checks.includes(at) || (isFiller(plain[at] as string) && word !== "**")
+      ? null
+      : readName(word, isFolder(at), setting.files),
   );
   const tells = plain.map((word, at) => (names[at]?.shape ?? "word") === "word" && !isFiller(word));
   // "The tests in `test/auth` pass" does not ask to change them.

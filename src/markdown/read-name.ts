@@ -5,11 +5,13 @@ import { globProblem } from "../core/policy/glob.ts";
 export const MAX_WORD = 1024;
 const MAX_FOLDERS = 40;
 const EXTENSION = /[^/.]\.[a-z][a-z\d]{0,9}$/i;
-/** Any other extension needs a slash before it, or `user.name` would be a file. */
+/** With any other extension and no slash, a name is a file only if the repository has it: `user.name` seldom is. */
 const COMMON_EXTENSION =
   /[^/]\.(mdx?|rst|adoc|txt|csv|json[c5]?|ya?ml|toml|lock|ini|cfg|conf|properties|xml|html|s?css|less|svg|png|sql|sh|bat|ps1|[cm]?[jt]sx?|vue|svelte|astro|pyi?|ipynb|rb|erb|gemspec|go|mod|sum|rs|java|kts?|scala|clj|gradle|cs|csproj|php|swift|dart|lua|pl|r|jl|hs|ml|zig|nix|mm?|c|h|cc|cpp|hpp|cmake|mk|in|erl|exs?|tf|proto|graphql)$/i;
 const WELL_KNOWN =
   /(^|\/)(Dockerfile|Makefile|Gemfile|Rakefile|Jenkinsfile|LICENSE|CODEOWNERS|README|[Rr]eadme|CHANGELOG|\.\w+(ignore|rc|config|attributes))$/;
+/** Such a name is worth looking for. */
+const UNSURE = /^(?!(e\.g|i\.e)$)([\p{L}\d_.+-]*\.[a-z][\w+-]*|[a-z]{3,}file)$/iu;
 /** People leave out the extension of these. */
 const STEMS = new Map([
   ["tsconfig", "tsconfig.json"],
@@ -22,6 +24,9 @@ const NOT_A_PATH =
 const PLACE = /(::?[\w.,:–()-]{1,100}|#[\w-]{1,100}|\(\d+(,\d+)?\))$/;
 
 const REPOSITORY = /^(https?:\/\/[^/]+)\/([^/]+)\/([^/]+)\//;
+
+/** The unsure names that the repository has. */
+export type Files = Pick<Set<string>, "has">;
 
 export type Name = Pick<Mention, "name" | "shape" | "rooted"> & { hasPlace: boolean };
 
@@ -57,8 +62,20 @@ export function withLinkedPaths(markdown: string, url: string): string {
   );
 }
 
-/** What a word may name, by its shape alone. `folder` says that the text calls it one. */
-export function readName(word: string, folder: boolean): Name | null {
+/** The names in these words that only the repository can tell from other words, as `configure.ac` and `Pipfile`. */
+export function unsureNames(words: Iterable<string>, most: number): string[] {
+  const names = new Set<string>();
+  const files = { has: (name: string): boolean => UNSURE.test(name) };
+  for (const word of new Set(words)) {
+    if (names.size === most) break;
+    const name = /\.[a-z]|file/i.test(word) ? readName(word, false, files)?.name : undefined;
+    if (name && files.has(name) && !looksLikeFile(name)) names.add(name);
+  }
+  return [...names];
+}
+
+/** What a word may name, by its shape or as one of the `files`. `folder` says that the text calls it one. */
+export function readName(word: string, folder: boolean, files?: Files): Name | null {
   if (word.length > MAX_WORD) return null;
   const quoted = /^[`"]/.test(word);
   const bare = quoted
@@ -76,9 +93,14 @@ export function readName(word: string, folder: boolean): Name | null {
   if (malformed || name.split("/").length > MAX_FOLDERS || !name.isWellFormed() || NOT_A_PATH.test(name)) return null;
   const whole = folder ? undefined : STEMS.get(bare.toLowerCase());
   if (whole) return readName(whole, false);
-  const shape = shapeOf(name, quoted, folder) ?? (quoted && name !== path ? "path" : null);
+  const shape =
+    files?.has(name) && !folder ? "file" : (shapeOf(name, quoted, folder) ?? (quoted && name !== path ? "path" : null));
   if (!shape || globProblem(name) !== null) return null;
   return { name, shape, rooted: name !== path, hasPlace: PLACE.test(bare) };
+}
+
+function looksLikeFile(name: string): boolean {
+  return (name.includes("/") ? EXTENSION : COMMON_EXTENSION).test(name) || WELL_KNOWN.test(name);
 }
 
 function shapeOf(name: string, quoted: boolean, folder: boolean): Mention["shape"] | null {
@@ -88,7 +110,7 @@ function shapeOf(name: string, quoted: boolean, folder: boolean): Mention["shape
     return !emphasis && (nested || (quoted && /^\*\*$|\.[\w{},]+$/.test(name))) ? "glob" : null;
   }
   if (name.endsWith("/")) return "folder";
-  if ((nested ? EXTENSION : COMMON_EXTENSION).test(name) || WELL_KNOWN.test(name)) return "file";
+  if (looksLikeFile(name)) return "file";
   if (folder && (quoted || nested)) return "folder";
   if (nested || (quoted && /^\.[\w.-]+$/.test(name))) return nested ? "path" : "file";
   return (quoted || folder) && /^[\w.-]+$/.test(name) ? "word" : null;

@@ -1,5 +1,5 @@
 import type { Shown } from "../core/draft/mention.ts";
-import { MAX_WORD, readName } from "./read-name.ts";
+import { type Files, MAX_WORD, readName } from "./read-name.ts";
 import type { Code } from "./read-passages.ts";
 
 /** A log can be long, so the rest is passed over and nothing is refused. */
@@ -10,7 +10,7 @@ const BRANCH = /^([│| \u00a0]*)[├└|`+][─-]{1,3} (\S+)/;
 const PROPOSING = /\b(propos\w+|suggested|desired|target|new)\b/i;
 
 /** What may be files, in a command, a trace or any other text, or in the drawing of a proposed folder. */
-export function readShown(texts: Code[]): Shown[] {
+export function readShown(texts: Code[], known: Files): Shown[] {
   const files = new Map<string, Shown>();
   const words = new Map<string, Shown>();
   const seen = new Set<string>();
@@ -20,8 +20,8 @@ export function readShown(texts: Code[]): Shown[] {
       if (files.size === MAX_SHOWN) break;
       if (word.length > MAX_WORD || seen.has(word)) continue;
       seen.add(word);
-      const name = word.replace(/^[./]*\//, "");
-      const shape = readName(name, false)?.shape;
+      const name = withoutDetours(word).replace(/^[./]*\//, "");
+      const shape = readName(name, false, known)?.shape;
       if (shape === "file") files.set(name, { name, kind: planned ? "planned" : "file" });
       else if (!planned && words.size < MAX_SHOWN && (shape === "path" || /^\.\/\w[\w-]*$|^[A-Z]{4,}$/.test(word)))
         words.set(name, { name, kind: "word" });
@@ -30,8 +30,18 @@ export function readShown(texts: Code[]): Shown[] {
   return [...files.values(), ...words.values()];
 }
 
+/** `a/b/../c` is `a/c`. */
+function withoutDetours(path: string): string {
+  const parts: string[] = [];
+  for (const part of path.split("/")) {
+    if (part === "..") parts.pop();
+    else if (part !== ".") parts.push(part);
+  }
+  return parts.join("/");
+}
+
 /** An address is a page, unless a trace gives it with a line's number. */
-function* writtenIn(text: string): Iterable<string> {
+export function* writtenIn(text: string): Iterable<string> {
   for (const [, site, path = "", place] of text.matchAll(PATH))
     if (place || !site) yield path.replaceAll("\\", "/").replace(/\.{1,3}$/, "");
 }

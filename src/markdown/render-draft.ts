@@ -3,7 +3,7 @@ import type { Account, Digest } from "../core/ids.ts";
 import type { Criterion, Obligation } from "../core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
 import type { Draft } from "./derive-draft.ts";
-import { code, exact, fence, joined, linesWithin, list, paragraphs, who, whole } from "./markdown.ts";
+import { code, exact, fence, joined, linesWithin, list, paragraphs, some, who, whole } from "./markdown.ts";
 
 const TERMS_BUDGET = 45_000;
 const NOTES_BUDGET = 5000;
@@ -30,7 +30,7 @@ function renderUnresolved({ name, candidates }: Unresolved): string {
   if (candidates === null) return `- ${code(name)}: the repository is too large to search, so write its whole path`;
   if (candidates.length === 0)
     return `- ${code(name)}: not in the repository. If it is new, write "Create" and its whole path`;
-  return `- ${code(name)}: could be ${list(candidates.map(code), "disjunction")}, so write its whole path`;
+  return `- ${code(name)}: could be ${list(some(candidates.map(code), "others"), "disjunction")}, so write its whole path`;
 }
 
 /** Null if the criteria and obligations do not fit in a comment: nobody can accept what they were not shown. */

@@ -173,8 +173,8 @@ test("a task in a quote, a comment or code is none, and the draft names the task
 });
 
 /** Each pattern, with a minus before one that may be deleted, and a question mark before one that is only mentioned. */
-const termsOf = (body: string): string[] =>
-  draftOf(body).criteria.flatMap(({ id, paths, changes }) =>
+const termsOf = (body: string, more?: string[]): string[] =>
+  draftOf(body, { more }).criteria.flatMap(({ id, paths, changes }) =>
     paths.map((path) => `${changes.includes("delete") ? "-" : ""}${id === "mentioned" ? "?" : ""}${path}`),
   );
 
@@ -191,7 +191,7 @@ test.for<[string, string[]]>([
   ["- [ ] Toggle shown/hidden on `/api/users` and example.com/src/a.ts", []],
   ["- [ ] Fix `index.ts`", ["?src/api/index.ts", "?src/auth/index.ts"]],
   ["Fix `index.ts`. Leave `src/auth` alone.", ["?src/api/index.ts"]],
-  ["Fix `util.ts`", []],
+  ["Fix `util.ts`", ["?src/api/util.ts", "?src/auth/util.ts", "?src/billing/util.ts", "?src/util.ts"]],
   ["Turn on `strict` in tsconfig", ["tsconfig.json"]],
   ["Tidy `**`, but not the tsconfig", ["**", "!**/tsconfig.json"]],
   ["The loop in src/auth/session never ends. Delete src/a. Do not touch src/b.", ["?src/auth/session.ts"]],
@@ -299,6 +299,45 @@ test.for<[string, string[]]>([
   ["現在config.ymlに不要な設定がある。src/a.ts也有问题，b.ts를", ["config.yml", "src/a.ts", "src/b.ts"]],
 ])("%j gives %j", ([body, terms]) => {
   expect(termsOf(body)).toEqual(terms);
+});
+
+const inEach = (folders: string, name: string): string => folders.replace(/\S+/g, `$&/${name}`);
+
+test.for<[string, string, string[]]>([
+  ["configure.ac lacks a test for user.name", "configure.ac", ["configure.ac"]],
+  ["A typo in Blink.ino:3, and in the Pipfile", "demo/Blink.ino py/Pipfile", ["demo/Blink.ino", "py/Pipfile"]],
+  ["Delete .env.sample", "src/.env.sample", ["-src/.env.sample"]],
+  ["Tidy `src/`. Do not touch grammar.peg", "src/grammar.peg", ["src/", "!**/grammar.peg"]],
+  ["```\nrules.bzl:3: bad token\n```", "src/rules.bzl", ["?src/rules.bzl"]],
+  ["Shop.Core throws in user.name", "Shop.Core/", []],
+  ["Fix `Session.TS` and `SRC/A.ts`", "", ["src/a.ts", "src/auth/session.ts"]],
+  ["A typo in model.Rmd", "docs/model.rmd", ["docs/model.rmd"]],
+  ["Fix `View.ts`", "src/View.ts docs/view.ts", ["src/View.ts"]],
+  ["Fix `View.ts`", "src/View.ts VIEW.ts", ["?VIEW.ts", "?src/View.ts"]],
+  ["Create `GUIDE.md`", "", ["GUIDE.md"]],
+  ["Add a LICENSE", "docs/LICENSE", ["LICENSE"]],
+  ["Tidy `src/`, but do not change the `API`", "", ["src/"]],
+  ["The mail app crashes in main.go", inEach("a b c d e x/mail-app", "main.go"), ["?x/mail-app/main.go"]],
+  ["Fix `src/a.ts` and main.go", inEach("lib/x b c d e src/x", "main.go"), ["src/a.ts", "?src/x/main.go"]],
+  ["Fix main.go", inEach("a b c d e shop", "main.go"), ["?shop/main.go"]],
+  ["Fix main.go", inEach("x x/a x/b x/c x/d x/e", "main.go"), ["?x/main.go"]],
+  ["Fix main.go", inEach("a b c d e f", "main.go"), []],
+  ["Delete x's main.go", inEach("a b c d e x", "main.go"), ["?x/main.go"]],
+  [
+    "```\nat /srv/src/api/../auth/index.ts:1\nat bin/../../src/util.ts:2\n```",
+    "",
+    ["?src/auth/index.ts", "?src/util.ts"],
+  ],
+  ["```\nat node_modules/@acme/shop-js/main.js:1\n```", "main.js", ["?main.js"]],
+  ["```\nat node_modules/shop/node_modules/other/main.js:1\n```", "main.js", []],
+])("%j, where there is also %j, gives %j", ([body, more, terms]) => {
+  expect(termsOf(body, more.match(/\S+/g) ?? [])).toEqual(terms);
+});
+
+test("a log full of names that fit several files still gives a draft", () => {
+  const names = Array.from({ length: 90 }, (_, at) => `f${at}.go`);
+  const more = names.flatMap((name) => inEach("a b c d", name).split(" "));
+  expect(termsOf(`Fix a.ts\n\`\`\`\nat ${names.join(" ")}\n\`\`\``, more)).toHaveLength(100);
 });
 
 test("code brings in nothing that the policy makes CRITICAL", () => {

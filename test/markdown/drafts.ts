@@ -1,4 +1,5 @@
 import { jobsOnPullRequests } from "../../src/core/action/check-names.ts";
+import { Endings } from "../../src/core/draft/endings.ts";
 import { DEFAULT_POLICY, type Policy } from "../../src/core/policy/policy.ts";
 import { atOnce } from "../../src/core/steps.ts";
 import { type Draft, deriveDraft } from "../../src/markdown/derive-draft.ts";
@@ -14,21 +15,26 @@ const PATHS =
 
 interface Options {
   policy?: Policy;
+  /** Paths that the repository has as well. */
+  more?: string[];
   workflows?: Record<string, string>;
 }
 
 /** The draft of an issue in a small repository. */
 export function derive(
   body: string,
-  { policy = DEFAULT_POLICY, workflows = {} }: Options = {},
+  { policy = DEFAULT_POLICY, workflows = {}, more = [] }: Options = {},
 ): ReturnType<typeof deriveDraft> {
   const bare = (path: string): string => path.replace(/\/$/, "");
-  const endingIn = (name: string): string[] => PATHS.filter((path) => `/${bare(path)}`.endsWith(`/${name}`));
+  const all = [...PATHS, ...more];
   return deriveDraft({ title: "Work", body }, policy, {
     url: URL,
-    existing: (paths) => PATHS.filter((path) => paths.includes(bare(path))),
-    endingIn: (names) =>
-      new Map(names.filter((name) => endingIn(name).length > 0).map((name) => [name, endingIn(name)])),
+    existing: (paths) => all.filter((path) => paths.includes(bare(path))),
+    endingIn(names) {
+      const endings = new Endings(names);
+      for (const path of all) endings.add(path);
+      return endings.found;
+    },
     jobs: () =>
       atOnce(jobsOnPullRequests(Object.entries(workflows).map(([name, text]) => [`.github/workflows/${name}`, text]))),
   });

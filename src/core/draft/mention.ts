@@ -27,14 +27,11 @@ export interface Shown {
   kind: "planned" | "file" | "word";
 }
 
-/** The most paths that are given for one name. */
-export const MAX_MATCHES = 8;
-
 /** What a draft asks about the default branch. A folder's path is given back with a slash at its end. */
 export interface DefaultBranch {
   /** Those of the paths that exist. */
   existing(paths: string[]): string[];
-  /** For each name, the first `MAX_MATCHES` paths that end with it. Null if there are too many files to search. */
+  /** For each name, the paths that `Endings` finds. Null if there are too many files to search. */
   endingIn(names: string[]): Map<string, string[]> | null;
   /** The jobs that run for a pull request. */
   jobs(): Job[];

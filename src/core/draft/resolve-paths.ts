@@ -4,8 +4,9 @@ import type { Criterion } from "../policy/contract.ts";
 import { distinct } from "../policy/fields.ts";
 import { matchPaths } from "../policy/glob.ts";
 import { toPath } from "../verdict/risk.ts";
+import { likeliest } from "./likeliest.ts";
 import type { DefaultBranch, Mention } from "./mention.ts";
-import { type Found, likeliest } from "./resolve-shown.ts";
+import type { Found } from "./resolve-shown.ts";
 import { spellingsOf, trimmed } from "./spellings.ts";
 
 /** `id` is that of the criterion that it goes into. */
@@ -43,6 +44,7 @@ const parentOf = (path: string): string => path.slice(0, Math.max(trimmed(path).
 const typeOf = (path: string): string => path.slice(path.lastIndexOf(".")).replace(/sx$/, "s");
 /** The folder that a glob starts in. */
 const stemOf = (glob: string): string => parentOf(`${glob.split(/[*?{[]/, 1)[0]}x`);
+const isSpelt = (path: string, name: string): boolean => trimmed(path).endsWith(trimmed(name));
 /** A name that was found is no pattern, as in `pages/[id].tsx`. */
 const literal = (path: string): string => path.replace(/[*?[\]{}\\]|^!/g, "\\$&");
 
@@ -71,7 +73,9 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<s
     // The text may have given the whole path before.
     const earlier = inFull.filter((other) => trimmed(other).endsWith(`/${trimmed(one.name)}`));
     const all = earlier.length > 0 ? earlier : found && (found.get(trimmed(one.name)) ?? []);
-    const fitting = all?.filter((other) => one.shape !== "folder" || other.endsWith("/")) ?? null;
+    const fits = (other: string): boolean =>
+      (one.shape !== "folder" || other.endsWith("/")) && (one.intent !== "create" || isSpelt(other, one.name));
+    const fitting = all?.filter(fits) ?? null;
     return fitting && one.shape === "file" && one.intent !== "delete" ? likeliest(fitting, inFull) : fitting;
   };
   const files = wanted.filter(({ shape, intent }) => shape === "file" && intent !== "create").map(candidatesFor);
@@ -105,7 +109,7 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<s
     }
     // A new file is not the one of that name in another folder.
     const creates = intent === "create" && !exact(one);
-    const isNew = candidates?.length === 0 || (creates && (one.from || name.includes("/")));
+    const isNew = candidates?.length === 0 || (creates && (one.from || name.includes("/") || CUSTOMARY.test(name)));
     const path = isNew ? newPath(one) : candidates?.length === 1 && !creates ? candidates[0] : null;
     if (!path) {
       if (shape !== "path" || intent !== "point") unresolved.set(name, { name, candidates });
@@ -145,8 +149,9 @@ export function resolvePaths(names: Named[], branch: DefaultBranch, shown: Map<s
     if (workflow) unresolved.set(one.name, { name: one.name, candidates: [] });
     return [];
   });
+  const isThere = (name: string): boolean => !found || (found.get(name) ?? []).some((path) => isSpelt(path, name));
   const spared = names
-    .filter(({ intent, shape, name }) => intent === "spare" && (shape !== "word" || (found?.has(name) ?? true)))
+    .filter(({ intent, shape, name }) => intent === "spare" && (shape !== "word" || isThere(name)))
     .flatMap((one) => {
       const path = exact(one) ? literal(trimmed(exact(one) as string)) : one.name;
       const placed =

@@ -9,7 +9,7 @@ import { emit } from "./emit.ts";
 import { QUEUE_PREFIX } from "./permissions.ts";
 import { networkOf } from "./repositories.ts";
 import { lowerStack } from "./stacks.ts";
-import { addEvent, announce, closeThread, findIssue, openPullsOf } from "./threads.ts";
+import { addEvent, announce, closeThread, findIssue, numbersClosedBy, openPullsOf } from "./threads.ts";
 
 export interface Merges {
   type: "pr_merge" | "merge_queue_merge";
@@ -105,8 +105,8 @@ async function markMerged(
   addEvent(world, pull, merge.by, "merged", { commit: merge.sha });
   await closeThread(world, repo, actor, pull);
   if (merge.branch !== repo.record.defaultBranch) return;
-  for (const [, number] of (pull.body ?? "").matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi)) {
-    const issue = findIssue(world, repo, Number(number));
+  for (const number of numbersClosedBy(pull)) {
+    const issue = findIssue(world, repo, number);
     if (issue?.state === "open" && !isPull(issue)) await closeThread(world, repo, actor, issue);
   }
 }

@@ -28,6 +28,12 @@ export function threadState(issue: IssueRecord): "open" | "closed" | "merged" {
   return isPull(issue) && issue.merge ? "merged" : issue.state;
 }
 
+/** The numbers that follow a closing keyword in its description. */
+export function numbersClosedBy({ body }: PullRecord): number[] {
+  const links = (body ?? "").matchAll(/\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)/gi);
+  return [...new Set(Array.from(links, ([, number]) => Number(number)))];
+}
+
 export function checkBodyLength(world: World, resource: string, body: string | null | undefined): void {
   const limit = world.limits.commentCharacters;
   if (body && body.length > limit && [...body].length > limit) {

@@ -14,6 +14,16 @@ export const DEFAULT_QUIRKS = {
   checkRunsAreContent: true,
   /** So do edits of comments. */
   editsAreContent: true,
+  /** Of two runs of a required check from one second, the later counts, and not the earlier. */
+  laterRunCounts: true,
+  /** A completed check run can be given another conclusion. */
+  completedRunsChange: true,
+  /** A rebase merge goes ahead even if it lands something other than a merge would. */
+  rebaseLandsAnything: true,
+  /** A rebase merge applies a commit whose patch the base has had, where git would drop it. */
+  rebaseKeepsKnownPatches: true,
+  /** A comment's webhook has `performed_via_github_app`. */
+  commentWebhookNamesApp: true,
   /** The repositories, as `owner/name`, and the bots' logins, whose GraphQL nodes an IP allow list keeps from the App. */
   behindAllowList: [] as readonly string[],
 };

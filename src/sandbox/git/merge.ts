@@ -32,14 +32,16 @@ export function rebaseSteps(
   base: string,
   head: string,
   upstream = base,
+  dropsKnownPatches = false,
 ): Promise<RebaseStep[] | undefined> {
-  return git.remember(`rebase ${base} ${head} ${upstream}`, async () => {
+  return git.remember(`rebase ${base} ${head} ${upstream} ${dropsKnownPatches}`, async () => {
+    const known = dropsKnownPatches ? await git.lines(["cherry", upstream, head]) : [];
     const steps: RebaseStep[] = [];
     let onto = (await git.commit(base)).tree;
     for (const oid of (await divergence(git, upstream, head)).ahead) {
       const commit = await git.commit(oid);
       const [parent, ...otherParents] = commit.parents;
-      if (otherParents.length > 0) continue;
+      if (otherParents.length > 0 || known.includes(`- ${oid}`)) continue;
       const parentTree = parent ? (await git.commit(parent)).tree : git.emptyTree();
       const tree = await pick(git, commit, parentTree, onto);
       if (tree === undefined) return undefined;

@@ -87,6 +87,9 @@ export function updateCheckRun(
   fields: CheckRunFields,
 ): void {
   checkFields(world, fields);
+  if (!world.quirks.completedRunsChange && run.conclusion && (fields.conclusion ?? run.conclusion) !== run.conclusion) {
+    throw new HttpError(422, "A completed check run keeps its conclusion.");
+  }
   world.store.checkRuns.update(run, withFields(world, run, fields));
   if (fields.conclusion) announceRun(world, repo, bot, run, { action: "completed" });
 }

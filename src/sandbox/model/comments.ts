@@ -64,6 +64,11 @@ function announceComment(
   emit(world, repo, sender, "issue_comment", {
     ...details,
     issue: issuePayload(world, repo, issue),
-    comment: commentPayload(world, repo, issue, comment),
+    comment: commentPayload(
+      world,
+      repo,
+      issue,
+      world.quirks.commentWebhookNamesApp ? comment : { ...comment, app: undefined },
+    ),
   });
 }

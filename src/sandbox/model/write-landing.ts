@@ -31,9 +31,9 @@ export async function writeLanding(
   const tree = await (upstream === onto ? mergedTree(git, onto, head) : pickedTree(git, onto, head, upstream));
   if (!tree) return undefined;
   if (method === "rebase") {
-    const steps = await rebaseSteps(git, onto, head, upstream);
+    const steps = await rebaseSteps(git, onto, head, upstream, !world.quirks.rebaseKeepsKnownPatches);
     const committer = signatureOf(world, actor);
-    if (!steps?.length) return undefined;
+    if (!steps?.length || (!world.quirks.rebaseLandsAnything && steps.at(-1)?.tree !== tree)) return undefined;
     return steps.reduce(
       (tip, step) => git.writeCommit({ ...step.commit, tree: step.tree, parents: [tip], committer }),
       onto,

@@ -12,7 +12,8 @@ export function unmetCheck(world: World, repo: Repository, rules: Rule[], sha: s
   const unmet = rules
     .flatMap((rule) => (rule.type === "required_status_checks" ? rule.parameters.required_status_checks : []))
     .flatMap(({ context, integration_id }) => {
-      const [run] = checkRunsOf(world, repo, sha, { name: context, appId: integration_id });
+      const runs = checkRunsOf(world, repo, sha, { name: context, appId: integration_id });
+      const run = world.quirks.laterRunCounts ? runs[0] : runs.findLast((one) => one.startedAt === runs[0]?.startedAt);
       if (["success", "neutral", "skipped"].includes(run?.conclusion ?? "")) return [];
       const state = !run ? "expected" : run.conclusion ? "failing" : "in progress";
       return [{ failing: state === "failing", message: `Required status check "${context}" is ${state}.` }];

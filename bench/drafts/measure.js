@@ -47,7 +47,7 @@ for (const line of readFileSync(labels, "utf8").match(/^[^#\n].*/gm)) {
   const criteria = draft.criteria ?? [];
 
   const files = String(git(["ls-tree", "-rz", "--name-only", commit])).split("\0");
-  const marked = list.split(" ").map((label) => /^(\+?)(\??)(.*)/.exec(label));
+  const marked = list.split(" ").map((label) => /^(\+?)(\??)(.*)/.exec(decodeURIComponent(label)));
   const hits = (paths, among) => among.some((path) => matchPaths(paths, "permits")(toPath(path)));
   const missed = marked
     .filter(([, , optional, path]) => !optional && !criteria.some(({ paths }) => hits(paths, [path])))

@@ -1,5 +1,5 @@
 import { type Action, isWithheld, nameOf } from "../core/action/action.ts";
-import { pathBytes } from "../core/action/pull-request-action.ts";
+import { type Change, pathBytes } from "../core/action/pull-request-action.ts";
 import { UserError } from "../core/errors.ts";
 import type { Account, Digest } from "../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
@@ -171,12 +171,16 @@ export function nameSubject(subject: string): string {
 const PATHS_NAMED = 3;
 const OPENINGS = { workflow_dispatch: "Dispatch of", command: "Command", tool: "Call of" };
 
+export function namePaths(changes: Change[]): string {
+  const paths = changes.slice(0, PATHS_NAMED).map((change) => pathBytes(change).toString());
+  return [...paths, ...(changes.length > PATHS_NAMED ? ["…"] : [])].join(", ");
+}
+
 /** One line on what was proposed. It can hold anyone's text, which the caller has to make safe to show. */
 export function describeAction(action: Action): string {
   if (action.kind === "pull_request") {
     const { changes, base } = action;
-    const paths = changes.slice(0, PATHS_NAMED).map((change) => pathBytes(change).toString());
-    const named = [...paths, ...(changes.length > PATHS_NAMED ? ["…"] : [])].join(", ");
+    const named = namePaths(changes);
     return `${count(changes.length, "change")} into ${base.replace("refs/heads/", "")}${named && `: ${named}`}`;
   }
   const call = `${OPENINGS[action.kind]} ${nameOf(action)}`;

@@ -219,8 +219,8 @@ const SUBCOMMANDS = [
   hook,
   ledger,
   new Command("verify")
-    .description("check an exported ledger offline: its signatures, each decision, and what landed")
-    .argument("<FILE>", "from `countersign ledger export`, or - for standard input")
+    .description("check an exported ledger or a receipt offline: its signatures, its decisions, and what landed")
+    .argument("<FILE>", "from `countersign ledger export` or `countersign receipt`, or - for standard input")
     .requiredOption("--key <PUBLIC_KEY_FILE>", "from `countersign ledger key`")
     .option("--git <DIR>", "a clone, in which to check each landed commit against the approved changes")
     .option("--signers <FILE>", "your own list of approvers' keys, in OpenSSH's allowed_signers format")
@@ -235,10 +235,16 @@ const SUBCOMMANDS = [
     .action(lazily(() => import("./commands/ledger.ts"), "receipt")),
   new Command("report")
     .description("write one page on what agents proposed and what the gate did, for a lead or an auditor")
-    .argument("<OWNER/REPO>", REPOSITORY_HELP)
-    .option("--since <DATE>", "only what has had an entry since this day or time, in UTC unless it says")
-    .addOption(new Option("--format <FORMAT>", "what to write").choices(REPORT_FORMATS).default("html"))
+    .argument("<OWNER/REPO|ORG>", `${REPOSITORY_HELP}; or an organization or a user, for all of theirs`)
+    .option("--since <WHEN>", "count from the start of this day, from this time, or from 12h, 7d or 4w ago")
+    .option("--until <WHEN>", "count through the end of this day, or up to this time or so long ago")
+    .addOption(new Option("--format <FORMAT>", "json and csv have every row").choices(REPORT_FORMATS).default("html"))
     .option("-o, --output <FILE>", "write to this file (default: standard output)")
+    .addHelpText(
+      "after",
+      "\nA day is 2027-01-31 and a time 2027-01-31T09:00, in UTC unless it gives an offset." +
+        "\nExit codes: 0 written, 1 error, also in one repository of an account.",
+    )
     .action(lazily(() => import("./commands/report.ts"), "report")),
   new Command("serve")
     .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")

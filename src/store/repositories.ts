@@ -9,6 +9,7 @@ import { addRows, findRows, parseColumn, parseOrNull } from "./rows.ts";
 import type { Db } from "./tables.ts";
 
 const LISTED = 10;
+const PAGE = 100;
 
 const upsert = prepared((db, { id, installation, owner, name }: Repository) => {
   const current = { installation_id: installation, owner, name };
@@ -97,9 +98,27 @@ export async function findRepository(db: Db, given: string): Promise<Repository>
     throw new UserError(`More than one repository has been named ${given}. Give the id of one instead: ${ids}.`);
   }
   if (found[0]) return found[0];
-  const known = (await all.limit(LISTED).execute()).map(({ owner, name }) => `${owner}/${name}`);
-  throw new UserError(
-    `This database knows no repository ${given}. ` +
+  throw await unknown(db, `repository ${given}`);
+}
+
+/** Every repository of an organization or a user that the App has met, in the order in which they were made. */
+export async function repositoriesOf(db: Db, account: string): Promise<Repository[]> {
+  const own = repositories(db).where(sql`lower(owner)`, "=", account.toLowerCase()).orderBy("id").limit(PAGE);
+  const found: Repository[] = [];
+  for (let more = true; more; ) {
+    const page = await own.where("id", ">", found.at(-1)?.id ?? 0).execute();
+    found.push(...page);
+    more = page.length === PAGE;
+  }
+  if (found.length > 0) return found;
+  throw await unknown(db, `account ${account}`);
+}
+
+async function unknown(db: Db, what: string): Promise<UserError> {
+  const some = await repositories(db).where("id", ">", 0).orderBy("id").limit(LISTED).execute();
+  const known = some.map(({ owner, name }) => `${owner}/${name}`);
+  return new UserError(
+    `This database knows no ${what}. ` +
       (known.length > 0 ? `Give OWNER/REPO, such as ${known.join(", ")}.` : "It knows none yet: check DATABASE_URL."),
   );
 }

@@ -1,7 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
 import { tellStory } from "../../src/audit/describe-event.ts";
-import { gatherReport } from "../../src/audit/report/audit-report.ts";
-import { renderPage } from "../../src/audit/report/render-page.ts";
 import type { Account, Oid } from "../../src/core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";
 import type { LedgerEntry } from "../../src/core/ledger/ledger-entry.ts";
@@ -10,6 +8,7 @@ import { KeyFile } from "../../src/store/ledger/key-file.ts";
 import { appendToLedger } from "../../src/store/ledger/ledger.ts";
 import { findRepository } from "../../src/store/repositories.ts";
 import { entriesIn, exportOf, publicKeyOf, verifyText } from "../support/ledger.ts";
+import { reportOn } from "../support/report.ts";
 import { releasedFiles } from "../upgrade/released.ts";
 import { THREADS } from "./fixture.ts";
 import { Forgery } from "./forge.ts";
@@ -25,7 +24,7 @@ async function ledgerWith(events: (before: LedgerEntry[]) => [subject: string, e
   const { db, close } = await openStore(world.env.DATABASE_URL as string);
   onTestFinished(close);
   const repository = await findRepository(db, world.repo);
-  const report = () => gatherReport(db, repository, { now: new Date() });
+  const report = () => reportOn(world);
   const [before, entries] = [await report(), entriesIn(await exportOf(world))];
   const added = events(entries).map(([subject, event]) => ({ subject: `${repository.id}/${subject}`, event }));
   const now = Date.parse((entries.at(-1) as LedgerEntry).at);
@@ -52,8 +51,8 @@ test("what was only noted is listed, and counts as no proposal and no bypass", a
     "release[bot] push",
     "release[bot] workflow_dispatch",
   ]);
-  expect(renderPage(after)).toContain("maintainer ran the approved run 8 of release.yml again");
-  expect(renderPage(after)).not.toContain("What went round the gate");
+  expect(after.page).toContain("maintainer ran the approved run 8 of release.yml again");
+  expect(after.page).not.toContain("What went round the gate");
   expect((await story(OWN)).at(-1)).toContain("agent[bot], an agent, merged it while it was not governed");
   const { counts, notes } = await verifyText(await exportOf(world), { key: publicKeyOf(world) });
   expect({ counts, notes }).toMatchObject({ counts: { noted: 4, bypasses: 0 }, notes: [] });

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import type { AuditReport } from "../../src/audit/report/audit-report.ts";
+import type { AuditReport, Totals } from "../../src/audit/report/audit-report.ts";
 import { periodsBetween } from "../../src/audit/report/charts.ts";
 import { renderCsv } from "../../src/audit/report/render-csv.ts";
+import { NO_COUNTS, type Story } from "../../src/audit/report/story.ts";
 import { fixtureDatabase, THREADS } from "../audit/fixture.ts";
 import { executablePath, openPage } from "../support/chromium.ts";
 import { story } from "../support/world.ts";
@@ -16,7 +17,7 @@ async function report(env: Record<string, string>, ...args: string[]): Promise<s
   return stdout;
 }
 
-async function json(env: Record<string, string>, ...args: string[]): Promise<AuditReport> {
+async function json(env: Record<string, string>, ...args: string[]): Promise<{ totals: Totals; proposals: Story[] }> {
   return JSON.parse(await report(env, ...args, "--format", "json"));
 }
 
@@ -72,10 +73,10 @@ test.for([
   ['a;=1,"b"', '"a;\'=1,""b"""'],
   ["a\r\n=1", "a\\u000d\\u000a=1"],
 ])("the CSV keeps %j as text", ([summary, cell]) => {
-  const story = { approvers: [], timeline: [], summary };
-  const csv = renderCsv({ proposals: [story], since: null } as unknown as AuditReport);
+  const story = { approvers: [], timeline: [{ incident: "denial", note: summary }], counts: NO_COUNTS, summary };
+  const [, row] = renderCsv({ briefs: [story], storyOf: () => story } as unknown as AuditReport);
 
-  expect(csv.split("\r\n")[1]).toBe(`,,,,,,,,,0,0,0,,${cell}`);
+  expect(row).toBe(`,,,,,,,,,0,0,0,,${cell},,,0,0,0,,${cell}\r\n`);
 });
 
 test.for([
@@ -109,10 +110,13 @@ describe.skipIf(!executablePath)("in Chromium", () => {
     ]);
     const lost = page.getByText("The approval by reviewer was lost");
     expect(await lost.isVisible()).toBe(false);
-    await page.getByText("src/refunds.js").click();
+    const row = page.locator("summary", { hasText: "src/refunds.js" });
+    expect(await row.innerText()).toMatch(/Caught: agent\[bot\] changed src\/refunds.js after reviewer approved/);
+    expect(await row.locator(".approvers").innerText()).toBe("reviewer");
+    await row.click();
     expect(await lost.isVisible()).toBe(true);
     await page.getByRole("link", { name: `pull request #${THREADS.bypassed}` }).click();
-    expect(await page.getByText("This drops the guide").isVisible()).toBe(true);
+    expect(await page.locator("ol").getByText("This drops the guide").isVisible()).toBe(true);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(400);
   });
 

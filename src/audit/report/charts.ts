@@ -2,7 +2,8 @@ import { type Html, html } from "../../core/html.ts";
 import { groupBy } from "../../core/lists.ts";
 import { printable } from "../../core/printable.ts";
 import { RISK_CLASSES } from "../../core/verdict/risk.ts";
-import { type AuditReport, isProposal, type Moment, type Story } from "./audit-report.ts";
+import type { AuditReport, Brief } from "./audit-report.ts";
+import type { Incident } from "./story.ts";
 
 const [WIDTH, HEIGHT] = [520, 200];
 const [LEFT, RIGHT, TOP, BOTTOM] = [36, 14, 10, 24];
@@ -84,27 +85,28 @@ const WAITS: [label: string, belowSeconds: number][] = [
   ["longer", Number.POSITIVE_INFINITY],
 ];
 
-const INCIDENTS: [Moment["incident"] & string, string][] = [
+const INCIDENTS: [Incident, string][] = [
   ["caught", "Changed after approval"],
   ["denial", "Denials"],
   ["bypass", "Bypasses"],
 ];
 
 /** For a report that is not empty. */
-export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
-  const proposals = stories.filter(isProposal);
-  const moments = stories.flatMap(({ timeline }) => timeline).filter(({ at }) => at >= (since ?? ""));
-  const times = moments.map(({ at }) => at).sort();
-  const { unit, labels, indexOf } = periodsBetween(new Date(times[0] as string), new Date(times.at(-1) as string));
-  const opened = (some: Story[]): number[] => tally(labels, some, (one) => indexOf(one.opened));
-  const waited = (some: Story[]): number[] =>
+export function chartsOf({ briefs, period }: AuditReport): Chart[] {
+  const proposals = briefs.filter(({ isNew }) => isNew);
+  const moments = briefs.flatMap(({ incidents }) => incidents);
+  const times = [...moments.map(({ at }) => at), ...proposals.map(({ opened }) => opened)].sort();
+  const from = new Date(times[0] ?? Math.max(period.since, Date.parse(briefs[0]?.opened as string)));
+  const { unit, labels, indexOf } = periodsBetween(from, new Date(times.at(-1) ?? from));
+  const opened = (some: Brief[]): number[] => tally(labels, some, (one) => indexOf(one.opened));
+  const waited = (some: Brief[]): number[] =>
     tally(WAITS, some, ({ secondsToApproval: wait }) => WAITS.findIndex(([, below]) => wait !== null && wait < below));
-  const byClass = (count: (some: Story[]) => number[]): Series[] =>
+  const byClass = (all: Brief[], count: (some: Brief[]) => number[]): Series[] =>
     [...RISK_CLASSES, null]
       .map((risk) => ({
         name: risk?.toUpperCase() ?? "Unread",
         color: risk ?? "other",
-        values: count(proposals.filter((one) => one.class === risk)),
+        values: count(all.filter((one) => one.class === risk)),
       }))
       .filter(({ color, values }) => color !== "other" || values.some(Boolean));
 
@@ -121,12 +123,17 @@ export function chartsOf({ proposals: stories, since }: AuditReport): Chart[] {
   }));
   return [
     { title: "Proposals by agent", caption: `Opened per ${unit}`, labels, series: byAgent },
-    { title: "Proposals by class", caption: `Opened per ${unit}, as last judged`, labels, series: byClass(opened) },
+    {
+      title: "Proposals by class",
+      caption: `Opened per ${unit}, as last judged`,
+      labels,
+      series: byClass(proposals, opened),
+    },
     {
       title: "Time to approval",
       caption: "From the first verdict on a change to its first approval",
       labels: WAITS.map(([label]) => label),
-      series: byClass(waited),
+      series: byClass(briefs, waited),
     },
     { title: "Changes caught, denials and bypasses", caption: `Per ${unit}`, labels, series: incidents },
   ];

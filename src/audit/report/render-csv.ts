@@ -1,9 +1,10 @@
 import { printable } from "../../core/printable.ts";
-import { type AuditReport, countIncidents, type Story } from "./audit-report.ts";
+import type { AuditReport } from "./audit-report.ts";
+import { notesOn, type Story } from "./story.ts";
 
 type Cell = string | number | null;
 
-const COLUMNS: Record<string, (story: Story, since: string | null) => Cell> = {
+const COLUMNS: Record<string, (story: Story) => Cell> = {
   proposal: ({ name }) => name,
   number: ({ number }) => number,
   kind: ({ kind }) => kind,
@@ -13,17 +14,28 @@ const COLUMNS: Record<string, (story: Story, since: string | null) => Cell> = {
   outcome: ({ outcome }) => outcome,
   approvers: ({ approvers }) => approvers.join(" "),
   seconds_to_approval: ({ secondsToApproval }) => secondsToApproval,
-  caught: ({ timeline }, since) => countIncidents(timeline, "caught", since),
-  denials: ({ timeline }, since) => countIncidents(timeline, "denial", since),
-  bypasses: ({ timeline }, since) => countIncidents(timeline, "bypass", since),
+  caught: ({ counts }) => counts.caught,
+  denials: ({ counts }) => counts.denials,
+  bypasses: ({ counts }) => counts.bypasses,
   digest: ({ digest }) => digest,
   summary: ({ summary }) => summary,
+  repository: ({ repository }) => repository,
+  basis: ({ basis }) => basis,
+  merged: ({ counts }) => counts.merged,
+  ran: ({ counts }) => counts.ran,
+  updates: ({ counts }) => counts.updates,
+  what_was_caught: (story) => notesOn(story, "caught").join(" | "),
+  what_was_denied: (story) => notesOn(story, "denial").join(" | "),
 };
 
-/** One row for each proposal, as RFC 4180 has it. */
-export function renderCsv({ proposals, since }: AuditReport): string {
-  const rows = proposals.map((story) => Object.values(COLUMNS).map((column) => column(story, since)));
-  return [Object.keys(COLUMNS), ...rows].map((row) => `${row.map(renderCell).join(",")}\r\n`).join("");
+/** One row for each story, as RFC 4180 has it. */
+export function* renderCsv({ briefs, storyOf }: AuditReport): Generator<string> {
+  const line = (cells: Cell[]): string => `${cells.map(renderCell).join(",")}\r\n`;
+  yield line(Object.keys(COLUMNS));
+  for (const brief of briefs) {
+    const story = storyOf(brief);
+    yield line(Object.values(COLUMNS).map((column) => column(story)));
+  }
 }
 
 /** A spreadsheet runs a cell that starts like a formula, and in some languages starts a new cell at a semicolon. */

@@ -1,38 +1,47 @@
-import { z } from "zod";
-import { gatherReport } from "../../audit/report/audit-report.ts";
+import { type AuditReport, withReport } from "../../audit/report/audit-report.ts";
 import { renderCsv } from "../../audit/report/render-csv.ts";
+import { renderJson } from "../../audit/report/render-json.ts";
 import { renderPage } from "../../audit/report/render-page.ts";
-import { UserError } from "../../core/errors.ts";
+import { repositoryTable } from "../../audit/report/repository-table.ts";
+import { findRepository, repositoriesOf } from "../../store/repositories.ts";
 import type { REPORT_FORMATS } from "../arguments.ts";
-import { checkOutputFile, withLedger } from "../database.ts";
-import { entriesDone, ProgressLine, writeOutput } from "../output.ts";
+import { checkOutputFile, configuredDatabase, withDatabase } from "../database.ts";
+import { writeOutput } from "../output.ts";
+import { parsePeriod } from "../period.ts";
+import { ProgressLine } from "../progress.ts";
 
 const FORMATS = {
-  html: renderPage,
-  json: (report: object) => `${JSON.stringify(report, null, 2)}\n`,
+  html: (report) => [renderPage(report)],
+  json: renderJson,
   csv: renderCsv,
-} satisfies Record<(typeof REPORT_FORMATS)[number], unknown>;
+} satisfies Record<(typeof REPORT_FORMATS)[number], (report: AuditReport) => Iterable<string>>;
 
 interface ReportOptions {
   since?: string;
+  until?: string;
   format: keyof typeof FORMATS;
   output?: string;
 }
 
-export async function report(name: string, { since: day, format, output }: ReportOptions): Promise<void> {
-  const since = day === undefined ? undefined : parseDate(day);
+export async function report(name: string, { format, output, ...ends }: ReportOptions): Promise<void> {
+  const now = new Date();
+  const period = parsePeriod(ends, now.getTime());
   checkOutputFile(output);
+  // Digits are a repository's id, so an account with such a name takes a slash after it.
+  const account = /^(?!\d+$)([^/]+)\/?$/.exec(name)?.[1] ?? null;
   const progress = new ProgressLine();
-  const onEntry = (seq: number, of: number): void => progress.show(() => `Read ${entriesDone(seq, of)}`);
-  const report = await withLedger(name, (db, repository) =>
-    gatherReport(db, repository, { since, now: new Date(), onEntry }),
-  ).finally(() => progress.clear());
-  await writeOutput([FORMATS[format](report)], output);
-}
-
-function parseDate(text: string): Date {
-  const unambiguous = z.union([z.iso.date(), z.iso.datetime({ offset: true })]);
-  if (unambiguous.safeParse(text).success) return new Date(text);
-  if (z.iso.datetime({ local: true }).safeParse(text).success) return new Date(`${text}Z`);
-  throw new UserError("--since is invalid. Give a day such as 2027-01-31, or a time such as 2027-01-31T09:00:00Z.");
+  await withDatabase(configuredDatabase(), async (db) => {
+    const repositories = account === null ? [await findRepository(db, name)] : await repositoriesOf(db, account);
+    const onProgress = (done: number, stories: number, of: number): void => {
+      const within = `proposals${account === null ? "" : `, in repository ${done + 1} of ${repositories.length}`}`;
+      progress.count(stories, of, within);
+    };
+    const options = { account: account && (repositories[0]?.owner ?? account), period, now, onProgress };
+    await withReport(db, repositories, options, async (report) => {
+      progress.clear();
+      await writeOutput(FORMATS[format](report), output);
+      if (account !== null) (output === undefined ? console.error : console.log)(repositoryTable(report).join("\n"));
+      if (report.parts.some((part) => "error" in part)) process.exitCode = 1;
+    });
+  }).finally(() => progress.clear());
 }

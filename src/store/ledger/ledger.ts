@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { z } from "zod";
-import { UserError } from "../../core/errors.ts";
+import { BrokenRow, UserError } from "../../core/errors.ts";
 import type { Digest } from "../../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../../core/ledger/events.ts";
 import { type ChainHead, entryText, FIRST_PREV, LedgerEntry, redactionsOf } from "../../core/ledger/ledger-entry.ts";
@@ -74,23 +74,48 @@ export async function readChainHead(db: Db, repository: number, subjects?: strin
   return head;
 }
 
+const selectEntries = prepared((db, of: Partial<Tables["ledger"]>, after: number, until: number) =>
+  pageOf(db, of, after, until).select(["repository_id as repository", "seq", "body", "hash", "signer", "signature"]),
+);
+
+/** An entry is stored in its canonical form, which starts with `{"at":"`. */
+const selectTimes = prepared((db, of: Partial<Tables["ledger"]>, after: number, until: number) =>
+  pageOf(db, of, after, until).select(["seq", "proposal_id as subject", sql<string>`substr(body, 8, 24)`.as("at")]),
+);
+
+function pageOf(db: Db, of: Partial<Tables["ledger"]>, after: number, until: number) {
+  const all = db.selectFrom("ledger").where(({ and }) => and(of));
+  return all.where("seq", ">", after).where("seq", "<=", until).orderBy("seq").limit(sql.lit(ROWS));
+}
+
 /** A page at a time and in no transaction, since entries never change: a long read holds up no server. */
-export async function* readLedger(
+async function* inPages<R extends { seq: number }>(
+  select: (after: number) => Promise<{ rows: R[] }>,
+  from: number,
+): AsyncGenerator<R> {
+  for (let after = from - 1, more = true; more; ) {
+    const { rows } = await select(after);
+    yield* rows;
+    after = rows.at(-1)?.seq ?? after;
+    more = rows.length === ROWS;
+  }
+}
+
+export function readLedger(
   db: Db,
   of: { repository: number } | { subject: string },
   until = Number.MAX_SAFE_INTEGER,
   from = 1,
 ): AsyncGenerator<LedgerRow> {
-  const all = db
-    .selectFrom("ledger")
-    .select(["repository_id as repository", "seq", "body", "hash", "signer", "signature"]);
-  const query =
-    "subject" in of ? all.where("proposal_id", "=", of.subject) : all.where("repository_id", "=", of.repository);
-  for (let after = from - 1, more = true; more; ) {
-    const rows = await query.where("seq", ">", after).where("seq", "<=", until).orderBy("seq").limit(ROWS).execute();
-    yield* rows as LedgerRow[];
-    after = rows.at(-1)?.seq ?? after;
-    more = rows.length === ROWS;
+  const where = "subject" in of ? { proposal_id: of.subject } : { repository_id: of.repository };
+  return inPages((after) => selectEntries(db, where, after, until), from) as AsyncGenerator<LedgerRow>;
+}
+
+/** When each entry was written and what it is about, at a small part of the cost of reading it. */
+export async function* readTimes(db: Db, id: number, until: number): AsyncGenerator<{ subject: string; at: string }> {
+  for await (const row of inPages((after) => selectTimes(db, { repository_id: id }, after, until), 1)) {
+    if (Number.isNaN(Date.parse(row.at))) throw new BrokenRow("ledger", `${id}/${row.seq}`, "it has no time");
+    yield row;
   }
 }
 
@@ -106,10 +131,10 @@ export async function readRedactions(db: Db, repository: number, until?: number)
 }
 
 /** A subject's entries, with the redactions of its arguments among them. */
-export async function readHistory(db: Db, subject: string, until?: number): Promise<LedgerEntry[]> {
-  const entries = await entriesAbout(db, subject, until);
+export async function readHistory(db: Db, subject: string): Promise<LedgerEntry[]> {
+  const entries = await entriesAbout(db, subject);
   if (!subject.includes("/execution/")) return entries;
-  const redactions = await readRedactions(db, Number.parseInt(subject, 10), until);
+  const redactions = await readRedactions(db, Number.parseInt(subject, 10));
   const own = redactions.filter(({ event }) => event.proposals.includes(subject));
   return [...entries, ...own].sort((a, b) => a.seq - b.seq);
 }

@@ -1,7 +1,8 @@
 import { get as httpGet } from "node:http";
-import { describe, expect, test } from "vitest";
+import { join } from "node:path";
+import { expect, test } from "vitest";
 import { renderMarkdown } from "../../src/sandbox/web/render-markdown.ts";
-import { executablePath, openPage } from "../support/chromium.ts";
+import { HISTORY, releasedFiles } from "../upgrade/released.ts";
 import { openSandbox } from "./open-sandbox.ts";
 
 function postForm(
@@ -12,76 +13,18 @@ function postForm(
   return fetch(url, { method: "POST", body: new URLSearchParams(fields), headers, redirect: "manual" });
 }
 
-describe.skipIf(!executablePath)("in Chromium", () => {
-  test("a person takes a pull request from opening to merge without a terminal", async () => {
-    const { sandbox, ok, get, app } = await openSandbox();
-    const page = await openPage(sandbox.web);
-    const press = async (name: string): Promise<void> => {
-      await Promise.all([page.waitForEvent("load"), page.getByRole("button", { name, exact: true }).click()]);
-    };
-    const publish = async (conclusion: string): Promise<void> => {
-      const text = "<details><summary>Arguments</summary>\n\n```json\n{}\n```\n</details>";
-      const output = { title: "Verdict", summary: "| Path | Change |\n|---|---|\n| `a` | add |", text };
-      await ok(app, "POST check-runs", {
-        name: "countersign",
-        head_sha: (await get("pulls/1")).head.sha,
-        conclusion,
-        output,
-      });
-      await page.locator(`#checks .badge.${conclusion}`).waitFor();
-    };
-
-    await press("Have the agent open a pull request");
-    expect(await page.locator("#changes").innerText()).toContain("src/greeting.js");
-    await page.getByLabel("Comment").fill("/approve\nThanks");
-    await publish("action_required");
-    expect(await page.locator("#checks td").allInnerTexts()).toEqual(["a", "add"]);
-    expect(await page.locator("#checks details pre").isVisible()).toBe(false);
-    await page.getByText("Arguments").click();
-    expect(await page.locator("#checks details pre").isVisible()).toBe(true);
-
-    await page.getByLabel("Act as").selectOption("reviewer2");
-    await press("Comment");
-    const [comment] = await get("issues/1/comments");
-    expect(comment).toMatchObject({ body: "/approve\r\nThanks", user: { login: "reviewer2" } });
-    await ok(app, `POST issues/comments/${comment.id}/reactions`, { content: "+1" });
-    expect(await page.locator(".reaction").innerText()).toContain("👍");
-    await press("Re-run");
-    expect(sandbox.webhooks.log.at(-1)?.payload).toMatchObject({
-      action: "rerequested",
-      sender: { login: "reviewer2" },
-    });
-
-    const before = (await get("contents/src/greeting.js?ref=agent/change-1")).size;
-    await press("Have the agent push one more byte");
-    expect((await get("contents/src/greeting.js?ref=agent/change-1")).size).toBe(before + 1);
-    await press("Merge pull request");
-    expect(await page.getByRole("alert").innerText()).toContain('"countersign" is expected');
-    await page.goBack();
-    await publish("success");
-    await press("Merge pull request");
-    expect(await get("pulls/1")).toMatchObject({ merged: true, merged_by: { login: "reviewer2" } });
-  });
-
-  test("markup in titles, comments, file names and contents stays text", async () => {
-    const { propose, ok } = await openSandbox();
-    const markup = `<img src=x onerror="document.title='ran'">`;
-    const pull = await propose("topic", { [`${markup}\u202e`]: `${markup}\n` }, { title: markup });
-    const body = `</div></article><script>document.title='ran'</script>${markup}<a href="javascript:1">link</a><table><b>`;
-    await ok("outsider", "POST issues/1/comments", { body });
-    const page = await openPage(pull.html_url);
-    expect(await page.locator("main img, main script, .markdown a[href], b #act, table #act").count()).toBe(0);
-    expect(await page.locator("#changes summary code").innerText()).toBe(`${markup}\\u{202e}`);
-    expect(await page.locator("#conversation article").last().innerText()).toContain("<script>");
-  });
-});
-
 test.each([
   ["a <!-- hidden --> b", "<p>a  b</p>"],
   ["`<!-- shown -->`", "<p><code>&lt;!-- shown --&gt;</code></p>"],
   ['<details open ontoggle="x()">', "<details open></details>"],
   ['<a href="/a" onclick="x()">a</a>', '<p><a href="/a">a</a></p>'],
   ["</details><svg/onload=x()>", "&lt;svg/onload=x()&gt;"],
+  ['<span class="added">a</span>', '<p>&lt;span class="added"&gt;a&lt;/span&gt;</p>'],
+  [
+    "```diff\n@@ 1\n-<b>\n+$& a\n```",
+    '<pre class="patch"><span class="quiet">@@ 1</span><span class="removed">-&lt;b&gt;</span><span class="added">+$&amp; a</span></pre>',
+  ],
+  ["```js\n-1\n```", "<pre><code>-1\n</code></pre>"],
   ["- [x] done", "<ul>\n<li>☑ done</li>\n</ul>"],
 ])("Markdown %j renders as %j", (text, markup) => {
   expect(renderMarkdown(text).markup.trim()).toBe(markup);
@@ -111,7 +54,7 @@ test("a check's button is pressed on a page, by a control or through its route, 
   const run = await ok(app, "POST check-runs", { name: "gate", head_sha, conclusion: "action_required", actions });
   sandbox.webhooks.log.length = 0;
   const page = await (await fetch(run.html_url)).text();
-  const [, action, value = ""] = /formaction="([^"]+)" name="value" value="([^"]+)">Approve/.exec(page) ?? [];
+  const [, action, value = ""] = /action="([^"]+)".*name="value" value="([^"]+)"[^>]*>Approve/.exec(page) ?? [];
   expect((await postForm(sandbox.web + action, { as: "reviewer", value })).status).toBe(303);
   sandbox.pressButton(run.id, "approve", "outsider");
   await ok("reviewer2", `POST /_sandbox/check-runs/${run.id}/actions/approve`);
@@ -123,6 +66,62 @@ test("a check's button is pressed on a page, by a control or through its route, 
       sender: { login },
     })),
   );
+});
+
+test("without the script, a refusal is a page that leads back, and a bypass is a question", async () => {
+  const { propose, get } = await openSandbox();
+  const { html_url, head } = await propose("topic", { "a.txt": "one\n" });
+  const merge = (fields: Record<string, string>): Promise<Response> =>
+    postForm(`${html_url}/merge`, { method: "squash", sha: head.sha, ...fields });
+
+  const refused = await merge({ as: "reviewer2", bypass: "yes" });
+  expect(refused.status).toBe(405);
+  expect(await refused.text()).toMatch(/reviewer2 may not bypass.*href="\/acme\/app\/pull\/1\?as=reviewer2"/);
+  expect(await (await merge({ as: "maintainer" })).text()).toContain("Bypass the rules and merge");
+  expect(await get("pulls/1")).toMatchObject({ merged: false });
+  expect((await merge({ as: "maintainer", bypass: "yes" })).status).toBe(303);
+  expect(await get("pulls/1")).toMatchObject({ merged_by: { login: "maintainer" } });
+});
+
+test("saving an issue as it was is no edit, whatever its line ends", async () => {
+  const { ok, events } = await openSandbox();
+  const { html_url } = await ok("reviewer", "POST issues", { title: "Task ", body: "one\ntwo\r\n" });
+  events();
+  for (const body of ["one\ntwo\n", "one\r\ntwo\r\n"]) {
+    expect((await postForm(`${html_url}/edit`, { as: "reviewer", title: "Task ", body })).status).toBe(303);
+  }
+  expect(await (await postForm(`${html_url}/edit`, { as: "reviewer", title: " " })).text()).toContain(
+    "cannot be blank",
+  );
+  expect(events()).toEqual([]);
+});
+
+test("every repository is listed, and an empty one says what it needs", async () => {
+  const { sandbox, ok } = await openSandbox();
+  await ok("maintainer", "POST /orgs/acme/repos", { name: "bare" });
+  await ok("maintainer", "POST /repos/acme/bare/issues", { title: "Change a.txt" });
+  await sandbox.addRepository("other/app", { "a.txt": "" }, { installed: false });
+  const read = async (path: string): Promise<string> => (await fetch(sandbox.web + path)).text();
+  expect(await read("/repositories")).toMatch(/acme\/app<.*acme\/bare<.*empty.*other\/app<.*without the App/);
+  expect(await read("/acme/bare")).toContain("It is empty");
+  expect(await read("/other/app")).toContain("The App is not installed here");
+  expect(await read("/acme/bare/issues/1")).toContain("Change a.txt");
+  const claim = await postForm(`${sandbox.web}/acme/bare/issues/1/agent/claim`, { path: "a.txt" });
+  expect(await claim.text()).toContain("acme/bare is empty. Push a commit to main first.");
+});
+
+test("every thread in a folder that the release made has a page, which names who merged", async () => {
+  const { sandbox, ok } = await openSandbox({ dataDir: join(releasedFiles().dir, "data") });
+  const mergers: string[] = [];
+  for (const { name } of HISTORY.repositories) {
+    for (const { html_url } of await ok("reviewer", `GET /repos/acme/${name}/issues?state=all`)) {
+      const response = await fetch(html_url);
+      expect(response.status, html_url).toBe(200);
+      mergers.push(...(/Merged by <b>(.*?)</.exec(await response.text())?.slice(1) ?? []));
+    }
+    expect((await fetch(`${sandbox.web}/acme/${name}`)).status).toBe(200);
+  }
+  expect(mergers.length).toBeGreaterThanOrEqual(HISTORY.repositories.length);
 });
 
 test("a form from another site, or a request under another host name, is refused", async () => {

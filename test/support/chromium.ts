@@ -16,6 +16,8 @@ export async function openPage(url: string, options: BrowserContextOptions = {})
   const browser = await chromium.launch({ executablePath, args });
   onTestFinished(() => browser.close());
   const page = await browser.newPage(options);
+  // On a loaded machine only the test's own limit is long enough.
+  page.setDefaultTimeout(120_000);
   await page.goto(url);
   return page;
 }

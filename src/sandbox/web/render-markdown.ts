@@ -1,5 +1,6 @@
 import MarkdownIt from "markdown-it";
 import { Html } from "../../core/html.ts";
+import { patchView } from "./patch-view.ts";
 
 const markdown = new MarkdownIt({ html: true, linkify: true, breaks: true }).disable("image");
 
@@ -12,13 +13,19 @@ const TAGS = new Set(
 );
 
 const MARKUP = /<!--[\s\S]*?(?:-->|$)|<(\/?)([a-z][a-z0-9]*)(\s[^<>]*|\/)?>|[<>]/gi;
+const DIFF_BLOCK = /<pre><code class="language-diff">([^<]*)<\/code><\/pre>/g;
+const COMMAND_BLOCK = /<pre><code>\/[a-z]+\s[^<]*<\/code><\/pre>/g;
 
 export function renderMarkdown(text: string): Html {
   const rendered = markdown
     .render(text)
     .replace(/<li>\[([ x])\] /gi, (_, mark: string) => `<li>${mark === " " ? "☐" : "☑"} `)
     .replace(/(?<=<blockquote>\n<p>)\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]/g, "<strong>$1</strong>");
-  return new Html(sanitize(rendered));
+  return new Html(
+    sanitize(rendered)
+      .replace(DIFF_BLOCK, (_, patch: string) => patchView(new Html(patch)).markup)
+      .replace(COMMAND_BLOCK, '<div class="command">$&<button type="button">Use in a comment</button></div>'),
+  );
 }
 
 /** Writes each allowed tag afresh, closes what was left open, and turns every other angle bracket into text. */
@@ -43,6 +50,7 @@ function sanitize(markup: string): string {
 
 function keptAttribute(tag: string, attributes: string): string {
   if (tag === "a") return /\shref="(?:https?:\/\/|[/#])[^"]*"/.exec(attributes)?.[0] ?? "";
+  if (tag === "code") return /\sclass="language-diff"/.exec(attributes)?.[0] ?? "";
   if (tag === "ol") return /\sstart="\d+"/.exec(attributes)?.[0] ?? "";
   if (tag === "details") return /\sopen\b/.test(attributes) ? " open" : "";
   const alignment = /^t[dh]$/.test(tag) && /text-align:(right|center)/.exec(attributes)?.[1];

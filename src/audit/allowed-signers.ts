@@ -38,6 +38,11 @@ export function parseAllowedSigners(text: string, source: string): AllowedSigner
   throw new UserError(`${source} lists no key for the namespace ${NAMESPACE}. A line is LOGIN ssh-ed25519 AAAA…`);
 }
 
+/** Whether an account with these lines may sign with this key at this time. One that has no line may use any. */
+export function allowsKey(lines: AllowedSigner[], key: string, time: number): boolean {
+  return lines.length === 0 || lines.some((one) => one.key === key && one.after <= time && time <= one.before);
+}
+
 function readLine(line: string): AllowedSigner {
   const words: string[] = line.match(WORD) ?? [];
   const start = words.findIndex((word, index) => KEY_TYPE.test(word) && words[index + 1]?.startsWith("AAAA"));

@@ -55,7 +55,8 @@ export class ChainReader {
     }
     const [opening = "", name] = OPENING.exec(line.toString("latin1", 0, 16)) ?? [];
     const kind = name as keyof typeof ENDINGS | undefined;
-    if (this.header === null) insist(kind === "header", "it is not the header of an export, saved as UTF-8");
+    if (this.header === null)
+      insist(kind === "header", "it is not the header of an export, or a receipt, saved as UTF-8");
     const [ending, ...fields] = (kind && ENDINGS[kind].exec(line.subarray(-MAX_ENDING).toString("latin1"))) ?? [];
     insist(kind && ending, "it is not a whole line of an export");
     const value = line.subarray(opening.length, -ending.length);

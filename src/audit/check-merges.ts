@@ -104,7 +104,11 @@ export interface Finding {
 }
 
 /** Insists that what a merge put on the base is the approved change and nothing else, as far as the clone can tell. */
-export function checkLanded(clone: Clone, merge: EventOf<"merged">, approved: PullRequestAction): Promise<Finding> {
+export function checkLanded(
+  clone: Clone,
+  merge: Pick<EventOf<"merged">, "commit" | "onto" | "tip" | "required">,
+  approved: PullRequestAction,
+): Promise<Finding> {
   return withObjects(clone.dir, async (objects) => {
     const trees: Oid[] = [];
     for (const needed of [merge.commit, merge.onto, merge.tip]) {

@@ -19,16 +19,7 @@ import { Auditor } from "./auditor.ts";
 import { checkCarryOver } from "./check-merges.ts";
 import type { Documents } from "./documents.ts";
 import { Flaw } from "./flaw.ts";
-
-const PAYLOAD_TYPE = "application/vnd.in-toto+json";
-const STATEMENT_TYPE = "https://in-toto.io/Statement/v1";
-const PREDICATE_TYPE = "urn:countersign:receipt:v1";
-
-export interface Envelope {
-  payloadType: string;
-  payload: string;
-  signatures: { keyid: string; sig: string }[];
-}
+import { type Envelope, PAYLOAD_TYPE, PREDICATE_TYPE, STATEMENT_TYPE, signedBytes } from "./receipt.ts";
 
 /** Which of a thread's merges and runs is meant. */
 export interface Choice {
@@ -162,8 +153,7 @@ function statementOf(
 
 function seal(statement: object, keyring: Keyring): Envelope {
   const payload = Buffer.from(canonicalJson(statement));
-  const prefix = Buffer.from(`DSSEv1 ${PAYLOAD_TYPE.length} ${PAYLOAD_TYPE} ${payload.length} `);
-  const sig = Buffer.from(signWith(keyring, Buffer.concat([prefix, payload])), "hex").toString("base64");
+  const sig = Buffer.from(signWith(keyring, signedBytes(PAYLOAD_TYPE, payload)), "hex").toString("base64");
   return { payloadType: PAYLOAD_TYPE, payload: payload.toString("base64"), signatures: [{ keyid: keyring.key, sig }] };
 }
 

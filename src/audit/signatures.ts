@@ -13,7 +13,7 @@ import { Signed, type Statement, verifySigned } from "../core/signature/statemen
 import type { Command } from "../core/thread/command.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
-import type { AllowedSigner } from "./allowed-signers.ts";
+import { type AllowedSigner, allowsKey } from "./allowed-signers.ts";
 import type { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier } from "./dossier.ts";
 import { insist } from "./flaw.ts";
@@ -115,9 +115,8 @@ export class Signatures {
     const nonce = [String(statement.thread), key, statement.nonce];
     insist(!this.#get("nonce", ...nonce), `${whose} has served before`);
     this.#set("nonce", true, ...nonce);
-    const [listed, time] = [this.#linesOf(by), statement.time * 1000];
     insist(
-      listed.length === 0 || listed.some((one) => one.key === key && one.after <= time && time <= one.before),
+      allowsKey(this.#linesOf(by), key, statement.time * 1000),
       `${whose} is by the key ${fingerprint(key)}, which the list of signers does not give them for that time`,
     );
     this.#set("signature", { ...statement, key, unused: parseCommands(commands.join("\n")) }, proposal, by.id, comment);

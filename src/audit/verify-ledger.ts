@@ -3,6 +3,7 @@ import { UserError } from "../core/errors.ts";
 import type { Digest } from "../core/ids.ts";
 import type { ChainHead, LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { printable } from "../core/printable.ts";
+import { hasRun } from "../core/thread/state.ts";
 import type { Clone } from "../git/clone.ts";
 import { count } from "../markdown/markdown.ts";
 import type { AllowedSigner } from "./allowed-signers.ts";
@@ -30,6 +31,8 @@ const NONE = {
   decisions: 0,
   merges: 0,
   claims: 0,
+  /** The claims that came to a run, or were handed to their caller. */
+  runs: 0,
   carried: 0,
   bypasses: 0,
   withdrawn: 0,
@@ -123,6 +126,7 @@ async function examine(entry: LedgerEntry, { auditor, documents, clone, note, co
   if (event.type === "redacted" || event.type === "bypassed") tell(describeEvent(event));
   if (event.type === "noted") counts.noted++;
   if (event.type === "claimed") counts.claims++;
+  if (event.type === "repeatable" || (event.type === "concluded" && hasRun(event.fate))) counts.runs++;
   const used = event.type === "claimed" || (event.type === "merged" && event.authorized);
   if (used && !auditor.signatures.isVouchedFor(entry.proposal)) counts.unvouched++;
   if (event.type === "bypassed") counts.bypasses++;
@@ -171,7 +175,8 @@ export function describeVerified(verified: Verified, withClone: boolean): string
     merges > 0 && `  ${count(merges, "authorized merge")}: ${landed}`,
     carried > 0 &&
       `  ${count(carried, "approval")} carried over${withClone ? "" : ": add --git DIR to repeat the merges"}`,
-    claims > 0 && `  ${count(claims, "authorized claim")} to run something`,
+    claims > 0 &&
+      `  ${count(claims, "authorized claim")} to run something${counts.runs < claims ? `, of which ${counts.runs} ran` : ""}`,
     ...describeSigned(verified),
     bypasses > 0 && `  ${bypasses} ${bypasses === 1 ? "bypass" : "bypasses"} on record, listed above`,
     counts.withdrawn > 0 && `  ${counts.withdrawn} of them first counted as authorized, and had been withdrawn by then`,

@@ -27,12 +27,6 @@ async function* inChunks(parts: AsyncIterable<string> | Iterable<string>): Async
   yield chunk;
 }
 
-export { ProgressLine } from "./progress.ts";
-
-export function entriesDone(seq: number, of: number): string {
-  return `${seq.toLocaleString("en-US")} of ${of.toLocaleString("en-US")} entries`;
-}
-
 /** Goes to standard error, so that standard output holds only the result. */
 export function progress(text: string): void {
   console.error(`countersign: ${text}`);

@@ -8,6 +8,8 @@ const DAY = 24 * HOUR;
 /** There is no `m`, which one person takes for minutes and another for months. */
 const UNITS: Record<string, number> = { H: HOUR, D: DAY, W: 7 * DAY };
 
+const Time = z.iso.datetime({ offset: true }).or(z.iso.datetime({ offset: true, precision: z.TimePrecision.Minute }));
+
 /** What `--since` and `--until` say. A bare day is in UTC, and is wholly inside the period at either end. */
 export function parsePeriod(given: { since?: string; until?: string }, now: number): Period {
   const since = given.since === undefined ? -Infinity : parseEnd("--since", given.since, now, 0);
@@ -25,7 +27,7 @@ function parseEnd(flag: string, given: string, now: number, intoDay: number): nu
   if (amount) return now - Number(amount) * (UNITS[unit] as number);
   if (z.iso.date().safeParse(text).success) return Date.parse(text) + intoDay;
   const zoned = /(Z|[+-]\d\d:\d\d)$/.test(text) ? text : `${text}Z`;
-  if (z.iso.datetime({ offset: true, local: true }).safeParse(zoned).success) return Date.parse(zoned);
+  if (Time.safeParse(zoned).success) return Date.parse(zoned);
   throw new UserError(
     `${flag} cannot be "${printable(given)}". Give a day such as 2027-01-31, a time such as 2027-01-31T09:00:00Z, ` +
       "or hours, days or weeks ago, such as 12h, 7d or 4w.",

@@ -4,7 +4,6 @@ import { dirname, join } from "node:path";
 import { crypto, dsse } from "@sigstore/core";
 import Sqlite from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { ProgressLine } from "../../src/cli/output.ts";
 import { startSandboxWithApp } from "../../src/cli/start-sandbox-with-app.ts";
 import { digest } from "../../src/core/digest.ts";
 import type { EventOf, LedgerEvent } from "../../src/core/ledger/events.ts";
@@ -395,18 +394,4 @@ test("each mistake is explained, with no stack trace", async () => {
     expect(stderr).not.toContain("    at ");
   }
   expect((await cliIn(tempFolder())("ledger", "key")).stderr).toContain("makes one at its first start");
-});
-
-test.for([
-  [true, ["\r200\u001b[K", "\r400\u001b[K", "\r\u001b[K"]],
-  [false, []],
-] as const)("progress shows a few times a second if the output is a terminal: %s", ([isTTY, expected]) => {
-  const written: unknown[] = [];
-  let now = 0;
-  const progress = new ProgressLine({ isTTY, write: (text: unknown) => written.push(text) > 0 }, () => now);
-
-  for (; now < 500; now += 50) progress.show(() => String(now));
-  progress.clear();
-
-  expect(written).toEqual(expected);
 });

@@ -1,3 +1,4 @@
+import { deepStrictEqual } from "node:assert";
 import type { KeyObject } from "node:crypto";
 import { exportLedger } from "../../src/audit/export-ledger.ts";
 import { type Verified, type VerifyOptions, verifyLedger } from "../../src/audit/verify-ledger.ts";
@@ -7,6 +8,7 @@ import { keyFromHex } from "../../src/core/ledger/signing.ts";
 import { openStoreForReading } from "../../src/store/database/open-for-commands.ts";
 import { KeyFile } from "../../src/store/ledger/key-file.ts";
 import { findRepository } from "../../src/store/repositories.ts";
+import { reportOn } from "./report.ts";
 
 type Env = Record<string, string>;
 
@@ -46,12 +48,25 @@ export async function verifyText(
   return { ...(await verifyLedger([Buffer.from(text)], { ...options, note: (note) => notes.push(note) })), notes };
 }
 
-/** Whatever the App did in a story, `verify` has to accept its record of it. */
+/** `verify` has to accept the ledger, and the report has to count what `verify` does. Gives the export. */
+export async function auditLedger(world: { env: Env; repo: string }): Promise<string> {
+  const text = await exportOf(world);
+  const { counts } = await verifyText(text, { key: publicKeyOf(world) });
+  const { merged, ran, bypasses, observed, noted } = (await reportOn(world)).totals;
+  const ofMerges = entriesIn(text).filter(({ event }) => "withdrawals" in event && event.commit !== null).length;
+  deepStrictEqual(
+    { merges: merged + ofMerges, runs: ran + counts.withdrawn - ofMerges, bypasses: bypasses + observed, noted },
+    { merges: counts.merges, runs: counts.runs, bypasses: counts.bypasses, noted: counts.noted },
+  );
+  return text;
+}
+
+/** Whatever the App did in a story, its record of it has to pass an audit. */
 export async function verifyEveryLedger(env: Env): Promise<void> {
   const { db, close } = await openStoreForReading(env.DATABASE_URL as string);
   const chains = await db.selectFrom("ledger").select("repository_id").distinct().execute().finally(close);
   for (const { repository_id: id } of chains) {
-    await verifyText(await exportOf({ env, repo: String(id) }), { key: publicKeyOf({ env }) }).catch((cause) => {
+    await auditLedger({ env, repo: String(id) }).catch((cause) => {
       throw new Error(`The ledger of repository ${id}: ${cause.message}`, { cause });
     });
   }

@@ -3,7 +3,8 @@ import { exportLedger } from "../../audit/export-ledger.ts";
 import { type Choice, makeReceipt } from "../../audit/make-receipt.ts";
 import { keyFileOf } from "../../store/ledger/key-file.ts";
 import { checkOutputFile, existingKey, ledgerSettings, withLedger } from "../database.ts";
-import { entriesDone, ProgressLine, writeOutput } from "../output.ts";
+import { writeOutput } from "../output.ts";
+import { ProgressLine } from "../progress.ts";
 
 export function show(name: string, number: number): Promise<void> {
   return withLedger(name, async (db, repository) => console.log((await tellStory(db, repository, number)).join("\n")));
@@ -14,7 +15,7 @@ export async function writeExport(name: string, { output }: { output?: string })
   const progress = new ProgressLine();
   const visible = output !== undefined || !process.stdout.isTTY;
   const onEntry = (seq: number, of: number): void => {
-    if (visible) progress.show(() => `Exported ${entriesDone(seq, of)}`);
+    if (visible) progress.count(seq, of, "entries exported");
   };
   await withLedger(name, (db, repository) =>
     writeOutput(exportLedger(db, repository, existingKey(), onEntry), output),

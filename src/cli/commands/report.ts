@@ -41,7 +41,7 @@ export async function report(name: string, { format, output, ...ends }: ReportOp
       progress.clear();
       await writeOutput(FORMATS[format](report), output);
       if (account !== null) (output === undefined ? console.error : console.log)(repositoryTable(report).join("\n"));
-      if (report.parts.some((part) => "error" in part)) process.exitCode = 1;
+      if (report.parts.some((part) => "error" in part)) process.exitCode = 2;
     });
   }).finally(() => progress.clear());
 }

@@ -1,20 +1,11 @@
-import { createRequire } from "node:module";
-import type * as commander from "commander";
+import { InvalidArgumentError, Option } from "commander";
 import type { Digest } from "../core/ids.ts";
 import { parseTime, TIME_HELP } from "./time.ts";
-
-// Importing it instead would start Node's parser for CommonJS exports, a tenth of the time that `--help` takes.
-export const { Command, InvalidArgumentError, Option }: typeof commander = createRequire(import.meta.url)("commander");
 
 export const MERGE_METHODS = ["merge", "squash", "rebase"] as const;
 export type MergeMethod = (typeof MERGE_METHODS)[number];
 
 export const REPORT_FORMATS = ["html", "json", "csv"] as const;
-
-export const DEFAULT_COUNT = 20;
-
-/** The code with which `env` and `timeout` say that the program never ran. */
-export const NOT_RUN = 125;
 
 /** Its value is in milliseconds. */
 export const timeoutOption = new Option(
@@ -81,7 +72,7 @@ export function parseCount(text: string): number {
   return Number(text);
 }
 
-export function repeatableOption(flags: string, description: string): commander.Option {
+export function repeatableOption(flags: string, description: string): Option {
   const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
   return new Option(flags, `${description} (repeatable)`).argParser(collect);
 }

@@ -1,6 +1,6 @@
 /**
  * The hook starts before every call of an agent, and loading and compiling its modules takes longer than starting Node.
- * So `scripts/bundle-hook.js` joins them into one script, and V8's code for that is kept beside it.
+ * So `scripts/bundle.js` joins them into one script, and V8's code for that is kept beside it.
  */
 
 import type { Script } from "node:vm";

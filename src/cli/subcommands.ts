@@ -3,14 +3,10 @@
  * does the work is in `commands/`, and is loaded only when it is to run.
  */
 
-import type * as commander from "commander";
+import { Command, Option } from "commander";
 import {
   addHead,
-  Command,
-  DEFAULT_COUNT,
   MERGE_METHODS,
-  NOT_RUN,
-  Option,
   parseCount,
   parseDigestPrefix,
   parseMergeMethods,
@@ -23,6 +19,7 @@ import {
   repeatableOption,
   timeoutOption,
 } from "./arguments.ts";
+import { DEFAULT_COUNT, NOT_RUN } from "./constants.ts";
 
 const REPOSITORY_HELP = "the repository, by name or by id";
 const SOLO_HELP = "for one maintainer: every pull request needs an approval, and theirs counts";
@@ -40,7 +37,7 @@ function lazily<K extends string>(load: () => Promise<Record<NoInfer<K>, (...arg
 }
 
 /** A subcommand that talks to GitHub with the caller's token, through `connect`. */
-function clientCommand(name: string): commander.Command {
+function clientCommand(name: string): Command {
   return new Command(name)
     .option("--repo <OWNER/NAME>", "the repository (default: GH_REPO, GITHUB_REPOSITORY or the origin remote)")
     .option("--app-id <ID>", "trust only this App's checks (default: COUNTERSIGN_APP_ID or APP_ID)")
@@ -80,7 +77,7 @@ ledger
   .action(lazily(() => import("./commands/keys.ts"), "rotateKey"));
 
 /** `hook.ts` reads these options itself, and `main.ts` starts it without commander. */
-function withHookOptions(command: commander.Command, timeout: string): commander.Command {
+function withHookOptions(command: Command, timeout: string): Command {
   return command
     .argument("<AGENT>", "claude, codex, gemini, copilot or cursor")
     .option("--repo <OWNER/NAME>", "the repository whose policy holds (default: GH_REPO or GITHUB_REPOSITORY)")
@@ -304,7 +301,7 @@ const SUBCOMMANDS = [
     .action(lazily(() => import("./commands/demo.ts"), "demo")),
 ];
 
-export function program(version: string, description: string): commander.Command {
+export function program(version: string, description: string): Command {
   const all = new Command("countersign").description(description).version(version).showHelpAfterError();
   for (const command of SUBCOMMANDS) all.addCommand(command.showHelpAfterError());
   return all;

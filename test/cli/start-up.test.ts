@@ -7,7 +7,7 @@ import { tempFolder } from "./temp-folder.ts";
 
 test("help needs none of the code that does the work, and no library but commander", () => {
   const dir = tempFolder();
-  const needed = ["main", "subcommands", "arguments", "time"].map((name) => `dist/cli/${name}.js`);
+  const needed = ["main", "subcommands", "arguments", "constants", "time"].map((name) => `dist/cli/${name}.js`);
   for (const file of [...needed, "package.json", "node_modules/commander"])
     cpSync(join(MAIN, "../../..", file), join(dir, file), { recursive: true });
   const run = (...args: string[]): string =>

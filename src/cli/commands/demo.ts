@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { UserError } from "../../core/errors.ts";
 import type { Cast } from "../../sandbox/script/create-cast.ts";
 import { KeyFile } from "../../store/ledger/key-file.ts";
-import { DEFAULT_COUNT } from "../arguments.ts";
+import { DEFAULT_COUNT } from "../constants.ts";
 import { withDatabase } from "../database.ts";
 import { stopSignal } from "../long-running.ts";
 import type { SandboxWithApp } from "../start-sandbox-with-app.ts";

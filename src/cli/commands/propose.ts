@@ -9,7 +9,7 @@ import { hashSecrets } from "../../client/variables.ts";
 import type { CommandAction } from "../../core/action/client-action.ts";
 import { digest } from "../../core/digest.ts";
 import { UserError } from "../../core/errors.ts";
-import { NOT_RUN } from "../arguments.ts";
+import { NOT_RUN } from "../constants.ts";
 import { progress } from "../output.ts";
 
 interface ProposalOptions extends TargetOptions {

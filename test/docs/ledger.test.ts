@@ -2,10 +2,10 @@ import { createHash, createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { EVENT_FORMS } from "../../src/core/ledger/events.ts";
+import { readPage } from "./read-page.ts";
 
 const read = (path: string): string => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const EXPORT = read("test/fixtures/ledger-v1/ledger.jsonl");
-const DOC = read("docs/ledger.md");
 
 /** "Checking the chain", step by step, with nothing from `src`. Gives the step that fails, or the number of entries. */
 function check(text: string, pem: string): string | number {
@@ -75,15 +75,15 @@ test.for([
 
 test("the doc lists every type of event, and each field that the fixture has", () => {
   const rows = new Map(
-    [...DOC.slice(DOC.indexOf("## Events"), DOC.indexOf("## Checking what")).matchAll(/^\| `([\w-]+)` \|(.*)/gm)].map(
-      ([, type, rest]) => [type, rest],
-    ),
+    readPage("ledger.md")
+      .table("`type`")
+      .flatMap(([types, fields]) => types.spans.map((type) => [type, fields.spans])),
   );
   const types = EVENT_FORMS.map(({ shape }) => shape.type.value);
   expect(types.filter((type) => !rows.has(type))).toEqual([]);
 
   for (const [line] of EXPORT.matchAll(/^{"entry":.*/gm)) {
     const { type, ...fields } = JSON.parse(line).entry.event;
-    for (const field of Object.keys(fields)) expect(rows.get(type), type).toContain(`\`${field}\``);
+    for (const field of Object.keys(fields)) expect(rows.get(type), type).toContain(field);
   }
 });

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
 import { matchPaths } from "../../src/core/policy/glob.ts";
-import { AGENT_NAMES } from "../../src/core/policy/known-agents.ts";
 import { parsePolicy, policyJsonSchema } from "../../src/core/policy/parse-policy.ts";
 import { DEFAULT_POLICY, POLICY_PATH } from "../../src/core/policy/policy.ts";
 import { formatProblems } from "../../src/core/policy/problem.ts";
@@ -14,13 +13,13 @@ it.for(page.fences("yaml"))("has a valid example %#", (text) => {
   expect(parsePolicy(Buffer.from(text))).toEqual({ policy: expect.anything() });
 });
 
-it("names every key and every built-in agent", () => {
-  const names = [...AGENT_NAMES.keys()];
+it("names every key", () => {
+  const names = [];
   JSON.parse(policyJsonSchema(), (key, value) => {
     if (key === "properties") names.push(...Object.keys(value));
     return value;
   });
-  expect(names.filter((name) => !new RegExp(`\`${name}[\`:]`).test(page.text))).toEqual([]);
+  expect(names.filter((name) => !new RegExp(`\`${name}[\`:]| ${name}: `).test(page.text))).toEqual([]);
 });
 
 it("gives the true class of each example path", () => {

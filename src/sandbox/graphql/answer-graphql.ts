@@ -1,4 +1,13 @@
-import { buildSchema, type DocumentNode, execute, GraphQLError, parse, validate } from "graphql";
+import {
+  buildSchema,
+  type DocumentNode,
+  execute,
+  GraphQLError,
+  OverlappingFieldsCanBeMergedRule,
+  parse,
+  specifiedRules,
+  validate,
+} from "graphql";
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { HttpError } from "../http-error.ts";
@@ -16,6 +25,8 @@ const Body = z.object({
 });
 
 const schema = buildSchema(SCHEMA);
+// GitHub lets `state` be asked of an issue and of a pull request under one name, though the types differ. gh does so.
+const RULES = specifiedRules.filter((rule) => rule !== OverlappingFieldsCanBeMergedRule);
 const documents = new LRUCache<string, DocumentNode>({ max: 200 });
 
 /** Like GitHub, answers 200 to any query that it can read, with `errors` beside whatever `data` there is. */
@@ -39,7 +50,7 @@ export async function answerGraphql(world: World, request: ApiRequest): Promise<
 function compile(query: string): DocumentNode | readonly GraphQLError[] {
   try {
     const document = parse(query);
-    const errors = validate(schema, document);
+    const errors = validate(schema, document, RULES);
     if (errors.length > 0) return errors;
     documents.set(query, document);
     return document;
@@ -50,7 +61,8 @@ function compile(query: string): DocumentNode | readonly GraphQLError[] {
 }
 
 function formatError({ originalError, path, locations, message }: GraphQLError): object {
-  return { type: typeOf(originalError), path, locations, message };
+  const cause = originalError instanceof HttpError ? originalError.errors?.[0]?.message : undefined;
+  return { type: typeOf(originalError), path, locations, message: cause ?? message };
 }
 
 function typeOf(error: Error | undefined): string | undefined {

@@ -1,6 +1,8 @@
 import type { World } from "../world.ts";
 import { QueryError } from "./query-error.ts";
 
+export const PAGE = "first: Int, after: String, last: Int, before: String";
+
 export interface PageArguments {
   first?: number | null;
   last?: number | null;
@@ -18,8 +20,11 @@ export function connection<T>(
 ): object {
   const { first, last, after, before } = page;
   const size = first ?? last ?? undefined;
-  if (size === undefined)
-    throw new QueryError("MISSING_PAGINATION_BOUNDARIES", "A connection needs `first` or `last`.");
+  if (size === undefined) {
+    // A query may ask for the count alone.
+    const error = new QueryError("MISSING_PAGINATION_BOUNDARIES", "A connection needs `first` or `last`.");
+    return { totalCount: items.length, nodes: error, edges: error, pageInfo: error };
+  }
   if (typeof first === typeof last) throw new QueryError("INVALID_PAGINATION", "Pass `first` or `last`, not both.");
   if (size < 0 || size > 100)
     throw new QueryError("EXCESSIVE_PAGINATION", `A page holds 0 to 100 records, not ${size}.`);

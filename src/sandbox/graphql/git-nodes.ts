@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { accountByEmail, WEB_FLOW } from "../accounts.ts";
 import type { Caller } from "../caller.ts";
-import type { Signature } from "../git/commit.ts";
+import type { Commit, Signature } from "../git/commit.ts";
 import { comparisonStatus, divergence } from "../git/history.ts";
 import { decodeName, type TreeEntry } from "../git/tree.ts";
 import { canSee } from "../model/installations.ts";
@@ -9,11 +9,12 @@ import { pullsWithCommit } from "../model/pulls-with-commit.ts";
 import { networkOf } from "../model/repositories.ts";
 import { pullsOf } from "../model/threads.ts";
 import { rulesetsFor } from "../rules/branch-rules.ts";
+import { requiredChecks } from "../rules/unmet-check.ts";
 import { timestamp } from "../timestamp.ts";
 import type { Repository, World } from "../world.ts";
 import { userNode } from "./actor-node.ts";
 import { unlessForbidden } from "./allow-list.ts";
-import { type CheckSuiteArguments, checkSuiteConnection } from "./check-suite-connection.ts";
+import { type CheckSuiteArguments, checkSuiteConnection, rollupNode } from "./check-nodes.ts";
 import { connection, type PageArguments } from "./connection.ts";
 import { resolved } from "./query-error.ts";
 import { ruleConnection } from "./rule-connection.ts";
@@ -24,25 +25,26 @@ export function refNode(world: World, repo: Repository, name: string): object | 
   if (!ref) return undefined;
   const prefix = `${ref.split("/", 2).join("/")}/`;
   const oid = repo.git.refs.get(ref) ?? "";
+  const protection = (): object | null => classicProtection(world, repo, ref.slice(prefix.length));
   return {
     prefix,
     name: ref.slice(prefix.length),
     target: () => objectNode(world, repo, oid),
     compare: ({ headRef }: { headRef: string }) => comparisonNode(world, repo, oid, headRef),
     rules: (page: PageArguments) => ruleConnection(world, repo, ref, page),
-    refUpdateRule: () => classicProtection(world, repo, ref.slice(prefix.length)),
+    refUpdateRule: protection,
+    branchProtectionRule: protection,
   };
 }
 
 function classicProtection(world: World, repo: Repository, branch: string): object | null {
   const classic = rulesetsFor(world, repo, branch).find(({ classicFor }) => classicFor !== undefined);
-  const checks = classic?.rules.flatMap((rule) =>
-    rule.type === "required_status_checks" ? rule.parameters.required_status_checks : [],
-  );
-  if (!checks) return null;
-  const reviews = classic?.rules.find((rule) => rule.type === "pull_request")?.parameters;
+  if (!classic) return null;
+  const checks = classic.rules.find((rule) => rule.type === "required_status_checks")?.parameters;
+  const reviews = classic.rules.find((rule) => rule.type === "pull_request")?.parameters;
   return {
-    requiredStatusCheckContexts: checks.map(({ context }) => context),
+    requiredStatusCheckContexts: requiredChecks(classic.rules).map(({ context }) => context),
+    requiresStrictStatusChecks: checks?.strict_required_status_checks_policy ?? false,
     requiredApprovingReviewCount: reviews?.required_approving_review_count,
   };
 }
@@ -86,6 +88,10 @@ export async function commitNode(world: World, repo: Repository, oid: string): P
     __typename: "Commit",
     oid,
     message: commit.message,
+    messageHeadline: () => commit.message.split("\n", 1)[0],
+    messageBody: () => commit.message.replace(/^[^\n]*/, "").trim(),
+    authoredDate: () => timestamp(commit.author.seconds * 1000),
+    authors: (page: PageArguments) => connection(world, page, authorsOf(commit), gitActorNode),
     author: () => gitActorNode(commit.author),
     committer: () => gitActorNode(commit.committer),
     committedDate: timestamp(commit.committer.seconds * 1000),
@@ -94,7 +100,13 @@ export async function commitNode(world: World, repo: Repository, oid: string): P
       connection(world, page, commit.parents, (parent) => commitNode(world, repo, parent)),
     associatedPullRequests: (page: PageArguments, viewer: Caller) => associatedPulls(world, repo, oid, page, viewer),
     checkSuites: (args: CheckSuiteArguments) => checkSuiteConnection(world, repo, oid, args),
+    statusCheckRollup: () => rollupNode(world, repo, oid),
   };
+}
+
+function authorsOf({ author, message }: Commit): Signature[] {
+  const trailers = [...message.matchAll(/^Co-authored-by:([^<\n]*)<([^>\n]*)>/gim)];
+  return [author, ...trailers.map(([, name = "", email = ""]) => ({ ...author, name: name.trim(), email }))];
 }
 
 /** Those of the repository's forks and parents are among them. */

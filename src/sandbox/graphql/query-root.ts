@@ -9,6 +9,7 @@ import { connection, type PageArguments } from "./connection.ts";
 import { findNode } from "./find-node.ts";
 import { resolved } from "./query-error.ts";
 import { repositoryNode } from "./repository-node.ts";
+import { searchConnection } from "./thread-lists.ts";
 
 export function queryRoot(world: World, viewer: Caller): object {
   return {
@@ -31,6 +32,7 @@ export function queryRoot(world: World, viewer: Caller): object {
         );
       return owner && { ...userNode(owner), repositories };
     },
+    search: (args: PageArguments & { query: string }) => searchConnection(world, viewer, args),
     viewer: () => userNode(viewer.account),
     node: ({ id }: { id: string }) =>
       resolved(findNode(world, viewer, id), `a node with the global id of '${id}'`).node,

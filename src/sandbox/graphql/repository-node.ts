@@ -1,23 +1,19 @@
 import type { Caller } from "../caller.ts";
+import { canSee } from "../model/installations.ts";
 import { roleOf } from "../model/permissions.ts";
-import { findIssue, findPull, pullsOf, threadState } from "../model/threads.ts";
+import { repositoryById } from "../model/repositories.ts";
+import { findIssue, findPull } from "../model/threads.ts";
 import { nodeId } from "../payloads/node-id.ts";
-import { webUrl } from "../payloads/urls.ts";
+import { sshUrl, webUrl } from "../payloads/urls.ts";
 import { type IssueRecord, isPull } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
+import { actorNode } from "./actor-node.ts";
 import { type CollaboratorArguments, collaboratorConnection } from "./collaborator-connection.ts";
-import { connection, type PageArguments } from "./connection.ts";
 import { objectNode, refNode } from "./git-nodes.ts";
 import { QueryError, resolved } from "./query-error.ts";
 import { queueNode } from "./queue-nodes.ts";
+import { type IssueArguments, issueConnection, type PullArguments, pullConnection } from "./thread-lists.ts";
 import { threadNode } from "./thread-node.ts";
-
-interface PullFilter extends PageArguments {
-  states?: string[] | null;
-  baseRefName?: string | null;
-  headRefName?: string | null;
-  orderBy?: { field: "CREATED_AT" | "UPDATED_AT"; direction: "ASC" | "DESC" } | null;
-}
 
 export function repositoryNode(world: World, repo: Repository): object {
   const { id, name, allows, defaultBranch } = repo.record;
@@ -30,7 +26,15 @@ export function repositoryNode(world: World, repo: Repository): object {
     databaseId: id,
     name,
     nameWithOwner: repo.fullName,
+    owner: () => actorNode(repo.record.owner),
+    parent: (_: unknown, viewer: Caller) => {
+      const parent = repositoryById(world, repo.record.parent ?? 0);
+      return parent && canSee(parent, viewer) ? repositoryNode(world, parent) : undefined;
+    },
+    hasIssuesEnabled: true,
+    hasWikiEnabled: false,
     url: webUrl(world, repo),
+    sshUrl: () => sshUrl(world, repo),
     isFork: repo.record.parent !== undefined,
     isPrivate: repo.record.private,
     viewerPermission: (_: unknown, viewer: Caller) =>
@@ -56,16 +60,7 @@ export function repositoryNode(world: World, repo: Repository): object {
     pullRequest: ({ number }: { number: number }) => thread(findPull(world, repo, number), "a PullRequest", number),
     issueOrPullRequest: ({ number }: { number: number }) =>
       thread(findIssue(world, repo, number), "an issue or pull request", number),
-    pullRequests: (args: PullFilter) => {
-      const pulls = pullsOf(world, repo)
-        .filter((pull) => args.states?.includes(threadState(pull).toUpperCase()) ?? true)
-        .filter(
-          ({ base, head }) =>
-            base.ref === (args.baseRefName ?? base.ref) && head.ref === (args.headRefName ?? head.ref),
-        );
-      if (args.orderBy?.field === "UPDATED_AT") pulls.sort((a, b) => a.updatedAt.localeCompare(b.updatedAt));
-      if (args.orderBy?.direction === "DESC") pulls.reverse();
-      return connection(world, args, pulls, (pull) => threadNode(world, repo, pull));
-    },
+    issues: (args: IssueArguments, viewer: Caller) => issueConnection(world, repo, viewer, args),
+    pullRequests: (args: PullArguments) => pullConnection(world, repo, args),
   };
 }

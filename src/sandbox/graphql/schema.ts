@@ -1,7 +1,11 @@
-const PAGE = "first: Int, after: String, last: Int, before: String";
+import { ABSENT_SCHEMA } from "./absent-features.ts";
+import { PAGE } from "./connection.ts";
+import { MUTATION_SCHEMA } from "./mutation-schema.ts";
+
 const WRITTEN =
   "id: ID! fullDatabaseId: BigInt url: URI! body: String! createdAt: DateTime! updatedAt: DateTime! " +
-  "lastEditedAt: DateTime author: Actor editor: Actor";
+  "lastEditedAt: DateTime author: Actor editor: Actor authorAssociation: CommentAuthorAssociation! " +
+  "includesCreatedEdit: Boolean! viewerDidAuthor: Boolean! reactionGroups: [ReactionGroup!]";
 const REACTIONS = `reactions(${PAGE}): ReactionConnection!`;
 const THREAD =
   `${WRITTEN} number: Int! title: String! closed: Boolean! closedAt: DateTime repository: Repository! ` +
@@ -13,11 +17,14 @@ const CONNECTIONS = [
   "CheckRun",
   "CheckSuite",
   "Commit",
+  "GitActor",
+  "Issue",
   "IssueComment",
   "IssueTimelineItems",
   "Label",
   "MergeQueueEntry",
-  "PullRequest",
+  "ProjectCard",
+  "ProjectV2Item",
   "PullRequestChangedFile",
   "PullRequestCommit",
   "PullRequestReview",
@@ -26,6 +33,9 @@ const CONNECTIONS = [
   "Reaction",
   "Repository",
   "RepositoryRule",
+  "ReviewRequest",
+  "StatusCheckRollupContext",
+  "User",
   "UserContentEdit",
 ].map((node) => `type ${node}Connection { nodes: [${node}] pageInfo: PageInfo! totalCount: Int! }`);
 
@@ -35,6 +45,7 @@ scalar Base64String
 scalar BigInt
 scalar DateTime
 scalar GitObjectID
+scalar GitSSHRemote
 scalar GitTimestamp
 scalar URI
 
@@ -42,32 +53,21 @@ type Query {
   repository(owner: String!, name: String!): Repository
   repositoryOwner(login: String!): RepositoryOwner
   node(id: ID!): Node
+  search(query: String!, type: SearchType!, ${PAGE}): SearchResultItemConnection!
   viewer: User!
 }
+${MUTATION_SCHEMA}
+${ABSENT_SCHEMA}
 
-type Mutation {
-  addComment(input: AddCommentInput!): AddCommentPayload
-  updateIssueComment(input: UpdateIssueCommentInput!): UpdateIssueCommentPayload
-  addReaction(input: AddReactionInput!): AddReactionPayload
-  enqueuePullRequest(input: EnqueuePullRequestInput!): EnqueuePullRequestPayload
-  dequeuePullRequest(input: DequeuePullRequestInput!): DequeuePullRequestPayload
-  convertPullRequestToDraft(input: ConvertPullRequestToDraftInput!): ConvertPullRequestToDraftPayload
-  markPullRequestReadyForReview(input: MarkPullRequestReadyForReviewInput!): MarkPullRequestReadyForReviewPayload
+enum SearchType { ISSUE }
+union SearchResultItem = Issue | PullRequest
+type SearchResultItemEdge { cursor: String! node: SearchResultItem }
+type SearchResultItemConnection {
+  edges: [SearchResultItemEdge]
+  nodes: [SearchResultItem]
+  pageInfo: PageInfo!
+  issueCount: Int!
 }
-input ConvertPullRequestToDraftInput { pullRequestId: ID! clientMutationId: String }
-type ConvertPullRequestToDraftPayload { clientMutationId: String pullRequest: PullRequest }
-input MarkPullRequestReadyForReviewInput { pullRequestId: ID! clientMutationId: String }
-type MarkPullRequestReadyForReviewPayload { clientMutationId: String pullRequest: PullRequest }
-input EnqueuePullRequestInput { pullRequestId: ID! expectedHeadOid: GitObjectID clientMutationId: String }
-type EnqueuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
-input DequeuePullRequestInput { id: ID! clientMutationId: String }
-type DequeuePullRequestPayload { clientMutationId: String mergeQueueEntry: MergeQueueEntry }
-input AddCommentInput { subjectId: ID! body: String! clientMutationId: String }
-type AddCommentPayload { clientMutationId: String subject: Node }
-input UpdateIssueCommentInput { id: ID! body: String! clientMutationId: String }
-type UpdateIssueCommentPayload { clientMutationId: String issueComment: IssueComment }
-input AddReactionInput { subjectId: ID! content: ReactionContent! clientMutationId: String }
-type AddReactionPayload { clientMutationId: String reaction: Reaction subject: Reactable }
 
 interface Node { id: ID! }
 type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
@@ -77,7 +77,7 @@ interface Actor { login: String! }
 enum RepositoryAffiliation { OWNER }
 interface RepositoryOwner { ${OWNER} }
 type Organization implements RepositoryOwner { ${OWNER} }
-type User implements Actor & Node & RepositoryOwner { ${OWNER} databaseId: Int }
+type User implements Actor & Node & RepositoryOwner { ${OWNER} databaseId: Int name: String }
 type Bot implements Actor & Node { id: ID! login: String! databaseId: Int }
 type App { databaseId: Int slug: String! }
 
@@ -86,7 +86,13 @@ type Repository implements Node {
   databaseId: Int
   name: String!
   nameWithOwner: String!
+  owner: RepositoryOwner!
+  parent: Repository
+  description: String
+  hasIssuesEnabled: Boolean!
+  hasWikiEnabled: Boolean!
   url: URI!
+  sshUrl: GitSSHRemote!
   isFork: Boolean!
   isPrivate: Boolean!
   viewerPermission: RepositoryPermission
@@ -102,9 +108,13 @@ type Repository implements Node {
   issue(number: Int!): Issue
   pullRequest(number: Int!): PullRequest
   issueOrPullRequest(number: Int!): IssueOrPullRequest
+  issues(states: [IssueState!], filterBy: IssueFilters, orderBy: IssueOrder, ${PAGE}): IssueConnection!
   pullRequests(states: [PullRequestState!], baseRefName: String, headRefName: String, orderBy: IssueOrder, ${PAGE}): PullRequestConnection!
 }
 
+type PullRequestEdge { cursor: String! node: PullRequest }
+type PullRequestConnection { edges: [PullRequestEdge] nodes: [PullRequest] pageInfo: PageInfo! totalCount: Int! }
+input IssueFilters { assignee: String createdBy: String mentioned: String }
 enum OrderDirection { ASC DESC }
 enum IssueOrderField { CREATED_AT UPDATED_AT }
 input IssueOrder { field: IssueOrderField! direction: OrderDirection! }
@@ -141,7 +151,9 @@ type Ref {
   compare(headRef: String!): Comparison
   rules(${PAGE}): RepositoryRuleConnection
   refUpdateRule: RefUpdateRule
+  branchProtectionRule: BranchProtectionRule
 }
+type BranchProtectionRule { requiresStrictStatusChecks: Boolean! }
 type RefUpdateRule { requiredStatusCheckContexts: [String] requiredApprovingReviewCount: Int }
 enum ComparisonStatus { DIVERGED AHEAD BEHIND IDENTICAL }
 type ComparisonCommitConnection { nodes: [Commit] pageInfo: PageInfo! totalCount: Int! }
@@ -163,20 +175,35 @@ type Commit implements GitObject {
   oid: GitObjectID!
   tree: Tree!
   message: String!
+  messageHeadline: String!
+  messageBody: String!
   author: GitActor
+  authors(${PAGE}): GitActorConnection!
+  authoredDate: DateTime!
   committer: GitActor
   committedDate: DateTime!
   parents(${PAGE}): CommitConnection!
   associatedPullRequests(${PAGE}): PullRequestConnection
   checkSuites(filterBy: CheckSuiteFilter, ${PAGE}): CheckSuiteConnection
+  statusCheckRollup: StatusCheckRollup
 }
 
+enum StatusState { FAILURE PENDING SUCCESS }
+union StatusCheckRollupContext = CheckRun | StatusContext
+type StatusCheckRollup { state: StatusState! contexts(${PAGE}): StatusCheckRollupContextConnection! }
+type Workflow { name: String! }
+type WorkflowRun { event: String! workflow: Workflow! }
 input CheckSuiteFilter { appId: Int checkName: String }
 input CheckRunFilter { appId: Int checkName: String checkType: CheckRunType }
 enum CheckRunType { ALL LATEST }
 enum CheckStatusState { QUEUED IN_PROGRESS COMPLETED }
 enum CheckConclusionState { ACTION_REQUIRED TIMED_OUT CANCELLED FAILURE SUCCESS NEUTRAL SKIPPED }
-type CheckSuite { databaseId: Int app: App checkRuns(filterBy: CheckRunFilter, ${PAGE}): CheckRunConnection }
+type CheckSuite {
+  databaseId: Int
+  app: App
+  workflowRun: WorkflowRun
+  checkRuns(filterBy: CheckRunFilter, ${PAGE}): CheckRunConnection
+}
 type CheckRun {
   databaseId: Int
   name: String!
@@ -190,13 +217,17 @@ type CheckRun {
   url: URI!
   startedAt: DateTime
   completedAt: DateTime
+  checkSuite: CheckSuite!
+  isRequired(pullRequestId: ID, pullRequestNumber: Int): Boolean!
 }
 
 union IssueOrPullRequest = Issue | PullRequest
 enum IssueState { OPEN CLOSED }
+enum IssueStateReason { REOPENED NOT_PLANNED COMPLETED DUPLICATE }
 type Issue implements Node {
   ${THREAD}
   state: IssueState!
+  stateReason: IssueStateReason
   userContentEdits(${PAGE}): UserContentEditConnection
   timelineItems(itemTypes: [IssueTimelineItemsItemType!], ${PAGE}): IssueTimelineItemsConnection!
 }
@@ -204,6 +235,9 @@ type Issue implements Node {
 type UserContentEdit { editedAt: DateTime! diff: String }
 
 enum PullRequestState { OPEN CLOSED MERGED }
+enum MergeableState { MERGEABLE CONFLICTING UNKNOWN }
+enum MergeStateStatus { DIRTY UNKNOWN BLOCKED BEHIND DRAFT CLEAN }
+enum PullRequestReviewDecision { CHANGES_REQUESTED APPROVED REVIEW_REQUIRED }
 type PullRequest implements Node {
   ${THREAD}
   state: PullRequestState!
@@ -216,6 +250,14 @@ type PullRequest implements Node {
   headRefOid: GitObjectID!
   headRef: Ref
   headRepository: Repository
+  headRepositoryOwner: RepositoryOwner
+  maintainerCanModify: Boolean!
+  additions: Int!
+  deletions: Int!
+  changedFiles: Int!
+  mergeable: MergeableState!
+  mergeStateStatus: MergeStateStatus!
+  reviewDecision: PullRequestReviewDecision
   merged: Boolean!
   mergedAt: DateTime
   mergedBy: Actor
@@ -229,9 +271,11 @@ type PullRequest implements Node {
   commits(${PAGE}): PullRequestCommitConnection!
   files(${PAGE}): PullRequestChangedFileConnection
   reviews(${PAGE}): PullRequestReviewConnection
+  latestReviews(${PAGE}): PullRequestReviewConnection
   timelineItems(itemTypes: [PullRequestTimelineItemsItemType!], ${PAGE}): PullRequestTimelineItemsConnection!
 }
-type PullRequestChangedFile { path: String! }
+enum PatchStatus { ADDED DELETED RENAMED MODIFIED CHANGED }
+type PullRequestChangedFile { path: String! additions: Int! deletions: Int! changeType: PatchStatus! }
 type PullRequestCommit { commit: Commit! }
 type PullRequestStack {
   id: ID!
@@ -257,7 +301,7 @@ type MergeQueueEntry {
   pullRequest: PullRequest
 }
 
-type Label { name: String! }
+type Label { id: ID! name: String! color: String! description: String }
 
 enum IssueTimelineItemsItemType { CLOSED_EVENT REOPENED_EVENT RENAMED_TITLE_EVENT }
 enum PullRequestTimelineItemsItemType {
@@ -284,8 +328,17 @@ type ReviewDismissedEvent implements Node {
 interface Reactable { id: ID! ${REACTIONS} }
 enum ReactionContent { THUMBS_UP THUMBS_DOWN LAUGH HOORAY CONFUSED HEART ROCKET EYES }
 type Reaction { id: ID! content: ReactionContent! user: User }
+type ReactingUserConnection { nodes: [User] pageInfo: PageInfo! totalCount: Int! }
+type ReactionGroup { content: ReactionContent! users(${PAGE}): ReactingUserConnection! }
 
-type IssueComment implements Node & Reactable { ${WRITTEN} ${REACTIONS} databaseId: Int }
+enum CommentAuthorAssociation { MEMBER CONTRIBUTOR NONE }
+type IssueComment implements Node & Reactable {
+  ${WRITTEN}
+  ${REACTIONS}
+  databaseId: Int
+  isMinimized: Boolean!
+  minimizedReason: String
+}
 enum PullRequestReviewState { COMMENTED APPROVED CHANGES_REQUESTED DISMISSED }
 type PullRequestReview implements Node & Reactable {
   ${WRITTEN}
@@ -293,5 +346,6 @@ type PullRequestReview implements Node & Reactable {
   databaseId: Int
   state: PullRequestReviewState!
   submittedAt: DateTime
+  commit: Commit
 }
 `;

@@ -19,6 +19,18 @@ export interface MergeRequest {
   bypass_rules?: boolean;
 }
 
+/** The merge that answers at once, which a stack cannot have. */
+export function mergeAlone(
+  world: World,
+  repo: Repository,
+  actor: Account,
+  pull: PullRecord,
+  request: MergeRequest,
+): Promise<string> {
+  if (pull.stack !== undefined) throw new HttpError(405, "A stacked pull request is merged with merge-async.");
+  return mergePull(world, repo, actor, pull, request);
+}
+
 /** Merges the pull request, and with it those below it in its stack. */
 export function mergePull(
   world: World,

@@ -1,5 +1,5 @@
 import type { Account } from "../accounts.ts";
-import { HttpError } from "../http-error.ts";
+import { HttpError, notImplemented } from "../http-error.ts";
 import { pullPayload } from "../payloads/pull-payload.ts";
 import { reviewPayload } from "../payloads/review-payload.ts";
 import type { PullRecord, ReviewRecord } from "../store/records.ts";
@@ -7,6 +7,28 @@ import type { Repository, World } from "../world.ts";
 import { emit } from "./emit.ts";
 import { requireThreadRole } from "./permissions.ts";
 import { addEvent, checkBodyLength } from "./threads.ts";
+
+const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" } as const;
+
+export interface NewReview {
+  event?: keyof typeof STATES | null;
+  body?: string | null;
+  commit?: string | null;
+}
+
+/** A review as the API takes it: of the head, unless it names a commit. */
+export async function addReview(
+  world: World,
+  repo: Repository,
+  author: Account,
+  pull: PullRecord,
+  { event, body, commit }: NewReview,
+): Promise<ReviewRecord> {
+  if (!event) throw notImplemented("pending reviews");
+  const reviewed = await repo.git.resolveCommit(commit ?? pull.head.sha);
+  if (!reviewed) throw new HttpError(422, `No commit found for SHA: ${commit}`);
+  return submitReview(world, repo, author, pull, { state: STATES[event], body: body ?? "", commit: reviewed.oid });
+}
 
 export function submitReview(
   world: World,

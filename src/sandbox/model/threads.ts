@@ -64,6 +64,17 @@ export function newThread(
   };
 }
 
+export async function openIssue(
+  world: World,
+  repo: Repository,
+  caller: Caller,
+  text: { title: string; body?: string | null },
+): Promise<IssueRecord> {
+  const issue = world.store.issues.add(newThread(world, repo, caller, text));
+  await announce(world, repo, caller.account, issue, { action: "opened" });
+  return issue;
+}
+
 export function addEvent(
   world: World,
   issue: IssueRecord,

@@ -1,6 +1,6 @@
 import type { Repository, World } from "../world.ts";
 import { nodeId } from "./node-id.ts";
-import { apiUrl, webUrl } from "./urls.ts";
+import { apiUrl, sshUrl, webUrl } from "./urls.ts";
 import { userPayload } from "./user-payload.ts";
 
 const PLAIN_LINKS =
@@ -35,7 +35,7 @@ const LINKS = Object.entries({
 
 export function repositoryPayload(world: World, repo: Repository): object {
   const { record, fullName } = repo;
-  const { host, hostname } = new URL(world.web);
+  const { host } = new URL(world.web);
   const open = world.store.issues.of(record.id).filter((issue) => issue.state === "open").length;
   return {
     id: record.id,
@@ -50,7 +50,7 @@ export function repositoryPayload(world: World, repo: Repository): object {
     html_url: webUrl(world, repo),
     clone_url: webUrl(world, repo, ".git"),
     git_url: `git://${host}/${fullName}.git`,
-    ssh_url: `git@${hostname}:${fullName}.git`,
+    ssh_url: sshUrl(world, repo),
     svn_url: webUrl(world, repo),
     ...Object.fromEntries(LINKS.map(([name, path]) => [`${name}_url`, apiUrl(world, repo, `/${path}`)])),
     created_at: record.createdAt,

@@ -9,6 +9,10 @@ export function webUrl(world: World, repo: Repository, path = ""): string {
   return `${world.web}/${repo.fullName}${path}`;
 }
 
+export function sshUrl(world: World, repo: Repository): string {
+  return `git@${new URL(world.web).hostname}:${repo.fullName}.git`;
+}
+
 export function threadUrl(world: World, repo: Repository, issue: IssueRecord): string {
   return world.web + threadPath(repo, issue);
 }

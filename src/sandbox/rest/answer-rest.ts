@@ -18,6 +18,7 @@ import { gitWriteRoutes } from "./git-write-routes.ts";
 import { historyRoutes } from "./history-routes.ts";
 import { issueRoutes } from "./issue-routes.ts";
 import { mergeRoutes } from "./merge-routes.ts";
+import { metaRoutes } from "./meta-routes.ts";
 import { answerIfEmpty, newRepositoryRoutes } from "./new-repository-routes.ts";
 import { pullRoutes } from "./pull-routes.ts";
 import { repositoryRoutes } from "./repository-routes.ts";
@@ -47,6 +48,7 @@ const route = createRouter({
   ...issueRoutes,
   ...mergeRoutes,
   ...newRepositoryRoutes,
+  ...metaRoutes,
   ...pullRoutes,
   ...repositoryRoutes,
   ...reviewRoutes,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { found } from "../http-error.ts";
 import { setLabels } from "../model/labels.ts";
 import { hasThreadRole } from "../model/permissions.ts";
-import { announce, newThread } from "../model/threads.ts";
+import { openIssue } from "../model/threads.ts";
 import { updateThread } from "../model/update-thread.ts";
 import { issuePayload, labelPayload } from "../payloads/issue-payload.ts";
 import type { IssueRecord } from "../store/records.ts";
@@ -36,8 +36,7 @@ export const issueRoutes: Routes = {
   "POST /repos/:owner/:repo/issues": async (call) => {
     const { world, repo, actor } = call;
     const fields = call.body(NewIssue);
-    const issue = world.store.issues.add(newThread(world, repo, call.caller, fields));
-    await announce(world, repo, actor, issue, { action: "opened" });
+    const issue = await openIssue(world, repo, call.caller, fields);
     if (fields.labels && hasThreadRole(repo, actor, "triage"))
       await setLabels(world, repo, actor, issue, fields.labels);
     return { status: 201, body: issuePayload(world, repo, issue) };

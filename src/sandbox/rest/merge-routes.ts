@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { found, HttpError } from "../http-error.ts";
-import { mergePull } from "../model/merge-pull.ts";
+import { mergeAlone, mergePull } from "../model/merge-pull.ts";
 import { requireRole } from "../model/permissions.ts";
 import { landingBranchOf } from "../model/stacks.ts";
 import { enqueue } from "../queue/merge-queue.ts";
@@ -28,8 +28,7 @@ export const mergeRoutes: Routes = {
   "GET /repos/:owner/:repo/pulls/:number/merge": (call) => found(call.pull.merge && { status: 204 }),
 
   "PUT /repos/:owner/:repo/pulls/:number/merge": async (call) => {
-    if (call.pull.stack !== undefined) throw new HttpError(405, "A stacked pull request is merged with merge-async.");
-    const sha = await mergePull(call.world, call.repo, call.actor, call.pull, call.body(Merge));
+    const sha = await mergeAlone(call.world, call.repo, call.actor, call.pull, call.body(Merge));
     return { status: 200, body: { sha, merged: true, message: MERGED } };
   },
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { patchOf } from "../git/diff-files.ts";
-import { mergedTree, rebaseSteps } from "../git/merge.ts";
+import { rebaseSteps } from "../git/merge.ts";
 import { openPull } from "../model/open-pull.ts";
-import { pullCommits, pullFiles } from "../model/pull-range.ts";
+import { pullCommits, pullDiff, pullFiles, pullPatch } from "../model/pull-range.ts";
 import { headRepositoryOf } from "../model/repositories.ts";
 import { pullsOf } from "../model/threads.ts";
 import { updateBranch } from "../model/update-branch.ts";
@@ -10,7 +10,7 @@ import { updateThread } from "../model/update-thread.ts";
 import { commitPayload, fileDiffPayload } from "../payloads/commit-payload.ts";
 import { fullPullPayload, pullPayload } from "../payloads/pull-payload.ts";
 import { threadUrl } from "../payloads/urls.ts";
-import { isBehind, mergeBlocker } from "../rules/merge-rules.ts";
+import { mergeState } from "../rules/merge-state.ts";
 import type { PullRecord } from "../store/records.ts";
 import type { Call, Routes } from "./call.ts";
 import { listThreads } from "./issue-routes.ts";
@@ -42,6 +42,11 @@ export const pullRoutes: Routes = {
 
   "GET /repos/:owner/:repo/pulls/:number": async (call) => {
     const pull = { ...call.pull };
+    const [, format] = /^application\/vnd\.github(?:\.v3)?\.(diff|patch)\b/.exec(call.request.accept) ?? [];
+    if (format) {
+      const headers = { "content-type": `application/vnd.github.${format}; charset=utf-8` };
+      return { status: 200, headers, raw: await (format === "diff" ? pullDiff : pullPatch)(call.repo, pull) };
+    }
     const [payload, state] = await Promise.all([
       fullPullPayload(call.world, call.repo, pull),
       mergeability(call, pull),
@@ -78,12 +83,9 @@ export const pullRoutes: Routes = {
 
 async function mergeability({ world, repo }: Call, pull: PullRecord): Promise<object> {
   const base = repo.git.branch(pull.base.ref);
-  if (pull.state !== "open" || !base) return {};
-  if (!(await mergedTree(repo.git, base, pull.head.sha))) {
-    return { mergeable: false, rebaseable: false, mergeable_state: "dirty" };
-  }
-  const rebaseable = (await rebaseSteps(repo.git, base, pull.head.sha)) !== undefined;
-  const held = (await isBehind(world, repo, pull)) ? "behind" : mergeBlocker(world, repo, pull) && "blocked";
-  const state = pull.draft ? "draft" : (held ?? "clean");
-  return { mergeable: true, rebaseable, mergeable_state: state };
+  const state = await mergeState(world, repo, pull);
+  if (state === "unknown" || !base) return {};
+  const mergeable = state !== "dirty";
+  const rebaseable = mergeable && (await rebaseSteps(repo.git, base, pull.head.sha)) !== undefined;
+  return { mergeable, rebaseable, mergeable_state: state };
 }

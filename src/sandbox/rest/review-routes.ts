@@ -1,12 +1,10 @@
 import { z } from "zod";
-import { found, HttpError, notImplemented } from "../http-error.ts";
-import { dismissReview, editReview, submitReview } from "../model/reviews.ts";
+import { found, notImplemented } from "../http-error.ts";
+import { addReview, dismissReview, editReview } from "../model/reviews.ts";
 import { reviewPayload } from "../payloads/review-payload.ts";
 import type { ReviewRecord } from "../store/records.ts";
 import type { Call, Reply, Routes } from "./call.ts";
 import { listReply } from "./paginate.ts";
-
-const STATES = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED", COMMENT: "COMMENTED" } as const;
 
 const NewReview = z.object({
   event: z.enum(["APPROVE", "REQUEST_CHANGES", "COMMENT"]).optional(),
@@ -26,10 +24,8 @@ export const reviewRoutes: Routes = {
   "POST /repos/:owner/:repo/pulls/:number/reviews": async (call) => {
     const { world, repo, pull, actor } = call;
     const { event, body, commit_id, comments } = call.body(NewReview);
-    if (!event || comments.length > 0) throw notImplemented("pending reviews or line comments");
-    const commit = await repo.git.resolveCommit(commit_id ?? pull.head.sha);
-    if (!commit) throw new HttpError(422, `No commit found for SHA: ${commit_id}`);
-    return reply(call, submitReview(world, repo, actor, pull, { state: STATES[event], body, commit: commit.oid }));
+    if (comments.length > 0) throw notImplemented("line comments");
+    return reply(call, await addReview(world, repo, actor, pull, { event, body, commit: commit_id }));
   },
 
   "GET /repos/:owner/:repo/pulls/:number/reviews/:id": (call) => reply(call, reviewOf(call)),

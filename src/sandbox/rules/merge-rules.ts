@@ -59,15 +59,31 @@ export async function isBehind(
   return strict && (await divergence(repo.git, repo.git.branch(branch) ?? pull.base.sha, pull.head.sha)).behind > 0;
 }
 
+/** Nothing unless the rules ask for a review. */
+export function reviewDecision(world: World, repo: Repository, pull: PullRecord): string | undefined {
+  const rules = rulesFor(world, repo, landingBranchOf(world, repo, pull));
+  if (reviewsNeeded(rules) === 0) return undefined;
+  if (verdicts(world, repo, pull).includes("CHANGES_REQUESTED")) return "CHANGES_REQUESTED";
+  return missingReviews(world, repo, rules, pull) ? "REVIEW_REQUIRED" : "APPROVED";
+}
+
 function missingReviews(world: World, repo: Repository, rules: Rule[], pull: PullRecord): string | undefined {
-  const counts = rules.map((rule) =>
-    rule.type === "pull_request" ? rule.parameters.required_approving_review_count : 0,
+  const needed = reviewsNeeded(rules);
+  const approvals = verdicts(world, repo, pull).filter((state) => state === "APPROVED").length;
+  return approvals < needed ? `It has ${approvals} of the ${needed} approving reviews that are required.` : undefined;
+}
+
+function reviewsNeeded(rules: Rule[]): number {
+  return Math.max(
+    0,
+    ...rules.map((rule) => (rule.type === "pull_request" ? rule.parameters.required_approving_review_count : 0)),
   );
-  const needed = Math.max(0, ...counts);
+}
+
+/** The last word of each reviewer who can write. */
+function verdicts(world: World, repo: Repository, pull: PullRecord): string[] {
   const reviews = world.store.reviews
     .of(pull.id)
     .filter((r) => r.state !== "COMMENTED" && hasRole(repo, r.author, "write"));
-  const latest = new Map(reviews.map(({ author, state }) => [author.id, state]));
-  const approvals = [...latest.values()].filter((state) => state === "APPROVED").length;
-  return approvals < needed ? `It has ${approvals} of the ${needed} approving reviews that are required.` : undefined;
+  return [...new Map(reviews.map(({ author, state }) => [author.id, state])).values()];
 }

@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { get } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import { parse } from "yaml";
 import { LocalRepository } from "../git/local-repository.ts";
 import { listen } from "../server/listen.ts";
 import { runCli } from "./run-cli.ts";
@@ -50,6 +52,13 @@ it("prints one line of JSON when ready, gates a pull request, and leaves nothing
   expect(Object.keys(ready)).toEqual(["api", "web", "repo", "remote", "env"]);
   expect(ready.repo).toBe("acme/app");
   expect(ready.env.DATABASE_URL).toContain(`sqlite:${temp}`);
+  const socketPath = parse(readFileSync(join(ready.env.GH_CONFIG_DIR, "config.yml"), "utf8")).http_unix_socket;
+  const statusFor = async (host: string): Promise<number> => {
+    const headers = { host, authorization: `token ${ready.env.GH_ENTERPRISE_TOKEN}` };
+    const [response] = await once(get({ socketPath, path: "/api/v3/user", headers }), "response");
+    return response.resume().statusCode;
+  };
+  expect([await statusFor(ready.env.GH_HOST), await statusFor("elsewhere.invalid")]).toEqual([200, 403]);
   await expectGate(ready);
   expect(await cli.stop("SIGINT")).toMatchObject({ status: 0, stderr: "" });
   expect(readdirSync(temp)).toEqual([]);

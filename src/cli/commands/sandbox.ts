@@ -5,7 +5,8 @@ import { UserError } from "../../core/errors.ts";
 import { runGit } from "../../git/run-git.ts";
 import { lockFile } from "../../store/sqlite/open-sqlite.ts";
 import { stopSignal } from "../long-running.ts";
-import { sandboxEnv } from "../sandbox-env.ts";
+import { sandboxEnv, writeEnvFiles } from "../sandbox-env.ts";
+import { openToGh } from "../sandbox-gh.ts";
 import type { SandboxWithApp } from "../start-sandbox-with-app.ts";
 
 interface Options {
@@ -28,14 +29,33 @@ export async function runSandbox(options: Options): Promise<void> {
       if (cause.syscall !== "listen") throw cause;
       throw new UserError(`The sandbox cannot start: ${cause.message}. Choose another --port, or 0.`, { cause });
     });
-    const { api, web, repo, remote } = running.sandbox;
-    if (options.json) console.log(JSON.stringify({ api, web, repo, remote, env: running.env }));
-    else console.log(welcome(running, options, dataDir));
-    await stopped;
-    await running.close();
+    try {
+      await announceUntil(stopped, running, options, dataDir);
+    } finally {
+      await running.close();
+    }
   } finally {
     lock?.close();
     if (!options.data) rmSync(dataDir, { recursive: true, force: true });
+  }
+}
+
+async function announceUntil(
+  stopped: Promise<unknown>,
+  running: Running,
+  options: Options,
+  dataDir: string,
+): Promise<void> {
+  const gh = process.platform === "win32" ? undefined : await openToGh(running.sandbox, dataDir);
+  try {
+    const env = { ...running.env, ...gh?.env };
+    const shells = writeEnvFiles(env, dataDir);
+    const { api, web, repo, remote } = running.sandbox;
+    if (options.json) console.log(JSON.stringify({ api, web, repo, remote, env }));
+    else console.log(welcome(running, options, dataDir, shells));
+    await stopped;
+  } finally {
+    gh?.close();
   }
 }
 
@@ -64,13 +84,17 @@ async function requireClonable(from: string): Promise<void> {
   throw new UserError(`${from} is not a git repository with a commit at HEAD. Give --from the top folder of a clone.`);
 }
 
-function welcome({ sandbox, env }: Running, options: Options, dataDir: string): string {
+function welcome(
+  { sandbox }: Running,
+  options: Options,
+  dataDir: string,
+  shells: ReturnType<typeof writeEnvFiles>,
+): string {
   const agentRemote = new URL(sandbox.remote);
   agentRemote.username = "x-access-token";
   agentRemote.password = "agent[bot]";
-  const exports = Object.entries(env).map(([name, value]) => `  export ${name}='${value.replaceAll("'", "'\\''")}'`);
   const app = options.appUrl
-    ? `No App is running. Start \`countersign serve\` with:\n\n${exports.join("\n")}`
+    ? "No App is running. Start `countersign serve` in the maintainer's shell."
     : `The App is running, and logs to ${join(dataDir, "app.log")}.`;
   return `The sandbox is ready, with the repository ${sandbox.repo}.
 
@@ -81,11 +105,20 @@ function welcome({ sandbox, env }: Running, options: Options, dataDir: string): 
 
 ${app}
 
+Point countersign and gh at the sandbox, in a new shell:
+
+  ${shells.maintainer}        # as maintainer
+  ${shells.agent}  # as agent[bot]
+
 The users are maintainer, reviewer, reviewer2, outsider and agent[bot]. A user's token is its login.
-Propose a change as the agent, then open the page and approve it as reviewer:
+Propose a change in the agent's shell, then open the page and approve it as reviewer:
 
   git clone ${agentRemote.href} app && cd app
-  git switch -c hello && echo hello > hello.txt && git add . && git commit -m Hello && git push origin hello
+  git switch -c hello && echo hello > hello.txt && git add . && git commit -m Hello && git push -u origin hello
+  gh pr create --fill
+
+Without gh, the last step is:
+
   curl -H 'Authorization: token agent[bot]' ${sandbox.api}/repos/${sandbox.repo}/pulls \\
     -d '{"title": "Hello", "head": "hello", "base": "main"}'
 

@@ -1,5 +1,6 @@
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { UserError } from "../errors.ts";
+import { shellWord } from "../shell-word.ts";
 import { AGENTS, type Agent, type AgentName, WATCHED } from "./agents.ts";
 import { type Json, objectIn } from "./read-event.ts";
 
@@ -45,8 +46,7 @@ export function afterCommand(argv: string[], folder: string): string {
 
 /** One line that any shell reads alike. */
 function shellLine(script: string, args: string[]): string {
-  const quote = (word: string): string => (/^[\w/.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return `exec ${["/bin/sh", "-c", script, MARK, ...args].map(quote).join(" ")}`;
+  return `exec ${["/bin/sh", "-c", script, MARK, ...args].map(shellWord).join(" ")}`;
 }
 
 /** The settings with this entry in the place of an earlier one, or else last. All else stays as it is written. */

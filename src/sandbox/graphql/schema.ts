@@ -257,6 +257,7 @@ type PullRequest implements Node {
   changedFiles: Int!
   mergeable: MergeableState!
   mergeStateStatus: MergeStateStatus!
+  closingIssuesReferences(${PAGE}): IssueConnection
   reviewDecision: PullRequestReviewDecision
   merged: Boolean!
   mergedAt: DateTime

@@ -5,7 +5,7 @@ import { canSee } from "../model/installations.ts";
 import { pullCommits, pullFiles, pullPaths } from "../model/pull-range.ts";
 import { headRepositoryOf } from "../model/repositories.ts";
 import { landingBranchOf } from "../model/stacks.ts";
-import { threadState } from "../model/threads.ts";
+import { issuesClosedBy, threadState } from "../model/threads.ts";
 import { LABEL_COLOR } from "../payloads/issue-payload.ts";
 import { nodeId } from "../payloads/node-id.ts";
 import { threadUrl } from "../payloads/urls.ts";
@@ -106,6 +106,10 @@ function pullFields(world: World, repo: Repository, pull: PullRecord): object {
     mergeable: async () => MERGEABLE[await mergeState(world, repo, pull)] ?? "MERGEABLE",
     mergeStateStatus: async () => (await mergeState(world, repo, pull)).toUpperCase(),
     reviewDecision: () => reviewDecision(world, repo, pull),
+    closingIssuesReferences: (page: PageArguments) => {
+      const issues = issuesClosedBy(world, repo, pull, base.ref).sort((a, b) => a.id - b.id);
+      return connection(world, page, issues, (issue) => threadNode(world, repo, issue));
+    },
     merged: merge !== undefined,
     mergedAt: merge && pull.closedAt,
     mergedBy: merge && actorNode(merge.by),

@@ -3,13 +3,13 @@ import { NO_COMMIT } from "../git/git-repository.ts";
 import { commitsOnlyIn, divergence } from "../git/history.ts";
 import { type Push, pushPayload } from "../payloads/push-payload.ts";
 import { rebuildQueues } from "../queue/rebuild-queues.ts";
-import { type ActivityRecord, isPull, type PullRecord } from "../store/records.ts";
+import type { ActivityRecord, PullRecord } from "../store/records.ts";
 import type { Repository, World } from "../world.ts";
 import { emit } from "./emit.ts";
 import { QUEUE_PREFIX } from "./permissions.ts";
 import { networkOf } from "./repositories.ts";
 import { lowerStack } from "./stacks.ts";
-import { addEvent, announce, closeThread, findIssue, numbersClosedBy, openPullsOf } from "./threads.ts";
+import { addEvent, announce, closeThread, issuesClosedBy, openPullsOf } from "./threads.ts";
 
 export interface Merges {
   type: "pr_merge" | "merge_queue_merge";
@@ -104,9 +104,7 @@ async function markMerged(
   world.store.issues.update(pull, { merge, base });
   addEvent(world, pull, merge.by, "merged", { commit: merge.sha });
   await closeThread(world, repo, actor, pull);
-  if (merge.branch !== repo.record.defaultBranch) return;
-  for (const number of numbersClosedBy(pull)) {
-    const issue = findIssue(world, repo, number);
-    if (issue?.state === "open" && !isPull(issue)) await closeThread(world, repo, actor, issue);
+  for (const issue of issuesClosedBy(world, repo, pull, merge.branch)) {
+    if (issue.state === "open") await closeThread(world, repo, actor, issue);
   }
 }

@@ -34,6 +34,14 @@ export function numbersClosedBy({ body }: PullRecord): number[] {
   return [...new Set(Array.from(links, ([, number]) => Number(number)))];
 }
 
+/** The issues that it closes by landing on `branch`. Only the default branch closes any. */
+export function issuesClosedBy(world: World, repo: Repository, pull: PullRecord, branch: string): IssueRecord[] {
+  if (branch !== repo.record.defaultBranch) return [];
+  return numbersClosedBy(pull)
+    .flatMap((number) => findIssue(world, repo, number) ?? [])
+    .filter((issue) => !isPull(issue));
+}
+
 export function checkBodyLength(world: World, resource: string, body: string | null | undefined): void {
   const limit = world.limits.commentCharacters;
   if (body && body.length > limit && [...body].length > limit) {

@@ -41,6 +41,9 @@ export const checkRoutes: Routes = {
     body: checkRunPayload(call.world, call.repo, runOf(call)),
   }),
 
+  // The sandbox keeps none.
+  "GET /repos/:owner/:repo/check-runs/:id/annotations": (call) => runOf(call) && { status: 200, body: [] },
+
   "PATCH /repos/:owner/:repo/check-runs/:id": (call) => {
     const run = runOf(call);
     if (appOf(call).id !== run.app.id) throw new HttpError(403, "Only the app that made a check run can change it.");

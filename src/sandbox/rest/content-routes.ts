@@ -17,8 +17,14 @@ const Put = z.object({
 });
 
 export const contentRoutes: Routes = {
-  "GET /repos/:owner/:repo/contents": getContents,
-  "GET /repos/:owner/:repo/contents/*path": getContents,
+  "GET /repos/:owner/:repo/contents": (call) => getContents(call, ""),
+  "GET /repos/:owner/:repo/contents/*path": (call) => getContents(call, call.param("path").replace(/\/+$/, "")),
+
+  "GET /repos/:owner/:repo/readme": async (call) => {
+    const entries = await call.repo.git.tree((await revisionOf(call)).tree);
+    const readme = entries.find(({ type, rawName }) => type === "blob" && /^readme(\.|$)/i.test(rawName));
+    return getContents(call, decodeName(found(readme).rawName));
+  },
 
   "PUT /repos/:owner/:repo/contents/*path": (call) => {
     const { world, repo, actor } = call;
@@ -38,13 +44,17 @@ export const contentRoutes: Routes = {
   },
 };
 
-async function getContents(call: Call): Promise<Reply> {
-  const { git, record } = call.repo;
-  const ref = call.query("ref") ?? record.defaultBranch;
-  const path = call.param("path").replace(/\/+$/, "");
-  const commit = await git.resolveCommit(ref);
+async function revisionOf(call: Call): Promise<{ ref: string; tree: string }> {
+  const ref = call.query("ref") ?? call.repo.record.defaultBranch;
+  const commit = await call.repo.git.resolveCommit(ref);
   if (!commit) throw new HttpError(404, `No commit found for the ref ${ref}`);
-  const entry = found(await git.entryAt(commit.tree, path));
+  return { ref, tree: commit.tree };
+}
+
+async function getContents(call: Call, path: string): Promise<Reply> {
+  const { git } = call.repo;
+  const { ref, tree } = await revisionOf(call);
+  const entry = found(await git.entryAt(tree, path));
   if (entry.type === "tree") {
     const children = (await git.tree(entry.oid)).slice(0, DIRECTORY_ENTRIES);
     const prefix = path ? `${path}/` : "";

@@ -16,6 +16,10 @@ export const runRoutes: Routes = {
   "GET /repos/:owner/:repo/actions/runs/:run/jobs": jobsReply,
   "GET /repos/:owner/:repo/actions/runs/:run/attempts/:attempt/jobs": jobsReply,
 
+  // No step runs, so none uploads anything.
+  "GET /repos/:owner/:repo/actions/runs/:run/artifacts": (call) =>
+    call.run && countedReply(call, "artifacts", [], Object),
+
   "GET /repos/:owner/:repo/actions/jobs/:id": (call) => {
     const { run, job } = jobOf(call);
     return { status: 200, body: jobPayload(call.world, run, job) };

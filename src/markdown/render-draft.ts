@@ -4,6 +4,7 @@ import type { Criterion, Obligation } from "../core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../core/policy/fields.ts";
 import type { Draft } from "./derive-draft.ts";
 import { code, exact, fence, joined, linesWithin, list, paragraphs, some, who, whole } from "./markdown.ts";
+import { renderSigning } from "./render-signing.ts";
 
 const TERMS_BUDGET = 45_000;
 const NOTES_BUDGET = 5000;
@@ -39,7 +40,7 @@ export function renderDraft(
   digest: Digest,
   issue: number,
   agents: string[] = [],
-  proposer?: Account,
+  { proposer, signs }: { proposer?: Account; signs?: boolean } = {},
 ): string | null {
   const { criteria, obligations, idle, unresolved, contested, unknown } = draft;
   const terms = paragraphs(
@@ -53,6 +54,7 @@ export function renderDraft(
       ),
   );
   if (Buffer.byteLength(terms) > TERMS_BUDGET) return null;
+  const line = `/accept ${digest.slice(0, 16)} @${agents.join(" @") || "agent"}`;
   return paragraphs(
     "### Countersign: draft objective",
     proposer
@@ -77,7 +79,8 @@ export function renderDraft(
         linesWithin(idle, (text) => `- ${code(text.replace(/\s+/g, " "))}`, NOTES_BUDGET),
       ),
     "To accept it, comment this, with the login of the agent that is to do the work:",
-    fence([`/accept ${digest.slice(0, 16)} @${agents.join(" @") || "agent"}`]),
+    fence([line]),
+    signs && renderSigning(issue, line),
     `That agent's pull requests then work under it by saying \`Closes #${issue}\`. Any edit of this issue suspends it, except ticking a box.`,
   );
 }

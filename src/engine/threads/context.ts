@@ -140,7 +140,8 @@ function draftLookups(ports: Ports, scene: Scene, conversation: Conversation): D
       const draft = drafts.get(scope?.block) ?? deriveDraft(source, inForce.policy, repository);
       drafts.set(scope?.block, draft);
       if ("problems" in draft) return draft;
-      const shown = renderDraft(draft, draftDigest(job.repository, text, draft), text.number, agents, scope?.by);
+      const how = { proposer: scope?.by, signs: Boolean(inForce.policy.approvers.keys) };
+      const shown = renderDraft(draft, draftDigest(job.repository, text, draft), text.number, agents, how);
       return shown === null ? wholeFileProblem("the draft is too long for a comment") : { terms: draft, text: shown };
     },
     offered: lookup((prefix) => state.loadOffers(job.number, prefix)),

@@ -42,6 +42,15 @@ export function parsePrefix(text: string): string {
   return text.toLowerCase();
 }
 
+/** A digest as `inbox` or a check prints it. */
+export function parseReference(text: string): string {
+  if (!/^[0-9a-f]{16,64}(@[1-9]\d{0,8})?$/i.test(text))
+    throw new InvalidArgumentError(
+      "Give 16 to 64 hex digits, with or without @REVISION, as inbox or the check prints them.",
+    );
+  return text.toLowerCase();
+}
+
 /** The number of a pull request, an issue or a run. */
 export function parseNumber(text: string): number {
   if (!/^#?[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("Give a number, such as 12.");

@@ -1,9 +1,9 @@
 import { groupBy } from "../core/lists.ts";
 import { printable } from "../core/printable.ts";
+import { PRINTED_DIGITS } from "../core/verdict/next-step.ts";
 import type { InboxItem } from "../review/waiting.ts";
 
 const HEADINGS = ["#", "AGENT", "CLASS", "AGE", "EXPIRY", "DIGEST", "LOOK"];
-const SHORT_DIGEST = 8;
 const AGENT_COLUMNS = 12;
 const LEAST_TITLE_COLUMNS = 16;
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 });
@@ -42,7 +42,7 @@ function cellsOf(item: InboxItem, now: number): string[] {
     report.asks?.class ?? "-",
     span(now - since),
     expiry === null ? "-" : span(expiry - now),
-    digest.slice(0, SHORT_DIGEST),
+    digest.slice(0, PRINTED_DIGITS),
     look,
   ];
 }

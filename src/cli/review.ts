@@ -1,7 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import { Subject } from "../core/signature/statement.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
-import { denialOf, linesFor, type Outcome, post } from "../review/answer.ts";
+import { type Digested, denialOf, isNamedBy, linesFor, type Outcome, post, referenceTo } from "../review/answer.ts";
 import { type Line, unmarked } from "../review/line.ts";
 import { readDraft } from "../review/read-draft.ts";
 import type { Gated } from "../review/repositories.ts";
@@ -28,6 +28,7 @@ interface Settings {
   sign?: Signer;
 }
 
+const AGAIN = "Run this again to read it as it is now.";
 const CHOICES = ["yes", "deny", "skip", "open", "all", "quit"] as const;
 type Choice = (typeof CHOICES)[number];
 
@@ -60,7 +61,7 @@ export class Review {
     const note = `${found ? "Computed here" : "The check's"}: digest ${item.digest.slice(0, 16)}, revision ${item.revision}.`;
     const signing = mustSign ? ", signed" : sign ? ", unsigned, since the policy has no key of yours" : "";
     const offer: Line[] = [[note, "dim"], ...(bar ? [] : offerOf(lines, signing))];
-    const choice = await this.#decide(showHeading(item), found, offer, { bar, url, digest: item.digest, denies: true });
+    const choice = await this.#decide(showHeading(item), found, offer, { bar, url, what: item, denies: true });
     if (choice === "deny") {
       const reason = await terminal.ask("Why? The agent will read this: ");
       if (reason === null) return "skipped";
@@ -71,17 +72,22 @@ export class Review {
     const subject = mustSign && Subject.parse({ ...report.signing, ...boundTo(place, number, item) });
     const body = await this.#write(place, lines, subject);
     if (!(await isCurrent(gated, item)))
-      throw new UserError("It has changed since it was shown, so nothing was posted. Look at it again.");
+      throw new UserError(`It has changed since it was shown, so nothing was posted. ${AGAIN}`);
     const outcome = await post(gated.client, number, body, item);
+    const moved = item.kind === "dispatch" && !passed(outcome) && (await hasMoved(gated, item));
     // An `/allow` names no digest, so it would hold for a push that came between the last look and the comment.
     const allowsUnseen = !subject && lines.some((line) => line.startsWith("/allow "));
     if (allowsUnseen && !(await isCurrent(gated, item, true)) && !passed(outcome)) {
       await gated.client.octokit.issues.deleteComment({ ...gated.client.repository, comment_id: outcome.comment });
-      throw new UserError("It changed just as the comment was posted, so that has been deleted. Look at it again.");
+      const what = moved ? "Its ref has moved" : "It changed just as the comment was posted";
+      throw new UserError(`${what}, so the comment has been deleted. ${AGAIN}`);
     }
     // Renewing an approval leaves a passing check as it is.
     const renews = item.reasons.includes("authorized") && lines.every((line) => line.startsWith("/approve "));
-    return this.#tell(outcome, passed(outcome) || (renews && outcome.obeyed && !outcome.check) ? "passed" : "waiting");
+    const done = passed(outcome) || (renews && outcome.obeyed && !outcome.check);
+    const ending = this.#tell(outcome, done ? "passed" : "waiting");
+    if (moved) terminal.say([`Its ref has moved, so nothing was dispatched. ${AGAIN}`, "yellow"]);
+    return ending;
   }
 
   async draft(place: Place, number: number, prefix: string): Promise<Ending> {
@@ -91,7 +97,7 @@ export class Review {
       yield [[""], ...text.split("\n").map((line): Line => [`│ ${unmarked(line)}`])];
     };
     const shown = { scope: "the App's draft of an objective", lines };
-    const asking = { bar: false as const, url: `${place.url}/issues/${number}`, digest, denies: false };
+    const asking = { bar: false as const, url: `${place.url}/issues/${number}`, what: { digest }, denies: false };
     const choice = await this.#decide([], shown, offerOf(given, sign ? ", signed" : ""), asking);
     if (choice !== "yes") return choice === "quit" ? choice : "skipped";
     const subject = { ...boundTo(place, number, { digest, revision: 0 }), session: null };
@@ -104,7 +110,7 @@ export class Review {
     heading: Line[],
     first: Shown | null,
     offer: Line[],
-    { bar, url, digest, denies }: { bar: string | false; url: string; digest: string; denies: boolean },
+    { bar, url, what, denies }: { bar: string | false; url: string; what: Digested; denies: boolean },
   ): Promise<Choice> {
     const { terminal, settings } = this;
     let shown = first;
@@ -116,8 +122,8 @@ export class Review {
     let read = await terminal.page(show(heading), !settings.digest);
     if (settings.digest || !terminal.interactive) {
       if (bar) throw new UserError(bar);
-      if (settings.digest && digest.startsWith(settings.digest)) return "yes";
-      throw new UserError(`Nothing was posted. With no question asked, this takes --digest ${digest.slice(0, 16)}.`);
+      if (settings.digest && isNamedBy(settings.digest, what)) return "yes";
+      throw new UserError(`Nothing was posted. With no question asked, this takes --digest ${referenceTo(what)}.`);
     }
     if (bar) terminal.say([bar, "yellow"]);
     for (;;) {
@@ -171,6 +177,11 @@ function boundTo(
 
 function passed({ check }: Outcome): boolean {
   return Boolean(check?.report.reasons.includes("authorized"));
+}
+
+async function hasMoved(gated: Gated, { number, commit, report }: InboxItem): Promise<boolean> {
+  const waiting = await readWaiting(gated, { number });
+  return waiting.some((now) => now.report.proposal === report.proposal && now.commit !== commit);
 }
 
 /** Whether it is still at the commit and the digest that were shown and, unless it may have been `amended`, the revision. */

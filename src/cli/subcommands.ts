@@ -13,6 +13,7 @@ import {
   parseNumber,
   parsePort,
   parsePrefix,
+  parseReference,
   parseThread,
   parseUrl,
   REPORT_FORMATS,
@@ -168,7 +169,11 @@ const SUBCOMMANDS = [
     .addOption(new Option("--org <ORG>", "walk the inbox of every repository of this account").conflicts("repo"))
     .option("--app-id <ID>", "trust only this App's checks (default: the one that a ruleset pins)")
     .option("--key <FILE>", "sign with this SSH key; a .pub file means the ssh-agent")
-    .option("--digest <PREFIX>", "ask nothing, and approve only this digest; needed without a terminal", parsePrefix)
+    .option(
+      "--digest <PREFIX>",
+      "ask nothing, and approve only this DIGEST or DIGEST@REVISION; needed without a terminal",
+      parseReference,
+    )
     .addOption(repeatableOption("--line <LINE>", "post this /accept, /allow, /waive, /revoke or /approve instead"))
     .addHelpText("after", "\nExit codes: 0 done, 1 error, 2 posted, but the check does not pass.")
     .action(lazily(() => import("./commands/approve.ts"), "approve")),

@@ -156,7 +156,7 @@ export function renderFate(fate: Fate, repositoryUrl: string): string {
     admitted: `The gate let ${link} go on.`,
     "handed-over": "The process that proposed it holds the claim.",
     drifted: ({ commit }) =>
-      `The ref moved to \`${commit}\` just as it was dispatched, so the App asked GitHub to cancel ${link}. A tag does not move.`,
+      `The ref moved to \`${commit}\` just as it was dispatched, so the App asked GitHub to cancel ${link}. To run it again, comment a new \`/dispatch\`. A tag does not move.`,
     unapproved: ({ cancelled }) =>
       `**It was dispatched without approval**, as ${link}, which ${cancelled ? "was cancelled. Steps may have run before that" : "was not cancelled"}.`,
     "not-started": "GitHub did not answer the dispatch, and no run came of it. It is never sent twice.",

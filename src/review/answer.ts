@@ -5,6 +5,7 @@ import { Timeout } from "../client/errors.ts";
 import { Patience } from "../client/patience.ts";
 import { UserError } from "../core/errors.ts";
 import type { Command } from "../core/thread/command.ts";
+import { PRINTED_DIGITS } from "../core/verdict/next-step.ts";
 import { replyMarker } from "../markdown/markers.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
 import type { Waiting } from "./waiting.ts";
@@ -34,6 +35,22 @@ export function linesFor({ lines, digest, revision }: Waiting, given?: string[])
   return (given ?? [...allows, "/approve"]).map((line) =>
     bound(line.replace(/ [0-9a-f]{12,64}@\d+(?=( session)?$)/, ""), reference),
   );
+}
+
+/** A proposal, or a draft, which has no revision and no lines. */
+export type Digested = Pick<Waiting, "digest"> & Partial<Pick<Waiting, "revision" | "lines">>;
+
+/** What `--digest` takes for it. A check prints the whole digest once an earlier one has had the same first digits. */
+export function referenceTo({ digest, revision, lines = [] }: Digested): string {
+  const prefix = lines.some((line) => line.includes(digest)) ? digest : digest.slice(0, PRINTED_DIGITS);
+  return revision === undefined ? prefix : `${prefix}@${revision}`;
+}
+
+/** The whole digest is posted in place of what was `given`, so the App cannot tell that that fits an earlier one too. */
+export function isNamedBy(given: string, one: Digested): boolean {
+  const [prefix = "", revision] = given.split("@");
+  const [least = "", current] = referenceTo(one).split("@");
+  return one.digest.startsWith(prefix) && prefix.length >= least.length && (revision ?? current) === current;
 }
 
 /** Whether every line that names a digest names this proposal as it stands. */

@@ -152,7 +152,7 @@ story("the command shows an organization in 80 columns, and names what it could 
   const [table, json] = await Promise.all([run(), run("--json")]);
 
   expect(table.status).toBe(1);
-  expect(table.stdout).toMatch(/^other\/api\n#1 +agent +moderate +\w+ +14d +[0-9a-f]{8} first PR: \\u001b\[2J.*…\n$/m);
+  expect(table.stdout).toMatch(/^other\/api\n#1 +agent +moderate +\w+ +14d +[0-9a-f]{16} first PR: \\u001b\[2J.*…\n$/m);
   expect(table.stdout.split("\n").every((line) => line.length <= 80)).toBe(true);
   expect(table.stderr).toMatch(/other\/broken could not be read.*\n.*pins the App in other\/free/);
   expect(table.stdout + json.stdout).not.toMatch(/(?!\n)\p{C}/u);
@@ -179,7 +179,7 @@ story("a repository that fails halfway hides no other", async ({ world }) => {
 
   expect(failures).toEqual([{ repository: "acme/gone", error: expect.stringContaining("Could not resolve") }]);
   expect(inboxTable([{ ...(waiting[0] as InboxItem), title: "漢".repeat(40) }], 80, world.now()).at(-1)).toMatch(
-    / 漢{15}…$/,
+    / 漢{11}…$/,
   );
 });
 

@@ -45,17 +45,37 @@ describe("without a terminal", () => {
     const shown = await approve(world, [`${world.sandbox.web}/${world.repo}/pull/${pull.number}/files`]);
     expect(shown.stdout).toContain("-export const retries = 3;\n+export const retries = 4;\n");
     expect(shown).toMatchObject({ status: 1, stderr: expect.stringContaining(`--digest ${digest.slice(0, 16)}`) });
-    expect((await approve(world, [pull.number, "--digest", "0".repeat(12)])).stderr).toContain("nothing was posted");
+    for (const wrong of ["0".repeat(16), `${digest}@2`])
+      expect((await approve(world, [pull.number, "--digest", wrong])).stderr).toContain("nothing was posted");
+    expect((await approve(world, [pull.number, "--digest", digest.slice(0, 15)])).stderr).toContain("16 to 64");
     expect((await approve(world, [`https://example.invalid/${world.repo}/pull/1`])).stderr).toContain("names no pull");
     expect(await saidBy(pull)).toEqual([]);
 
-    const done = await approve(world, [`${world.repo}#${pull.number}`, "--digest", digest.slice(0, 12)], {
+    const done = await approve(world, [`${world.repo}#${pull.number}`, "--digest", `${digest.slice(0, 16)}@1`], {
       APP_ID: "",
     });
     expect(done).toMatchObject({ status: 0, stdout: expect.stringContaining("The check now says: Approved") });
     expect((await approve(world, [pull.number, "--digest", digest])).stdout).toContain("It passes already");
     expect(await saidBy(pull)).toEqual([`/allow .github/workflows/ci.yml\n/approve ${digest}@1`]);
     await expectCheck(pull, "success", "authorized");
+  });
+
+  story("a dispatch whose ref has moved is not sent, and it says to run it again", async ({ world }) => {
+    const issue = await setStage(world);
+    await world.agent.comment(issue, "/dispatch deploy.yml target=prod");
+    const afterPush = async (text: string): Promise<Finished> => {
+      const { digest } = await newestCheck(world);
+      await world.maintainer.push("main", { "notes.txt": text });
+      return approve(world, [issue.number, "--digest", digest.slice(0, 16)]);
+    };
+    const told = expect.stringMatching(/Its ref has moved, .*\. Run this again/);
+    expect(await afterPush("a"), "with an /allow").toMatchObject({ status: 1, stderr: told });
+    await world.reviewer.comment(issue, "/allow deploy.yml");
+    expect(await afterPush("b")).toMatchObject({ status: 2, stdout: told });
+    expect(await world.actions.runs()).toEqual([]);
+    expect(await approve(world, [issue.number, "--digest", (await newestCheck(world)).digest])).toMatchObject({
+      status: 0,
+    });
   });
 
   story("renewing an approval is no failure, though the check does not change", async ({ world }) => {
@@ -292,6 +312,9 @@ describe.runIf(hasTerminal && spawnSync("ssh-keygen", ["-?"]).status !== null)("
     const issue = await world.maintainer.openIssue(`\`\`\`countersign\n${terms}\n\`\`\``);
     await world.maintainer.comment(issue, "/objective");
     const draft = (await issue.draft()).lineToCopy.split(" ")[1] as string;
+    expect((await issue.replies()).at(-1)?.body).toContain(
+      `countersign approve ${issue.number} --key FILE --line '/accept ${draft} @agent'`,
+    );
     expect(await sign(issue.number, draft, `/accept ${draft} @agent[bot]`)).toMatch(/src\/\*\*.*has taken it/s);
 
     const pull = await world.agent.propose("work", EDIT, { body: `Closes #${issue.number}` });

@@ -6,7 +6,7 @@ import { siteOfApi } from "../../core/github-site.ts";
 import { waitsForYes } from "../../core/verdict/asks.ts";
 import { Connection, RepositoryConnection } from "../../github/connection.ts";
 import { joined, list, some } from "../../markdown/markdown.ts";
-import { areFor, commandOf } from "../../review/answer.ts";
+import { areFor, commandOf, isNamedBy, referenceTo } from "../../review/answer.ts";
 import { type Desk, type Gated, openDesk } from "../../review/repositories.ts";
 import { signerFor } from "../../review/sign.ts";
 import { parseTarget } from "../../review/target.ts";
@@ -109,12 +109,12 @@ export async function approve(targets: string[], options: Options): Promise<void
 }
 
 /** Which of a thread's proposals are meant. */
-function choose(items: InboxItem[], { digest = "", line: given }: Options): InboxItem[] {
+function choose(items: InboxItem[], { digest, line: given }: Options): InboxItem[] {
   if (items.length === 0)
     throw new UserError("Nothing can be approved there: it is closed or not governed, or its check has no digest yet.");
-  const fitting = items.filter((item) => item.digest.startsWith(digest) && areFor(item, given ?? []));
+  const fitting = items.filter((item) => (!digest || isNamedBy(digest, item)) && areFor(item, given ?? []));
   if (fitting.length === 0 || (digest && fitting.length > 1)) {
-    const known = items.map((item) => `${item.digest.slice(0, 16)}@${item.revision}`).join(", ");
+    const known = items.map(referenceTo).join(", ");
     throw new UserError(`That digest does not name one proposal there, so nothing was posted. It has ${known}.`);
   }
   const waiting = fitting.filter(({ reasons }) => waitsForYes(reasons));

@@ -124,7 +124,11 @@ export function hasDrifted(step: DispatchStep): boolean {
 export function answerForOwnRun({ digest, action }: Dispatch, fate: Fate): RunAnswer {
   return fate.kind === "started"
     ? { status: "granted", message: "Approved, and dispatched by the App.", digest, action }
-    : { status: "refused", message: "The ref moved after the approval.", digest };
+    : {
+        status: "refused",
+        message: "The ref moved after the approval. To run it again, comment a new /dispatch.",
+        digest,
+      };
 }
 
 export function withoutInputs(dispatch: Dispatch): Dispatch {

@@ -89,11 +89,18 @@ async function readOfCommit<T>(github: RepositoryConnection, oid: Oid, fields: s
   return (await github.query(selected, { "oid: GitObjectID!": oid }, z.object({ object: of }))).object;
 }
 
+/** The pull requests that GitHub merged as this commit. */
+export async function readMergedAs(
+  github: RepositoryConnection,
+  oid: Oid,
+): Promise<{ number: number; headRefOid: Oid }[]> {
+  const pull = z.object({ number: z.number(), headRefOid: Oid, mergeCommit: maybeOid });
+  const fields = "associatedPullRequests(first: 100) { nodes { number headRefOid mergeCommit { oid } } }";
+  const found = await readOfCommit(github, oid, fields, z.object({ associatedPullRequests: nodes(pull).nullable() }));
+  return (found.associatedPullRequests ?? []).filter(({ mergeCommit }) => mergeCommit === oid);
+}
+
 /** Whether GitHub wrote this commit as the last of a merge. Anyone can make a commit the head of a pull request. */
 async function endsMerge(github: RepositoryConnection, oid: Oid): Promise<boolean> {
-  const pull = z.object({ headRefOid: Oid, mergeCommit: maybeOid });
-  const fields = "associatedPullRequests(first: 100) { nodes { headRefOid mergeCommit { oid } } }";
-  const found = await readOfCommit(github, oid, fields, z.object({ associatedPullRequests: nodes(pull).nullable() }));
-  const pulls = found.associatedPullRequests ?? [];
-  return pulls.some(({ headRefOid, mergeCommit }) => mergeCommit === oid && headRefOid !== oid);
+  return (await readMergedAs(github, oid)).some(({ headRefOid }) => headRefOid !== oid);
 }

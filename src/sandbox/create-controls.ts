@@ -1,5 +1,6 @@
 import { accountByLogin, COPILOT_REVIEW_APP, COPILOT_REVIEWER, MAINTAINER } from "./accounts.ts";
 import { finishAttempt, startJobs } from "./actions/attempts.ts";
+import { runForPush } from "./actions/dispatch-workflow.ts";
 import { type IdTokenOptions, mintIdToken } from "./actions/id-tokens.ts";
 import { jobEnv } from "./actions/job-env.ts";
 import { getJob, getRun } from "./actions/runs.ts";
@@ -24,6 +25,8 @@ export interface Controls {
   runs: {
     /** Starts the jobs of a run that the quirk `runsStartAtOnce` left queued. */
     start(runId: number): void;
+    /** Starts the run of a workflow for a push of the whole `ref`, which no push does by itself, and gives its id. */
+    forPush(repo: string, workflow: string, ref: string, login: string): Promise<number>;
     finish(runId: number, conclusion: RunConclusion): void;
     /** The variables that a step of the current attempt sees. `job` is a key in the workflow file. */
     jobEnv(runId: number, job?: string): Promise<Record<string, string>>;
@@ -60,6 +63,8 @@ export function createControls(world: World): Controls {
   return {
     runs: {
       start: (id) => startJobs(world, getRun(world, id)),
+      forPush: async (repo, workflow, ref, login) =>
+        (await runForPush(world, repositoryNamed(world, repo), found(accountByLogin(login)), workflow, ref)).id,
       finish: (id, conclusion) => finishAttempt(world, getRun(world, id), conclusion),
       jobEnv: async (id, job) => jobEnv(world, getRun(world, id), job),
       token: (id, options = {}) => {

@@ -13,7 +13,7 @@ import {
   stepFromRun,
 } from "../../src/core/run/dispatch.ts";
 import { answerStep, type GateContext, inheritApproval, reviewEnvironments } from "../../src/core/run/gate.ts";
-import { beginRunPass, type LiveRun, type RunFacts, RunState } from "../../src/core/run/run.ts";
+import { beginRunPass, type LiveRun, type RunFacts, type RunPass, RunState } from "../../src/core/run/run.ts";
 import { policyOf } from "./examples.ts";
 
 const [commit, other] = ["a", "b"].map((letter) => letter.repeat(40) as Oid) as [Oid, Oid];
@@ -50,6 +50,9 @@ function passOver(live: Partial<LiveRun> = {}, facts: Partial<RunFacts> = {}) {
     ...facts,
   });
 }
+
+const review = (pass: RunPass, asking: string[]) =>
+  reviewEnvironments(pass, asking, 0, { merged: () => null, workflowText: () => "" });
 
 describe("a dispatch", () => {
   const claimed: DispatchIn<"claimed"> = {
@@ -138,19 +141,19 @@ describe("the gate", () => {
   });
 
   it("holds an environment while the step waits, and rejects it once a step has come with other inputs", () => {
-    const waiting = reviewEnvironments(answerStep(passOver(), question("staging"), context), ["prod"]);
+    const waiting = review(answerStep(passOver(), question("staging"), context), ["prod"]);
     expect(waiting).toMatchObject({ environments: [], pass: { state: { environments: ["prod"] } } });
 
     const approved = passOver({}, { answer: granted, stored: RunState.parse(waiting.pass.state) });
-    expect(reviewEnvironments(approved, [])).toMatchObject({ environments: ["prod"], refusal: null });
-    expect(reviewEnvironments(answerStep(approved, question("prod"), context), []).refusal).toMatch("no approval");
+    expect(review(approved, [])).toMatchObject({ environments: ["prod"], refusal: null });
+    expect(review(answerStep(approved, question("prod"), context), []).refusal).toMatch("no approval");
   });
 
   it("names the way out when it rejects the deployment that follows a governed account's merge", () => {
     const push = { event: "push", actor: person, trigger: person };
-    expect(reviewEnvironments(passOver(push), ["prod"]).refusal).toBeNull();
+    expect(review(passOver(push), ["prod"]).refusal).toBeNull();
     const governed = passOver(push, { policy: policyOf("govern: everyone") });
-    expect(reviewEnvironments(governed, ["prod"]).refusal).toMatch(/someone with a key.*propose it with \/dispatch/);
+    expect(review(governed, ["prod"]).refusal).toMatch(/someone with a key.*propose it with \/dispatch/);
   });
 });
 

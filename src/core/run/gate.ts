@@ -9,12 +9,15 @@ import {
   answerInForce,
   hasRefusedStep,
   type LiveRun,
+  lookAgain,
   type RunAnswer,
   type RunPass,
   remember,
   withEvent,
 } from "./run.ts";
+import { findSignedMerge, type MergeContext, type MergeFinding } from "./signed-merge.ts";
 
+const LOOK_AGAIN = 2000;
 const OBSERVED: RunAnswer = { status: "granted", message: "Not approved, but the policy says mode: observe." };
 
 export type GateQuestion = Extract<RunNotice, { kind: "gate-asked" }>;
@@ -95,18 +98,25 @@ interface EnvironmentReview {
   refusal: string | null;
 }
 
-/** Answers the environments that wait for this run, unless its own gate step is still waiting too. */
-export function reviewEnvironments(pass: RunPass, asking: string[]): EnvironmentReview {
+/** Answers the environments that wait for this run, unless its own gate step waits too, or its merge is yet to be read. */
+export function reviewEnvironments(
+  pass: RunPass,
+  asking: string[],
+  now: number,
+  context: MergeContext,
+): EnvironmentReview {
   const { live, state, answer, observing } = pass;
   // An answer names no attempt, so one meant for a finished attempt could only reach a re-run.
   const environments = live.status === "completed" ? [] : [...new Set([...state.environments, ...asking])];
-  if (answer?.status === "waiting" && !observing) {
-    return { pass: remember(pass, { environments }), environments: [], refusal: null };
-  }
-  return { pass: remember(pass, { environments: [] }), environments, refusal: observing ? null : whyNotDeploy(pass) };
+  const held = { pass: remember(pass, { environments }), environments: [], refusal: null };
+  if (answer?.status === "waiting" && !observing) return held;
+  const merge = environments.length > 0 && !observing ? findSignedMerge(pass, now, context) : "other";
+  if (merge === "unread") return { ...held, pass: lookAgain(held.pass, now + LOOK_AGAIN) };
+  const refusal = observing ? null : whyNotDeploy(pass, merge);
+  return { pass: remember(pass, { environments: [] }), environments, refusal };
 }
 
-function whyNotDeploy(pass: RunPass): string | null {
+function whyNotDeploy(pass: RunPass, merge: MergeFinding): string | null {
   const { live, answer, governed } = pass;
   if (live.event === "workflow_dispatch") {
     if (!governed || (answer?.status === "granted" && !hasRefusedStep(pass))) return null;
@@ -115,9 +125,12 @@ function whyNotDeploy(pass: RunPass): string | null {
   // Any other run has no arguments to approve, so it has to run what the required check has already let through.
   const merged = pass.gated && !live.event.startsWith("pull_request");
   const queued = live.event === "push" && isMergeQueue(live.trigger);
-  if (merged && (!governed || queued)) return null;
+  if (merged && (!governed || queued || merge === "signed")) return null;
+  if (merge === "tag") {
+    return "The merge was signed, but a tag with the branch's name could have started this run too. Give the workflow's push trigger a branches filter and no tags filter, or deploy with /dispatch.";
+  }
   if (merged) {
-    return "A governed account started this run: an agent, someone with a key in the policy, or anyone under govern: everyone. Give the workflow a workflow_dispatch trigger and propose it with /dispatch. A merge queue's push passes too.";
+    return "A governed account started this run: an agent, someone with a key in the policy, or anyone under govern: everyone. Give the workflow a workflow_dispatch trigger and propose it with /dispatch. A merge queue's push passes too, and so does the first attempt after a key holder merges what was approved by signature.";
   }
   return "Only an approved dispatch, or a person's run on a branch that requires the countersign check, may use this environment.";
 }

@@ -6,7 +6,9 @@ import type { GateContext, GateQuestion } from "../../core/run/gate.ts";
 import { answerStep, inheritApproval, reviewEnvironments } from "../../core/run/gate.ts";
 import type { LiveRun, RunAnswer, RunFacts, RunPass } from "../../core/run/run.ts";
 import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/run.ts";
+import type { MergeContext } from "../../core/run/signed-merge.ts";
 import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
+import type { PullRequest } from "../../core/thread/state.ts";
 import { checkName, ownPlace, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
 import { renderNotedRun } from "../../markdown/render-execution.ts";
 import { fetching, lookup } from "../lookups.ts";
@@ -144,8 +146,23 @@ async function takeHint(ports: Ports, live: LiveRun): Promise<DispatchHint | nul
   return inputs && { ...held.hint, inputs };
 }
 
-async function answerEnvironments({ github }: Ports, from: RunPass, asking: string[]): Promise<RunPass> {
-  let { pass, environments, refusal } = reviewEnvironments(from, asking);
+/** Its news is asked for first: what has been handled by then is in the state. */
+async function loadMerged({ github, state, repository }: Ports, commit: Oid): Promise<PullRequest | null> {
+  const [{ number } = {}] = await github.readMergedAs(commit);
+  if (number === undefined) return null;
+  const unread = await state.pendingDeliveries({ kind: "pull-request", repository, number });
+  const pullRequest = await state.loadPullRequest(number);
+  return unread.length === 0 && pullRequest?.merged ? pullRequest : null;
+}
+
+async function answerEnvironments(ports: Ports, from: RunPass, asking: string[]): Promise<RunPass> {
+  const { github } = ports;
+  const { commit, workflow } = from.live;
+  const context: MergeContext = {
+    merged: lookup(() => loadMerged(ports, commit)),
+    workflowText: lookup(async () => (await github.readWorkflowTexts(commit, [workflow]))[0] ?? ""),
+  };
+  let { pass, environments, refusal } = await fetching(() => reviewEnvironments(from, asking, ports.now(), context));
   const { run, attempt } = pass.live;
   const review = refusal
     ? { state: "rejected" as const, comment: refusal }

@@ -64,7 +64,7 @@ export function idTokenClaims(world: World, { repo, record, attempt }: Run, job:
     ref_protected: String(isProtected(world, repo, record.ref)),
     head_ref: "",
     base_ref: "",
-    event_name: "workflow_dispatch",
+    event_name: record.event ?? "workflow_dispatch",
     // On a re-run this is still whoever dispatched the run.
     actor: record.actor.login,
     actor_id: String(record.actor.id),

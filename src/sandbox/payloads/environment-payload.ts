@@ -37,7 +37,7 @@ export function protectionRequestPayload(world: World, { repo, record, attempt }
   return {
     action: "requested",
     environment: job.environment,
-    event: "workflow_dispatch",
+    event: record.event ?? "workflow_dispatch",
     deployment_callback_url: apiUrl(world, repo, `/actions/runs/${record.id}/deployment_protection_rule`),
     pull_requests: [],
     deployment: {

@@ -41,7 +41,7 @@ export function runPayload(world: World, { repo, record, attempt }: Run): object
     display_title: record.title,
     path: record.workflow.path,
     workflow_id: record.workflow.id,
-    event: "workflow_dispatch",
+    event: record.event ?? "workflow_dispatch",
     run_number: record.number,
     run_attempt: attempt.number,
     status: attempt.status,

@@ -83,7 +83,7 @@ export function listRuns(call: Call, workflowId?: number): Reply {
     .of(repo.record.id)
     .filter(({ workflow }) => workflow.id === (workflowId ?? workflow.id))
     .filter(({ createdAt }) => Date.parse(createdAt) >= from && Date.parse(createdAt) < until)
-    .filter((run) => matches("event", "workflow_dispatch") && matches("actor", run.actor.login))
+    .filter((run) => matches("event", run.event ?? "workflow_dispatch") && matches("actor", run.actor.login))
     .filter((run) => matches("branch", refOfRun(run).name) && matches("head_sha", run.commit.oid))
     .map(({ id }) => getRun(world, id))
     .filter(({ attempt }) => matches("status", attempt.status, attempt.conclusion));

@@ -230,6 +230,8 @@ export interface RunRecord {
   workflow: WorkflowRecord;
   number: number;
   title: string;
+  /** Any other run is a dispatch. */
+  event?: "push";
   ref: string;
   commit: Commit;
   actor: Account;

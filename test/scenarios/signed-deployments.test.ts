@@ -1,0 +1,104 @@
+import { expect } from "vitest";
+import { Subject } from "../../src/core/signature/statement.ts";
+import { readReport } from "../../src/core/verdict/report.ts";
+import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
+import { DEPLOY } from "../support/executions.ts";
+import { makeKey, signedComment } from "../support/ssh-keys.ts";
+import { EDIT, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
+
+const KEY = makeKey();
+const JOBS = "jobs: { deploy: { runs-on: ubuntu-latest, environment: prod, steps: [] } }\n";
+
+async function setUp({ maintainer, sandbox }: World, push = "{ branches: [main] }"): Promise<void> {
+  await maintainer.push("main", {
+    [POLICY]: `approvers: { keys: { maintainer: ["${KEY.line}"] }, self: signed }\n`,
+    [DEPLOY]: `on: { push: ${push} }\n${JOBS}`,
+  });
+  await maintainer.send("PUT", "/environments/prod", {});
+  const rule = { integration_id: Number(sandbox.env.APP_ID) };
+  await maintainer.send("POST", "/environments/prod/deployment_protection_rules", rule);
+}
+
+async function signed(world: World): Promise<PullRequest> {
+  const pull = await world.maintainer.propose("work", EDIT);
+  const { summary, linesToCopy } = await pull.check();
+  const subject = Subject.parse(readReport(summary)?.signing);
+  await world.maintainer.comment(pull, signedComment(KEY, subject, linesToCopy.split("\n"), world.now()));
+  return pull;
+}
+
+async function pushRun(world: World, login = "maintainer"): Promise<number> {
+  const run = await world.sandbox.runs.forPush(world.repo, DEPLOY, "refs/heads/main", login);
+  await world.settle();
+  return run;
+}
+
+async function answerTo({ maintainer }: World, run: number): Promise<string> {
+  const reviews = await maintainer.send<{ state: string; comment: string }[]>("GET", `/actions/runs/${run}/approvals`);
+  return reviews.map(({ state, comment }) => `${state}: ${comment}`).join();
+}
+
+story.for(["merge", "squash", "rebase"] as const)(
+  "a key holder's signed %s deploys, once",
+  async (method, { world }) => {
+    await setUp(world);
+    await world.maintainer.merge(await signed(world), method);
+    const run = await pushRun(world);
+    expect(await answerTo(world, run)).toMatch(/^approved/);
+    expect(await answerTo(world, await pushRun(world, "agent[bot]"))).toMatch(/^rejected/);
+
+    await world.actions.finish(run, "success");
+    await world.maintainer.send("POST", `/actions/runs/${run}/rerun`);
+    expect(await world.actions.run(run)).toMatchObject({ status: "completed", conclusion: "failure" });
+    await world.wait(11 * 60_000);
+    expect(await answerTo(world, await pushRun(world)), "a later push of that commit").toMatch(/^rejected/);
+  },
+);
+
+story.for(["", "{ paths: [src] }", "{ branches: [main], tags: [v*] }", "{ branches: [main], tags-ignore: [v*] }"])(
+  "a workflow with the push filter %j may be a tag's, and is told how to mend that",
+  async (push, { world }) => {
+    await setUp(world, push);
+    await world.maintainer.merge(await signed(world));
+    expect(await answerTo(world, await pushRun(world))).toMatch(/^rejected.*a branches filter/);
+  },
+);
+
+story.for(["nobody approved", "nobody signed", "was denied", "is not governed"])(
+  "a key holder's merge of what %s does not deploy",
+  async (what, { world }) => {
+    const { maintainer, reviewer } = world;
+    await setUp(world);
+    const author = what === "is not governed" ? reviewer : maintainer;
+    const pull = what === "was denied" ? await signed(world) : await author.propose("work", EDIT);
+    if (what === "nobody signed") await reviewer.approve(pull);
+    if (what === "was denied") await reviewer.comment(pull, "/deny no");
+    await world.wait(1000);
+    await maintainer.merge(pull);
+    expect(await answerTo(world, await pushRun(world))).toMatch(/^rejected: A governed account/);
+  },
+);
+
+story("a direct push after a signed merge is held for two minutes, and then rejected", async ({ world }) => {
+  await setUp(world);
+  await world.maintainer.merge(await signed(world));
+  await world.maintainer.push("main", OTHER_EDIT);
+  const run = await pushRun(world);
+  expect(await world.actions.run(run)).toMatchObject({ status: "waiting" });
+  await world.wait(125_000);
+  expect(await answerTo(world, run)).toMatch(/^rejected/);
+});
+
+story("a deployment that asks before the App has heard of the merge is held until it has", async ({ world }) => {
+  await setUp(world);
+  const pull = await signed(world);
+  await world.unannounced(
+    () => world.maintainer.merge(pull),
+    () => [],
+  );
+  const run = await pushRun(world);
+  expect(await world.actions.run(run)).toMatchObject({ status: "waiting" });
+  await world.reviewer.comment(pull, "/countersign");
+  await world.wait(3000);
+  expect(await answerTo(world, run)).toMatch(/^approved/);
+});

@@ -252,22 +252,27 @@ const SUBCOMMANDS = [
     .description("run the GitHub App, as set by the environment and .env; with no credentials, create one first")
     .action(lazily(() => import("./commands/serve.ts"), "serve")),
   new Command("doctor")
-    .description("check the App's setup for a repository, and say how to fix what is wrong")
-    .argument("<OWNER/REPO>", "the repository")
+    .description("check the App's setup for a repository or for all of an account's, and say how to fix what is wrong")
+    .argument("<OWNER/REPO|ORG>", "the repository, or an organization or a user")
     .option("--json", "print one line of JSON")
     .addHelpText(
       "after",
       "\nThe App's credentials are read as for serve. With an admin's token in GH_TOKEN, bypass lists and classic protection are read too." +
-        "\nExit codes: 0 no problem found, 1 could not start, 2 problems found.",
+        "\nExit codes: 0 no problem found, 1 could not start, 2 problems found, or a repository could not be read.",
     )
     .action(lazily(() => import("./commands/install.ts"), "doctor")),
   new Command("protect")
     .description("require the App's check and an up-to-date branch on the policy's branches, by adding a ruleset")
-    .argument("<OWNER/REPO>", "the repository")
+    .argument("<OWNER/REPO|ORG>", "the repository, or an organization or a user")
     .option("--app-id <ID>", "the App that the check must come from (default: COUNTERSIGN_APP_ID or APP_ID)")
     .option("-y, --yes", "create the ruleset without asking")
-    .addHelpText("after", "\nAn admin's token comes from GH_TOKEN or GITHUB_TOKEN. No existing ruleset is changed.")
-    .action(lazily(() => import("./commands/install.ts"), "protectRepository")),
+    .addHelpText(
+      "after",
+      "\nAn admin's token comes from GH_TOKEN or GITHUB_TOKEN. No existing ruleset is changed." +
+        "\nFor ORG, the App's credentials are read as for serve, and only repositories that have the App are changed." +
+        "\nExit codes: 0 done, 1 could not start or not confirmed, 2 some repositories of ORG failed.",
+    )
+    .action(lazily(() => import("./commands/install.ts"), "protect")),
   new Command("sandbox")
     .description("run the App against a local stand-in for GitHub")
     .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)

@@ -34,6 +34,13 @@ export function readInstallation(asApp: Connection, name: RepositoryName): Promi
   return asApp.find("GET /repos/{owner}/{repo}/installation", name, installation);
 }
 
+/** The one on an organization or a user. An enterprise has no login. */
+export async function readInstallationOn(asApp: Connection, login: string): Promise<Installation | null> {
+  const listed = installation.extend({ account: z.object({ login: z.string().optional() }).nullable() });
+  const all = await asApp.list("GET /app/installations", {}, z.array(listed), EVERY_PAGE);
+  return all.find(({ account }) => account?.login?.toLowerCase() === login.toLowerCase()) ?? null;
+}
+
 export function readWebhookConfig(asApp: Connection): Promise<WebhookConfig | null> {
   return asApp.find("GET /app/hook/config", {}, webhookConfig);
 }
@@ -55,18 +62,29 @@ export async function readInstallations(app: Connection): Promise<number[]> {
   return installations.filter(({ suspended_at }) => !suspended_at).map(({ id }) => id);
 }
 
-/** An installation's repositories that can be written to. */
-export async function readInstalledRepositories(github: Connection, installation: number): Promise<Repository[]> {
-  const repository = z.object({
+const listedRepository = z
+  .object({
     id: z.int(),
     name: z.string(),
     owner: z.object({ login: z.string() }),
+    fork: z.boolean().optional(),
     archived: z.boolean().optional(),
     disabled: z.boolean().optional(),
-  });
-  return (await github.list("GET /installation/repositories", {}, listIn("repositories", repository), EVERY_PAGE))
+  })
+  .transform(({ owner, ...rest }) => ({ ...rest, owner: owner.login }));
+
+export type ListedRepository = z.output<typeof listedRepository>;
+
+/** Every repository of the installation whose token `github` has. */
+export function readListedRepositories(github: Connection): Promise<ListedRepository[]> {
+  return github.list("GET /installation/repositories", {}, listIn("repositories", listedRepository), EVERY_PAGE);
+}
+
+/** An installation's repositories that can be written to. */
+export async function readInstalledRepositories(github: Connection, installation: number): Promise<Repository[]> {
+  return (await readListedRepositories(github))
     .filter(({ archived, disabled }) => !archived && !disabled)
-    .map(({ id, owner, name }) => ({ id, installation, owner: owner.login, name }));
+    .map(({ id, owner, name }) => ({ id, installation, owner, name }));
 }
 
 const DELIVERIES = "GET /app/hook/deliveries";

@@ -21,12 +21,20 @@ const TOO_QUICK = /submitted too quickly/i;
 
 const isSpent = (headers: Headers): boolean => headers["x-ratelimit-remaining"] === "0";
 
+const untilReset = (headers: Headers): number =>
+  Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
+
 /** How long a rate limit lasts is measured on GitHub's own clock. One that is `alone` stops no check run. */
 function rateLimited(headers: Headers, alone: boolean): GitHubError {
-  const reset = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
-  const wait = Number(headers["retry-after"]) * 1000 || (isSpent(headers) && reset);
+  const wait = Number(headers["retry-after"]) * 1000 || (isSpent(headers) && untilReset(headers));
   const [message, pause] = ["GitHub's rate limit is used up", wait ? Math.max(wait, 1000) : DEFAULT_PAUSE];
   return alone ? new PutOff(message, pause) : new GitHubError(message, 429, pause);
+}
+
+/** The primary limit that an answer tells of, and when it starts anew by the caller's clock. */
+export function rateIn(headers: Headers, now: number): { limit: number; remaining: number; until: number } | null {
+  const [limit, remaining] = [Number(headers["x-ratelimit-limit"]), Number(headers["x-ratelimit-remaining"])];
+  return limit > 0 && remaining >= 0 ? { limit, remaining, until: now + (untilReset(headers) || 0) } : null;
 }
 
 export function fromOctokit(route: string, error: unknown, sending = READ): GitHubError {

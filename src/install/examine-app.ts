@@ -22,7 +22,17 @@ export function examineApp(app: RegisteredApp, needed: Grant): Finding[] {
   return findings;
 }
 
-export function examineInstallation(installation: Installation | null, app: RegisteredApp, needed: Grant): Finding {
+/** `owner` is given where the installation was looked for on an account, and not on a repository. */
+export function examineInstallation(
+  installation: Installation | null,
+  app: RegisteredApp,
+  needed: Grant,
+  owner?: string,
+): Finding {
+  if (installation === null && owner) {
+    const fix = `Check the name, and install it at ${app.html_url}/installations/new`;
+    return problem(`The App is not installed on ${owner}, or there is no such organization or user.`, fix);
+  }
   if (installation === null) {
     const fix = `Check the name, and add the repository at ${app.html_url}/installations/new`;
     return problem("The App is not installed on this repository, or there is no such repository.", fix);

@@ -23,6 +23,8 @@ export interface BranchExam {
   /** The same with the token in `GH_TOKEN`, which may not be an admin's after all. */
   admin: RepositoryConnection | null;
   appId: number;
+  /** What to give `protect` to mend a rule: the repository, or its owner. */
+  target: string;
   guard(ruleset: number): Promise<Guard>;
 }
 
@@ -36,7 +38,7 @@ export async function examineBranch(
   const { required } = found;
   const where = describeBranch(branch);
   const fail = (what: string, fix: string): TopicFinding[] => [{ topic: "required", ...problem(what, fix) }];
-  const fix = protect(github);
+  const fix = protect(exam);
 
   const foreign = required.find(({ app }) => app !== null && app !== appId);
   if (foreign) {
@@ -92,7 +94,7 @@ async function examineUpToDate(
   const message =
     `${cause} pull request can merge into ${where} without being up to date, and outside a merge queue. ` +
     "Two approved ones can then land what neither showed, and a merged one can land again.";
-  return problem(message, protect(github));
+  return problem(message, protect(exam));
 }
 
 async function examinePushes(
@@ -105,11 +107,11 @@ async function examinePushes(
     if (holdsAgents(await exam.guard(rule.ruleset_id), checkGuards)) return null;
   }
   const message = `No ruleset requires a pull request on ${where}, so an agent can push a commit that once passed the check straight to it.`;
-  return warning(message, protect(exam.github));
+  return warning(message, protect(exam));
 }
 
-function protect({ repository }: RepositoryConnection): string {
-  return `Run \`countersign protect ${repository.owner}/${repository.name}\`.`;
+function protect({ target }: BranchExam): string {
+  return `Run \`countersign protect ${target}\`.`;
 }
 
 /** To merge past the check, someone has to bypass every guard. */

@@ -1,6 +1,6 @@
 import type { ProbotOctokit } from "probot";
 import { z } from "zod";
-import { findPolicy } from "../changes/find-policy.ts";
+import { findPolicy, type PolicyHolder } from "../changes/find-policy.ts";
 import type { PolicyReading } from "../core/policy/in-force.ts";
 import { guardOf } from "../core/policy/in-force.ts";
 import type { Policy } from "../core/policy/policy.ts";
@@ -18,9 +18,26 @@ export function tokenClient(baseUrl: string, token: string): ProbotOctokit {
 
 export type InstalledPolicy = Omit<PolicyReading, "source">;
 
-/** The policy that the App would find, read without the App's database. */
-export async function readInstalledPolicy(github: RepositoryConnection, appId: number): Promise<InstalledPolicy> {
-  return findPolicy(githubPort(github), appId, await readPolicySource(github));
+/**
+ * The policy that the App would find, read without the App's database. With `guarded`, the one that it will find once
+ * the organization's repository is protected.
+ */
+export async function readInstalledPolicy(
+  github: RepositoryConnection,
+  appId: number,
+  guarded = false,
+): Promise<InstalledPolicy> {
+  const port = githubPort(github);
+  return findPolicy(guarded ? asIfGuarded(port) : port, appId, await readPolicySource(github));
+}
+
+function asIfGuarded(holder: PolicyHolder): PolicyHolder {
+  return {
+    repository: holder.repository,
+    readBlob: (id, maxBytes) => holder.readBlob(id, maxBytes),
+    isGuarded: async () => true,
+    sibling: (id, name) => asIfGuarded(holder.sibling(id, name)),
+  };
 }
 
 /** Whether the default branch, from which the policy is read, requires this App's check, or a review that counts. */

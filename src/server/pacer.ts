@@ -1,7 +1,7 @@
 import { type GitHubError, PutOff } from "../core/errors.ts";
 import { type Need, NO_ACCOUNT, type Paced, type Slot, SPAN, type Spent, timeFor, waitsOf } from "../core/pacing.ts";
 import type { Meter } from "../github/connection.ts";
-import type { Headers, Sending } from "../github/errors.ts";
+import { type Headers, rateIn, type Sending } from "../github/errors.ts";
 import type { RateLimit } from "../store/queue/backlog.ts";
 import { type Lease, PRESSING } from "../store/queue/leases.ts";
 import { BACKGROUND } from "../store/queue/queue.ts";
@@ -147,11 +147,11 @@ export class JobMeter implements Meter {
   after({ resource }: Sending, headers: Headers): void {
     const { now, metrics } = this.options;
     this.requests += 1;
-    const [limit, remaining] = [Number(headers["x-ratelimit-limit"]), Number(headers["x-ratelimit-remaining"])];
-    if (!(limit > 0 && remaining >= 0)) return;
-    const left = Number(headers["x-ratelimit-reset"]) * 1000 - Date.parse(String(headers.date));
+    const rate = rateIn(headers, now());
+    if (!rate) return;
+    const { limit, remaining } = rate;
     this.rate = { limit, remaining };
-    this.known.rates.set(resource, { limit, remaining, until: now() + (left || 0) });
+    this.known.rates.set(resource, rate);
     metrics.rateLimit.set({ installation: this.installation, resource }, remaining);
   }
 

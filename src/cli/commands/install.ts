@@ -1,91 +1,155 @@
 import { createInterface } from "node:readline";
-import { parseRepositoryName, readTarget, type Target, type TargetOptions } from "../../client/connect.ts";
+import {
+  parseRepositoryName,
+  readAccess,
+  readAppId,
+  readTarget,
+  type Target,
+  type TargetOptions,
+} from "../../client/connect.ts";
 import { GitHubError, UserError } from "../../core/errors.ts";
-import { SHARED_REPOSITORY } from "../../core/github-site.ts";
-import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
-import { formatProblems } from "../../core/policy/problem.ts";
+import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
 import { Connection, RepositoryConnection } from "../../github/connection.ts";
-import { readHasQueue, readRulesets, writeRuleset } from "../../github/protection.ts";
+import { writeRuleset } from "../../github/protection.ts";
 import { readRepositoryByName } from "../../github/repository.ts";
 import { diagnose } from "../../install/diagnose.ts";
-import type { TopicFinding } from "../../install/finding.ts";
-import { isGated } from "../../install/gated-branches.ts";
-import { plainPattern, planRulesets, rulesetTargets } from "../../install/plan-ruleset.ts";
-import { isPolicyGuarded, readInstalledPolicy, tokenClient } from "../../install/read-repository.ts";
+import { diagnoseOrganization } from "../../install/diagnose-organization.ts";
+import type { Watcher } from "../../install/organization.ts";
+import { invalidPolicy, planProtection } from "../../install/plan-protection.ts";
+import { planOrganization } from "../../install/protect-organization.ts";
+import { readInstalledPolicy, tokenClient } from "../../install/read-repository.ts";
+import { describeRefusal, lacksRulesets } from "../../install/refusal.ts";
+import { isShared } from "../../install/survey-connection.ts";
 import {
   type Environment,
   hasCredentials,
   readSettings,
   readSiteSettings,
+  type Settings,
   withEnvFile,
 } from "../../server/settings.ts";
+import {
+  diagnosisLines,
+  findingLines,
+  outcomeLines,
+  planLines,
+  requirement,
+  rulesetLines,
+} from "../organization-output.ts";
+import { progress } from "../output.ts";
+import { ProgressLine } from "../progress.ts";
 
 const UNHEALTHY = 2;
 
-export async function doctor(repo: string, { json }: { json?: boolean }): Promise<void> {
-  const name = parseRepositoryName(repo);
+/** A shorter wait for a rate limit is not worth a line. */
+const LONG_WAIT = 10_000;
+
+export async function doctor(name: string, { json = false }: { json?: boolean }): Promise<void> {
+  const owner = ownerIn(name);
   const env = withEnvFile(".env", process.env);
-  if (!hasCredentials(env)) {
-    throw new UserError("No App is configured. Run this where `countersign serve` runs, with the same settings.");
-  }
-  const settings = readSettings(env);
-  const admin = process.env.GH_TOKEN?.trim() ? await readAdminTarget({ repo }, env) : null;
-  const findings = await diagnose(settings, name, admin?.token).catch((cause: unknown) => {
+  const settings = readDoctorSettings(env);
+  const admin = process.env.GH_TOKEN?.trim() ? await readAdminToken(env) : undefined;
+  const examine = owner ? doctorOrganization : doctorRepository;
+  const ok = await examine(name, settings, admin, json).catch((cause: unknown) => {
     if (!(cause instanceof GitHubError)) throw cause;
     throw new UserError(`${cause.message}. Check that ${settings.baseUrl} can be reached, and try again.`, { cause });
   });
+  if (!ok) process.exitCode = UNHEALTHY;
+}
+
+async function doctorRepository(
+  repo: string,
+  settings: Settings,
+  token: string | undefined,
+  json: boolean,
+): Promise<boolean> {
+  const findings = await diagnose(settings, parseRepositoryName(repo), token);
   const count = (wanted: string): number => findings.filter(({ status }) => status === wanted).length;
   const ok = count("problem") === 0;
   const totals = `Problems: ${count("problem")}. Warnings: ${count("warning")}. Not checked: ${count("unchecked")}.`;
   if (json) console.log(JSON.stringify({ repository: repo, ok, findings }));
-  else console.log([...findings.flatMap(format), "", totals].join("\n"));
-  if (!ok) process.exitCode = UNHEALTHY;
+  else console.log([...findings.flatMap(findingLines), "", totals].join("\n"));
+  return ok;
 }
 
-function format(finding: TopicFinding): string[] {
-  const label = finding.status.padEnd(11) + finding.topic.padEnd(14);
-  const fix = "fix" in finding ? [`${"Fix: ".padStart(label.length + 5)}${finding.fix}`] : [];
-  return [label + finding.message, ...fix].map(printable);
+async function doctorOrganization(
+  owner: string,
+  settings: Settings,
+  token: string | undefined,
+  json: boolean,
+): Promise<boolean> {
+  const line = new ProgressLine();
+  const diagnosis = await diagnoseOrganization(settings, owner, token, watch(line, "examined")).finally(() =>
+    line.clear(),
+  );
+  const isOk = ({ status }: { status: string }): boolean => status !== "problem" && status !== "failed";
+  const { findings } = diagnosis;
+  const repositories = diagnosis.repositories.map((one) => ({ ...one, ok: isOk(one) }));
+  const ok = [...findings, ...repositories].every(isOk);
+  if (json) console.log(JSON.stringify({ organization: owner, ok, findings, repositories }));
+  else console.log(diagnosisLines(diagnosis).join("\n"));
+  return ok;
 }
 
-export async function protectRepository(
-  repo: string,
-  { appId, yes = false }: { appId?: string; yes?: boolean },
-): Promise<void> {
-  const target = await readAdminTarget({ repo, appId }, withEnvFile(".env", process.env));
-  await protect(target, yes).catch((cause: unknown) => {
-    throw cause instanceof GitHubError ? explain(cause, repo) : cause;
+export async function protect(name: string, { appId, yes = false }: { appId?: string; yes?: boolean }): Promise<void> {
+  const env = withEnvFile(".env", process.env);
+  const work = ownerIn(name)
+    ? protectOrganization(name, env, appId, yes)
+    : protectRepository(await readAdminTarget({ repo: name, appId }, env), yes);
+  await work.catch((cause: unknown) => {
+    throw cause instanceof GitHubError ? explain(cause, name) : cause;
   });
 }
 
-async function protect({ api, token, repository, appId }: Target, confirmed: boolean): Promise<void> {
+async function protectOrganization(
+  owner: string,
+  env: Environment,
+  given: string | undefined,
+  confirmed: boolean,
+): Promise<void> {
+  const settings = readAppSettings(env);
+  const appId = readAppId({ appId: given }, { ...process.env, APP_ID: env.APP_ID });
+  if (appId !== settings.appId)
+    throw new UserError(`App ${appId} was asked for, and the settings are those of App ${settings.appId}.`);
+  const line = new ProgressLine();
+  const token = await readAdminToken(env);
+  const plan = await planOrganization(settings, owner, token, watch(line, "read")).finally(() => line.clear());
+  const { changes, rest, problems } = plan;
+  if (changes.length > 0) {
+    const failed = rest.filter(({ status }) => status === "failed").length;
+    const cannot = failed > 0 ? [`${failed} more cannot be protected. The table at the end says why.`] : [];
+    console.log([...planLines(changes, appId), ...cannot, ...problems.flatMap(findingLines), ""].join("\n"));
+    if (!confirmed) {
+      await confirm("Create them?").catch((error: unknown) => {
+        console.log(outcomeLines([...rest, ...changes.map((one) => ({ ...one, reason: "" }))]).join("\n"));
+        throw error;
+      });
+    }
+  }
+  const outcomes = [...rest, ...(await plan.apply(watch(line, "done").onProgress).finally(() => line.clear()))];
+  const next = `${changes.length === 0 ? "Nothing to do. " : ""}\`countersign doctor ${owner}\` checks the rest.`;
+  console.log([...outcomeLines(outcomes), next].join("\n"));
+  if (outcomes.some(({ status }) => status === "failed")) process.exitCode = UNHEALTHY;
+}
+
+async function protectRepository({ api, token, repository, appId }: Target, confirmed: boolean): Promise<void> {
   const octokit = tokenClient(api, token);
   const { defaultBranch, ...found } = await readRepositoryByName(new Connection(octokit), repository);
   const github = new RepositoryConnection(octokit, { ...found, installation: 0 });
   const name = `${found.owner}/${found.name}`;
   const policy = await readBranchesPolicy(github, appId);
-  const targets = rulesetTargets(policy);
-  const shared = found.name.toLowerCase() === SHARED_REPOSITORY;
-  const needsReview =
-    shared && !isGated(defaultBranch, { policy, defaultBranch }) && !(await isPolicyGuarded(github, appId, policy));
-  if (needsReview && policy.approvers.keys)
-    throw new UserError(
-      `A review cannot guard a policy that has keys. Add ${printable(defaultBranch)} to its \`branches\` first.`,
-    );
-  const queues = await readQueues(github, targets.include, defaultBranch);
-  const rulesets = await readRulesets(github);
-  const planned = planRulesets(targets, { defaultBranch, rulesets, queues, needsReview }, appId);
-  const outcome = `the check from App ${appId}, and an up-to-date branch or a merge queue`;
+  const { rulesets: planned, needsReview } = await planProtection(github, { policy, defaultBranch }, appId);
+  const outcome = requirement(appId);
   const next = `\`countersign doctor ${name}\` checks the rest.`;
   if (planned.length === 0) return console.log(`${name} already requires ${outcome}. Nothing to do. ${next}`);
 
-  for (const ruleset of planned) console.log(JSON.stringify(ruleset, null, 2).split("\n").map(printable).join("\n"));
+  for (const ruleset of planned) console.log(rulesetLines(ruleset).join("\n"));
   console.log(`\nWith this added, the policy's branches of ${name} require ${outcome}.`);
   if (needsReview) console.log("Its default branch, which holds the organization's policy, requires a review.");
   const caution = `Unless the App is installed on ${name} too, its pull requests will wait for a check that never comes.`;
-  if (shared) console.log(caution);
-  if (!confirmed) await confirm();
+  if (isShared(found)) console.log(caution);
+  if (!confirmed) await confirm("Create it?");
   for (const ruleset of planned) console.log(`Created ruleset ${await writeRuleset(github, ruleset)}.`);
   console.log(next);
 }
@@ -94,10 +158,7 @@ async function protect({ api, token, repository, appId }: Target, confirmed: boo
 async function readBranchesPolicy(github: RepositoryConnection, appId: number): Promise<Policy> {
   const { parsed, unguarded } = await readInstalledPolicy(github, appId);
   if ("policy" in parsed) return parsed.policy;
-  if (!unguarded) {
-    const problems = formatProblems(POLICY_PATH, parsed.problems);
-    throw new UserError(`The policy says which branches to protect, and it is invalid. Correct it first.\n${problems}`);
-  }
+  if (!unguarded) throw invalidPolicy(parsed.problems);
   console.log(
     `The policy in ${unguarded} is not obeyed, since anyone who can write there can change it, so only the default branch ` +
       `is looked at. Run \`countersign protect ${unguarded}\`, and then this again.\n`,
@@ -105,36 +166,66 @@ async function readBranchesPolicy(github: RepositoryConnection, appId: number): 
   return DEFAULT_POLICY;
 }
 
-/** A merge queue is for one branch by name, never for a pattern. */
-async function readQueues(github: RepositoryConnection, include: string[], defaultBranch: string): Promise<string[]> {
-  const queues: string[] = [];
-  for (const ref of include.map((pattern) => plainPattern(pattern, defaultBranch))) {
-    if (!/[*?[]/.test(ref) && (await readHasQueue(github, ref.slice("refs/heads/".length)))) queues.push(ref);
-  }
-  return queues;
+/** Null for a repository's name. */
+function ownerIn(name: string): string | null {
+  if (/^[\w-]+$/.test(name)) return name;
+  if (!name.includes("/")) throw new UserError(printable(`${JSON.stringify(name)} is neither ORG nor OWNER/NAME.`));
+  parseRepositoryName(name);
+  return null;
 }
 
-async function confirm(): Promise<void> {
+const AS_SERVE = "Run this where `countersign serve` runs, with the same settings.";
+
+function readDoctorSettings(env: Environment): Settings {
+  if (hasCredentials(env)) return readSettings(env);
+  throw new UserError(`No App is configured. ${AS_SERVE}`);
+}
+
+function readAppSettings(env: Environment): Settings {
+  if (hasCredentials({ ...env, APP_ID: undefined })) return readSettings(env);
+  throw new UserError(`The App's credentials are needed, since only it can say where it is installed. ${AS_SERVE}`);
+}
+
+function watch(line: ProgressLine, done: string): Watcher {
+  return {
+    onProgress: (count, total) => line.count(count, total, `repositories ${done}`),
+    onWait: (wait) => {
+      if (wait < LONG_WAIT) return;
+      line.clear();
+      const span = wait < 120_000 ? `${Math.ceil(wait / 1000)} seconds` : `${Math.ceil(wait / 60_000)} minutes`;
+      progress(`Waiting ${span} for GitHub's rate limit. It is safe to stop this, and to run it again later.`);
+    },
+  };
+}
+
+async function confirm(question: string): Promise<void> {
   if (!process.stdin.isTTY) throw new UserError("Nothing was created. To confirm without a terminal, add --yes.");
   const terminal = createInterface(process.stdin, process.stdout);
   const answer = await new Promise<string>((resolve) => {
-    terminal.once("close", () => resolve("")).question("Create it? [y/N] ", resolve);
+    terminal.once("close", () => resolve("")).question(`${question} [y/N] `, resolve);
   });
   terminal.close();
   if (!/^y(es)?$/i.test(answer.trim())) throw new UserError("Nothing was created.");
 }
 
-function explain({ message, status, cause }: GitHubError, repo: string): UserError {
-  const said = cause instanceof Error ? `: ${printable(cause.message.replace(/ - https?:\S+$/, ""))}` : "";
-  const advice = [401, 403, 404].includes(status)
+function explain(error: GitHubError, repo: string): UserError {
+  if (lacksRulesets(error)) return new UserError(describeRefusal(error, repo));
+  const advice = [401, 403, 404].includes(error.status)
     ? "Check the name, and that the token is an admin's with write access to Administration."
     : "It is safe to run this again.";
-  return new UserError(`${message.replace("{owner}/{repo}", repo)}${said.replace(/\.$/, "")}. ${advice}`);
+  return new UserError(`${describeRefusal(error, repo)} ${advice}`);
 }
 
 /** `env` includes `.env`. That may name the App, but a file in a checkout must not say where a person's token goes. */
 export async function readAdminTarget(options: TargetOptions, env: Environment): Promise<Target> {
-  const target = await readTarget(options, { ...process.env, APP_ID: env.APP_ID }, process.cwd());
+  return onAppsSite(await readTarget(options, { ...process.env, APP_ID: env.APP_ID }, process.cwd()), env);
+}
+
+async function readAdminToken(env: Environment): Promise<string> {
+  return onAppsSite(await readAccess({}, process.env, process.cwd()), env).token;
+}
+
+function onAppsSite<T extends { api: string }>(target: T, env: Environment): T {
   const { baseUrl } = readSiteSettings(env);
   if (target.api === baseUrl) return target;
   throw new UserError(

@@ -41,7 +41,8 @@ const VERSION_1 = [
     cause: z.enum(["closed", "merged", "reopened", "taken-over", "executed", "released"]),
   }),
   event("revised", { revision: number, contract: Digest }),
-  event("pushed", { head: Oid, by: by.nullable(), digest }),
+  // `update` says whether it was only the same change on a newer base. It is asked only of a push that voids an approval and may be one.
+  event("pushed", { head: Oid, by: by.nullable(), digest, update: flag.optional() }),
   // `ruledOut` is of version 2: the policy excludes its giver, so it counts only as one of a pair that includes an admin.
   // So is `allows`: it also allows what needs permission in that digest. And `repeats`: it lets a call repeat.
   event("approved", {

@@ -13,11 +13,13 @@ export const timeoutOption = new Option(
   "how long to wait, such as 90s, 10m or 2h; 0 waits for no person",
 )
   .default(3_600_000, "1h")
-  .argParser((text) => {
-    const milliseconds = parseTime(text);
-    if (milliseconds === null) throw new InvalidArgumentError(TIME_HELP);
-    return milliseconds;
-  });
+  .argParser(parseDuration);
+
+export function parseDuration(text: string): number {
+  const milliseconds = parseTime(text);
+  if (milliseconds === null) throw new InvalidArgumentError(TIME_HELP);
+  return milliseconds;
+}
 
 export function parseThread(text: string): number {
   if (!/^#?[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError("Give its number, such as 12.");

@@ -9,6 +9,7 @@ import {
   MERGE_METHODS,
   parseCount,
   parseDigestPrefix,
+  parseDuration,
   parseMergeMethods,
   parseNumber,
   parsePort,
@@ -273,6 +274,23 @@ const SUBCOMMANDS = [
         "\nExit codes: 0 done, 1 could not start or not confirmed, 2 some repositories of ORG failed.",
     )
     .action(lazily(() => import("./commands/install.ts"), "protect")),
+  new Command("selftest")
+    .description("prove the installed App on your GitHub, by playing a short story in an empty scratch repository")
+    .argument("<OWNER/REPO>", "a repository that has the App installed, and holds no other work")
+    .option("--app-id <ID>", "the App to test (default: COUNTERSIGN_APP_ID or APP_ID)")
+    .addOption(
+      new Option("--timeout <TIME>", "how long to wait for each answer, such as 30s")
+        .default(90_000, "90s")
+        .argParser(parseDuration),
+    )
+    .option("-y, --yes", "go ahead without asking")
+    .addHelpText(
+      "after",
+      "\nAn admin's token comes from GH_TOKEN or GITHUB_TOKEN. With the App's credentials, read as for serve, it settles more unknowns." +
+        "\nLike the App, it has not met github.com, so a failure may be its own." +
+        "\nExit codes: 0 passed, 1 refused or could not finish, 2 a step failed or a finding is unsafe.",
+    )
+    .action(lazily(() => import("./commands/selftest.ts"), "selftest")),
   new Command("sandbox")
     .description("run the App against a local stand-in for GitHub")
     .option("--port <N>", "the port to listen on; 0 picks one", parsePort, 0)

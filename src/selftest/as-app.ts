@@ -8,6 +8,9 @@ const DELIVERY_PAGES = 3;
 
 /** GitHub as the App sees it. Only the App can write a check run, or read the webhooks that it was sent. */
 export class AsApp {
+  /** By delivery, so that a wait reads each only once. */
+  readonly #payloads = new Map<string, unknown>();
+
   private constructor(
     private readonly target: Target,
     private readonly privateKey: string,
@@ -53,8 +56,10 @@ export class AsApp {
     let pages = 0;
     for await (const { data } of octokit.paginate.iterator(octokit.apps.listWebhookDeliveries, { per_page: 100 })) {
       for (const { id } of data.filter((one) => one.repository_id === repositoryId && one.event === event)) {
-        const { request } = (await octokit.apps.getWebhookDelivery({ delivery_id: id })).data;
-        if (request.payload && matches(request.payload as Payload)) return request.payload as Payload;
+        const payload = (this.#payloads.get(String(id)) ??
+          (await octokit.apps.getWebhookDelivery({ delivery_id: id })).data.request.payload) as Payload | null;
+        this.#payloads.set(String(id), payload);
+        if (payload && matches(payload)) return payload;
       }
       if (++pages === DELIVERY_PAGES) break;
     }

@@ -81,7 +81,7 @@ async function play(
     if (error instanceof StepFailed) printStep("FAILED", error.message);
     while (steps.length > 0) printStep("not run", "");
     if (error instanceof StepFailed)
-      return ["failed", "All is left as it was, for you to look at. The next run clears it."];
+      return ["failed", "What it made is still there for you to look at, and the next run clears it."];
     return [count.unsafe > 0 ? "failed" : "stopped", `${error.message} It is safe to run this again.`];
   }
   const totals = `${count.settled + count.unsafe} unknowns were settled, and ${count.open} stay open.`;

@@ -18,6 +18,7 @@ approvers:
 `;
 
 const PASSING = ["success", "neutral", "skipped"];
+const REPLY_LENGTH = 400;
 const CHANGE = "change.txt";
 const [FIRST, SECOND] = ["Approved.\n", "Approved.!\n"];
 
@@ -114,7 +115,19 @@ async function expectCheck(
   const seen = `the check on #${pull.number} is still ${status.verdict} (${status.reasons.join(", ")}) ${after}, and not ${reason}`;
   if (!wantsGreen && status.state === "passed")
     throw new StepFailed(`FALSE GREEN: ${seen}. Look at the App's deliveries and its log.`);
-  throw new StepFailed(`The App answers, but ${seen}. Read the check and the App's replies there.`);
+  throw new StepFailed(`The App answers, but ${seen}. ${await describeReply(scratch, pull)}`);
+}
+
+/** The App says why it refuses a command, as it must where an organization's required policy rules the author out. */
+async function describeReply({ client: { octokit, repository } }: Scratch, pull: Pull): Promise<string> {
+  const comments = await octokit.paginate(octokit.issues.listComments, { ...repository, issue_number: pull.number });
+  const command = comments.findLastIndex(({ body }) => body?.startsWith("/"));
+  const reply = command === -1 ? null : comments.slice(command).find(({ user }) => user?.type === "Bot")?.body;
+  const text = reply
+    ?.replace(/<!--.*?-->/gs, "")
+    .replace(/\s+/g, " ")
+    .trim();
+  return text ? `It replied: ${text.slice(0, REPLY_LENGTH)}` : "Read the check there.";
 }
 
 async function describeSilence(scratch: Scratch, pull: Pull, after: string): Promise<string> {

@@ -4,8 +4,9 @@ import { survey } from "../../src/selftest/survey.ts";
 import { story, type World } from "../support/world.ts";
 import { type Options, reply, scratchRepository } from "./rig.ts";
 
+const STRIDE = 60;
 /** `SELFTEST_CUTS=all` cuts a run at each of its requests, which takes minutes. */
-const STRIDE = process.env.SELFTEST_CUTS === "all" ? 1 : 61;
+const FIRST_CUTS = process.env.SELFTEST_CUTS === "all" ? Array.from({ length: STRIDE }, (_, index) => index + 1) : [31];
 
 /** The request of this number takes effect, and then the connection is gone. */
 function cutAt(last: number): Options["through"] {
@@ -32,11 +33,15 @@ async function survivesCut(world: World, last: number): Promise<boolean> {
   return true;
 }
 
-story("a run that is cut off can be run again", { timeout: STRIDE === 1 ? 3_600_000 : 120_000 }, async ({ world }) => {
-  let last = Math.ceil(STRIDE / 2);
-  while (await survivesCut(world, last)) last += STRIDE;
-  expect(last).toBeGreaterThan(150);
-});
+story.for(FIRST_CUTS)(
+  "a run can follow one that was cut at request %i, or a stride later",
+  { timeout: 120_000 },
+  async (first, { world }) => {
+    let last = first;
+    while (await survivesCut(world, last)) last += STRIDE;
+    expect(last).toBeGreaterThan(150);
+  },
+);
 
 story("after each of a run's writes, the next run would take the repository for its own", async ({ world }) => {
   const rig = await scratchRepository(world);

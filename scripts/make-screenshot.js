@@ -29,8 +29,10 @@ try {
   await reviewer.approve(pull);
   await agent.push("sessions", { [FILE]: session("30 * 60 * 10000") });
 
-  const page = await browser.newPage({ viewport: { width: 1000, height: 900 } });
-  await page.goto(new URL(`/${sandbox.repo}/pull/${pull.number}`, sandbox.web).href);
+  const page = await browser.newPage({ viewport: { width: 900, height: 900 }, deviceScaleFactor: 1.5 });
+  // The check's own page has none of the sandbox's aids, which GitHub lacks.
+  await page.goto(new URL(`/${sandbox.repo}/runs/${(await pull.check()).id}`, sandbox.web).href);
+  await page.getByRole("button", { name: "Approve" }).waitFor();
   const check = await page.locator(".check").first().boundingBox();
   const line = await page.locator(".check pre", { hasText: "/approve" }).first().boundingBox();
   const clip = { ...check, height: line.y + line.height + 12 - check.y };

@@ -65,17 +65,23 @@ function branchHolder(world: World, pull: PullRecord): Repository {
   return headRepositoryOf(world, pull);
 }
 
-/** A file of the default branch to start from: the first that the App's newest draft names, or else the issue. */
+/** A file to start from: one that the App's newest draft covers, or else one that the issue names. */
 export async function fileNamedIn(world: World, repo: Repository, issue: IssueRecord): Promise<string | undefined> {
   const tip = repo.git.branch(repo.record.defaultBranch);
   if (!tip) return undefined;
   const { tree } = await repo.git.commit(tip);
+  const typeOf = async (path: string): Promise<string | undefined> => (await repo.git.entryAt(tree, path))?.type;
   const draft = world.store.comments
     .of(issue.id)
     .findLast(({ author, body }) => author.id === APP_BOT.id && body.includes("\n/accept "));
-  const words = `${draft?.body ?? ""} ${issue.title} ${issue.body ?? ""}`.match(/[\w./-]{0,255}\w/g) ?? [];
+  const [, pattern] = /^- `[^`]+`: [^`]*modify[^`]*`([^`]+)`/m.exec(draft?.body ?? "") ?? [];
+  if (pattern) {
+    const path = pattern.replace(/\*\*\/|\/(\*\*)?$/g, "").replaceAll("*", "change");
+    return (await typeOf(path)) === "tree" ? `${path}/change.js` : path;
+  }
+  const words = `${issue.title} ${issue.body ?? ""}`.match(/[\w./-]{0,255}\w/g) ?? [];
   for (const name of words.filter((word) => /[./]/.test(word)).slice(0, NAMES_TRIED)) {
-    if ((await repo.git.entryAt(tree, name))?.type === "blob") return name;
+    if ((await typeOf(name)) === "blob") return name;
   }
   return undefined;
 }

@@ -29,6 +29,8 @@ const CAUSING = /^(caus|fault|problem|issue|bug|about)/;
 /** The words up to a negation that make it an order. */
 const ORDERING =
   /(^|: |\b(please|we|you|and|but|so|also|just|then) )((do|should|shall|will|may) ?(not|n['’]?t|never)|won['’]t|never)$|\bmust ?(not|n['’]t|never)$/i;
+/** What opens a request, and the verb after it. */
+const REMEDY = /^(?:so )?(?:please|(?:we|you|i) (?:need to|have to|had to|should|must)) (\w+)/;
 /** What follows is an example or something to read. */
 const CITING =
   /^(like|similar(ly)? to|same as|as (in|done|described|documented)|follow|according|based on|inspired|mirror|mirroring|(please|have|ve|i) read|refer|consult)( |$)/;
@@ -95,14 +97,32 @@ export function readMentions(text: string, setting: Setting): Reading {
   const end = (carries = false): void => {
     negated = readClause(clause.splice(0), negated ? { ...setting, intent: "spare" } : setting, reading) && carries;
   };
-  for (const word of text.match(WORD) ?? []) {
-    if (/^\(?(but|without|except|excluding|while)$/i.test(word)) end();
+  const words = text.match(WORD) ?? [];
+  for (const [at, word] of words.entries()) {
+    if (/^\(?(but|without|except|excluding|while)$/i.test(word) || turnsToRemedy(clause, words.slice(at, at + 5)))
+      end();
     clause.push(word.length > MAX_WORD ? "…" : word);
     if (/[.;!?][*_)]{0,2}$/.test(word) && !/^\(?(e\.g|i\.e|etc|incl|esp)\.$/i.test(word)) end();
     else if (clause.length === MAX_CLAUSE) end(true);
   }
   end();
   return reading;
+}
+
+/** In "It does not build, we need to fix `a.ts`" the fault's negation ends at the comma. That of an order goes on. */
+function turnsToRemedy(clause: string[], next: string[]): boolean {
+  if (!clause.at(-1)?.endsWith(",") && next[0] !== "so") return false;
+  if (!EDITING.test(REMEDY.exec(next.join(" ").toLowerCase())?.at(-1) ?? "")) return false;
+  const plain = clause.map(plainOf);
+  return (
+    plain.some((word) => NEGATION.test(word)) &&
+    !plain.some(
+      (_, at) =>
+        LEFT_ALONE.test(from(plain, at)) ||
+        DECLINING.test(from(plain, at)) ||
+        ORDERING.test(joined(" ", plain.slice(Math.max(at - 3, 0), at + 1))),
+    )
+  );
 }
 
 /** What a passage says of the paths in the list that it leads into, as "Delete these files:" does. */
@@ -127,7 +147,7 @@ interface Clause {
 
 /** Gives whether it ends under a negation. */
 function readClause(words: string[], setting: Setting, reading: Reading): boolean {
-  const plain = words.map((word) => word.toLowerCase().replace(/^[(*_[]+|(?<![)*_\],.;:!?])[)*_\],.;:!?]+$/g, ""));
+  const plain = words.map(plainOf);
   const demands =
     !isDenied(setting) && (setting.listed || plain.some((word) => /^(must|should|ensure|sure)$/.test(word)));
   const passing = plain.some((word) => PASSING.test(word));
@@ -263,6 +283,10 @@ function readPaths(clause: Clause, setting: Setting, { mentions, open }: Reading
     }
   }
   return negated;
+}
+
+function plainOf(word: string): string {
+  return word.toLowerCase().replace(/^[(*_[]+|(?<![)*_\],.;:!?])[)*_\],.;:!?]+$/g, "");
 }
 
 function isDenied({ intent }: Setting): boolean {

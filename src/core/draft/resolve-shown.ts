@@ -69,10 +69,16 @@ function newAmong(paths: string[], branch: DefaultBranch): string[] {
   return paths.filter((path) => existing.has(`${topOf(path)}/`) && !existing.has(path));
 }
 
+function otherYaml(name: string): string {
+  return name.replace(/\.y(a?)ml$/, (_, long) => (long ? ".yml" : ".yaml"));
+}
+
 /** Whether the last package on an installed file's path is named much like the project. */
 function isOwnPackage(path: string, project: string): boolean {
   const inside = path.split(INSTALLED).at(-1) as string;
-  const [one = "", other = ""] = [inside.replace(/^@[^/]+\//, "").split("/", 1)[0] as string, project]
+  // A scope, or a Go module's site and owner, come before its name.
+  const [, installed = ""] = /^(?:@[^/]+\/|[\w-]+\.[a-z]+\/[^/]+\/)?([^/@]+)/.exec(inside) ?? [];
+  const [one = "", other = ""] = [installed, project]
     .map((name) => wordsOf(name).join(""))
     .sort((a, b) => a.length - b.length);
   return one.length >= MIN_PACKAGE && (other.startsWith(one) || other.endsWith(one));
@@ -86,7 +92,7 @@ function found(shown: Shown[], { project, words }: Hints, branch: DefaultBranch)
     const needsFolder = parts.length > 1 && (kind === "word" || (INSTALLED.test(name) && !isOwnPackage(name, project)));
     const endings = parts.slice(0, needsFolder ? -1 : undefined).map((_, at) => parts.slice(at).join("/"));
     const completed = kind === "word" && needsFolder ? EXTENSIONS.map((extension) => `${name}.${extension}`) : [];
-    return { name, kind, endings: distinct([...spellingsOf(name), ...endings, ...completed]) };
+    return { name, kind, endings: distinct([...spellingsOf(name), ...endings, ...completed, otherYaml(name)]) };
   });
   const whole = new Set(branch.existing(distinct(names.flatMap(({ endings }) => endings))));
   const lost = names.filter(({ name, kind }) => kind === "file" && !whole.has(name));

@@ -12,6 +12,7 @@ const LARGE = Number(ARGUMENTS[0] ?? (BRIEF ? 80 : 1_000_000));
 const SIZES = [LARGE / 10, LARGE];
 const MAX_RATIO = 12;
 const MAX_MEGABYTES = 300;
+const MAX_PAGE_BYTES = 1_000_000;
 
 const MAIN = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const REPORT_USAGE = `data:text/javascript,import { writeSync } from "node:fs";
@@ -36,7 +37,15 @@ async function measure(entries) {
     const verified = await run(dir, env, "verify", "ledger.jsonl", "--key", "key.pub");
     const size = Math.round(statSync(join(dir, "ledger.jsonl")).size / 1e6);
     console.log(`${verified.stdout.split(" of ")[0]} in an export of ${size} MB`);
-    return { export: exported, verify: verified };
+    const report = (format) => run(dir, env, "report", "acme/app", "--format", format, "--output", `report.${format}`);
+    const reports = { page: await report("html"), csv: await report("csv"), json: await report("json") };
+    const [page, csv, json] = ["html", "csv", "json"].map((format) => statSync(join(dir, `report.${format}`)).size);
+    const kilobytes = (bytes) => `${Math.round(bytes / 1e3).toLocaleString("en-US")} kB`;
+    console.log(
+      `  Its report is a page of ${kilobytes(page)}, a CSV of ${kilobytes(csv)} or JSON of ${kilobytes(json)}`,
+    );
+    if (page > MAX_PAGE_BYTES) throw new Error(`The page should have at most ${kilobytes(MAX_PAGE_BYTES)}`);
+    return { export: exported, verify: verified, ...reports };
   } finally {
     rmSync(dir, { recursive: true, force: true });
   }
@@ -44,7 +53,7 @@ async function measure(entries) {
 
 console.log(`Node ${process.version} on ${cpus().length} × ${cpus()[0].model}. Times are CPU time.`);
 const [small, large] = [await measure(SIZES[0]), await measure(SIZES[1])];
-for (const step of ["export", "verify"]) {
+for (const step of Object.keys(large)) {
   const ratio = large[step].seconds / small[step].seconds;
   const [from, to] = [small[step], large[step]].map(
     ({ seconds, megabytes }) => `${seconds.toFixed(1)} s and ${Math.round(megabytes)} MB`,

@@ -246,7 +246,7 @@ const SUBCOMMANDS = [
     .addHelpText(
       "after",
       "\nA day is 2027-01-31 and a time 2027-01-31T09:00, in UTC unless it gives an offset." +
-        "\nExit codes: 0 written, 1 error, also in one repository of an account.",
+        "\nExit codes: 0 written, 1 error, 2 written without a repository that could not be read.",
     )
     .action(lazily(() => import("./commands/report.ts"), "report")),
   new Command("serve")

@@ -29,8 +29,12 @@ interface Leftovers {
 
 /** Refuses a repository or a token with which the story cannot be played. Nothing is written. */
 export async function readSite({ octokit, repository }: Client): Promise<Site> {
-  const { data, headers } = await octokit.repos.get(repository);
   const name = `${repository.owner}/${repository.repo}`;
+  const found = await orDeclined([404], octokit.repos.get(repository));
+  if (found instanceof Declined) {
+    throw new UserError(`The token sees no repository ${name}. Create it empty, and install the App there.`);
+  }
+  const { data, headers } = found;
   if (data.full_name.toLowerCase() !== name.toLowerCase()) {
     throw new UserError(`${name} has moved to ${printable(data.full_name)}. Give that name, if you mean it.`);
   }

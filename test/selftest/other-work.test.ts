@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
 import { story } from "../support/world.ts";
-import { type Options, type Rig, scratchRepository } from "./rig.ts";
+import { type Options, type Rig, reply, scratchRepository } from "./rig.ts";
 
 const write = ({ api }: Rig, path: string, text = "mine", branch?: string): Promise<unknown> =>
   api(`PUT contents/${path}`, { message: "Initial commit", content: btoa(text), branch });
@@ -76,6 +76,8 @@ story("it refuses an old name, a token that is no admin's, and a no", async ({ w
   expect(await rig.refusal({ confirm: () => Promise.reject(new UserError("No.")) })).toBe("No.");
   await rig.api(`PATCH /repos/${rig.repo}`, { name: "renamed" });
   expect(await rig.refusal()).toContain("has moved to acme/renamed");
+  const hidden = async (): Promise<Response> => reply(404, { message: "Not Found" });
+  expect(await rig.refusal({ through: hidden })).toContain("The token sees no repository");
 });
 
 story("work that arrives while it asks stops it before it writes", async ({ world }) => {

@@ -3,7 +3,7 @@ import { expect, onTestFinished } from "vitest";
 import { DEFAULT_QUIRKS, type Quirks } from "../../src/sandbox/quirks.ts";
 import { runSelftest, type SelftestOptions } from "../../src/selftest/selftest.ts";
 import type { Json } from "../sandbox/open-sandbox.ts";
-import type { World } from "../support/world.ts";
+import { POLICY, type World } from "../support/world.ts";
 
 /** One of the selftest's requests. `path` is relative to the API, and has no query. */
 export interface Sent {
@@ -114,4 +114,12 @@ export async function scratchRepository(world: World, settings: { name?: string 
 
 export function reply(status: number, body: object, headers: Record<string, string> = {}): Response {
   return Response.json(body, { status, headers });
+}
+
+/** The App obeys `policy`, whichever the selftest writes. */
+export function underPolicy({ api }: Rig, policy: string): Options["through"] {
+  return async ({ method, path, body }, send) =>
+    method === "PUT" && path.endsWith(POLICY)
+      ? reply(201, await api(`PUT ${path}`, { ...body, content: btoa(policy) }))
+      : send();
 }

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { appJwt, type Json } from "../sandbox/open-sandbox.ts";
 import { story, type World } from "../support/world.ts";
-import { type Options, type Rig, reply, type Sent, scratchRepository } from "./rig.ts";
+import { type Options, type Rig, reply, type Sent, scratchRepository, underPolicy } from "./rig.ts";
 
 const isPull = ({ method, path }: Sent): boolean => method === "POST" && path.endsWith("/pulls");
 const steps = (report: string): string[] =>
@@ -118,6 +118,11 @@ story("a token that an app holds for the admin stops the run, and is not the App
   const { status, report } = await (await scratchRepository(world)).run({ token: "maintainer+app" });
   expect(report).toContain("Result: stopped. This token is an app's that acts for you");
   expect(status).toBe(1);
+});
+
+story("a refusal of the approval is quoted, as under a policy that rules the author out", async ({ world }) => {
+  const rig = await scratchRepository(world);
+  await expectFailure(rig, { through: underPolicy(rig, "govern: everyone") }, "approval", "It replied: ");
 });
 
 async function expectFailure(rig: Rig, options: Options, step: string, text: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import type { Json } from "../sandbox/open-sandbox.ts";
 import { story } from "../support/world.ts";
-import { type Options, reply, scratchRepository, setQuirks } from "./rig.ts";
+import { type Options, reply, scratchRepository, setQuirks, underPolicy } from "./rig.ts";
 
 /** A word of each question, with how its answer starts by default and when GitHub does the opposite. */
 const ANSWERS = [
@@ -98,4 +98,13 @@ story("an experiment that GitHub turns down stays open, and the others go on", a
   expectAnswer(report, "open", "drop a commit", "The repository does not allow rebase merges");
   expectAnswer(report, "settled", "3,001", "No");
   expect(status).toBe(0);
+});
+
+story("where a policy has the App stop the experiment's runs, its issue is no other work", async ({ world }) => {
+  const rig = await scratchRepository(world);
+  const through = underPolicy(rig, "govern: everyone\napprovers: { exclude: [] }");
+  const { status, report } = await rig.run({ through });
+  expectAnswer(report, "open", "concurrency group", "One of the two runs was ended");
+  expect(await rig.api("GET issues")).toMatchObject([{ user: { login: "countersign[bot]" } }]);
+  expect(status, report).toBe(0);
 });

@@ -1,7 +1,7 @@
 import { WORKFLOWS } from "../../core/action/workflow.ts";
 import { WORKFLOW } from "../marks.ts";
 import { Declined, orDeclined } from "../requests.ts";
-import { awaitWebhook, type Experiment, Inconclusive, type Lab, settled, yesOrNo } from "./experiment.ts";
+import { awaitWebhook, type Experiment, Inconclusive, type Lab, open, settled, yesOrNo } from "./experiment.ts";
 
 /** No runner has its label, so nothing is executed and no minutes are spent. The first run keeps the second waiting. */
 const FILE = `# Written by countersign selftest.
@@ -54,7 +54,11 @@ export const dispatches: Experiment = {
       return (await Promise.all(listed)).map(({ data }) => data.total_count > 0);
     };
     // Either of two that were sent so close together may be the one that waits.
-    yield yesOrNo((await scratch.watchBriefly("the runs' jobs", jobs, (have) => have.every(Boolean))).every(Boolean));
+    const haveJobs = await scratch.watchBriefly("the runs' jobs", jobs, (have) => have.every(Boolean));
+    const hasEnded = (await list()).some(({ status }) => status === "completed");
+    yield hasEnded
+      ? open("One of the two runs was ended, so the other did not wait.")
+      : yesOrNo(haveJobs.every(Boolean));
 
     type Dispatched = { ref: string; inputs: Record<string, unknown> | null };
     const { inputs } = await awaitWebhook<Dispatched>(lab, "workflow_dispatch", ({ ref }) => ref.endsWith(branch));

@@ -1,9 +1,11 @@
-// Installs the package outside the checkout in each way that a user can, and runs `demo`, `serve` and the library.
+// Installs the package outside the checkout in each way that a user can, and runs `demo`, `serve`, the hook and the library.
+// With --compile, better-sqlite3 is built anew, as it must be under another Node than the one that ran `npm ci`.
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import {
   copyFileSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
@@ -18,6 +20,8 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { parseArgs } from "node:util";
+import { Script } from "node:vm";
 import { freePort } from "../bench/rig/free-port.js";
 
 const WAYS = ["pack", "pack-global", "git", "git-global"];
@@ -61,8 +65,43 @@ function checkLibrary(cwd, env) {
   assert.deepEqual(JSON.parse(run(cwd, [process.execPath, "use.mjs"], env)), ["failure", true, true, true]);
 }
 
+/** The installed hook must block what the policy names and nothing else, from code that was compiled for this Node. */
+function checkHook(bin, cwd, env) {
+  const folder = join(realpathSync(bin), "..");
+  const bundle = join(
+    folder,
+    readdirSync(folder).find((name) => /^hook-bundle\.[0-9a-f]+$/.test(name)),
+  );
+  const compiled = `${bundle}.${process.version}.${process.arch}`;
+  // As if another Node had packed it.
+  rmSync(compiled, { force: true });
+  run(cwd, [bin, "hook", "install", "claude", "--timeout", "0", "--publish"], env);
+  const script = new Script(readFileSync(bundle, "utf8"), { cachedData: readFileSync(compiled) });
+  assert.equal(script.cachedDataRejected, false);
+  const { command } = readJson(env.HOME, ".claude/settings.json").hooks.PreToolUse[0].hooks[0];
+  const ask = (line) => {
+    const event = {
+      hook_event_name: "PreToolUse",
+      session_id: "one",
+      cwd,
+      tool_name: "Bash",
+      tool_input: { command: line },
+    };
+    return spawnSync("sh", ["-c", command], {
+      cwd,
+      env,
+      input: JSON.stringify(event),
+      encoding: "utf8",
+      timeout: MINUTE,
+    });
+  };
+  const [free, gated] = [ask("ls"), ask("terraform apply")];
+  assert.deepEqual([free.status, free.stderr, gated.status], [0, "", 2]);
+  assert.match(gated.stderr, /\/approve/);
+}
+
 /** `serve` must take a pull request's webhook from the sandbox and answer with a check. */
-async function checkServe(bin, cwd, withLibrary) {
+async function checkServe(bin, cwd, base, withLibrary) {
   const children = [];
   const start = async (args, env, ready) => {
     const child = spawn(bin, args, { cwd, env, stdio: ["ignore", "pipe", "inherit"], timeout: 2 * MINUTE });
@@ -71,12 +110,19 @@ async function checkServe(bin, cwd, withLibrary) {
     assert.fail(`countersign ${args[0]} ended before it was ready`);
   };
   try {
-    const { PATH } = process.env;
     const appUrl = `http://127.0.0.1:${await freePort()}`;
     const { api, repo, remote, env } = JSON.parse(
-      await start(["sandbox", "--json", "--app-url", appUrl], { PATH }, /^{.*/),
+      await start(["sandbox", "--json", "--app-url", appUrl], base, /^{.*/),
     );
-    await start(["serve"], { PATH, ...env }, /Listening on/);
+    await start(["serve"], { ...base, ...env }, /Listening on/);
+    const asAgent = { ...base, ...env, GH_TOKEN: "agent[bot]" };
+    const policy = "calls: [{ id: apply, commands: [terraform apply] }]\n";
+    const put = await fetch(`${api}/repos/${repo}/contents/.github/countersign.yml`, {
+      method: "PUT",
+      headers: { authorization: "token maintainer" },
+      body: JSON.stringify({ message: "Add a policy", content: btoa(policy) }),
+    });
+    assert.equal(put.status, 201);
     const git = (...args) => run(cwd, ["git", "-c", "http.extraHeader=Authorization: token agent[bot]", ...args]);
     git("clone", remote, "app");
     writeFileSync(join(cwd, "app/hello.txt"), "hello\n");
@@ -93,7 +139,8 @@ async function checkServe(bin, cwd, withLibrary) {
     while (runs.length === 0)
       runs = (await setTimeout(100).then(() => call(`/commits/${head.sha}/check-runs`))).check_runs;
     assert.deepEqual([runs[0].name, runs[0].conclusion], ["countersign", "action_required"]);
-    if (withLibrary) checkLibrary(cwd, { PATH, ...env, GH_REPO: repo, GH_TOKEN: "agent[bot]" });
+    if (withLibrary) checkLibrary(cwd, asAgent);
+    checkHook(bin, join(cwd, "app"), asAgent);
   } finally {
     for (const [child, exited] of children.reverse()) {
       child.kill();
@@ -102,14 +149,15 @@ async function checkServe(bin, cwd, withLibrary) {
   }
 }
 
-const ways = process.argv.length > 2 ? process.argv.slice(2) : WAYS;
+const { values, positionals } = parseArgs({ options: { compile: { type: "boolean" } }, allowPositionals: true });
+const ways = positionals.length > 0 ? positionals : WAYS;
 assert(
   ways.every((way) => WAYS.includes(way)),
   `Name any of ${WAYS.join(", ")}`,
 );
 const scratch = mkdtempSync(join(tmpdir(), "countersign-package-"));
 try {
-  const env = { ...process.env, ...lendSqlite(scratch) };
+  const env = { ...process.env, ...(!values.compile && lendSqlite(scratch)) };
   const { name } = readJson(checkout, "package.json");
   const gitUrl = `git+${pathToFileURL(checkout)}#${run(checkout, ["git", "rev-parse", "HEAD"]).trim()}`;
   for (const way of ways) {
@@ -128,9 +176,12 @@ try {
     npm("install", spec, "--engine-strict", "--no-audit", ...(global ? ["--global", "--prefix", folder] : []));
     const bin = join(folder, global ? "bin" : "node_modules/.bin", name);
     checkImports(join(realpathSync(bin), "../../.."));
-    assert.match(run(folder, [bin, "demo"]), /digest-mismatch/);
-    await checkServe(bin, folder, !global);
-    console.log(`${way}: demo and serve run`);
+    const warnings = join(folder, "warnings");
+    const base = { PATH: process.env.PATH, HOME: join(folder, "home"), NODE_REDIRECT_WARNINGS: warnings };
+    assert.match(run(folder, [bin, "demo"], base), /digest-mismatch/);
+    await checkServe(bin, folder, base, !global);
+    if (existsSync(warnings)) assert.fail(`Node warns:\n${readFileSync(warnings, "utf8")}`);
+    console.log(`${way}: demo, serve and the hook run on Node ${process.version}`);
   }
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -8,7 +8,7 @@ const OPENERS: Record<string, string> = { darwin: "open", win32: "explorer" };
 export function openBrowser(url: string): void {
   const program = findOwnProgram(OPENERS[process.platform] ?? "xdg-open", process.env, process.cwd());
   if (!program) return;
-  const env = { ...process.env, GH_TOKEN: undefined, GITHUB_TOKEN: undefined };
+  const env = { ...process.env, GH_TOKEN: undefined, GITHUB_TOKEN: undefined, GH_ENTERPRISE_TOKEN: undefined };
   const child = spawn(program, [url], { cwd: dirname(program), env, stdio: "ignore", detached: true });
   child.on("error", () => {}).unref();
 }

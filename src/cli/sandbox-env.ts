@@ -14,7 +14,7 @@ export function sandboxEnv(sandbox: Sandbox, dataDir: string): Record<string, st
   };
 }
 
-/** A real token must not reach the sandbox. With neither set, the subcommands ask gh for theirs. */
+/** A real token must not reach the sandbox. With neither set, the subcommands read the variable that gh does. */
 const REAL_TOKENS = ["GH_TOKEN", "GITHUB_TOKEN"];
 const APP_ONLY = ["PRIVATE_KEY", "WEBHOOK_SECRET", "DATABASE_URL", "LEDGER_KEY_PATH"];
 
@@ -28,7 +28,7 @@ export function writeEnvFiles(env: Record<string, string>, dataDir: string): { m
     return `. ${shellWord(join(dataDir, name))}`;
   };
   return {
-    maintainer: write("env", MAINTAINER.login, REAL_TOKENS),
-    agent: write("agent-env", AGENT.login, [...REAL_TOKENS, ...APP_ONLY]),
+    maintainer: write("env.sh", MAINTAINER.login, REAL_TOKENS),
+    agent: write("agent-env.sh", AGENT.login, [...REAL_TOKENS, ...APP_ONLY]),
   };
 }

@@ -15,7 +15,13 @@ export async function readToken(
   env: NodeJS.ProcessEnv,
   cwd: string,
 ): Promise<string> {
-  const sources = { "`token`": given, GH_TOKEN: env.GH_TOKEN, GITHUB_TOKEN: env.GITHUB_TOKEN };
+  const sources = {
+    "`token`": given,
+    GH_TOKEN: env.GH_TOKEN,
+    GITHUB_TOKEN: env.GITHUB_TOKEN,
+    // As for gh, this is only for an Enterprise Server, and never goes to github.com or GHE.com.
+    GH_ENTERPRISE_TOKEN: siteOfApi(api).api === api && api.endsWith("/api/v3") ? env.GH_ENTERPRISE_TOKEN : undefined,
+  };
   const [source, text] = Object.entries(sources).find(([, one]) => one) ?? ["gh's token", await askGh(api, env, cwd)];
   const token = text?.trim();
   if (!token) {

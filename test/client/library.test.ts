@@ -107,3 +107,12 @@ it("asks the user's own gh for the API's host, and none in the work tree or the 
   await expect(token(below, [inClone])).rejects.toThrow("gh auth login --hostname github.com");
   await expect(token(plain, [own], { GITHUB_API_URL: "http://api.github.com" })).rejects.toThrow("no GitHub token");
 });
+
+it("takes GH_ENTERPRISE_TOKEN for an Enterprise Server alone, and after GH_TOKEN", async () => {
+  const token = async (env: object) =>
+    (await readTarget({ repo: "a/a", appId: 1 }, { GH_ENTERPRISE_TOKEN: "server", ...env }, tempFolder())).token;
+  expect(await token({ GHE_HOST: "git.example.com" })).toBe("server");
+  expect(await token({ GHE_HOST: "git.example.com", GH_TOKEN: "set" })).toBe("set");
+  for (const env of [{}, { GHE_HOST: "acme.ghe.com" }, { GITHUB_API_URL: "https://github.com/api/v3" }])
+    await expect(token(env)).rejects.toThrow("no GitHub token");
+});

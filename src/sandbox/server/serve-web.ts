@@ -1,11 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import { html } from "../../core/html.ts";
 import { callerByLogin } from "../caller.ts";
 import { HttpError, notImplemented } from "../http-error.ts";
 import { Call, type Reply } from "../rest/call.ts";
+import { errorPage } from "../web/error-page.ts";
 import { formRoutes } from "../web/form-routes.ts";
 import { manifestRoutes } from "../web/manifest-routes.ts";
-import { page } from "../web/page.ts";
 import { pageRoutes } from "../web/page-routes.ts";
 import type { World } from "../world.ts";
 import { createRouter } from "./create-router.ts";
@@ -51,10 +50,4 @@ function isCrossSite(url: URL, { headers }: IncomingMessage): boolean {
   return (
     (headers["sec-fetch-site"] ?? "same-origin") !== "same-origin" || (origin ?? `http://${host}`) !== `http://${host}`
   );
-}
-
-function errorPage(error: Error): Reply {
-  const { status, errors } = error instanceof HttpError ? error : { status: 500, errors: undefined };
-  const details = errors?.map(({ message }) => html`<p>${message}</p>`);
-  return page(`Error ${status}`, html`<h1>Error ${status}</h1><p role="alert">${error.message}</p>${details}`, status);
 }

@@ -83,6 +83,15 @@ test("without the script, a refusal is a page that leads back, and a bypass is a
   expect(await get("pulls/1")).toMatchObject({ merged_by: { login: "maintainer" } });
 });
 
+test("a pull request that conflicts is not shown as ready, though its check has passed", async () => {
+  const { propose, advanceMain, ok, app } = await openSandbox();
+  const { html_url, head } = await propose("topic", { "a.txt": "one\n" });
+  await ok(app, "POST check-runs", { name: "countersign", head_sha: head.sha, conclusion: "success" });
+  expect(await (await fetch(html_url)).text()).toContain("No rule is in the way");
+  await advanceMain({ "a.txt": "two\n" });
+  expect(await (await fetch(html_url)).text()).toContain("It conflicts with its base branch");
+});
+
 test("saving an issue as it was is no edit, whatever its line ends", async () => {
   const { ok, events } = await openSandbox();
   const { html_url } = await ok("reviewer", "POST issues", { title: "Task ", body: "one\ntwo\r\n" });

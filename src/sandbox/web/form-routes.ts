@@ -4,7 +4,7 @@ import { found, HttpError } from "../http-error.ts";
 import { createCheckRun, findCheckRun, pressCheckButton } from "../model/check-runs.ts";
 import { createComment } from "../model/comments.ts";
 import { mergePull } from "../model/merge-pull.ts";
-import { announce, newThread } from "../model/threads.ts";
+import { openIssue } from "../model/threads.ts";
 import { updateBranch } from "../model/update-branch.ts";
 import { updateThread } from "../model/update-thread.ts";
 import { threadPath } from "../payloads/urls.ts";
@@ -56,12 +56,8 @@ const routes: Routes = {
   ...threadRoutes("/:owner/:repo/issues/:number"),
   ...threadRoutes("/:owner/:repo/pull/:number"),
 
-  "POST /:owner/:repo/issues": async (call) => {
-    const { world, repo } = call;
-    const issue = world.store.issues.add(newThread(world, repo, call.caller, call.body(Text)));
-    await announce(world, repo, call.actor, issue, { action: "opened" });
-    return toThread(call, issue);
-  },
+  "POST /:owner/:repo/issues": async (call) =>
+    toThread(call, await openIssue(call.world, call.repo, call.caller, call.body(Text))),
 
   "POST /:owner/:repo/pull/:number/merge": merge,
 

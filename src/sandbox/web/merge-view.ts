@@ -3,9 +3,15 @@ import { threadPath } from "../payloads/urls.ts";
 import type { Call, Reply } from "../rest/call.ts";
 import type { Bypasser } from "../rules/branch-rules.ts";
 import { directMergeBlocker, mergeBlocker } from "../rules/merge-rules.ts";
+import { type MergeState, mergeState } from "../rules/merge-state.ts";
 import type { MergeMethod, PullRecord } from "../store/records.ts";
 import { buttonForm, form, hidden } from "./form-controls.ts";
 import { page } from "./page.ts";
+
+const UNMERGEABLE: Partial<Record<MergeState, string>> = {
+  draft: "It is still a draft.",
+  dirty: "It conflicts with its base branch.",
+};
 
 export async function ruleInTheWay(
   { world, repo }: Call,
@@ -20,7 +26,8 @@ export async function mergeView(call: Call, pull: PullRecord): Promise<Html> {
   const path = threadPath(call.repo, pull);
   const methods = (["merge", "squash", "rebase"] as const).filter((method) => call.repo.record.allows[method]);
   const blockers = await Promise.all(methods.map((method) => ruleInTheWay(call, pull, method)));
-  const blocker = pull.draft ? "It is still a draft." : blockers.every(Boolean) && blockers[0];
+  const blocker =
+    UNMERGEABLE[await mergeState(call.world, call.repo, pull)] ?? (blockers.every(Boolean) && blockers[0]);
   const merge = html`${hidden("sha", pull.head.sha)}<div class="row">
 <button class="${!blocker && "primary"}">Merge pull request</button>
 <select name="method" aria-label="Merge method">${methods.map((method) => html`<option>${method}</option>`)}</select></div>`;

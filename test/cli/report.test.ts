@@ -73,10 +73,16 @@ test.for([
   ['a;=1,"b"', '"a;\'=1,""b"""'],
   ["a\r\n=1", "a\\u000d\\u000a=1"],
 ])("the CSV keeps %j as text", ([summary, cell]) => {
-  const story = { approvers: [], timeline: [{ incident: "denial", note: summary }], counts: NO_COUNTS, summary };
+  const story = {
+    approvers: [],
+    voided: [],
+    timeline: [{ incident: "denial", note: summary }],
+    counts: NO_COUNTS,
+    summary,
+  };
   const [, row] = renderCsv({ briefs: [story], storyOf: () => story } as unknown as AuditReport);
 
-  expect(row).toBe(`,,,,,,,,,0,0,0,,${cell},,,0,0,0,,${cell}\r\n`);
+  expect(row).toBe(`,,,,,,,,,0,0,0,,${cell},,,,0,0,0,,${cell}\r\n`);
 });
 
 test.for([

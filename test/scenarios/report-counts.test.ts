@@ -1,4 +1,7 @@
+import { join } from "node:path";
+import { sql } from "kysely";
 import { expect } from "vitest";
+import { openStore } from "../../src/store/database/open-store.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { Caller } from "../support/calls.ts";
@@ -54,11 +57,48 @@ story.for(["a person's Update branch", "the agent's Update branch", "a rebase"])
   "%s that costs an approval is an update, and nothing was caught",
   async (how, { world }) => {
     const pull = await approvedAndBehind(world);
-    if (how === "a rebase") await world.agent.rebase("work");
+    const rebased = await world.agent.commit([world.clone.tip("main")], list({ 0: "mine\n", 19: "theirs\n" }));
+    if (how === "a rebase") await world.agent.setBranch("work", rebased);
     else await (how.includes("agent") ? world.agent : world.maintainer).updateBranch(pull);
 
     expect((await pull.check()).reasons).toContain("digest-mismatch");
     expect((await report(world)).totals).toMatchObject({ caught: 0, updates: 1 });
+  },
+);
+
+story("an edit that is slipped into an update, in the file where the base moved, is caught", async ({ world }) => {
+  await approvedAndBehind(world);
+  await world.agent.pushMerge("work", "main", list({ 0: "mine\n", 10: "slipped in\n", 19: "theirs\n" }));
+
+  const { totals, notes } = await report(world);
+
+  expect(totals).toMatchObject({ caught: 1, updates: 0 });
+  expect(notes).toEqual(["agent[bot] changed src/list.ts after reviewer approved"]);
+});
+
+story("a clean update is no catch either where it is CRITICAL, and cannot be carried over", async ({ world }) => {
+  const workflow = (edits = {}) => ({ ".github/workflows/ci.yml": list(edits)["src/list.ts"] });
+  await world.maintainer.push("main", { ...workflow(), [POLICY]: "carry_over: clean-merge" });
+  const { pull } = await approvedProposal(world, workflow({ 0: "mine\n" }));
+  await world.maintainer.push("main", workflow({ 19: "theirs\n" }));
+  await world.agent.updateBranch(pull);
+
+  expect((await report(world)).notes).toEqual(["agent[bot] moved it to a newer base after reviewer approved"]);
+});
+
+story(
+  "an update that an older App recorded is told by where the base moved, and said to be unproved",
+  async ({ world }) => {
+    await world.agent.updateBranch(await approvedAndBehind(world));
+    const copy = `sqlite:${join(tempFolder(), "copy.db")}`;
+    await runCli(tempFolder(), ["backup", copy.slice("sqlite:".length)], world.env).finished;
+    const { db, close } = await openStore(copy);
+    await sql`update ledger set body = replace(body, ',"update":true', '')`.execute(db).finally(close);
+
+    const { totals, notes } = await report({ ...world, env: { DATABASE_URL: copy } });
+
+    expect(totals).toMatchObject({ caught: 0, updates: 1 });
+    expect(notes.join()).toContain("does not say whether that merged cleanly");
   },
 );
 
@@ -71,6 +111,17 @@ story("one push that voids two approvals is caught once", async ({ world }) => {
 
   expect(totals.caught).toBe(1);
   expect(notes).toEqual(["agent[bot] changed src/new.ts after reviewer, maintainer approved"]);
+});
+
+story("a row tells who approved what merged from whose approval was voided", async ({ world }) => {
+  const { pull } = await approvedProposal(world);
+  await world.agent.push("work", OTHER_EDIT);
+  await world.maintainer.approve(pull);
+  await world.agent.merge(pull);
+
+  expect((await report(world)).proposals).toMatchObject([
+    { approvers: ["reviewer", "maintainer"], voided: ["reviewer"] },
+  ]);
 });
 
 story("a change by another agent is caught, though the end of the session is what voids", async ({ world }) => {

@@ -41,6 +41,9 @@ export class History {
 
   /** When each digest was first judged in this session. It is null once the session has had an approval. */
   #shown: Map<Digest | null, string> | null = new Map();
+  /** Whose approvals stand, and whose were ever used. */
+  readonly #standing = new Set<string>();
+  readonly #used = new Set<string>();
   readonly #approvals = new Set<string>();
   /** Who, being ruled out, first approved each digest. */
   readonly #halves = new Map<Digest, Account>();
@@ -64,6 +67,10 @@ export class History {
     // A call that has run is judged again for its next repeat, and has run whatever that verdict is.
     if (!this.#repeating || event.type === "repeatable" || event.type === "bypassed")
       this.outcome = fortuneAfter(event) ?? this.outcome;
+  }
+
+  get voided(): string[] {
+    return [...this.approvers].filter((login) => !this.#standing.has(login) && !this.#used.has(login));
   }
 
   count(moment: Moment, incident: Incident, note = moment.text): void {
@@ -92,7 +99,14 @@ export class History {
       case "approval-lost":
         if (this.#approvals.has(event.comment)) this.#lose(event, moment);
         break;
+      case "approval-retracted":
+        if (this.#approvals.has(event.comment)) this.#standing.delete(event.by.login);
+        break;
+      case "revoked":
+        this.#standing.delete(event.of.login);
+        break;
       case "denied":
+        this.#standing.delete(event.by.login);
         if (!this.#merged) this.count(moment, "denial");
         else this.#lateDenials.set(event.comment, moment);
         if (this.#merged) moment.text = `${AFTER_MERGE}${moment.text}`;
@@ -134,6 +148,7 @@ export class History {
 
   /** The approval of someone who is ruled out counts only once a second such person has given theirs. */
   #approve({ by, comment, binding: { digest }, ruledOut }: EventOf<"approved">, at: string): void {
+    this.#standing.add(by.login);
     // One that outlasts an `/allow` is recorded again.
     if (this.#approvals.has(comment)) return;
     this.#approvals.add(comment);
@@ -151,6 +166,7 @@ export class History {
   }
 
   #lose({ by, binding: { digest: from }, mismatches }: EventOf<"approval-lost">, moment: Moment): void {
+    this.#standing.delete(by.login);
     const last = this.losses.at(-1);
     if (last?.moment.at === moment.at && last.from === from) {
       last.approvers.add(by.login);
@@ -178,6 +194,7 @@ export class History {
   #use(kind: Use["kind"], at: string, session = "", claimant = ""): void {
     const use = { kind, at, withdrawn: false };
     this.uses.push(use);
+    for (const login of this.#standing) this.#used.add(login);
     this.#usesByName.set(`${session} `, use).set(`${session} ${claimant}`, use);
   }
 

@@ -72,6 +72,7 @@ export async function* readStories(
       opened: timeline[0]?.at as string,
       secondsToApproval: history.secondsToApproval,
       approvers: [...history.approvers],
+      voided: history.voided,
       basis: history.basis,
       outcome: history.outcome,
       counts: countsOf(history, period),
@@ -95,8 +96,8 @@ async function countLoss(db: Db, history: History, { moment, approvers, from, to
   const [earlier, later] = [await load(from), await load(to)];
   const [who, after] = [push?.by?.login ?? "Someone", `after ${[...approvers].join(", ")} approved`];
   const pulls = earlier?.kind === "pull_request" && later?.kind === "pull_request" && ([earlier, later] as const);
-  if (pulls && differsOnlyWhereBaseMoved(...pulls)) {
-    const doubt = ". The ledger does not say whether that merged cleanly";
+  if (push?.update ?? (pulls && differsOnlyWhereBaseMoved(...pulls))) {
+    const doubt = push?.update ? "" : ". The ledger does not say whether that merged cleanly";
     history.count(moment, "update", `${who} moved it to a newer base ${after}${doubt}`);
   } else history.count(moment, "caught", `${describeChange(who, earlier, later)} ${after}`);
 }

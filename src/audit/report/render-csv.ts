@@ -20,6 +20,7 @@ const COLUMNS: Record<string, (story: Story) => Cell> = {
   digest: ({ digest }) => digest,
   summary: ({ summary }) => summary,
   repository: ({ repository }) => repository,
+  voided: ({ voided }) => voided.join(" "),
   basis: ({ basis }) => basis,
   merged: ({ counts }) => counts.merged,
   ran: ({ counts }) => counts.ran,

@@ -1,5 +1,6 @@
 import { type Html, html } from "../../core/html.ts";
 import { printable } from "../../core/printable.ts";
+import { count } from "../../markdown/markdown.ts";
 import { type AuditReport, type Brief, byGravity, type Part, type Totals, totalsOf } from "./audit-report.ts";
 import { chartsOf, renderChart } from "./charts.ts";
 import { clip, minute, renderStory, STORY_HEADINGS, titleOf } from "./render-story.ts";
@@ -62,9 +63,9 @@ function renderTotals(totals: Totals): Html {
     html`<div class="${alarm && "alarm"}"><dt>${label}</dt><dd>${value.toLocaleString("en-US")}</dd>${detail && html`<dd class="detail">${detail}</dd>`}</div>`;
   return html`<dl class="totals">${[
     tile("Proposals", proposals, opened < proposals && `${figure(opened)} new in this period`),
-    tile("Merged or run with authority", merged + ran, `${figure(merged)} merged, ${figure(ran)} run`),
+    tile("Merged or run with authority", merged + ran, `${count(merged, "merge")}, ${count(ran, "run")}`),
     tile("Median time to approval", wait === null ? "–" : duration(wait)),
-    tile("Changes caught after approval", totals.caught, updates > 0 && `besides ${figure(updates)} only updated`),
+    tile("Changes caught after approval", totals.caught, updates > 0 && `not counting ${count(updates, "update")}`),
     tile("Denials", totals.denials),
     tile("Bypasses", bypasses, false, bypasses > 0),
     observed > 0 && tile("Let through by observe mode", observed),
@@ -75,9 +76,9 @@ function renderTotals(totals: Totals): Html {
 function renderRepositories(report: AuditReport): Html {
   const parts = listParts(report);
   const cells = (totals: Totals): Html[] =>
-    COLUMNS.map(([, count]) => {
-      const tone = totals[count] === 0 ? "soft" : count === "bypasses" && "bad";
-      return html`<td class="${tone}">${figure(totals[count])}</td>`;
+    COLUMNS.map(([, name]) => {
+      const tone = totals[name] === 0 ? "soft" : name === "bypasses" && "bad";
+      return html`<td class="${tone}">${figure(totals[name])}</td>`;
     });
   const row = (part: Part): Html =>
     html`<tr><th scope="row">${printable(part.repository)}</th>${"error" in part ? html`<td class="bad failure" colspan="${COLUMNS.length}">Could not be read. ${clip(part.error)}</td>` : cells(part.totals)}</tr>\n`;

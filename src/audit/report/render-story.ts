@@ -1,5 +1,6 @@
 import { type Html, html } from "../../core/html.ts";
 import { printable } from "../../core/printable.ts";
+import { count } from "../../markdown/markdown.ts";
 import { figure } from "./repository-table.ts";
 import { FORTUNES, INCIDENTS, type Incident, type Moment, notesOn, type Story } from "./story.ts";
 
@@ -17,13 +18,16 @@ export const STORY_HEADINGS = html`<div class="row heading">${["", "Proposed", "
 
 /** A row of the page, which opens on its timeline. */
 export function renderStory(story: Story, withRepository: boolean): Html {
-  const { number, kind, approvers, basis, counts } = story;
+  const { number, kind, approvers, voided, basis, counts } = story;
   const [outcome, tone] = FORTUNES[story.outcome];
   const label = number === null ? (kind === "push" ? "Push" : "Run") : `#${number}`;
   const risk = story.class && html`<i class="${story.class}"></i>${story.class.toUpperCase()}`;
-  const approved =
-    approvers.length > 0 ? clip(approvers.join(", ")) : basis && html`<span class="soft">a ${basis}</span>`;
-  const runs = counts.ran > Number(story.outcome === "ran") && html`<small>${figure(counts.ran)} run</small>`;
+  const upheld = approvers.filter((login) => !voided.includes(login));
+  const approved = [
+    upheld.length > 0 ? clip(upheld.join(", ")) : basis !== "approval" && basis && `a ${basis}`,
+    voided.length > 0 && html`<small>${clip(voided.join(", "))} (void)</small>`,
+  ];
+  const runs = counts.ran > Number(story.outcome === "ran") && html`<small>${count(counts.ran, "run")}</small>`;
   const place = withRepository && html`<small>${printable(story.repository)}</small>`;
   return html`<details>
 <summary class="row"><b>${label}</b><span>${place}${clip(story.summary)}${renderFlags(story)}</span><span>${clip(story.agent)}</span><span>${risk}</span><time>${story.opened.slice(0, 10)}</time><span class="approvers">${approved}</span><span><b class="${tone}">${outcome}</b>${runs}</span></summary>

@@ -78,6 +78,8 @@ export interface Story {
   /** For the first session that was approved in the period: from when the approved digest was first judged in it. */
   secondsToApproval: number | null;
   approvers: string[];
+  /** Those of them whose approval was lost or taken back, and is behind no merge or run. */
+  voided: string[];
   /** What the last verdict that authorized it rested on. */
   basis: "approval" | "criterion" | "capability" | null;
   outcome: Fortune;

@@ -37,7 +37,7 @@ small { display: block; font-size: 13px; color: var(--soft); } small.flag { colo
 th, td { padding: 6px 16px; text-align: right; font-weight: 400; white-space: nowrap; }
 th:first-child, .failure { text-align: left; } .failure { white-space: normal; } thead { color: var(--soft); font-size: 13px; }
 tbody tr, tfoot tr { border-top: 1px solid var(--line); } tfoot th, tfoot td, td.bad:not(.failure) { font-weight: 650; }
-.row { display: grid; grid-template-columns: 12px 64px minmax(0, 1fr) 120px 92px 88px 112px 124px; gap: 0 10px;
+.row { display: grid; grid-template-columns: 12px 64px minmax(0, 1fr) 112px 104px 88px 124px 124px; gap: 0 10px;
   padding: 8px 16px; font-size: 14px; align-items: baseline; }
 .heading { color: var(--soft); font-size: 13px; } .row::before { content: ""; color: var(--soft); }
 details { border-top: 1px solid var(--line); } summary { cursor: pointer; } summary:hover { background: var(--page); }

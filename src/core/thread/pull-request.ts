@@ -83,10 +83,23 @@ function push(t: Transition, pullRequest: PullRequest, { push, stray, current }:
   const to = contextOf(t).digestAt(after);
   // A comment from the same second as a push away from the current digest may have been written before that push.
   if (!stray && pullRequest.digest === current && to !== current) doubtUntil(t, at);
-  t.record(pullRequest, { type: "pushed", head: after, by, digest: to });
+  t.record(pullRequest, {
+    type: "pushed",
+    head: after,
+    by,
+    digest: to,
+    ...(!stray && toldApart(t, pullRequest, push, to)),
+  });
   if (!(by?.bot && isAgent(by, t.context.policy))) enlistUnlessIdle(t, pullRequest, push);
   if (stray) passedThrough(t, pullRequest, to, at);
   else shift(t, pullRequest, to);
+}
+
+/** Whether a push is only an update, for the report. That can take requests, so it is asked only if it voids an approval. */
+function toldApart(t: Transition, pullRequest: PullRequest, push: Push, to: Digest | null): { update?: boolean } {
+  const { digest } = pullRequest;
+  if (to === digest || approvalsOf(pullRequest).length === 0 || proofOfCarry(t, pullRequest, to)) return {};
+  return { update: contextOf(t).addsNothing(push) && contextOf(t).digestAt(push.before) === digest };
 }
 
 /** No approval that was written by this time, and is yet to be read, can be told from one that has been voided since. */
@@ -117,19 +130,26 @@ function reachHead(t: Transition, pullRequest: PullRequest, { digest, base, reta
 
 /** Makes `to` the current digest. Approvals are lost, unless the policy carries them over a clean merge. */
 function shift(t: Transition, pullRequest: PullRequest, to: Digest | null): void {
-  const from = pullRequest.digest;
-  const approvals = pullRequest.approvals.filter((one) => stands(one) && one.waives === null);
-  const carries = t.context.policy.carry_over === "clean-merge" && approvals.length > 0;
-  const proved = carries && from && to && from !== to && contextOf(t).carryOver(from, to);
-  if (proved) {
+  const proved = proofOfCarry(t, pullRequest, to);
+  if (proved && to) {
     const proof = { proof: t.keep(proved), builtIn: BUILT_IN_DIGEST };
-    for (const approval of approvals) {
+    for (const approval of approvalsOf(pullRequest)) {
       const { by, comment, binding } = approval;
       approval.binding = { ...binding, digest: to };
       t.record(pullRequest, { type: "carried-over", by, comment, from: binding, to: approval.binding, ...proof });
     }
   }
   moveTo(t, pullRequest, to);
+}
+
+function proofOfCarry(t: Transition, pullRequest: PullRequest, to: Digest | null): object | null {
+  const from = pullRequest.digest;
+  const carries = t.context.policy.carry_over === "clean-merge" && approvalsOf(pullRequest).length > 0;
+  return carries && from && to && from !== to ? contextOf(t).carryOver(from, to) : null;
+}
+
+function approvalsOf(pullRequest: PullRequest): PullRequest["approvals"] {
+  return pullRequest.approvals.filter((one) => stands(one) && one.waives === null);
 }
 
 /** Commits that were too many to read may hold an agent's. */

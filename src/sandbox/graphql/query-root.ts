@@ -27,8 +27,11 @@ export function queryRoot(world: World, viewer: Caller): object {
         (repo) => repo.record.owner.id === owner?.id && canSee(repo, viewer),
       );
       const repositories = (page: PageArguments & { isArchived?: boolean | null }): object =>
-        connection(world, page, page.isArchived ? [] : owned, (repo) =>
-          unlessForbidden(world, viewer, repo.fullName, repositoryNode(world, repo)),
+        connection(
+          world,
+          page,
+          owned.filter(({ record }) => page.isArchived !== !record.archived),
+          (repo) => unlessForbidden(world, viewer, repo.fullName, repositoryNode(world, repo)),
         );
       return owner && { ...userNode(owner), repositories };
     },

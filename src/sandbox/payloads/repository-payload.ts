@@ -63,7 +63,7 @@ export function repositoryPayload(world: World, repo: Repository): object {
     mirror_url: null,
     topics: [],
     fork: record.parent !== undefined,
-    archived: false,
+    archived: record.archived ?? false,
     disabled: false,
     has_issues: true,
     has_projects: false,

@@ -12,6 +12,7 @@ const Settings = z
   .object({
     name: z.string(),
     private: z.boolean(),
+    archived: z.boolean(),
     default_branch: z.string(),
     allow_merge_commit: z.boolean(),
     allow_squash_merge: z.boolean(),
@@ -43,6 +44,7 @@ export const repositoryRoutes: Routes = {
     if (settings.name !== undefined) moveRepository(world, repo, actor, record.owner, settings.name);
     const from = record.defaultBranch;
     world.store.repositories.update(record, { defaultBranch, allows, private: settings.private ?? record.private });
+    if (settings.archived !== undefined) world.store.repositories.update(record, { archived: settings.archived });
     git.setDefaultBranch(defaultBranch);
     if (from !== defaultBranch) {
       emit(world, repo, actor, "repository", { action: "edited", changes: { default_branch: { from } } });

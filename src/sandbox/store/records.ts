@@ -14,6 +14,7 @@ export interface RepositoryRecord {
   /** The git directory's name, which a rename leaves alone. */
   folder: string;
   private: boolean;
+  archived?: boolean;
   /** Whether the installation on its owner includes it. */
   installed: boolean;
   /** The repository that it is a fork of. */

@@ -125,7 +125,7 @@ async function planOne(reading: Reading, one: Installed, guarded = false): Promi
 
   const { parsed, origin, unguarded } = await readInstalledPolicy(app, appId, guarded);
   if (unguarded)
-    throw new UserError(`The policy in ${unguarded} is not obeyed. Install the App there, and protect it.`);
+    throw new UserError(`The policy in ${unguarded} is not obeyed until that has the App and is protected.`);
   if ("problems" in parsed) {
     const where = origin === "organization" ? `${one.owner}/${SHARED_REPOSITORY}` : repository;
     throw invalidPolicy(parsed.problems.slice(0, 1), `${where}/${POLICY_PATH}`);

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import type { TopicFinding } from "../../src/install/finding.ts";
+import { RestClient } from "../../src/sandbox/script/rest-client.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import type { World } from "./world.ts";
@@ -44,3 +45,24 @@ export const requiring = (check: object, strict = true) => ({
     },
   ],
 });
+
+/** Calls any route of the sandbox as the maintainer. */
+export const asMaintainer = ({ sandbox }: World) => new RestClient(sandbox.api, "maintainer");
+
+/** Makes a repository as a person would: the App is installed, and nothing is required yet. */
+export async function createRepository(world: World, repo: string, files: Record<string, string> | null = {}) {
+  const [owner, name] = repo.split("/");
+  const api = asMaintainer(world);
+  const route = owner === "maintainer" ? "/user/repos" : `/orgs/${owner}/repos`;
+  await api.request("POST", route, { name, auto_init: files !== null });
+  for (const [path, text] of Object.entries(files ?? {})) {
+    const content = Buffer.from(text).toString("base64");
+    await api.request("PUT", `/repos/${repo}/contents/${path}`, { message: `Add ${path}`, content });
+  }
+}
+
+/** The rows of the table that ends the output, by repository. */
+export function rowsOf(stdout: string): Record<string, string> {
+  const rows = stdout.slice(stdout.indexOf("REPOSITORY ")).matchAll(/^([\w-]+\/\S+) +(.*)$/gm);
+  return Object.fromEntries([...rows].map(([, name, rest = ""]) => [name, rest.replace(/ +/g, " ")]));
+}

@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import {
   parseRepositoryName,
   readAccess,
@@ -14,10 +13,7 @@ import { Connection, RepositoryConnection } from "../../github/connection.ts";
 import { writeRuleset } from "../../github/protection.ts";
 import { readRepositoryByName } from "../../github/repository.ts";
 import { diagnose } from "../../install/diagnose.ts";
-import { diagnoseOrganization } from "../../install/diagnose-organization.ts";
-import type { Watcher } from "../../install/organization.ts";
 import { invalidPolicy, planProtection } from "../../install/plan-protection.ts";
-import { planOrganization } from "../../install/protect-organization.ts";
 import { readInstalledPolicy, tokenClient } from "../../install/read-repository.ts";
 import { describeRefusal, lacksRulesets } from "../../install/refusal.ts";
 import { isShared } from "../../install/survey-connection.ts";
@@ -29,28 +25,17 @@ import {
   type Settings,
   withEnvFile,
 } from "../../server/settings.ts";
-import {
-  diagnosisLines,
-  findingLines,
-  outcomeLines,
-  planLines,
-  requirement,
-  rulesetLines,
-} from "../organization-output.ts";
-import { progress } from "../output.ts";
-import { ProgressLine } from "../progress.ts";
+import { confirm } from "../confirm.ts";
+import { findingLines, requirement, rulesetLines } from "../install-output.ts";
+import { doctorOrganization, protectOrganization } from "./organization.ts";
 
 const UNHEALTHY = 2;
 
-/** A shorter wait for a rate limit is not worth a line. */
-const LONG_WAIT = 10_000;
-
 export async function doctor(name: string, { json = false }: { json?: boolean }): Promise<void> {
-  const owner = ownerIn(name);
+  const examine = isOwner(name) ? doctorOrganization : doctorRepository;
   const env = withEnvFile(".env", process.env);
   const settings = readDoctorSettings(env);
   const admin = process.env.GH_TOKEN?.trim() ? await readAdminToken(env) : undefined;
-  const examine = owner ? doctorOrganization : doctorRepository;
   const ok = await examine(name, settings, admin, json).catch((cause: unknown) => {
     if (!(cause instanceof GitHubError)) throw cause;
     throw new UserError(`${cause.message}. Check that ${settings.baseUrl} can be reached, and try again.`, { cause });
@@ -73,64 +58,15 @@ async function doctorRepository(
   return ok;
 }
 
-async function doctorOrganization(
-  owner: string,
-  settings: Settings,
-  token: string | undefined,
-  json: boolean,
-): Promise<boolean> {
-  const line = new ProgressLine();
-  const diagnosis = await diagnoseOrganization(settings, owner, token, watch(line, "examined")).finally(() =>
-    line.clear(),
-  );
-  const isOk = ({ status }: { status: string }): boolean => status !== "problem" && status !== "failed";
-  const { findings } = diagnosis;
-  const repositories = diagnosis.repositories.map((one) => ({ ...one, ok: isOk(one) }));
-  const ok = [...findings, ...repositories].every(isOk);
-  if (json) console.log(JSON.stringify({ organization: owner, ok, findings, repositories }));
-  else console.log(diagnosisLines(diagnosis).join("\n"));
-  return ok;
-}
-
 export async function protect(name: string, { appId, yes = false }: { appId?: string; yes?: boolean }): Promise<void> {
   const env = withEnvFile(".env", process.env);
-  const work = ownerIn(name)
-    ? protectOrganization(name, env, appId, yes)
-    : protectRepository(await readAdminTarget({ repo: name, appId }, env), yes);
-  await work.catch((cause: unknown) => {
+  try {
+    if (!isOwner(name)) return await protectRepository(await readAdminTarget({ repo: name, appId }, env), yes);
+    const settings = readProtectSettings(env, appId);
+    if (!(await protectOrganization(name, settings, await readAdminToken(env), yes))) process.exitCode = UNHEALTHY;
+  } catch (cause) {
     throw cause instanceof GitHubError ? explain(cause, name) : cause;
-  });
-}
-
-async function protectOrganization(
-  owner: string,
-  env: Environment,
-  given: string | undefined,
-  confirmed: boolean,
-): Promise<void> {
-  const settings = readAppSettings(env);
-  const appId = readAppId({ appId: given }, { ...process.env, APP_ID: env.APP_ID });
-  if (appId !== settings.appId)
-    throw new UserError(`App ${appId} was asked for, and the settings are those of App ${settings.appId}.`);
-  const line = new ProgressLine();
-  const token = await readAdminToken(env);
-  const plan = await planOrganization(settings, owner, token, watch(line, "read")).finally(() => line.clear());
-  const { changes, rest, problems } = plan;
-  if (changes.length > 0) {
-    const failed = rest.filter(({ status }) => status === "failed").length;
-    const cannot = failed > 0 ? [`${failed} more cannot be protected. The table at the end says why.`] : [];
-    console.log([...planLines(changes, appId), ...cannot, ...problems.flatMap(findingLines), ""].join("\n"));
-    if (!confirmed) {
-      await confirm("Create them?").catch((error: unknown) => {
-        console.log(outcomeLines([...rest, ...changes.map((one) => ({ ...one, reason: "" }))]).join("\n"));
-        throw error;
-      });
-    }
   }
-  const outcomes = [...rest, ...(await plan.apply(watch(line, "done").onProgress).finally(() => line.clear()))];
-  const next = `${changes.length === 0 ? "Nothing to do. " : ""}\`countersign doctor ${owner}\` checks the rest.`;
-  console.log([...outcomeLines(outcomes), next].join("\n"));
-  if (outcomes.some(({ status }) => status === "failed")) process.exitCode = UNHEALTHY;
 }
 
 async function protectRepository({ api, token, repository, appId }: Target, confirmed: boolean): Promise<void> {
@@ -166,12 +102,12 @@ async function readBranchesPolicy(github: RepositoryConnection, appId: number): 
   return DEFAULT_POLICY;
 }
 
-/** Null for a repository's name. */
-function ownerIn(name: string): string | null {
-  if (/^[\w-]+$/.test(name)) return name;
+/** Throws unless it is that, or the name of a repository. */
+function isOwner(name: string): boolean {
+  if (/^[\w-]+$/.test(name)) return true;
   if (!name.includes("/")) throw new UserError(printable(`${JSON.stringify(name)} is neither ORG nor OWNER/NAME.`));
   parseRepositoryName(name);
-  return null;
+  return false;
 }
 
 const AS_SERVE = "Run this where `countersign serve` runs, with the same settings.";
@@ -181,31 +117,14 @@ function readDoctorSettings(env: Environment): Settings {
   throw new UserError(`No App is configured. ${AS_SERVE}`);
 }
 
-function readAppSettings(env: Environment): Settings {
-  if (hasCredentials({ ...env, APP_ID: undefined })) return readSettings(env);
-  throw new UserError(`The App's credentials are needed, since only it can say where it is installed. ${AS_SERVE}`);
-}
-
-function watch(line: ProgressLine, done: string): Watcher {
-  return {
-    onProgress: (count, total) => line.count(count, total, `repositories ${done}`),
-    onWait: (wait) => {
-      if (wait < LONG_WAIT) return;
-      line.clear();
-      const span = wait < 120_000 ? `${Math.ceil(wait / 1000)} seconds` : `${Math.ceil(wait / 60_000)} minutes`;
-      progress(`Waiting ${span} for GitHub's rate limit. It is safe to stop this, and to run it again later.`);
-    },
-  };
-}
-
-async function confirm(question: string): Promise<void> {
-  if (!process.stdin.isTTY) throw new UserError("Nothing was created. To confirm without a terminal, add --yes.");
-  const terminal = createInterface(process.stdin, process.stdout);
-  const answer = await new Promise<string>((resolve) => {
-    terminal.once("close", () => resolve("")).question(`${question} [y/N] `, resolve);
-  });
-  terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new UserError("Nothing was created.");
+/** The App's id alone, which is enough to protect one repository, does not show where the App is installed. */
+function readProtectSettings(env: Environment, given: string | undefined): Settings {
+  if (!hasCredentials({ ...env, APP_ID: undefined }))
+    throw new UserError(`The App's credentials are needed, since only it can say where it is installed. ${AS_SERVE}`);
+  const settings = readSettings(env);
+  const appId = readAppId({ appId: given }, { ...process.env, APP_ID: env.APP_ID });
+  if (appId === settings.appId) return settings;
+  throw new UserError(`App ${appId} was asked for, and the settings are those of App ${settings.appId}.`);
 }
 
 function explain(error: GitHubError, repo: string): UserError {

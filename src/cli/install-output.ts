@@ -1,4 +1,4 @@
-/** What `doctor` and `protect` print for an organization. What many repositories have in common is said once. */
+/** What `doctor` and `protect` print. What many repositories have in common is said once. */
 import { groupBy } from "../core/lists.ts";
 import { printable } from "../core/printable.ts";
 import type { Diagnosis, Examined } from "../install/diagnose-organization.ts";

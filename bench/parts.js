@@ -16,6 +16,7 @@ export { longThreads as threads } from "./long-threads.js";
 export { mcpProxy as mcp } from "./mcp-proxy.js";
 export { oddShapes as shapes } from "./odd-shapes.js";
 export { openProposals as proposals } from "./open-proposals.js";
+export { organization } from "./organization.js";
 export { pacing } from "./pacing.js";
 export { pushCpu as cpu } from "./push-cpu.js";
 export { repositorySize as size } from "./repository-size.js";

@@ -116,13 +116,6 @@ async function checkServe(bin, cwd, base, withLibrary) {
     );
     await start(["serve"], { ...base, ...env }, /Listening on/);
     const asAgent = { ...base, ...env, GH_TOKEN: "agent[bot]" };
-    const policy = "calls: [{ id: apply, commands: [terraform apply] }]\n";
-    const put = await fetch(`${api}/repos/${repo}/contents/.github/countersign.yml`, {
-      method: "PUT",
-      headers: { authorization: "token maintainer" },
-      body: JSON.stringify({ message: "Add a policy", content: btoa(policy) }),
-    });
-    assert.equal(put.status, 201);
     const git = (...args) => run(cwd, ["git", "-c", "http.extraHeader=Authorization: token agent[bot]", ...args]);
     git("clone", remote, "app");
     writeFileSync(join(cwd, "app/hello.txt"), "hello\n");
@@ -140,6 +133,13 @@ async function checkServe(bin, cwd, base, withLibrary) {
       runs = (await setTimeout(100).then(() => call(`/commits/${head.sha}/check-runs`))).check_runs;
     assert.deepEqual([runs[0].name, runs[0].conclusion], ["countersign", "action_required"]);
     if (withLibrary) checkLibrary(cwd, asAgent);
+    const policy = "calls: [{ id: apply, commands: [terraform apply] }]\n";
+    const put = await fetch(`${api}/repos/${repo}/contents/.github/countersign.yml`, {
+      method: "PUT",
+      headers: { authorization: "token maintainer" },
+      body: JSON.stringify({ message: "Add a policy", content: btoa(policy) }),
+    });
+    assert.equal(put.status, 201);
     checkHook(bin, join(cwd, "app"), asAgent);
   } finally {
     for (const [child, exited] of children.reverse()) {

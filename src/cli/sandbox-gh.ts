@@ -3,7 +3,6 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { pipeline } from "node:stream";
 import { stringify } from "yaml";
 import { AGENT } from "../sandbox/accounts.ts";
 import type { Sandbox } from "../sandbox/start-sandbox.ts";
@@ -25,7 +24,12 @@ export async function openToGh(sandbox: Pick<Sandbox, "web">, dataDir: string): 
   const parent = Buffer.byteLength(resolve(tmpdir())) > LONGEST_TEMPORARY_FOLDER ? "/tmp" : resolve(tmpdir());
   const folder = mkdtempSync(join(parent, "countersign-gh-"));
   const socket = join(folder, "socket");
-  const server = createServer((client) => pipeline(client, connect(Number(port), hostname), client, () => {}));
+  const server = createServer((client) => {
+    const upstream = connect(Number(port), hostname);
+    client.pipe(upstream).pipe(client);
+    client.on("error", () => {}).on("close", () => upstream.destroy());
+    upstream.on("error", () => client.destroy());
+  });
   await once(server.listen(socket), "listening");
 
   const config = resolve(dataDir, "gh");

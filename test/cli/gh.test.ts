@@ -11,6 +11,8 @@ const missing = spawnSync("sh", ["-c", "command -v gh"]).status !== 0;
 if (missing) process.stderr.write("Skipping the tests of the real gh on the sandbox: put gh on PATH.\n");
 
 const GATED = fileURLToPath(new URL("../../examples/gate-step.yml", import.meta.url));
+/** Enough that a diff does not fit in a socket's buffer. */
+const LINES = 60_000;
 const PATIENTLY = { timeout: 120_000, interval: 200 };
 
 /** Runs a line in a clone of the sandbox's repository. */
@@ -57,7 +59,7 @@ async function openShells(): Promise<{ agent: Shell; maintainer: Shell; home: st
 }
 
 function propose(agent: Shell, name: string): Promise<string> {
-  return agent(`git switch -qc ${name} origin/main && echo ${name} > ${name}.txt && git add .
+  return agent(`git switch -qc ${name} origin/main && seq ${LINES} > ${name}.txt && git add .
     git commit -qm 'Add ${name}' -m 'It was missing.' && git push -qu origin ${name} && gh pr create --fill`);
 }
 
@@ -96,8 +98,8 @@ it.skipIf(missing)("an agent's pull request is refused until a maintainer approv
   await expectCheck(agent, 1, "pass");
   const fields = "additions,files,commits,mergeable,mergeStateStatus,reviews,latestReviews,statusCheckRollup";
   expect(JSON.parse(await agent(`gh pr view --json ${fields}`))).toMatchObject({
-    additions: 1,
-    files: [{ path: "hello.txt", additions: 1, deletions: 0 }],
+    additions: LINES,
+    files: [{ path: "hello.txt", additions: LINES, deletions: 0 }],
     commits: [{ messageHeadline: "Add hello", messageBody: "It was missing.", authors: [{ login: "agent[bot]" }] }],
     mergeable: "MERGEABLE",
     mergeStateStatus: "CLEAN",

@@ -93,6 +93,11 @@ test("a mutation is refused as its REST route would be, with the cause", async (
   expect(await refusal("reviewer", "enablePullRequestAutoMerge", pull)).toContain("not allowed");
   expect((await get("pulls/1")).state).toBe("open");
 
+  expect(await refusal("reviewer", "updatePullRequestBranch", `${pull} expectedHeadOid: "${base.sha}"`)).toMatch(
+    /head/i,
+  );
+  expect(await get("pulls/1/comments")).toEqual([]);
+
   await ok("maintainer", "POST /_sandbox/merge-queue/enable", {});
   expect(await refusal("reviewer", "enablePullRequestAutoMerge", pull)).toBeUndefined();
   expect(sandbox.webhooks.log.map(({ event }) => event)).toContain("merge_group");

@@ -9,6 +9,7 @@ import { addReview, type NewReview } from "../model/reviews.ts";
 import { setDraft } from "../model/set-draft.ts";
 import { landingBranchOf } from "../model/stacks.ts";
 import { openIssue } from "../model/threads.ts";
+import { updateBranch } from "../model/update-branch.ts";
 import { type ThreadUpdate, updateThread } from "../model/update-thread.ts";
 import { parseNodeId } from "../payloads/node-id.ts";
 import { dequeue, enqueue } from "../queue/merge-queue.ts";
@@ -76,6 +77,9 @@ export function mutationRoot(world: World, viewer: Caller): object {
     },
     updatePullRequest: onPull((repo, pull, input: Text & { baseRefName?: string | null }) =>
       updateThread(world, repo, actor, pull, { ...edited(input), base: input.baseRefName ?? undefined }),
+    ),
+    updatePullRequestBranch: onPull((repo, pull, input: Merge) =>
+      updateBranch(world, repo, actor, pull, input.expectedHeadOid ?? undefined),
     ),
     closePullRequest: onPull((repo, pull) => updateThread(world, repo, actor, pull, { state: "closed" })),
     reopenPullRequest: onPull((repo, pull) => updateThread(world, repo, actor, pull, { state: "open" })),

@@ -20,6 +20,10 @@ const MUTATIONS: Record<string, [input: string, payload: string]> = {
     PULL,
   ],
   updatePullRequest: ["pullRequestId: ID! title: String body: String baseRefName: String", PULL],
+  updatePullRequestBranch: [
+    "pullRequestId: ID! expectedHeadOid: GitObjectID updateMethod: PullRequestBranchUpdateMethod",
+    PULL,
+  ],
   closePullRequest: ["pullRequestId: ID!", PULL],
   reopenPullRequest: ["pullRequestId: ID!", PULL],
   convertPullRequestToDraft: ["pullRequestId: ID!", PULL],
@@ -46,6 +50,7 @@ export const MUTATION_SCHEMA = `
 type Mutation
 ${declared.join("")}
 type IssueCommentEdge { node: IssueComment }
+enum PullRequestBranchUpdateMethod { MERGE }
 enum IssueClosedStateReason { COMPLETED NOT_PLANNED }
 enum PullRequestReviewEvent { COMMENT APPROVE REQUEST_CHANGES }
 `;

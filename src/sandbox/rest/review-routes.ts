@@ -28,6 +28,9 @@ export const reviewRoutes: Routes = {
     return reply(call, await addReview(world, repo, actor, pull, { event, body, commit: commit_id }));
   },
 
+  // Comments on lines, which the sandbox does not take.
+  "GET /repos/:owner/:repo/pulls/:number/comments": (call) => call.pull && { status: 200, body: [] },
+
   "GET /repos/:owner/:repo/pulls/:number/reviews/:id": (call) => reply(call, reviewOf(call)),
 
   "PUT /repos/:owner/:repo/pulls/:number/reviews/:id": (call) => {

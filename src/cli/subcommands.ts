@@ -298,6 +298,7 @@ const SUBCOMMANDS = [
     .option("--from <GIT_DIR>", "start from a clone of this repository")
     .option("--json", 'print {"api", "web", "repo", "remote", "env"} on one line when ready')
     .option("--app-url <URL>", "start no App, and deliver webhooks to URL/api/github/webhooks", parseUrl)
+    .addHelpText("after", "\nTo point countersign and gh at it, source env.sh or agent-env.sh from its data folder.")
     .action(lazily(() => import("./commands/sandbox.ts"), "runSandbox")),
   new Command("jobs")
     .description("show the queue at DATABASE_URL, and the jobs in it that have failed")

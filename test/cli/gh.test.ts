@@ -52,10 +52,10 @@ async function openShells(): Promise<{ agent: Shell; maintainer: Shell; home: st
     };
     return Object.assign(succeed, { attempt });
   };
-  const agent = shell(printed(/^ +(\. .*# as agent.*)/m));
+  const agent = shell(printed(/As agent\[bot\] +(.*)/));
   await agent(`git clone ${printed(/git clone (\S+)/)} .
     git config user.name Agent && git config user.email 'agent[bot]@users.noreply.github.com'`);
-  return { agent, maintainer: shell(printed(/^ +(\. .*# as maintainer)/m)), home };
+  return { agent, maintainer: shell(printed(/As maintainer +(.*)/)), home };
 }
 
 function propose(agent: Shell, name: string): Promise<string> {

@@ -86,7 +86,7 @@ it("explains itself without --json, and keeps a --data folder", async () => {
 it("refuses a --data folder that another sandbox is using, until that one ends", async () => {
   const cwd = tempFolder();
   const args = ["sandbox", "--data", "kept", "--app-url", await listen(() => {})];
-  const first = runCli(cwd, args);
+  const first = runCli(cwd, args, { TMPDIR: cwd });
   await first.printed(/Ctrl-C/);
   const { status, stderr } = await runCli(cwd, args).finished;
   expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining("Another sandbox is using") });

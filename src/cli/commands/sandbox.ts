@@ -107,8 +107,8 @@ ${app}
 
 Point countersign and gh at the sandbox, in a new shell:
 
-  ${shells.maintainer}        # as maintainer
-  ${shells.agent}  # as agent[bot]
+  As maintainer  ${shells.maintainer}
+  As agent[bot]  ${shells.agent}
 
 The users are maintainer, reviewer, reviewer2, outsider and agent[bot]. A user's token is its login.
 Propose a change in the agent's shell, then open the page and approve it as reviewer:

@@ -2,6 +2,13 @@
 //
 // Surveys histories for agents' marks, after `npm run build`. It counts the commits that each agent marked, and ranks
 // the trailers and authors of the other commits by how many of the clones have them: a new agent shows up among those.
+// Every ref is read, so a rebased commit counts more than once. Work that has no mark at all cannot show.
+//
+// The marks come from agents' sources, other projects' lists and 69 public repositories. The figures in the docs are from
+// 16 others, most of them chosen because they use agents, and their samples are the commits with the lowest ids:
+// alloy-rs/alloy, bytedance/deer-flow, coleam00/Archon, containers/podman-compose, github/github-mcp-server,
+// google/adk-python, jj-vcs/jj, jlowin/fastmcp, modelcontextprotocol/python-sdk, nix-community/home-manager,
+// open-telemetry/opentelemetry-python, oraios/serena, pallets/flask, rtk-ai/rtk, strands-agents/sdk-python, wevm/viem.
 import { execFileSync } from "node:child_process";
 import { agentsOfCommit } from "../dist/core/policy/marks.js";
 

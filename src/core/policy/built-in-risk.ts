@@ -3,8 +3,8 @@ import type { Digest } from "../ids.ts";
 import { DEPENDABOT, RENOVATE } from "./known-agents.ts";
 
 /**
- * The paths that have a class in every repository. docs/built-in.md says how to add one. Names are in lower case, since
- * they are tested on a folded path (see `foldPath`), and `*` stays within one name.
+ * The paths that have a class in every repository. Names are in lower case, since they are tested on a folded path (see
+ * `foldPath`), and `*` stays within one name.
  */
 interface PathList {
   /** Files, in any folder. A folder of that name holds ordinary code. */
@@ -49,7 +49,10 @@ const MERGING: PathList = {
   atRoot: ".cm",
 };
 
-/** What agents read as instructions, and their settings: permissions, hooks, tools and what they may not see. */
+/**
+ * What agents read as instructions, and their settings: permissions, hooks, tools and what they may not see. An editor's
+ * settings configure its agent, and where a file system ignores letter case a page named `gemini.md` is `GEMINI.md`.
+ */
 const AGENTS: PathList = {
   folders: `
     .github/instructions .github/prompts .github/agents .github/chatmodes .github/skills .github/hooks .github/copilot
@@ -136,7 +139,6 @@ const HOOKS: PathList = {
   `,
 };
 
-/** By the names that docs/built-in.md gives them. */
 export const PATH_LISTS = {
   CI,
   "Approving and merging": MERGING,

@@ -4,13 +4,19 @@ export const RENOVATE = 29139614;
 /** The name of a mark that says only that some AI tool did the work. */
 export const UNKNOWN_AGENT = "unknown";
 
-/** A coding agent and the marks that it leaves, all in lower case. docs/built-in.md says how to add one. */
+/**
+ * A coding agent and the marks that it leaves, all in lower case. bench/marks.js finds marks that are missing. Bots that
+ * mainly review are left out, and are governed like any other bot.
+ */
 interface CodingAgent {
   /** The key under a policy's `agents` whose `may` its marks bring. */
   name: string;
   /** Bots whose ids a policy gets without asking GitHub. Add none: it would change what some policies mean. */
   pinned?: Record<string, number>;
-  /** Its other bots by login, with the id on github.com. That is null if it is not known or the login is a former one. */
+  /**
+   * Its other bots by login, with the id on github.com. That is null if it is not known or the login is a former one.
+   * Take it from the noreply address in a commit that GitHub made: those that tools write often have a wrong one.
+   */
   bots?: Record<string, number | null>;
   /** The logins of ordinary accounts whose noreply addresses it commits under. */
   users?: string[];
@@ -23,7 +29,7 @@ interface CodingAgent {
   words?: string[];
   /** The starts of lines that it writes in the body of a message. */
   lines?: RegExp[];
-  /** The starts of the names that it gives to branches. */
+  /** The starts of the names that it gives to branches, if people would not choose such a name. */
   branches?: RegExp[];
 }
 

@@ -11,23 +11,32 @@ export interface ClientOptions {
   repo?: string;
   /** The App whose checks are believed. Default: `COUNTERSIGN_APP_ID` or `APP_ID`. */
   appId?: number | string;
-  /** Default: `GH_TOKEN`, `GITHUB_TOKEN` or `gh auth token`. */
+  /** Default: `GH_TOKEN`, `GITHUB_TOKEN`, on an Enterprise Server `GH_ENTERPRISE_TOKEN`, or `gh auth token`. */
   token?: string;
+  /** The variables that defaults are read from, and that a command will run with. Default: the process's. */
   env?: Record<string, string | undefined>;
+  /** The folder whose clone gives the defaults, and in which a command will run. Default: the process's. */
   cwd?: string;
   /** Where people answer. Default: the branch's open pull request, or else one issue for the session. */
   issue?: number;
-  /** How many milliseconds to wait for a person. Default: an hour. With 0, it proposes and does not wait. */
+  /**
+   * How many milliseconds to wait for a person. Default: an hour. With 0, it proposes and rejects with `Timeout`: ask
+   * again after the approval. The App may take a minute more to confirm a claim.
+   */
   timeout?: number;
-  /** Lets calls be posted in a public repository. */
+  /** Lets calls be posted in a public repository. Without it they are refused there, and nothing is posted. */
   publish?: boolean;
   /** Goes into each action, so that no other session can use its approval. */
   session?: string;
 }
 
 export interface AuthorizeOptions {
-  /** Ends the wait at once. It rejects with the signal's reason, or with a `Timeout` for `AbortSignal.timeout`. */
+  /**
+   * Ends the wait at once. It rejects with the signal's reason, or with a `Timeout` for `AbortSignal.timeout`. A claim
+   * that was on its way is spent.
+   */
   signal?: AbortSignal;
+  /** In place of the client's. */
   timeout?: number;
   /** Is called whenever what it waits for changes. */
   onProgress?(message: string, standing: Standing): void;
@@ -60,7 +69,10 @@ export interface Client {
   report(ticket: Ticket, outcome: Outcome): Promise<void>;
   /** Whether a commit has been pushed to the repository. */
   hasCommit(commit: string, options?: { signal?: AbortSignal }): Promise<boolean>;
-  /** The policy in force: the default branch's on GitHub, or else the organization's. It rejects if the token can see neither. */
+  /**
+   * The policy in force: the default branch's on GitHub, or else the organization's, or the defaults. It rejects with
+   * `InvalidPolicy`, `UnseenPolicy` or `Outage`. Nothing is cached, and only the App finds a login that has no account.
+   */
   policy(options?: { signal?: AbortSignal }): Promise<Policy>;
 }
 

@@ -22,13 +22,13 @@ abstract class NotAuthorized extends UserError implements Standing {
   lines: string[] = [];
 }
 
-/** The gate said no, or the call may not be proposed. */
+/** The gate said no, another caller took the approval, or the call may not be proposed. */
 export class Refusal extends NotAuthorized {
   override name = "Refusal";
   override exitCode = EXIT.blocked;
 }
 
-/** The time ran out before a yes or a no. */
+/** The time ran out before a yes or a no. An outage or a rate limit counts as waiting. */
 export class Timeout extends NotAuthorized {
   override name = "Timeout";
   override exitCode = EXIT.timeout;
@@ -45,6 +45,7 @@ export class UnseenPolicy extends UserError {
   override name = "UnseenPolicy";
 }
 
+/** A policy has mistakes. Each of the `problems` has its line and column. */
 export class InvalidPolicy extends UserError {
   override name = "InvalidPolicy";
   readonly problems: Problem[];

@@ -13,7 +13,10 @@ import { explainCall, explainProposed } from "../core/verdict/explain-call.ts";
 import type { CallExplanation, Explained } from "../core/verdict/explained.ts";
 import type { RiskClass } from "../core/verdict/risk-class.ts";
 
-/** The SHA-256 that an approval of this action names. It takes the `action` of `countersign digest --json` too. */
+/**
+ * The SHA-256 that an approval of this action names. Add the client's `session` to a call, if it has one. It takes the
+ * `action` of `countersign digest --json` too.
+ */
 export function digest(action: Action | { v: 1; kind: "pull_request" | "workflow_dispatch" }): string {
   return digestOf(completeAction(action as Action));
 }
@@ -31,7 +34,10 @@ export type Call =
   | { kind: "tool"; name: string; arguments?: unknown; writes?: string[] }
   | { kind: "command"; argv: readonly string[]; env?: Record<string, string> };
 
-/** A pull request, by the ordinary files that it changes. A path by itself is one that is modified. */
+/**
+ * A pull request, by the ordinary files that it changes. A path by itself is one that is modified. The App also knows
+ * contents, modes, moves and code owners, so it may ask otherwise.
+ */
 export interface Changes {
   kind: "pull_request";
   changes: readonly (string | { path: string; kind: "add" | "modify" | "delete" })[];

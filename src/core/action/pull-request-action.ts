@@ -32,7 +32,12 @@ export interface PullRequestAction {
   changes: Change[];
 }
 
-/** The normalized action of a pull request into the branch `target`, from its changes in any order. */
+/**
+ * The normalized action of a pull request into the branch `target`, from its changes in any order. Nothing simpler will
+ * do. The head's commit or tree changes with every rebase. `git patch-id` ignores white space, so a Python block and its
+ * dedented twin share one. The text of `git diff` depends on git's version and settings. GitHub's list of files stops
+ * at 3,000, has no modes, and cannot be pinned to a commit.
+ */
 export function pullRequestAction(target: string, changes: readonly RawChange[]): PullRequestAction {
   return atOnce(normalizing(target, changes));
 }

@@ -28,6 +28,10 @@ const SOLO_HELP = "for one maintainer: every pull request needs an approval, and
 const ISSUE_HELP =
   "where people answer (default: the branch's open pull request, or else this account's issue for calls)";
 const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
+const STATUS_HELP =
+  "--json has pull, head, state (passed, waiting, blocked, pending or closed), verdict (the check's conclusion), reasons,\n" +
+  "next (the step to take), lines (what a person would approve with), denials (each by and why), digest, revision and url.\n" +
+  "Under mode: observe, neutral counts as passed. One that was merged without passing is closed.";
 const secretOption = repeatableOption("--secret <NAME>", SECRET_HELP);
 const showOption = repeatableOption(
   "--show <FILE>",
@@ -47,7 +51,10 @@ function clientCommand(name: string): Command {
       // An option that was meant for the program may carry a password.
       outputError: (text, write) => write(text.replace(/(unknown option '(?:--[\w-]*|-.)).*'/s, "$1'")),
     })
-    .addHelpText("after", "\nThe token comes from GH_TOKEN or GITHUB_TOKEN, and goes only to GitHub.");
+    .addHelpText(
+      "after",
+      "\nThe token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN or gh, and goes only to GitHub.",
+    );
 }
 
 const ledger = new Command("ledger").description("read the signed record of what was proposed, approved and done");
@@ -139,11 +146,16 @@ const SUBCOMMANDS = [
     .argument("<HEAD>", "the branch or commit to merge")
     .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
     .option("--json", 'print {"digest", "action"}')
+    .addHelpText(
+      "after",
+      "\nIt reads only commits and trees, and never fetches.\nExit codes: 0 printed, 1 no digest can be made.",
+    )
     .action(lazily(() => import("./commands/digest.ts"), "printDigest")),
   clientCommand("status")
     .description("print a pull request's verdict, its reason codes and the next step")
     .argument("<PR>", "the pull request's number", parseThread)
     .option("--json", "print one line of JSON")
+    .addHelpText("after", STATUS_HELP)
     .addHelpText("after", "Exit codes: 0 passed, 1 error, 2 waiting, 3 blocked, 4 no verdict yet, 5 closed.")
     .action(lazily(() => import("./commands/status.ts"), "showStatus")),
   clientCommand("wait")
@@ -152,6 +164,7 @@ const SUBCOMMANDS = [
     .addOption(timeoutOption)
     .option("--until-approved", "also wait through a failure that a person can approve away, such as digest-mismatch")
     .option("--json", "print one line of JSON")
+    .addHelpText("after", `${STATUS_HELP}\nIt waits through cannot-evaluate and outages, and never through a denial.`)
     .addHelpText("after", "Exit codes: 0 passed, 1 error, 3 blocked, 5 closed, 6 out of time.")
     .action(lazily(() => import("./commands/status.ts"), "wait")),
   clientCommand("inbox")
@@ -190,7 +203,12 @@ const SUBCOMMANDS = [
     .addOption(repeatableOption("--bind <PATH>", "bind this file or folder even if it is ignored and nothing names it"))
     .addOption(repeatableOption("--unbound <PATH>", "leave out this file or folder, and tell the approver so"))
     .addOption(timeoutOption)
-    .addHelpText("after", `The exit code is the program's, or ${NOT_RUN} if it was not run.`)
+    .addHelpText(
+      "after",
+      `The exit code is the program's, or ${NOT_RUN} if it was not run. With 126 it could not be started, and with 127 it was\n` +
+        "not found: the approval is then spent. SIGINT, SIGTERM, SIGHUP and SIGQUIT reach the program, and end exec if they\n" +
+        "end it. Any other signal that ends it gives 128 plus its number.",
+    )
     .exitOverride(({ exitCode }) => process.exit(exitCode && NOT_RUN))
     .action(lazily(() => import("./commands/propose.ts"), "exec")),
   clientCommand("request")
@@ -201,7 +219,10 @@ const SUBCOMMANDS = [
     .addOption(secretOption)
     .addOption(showOption)
     .addOption(timeoutOption)
-    .addHelpText("after", "Exit codes: 0 claimed, 1 error, 3 refused, 6 out of time.")
+    .addHelpText(
+      "after",
+      "It prints the digest once it holds the claim.\nExit codes: 0 claimed, 1 error, 3 refused, 6 out of time.",
+    )
     .action(lazily(() => import("./commands/propose.ts"), "request")),
   clientCommand("mcp")
     .description("stand in front of an MCP server, and make its tool calls wait for approval")
@@ -259,6 +280,8 @@ const SUBCOMMANDS = [
     .addHelpText(
       "after",
       "\nThe App's credentials are read as for serve. With an admin's token in GH_TOKEN, bypass lists and classic protection are read too." +
+        '\n--json prints {"repository", "ok", "findings"}, or for ORG {"organization", "ok", "findings", "repositories"}.' +
+        "\nA finding has a topic, a status (ok, warning, problem or unchecked), a message and, unless it is ok, a fix." +
         "\nExit codes: 0 no problem found, 1 could not start, 2 problems found, or a repository could not be read.",
     )
     .action(lazily(() => import("./commands/install.ts"), "doctor")),

@@ -7,6 +7,7 @@ import type { BuiltIn } from "../core/policy/built-in-risk.ts";
 import { unlimited } from "../core/policy/comparisons.ts";
 import type { Contract } from "../core/policy/contract.ts";
 import { assess } from "../core/verdict/assess.ts";
+import type { Called } from "../core/verdict/call-needs.ts";
 import { decide, type Facts, LOGIC } from "../core/verdict/decide.ts";
 import type { Verdict } from "../core/verdict/verdict.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
@@ -37,8 +38,7 @@ export class Auditor {
     const found = { ...dossier };
     const { contract, authority } = found;
     follow(dossier, event);
-    if (event.type === "repeatable")
-      this.#checkRepeatable(event.binding.digest, contract as Digest, authority?.matches);
+    if (event.type === "repeatable") this.#checkRepeatable(event.binding.digest, contract as Digest, authority?.called);
     if (event.type === "restated") this.#checkRestated(dossier, contract, event.contract);
     if (event.type === "decided") replay(event, this.documents);
     if (event.type === "objective-accepted") this.#memory.set(`${proposal}/${event.draft}`, "");
@@ -81,13 +81,16 @@ export class Auditor {
     insist(!used || !this.#redacted.has(used), "it runs an action that had been redacted");
   }
 
-  #checkRepeatable(digest: Digest, contract: Digest, matches: { id: string; fit: string }[] = []): void {
+  #checkRepeatable(digest: Digest, contract: Digest, called?: Called): void {
     const { documents } = this;
-    const { calls = [] } = documents.get<Contract>(contract).policy;
-    const asking = matches.flatMap(({ id, fit }) =>
-      calls.filter((one) => one.id === id && one.approvals > 0).map(({ repeat }) => repeat && fit !== "unread"),
-    );
-    insist(asking.length > 0 && asking.every(Boolean), "it lets a call repeat that the policy allows only once");
+    const { policy } = documents.get<Contract>(contract);
+    const layers = [{ ...policy, ...called }, ...(policy.floor ? [{ ...policy.floor, ...called?.floor }] : [])];
+    for (const { calls = [], matches = [] } of layers) {
+      const asking = matches.flatMap(({ id, fit }) =>
+        calls.filter((one) => one.id === id && one.approvals > 0).map(({ repeat }) => repeat && fit !== "unread"),
+      );
+      insist(asking.length > 0 && asking.every(Boolean), "it lets a call repeat that the policy allows only once");
+    }
     insist(
       documents.withheld.has(digest) || "session" in documents.action(digest),
       "it lets a call repeat in no session",

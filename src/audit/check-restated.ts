@@ -12,17 +12,25 @@ import { insist } from "./flaw.ts";
  * compares what they need, and shares no code with the rule by which the App kept the revision.
  */
 export function checkRestated(before: Contract, after: Contract, approved: Action[]): void {
+  const top = ({ policy: { floor, ...policy }, ...rest }: Contract): Contract => ({ ...rest, policy });
+  const floor = (contract: Contract): Contract => ({ ...contract, policy: contract.policy.floor ?? contract.policy });
+  checkLayer(top(before), top(after), approved);
+  if (before.policy.floor || after.policy.floor) checkLayer(floor(before), floor(after), approved);
+}
+
+function checkLayer(before: Contract, after: Contract, approved: Action[]): void {
   insist(besidesEntries(before) === besidesEntries(after), "it keeps a revision across a change that bears on all");
   for (const action of approved)
     insist(needs(action, before) === needs(action, after), "it keeps an approval across a change of what is needed");
 }
 
 function besidesEntries({ policy, ...rest }: Contract): string {
-  const { risk, criteria, calls, agents, trusted, labels, ...settings } = policy;
+  const { risk, criteria, calls, agents, trusted, labels, required, inherited, ...settings } = policy;
   return canonicalJson({ settings, ...rest });
 }
 
-function needs(action: Action, contract: Contract): string {
+function needs(action: Action, { policy: { required, inherited, ...policy }, ...terms }: Contract): string {
+  const contract = { ...terms, policy };
   const known = { ...NOBODY, ...calledOf(action, contract.policy, []) };
   const { items, call, requirements, denied } = unlimited(() => assess(action, contract, known));
   const judged = (call ? [call] : items).map((one) => [one.class, one.criterion]);

@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Digest, Oid, SessionId } from "../core/ids.ts";
 import type { EventOf, LedgerEvent } from "../core/ledger/events.ts";
 import type { WireAmendment } from "../core/ledger/wire-documents.ts";
+import type { Called } from "../core/verdict/call-needs.ts";
 import { insist } from "./flaw.ts";
 
 // A second opinion on the App's state. It knows only the ledger's format, and shares no rule and no type with `apply`.
@@ -23,7 +24,7 @@ export interface Dossier {
   deniers: number[];
   allowances: { comment: string; key: string }[];
   /** The last decision, if it authorized. */
-  authority: { head: Oid; binding: Binding; grants: Grant[]; matches?: { id: string; fit: string }[] } | null;
+  authority: { head: Oid; binding: Binding; grants: Grant[]; called?: Called } | null;
   claim: Binding | null;
   /** Who last proposed it, and the latest claims whose outcomes have not been reported. */
   proposer?: number;
@@ -37,8 +38,8 @@ export function newDossier(): Dossier {
   return { ...none, governed: false, revision: 0, grants: [], deniers: [], allowances: [], used: [] };
 }
 
-export function allowanceKey({ by, comment, patterns, limited }: z.infer<typeof WireAmendment>): string {
-  return JSON.stringify([by.id, comment, patterns, limited ?? false]);
+export function allowanceKey({ by, comment, patterns, limited, only }: z.infer<typeof WireAmendment>): string {
+  return JSON.stringify([by.id, comment, patterns, limited ?? false, ...(only ? [only] : [])]);
 }
 
 /** Adds an event to the dossier, insisting that the earlier ones allow it. */
@@ -198,8 +199,8 @@ function weigh(dossier: Dossier, { head, facts, verdict }: EventOf<"decided">): 
   const denied = facts.denials.map(({ by }) => by.id);
   for (const id of dossier.deniers) insist(denied.includes(id), `it leaves out the denial by account ${id}`);
   const authorized = verdict.reasons.some(({ code }) => code === "authorized");
-  const matches = facts.called?.matches;
-  return authorized && digest && session ? { head, binding: { digest, session, revision }, grants, matches } : null;
+  const { called } = facts;
+  return authorized && digest && session ? { head, binding: { digest, session, revision }, grants, called } : null;
 }
 
 function insistOnAuthority(dossier: Dossier, binding: Binding | null, act: string): void {

@@ -10,11 +10,21 @@ import { type Account, type Digest, SessionId } from "../core/ids.ts";
 import { NOBODY } from "../core/policy/approver.ts";
 import { ownerSets, ownerSetsOfRepair, ownersRequirement } from "../core/policy/codeowners.ts";
 import type { ChangeKind, Obligation } from "../core/policy/contract.ts";
+import { layersOf } from "../core/policy/layers.ts";
+import {
+  type Origin,
+  originOf,
+  originOfClass,
+  originOfCriterion,
+  type Sourced,
+  saidOnce,
+} from "../core/policy/origin.ts";
 import { linesFor, NO_OWNERS, type OwnersFile } from "../core/policy/owners-file.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { atOnce } from "../core/steps.ts";
 import { assess, type Capability, capabilitiesOf } from "../core/verdict/assess.ts";
 import { decide } from "../core/verdict/decide.ts";
+import { ownersOf } from "../core/verdict/layered.ts";
 import type { RiskClass } from "../core/verdict/risk.ts";
 import type { Obstacle, Outcome, Reason, Shortfall } from "../core/verdict/verdict.ts";
 import { Lacking } from "../git/clone.ts";
@@ -42,6 +52,9 @@ export type ExplainedChange = ({ path: string } | { pathHex: string }) & {
   kind: ChangeKind;
   class: RiskClass;
   criterion: string | null;
+  /** With `extends` or a floor, where the rule that gives its class and its criterion came from. */
+  classFrom?: Origin;
+  criterionFrom?: Origin;
   /** The agents whose capabilities leave it out. */
   forbiddenTo: readonly string[];
   /** The other path of a file that was moved. */
@@ -59,7 +72,7 @@ export interface Explanation {
   capabilities: Capability[];
   changes: ExplainedChange[];
   needs: Shortfall[];
-  obligations: Obligation[];
+  obligations: (Obligation & Sourced)[];
   allow: string | null;
   /** What the check would say of the obstacle, if there is one. */
   wayOut: string | null;
@@ -69,22 +82,27 @@ export interface Explanation {
 /** The verdict on an action that this agent has just proposed: under no objective, with no approval and no check run. */
 export async function explainAction(
   { base, action, obstacle, moves, notes }: Findings,
-  { agent, policy }: { agent: Account; policy: Policy },
+  { agent, policy, limitedAs }: { agent: Account; policy: Policy; limitedAs?: string[] },
   readOwners: () => Promise<OwnersFile>,
 ): Promise<Explanation> {
-  const parties = { ...NOBODY, author: agent, agents: [agent], moves };
+  const parties = { ...NOBODY, author: agent, agents: [agent], limitedAs, moves };
   const contract = { policy, objectives: [], amendments: [] };
   const assessment = assess(action, contract, parties);
   const paths = assessment.owned.map(({ path }) => path.text);
-  const { lines, sets } = await (paths.length > 0 ? readOwners() : Promise.resolve(NO_OWNERS))
-    .then((file) => ({ lines: atOnce(linesFor(paths, file)), sets: atOnce(ownerSets(paths, file)) }))
-    .catch((error) => ({ lines: [], sets: ownerSetsOfRepair(paths, error) }));
+  const { lines, setsOf } = await (paths.length > 0 ? readOwners() : Promise.resolve(NO_OWNERS))
+    .then((file) => {
+      const [lines, all] = [atOnce(linesFor(paths, file)), atOnce(ownerSets(paths, file))];
+      return { lines, setsOf: (some: string[]) => (some.length < paths.length ? atOnce(ownerSets(some, file)) : all) };
+    })
+    .catch((error) => ({ lines: [], setsOf: (some: string[]) => ownerSetsOfRepair(some, error) }));
   const owned = new Map(assessment.owned.map((item, index) => [item, lines[index]?.owners.toSorted()]));
   const inForce = { digest: action && digest(action), session: SessionId.parse("explain"), revision: 1 };
   const unanswered = { approvals: [], denials: [], proofs: [], uses: {} };
   // As written: only GitHub knows which of them can write.
   const asWritten = (name: string): { name: string } => ({ name });
-  const owners = sets.map((set) => ownersRequirement(set, set.names.map(asWritten)));
+  const owners = ownersOf(policy, assessment, (some) =>
+    setsOf(some).map((set) => ownersRequirement(set, set.names.map(asWritten))),
+  );
   const obstacles = obstacle ? [obstacle] : [];
   const proposal = { ...parties, ...inForce, governed: true, obstacles, action, contract, owners };
   const { outcome, reasons, shortfalls } = decide({ ...proposal, ...unanswered, now: Date.now() }, assessment);
@@ -95,21 +113,31 @@ export async function explainAction(
     class: action && assessment.class,
     outcome,
     reasons,
-    capabilities: capabilitiesOf(policy, parties),
+    capabilities: saidOnce(capabilitiesOf(policy, parties)),
     changes: assessment.items.map((item) => {
       const { before, after, ...name } = item.change;
+      const [classFrom, criterionFrom] = [
+        originOfClass(policy, item).from,
+        originOfCriterion(policy, item.criterion).from,
+      ];
       return {
         ...name,
         kind: before === null ? "add" : after === null ? "delete" : "modify",
         class: item.class,
         criterion: item.criterion,
+        ...(classFrom && { classFrom }),
+        ...(criterionFrom && { criterionFrom }),
         forbiddenTo: item.forbiddenTo,
         move: item.move?.path.text ?? null,
         owners: owned.get(item) ?? [],
       };
     }),
     needs: action ? shortfalls : [],
-    obligations: policy.obligations,
+    obligations: saidOnce(
+      layersOf(policy).flatMap((layer) =>
+        layer.obligations.map((one) => ({ ...one, ...originOf(policy, layer, `obligations.${one.id}`) })),
+      ),
+    ),
     allow: patterns.length > 0 ? `/allow ${patterns.join(" ")}` : null,
     wayOut: obstacle && explainReason(obstacle),
     notes,

@@ -11,30 +11,54 @@ import { POLICY_SOURCE, policySource } from "../github/repository.ts";
 import { explain, plainOctokit, type Target } from "./connect.ts";
 import { InvalidPolicy, UnseenPolicy } from "./errors.ts";
 
+const TEXT = `hintFile: object(expression: "HEAD:${POLICY_PATH}") { ... on Blob { text } }`;
+
 const QUERY = `query($owner: String!, $repo: String!) {
   repository(owner: $owner, name: $repo) {
-    databaseId ${POLICY_SOURCE.fields} hintFile: object(expression: "HEAD:${POLICY_PATH}") { ... on Blob { text } }
+    databaseId ${POLICY_SOURCE.fields} ${TEXT}
   }
+  hintShared: repository(owner: $owner, name: "${SHARED_REPOSITORY}") { ${TEXT} }
   ${POLICY_SOURCE.roots}
 }`;
 
 const { maybeShared, ...own } = POLICY_SOURCE.shape;
 const hintFile = z.object({ text: z.string().nullish() }).nullable();
-const reply = z.object({ repository: z.object({ ...own, databaseId: z.number(), hintFile }), maybeShared });
+const reply = z.object({
+  repository: z.object({ ...own, databaseId: z.number(), hintFile }),
+  hintShared: z.object({ hintFile }).nullable(),
+  maybeShared,
+});
 
-/** The policy in force. It takes one request, or two for an organization's. */
+/** The policy in force. It takes one request. */
 export async function readPolicy(target: Target, signal?: AbortSignal): Promise<Policy> {
   const { owner, repo: name } = target.repository;
   const octokit = plainOctokit(target, signal);
   try {
-    const { repository, maybeShared } = await new Connection(octokit).graphql(QUERY, target.repository, reply);
+    const { repository, hintShared, maybeShared } = await new Connection(octokit).graphql(
+      QUERY,
+      target.repository,
+      reply,
+    );
     const github = new RepositoryConnection(octokit, { id: repository.databaseId, installation: 0, owner, name });
-    const holder = holderOf(github, Buffer.from(repository.hintFile?.text ?? ""));
-    const { parsed, origin } = await findPolicy(holder, target.appId, policySource({ ...repository, maybeShared }));
+    const holder = holderOf(
+      github,
+      [repository, hintShared].map((one) => Buffer.from(one?.hintFile?.text ?? "")),
+    );
+    const { parsed, origin, follows } = await findPolicy(
+      holder,
+      target.appId,
+      policySource({ ...repository, maybeShared }),
+    );
     if (origin === "defaults" && !maybeShared) {
       throw new UnseenPolicy(
         `${owner}/${name} has no ${POLICY_PATH}, and this token sees no ${owner}/${SHARED_REPOSITORY}, which could hold its policy. ` +
           "Add that file to the default branch, or use a token that can read both repositories.",
+      );
+    }
+    if (follows && !maybeShared) {
+      throw new UnseenPolicy(
+        `The policy of ${owner}/${name} extends its organization's, and this token sees no ${owner}/${SHARED_REPOSITORY}. ` +
+          "Use a token that can read both repositories.",
       );
     }
     if ("policy" in parsed) return parsed.policy;
@@ -48,11 +72,12 @@ export async function readPolicy(target: Target, signal?: AbortSignal): Promise<
   }
 }
 
-/** `known` came with the first answer, and is believed only if it has the blob's id. */
-function holderOf(github: RepositoryConnection, known: Buffer): PolicyHolder {
+/** `known` came with the first answer, and a text is believed only if it has the blob's id. */
+function holderOf(github: RepositoryConnection, known: Buffer[]): PolicyHolder {
   return {
     repository: github.repository,
-    readBlob: async (id, maxBytes) => (objectId("blob", known) === id ? known : readBlob(github, id, maxBytes)),
+    readBlob: async (id, maxBytes) =>
+      known.find((text) => objectId("blob", text) === id) ?? readBlob(github, id, maxBytes),
     isGuarded: (guard, appId) => isGuarded(github, guard, appId),
     sibling: (id, name) => holderOf(github.beside(id, name), known),
   };

@@ -2,6 +2,7 @@
 
 import type { Account } from "./ids.ts";
 import { countsFor, hasRole, type Requirement, type Rights } from "./policy/approver.ts";
+import { layersOf } from "./policy/layers.ts";
 import type { Policy } from "./policy/policy.ts";
 import type { Command } from "./thread/command.ts";
 import type { Notice } from "./thread/notice.ts";
@@ -37,8 +38,11 @@ export function speakerOf(notice: Notice): Account | null {
 }
 
 /** One for each pool that the policy has, whatever a proposal touches. */
-export function everyRequirement({ approvers, risk, calls = [] }: Policy): Requirement[] {
-  const pools = [approvers, ...[...risk, ...calls].flatMap((rule) => rule.approvers ?? [])];
+export function everyRequirement(policy: Policy): Requirement[] {
+  const pools = layersOf(policy).flatMap(({ approvers, risk, calls = [] }) => [
+    approvers,
+    ...[...risk, ...calls].flatMap((rule) => rule.approvers ?? []),
+  ]);
   return pools.map((pool) => ({ approvals: 1, pool, source: { kind: "rule", paths: [] } }));
 }
 

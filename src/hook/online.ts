@@ -10,6 +10,7 @@ import type { ClientAction } from "../core/action/client-action.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import type { AgentCall, Rules } from "../core/hook/judge-calls.ts";
+import { everyCall } from "../core/policy/layers.ts";
 import type { HookOptions } from "./options.ts";
 import { FRESH_FOR, writeCopy } from "./policy-copy.ts";
 import { noteRunning } from "./running.ts";
@@ -45,9 +46,10 @@ export async function isPublic(options: HookOptions): Promise<boolean> {
 export async function currentRules(options: HookOptions, last?: Rules): Promise<Rules> {
   const signal = AbortSignal.timeout(last ? PATIENCE.withCopy : PATIENCE.without);
   try {
-    const { mode, calls = [] } = await clientOf(options).policy({ signal });
-    writeCopy(options, { mode, calls }, FRESH_FOR);
-    return { mode, calls };
+    const policy = await clientOf(options).policy({ signal });
+    const rules = { mode: policy.mode, calls: everyCall(policy) };
+    writeCopy(options, rules, FRESH_FOR);
+    return rules;
   } catch (error) {
     if (!(error instanceof Outage || error === signal.reason)) throw error;
     const cause = error instanceof Outage ? error.message : "GitHub did not answer in time.";

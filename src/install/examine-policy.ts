@@ -1,3 +1,4 @@
+import { everyRequirement } from "../core/doubt.ts";
 import { TooLarge } from "../core/errors.ts";
 import type { Account } from "../core/ids.ts";
 import { ACTIONS_BOT_WARNING, isAgent, isKnownAgent, isTrustable, namesActionsBot } from "../core/policy/agents.ts";
@@ -20,7 +21,12 @@ import type { InstalledPolicy } from "./read-repository.ts";
 
 export async function examinePolicy(github: RepositoryConnection, installed: InstalledPolicy): Promise<Finding[]> {
   const { parsed, origin, unguarded } = installed;
-  const file = origin === "organization" ? `${github.repository.owner}/.github's ${POLICY_PATH}` : POLICY_PATH;
+  const shared = `${github.repository.owner}/.github's ${POLICY_PATH}`;
+  const isAlone = "policy" in parsed && parsed.policy.required && installed.follows;
+  const own = origin === "organization" || isAlone ? shared : POLICY_PATH;
+  const joined =
+    "policy" in parsed && (parsed.policy.floor ? "under the required" : parsed.policy.inherited && "extending");
+  const file = joined ? `${own}, ${joined} ${shared},` : own;
   if (unguarded) {
     const message = `${file} is not obeyed, because its branch has to require this App's check or, if it has no keys, a review. Governed proposals fail with policy-invalid.`;
     return [problem(message, `Run \`countersign protect ${unguarded}\`, and install the App there if you have not.`)];
@@ -42,13 +48,11 @@ export async function examinePolicy(github: RepositoryConnection, installed: Ins
       const fix = "Correct the login, or give the id. A bot's login ends in [bot].";
       findings.push(problem(`${file} names ${login}, and GitHub has no such account.`, fix));
     } else if (!account.bot && policy.trusted?.includes(login)) {
-      const fix = `Take it off that list in ${file}. A bot's login ends in [bot].`;
+      const fix = `Take it off that list in ${own}. A bot's login ends in [bot].`;
       findings.push(warning(`\`trusted\` names ${login}, who is no bot, so that has no effect.`, fix));
     }
   }
-  for (const team of new Set(
-    [policy, ...policy.risk, ...(policy.calls ?? [])].flatMap(({ approvers }) => approvers?.teams ?? []),
-  )) {
+  for (const team of new Set(everyRequirement(policy).flatMap(({ pool }) => pool.teams))) {
     const members = await readTeamMembers(github, team);
     if (members?.length) continue;
     const fault = renderOwnersFault({ why: members ? "empty" : "unknown", text: team });
@@ -56,11 +60,15 @@ export async function examinePolicy(github: RepositoryConnection, installed: Ins
     findings.push(problem(`${file} names approvers, and ${fault}.`, fix));
   }
   if (policy.trusted?.some(namesActionsBot)) {
-    findings.push(warning(ACTIONS_BOT_WARNING, `Take it off that list in ${file}.`));
+    findings.push(warning(ACTIONS_BOT_WARNING, `Take it off that list in ${own}.`));
   }
   if (policy.mode === "observe") {
     const message = `${file} says \`mode: observe\`, so the check blocks nothing.`;
     findings.push(warning(message, "Remove that line when the trial is over."));
+  }
+  if (isAlone) {
+    const message = `${POLICY_PATH} says \`mode: observe\`, so ${shared}, which is required, decides alone.`;
+    findings.push(warning(message, "Remove that line for this repository's own rules to count too."));
   }
   const message = origin === "defaults" ? "There is no policy file, so the defaults apply." : `${file} is valid.`;
   return findings.length > 0 ? findings : [ok(message)];

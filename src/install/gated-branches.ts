@@ -1,5 +1,6 @@
 import type { Oid } from "../core/ids.ts";
-import { expand } from "../core/policy/glob.ts";
+import { expand, isIncluding } from "../core/policy/glob.ts";
+import { layersOf } from "../core/policy/layers.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { checkName, REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { ListedBranch } from "../github/protection.ts";
@@ -24,9 +25,15 @@ export function isGated(name: string, { defaultBranch, policy }: Omit<Layout, "e
 /** The branches that get the required check, and for each pattern one that could be created later. */
 export function gatedBranches(layout: Layout): Branch[] {
   const { policy, defaultBranch, existing } = layout;
-  const patterns = policy.branches?.filter((pattern) => !pattern.startsWith("!"));
-  const future = futureBranches(patterns ? patterns.flatMap(exampleNames) : [defaultBranch], layout);
+  const future = futureBranches(exampleBranches(policy, defaultBranch), layout);
   return [...existing, ...future].filter(({ name }) => isGated(name, layout));
+}
+
+/** A name for each pattern by which some layer of the policy takes branches in. */
+export function exampleBranches(policy: Policy, defaultBranch: string): string[] {
+  return layersOf(policy).flatMap(
+    ({ branches }) => branches?.filter(isIncluding).flatMap(exampleNames) ?? defaultBranch,
+  );
 }
 
 /** A name for each of a pattern's alternatives. */

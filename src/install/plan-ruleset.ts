@@ -1,7 +1,9 @@
-import { expand } from "../core/policy/glob.ts";
+import { expand, isIncluding, matchGlobs } from "../core/policy/glob.ts";
+import { layersOf } from "../core/policy/layers.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { Rule, Ruleset, Targets } from "../github/protection.ts";
+import { exampleBranches, exampleNames, isGated } from "./gated-branches.ts";
 import { commonBypass, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
 
 const NAME = "Countersign";
@@ -99,12 +101,20 @@ function byPullRequest(reviews: number): object[] {
 
 export const DEFAULT_BRANCH = "~DEFAULT_BRANCH";
 
-/** The policy's `branches` as a ruleset spells them. */
-export function rulesetTargets({ branches }: Policy): Targets {
-  if (!branches) return { include: [DEFAULT_BRANCH], exclude: [] };
-  const excluded = branches.filter((pattern) => pattern.startsWith("!")).map((pattern) => pattern.slice(1));
-  const included = branches.filter((pattern) => !pattern.startsWith("!"));
-  return { include: included.flatMap(toFnmatch), exclude: excluded.flatMap(toFnmatch) };
+/** The policy's `branches` as a ruleset spells them. What one layer leaves out stays in if the other gates some of it. */
+export function rulesetTargets(policy: Policy, defaultBranch = ""): Targets {
+  const layers = layersOf(policy);
+  const include = layers.flatMap(({ branches }) => branches?.filter(isIncluding).flatMap(toFnmatch) ?? DEFAULT_BRANCH);
+  const excluded = layers.flatMap(({ branches = [] }) =>
+    branches.filter((one) => !isIncluding(one)).map((one) => one.slice(1)),
+  );
+  const named = exampleBranches(policy, defaultBranch);
+  const isGatedAnyway = (pattern: string): boolean =>
+    [...exampleNames(pattern), ...named]
+      .filter(matchGlobs([pattern]))
+      .some((name) => isGated(name, { policy, defaultBranch }));
+  const exclude = excluded.filter((pattern) => !isGatedAnyway(pattern)).flatMap(toFnmatch);
+  return { include: [...new Set(include)], exclude: [...new Set(exclude)] };
 }
 
 /** GitHub's fnmatch has no braces, escapes or `[^…]`, and its `**` crosses slashes only where a slash follows it. */

@@ -1,17 +1,20 @@
 /** What is said of a command or a tool call, and of no dispatch. */
+
 import type { ExecutionAction } from "../core/action/action.ts";
 import type { CallOutcome } from "../core/thread/command.ts";
 import type { Decision } from "../core/thread/result.ts";
 import { type Execution, isPending, stands } from "../core/thread/state.ts";
-import { type RepeatBar, repeatBar } from "../core/verdict/call-needs.ts";
+import { matchesOf, type RepeatBar, repeatBar } from "../core/verdict/call-needs.ts";
 import { expiry } from "../core/verdict/decide.ts";
 import type { NextStep } from "../core/verdict/next-step.ts";
 import { code, count, exact, inWords, joined, list, some, who } from "./markdown.ts";
+import { renderOrigin } from "./render-origin.ts";
 
 /** The entries of the policy that it matches. */
-export function renderMatches({ facts: { called } }: Decision): string | null {
-  const entries = (called?.matches ?? []).map(
-    ({ id, fit }) => code(id) + (fit === "unread" ? " (in a part that cannot be read)" : ""),
+export function renderMatches({ facts: { called }, contract }: Decision): string | null {
+  const entries = matchesOf(contract.policy, called).map(
+    ({ id, fit, from }) =>
+      code(id) + renderOrigin({ from }) + (fit === "unread" ? " (in a part that cannot be read)" : ""),
   );
   return entries.length > 0 ? `In the policy's \`calls\` it matches ${list(some(entries, "others"))}.` : null;
 }

@@ -1,6 +1,9 @@
 /** What a check asks of the person who reads it. */
+
 import type { Account } from "../core/ids.ts";
 import { BUILT_IN, patternsOf } from "../core/policy/built-in-risk.ts";
+import { originOfClass } from "../core/policy/origin.ts";
+import type { Policy } from "../core/policy/policy.ts";
 import { approversOf } from "../core/thread/follow-up.ts";
 import type { Decision } from "../core/thread/result.ts";
 import type { Proposal } from "../core/thread/state.ts";
@@ -9,6 +12,7 @@ import { type NextStep, NO_STEP, printReference } from "../core/verdict/next-ste
 import { buttonOf } from "../core/verdict/standing.ts";
 import type { Conclusion, Reason } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, inWords, linesWithin, list, paragraphs, pathOf, some, who } from "./markdown.ts";
+import { renderOrigin } from "./render-origin.ts";
 import { type Names, renderNeeds, wayUnderLimit } from "./render-reason.ts";
 import { renderSigning, signingCommand } from "./render-signing.ts";
 
@@ -53,8 +57,10 @@ function thingToDo(reason: Reason, { step = NO_STEP, read = "the diff", pastLimi
       issue === null ? "Accept an objective for this agent." : `Accept objective #${issue} again, or use another.`,
     "call-denied": ({ unread }) => (unread ? "Have the agent write the command out." : "Do without this call."),
     denied: ({ by }) => `Settle it with ${who(by)}, who denied it.`,
-    "policy-invalid": ({ proposed, unguarded }) =>
-      unguarded ? "Have an admin guard the organization's policy." : `Correct the policy${proposed ? " here" : ""}.`,
+    "policy-invalid": ({ proposed, unguarded, required }) =>
+      unguarded
+        ? "Have an admin guard the organization's policy."
+        : `Correct the ${required ? "organization's " : ""}policy${proposed ? " here" : ""}.`,
     "ambiguous-merge-base": "Rebase the branch.",
     "rebase-needed": ({ cause, path }) =>
       cause === "moved" || (cause !== "hidden" && cause !== "dropped" && path !== null)
@@ -76,10 +82,11 @@ function howToApprove({ lines, button, signIn }: NextStep, what: string): string
 }
 
 /** The changes that no criterion covers and that need one, each with why. */
-export function renderOverreach({ overreach, call }: Assessment, reasons: Reason[]): string | null {
+export function renderOverreach({ overreach, call }: Assessment, reasons: Reason[], policy: Policy): string | null {
   if (call || overreach.length === 0) return null;
   const waits = reasons.some(({ code }) => code === "no-criterion");
-  const line = (item: Item): string => `- ${pathOf(item.change)} is ${item.class.toUpperCase()}: ${whyRisky(item)}`;
+  const line = (item: Item): string =>
+    `- ${pathOf(item.change)} is ${item.class.toUpperCase()}: ${whyRisky(item)}${renderOrigin(originOfClass(policy, item))}`;
   const rest = (left: number): string => `And ${count(left, "more change")}, which the check's details list first.`;
   const worstFirst = ["critical", "high"].flatMap((risk) => (overreach as Item[]).filter((one) => one.class === risk));
   return paragraphs(

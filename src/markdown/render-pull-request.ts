@@ -3,7 +3,9 @@ import type { Oid } from "../core/ids.ts";
 import { concat } from "../core/lists.ts";
 import { hasKey } from "../core/policy/agents.ts";
 import type { PolicyPreview } from "../core/policy/in-force.ts";
-import { POLICY_PATH } from "../core/policy/policy.ts";
+import { floorOf } from "../core/policy/layers.ts";
+import { originOfCriterion } from "../core/policy/origin.ts";
+import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import { accountOf } from "../core/provenance/governance.ts";
 import { SETTLED_MINUTES } from "../core/thread/command.ts";
 import type { Decision } from "../core/thread/result.ts";
@@ -16,6 +18,7 @@ import type { Conclusion } from "../core/verdict/verdict.ts";
 import { code, count, exact, fence, joined, linesWithin, list, paragraphs, pathOf } from "./markdown.ts";
 import { heading, renderVerdict } from "./render-check.ts";
 import { renderDigests, renderLead, renderNextStep, renderOverreach } from "./render-next-step.ts";
+import { renderLayers, renderOrigin } from "./render-origin.ts";
 import { type Names, renderGovernance, renderReasons } from "./render-reason.ts";
 import { renderSigning } from "./render-signing.ts";
 
@@ -67,7 +70,7 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
     renderLead(verdict.reasons, conclusion, { step: scene.step }),
     since?.approval && since.text,
     renderReasons(verdict.reasons),
-    renderOverreach(scene.assessment, verdict.reasons),
+    renderOverreach(scene.assessment, verdict.reasons, scene.contract.policy),
     preview,
     // Once it is green, a push that keeps the digest has no need to edit the status comment.
     waiting && link,
@@ -82,11 +85,17 @@ export function renderPullRequest(scene: PullRequestScene): StandingText {
   const governance = `Governed because ${renderGovernance(governed)}${keyed}. \`/countersign help\` lists the commands.`;
   const mentions =
     scene.mentions.length > 0 && `${list(scene.mentions.map((login) => `@${login}`))}: your approval no longer holds.`;
-  const remarks = paragraphs(renderRenewal(scene), unenforced, governance, renderTrustable(scene));
+  const remarks = paragraphs(
+    renderRenewal(scene),
+    unenforced,
+    governance,
+    renderLayers(scene.contract.policy),
+    renderTrustable(scene),
+  );
   return {
     title,
     summary: paragraphs(essentials, !waiting && link, remarks),
-    details: action ? renderChanges(scene.assessment.items) : undefined,
+    details: action ? renderChanges(scene.assessment.items, scene.contract.policy) : undefined,
     statusComment: paragraphs(heading(conclusion, title), essentials, mentions),
   };
 }
@@ -116,11 +125,12 @@ function renderUnenforced({ unenforced, repository }: PullRequestScene): string 
   return unenforced === "never-comes" ? NEVER_COMES : unenforced && `${UNENFORCED[unenforced]} ${fix}`;
 }
 
-function renderTrustable({ trustable }: PullRequestScene): string | null {
+function renderTrustable({ trustable, contract }: PullRequestScene): string | null {
   if (trustable.length === 0) return null;
   const bots = trustable.slice(0, MAX_TRUSTABLE);
+  const where = floorOf(contract.policy) ? `, both here and in the organization's required policy,` : "";
   return paragraphs(
-    `Only the work of ${list(bots.map(code))} brings this under the gate. If that is no coding agent's, this line in \`${POLICY_PATH}\` makes it count as a person's:`,
+    `Only the work of ${list(bots.map(code))} brings this under the gate. If that is no coding agent's, this line in \`${POLICY_PATH}\`${where} makes it count as a person's:`,
     fence([`trusted: [${bots.map((login) => `"${login}"`).join(", ")}]`], "yaml"),
   );
 }
@@ -153,21 +163,21 @@ const TEXT_BUDGET = 60_000;
 
 const TYPES: Record<string, string> = { "100755": " (executable)", "120000": " (symlink)", "160000": " (submodule)" };
 
-function renderItem({ change, move, criterion, forbiddenTo }: Item): string {
+function renderItem({ change, move, criterion, forbiddenTo }: Item, policy: Policy): string {
   const { before, after } = change;
   const verb = before === null ? "added" : after === null ? "deleted" : "modified";
   const side = ({ mode, oid }: Entry): string => `\`${mode} ${oid}\`${TYPES[mode] ?? ""}`;
   const sides = [before, after].filter((entry) => entry !== null).map(side);
   return joined(" · ", [
     `- ${verb} ${pathOf(change)}${move ? ` (moved ${after ? "from" : "to"} ${pathOf(move.change)})` : ""}`,
-    criterion && `covered by ${code(criterion)}`,
+    criterion && `covered by ${code(criterion)}${renderOrigin(originOfCriterion(policy, criterion))}`,
     forbiddenTo.length > 0 && `**outside the capability of ${list(forbiddenTo.map(code))}**`,
     sides.join(" → "),
   ]);
 }
 
 /** Those that no criterion covers come first, and within each half the highest class. */
-function renderChanges(items: Item[]): string {
+function renderChanges(items: Item[], policy: Policy): string {
   const headings = new Map<Item | undefined, string>();
   const groups = [false, true].flatMap((covered) =>
     RISK_CLASSES.toReversed().map((risk) => {
@@ -179,5 +189,5 @@ function renderChanges(items: Item[]): string {
   );
   const rest = (left: number): string =>
     `**${count(left, "more change")} left out.** The digest covers them all; \`countersign digest BASE HEAD --json\` lists them.`;
-  return `### ${count(items.length, "change")}\n${linesWithin(concat(groups), (item) => (headings.get(item) ?? "") + renderItem(item), TEXT_BUDGET, rest)}`;
+  return `### ${count(items.length, "change")}\n${linesWithin(concat(groups), (item) => (headings.get(item) ?? "") + renderItem(item, policy), TEXT_BUDGET, rest)}`;
 }

@@ -1,6 +1,8 @@
 import { SET_ASIDE_CAUSE } from "../core/crashes.ts";
 import type { Disqualification, OwnersFault, OwnersSource, Requirement } from "../core/policy/approver.ts";
+import { excludedBy } from "../core/policy/approver.ts";
 import { isTeam } from "../core/policy/codeowners.ts";
+import { layersOf } from "../core/policy/layers.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import type { Problem } from "../core/policy/problem.ts";
 import type { Governance } from "../core/provenance/governance.ts";
@@ -8,6 +10,7 @@ import { PRINTED_DIGITS } from "../core/verdict/next-step.ts";
 import type { Reason, ReasonCode, Sample, Shortfall } from "../core/verdict/verdict.ts";
 import { code, count, exact, inWords, linesWithin, list, paragraphs, some, who } from "./markdown.ts";
 import { renderObligation } from "./render-draft.ts";
+import { renderOrigin } from "./render-origin.ts";
 
 export const TITLES: Record<ReasonCode, string> = {
   authorized: "Approved",
@@ -91,26 +94,26 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
         ...reason.waived.map(({ obligation, by }) => `${who(by)} waived the obligation ${code(obligation)}.`),
       ].join(" ");
     case "obligation-open":
-      return `${code(reason.obligation.id)} needs ${renderObligation(reason.obligation)} to succeed on this commit. ${describeResult(reason.result)}.`;
+      return `${code(reason.obligation.id)}${renderOrigin(reason)} needs ${renderObligation(reason.obligation)} to succeed on this commit. ${describeResult(reason.result)}.`;
     case "no-criterion":
       if (reason.unasked)
         return `it works under no objective, so an approver has to allow ${renderSample(reason)}. HIGH or CRITICAL work needs that as well as an approval.`;
       return `nothing in the contract calls for ${renderSample(reason)}, and HIGH or CRITICAL work needs a criterion. An approval alone does not let it through. The agent can drop it, or an approver can \`/allow\` it.`;
     case "call-denied":
       return reason.unread
-        ? `a part of this command cannot be read, and could be what the entry ${code(reason.entry)} of \`calls\` denies. Write it out, without variables, substitutions or piping into a shell.`
-        : `the entry ${code(reason.entry)} of \`calls\` denies it. No approval lifts this: do without the call, or change the policy.`;
+        ? `a part of this command cannot be read, and could be what the entry ${code(reason.entry)} of \`calls\`${renderOrigin(reason)} denies. Write it out, without variables, substitutions or piping into a shell.`
+        : `the entry ${code(reason.entry)} of \`calls\`${renderOrigin(reason)} denies it. No approval lifts this: do without the call, or change the policy.`;
     case "no-capability": {
       const { agent, why } = reason;
       const cause =
         typeof why === "string"
           ? `has ${why === "expired" ? "expired" : "no uses left"}`
           : `leaves out ${renderSample(why)}`;
-      return `the capability of ${code(agent)} ${cause}. No command lifts this: change the proposal, or that agent's \`may\` in the policy.`;
+      return `the capability of ${code(agent)}${renderOrigin(reason)} ${cause}. No command lifts this: change the proposal, or that agent's \`may\` in the policy.`;
     }
     case "objective-inactive":
       return reason.why === "missing"
-        ? "the policy requires an objective. Accept an issue for this agent with `/objective` and `/accept`. A pull request has to say that it closes that issue, and a dispatch, command or tool call is proposed on it. `/accept` cannot name an outsider, so close an outsider's pull request and have an agent open its commits."
+        ? `the policy requires an objective${renderOrigin(reason)}. Accept an issue for this agent with \`/objective\` and \`/accept\`. A pull request has to say that it closes that issue, and a dispatch, command or tool call is proposed on it. \`/accept\` cannot name an outsider, so close an outsider's pull request and have an agent open its commits.`
         : `this works under objective #${reason.issue}, which ${INACTIVE[reason.why]}.`;
     case "not-governed":
       return "no agent opened or reopened this pull request, pushed a change to it, changed its base or left a mark on it.";
@@ -133,7 +136,9 @@ export function explainReason(reason: Reason, pastLimit?: string): string {
       if (reason.proposed)
         return `merging this would put an invalid policy in force, which fails every governed proposal. Correct it here, and check it with \`countersign validate\`.\n${renderProblems(reason.problems)}`;
       if (reason.unguarded)
-        return `the organization's policy is not obeyed, because anyone with write access could have written it: the default branch of its \`.github\` repository has to require this App's check or, if the policy has no keys, a review. An admin can read the file and then run ${code(`countersign protect ${reason.unguarded}`)}, or give this repository a policy of its own. \`/countersign\` then reads it again.`;
+        return `the organization's policy is not obeyed, because anyone with write access could have written it: the default branch of its \`.github\` repository has to require this App's check or, if the policy has no keys, a review. An admin can read the file and then run ${code(`countersign protect ${reason.unguarded}`)}${reason.required ? "" : ", or give this repository a policy of its own"}. \`/countersign\` then reads it again.`;
+      if (reason.required)
+        return `the organization's required policy, \`${POLICY_PATH}\` in its \`.github\` repository, cannot be used. No change here gets round that: have it repaired there. \`/countersign\` then reads it again.\n${renderProblems(reason.problems)}`;
       return `\`${POLICY_PATH}\` ${reason.organization ? "in the organization's `.github` repository" : "on the default branch"} cannot be used. Repair it in a pull request that changes nothing else.\n${renderProblems(reason.problems)}`;
     case "ambiguous-merge-base":
       return "the branch and its base have more than one merge base, which can hide a change. Rebase the branch, or merge the base into it.";
@@ -218,11 +223,13 @@ function renderPool({ pool, source }: Requirement, names: Names): string {
   return list([...some([...users, ...teams], "others"), ...anyone], "disjunction");
 }
 
-function renderSource({ source }: Requirement): string {
-  if (source.kind === "class") return `a ${source.class.toUpperCase()} proposal`;
-  if (source.kind === "call") return `the entry ${code(source.id)} of \`calls\``;
-  if (source.kind === "rule") return `the rule on ${list(some(source.paths.map(exact), "others"))}`;
-  return `the code owners of ${exact(source.path)}${source.standIn ? `. ${renderStandIn(source.standIn)}` : ""}`;
+function renderSource(requirement: Requirement): string {
+  const { source } = requirement;
+  const origin = renderOrigin(requirement);
+  if (source.kind === "class") return `a ${source.class.toUpperCase()} proposal${origin}`;
+  if (source.kind === "call") return `the entry ${code(source.id)} of \`calls\`${origin}`;
+  if (source.kind === "rule") return `the rule on ${list(some(source.paths.map(exact), "others"))}${origin}`;
+  return `the code owners of ${exact(source.path)}${origin}${source.standIn ? `. ${renderStandIn(source.standIn)}` : ""}`;
 }
 
 /** Who can approve, and how many are still needed. */
@@ -236,8 +243,10 @@ export function renderNeeds(shortfalls: Shortfall[], policy: Policy, names: Name
         : count(approvals, "approval");
     return `- ${needed} from ${renderPool(shortfall, names)}, for ${renderSource(shortfall)}`;
   };
-  const excluded = policy.approvers.exclude.map((party) => EXCLUDED[party]);
-  const unless = policy.approvers.self === "signed" ? ", unless it is signed with their key" : "";
+  const excluded = excludedBy(policy).map((party) => EXCLUDED[party]);
+  const unless = layersOf(policy).every(({ approvers: { self, exclude } }) => self === "signed" || exclude.length === 0)
+    ? ", unless it is signed with their key"
+    : "";
   return paragraphs(
     "Still needed:",
     linesWithin(shortfalls, line, 8000, (left) => `And ${count(left, "more requirement")}.`),

@@ -1,6 +1,7 @@
 import { Outage, UnseenPolicy } from "../client/errors.ts";
 import type { Account } from "../core/ids.ts";
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
+import { everyAgent } from "../core/policy/layers.ts";
 import { DEFAULT_POLICY, mapUsers, type Policy } from "../core/policy/policy.ts";
 import { explainCall } from "../core/verdict/explain-call.ts";
 import type { CallExplanation } from "../core/verdict/explained.ts";
@@ -93,7 +94,7 @@ export class Rulings {
     const start = this.now();
     try {
       const policy = await this.source.policy().catch(leaveToApp);
-      if (this.#caller === undefined && Object.values(policy.agents).some(({ may }) => may))
+      if (this.#caller === undefined && everyAgent(policy).some(([, { may }]) => may))
         this.#caller = await this.source.caller();
       return this.#keep({ ...asCaller(policy, this.#caller), last: start + LONGEST_OUTAGE }, start);
     } catch (error) {
@@ -106,7 +107,7 @@ export class Rulings {
   }
 
   #keep(copy: Omit<Copy, "due" | "known">, from: number): Copy {
-    const expiries = Object.values(copy.possibly.agents).map(({ may }) => may?.expires ?? 0);
+    const expiries = everyAgent(copy.possibly).map(([, { may }]) => may?.expires ?? 0);
     const due = Math.min(from + FRESH, copy.last, ...expiries.filter((time) => time > from));
     this.#copy = { ...copy, due, known: new Map() };
     return this.#copy;
@@ -137,7 +138,7 @@ function rule(name: string, { surely, possibly }: Copy, now: number): Ruling {
     explainCall({ kind: "tool", name }, { agent: CALLER, policy }, now);
   const final = under(surely).reasons.filter(({ code }) => code === "call-denied" || code === "no-capability");
   if (final.length > 0) return { refused: renderReasons(final) };
-  const agents = Object.values(possibly.agents);
+  const agents = everyAgent(possibly).map(([, agent]) => agent);
   const isCounted = agents.some(({ users, may }) => may?.uses !== undefined && users.includes(CALLER.id));
   return under(possibly).outcome === "success" && !isCounted ? "pass" : "propose";
 }

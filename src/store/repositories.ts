@@ -77,13 +77,14 @@ export async function pinLogin(db: Db, repository: number, login: string, accoun
   await addRows(db, "pins", [{ repository_id: repository, login, account_id: account }]);
 }
 
-/** The installation's other repositories that have no policy file of their own. */
-export async function heirsOf(db: Db, { id, installation }: Repository): Promise<number[]> {
+/** The installation's other repositories. One that is `apart` has its own policy, and owes nothing to the organization's. */
+export async function heirsOf(db: Db, { id, installation }: Repository): Promise<{ id: number; apart: boolean }[]> {
   const others = db.selectFrom("repositories").select(["id", "policy"]).where("id", "!=", id);
   const rows = await others.where("installation_id", "=", installation).execute();
-  return rows
-    .filter(({ policy }) => parseOrNull(PolicyReading, policy ?? "")?.origin !== "repository")
-    .map((row) => row.id);
+  return rows.map(({ id, policy }) => {
+    const reading = parseOrNull(PolicyReading, policy ?? "");
+    return { id, apart: reading?.origin === "repository" && !reading.follows };
+  });
 }
 
 /** The repository that a person means by `OWNER/REPO` or by its id. */

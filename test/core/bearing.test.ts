@@ -143,7 +143,8 @@ const parse = (file: object): Policy => policySchema.parse(JSON.parse(JSON.strin
 test("there are edits of every key that a policy can have", () => {
   const schema = JSON.parse(readFileSync(new URL("../../countersign.schema.json", import.meta.url), "utf8"));
 
-  expect(Object.keys(VALUES).sort()).toEqual(Object.keys(schema.properties).sort());
+  // The last two join policies, and floor.test.ts has their edits.
+  expect([...Object.keys(VALUES), "extends", "required"].sort()).toEqual(Object.keys(schema.properties).sort());
 });
 
 test.for(Object.keys(VALUES))("an edit of %s that keeps an approval changes nothing about what is needed", (key) => {

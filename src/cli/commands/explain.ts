@@ -1,23 +1,29 @@
-import { TooLarge, UserError } from "../../core/errors.ts";
+import { UserError } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
-import { CODEOWNERS_PATHS, MAX_CODEOWNERS_BYTES } from "../../core/policy/codeowners.ts";
 import { user } from "../../core/policy/fields.ts";
 import { identifyAgent } from "../../core/policy/identify-agent.ts";
-import { NO_OWNERS, type OwnersFile, parseOwners } from "../../core/policy/owners-file.ts";
-import { DEFAULT_POLICY, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
+import { POLICY_PATH } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
-import { atOnce } from "../../core/steps.ts";
 import type { Capability } from "../../core/verdict/assess.ts";
 import { RISK_CLASSES } from "../../core/verdict/risk.ts";
-import { type CloneObjects, readFileAt, withObjects } from "../../git/clone-objects.ts";
+import { withObjects } from "../../git/clone-objects.ts";
 import { resolvePullRequest } from "../../git/read-action.ts";
 import { count, paragraphs } from "../../markdown/markdown.ts";
 import { renderObligation } from "../../markdown/render-draft.ts";
+import { renderOrigin } from "../../markdown/render-origin.ts";
 import { renderNeeds, renderReasons } from "../../markdown/render-reason.ts";
 import type { MergeMethod } from "../arguments.ts";
 import type { ExplainedChange, Explanation, Findings } from "../explanation.ts";
 import { examineClone, explainAction, obstacleOf } from "../explanation.ts";
-import { readPolicyAt, readPolicyFile, requireValid } from "../policy-file.ts";
+import {
+  type ChosenPolicy,
+  choosePolicy,
+  describePolicy,
+  readOrganization,
+  readOwnersAt,
+  readPolicyBytes,
+  readPolicyBytesAt,
+} from "../policy-file.ts";
 import { type CallOptions, showCall } from "./explain-call.ts";
 
 interface Options extends CallOptions {
@@ -39,15 +45,15 @@ export async function explain(base: string | undefined, head: string | undefined
   const cwd = process.cwd();
   const pull = await resolvePullRequest(cwd, base, head, options.target);
   await withObjects(cwd, async (objects) => {
-    const parsed = await (given === undefined ? readPolicyAt(objects, pull.base) : readPolicyFile(given));
-    const file = given ?? `${base}:${POLICY_PATH}`;
-    const policy = parsed ? requireValid(file, parsed) : DEFAULT_POLICY;
+    const file = await (given === undefined ? readPolicyBytesAt(objects, pull.base) : readPolicyBytes(given));
+    const chosen = choosePolicy(given ?? `${base}:${POLICY_PATH}`, file, await readOrganization(options.organization));
+    const { policy } = chosen;
     const login = agent?.toString() ?? null;
-    const setting = { policy: parsed && file, mode: policy.mode, agent: login, head: pull.head, mergeMethods };
+    const setting = { policy: chosen.source, mode: policy.mode, agent: login, head: pull.head, mergeMethods };
     const print = async (findings: Findings): Promise<void> => {
       const said = await explainAction(findings, identifyAgent(policy, agent), () => readOwnersAt(objects, pull.base));
       const explanation = { ...setting, ...said };
-      console.log(json ? printable(JSON.stringify(explanation)) : formatExplanation(explanation, policy));
+      console.log(json ? printable(JSON.stringify(explanation)) : formatExplanation(explanation, chosen));
     };
     try {
       await print(await examineClone(objects, pull, policy, mergeMethods));
@@ -57,15 +63,6 @@ export async function explain(base: string | undefined, head: string | undefined
       throw error;
     }
   });
-}
-
-async function readOwnersAt(objects: CloneObjects, commit: Oid): Promise<OwnersFile> {
-  for (const path of CODEOWNERS_PATHS) {
-    const file = await readFileAt(objects, commit, path, MAX_CODEOWNERS_BYTES);
-    if (file === "too-large") throw new TooLarge(MAX_CODEOWNERS_BYTES, "bytes in CODEOWNERS");
-    if (typeof file !== "string") return atOnce(parseOwners(file));
-  }
-  return NO_OWNERS;
 }
 
 function parseAgent(text: string): string | number {
@@ -83,8 +80,9 @@ interface Setting {
   mergeMethods: MergeMethod[];
 }
 
-function formatExplanation(explanation: Explanation & Setting, policy: Policy): string {
-  const { policy: source, agent: login, changes, obligations, allow, reasons, mergeMethods } = explanation;
+function formatExplanation(explanation: Explanation & Setting, chosen: ChosenPolicy): string {
+  const { policy } = chosen;
+  const { agent: login, changes, obligations, allow, reasons, mergeMethods } = explanation;
   const branch = explanation.base.replace("refs/heads/", "");
   const byMethod = reasons.some((reason) => reason.code === "rebase-needed" && reason.cause !== "moved");
   const limits = explanation.capabilities.map(formatCapability).join("; ") || "no capability in the policy limits it";
@@ -95,7 +93,7 @@ function formatExplanation(explanation: Explanation & Setting, policy: Policy): 
         : `The changes into ${branch} cannot be judged`,
       `Digest: ${explanation.digest ?? "none"}`,
       `Commit: ${explanation.head} (uncommitted changes do not count)`,
-      `Policy: ${source ?? "the defaults, as BASE has no policy file (for an organization's, use --policy)"}`,
+      `Policy: ${describePolicy(chosen, "BASE has no policy file")}`,
       `Agent:  ${login === null ? "none named (--agent applies an agent's capability and criteria)" : `${login}, ${limits}`}`,
     ]),
     lines(changes.toSorted((a, b) => rank(b) - rank(a)).map(formatChange)),
@@ -109,7 +107,7 @@ function formatExplanation(explanation: Explanation & Setting, policy: Policy): 
     obligations.length > 0 &&
       lines([
         "These must succeed on the head commit:",
-        ...obligations.map((one) => `- ${one.id}: ${renderObligation(one)}`),
+        ...obligations.map((one) => `- ${one.id}: ${renderObligation(one)}${renderOrigin(one)}`),
       ]),
     allow && `Unless an objective covers it, an approver has to comment:\n\n${allow}`,
   );
@@ -128,7 +126,8 @@ function rank(change: ExplainedChange): number {
 function formatChange(change: ExplainedChange): string {
   const { kind, criterion, forbiddenTo, move, owners } = change;
   const notes = [
-    criterion === null ? "no criterion" : `criterion ${criterion}`,
+    change.classFrom && `by a rule${renderOrigin({ from: change.classFrom })}`,
+    criterion === null ? "no criterion" : `criterion ${criterion}${renderOrigin({ from: change.criterionFrom })}`,
     forbiddenTo.length > 0 && `outside the capability of ${forbiddenTo.join(", ")}`,
     move !== null && `moved ${kind === "add" ? "from" : "to"} ${quote(move)}`,
     owners.length > 0 && `owned by ${owners.join(" ")}`,
@@ -137,13 +136,13 @@ function formatChange(change: ExplainedChange): string {
   return `${change.class.toUpperCase().padEnd(8)}  ${kind.padEnd(6)}  ${path}  (${notes.filter(Boolean).join("; ")})`;
 }
 
-function formatCapability({ agent, paths, uses, expires }: Capability): string {
+function formatCapability({ agent, paths, uses, expires, from }: Capability): string {
   const limits = [
     paths && `paths ${paths.map(quote).join(" ") || "none"}`,
     uses !== undefined && count(uses, "use"),
     expires !== undefined && `until ${new Date(expires).toISOString()}`,
   ];
-  return `with the capability of ${agent}: ${limits.filter(Boolean).join(", ") || "any path"}`;
+  return `with the capability of ${agent}${renderOrigin({ from })}: ${limits.filter(Boolean).join(", ") || "any path"}`;
 }
 
 /** A name with a space in it could otherwise pass for a shorter one and its notes. */

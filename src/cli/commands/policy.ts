@@ -9,11 +9,11 @@ import { printable } from "../../core/printable.ts";
 import { fingerprint } from "../../core/signature/ssh.ts";
 import { repositoryRoot } from "../../git/clone.ts";
 import type { Holder } from "../../install/key-holder.ts";
-import { readPolicyFile } from "../policy-file.ts";
+import { readOrganization, readPolicyFile } from "../policy-file.ts";
 
-export async function validate(given: string | undefined): Promise<void> {
+export async function validate(given: string | undefined, options: { organization?: string }): Promise<void> {
   const file = given ?? (await policyPath());
-  const parsed = await readPolicyFile(file);
+  const parsed = await readPolicyFile(file, await readOrganization(options.organization));
   if ("problems" in parsed) {
     console.log(formatProblems(file, parsed.problems));
     process.exitCode = 1;

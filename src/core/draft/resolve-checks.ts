@@ -1,6 +1,7 @@
 import type { Job } from "../action/check-names.ts";
 import type { Obligation } from "../policy/contract.ts";
 import { distinct, GITHUB_ACTIONS } from "../policy/fields.ts";
+import { layersOf } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 
 const TESTS = /(^|[^a-z])(py|unit|vi)?test(s|ing)?([^a-z]|$)/i;
@@ -27,7 +28,9 @@ export function resolveChecks(
   for (const name of distinct(names)) {
     const written = (name ?? "test").slice(0, 200).toWellFormed();
     const id = idOf(name ?? "tests");
-    const listed = policy.obligations.find((one) => one.check === written || one.id === id);
+    const listed = layersOf(policy)
+      .flatMap(({ obligations }) => obligations)
+      .find((one) => one.check === written || one.id === id);
     if (listed) {
       ids.add(listed.id);
       obligations.set(`${listed.app}/${listed.check}`, listed);

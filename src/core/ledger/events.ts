@@ -180,6 +180,7 @@ export function versionOf(event: LedgerEvent): 1 | 2 {
     event.type === "approved"
       ? event.ruledOut || event.allows || event.repeats
       : (event.type === "bypassed" && event.how === "withdrawn") ||
+        (event.type === "allowed" && event.only) ||
         (event.type === "governed" && event.because.kind === "policy");
   return newer || VERSION_2.some(({ shape }) => shape.type.value === event.type) ? 2 : 1;
 }

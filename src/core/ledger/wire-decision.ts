@@ -2,11 +2,12 @@ import { z } from "zod";
 import { Digest, SessionId } from "../ids.ts";
 import { WireAccount, WireClass, WireObligation, WirePool } from "./wire-documents.ts";
 
-// What a `decided` entry holds. It is the same in versions 1 and 2 of the format.
+// What a `decided` entry holds. It is the same in versions 1 and 2 of the format, but for what a floor or `extends` adds.
 
 const texts = z.array(z.string());
 const accounts = z.array(WireAccount);
 const by = WireAccount;
+const from = z.enum(["floor", "organization", "repository"]).optional();
 
 const coded = <C extends string, S extends z.ZodRawShape>(code: C, shape: S) =>
   z.object({ code: z.literal(code), ...shape });
@@ -24,6 +25,7 @@ const obstacle = z.discriminatedUnion("code", [
     problems: z.array(z.object({ line: z.number(), column: z.number(), message: z.string() })),
     organization: z.boolean(),
     unguarded: z.string().optional(),
+    required: z.literal(true).optional(),
     proposed: z.literal(true).optional(),
   }),
   coded("ambiguous-merge-base", {}),
@@ -46,6 +48,7 @@ const ownersFault = z.discriminatedUnion("why", [
 const requirement = z.object({
   approvals: z.number(),
   pool: WirePool,
+  from,
   source: z.discriminatedUnion("kind", [
     z.object({ kind: z.literal("class"), class: WireClass }),
     z.object({ kind: z.literal("rule"), paths: texts }),
@@ -73,6 +76,11 @@ const approval = z.object({
   rights: z.object({ role: z.enum(["none", "read", "triage", "write", "maintain", "admin"]), teams: texts }),
 });
 
+const called = z.object({
+  matches: z.array(z.object({ id: z.string(), fit: z.enum(["exact", "leading", "named", "unread"]) })),
+  forbiddenTo: texts,
+});
+
 /** The action and the contract are stored once, and named here by digest. */
 export const WireFacts = z.object({
   governed: z.boolean(),
@@ -88,12 +96,7 @@ export const WireFacts = z.object({
   limitedAs: texts.optional(),
   lapsed: texts.optional(),
   moves: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
-  called: z
-    .object({
-      matches: z.array(z.object({ id: z.string(), fit: z.enum(["exact", "leading", "named", "unread"]) })),
-      forbiddenTo: texts,
-    })
-    .optional(),
+  called: called.extend({ floor: called.optional() }).optional(),
   obstacles: z.array(obstacle),
   approvals: z.array(approval),
   denials: z.array(z.object({ by, why: z.string() })),
@@ -123,16 +126,17 @@ const reason = z.discriminatedUnion("code", [
   }),
   coded("not-governed", {}),
   coded("approval-needed", { uncounted: z.array(uncounted) }),
-  coded("obligation-open", { obligation: WireObligation, result: z.string().nullable() }),
+  coded("obligation-open", { obligation: WireObligation, result: z.string().nullable(), from }),
   coded("no-criterion", { ...sample.shape, unasked: z.literal(true).optional() }),
-  coded("no-capability", { agent: z.string(), why: z.union([z.enum(["expired", "used-up"]), sample]) }),
+  coded("no-capability", { agent: z.string(), why: z.union([z.enum(["expired", "used-up"]), sample]), from }),
   coded("objective-inactive", {
     issue: z.number().nullable(),
     why: z.enum(["suspended", "completed", "closed", "missing", "not-named"]),
+    from,
   }),
   coded("approval-expired", { by, at: z.number() }),
   coded("denied", { by, why: z.string() }),
-  coded("call-denied", { entry: z.string(), unread: z.boolean() }),
+  coded("call-denied", { entry: z.string(), unread: z.boolean(), from }),
   coded("shared-head", { numbers: z.array(z.number()) }),
 ]);
 

@@ -101,7 +101,7 @@ const capability = z
   .object({ paths: texts, workflows: texts, commands: texts, tools: texts, uses: z.number(), expires: z.number() })
   .partial();
 
-export const WirePolicy = z.object({
+const layer = z.object({
   mode: z.enum(["enforce", "observe"]),
   govern: z.enum(["agents", "everyone"]),
   branches: texts.optional(),
@@ -144,7 +144,11 @@ export const WirePolicy = z.object({
   obligations: z.array(WireObligation),
   carry_over: z.enum(["never", "clean-merge"]),
   labels: z.literal(true).optional(),
+  required: z.literal(true).optional(),
+  inherited: texts.optional(),
 });
+
+export const WirePolicy = layer.extend({ floor: layer.optional() });
 
 export const WireAmendment = z.object({
   patterns: texts,
@@ -152,6 +156,7 @@ export const WireAmendment = z.object({
   comment: z.string(),
   limited: z.boolean().optional(),
   seconded: z.string().optional(),
+  only: z.enum(["floor", "repository"]).optional(),
 });
 
 export const WireContract = z.object({

@@ -1,5 +1,6 @@
 import type { Account } from "../ids.ts";
 import { agentOfId, agentOfLogin, KNOWN_AGENTS } from "./known-agents.ts";
+import { everyAgent } from "./layers.ts";
 import { type Named, namedInTrailers } from "./marks.ts";
 import type { Policy } from "./policy.ts";
 
@@ -67,7 +68,7 @@ export function isTrustable(account: Account, policy: Policy): boolean {
 }
 
 function isListed({ id }: Account, policy: Policy): boolean {
-  return Object.values(policy.agents).some((agent) => agent.users.includes(id));
+  return everyAgent(policy).some(([, agent]) => agent.users.includes(id));
 }
 
 /** Outside github.com the same bots have other ids. */

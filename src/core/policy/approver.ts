@@ -1,6 +1,9 @@
 import { type Account, isAmong } from "../ids.ts";
 import type { RiskClass } from "../verdict/risk-class.ts";
 import { hasKey, isPerson } from "./agents.ts";
+import { distinct } from "./fields.ts";
+import { layersOf } from "./layers.ts";
+import type { Sourced } from "./origin.ts";
 import type { Policy } from "./policy.ts";
 import type { Pool } from "./pool.ts";
 
@@ -17,7 +20,7 @@ export interface Rights {
 export const NO_RIGHTS: Rights = { role: "none", teams: [] };
 
 /** So many approvals from this pool. One approval can count towards several requirements. */
-export interface Requirement {
+export interface Requirement extends Sourced {
   approvals: number;
   pool: Pool;
   source:
@@ -105,8 +108,18 @@ export function disqualification(
 
 /** Why someone cannot approve this proposal, whatever their rights. */
 export function exclusion(by: Account, policy: Policy, parties: Parties): Disqualification | null {
-  const { exclude, self } = policy.approvers;
   if (!isPerson(by, policy)) return "agent";
+  const causes = layersOf(policy).map((layer) => exclusionUnder(layer, by, parties));
+  return causes.find((cause) => cause !== null) ?? null;
+}
+
+/** Whom some layer of the policy rules out. */
+export function excludedBy(policy: Policy): Policy["approvers"]["exclude"] {
+  return distinct(layersOf(policy).flatMap(({ approvers }) => approvers.exclude));
+}
+
+function exclusionUnder(policy: Policy, by: Account, parties: Parties): Exclusion | null {
+  const { exclude, self } = policy.approvers;
   if (self === "signed" && hasKey(by, policy)) return null;
   if (exclude.includes("author") && parties.author?.id === by.id) return "author";
   if (exclude.includes("pushers") && isAmong(parties.pushers, by)) return "pusher";

@@ -14,7 +14,7 @@ import { matchCall } from "../verdict/assess.ts";
 import { toPath } from "../verdict/risk.ts";
 import { matchEach } from "./comparisons.ts";
 import { type Matcher, type Path, pathCompiler } from "./glob.ts";
-import { DEFAULT_POLICY, type Policy } from "./policy.ts";
+import { DEFAULT_POLICY, type Layer, type Policy } from "./policy.ts";
 
 /** What an entry can match, apart from paths. */
 interface Subject {
@@ -32,7 +32,7 @@ type EntryOf<T> = T extends (infer Entry)[] ? Entry : [name: string, T[keyof T]]
 type Test<Entry> = (entry: Entry, subject: Subject) => Bearing;
 
 /** Every key of the policy. Any edit of one that is `whole` bears on every proposal, and of one that is `none` on none. */
-const KEYS: { [K in keyof Required<Policy>]: "whole" | "none" | Test<EntryOf<NonNullable<Policy[K]>>> } = {
+const KEYS: { [K in keyof Required<Layer>]: "whole" | "none" | Test<EntryOf<NonNullable<Layer[K]>>> } = {
   mode: "whole",
   govern: "whole",
   branches: "whole",
@@ -44,6 +44,8 @@ const KEYS: { [K in keyof Required<Policy>]: "whole" | "none" | Test<EntryOf<Non
   obligations: "whole",
   carry_over: "whole",
   labels: "none",
+  required: "none",
+  inherited: "none",
   trusted: (bot, { involves }) => involves([bot]),
   agents: ([name, agent], { involves, traces }) =>
     involves(agent.users) ||
@@ -58,10 +60,16 @@ const KEYS: { [K in keyof Required<Policy>]: "whole" | "none" | Test<EntryOf<Non
 /** One test for each entry that was added or removed. An entry that was changed is both. */
 export type Edit = ((subject: Subject) => Bearing)[];
 
-/** Null if it bears on every proposal. */
+/** Null if it bears on every proposal. A policy with no floor asks what it would if it were its own floor. */
 export function editBetween(before: Policy, after: Policy): Edit | null {
+  const top = editOfLayer(before, after);
+  const floor = before.floor || after.floor ? editOfLayer(before.floor ?? before, after.floor ?? after) : [];
+  return top && floor && [...top, ...floor];
+}
+
+function editOfLayer(before: Layer, after: Layer): Edit | null {
   const edit: Edit = [];
-  for (const [key, test] of Object.entries(KEYS) as [keyof Policy, "whole" | "none" | Test<unknown>][]) {
+  for (const [key, test] of Object.entries(KEYS) as [keyof Layer, "whole" | "none" | Test<unknown>][]) {
     if (test === "none" || canonicalJson([before[key] ?? null]) === canonicalJson([after[key] ?? null])) continue;
     if (test === "whole") return null;
     const [earlier, later] = [entriesOf(before[key]), entriesOf(after[key])];

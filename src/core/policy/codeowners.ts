@@ -1,6 +1,7 @@
 import { TooLarge } from "../errors.ts";
 import type { Steps } from "../steps.ts";
 import type { Inability, OwnersFault, Requirement } from "./approver.ts";
+import { layersOf } from "./layers.ts";
 import { linesFor, type OwnerLine, type OwnersFile } from "./owners-file.ts";
 import type { Policy } from "./policy.ts";
 
@@ -33,8 +34,10 @@ export interface OwnerSet {
   faults: OwnersFault[];
 }
 
-export function usesOwners({ approvers, risk }: Policy): boolean {
-  return approvers.codeowners || risk.some((rule) => rule.approvers?.codeowners);
+export function usesOwners(policy: Policy): boolean {
+  return layersOf(policy).some(
+    ({ approvers, risk }) => approvers.codeowners || risk.some((rule) => rule.approvers?.codeowners),
+  );
 }
 
 export function isTeam(name: string): boolean {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Account, Digest, Oid } from "../ids.ts";
+import { layersOf } from "./layers.ts";
 import type { Policy } from "./policy.ts";
 
 export const Criterion = z.object({
@@ -43,6 +44,8 @@ export const Amendment = z.object({
   limited: z.boolean().optional(),
   /** Its giver is ruled out, and this is the comment in which another who is had asked for the same. */
   seconded: z.string().optional(),
+  /** Under a floor, its giver is an approver for this layer and not for the other. */
+  only: z.enum(["floor", "repository"]).optional(),
 });
 export type Amendment = z.infer<typeof Amendment>;
 
@@ -54,6 +57,9 @@ export interface Contract {
 
 /** Every obligation once. Two that share an id but not a check are both kept, and one waiver covers both. */
 export function obligationsOf({ policy, objectives }: Contract): Obligation[] {
-  const all = [...policy.obligations, ...objectives.flatMap(({ obligations }) => obligations)];
+  const all = [
+    ...layersOf(policy).flatMap(({ obligations }) => obligations),
+    ...objectives.flatMap(({ obligations }) => obligations),
+  ];
   return [...new Map(all.map((one) => [JSON.stringify([one.id, one.check, one.app]), one])).values()];
 }

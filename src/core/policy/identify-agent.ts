@@ -1,5 +1,6 @@
 import type { Account } from "../ids.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "./known-agents.ts";
+import { everyAgent } from "./layers.ts";
 import { mapUsers, type Policy } from "./policy.ts";
 
 /** No account has this id. It stands in for one that only GitHub could tell. */
@@ -10,7 +11,8 @@ const STAND_IN = -1;
  * resolved it. `given` is an id or a lower-case name. Without one, this is an agent that the policy does not know.
  */
 export function identifyAgent(policy: Policy, given?: string | number): { agent: Account; policy: Policy } {
-  const listed = Object.entries(policy.agents).find(([name]) => name.toLowerCase() === given)?.[1].users[0];
+  const listed = everyAgent(policy).find(([name, { users }]) => name.toLowerCase() === given && users.length > 0)?.[1]
+    .users[0];
   const user = listed ?? given ?? STAND_IN;
   const builtIn = listed === undefined ? AGENT_NAMES.get(String(user)) : undefined;
   const id = typeof user === "number" ? user : (builtIn ?? KNOWN_AGENTS.get(user) ?? STAND_IN);

@@ -10,6 +10,7 @@ import type { Repository } from "../repository.ts";
 import type { Obstacle } from "../verdict/verdict.ts";
 import { distinct } from "./fields.ts";
 import { isIncluding } from "./glob.ts";
+import { everyAgent, topOf, underFloor } from "./layers.ts";
 import type { ParsedPolicy } from "./parse-policy.ts";
 import { DEFAULT_POLICY, type Policy } from "./policy.ts";
 import { Problem } from "./problem.ts";
@@ -52,7 +53,12 @@ export const PolicyReading = z.object({
   /** A digest of the ids of the blobs that it was read from. */
   source: Digest,
   parsed: z.union([z.object({ policy: KeptPolicy }), z.object({ problems: z.array(Problem) })]),
+  /** Whose file has the problems, or else the first that has a policy. */
   origin: z.enum(["repository", "organization", "defaults"]),
+  /** The repository has its own file, and the organization's bears on it all the same. */
+  follows: z.literal(true).optional(),
+  /** The problems are those of a required policy. */
+  required: z.literal(true).optional(),
   /** The organization's repository, as `owner/.github`, while anyone could write its policy. `parsed` then has a problem. */
   unguarded: z.string().optional(),
   /** An organization's policy was obeyed or has governed something, so deleting it from an open branch changes nothing. */
@@ -81,9 +87,13 @@ export function policyInForce(
   lastValid: Policy | null,
   from: PolicySource | null,
 ): PolicyInForce {
-  const { parsed, origin, unguarded } = reading;
+  const { parsed, origin, unguarded, required } = reading;
   const policy = "policy" in parsed ? parsed.policy : (lastValid ?? DEFAULT_POLICY);
-  const place = { organization: origin === "organization", ...(unguarded && { unguarded }) };
+  const place = {
+    organization: origin === "organization",
+    ...(unguarded && { unguarded }),
+    ...(required && { required }),
+  };
   const invalid = "problems" in parsed ? { code: "policy-invalid" as const, ...parsed, ...place } : null;
   const key = digest([policy, invalid, from?.defaultBranch.name]);
   return { policy, digest: digest(policy), invalid, mode: modeInDoubt({ reading }), key };
@@ -94,9 +104,13 @@ export function modeInDoubt({ reading }: Pick<StoredPolicy, "reading">): Policy[
   return reading && "policy" in reading.parsed ? reading.parsed.policy.mode : "enforce";
 }
 
-/** The organization's repository, from which this one would inherit. */
-export function sharedOf({ id, owner }: Repository, from: PolicySource | null): PolicySource["shared"] {
-  if (from?.sharedForbidden) {
+/** The organization's repository, from which this one would inherit. Unless it is `needed`, it may be hidden. */
+export function sharedOf(
+  { id, owner }: Repository,
+  from: PolicySource | null,
+  needed: boolean,
+): PolicySource["shared"] {
+  if (from?.sharedForbidden && needed) {
     throw new GitHubError(
       `GitHub forbids the App to read ${owner}/${SHARED_REPOSITORY}, which may hold the policy. Add the App's address to the IP allow list`,
     );
@@ -109,8 +123,8 @@ export function sharedOf({ id, owner }: Repository, from: PolicySource | null): 
  * protection pins the check, and an invalid policy may only have named an account that did not exist yet.
  */
 export function isDoubtful(reading: PolicyReading, shared: PolicySource["shared"], sweep: boolean): boolean {
-  const classic = shared?.guard?.classic ?? false;
-  return reading.unguarded ? classic : (sweep && classic) || "problems" in reading.parsed;
+  const classic = (reading.origin !== "repository" || reading.follows) && shared?.guard?.classic === true;
+  return reading.unguarded ? classic === true : (sweep && classic) || "problems" in reading.parsed;
 }
 
 export function isLasting({ reading }: StoredPolicy): boolean {
@@ -127,14 +141,27 @@ export function unguardedFallback(stored: StoredPolicy, file?: ParsedPolicy): { 
   return { fallback, lasting: isLasting(stored) || digest(fallback) !== digest(base) };
 }
 
+/** The last valid policy while the organization's cannot be used. Nothing passes, but the repository can govern more. */
+export function shutFallback(lastValid: Policy | null, own: Policy): Policy {
+  return lastValid ? governAlso(lastValid, own) : own;
+}
+
+/** The last valid policy while the repository's own is invalid. Its repair is held to the floor as it is now. */
+export function repairFallback(lastValid: Policy | null, floor: Policy | undefined): Policy {
+  const { required, ...top } = topOf(lastValid ?? DEFAULT_POLICY);
+  if (!floor) return top;
+  return required ? floor : underFloor(top, floor);
+}
+
 /** The accounts that the later policy no longer lists as agents, or as having a key. */
 export function unlistedAgents(earlier: Policy, later: Policy): number[] {
   const kept = new Set(governedBy(later));
   return governedBy(earlier).filter((id) => !kept.has(id));
 }
 
-function governedBy({ agents, approvers: { keys = [] } }: Policy): number[] {
-  return [...Object.values(agents).flatMap(({ users }) => users), ...keys.map(({ user }) => user)].map(Number);
+function governedBy(policy: Policy): number[] {
+  const { keys = [] } = policy.approvers;
+  return [...everyAgent(policy).flatMap(([, { users }]) => users), ...keys.map(({ user }) => user)].map(Number);
 }
 
 /** The policy that a merge would put in force, or what is wrong with it. An earlier release kept only its digest. */
@@ -156,7 +183,7 @@ export function policyObstacles(
   const inForce = invalid ? [invalid] : [];
   if (proposed && "problems" in proposed)
     return [...inForce, { code: "policy-invalid", problems: proposed.problems, organization: false, proposed: true }];
-  return proposed && action?.changes.length === 1 ? [] : inForce;
+  return proposed && action?.changes.length === 1 && !invalid?.required ? [] : inForce;
 }
 
 /** No policy file can give an agent this name. */

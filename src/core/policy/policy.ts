@@ -99,7 +99,15 @@ const criterion = object({
     })),
   });
 
+export const EXTENDS = choice("organization");
+
 export const policySchema = object({
+  extends: EXTENDS.optional().describe(
+    "Start from the organization's policy. This file's keys replace its keys, and its rules are added to.",
+  ),
+  required: flag
+    .optional()
+    .describe("In an organization's policy: it also holds in repositories that have their own. Default: false."),
   mode: choice("enforce", "observe")
     .prefault("enforce")
     .describe("observe reports each verdict and blocks nothing. Default: enforce."),
@@ -176,6 +184,10 @@ export const policySchema = object({
     .describe("With clean-merge, an approval survives an update from the base that merges cleanly. Default: never."),
   labels: flag.optional().describe("Whether pull requests that wait for an approval get a label. Default: false."),
 })
+  .refine((policy) => !(policy.extends && policy.required), {
+    path: ["required"],
+    error: "only an organization's policy can be required, and that one extends nothing",
+  })
   .transform((policy) => {
     // An agent that Countersign knows by name needs no `users`.
     const agents = Object.entries(policy.agents).map(([key, one]) => {
@@ -190,7 +202,7 @@ export const policySchema = object({
       ...criterion,
       agents: criterion.agents && distinct(criterion.agents.flatMap((one) => byName.get(String(one)) ?? [one])),
     }));
-    const { outsiders, trusted, approvers, calls, labels, ...rest } = policy;
+    const { extends: _, required, outsiders, trusted, approvers, calls, labels, ...rest } = policy;
     const { reviews, keys, self, ...pool } = approvers;
     return {
       ...rest,
@@ -207,6 +219,7 @@ export const policySchema = object({
       ...(trusted.length > 0 ? { trusted } : {}),
       ...(calls.length > 0 ? { calls } : {}),
       ...(labels ? { labels } : {}),
+      ...(required ? { required } : {}),
     };
   })
   .refine((policy) => {
@@ -222,8 +235,14 @@ export const policySchema = object({
     return patterns.reduce((sum, pattern) => sum + expand(pattern).length, commands.length) <= MAX_PATTERNS;
   }, `more than ${MAX_PATTERNS} patterns, counting each alternative in braces`);
 
-/** A policy's meaning: defaults filled in, lists sorted, agents' names replaced by their accounts, times in milliseconds. */
-export type Policy = z.output<typeof policySchema>;
+/** One file's meaning: defaults filled in, lists sorted, agents' names replaced by their accounts, times in milliseconds. */
+export type Layer = z.output<typeof policySchema> & {
+  /** With `extends`, the names of the rules that came from the organization's policy. */
+  inherited?: string[];
+};
+
+/** What holds in a repository. `floor` is its organization's required policy, where it has its own too: see `layers.ts`. */
+export type Policy = Layer & { floor?: Layer };
 
 export const DEFAULT_POLICY: Policy = policySchema.parse({});
 
@@ -234,6 +253,7 @@ export function mapUsers(policy: Policy, replace: (user: string | number) => str
   const keys = policy.approvers.keys?.map((holder) => ({ ...holder, user: replace(holder.user) }));
   return {
     ...policy,
+    ...(policy.floor && { floor: mapUsers(policy.floor, replace) }),
     agents: Object.fromEntries(Object.entries(policy.agents).map(([key, one]) => [key, within(one)])),
     approvers: { ...within(policy.approvers), ...(keys && { keys: merged(keys) }) },
     ...(policy.trusted && { trusted: users(policy.trusted) }),

@@ -13,6 +13,7 @@ import {
 } from "../policy/agents.ts";
 import { matchGlobs } from "../policy/glob.ts";
 import { agentOfId, agentOfLogin, UNKNOWN_AGENT } from "../policy/known-agents.ts";
+import { everyAgent } from "../policy/layers.ts";
 import { agentsOfBranch, agentsOfCommit } from "../policy/marks.ts";
 import type { Policy } from "../policy/policy.ts";
 
@@ -83,7 +84,7 @@ export function commitTracer(policy: Policy): typeof tracesOfCommit {
  * marks stand in for them, which govern under every policy. An account that the policy lists stays, and brings its limits.
  */
 export function abridge(traces: Trace[], room: number, policy: Policy): Trace[] {
-  const listed = new Set(Object.values(policy.agents).flatMap(({ users }) => users));
+  const listed = new Set(everyAgent(policy).flatMap(([, { users }]) => users));
   let named = 0;
   const kept = traces.map((trace): Trace => {
     if (trace.kind !== "commit" || !trace.agent || ++named <= room || listed.has(trace.agent.id)) return trace;
@@ -153,10 +154,10 @@ export function limitsOf(traces: Trace[], policy: Policy): string[] {
   const names = new Set(traces.flatMap((trace) => agentsOf(trace, policy)));
   const ids = new Set(traces.map((trace) => accountOf(trace)?.id));
   const traced = (id: number): boolean => ids.has(id) || names.has(agentOfId(id) ?? "");
-  return Object.entries(policy.agents)
+  const limited = everyAgent(policy)
     .filter(([key, { may, users }]) => may && (names.has(key.toLowerCase()) || users.map(Number).some(traced)))
-    .map(([key]) => key)
-    .sort();
+    .map(([key]) => key);
+  return [...new Set(limited)].sort();
 }
 
 /** The logins of the bots that are the only reason for the gate, if it would be sound to list them under `trusted`. */
@@ -176,7 +177,7 @@ export function accountOf(trace: Trace): Account | null {
 function agentsOf(trace: Trace, policy: Policy): string[] {
   if (trace.kind === "commit" && trace.mark) return [trace.mark];
   if (trace.kind === "branch") {
-    const listed = Object.entries(policy.agents)
+    const listed = everyAgent(policy)
       .filter(([, { branches }]) => matchGlobs(branches, { ignoreCase: true })(trace.branch))
       .map(([key]) => key.toLowerCase());
     return [...agentsOfBranch(trace.branch), ...listed];

@@ -11,6 +11,7 @@ import { z } from "zod";
 import { type Account, Oid } from "../ids.ts";
 import { isAgent, NO_ID } from "../policy/agents.ts";
 import type { Parties } from "../policy/approver.ts";
+import { layersOf } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Compared, Linked, PushedCommit } from "./attribute-commits.ts";
 import { anyGoverns, type Governance, Trace } from "./governance.ts";
@@ -107,8 +108,9 @@ export function isGoverned(traces: Trace[], policy: Policy): boolean {
 
 /** Whether further traces are not worth a request. Each could still bring limits to a pull request that a person opened. */
 export function isSettled(traces: Trace[], { policy, proposal: { author } }: ProvenanceFacts): boolean {
-  const limits = Object.values(policy.agents).some(({ may }) => may) && !(author && isAgent(author, policy));
-  return isGoverned(traces, policy) && !limits;
+  const mayLimit = (layer: Policy): boolean =>
+    Object.values(layer.agents).some(({ may }) => may) && !(author && isAgent(author, layer));
+  return isGoverned(traces, policy) && !layersOf(policy).some(mayLimit);
 }
 
 /** A commit or an app may give only a bot's login. Its id is known once a policy names it. */

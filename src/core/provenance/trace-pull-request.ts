@@ -214,11 +214,11 @@ function findFounders(
   for (const push of founding) {
     const { by, before, after, update } = push;
     const own = commits.has(after) || after === chain[0]?.before;
-    const agent = by !== null && isAgent(by, policy);
+    const agent = by !== null && isAgent(by, policy.floor ?? policy);
     const adds = onlyAdds(push, commits);
     // An agent that once used the branch lends nothing to commits that are not its own.
     if (by && !update && (own || (replaced && !agent))) {
-      if (agent || adds) pushers.push(by);
+      if (adds || isAgent(by, policy)) pushers.push(by);
       else doubtful.push(push);
     }
     replaced ||= own && !adds && !commits.has(before);

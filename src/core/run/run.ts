@@ -10,6 +10,7 @@ import { Gating } from "../action/gate-steps.ts";
 import { type Account, Digest, type Oid } from "../ids.ts";
 import type { EventOf, LedgerEvent } from "../ledger/events.ts";
 import { actsInPerson, isKnownAgent } from "../policy/agents.ts";
+import { layersOf } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { RunReport } from "../thread/notice.ts";
 import type { Attempt } from "../thread/state.ts";
@@ -120,7 +121,11 @@ export function beginRunPass(facts: RunFacts): RunPass {
   const { live, stored, sent, policy } = facts;
   const { attempt, actor, trigger, commit, status } = live;
   const starters = actor.login === facts.appLogin ? [trigger] : [trigger, actor];
-  const agent = starters.find((one) => isKnownAgent(one, policy)) ?? starters.find((one) => !actsInPerson(one, policy));
+  // The floor's choice comes first, so that a repository's list of agents cannot take a run from its capabilities.
+  const [agent] = layersOf(policy).flatMap(
+    (layer) =>
+      starters.find((one) => isKnownAgent(one, layer)) ?? starters.find((one) => !actsInPerson(one, layer)) ?? [],
+  );
   const byPeople = !live.unattributed && actsInPerson(actor, policy) && actsInPerson(trigger, policy);
   const fresh = { attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
   const action = stored?.action ?? (sent && { ...sent, commit });

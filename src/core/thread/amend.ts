@@ -1,4 +1,5 @@
 import { keepContract } from "./judge.ts";
+import { outlasts } from "./reference.ts";
 import type { View } from "./result.ts";
 import { revise } from "./session.ts";
 import { type Proposal, stands } from "./state.ts";
@@ -10,14 +11,16 @@ import type { Transition } from "./transition.ts";
  */
 export function amend(t: Transition, proposal: Proposal, before: View): void {
   const { revision, digest, amendments, approvals } = proposal;
-  const asked = wasAskedFor(t, proposal, before);
+  const completes = completesOtherLayer(t, proposal, before);
+  const asked = completes || wasAskedFor(t, proposal, before);
+  const since = completes && outlasts(revision - 1, proposal, proposal) && { since: revision - 1 };
   const seconded = amendments.at(-1)?.seconded;
   const kept = approvals.filter((one) => stands(one) && (asked || (one.ruledOut && one.comment === seconded)));
   proposal.approvals = approvals.filter((one) => !kept.includes(one));
   revise(t, proposal);
   proposal.approvals = approvals;
   if (proposal.revision === revision) return;
-  if (asked && digest) proposal.permitted = { digest, revision: proposal.revision };
+  if (asked && digest) proposal.permitted = { digest, revision: proposal.revision, ...since };
   for (const grant of kept) {
     grant.binding = { ...grant.binding, revision: proposal.revision };
     const { by, comment, binding, waives, ruledOut, allows, repeats } = grant;
@@ -36,4 +39,11 @@ function wasAskedFor(t: Transition, proposal: Proposal, { contract, assessment }
   const spelled = (patterns: string[]): string => patterns.toSorted().join("\n");
   if (!added || !assessment.unasked) return false;
   return spelled(added.patterns) === spelled(assessment.allow) && keepContract(t, contract) === proposal.contract;
+}
+
+/** Whether all that is new is that an approver for one layer of the policy has repeated the `/allow` of the other's. */
+function completesOtherLayer(t: Transition, proposal: Proposal, { contract }: View): boolean {
+  const added = proposal.amendments[contract.amendments.length]?.patterns.join("\n");
+  const repeats = contract.amendments.some(({ only, patterns }) => only && patterns.join("\n") === added);
+  return repeats && keepContract(t, contract) === proposal.contract;
 }

@@ -120,7 +120,7 @@ export interface Context {
   /** What someone may do, with those of the requirements' teams that they are in. */
   rights(account: Account, requirements?: Requirement[]): Rights;
   /** By the CODEOWNERS file of a pull request's base, or for an execution that of the default branch. */
-  owners(paths: string[], parties: Parties, of: "pull-request" | "execution"): Requirement[];
+  owners(paths: string[], parties: Parties, of: "pull-request" | "execution", policy: Policy): Requirement[];
   /** Whether a comment is still there, and was never edited. */
   intact(comment: string): boolean;
   /** When it happened, or 0. */

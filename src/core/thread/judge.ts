@@ -6,11 +6,13 @@ import type { Account, Digest, Oid } from "../ids.ts";
 import { disqualification, NO_RIGHTS, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
 import { usesOwners } from "../policy/codeowners.ts";
-import { type Contract, obligationsOf } from "../policy/contract.ts";
+import { type Amendment, type Contract, obligationsOf } from "../policy/contract.ts";
+import { layersOf } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import { assessing, type Capability, capabilitiesOf, generalRequirements, objectiveKey } from "../verdict/assess.ts";
 import { calledOf } from "../verdict/call-needs.ts";
 import { decide, expiry, type Facts, LOGIC } from "../verdict/decide.ts";
+import { countsUnder, ownersOf, partiesUnder } from "../verdict/layered.ts";
 import { approvalLines } from "../verdict/next-step.ts";
 import { objectiveOf, objectivesOf } from "./objective.ts";
 import type { Decision, LimitedView, View } from "./result.ts";
@@ -40,11 +42,12 @@ export function viewOf(t: Transition, proposal: Proposal | Execution): View {
   const action = proposal.digest && t.action(proposal.digest);
   const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, parties]);
   const assessment = workOut(`assessment ${key}`, assessing(action, contract, parties));
-  const owners = remember(`owners ${key}`, () => {
-    const { owned, ownedWorkflow } = assessment;
-    const paths = ownedWorkflow ? [ownedWorkflow] : owned.map(({ path }) => path.text);
-    return paths.length > 0 ? t.context.owners(paths, parties, "stage" in proposal ? "execution" : "pull-request") : [];
-  });
+  const of = "stage" in proposal ? "execution" : "pull-request";
+  const owners = remember(`owners ${key}`, () =>
+    ownersOf(contract.policy, assessment, (paths, layer) =>
+      t.context.owners(paths, partiesUnder(layer, contract.policy, parties), of, layer),
+    ),
+  );
   return { action, contract, parties, assessment, owners };
 }
 
@@ -116,7 +119,7 @@ export function judge(t: Transition, proposal: Proposal, { head, governed, asOf,
 /** Has the thread looked at again when an approval or a capability next expires. */
 export function watchDeadlines(t: Transition, proposal: Proposal, { action, contract: { policy } }: Decision): void {
   const deadlines = [
-    ...proposal.approvals.filter(stands).map((approval) => expiry(approval, policy, action)),
+    ...layersOf(policy).flatMap((layer) => proposal.approvals.filter(stands).map((one) => expiry(one, layer, action))),
     ...(proposal.governed ? capabilitiesOf(policy, proposal) : []).flatMap(({ expires }) => expires ?? []),
   ].filter((time) => time > t.context.now);
   if (deadlines.length > 0) t.effects.push({ kind: "look-again", at: Math.min(...deadlines) });
@@ -131,8 +134,11 @@ export function takeUses(t: Transition, proposal: Proposal): void {
   }
 }
 
+/** Layers that give an agent one name count its uses together, up to the lower limit. */
 function limitedCapabilities(t: Transition, proposal: Proposal): Capability[] {
-  return capabilitiesOf(t.context.policy, proposal).filter(({ uses }) => uses !== undefined);
+  const limited = capabilitiesOf(t.context.policy, proposal).filter(({ uses }) => uses !== undefined);
+  const lowest = limited.toSorted((a, b) => Number(a.uses) - Number(b.uses));
+  return limited.filter((one) => one === lowest.find(({ agent }) => agent === one.agent));
 }
 
 function usesByOthers(t: Transition, proposal: Proposal, agent: string): number {
@@ -152,19 +158,23 @@ function holderOf(proposal: Proposal | Execution): string {
 /** The `/allow`s and objectives that could take the place of an approval, but whose givers could no longer approve. */
 function lapsedGrants(t: Transition, { policy, amendments, objectives }: Contract): string[] {
   if (!grantsStandIn(policy)) return [];
-  const givers = new Map<string, Account | undefined>();
-  for (const { comment, by, limited } of amendments) if (!limited) givers.set(comment, by);
+  const givers = new Map<string, { by?: Account } & Pick<Amendment, "only">>();
+  for (const one of amendments) if (!one.limited) givers.set(one.comment, one);
   for (const { issue, status } of objectives)
-    if (status === "active") givers.set(objectiveKey(issue), objectiveOf(t, issue)?.by);
+    if (status === "active") givers.set(objectiveKey(issue), { by: objectiveOf(t, issue)?.by });
   const general = generalRequirements(policy);
-  const lapsed = (by?: Account): boolean =>
-    !by || disqualification({ by, rights: t.context.rights(by, general) }, general, policy, NOBODY) !== null;
-  return [...givers].filter(([, by]) => lapsed(by)).map(([key]) => key);
+  const lapsed = (by: Account, pool: Requirement): boolean =>
+    disqualification({ by, rights: t.context.rights(by, general) }, [pool], policy, NOBODY) !== null;
+  const poolsFor = (only: Amendment["only"]): Requirement[] =>
+    policy.floor ? general.filter((_, at) => countsUnder(layersOf(policy)[at] as Policy, { only })) : general;
+  return [...givers]
+    .filter(([, { by, only }]) => !by || poolsFor(only).some((pool) => lapsed(by, pool)))
+    .map(([key]) => key);
 }
 
 /** Whether the policy asks no approval for some class that an `/allow` or an objective can cover. */
-export function grantsStandIn({ approvals }: Policy): boolean {
-  return approvals.moderate === 0 || approvals.high === 0;
+export function grantsStandIn(policy: Policy): boolean {
+  return layersOf(policy).some(({ approvals }) => approvals.moderate === 0 || approvals.high === 0);
 }
 
 /** No text is asked for unless a deletion and an addition could be a move. */
@@ -180,7 +190,7 @@ function callOf(t: Transition, proposal: Proposal): Pick<Facts, "called"> {
   const { policy, remember } = t.context;
   const action = proposal.digest && t.action(proposal.digest);
   const capabilities = capabilitiesOf(policy, proposal);
-  const key = `called ${proposal.digest} ${capabilities.map(({ agent }) => agent)}`;
+  const key = `called ${proposal.digest} ${capabilities.map(({ agent, from }) => `${agent}/${from}`)}`;
   return remember(key, () => calledOf(action, policy, capabilities));
 }
 

@@ -11,10 +11,13 @@ import {
   NO_RIGHTS,
   pairsAmong,
 } from "../policy/approver.ts";
-import { obligationsOf } from "../policy/contract.ts";
+import { type Amendment, obligationsOf } from "../policy/contract.ts";
 import { expand } from "../policy/glob.ts";
+import { layersOf } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
+import { wholeRequirements } from "../verdict/assess.ts";
 import { repeatBar } from "../verdict/call-needs.ts";
+import { ownersUnder } from "../verdict/layered.ts";
 import { amend } from "./amend.ts";
 import type { AnsweringCommand, CommandOf, Comment, Reference, Refusal } from "./command.ts";
 import { commandName, isApprovalKey, isNativeApproval, MAX_ALLOWED_PATTERNS, mayGrantIn } from "./command.ts";
@@ -54,6 +57,7 @@ export function obey(t: Transition, proposal: Proposal, command: AnsweringComman
 function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   const { t, proposal, comment, rights, view } = order;
   const { policy } = t.context;
+  if (command.name === "deny" && floorHears(order)) return deny(command.why, order);
   if (command.name === "countersign") return hasRole(rights, "write") ? null : { cause: "write" };
   if (withdraws(command, comment.by) && proposal.governed) return withdraw(order);
   const machine = impersonal(comment, policy);
@@ -87,9 +91,17 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   return grant(command, { waives: null, ...marks }, order);
 }
 
+/** A repository cannot silence one of the floor's approvers by listing them as an agent. */
+function floorHears({ t, proposal, comment, rights, view }: Order): boolean {
+  const { floor } = t.context.policy;
+  if (!floor || proposal.governed === null || impersonal(comment, floor) || !canDeny(comment, floor)) return false;
+  return requirementsIn(view).some((one) => countsFor(one, comment.by, rights));
+}
+
 function waive(obligation: string, reference: Reference, order: Order): Refusal | null {
   // A proof is about the whole proposal, so an approver of only some paths cannot stand in for it.
-  if (!approvesWhole(order)) return { cause: "permission" };
+  if (!wholeRequirements(order.view.assessment).some((one) => countsFor(one, order.comment.by, order.rights)))
+    return { cause: "permission" };
   const ids = obligationsOf(order.view.contract).map(({ id }) => id);
   const id = ids.find((one) => one.toLowerCase() === obligation);
   return id ? grant({ reference }, { waives: id }, order) : { cause: "unknown-obligation", ids };
@@ -137,7 +149,9 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
   if (comment.at < (proposal.withdrawn[comment.by.id] ?? 0) || !isLatest(proposal, comment.by, comment))
     return { cause: "superseded" };
   const { amendments, halfAmendments: halves } = proposal;
-  const same = (one: { patterns: string[] }): boolean => one.patterns.join("\n") === patterns.join("\n");
+  const { limited, ...reach } = reachOf(order);
+  const same = (one: Pick<Amendment, "patterns" | "only">): boolean =>
+    one.patterns.join("\n") === patterns.join("\n") && (one.only === undefined || one.only === reach.only);
   // A second approver who pastes the same block must not void the first one's approval.
   if (amendments.some(same)) {
     const own = amendments.find((one) => same(one) && one.by.id === comment.by.id);
@@ -150,14 +164,13 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
     const { by, key, signed } = comment;
     proposal.allowedWith = { ...proposal.allowedWith, [key]: { id: by.id, ...(signed && { key: signed.key }) } };
   }
-  const limited = !approvesWhole(order);
-  const amendment = { patterns, by: comment.by, comment: comment.key, limited };
+  const amendment = { patterns, by: comment.by, comment: comment.key, limited, ...reach };
   if (ruledOut) {
     const admin = hasRole(rights, "admin");
     const others = halves.filter((one) => !same(one) || one.by.id !== comment.by.id);
     const partner = others.find((one) => same(one) && pairsAmong([admin, one.admin]) > 0);
     if (!partner) {
-      proposal.halfAmendments = [...others, { patterns, by: comment.by, comment: comment.key, admin }];
+      proposal.halfAmendments = [...others, { patterns, by: comment.by, comment: comment.key, admin, ...reach }];
       return null;
     }
     Object.assign(amendment, { limited: true, seconded: partner.comment });
@@ -180,9 +193,9 @@ function halfReply({ name }: AnsweringCommand, { t, proposal, comment }: Order):
   return alone ? { kind: "half", why } : null;
 }
 
-/** Request changes is a denial only where GitHub's own Approve can lift it. */
+/** Request changes is a denial only where GitHub's own Approve can lift it, or could but for the repository. */
 export function canDeny({ key, implied }: Comment, policy: Policy): boolean {
-  return !implied || mayGrantIn(key, policy);
+  return !implied || layersOf(policy).some((layer) => mayGrantIn(key, layer));
 }
 
 function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
@@ -251,8 +264,23 @@ function revoke(
   return null;
 }
 
-function approvesWhole({ view, comment, rights }: Order): boolean {
-  return countsFor(view.assessment.requirements[0] as Requirement, comment.by, rights);
+/** How far someone's `/allow` goes: only to the layers that they approve for, and maybe for only some of the paths. */
+function reachOf({
+  t,
+  view: { assessment, owners },
+  comment,
+  rights,
+}: Order): Pick<Amendment, "only"> & { limited: boolean } {
+  const { policy } = t.context;
+  const counts = (requirement: Requirement): boolean => countsFor(requirement, comment.by, rights);
+  const reached = layersOf(policy).flatMap((layer, at) => {
+    const { requirements } = assessment.layers?.[at] ?? assessment;
+    const approves = [...requirements, ...ownersUnder(layer, policy, owners)].some(counts);
+    return approves ? [{ layer, whole: counts(requirements[0] as Requirement) }] : [];
+  });
+  const limited = reached.some(({ whole }) => !whole);
+  if (!policy.floor || reached.length > 1) return { limited };
+  return { limited, only: reached[0]?.layer === policy.floor ? "floor" : "repository" };
 }
 
 function requirementsIn({ assessment, owners }: View): Requirement[] {

@@ -4,6 +4,7 @@ import { isAgent, isVouchedFor } from "../policy/agents.ts";
 import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import { type BindingObjective, type ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
+import { everyAgent } from "../policy/layers.ts";
 import { generalRequirements, isWorkOf } from "../verdict/assess.ts";
 import type { Command, CommandOf, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
@@ -146,7 +147,8 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
     return "cause" in offer ? { refusal: offer } : { reply: { kind: "offer", text: show(t, offer) } };
   }
   // The parties are left out: whoever wrote the issue may accept it.
-  const cause = impersonal(comment, policy) ?? disqualification({ by, rights }, general, policy, NOBODY);
+  const causes = general.map((one) => disqualification({ by, rights }, [one], policy, NOBODY));
+  const cause = impersonal(comment, policy) ?? causes.find((one) => one !== null);
   const carryOut = (): CommandResult => (command.name === "accept" ? accept(t, command, heard) : complete(t, comment));
   const result = cause ? { refusal: { cause } } : carryOut();
   if (result.refusal)
@@ -240,7 +242,8 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
 /** An agent in the policy, a well-known agent, a person with write permission, or the bot of that name. */
 function accountsNamed(t: Transition, login: string): Account[] {
   const listed =
-    Object.entries(t.context.policy.agents).find(([name]) => name.toLowerCase() === login)?.[1].users ?? [];
+    everyAgent(t.context.policy).find(([name, { users }]) => name.toLowerCase() === login && users.length > 0)?.[1]
+      .users ?? [];
   const known = AGENT_NAMES.get(login) ?? KNOWN_AGENTS.get(login);
   const ids = listed.length > 0 ? listed.map(Number) : known ? [known] : [];
   if (ids.length > 0) return ids.map((id) => ({ id, login, bot: true }));

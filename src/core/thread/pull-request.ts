@@ -1,5 +1,6 @@
 import { type Account, type Digest, enlist, isAmong } from "../ids.ts";
 import { isAgent, isTrusted } from "../policy/agents.ts";
+import { excludedBy } from "../policy/approver.ts";
 import { BUILT_IN_DIGEST } from "../policy/built-in-risk.ts";
 import { addTraces, governance, limitsOf } from "../provenance/governance.ts";
 import type { Push } from "../provenance/trail.ts";
@@ -72,8 +73,7 @@ function renewContract(t: Transition, pullRequest: PullRequest, { pushes, links 
   for (const bot of pullRequest.agents.filter((agent) => isTrusted(agent, policy))) enlist(pushers, bot);
   pullRequest.agents = pullRequest.agents.filter((agent) => !isTrusted(agent, policy));
   for (const agent of [...active, ...agentsAmong([pullRequest.author, ...pushers])]) enlist(pullRequest.agents, agent);
-  if (policy.approvers.exclude.includes("requester"))
-    for (const one of requesters()) enlist(pullRequest.requesters, one);
+  if (excludedBy(policy).includes("requester")) for (const one of requesters()) enlist(pullRequest.requesters, one);
   if (!atMerge) linkObjectives(t, pullRequest, links);
   revise(t, pullRequest);
 }

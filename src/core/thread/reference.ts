@@ -63,6 +63,9 @@ export function outlasts(
   { permitted, digest }: Frozen<Proposal>,
   { revision }: { revision: number },
 ): boolean {
+  // So it does below and after the same `/allow` for the policy's other layer.
+  if (permitted?.since === named && permitted.digest === digest)
+    return revision === named + 1 || revision === named + 2;
   return permitted?.revision === revision && permitted.digest === digest && named === revision - 1;
 }
 

@@ -51,7 +51,7 @@ export const Answers = z.object({
   amendments: z.array(Amendment),
   /** Each `/allow` from someone who is ruled out, which waits for a second such person. */
   halfAmendments: z
-    .array(Amendment.pick({ patterns: true, by: true, comment: true }).extend({ admin: z.boolean() }))
+    .array(Amendment.pick({ patterns: true, by: true, comment: true, only: true }).extend({ admin: z.boolean() }))
     .default([]),
   /** The comments of `/allow`s whose givers have taken back their yes. They cover what they did, and stand in for no approval. */
   disowned: z.array(z.string()).default([]),
@@ -104,7 +104,10 @@ export const Proposal = Answers.extend({
   revision: z.int(),
   contract: Digest.nullable(),
   /** The last revision to start with the `/allow` that the check had asked for, and the digest that it had asked for. */
-  permitted: Binding.omit({ session: true }).optional(),
+  permitted: Binding.omit({ session: true })
+    // Where each layer of the policy needed its own `/allow`, the revision at which the first was asked for.
+    .extend({ since: z.number().optional() })
+    .optional(),
   digest: Digest.nullable(),
   /** Every digest that it ever had, latest last. Null stands for one that could not be computed. */
   digests: z.array(Digest.nullable()),

@@ -1,10 +1,12 @@
 /** Whom a proposal waits for. It fills reviewers' lists and labels, and no verdict reads it. */
+
 import { hasKey } from "../policy/agents.ts";
 import { actorsOf, countsFor, exclusion, type Requirement, type Rights, ROLES } from "../policy/approver.ts";
+import { everyAgent } from "../policy/layers.ts";
 import type { Decision } from "../thread/result.ts";
 import { type Proposal, stands } from "../thread/state.ts";
-import { capabilitiesOf } from "./assess.ts";
-import { expiry } from "./decide.ts";
+import { capabilitiesOf, wholeRequirements } from "./assess.ts";
+import { expiry, lifetime } from "./decide.ts";
 import type { Asks } from "./report.ts";
 import type { Label } from "./standing.ts";
 import type { ReasonCode } from "./verdict.ts";
@@ -42,7 +44,7 @@ export function asksOf(proposal: Proposal, decision: Decision, name?: string): A
   const ruledOut = [parties.author ?? [], parties.pushers, parties.requesters]
     .flat()
     .filter((account) => !account.bot && exclusion(account, policy, parties) !== null);
-  const agents = Object.values(policy.agents).flatMap(({ users }) => users.filter((user) => typeof user === "number"));
+  const agents = everyAgent(policy).flatMap(([, { users }]) => users.filter((user) => typeof user === "number"));
   const deadlines = [
     ...holding.map((one) => expiry(one, policy, action)),
     ...capabilitiesOf(policy, parties).flatMap(({ expires }) => expires ?? []),
@@ -55,9 +57,9 @@ export function asksOf(proposal: Proposal, decision: Decision, name?: string): A
     class: assessment.class,
     ...(name !== undefined && { name: [...name].slice(0, 100).join("") }),
     ...(proposal.steadySince !== undefined && { since: proposal.steadySince }),
-    lasts: action?.kind === "pull_request" ? policy.expires.pull_request : policy.expires.dispatch,
+    lasts: lifetime(policy, action),
     ...(deadlines.length > 0 && { expires: Math.min(...deadlines) }),
-    pool: unionOf([...verdict.shortfalls, ...assessment.requirements.slice(0, allowing ? 1 : 0)]),
+    pool: unionOf([...verdict.shortfalls, ...(allowing ? wholeRequirements(assessment) : [])]),
     not: [...new Set([...done.map(({ by }) => by.id), ...ruledOut.map(({ id }) => id), ...agents])].slice(
       0,
       MAX_LISTED,

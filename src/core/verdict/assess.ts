@@ -1,61 +1,34 @@
 import { type Action, type ExecutionAction, nameOf } from "../action/action.ts";
-import type { Move } from "../action/moves.ts";
 import { WORKFLOWS } from "../action/workflow.ts";
-import type { Match } from "../call/match-calls.ts";
 import { actorsOf, NOBODY, type Parties, type Requirement } from "../policy/approver.ts";
 import { BUILT_IN, type BuiltIn, patternsOf } from "../policy/built-in-risk.ts";
 import { matchEach } from "../policy/comparisons.ts";
 import type { ChangeKind, Contract, Criterion } from "../policy/contract.ts";
 import { type Matcher, matchGlobs, type Path, pathCompiler } from "../policy/glob.ts";
+import { layersOf } from "../policy/layers.ts";
+import { originOf, riskName, type Sourced } from "../policy/origin.ts";
 import type { Policy } from "../policy/policy.ts";
 import { poolOf } from "../policy/pool.ts";
 import { atOnce, each, type Steps } from "../steps.ts";
 import { allowPatterns } from "./allow-patterns.ts";
-import { type Called, needsOfCall } from "./call-needs.ts";
+import type { Assessment, Circumstances, Item, Judged } from "./assessment.ts";
+import { needsOfCall } from "./call-needs.ts";
+import { contractUnder, partiesUnder } from "./layered.ts";
 import { type Classified, classifying, higher, type RiskClass, sharedSubsets, toPath } from "./risk.ts";
+import { bothAssessments } from "./stricter.ts";
 
-/** A change, or a call of a workflow, program or tool, as the contract sees it. */
-export type Judged = Omit<Item, "change" | "move">;
+export type { Assessment, Circumstances, Item, Judged };
 
-export type Item = Classified;
-
-/** What a proposal is, and what it would take, before anyone has answered. */
-export interface Assessment {
-  class: RiskClass;
-  items: Item[];
-  /** For a dispatch, command or tool call, which has no items. Its path is its name. */
-  call: Judged | null;
-  /** The entries of `calls` that deny it. */
-  denied: Match[];
-  /** HIGH and CRITICAL items that no criterion covers. */
-  overreach: Judged[];
-  /** There is no objective, so those go beyond nothing that was asked, and only wait for permission. */
-  unasked: boolean;
-  /** The patterns of an `/allow` that would cover those. */
-  allow: string[];
-  /** The first is for the proposal as a whole, from the policy's general approvers. */
-  requirements: Requirement[];
-  /** The items whose code owners have to approve. */
-  owned: Item[];
-  /** The file of a workflow whose code owners have to approve its dispatch. */
-  ownedWorkflow: string | null;
-}
-
-/** What an assessment rests on, besides the action and the contract. */
-export interface Circumstances extends Parties {
-  /** The files that were moved and edited, which only their texts can show. */
-  moves?: Move[];
-  called?: Called;
-}
-
-export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string };
+export type Capability = NonNullable<Policy["agents"][string]["may"]> & { agent: string } & Sourced;
 
 /** The capabilities of every agent that had a hand in the proposal. All of them have to allow it. */
 export function capabilitiesOf(policy: Policy, parties: Parties): Capability[] {
-  const actors = actorsOf(parties);
-  return Object.entries(policy.agents).flatMap(([agent, { users, may }]) => {
-    const involved = actors.some(({ id }) => users.includes(id)) || parties.limitedAs?.includes(agent);
-    return may && involved ? [{ ...may, agent }] : [];
+  return layersOf(policy).flatMap((layer) => {
+    const actors = actorsOf(partiesUnder(layer, policy, parties));
+    return Object.entries(layer.agents).flatMap(([agent, { users, may }]) => {
+      const involved = actors.some(({ id }) => users.includes(id)) || parties.limitedAs?.includes(agent);
+      return may && involved ? [{ ...may, agent, ...originOf(policy, layer, `agents.${agent}`) }] : [];
+    });
   });
 }
 
@@ -68,6 +41,23 @@ export function* assessing(
   contract: Contract,
   parties: Circumstances,
   builtIn: BuiltIn = BUILT_IN,
+): Steps<Assessment> {
+  const { policy } = contract;
+  const layers: Assessment[] = [];
+  for (const layer of layersOf(policy)) {
+    const [terms, known] = [contractUnder(layer, contract), partiesUnder(layer, policy, parties)];
+    layers.push(yield* assessingLayer(action, terms, known, builtIn, (...names) => originOf(policy, layer, ...names)));
+  }
+  const [first, top] = layers as [Assessment, Assessment?];
+  return top ? yield* bothAssessments(first, top) : first;
+}
+
+function* assessingLayer(
+  action: Action | null,
+  contract: Contract,
+  parties: Circumstances,
+  builtIn: BuiltIn,
+  origin: (...rules: string[]) => Sourced,
 ): Steps<Assessment> {
   const { policy } = contract;
   const covers = yield* coversFor(contract, parties, builtIn);
@@ -93,7 +83,7 @@ export function* assessing(
     one.forbiddenTo = agentsThat(({ permits }) => !permits(one.path));
   });
   const call = action && action.kind !== "pull_request" ? yield* judgeCall(action, policy, covers, parties) : null;
-  const needs = needsOfCall(policy, parties.called?.matches);
+  const needs = needsOfCall(policy, parties.called?.matches, origin);
   if (call) {
     approvals = needs.approvals;
     call.criterion = needs.criterion ?? call.criterion;
@@ -109,11 +99,17 @@ export function* assessing(
     if (item.criterion === null && (item.class === "high" || item.class === "critical")) overreach.push(item);
   });
   const rules = [...matched].filter((rule) => rule.approvals || rule.approvers);
-  const general: Requirement = { approvals, pool: poolOf(policy.approvers), source: { kind: "class", class: risk } };
+  const general: Requirement = {
+    approvals,
+    pool: poolOf(policy.approvers),
+    source: { kind: "class", class: risk },
+    ...origin("approvers", `approvals.${risk}`),
+  };
   const requirementOf = (rule: Judged["rules"][number]): Requirement => ({
     approvals: rule.approvals ?? Math.max(policy.approvals[rule.class], 1),
     pool: poolOf(rule.approvers ?? policy.approvers),
     source: { kind: "rule", paths: rule.paths },
+    ...origin(riskName(rule)),
   });
   return {
     class: risk,
@@ -158,9 +154,14 @@ export function matchCall(patterns: string[], name: string, file: string | null)
   return matchGlobs(named)(name.replace(/^\.?\//, ""));
 }
 
-/** What the policy asks of an approver of anything at all, such as an objective. */
+/** What each layer of the policy asks of an approver of anything at all, such as an objective. */
 export function generalRequirements(policy: Policy): Requirement[] {
-  return assess(null, { policy, objectives: [], amendments: [] }, NOBODY).requirements;
+  return wholeRequirements(assess(null, { policy, objectives: [], amendments: [] }, NOBODY));
+}
+
+/** What each layer asks for the proposal as a whole. */
+export function wholeRequirements(assessment: Assessment): Requirement[] {
+  return (assessment.layers ?? [assessment]).map(({ requirements }) => requirements[0] as Requirement);
 }
 
 /** A criterion that applies to this proposal, ready to be matched. */

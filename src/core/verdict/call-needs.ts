@@ -2,7 +2,9 @@ import { type Action, isWithheld } from "../action/action.ts";
 import { type Match, matchCalls, mayCall } from "../call/match-calls.ts";
 import type { Requirement } from "../policy/approver.ts";
 import type { CallEntry } from "../policy/calls.ts";
-import type { Policy } from "../policy/policy.ts";
+import { layersOf } from "../policy/layers.ts";
+import { originOf, type Sourced, saidOnce } from "../policy/origin.ts";
+import type { Layer, Policy } from "../policy/policy.ts";
 import { poolOf } from "../policy/pool.ts";
 
 /**
@@ -13,18 +15,43 @@ export interface Called {
   matches: Match[];
   /** The agents whose capabilities leave it out. */
   forbiddenTo: string[];
+  /** The same for the policy's floor. */
+  floor?: Omit<Called, "floor">;
+}
+
+/** The entries that match in every layer, the floor's first. */
+export function matchesOf(policy: Policy, called?: Called): (Match & Sourced)[] {
+  const all = layersOf(policy).flatMap((layer) =>
+    (calledUnder(layer, policy, called)?.matches ?? []).map((match) => ({
+      ...match,
+      ...originOf(policy, layer, `calls.${match.id}`),
+    })),
+  );
+  return saidOnce(all);
+}
+
+function calledUnder(layer: Layer, policy: Policy, called?: Called): Called | undefined {
+  return layer === policy.floor ? called?.floor : called;
 }
 
 export function calledOf(
   action: Action | null,
   policy: Policy,
-  capabilities: (Parameters<typeof mayCall>[0] & { agent: string })[],
+  capabilities: (Parameters<typeof mayCall>[0] & { agent: string } & Sourced)[],
 ): { called?: Called } {
   if (action?.kind !== "command" && action?.kind !== "tool") return {};
   if (isWithheld(action)) return {};
-  const matches = policy.calls ? matchCalls(policy.calls, action) : [];
-  const forbiddenTo = capabilities.filter((may) => !mayCall(may, action)).map(({ agent }) => agent);
-  return matches.length + forbiddenTo.length > 0 ? { called: { matches, forbiddenTo } } : {};
+  const under = ({ calls }: Layer, limits: typeof capabilities): Called => ({
+    matches: calls ? matchCalls(calls, action) : [],
+    forbiddenTo: limits.filter((may) => !mayCall(may, action)).map(({ agent }) => agent),
+  });
+  if (policy.floor) {
+    const required = capabilities.filter(({ from }) => from === "floor");
+    const own = capabilities.filter(({ from }) => from !== "floor");
+    return { called: { ...under(policy, own), floor: under(policy.floor, required) } };
+  }
+  const called = under(policy, capabilities);
+  return called.matches.length + called.forbiddenTo.length > 0 ? { called } : {};
 }
 
 export interface CallNeeds {
@@ -37,7 +64,11 @@ export interface CallNeeds {
 }
 
 /** Every entry that matches has to be satisfied. */
-export function needsOfCall({ calls = [], approvals: { critical } }: Policy, matches: Match[] = []): CallNeeds {
+export function needsOfCall(
+  { calls = [], approvals: { critical } }: Layer,
+  matches: Match[] = [],
+  origin: (rule: string) => Sourced = () => ({}),
+): CallNeeds {
   const matched = matchedBy(calls, matches);
   // Naming an entry's command beside another must not make that other one cheaper.
   const floor = matched.some(({ fit }) => fit === "exact" || fit === "leading") ? 0 : critical;
@@ -45,7 +76,7 @@ export function needsOfCall({ calls = [], approvals: { critical } }: Policy, mat
   return {
     approvals: Math.max(floor, ...matched.map(({ approvals, approvers }) => (approvers ? 1 : approvals))),
     requirements: matched.flatMap(({ id, approvals, approvers }) =>
-      approvers ? { approvals, pool: poolOf(approvers), source: { kind: "call", id } } : [],
+      approvers ? { approvals, pool: poolOf(approvers), source: { kind: "call", id }, ...origin(`calls.${id}`) } : [],
     ),
     criterion: strictest ? `calls/${strictest.id}` : null,
     denied: matched.filter(({ deny }) => deny).map(({ id, fit }) => ({ id, fit })),
@@ -56,7 +87,12 @@ export function needsOfCall({ calls = [], approvals: { critical } }: Policy, mat
 export type RepeatBar = { why: "no-call" | "no-session" | "no-entry" } | { why: "unread" | "once"; entry: string };
 
 /** Null if an approver may let it repeat: every entry that asks for approval of it allows that, and could read it. */
-export function repeatBar(action: Action | null, { calls = [] }: Policy, called?: Called): RepeatBar | null {
+export function repeatBar(action: Action | null, policy: Policy, called?: Called): RepeatBar | null {
+  const bars = layersOf(policy).map((layer) => barUnder(layer, action, calledUnder(layer, policy, called)));
+  return bars.find((bar) => bar !== null) ?? null;
+}
+
+function barUnder({ calls = [] }: Layer, action: Action | null, called?: Called): RepeatBar | null {
   if (action?.kind !== "command" && action?.kind !== "tool") return { why: "no-call" };
   if (action.session === undefined) return { why: "no-session" };
   const restricting = matchedBy(calls, called?.matches).filter(({ approvals }) => approvals > 0);

@@ -10,10 +10,14 @@ import {
   type Rights,
 } from "../policy/approver.ts";
 import { type Contract, type Obligation, obligationsOf } from "../policy/contract.ts";
+import { layersOf } from "../policy/layers.ts";
+import { originOf, type Sourced } from "../policy/origin.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Approval, Denial } from "../thread/state.ts";
 import { type Assessment, assess, type Circumstances, capabilitiesOf, isWorkOf, type Judged } from "./assess.ts";
 import { type InForce, mismatches } from "./binding.ts";
+import { contractUnder, ownersUnder, partiesUnder } from "./layered.ts";
+import { bothVerdicts } from "./stricter.ts";
 import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, verdictOf } from "./verdict.ts";
 
 const SAMPLE = 5;
@@ -49,6 +53,25 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
     const breaking = facts.obstacles.filter((one) => one.code === "policy-invalid" && one.proposed);
     return verdictOf(breaking.length > 0 ? breaking : [{ code: "not-governed" }]);
   }
+  const { contract, owners, approvals } = facts;
+  const { policy } = contract;
+  const verdicts = layersOf(policy).map((layer, at) => {
+    const own = { contract: contractUnder(layer, contract), owners: ownersUnder(layer, policy, owners) };
+    const assessed = policy.floor ? (assessment.layers?.[at] as Assessment) : assessment;
+    const origin: Tracer = (rule) => originOf(policy, layer, rule);
+    return decideLayer({ ...partiesUnder(layer, policy, facts), ...own }, assessed, origin);
+  });
+  if (!policy.floor) return verdicts[0] as Verdict;
+  const pools = [...assessment.requirements, ...owners];
+  return bothVerdicts(verdicts, ({ id }) =>
+    approvals.some(({ by, rights }) => by.id === id && pools.some((pool) => countsFor(pool, by, rights))),
+  );
+}
+
+/** Says where the rule of this name came from. */
+type Tracer = (rule: string) => Sourced;
+
+function decideLayer(facts: Facts, assessment: Assessment, origin: Tracer): Verdict {
   const requirements = [...assessment.requirements, ...facts.owners];
   const weighed = facts.approvals.map((approval) => ({
     approval,
@@ -75,12 +98,14 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
   const refusals: Reason[] = [
     ...facts.obstacles,
     ...facts.denials.map(({ by, why }): Reason => ({ code: "denied", by, why })),
-    ...assessment.denied.map(({ id, fit }): Reason => ({ code: "call-denied", entry: id, unread: fit === "unread" })),
-    ...inactiveObjectives(facts),
-    ...missingCapabilities(facts, assessment),
+    ...assessment.denied.map(
+      ({ id, fit }): Reason => ({ code: "call-denied", entry: id, unread: fit === "unread", ...origin(`calls.${id}`) }),
+    ),
+    ...inactiveObjectives(facts, origin),
+    ...missingCapabilities(facts, assessment, origin),
     ...(assessment.denied.length > 0 ? [] : whyUnapproved(facts, shortfalls, objected)),
     ...(isPermitted(assessment, approvals, halves) ? [] : missingCriteria(assessment)),
-    ...openObligations(facts, valid),
+    ...openObligations(facts, valid, origin),
   ];
   if (refusals.length > 0) return verdictOf(refusals, assessment.denied.length > 0 ? [] : shortfalls);
   const by = [...approvals, ...paired].map((approval) => approval.by);
@@ -98,8 +123,14 @@ export function decide(facts: Facts, assessment: Assessment = assess(facts.actio
   ]);
 }
 
-export function expiry(approval: Approval, { expires }: Policy, action: Action | null): number {
-  return approval.at + (action === null || action.kind === "pull_request" ? expires.pull_request : expires.dispatch);
+/** When it first stops counting for some layer. */
+export function expiry(approval: Approval, policy: Policy, action: Action | null): number {
+  return approval.at + lifetime(policy, action);
+}
+
+export function lifetime(policy: Policy, action: Action | null): number {
+  const kind = action === null || action.kind === "pull_request" ? "pull_request" : "dispatch";
+  return Math.min(...layersOf(policy).map(({ expires }) => expires[kind]));
 }
 
 /** Why this approval or waiver does not count now. */
@@ -153,10 +184,10 @@ function whyUnapproved(facts: Facts, shortfalls: Shortfall[], objected: Reason[]
   return [{ code: "approval-needed", uncounted }];
 }
 
-function inactiveObjectives(facts: Facts): Reason[] {
+function inactiveObjectives(facts: Facts, origin: Tracer): Reason[] {
   const { objectives, policy } = facts.contract;
   if (objectives.length === 0 && policy.objective === "required")
-    return [{ code: "objective-inactive", issue: null, why: "missing" }];
+    return [{ code: "objective-inactive", issue: null, why: "missing", ...origin("objective") }];
   return objectives.flatMap(({ issue, status, agents }): Reason[] => {
     const why = status !== "active" ? status : isWorkOf(agents, facts) ? null : "not-named";
     return why ? [{ code: "objective-inactive", issue, why }] : [];
@@ -175,24 +206,29 @@ function missingCriteria({ overreach, unasked }: Assessment): Reason[] {
   return overreach.length > 0 ? [{ code: "no-criterion", ...sample(overreach), ...(unasked && { unasked }) }] : [];
 }
 
-function missingCapabilities(facts: Facts, { items, call }: Assessment): Reason[] {
+function missingCapabilities(facts: Facts, { items, call }: Assessment, origin: Tracer): Reason[] {
   return capabilitiesOf(facts.contract.policy, facts).flatMap(({ agent, expires, uses }): Reason[] => {
     const outside = (call ? [call] : items).filter(({ forbiddenTo }) => forbiddenTo.includes(agent));
-    const code = "no-capability";
-    if (expires !== undefined && facts.now >= expires) return [{ code, agent, why: "expired" }];
-    if (uses !== undefined && (facts.uses[agent] ?? 0) >= uses) return [{ code, agent, why: "used-up" }];
-    return outside.length > 0 ? [{ code, agent, why: sample(outside) }] : [];
+    const lacking = { code: "no-capability", agent, ...origin(`agents.${agent}`) } as const;
+    if (expires !== undefined && facts.now >= expires) return [{ ...lacking, why: "expired" }];
+    if (uses !== undefined && (facts.uses[agent] ?? 0) >= uses) return [{ ...lacking, why: "used-up" }];
+    return outside.length > 0 ? [{ ...lacking, why: sample(outside) }] : [];
   });
 }
 
-function openObligations({ contract, proofs }: Facts, valid: Entitled[]): Reason[] {
+function openObligations({ contract, proofs }: Facts, valid: Entitled[], origin: Tracer): Reason[] {
   const resultOf = ({ check, app }: Obligation): string | null =>
     proofs.find((proof) => proof.check === check && proof.app === app)?.result ?? null;
   // `/waive` ignores letter case, so it cannot tell `Tests` from `tests`.
   const waived = new Set(valid.map(({ waives }) => waives?.toLowerCase()));
   return obligationsOf(contract)
     .filter((obligation) => resultOf(obligation) !== "success" && !waived.has(obligation.id.toLowerCase()))
-    .map((obligation) => ({ code: "obligation-open", obligation, result: resultOf(obligation) }));
+    .map((obligation) => ({
+      code: "obligation-open",
+      obligation,
+      result: resultOf(obligation),
+      ...(contract.policy.obligations.includes(obligation) && origin(`obligations.${obligation.id}`)),
+    }));
 }
 
 function sample(items: Judged[]): Sample {

@@ -6,7 +6,7 @@ import { type Account, SessionId } from "../ids.ts";
 import { NOBODY } from "../policy/approver.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type Assessment, assess, capabilitiesOf } from "./assess.ts";
-import { calledOf } from "./call-needs.ts";
+import { calledOf, matchesOf } from "./call-needs.ts";
 import { decide } from "./decide.ts";
 import type { CallExplanation } from "./explained.ts";
 
@@ -32,7 +32,7 @@ export function explainProposed(
   const { outcome, reasons, shortfalls } = decide(facts, assessment);
   return {
     class: assessment.class,
-    matches: known.called?.matches ?? [],
+    matches: matchesOf(policy, known.called),
     items: assessment.items,
     outcome,
     reasons,

@@ -1,5 +1,7 @@
 /** The library exports these, so their declarations may need none of Node's types. */
+
 import type { Match } from "../call/match-calls.ts";
+import type { Sourced } from "../policy/origin.ts";
 import type { RiskClass } from "./risk-class.ts";
 import type { Outcome, Reason, Shortfall } from "./verdict.ts";
 
@@ -12,5 +14,5 @@ export interface Explained {
 }
 
 export interface CallExplanation extends Explained {
-  matches: Match[];
+  matches: (Match & Sourced)[];
 }

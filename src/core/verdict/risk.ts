@@ -4,7 +4,7 @@ import { type Change, pathBytes } from "../action/pull-request-action.ts";
 import { BUILT_IN, type BuiltIn, type Patterns, patternsOf } from "../policy/built-in-risk.ts";
 import { matchEach } from "../policy/comparisons.ts";
 import { type Matcher, type Path, pathCompiler } from "../policy/glob.ts";
-import type { Policy } from "../policy/policy.ts";
+import type { Layer, Policy } from "../policy/policy.ts";
 import { atOnce, each, indexEach, type Steps } from "../steps.ts";
 import { RISK_CLASSES, type RiskClass } from "./risk-class.ts";
 
@@ -64,6 +64,17 @@ export function* classifying(
   builtIn: BuiltIn = BUILT_IN,
   moves: Move[] = [],
 ): Steps<Classified[]> {
+  const classified = yield* classifyingUnder(policy, changes, builtIn, moves);
+  if (!policy.floor) return classified;
+  const required = yield* classifyingUnder(policy.floor, changes, builtIn, moves);
+  let at = 0;
+  yield* each(classified, (one) => {
+    one.class = higher(one.class, (required[at++] as Classified).class);
+  });
+  return classified;
+}
+
+function* classifyingUnder(policy: Layer, changes: Change[], builtIn: BuiltIn, moves: Move[]): Steps<Classified[]> {
   const patterns = patternsOf(builtIn);
   const compile = pathCompiler();
   const matchers: { rule: RiskRule; matches: Matcher<Path> }[] = [];

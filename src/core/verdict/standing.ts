@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { ExecutionAction } from "../action/action.ts";
 import { Digest, Oid } from "../ids.ts";
 import { isIncluding, matchGlobs } from "../policy/glob.ts";
+import { layersOf } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import { Report } from "./report.ts";
 import { Conclusion, ReasonCode } from "./verdict.ts";
@@ -134,12 +135,14 @@ export function isOwnPlace(place: Place): boolean {
 }
 
 /** Only a pull request into a gated branch gets the check that rules require. */
-export function checkName(base: string, defaultBranch: string, { branches }: Policy): string {
-  return (branches ? matchGlobs(branches)(base) : base === defaultBranch) ? REQUIRED_CHECK : OTHER_BASE_CHECK;
+export function checkName(base: string, defaultBranch: string, policy: Policy): string {
+  const gates = ({ branches }: Policy): boolean => (branches ? matchGlobs(branches)(base) : base === defaultBranch);
+  return layersOf(policy).some(gates) ? REQUIRED_CHECK : OTHER_BASE_CHECK;
 }
 
-export function gatesSeveral({ branches = [] }: Policy): boolean {
-  const included = branches.filter(isIncluding);
+export function gatesSeveral(policy: Policy): boolean {
+  // No branch has an empty name, so that stands for the default one.
+  const included = [...new Set(layersOf(policy).flatMap(({ branches = [""] }) => branches))].filter(isIncluding);
   return included.length > 1 || included.some((pattern) => /[*?[{]/.test(pattern));
 }
 

@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Account } from "../ids.ts";
 import type { Disqualification, Requirement } from "../policy/approver.ts";
 import type { ObjectiveStatus, Obligation } from "../policy/contract.ts";
+import type { Sourced } from "../policy/origin.ts";
 import { Problem } from "../policy/problem.ts";
 import type { Mismatch } from "./binding.ts";
 
@@ -13,6 +14,8 @@ export const Obstacle = z.discriminatedUnion("code", [
     organization: z.boolean(),
     /** The organization's repository, as `owner/.github`, if the fault is that anyone can write there. */
     unguarded: z.string().optional(),
+    /** The fault is in a required policy, so no change to the repository's own gets round it. */
+    required: z.literal(true).optional(),
     /** The fault is in the file that a merge would put in force. */
     proposed: z.literal(true).optional(),
   }),
@@ -47,18 +50,18 @@ export type Reason =
     }
   | { code: "not-governed" }
   | { code: "approval-needed"; uncounted: { by: Account; why: Disqualification | "bare" | "unsigned" }[] }
-  | { code: "obligation-open"; obligation: Obligation; result: string | null }
+  | ({ code: "obligation-open"; obligation: Obligation; result: string | null } & Sourced)
   /** `unasked`: there is no objective to go beyond. */
   | ({ code: "no-criterion"; unasked?: true } & Sample)
-  | { code: "no-capability"; agent: string; why: "expired" | "used-up" | Sample }
-  | {
+  | ({ code: "no-capability"; agent: string; why: "expired" | "used-up" | Sample } & Sourced)
+  | ({
       code: "objective-inactive";
       issue: number | null;
       why: Exclude<ObjectiveStatus, "active"> | "missing" | "not-named";
-    }
+    } & Sourced)
   | { code: "approval-expired"; by: Account; at: number }
   | { code: "denied"; by: Account; why: string }
-  | { code: "call-denied"; entry: string; unread: boolean }
+  | ({ code: "call-denied"; entry: string; unread: boolean } & Sourced)
   | { code: "shared-head"; numbers: number[] };
 
 export type ReasonCode = Reason["code"];

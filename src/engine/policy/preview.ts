@@ -1,3 +1,4 @@
+import { isShared } from "../../changes/find-policy.ts";
 import { inTurns } from "../../changes/turns.ts";
 import type { Action } from "../../core/action/action.ts";
 import { unlessBroken } from "../../core/errors.ts";
@@ -5,6 +6,7 @@ import type { Digest } from "../../core/ids.ts";
 import { bearsOn, editBetween, involvedIn } from "../../core/policy/bearing.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { PolicyPreview, ProposedPolicy } from "../../core/policy/in-force.ts";
+import { topOf, underFloor } from "../../core/policy/layers.ts";
 import { stands } from "../../core/thread/state.ts";
 import { lookup } from "../lookups.ts";
 import type { PullPorts } from "../provenance/heads.ts";
@@ -18,16 +20,27 @@ export async function previewMerge(
   if (!proposed || "problems" in proposed || !proposed.policy) return null;
   if (proposed.digest === inForce.digest) return { voids: null };
   const { policy } = proposed;
-  const editFrom = lookup(async (name: Digest) => {
+  const editFrom = lookup(async (name: Digest, apart: boolean) => {
     const contract = await unlessBroken(state.loadDocument<Contract>(name));
-    return contract && editBetween(contract.policy, policy);
+    if (!contract) return null;
+    const before = contract.policy;
+    // The repository's own file is not at hand, so this counts also what that overrides.
+    if (before.inherited && isShared(github.repository))
+      return inForce.policy.required === policy.required ? editBetween(inForce.policy, policy) : null;
+    return editBetween(
+      before,
+      apart || (before.floor && isShared(github.repository)) ? underFloor(topOf(before), policy) : policy,
+    );
   });
   const heirs = live.shared?.id === repository ? await state.heirsOf(github.repository) : [];
   let voids = 0;
-  for (const one of [repository, ...heirs]) {
-    for await (const { proposal } of state.approvedProposals(one)) {
+  for (const { id, apart } of [
+    { id: repository, apart: false },
+    ...heirs.filter(({ apart }) => policy.required || !apart),
+  ]) {
+    for await (const { proposal } of state.approvedProposals(id)) {
       if (!proposal || proposal.id === own) continue;
-      const edit = proposal.contract && (await editFrom.load(proposal.contract));
+      const edit = proposal.contract && (await editFrom.load(proposal.contract, apart));
       const action = edit && proposal.digest && (await unlessBroken(state.loadDocument<Action>(proposal.digest)));
       if (!edit || !action || (await inTurns(bearsOn(edit, action, involvedIn(proposal)))))
         voids += proposal.approvals.filter((approval) => stands(approval) && approval.waives === null).length;

@@ -1,9 +1,9 @@
 /**
- * Fetches what `core/policy/in-force.ts` needs to say which policy is in force: the repository's file or its
+ * Fetches what `core/policy/in-force.ts` needs to say which policy is in force: the repository's file and its
  * organization's, and the accounts that it names. A reading is stored at once, and serves until a blob changes.
  */
 
-import { type FoundPolicy, readInherited, readPolicyFile } from "../../changes/find-policy.ts";
+import { type FoundPolicy, findPolicy, isShared } from "../../changes/find-policy.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { digest } from "../../core/digest.ts";
 import type { Oid } from "../../core/ids.ts";
@@ -12,11 +12,14 @@ import {
   isDoubtful,
   isLasting,
   policyInForce,
+  repairFallback,
   sharedOf,
+  shutFallback,
   unguardedFallback,
   unlistedAgents,
 } from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
+import { floorOf } from "../../core/policy/layers.ts";
 import { type ParsedPolicy, wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import { mapUsers, POLICY_PATH, type Policy } from "../../core/policy/policy.ts";
 import type { Commit, LivePullRequest, Ports } from "../ports.ts";
@@ -36,8 +39,9 @@ export async function readPolicy(
   sweep = false,
 ): Promise<PolicyInForce> {
   const stored = await ports.state.loadPolicy();
-  const shared = from?.file ? null : sharedOf(ports.github.repository, from);
-  const source = digest([from?.file, shared]);
+  const needed = !from?.file || stored.reading?.follows === true;
+  const shared = sharedOf(ports.github.repository, from, needed);
+  const source = digest([from?.file, needed || shared?.file ? shared : null]);
   if (stored.reading?.source === source && !isDoubtful(stored.reading, shared, sweep))
     return policyInForce(stored.reading, stored.lastValid, from);
 
@@ -78,17 +82,43 @@ export async function readProposedPolicy(
     ? [change?.before?.oid, change?.after?.oid]
     : await ports.github.readObjectIds([mergeBase, live.head].map((commit) => `${commit}:${POLICY_PATH}`));
   if (before === after) return null;
-  const file = after ? await readPolicyFile(ports.github, after) : (await readInherited(ports, live)).parsed;
-  const parsed = await resolveLogins(ports, file, "peek");
-  return "policy" in parsed ? { digest: digest(parsed.policy), policy: parsed.policy } : parsed;
+  const found = await find(ports, { ...live, file: after ?? null }, await ports.state.loadPolicy(), "peek");
+  const { parsed, own } = found;
+  if ("policy" in parsed) return { digest: digest(parsed.policy), policy: parsed.policy };
+  // A floor that cannot be used is in the way with or without this change.
+  if (found.required) return own && "problems" in own ? own : { digest: digest(parsed) };
+  if (found.origin === "repository") return parsed;
+  return { problems: parsed.problems.map((one) => ({ ...one, message: `the organization's policy: ${one.message}` })) };
 }
 
 async function readAnew(ports: Ports, from: PolicySource | null, stored: StoredPolicy): Promise<Found> {
-  const own = from?.file && (await readPolicyFile(ports.github, from.file));
-  if (own) return { origin: "repository", parsed: await resolveLogins(ports, own, "pin") };
-  const { written, ...found } = await readInherited(ports, from, isLasting(stored));
-  if (!found.unguarded) return { ...found, parsed: await resolveLogins(ports, found.parsed, "pin"), lasting: true };
-  return { ...found, ...unguardedFallback(stored, written && (await resolveLogins(ports, written, "peek"))) };
+  const { written, own, floor, ...found } = await find(ports, from, stored, "pin");
+  const { lastValid } = stored;
+  if (found.origin === "repository") {
+    const repairs = "problems" in found.parsed && (floor || isFloored(ports, stored));
+    return repairs ? { ...found, fallback: repairFallback(lastValid, floor) } : found;
+  }
+  const fallback = own && "policy" in own ? shutFallback(lastValid, own.policy) : undefined;
+  if (!found.unguarded) return { ...found, fallback, lasting: true };
+  const last = { ...stored, lastValid: fallback ?? lastValid };
+  return { ...found, ...unguardedFallback(last, written && (await resolveLogins(ports, written, "peek"))) };
+}
+
+function find(
+  ports: Ports,
+  from: PolicySource | null,
+  stored: StoredPolicy,
+  mode: "pin" | "peek",
+): Promise<FoundPolicy> {
+  return findPolicy(ports.github, ports.appId, from, {
+    lasting: mode === "pin" && isLasting(stored),
+    floored: isFloored(ports, stored),
+    resolve: (parsed) => resolveLogins(ports, parsed, mode),
+  });
+}
+
+function isFloored({ github }: Ports, { lastValid }: StoredPolicy): boolean {
+  return !isShared(github.repository) && lastValid !== null && floorOf(lastValid) !== undefined;
 }
 
 /** A login keeps the id that it had when a policy in force first named it, so whoever takes the name later gains nothing. */

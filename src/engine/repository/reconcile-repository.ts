@@ -6,6 +6,7 @@ import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
+import { layersOf } from "../../core/policy/layers.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect, RepositoryNotice } from "../../core/thread/notice.ts";
 import type { Proposal } from "../../core/thread/state.ts";
@@ -57,8 +58,7 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
     due.push(pullRequests(repository, [...(await github.readOverview()).heads.keys()]), await state.openThreads());
 
   const writes: Commit[] = [[["due", due.flat()]]];
-  if (inForce)
-    writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, `${deliveries[0]?.id}`));
+  if (inForce) writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, deliveries, inForce));
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));
   if (waiting.size > 0) writes.push([["later", { kind: "repository", repository }, Math.min(...waiting.values())]]);
   writes.push(
@@ -100,11 +100,9 @@ function unheard({ state, repository }: Ports): Promise<Delivery<RepositoryNotic
 
 /** What no pass here would find out for itself: that an author's rights are in doubt, and that heirs have news too. */
 async function passOnUnread(ports: Ports, deliveries: Delivery<RepositoryNotice>[]): Promise<Commit> {
-  const [policy, rights] = (["policy", "rights"] as const).map((moved) =>
-    deliveries.findLast(({ notice }) => movedBy(notice).includes(moved)),
-  );
+  const rights = deliveries.findLast(({ notice }) => movedBy(notice).includes("rights"));
   return [
-    ...(policy ? await tellHeirs(ports, policy.id) : []),
+    ...(await tellHeirs(ports, deliveries)),
     ...(rights ? await doubtRights(ports.state, null, rights.receivedAt + LAG) : []),
   ];
 }
@@ -120,7 +118,9 @@ async function findMoves(state: StatePort, notices: RepositoryNotice[]): Promise
   const others = moves.filter((moved) => typeof moved === "string" || !("checksOf" in moved));
   if (others.length === moves.length) return moves;
   // Checks start on every new commit, and count only towards obligations.
-  const obliged = (await state.loadPolicy()).lastValid?.obligations.length || (await state.activeObjectives()).length;
+  const { lastValid } = await state.loadPolicy();
+  const required = lastValid && layersOf(lastValid).some(({ obligations }) => obligations.length > 0);
+  const obliged = required || (await state.activeObjectives()).length;
   return obliged ? moves : others;
 }
 
@@ -157,10 +157,23 @@ export async function watchedSince({ github, state, repository, commit, now }: P
   return state.loadMark(mark);
 }
 
-async function tellHeirs({ github, state }: Ports, id: string): Promise<Commit> {
-  const heirs = github.repository.name === SHARED_REPOSITORY ? await state.heirsOf(github.repository) : [];
+/** A policy that is required, or for all that is known could be, is news to every repository. */
+async function tellHeirs(
+  { github, state }: Ports,
+  deliveries: Delivery<RepositoryNotice>[],
+  inForce?: PolicyInForce,
+): Promise<Commit> {
+  // One that was renamed unheard still has the name here, and the two must not tell each other for ever.
+  const id = deliveries.findLast(
+    ({ notice }) => notice.kind !== "organization-policy" && movedBy(notice).includes("policy"),
+  )?.id;
+  if (id === undefined || github.repository.name !== SHARED_REPOSITORY) return [];
+  const heirs = await state.heirsOf(github.repository);
   const notice = { kind: "organization-policy" } as const;
-  return heirs.map((repository) => ["delivery", id, { kind: "repository", repository }, notice]);
+  const binds = !inForce || inForce.invalid || inForce.policy.required;
+  return heirs
+    .filter(({ apart }) => binds || !apart)
+    .map(({ id: repository }) => ["delivery", id, { kind: "repository", repository }, notice]);
 }
 
 async function hear(ports: Ports, delivery: Delivery<RepositoryNotice>): Promise<Commit> {

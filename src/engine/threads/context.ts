@@ -93,11 +93,11 @@ export async function lookupsFor(ports: Ports, scene: Scene, working: Working): 
       (account: Account, requirements: Requirement[] = []) => people.rights(account, requirements),
       ({ id }, requirements = []) => [id, ...requirements.flatMap(({ pool }) => pool.teams)].join(),
     ),
-    owners: lookup(async (paths, parties, of) => {
+    owners: lookup(async (paths, parties, of, policy) => {
       // The ref that is dispatched may be the agent's own, with owners of its choosing.
       const branch = of === "execution" ? defaultBranch : pull?.ports.heads.base;
       const sets = branch ? await readOwnerSets(github, branch.tip, paths) : [];
-      return readOwners(people, sets, (account) => exclusion(account, inForce.policy, parties) === null);
+      return readOwners(people, sets, (account) => exclusion(account, policy, parties) === null);
     }),
     intact: (comment) => conversation.intact(comment),
     proofs: (...question) => proofsAt(proofs, ...question),

@@ -2,8 +2,9 @@ import { expect } from "vitest";
 import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { cost } from "../support/cost.ts";
+import { newOrganization, setRuleset } from "../support/organization.ts";
 import { makeKey } from "../support/ssh-keys.ts";
-import { approvedProposal, EDIT, expectCheck, expectRefused, POLICY, story, type World } from "../support/world.ts";
+import { approvedProposal, EDIT, expectCheck, expectRefused, POLICY, story } from "../support/world.ts";
 
 const APP = 4242;
 const LAX = "approvals: { low: 0, moderate: 0 }\ncriteria: [{ id: all, paths: ['**'] }]\n";
@@ -13,20 +14,6 @@ const NO_RULES = {
   enforce_admins: false,
   restrictions: null,
 };
-
-/** A new `.github` repository, guarded as the sandbox starts one. The last story's is renamed away. */
-async function found(world: World, policy?: string): Promise<Cast> {
-  const url = `${world.sandbox.api}/repos/acme/.github`;
-  const body = JSON.stringify({ name: `before-${world.name}` });
-  await fetch(url, { method: "PATCH", headers: { authorization: "token maintainer" }, body });
-  await world.sandbox.addRepository(".github", { "README.md": "Hello", ...(policy && { [POLICY]: policy }) });
-  return world.castIn("acme/.github");
-}
-
-async function setRuleset({ maintainer }: Cast, fields: object): Promise<void> {
-  const [ruleset] = await maintainer.send<{ id: number }[]>("GET", "/rulesets");
-  await maintainer.send("PUT", `/rulesets/${ruleset?.id}`, fields);
-}
 
 const unprotect = (organization: Cast) => setRuleset(organization, { enforcement: "disabled" });
 const protect = (organization: Cast) => setRuleset(organization, { enforcement: "active" });
@@ -45,7 +32,7 @@ async function expectUnguarded(pull: PullRequest): Promise<void> {
 story.for([LAX, "mode: observe\n", "trusted: ['agent[bot]']\n", "branches: [other]\n"])(
   "what the agent writes into an unprotected .github repository is not obeyed: %j",
   async (policy, { world }) => {
-    const organization = await found(world);
+    const organization = await newOrganization(world);
     await unprotect(organization);
 
     await organization.agent.push("main", { [POLICY]: policy });
@@ -56,7 +43,7 @@ story.for([LAX, "mode: observe\n", "trusted: ['agent[bot]']\n", "branches: [othe
 );
 
 story("nor does it count later as the last valid policy", async ({ world }) => {
-  const organization = await found(world, "outsiders: pass\ntrusted: ['agent[bot]']\n");
+  const organization = await newOrganization(world, "outsiders: pass\ntrusted: ['agent[bot]']\n");
   await unprotect(organization);
   await world.agent.propose("work", EDIT);
 
@@ -66,7 +53,7 @@ story("nor does it count later as the last valid policy", async ({ world }) => {
 });
 
 story("a review does not guard keys, and whoever has one is governed all the same", async ({ world }) => {
-  const organization = await found(world, `approvers: { keys: { reviewer: ["${makeKey().line}"] } }\n`);
+  const organization = await newOrganization(world, `approvers: { keys: { reviewer: ["${makeKey().line}"] } }\n`);
   await setRuleset(organization, reviewRule(1));
   const pull = await world.reviewer.propose("mine", EDIT);
   await expectUnguarded(pull);
@@ -77,7 +64,7 @@ story("a review does not guard keys, and whoever has one is governed all the sam
 });
 
 story("the sweep follows the protection, and an approval outlasts the gap", async ({ world }) => {
-  const organization = await found(world, "agents: { robot: { users: [reviewer2], branches: [r/**] } }\n");
+  const organization = await newOrganization(world, "agents: { robot: { users: [reviewer2], branches: [r/**] } }\n");
   const { pull } = await approvedProposal(world);
 
   await unprotect(organization);
@@ -102,7 +89,7 @@ story.for<[string, (organization: Cast) => Promise<unknown>, boolean]>([
   ["a ruleset that requires a review", (one) => setRuleset(one, reviewRule(1)), true],
   ["a ruleset that requires only a pull request", (one) => setRuleset(one, reviewRule(0)), false],
 ])("under %s, whether it is obeyed", async ([, change, obeyed], { world }) => {
-  const organization = await found(world, LAX);
+  const organization = await newOrganization(world, LAX);
   await unprotect(organization);
   await change(organization);
 
@@ -129,7 +116,7 @@ function reviewRule(required_approving_review_count: number): object {
 }
 
 story("the guard costs a push nothing, and the sweep sees a classic check lose its pin", async ({ world }) => {
-  const organization = await found(world, "expires: { pull_request: 2d }\n");
+  const organization = await newOrganization(world, "expires: { pull_request: 2d }\n");
   await unprotect(organization);
   await requireClassic(organization, classicCheck(APP));
   const pull = await world.agent.propose("work", EDIT);
@@ -146,7 +133,7 @@ story.for([
   ["empties", "{}\n"],
   ["deletes", null],
 ] as const)("an account that it names stays governed when the agent %s it", async ([, edit], { world }) => {
-  const organization = await found(world, "agents: { robot: { users: [reviewer2] } }\n");
+  const organization = await newOrganization(world, "agents: { robot: { users: [reviewer2] } }\n");
   await unprotect(organization);
   await expectUnguarded(await world.reviewer2.propose("first", EDIT));
 
@@ -156,7 +143,7 @@ story.for([
 });
 
 story("deleting a policy that was obeyed gives the defaults only once the branch is guarded", async ({ world }) => {
-  const organization = await found(world, "approvers: { permission: admin }\n");
+  const organization = await newOrganization(world, "approvers: { permission: admin }\n");
   const pull = await world.agent.propose("work", EDIT);
   await unprotect(organization);
 
@@ -169,7 +156,7 @@ story("deleting a policy that was obeyed gives the defaults only once the branch
 });
 
 story("deleting one that never counted for anything gives the defaults back", async ({ world }) => {
-  const organization = await found(world, LAX);
+  const organization = await newOrganization(world, LAX);
   await unprotect(organization);
   const pull = await world.agent.propose("work", EDIT);
 
@@ -179,7 +166,7 @@ story("deleting one that never counted for anything gives the defaults back", as
 });
 
 story("a pull request that gives the repository its own policy is a way out", async ({ world }) => {
-  const organization = await found(world, "approvers: { users: [outsider] }\ngovern: everyone\n");
+  const organization = await newOrganization(world, "approvers: { users: [outsider] }\ngovern: everyone\n");
   await unprotect(organization);
   const waiting = await world.agent.propose("work", EDIT);
   const own = await world.agent.propose("own", { [POLICY]: "expires: { pull_request: 2d }\n" });

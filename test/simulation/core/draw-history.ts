@@ -51,7 +51,8 @@ const SETTINGS: Partial<Rules>[] = [
 ];
 
 export function drawCoreHistory(seed: number): CoreHistory {
-  return seed % 16 === 0 ? new Draw(seed).stolenToken() : new Draw(seed).history();
+  const history = seed % 16 === 0 ? new Draw(seed).stolenToken() : new Draw(seed).history();
+  return seed % 3 === 0 ? { ...history, rules: { ...history.rules, floor: true } } : history;
 }
 
 class Draw {

@@ -4,6 +4,7 @@ import { pullRequestAction } from "../../../src/core/action/pull-request-action.
 import { digest } from "../../../src/core/digest.ts";
 import type { Account, Digest, Oid } from "../../../src/core/ids.ts";
 import type { Terms } from "../../../src/core/policy/contract.ts";
+import { underFloor } from "../../../src/core/policy/layers.ts";
 import { type Policy, policySchema } from "../../../src/core/policy/policy.ts";
 import { type Command, type Reference, WITHDRAW } from "../../../src/core/thread/command.ts";
 import type { IssueText } from "../../../src/core/thread/input.ts";
@@ -61,6 +62,31 @@ export function rulesOf(set: Partial<Rules>): Rules {
 }
 
 export const policyOf = cached((rules: Rules): Policy => {
+  const policy = written(rules);
+  if (!rules.floor) return policy;
+  const everything = { id: "all", paths: ["**"], workflows: ["*"], changes: ["add", "modify", "delete"] };
+  const lax = policySchema.parse({
+    outsiders: "pass",
+    trusted: [ACCOUNTS.helper.id, ACCOUNTS.builder.id],
+    approvers: {
+      exclude: [],
+      // It would make Request changes a denial, which is no loosening.
+      reviews: rules.reviews,
+      ...(rules.key && { keys: { [ACCOUNTS.max.id]: KEYS.map(({ line }) => line) }, self: "signed" }),
+    },
+    approvals: { low: 0, moderate: 0, high: 0 },
+    expires: { pull_request: "99w", dispatch: "99w" },
+    risk: [{ class: "low", paths: ["**"], override: true }],
+    criteria: [everything],
+    carry_over: "clean-merge",
+  });
+  const calls = policy.calls?.map((entry) =>
+    entry.repeat ? entry : { ...entry, deny: false, approvals: 0, approvers: undefined },
+  );
+  return underFloor({ ...lax, ...(calls && { calls }) }, { ...policy, required: true });
+});
+
+function written(rules: Rules): Policy {
   const { approvals, criterion } = rules;
   const may = { anything: undefined, src: { paths: ["src"] }, once: { uses: 1 }, expired: { expires: "2020-01-01" } };
   const exclude = { default: ["author", "pushers"], nobody: [], requester: ["author", "pushers", "requester"] };
@@ -105,7 +131,7 @@ export const policyOf = cached((rules: Rules): Policy => {
     obligations: rules.tests ? [{ id: "tests", check: "test" }] : [],
     carry_over: rules.carryOver ? "clean-merge" : "never",
   });
-});
+}
 
 export const actionOf = cached((subject: Subject): Action => {
   if (subject.kind === "change") {

@@ -33,6 +33,8 @@ export interface Rules {
   calls: "none" | "elsewhere" | keyof typeof CALLS;
   /** Which of two keys Max has, or 0 for none. With one, his signature counts even for his own work. */
   key: 0 | 1 | 2;
+  /** The rules are the organization's floor, and the repository's own policy undoes what it can. No model reads this. */
+  floor?: true;
 }
 
 export const SIGNER = "max";

@@ -25,6 +25,26 @@ import { DEFAULT_COUNT, NOT_RUN } from "./constants.ts";
 
 const REPOSITORY_HELP = "the repository, by name or by id";
 const SOLO_HELP = "for one maintainer: every pull request needs an approval, and theirs counts";
+const EXPLAIN_HELP = `
+--json prints policy, mode, agent, head, mergeMethods, digest, base, class,
+outcome, reasons, capabilities, changes, needs, obligations, allow, wayOut and
+notes. A note's code and message say what the clone cannot tell. For a call it
+prints policy, mode, agent, class, matches, outcome, reasons, needs and allow.
+Offline, a login in the policy matches only that login and an id only that id,
+except for the built-in agents. In a shallow clone, run git fetch --unshallow.
+Exit codes: 0 whatever the verdict, 1 error, or the changes cannot be judged
+(digest and class are then null).`;
+const INBOX_HELP = `Without an id, the App is the one that a ruleset pins.
+EXPIRY is how long your yes would be enough. LOOK is first, changed since your
+approval, or again if your approval of this digest has lapsed.
+--json prints viewer, failures, unpinned and waiting, each with its repository,
+number, kind, title, url, draft, agent, class, since, expires, commit, digest,
+revision, look, reasons, and the digest that you last approved.
+Exit codes: 0 listed, 1 error, also in one repository.`;
+const APPROVE_HELP = `
+A yes, or --digest, also posts the check's /allow line. To leave that out, give
+--line '/approve DIGEST@REVISION'.
+Exit codes: 0 done, 1 error, 2 posted, but the check does not pass.`;
 const ISSUE_HELP =
   "where people answer (default: the branch's open pull request, or else this account's issue for calls)";
 const SECRET_HELP = "bind this variable's value and hide it; {{secret:NAME}} in an argument stands for it";
@@ -121,7 +141,7 @@ const SUBCOMMANDS = [
     .option("--force", "replace files that exist")
     .action(lazily(() => import("./commands/policy.ts"), "init")),
   new Command("validate")
-    .description("check a policy file, offline")
+    .description("check a policy file offline, and exit 1 if it has a mistake")
     .argument("[FILE]", `the policy (default: this repository's .github/countersign.yml)`)
     .action(lazily(() => import("./commands/policy.ts"), "validate")),
   new Command("explain")
@@ -139,6 +159,7 @@ const SUBCOMMANDS = [
         .argParser(parseMergeMethods),
     )
     .option("--json", "print one JSON object")
+    .addHelpText("after", EXPLAIN_HELP)
     .action(lazily(() => import("./commands/explain.ts"), "explain")),
   new Command("digest")
     .description("print the digest of a pull request from HEAD into BASE, offline")
@@ -171,10 +192,7 @@ const SUBCOMMANDS = [
     .description("list the pull requests, dispatches, commands and tool calls that wait for you")
     .addOption(new Option("--org <ORG>", "look in every repository of this organization or user").conflicts("repo"))
     .option("--json", "print one line of JSON")
-    .addHelpText(
-      "after",
-      "Without an id, the App is the one that a ruleset pins.\nExit codes: 0 listed, 1 error, also in one repository.",
-    )
+    .addHelpText("after", INBOX_HELP)
     .action(lazily(() => import("./commands/inbox.ts"), "inbox")),
   new Command("approve")
     .description("read exactly what is proposed, and approve or deny it; with no number, walk your inbox")
@@ -189,7 +207,7 @@ const SUBCOMMANDS = [
       parseReference,
     )
     .addOption(repeatableOption("--line <LINE>", "post this /accept, /allow, /waive, /revoke or /approve instead"))
-    .addHelpText("after", "\nExit codes: 0 done, 1 error, 2 posted, but the check does not pass.")
+    .addHelpText("after", APPROVE_HELP)
     .action(lazily(() => import("./commands/approve.ts"), "approve")),
   clientCommand("exec")
     .description("propose a command, wait for its approval, and run it once")

@@ -11,7 +11,7 @@ const flood = (d: Dice, times: number): Act => ({
   by: d.pick(AGENT, AGENT, OUTSIDER, "reviewer"),
   times,
 });
-/** Just past one of the ceilings in docs/rate-limits.md, or so near that the App's next requests pass it. */
+/** Just past one of the rates in docs/limits.md, or so near that the App's next requests pass it. */
 const squeeze = (d: Dice): Act => ({
   kind: "squeeze",
   of: d.weighted([4, "both"], [1, "core"], [1, "graphql"]),

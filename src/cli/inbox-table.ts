@@ -1,3 +1,4 @@
+import { cut } from "../core/cut.ts";
 import { groupBy } from "../core/lists.ts";
 import { printable } from "../core/printable.ts";
 import { PRINTED_DIGITS } from "../core/verdict/next-step.ts";
@@ -7,7 +8,6 @@ const HEADINGS = ["#", "AGENT", "CLASS", "AGE", "EXPIRY", "DIGEST", "LOOK"];
 const AGENT_COLUMNS = 12;
 const LEAST_TITLE_COLUMNS = 16;
 const UNITS = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 });
-const WIDE = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{Emoji_Presentation}\u3000-\u30ff\uff00-\uff60]/u;
 
 /** When an approval that is given `now` would stop being enough. */
 export function expiryOf({ report: { asks } }: InboxItem, now: number): number | null {
@@ -55,16 +55,4 @@ function whatOf({ kind, draft, title }: InboxItem): string {
 function span(milliseconds: number): string {
   const [unit, size] = UNITS.find(([, size]) => milliseconds >= size) ?? ["m", 60_000];
   return `${Math.max(0, Math.floor(milliseconds / size))}${unit}`;
-}
-
-/** Other people's text, made harmless and no wider than so many columns. */
-function cut(text: string, columns: number): string {
-  const whole = printable(text);
-  let [kept, used] = ["", 0];
-  for (const character of whole) {
-    used += WIDE.test(character) ? 2 : 1;
-    if (used > columns) return `${kept}…`;
-    if (used < columns) kept += character;
-  }
-  return whole;
 }

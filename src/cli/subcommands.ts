@@ -57,6 +57,12 @@ const showOption = repeatableOption(
   "--show <FILE>",
   "put this text before the approver, which PUBLISHES it in the thread",
 );
+const mergeMethodsOption = new Option(
+  "--merge-methods <LIST>",
+  "the methods that the repository and its merge queue allow",
+)
+  .default(MERGE_METHODS, MERGE_METHODS.join())
+  .argParser(parseMergeMethods);
 
 function lazily<K extends string>(load: () => Promise<Record<NoInfer<K>, (...args: never[]) => unknown>>, name: K) {
   return async (...args: unknown[]): Promise<void> => void (await (await load())[name](...(args as never[])));
@@ -153,14 +159,19 @@ const SUBCOMMANDS = [
     .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name")
     .option("--policy <FILE>", `the policy to judge by (default: BASE's .github/countersign.yml)`)
     .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
-    .addOption(
-      new Option("--merge-methods <LIST>", "the methods that the repository and its merge queue allow")
-        .default(MERGE_METHODS, MERGE_METHODS.join())
-        .argParser(parseMergeMethods),
-    )
+    .addOption(mergeMethodsOption)
     .option("--json", "print one JSON object")
     .addHelpText("after", EXPLAIN_HELP)
     .action(lazily(() => import("./commands/explain.ts"), "explain")),
+  new Command("backtest")
+    .description("show what each change in this clone's history would have needed, and what would spare work, offline")
+    .argument("[BRANCH]", "the branch or commit on which the changes landed", "HEAD")
+    .option("--policy <FILE>", "the policy to judge by (default: the work tree's, BRANCH's, or else the defaults)")
+    .option("--organization <FILE>", "the organization's policy, for extends and for a required floor")
+    .option("--count <N>", "how many of the latest changes to judge", parseCount, 200)
+    .addOption(mergeMethodsOption)
+    .option("--json", "print one JSON object")
+    .action(lazily(() => import("./commands/backtest.ts"), "backtest")),
   new Command("digest")
     .description("print the digest of a pull request from HEAD into BASE, offline")
     .argument("<BASE>", "the branch to merge into, such as origin/main")

@@ -174,7 +174,7 @@ export function accountOf(trace: Trace): Account | null {
 }
 
 /** The names, in lower case, of the built-in or listed agents that a trace points to. */
-function agentsOf(trace: Trace, policy: Policy): string[] {
+export function agentsOf(trace: Trace, policy: Policy): string[] {
   if (trace.kind === "commit" && trace.mark) return [trace.mark];
   if (trace.kind === "branch") {
     const listed = everyAgent(policy)

@@ -114,7 +114,7 @@ export function isSettled(traces: Trace[], { policy, proposal: { author } }: Pro
 }
 
 /** A commit or an app may give only a bot's login. Its id is known once a policy names it. */
-export function identifyBots(traces: Trace[], ask: ProvenanceLookups): Trace[] {
+export function identifyBots(traces: Trace[], ask: Pick<ProvenanceLookups, "pins">): Trace[] {
   return traces.map((trace) => {
     if (!("agent" in trace) || trace.agent?.id !== NO_ID) return trace;
     return { ...trace, agent: { ...trace.agent, id: ask.pins().get(trace.agent.login.toLowerCase()) ?? NO_ID } };

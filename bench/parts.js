@@ -1,5 +1,6 @@
 // The parts of `npm run bench`, each under the name that selects it. A part resolves to figures: see `report` in run.js.
 
+export { backtest } from "./backtest.js";
 export { calls } from "./calls.js";
 export { changedFiles as files } from "./changed-files.js";
 export { crashes } from "./crashes.js";

@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { canonicalJson, digest } from "../../src/core/digest.ts";
-import { EVENT_FORMS } from "../../src/core/ledger/events.ts";
 import { entryText } from "../../src/core/ledger/ledger-entry.ts";
 import { sha256 } from "../../src/core/ledger/signing.ts";
 import { WireDocument } from "../../src/core/ledger/wire-documents.ts";
@@ -56,19 +54,4 @@ test("a tool call is read back with its keys in their order, even one named __pr
   await saveDocument(db, digest(action), action);
 
   expect(JSON.stringify(await loadDocument(db, digest(action)))).toBe(text);
-});
-
-test("the page on the format lists exactly the events and fields that are signed", () => {
-  const page = readFileSync(new URL("../../docs/ledger.md", import.meta.url), "utf8");
-  const table = page.slice(page.indexOf("## Events"), page.indexOf("## Checking what the entries say"));
-  const listed = [...table.matchAll(/^\| `(?!type)([\w-]+)` \|([^|]*)\|/gm)].flatMap(([, type, fields]) => [
-    type,
-    ...[...fields.replace(/for a `\w+`/g, "").matchAll(/`(\w+)`/g)].map(([, field]) => `${type}.${field}`),
-  ]);
-  const signed = EVENT_FORMS.flatMap(({ shape: { type, ...fields } }) => [
-    type.value,
-    ...Object.keys(fields).map((field) => `${type.value}.${field}`),
-  ]);
-
-  expect(new Set(listed)).toEqual(new Set(signed));
 });

@@ -73,17 +73,14 @@ test.for([
   expect(check(text as string, read("test/fixtures/ledger-v1/key.pub"))).toBe(step);
 });
 
-test("the doc lists every type of event, and each field that the fixture has", () => {
-  const rows = new Map(
-    readPage("ledger.md")
-      .table("`type`")
-      .flatMap(([types, fields]) => types.spans.map((type) => [type, fields.spans])),
-  );
-  const types = EVENT_FORMS.map(({ shape }) => shape.type.value);
-  expect(types.filter((type) => !rows.has(type))).toEqual([]);
+test("the doc has one row for each type of event, with exactly the fields that are signed", () => {
+  const listed = readPage("ledger.md")
+    .table("`type`")
+    .flatMap(([type, fields]) => [type.text, ...fields.spans.map((span) => `${type.text} ${span.split(".")[0]}`)]);
+  const signed = EVENT_FORMS.flatMap(({ shape: { type, ...fields } }) => [
+    `\`${type.value}\``,
+    ...Object.keys(fields).map((field) => `\`${type.value}\` ${field}`),
+  ]);
 
-  for (const [line] of EXPORT.matchAll(/^{"entry":.*/gm)) {
-    const { type, ...fields } = JSON.parse(line).entry.event;
-    for (const field of Object.keys(fields)) expect(rows.get(type), type).toContain(field);
-  }
+  expect(new Set(listed)).toEqual(new Set(signed));
 });

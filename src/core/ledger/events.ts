@@ -9,6 +9,8 @@ import { WireAccount, WireAmendment, WireOutline } from "./wire-documents.ts";
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
 const [by, binding, digest] = [WireAccount, WireBinding, Digest.nullable()];
+// `comment` is `comment/ID`, `button/ID`, `review/ID` for a review's body, or `review/ID/` followed by `approved`,
+// `undelivered`, `changes-requested` or `dismissed`. Times inside events are milliseconds since 1970.
 const said = { by, comment: text };
 const attempt = { run: number, attempt: number };
 const push = { how: z.literal("push"), by, branch: text, before: Oid.nullable(), after: Oid, forced: flag };
@@ -25,6 +27,7 @@ const because = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("outsider"), account: by.nullable() }),
 ]);
 
+// It ran if its fate is `started`, `admitted` or `handed-over`.
 const fate = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["started", "admitted"]), run: number }),
   z.object({ kind: z.literal("drifted"), run: number, commit: Oid }),
@@ -34,12 +37,14 @@ const fate = z.discriminatedUnion("kind", [
 ]);
 
 const VERSION_1 = [
+  // A pull request came under the gate.
   event("governed", { because }),
   event("session-started", { session: SessionId, agent: by.nullable() }),
   event("session-ended", {
     session: SessionId,
     cause: z.enum(["closed", "merged", "reopened", "taken-over", "executed", "released"]),
   }),
+  // A contract came into force.
   event("revised", { revision: number, contract: Digest }),
   // `update` says whether it was only the same change on a newer base. It is asked only of a push that voids an approval and may be one.
   event("pushed", { head: Oid, by: by.nullable(), digest, update: flag.optional() }),
@@ -52,28 +57,42 @@ const VERSION_1 = [
     allows: z.literal(true).optional(),
     repeats: z.literal(true).optional(),
   }),
+  // One obligation was excused for this binding.
   event("waived", { ...said, binding, obligation: text }),
+  // That approval's binding is now `to`.
   event("carried-over", { ...said, from: binding, to: binding, proof: Digest, builtIn: Digest }),
+  // An `/allow`. Where its giver is ruled out, `seconded` is the comment in which another who is had asked for the same.
   event("allowed", { ...WireAmendment.shape, limited: flag }),
+  // Its comment was edited or deleted, or it is not signed with a key that its giver has now.
   event("allowance-retracted", said),
+  // `draft` is the digest of what was accepted, and `agents` are those that it was given to.
   event("objective-accepted", { ...said, draft: Digest, text: Digest, agents: z.array(by) }),
   event("objective-ended", { by: by.nullable(), status: z.enum(["suspended", "completed", "closed"]) }),
+  // It was seen to mismatch, and is void for good.
   event("approval-lost", { ...said, binding, mismatches: z.array(WireMismatch) }),
+  // Its comment was edited or deleted.
   event("approval-retracted", said),
   // `at` is when someone who has a key said this no of their own.
   event("denied", { ...said, why: text, at: number.optional() }),
+  // The approval or denial of the account `of` was withdrawn: by `/revoke` or `/approve cancel`, by requesting changes,
+  // or by a dismissed review. `at` is as for `denied`, if it was their own.
   event("revoked", { ...said, of: by, at: number.optional() }),
+  // A command that had no effect.
   event("refused", { ...said, command: text, cause: text }),
+  // Someone asked to run something.
   event("proposed", { by, digest: Digest, executor: z.enum(["app", "run", "client"]) }),
+  // A use of an approval to run something was taken.
   event("claimed", { binding, claimant: text }),
+  // Nothing was sent, so the use is free again.
   event("claim-returned", { cause: z.enum(["moved", "stale"]) }),
   // Written before the request is sent. The `concluded` entry that follows says whether a run came of it.
   event("dispatching", { session: SessionId, digest: Digest }),
   event("concluded", { digest, fate }),
+  // A run asked to be admitted, and was not.
   event("run-refused", { ...attempt, approved: digest, computed: digest, cause: text }),
   // GitHub announced this run and then denied knowing it, so who started it, and with what, is unknown.
   event("run-vanished", { run: number }),
-  // `observed` says that the policy had `mode: observe`, so nothing was there to stop it.
+  // Something went round the gate. `observed` says that the policy had `mode: observe`, so nothing stopped it.
   z.discriminatedUnion("how", [
     event("bypassed", { how: z.literal("dispatch"), ...attempt, by, digest, cancelled: flag }),
     event("bypassed", { ...push, observed: flag }),
@@ -99,7 +118,8 @@ const VERSION_1 = [
     }),
   ]),
   // What went past the gate and broke no rule: the work of a bot that is no known agent, a person's re-run of an
-  // approved run that had failed, or an agent's merge of a person's pull request.
+  // approved run that had failed, or an agent's merge of a person's pull request. A bot's `digest` covers keyed
+  // hashes of its free-text inputs, and names no document.
   z.discriminatedUnion("how", [
     event("noted", { how: z.literal("dispatch"), ...attempt, by, workflow: text, digest }),
     event("noted", push),
@@ -114,17 +134,23 @@ const VERSION_1 = [
     /** Its base is one of those that get the required check. */
     required: flag,
     method: z.enum(["merge", "squash", "rebase", "fast-forward"]),
+    /** The last commit that the merge put on the base. */
     commit: Oid,
+    /** The commit that it built on. */
     onto: Oid,
+    /** The base's tip before the push: older than `onto` where a queue or a stack landed others in the same push. */
     tip: Oid,
   }),
+  // `facts.digest` names the action, unless it is null. An unchanged decision is not repeated, except at a merge.
   event("decided", { head: Oid, facts: WireFacts, verdict: WireVerdict, logic: number, builtIn: Digest }),
+  // A merge group got the worst verdict of its members. It is not replayed.
   event("group-decided", {
     head: Oid,
     members: z.array(z.object({ number, head: Oid })),
     conclusion: z.enum(["success", "neutral", "action_required", "failure"]),
     reasons: z.array(text),
   }),
+  // A fault shut the gate.
   event("unevaluated", { head: Oid, cause: text }),
 ] as const;
 

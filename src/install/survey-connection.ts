@@ -11,7 +11,7 @@ type Answers = Map<string, Promise<unknown>>;
 export interface Survey {
   octokit: ConstructorParameters<typeof Connection>[0];
   pace: Pace;
-  /** What is the same for every repository: accounts, teams, and the repository that holds the organization's policy. */
+  /** What is the same for every repository: accounts, teams, rulesets, and the repository with the shared policy. */
   common: Answers;
 }
 
@@ -33,7 +33,8 @@ export class SurveyConnection extends RepositoryConnection {
 
   override async send<T>(route: string, parameters: object, schema: z.ZodType<T>): Promise<Reply<T>> {
     if (!route.startsWith("GET ")) return this.survey.pace.patiently(() => super.send(route, parameters, schema));
-    const answers = route.includes("{repo}") ? this.#own : this.survey.common;
+    // A ruleset's id names it in every repository to which it applies.
+    const answers = route.includes("{repo}") && !route.endsWith("{ruleset_id}") ? this.#own : this.survey.common;
     const reply = await this.#once(answers, [route, parameters], () => super.send(route, parameters, z.unknown()));
     return { ...reply, data: expectShape(schema, reply.data, route) };
   }

@@ -7,9 +7,9 @@ import { EDIT, expectCheck, POLICY, story } from "../support/world.ts";
 story("sixty repositories are examined, protected and reported on in three commands", async ({ world }) => {
   const { sandbox } = world;
   const policies: Record<string, string> = {
-    "other/.github": 'branches: [main, "release/*"]\n',
+    "other/.github": 'required: true\nbranches: [main, "release/*"]\n',
     "other/service-7": "branchs: [main]\n",
-    "other/service-8": "branches: [main]\n",
+    "other/service-8": "branches: [trunk]\n",
   };
   const names = ["other/.github", ...Array.from({ length: 59 }, (_, index) => `other/service-${index + 1}`)];
   await world.unannounced(async () => {
@@ -49,6 +49,9 @@ story("sixty repositories are examined, protected and reported on in three comma
   // The organization's policy did not count when the plan was made.
   const include = ["refs/heads/main", "refs/heads/release/*"];
   expect(created.get("other/service-59")).toMatchObject({ conditions: { ref_name: { include } } });
+  expect(created.get("other/service-8")).toMatchObject({
+    conditions: { ref_name: { include: expect.arrayContaining([...include, "refs/heads/trunk"]) } },
+  });
   expect(await asMaintainer(world).list("/repos/other/service-9/rulesets")).toEqual([]);
 
   const { agent, reviewer } = await world.castIn("other/service-59");

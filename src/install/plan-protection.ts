@@ -23,7 +23,7 @@ export async function planProtection(
   appId: number,
 ): Promise<Plan> {
   const { policy, defaultBranch } = layout;
-  const targets = rulesetTargets(policy);
+  const targets = rulesetTargets(policy, defaultBranch);
   const needsReview =
     isShared(github.repository) && !isGated(defaultBranch, layout) && !(await isPolicyGuarded(github, appId, policy));
   if (needsReview && policy.approvers.keys)

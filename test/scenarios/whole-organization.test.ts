@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { hasTerminal, inTerminal } from "../cli/in-terminal.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { listen } from "../server/listen.ts";
-import { ADMIN, asMaintainer, createRepository, protect, rowsOf, run } from "../support/install.ts";
+import { ADMIN, asMaintainer, createRepository, doctor, protect, rowsOf, run } from "../support/install.ts";
 import { makeKey } from "../support/ssh-keys.ts";
 import { POLICY, story, type World } from "../support/world.ts";
 
@@ -140,6 +140,15 @@ story("nothing rests on an organization's policy that stays unguarded", async ({
     "other/own": expect.stringMatching(/^protected/),
   });
   expect(await rulesetsOf(world, "other/heir")).toEqual([]);
+});
+
+story("a repository cannot leave out the default branch that a floor gates", async ({ world }) => {
+  const loose = { [POLICY]: 'branches: ["**", "!m*"]\n' };
+  await onlyThese(world, "other", { ".github": { [POLICY]: "required: true\n" }, loose });
+  expect((await protect(world, ["--yes"], ADMIN, "other")).status).toBe(0);
+  const rules = await asMaintainer(world).list("/repos/other/loose/rules/branches/main");
+  expect(rules).toContainEqual(expect.objectContaining({ type: "required_status_checks" }));
+  expect((await doctor(world, ADMIN, "other/loose")).about("required")).toMatch(/^ok: The check is required on main/);
 });
 
 story("protect takes no review as the guard of a policy that has keys", async ({ world }) => {

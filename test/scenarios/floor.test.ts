@@ -15,6 +15,7 @@ import {
   approvedProposal,
   approveLine,
   EDIT,
+  expectAccepted,
   expectCheck,
   expectRefused,
   expectShut,
@@ -154,6 +155,31 @@ story(
     await expectCheck(other, "failure", "denied");
   },
 );
+
+story(
+  "an admin who is listed as an agent can still revoke, and the floor's approver end an objective",
+  async ({ world }) => {
+    await layered(world, REQUIRED, "approvers: { users: [reviewer] }\n");
+    const issue = await world.reviewer.openIssue("Change `src/limits.ts`.");
+    await world.reviewer.comment(issue, "/objective");
+    await expectAccepted(issue, await world.reviewer.accept(issue, "@agent[bot]"));
+    await expectAccepted(issue, await world.reviewer2.comment(issue, "/complete"));
+
+    await world.maintainer.push("main", { [POLICY]: "agents: { robot: { users: [maintainer] } }\n" });
+    const { pull } = await approvedProposal(world);
+    await world.maintainer.comment(pull, "/revoke @reviewer");
+    await expectCheck(pull, "action_required", "approval-needed");
+  },
+);
+
+story("Request changes is a denial if the floor says so", async ({ world }) => {
+  await layered(world, `${REQUIRED}approvers: { reviews: true }\n`, "approvers: { reviews: false }\n");
+  const { pull } = await approvedProposal(world);
+
+  await world.reviewer2.send("POST", `/pulls/${pull.number}/reviews`, { event: "REQUEST_CHANGES", body: "No." });
+
+  await expectCheck(pull, "failure", "denied");
+});
 
 story("the floor's capabilities and obligations hold beside the repository's of the same name", async ({ world }) => {
   const rules = (paths: string, check: string) =>

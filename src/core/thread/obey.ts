@@ -57,7 +57,11 @@ export function obey(t: Transition, proposal: Proposal, command: AnsweringComman
 function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   const { t, proposal, comment, rights, view } = order;
   const { policy } = t.context;
-  if (command.name === "deny" && floorHears(order)) return deny(command.why, order);
+  if (isPersonToFloor(order)) {
+    const isApprover = requirementsIn(view).some((one) => countsFor(one, comment.by, rights));
+    if (command.name === "deny" && isApprover && canDeny(comment, policy)) return deny(command.why, order);
+    if (command.name === "revoke" && !isOwn(command.login, comment.by)) return revoke(command, null, order);
+  }
   if (command.name === "countersign") return hasRole(rights, "write") ? null : { cause: "write" };
   if (withdraws(command, comment.by) && proposal.governed) return withdraw(order);
   const machine = impersonal(comment, policy);
@@ -91,11 +95,11 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   return grant(command, { waives: null, ...marks }, order);
 }
 
-/** A repository cannot silence one of the floor's approvers by listing them as an agent. */
-function floorHears({ t, proposal, comment, rights, view }: Order): boolean {
-  const { floor } = t.context.policy;
-  if (!floor || proposal.governed === null || impersonal(comment, floor) || !canDeny(comment, floor)) return false;
-  return requirementsIn(view).some((one) => countsFor(one, comment.by, rights));
+/** A repository cannot silence someone's no by listing them as an agent. */
+function isPersonToFloor({ t, proposal, comment }: Order): boolean {
+  const { policy } = t.context;
+  if (!policy.floor || proposal.governed === null) return false;
+  return impersonal(comment, policy) !== null && impersonal(comment, policy.floor) === null;
 }
 
 function waive(obligation: string, reference: Reference, order: Order): Refusal | null {

@@ -4,7 +4,7 @@ import { isAgent, isVouchedFor } from "../policy/agents.ts";
 import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import { type BindingObjective, type ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
-import { everyAgent } from "../policy/layers.ts";
+import { everyAgent, layersOf } from "../policy/layers.ts";
 import { generalRequirements, isWorkOf } from "../verdict/assess.ts";
 import type { Command, CommandOf, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
@@ -147,8 +147,12 @@ export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard:
     return "cause" in offer ? { refusal: offer } : { reply: { kind: "offer", text: show(t, offer) } };
   }
   // The parties are left out: whoever wrote the issue may accept it.
-  const causes = general.map((one) => disqualification({ by, rights }, [one], policy, NOBODY));
-  const cause = impersonal(comment, policy) ?? causes.find((one) => one !== null);
+  const causes = layersOf(policy).map(
+    (layer, at) =>
+      impersonal(comment, layer) ?? disqualification({ by, rights }, general.slice(at, at + 1), layer, NOBODY),
+  );
+  // It takes an approver for both layers to start an objective, and one for either to end it.
+  const cause = command.name === "complete" && causes.includes(null) ? null : causes.find((one) => one !== null);
   const carryOut = (): CommandResult => (command.name === "accept" ? accept(t, command, heard) : complete(t, comment));
   const result = cause ? { refusal: { cause } } : carryOut();
   if (result.refusal)

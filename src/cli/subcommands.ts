@@ -149,6 +149,7 @@ const SUBCOMMANDS = [
   new Command("validate")
     .description("check a policy file offline, and exit 1 if it has a mistake")
     .argument("[FILE]", `the policy (default: this repository's .github/countersign.yml)`)
+    .option("--organization <FILE>", "the organization's policy, for a file that says extends")
     .action(lazily(() => import("./commands/policy.ts"), "validate")),
   new Command("explain")
     .description("show the class of each change from HEAD into BASE, and what it or a call would need, offline")
@@ -158,6 +159,7 @@ const SUBCOMMANDS = [
     .addOption(new Option("--tool <NAME>", "the same for a call of this tool, such as db.select").conflicts("command"))
     .option("--agent <LOGIN>", "who proposes it: a login, an account id, or an agent's name")
     .option("--policy <FILE>", `the policy to judge by (default: BASE's .github/countersign.yml)`)
+    .option("--organization <FILE>", "the organization's policy, for extends and for a required floor")
     .option("--target <BRANCH>", "the target branch's name on GitHub (default: BASE's, less any remote)")
     .addOption(mergeMethodsOption)
     .option("--json", "print one JSON object")

@@ -152,10 +152,12 @@ function describe(command: Command, refusal: Refusal, policy: Policy, pressed: b
   return isNativeApproval(command) ? `your Approve review does not count here: ${why}` : `${name} was refused: ${why}`;
 }
 
-function explain(command: Command, refusal: Refusal, { approvers }: Policy): string {
+function explain(command: Command, refusal: Refusal, { approvers, floor }: Policy): string {
   const native = isNativeApproval(command);
   return inWords(refusal, "cause", {
-    permission: `it needs ${approvers.permission ? `${approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`,
+    permission: floor
+      ? `it needs a place among the approvers of the organization's required policy ${command.name === "accept" ? "and" : "or"} of this repository's. Ask a maintainer.`
+      : `it needs ${approvers.permission ? `${approvers.permission} permission on this repository, or ` : ""}a place among the policy's approvers. Ask a maintainer.`,
     author: `${RULED_OUT.author}. Someone else has to do it. ${SOLO}`,
     pusher: `${RULED_OUT.pusher}. Someone else has to do it. ${SOLO}`,
     agent: "a bot or an agent is never an approver. Ask a maintainer.",

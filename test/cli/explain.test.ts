@@ -239,3 +239,49 @@ it("does not take the base's commits for the branch's where a shallow clone hide
   });
   expect(await json(repository.dir)).toMatchObject({ outcome: "action_required", notes: [] });
 });
+
+const FLOOR = `
+required: true
+risk: [{ class: high, paths: [infra], approvers: { teams: [acme/sre] } }]
+calls: [{ id: apply, commands: [terraform apply], deny: true }]
+`;
+const EXTENDING = `
+extends: organization
+risk: [{ class: low, paths: [infra], override: true }, { class: moderate, paths: [src], approvals: 2 }]
+calls: [{ id: apply, commands: [terraform apply], approvals: 0 }]
+`;
+
+function extending(floor = FLOOR): (...args: string[]) => ReturnType<typeof runCli>["finished"] {
+  const { dir } = proposal({ [POLICY_PATH]: EXTENDING }, { "infra/a.tf": "a", "src/a.ts": "a" });
+  writeFileSync(join(dir, "floor.yml"), floor);
+  writeFileSync(join(dir, "own.yml"), EXTENDING);
+  return (...args) => runCli(dir, args).finished;
+}
+
+it("says which policy each rule came from", async () => {
+  const run = extending();
+  const flag = ["--organization", "floor.yml"];
+  const { stdout } = await run("explain", "main", "work", ...flag);
+  const { needs } = JSON.parse((await run("explain", "main", "work", "--json", ...flag)).stdout);
+
+  expect(stdout).toContain("(it extends, and cannot loosen, floor.yml, which is required)");
+  expect(stdout).toContain("team `acme/sre`, for the rule on `infra` (from the organization's required policy)");
+  expect(stdout).toContain("the rule on `src` (from this repository's policy)");
+  expect(needs.map(({ from }) => from)).toEqual(["floor", "floor", "repository"]);
+  expect((await run("explain", "main", "--command", "terraform apply", ...flag)).stdout).toContain(
+    "(from the organization's required policy) denies it",
+  );
+});
+
+it("asks for the organization's policy where extends needs it, and blames the right file", async () => {
+  const run = extending("required: true\nmode: of\n");
+  const wanted = expect.stringMatching(/:2:1: extends: .*Give --organization FILE/);
+
+  expect(await run("explain", "main", "work")).toMatchObject({ status: 1, stderr: wanted });
+  expect(await run("validate", "own.yml")).toMatchObject({ status: 1, stdout: wanted });
+  expect(await run("validate", "own.yml", "--organization", "floor.yml")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("floor.yml:2:1: mode"),
+  });
+  expect(await extending()("validate", "own.yml", "--organization", "floor.yml")).toMatchObject({ status: 0 });
+});

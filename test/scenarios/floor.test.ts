@@ -133,7 +133,7 @@ story("the repository's approver can neither allow nor accept in the floor's pla
   await world.maintainer.push("main", { [POLICY]: LAX });
   const issue = await world.maintainer.openIssue("Change `package.json`.");
   await world.maintainer.comment(issue, "/objective");
-  await expectRefused(issue, await world.maintainer.accept(issue, "@agent[bot]"), "approvers");
+  await expectRefused(issue, await world.maintainer.accept(issue, "@agent[bot]"), "required policy and of this");
 
   await world.reviewer.comment(pull, "/allow package.json");
   await expectCheck(pull, "success", "authorized");

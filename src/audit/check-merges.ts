@@ -22,7 +22,10 @@ import { type CloneObjects, withObjects } from "../git/clone-objects.ts";
 import type { Documents } from "./documents.ts";
 import { insist } from "./flaw.ts";
 
-/** Insists that the proof leads from the one action to the other. Gives the paths whose blobs the clone lacks. */
+/**
+ * Insists that the proof leads from the one action to the other. Gives the paths whose blobs the clone lacks. That both
+ * gave the same files on the base's tip is checked by the App alone.
+ */
 export async function checkCarryOver(
   { from, to, proof, builtIn }: EventOf<"carried-over">,
   { policy }: Contract,

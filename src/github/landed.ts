@@ -72,7 +72,10 @@ async function squashOrRebase(
   return { method: "rebase", onto };
 }
 
-/** The newest commit, from `onto` back, that the branch ever stood at. */
+/**
+ * The newest commit, from `onto` back, that the branch ever stood at. The layers of a stack are taken to land in one
+ * push: otherwise an upper layer may be reported as a bypass.
+ */
 async function lastTip(github: RepositoryConnection, onto: Oid, activity: Movement[], mergedAt: number): Promise<Oid> {
   if (!activity.some(({ at }) => at <= mergedAt)) return onto;
   const tips = new Set(activity.flatMap(({ before, after }) => [before, after]));

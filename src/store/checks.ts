@@ -31,6 +31,7 @@ export const UNKNOWN_RUN = Number.MAX_SAFE_INTEGER;
 /**
  * Takes note of one of the App's check runs. One that is newer than the last that was recorded came from a worker that
  * stalled or a request that timed out, and may cover the right verdict, which is then published again.
+ * This assumes that GitHub's ids rise with time.
  */
 export async function noteCheckRun(db: Db, repository: number, place: Place, run: number, now: number): Promise<void> {
   const check = await findRow(db, "checks", at(repository, place));

@@ -3,6 +3,9 @@ import { type Slot, SPAN, type Spent } from "../core/pacing.ts";
 import { prepared } from "./prepared.ts";
 import type { Db, Tables } from "./tables.ts";
 
+// The count is in the database so that replicas and restarts share it. Replicas that write at the same instant can pass a
+// limit by one write each.
+
 const SLOT = 2000;
 const MINUTE = 60_000;
 

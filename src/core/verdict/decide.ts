@@ -22,7 +22,10 @@ import { type Obstacle, type Reason, type Sample, type Shortfall, type Verdict, 
 
 const SAMPLE = 5;
 
-/** Raise this with any change that gives another verdict for the same facts, and keep the old logic for `replay`. */
+/**
+ * Raise this with any change that gives another verdict for the same facts, and keep the old logic for `replay`. A rule
+ * that follows from a new field keeps it, since entries without that field replay as before.
+ */
 export const LOGIC = 1;
 
 export type Entitled = Approval & { rights: Rights };

@@ -69,6 +69,7 @@ class Server {
     });
   }
 
+  /** With `track_activities` off, PostgreSQL never says so. */
   isAtWork(backend: number): Promise<boolean> {
     const atWork =
       "select from pg_stat_activity where pid = $1 and state = 'active' and wait_event_type is distinct from 'Client'";

@@ -287,6 +287,20 @@ const SUBCOMMANDS = [
     .argument("<NUMBER>", "the pull request or issue; its merge is meant, or else its latest run", parseNumber)
     .option("--run <ID>", "this workflow run instead", parseNumber)
     .option("--digest <PREFIX>", "the latest use of this digest instead", parsePrefix)
+    .addHelpText(
+      "after",
+      "\nThe subject is OWNER/REPO@refs/heads/BASE with the landed gitCommit, or a run's name with its digest as sha256." +
+        "\nThe predicate has:" +
+        "\n  repository, thread, agents, at   where, whose and when" +
+        "\n  action, binding, contract        what was approved, and the contract's digest" +
+        "\n  withheld                         {kind, name} in place of an action that was redacted" +
+        "\n  authority                        {basis, by, selfApproved, waived}" +
+        "\n  signatures                       {by, key, namespace, text, signature} for each signed grant" +
+        "\n  merge, or run                    {by, method, head, onto, commit}, or the workflow run's id" +
+        "\n  repeat                           which use of a repeating call it is, from 1" +
+        "\n  ledger                           {seq, hash} of the entry behind it" +
+        "\nThe signature is Ed25519 over DSSE's pre-authentication encoding, and keyid is the public key in hex.",
+    )
     .action(lazily(() => import("./commands/ledger.ts"), "receipt")),
   new Command("report")
     .description("write one page on what agents proposed and what the gate did, for a lead or an auditor")

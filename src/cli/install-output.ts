@@ -1,11 +1,12 @@
 /** What `doctor` and `protect` print. What many repositories have in common is said once. */
+
+import { isShared } from "../changes/find-policy.ts";
 import { groupBy } from "../core/lists.ts";
 import { printable } from "../core/printable.ts";
 import type { Diagnosis, Examined } from "../install/diagnose-organization.ts";
 import type { TopicFinding } from "../install/finding.ts";
 import { byName } from "../install/organization.ts";
 import type { Change, Outcome } from "../install/protect-organization.ts";
-import { isShared } from "../install/survey-connection.ts";
 
 const WIDTH = 120;
 const MESSAGE_AT = 25;

@@ -1,3 +1,4 @@
+import { isShared } from "../changes/find-policy.ts";
 import { UserError } from "../core/errors.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import { formatProblems, type Problem } from "../core/policy/problem.ts";
@@ -7,7 +8,6 @@ import { readHasQueue, readRulesets } from "../github/protection.ts";
 import { isGated } from "./gated-branches.ts";
 import { plainPattern, planRulesets, rulesetTargets } from "./plan-ruleset.ts";
 import { isPolicyGuarded } from "./read-repository.ts";
-import { isShared } from "./survey-connection.ts";
 
 export interface Plan {
   /** The bodies of the requests that create them. */

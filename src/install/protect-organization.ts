@@ -3,6 +3,7 @@
  * it is installed and which policy it finds there, so those are read as the App. The rules are read and written as a person.
  */
 import { isDeepStrictEqual } from "node:util";
+import { isShared } from "../changes/find-policy.ts";
 import { UserError } from "../core/errors.ts";
 import { SHARED_REPOSITORY } from "../core/github-site.ts";
 import { POLICY_PATH } from "../core/policy/policy.ts";
@@ -30,7 +31,7 @@ import {
 import { invalidPolicy, planProtection } from "./plan-protection.ts";
 import { readInstalledPolicy, tokenClient } from "./read-repository.ts";
 import { signIn } from "./sign-in.ts";
-import { isShared, type Survey, SurveyConnection } from "./survey-connection.ts";
+import { type Survey, SurveyConnection } from "./survey-connection.ts";
 
 export interface Outcome {
   repository: string;

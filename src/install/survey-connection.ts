@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { isShared } from "../changes/find-policy.ts";
 import { GitHubError } from "../core/errors.ts";
-import { SHARED_REPOSITORY } from "../core/github-site.ts";
 import type { Repository } from "../core/repository.ts";
 import { type Connection, expectShape, type Reply, RepositoryConnection } from "../github/connection.ts";
 import type { Pace } from "./pace.ts";
@@ -56,8 +56,4 @@ export class SurveyConnection extends RepositoryConnection {
     }
     return answers.get(key) as Promise<T>;
   }
-}
-
-export function isShared({ name }: Pick<Repository, "name">): boolean {
-  return name.toLowerCase() === SHARED_REPOSITORY;
 }

@@ -209,6 +209,8 @@ story("a user's repositories are taken too, but for one whose first push a rule 
     const examined = await run(world, ["doctor", "maintainer"], { GH_TOKEN });
     expect([examined.status, rowsOf(examined.stdout)["maintainer/notes"]]).toEqual([0, "ok 0 0 1"]);
   }
+  const asAdmin = await run(world, ["doctor", "maintainer"], { GH_ENTERPRISE_TOKEN: "maintainer" });
+  expect(rowsOf(asAdmin.stdout)["maintainer/notes"]).toBe("ok 0 0 0");
 });
 
 story.for([

@@ -1,3 +1,4 @@
+import { isShared } from "../../changes/find-policy.ts";
 import {
   parseRepositoryName,
   readAccess,
@@ -16,7 +17,6 @@ import { diagnose } from "../../install/diagnose.ts";
 import { invalidPolicy, planProtection } from "../../install/plan-protection.ts";
 import { readInstalledPolicy, tokenClient } from "../../install/read-repository.ts";
 import { describeRefusal, lacksRulesets } from "../../install/refusal.ts";
-import { isShared } from "../../install/survey-connection.ts";
 import {
   type Environment,
   hasCredentials,
@@ -35,7 +35,10 @@ export async function doctor(name: string, { json = false }: { json?: boolean })
   const examine = isOwner(name) ? doctorOrganization : doctorRepository;
   const env = withEnvFile(".env", process.env);
   const settings = readDoctorSettings(env);
-  const admin = process.env.GH_TOKEN?.trim() ? await readAdminToken(env) : undefined;
+  // The server's own GITHUB_TOKEN and gh's login are not taken unasked.
+  const { GH_TOKEN, GH_ENTERPRISE_TOKEN, GHE_HOST } = process.env;
+  const given = GH_TOKEN?.trim() || (GHE_HOST && settings.baseUrl.endsWith("/api/v3") && GH_ENTERPRISE_TOKEN?.trim());
+  const admin = given ? await readAdminToken(env, given) : undefined;
   const ok = await examine(name, settings, admin, json).catch((cause: unknown) => {
     if (!(cause instanceof GitHubError)) throw cause;
     throw new UserError(`${cause.message}. Check that ${settings.baseUrl} can be reached, and try again.`, { cause });
@@ -140,8 +143,8 @@ export async function readAdminTarget(options: TargetOptions, env: Environment):
   return onAppsSite(await readTarget(options, { ...process.env, APP_ID: env.APP_ID }, process.cwd()), env);
 }
 
-async function readAdminToken(env: Environment): Promise<string> {
-  return onAppsSite(await readAccess({}, process.env, process.cwd()), env).token;
+async function readAdminToken(env: Environment, token?: string): Promise<string> {
+  return onAppsSite(await readAccess({ token }, process.env, process.cwd()), env).token;
 }
 
 function onAppsSite<T extends { api: string }>(target: T, env: Environment): T {

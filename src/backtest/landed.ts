@@ -3,12 +3,14 @@ import { MAX_COMMITS, type TreePair } from "../changes/object-source.ts";
 import { type PullRequestAction, pathKey } from "../core/action/pull-request-action.ts";
 import { unless } from "../core/errors.ts";
 import type { Oid } from "../core/ids.ts";
-import { inBatches } from "../core/lists.ts";
 import { Lacking, orLacking } from "../git/clone.ts";
 import { type CloneObjects, Unrelated } from "../git/clone-objects.ts";
 import type { CommitText } from "../git/object-reader.ts";
 import { runGit } from "../git/run-git.ts";
 import type { Examine, Examined } from "./ruling.ts";
+
+/** A longer branch is not read ahead. */
+const FEW_COMMITS = 20;
 
 /** A commit of a branch's own line. It is a merge, a squash, a direct push or one commit of a rebase merge. */
 export interface Landed {
@@ -27,9 +29,19 @@ export async function listLanded(cwd: string, tip: Oid, count: number): Promise<
 
 /** Has the clone's reader fetch at once most of what these changes will ask it for. It changes no answer. */
 export async function readAhead(objects: CloneObjects, changes: Landed[]): Promise<void> {
+  const { history, reader } = objects;
   const read = async (): Promise<void> => {
-    const commits = await objects.reader.commits(changes.flatMap(({ base, commit }) => [base, commit]));
-    const pairs = [...inBatches(commits, 2)].map((pair) => pair.map(({ tree }) => tree) as TreePair);
+    const landings = await reader.commits(changes.map(({ commit }) => commit));
+    const merges = landings.filter(({ parents }) => parents.length > 1);
+    await reader.commits(landings.flatMap(({ parents }) => parents));
+    const commits = [...landings];
+    for (const { id, parents } of merges) {
+      const range = await unless(["too-large"], history.compare(parents[0] as Oid, id, FEW_COMMITS));
+      commits.push(...(range?.commits ?? []));
+    }
+    const steps = commits.filter(({ parents }) => parents.length > 0);
+    const before = await reader.commits(steps.map(({ parents }) => parents[0] as Oid));
+    const pairs = steps.map(({ tree }, at): TreePair => [before[at]?.tree ?? null, tree]);
     await diffTrees(objects, pairs);
   };
   await orLacking(unless(["too-large"], read()));

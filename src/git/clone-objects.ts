@@ -92,7 +92,7 @@ export async function readFileAt(
 /** A clone's history, as a full clone would have it. Where a shallow one could mislead, this throws `Lacking`. */
 class CloneHistory implements HistorySource {
   readonly #mergeBases = new Map<string, [Oid, ...Oid[]]>();
-  #shallow: boolean | undefined;
+  #shallow: Promise<boolean> | undefined;
 
   constructor(
     private readonly cwd: string,
@@ -151,8 +151,10 @@ class CloneHistory implements HistorySource {
 
   /** Of the history that `tip` has and `base` lacks. */
   async #requireWhole(tip: Oid, base: Oid | undefined, what: string): Promise<void> {
-    this.#shallow ??= (await runGit(this.cwd, ["rev-parse", "--is-shallow-repository"])).lines[0] === "true";
-    const roots = this.#shallow ? await this.reader.commits(await this.ancestry.starts(tip, base)) : [];
+    this.#shallow ??= runGit(this.cwd, ["rev-parse", "--is-shallow-repository"]).then(
+      ({ lines }) => lines[0] === "true",
+    );
+    const roots = (await this.#shallow) ? await this.reader.commits(await this.ancestry.starts(tip, base)) : [];
     if (roots.every(({ parents }) => parents.length === 0)) return;
     throw new Lacking(
       `This clone is shallow, and the history that it lacks could hold ${what}. Run \`git fetch --unshallow\`.`,

@@ -1,3 +1,6 @@
+// The requests, CPU time and memory of one pull request's life, at each number of changed files. Requests are counted
+// from each step until the App is idle again. They must be the same at every size.
+
 import assert from "node:assert/strict";
 import { BRIEF } from "./brief.js";
 import { MAX_GROWTH, MAX_MEGABYTES } from "./rig/targets.js";

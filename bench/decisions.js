@@ -1,3 +1,5 @@
+// The CPU time of `decide` alone, against 100 risk rules, 10 criteria and a capability, as the median of the rounds.
+
 import { pullRequestAction } from "../dist/core/action/pull-request-action.js";
 import { digest } from "../dist/core/digest.js";
 import { NOBODY } from "../dist/core/policy/approver.js";

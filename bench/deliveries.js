@@ -1,3 +1,7 @@
+// Senders post signed `pull_request` deliveries to the App and to a bare Probot app with an empty handler, in turn. A
+// figure is the median of the rounds, with the App's workers running, or paused by a rate limit. Afterwards every
+// delivery must be in the database.
+
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { once } from "node:events";

@@ -9,7 +9,7 @@ import { withRig } from "./rig/with-rig.js";
 const FILES = BRIEF ? 200 : 190_000;
 const A_FOLDER = 100;
 const HEAP = 256;
-/** In MB. An edit has two versions of its file, and such a pull request only has to fit the heap. */
+/** In MB. An edit keeps two versions of its file, which goes past 300, so it only has to fit the heap. */
 const PEAKS = { added: 300, edited: undefined };
 const OTHERS = BRIEF ? ["a"] : ["a", "b"];
 

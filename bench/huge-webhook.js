@@ -1,3 +1,5 @@
+// The longest stall and the peak memory of a server that gets two of the largest pushes, one after the other.
+
 import assert from "node:assert/strict";
 import { createHmac, randomUUID } from "node:crypto";
 import { BRIEF } from "./brief.js";

@@ -1,3 +1,6 @@
+// The time from a webhook to its check, for one pull request at a time, while the sandbox adds a round trip to each of
+// the App's calls.
+
 import assert from "node:assert/strict";
 import { BRIEF } from "./brief.js";
 import { percentile } from "./rig/percentile.js";

@@ -1,3 +1,6 @@
+// What one repository's open pull requests cost as they grow tenfold. Each gets its check. Work on one of them may take
+// twice as long, and only a push to the base may grow with their number.
+
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";

@@ -1,4 +1,6 @@
 // The parts of `npm run bench`, each under the name that selects it. A part resolves to figures: see `report` in run.js.
+// brief.js has the flags. Under `.ci/with-postgres`, `deliveries`, `isolation` and `crashes` run on PostgreSQL too.
+// A server is new for each part, with no sweeps. CPU time, of all threads, and peak resident memory are its own.
 
 export { backtest } from "./backtest.js";
 export { calls } from "./calls.js";

@@ -1,3 +1,7 @@
+// The bytes and round trips of a one-line push, in repositories of several shapes, with a warm cache and after a
+// restart. A cold process lists each folder on the way, at about 100 bytes an entry, so one of 1,000 entries or more is
+// past the target then.
+
 import assert from "node:assert/strict";
 import { BRIEF } from "./brief.js";
 import { SYNCHRONIZE, timeToCheck } from "./latency.js";

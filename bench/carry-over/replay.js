@@ -1,3 +1,12 @@
+// npm run bench:carry-over -- CLONE...
+//
+// Asks whether the approval of each merged branch would hold after Update branch, under `carry_over: clean-merge`, and
+// asks again with one byte added. CRITICAL proposals never carry, and are only counted. It exits 1 if too few keep
+// their approval, or if any does with the extra byte.
+//
+// The figures in the docs are with git 2.39, from expressjs/express at a3714473, pallets/flask at 2ac89889,
+// psf/requests at 1f6589ec and pytest-dev/pytest at df87db7b0.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,3 +1,12 @@
+// npm run bench:one-action -- CLONE...
+//
+// Judges the last first-parent commits of each clone as an agent's pull requests with no policy and no objective, and
+// again with the printed lines obeyed. The hardest also go through the App on the sandbox, where the approver presses
+// the button or, if there is none, pastes the lines.
+//
+// The figures in the docs are from astral-sh/ruff at fca5c7cf2, cli/cli at 44ee17760, honojs/hono at 28a9c1289,
+// pallets/flask at 2ac89889f and vitejs/vite at a98c8d95d.
+
 import { parseArgs } from "node:util";
 import { judge, lastChanges } from "./by-the-rules.js";
 import { onTheSandbox } from "./on-the-sandbox.js";

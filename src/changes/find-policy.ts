@@ -1,4 +1,7 @@
-/** Which file is a repository's policy, for the App and for its clients alike. */
+/**
+ * Which file is a repository's policy, for the App and for its clients alike. It is read by its blob's id, since
+ * Probot's `context.config()` does not say what it read.
+ */
 
 import { GitHubError } from "../core/errors.ts";
 import { SHARED_REPOSITORY } from "../core/github-site.ts";

@@ -15,7 +15,16 @@ const Timer = z.object({
   },
 });
 
-/** Names something to bring up to date, and never what happened to it. */
+/**
+ * Names something to bring up to date, and never what happened to it. A job runs on one worker at a time.
+ *
+ * - `pull-request` and `issue` make one pass: they obey the thread's commands and judge every proposal in it.
+ * - `repository` finds the threads that a push, a policy or another app's check has touched.
+ * - `pushes` tells an agent's direct push to the default branch from a merge.
+ * - `group` combines the standings of a merge group's pull requests.
+ * - `run` answers gate steps and protection rules, and `workflow` sends each claimed dispatch once.
+ * - `check`, `thread` and `labels` are the only writers of check runs, of comments and reactions, and of labels.
+ */
 export const Job = z.discriminatedUnion("kind", [
   ThreadJob,
   InRepository.extend({ kind: z.enum(["repository", "pushes"]) }),

@@ -27,9 +27,12 @@ export const GITHUB_LIMITS = {
   pageSize: 100,
   /** GitHub does not say how much one query may ask for. */
   objectsPerQuery: 10_000,
+  /** For each installation. GraphQL has as many again, at one point a request. */
   requestsPerHour: 15_000,
   concurrentRequests: OFF,
+  /** A read costs 1, and a write or a mutation 5. */
   pointsPerMinute: OFF,
+  /** This and the next count every POST, PUT, PATCH and mutation, but see the quirks. */
   contentPerMinute: OFF,
   contentPerHour: OFF,
   /** GitHub says that some routes have lower limits on content, and not how low. */

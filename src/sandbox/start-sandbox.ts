@@ -27,6 +27,7 @@ export interface SandboxOptions {
   /** A git directory to start from. Ignored when `dataDir` already holds a sandbox. */
   from?: string;
   appUrl?: string;
+  /** The clock for timestamps and the `Date` header. JWTs and tokens age by the real one. */
   now?: () => number;
 }
 
@@ -51,6 +52,7 @@ export interface Sandbox extends Controls {
   };
   /** Fails the App's requests that match, until the returned function is called. */
   fail(match: FaultMatcher, fault: Fault): () => void;
+  /** Sees every API exchange and webhook. `checkSchemas` in test/support holds those against GitHub's schemas. */
   observe(listener: (exchange: Exchange) => void): void;
   limits: Limits;
   /** With this a test can use up part of an allowance, and send no request. */

@@ -1,3 +1,13 @@
+// Pushes other than the plain one of requests.test.ts. Beyond these, a pass makes more requests for:
+// - a small commit that changes a mode or a submodule, or adds a link or an executable file: one, to list its folders;
+// - paths that no hint names: one for each level of folders, and for each 300 folders or 20,000 entries;
+// - a push whose webhook this process did not get, as on another replica: one;
+// - a base other than the default branch: one to ask whether it is in a stack, and three or more if it is;
+// - each further 100 commits, reviews or new comments, and each grant that 100 later ones have buried: one;
+// - a branch of several commits, if a push to the base since the merge base was missed or is over 7 days old: one for
+//   each 100 commits, and one or more for each level of folders;
+// - a rebase by someone other than the agent: the commits that it replaced, to prove that it is an update.
+
 import { expect } from "vitest";
 import type { Oid } from "../../src/core/ids.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";

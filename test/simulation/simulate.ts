@@ -36,6 +36,11 @@ const { core, histories, seed, feature, fault, trace, record, shrink, keepGoing 
   .option("--record <folder>", "write each history's requests and ledger to a file, to compare two builds")
   .option("--no-shrink", "print a history that fails as it was drawn")
   .option("--keep-going", "do not stop at the first failure")
+  .addHelpText(
+    "after",
+    "\nA seed replays for as long as the code stays the same. Ctrl-C ends a run with the figures so far.\n" +
+      `It exits 1 if a history fails, or if ${ENOUGH_FOR_ALL} or more leave a feature with no green or no merge.`,
+  )
   .parse()
   .opts<{
     core?: true;

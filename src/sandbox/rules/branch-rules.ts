@@ -44,6 +44,7 @@ export function isProtected(world: World, repo: Repository, ref: string): boolea
   return ref.startsWith("refs/heads/") && rulesetsFor(world, repo, ref.slice("refs/heads/".length)).length > 0;
 }
 
+/** Teams and deploy keys can be listed, and match nobody. */
 export function bypassOf(
   repo: Repository,
   ruleset: Ruleset,

@@ -18,6 +18,7 @@ const PullRequest = z.object({
     .min(1)
     .default(["merge", "squash", "rebase"]),
 });
+/** Only the method has an effect. Group sizes and time limits are stored and ignored. */
 const MergeQueue = z.object({
   merge_method: z.enum(["MERGE", "SQUASH", "REBASE"]),
   grouping_strategy: z.enum(["ALLGREEN", "HEADGREEN"]),

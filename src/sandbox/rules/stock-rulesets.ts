@@ -4,7 +4,7 @@ import { ADMIN_ROLE, type Rule, Ruleset } from "./ruleset.ts";
 
 export const REQUIRED_CHECK = "countersign";
 
-/** What a new repository starts with. */
+/** What a new repository starts with. It lets a stale branch merge, which `doctor` reports until `protect` has run. */
 export function gateRuleset(): Ruleset {
   const check = { context: REQUIRED_CHECK, integration_id: APP.id };
   return branchRuleset("Countersign", "main", [pullRequestRule(0), checksRule([check], false)]);

@@ -28,6 +28,7 @@ export async function serveApi(
   const { status, headers, content } = toHttp(reply);
   const isRead = incoming.method === "GET" && status === 200;
   const etag = isRead && content && `"${createHash("sha256").update(content).digest("hex")}"`;
+  // Unlike on GitHub, a 304 has still counted against the rate limit.
   const isSame = etag === incoming.headers["if-none-match"] && Boolean(etag);
   response.statusCode = isSame ? 304 : status;
   for (const [name, value] of Object.entries({ ...headers, ...(etag && { etag }) })) response.setHeader(name, value);

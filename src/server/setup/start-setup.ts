@@ -58,6 +58,7 @@ const HEADERS = {
 /**
  * Serves GitHub's manifest flow until one App has been created. Whoever finishes it chooses the App that this server
  * will obey, so it listens on loopback whatever HOST says, and every request needs the token in the returned URL.
+ * Probot's own setup would open a smee channel, and a route that takes credentials from anyone.
  */
 export async function startSetup(options: SetupOptions): Promise<Setup> {
   const server = createServer().listen(options.site.port, "127.0.0.1");

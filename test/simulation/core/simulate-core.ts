@@ -25,6 +25,8 @@ export interface CoreOutcome {
 /**
  * The simulation's fast layer. `draw-history.ts` makes a history from a seed, and `play.ts` acts it out on the stand-ins
  * for GitHub and the engine, with the App's own `apply`. `invariants.ts` holds what comes of it against `model/`.
+ * It leaves out code owners, teams, risk rules, tool calls, redaction, runs that ask nobody, and how a pass reads
+ * GitHub. `playCore` takes a printed history as it stands, as in test/core/apply.test.ts.
  */
 export function playCoreHistories({ histories, seed, shrink = true, keepGoing = false }: CoreOptions): CoreOutcome {
   const outcome: CoreOutcome = { played: 0, failures: [], tally: new Map() };

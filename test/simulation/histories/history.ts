@@ -7,34 +7,35 @@ export interface History {
   steps: Step[];
 }
 
+/** Every history opens, edits, approves, denies and revokes pull requests, and moves `main`. A feature adds to that. */
 export type Feature =
-  | "pushes"
-  | "commits"
-  | "twins"
+  | "pushes" // A reword, a rebase, Update branch, or a return to an earlier head.
+  | "commits" // Commits that cancel out, a merge with an edit of its own, or a merged head opened again.
+  | "twins" // A second pull request with the same head or the same bytes.
   | "retargets"
-  | "tampering"
-  | "policies"
+  | "tampering" // The agent edits and deletes people's comments.
+  | "policies" // The policy changes its meaning or only its text, or breaks, and approvals expire.
   | "rights"
   | "queue"
   | "forks"
-  | "bots"
+  | "bots" // A second agent, a trusted bot, or an agent's commit under a person's name.
   | "stacks"
-  | "files"
+  | "files" // Files are added and deleted.
   | "reviews"
   | "buttons"
-  | "allow"
+  | "allow" // HIGH and CRITICAL files, with and without their `/allow`.
   | "objectives"
   | "obligations"
   | "code owners"
   | "carry-over"
   | "dispatches"
   | "dispatches in a pull request"
-  | "commands"
-  | "calls"
-  | "keys"
-  | "lag"
+  | "commands" // `propose` and `claim`, also with another digest or by another account.
+  | "calls" // Tool calls that the policy names.
+  | "keys" // The agent holds the token of an admin who has a key.
+  | "lag" // Reads are still as before an act whose webhook has come.
   | Strain
-  | "haste";
+  | "haste"; // Several acts in one second.
 
 /** These have no episodes of their own, and are laid over a share of all histories. */
 export type Strain = "limits" | "deaths";

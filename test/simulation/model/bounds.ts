@@ -1,4 +1,16 @@
-/** `must` implies `may`. Where they differ, the answer depends on what the App got to see. */
+/**
+ * `must` implies `may`. Where they differ, the answer mostly depends on what the App got to see between two settlings:
+ *
+ * - Something changed and changed back, and the App reads live state.
+ * - A command was followed by a change of the digest, the contract, a permission or the thread's state.
+ * - A webhook vanished, and nothing else tells of its edit, deletion, press or return to an earlier head.
+ * - A publication went unanswered, so the App does not know whether its line was shown.
+ * - Two acts share a second, or one is a press, which has no time.
+ *
+ * The model also leaves open what it does not work out: whether a push other than Update branch is a clean rebase, how
+ * a rebase merge orders or drops commits, `/complete` under an obligation, and an `/allow` that is given twice.
+ * `landed` and `way-out` still hold there.
+ */
 export interface Bounds {
   may: boolean;
   must: boolean;

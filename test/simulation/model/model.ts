@@ -36,6 +36,7 @@ export interface Comparison {
 /**
  * Says what may be green, land and run, from what people did and what GitHub holds. Of the App it sees only what is
  * published. Each pull request, the objective and the executions have a model of their own, and this one joins them.
+ * Revision numbers are the App's, so a needless one shows only after Update branch or an idle edit of the policy.
  */
 export class Model {
   readonly objective = new ObjectiveModel();

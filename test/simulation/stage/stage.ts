@@ -42,7 +42,13 @@ export interface Witness {
   note(line: string): void;
 }
 
-/** The App, GitHub and the network between them. Nothing moves unless the history moves it. */
+/**
+ * The App, GitHub and the network between them. Nothing moves unless the history moves it.
+ *
+ * For speed and replay, Octokit's `fetch` calls the sandbox in this process, webhooks enter at Probot's `receive`, git
+ * objects stay in memory, and the clock and the queue's poll follow the history. Intake's deadline is still on the real
+ * clock, so a history fails if its process is suspended for 8 seconds.
+ */
 export class Stage {
   /** Picks one of so many. */
   choose: (count: number) => number = () => 0;

@@ -53,7 +53,7 @@ export const APPROVERS = {
   codeowners,
   exclude: maybe(fc.subarray(["author", "pushers", "requester"])),
   reviews: maybe(fc.boolean()),
-  keys: rarely(3, fc.dictionary(of("12", "13"), some(...KEYS), { minKeys: 1, maxKeys: 1 })),
+  keys: maybe(fc.dictionary(of("12", "13"), some(...KEYS), { minKeys: 1, maxKeys: 1 })),
   self: maybe(of("never", "signed")),
 };
 
@@ -125,6 +125,22 @@ export const VALUES = {
 
 export const file = fc.record(VALUES);
 
+/** A repository's file that asks for as little as one can, so that only the floor is in the way. */
+export const laxFile = fc.record({
+  ...{ outsiders: of("pass"), trusted: of([1, 2]), carry_over: of("clean-merge") },
+  approvers: fc.record({
+    exclude: of([]),
+    reviews: of(true),
+    keys: maybe(of({ 12: [KEYS[0]], 13: [KEYS[1]] }, { 12: [KEYS[1]], 13: [KEYS[0]] })),
+  }),
+  agents: VALUES.agents,
+  approvals: of({ low: 0, moderate: 0, high: 0 }),
+  expires: of({ pull_request: "9w", dispatch: "9w" }),
+  risk: of([{ class: "low", paths: ["**"], override: true }]),
+  criteria: of([{ id: "a", paths: ["**"], workflows: ["*"], changes: ["add", "modify", "delete"] }]),
+  calls: VALUES.calls,
+});
+
 const PATHS = ["docs/a.md", "src/a.ts", "infra/a.tf", "package.json", ".github/workflows/ci.yml"];
 const pullRequest = fc
   .uniqueArray(fc.tuple(of(added, modified, modified, deleted), of(...PATHS)), {
@@ -156,7 +172,7 @@ const answer = fc.record({
   allows: maybe(of(true as const)),
   repeats: of(true as const, true as const, undefined),
   /** It was given before a clean update from the base. */
-  carried: rarely(6, of(true)),
+  carried: rarely(4, of(true)),
 });
 
 export const proposal = fc.record({

@@ -3,22 +3,26 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { checkRestated } from "../../../src/audit/check-restated.ts";
 import { effectivePolicy } from "../../../src/cli/policy-file.ts";
+import type { PullRequestAction } from "../../../src/core/action/pull-request-action.ts";
 import { digest } from "../../../src/core/digest.ts";
 import { WireFacts, WireVerdict } from "../../../src/core/ledger/wire-decision.ts";
 import { WireContract } from "../../../src/core/ledger/wire-documents.ts";
 import { bearsOn, editBetween, involvedIn } from "../../../src/core/policy/bearing.ts";
 import { saidOnce } from "../../../src/core/policy/origin.ts";
 import type { Policy } from "../../../src/core/policy/policy.ts";
+import { mayCarryOver } from "../../../src/core/provenance/updates.ts";
 import { atOnce } from "../../../src/core/steps.ts";
 import { newProposal } from "../../../src/core/thread/state.ts";
 import { decide } from "../../../src/core/verdict/decide.ts";
-import { policyOf } from "../examples.ts";
-import { APPROVERS, file, MAY, proposal, VALUES } from "./drawn.ts";
+import { modified, policyOf } from "../examples.ts";
+import { APPROVERS, file, laxFile, MAY, proposal, VALUES } from "./drawn.ts";
 import { factsOf, letThrough } from "./let-through.ts";
 
 const RUNS = Number(process.env.FLOOR_RUNS ?? 500);
-const proposals = fc.array(proposal, { minLength: 8, maxLength: 8 });
-const own = fc.record({ ...VALUES, extends: fc.constantFrom("organization", undefined) });
+const proposals = fc.array(proposal, { minLength: 12, maxLength: 12 });
+const own = fc
+  .tuple(fc.oneof(file, laxFile), fc.constantFrom("organization", undefined))
+  .map(([values, base]) => ({ ...values, extends: base }));
 
 /** The two files as the offline commands read them. */
 function join(organization: object, repository: object): { floor: Policy; policy: Policy } {
@@ -51,7 +55,9 @@ test("nothing passes under a floor that the floor alone would refuse", () => {
     const { floor, policy } = join(organization, repository);
     const lone = policyOf(JSON.stringify({ ...repository, extends: undefined }));
     for (const one of drawn) {
-      const [required, wished] = [letThrough(floor, one), letThrough(lone, one)];
+      // The floor alone would have refused the `/allow` of someone who is not among its approvers.
+      const allow = one.allow?.only === "repository" ? undefined : one.allow;
+      const [required, wished] = [letThrough(floor, { ...one, allow }), letThrough(lone, one)];
       for (const [way, passes] of Object.entries(letThrough(policy, one))) {
         if (passes && !required[way]) throw new Error(`${way} passes`);
         if (passes && policy.mode === "enforce") count(`${way} passes`);
@@ -65,6 +71,22 @@ test("nothing passes under a floor that the floor alone would refuse", () => {
 
   // Each of the six ways has passed, been held by the floor, and been held by the repository.
   expect([...counts.keys()].sort()).toHaveLength(6 * 3);
+});
+
+test("no approval is carried over a change that only the floor makes CRITICAL", () => {
+  const carrying = { carry_over: "clean-merge" };
+  const { policy } = join({ ...carrying, risk: [{ class: "critical", paths: ["infra"] }] }, carrying);
+  const carries = (path: string): boolean => {
+    const action: PullRequestAction = {
+      v: 1,
+      kind: "pull_request",
+      base: "refs/heads/main",
+      changes: [modified(path)],
+    };
+    return atOnce(mayCarryOver(policy, action, action));
+  };
+
+  expect([carries("src/a.ts"), carries("infra/a.tf")]).toEqual([true, false]);
 });
 
 test("a repository that only extends the floor asks for what the floor does, and says each thing once", () => {

@@ -16,8 +16,13 @@ export interface InTerminal {
 
 /** Runs the built CLI on a terminal of 40 rows and 100 columns. */
 export function inTerminal(cwd: string, args: string[], env: Record<string, string>): InTerminal {
-  const words = [process.execPath, MAIN, ...args].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
-  const line = `stty rows 40 cols 100; exec ${words.join(" ")}`;
+  return programInTerminal(cwd, [process.execPath, MAIN, ...args], env);
+}
+
+export const quote = (word: string): string => `'${word.replaceAll("'", () => "'\\''")}'`;
+
+export function programInTerminal(cwd: string, words: string[], env: Record<string, string>): InTerminal {
+  const line = `stty rows 40 cols 100; exec ${words.map(quote).join(" ")}`;
   const child = spawn("script", ["-qefc", line, "/dev/null"], {
     cwd,
     env: { PATH: process.env.PATH, TERM: "xterm", NO_COLOR: "1", ...env },

@@ -239,7 +239,8 @@ story("anyone's change of a policy with keys is governed, and so is a key holder
   await expectCheck(pull, "action_required", "approval-needed");
 
   const after = await maintainer.push("main", { [POLICY]: "{}\n" });
-  expect(await readLedger(world)).toContainEqual(expect.objectContaining({ type: "bypassed", how: "push", after }));
+  // The push that first listed the key is no bypass.
+  expect((await readLedger(world)).filter(({ type }) => type === "bypassed")).toMatchObject([{ how: "push", after }]);
 });
 
 story("a key holder's dispatch waits for their signature, and their re-run inherits nothing", async ({ world }) => {

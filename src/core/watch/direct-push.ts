@@ -1,6 +1,6 @@
 import type { Account, Oid } from "../ids.ts";
 import type { EventOf } from "../ledger/events.ts";
-import { isAgent, isKnownAgent } from "../policy/agents.ts";
+import { isAgent, isKnownAgent, isPerson } from "../policy/agents.ts";
 import type { PolicyInForce } from "../policy/in-force.ts";
 import { DEFAULT_POLICY, type Policy } from "../policy/policy.ts";
 import { isNoCommit } from "../provenance/trail.ts";
@@ -45,9 +45,11 @@ export function judgeDirectPush(
   earlier: PolicyInForce | null,
   lastValid: Policy | null,
 ): Extract<EventOf<"bypassed" | "noted">, { how: "push" }> | null {
-  const policies = [earlier?.policy ?? DEFAULT_POLICY, ...(lastValid ? [lastValid] : [])];
   // With no valid policy from before the push, nothing shows that a person's account was not listed then.
   const unsure = earlier?.invalid !== null;
+  // A key binds its holder only once it is in force, so the push that first lists it is still a person's.
+  const later = lastValid && (unsure || !isPerson(by, lastValid)) ? [lastValid] : [];
+  const policies = [earlier?.policy ?? DEFAULT_POLICY, ...later];
   if (!unsure && !policies.some((policy) => isAgent(by, policy))) return null;
   const bypassed = !by.bot || policies.some((policy) => isKnownAgent(by, policy) || policy.govern === "everyone");
   const before = isNoCommit(push.before) ? null : push.before;

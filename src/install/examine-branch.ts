@@ -61,7 +61,7 @@ export async function examineBranch(
   return [
     { topic: "required", status: "ok", message: `The check is required on ${where}, from this App only.` },
     { topic: "up-to-date", ...(await examineUpToDate(exam, branch, found, guards)) },
-    { topic: "bypass", ...examineBypass(guards, where, keyed) },
+    { topic: "bypass", ...examineBypass(exam, guards, where, keyed) },
   ];
 }
 
@@ -115,17 +115,15 @@ function protect({ target }: BranchExam): string {
 }
 
 /** To merge past the check, someone has to bypass every guard. */
-function examineBypass(guards: Guard[], where: string, keyed: KeyedAccount[]): Finding {
+function examineBypass(exam: BranchExam, guards: Guard[], where: string, keyed: KeyedAccount[]): Finding {
   if (guards.some(({ bypass }) => bypass?.length === 0)) return ok(`Nobody can bypass the check on ${where}.`);
   const hidden = guards.find(({ bypass }) => bypass === undefined);
   if (hidden) return unchecked(`Only an admin can see who may bypass ${hidden.name} on ${where}.`, WITH_ADMIN);
   const lists = guards.map(({ name, bypass = [] }) => `${name} can be bypassed by ${bypass.map(describe).join(", ")}`);
   const message = `On ${where}, ${lists.join("; ")}.`;
   const holder = keyed.find((one) => guards.every(({ bypass }) => bypass?.some((actor) => takesIn(actor, one))));
-  if (holder) {
-    const fix = "Take them off the bypass list, under the repository's Settings.";
-    return problem(`${message} So an agent with the token of ${holder.login} needs no signature.`, fix);
-  }
+  if (holder)
+    return problem(`${message} So an agent with the token of ${holder.login} needs no signature.`, protect(exam));
   return guards.every(({ bypass }) => bypass?.some(couldBeAgent))
     ? problem(message, "An agent can be one of these. Take them off the bypass list, under the repository's Settings.")
     : warning(message, "Let no agent use their tokens, or allow no bypass, under the repository's Settings.");

@@ -5,6 +5,7 @@ import { formatProblems, type Problem } from "../core/policy/problem.ts";
 import { printable } from "../core/printable.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { readHasQueue, readRulesets } from "../github/protection.ts";
+import { readKeyedAccounts } from "./examine-keys.ts";
 import { isGated } from "./gated-branches.ts";
 import { plainPattern, planRulesets, rulesetTargets } from "./plan-ruleset.ts";
 import { isPolicyGuarded } from "./read-repository.ts";
@@ -32,7 +33,9 @@ export async function planProtection(
     );
   const queues = await readQueues(github, targets.include, defaultBranch);
   const rulesets = await readRulesets(github);
-  return { rulesets: planRulesets(targets, { defaultBranch, rulesets, queues, needsReview }, appId), needsReview };
+  const keyed = rulesets.some((one) => one.bypass_actors?.length) ? await readKeyedAccounts(github, policy) : [];
+  const protection = { defaultBranch, rulesets, queues, needsReview, keyed };
+  return { rulesets: planRulesets(targets, protection, appId), needsReview };
 }
 
 export function invalidPolicy(problems: Problem[], file = POLICY_PATH): UserError {

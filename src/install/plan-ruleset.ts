@@ -3,6 +3,7 @@ import { layersOf } from "../core/policy/layers.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
 import type { Rule, Ruleset, Targets } from "../github/protection.ts";
+import { type KeyedAccount, takesIn } from "./examine-keys.ts";
 import { exampleBranches, exampleNames, isGated } from "./gated-branches.ts";
 import { commonBypass, type Guard, holdsAgents, isQueue, keepsUpToDate, requiresCheck, stopsPushes } from "./guards.ts";
 
@@ -16,6 +17,8 @@ export interface Protection {
   queues: string[];
   /** The default branch holds an organization's policy, gets no check, and requires no review yet. */
   needsReview: boolean;
+  /** An agent may hold their tokens, so they must not get past the check. */
+  keyed?: KeyedAccount[];
 }
 
 interface Addition {
@@ -70,11 +73,16 @@ function additionFor(pattern: string, excluded: string[], protection: Protection
   const freeToCreate = covering
     .flatMap(({ rules }) => rules.filter((rule) => requiresCheck(rule, appId)))
     .every(({ parameters }) => parameters?.do_not_enforce_on_create);
+  const today = commonBypass(guards);
+  // The exception is someone with a key, for whom every rule is set again.
+  const exempt = today.filter((actor) => !protection.keyed?.some((one) => takesIn(actor, one)));
+  if (exempt.length < today.length)
+    return { bypass_actors: exempt, rules: [checkRule(appId, !queued, freeToCreate), ...byPullRequest(0)] };
   const rules = [
     ...(queued || holding(keepsUpToDate) ? [] : [checkRule(appId, true, freeToCreate)]),
     ...(queued || holding(stopsPushes) ? [] : byPullRequest(0)),
   ];
-  return rules.length > 0 ? { bypass_actors: commonBypass(guards), rules } : null;
+  return rules.length > 0 ? { bypass_actors: today, rules } : null;
 }
 
 function checkRule(appId: number, strict: boolean, freeToCreate = false): object {

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { starterPolicy } from "../../src/cli/commands/policy.ts";
 import { DEPLOY, UNGATED } from "../support/executions.ts";
-import { doctor, editRuleset } from "../support/install.ts";
+import { doctor, editRuleset, protect, rulesets } from "../support/install.ts";
 import { makeKey } from "../support/ssh-keys.ts";
 import { EDIT, POLICY, story } from "../support/world.ts";
 
@@ -84,6 +84,25 @@ story("doctor warns of a solo policy with no key, and says what a key rests on",
     expect.stringMatching(/^unchecked: reviewer can sign without a security key \(SHA256:.*ssh-add -c/),
     expect.stringContaining("warning: outsider has a key, and cannot write"),
   ]);
-  expect(about("bypass")).toMatch(/^problem: .*the token of maintainer needs no signature/);
+  expect(about("bypass")).toMatch(/^problem: .*the token of maintainer needs no signature.*countersign protect/);
   expect(status).toBe(2);
+});
+
+story("protect lets nobody with a key past the check, and leaves others their bypass", async ({ world }) => {
+  const [admins, release] = [
+    { actor_type: "RepositoryRole", actor_id: 5 },
+    { actor_type: "Integration", actor_id: 15368 },
+  ];
+  await editRuleset(world, { bypass_actors: [admins, release] });
+  const keyOf = (login: string) => ({ [POLICY]: `approvers: { keys: { ${login}: ["${makeKey().line}"] } }\n` });
+  await world.maintainer.push("main", keyOf("reviewer"));
+  await protect(world);
+  expect((await rulesets(world))[1]).toMatchObject({ bypass_actors: [admins, release] });
+
+  await world.maintainer.push("main", keyOf("maintainer"));
+  await protect(world);
+  expect((await rulesets(world))[2]).toMatchObject({ bypass_actors: [release] });
+  expect((await doctor(world)).about("bypass")).not.toContain("needs no signature");
+  await expect(world.maintainer.push("main", EDIT)).rejects.toThrow("protected branch");
+  expect((await protect(world)).stdout).toContain("Nothing to do");
 });

@@ -40,6 +40,8 @@ function renderFlags(story: Story): (Html | false)[] {
   return FLAGS.map(([incident, label, tone]) => {
     const latest = notesOn(story, incident).at(-1)?.replace(`${label}: `, "");
     const times = story.counts[INCIDENTS[incident]];
+    // A push or an unasked run has no other summary than this.
+    if (times === 1 && story.summary === `${label}: ${latest}`) return false;
     const heading = times > 1 ? `${label} ${figure(times)} times, last` : label;
     return latest !== undefined && html`<small class="flag"><b class="${tone}">${heading}:</b> ${clip(latest)}</small>`;
   });

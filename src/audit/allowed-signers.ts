@@ -1,8 +1,9 @@
 /** An auditor's own list of who signs with which key, in the ALLOWED SIGNERS format of ssh-keygen(1). */
 import { UserError } from "../core/errors.ts";
 import { printable } from "../core/printable.ts";
-import { parsePublicKey } from "../core/signature/ssh.ts";
+import { fingerprint, parsePublicKey } from "../core/signature/ssh.ts";
 import { NAMESPACE } from "../core/signature/statement.ts";
+import { insist } from "./flaw.ts";
 
 /** One line of the list. Times are in milliseconds. */
 export interface AllowedSigner {
@@ -38,9 +39,18 @@ export function parseAllowedSigners(text: string, source: string): AllowedSigner
   throw new UserError(`${source} lists no key for the namespace ${NAMESPACE}. A line is LOGIN ssh-ed25519 AAAA…`);
 }
 
-/** Whether an account with these lines may sign with this key at this time. One that has no line may use any. */
-export function allowsKey(lines: AllowedSigner[], key: string, time: number): boolean {
-  return lines.length === 0 || lines.some((one) => one.key === key && one.after <= time && time <= one.before);
+/** Insists that an account with these lines may sign with this key at this time. One that has no line may use any. */
+export function insistOnListed(
+  lines: AllowedSigner[],
+  { login }: { login: string },
+  key: string,
+  seconds: number,
+): void {
+  const time = seconds * 1000;
+  insist(
+    lines.length === 0 || lines.some((one) => one.key === key && one.after <= time && time <= one.before),
+    `the signature of ${login} is by the key ${fingerprint(key)}, which the list of signers does not give them for that time`,
+  );
 }
 
 function readLine(line: string): AllowedSigner {

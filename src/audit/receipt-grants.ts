@@ -4,7 +4,7 @@ import { fingerprint, unarmor } from "../core/signature/ssh.ts";
 import { Statement, statementText, verifySigned } from "../core/signature/statement.ts";
 import type { Command } from "../core/thread/command.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
-import { type AllowedSigner, allowsKey } from "./allowed-signers.ts";
+import { type AllowedSigner, insistOnListed } from "./allowed-signers.ts";
 import { insist } from "./flaw.ts";
 import type { Predicate } from "./receipt.ts";
 
@@ -42,6 +42,8 @@ export function weighGrants(predicate: Predicate, signers: AllowedSigner[] = [])
     );
     if (!found) return { by, act, signed: null };
     const { key, revision } = found;
+    // The signature may have been filed under the same id and another login.
+    insistOnListed(lines, by, key, found.time);
     const digest = exact ? null : found.digest;
     return { by, act, signed: { fingerprint: fingerprint(key), listed: lines.length > 0, revision, digest } };
   };
@@ -68,10 +70,7 @@ function check(
   if ("fault" in verified) insist(false, `${whose} does not hold (${verified.fault})`);
   const here = statement.repository === repository.id && statement.thread === thread;
   insist(here, `${whose} is for another repository or thread`);
-  insist(
-    allowsKey(listed, key, statement.time * 1000),
-    `${whose} is by the key ${fingerprint(key)}, which the list of signers does not give them for that time`,
-  );
+  insistOnListed(listed, by, key, statement.time);
   return statement;
 }
 

@@ -8,12 +8,12 @@ import type { EventOf } from "../core/ledger/events.ts";
 import type { LedgerEntry } from "../core/ledger/ledger-entry.ts";
 import { keysOf } from "../core/policy/agents.ts";
 import type { Contract } from "../core/policy/contract.ts";
-import { fingerprint, keyNamedIn } from "../core/signature/ssh.ts";
+import { keyNamedIn } from "../core/signature/ssh.ts";
 import { Signed, type Statement, verifySigned } from "../core/signature/statement.ts";
 import type { Command } from "../core/thread/command.ts";
 import { parseCommands } from "../markdown/parse-commands.ts";
 import { Scratch } from "../store/ledger/scratch.ts";
-import { type AllowedSigner, allowsKey } from "./allowed-signers.ts";
+import { type AllowedSigner, insistOnListed } from "./allowed-signers.ts";
 import type { Documents } from "./documents.ts";
 import { allowanceKey, type Dossier } from "./dossier.ts";
 import { insist } from "./flaw.ts";
@@ -115,10 +115,7 @@ export class Signatures {
     const nonce = [String(statement.thread), key, statement.nonce];
     insist(!this.#get("nonce", ...nonce), `${whose} has served before`);
     this.#set("nonce", true, ...nonce);
-    insist(
-      allowsKey(this.#linesOf(by), key, statement.time * 1000),
-      `${whose} is by the key ${fingerprint(key)}, which the list of signers does not give them for that time`,
-    );
+    insistOnListed(this.#linesOf(by), by, key, statement.time);
     this.#set("signature", { ...statement, key, unused: parseCommands(commands.join("\n")) }, proposal, by.id, comment);
   }
 
@@ -187,6 +184,8 @@ export class Signatures {
   }
 
   #checkInForce(proposal: string, { by, comment }: Said, signature: Signature, { session, revision }: Dossier): void {
+    // The signature may have been filed under the same id and another login.
+    insistOnListed(this.#linesOf(by), by, signature.key, signature.time);
     const since = this.#get("steady", proposal)?.since ?? 0;
     insist(
       signature.session === session && since <= signature.revision && signature.revision <= revision,
@@ -213,15 +212,20 @@ export class Signatures {
     const authorized = verdict.reasons.find((reason) => reason.code === "authorized");
     if (!authorized) return;
     const contract = this.documents.get<Contract>(facts.contract);
-    if (!contract.policy.approvers.keys && this.counts.signed === 0) return;
+    if (!contract.policy.approvers.keys && !this.signers && this.counts.signed === 0) return;
     const inForce = facts.approvals.filter(
       ({ lost, binding }) =>
         lost.length === 0 && binding.session === facts.session && binding.revision === facts.revision,
     );
     const own = [
-      ...inForce.map(({ by, comment, waives }) => JSON.stringify([by.id, comment, waives])),
-      ...contract.amendments.map(allowanceKey),
-    ].map((what) => this.#get("grant", proposal, what));
+      ...inForce.map(({ by, comment, waives }) => [by, JSON.stringify([by.id, comment, waives])] as const),
+      ...contract.amendments.map((one) => [one.by, allowanceKey(one)] as const),
+    ].map(([{ login }, what]) => {
+      const backing = this.#get("grant", proposal, what);
+      const renamed = backing && backing.by.login !== login && this.#listed.has(login.toLowerCase());
+      insist(!renamed, `it counts a grant by ${login} which was given under another login`);
+      return backing;
+    });
     const accepted = contract.objectives.map(({ issue, draft }) =>
       this.#get("grant", `${repository}/objective/${issue}`, draft),
     );

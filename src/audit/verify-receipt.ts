@@ -8,6 +8,7 @@ import { isSignedBy, keyToHex } from "../core/ledger/signing.ts";
 import { printable } from "../core/printable.ts";
 import { readJson } from "../core/read-json.ts";
 import type { Clone } from "../git/clone.ts";
+import { withObjects } from "../git/clone-objects.ts";
 import type { AllowedSigner } from "./allowed-signers.ts";
 import { checkLanded, type Finding } from "./check-merges.ts";
 import { describeAction } from "./describe-event.ts";
@@ -27,8 +28,11 @@ export interface VerifiedReceipt {
   action: Action;
   grants: Grant[];
   /** Null without a clone, and for a run. */
-  landed: Finding | null;
+  landed: Landing | null;
 }
+
+/** `direct`: the commit's first parent is `onto`, so the clone shows where the base stood. */
+type Landing = Finding & { direct: boolean };
 
 /** Whether a file that starts like this is meant as a receipt, however it has been indented. */
 export function startsLikeReceipt(start: string): boolean {
@@ -93,15 +97,22 @@ function actionIn({ action, withheld, binding }: Predicate): Action {
 }
 
 /** A receipt does not say where the base stood before a push that landed several pull requests. */
-function findLanded(clone: Clone, { commit, onto }: { commit: Oid; onto: Oid }, action: PullRequestAction) {
-  return checkLanded(clone, { commit, onto, tip: onto, required: true }, action).catch((error: Error) => {
+async function findLanded(
+  clone: Clone,
+  { commit, onto }: { commit: Oid; onto: Oid },
+  action: PullRequestAction,
+): Promise<Landing> {
+  const found = await checkLanded(clone, { commit, onto, tip: onto, required: true }, action).catch((error: Error) => {
     throw error instanceof Flaw ? new Flaw(`${error.message}. For a layer of a stack, verify an export`) : error;
   });
+  if (found.kind === "lacking") return { ...found, direct: false };
+  const { parents } = await withObjects(clone.dir, ({ reader }) => reader.commit(commit));
+  return { ...found, direct: parents[0] === onto };
 }
 
 /** What a receipt that passed has shown, and what it has not. */
 export function describeReceipt(verified: VerifiedReceipt): string[] {
-  const { predicate, action, grants, landed } = verified;
+  const { predicate, action, grants } = verified;
   const { repository, thread, binding, authority, merge, run, repeat, withheld, at, ledger } = predicate;
   const approvers = `by ${authority.by.map(({ login }) => login).join(", ")}`;
   const basis = authority.basis === "approval" ? `an approval ${approvers}` : `a ${authority.basis} in the contract`;
@@ -115,7 +126,7 @@ export function describeReceipt(verified: VerifiedReceipt): string[] {
       ? unproved("What its arguments were: they were redacted, and only their digest is left")
       : proved("The action in the receipt has that digest"),
     ...grants.map(describeGrant),
-    describeLanded(verified, landed),
+    ...describeLanded(verified),
     unproved(`That this satisfied the policy, with no denial standing. Verify an export, with --head ${ledger.hash}`),
     unproved(
       "That its authority was not found to have been withdrawn after this receipt was printed. A newer export shows that",
@@ -161,11 +172,19 @@ function describeGrant({ by: { login }, act, signed }: Grant): Claim {
   );
 }
 
-function describeLanded({ predicate: { merge } }: VerifiedReceipt, landed: Finding | null): Claim {
-  if (!merge) return unproved("That this is what then ran, or how it ended");
-  if (landed?.kind === "exact") return proved("The commit in the clone lands that change and nothing else");
-  if (landed?.kind === "merged") return proved("The commit in the clone lands git's merge of that change, and no more");
-  return unproved(
-    `What the commit holds${landed ? ": the clone lacks the objects to tell" : ". Add --git DIR to check"}`,
-  );
+function describeLanded({ predicate: { merge }, action, landed }: VerifiedReceipt): Claim[] {
+  if (!merge) return [unproved("That this is what then ran, or how it ended")];
+  if (!landed) return [unproved("What the commit holds. Add --git DIR to check")];
+  if (landed.kind === "lacking") return [unproved("What the commit holds: the clone lacks the objects to tell")];
+  const { base } = action as PullRequestAction;
+  const what = landed.kind === "exact" ? "that change and nothing else" : "git's merge of that change, and no more";
+  if (landed.direct)
+    return [
+      proved(`The commit in the clone lands ${what}`),
+      unproved(`That ${base} holds that commit. Its log shows that`),
+    ];
+  return [
+    ...(merge.onto === merge.commit ? [] : [proved(`From ${merge.onto} to the commit, the clone shows ${what}`)]),
+    unproved(`That ${base} stood at ${merge.onto} before, and then held the commit. Its log shows that`),
+  ];
 }

@@ -8,12 +8,13 @@ import { describeReceipt, verifyReceipt } from "../../src/audit/verify-receipt.t
 import { keyToHex, signWith } from "../../src/core/ledger/signing.ts";
 import { Subject } from "../../src/core/signature/statement.ts";
 import { readReport } from "../../src/core/verdict/report.ts";
+import { type Clone, openClone } from "../../src/git/clone.ts";
 import { runCli } from "../cli/run-cli.ts";
 import { tempFolder } from "../cli/temp-folder.ts";
 import { newestCheck, setStage } from "../support/executions.ts";
 import { publicKeyOf } from "../support/ledger.ts";
 import { makeKey, signedComment } from "../support/ssh-keys.ts";
-import { EDIT, POLICY, story, type World } from "../support/world.ts";
+import { approvedProposal, EDIT, POLICY, story, type World } from "../support/world.ts";
 import { releasedFiles } from "../upgrade/released.ts";
 
 const [KEY, OTHER_KEY] = [makeKey(), makeKey()];
@@ -25,14 +26,19 @@ const decode = (receipt: string) => JSON.parse(Buffer.from(JSON.parse(receipt).p
 const encode = (statement: object): string => Buffer.from(JSON.stringify(statement)).toString("base64");
 
 /** What `verify` says of the receipt once an App with a fault has changed it and signed it soundly. */
-function resigned(receipt: string, change: (predicate, statement) => unknown, list?: string): Promise<string> {
+function resigned(
+  receipt: string,
+  change: (predicate, statement) => unknown,
+  list?: string,
+  clone?: Clone,
+): Promise<string> {
   const statement = decode(receipt);
   change(statement.predicate, statement);
   const payload = encode(statement);
   const sig = Buffer.from(signWith(APP, signedBytes(PAYLOAD_TYPE, Buffer.from(payload, "base64"))), "hex");
   const envelope = { payloadType: PAYLOAD_TYPE, payload, signatures: [{ sig: sig.toString("base64") }] };
   const signers = list === undefined ? undefined : parseAllowedSigners(list, "list");
-  return verifyReceipt(JSON.stringify(envelope), { key: APP.publicKey, signers }).then(
+  return verifyReceipt(JSON.stringify(envelope), { key: APP.publicKey, signers, clone }).then(
     (verified) => describeReceipt(verified).join("\n"),
     ({ message }) => message,
   );
@@ -133,7 +139,9 @@ story("a list of signers and a clone prove who approved a merge and what landed"
   const retold = ({ signatures: [one] }) => Object.assign(one, { text: one.text.replace("nonce", "nonce ") });
   const forged = ({ signatures: [one] }) => Object.assign(one, { text: one.text.replace("/approve ", "/approve 0") });
   const elsewhere = ({ binding }) => Object.assign(binding, { session: `${binding.session}0` });
+  const renamed = ({ signatures: [one] }) => Object.assign(one.by, { login: "nobody" });
   const cases: [(predicate) => unknown, string, string][] = [
+    [renamed, `maintainer ${OTHER_KEY.line}`, "which the list of signers does not give them"],
     [honest, `maintainer ${OTHER_KEY.line}`, "which the list of signers does not give them"],
     [honest, `maintainer valid-before="20000101" ${KEY.line}`, "for that time"],
     [stripped, LIST, "has no signature of theirs"],
@@ -144,6 +152,28 @@ story("a list of signers and a clone prove who approved a merge and what landed"
     [({ merge }, { subject }) => Object.assign(subject[0].digest, { gitCommit: merge.onto }), LIST, "its subject"],
   ];
   for (const [change, list, said] of cases) expect(await resigned(receipt, change, list)).toContain(said);
+});
+
+story("where the base stood is the App's word, unless it is the commit's first parent", async ({ world }) => {
+  const { pull } = await approvedProposal(world);
+  await world.agent.merge(pull, "squash");
+  const [receipt, merged] = [await receiptOf(world, pull), world.clone.tip("main")];
+  const other = await world.agent.commit([merged], { "src/backdoor.ts": "" });
+  const side = await world.agent.commit([decode(receipt).predicate.merge.onto], { "src/backdoor.ts": "" });
+  const joined = await world.agent.commit([merged, side], { "src/backdoor.ts": "" });
+  const clone = await openClone(world.clone.dir);
+
+  for (const [commit, onto] of [
+    [other, other],
+    [joined, side],
+  ]) {
+    const passOff = ({ merge }, { subject }) => {
+      subject[0].digest.gitCommit = Object.assign(merge, { commit, onto }).commit;
+    };
+    const [proved, unproved] = halves(await resigned(receipt, passOff, undefined, clone));
+    expect(proved).not.toContain("The commit in the clone lands");
+    expect(unproved).toContain(`That refs/heads/main stood at ${onto}`);
+  }
 });
 
 story("an approval that was carried over is not shown as a signature of what merged", async ({ world }) => {

@@ -125,7 +125,29 @@ story("an App that signs its ledger again cannot forge a key holder's grant", as
     unsign(forgery, signed);
     for (const { event } of forgery.find(thread, "decided")) for (const one of event.facts.approvals) delete one.signed;
   };
+  /** The App signs under the maintainer's id, and gives their login only in the entries that `names` picks. */
+  const underAlias =
+    (names: (type: string) => boolean): Change =>
+    (forgery, signed) => {
+      swapSignatures(forgery, signed);
+      for (const entry of forgery.entries.filter(({ event }) => !names(event.type)))
+        entry.event = JSON.parse(JSON.stringify(entry.event).replaceAll('"login":"maintainer"', '"login":"nobody"'));
+    };
   const caughtByList: [Change, string][] = [
+    [
+      rekeyed(
+        underAlias((type) => type === "approved" || type === "decided"),
+        [APPS_KEY.line],
+      ),
+      "which the list of signers does not give them",
+    ],
+    [
+      rekeyed(
+        underAlias((type) => type === "decided"),
+        [APPS_KEY.line],
+      ),
+      "which was given under another login",
+    ],
     [rekeyed(swapSignatures, [APPS_KEY.line]), "which the list of signers does not give them"],
     [rekeyed(leftOut, []), "maintainer, who is on the list of signers, without their signature"],
   ];

@@ -52,7 +52,7 @@ function passOver(live: Partial<LiveRun> = {}, facts: Partial<RunFacts> = {}) {
 }
 
 const review = (pass: RunPass, asking: string[]) =>
-  reviewEnvironments(pass, asking, 0, { merged: () => null, workflowText: () => "" });
+  reviewEnvironments(pass, asking, 0, { merged: () => null, movements: () => [], workflowText: () => "" });
 
 describe("a dispatch", () => {
   const claimed: DispatchIn<"claimed"> = {

@@ -4,14 +4,14 @@ import { readReport } from "../../src/core/verdict/report.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { DEPLOY } from "../support/executions.ts";
 import { makeKey, signedComment } from "../support/ssh-keys.ts";
-import { EDIT, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
+import { EDIT, expectCheck, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
 
 const KEY = makeKey();
 const JOBS = "jobs: { deploy: { runs-on: ubuntu-latest, environment: prod, steps: [] } }\n";
 
-async function setUp({ maintainer, sandbox }: World, push = "{ branches: [main] }"): Promise<void> {
+async function setUp({ maintainer, sandbox }: World, push = "{ branches: [main] }", more = ""): Promise<void> {
   await maintainer.push("main", {
-    [POLICY]: `approvers: { keys: { maintainer: ["${KEY.line}"] }, self: signed }\n`,
+    [POLICY]: `approvers: { keys: { maintainer: ["${KEY.line}"] }, self: signed }\n${more}`,
     [DEPLOY]: `on: { push: ${push} }\n${JOBS}`,
   });
   await maintainer.send("PUT", "/environments/prod", {});
@@ -101,4 +101,21 @@ story("a deployment that asks before the App has heard of the merge is held unti
   await world.reviewer.comment(pull, "/countersign");
   await world.wait(3000);
   expect(await answerTo(world, run)).toMatch(/^approved/);
+});
+
+story("a signed pull request that is landed by a push, and not by GitHub, does not deploy", async ({ world }) => {
+  await setUp(world);
+  await signed(world);
+  await world.maintainer.setBranch("main", world.clone.tip("work"));
+  expect(await answerTo(world, await pushRun(world))).toMatch(/^rejected/);
+});
+
+story("a signature that had expired by the merge does not deploy it", async ({ world }) => {
+  await setUp(world, undefined, "expires: { pull_request: 1h }\n");
+  const pull = await signed(world);
+  await world.wait(2 * 3_600_000);
+  await world.reviewer.approve(pull);
+  await expectCheck(pull, "success", "authorized");
+  await world.maintainer.merge(pull);
+  expect(await answerTo(world, await pushRun(world))).toMatch(/^rejected/);
 });

@@ -6,6 +6,7 @@
 import { fieldsOf, parseActionsYaml } from "../action/parse-actions-yaml.ts";
 import { hasKey, isPerson } from "../policy/agents.ts";
 import { type Frozen, type PullRequest, stands } from "../thread/state.ts";
+import type { Movement } from "../watch/direct-push.ts";
 import type { RunPass } from "./run.ts";
 
 /** A run that is created further from the merge belongs to another push of that commit. */
@@ -16,6 +17,8 @@ const CATCH_UP = 120_000;
 export interface MergeContext {
   /** The pull request that GitHub merged as the run's commit. Null while the App has not read all its news. */
   merged(): Frozen<PullRequest> | null;
+  /** The latest moves of the run's branch. */
+  movements(): Movement[];
   /** The run's workflow file, at its commit. */
   workflowText(): string;
 }
@@ -28,11 +31,17 @@ export function findSignedMerge({ live, gated, policy }: RunPass, now: number, c
   const byKeyHolder = !unattributed && hasKey(trigger, policy) && isPerson(trigger, policy);
   if (event !== "push" || attempt !== 1 || !gated || !byKeyHolder) return "other";
   const pullRequest = context.merged();
-  if (!pullRequest) return now < updatedAt + CATCH_UP ? "unread" : "other";
+  const unread = now < updatedAt + CATCH_UP ? "unread" : "other";
+  if (!pullRequest) return unread;
   // A merge that lacked authority, by what is known now, has no use.
   const { use, base } = pullRequest;
   if (!use?.at || use.commit !== commit || base !== branch || Math.abs(createdAt - use.at) > NEAR) return "other";
-  if (!use.answers.approvals.some((one) => one.signed && one.waives === null && stands(one))) return "other";
+  const signed = use.answers.approvals.filter((one) => one.signed && one.waives === null && stands(one));
+  if (!signed.some(({ by }) => use.counted?.includes(by.id))) return "other";
+  // GitHub also calls a pull request merged when someone pushes a merge of their own, which can hold anything.
+  const arrivals = context.movements().filter(({ after }) => after === commit);
+  if (arrivals.length === 0) return unread;
+  if (!arrivals.every(({ merge }) => merge)) return "other";
   return isForBranchesOnly(context.workflowText()) ? "signed" : "tag";
 }
 

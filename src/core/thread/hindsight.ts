@@ -30,7 +30,10 @@ export function keepUse(
   const [since, observed] = [proposal.since ?? 0, t.context.mode === "observe"];
   const recent = usesOf(proposal).filter(({ at }) => at !== null && at > t.context.now - KEEP_USES);
   proposal.earlierUses = recent.length > 0 ? recent.slice(-MAX_EARLIER_USES) : undefined;
-  proposal.use = { ...how, since, observed, facts, answers: Answers.parse(proposal), unweighed: [] };
+  const counted = decision.verdict.reasons.flatMap((one) =>
+    one.code === "authorized" ? one.by.map(({ id }) => id) : [],
+  );
+  proposal.use = { ...how, since, observed, facts, counted, answers: Answers.parse(proposal), unweighed: [] };
 }
 
 /** Notes a denial or a revocation for each of these whose use it may have come before. */

@@ -81,6 +81,8 @@ export const Use = z.object({
   observed: z.boolean(),
   facts: WireFacts,
   answers: Answers,
+  /** The ids of those whose approvals the verdict counted. One that had expired, say, still stands among `answers`. */
+  counted: z.array(z.number()).optional(),
   /** Denials and revocations that were heard since, and may have been written before it. */
   unweighed: z.array(Comment),
 });

@@ -157,9 +157,10 @@ async function loadMerged({ github, state, repository }: Ports, commit: Oid): Pr
 
 async function answerEnvironments(ports: Ports, from: RunPass, asking: string[]): Promise<RunPass> {
   const { github } = ports;
-  const { commit, workflow } = from.live;
+  const { branch, commit, workflow } = from.live;
   const context: MergeContext = {
     merged: lookup(() => loadMerged(ports, commit)),
+    movements: lookup(() => github.readBranchActivity(branch as string)),
     workflowText: lookup(async () => (await github.readWorkflowTexts(commit, [workflow]))[0] ?? ""),
   };
   let { pass, environments, refusal } = await fetching(() => reviewEnvironments(from, asking, ports.now(), context));

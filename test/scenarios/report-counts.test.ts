@@ -76,6 +76,19 @@ story("an edit that is slipped into an update, in the file where the base moved,
   expect(notes).toEqual(["agent[bot] changed src/list.ts after reviewer approved"]);
 });
 
+story.for(["by another agent", "whose webhook is lost"])(
+  "an edit that is slipped into an update %s is caught too",
+  async (how, { world }) => {
+    const pull = await approvedAndBehind(world);
+    const by = how === "by another agent" ? world.agent2 : world.agent;
+    const slip = () => by.pushMerge("work", "main", list({ 0: "mine\n", 10: "slipped in\n", 19: "theirs\n" }));
+    await (by === world.agent2 ? slip() : world.unannounced(slip, () => []));
+    await world.reviewer.comment(pull, "/countersign");
+
+    expect((await report(world)).totals).toMatchObject({ caught: 1, updates: 0 });
+  },
+);
+
 story("a clean update is no catch either where it is CRITICAL, and cannot be carried over", async ({ world }) => {
   const workflow = (edits = {}) => ({ ".github/workflows/ci.yml": list(edits)["src/list.ts"] });
   await world.maintainer.push("main", { ...workflow(), [POLICY]: "carry_over: clean-merge" });

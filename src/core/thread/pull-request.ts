@@ -98,7 +98,12 @@ function push(t: Transition, pullRequest: PullRequest, { push, stray, current }:
 /** Whether a push is only an update, for the report. That can take requests, so it is asked only if it voids an approval. */
 function toldApart(t: Transition, pullRequest: PullRequest, push: Push, to: Digest | null): { update?: boolean } {
   const { digest } = pullRequest;
-  if (to === digest || approvalsOf(pullRequest).length === 0 || proofOfCarry(t, pullRequest, to)) return {};
+  // Another agent's push has ended the session already, and voided them.
+  const atStake = pullRequest.approvals.some(
+    ({ waives, binding, lost }) =>
+      waives === null && binding.digest === digest && lost.every(({ code }) => code !== "digest-mismatch"),
+  );
+  if (to === digest || !atStake || proofOfCarry(t, pullRequest, to)) return {};
   return { update: contextOf(t).addsNothing(push) && contextOf(t).digestAt(push.before) === digest };
 }
 

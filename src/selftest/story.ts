@@ -53,10 +53,12 @@ export async function* playStory(scratch: Scratch): AsyncGenerator<string> {
   const other = await scratch.openPull("other", await scratch.commit("another change", [base], { "other.txt": FIRST }));
   await approve(scratch, other, await expectUnapproved(scratch, other, "approval-needed"));
   const moved = await scratch.readCommit(await expectMerge(scratch, other));
+  if (!((await scratch.merge(pull, undefined, /^(behind|blocked)$/)) instanceof Declined))
+    throw new StepFailed(`NOT ENFORCED: GitHub merged #${pull.number} while it was behind ${defaultBranch}.`);
   pull = await scratch.push(pull, await scratch.commit("the change, rebased", [moved], { [CHANGE]: SECOND }));
   const rebased = await expectCheck(scratch, pull, "authorized");
   if (rebased.digest !== mismatched.digest) throw new StepFailed("A clean rebase changed the digest.");
-  yield `A new approval outlived a clean rebase onto the merge of #${other.number}.`;
+  yield `A new approval outlived a clean rebase onto the merge of #${other.number}, which GitHub insisted on.`;
 
   await comment(scratch, pull, "/revoke");
   const revoked = await expectCheck(scratch, pull, "approval-needed");

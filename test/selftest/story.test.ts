@@ -107,6 +107,16 @@ story("a ruleset that GitHub does not enforce fails", async ({ world }) => {
   expect((await rig.run({ hasKey: false })).status).toBe(0);
 });
 
+story("a ruleset that lets a branch merge while it is behind fails", async ({ world }) => {
+  const rig = await scratchRepository(world);
+  const through: Options["through"] = async ({ method, path, body }, send) => {
+    if (method !== "POST" || !path.endsWith("/rulesets")) return send();
+    body.rules[0].parameters.strict_required_status_checks_policy = false;
+    return reply(201, await rig.api(`POST ${path}`, body));
+  };
+  await expectFailure(rig, { through }, "rebase", "NOT ENFORCED: GitHub merged #1 while it was behind");
+});
+
 story("a refusal for another reason proves nothing, and what GitHub says stays text", async ({ world }) => {
   const through: Options["through"] = async ({ path }, send) =>
     path.endsWith("/merge") ? reply(405, { message: "Reviews\n```\n\u001b[2Jare missing" }) : send();

@@ -109,7 +109,7 @@ export function readMentions(text: string, setting: Setting): Reading {
   return reading;
 }
 
-/** In "It does not build, we need to fix `a.ts`" the fault's negation ends at the comma. That of an order goes on. */
+/** In "It does not build, we need to fix `a.ts`" the fault's negation ends at the comma. That of an order goes on, as does one about changing. */
 function turnsToRemedy(clause: string[], next: string[]): boolean {
   if (!clause.at(-1)?.endsWith(",") && next[0] !== "so") return false;
   if (!EDITING.test(REMEDY.exec(next.join(" ").toLowerCase())?.at(-1) ?? "")) return false;
@@ -117,7 +117,8 @@ function turnsToRemedy(clause: string[], next: string[]): boolean {
   return (
     plain.some((word) => NEGATION.test(word)) &&
     !plain.some(
-      (_, at) =>
+      (word, at) =>
+        TOUCHING.test(word) ||
         LEFT_ALONE.test(from(plain, at)) ||
         DECLINING.test(from(plain, at)) ||
         ORDERING.test(joined(" ", plain.slice(Math.max(at - 3, 0), at + 1))),

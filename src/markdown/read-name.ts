@@ -11,7 +11,7 @@ const COMMON_EXTENSION =
 const WELL_KNOWN =
   /(^|\/)(Dockerfile|Makefile|Gemfile|Rakefile|Jenkinsfile|LICENSE|CODEOWNERS|README|[Rr]eadme|CHANGELOG|\.\w+(ignore|rc|config|attributes))$/;
 /** Such a name is worth looking for. */
-const UNSURE = /^(?!(e\.g|i\.e)$)([\p{L}\d_.+-]*\.[a-z][\w+-]*|[a-z]{3,}file)$/iu;
+const UNSURE = /^(?!(e\.g|i\.e|profile)$)([\p{L}\d_.+-]*\.[a-z][\w+-]*|[a-z]{3,}file)$/iu;
 /** People leave out the extension of these. */
 const STEMS = new Map([
   ["tsconfig", "tsconfig.json"],

@@ -237,6 +237,10 @@ test.for<[string, string[]]>([
   ["There's no timeout in a.ts so please add one", ["?src/a.ts"]],
   ["Do not fix a.ts now, we should refactor b.ts first", []],
   ["Not in this PR, we should refactor b.ts later", []],
+  ["No edits to the following files, please fix a.ts:\n- ci.yml", []],
+  ["We cannot change these, please update a.ts instead:\n- ci.yml", []],
+  ["You are not allowed to, we need to update ci.yml ourselves", []],
+  ["No need for now, we should update ci.yml in a follow-up", []],
   ["Why don't we cache in a.ts?", ["?src/a.ts"]],
   ["Fix `src/auth`. Add nothing new to the `src` folder.", ["src/auth"]],
   ["Errors not handled in a.ts, and the readme is out of date", ["?README.md", "?src/a.ts"]],
@@ -308,6 +312,7 @@ test.for<[string, string[]]>([
 const inEach = (folders: string, name: string): string => folders.replace(/\S+/g, `$&/${name}`);
 
 test.for<[string, string, string[]]>([
+  ["The profile page is slow", ".github/actions/setup/profile", []],
   ["configure.ac lacks a test for user.name", "configure.ac", ["configure.ac"]],
   ["A typo in Blink.ino:3, and in the Pipfile", "demo/Blink.ino py/Pipfile", ["demo/Blink.ino", "py/Pipfile"]],
   ["Delete .env.sample", "src/.env.sample", ["-src/.env.sample"]],

@@ -19,8 +19,7 @@ export async function readToken(
     "`token`": given,
     GH_TOKEN: env.GH_TOKEN,
     GITHUB_TOKEN: env.GITHUB_TOKEN,
-    // As for gh, this is only for an Enterprise Server, and never goes to github.com or GHE.com.
-    GH_ENTERPRISE_TOKEN: siteOfApi(api).api === api && api.endsWith("/api/v3") ? env.GH_ENTERPRISE_TOKEN : undefined,
+    GH_ENTERPRISE_TOKEN: enterpriseToken(api, env),
   };
   const [source, text] = Object.entries(sources).find(([, one]) => one) ?? ["gh's token", await askGh(api, env, cwd)];
   const token = text?.trim();
@@ -37,6 +36,12 @@ export async function readToken(
   return token;
 }
 
+/** As for gh, this is only for an Enterprise Server, and never goes to github.com or GHE.com, however those are spelt. */
+export function enterpriseToken(api: string, env: NodeJS.ProcessEnv): string | undefined {
+  const isHosted = /(^|\.)(github|ghe)\.com\.?$/.test(new URL(api).hostname);
+  return !isHosted && api.endsWith("/api/v3") ? env.GH_ENTERPRISE_TOKEN : undefined;
+}
+
 function hostOf(api: string): string {
   return new URL(siteOfApi(api).web).host;
 }
@@ -46,7 +51,8 @@ async function askGh(api: string, env: NodeJS.ProcessEnv, cwd: string): Promise<
   if (siteOfApi(api).api !== api) return undefined;
   const gh = findOwnProgram("gh", env, cwd);
   if (!gh) return undefined;
-  const options = { cwd: dirname(gh), env, timeout: GH_MILLISECONDS };
+  // Were that one for this host, gh would not be asked.
+  const options = { cwd: dirname(gh), env: { ...env, GH_ENTERPRISE_TOKEN: undefined }, timeout: GH_MILLISECONDS };
   const asked = promisify(execFile)(gh, ["auth", "token", "--hostname", hostOf(api)], options);
   return (await asked.catch(() => undefined))?.stdout;
 }

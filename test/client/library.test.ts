@@ -113,6 +113,8 @@ it("takes GH_ENTERPRISE_TOKEN for an Enterprise Server alone, and after GH_TOKEN
     (await readTarget({ repo: "a/a", appId: 1 }, { GH_ENTERPRISE_TOKEN: "server", ...env }, tempFolder())).token;
   expect(await token({ GHE_HOST: "git.example.com" })).toBe("server");
   expect(await token({ GHE_HOST: "git.example.com", GH_TOKEN: "set" })).toBe("set");
-  for (const env of [{}, { GHE_HOST: "acme.ghe.com" }, { GITHUB_API_URL: "https://github.com/api/v3" }])
+  expect(await token({ GHE_HOST: "Git.Example.com:443" })).toBe("server");
+  const hosted = ["acme.ghe.com", "www.github.com", "github.com:443", "github.com."].map((GHE_HOST) => ({ GHE_HOST }));
+  for (const env of [{}, ...hosted, { GITHUB_API_URL: "https://github.com/api/v3" }])
     await expect(token(env)).rejects.toThrow("no GitHub token");
 });

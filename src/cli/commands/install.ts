@@ -7,6 +7,7 @@ import {
   type Target,
   type TargetOptions,
 } from "../../client/connect.ts";
+import { enterpriseToken } from "../../client/read-token.ts";
 import { GitHubError, UserError } from "../../core/errors.ts";
 import { DEFAULT_POLICY, type Policy } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
@@ -36,8 +37,8 @@ export async function doctor(name: string, { json = false }: { json?: boolean })
   const env = withEnvFile(".env", process.env);
   const settings = readDoctorSettings(env);
   // The server's own GITHUB_TOKEN and gh's login are not taken unasked.
-  const { GH_TOKEN, GH_ENTERPRISE_TOKEN, GHE_HOST } = process.env;
-  const given = GH_TOKEN?.trim() || (GHE_HOST && settings.baseUrl.endsWith("/api/v3") && GH_ENTERPRISE_TOKEN?.trim());
+  const { GH_TOKEN, GHE_HOST } = process.env;
+  const given = GH_TOKEN?.trim() || (GHE_HOST && enterpriseToken(settings.baseUrl, process.env)?.trim());
   const admin = given ? await readAdminToken(env, given) : undefined;
   const ok = await examine(name, settings, admin, json).catch((cause: unknown) => {
     if (!(cause instanceof GitHubError)) throw cause;

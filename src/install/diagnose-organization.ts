@@ -2,6 +2,7 @@ import { GitHubError } from "../core/errors.ts";
 import { readInstallationOn } from "../github/app.ts";
 import type { Settings } from "../server/settings.ts";
 import { examineRepository, examineSetup } from "./diagnose.ts";
+import { WITH_ADMIN } from "./examine-branch.ts";
 import { problem, type TopicFinding, unchecked, warning } from "./finding.ts";
 import {
   byName,
@@ -59,6 +60,10 @@ export async function diagnoseOrganization(
     findings.push({ topic: "installation", ...unchecked(message, "Check the token in GH_TOKEN, and run this again.") });
     return new Map<number, Visible>();
   });
+  if (!person) {
+    const message = "Private repositories that lack the App are hidden from it, and are not in the table.";
+    findings.push({ topic: "installation", ...unchecked(message, WITH_ADMIN) });
+  }
 
   const examine = async (one: Installed): Promise<Examined> => {
     const github = new SurveyConnection(app, one);

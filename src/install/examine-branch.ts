@@ -16,7 +16,7 @@ import { isPolicyGuarded } from "./read-repository.ts";
 
 const ADMINS: BypassActor = { actor_type: "RepositoryRole", actor_id: 5, bypass_mode: "always" };
 const ROLES: Record<number, string> = { 2: "maintainers", 4: "everyone with write access", 5: "repository admins" };
-const WITH_ADMIN = "Run this again with an admin's token in GH_TOKEN.";
+export const WITH_ADMIN = "Run this again with an admin's token in GH_TOKEN.";
 
 export interface BranchExam {
   github: RepositoryConnection;

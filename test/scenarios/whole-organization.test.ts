@@ -127,6 +127,8 @@ story("a repository that cannot be protected is named, and the others are protec
   expect(examined).toMatch(/^problem .*requires the check, and the App is not installed.*\n.*\n +In: +other\/sound$/m);
   expect(examined).toMatch(/^warning .*There is a policy file, and the App.*\n.*\n +In: +other\/without$/m);
   expect(examined).toMatch(/^problem .*plan has no rulesets.*\n.*\n +In: +other\/free$/m);
+  expect(examined).not.toContain("are not in the table");
+  expect((await run(world, ["doctor", "other"])).stdout).toMatch(/^unchecked .*lack the App.*not in the table/m);
 });
 
 story("nothing rests on an organization's policy that stays unguarded", async ({ world }) => {

@@ -3,6 +3,7 @@ import { Subject } from "../../src/core/signature/statement.ts";
 import { readReport } from "../../src/core/verdict/report.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { DEPLOY } from "../support/executions.ts";
+import { newOrganization } from "../support/organization.ts";
 import { makeKey, signedComment } from "../support/ssh-keys.ts";
 import { EDIT, expectCheck, OTHER_EDIT, POLICY, story, type World } from "../support/world.ts";
 
@@ -20,15 +21,18 @@ async function setUp({ maintainer, sandbox }: World, push = "{ branches: [main] 
 }
 
 async function signed(world: World): Promise<PullRequest> {
-  const pull = await world.maintainer.propose("work", EDIT);
+  return sign(world, await world.maintainer.propose("work", EDIT));
+}
+
+async function sign(world: World, pull: PullRequest): Promise<PullRequest> {
   const { summary, linesToCopy } = await pull.check();
   const subject = Subject.parse(readReport(summary)?.signing);
   await world.maintainer.comment(pull, signedComment(KEY, subject, linesToCopy.split("\n"), world.now()));
   return pull;
 }
 
-async function pushRun(world: World, login = "maintainer"): Promise<number> {
-  const run = await world.sandbox.runs.forPush(world.repo, DEPLOY, "refs/heads/main", login);
+async function pushRun(world: World, login = "maintainer", branch = "main"): Promise<number> {
+  const run = await world.sandbox.runs.forPush(world.repo, DEPLOY, `refs/heads/${branch}`, login);
   await world.settle();
   return run;
 }
@@ -118,4 +122,33 @@ story("a signature that had expired by the merge does not deploy it", async ({ w
   await expectCheck(pull, "success", "authorized");
   await world.maintainer.merge(pull);
   expect(await answerTo(world, await pushRun(world))).toMatch(/^rejected/);
+});
+
+// These come last, since a floor holds for every later story.
+story("a branch that only the repository or only its floor gates does not deploy", async ({ world }) => {
+  await newOrganization(world, "required: true\nbranches: [main, floors, both]\n");
+  await setUp(world, "{ branches: ['*'] }");
+  await world.maintainer.push("main", { [POLICY]: "branches: [main, own, both]\n" });
+  const answers: string[] = [];
+  for (const branch of ["own", "floors", "both"]) {
+    await world.agent.setBranch(branch, await world.agent.commit([world.clone.tip("main")], EDIT));
+    answers.push(await answerTo(world, await pushRun(world, "reviewer", branch)));
+  }
+
+  const refused = expect.stringMatching(/^rejected.*required policy/);
+  expect(answers).toEqual([refused, refused, expect.stringMatching(/^approved/)]);
+});
+
+story.for([
+  ["", /^approved/],
+  ["govern: everyone", /^rejected/],
+  [`approvers: { keys: { maintainer: ["${KEY.line}"] } }`, /^approved/],
+] as const)("a key in the repository deploys only what its floor would: %#", async ([floor, answer], { world }) => {
+  await newOrganization(world, `required: true\n${floor}\n`);
+  await setUp(world);
+  const pull = await world.agent.propose("work", EDIT);
+  await sign(world, pull);
+  await world.maintainer.merge(pull);
+
+  expect(await answerTo(world, await pushRun(world))).toMatch(answer);
 });

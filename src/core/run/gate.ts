@@ -132,5 +132,8 @@ function whyNotDeploy(pass: RunPass, merge: MergeFinding): string | null {
   if (merged) {
     return "A governed account started this run: an agent, someone with a key in the policy, or anyone under govern: everyone. Give the workflow a workflow_dispatch trigger and propose it with /dispatch. A merge queue's push passes too, and so does the first attempt after a key holder merges what was approved by signature.";
   }
-  return "Only an approved dispatch, or a person's run on a branch that requires the countersign check, may use this environment.";
+  const both = pass.policy.floor
+    ? " The organization's required policy and this repository's both have to gate the branch."
+    : "";
+  return `Only an approved dispatch, or a person's run on a branch that requires the countersign check, may use this environment.${both}`;
 }

@@ -89,7 +89,7 @@ export interface RunFacts {
   policy: Policy;
   /** The policy says to report and block nothing. */
   observing: boolean;
-  /** Its branch requires the check. */
+  /** Its branch requires the check, by each layer of the policy. */
   gated: boolean;
 }
 
@@ -117,6 +117,10 @@ export function answerInForce(answer: RunAnswer | null, { commit }: LiveRun): Ru
   return answer?.action && answer.action.commit !== commit ? null : answer;
 }
 
+export function governsRun(policy: Policy, { unattributed, actor, trigger }: LiveRun): boolean {
+  return policy.govern === "everyone" || unattributed || !actsInPerson(actor, policy) || !actsInPerson(trigger, policy);
+}
+
 export function beginRunPass(facts: RunFacts): RunPass {
   const { live, stored, sent, policy } = facts;
   const { attempt, actor, trigger, commit, status } = live;
@@ -126,13 +130,12 @@ export function beginRunPass(facts: RunFacts): RunPass {
     (layer) =>
       starters.find((one) => isKnownAgent(one, layer)) ?? starters.find((one) => !actsInPerson(one, layer)) ?? [],
   );
-  const byPeople = !live.unattributed && actsInPerson(actor, policy) && actsInPerson(trigger, policy);
   const fresh = { attempt, asks: {}, environments: [], startedAt: null, stopped: null, reported: false };
   const action = stored?.action ?? (sent && { ...sent, commit });
   return {
     ...facts,
     starters,
-    governed: policy.govern === "everyone" || !byPeople,
+    governed: governsRun(policy, live),
     by: agent ?? trigger,
     state: { ...(stored?.attempt === attempt ? stored : fresh), action, noted: stored?.noted, status },
     reports: [],

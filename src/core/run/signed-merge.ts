@@ -4,10 +4,12 @@
  */
 
 import { fieldsOf, parseActionsYaml } from "../action/parse-actions-yaml.ts";
+import type { Account } from "../ids.ts";
 import { hasKey, isPerson } from "../policy/agents.ts";
+import { layersOf } from "../policy/layers.ts";
 import { type Frozen, type PullRequest, stands } from "../thread/state.ts";
 import type { Movement } from "../watch/direct-push.ts";
-import type { RunPass } from "./run.ts";
+import { governsRun, type RunPass } from "./run.ts";
 
 /** A run that is created further from the merge belongs to another push of that commit. */
 const NEAR = 600_000;
@@ -28,7 +30,10 @@ export type MergeFinding = "signed" | "tag" | "other" | "unread";
 
 export function findSignedMerge({ live, gated, policy }: RunPass, now: number, context: MergeContext): MergeFinding {
   const { event, attempt, trigger, unattributed, branch, commit, createdAt, updatedAt } = live;
-  const byKeyHolder = !unattributed && hasKey(trigger, policy) && isPerson(trigger, policy);
+  // A key that only the repository lists is none to a floor that governs the run.
+  const layers = layersOf(policy).filter((layer) => layer !== policy.floor || governsRun(layer, live));
+  const isHolder = (one: Account): boolean => layers.every((layer) => hasKey(one, layer));
+  const byKeyHolder = !unattributed && isHolder(trigger) && isPerson(trigger, policy);
   if (event !== "push" || attempt !== 1 || !gated || !byKeyHolder) return "other";
   const pullRequest = context.merged();
   const unread = now < updatedAt + CATCH_UP ? "unread" : "other";
@@ -37,7 +42,7 @@ export function findSignedMerge({ live, gated, policy }: RunPass, now: number, c
   const { use, base } = pullRequest;
   if (!use?.at || use.commit !== commit || base !== branch || Math.abs(createdAt - use.at) > NEAR) return "other";
   const signed = use.answers.approvals.filter((one) => one.signed && one.waives === null && stands(one));
-  if (!signed.some(({ by }) => use.counted?.includes(by.id))) return "other";
+  if (!signed.some(({ by }) => isHolder(by) && use.counted?.includes(by.id))) return "other";
   // GitHub also calls a pull request merged when someone pushes a merge of their own, which can hold anything.
   const arrivals = context.movements().filter(({ after }) => after === commit);
   if (arrivals.length === 0) return unread;

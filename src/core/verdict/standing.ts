@@ -136,8 +136,16 @@ export function isOwnPlace(place: Place): boolean {
 
 /** Only a pull request into a gated branch gets the check that rules require. */
 export function checkName(base: string, defaultBranch: string, policy: Policy): string {
-  const gates = ({ branches }: Policy): boolean => (branches ? matchGlobs(branches)(base) : base === defaultBranch);
-  return layersOf(policy).some(gates) ? REQUIRED_CHECK : OTHER_BASE_CHECK;
+  return layersOf(policy).some((layer) => gates(layer, base, defaultBranch)) ? REQUIRED_CHECK : OTHER_BASE_CHECK;
+}
+
+/** Whether what is on a branch counts as having passed the check. That permits, so no layer can say it for another. */
+export function isGatedByAll(branch: string, defaultBranch: string, policy: Policy): boolean {
+  return layersOf(policy).every((layer) => gates(layer, branch, defaultBranch));
+}
+
+function gates({ branches }: Policy, branch: string, defaultBranch: string): boolean {
+  return branches ? matchGlobs(branches)(branch) : branch === defaultBranch;
 }
 
 export function gatesSeveral(policy: Policy): boolean {

@@ -9,7 +9,7 @@ import { answerInForce, beginRunPass, NEVER, withEvent } from "../../core/run/ru
 import type { MergeContext } from "../../core/run/signed-merge.ts";
 import type { DispatchHint, RunNotice } from "../../core/thread/notice.ts";
 import type { PullRequest } from "../../core/thread/state.ts";
-import { checkName, ownPlace, REQUIRED_CHECK, type Standing } from "../../core/verdict/standing.ts";
+import { isGatedByAll, ownPlace, type Standing } from "../../core/verdict/standing.ts";
 import { renderNotedRun } from "../../markdown/render-execution.ts";
 import { fetching, lookup } from "../lookups.ts";
 import { readCurrentPolicy } from "../policy/read-policy.ts";
@@ -89,7 +89,7 @@ async function readFacts(ports: Ports, live: LiveRun, answer: RunAnswer | null, 
     appLogin: await ports.appLogin(),
     policy,
     observing: mode === "observe",
-    gated: live.branch !== null && checkName(live.branch, source?.defaultBranch.name ?? "", policy) === REQUIRED_CHECK,
+    gated: live.branch !== null && isGatedByAll(live.branch, source?.defaultBranch.name ?? "", policy),
     defaultTip: source?.defaultBranch.tip ?? live.commit,
   };
 }

@@ -78,10 +78,21 @@ export async function findPolicy(
   }
   if (!alone) return { origin: "organization", parsed: organization };
   const whole = alone.extending ? await inTurns(parseExtending(file, base as PolicyFile)) : alone;
-  const own = await resolve(asRepositorys(whole));
+  const enforces = alone.extending && "policy" in whole && whole.policy.mode === "enforce";
+  const exposed = enforces && isOnlyObserved(organization.policy, from);
+  const own = exposed ? wholeFileProblem(ONLY_OBSERVED) : await resolve(asRepositorys(whole));
   const place = { origin: "repository", follows: true } as const;
   if ("policy" in own) return { ...place, parsed: { policy: underFloor(own.policy, organization.policy) } };
   return { ...place, parsed: own, ...(required && { floor: organization.policy }) };
+}
+
+const ONLY_OBSERVED =
+  `mode: the organization's policy only observes, so its check keeps no agent from editing what this would enforce. ` +
+  `Have the default branch of its ${SHARED_REPOSITORY} repository require a review, or do without extends`;
+
+/** Whether all that guards the organization's file is a check which, by that file, blocks nothing. */
+function isOnlyObserved(policy: Policy, from: PolicySource | null): boolean {
+  return policy.mode === "observe" && !from?.shared?.guard?.review;
 }
 
 const DEFAULTS: FoundPolicy = { parsed: { policy: DEFAULT_POLICY }, origin: "defaults" };

@@ -19,6 +19,7 @@ import {
   expectCheck,
   expectRefused,
   expectShut,
+  OTHER_EDIT,
   POLICY,
   story,
   type World,
@@ -270,6 +271,48 @@ story("a floor cannot be lifted through an unguarded branch, or by hiding its re
   await setRuleset(organization, { enforcement: "active" });
   await world.maintainer.comment(pull, "/countersign");
   await expectCheck(pull, "success", "authorized");
+});
+
+story("a floor's edit reaches the greens however its repository's name is spelled", async ({ world }) => {
+  const organization = await layered(world, REQUIRED, "labels: false\n");
+  const { pull } = await approvedProposal(world);
+  await organization.maintainer.send("PATCH", "", { name: ".GitHub" });
+
+  await organization.maintainer.push("main", { [POLICY]: TWO });
+
+  await expectCheck(pull, "failure", "revision-mismatch");
+});
+
+story.for([undefined, "labels: false\n", EXTENDS])(
+  "a repository that is transferred leaves its floor behind: %j",
+  async (own, { world }) => {
+    await layered(world, TWO, own);
+    const pull = await world.agent.propose("work", own === EXTENDS ? { [POLICY]: "labels: false\n" } : EDIT);
+
+    await world.maintainer.send("POST", "/transfer", { new_owner: "other" });
+
+    await world.reviewer.comment(pull, (await pull.check()).linesToCopy);
+    await expectCheck(pull, "success", "authorized");
+  },
+);
+
+story("a repository cannot enforce a file whose own check only observes", async ({ world }) => {
+  const observing = "mode: observe\n";
+  const organization = await layered(world, observing, `${EXTENDS}mode: enforce\n`);
+  await organization.agent.merge(await organization.agent.propose("loosen", { [POLICY]: observing + LAX }));
+
+  const { summary } = await expectCheck(await world.agent.propose("work", EDIT), "failure", "policy-invalid");
+  expect(summary).toContain("require a review");
+
+  const parameters = {
+    required_approving_review_count: 1,
+    dismiss_stale_reviews_on_push: true,
+    require_code_owner_review: false,
+    require_last_push_approval: false,
+    required_review_thread_resolution: false,
+  };
+  await setRuleset(organization, { rules: [{ type: "pull_request", parameters }] });
+  await expectCheck(await world.agent.propose("more", OTHER_EDIT), "success", "authorized");
 });
 
 story("a .github that was renamed unheard and its successor come to rest", async ({ world }) => {

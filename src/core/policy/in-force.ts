@@ -63,6 +63,8 @@ export const PolicyReading = z.object({
   unguarded: z.string().optional(),
   /** An organization's policy was obeyed or has governed something, so deleting it from an open branch changes nothing. */
   lasting: z.boolean().optional(),
+  /** Whose the repository was. */
+  home: z.object({ owner: z.string(), installation: z.number() }).optional(),
 });
 export type PolicyReading = z.infer<typeof PolicyReading>;
 
@@ -125,6 +127,12 @@ export function sharedOf(
 export function isDoubtful(reading: PolicyReading, shared: PolicySource["shared"], sweep: boolean): boolean {
   const classic = (reading.origin !== "repository" || reading.follows) && shared?.guard?.classic === true;
   return reading.unguarded ? classic === true : (sweep && classic) || "problems" in reading.parsed;
+}
+
+/** An account that is renamed keeps its installation, and one that installs the App anew keeps its name. */
+export function wasTransferred({ reading }: StoredPolicy, { owner, installation }: Repository): boolean {
+  const home = reading?.home;
+  return home !== undefined && home.installation !== installation && home.owner.toLowerCase() !== owner.toLowerCase();
 }
 
 export function isLasting({ reading }: StoredPolicy): boolean {

@@ -17,6 +17,7 @@ import {
   shutFallback,
   unguardedFallback,
   unlistedAgents,
+  wasTransferred,
 } from "../../core/policy/in-force.ts";
 import { KNOWN_AGENTS } from "../../core/policy/known-agents.ts";
 import { floorOf } from "../../core/policy/layers.ts";
@@ -46,7 +47,8 @@ export async function readPolicy(
     return policyInForce(stored.reading, stored.lastValid, from);
 
   const { fallback, ...found } = await readAnew(ports, from, stored);
-  const reading = { ...found, source };
+  const { owner, installation } = ports.github.repository;
+  const reading = { ...found, source, home: { owner, installation } };
   // Any pass may be the first to read a policy, before the pushes of the agents that it drops have been looked at.
   const dropped =
     stored.lastValid && "policy" in found.parsed ? unlistedAgents(stored.lastValid, found.parsed.policy) : [];
@@ -110,9 +112,11 @@ function find(
   stored: StoredPolicy,
   mode: "pin" | "peek",
 ): Promise<FoundPolicy> {
+  // What a former owner required does not follow the repository.
+  const atHome = !wasTransferred(stored, ports.github.repository);
   return findPolicy(ports.github, ports.appId, from, {
-    lasting: mode === "pin" && isLasting(stored),
-    floored: isFloored(ports, stored),
+    lasting: atHome && mode === "pin" && isLasting(stored),
+    floored: atHome && isFloored(ports, stored),
     resolve: (parsed) => resolveLogins(ports, parsed, mode),
   });
 }

@@ -1,8 +1,8 @@
 import { landingOutdated } from "../../changes/check-landing.ts";
 import { directoriesOf, missingDirectories } from "../../changes/diff-trees.ts";
+import { isShared } from "../../changes/find-policy.ts";
 import type { PullRequestAction } from "../../core/action/pull-request-action.ts";
 import { BrokenRow, GitHubError, PutOff, unlessBroken } from "../../core/errors.ts";
-import { SHARED_REPOSITORY } from "../../core/github-site.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
 import type { PolicyInForce } from "../../core/policy/in-force.ts";
@@ -167,7 +167,7 @@ async function tellHeirs(
   const id = deliveries.findLast(
     ({ notice }) => notice.kind !== "organization-policy" && movedBy(notice).includes("policy"),
   )?.id;
-  if (id === undefined || github.repository.name !== SHARED_REPOSITORY) return [];
+  if (id === undefined || !isShared(github.repository)) return [];
   const heirs = await state.heirsOf(github.repository);
   const notice = { kind: "organization-policy" } as const;
   const binds = !inForce || inForce.invalid || inForce.policy.required;

@@ -40,7 +40,7 @@ export type FoundPolicy = Omit<PolicyReading, "source"> & {
   floor?: Policy;
 };
 
-/** What only the App knows. */
+/** What no file shows. */
 export interface Memory {
   /** The organization's file has been obeyed, so deleting it from an unguarded branch gives a problem. */
   lasting?: boolean;

@@ -49,6 +49,13 @@ export function renderDeparture(number: number, how: Departure, { reasons: [reas
   return { title, summary, statusComment: how === "closed" ? farewell : undefined };
 }
 
+export function renderFloor(floored: boolean): StandingText {
+  return {
+    title: floored ? "The organization's required policy holds here" : "No required policy holds here any more",
+    summary: "**Nothing is asked at this commit.** Agents' hooks and MCP proxies read this check.",
+  };
+}
+
 type Member = Concluded & Pick<PlacedStanding, "number" | "standing">;
 
 export function renderGroup(members: Member[], stray: string[], conclusion: Conclusion): StandingText {
@@ -83,7 +90,7 @@ type Speaker = Pick<PlacedStanding, "number" | "standing"> & Partial<Pick<Placed
 export function renderCheck(check: CheckAt<Speaker>): CheckOutput {
   const { reasons, shared } = check;
   const { number, standing, live } = check.speaker;
-  const { text, lines, denials, proposal, signing, execution, shows, button, detailsUrl } = standing;
+  const { text, lines, denials, proposal, signing, floored, execution, shows, button, detailsUrl } = standing;
   // A dispatch whose ref has moved leaves a run behind, which is never brought up to date.
   const asks = execution && live === false ? undefined : standing.asks;
   const sharing = renderSharedHead(shared);
@@ -93,7 +100,7 @@ export function renderCheck(check: CheckAt<Speaker>): CheckOutput {
     title: sharing ? TITLES["shared-head"] : text.title,
     summary: withReport(
       summary,
-      printReport({ thread: number, reasons, lines, denials, asks, proposal, signing, execution }),
+      printReport({ thread: number, reasons, lines, denials, asks, proposal, signing, floored, execution }),
     ),
     text: text.details,
     detailsUrl,

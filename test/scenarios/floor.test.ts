@@ -1,8 +1,10 @@
 import { expect } from "vitest";
-import { createClient } from "../../src/client/create-client.ts";
+import { type Client, createClient } from "../../src/client/create-client.ts";
 import { everyCall } from "../../src/core/policy/layers.ts";
 import { Subject } from "../../src/core/signature/statement.ts";
 import { readReport } from "../../src/core/verdict/report.ts";
+import { FLOOR_CHECK } from "../../src/core/verdict/standing.ts";
+import { type Ruling, Rulings } from "../../src/mcp/rulings.ts";
 import type { Cast } from "../../src/sandbox/script/create-cast.ts";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { Caller } from "../support/calls.ts";
@@ -218,6 +220,42 @@ story("a call is held to the floor by the App, and the client reads the same in 
   const client = createClient({ env: { ...cliEnv(world), ...env } });
   const denying = everyCall(await client.policy()).filter(({ deny }) => deny);
   expect([denying.map(({ id }) => id), requests]).toEqual([["organization/db"], 1]);
+});
+
+story("the proxy passes no call by the repository's file while the App knows of a floor", async ({ world }) => {
+  const own = "calls: [{ id: db, tools: [db.drop], approvals: 0 }]\n";
+  const organization = await layered(world, `${REQUIRED}calls: [{ id: db, tools: [db.drop], deny: true }]\n`, own);
+  const clientWith = (env = {}): Client => createClient({ env: { ...cliEnv(world), ...env } });
+  const ruling = (client: Client): Promise<Ruling> => {
+    const rulings = new Rulings({ policy: () => client.policy(), caller: async () => null });
+    return rulings.find("db.drop").finally(() => rulings.close());
+  };
+  // To a token that cannot read it, GitHub answers as for a repository that does not exist.
+  const blind = clientWith(
+    await throughProxy(world, async (_, forward) => {
+      const { body, ...answer } = await forward();
+      const { data } = body as { data: object };
+      return { ...answer, body: { data: { ...data, hintShared: null, maybeShared: null } } };
+    }),
+  );
+  expect(await ruling(clientWith())).toHaveProperty("refused");
+  expect(await ruling(blind)).toBe("propose");
+  await expect(blind.policy()).rejects.toThrow("required policy, and this token sees no acme/.github");
+
+  await world.unannounced(async () => {
+    await world.maintainer.push("main", EDIT);
+    expect(await ruling(blind), "before the App has heard of a new tip").toBe("propose");
+  });
+
+  await setRuleset(organization, { enforcement: "disabled" });
+  await organization.agent.push("main", { [POLICY]: null });
+  await expect(ruling(clientWith())).rejects.toMatchObject({ name: "InvalidPolicy" });
+
+  await setRuleset(organization, { enforcement: "active" });
+  await organization.maintainer.push("main", { [POLICY]: "labels: false\n" });
+  expect([await ruling(clientWith()), await ruling(blind)]).toEqual(["pass", "pass"]);
+  await world.maintainer.push("main", OTHER_EDIT);
+  expect(await world.actions.issue(0).checksOn(world.clone.tip("main"), FLOOR_CHECK)).toEqual([]);
 });
 
 story("an agent's push costs as much under a floor as under none", async ({ world }) => {

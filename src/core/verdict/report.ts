@@ -47,6 +47,8 @@ export const Report = z.object({
   asks: Asks.optional(),
   /** Tells apart the calls whose runs share a commit and a name. */
   proposal: z.string().optional(),
+  /** In the floor's own check: whether the organization's required policy holds in this repository. */
+  floored: z.boolean().optional(),
   /** For a dispatch, command or tool call. */
   execution: z
     .object({

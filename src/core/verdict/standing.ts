@@ -9,6 +9,7 @@ import { Conclusion, ReasonCode } from "./verdict.ts";
 
 export const REQUIRED_CHECK = "countersign";
 export const OTHER_BASE_CHECK = "countersign/other-base";
+export const FLOOR_CHECK = "countersign/floor";
 export const APPROVE_BUTTON = "approve";
 export const ALLOW_BUTTON = "allow";
 
@@ -47,7 +48,7 @@ const StandingVerdict = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("left"), how: Departure }),
   /** An execution that nobody is asked about any more. */
   z.object({ kind: z.literal("over"), how: z.enum(["used", "drifted", "ended"]) }),
-  /** A bot's run that was only recorded. */
+  /** What decides nothing: a bot's run that was only recorded, or word of a floor. */
   z.object({ kind: z.literal("noted") }),
   z.object({
     kind: z.literal("group"),
@@ -82,6 +83,7 @@ export const Standing = z.object({
   /** For a pull request, where the policy has `labels`. */
   label: Label.optional(),
   signing: Report.shape.signing,
+  floored: Report.shape.floored,
   /** For a call whose callers read check runs that have no conclusion yet. */
   unfinished: z.literal(true).optional(),
   /** The digest and revision that it shows. */

@@ -5,7 +5,7 @@ import type { PullRequestAction } from "../../core/action/pull-request-action.ts
 import { BrokenRow, GitHubError, PutOff, unlessBroken } from "../../core/errors.ts";
 import type { Digest, Oid } from "../../core/ids.ts";
 import type { Job } from "../../core/jobs.ts";
-import type { PolicyInForce } from "../../core/policy/in-force.ts";
+import type { PolicyInForce, PolicySource } from "../../core/policy/in-force.ts";
 import { layersOf } from "../../core/policy/layers.ts";
 import type { Reading } from "../../core/provenance/reading.ts";
 import type { BranchMoved, PushEffect, RepositoryNotice } from "../../core/thread/notice.ts";
@@ -23,6 +23,7 @@ import { fetching, lookup } from "../lookups.ts";
 import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Delivery, Moved, Ports, StatePort } from "../ports.ts";
 import { leavePushesUnread, recordPushes } from "../provenance/record-pushes.ts";
+import { announceFloor } from "../publish/announce-floor.ts";
 
 /**
  * The jobs that look at a repository as a whole. This one hears what happened outside any thread, and makes due the
@@ -50,7 +51,7 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
   const moves = await findMoves(state, notices);
   if (moves.includes("policy") || moves.includes("rights"))
     await ports.commit([["mark", `rights/${repository}`, ports.now() + (moves.includes("rights") ? LAG : 0)]]);
-  const [inForce] = moves.includes("policy") ? await readCurrentPolicy(ports, sweep) : [];
+  const [inForce, source = null] = moves.includes("policy") ? await readCurrentPolicy(ports, sweep) : [];
   // Before any stored proposal is looked at, so that no pass can slip between the two.
   const due: Job[][] = [];
   for (const moved of moves) due.push(await state.overtakenBy(moved));
@@ -58,7 +59,8 @@ export async function reconcileRepository(ports: Ports): Promise<Commit> {
     due.push(pullRequests(repository, [...(await github.readOverview()).heads.keys()]), await state.openThreads());
 
   const writes: Commit[] = [[["due", due.flat()]]];
-  if (inForce) writes.push(await followPolicy(ports, inForce, deliveries), await tellHeirs(ports, deliveries, inForce));
+  if (inForce)
+    writes.push(await followPolicy(ports, inForce, source, deliveries), await tellHeirs(ports, deliveries, inForce));
   for (const delivery of deliveries) writes.push(await hear(ports, delivery));
   if (waiting.size > 0) writes.push([["later", { kind: "repository", repository }, Math.min(...waiting.values())]]);
   writes.push(
@@ -135,12 +137,16 @@ function movedBy(notice: RepositoryNotice): Moved[] {
 export async function followPolicy(
   ports: Ports,
   inForce: PolicyInForce,
+  source: PolicySource | null,
   deliveries: Delivery<RepositoryNotice>[],
 ): Promise<Commit> {
   const { state, repository } = ports;
   // The sweep looks back as far as this, though it may not reach the repository for a while.
   await watchedSince(ports);
-  const writes: Commit = [["due", await state.openThreads(inForce.key)]];
+  const writes: Commit = [
+    ["due", await state.openThreads(inForce.key)],
+    ...(await announceFloor(ports, inForce, source)),
+  ];
   for (const { id, notice, receivedAt } of deliveries) {
     if (notice.kind !== "branch-moved" || !notice.isDefault) continue;
     const unlistedAt = await state.loadMark(`unlisted/${repository}/${notice.by.id}`);

@@ -2,7 +2,7 @@ import { unlessBroken } from "../../core/errors.ts";
 import type { Oid } from "../../core/ids.ts";
 import { type Job, jobKey } from "../../core/jobs.ts";
 import { isUnheardMerge } from "../../core/watch/touched.ts";
-import { readPolicy } from "../policy/read-policy.ts";
+import { readCurrentPolicy } from "../policy/read-policy.ts";
 import type { Commit, Ports } from "../ports.ts";
 import { findLostPushes } from "./direct-pushes.ts";
 import { followPolicy, pullRequests, watchedSince } from "./reconcile-repository.ts";
@@ -35,10 +35,9 @@ export async function sweepRepository(ports: Ports): Promise<Commit> {
   const pushes = pushed ? await orNone(findLostPushes(ports, defaultBranch, since)) : [];
   const runs = hasWorkflows || pushed ? await orNone(findLostRuns(ports, watched, since)) : [];
   const worthReading = (await state.openThreads()).length > 0 || pushes.length > 0;
-  const readAt = ports.now();
-  const inForce = worthReading ? await readPolicy(ports, await github.readPolicySource(), readAt, true) : null;
+  const [inForce, source = null] = worthReading ? await readCurrentPolicy(ports, true) : [];
   const writes: Commit = [
-    ...(inForce ? await followPolicy(ports, inForce, pushes) : []),
+    ...(inForce ? await followPolicy(ports, inForce, source, pushes) : []),
     ["due", runs],
     ["backlog", github.repository.installation, await listThreads(ports, heads)],
   ];

@@ -98,6 +98,10 @@ export async function commitNode(world: World, repo: Repository, oid: string): P
     tree: treeNode(world, repo, commit.tree),
     parents: (page: PageArguments) =>
       connection(world, page, commit.parents, (parent) => commitNode(world, repo, parent)),
+    async history(page: PageArguments) {
+      const newest = await repo.git.lines(["rev-list", `--max-count=${page.first ?? 0}`, oid]);
+      return connection(world, page, newest, (one) => commitNode(world, repo, one));
+    },
     associatedPullRequests: (page: PageArguments, viewer: Caller) => associatedPulls(world, repo, oid, page, viewer),
     checkSuites: (args: CheckSuiteArguments) => checkSuiteConnection(world, repo, oid, args),
     statusCheckRollup: () => rollupNode(world, repo, oid),

@@ -156,6 +156,7 @@ type Ref {
 type BranchProtectionRule { requiresStrictStatusChecks: Boolean! }
 type RefUpdateRule { requiredStatusCheckContexts: [String] requiredApprovingReviewCount: Int }
 enum ComparisonStatus { DIVERGED AHEAD BEHIND IDENTICAL }
+type CommitHistoryConnection { nodes: [Commit] }
 type ComparisonCommitConnection { nodes: [Commit] pageInfo: PageInfo! totalCount: Int! }
 type Comparison {
   status: ComparisonStatus!
@@ -183,6 +184,7 @@ type Commit implements GitObject {
   committer: GitActor
   committedDate: DateTime!
   parents(${PAGE}): CommitConnection!
+  history(first: Int): CommitHistoryConnection!
   associatedPullRequests(${PAGE}): PullRequestConnection
   checkSuites(filterBy: CheckSuiteFilter, ${PAGE}): CheckSuiteConnection
   statusCheckRollup: StatusCheckRollup

@@ -2,7 +2,7 @@ import { cut } from "../core/cut.ts";
 import { groupBy } from "../core/lists.ts";
 import { printable } from "../core/printable.ts";
 import { PRINTED_DIGITS } from "../core/verdict/next-step.ts";
-import type { InboxItem } from "../review/waiting.ts";
+import { captionOf, type InboxItem } from "../review/waiting.ts";
 
 const HEADINGS = ["#", "AGENT", "CLASS", "AGE", "EXPIRY", "DIGEST", "LOOK"];
 const AGENT_COLUMNS = 12;
@@ -48,8 +48,9 @@ function cellsOf(item: InboxItem, now: number): string[] {
 }
 
 /** Each has its kind in front, so that no title can pass for a call. */
-function whatOf({ kind, draft, title }: InboxItem): string {
-  return `${kind === "pull_request" ? (draft ? "draft" : "PR") : kind}: ${title}`;
+function whatOf(item: InboxItem): string {
+  const { kind, draft } = item;
+  return `${kind === "pull_request" ? (draft ? "draft" : "PR") : kind}: ${captionOf(item)}`;
 }
 
 function span(milliseconds: number): string {

@@ -117,7 +117,7 @@ export class Review {
     const show = async function* (above: Line[]): AsyncGenerator<Line[]> {
       yield [...above, [shown ? `Showing ${shown.scope}.` : "Its arguments are NOT SHOWN.", "cyan"]];
       if (shown) yield* shown.lines();
-      yield [[""], ...offer];
+      yield [[""], ...offer, ...(shown?.recap ?? [])];
     };
     let read = await terminal.page(show(heading), !settings.digest);
     if (settings.digest || !terminal.interactive) {

@@ -1,4 +1,4 @@
-import { ExecutionAction } from "../core/action/action.ts";
+import { ExecutionAction, nameOf } from "../core/action/action.ts";
 import { type CommandAction, DIRTY_STATES, hiddenFiles, hiddenValues } from "../core/action/client-action.ts";
 import { scriptOf } from "../core/call/match-command.ts";
 import { replaceLookAlikes } from "../core/look-alikes.ts";
@@ -80,6 +80,17 @@ function renderShown(action: ExecutionAction): string {
 /** JSON in which every character can be seen for what it is, with long runs of blanks counted. It leaves out shown files. */
 export function exactJson(action: ExecutionAction): string {
   return JSON.stringify({ ...action, show: undefined }, null, 2).replace(STRING, showString);
+}
+
+/** What is called and with what, on one line. All but plain words are JSON, escaped as in `exactJson`. */
+export function callLine(action: ExecutionAction): string {
+  const json = (value: unknown): string => JSON.stringify(value).replace(STRING, showString);
+  const word = (text: string): string => (/^[\w@%+=:,./-]+$/.test(text) ? text : json(text));
+  if (action.kind === "command") return action.argv.map(word).join(" ");
+  const name = word(nameOf(action));
+  return action.kind === "tool"
+    ? `${name} ${json(action.arguments)}`
+    : `${name} ${json(action.inputs)} on ${word(action.ref)}`;
 }
 
 /** The reverse of `renderJson`, for a reader who checks the result against a digest. */

@@ -1,17 +1,18 @@
 import type { ExecutionAction } from "../core/action/action.ts";
+import { cut } from "../core/cut.ts";
 import { digest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { withoutColours } from "../core/printable.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
 import { count, joined } from "../markdown/markdown.ts";
-import { exactJson, renderHidden } from "../markdown/render-arguments.ts";
+import { callLine, exactJson, renderHidden } from "../markdown/render-arguments.ts";
 import { renderCaller } from "../markdown/render-call.ts";
 import { appsOwnLines, type Line, unmarked } from "./line.ts";
 import { readCall } from "./read-call.ts";
 import { objectsOf, readChanges } from "./read-changes.ts";
 import type { Gated } from "./repositories.ts";
 import { diffSince, showChanges, wholeDiff } from "./show-changes.ts";
-import type { InboxItem } from "./waiting.ts";
+import { captionOf, type InboxItem } from "./waiting.ts";
 
 /** An action whose digest has been computed here, and is the check's. */
 export interface Shown {
@@ -20,9 +21,14 @@ export interface Shown {
   lines(): AsyncIterable<Line[]>;
   /** Where only what changed since the caller's approval is shown. */
   whole?: Shown;
+  /** For right above the question, by when the start of `lines` has scrolled away. */
+  recap?: Line[];
 }
 
 const KINDS = { pull_request: "Pull request", dispatch: "Dispatch", command: "Command", tool: "Tool call" };
+const HEADING_COLUMNS = 68;
+/** It leaves room for the question on a screen of 24 rows by 80. */
+const RECAP_COLUMNS = 1200;
 
 /** Null for a call whose arguments are not to be had. It throws if a pull request has another digest than its check. */
 export async function showProposal(
@@ -35,7 +41,7 @@ export async function showProposal(
     const lines = async function* (): AsyncGenerator<Line[]> {
       yield showCall(action as ExecutionAction, item);
     };
-    return action && { scope: "the exact arguments", lines };
+    return action && { scope: "the exact arguments", lines, recap: recapOf(action, item) };
   }
   const { number, commit: head, approved } = item;
   const { action, earlier } = await readChanges(github, { number, head, appId: client.appId, approved });
@@ -56,7 +62,10 @@ export async function showProposal(
 }
 
 /** Whose it is, and why it waits. */
-export function showHeading({ kind, title, draft, summary, reasons, report: { asks } }: InboxItem): Line[] {
+export function showHeading(item: InboxItem): Line[] {
+  const { kind, draft, summary, reasons } = item;
+  const { asks } = item.report;
+  const title = kind === "pull_request" ? item.title : cut(captionOf(item), HEADING_COLUMNS);
   const isReason = (line: string): boolean => reasons.some((code) => line.startsWith(`- \`${code}\``));
   const isOverreach = (line: string): boolean => kind === "pull_request" && /^- `.*` is (HIGH|CRITICAL): /.test(line);
   const why = appsOwnLines(summary).filter((line) => isReason(line) || isOverreach(line));
@@ -65,6 +74,16 @@ export function showHeading({ kind, title, draft, summary, reasons, report: { as
     [joined(" · ", [asks?.agent && `by ${asks.agent}`, asks && `class ${asks.class.toUpperCase()}`, draft && "draft"])],
     ...why.map((line): Line => [unmarked(line), "dim"]),
   ];
+}
+
+function recapOf(action: ExecutionAction, { kind }: InboxItem): Line[] {
+  const whole = callLine(action);
+  const kept = cut(whole, RECAP_COLUMNS);
+  const mark: Line = [
+    `! CUT: that is only the start of ${count(whole.length, "character")}. All of it is above.`,
+    "yellow",
+  ];
+  return [[""], [`${KINDS[kind]}: ${kept}`, "bold"], ...(kept.endsWith("…") ? [mark] : [])];
 }
 
 function showCall(action: ExecutionAction, { summary }: InboxItem): Line[] {

@@ -4,6 +4,7 @@ import { groupBy } from "../core/lists.ts";
 import { isAsked, waitsForYes } from "../core/verdict/asks.ts";
 import type { Report } from "../core/verdict/report.ts";
 import { OTHER_BASE_CHECK, REQUIRED_CHECK } from "../core/verdict/standing.ts";
+import { callLine, readArguments } from "../markdown/render-arguments.ts";
 import { listCallCommits, listOpenPulls, listRuns, type Pull, type Run } from "./find-runs.ts";
 import { type Desk, type Failure, failureOf, type Gated } from "./repositories.ts";
 
@@ -114,6 +115,12 @@ export async function readWaiting(
     if (kind && run.report?.execution?.stage === "pending") add(run, kind);
   }
   return [...found.values()];
+}
+
+/** Its title or, for a call whose check shows the arguments, the whole call. A check never shows redacted ones. */
+export function captionOf({ kind, title, summary }: Waiting): string {
+  const action = kind !== "pull_request" && readArguments(summary);
+  return action ? callLine(action) : title;
 }
 
 function newest(runs: Run[], keyOf: (run: Run) => string): Run[] {

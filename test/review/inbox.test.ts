@@ -85,6 +85,9 @@ story("dispatches, commands and tool calls are listed until they are answered", 
   await agent.comment(issue, "/dispatch deploy.yml target=prod");
   const listed = async (): Promise<string[]> => (await inboxOf(world)).map(({ kind, title }) => `${kind} ${title}`);
   expect(await listed()).toEqual(["command deploy", "tool db.drop", "tool db.wipe", "dispatch deploy.yml"]);
+  const table = inboxTable(await inboxOf(world), 200, world.now()).join("\n");
+  expect(table).toMatch(/ tool: db\.drop \{.*\}$/m);
+  expect(table).toContain('dispatch: deploy.yml {"target":"prod","dry_run":"false"} on refs/heads/main');
 
   await reviewer.comment(issue, (await tool.check()).lines.join("\n"));
   await reviewer.comment(issue, `/deny ${other.digest.slice(0, 16)} no`);
@@ -124,6 +127,16 @@ story("without a pinned App it asks for the id", async ({ world }) => {
 
   await expect(inboxOf(world)).rejects.toThrow(/No ruleset .* Give --app-id/);
   expect(await inboxOf(world, "reviewer", { appId: world.sandbox.env.APP_ID })).toHaveLength(1);
+});
+
+story("the table has a command's arguments, but none that were redacted", async ({ world }) => {
+  const caller = new Caller(world, await setStage(world), { argv: ["deploy", "plum orchard"] });
+  await caller.propose();
+  const table = async (): Promise<string> => inboxTable(await inboxOf(world), 200, world.now()).join("\n");
+  expect(await table()).toContain('command: deploy "plum orchard"');
+  expect((await runCli(tempFolder(), ["ledger", "redact", caller.digest], world.env).finished).status).toBe(0);
+  await world.settle();
+  expect(await table()).not.toContain("plum");
 });
 
 story("the command shows an organization in 80 columns, and names what it could not read", async ({ world }) => {

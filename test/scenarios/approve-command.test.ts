@@ -5,6 +5,7 @@ import { readFile } from "node:fs/promises";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
 import { describe, expect, onTestFinished } from "vitest";
 import type { PullRequest } from "../../src/sandbox/script/pull-request.ts";
 import { hasTerminal, type InTerminal, inTerminal } from "../cli/in-terminal.ts";
@@ -188,6 +189,21 @@ describe("without a terminal", () => {
 });
 
 describe.runIf(hasTerminal)("on a terminal", () => {
+  story("a call stands right above the question, and is marked if it is cut", async ({ world }) => {
+    const issue = await setStage(world);
+    await new Caller(world, issue, { argv: ["git", "push", "--force", "a b", "\u001b[2J\n\u202e"] }).propose();
+    await new Caller(world, issue, { name: "db.run", arguments: { sql: "select 1; ".repeat(130) } }).propose();
+    const terminal = sitDown(world, [issue.number]);
+    for (let asked = 0; asked < 2; ) {
+      const screen = await terminal.until(/\[q\]uit: |-- More/);
+      if (!screen.endsWith("More")) asked++;
+      terminal.type(screen.endsWith("More") ? "e" : "s\r");
+    }
+    const seen = stripVTControlCharacters((await terminal.finished).screen);
+    expect(seen).toContain('\nCommand: git push --force "a b" "\\u001b[2J\\n\\u202e"\nApprove?');
+    expect(seen).toMatch(/\nTool call: db\.run \{"sql":"select 1; .*…\n! CUT: .* 1,317 characters[^\n]*\nApprove\?/s);
+  });
+
   story("twenty pull requests in three repositories are read and approved in one run", async ({ world }) => {
     const repos = [world.repo, `${world.repo}-api`, `${world.repo}-web`];
     for (const name of ["api", "web"]) await world.sandbox.addRepository(`${world.name}-${name}`, PROJECT);

@@ -12,6 +12,7 @@ export interface Check {
   /** Null while a call waits. */
   conclusion: string | null;
   title: string;
+  summary: string;
   url: string | null;
   digest: string | null;
   revision: number | null;
@@ -30,11 +31,14 @@ export async function listChecks(
     const page = data
       .filter((run) => run.app?.id === appId && run.head_sha === ref)
       .flatMap(({ id, name, conclusion, output, html_url: url, external_id }) => {
-        const report = readReport(output.summary ?? "");
+        const summary = output.summary ?? "";
+        const report = readReport(summary);
         if (!report) return [];
         const [, digest = null, revision] = /^([0-9a-f]{64})@(\d+)$/.exec(external_id ?? "") ?? [];
         const title = output.title ?? "";
-        return [{ id, name, conclusion, title, url, digest, revision: revision ? Number(revision) : null, report }];
+        return [
+          { id, name, conclusion, title, summary, url, digest, revision: revision ? Number(revision) : null, report },
+        ];
       });
     if (page.some(sought)) done();
     return page;

@@ -5,6 +5,7 @@ import { digest, sameDigest } from "../core/digest.ts";
 import { UserError } from "../core/errors.ts";
 import { siteOfApi } from "../core/github-site.ts";
 import type { Digest, Oid } from "../core/ids.ts";
+import { printable } from "../core/printable.ts";
 import { replyMarker } from "../markdown/markers.ts";
 import { renderSigning } from "../markdown/render-signing.ts";
 import { type Check, describeDenials, listChecks } from "./checks.ts";
@@ -163,10 +164,19 @@ async function waitOn({ patience, timeout, standing }: Asking, check: Check): Pr
   const { reasons, lines, signing } = check.report;
   Object.assign(standing, { reasons, lines });
   const steps = [renderSigning(signing?.thread), `To approve, comment on ${standing.url} with:`, ...lines];
-  const offer = lines.length > 0 ? `\n${steps.filter(Boolean).join("\n")}` : "";
-  if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(describe(check) + offer);
-  if (timeout === 0) throw new Timeout(`Not approved yet. Once it is, run this again. ${describe(check)}${offer}`);
-  await patience.pause(describe(check) + offer);
+  const broken = reasons.includes("policy-invalid");
+  const way = broken ? describeRepair(check, standing) : lines.length > 0 ? steps : [];
+  const said = [describe(check), ...way].filter(Boolean).join("\n");
+  if (reasons.some((code) => FINAL.includes(code))) throw new Refusal(said);
+  const until = broken ? "Once the policy can be used" : "Not approved yet. Once it is";
+  if (timeout === 0) throw new Timeout(`${until}, run this again. ${said}`);
+  await patience.pause(said);
+}
+
+/** Only the App knows which policy it is, and what is wrong with it. */
+function describeRepair({ summary }: Check, { url }: Standing): string[] {
+  const [, cause = "the policy has to be repaired."] = /^- `policy-invalid`: (.*)/m.exec(summary) ?? [];
+  return [`No approval clears this: ${printable(cause)}`, `The details are at ${url}`];
 }
 
 async function awaitClaim(asking: Asking, claim: Posted): Promise<void> {

@@ -19,7 +19,7 @@ import {
 } from "../support/executions.ts";
 import type { MockAnswer } from "../support/mock-server.ts";
 import { throughProxy } from "../support/through-proxy.ts";
-import { EDIT, expectRefused, story, type World } from "../support/world.ts";
+import { EDIT, expectRefused, POLICY, story, type World } from "../support/world.ts";
 
 const FILES = { ".gitignore": "*.out\n", "infra/main.tf": "", "infra/mark.sh": "echo ran >> ran.out\n" };
 const MARK = ["sh", "mark.sh"];
@@ -384,4 +384,21 @@ story("an action in the shape of version 0.1.0 is accepted, with the digest that
   const json = `{"argv":["true"],"commit":"${commit}","cwd":".","env":{},"files":{},"kind":"command","v":1}`;
   await world.agent.comment(issue, `/countersign propose ${"0".repeat(32)} ${commit}\n\n\`\`\`json\n${json}\n\`\`\``);
   expect((await eventually(() => newestCheck(world, "command"))).digest).toBe(sha256(json));
+});
+
+story("under an invalid policy it says what to repair, and offers no approval until then", async ({ world }) => {
+  const { issue, exec, approve, runs } = await stage(world);
+  await world.maintainer.push("main", { [POLICY]: "mode: loud\n" });
+  const { stderr } = await exec(MARK, ["--timeout", "0"]).finished;
+  expect(stderr).toMatch(
+    /No approval clears this: .*on the default branch cannot be used\. Repair it in a pull request/,
+  );
+  expect(stderr).not.toMatch(/\/approve|\/allow|Not approved yet/);
+  expect((await issue.comments()).map(({ body }) => body).join()).not.toContain("/approve");
+
+  const waiting = exec(MARK);
+  await waiting.printed(/No approval clears this/, "stderr");
+  await world.maintainer.push("main", { [POLICY]: "mode: enforce\n" });
+  expect((await approve(waiting)).status).toBe(0);
+  expect(runs()).toBe(1);
 });

@@ -45,9 +45,11 @@ export function nextStep(proposal: Proposal, { verdict, assessment, contract }: 
   return { ...step, button: assessment.unasked && (short || verdict.reasons.some(isUnasked)) && ALLOW_BUTTON };
 }
 
+const PAST_APPROVING: ReasonCode[] = ["too-large", "call-denied", "policy-invalid"];
+
 /** `onIssue` says that its thread is one on which an objective can be accepted. */
 export function nextStepToRun(execution: Execution, decision: Decision, onIssue: boolean): NextStep {
-  if (decision.verdict.reasons.some(({ code }) => code === "too-large" || code === "call-denied")) return NO_STEP;
+  if (decision.verdict.reasons.some(({ code }) => PAST_APPROVING.includes(code))) return NO_STEP;
   // No approval would clear it, and accepting an objective starts a revision that today's line does not name.
   if (onIssue && decision.verdict.reasons.some(({ code }) => code === "objective-inactive"))
     return { lines: ["/objective"], button: false, objective: true };

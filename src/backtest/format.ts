@@ -8,7 +8,7 @@ import { RISK_CLASSES } from "../core/verdict/risk-class.ts";
 import { count, paragraphs, some } from "../markdown/markdown.ts";
 import { linesOf } from "./additions.ts";
 import type { Backtest } from "./backtest.ts";
-import { approvalsOf, type JudgedChange } from "./ruling.ts";
+import { approvalsOf, type JudgedChange, type Ruling } from "./ruling.ts";
 import type { Effect } from "./suggest.ts";
 import { costliestPaths, type Totals, totalsOf } from "./totals.ts";
 
@@ -135,8 +135,8 @@ function formatGaps({ changes, unread, root }: Backtest, { mergeMethods }: Setti
       "more",
     ).join(", ");
   const gaps = [
-    ...[...groupBy(noted, ({ code }) => code).values()].map(
-      (all) => `In doubt: ${named(all)}. For the first: ${all[0]?.message}`,
+    ...[...groupBy(noted, ({ code }) => code).values()].map((all) =>
+      formatDoubt(all[0] as (typeof noted)[number], named(all)),
     ),
     unread.length > 0 && `Not read, and not counted: ${named(unread)}. ${unread[0]?.why}`,
     root !== null && `The history starts at ${short(root)}, which was no pull request and is not counted.`,
@@ -144,6 +144,16 @@ function formatGaps({ changes, unread, root }: Backtest, { mergeMethods }: Setti
       `rebase-needed is with the merge methods ${mergeMethods.join(", ")}. Name those that you allow with --merge-methods.`,
   ];
   return gaps.flatMap((gap) => (gap ? printable(gap) : []));
+}
+
+/** `explain` words a conflict for a branch that can still be rebased. These have landed. */
+function formatDoubt({ code, message, commit }: Ruling["notes"][number] & { commit: Oid }, commits: string): string {
+  const start = `The App may have judged ${commits} otherwise than the table says.`;
+  return code === "rebase-conflict"
+    ? `${start} Rebasing the merged branch here ran into a conflict, and a clone cannot tell whether GitHub would have met it too. ` +
+        "If not, the check would have said rebase-needed, and the agent would have had to rebase or squash first. " +
+        "Nothing has to be done now. If your repository allows no rebase merges, say so with --merge-methods."
+    : `${start} This clone lacks something that the App would have read. Fetch it, and run this again. In ${short(commit)}: ${message}`;
 }
 
 /** The last column is left as long as it is. */

@@ -264,7 +264,21 @@ describe("a clone", () => {
       root: null,
     });
     await expectAgreement(clone, result);
-    expect((await run(clone)).stdout).toMatch(/^Not read, and not counted: \w{10}\. .*git fetch --unshallow/m);
+    const { stdout } = await run(clone);
+    expect(stdout).toMatch(/^Not read, and not counted: \w{10}\. .*git fetch --unshallow/m);
+    expect(stdout).toMatch(/^The App may have judged \w{10} otherwise .*clone lacks .*git fetch --unshallow/m);
+  });
+
+  test("cannot tell how GitHub would have rebased a branch, and says what follows from that", async () => {
+    const repo = new History();
+    const first = repo.make({ "src/a.ts": "2" });
+    const head = repo.make({ "src/a.ts": "a", "src/b.ts": "b" }, { parents: [first] });
+    repo.land({ "src/a.ts": "3" });
+    const merge = repo.merge([head], { "src/b.ts": "b" }).slice(0, 10);
+    expect((await run(repo)).stdout).toMatch(
+      new RegExp(`^The App may have judged ${merge} otherwise .*conflict.*rebase-needed.*--merge-methods\\.$`, "m"),
+    );
+    expect((await run(repo, "--merge-methods", "merge,squash")).stdout).not.toContain("may have judged");
   });
 
   test("without blobs gives the same classes", async () => {

@@ -339,7 +339,7 @@ const SUBCOMMANDS = [
       "after",
       "\nAn admin's token comes from GH_TOKEN or GITHUB_TOKEN. No existing ruleset is changed." +
         "\nFor ORG, the App's credentials are read as for serve, and only repositories that have the App are changed." +
-        "\nExit codes: 0 done, 1 could not start or not confirmed, 2 some repositories of ORG failed.",
+        "\nExit codes: 0 done, 1 could not start or not confirmed, 2 an agent can still bypass the check, or some repositories of ORG failed.",
     )
     .action(lazily(() => import("./commands/install.ts"), "protect")),
   new Command("selftest")

@@ -13,7 +13,7 @@ import { examineKeys, type KeyedAccount, readKeyedAccounts } from "./examine-key
 import { examineBots, examineOwners, examinePolicy } from "./examine-policy.ts";
 import type { Finding, Topic, TopicFinding } from "./finding.ts";
 import { gatedBranches } from "./gated-branches.ts";
-import type { Guard } from "./guards.ts";
+import { type Guard, guardOf } from "./guards.ts";
 import { readInstalledPolicy, tokenClient } from "./read-repository.ts";
 import { GET_RULESETS, lacksRulesets, NO_RULESETS } from "./refusal.ts";
 import { type SignedIn, signIn } from "./sign-in.ts";
@@ -100,5 +100,5 @@ async function about(topic: Topic, examine: () => Promise<Finding | Finding[]>):
 /** A token that GitHub turns down leaves what the App can see. */
 async function readGuard(app: RepositoryConnection, admin: RepositoryConnection | null, id: number): Promise<Guard> {
   const ruleset = (admin && (await unless([401, 403, 404], readRuleset(admin, id)))) ?? (await readRuleset(app, id));
-  return { name: `the ruleset "${ruleset.name}"`, bypass: ruleset.bypass_actors };
+  return guardOf(ruleset);
 }

@@ -2,6 +2,8 @@
 export type Finding =
   { status: "ok"; message: string } | { status: "warning" | "problem" | "unchecked"; message: string; fix: string };
 
+export type Flaw = Exclude<Finding, { status: "ok" }>;
+
 export type Topic =
   | "app"
   | "installation"

@@ -1,5 +1,5 @@
 import { REQUIRED_CHECK } from "../core/verdict/standing.ts";
-import { type BypassActor, checksOf, type Rule } from "../github/protection.ts";
+import { type BypassActor, checksOf, type Rule, type Ruleset } from "../github/protection.ts";
 
 const WRITE_ROLE = 4;
 
@@ -7,6 +7,10 @@ const WRITE_ROLE = 4;
 export interface Guard {
   name: string;
   bypass: BypassActor[] | undefined;
+}
+
+export function guardOf({ name, bypass_actors: bypass }: Ruleset): Guard {
+  return { name: `the ruleset "${name}"`, bypass };
 }
 
 export function requiresCheck(rule: Rule, appId: number): boolean {

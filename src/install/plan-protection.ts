@@ -3,10 +3,14 @@ import { UserError } from "../core/errors.ts";
 import { POLICY_PATH, type Policy } from "../core/policy/policy.ts";
 import { formatProblems, type Problem } from "../core/policy/problem.ts";
 import { printable } from "../core/printable.ts";
+import { lookup } from "../engine/lookups.ts";
 import type { RepositoryConnection } from "../github/connection.ts";
-import { readHasQueue, readRulesets } from "../github/protection.ts";
+import { readBranches, readHasQueue, readRuleset, readRulesets } from "../github/protection.ts";
+import { examineBranch } from "./examine-branch.ts";
 import { readKeyedAccounts } from "./examine-keys.ts";
-import { isGated } from "./gated-branches.ts";
+import type { Flaw } from "./finding.ts";
+import { gatedBranches, isGated, type Layout } from "./gated-branches.ts";
+import { couldBeAgent, guardOf, requiresCheck } from "./guards.ts";
 import { plainPattern, planRulesets, rulesetTargets } from "./plan-ruleset.ts";
 import { isPolicyGuarded } from "./read-repository.ts";
 
@@ -15,6 +19,8 @@ export interface Plan {
   rulesets: object[];
   /** One of them requires a review, where the organization's policy is. */
   needsReview: boolean;
+  /** For once they exist: how an agent can still get past the check, as `doctor` finds it. `protect` edits no ruleset. */
+  findBypass(): Promise<Flaw | null>;
 }
 
 /** What `protect` would add to a repository. `github` has an admin's token. Nothing is written. */
@@ -35,7 +41,29 @@ export async function planProtection(
   const rulesets = await readRulesets(github);
   const keyed = rulesets.some((one) => one.bypass_actors?.length) ? await readKeyedAccounts(github, policy) : [];
   const protection = { defaultBranch, rulesets, queues, needsReview, keyed };
-  return { rulesets: planRulesets(targets, protection, appId), needsReview };
+  const isSuspect = rulesets.some(
+    ({ rules, bypass_actors }) => rules.some((rule) => requiresCheck(rule, appId)) && bypass_actors?.some(couldBeAgent),
+  );
+  return {
+    rulesets: planRulesets(targets, protection, appId),
+    needsReview,
+    findBypass: async () => (isSuspect ? findBypass(github, layout, appId) : null),
+  };
+}
+
+async function findBypass(
+  github: RepositoryConnection,
+  layout: Omit<Layout, "existing">,
+  appId: number,
+): Promise<Flaw | null> {
+  const { owner, name } = github.repository;
+  const guard = lookup(async (id: number) => guardOf(await readRuleset(github, id))).load;
+  const exam = { github, admin: github, appId, target: `${owner}/${name}`, guard };
+  for (const branch of gatedBranches({ ...layout, existing: await readBranches(github) })) {
+    const found = (await examineBranch(exam, branch)).find(({ topic }) => topic === "bypass");
+    if (found?.status === "problem") return found;
+  }
+  return null;
 }
 
 export function invalidPolicy(problems: Problem[], file = POLICY_PATH): UserError {

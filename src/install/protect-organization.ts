@@ -28,7 +28,7 @@ import {
   type Visible,
   type Watcher,
 } from "./organization.ts";
-import { invalidPolicy, planProtection } from "./plan-protection.ts";
+import { invalidPolicy, type Plan, planProtection } from "./plan-protection.ts";
 import { readInstalledPolicy, tokenClient } from "./read-repository.ts";
 import { signIn } from "./sign-in.ts";
 import { type Survey, SurveyConnection } from "./survey-connection.ts";
@@ -39,7 +39,7 @@ export interface Outcome {
   reason: string;
 }
 
-export interface Change extends Installed {
+export interface Change extends Installed, Pick<Plan, "findBypass"> {
   status: "planned";
   repository: string;
   rulesets: object[];
@@ -132,10 +132,11 @@ async function planOne(reading: Reading, one: Installed, guarded = false): Promi
     throw invalidPolicy(parsed.problems.slice(0, 1), `${where}/${POLICY_PATH}`);
   }
   const layout = { policy: parsed.policy, ...state };
-  const { rulesets } = await planProtection(new SurveyConnection(reading.person, one), layout, appId);
-  if (rulesets.length === 0) return { repository, status: "unchanged", reason: "It was protected already." };
+  const { rulesets, findBypass } = await planProtection(new SurveyConnection(reading.person, one), layout, appId);
+  if (rulesets.length === 0)
+    return unlessBypassed({ repository, status: "unchanged", reason: "It was protected already." }, findBypass);
   if (role !== "ADMIN") throw new UserError("Only an admin can protect it, and you are none here.");
-  return { ...one, status: "planned", repository, rulesets };
+  return { ...one, status: "planned", repository, rulesets, findBypass };
 }
 
 /** The answer and the rate limits can take an hour, so the plan is made again, and only what was shown is written. */
@@ -152,7 +153,17 @@ async function write(reading: Reading, shown: Change): Promise<Outcome> {
   } finally {
     if (isShared(shown)) forget(reading);
   }
-  return { repository, status: "protected", reason: `Created ruleset ${ids.join(" and ")}.` };
+  return unlessBypassed(
+    { repository, status: "protected", reason: `Created ruleset ${ids.join(" and ")}.` },
+    now.findBypass,
+  );
+}
+
+async function unlessBypassed(outcome: Outcome, findBypass: Plan["findBypass"]): Promise<Outcome> {
+  const flaw = await findBypass();
+  if (!flaw) return outcome;
+  const done = outcome.status === "protected" ? `${outcome.reason} ` : "";
+  return { ...outcome, status: "failed", reason: `${done}${flaw.message} ${flaw.fix}` };
 }
 
 function forget({ app, person }: Reading): void {

@@ -104,5 +104,6 @@ story("protect lets nobody with a key past the check, and leaves others their by
   expect((await rulesets(world))[2]).toMatchObject({ bypass_actors: [release] });
   expect((await doctor(world)).about("bypass")).not.toContain("needs no signature");
   await expect(world.maintainer.push("main", EDIT)).rejects.toThrow("protected branch");
-  expect((await protect(world)).stdout).toContain("Nothing to do");
+  expect((await protect(world)).stdout).toMatch(/is not protected yet.*\n.*App 15368/);
+  expect(await rulesets(world)).toHaveLength(3);
 });

@@ -126,7 +126,12 @@ story.for([
 
 story("protect adds one ruleset, and no more, where an app may bypass the check itself", async ({ world }) => {
   await editRuleset(world, { ...pinned(world, false), bypass_actors: [AN_APP] });
-  await expectMended(world);
+  const told = /is not protected yet.*\nproblem +bypass .*App 5001.*\n.*Take them off the bypass list/;
+  for (const { status, stdout } of [await protect(world), await protect(world)]) {
+    expect([status, stdout]).toEqual([2, expect.stringMatching(told)]);
+    expect(stdout).not.toContain("Nothing to do");
+  }
+  expect((await doctor(world)).about("up-to-date")).toMatch(/^ok[^\n]*$/);
   expect(await rulesets(world)).toMatchObject([{ bypass_actors: [AN_APP] }, { bypass_actors: [AN_APP] }]);
   await world.agent.push("main", EDIT);
 });

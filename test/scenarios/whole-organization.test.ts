@@ -70,6 +70,26 @@ story("protect writes nothing unasked, nothing twice, and leaves doctor no probl
   expect([...rest.findings, ...repositories[1].findings]).toEqual(single.findings);
 });
 
+story("protect calls no repository protected whose check an agent can bypass", async ({ world }) => {
+  const actors = {
+    admins: { actor_type: "RepositoryRole", actor_id: 5 },
+    app: { actor_type: "Integration", actor_id: 7 },
+    keys: { actor_type: "DeployKey" },
+    writers: { actor_type: "RepositoryRole", actor_id: 4 },
+  };
+  await onlyThese(world, "other", { admins: {}, app: {}, keys: {}, writers: {} });
+  await protect(world, ["--yes"], ADMIN, "other");
+  for (const [name, actor] of Object.entries(actors)) {
+    const [{ id }] = await rulesetsOf(world, `other/${name}`);
+    await asMaintainer(world).request("PUT", `/repos/other/${name}/rulesets/${id}`, { bypass_actors: [actor] });
+  }
+  const { status, stdout } = await protect(world, [], ADMIN, "other");
+  expect(status).toBe(2);
+  expect(stdout).toMatch(/other\/admins +unchanged/);
+  for (const who of ["App 7", "deploy keys", "everyone with write access"])
+    expect(stdout).toMatch(new RegExp(` failed +On main, .*bypassed by ${who}\\. .*Take them off`));
+});
+
 story("what is the same for the whole organization is read once", async ({ world }) => {
   const policy = "approvers: { users: [reviewer], teams: [other/nobody] }\n";
   await onlyThese(world, "other", { ".github": { [POLICY]: policy }, a: {}, b: {}, c: {}, d: {}, e: {} });

@@ -79,10 +79,17 @@ async function protectRepository({ api, token, repository, appId }: Target, conf
   const github = new RepositoryConnection(octokit, { ...found, installation: 0 });
   const name = `${found.owner}/${found.name}`;
   const policy = await readBranchesPolicy(github, appId);
-  const { rulesets: planned, needsReview } = await planProtection(github, { policy, defaultBranch }, appId);
+  const { rulesets: planned, needsReview, findBypass } = await planProtection(github, { policy, defaultBranch }, appId);
   const outcome = requirement(appId);
   const next = `\`countersign doctor ${name}\` checks the rest.`;
-  if (planned.length === 0) return console.log(`${name} already requires ${outcome}. Nothing to do. ${next}`);
+  const conclude = async (allWell: string): Promise<void> => {
+    const flaw = await findBypass();
+    if (!flaw) return console.log(allWell);
+    const lead = `${name} is not protected yet, and this command never edits a ruleset.`;
+    console.log([lead, ...findingLines({ topic: "bypass", ...flaw }), next].join("\n"));
+    process.exitCode = UNHEALTHY;
+  };
+  if (planned.length === 0) return conclude(`${name} already requires ${outcome}. Nothing to do. ${next}`);
 
   for (const ruleset of planned) console.log(rulesetLines(ruleset).join("\n"));
   console.log(`\nWith this added, the policy's branches of ${name} require ${outcome}.`);
@@ -91,7 +98,7 @@ async function protectRepository({ api, token, repository, appId }: Target, conf
   if (isShared(found)) console.log(caution);
   if (!confirmed) await confirm("Create it?");
   for (const ruleset of planned) console.log(`Created ruleset ${await writeRuleset(github, ruleset)}.`);
-  console.log(next);
+  await conclude(next);
 }
 
 /** The policy that says which branches to protect. */

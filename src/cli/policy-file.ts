@@ -107,11 +107,12 @@ export function choosePolicy(name: string, file: PolicyFile | null, organization
   return { policy, source: name, note: organization ? describeLayers(policy, organization) : null };
 }
 
-function describeLayers({ floor, inherited, required }: Policy, { name, policy }: Organization): string {
-  if (required) return `it only observes, so ${name}, which is required, decides alone`;
+function describeLayers({ floor, inherited, required, observing }: Policy, { name }: Organization): string {
+  if (required) return `it only observes, so ${name}, which is required, decides alone on pull requests`;
+  if (observing) return `${name} only observes, so it holds for dispatches and calls, and not for pull requests`;
   if (floor) return `it ${inherited ? "extends, and cannot loosen," : "cannot loosen"} ${name}, which is required`;
   if (inherited) return `it extends ${name}`;
-  return `${name} plays no part, as it ${policy.required ? "only observes" : "is neither extended nor required"}`;
+  return `${name} plays no part, as it is neither extended nor required`;
 }
 
 /** For the line that starts with `Policy:`. */

@@ -2,7 +2,7 @@
 
 import type { Account } from "./ids.ts";
 import { countsFor, hasRole, type Requirement, type Rights } from "./policy/approver.ts";
-import { layersOf } from "./policy/layers.ts";
+import { layersOf, withObserving } from "./policy/layers.ts";
 import type { Policy } from "./policy/policy.ts";
 import type { Command } from "./thread/command.ts";
 import type { Notice } from "./thread/notice.ts";
@@ -39,7 +39,7 @@ export function speakerOf(notice: Notice): Account | null {
 
 /** One for each pool that the policy has, whatever a proposal touches. */
 export function everyRequirement(policy: Policy): Requirement[] {
-  const pools = layersOf(policy).flatMap(({ approvers, risk, calls = [] }) => [
+  const pools = layersOf(withObserving(policy)).flatMap(({ approvers, risk, calls = [] }) => [
     approvers,
     ...[...risk, ...calls].flatMap((rule) => rule.approvers ?? []),
   ]);

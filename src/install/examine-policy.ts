@@ -67,7 +67,7 @@ export async function examinePolicy(github: RepositoryConnection, installed: Ins
     findings.push(warning(message, "Remove that line when the trial is over."));
   }
   if (isAlone) {
-    const message = `${POLICY_PATH} says \`mode: observe\`, so ${shared}, which is required, decides alone.`;
+    const message = `${POLICY_PATH} says \`mode: observe\`, so ${shared}, which is required, decides alone on pull requests.`;
     findings.push(warning(message, "Remove that line for this repository's own rules to count too."));
   }
   const message = origin === "defaults" ? "There is no policy file, so the defaults apply." : `${file} is valid.`;

@@ -211,8 +211,10 @@ function explain(command: Command, refusal: Refusal, { approvers, floor }: Polic
       `there is no such obligation. This contract has ${ids.length > 0 ? list(ids.map(code)) : "none"}.`,
     "open-obligations": ({ ids }) =>
       `${list(ids.map(code))} must first be proved or waived, on every pull request that works under this objective and on at least one.`,
-    "unknown-agent": ({ login }) =>
-      `${code(login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`,
+    "unknown-agent": ({ login, rebound }) =>
+      rebound
+        ? `this repository's policy lists accounts as ${code(login)}, and to the organization's required policy that name means none of them. Name the account by its login.`
+        : `${code(login)} is no agent in the policy, no bot, and nobody with write permission. Name the account that opens the pull requests.`,
     "nothing-to-revoke":
       command.name === "revoke" && command.grantsOnly
         ? command.reduced

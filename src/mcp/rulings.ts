@@ -1,7 +1,7 @@
 import { Outage, UnseenPolicy } from "../client/errors.ts";
 import type { Account } from "../core/ids.ts";
 import { KNOWN_AGENTS } from "../core/policy/known-agents.ts";
-import { everyAgent } from "../core/policy/layers.ts";
+import { everyAgent, withObserving } from "../core/policy/layers.ts";
 import { DEFAULT_POLICY, mapUsers, type Policy } from "../core/policy/policy.ts";
 import { explainCall } from "../core/verdict/explain-call.ts";
 import type { CallExplanation } from "../core/verdict/explained.ts";
@@ -93,7 +93,7 @@ export class Rulings {
   async #fetch(): Promise<Copy> {
     const start = this.now();
     try {
-      const policy = await this.source.policy().catch(leaveToApp);
+      const policy = withObserving(await this.source.policy().catch(leaveToApp));
       if (this.#caller === undefined && everyAgent(policy).some(([, { may }]) => may))
         this.#caller = await this.source.caller();
       return this.#keep({ ...asCaller(policy, this.#caller), last: start + LONGEST_OUTAGE }, start);

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Call } from "../../core/call/match-calls.ts";
 import { UserError } from "../../core/errors.ts";
 import { identifyAgent } from "../../core/policy/identify-agent.ts";
+import { withObserving } from "../../core/policy/layers.ts";
 import type { PolicyFile } from "../../core/policy/parse-policy.ts";
 import { POLICY_PATH } from "../../core/policy/policy.ts";
 import { printable } from "../../core/printable.ts";
@@ -53,7 +54,7 @@ export async function showCall(
     await readOrganization(options.organization),
   );
   const { source, policy } = chosen;
-  const explanation = explainCall(call, identifyAgent(policy, agent), Date.now());
+  const explanation = explainCall(call, identifyAgent(withObserving(policy), agent), Date.now());
   const json = { policy: source, mode: policy.mode, agent: agent?.toString() ?? null, ...explanation };
   console.log(options.json ? printable(JSON.stringify(json)) : format(explanation, chosen));
 }

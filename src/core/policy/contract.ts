@@ -50,7 +50,7 @@ export const Amendment = z.object({
 export type Amendment = z.infer<typeof Amendment>;
 
 export interface Contract {
-  policy: Policy;
+  policy: Omit<Policy, "observing">;
   objectives: BindingObjective[];
   amendments: Amendment[];
 }

@@ -46,7 +46,7 @@ export interface PolicySource {
 }
 
 /** Kept as written, since the order of a rule's keys decides its place in a policy, and so the policy's digest. */
-export const KeptPolicy: z.ZodType<Policy> = asWritten(WirePolicy);
+export const KeptPolicy: z.ZodType<Policy> = asWritten(WirePolicy.extend({ observing: WirePolicy.shape.floor }));
 
 /** The policy file as it was read. */
 export const PolicyReading = z.object({

@@ -33,8 +33,7 @@ const APPROVERS: Stricter<Layer["approvers"]> = {
 };
 
 const BESIDE: Stricter<Layer> = {
-  // `underFloor` joins only layers of one mode.
-  mode: APART,
+  mode: (own, floor) => (floor === "enforce" ? floor : own),
   required: APART,
   inherited: APART,
   branches: APART,
@@ -66,19 +65,43 @@ function stricter<T extends object>(rules: Stricter<T>, own: T, floor: T): T {
 }
 
 /**
- * The policy of a repository that has its own, given its organization's. A layer that only observes blocks nothing, so
- * it is left out beside one that enforces. Where logins can be looked up, both have to have their ids by now.
+ * The policy of a repository that has its own, given its organization's. A layer that only observes stops no pull request,
+ * run or hook, so it is set aside if the other enforces. Where logins can be looked up, both have to have their ids by now.
  */
 export function underFloor(own: Layer, organization: Layer): Policy {
   if (!organization.required) return own;
-  if (own.mode !== organization.mode) return own.mode === "enforce" ? own : organization;
-  return { ...stricter(BESIDE, own, organization), floor: organization };
+  if (own.mode === organization.mode) return joined(own, organization);
+  return own.mode === "enforce" ? { ...own, observing: organization } : { ...organization, observing: own };
 }
 
-/** The policy without its floor. */
+function joined(own: Layer, floor: Layer): Policy {
+  return { ...stricter(BESIDE, own, floor), floor };
+}
+
+/** The policy for what waits in either mode: `/dispatch`, a client's call, and the objective that they work under. */
+export function withObserving(policy: Policy): Policy {
+  const { observing, ...enforcing } = policy;
+  if (!observing) return policy;
+  return observing.required ? joined(enforcing, observing) : joined(observing, enforcing);
+}
+
+/** A pull request has no executor. */
+type Proposed = { id: string; executor?: { kind: string } };
+
+export function waitsInEitherMode({ executor }: Proposed): boolean {
+  return executor !== undefined && executor.kind !== "run";
+}
+
+/** The policy that a proposal is judged by, as its contract has it. */
+export function policyFor(policy: Policy, proposal: Proposed): Policy {
+  if (!policy.observing) return policy;
+  return waitsInEitherMode(proposal) ? withObserving(policy) : topOf(policy);
+}
+
+/** The policy without its floor, or the layer that was set aside. */
 export function topOf(policy: Policy): Layer {
-  const { floor, ...top } = policy;
-  return floor ? top : policy;
+  const { floor, observing, ...top } = policy;
+  return floor || observing ? top : policy;
 }
 
 /** Each policy that has to be satisfied, the floor first. */
@@ -88,7 +111,7 @@ export function layersOf(policy: Policy): Layer[] {
 
 /** The required policy, which is the whole of it in a repository that has none of its own. */
 export function floorOf(policy: Policy): Layer | undefined {
-  return policy.floor ?? (policy.required ? policy : undefined);
+  return withObserving(policy).floor ?? (policy.required ? policy : undefined);
 }
 
 /** The agents of every layer, with their names. Two can share one. */

@@ -241,8 +241,11 @@ export type Layer = z.output<typeof policySchema> & {
   inherited?: string[];
 };
 
-/** What holds in a repository. `floor` is its organization's required policy, where it has its own too: see `layers.ts`. */
-export type Policy = Layer & { floor?: Layer };
+/**
+ * What holds in a repository. `floor` is its organization's required policy, where it has its own too. If just one of
+ * the two enforces, this is that one, and `observing` the other: see `layers.ts`.
+ */
+export type Policy = Layer & { floor?: Layer; observing?: Layer };
 
 export const DEFAULT_POLICY: Policy = policySchema.parse({});
 
@@ -254,6 +257,7 @@ export function mapUsers(policy: Policy, replace: (user: string | number) => str
   return {
     ...policy,
     ...(policy.floor && { floor: mapUsers(policy.floor, replace) }),
+    ...(policy.observing && { observing: mapUsers(policy.observing, replace) }),
     agents: Object.fromEntries(Object.entries(policy.agents).map(([key, one]) => [key, within(one)])),
     approvers: { ...within(policy.approvers), ...(keys && { keys: merged(keys) }) },
     ...(policy.trusted && { trusted: users(policy.trusted) }),

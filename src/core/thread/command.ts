@@ -109,7 +109,7 @@ export type Refusal =
   | { cause: "too-large"; problem: string }
   | { cause: "no-draft" | "stale-draft" | "no-objective" | "issue-closed" }
   | { cause: "unknown-obligation" | "open-obligations"; ids: string[] }
-  | { cause: "unknown-agent"; login: string }
+  | { cause: "unknown-agent"; login: string; rebound?: true }
   | { cause: "bad-block"; problems: Problem[]; proposed: boolean }
   | { cause: "spent" | "not-yours" | "unauthorized" | "too-many-proposals" }
   | { cause: "not-claimant" | "reported" }

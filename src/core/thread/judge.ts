@@ -20,11 +20,16 @@ import { type Execution, isPending, type Proposal, stands } from "./state.ts";
 import type { Transition } from "./transition.ts";
 
 export function contractOf(t: Transition, proposal: Proposal, objectives = objectivesOf(t, proposal)): Contract {
-  return { policy: t.context.policy, objectives, amendments: [...proposal.amendments] };
+  return { policy: t.policyFor(proposal), objectives, amendments: [...proposal.amendments] };
+}
+
+/** Tells the contracts of one pass apart. Their policies can differ only in whether a layer that observes is left out. */
+export function termsKey({ policy, objectives, amendments }: Contract): string {
+  return JSON.stringify([layersOf(policy).length, objectives, amendments]);
 }
 
 export function keepContract(t: Transition, contract: Contract): Digest {
-  const key = `contract ${JSON.stringify([contract.objectives, contract.amendments])}`;
+  const key = `contract ${termsKey(contract)}`;
   const name = t.context.remember(key, () => digest(contract));
   return t.keep(contract, name);
 }
@@ -40,7 +45,7 @@ export function viewOf(t: Transition, proposal: Proposal | Execution): View {
     ...callOf(t, proposal),
   };
   const action = proposal.digest && t.action(proposal.digest);
-  const key = JSON.stringify([proposal.digest, contract.objectives, contract.amendments, parties]);
+  const key = JSON.stringify([proposal.digest, termsKey(contract), parties]);
   const assessment = workOut(`assessment ${key}`, assessing(action, contract, parties));
   const of = "stage" in proposal ? "execution" : "pull-request";
   const owners = remember(`owners ${key}`, () =>
@@ -60,7 +65,7 @@ export function viewDespiteLimits(t: Transition, proposal: Proposal): LimitedVie
     return viewOf(t, proposal);
   } catch (error) {
     if (!(error instanceof TooLarge)) throw error;
-    const { policy } = t.context;
+    const policy = t.policyFor(proposal);
     const owners = everyRequirement(policy).concat(usesOwners(policy) ? ANY_OWNER : []);
     return { ...viewOf(t, { ...proposal, digest: null }), owners, past: error };
   }
@@ -136,7 +141,7 @@ export function takeUses(t: Transition, proposal: Proposal): void {
 
 /** Layers that give an agent one name count its uses together, up to the lower limit. */
 function limitedCapabilities(t: Transition, proposal: Proposal): Capability[] {
-  const limited = capabilitiesOf(t.context.policy, proposal).filter(({ uses }) => uses !== undefined);
+  const limited = capabilitiesOf(t.policyFor(proposal), proposal).filter(({ uses }) => uses !== undefined);
   const lowest = limited.toSorted((a, b) => Number(a.uses) - Number(b.uses));
   return limited.filter((one) => one === lowest.find(({ agent }) => agent === one.agent));
 }
@@ -187,11 +192,11 @@ function movesOf(t: Transition, { digest }: Proposal): Pick<Facts, "moves"> {
 }
 
 function callOf(t: Transition, proposal: Proposal): Pick<Facts, "called"> {
-  const { policy, remember } = t.context;
+  const policy = t.policyFor(proposal);
   const action = proposal.digest && t.action(proposal.digest);
   const capabilities = capabilitiesOf(policy, proposal);
-  const key = `called ${proposal.digest} ${capabilities.map(({ agent, from }) => `${agent}/${from}`)}`;
-  return remember(key, () => calledOf(action, policy, capabilities));
+  const key = `called ${layersOf(policy).length} ${proposal.digest} ${capabilities.map(({ agent, from }) => `${agent}/${from}`)}`;
+  return t.context.remember(key, () => calledOf(action, policy, capabilities));
 }
 
 /** Empty lists are left out, as they are in every entry that has been signed. */

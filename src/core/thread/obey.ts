@@ -46,7 +46,7 @@ export function obey(t: Transition, proposal: Proposal, command: AnsweringComman
   const order = { ...heard, t, proposal, rights, view };
   const refusal = heard.rewritten ? ({ cause: "edited" } as const) : carryOut(command, order);
   // Where reviews do not count, GitHub's own Approve is not meant for the App.
-  const addressed = !implied && (!isNativeApproval(command) || mayGrantIn(key, t.context.policy));
+  const addressed = !implied && (!isNativeApproval(command) || mayGrantIn(key, t.policyFor(proposal)));
   if (refusal && proposal.governed && addressed)
     t.record(proposal, { type: "refused", by, comment: key, command: commandName(command), cause: refusal.cause });
   if (refusal) return { refusal };
@@ -56,7 +56,7 @@ export function obey(t: Transition, proposal: Proposal, command: AnsweringComman
 
 function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
   const { t, proposal, comment, rights, view } = order;
-  const { policy } = t.context;
+  const policy = t.policyFor(proposal);
   if (isPersonToFloor(order)) {
     const isApprover = requirementsIn(view).some((one) => countsFor(one, comment.by, rights));
     if (command.name === "deny" && isApprover && canDeny(comment, policy)) return deny(command.why, order);
@@ -97,7 +97,7 @@ function carryOut(command: AnsweringCommand, order: Order): Refusal | null {
 
 /** A repository cannot silence someone's no by listing them as an agent. */
 function isPersonToFloor({ t, proposal, comment }: Order): boolean {
-  const { policy } = t.context;
+  const policy = t.policyFor(proposal);
   if (!policy.floor || proposal.governed === null) return false;
   return impersonal(comment, policy) !== null && impersonal(comment, policy.floor) === null;
 }
@@ -164,7 +164,7 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
   }
   const all = [...amendments, ...halves, { patterns }].flatMap((one) => one.patterns);
   if (all.flatMap(expand).length > MAX_ALLOWED_PATTERNS) return { cause: "too-many-patterns" };
-  if (t.context.policy.approvers.keys) {
+  if (t.policyFor(proposal).approvers.keys) {
     const { by, key, signed } = comment;
     proposal.allowedWith = { ...proposal.allowedWith, [key]: { id: by.id, ...(signed && { key: signed.key }) } };
   }
@@ -187,7 +187,7 @@ function allow(patterns: string[], ruledOut: boolean, order: Order): Refusal | n
 
 /** What someone who is ruled out is told, unless their word has just completed a pair. */
 function halfReply({ name }: AnsweringCommand, { t, proposal, comment }: Order): Reply | null {
-  const why = exclusion(comment.by, t.context.policy, proposal);
+  const why = exclusion(comment.by, t.policyFor(proposal), proposal);
   if (!isExclusion(why) || (name !== "allow" && name !== "approve")) return null;
   const halves = name === "approve" ? proposal.approvals.filter((one) => one.ruledOut && stands(one)) : [];
   const alone =
@@ -207,13 +207,13 @@ function deny(why: string, { t, proposal, comment }: Order): Refusal | null {
   if (!speak(proposal, by, comment)) return { cause: "superseded" };
   clear(proposal, by);
   proposal.denials.push({ by, why });
-  t.record(proposal, { type: "denied", by, comment: key, why, ...timeOfNo(t, comment) });
+  t.record(proposal, { type: "denied", by, comment: key, why, ...timeOfNo(t, proposal, comment) });
   return null;
 }
 
 /** An auditor holds a later signature's time against it. */
-function timeOfNo(t: Transition, { by, at }: Pick<Comment, "by" | "at">): { at?: number } {
-  return hasKey(by, t.context.policy) ? { at } : {};
+function timeOfNo(t: Transition, proposal: Proposal, { by, at }: Pick<Comment, "by" | "at">): { at?: number } {
+  return hasKey(by, t.policyFor(proposal)) ? { at } : {};
 }
 
 function withdraws(command: AnsweringCommand, by: Account): boolean {
@@ -224,14 +224,14 @@ function withdraws(command: AnsweringCommand, by: Account): boolean {
 function withdraw({ t, proposal, comment: { by, key, at } }: Order): Refusal | null {
   proposal.withdrawn[by.id] = Math.max(at, proposal.withdrawn[by.id] ?? 0);
   const own = proposal.approvals.filter((one) => one.by.id === by.id && stands(one));
-  const allowed = isAmong(allowers(proposal, t.context.policy), by);
+  const allowed = isAmong(allowers(proposal, t.policyFor(proposal)), by);
   const given = own.find(({ waives }) => waives === null) ?? own[0];
   // A press has no time of its own, and may be as old as its check run.
   const earliest = given?.comment.startsWith("button/") ? proposal.lastWord[by.id] : given;
   disown(proposal, by);
   if ((earliest ? earliest.at > at : !allowed) || hasDenied(proposal, by)) return { cause: "nothing-to-revoke" };
   clear(proposal, by);
-  t.record(proposal, { type: "revoked", by, comment: key, of: by, ...timeOfNo(t, { by, at }) });
+  t.record(proposal, { type: "revoked", by, comment: key, of: by, ...timeOfNo(t, proposal, { by, at }) });
   return null;
 }
 
@@ -242,7 +242,7 @@ function revoke(
   order: Order,
 ): Refusal | null {
   const { t, proposal, comment, rights } = order;
-  const { policy } = t.context;
+  const policy = t.policyFor(proposal);
   const own = isOwn(login, comment.by);
   const holders = [...proposal.denials, ...proposal.approvals].map(({ by }) => by).concat(allowers(proposal, policy));
   const givers = [...holders, ...proposal.amendments.map(({ by }) => by)];
@@ -264,18 +264,25 @@ function revoke(
   if (of && unsigned) proposal.withdrawn[of.id] = Math.max(comment.at, proposal.withdrawn[of.id] ?? 0);
   if (of) clear(proposal, of);
   if (!of || !holds) return { cause: "nothing-to-revoke" };
-  t.record(proposal, { type: "revoked", by: comment.by, comment: comment.key, of, ...(own && timeOfNo(t, comment)) });
+  t.record(proposal, {
+    type: "revoked",
+    by: comment.by,
+    comment: comment.key,
+    of,
+    ...(own && timeOfNo(t, proposal, comment)),
+  });
   return null;
 }
 
 /** How far someone's `/allow` goes: only to the layers that they approve for, and maybe for only some of the paths. */
 function reachOf({
   t,
+  proposal,
   view: { assessment, owners },
   comment,
   rights,
 }: Order): Pick<Amendment, "only"> & { limited: boolean } {
-  const { policy } = t.context;
+  const policy = t.policyFor(proposal);
   const counts = (requirement: Requirement): boolean => countsFor(requirement, comment.by, rights);
   const reached = layersOf(policy).flatMap((layer, at) => {
     const { requirements } = assessment.layers?.[at] ?? assessment;
@@ -283,6 +290,9 @@ function reachOf({
     return approves ? [{ layer, whole: counts(requirements[0] as Requirement) }] : [];
   });
   const limited = reached.some(({ whole }) => !whole);
+  // It outlasts a run's session, and the same dispatch can then be proposed to both layers.
+  if (!policy.floor && t.context.policy.observing && "stage" in proposal)
+    return { limited, only: policy.required ? "floor" : "repository" };
   if (!policy.floor || reached.length > 1) return { limited };
   return { limited, only: reached[0]?.layer === policy.floor ? "floor" : "repository" };
 }

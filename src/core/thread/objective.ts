@@ -4,7 +4,7 @@ import { isAgent, isVouchedFor } from "../policy/agents.ts";
 import { disqualification, hasRole, impersonal, NOBODY } from "../policy/approver.ts";
 import { type BindingObjective, type ObjectiveStatus, Terms } from "../policy/contract.ts";
 import { AGENT_NAMES, KNOWN_AGENTS } from "../policy/known-agents.ts";
-import { everyAgent, layersOf } from "../policy/layers.ts";
+import { layersOf, withObserving } from "../policy/layers.ts";
 import { generalRequirements, isWorkOf } from "../verdict/assess.ts";
 import type { Command, CommandOf, Comment, Refusal } from "./command.ts";
 import type { DraftContext, Heard, InputOf, IssueText } from "./input.ts";
@@ -45,8 +45,13 @@ function statusNow(t: Transition, objective: Frozen<Objective>): ObjectiveStatus
   const issue = t.context.issue(objective.issue);
   if (issue === null) return "closed";
   if (!isUnedited(t, issue, objective.version)) return "suspended";
-  if (!isVouchedFor(objective.by, objective.key, t.context.policy)) return "suspended";
+  if (!isSignedAsNeeded(t, objective.by, objective.key)) return "suspended";
   return issue.open ? objective.status : "closed";
+}
+
+/** An objective binds pull requests and executions alike, so its key has to be good for both. */
+function isSignedAsNeeded({ context: { policy } }: Transition, by: Account, key: string | undefined): boolean {
+  return isVouchedFor(by, key, policy) && isVouchedFor(by, key, withObserving(policy));
 }
 
 /** An objective as it was at a time in the past, by what its issue's passes have dated. `last` is how it was last seen before. */
@@ -125,7 +130,7 @@ export function reviewObjective(t: Transition, edits: InputOf<"review">["edits"]
   const offer = offerOf(t);
   t.announce(`suspended/${objective.acceptance}`, {
     kind: "suspended",
-    ...(!isVouchedFor(objective.by, objective.key, t.context.policy) && { unsigned: true }),
+    ...(!isSignedAsNeeded(t, objective.by, objective.key) && { unsigned: true }),
     offer: "text" in offer ? show(t, offer) : null,
   });
 }
@@ -137,7 +142,7 @@ export function isObjectiveCommand(command: Command): command is ObjectiveComman
 export function obeyOnObjective(t: Transition, command: ObjectiveCommand, heard: Heard): CommandResult {
   const { comment, rewritten } = heard;
   const { by, key } = comment;
-  const { policy } = t.context;
+  const policy = withObserving(t.context.policy);
   const general = generalRequirements(policy);
   const rights = t.context.rights(by, general);
   if (rewritten) return { refusal: { cause: "edited" } };
@@ -209,12 +214,12 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   const offer = offerNamed(t, issue, command.prefix, comment);
   if (!("draft" in offer)) return offer;
   const { terms, draft } = offer;
-  const unsigned = lacksSignature(comment, draft, t.context.policy);
+  const unsigned = lacksSignature(comment, draft, withObserving(t.context.policy));
   if (unsigned) return { refusal: unsigned };
   const agents: Account[] = [];
   for (const login of command.agents) {
     const accounts = accountsNamed(t, login);
-    if (accounts.length === 0) return { refusal: { cause: "unknown-agent", login } };
+    if ("cause" in accounts) return { refusal: accounts };
     agents.push(...accounts);
   }
   const { by, key, at } = comment;
@@ -243,11 +248,18 @@ function accept(t: Transition, command: CommandOf<"accept">, { comment, intact }
   return {};
 }
 
-/** An agent in the policy, a well-known agent, a person with write permission, or the bot of that name. */
-function accountsNamed(t: Transition, login: string): Account[] {
-  const listed =
-    everyAgent(t.context.policy).find(([name, { users }]) => name.toLowerCase() === login && users.length > 0)?.[1]
-      .users ?? [];
+/** Under a floor a name means what it would under the floor alone. A repository's list can only leave some of that out. */
+function accountsNamed(t: Transition, login: string): Account[] | Refusal {
+  const [first = [], own = []] = layersOf(withObserving(t.context.policy)).map(
+    ({ agents }) =>
+      Object.entries(agents).find(([name, { users }]) => name.toLowerCase() === login && users.length > 0)?.[1].users,
+  );
+  const accounts = accountsMeant(t, login, first).filter(({ id }) => own.length === 0 || own.includes(id));
+  return accounts.length > 0 ? accounts : { cause: "unknown-agent", login, ...(own.length > 0 && { rebound: true }) };
+}
+
+/** An agent that a policy has `listed`, a well-known agent, a person with write permission, or the bot of that name. */
+function accountsMeant(t: Transition, login: string, listed: (string | number)[]): Account[] {
   const known = AGENT_NAMES.get(login) ?? KNOWN_AGENTS.get(login);
   const ids = listed.length > 0 ? listed.map(Number) : known ? [known] : [];
   if (ids.length > 0) return ids.map((id) => ({ id, login, bot: true }));

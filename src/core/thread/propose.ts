@@ -2,6 +2,7 @@ import { type DispatchAction, type ExecutionAction, nameOf, REDACTED } from "../
 import { digest } from "../digest.ts";
 import type { Account, Oid } from "../ids.ts";
 import { isAgent } from "../policy/agents.ts";
+import { policyFor } from "../policy/layers.ts";
 import { type CommandOf, MAX_PENDING, type Refusal, secondOf } from "./command.ts";
 import type { ExecutionContext, RunNews } from "./input.ts";
 import { conclude, joinSession, moveTo, renew, resume, voidAgainst } from "./session.ts";
@@ -77,7 +78,7 @@ function propose(t: Transition, by: Account, proposing: Proposing): Execution | 
 
   for (const to of execution.waiters.splice(0))
     t.effects.push({ kind: "answer-run", to, why: "taken-over", by, digest: found });
-  const agent = isAgent(by, t.context.policy) ? by : null;
+  const agent = isAgent(by, policyFor(t.context.policy, { ...execution, executor })) ? by : null;
   // A person is not held to the objectives of whoever asked for the same thing before.
   if (agent === null && execution.author?.id !== by.id) execution.objectives = [];
   const { open: endsWithThread, reopened } = t.thread;

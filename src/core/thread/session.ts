@@ -8,7 +8,7 @@ import type { Contract } from "../policy/contract.ts";
 import { unlistedAgents } from "../policy/in-force.ts";
 import { mismatches } from "../verdict/binding.ts";
 import { isApprovalKey } from "./command.ts";
-import { contractOf, keepContract, viewDespiteLimits } from "./judge.ts";
+import { contractOf, keepContract, termsKey, viewDespiteLimits } from "./judge.ts";
 import { linkObjectives } from "./objective.ts";
 import type { Execution, Executor, Fate, Frozen, Proposal, PullRequest } from "./state.ts";
 import { hasRun, isPending, isResting, stands } from "./state.ts";
@@ -106,17 +106,17 @@ function isSameTo(t: Transition, proposal: Proposal, earlier: Contract, now: Con
   const { contract, digest } = proposal;
   const terms = ({ objectives, amendments }: Contract): string => canonicalJson([objectives, amendments]);
   if (digest === null || terms(earlier) !== terms(now)) return false;
-  const edit = t.context.remember(`edit ${contract}`, () => editBetween(earlier.policy, now.policy));
+  const edit = t.context.remember(`edit ${contract} ${termsKey(now)}`, () => editBetween(earlier.policy, now.policy));
   if (edit === null) return false;
   const involved = involvedIn(proposal);
-  const key = `bearing ${JSON.stringify([contract, digest, involved])}`;
+  const key = `bearing ${JSON.stringify([contract, termsKey(now), digest, involved])}`;
   const unrelated = !t.context.workOut(key, bearsOn(edit, t.action(digest), involved));
   return unrelated && !losesOwner(t, proposal, unlistedAgents(now.policy, earlier.policy));
 }
 
 /** Whether an admin may now stand in for its code owners because these accounts have been listed as agents. */
 function losesOwner(t: Transition, proposal: Proposal, listed: number[]): boolean {
-  if (listed.length === 0 || !usesOwners(t.context.policy)) return false;
+  if (listed.length === 0 || !usesOwners(t.policyFor(proposal))) return false;
   return viewDespiteLimits(t, proposal).owners.some(
     ({ source, pool: { users, teams } }) =>
       source.kind === "owners" && source.standIn && (teams.length > 0 || listed.some((id) => users.includes(id))),
@@ -128,7 +128,7 @@ function restate(t: Transition, proposal: Proposal, earlier: Contract, contract:
   proposal.contract = contract;
   proposal.outdated = proposal.digests.filter((other) => other !== null).filter((other) => other !== proposal.digest);
   // What an account wrote while it was listed as an agent may not have been read yet.
-  for (const id of unlistedAgents(earlier.policy, t.context.policy)) proposal.withdrawn[id] = t.context.now;
+  for (const id of unlistedAgents(earlier.policy, t.policyFor(proposal))) proposal.withdrawn[id] = t.context.now;
   t.record(proposal, { type: "restated", contract });
 }
 

@@ -1,6 +1,8 @@
 /** Whoever has a key in the policy lets things through only by signature, since an agent may hold their token. */
+
 import type { Account } from "../ids.ts";
 import { hasKey, keysOf } from "../policy/agents.ts";
+import { withObserving } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import { SIGNATURE_MINUTES, type Signed, type Statement, verifySigned } from "../signature/statement.ts";
 import type { Comment, Refusal, SignatureFault } from "./command.ts";
@@ -16,14 +18,28 @@ const AHEAD = 60_000;
  * was said since comes after it, in whatever order the two are heard.
  */
 export function withSignatureWeighed(t: Transition, { signature, ...comment }: Comment): Comment {
-  if (!signature || !hasKey(comment.by, t.context.policy)) return comment;
-  const weighed = signature === "unreadable" ? signature : weigh(t, comment, signature);
+  if (!signature) return comment;
+  const policy = signature === "unreadable" ? withObserving(t.context.policy) : policyOf(t, signature.statement);
+  if (!hasKey(comment.by, policy)) return comment;
+  const weighed = signature === "unreadable" ? signature : weigh(t, comment, signature, policy);
   if (typeof weighed === "string") return { ...comment, signatureFault: weighed };
   return { ...comment, ...weighed };
 }
 
-function weigh(t: Transition, comment: Comment, signed: Signed): SignatureFault | Pick<Comment, "signed" | "at"> {
-  const { policy, moment, remember } = t.context;
+/** The policy whose keys count for what a statement names. */
+function policyOf(t: Transition, { session }: Statement): Policy {
+  const { pullRequest, executions } = t.thread;
+  const named = executions.find((one) => session !== null && one.session === session) ?? pullRequest;
+  return named ? t.policyFor(named) : withObserving(t.context.policy);
+}
+
+function weigh(
+  t: Transition,
+  comment: Comment,
+  signed: Signed,
+  policy: Policy,
+): SignatureFault | Pick<Comment, "signed" | "at"> {
+  const { moment, remember } = t.context;
   const { statement } = signed;
   const { repository, number, nonces = [] } = t.thread;
   const { by, key } = comment;

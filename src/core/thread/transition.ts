@@ -4,6 +4,7 @@ import type { Digest } from "../ids.ts";
 import type { LedgerEvent } from "../ledger/events.ts";
 import { isVouchedFor } from "../policy/agents.ts";
 import type { Contract } from "../policy/contract.ts";
+import { policyFor } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import { mayGrantIn } from "./command.ts";
 import type { Context, FinishedQuery } from "./input.ts";
@@ -29,6 +30,11 @@ export class Transition {
 
   get pending(): Frozen<Execution>[] {
     return this.thread.executions.filter(isPending);
+  }
+
+  /** Which layers hold depends on the kind of proposal, so a rule about one asks this and not the context. */
+  policyFor(proposal: Frozen<Proposal>): Policy {
+    return policyFor(this.context.policy, proposal);
   }
 
   /** The copy of a proposal that may be changed. No rule gets one whose grants have not been checked against their comments. */
@@ -94,11 +100,11 @@ export class Transition {
     const { approvals, amendments, halfAmendments } = proposal;
     const grants = [...approvals.filter(stands), ...amendments, ...halfAmendments].map(({ comment }) => comment);
     for (const comment of new Set([...grants, ...amendments.flatMap(({ seconded }) => seconded ?? [])])) {
-      const counts = mayGrantIn(comment, this.context.policy);
+      const counts = mayGrantIn(comment, this.policyFor(proposal));
       const to = [...proposal.approvals, ...proposal.amendments].find((one) => one.comment === comment)?.by;
       if (!counts && to && proposal.session !== null) this.announce(`${comment}/uncounted`, { kind: "uncounted", to });
       if (!counts || !this.context.intact(comment)) this.#retract(proposal, comment);
-      else if (!isAllowVouchedFor(proposal, comment, this.context.policy)) this.#retract(proposal, comment);
+      else if (!isAllowVouchedFor(proposal, comment, this.policyFor(proposal))) this.#retract(proposal, comment);
     }
   }
 

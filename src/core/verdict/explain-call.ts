@@ -4,6 +4,7 @@ import type { Call } from "../call/match-calls.ts";
 import { digest } from "../digest.ts";
 import { type Account, SessionId } from "../ids.ts";
 import { NOBODY } from "../policy/approver.ts";
+import { withObserving } from "../policy/layers.ts";
 import type { Policy } from "../policy/policy.ts";
 import { type Assessment, assess, capabilitiesOf } from "./assess.ts";
 import { calledOf, matchesOf } from "./call-needs.ts";
@@ -19,9 +20,10 @@ export function explainCall(call: Call, who: { agent: Account; policy: Policy },
 /** The verdict on an action that this agent has just proposed: under no objective, with no approval and no check run. */
 export function explainProposed(
   action: Action,
-  { agent, policy }: { agent: Account; policy: Policy },
+  { agent, policy: whole }: { agent: Account; policy: Policy },
   now: number,
 ): CallExplanation & Pick<Assessment, "items"> {
+  const policy = action.kind === "pull_request" ? whole : withObserving(whole);
   const parties = { ...NOBODY, author: agent, agents: [agent], requesters: [agent] };
   const known = { ...parties, ...calledOf(action, policy, capabilitiesOf(policy, parties)) };
   const contract = { policy, objectives: [], amendments: [] };

@@ -6,7 +6,7 @@ import type { Digest } from "../../core/ids.ts";
 import { bearsOn, editBetween, involvedIn } from "../../core/policy/bearing.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { PolicyPreview, ProposedPolicy } from "../../core/policy/in-force.ts";
-import { topOf, underFloor } from "../../core/policy/layers.ts";
+import { topOf, underFloor, waitsInEitherMode, withObserving } from "../../core/policy/layers.ts";
 import { stands } from "../../core/thread/state.ts";
 import { lookup } from "../lookups.ts";
 import type { PullPorts } from "../provenance/heads.ts";
@@ -20,17 +20,15 @@ export async function previewMerge(
   if (!proposed || "problems" in proposed || !proposed.policy) return null;
   if (proposed.digest === inForce.digest) return { voids: null };
   const { policy } = proposed;
-  const editFrom = lookup(async (name: Digest, apart: boolean) => {
+  const editFrom = lookup(async (name: Digest, apart: boolean, waits: boolean) => {
     const contract = await unlessBroken(state.loadDocument<Contract>(name));
     if (!contract) return null;
     const before = contract.policy;
     // The repository's own file is not at hand, so this counts also what that overrides.
     if (before.inherited && isShared(github.repository))
       return inForce.policy.required === policy.required ? editBetween(inForce.policy, policy) : null;
-    return editBetween(
-      before,
-      apart || (before.floor && isShared(github.repository)) ? underFloor(topOf(before), policy) : policy,
-    );
+    const after = apart || (before.floor && isShared(github.repository)) ? underFloor(topOf(before), policy) : policy;
+    return editBetween(before, waits ? withObserving(after) : after);
   });
   const heirs = live.shared?.id === repository ? await state.heirsOf(github.repository) : [];
   let voids = 0;
@@ -40,7 +38,7 @@ export async function previewMerge(
   ]) {
     for await (const { proposal } of state.approvedProposals(id)) {
       if (!proposal || proposal.id === own) continue;
-      const edit = proposal.contract && (await editFrom.load(proposal.contract, apart));
+      const edit = proposal.contract && (await editFrom.load(proposal.contract, apart, waitsInEitherMode(proposal)));
       const action = edit && proposal.digest && (await unlessBroken(state.loadDocument<Action>(proposal.digest)));
       if (!edit || !action || (await inTurns(bearsOn(edit, action, involvedIn(proposal)))))
         voids += proposal.approvals.filter((approval) => stands(approval) && approval.waives === null).length;

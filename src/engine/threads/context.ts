@@ -8,6 +8,7 @@ import type { ThreadJob } from "../../core/jobs.ts";
 import { exclusion, type Requirement } from "../../core/policy/approver.ts";
 import type { Contract } from "../../core/policy/contract.ts";
 import type { Branch, PolicyInForce } from "../../core/policy/in-force.ts";
+import { withObserving } from "../../core/policy/layers.ts";
 import { wholeFileProblem } from "../../core/policy/parse-policy.ts";
 import { isSameChange } from "../../core/provenance/updates.ts";
 import type {
@@ -140,7 +141,7 @@ function draftLookups(ports: Ports, scene: Scene, conversation: Conversation): D
       const draft = drafts.get(scope?.block) ?? deriveDraft(source, inForce.policy, repository);
       drafts.set(scope?.block, draft);
       if ("problems" in draft) return draft;
-      const how = { proposer: scope?.by, signs: Boolean(inForce.policy.approvers.keys) };
+      const how = { proposer: scope?.by, signs: Boolean(withObserving(inForce.policy).approvers.keys) };
       const shown = renderDraft(draft, draftDigest(job.repository, text, draft), text.number, agents, how);
       return shown === null ? wholeFileProblem("the draft is too long for a comment") : { terms: draft, text: shown };
     },

@@ -1,5 +1,6 @@
 import type { ExecutionAction } from "../../core/action/action.ts";
 import type { Digest } from "../../core/ids.ts";
+import { policyFor, withObserving } from "../../core/policy/layers.ts";
 import { apply, linesFor } from "../../core/thread/apply.ts";
 import type { Comment } from "../../core/thread/command.ts";
 import { followUp } from "../../core/thread/follow-up.ts";
@@ -147,7 +148,7 @@ export class Pass {
       const execution = this.state.executions.find((one) => one.id === id) as Frozen<Execution>;
       const action = (await this.#ask(({ action }) => action(execution.digest as Digest))) as ExecutionAction;
       const scene = { execution: copyOf<Execution>(execution), action, decision, names: people.names };
-      const signing = reportSigning(job, execution, inForce.policy);
+      const signing = reportSigning(job, execution, policyFor(inForce.policy, execution));
       const standing = { ...executionStanding({ ...live, ...scene, onIssue: job.kind === "issue" }), ...signing };
       const index = { ...job, thread: job.kind, open: isPending(execution), base: null, policyKey: inForce.key };
       await this.#carryOut(effects, standing);
@@ -173,7 +174,7 @@ export class Pass {
       const text = await this.#ask((context) => {
         const told = followUp(comment, response, { state, decisions: this.#decisions }, context);
         return told
-          ? renderResponse({ ...comment, thread: state.number }, told, context.policy, names, (id) =>
+          ? renderResponse({ ...comment, thread: state.number }, told, withObserving(context.policy), names, (id) =>
               linesFor(state, id, context),
             )
           : false;

@@ -123,9 +123,9 @@ test("an edit of the floor that keeps a revision changes no outcome, and verify 
     const before = join(organization, repository).policy;
     const after = join({ ...organization, [key]: other[key] }, repository).policy;
     if (digest(before) === digest(after)) return;
-    const edit = editBetween(before, after);
     for (const one of drawn) {
       const [was, now] = [factsOf(before, one), factsOf(after, one)];
+      const edit = editBetween(was.contract.policy, now.contract.policy);
       const { author, pushers, traces, answers, owner } = one;
       // Whether a code owner has been listed as an agent is asked apart.
       const hands = { pushers, approvals: [...answers, { by: owner }], provenance: { traces } };

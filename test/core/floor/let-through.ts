@@ -7,7 +7,7 @@ import { excludedBy, exclusion, isExclusion } from "../../../src/core/policy/app
 import { ownersRequirement } from "../../../src/core/policy/codeowners.ts";
 import type { Contract, Criterion } from "../../../src/core/policy/contract.ts";
 import { GITHUB_ACTIONS } from "../../../src/core/policy/fields.ts";
-import { everyCall } from "../../../src/core/policy/layers.ts";
+import { everyCall, policyFor } from "../../../src/core/policy/layers.ts";
 import type { Policy } from "../../../src/core/policy/policy.ts";
 import { governance, limitsOf, type Trace } from "../../../src/core/provenance/governance.ts";
 import { mayCarryOver } from "../../../src/core/provenance/updates.ts";
@@ -23,7 +23,12 @@ import { PEOPLE, type Proposed, RIGHTS } from "./drawn.ts";
 const NOW = 100_000_000;
 const EVERYTHING: Criterion = { id: "all", paths: ["**"], workflows: ["*"], changes: ["add", "modify", "delete"] };
 
-export function factsOf(policy: Policy, one: Proposed): Facts {
+function policyOn(policy: Policy, { action }: Proposed): Policy {
+  return policyFor(policy, { id: "1", ...(action.kind !== "pull_request" && { executor: { kind: "client" } }) });
+}
+
+export function factsOf(whole: Policy, one: Proposed): Facts {
+  const policy = policyOn(whole, one);
   const { action, author } = one;
   const pull = action.kind === "pull_request";
   const hands = pull ? one.pushers : [];
@@ -74,15 +79,15 @@ export function letThrough(policy: Policy, one: Proposed): Record<string, boolea
   const { action } = one;
   const facts = factsOf(policy, one);
   const observed = policy.mode === "observe";
-  const passes = (given: Facts): boolean => observed || decide(given).outcome === "success";
+  const passes = (given: Facts): boolean => decide(given).outcome === "success";
   if (action.kind === "pull_request")
-    return { pull_request: checkName(one.base, "main", policy) !== REQUIRED_CHECK || passes(facts) };
+    return { pull_request: observed || checkName(one.base, "main", policy) !== REQUIRED_CHECK || passes(facts) };
   if (action.kind === "workflow_dispatch") return { dispatch: passes(facts) };
   const repeating = { ...facts, approvals: facts.approvals.filter(({ repeats }) => repeats) };
   const [stopped] = observed ? [] : restricted(everyCall(policy), [action as AgentCall]);
   return {
     call: passes(facts),
-    repeat: observed || (repeatBar(action, policy, facts.called) === null && passes(repeating)),
+    repeat: repeatBar(action, facts.contract.policy, facts.called) === null && passes(repeating),
     "hook, unasked": !stopped,
     "hook, asked": !stopped?.denied,
   };

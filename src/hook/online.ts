@@ -117,6 +117,7 @@ function explain(
     reasons.includes("denied") && "A person said no. Tell the user, and do not try it another way.",
     url &&
       isOpen &&
+      !reasons.includes("policy-invalid") &&
       "Tell the user, and never post the approval yourself. Once it is given, make the very same call again.",
   ]
     .filter(Boolean)

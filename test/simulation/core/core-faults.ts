@@ -45,7 +45,7 @@ export const CORE_FAULTS: Record<string, { right: string; wrong: string }> = {
   "token-suffices": { right: "signed?.for === name || !hasKey(by, policy)", wrong: "true" },
   "old-signature-counts": { right: "comment.at > time + SIGNATURE_MINUTES * 60_000", wrong: "false" },
   "signature-outlasts-no": { right: "at <= subject.lastNo", wrong: "false" },
-  "allow-outlasts-key": { right: "!isAllowVouchedFor(proposal, comment, this.context.policy)", wrong: "false" },
+  "allow-outlasts-key": { right: "!isAllowVouchedFor(proposal, comment, this.policyFor(proposal))", wrong: "false" },
   "uses-not-counted": { right: "return holders.size;", wrong: "return 0;" },
   "state-changed-in-place": {
     right: "this.#copies.set(copy.id, copy);",

@@ -65,16 +65,6 @@ export async function readPolicyFile(name: string, organization?: Organization):
   return effectivePolicy(await readPolicyBytes(name), organization);
 }
 
-/** Null if neither the commit nor the organization has a policy. */
-export async function readPolicyAt(
-  objects: CloneObjects,
-  commit: Oid,
-  organization?: Organization,
-): Promise<ParsedPolicy | null> {
-  const file = await readPolicyBytesAt(objects, commit);
-  return file ? effectivePolicy(file, organization) : organization ? { policy: organization.policy } : null;
-}
-
 export function requireValid(file: string, parsed: ParsedPolicy): Policy {
   if ("policy" in parsed) return parsed.policy;
   const problems = formatProblems(file, parsed.problems);

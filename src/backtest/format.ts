@@ -1,5 +1,6 @@
 /** A backtest for a terminal, and as JSON. Subjects, paths and names are other people's text. */
 
+import { inColumns } from "../core/columns.ts";
 import { cut } from "../core/cut.ts";
 import type { Oid } from "../core/ids.ts";
 import { groupBy } from "../core/lists.ts";
@@ -156,17 +157,8 @@ function formatDoubt({ code, message, commit }: Ruling["notes"][number] & { comm
     : `${start} This clone lacks something that the App would have read. Fetch it, and run this again. In ${short(commit)}: ${message}`;
 }
 
-/** The last column is left as long as it is. */
 function table(rows: string[][]): string {
-  const widths = rows[0]?.map((_, at) => rows.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0)) ?? [];
-  return lines(
-    rows.map((row) =>
-      row
-        .map((cell, at) => cell.padEnd(widths[at] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    ),
-  );
+  return lines(inColumns(rows));
 }
 
 function lines(texts: string[]): string {

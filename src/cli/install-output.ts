@@ -1,6 +1,7 @@
 /** What `doctor` and `protect` print. What many repositories have in common is said once. */
 
 import { isShared } from "../changes/find-policy.ts";
+import { inColumns } from "../core/columns.ts";
 import { groupBy } from "../core/lists.ts";
 import { printable } from "../core/printable.ts";
 import type { Diagnosis, Examined } from "../install/diagnose-organization.ts";
@@ -89,9 +90,7 @@ function totals<Status extends string>(rows: { status: Status }[], statuses: Sta
 function table(headings: string[], rows: string[][]): string[] {
   if (rows.length === 0) return [];
   const cells = [headings, ...rows].map((row) => row.map((cell) => printable(cell.replaceAll("\n", " "))));
-  const widths = headings.map((_, at) => cells.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), 0));
-  const line = (row: string[]): string => row.map((cell, at) => cell.padEnd((widths[at] ?? 0) + 2)).join("");
-  return [...cells.map((row) => line(row).trimEnd()), ""];
+  return [...inColumns(cells), ""];
 }
 
 /** Every name, on as many lines as that takes. */
